@@ -1,0 +1,3 @@
+"""Hornet: make for coding goals."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Deciding whether a tree meets a goal."""

@@ -1,0 +1,1 @@
+"""Everything that spends tokens: planner, verifier and the attempt loop."""

@@ -1,0 +1,1 @@
+"""What the commands do to a run: build, resume, apply, verify, clean."""

@@ -1,0 +1,64 @@
+"""Every way in which a command stops short. Foreign errors become one of these at the boundary.
+
+HornetError
+├── BadInput            2
+├── Failed              1
+│   ├── NoChange
+│   └── BudgetExhausted
+├── Waiting             3
+├── NeedsInspection     4
+└── Paused              5
+    └── Interrupted   130
+"""
+
+
+class HornetError(Exception):
+    """The message names the cause and, where there is one, what to type next."""
+
+    status = "error"
+    exit_code = 1
+
+
+class BadInput(HornetError):
+    exit_code = 2
+
+
+class Failed(HornetError):
+    status = "failed"
+
+
+class NoChange(Failed):
+    status = "no_change"
+
+
+class BudgetExhausted(Failed):
+    status = "budget_exhausted"
+
+
+class Waiting(HornetError):
+    status = "waiting_for_user"
+    exit_code = 3
+
+    def __init__(self, message: str, questions: tuple[str, ...]) -> None:
+        super().__init__(message)
+        self.questions = questions
+
+
+class NeedsInspection(HornetError):
+    status = "needs_inspection"
+    exit_code = 4
+
+
+class Paused(HornetError):
+    status = "paused"
+    exit_code = 5
+
+
+class Interrupted(Paused):
+    exit_code = 130
+
+
+EXIT_CODES = {"completed": 0} | {
+    kind.status: kind.exit_code
+    for kind in (Failed, NoChange, BudgetExhausted, Waiting, NeedsInspection, Paused)
+}

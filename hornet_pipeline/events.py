@@ -1,0 +1,60 @@
+"""What the library tells a reporter. Only the command line turns these into output."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class StepStarted:
+    name: str
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A long job, such as a download. It is over when `done` reaches `total`."""
+
+    label: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Asking:
+    role: str
+    attempt: int
+    purpose: str
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+
+
+@dataclass(frozen=True)
+class Answered:
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Checked:
+    label: str
+    passed: bool
+    detail: str
+
+
+Event = StepStarted | Note | Progress | Asking | Token | Answered | Checked
+
+
+class Reporter(Protocol):
+    def __call__(self, event: Event, /) -> None: ...
+
+
+def silent(event: Event) -> None:
+    """A reporter that shows nothing."""

@@ -1,0 +1,61 @@
+"""One request, one reply, and the seam between Hornet and whatever answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    user: str
+    model: str | None
+    """None means the server's only model, or the starter model when Hornet serves it."""
+    max_tokens: int
+    seed: int
+    temperature: float
+    schema: dict[str, Any] | None = None
+    tools: tuple[dict[str, Any], ...] = ()
+    """In the OpenAI shape: {"type": "function", "function": {...}}."""
+    think: bool = True
+    """False asks a reasoning model to answer at once."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str
+    """JSON text, valid or not."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    """The final answer, without the reasoning that led to it."""
+    finish: Literal["stop", "length", "cut", "enough"]
+    """`cut`: it ended with no finish signal. `enough`: the caller had read all that it needed."""
+    reasoning: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    model: str = ""
+    """The model that the server says answered."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+
+
+class PromptTooLong(Exception):
+    """The server refused the prompt for its size, or cut it. A shorter one may do."""
+
+    def __init__(self, window: int | None) -> None:
+        super().__init__(window)
+        self.window = window
+
+
+class Model(Protocol):
+    def window(self, name: str | None) -> int | None:
+        """The context window in force for this model, in tokens, if it can be learnt."""
+
+    def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
+        """Raises PromptTooLong, Paused or BadInput. `enough` sees the answer so far and may end it."""
+
+    def close(self) -> None: ...

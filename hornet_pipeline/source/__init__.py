@@ -1,0 +1,1 @@
+"""The user's files: snapshots, the private store and what is protected."""

@@ -1,0 +1,1 @@
+"""Example goals with their small projects."""

@@ -1,0 +1,1 @@
+"""Jinja templates: prompts, manifests, cloud-init and the report."""

@@ -1,0 +1,1 @@
+"""The program that runs beside the code under test. Standard library only, Python 3.10+."""
