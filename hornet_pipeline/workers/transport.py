@@ -1,0 +1,41 @@
+"""The seam between the controller and a worker: lines in, lines out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+MAX_LINE = 64 * 2**20
+"""No honest reply is longer. A transport gives up on one that is, while reading it."""
+
+
+class ConnectionLost(Exception):
+    """The line broke. Connecting again may mend it."""
+
+
+class Transport(Protocol):
+    """An open line to worker/boot.py. Its first line is the greeting."""
+
+    def send(self, line: bytes) -> None:
+        """Raises ConnectionLost."""
+
+    def receive(self, timeout: float) -> bytes:
+        """One whole line. Raises ConnectionLost at its end, on a timeout or past MAX_LINE."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place where a worker can be started."""
+
+    name: str
+    identity: str
+    """Changes when the name comes to mean another machine, as a host key's fingerprint does."""
+    connect: Callable[[], Transport]
+    """Raises Paused when the worker is unreachable, NeedsInspection when it is not the pinned one."""
+    local: bool
+    """It shares the controller's file system, and ends when the controller does."""
+    dedicated: bool
+    """The machine is the boundary. Otherwise each command runs in bubblewrap."""
+    network: bool
+    """Ordinary commands can reach a network, so repeating one may not be harmless."""

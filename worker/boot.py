@@ -1,0 +1,40 @@
+"""The only part of Hornet that is installed on a worker: `python3 -I boot.py [WORKSPACE]`.
+
+It greets the controller, receives the worker program from it, and runs that. The program is thus
+always the controller's own version, so a newer Hornet can use a worker that an older one made.
+For the same reason, the greeting and the first line's shape must never change.
+"""
+
+import hashlib
+import importlib
+import json
+import os
+import sys
+from pathlib import Path
+
+
+def install(folder: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        path, data = folder / name, text.encode()
+        # Compared every time: in a dedicated guest, the code under test could have edited it.
+        if not path.is_file() or path.read_bytes() != data:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(f".{path.name}.{os.getpid()}")
+            draft.write_bytes(data)
+            draft.chmod(0o755)
+            draft.replace(path)
+
+
+def main() -> None:
+    workspace = Path(sys.argv[1]) if len(sys.argv) > 1 else Path.home() / "workspace"
+    print(json.dumps({"hornet_worker": 1, "python": list(sys.version_info[:3])}), flush=True)
+    line = sys.stdin.buffer.readline()
+    if line.endswith(b"\n"):
+        folder = workspace / "program" / hashlib.sha256(line).hexdigest()[:16]
+        install(folder / "hornet_worker", json.loads(line)["files"])
+        sys.path.insert(0, str(folder))
+        importlib.import_module("hornet_worker.serve").main(workspace)
+
+
+if __name__ == "__main__":
+    main()
