@@ -11,6 +11,8 @@ HornetError
     └── Interrupted   130
 """
 
+import errno
+
 
 class HornetError(Exception):
     """The message names the cause and, where there is one, what to type next."""
@@ -62,3 +64,12 @@ EXIT_CODES = {"completed": 0} | {
     kind.status: kind.exit_code
     for kind in (Failed, NoChange, BudgetExhausted, Waiting, NeedsInspection, Paused)
 }
+
+
+def from_os_error(error: OSError) -> HornetError:
+    cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return Paused(f"The disk is full ({cause}). Free some space, then repeat the command.")
+    if isinstance(error, FileNotFoundError | NotADirectoryError | IsADirectoryError | PermissionError):
+        return BadInput(f"{cause}.")
+    return Paused(f"{cause}. Mend that, then repeat the command.")

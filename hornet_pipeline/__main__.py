@@ -1,0 +1,3 @@
+from hornet_pipeline.cli.main import main
+
+main()

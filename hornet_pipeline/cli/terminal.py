@@ -1,0 +1,60 @@
+"""Where output goes: results to standard output, progress to standard error."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from hornet_pipeline.events import Reporter
+
+# Controls, direction overrides, and the surrogates that stand for bytes which are not text.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """Text from a user, a project or the model, made unable to steer a terminal."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+@dataclass
+class Terminal:
+    root_option: Path | None = None
+    json: bool = False
+
+    def path(self, given: str | Path) -> Path:
+        """Relative paths in options resolve against --root when it is given."""
+        return ((self.root_option or Path.cwd()) / Path(given).expanduser()).resolve()
+
+    @cached_property
+    def root(self) -> Path:
+        if self.root_option:
+            return self.root_option
+        here = Path.cwd()
+        return next((folder for folder in (here, *here.parents) if (folder / ".hornet").is_dir()), here)
+
+    @cached_property
+    def report(self) -> Reporter:
+        from hornet_pipeline.cli.progress import LiveProgress, PlainProgress
+
+        return LiveProgress() if sys.stderr.isatty() else PlainProgress()
+
+    def show(self, text: str, **style: Any) -> None:
+        if not self.json:
+            click.secho(plain(text), **style)
+
+    def finish(self, data: dict[str, Any], text: str = "", code: int = 0) -> NoReturn:
+        """End the command with `data` under --json, else with `text`."""
+        if self.json:
+            click.echo(json.dumps(data))
+        elif text:
+            self.show(text)
+        sys.exit(code)
+
+    def fail(self, status: str, reason: str, code: int) -> NoReturn:
+        click.secho(plain(reason), err=True, fg="red")
+        self.finish({"status": status, "reason": reason}, code=code)
