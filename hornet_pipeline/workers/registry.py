@@ -51,6 +51,11 @@ def find(name: str | None, config_file: Path | None = None) -> WorkerConfig:
     return config.load(folder(name) / CONFIG)
 
 
+def refuse_taken(name: str) -> None:
+    if (folder(name) / CONFIG).exists():
+        raise BadInput(f'Worker "{name}" exists. Use another name, or first `hornet worker remove {name}`.')
+
+
 def names() -> list[str]:
     return sorted(path.parent.name for path in home().glob(f"*/{CONFIG}"))
 

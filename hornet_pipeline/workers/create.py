@@ -1,0 +1,138 @@
+"""Making a VM worker from a cloud image."""
+
+import hashlib
+import re
+import secrets
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hornet_pipeline.errors import BadInput, Failed, HornetError, NeedsInspection
+from hornet_pipeline.events import Note, Progress, Reporter, StepStarted
+from hornet_pipeline.evidence import durable
+from hornet_pipeline.workers import config, keys, lifecycle, provider, registry, seed
+from hornet_pipeline.workers.config import LOOPBACK, Vm, WorkerConfig
+
+
+@dataclass(frozen=True)
+class Order:
+    name: str
+    image: Path
+    image_sha256: str
+    provider: str
+    port: int
+    vm_parent: Path | None
+    cpus: int
+    memory_mib: int
+    disk_gib: int
+    accel: str
+    network: bool
+    timeout: float
+
+
+def create(order: Order, report: Reporter) -> Path:
+    """Returns the config file of a worker that is ready. On any failure there is no worker."""
+    registry.refuse_taken(order.name)
+    if order.provider != "qemu" and order.accel != "auto":
+        raise BadInput("--accel is for QEMU. Leave it out with --provider virtualbox.")
+    _verify(order.image, order.image_sha256, report)
+    client_key, host_key = keys.generate(), keys.generate()
+    worker = _config(order, host_key)
+    provider.of(worker).check(order.image)
+    with registry.locked(order.name) as folder:
+        registry.refuse_taken(order.name)
+        lifecycle.discard(folder)
+        _refuse_busy(order.port)
+        try:
+            registry.make_private(folder)
+            durable.write(folder / registry.UNFINISHED, config.encode(worker))
+            durable.write(worker.key, client_key.private.encode(), mode=0o600)
+            _make(order, worker, host_key, client_key.public, report)
+            durable.move(folder / registry.UNFINISHED, folder / registry.CONFIG)
+        except BaseException:
+            try:
+                lifecycle.discard(folder)
+            except (HornetError, OSError) as error:
+                report(Note(f"Could not clean up; a retry will try again. {error}"))
+            raise
+    return folder / registry.CONFIG
+
+
+def _verify(image: Path, expected: str, report: Reporter) -> None:
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", expected):
+        raise BadInput(
+            "--image-sha256 takes all 64 hexadecimal digits, as the image's vendor publishes them."
+        )
+    if not image.is_file():
+        raise BadInput(f"The image {image} is not a file.")
+    digest, size = hashlib.sha256(), image.stat().st_size
+    with image.open("rb") as file:
+        while block := file.read(2**24):
+            digest.update(block)
+            report(Progress("Verifying the image", file.tell(), size))
+    if digest.hexdigest() != expected.lower():
+        raise BadInput(
+            f"The SHA-256 of {image} is {digest.hexdigest()}, not {expected}. "
+            "Download the image again, and take its hash from the vendor's list for the same release."
+        )
+
+
+def _config(order: Order, host_key: keys.KeyPair) -> WorkerConfig:
+    folder = registry.folder(order.name)
+    title = f"hornet-{order.name}-{secrets.token_hex(4)}"
+    return WorkerConfig(
+        name=order.name,
+        host=LOOPBACK,
+        port=order.port,
+        user=seed.ACCOUNT,
+        key=folder / "client_key",
+        host_key_type=host_key.type,
+        host_key_fingerprint=host_key.fingerprint,
+        command=seed.COMMAND,
+        dedicated=True,
+        network=order.network or order.provider == "virtualbox",
+        vm=Vm(
+            provider=order.provider,
+            title=title,
+            folder=(order.vm_parent or folder) / title,
+            cpus=order.cpus,
+            memory_mib=order.memory_mib,
+            disk_gib=order.disk_gib,
+            accel=order.accel,
+        ),
+    )
+
+
+def _refuse_busy(port: int) -> None:
+    for name in registry.names():
+        # One unreadable config must not keep other workers from being made.
+        try:
+            other = registry.find(name)
+        except BadInput:
+            continue
+        if other.vm and other.port == port:
+            raise BadInput(f'Port {port} belongs to worker "{name}". Choose another with --port.')
+    if not lifecycle.port_is_free(port):
+        raise BadInput(f"Port {port} is in use. Choose another with --port.")
+
+
+def _make(
+    order: Order, worker: WorkerConfig, host_key: keys.KeyPair, client_key: str, report: Reporter
+) -> None:
+    assert worker.vm
+    report(StepStarted("make the VM"))
+    registry.make_private(worker.vm.folder)
+    seed.write(worker.vm, host_key, client_key)
+    provider.of(worker).make(order.image)
+    if worker.network:
+        report(Note("Code in this guest can reach your network and the internet."))
+    report(StepStarted("first boot"))
+    lifecycle.boot(worker, report)
+    found = lifecycle.wait(worker, order.timeout, report)
+    if not found.ready:
+        message = f'Worker "{order.name}" was not made ({found.state}). {found.detail}'
+        with suppress(FileNotFoundError):
+            kept = shutil.copyfile(worker.vm.console_log, registry.home() / f"{order.name}.console.log")
+            message += f" The console log is {kept}"
+        raise (NeedsInspection if found.state == "wrong_key" else Failed)(message)

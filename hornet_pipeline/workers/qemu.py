@@ -1,0 +1,142 @@
+"""The QEMU provider. QEMU runs in the VM's folder, so that no path needs quoting in its options."""
+
+import json
+import platform
+import subprocess
+import sys
+import time
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hornet_pipeline.errors import BadInput, Failed
+from hornet_pipeline.events import Note, Reporter
+from hornet_pipeline.workers import qmp
+from hornet_pipeline.workers.config import LOOPBACK, Vm
+from hornet_pipeline.workers.hosttools import find_tool, run_tool
+
+DISK = "disk.qcow2"
+INSTALL = (
+    "Install QEMU (`apt install qemu-system qemu-utils`, `brew install qemu`), or use --provider virtualbox."
+)
+NO_BOUNDARY = (
+    "QEMU is emulating the CPU (tcg). That is slow, and QEMU does not count it as a security boundary."
+)
+DEBIAN_ARM_FIRMWARE = Path("/usr/share/qemu-efi-aarch64/QEMU_EFI.fd")
+
+
+@dataclass(frozen=True)
+class Qemu:
+    vm: Vm
+    port: int
+    network: bool
+
+    def check(self, image: Path) -> None:
+        _emulator()
+        if "backing-filename" in _inspect(image):
+            raise BadInput(
+                f"{image} depends on another file, which its SHA-256 does not cover. "
+                "Make it whole with `qemu-img convert -O qcow2 IMAGE NEW`."
+            )
+
+    def make(self, image: Path) -> None:
+        disk = self.vm.folder / DISK
+        run_tool([_tool("qemu-img"), "convert", "-O", "qcow2", image, disk])
+        if _inspect(disk)["virtual-size"] < self.vm.disk_gib * 2**30:
+            run_tool([_tool("qemu-img"), "resize", disk, f"{self.vm.disk_gib}G"])
+
+    def start(self, report: Reporter) -> None:
+        accel = self.vm.accel
+        if accel == "auto":
+            hardware = {"darwin": "hvf", "win32": "whpx"}.get(sys.platform, "kvm")
+            try:
+                return self._launch(hardware)
+            except Failed as error:
+                report(Note(f"No hardware acceleration ({hardware}). {error}"))
+                accel = "tcg"
+        self._launch(accel)
+        if accel == "tcg":
+            report(Note(NO_BOUNDARY))
+        return None
+
+    def running(self) -> bool:
+        return qmp.execute(self.vm.folder, "query-status")
+
+    def press_power_button(self) -> None:
+        qmp.execute(self.vm.folder, "system_powerdown")
+
+    def cut_power(self) -> None:
+        qmp.execute(self.vm.folder, "quit")
+
+    def unregister(self) -> None:
+        """QEMU keeps no list of its VMs."""
+
+    def options(self, accel: str) -> list[str]:
+        restrict = "off" if self.network else "on"
+        return [
+            *("-name", self.vm.title, "-nodefaults", "-no-user-config", "-display", "none"),
+            *_board(accel),
+            *("-accel", accel, "-smp", str(self.vm.cpus), "-m", str(self.vm.memory_mib)),
+            *("-drive", f"file={DISK},format=qcow2,if=virtio"),
+            *("-drive", f"file={self.vm.seed.name},format=raw,if=virtio,readonly=on"),
+            *("-netdev", f"user,id=net,restrict={restrict},hostfwd=tcp:{LOOPBACK}:{self.port}-:22"),
+            *("-device", "virtio-net-pci,netdev=net,romfile=", "-device", "virtio-rng-pci"),
+            *("-serial", f"file:{self.vm.console_log.name}"),
+        ]
+
+    def _launch(self, accel: str) -> None:
+        log = self.vm.folder / "qemu.log"
+        command = [_emulator(), *self.options(accel), *qmp.prepare(self.vm.folder)]
+        process = _detached(command, self.vm.folder, log)
+        deadline = time.monotonic() + 60
+        while not self.running():
+            if process.poll() is not None or time.monotonic() > deadline:
+                process.kill()
+                process.wait()
+                raise Failed(f"QEMU did not start: {log.read_text(errors='replace').strip()}")
+            time.sleep(0.1)
+        # The VM is meant to outlive this process.
+        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            del process
+
+
+def _board(accel: str) -> list[str]:
+    native = accel in ("kvm", "hvf")
+    if _on_arm():
+        firmware = DEBIAN_ARM_FIRMWARE if DEBIAN_ARM_FIRMWARE.exists() else "edk2-aarch64-code.fd"
+        return ["-machine", "virt", "-cpu", "host" if native else "cortex-a72", "-bios", str(firmware)]
+    # QEMU's default CPU is too old for many wheels, and some boot loaders need a display adapter.
+    return ["-machine", "q35", "-cpu", "host" if native else "Westmere", "-vga", "std"]
+
+
+def _detached(command: list[str], folder: Path, log: Path) -> subprocess.Popen[bytes]:
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+    with log.open("wb") as output:
+        return subprocess.Popen(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            creationflags=flags,
+        )
+
+
+def _inspect(image: Path) -> Any:
+    return json.loads(run_tool([_tool("qemu-img"), "info", "--output=json", image]))
+
+
+def _on_arm() -> bool:
+    return platform.machine().lower() in ("arm64", "aarch64")
+
+
+def _emulator() -> str:
+    return _tool("qemu-system-aarch64" if _on_arm() else "qemu-system-x86_64")
+
+
+def _tool(name: str) -> str:
+    return find_tool(name, "qemu", INSTALL)

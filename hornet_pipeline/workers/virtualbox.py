@@ -1,0 +1,116 @@
+"""The VirtualBox 7 provider, through VBoxManage."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hornet_pipeline.errors import Failed
+from hornet_pipeline.events import Reporter
+from hornet_pipeline.workers.config import LOOPBACK, Vm
+from hornet_pipeline.workers.hosttools import find_tool, run_tool
+
+STOPPED = ("poweroff", "aborted", "saved", "aborted-saved")
+
+
+@dataclass(frozen=True)
+class VirtualBox:
+    vm: Vm
+    port: int
+
+    def check(self, image: Path) -> None:
+        _tool()
+
+    def make(self, image: Path) -> None:
+        vm, title, disk = self.vm, self.vm.title, self._disk
+        _manage(
+            "createvm",
+            "--name",
+            title,
+            "--ostype",
+            "Ubuntu_64",
+            "--basefolder",
+            vm.folder.parent,
+            "--register",
+        )
+        try:
+            _manage("clonemedium", "disk", image, disk, "--format", "VDI")
+        finally:
+            # Cloning registers the image. This fails, rightly, if another VM is using it.
+            with suppress(Failed):
+                _manage("closemedium", "disk", image)
+        capacity = re.search(r"^Capacity:\s+(\d+) MBytes", _manage("showmediuminfo", "disk", disk), re.M)
+        if capacity is None or int(capacity[1]) < vm.disk_gib * 1024:
+            _manage("modifymedium", "disk", disk, "--resize", vm.disk_gib * 1024)
+        _manage(
+            *("modifyvm", title, "--memory", vm.memory_mib, "--cpus", vm.cpus),
+            *("--ioapic", "on", "--boot1", "disk", "--audio-enabled", "off"),
+            *("--clipboard-mode", "disabled", "--drag-and-drop", "disabled"),
+            *("--nic1", "nat", "--nic-type1", "virtio", "--nat-localhostreachable1", "off"),
+            *("--nat-pf1", f"ssh,tcp,{LOOPBACK},{self.port},,22"),
+            # Ubuntu's cloud images hang without a serial port that goes somewhere.
+            *("--uart1", "0x3F8", 4, "--uart-mode1", "file", vm.console_log),
+        )
+        _manage(
+            "storagectl",
+            title,
+            "--name",
+            "SATA",
+            "--add",
+            "sata",
+            "--controller",
+            "IntelAhci",
+            "--portcount",
+            2,
+        )
+        for port, (kind, medium) in enumerate([("hdd", disk), ("dvddrive", vm.seed)]):
+            _manage(
+                *("storageattach", title, "--storagectl", "SATA", "--port", port, "--device", 0),
+                *("--type", kind, "--medium", medium),
+            )
+
+    def start(self, report: Reporter) -> None:
+        _manage("startvm", self.vm.title, "--type", "headless")
+
+    def running(self) -> bool:
+        if not self._registered():
+            return False
+        details = _manage("showvminfo", self.vm.title, "--machinereadable").splitlines()
+        return not any(f'VMState="{state}"' in details for state in STOPPED)
+
+    def press_power_button(self) -> None:
+        self._control("acpipowerbutton")
+
+    def cut_power(self) -> None:
+        self._control("poweroff")
+
+    def unregister(self) -> None:
+        if self._registered():
+            _manage("unregistervm", self.vm.title, "--delete")
+        # The seed stays in VirtualBox's list of media, and so does a disk that was never attached.
+        for kind, medium in (("disk", self._disk), ("dvd", self.vm.seed)):
+            if medium.exists():
+                with suppress(Failed):
+                    _manage("closemedium", kind, medium)
+
+    @property
+    def _disk(self) -> Path:
+        return self.vm.folder / "disk.vdi"
+
+    def _registered(self) -> bool:
+        return f'"{self.vm.title}" ' in _manage("list", "vms")
+
+    def _control(self, action: str) -> None:
+        try:
+            _manage("controlvm", self.vm.title, action)
+        except Failed:
+            if self.running():
+                raise
+
+
+def _manage(*arguments: object) -> str:
+    return run_tool([_tool(), *arguments])
+
+
+def _tool() -> str:
+    return find_tool("VBoxManage", "Oracle/VirtualBox", "Install VirtualBox 7, or use --provider qemu.")
