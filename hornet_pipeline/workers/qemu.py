@@ -17,6 +17,7 @@ from hornet_pipeline.workers.config import LOOPBACK, Vm
 from hornet_pipeline.workers.hosttools import find_tool, run_tool
 
 DISK = "disk.qcow2"
+HARDWARE = {"darwin": "hvf", "win32": "whpx"}
 INSTALL = (
     "Install QEMU (`apt install qemu-system qemu-utils`, `brew install qemu`), or use --provider virtualbox."
 )
@@ -47,18 +48,16 @@ class Qemu:
             run_tool([_tool("qemu-img"), "resize", disk, f"{self.vm.disk_gib}G"])
 
     def start(self, report: Reporter) -> None:
-        accel = self.vm.accel
-        if accel == "auto":
-            hardware = {"darwin": "hvf", "win32": "whpx"}.get(sys.platform, "kvm")
-            try:
-                return self._launch(hardware)
-            except Failed as error:
-                report(Note(f"No hardware acceleration ({hardware}). {error}"))
-                accel = "tcg"
-        self._launch(accel)
+        accel = HARDWARE.get(sys.platform, "kvm") if self.vm.accel == "auto" else self.vm.accel
+        try:
+            self._launch(accel)
+        except Failed as error:
+            if self.vm.accel != "auto":
+                raise
+            report(Note(f"No hardware acceleration ({accel}). {error}"))
+            self._launch(accel := "tcg")
         if accel == "tcg":
             report(Note(NO_BOUNDARY))
-        return None
 
     def running(self) -> bool:
         return qmp.execute(self.vm.folder, "query-status")
@@ -90,12 +89,15 @@ class Qemu:
         command = [_emulator(), *self.options(accel), *qmp.prepare(self.vm.folder)]
         process = _detached(command, self.vm.folder, log)
         deadline = time.monotonic() + 60
-        while not self.running():
-            if process.poll() is not None or time.monotonic() > deadline:
-                process.kill()
-                process.wait()
-                raise Failed(f"QEMU did not start: {log.read_text(errors='replace').strip()}")
-            time.sleep(0.1)
+        try:
+            while not self.running():
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise Failed(f"QEMU did not start: {log.read_text(errors='replace').strip()}")
+                time.sleep(0.1)
+        except BaseException:
+            process.kill()
+            process.wait()
+            raise
         # The VM is meant to outlive this process.
         with warnings.catch_warnings(action="ignore", category=ResourceWarning):
             del process

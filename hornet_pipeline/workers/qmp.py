@@ -34,7 +34,9 @@ def execute(folder: Path, command: str) -> bool:
         with _connection(folder) as line, line.makefile("rb") as replies:
             replies.readline()
             for name in ("qmp_capabilities", command):
-                line.sendall(json.dumps({"execute": name}).encode() + b"\n")
+                # QEMU 7 reads one byte, and overlooks the rest of a TLS record.
+                for character in json.dumps({"execute": name}):
+                    line.sendall(character.encode())
                 reply = next((each for each in map(json.loads, replies) if "event" not in each), None)
                 if reply is None:
                     return False

@@ -1,0 +1,71 @@
+"""Controlling a real QEMU, whose disk is blank."""
+
+import socket
+import ssl
+import subprocess
+import time
+
+import pytest
+
+from hornet_pipeline.errors import BadInput, Failed
+from hornet_pipeline.events import silent
+from hornet_pipeline.workers import keys, qmp, qmp_tls, seed
+from hornet_pipeline.workers.config import Vm
+from hornet_pipeline.workers.qemu import Qemu
+from support.sshd import free_port
+
+
+@pytest.fixture
+def machine(tmp_path, accel):
+    vm = Vm("qemu", "hornet-test", tmp_path / f"a folder, {'long' * 40}", 1, 256, 1, accel)
+    vm.folder.mkdir()
+    (tmp_path / "blank").write_bytes(bytes(2**20))
+    seed.write(vm, keys.generate(), keys.generate().public)
+    made = Qemu(vm, free_port(), network=False)
+    made.make(tmp_path / "blank")
+    return made
+
+
+@pytest.fixture(params=["socket", "tls"])
+def running(request, machine, monkeypatch):
+    monkeypatch.setattr(qmp, "OVER_TLS", request.param == "tls")
+    assert not machine.running()
+    machine.start(silent)
+    yield machine
+    machine.cut_power()
+
+
+def test_the_button_only_asks_and_cutting_the_power_ends_it(running):
+    running.press_power_button()
+    assert running.running()
+    running.cut_power()
+    deadline = time.monotonic() + 30
+    while running.running():
+        assert time.monotonic() < deadline
+
+
+@pytest.mark.parametrize("running", ["tls"], indirect=True)
+def test_the_control_port_demands_the_vms_certificate(running):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.load_verify_locations(running.vm.folder / qmp_tls.AUTHORITY)
+    address = "127.0.0.1", int((running.vm.folder / qmp_tls.PORT).read_text())
+    try:
+        with socket.create_connection(address, 20) as line, context.wrap_socket(line) as secured:
+            greeting = secured.recv(100)
+    except (ssl.SSLError, ConnectionError):
+        greeting = b""
+    assert greeting == b""
+    assert running.running()
+
+
+def test_qemus_own_complaint_is_passed_on(machine):
+    with socket.create_server(("127.0.0.1", machine.port)), pytest.raises(Failed, match="forwarding rule"):
+        machine.start(silent)
+
+
+def test_an_image_that_leans_on_another_file_is_refused(machine, tmp_path):
+    overlay = tmp_path / "overlay.qcow2"
+    subprocess.run(["qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", "blank", overlay], check=True)
+    with pytest.raises(BadInput, match="depends on another file"):
+        machine.check(overlay)
