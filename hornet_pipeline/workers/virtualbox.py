@@ -1,6 +1,7 @@
 """The VirtualBox 7 provider, through VBoxManage."""
 
 import re
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,7 +110,15 @@ class VirtualBox:
 
 
 def _manage(*arguments: object) -> str:
-    return run_tool([_tool(), *arguments])
+    # For a moment after a VM has powered off, its process still holds it locked.
+    deadline = time.monotonic() + 15
+    while True:
+        try:
+            return run_tool([_tool(), *arguments])
+        except Failed as error:
+            if " locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.25)
 
 
 def _tool() -> str:

@@ -17,6 +17,7 @@ PATH=/usr/bin:/bin
 cd "$(dirname "$0")"
 (IFS='\t'; printf '%s\\n' "$*" >> calls)
 if [ -e "fail-$1" ]; then echo "VBoxManage: error: $1 went wrong" >&2; exit 1; fi
+if rm "locked-$1" 2>/dev/null; then echo "VBoxManage: error: '$2' is locked" >&2; exit 1; fi
 case "$1" in
     createvm) echo poweroff > "vms/$3" ;;
     list) for vm in $(ls vms); do echo "\\"$vm\\" {00000000-0000-0000-0000-000000000000}"; done ;;

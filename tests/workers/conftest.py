@@ -1,0 +1,31 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+from click.testing import CliRunner
+
+from hornet_pipeline.cli.main import hornet
+from support.sshd import Sshd
+
+
+@pytest.fixture(autouse=True)
+def data_dir(tmp_path, monkeypatch):
+    monkeypatch.setenv("HORNET_DATA_DIR", str(tmp_path / "data"))
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def cli():
+    """Runs a command with --json in this process: its object's keys, `code` and `stderr` are attributes."""
+
+    def run(*arguments):
+        result = CliRunner().invoke(hornet, ["--json", *map(str, arguments)], catch_exceptions=False)
+        return SimpleNamespace(code=result.exit_code, stderr=result.stderr, **json.loads(result.stdout))
+
+    return run
+
+
+@pytest.fixture
+def sshd(tmp_path):
+    with Sshd(tmp_path / "sshd") as server:
+        yield server
