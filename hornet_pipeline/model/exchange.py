@@ -20,6 +20,10 @@ class Request:
     think: bool = True
     """False asks a reasoning model to answer at once."""
 
+    @property
+    def prompt(self) -> str:
+        return f"{self.system}\n\n{self.user}" if self.system else self.user
+
 
 @dataclass(frozen=True)
 class ToolCall:
@@ -53,7 +57,10 @@ class PromptTooLong(Exception):
 
 class Model(Protocol):
     def window(self, name: str | None) -> int | None:
-        """The context window in force for this model, in tokens, if it can be learnt."""
+        """The context window in force for this model, in tokens, if it can be learnt.
+
+        Raises BadInput for a wrong name, and Paused if a model cannot be downloaded.
+        """
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         """Raises PromptTooLong, Paused or BadInput. `enough` sees the answer so far and may end it."""

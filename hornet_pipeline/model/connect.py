@@ -1,0 +1,27 @@
+"""The way in: a `Model` for the user's server, or for the embedded one."""
+
+from hornet_pipeline.events import Reporter
+from hornet_pipeline.model.client import Client
+from hornet_pipeline.model.embedded import Embedded
+from hornet_pipeline.model.exchange import Model
+from hornet_pipeline.model.link import Link
+from hornet_pipeline.model.tokens import window_for
+
+
+def open_model(
+    base_url: str | None,
+    api_key: str | None,
+    *,
+    timeout: float,
+    prompt_chars: int,
+    max_tokens: int,
+    report: Reporter,
+) -> Model:
+    """Contacts and starts nothing until the model is first used. A malformed address is BadInput.
+
+    `prompt_chars` and `max_tokens` size the window of the servers that let Hornet choose one.
+    """
+    wanted = window_for(prompt_chars, max_tokens)
+    if base_url is None:
+        return Embedded(wanted, report)
+    return Client(Link(base_url, api_key), timeout, wanted, report)

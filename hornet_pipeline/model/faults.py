@@ -1,0 +1,80 @@
+"""What went wrong with one try at a request. The four servers say the same things in many ways."""
+
+import json
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from hornet_pipeline.model.shapes import Json, at, text_at
+
+
+class Cause(Enum):
+    OVERFLOW = auto()
+    LOADING = auto()
+    KEY = auto()
+    MODEL = auto()
+    PATH = auto()
+    SYSTEM_ROLE = auto()
+    TOOLS = auto()
+    REQUEST = auto()
+    TRANSIENT = auto()
+    SILENCE = auto()
+    OTHER = auto()
+
+
+_WORDING = {
+    Cause.OVERFLOW: r"exceed_context_size|context_length_exceeded|context the overflows|n_keep.*>=.*n_ctx"
+    r"|context size has been exceeded|maximum (context|model) length|no user query found|prompt is too long"
+    r"|(exceeds?|greater than|longer than) the (available |model.s )?(maximum )?context"
+    r"|context length is only",
+    Cause.LOADING: r"loading model|model is (still |currently )?loading",
+    Cause.SYSTEM_ROLE: r"system (role|message|prompt)s?.{0,20}(not|n't) (supported|allowed)"
+    r"|roles must alternate|only user and assistant roles|not support.{0,20}system",
+    Cause.TOOLS: r"not support tools|enable-auto-tool-choice|tools param requires",
+    Cause.MODEL: r"model_not_found|\bmodel\b[^{}]{0,200}(not found|not exist)|invalid model|no models? loaded"
+    r"|model (name )?is (required|missing)",
+    Cause.PATH: r"unexpected endpoint",
+    Cause.REQUEST: r"grammar|json.schema|response_format",
+}
+_STATUSES = {
+    Cause.OVERFLOW: (413,),
+    Cause.KEY: (401, 403),
+    Cause.PATH: (404, 405, 501),
+    Cause.REQUEST: (400, 422),
+    Cause.TRANSIENT: (200, 408, 425, 429, 500, 502, 503, 504, 529),
+}
+_WINDOW = re.compile(
+    r"(?:n_ctx\W{1,5}|context length (?:is|of) (?:only )?|model length (?:is|of) |context size \()(\d{1,9})"
+)
+
+
+@dataclass(eq=False)
+class Fault(Exception):
+    cause: Cause
+    message: str
+    """Completes the sentence "The model server at URL ..."."""
+    window: int | None = None
+    retry_after: float = 0
+
+
+def refusal(status: int, body: str, document: Json | None, retry_after: str = "") -> Fault:
+    """The wording decides before the status does: a 500 may be final, and a 200 may be an error."""
+    error = at(document, "error")
+    said = text_at(error) or text_at(error, "message") or text_at(document, "message") or body
+    # Only the error is searched, because some servers quote the whole request beside it.
+    whole = json.dumps(error) if isinstance(error, dict) else said
+    by_wording = (cause for cause, words in _WORDING.items() if re.search(words, whole[:4000], re.I))
+    by_status = (cause for cause, statuses in _STATUSES.items() if status in statuses)
+    window = _WINDOW.search(whole)
+    return Fault(
+        next(by_wording, None) or next(by_status, Cause.OTHER),
+        f"answered {'with an error' if status == 200 else status}: {said.strip() or 'no reason given'}",
+        window=int(window[1]) or None if window else None,
+        retry_after=int(retry_after) if re.fullmatch(r"[0-9]{1,6}", retry_after) else 0,
+    )
+
+
+def raise_if_error(event: Json) -> None:
+    if event.get("error") or event.get("object") == "error":
+        code = at(event, "error", "code") or event.get("code")
+        raise refusal(code if isinstance(code, int) and code >= 400 else 200, json.dumps(event), event)

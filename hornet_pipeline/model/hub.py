@@ -1,0 +1,138 @@
+"""From a model's name to a GGUF file on this machine. A name that was found once needs no network again."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from hornet_pipeline.errors import BadInput, Paused
+from hornet_pipeline.events import Note, Reporter
+from hornet_pipeline.model.download import Refused, Repository
+
+STARTER = "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:qwen2.5-coder-1.5b-instruct-q4_k_m.gguf"
+FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+_HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/\w[\w.-]{0,95})(?::([\w./+-]{1,120}))?", re.ASCII)
+_SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
+_PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q8_0")
+_FORMS = "Pass --model a GGUF file, OWNER/REPO or OWNER/REPO:QUANT, or name your server with --base-url."
+
+
+def cache_dir() -> Path:
+    from platformdirs import user_cache_path
+
+    chosen = os.environ.get("HORNET_CACHE_DIR")
+    return (Path(chosen).absolute() if chosen else user_cache_path("hornet", appauthor=False)) / "models"
+
+
+def local_model(name: str | None, report: Reporter) -> Path:
+    """None means the starter model. Raises BadInput for a wrong name, and Paused for a failed download."""
+    try:
+        return _starter(report) if name is None else _named(name, report)
+    except OSError as error:
+        raise Paused(
+            f"The model could not be saved: {error}. Free some space, or set HORNET_CACHE_DIR and HF_HOME."
+        ) from None
+
+
+def _named(name: str, report: Reporter) -> Path:
+    with suppress(OSError, RuntimeError):
+        if (path := Path(name).expanduser()).is_file():
+            return path.resolve()
+    if name.lower().endswith(".gguf") and ":" not in name[2:]:
+        raise BadInput(f"The model file {name} does not exist. {_FORMS}")
+    try:
+        return _recall(name) or _fetch(name, report)
+    except Refused as refusal:
+        raise BadInput(f"{refusal} Check the name; a private or gated model needs HF_TOKEN.") from None
+
+
+def _starter(report: Reporter) -> Path:
+    if path := _recall(STARTER):
+        return path
+    if path := _recall(FALLBACK):
+        report(Note(f"Using {FALLBACK}, the stand-in for the starter model."))
+        return path
+    try:
+        return _fetch(STARTER, report)
+    except Refused as refusal:
+        report(Note(f"{refusal} Using {FALLBACK} instead."))
+    try:
+        return _fetch(FALLBACK, report)
+    except Refused as refusal:
+        raise Paused(f"{refusal} {_FORMS}") from None
+
+
+def _record(name: str) -> Path:
+    return cache_dir() / f"{quote(name, safe='')}.json"
+
+
+def _recall(name: str) -> Path | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        record = json.loads(_record(name).read_bytes())
+        if record["format_version"] == 1 and (path := cache_dir() / str(record["file"])).is_file():
+            return path
+    return None
+
+
+def _fetch(name: str, report: Reporter) -> Path:
+    from filelock import FileLock
+
+    parts = _HUB_NAME.fullmatch(
+        name.removeprefix("https://").removeprefix("huggingface.co/").removeprefix("hf.co/")
+    )
+    if not parts:
+        raise BadInput(f"No model server is configured, and {name!r} is no file or hub name. {_FORMS}")
+    repository, wanted = Repository(parts[1], report), parts[2] or ""
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_dir() / f"{quote(parts[1], safe='')}.lock"):
+        if path := _recall(name):
+            return path
+        exact = wanted.endswith(".gguf") and not _SHARD.search(wanted)
+        files = [wanted] if exact else repository.files()
+        if wanted or any(file.endswith(".gguf") for file in files):
+            path, *_ = [repository.get(file) for file in choose(repository.name, files, wanted)]
+        else:
+            path = _converted(repository, files, report)
+        draft = _record(name).with_suffix(".part")
+        where = path.name if path.parent == cache_dir() else str(path)
+        draft.write_text(json.dumps({"format_version": 1, "file": where}), encoding="utf-8")
+        draft.replace(_record(name))
+        return path
+
+
+def choose(repository: str, files: list[str], wanted: str) -> list[str]:
+    """The file, or all the shards, of the one model that a file name or quantisation picks."""
+    models: dict[str, list[str]] = {}
+    for file in sorted(files):
+        if file.endswith(".gguf") and "mmproj" not in file.lower():
+            models.setdefault(_SHARD.sub("", file), []).append(file)
+    if not wanted and len(models) == 1:
+        return next(iter(models.values()))
+    for ending in [_SHARD.sub("", wanted).removesuffix(".gguf")] if wanted else _PREFERRED:
+        if found := [m for m in models if re.search(rf"(^|[-._/]){re.escape(ending)}\.gguf$", m, re.I)]:
+            return models[min(found, key=len)]
+    if not models:
+        raise BadInput(f"{repository} has no GGUF file. To convert its weights, pass --model {repository}")
+    raise BadInput(
+        f"{repository} has no {wanted or _PREFERRED[0]} file. "
+        f"Pass --model {repository}:FILE with one of: {', '.join(models)}"
+    )
+
+
+def _converted(repository: Repository, files: list[str], report: Reporter) -> Path:
+    from hornet_pipeline.model.convert import convert
+
+    target = cache_dir() / f"{repository.name.replace('/', '--')}.gguf"
+    if not target.is_file():
+        draft = target.with_suffix(".part")
+        try:
+            convert(repository, files, draft, report)
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    return target

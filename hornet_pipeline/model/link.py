@@ -1,0 +1,146 @@
+"""HTTP to one model server. Every httpx error becomes a `Fault` here."""
+
+import json
+import queue
+import re
+import socket
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.model.address import Address
+from hornet_pipeline.model.faults import Cause, Fault
+from hornet_pipeline.model.framing import events
+from hornet_pipeline.model.shapes import Json, parsed
+
+if TYPE_CHECKING:
+    import httpx
+
+_CONNECT_SECONDS = 5
+_TICK_SECONDS = 0.1
+
+
+class Link:
+    def __init__(self, base_url: str, api_key: str | None) -> None:
+        self.address = Address.parse(base_url)
+        self._key = (api_key or "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise BadInput("HORNET_API_KEY holds a character that no key has. Copy the key again.")
+        self._http: httpx.Client | None = None
+
+    def look(self, url: str, body: Json | None = None, seconds: float = 10) -> Json | None:
+        """A page about the server, or None if it has no such page."""
+        import httpx
+
+        try:
+            response = self._client().request("POST" if body else "GET", url, json=body, timeout=seconds)
+        except (httpx.ConnectError, httpx.TimeoutException, httpx.ProxyError) as error:
+            raise self._fault(error) from None
+        except httpx.HTTPError:
+            return None
+        return parsed(response.content) if response.status_code == 200 else None
+
+    def stream(self, url: str, body: Json, patience: float | None) -> Generator[Json, None, None]:
+        """The reply's events, with an empty one at each tick while nothing arrives.
+
+        A thread does the reading, so that the caller's clock and Ctrl-C work on every system
+        however long a read blocks. Closing the generator hangs up, which stops the server's work.
+        """
+        import httpx
+
+        client = self._client()
+        request = client.build_request(
+            "POST",
+            url,
+            content=json.dumps(body, ensure_ascii=False).encode(errors="replace"),
+            headers={"Content-Type": "application/json"},
+            timeout=httpx.Timeout(patience and patience + 1, connect=_CONNECT_SECONDS),
+        )
+        inbox: queue.SimpleQueue[Json | Exception | None] = queue.SimpleQueue()
+        leaving = threading.Event()
+        sockets: list[socket.socket] = []
+
+        def chunks(response: httpx.Response) -> Iterator[bytes]:
+            for chunk in response.iter_bytes():
+                if leaving.is_set():
+                    return
+                yield chunk
+
+        def read() -> None:
+            try:
+                response = client.send(request, stream=True)
+                try:
+                    sockets.append(response.extensions["network_stream"].get_extra_info("socket"))
+                    for event in events(response.status_code, response.headers, chunks(response)):
+                        inbox.put(event)
+                finally:
+                    response.close()
+                inbox.put(None)
+            except Exception as error:
+                inbox.put(self._fault(error) if isinstance(error, httpx.HTTPError) else error)
+
+        threading.Thread(target=read, daemon=True).start()
+        try:
+            while True:
+                try:
+                    item = inbox.get(timeout=_TICK_SECONDS)
+                except queue.Empty:
+                    item = {}
+                if item is None:
+                    return
+                if isinstance(item, Exception):
+                    raise item
+                yield item
+        finally:
+            leaving.set()
+            for connection in sockets:
+                with suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)
+
+    def quotable(self, text: str) -> str:
+        """A server's words as one short line, without the key, which some servers echo."""
+        if self._key:
+            # A placeholder key such as "x" must not eat the letters of other words.
+            edge = r"\b" if len(self._key) < 8 and self._key.isalnum() else ""
+            text = re.sub(edge + re.escape(self._key) + edge, "[key]", text)
+        line = "".join(filter(str.isprintable, " ".join(text[:4000].split())))
+        return line if len(line) <= 400 else line[:400] + "..."
+
+    def close(self) -> None:
+        if self._http:
+            self._http.close()
+            self._http = None
+
+    def _client(self) -> "httpx.Client":
+        import httpx
+
+        if self._http is None:
+            secure = self.address.shown.startswith("https:")
+            try:
+                self._http = httpx.Client(
+                    headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+                    auth=self.address.login,
+                    # Unlike trust_env=False, a transport of our own skips proxies but keeps SSL_CERT_FILE.
+                    transport=httpx.HTTPTransport(verify=secure) if self.address.local else None,
+                )
+            except (ValueError, ImportError, httpx.InvalidURL):
+                raise Fault(
+                    Cause.OTHER,
+                    "cannot be reached through the proxy in the environment. "
+                    "Set HTTPS_PROXY or ALL_PROXY to an http:// proxy, or unset them",
+                ) from None
+            except OSError as error:
+                raise Fault(Cause.OTHER, f"cannot be verified: SSL_CERT_FILE gives {error}") from None
+        return self._http
+
+    def _fault(self, error: "httpx.HTTPError") -> Fault:
+        import httpx
+
+        reason = str(error).rstrip(".") or type(error).__name__
+        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+            return Fault(Cause.TRANSIENT, f"cannot be reached: {reason}")
+        if isinstance(error, httpx.TimeoutException):
+            return Fault(Cause.SILENCE, "stayed silent for too long")
+        return Fault(Cause.TRANSIENT, f"dropped the connection: {reason}")

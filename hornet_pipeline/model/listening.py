@@ -1,0 +1,109 @@
+"""Reading one reply to its end, or to the point where there is no use in reading on."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from hornet_pipeline.events import Reporter, Token
+from hornet_pipeline.model import reasoning
+from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.model.faults import Cause, Fault
+from hornet_pipeline.model.shapes import Json, parsed
+from hornet_pipeline.model.tokens import estimate
+from hornet_pipeline.model.transcript import Transcript
+
+# A server that honours max_tokens stays well inside both.
+_PIECES_PER_TOKEN = 2
+_CHARS_PER_TOKEN = 16
+
+_USAGE_SECONDS = 2.0
+"""How long to wait, after the finish signal, for the token counts."""
+
+
+def first_wait(timeout: float, request: Request) -> float:
+    return timeout + estimate(request.prompt) / 10
+
+
+def listen(
+    events: Iterable[Json],
+    request: Request,
+    enough: Callable[[str], bool] | None,
+    *,
+    timeout: float,
+    tagless: bool,
+    report: Reporter,
+) -> Reply:
+    """Token counts that the server did not give are left at 0.
+
+    Text that satisfies `enough` may yet prove a draft, when a lone closing think tag follows. So this
+    hangs up early only if the reasoning is over or the model is `tagless`; otherwise it reads on.
+    """
+    heard = Transcript()
+    pieces = size = 0
+    sufficient: tuple[str, str] | None = None
+    started = last = time.monotonic()
+    wait = first_wait(timeout, request)
+    try:
+        for event in events:
+            finished = heard.finish
+            if added := heard.take(event):
+                report(Token(_whole(added)))
+                pieces, size = pieces + 1, size + len(added)
+                last, wait = time.monotonic(), timeout
+            if heard.finish and not finished:
+                last, wait = time.monotonic(), _USAGE_SECONDS
+            if added and enough and not heard.finish:
+                thought, answer = reasoning.split(heard.content)
+                if sufficient is None or sufficient[0] != thought:
+                    sufficient = (thought, answer) if answer and enough(answer) else None
+                if sufficient and (tagless or thought or heard.reasoning):
+                    break
+            if (
+                pieces > request.max_tokens * _PIECES_PER_TOKEN
+                or size > request.max_tokens * _CHARS_PER_TOKEN
+            ):
+                heard.finish = heard.finish or "length"
+                break
+            if time.monotonic() - last > wait:
+                raise Fault(Cause.SILENCE, f"sent no token for {wait:.0f} seconds")
+    except Fault as fault:
+        if not (heard.finish and fault.cause in (Cause.SILENCE, Cause.TRANSIENT)):
+            raise
+    return _reply(heard, request, sufficient, time.monotonic() - started)
+
+
+def _reply(heard: Transcript, request: Request, sufficient: tuple[str, str] | None, seconds: float) -> Reply:
+    thought, answer = reasoning.split(heard.content)
+    finish: Literal["stop", "length", "cut", "enough"] = heard.finish or "cut"
+    if (
+        sufficient
+        and sufficient[0] == thought
+        and (finish, answer.strip()) != ("stop", sufficient[1].strip())
+    ):
+        answer, finish = sufficient[1], "enough"
+    thought = heard.reasoning + thought
+    if finish == "stop" and not answer.strip() and not heard.tool_calls:
+        thought, answer = _misfiled(thought, request) or (thought, answer)
+    return Reply(
+        _whole(answer),
+        finish,
+        _whole(thought),
+        heard.tool_calls,
+        heard.model,
+        heard.input_tokens,
+        heard.output_tokens,
+        seconds,
+    )
+
+
+def _misfiled(thought: str, request: Request) -> tuple[str, str] | None:
+    """LM Studio files some models' JSON and tool calls under reasoning."""
+    if request.schema and parsed(thought) is not None:
+        return "", thought
+    before, tag, after = thought.partition("<tool_call>")
+    return (before, tag + after) if request.tools and tag else None
+
+
+def _whole(text: str) -> str:
+    """Joins surrogate pairs that arrived in two events, and replaces halves, which no file can hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

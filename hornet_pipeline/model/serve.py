@@ -1,0 +1,47 @@
+"""The embedded server's process: settings in on standard input, its address out on standard output.
+
+It lives until standard input closes, which happens however Hornet ends.
+"""
+
+import json
+import os
+import sys
+import threading
+
+
+def main() -> None:
+    settings = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # Whatever the engine prints belongs in the log.
+    to_parent = os.dup(1)
+    os.dup2(2, 1)
+
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = settings["path"]
+    params.model_alias = {settings["name"]}
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0
+    params.api_keys = [settings["key"]]
+    params.n_ctx = settings["window"]
+    params.n_parallel = 1
+    params.cache_ram_mib = 256  # Earlier prompts, kept for their prefixes. The default is 8 GB.
+    params.n_ctx_checkpoints = 4
+    params.n_threads_http = 2
+    params.warmup = False
+    params.ui = False
+    params.endpoint_slots = False
+    server = xllamacpp.Server(params)
+    os.write(to_parent, f"{server.listening_address}\n".encode())
+    threading.Event().wait()
+
+
+def _end_with_parent() -> None:
+    while os.read(0, 1):
+        pass
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,186 @@
+"""Which server is this, and what does it serve? Judged by the shape of its JSON, never by a status."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cache
+from pathlib import PureWindowsPath
+from urllib.parse import quote
+
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.model.faults import Fault
+from hornet_pipeline.model.link import Link
+from hornet_pipeline.model.shapes import Json, at, count_at, rows_at, text_at
+
+USUAL_PORTS = (1234, 11434, 8080, 9931, 8000)
+
+_Page = Callable[[str], Json | None]
+
+
+class Kind(StrEnum):
+    LM_STUDIO = "LM Studio"
+    OLLAMA = "Ollama"
+    LLAMA_SERVER = "llama-server"
+    VLLM = "vLLM"
+    OTHER = "OpenAI-compatible server"
+
+
+@dataclass(frozen=True)
+class Served:
+    name: str
+    loaded: bool = False
+    window: int | None = None
+    """In force now; never the size that the model was trained for."""
+    trained: int | None = None
+    tagless: bool = False
+    """Its chat template is known, and opens no think block on the model's behalf."""
+
+
+@dataclass(frozen=True)
+class Server:
+    kind: Kind
+    url: str
+    served: tuple[Served, ...] = ()
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(model.name for model in self.served)
+
+    @property
+    def root(self) -> str:
+        return self.url.removesuffix("/v1")
+
+    def choose(self, name: str | None) -> Served:
+        """Some servers would answer a wrong name with whichever model is loaded, so it is checked here."""
+        if not self.served:
+            if self.kind in (Kind.OLLAMA, Kind.LM_STUDIO):
+                raise BadInput(f"{self.kind} at {self.url} has no chat model. Download one there first.")
+            return Served(name or "")
+        if name is None:
+            found = [model for model in self.served if model.loaded or len(self.served) == 1]
+        else:
+            found = [model for model in self.served if model.name == name]
+            found = found or [model for model in self.served if name.lower() in _spellings(model.name)]
+        if len(found) != 1:
+            raise self.wrong_name(name)
+        return found[0]
+
+    def wrong_name(self, name: str | None) -> BadInput:
+        problem = f"has no model named {name!r}" if name else "needs to be told which model to use"
+        more = f" and {len(self.models) - 30} more" if len(self.models) > 30 else ""
+        choices = f"one of: {', '.join(self.models[:30])}{more}" if self.models else "a name that it serves."
+        return BadInput(f"The server at {self.url} {problem}. Pass --model with {choices}")
+
+
+def discover(ports: Iterable[int]) -> list[Server]:
+    """The model servers on these loopback ports. Sends only GET requests, and no key."""
+    found = []
+    for port in ports:
+        with closing(Link(f"http://127.0.0.1:{port}/v1", None)) as link:
+            try:
+                server = identify(link, seconds=2)
+            except Fault:
+                continue
+        if server.served or server.kind is not Kind.OTHER:
+            found.append(server)
+    return found
+
+
+def identify(link: Link, seconds: float = 10) -> Server:
+    page = cache(lambda url: link.look(url, seconds=seconds))
+    bases = link.address.bases
+    server = Server(
+        Kind.OTHER, next((url for url in bases if rows_at(page(f"{url}/models"), "data")), bases[0])
+    )
+    rows = [row for row in rows_at(page(f"{server.url}/models"), "data") if text_at(row, "id")]
+    listed = tuple(Served(row["id"], window=count_at(row, "max_model_len") or None) for row in rows)
+    if any(model.window for model in listed):
+        return replace(server, kind=Kind.VLLM, served=listed)
+    for kind, recognise in _RECOGNISERS.items():
+        if (served := recognise(lambda path: page(server.root + path), rows)) is not None:
+            return replace(server, kind=kind, served=tuple(served))
+    return replace(server, served=listed)
+
+
+def examine(link: Link, server: Server, model: Served) -> Served:
+    """Adds what only a question about this one model reveals."""
+    if server.kind is Kind.OLLAMA:
+        shown = link.look(f"{server.root}/api/show", {"model": model.name})
+        architecture = text_at(shown, "model_info", "general.architecture")
+        trained = count_at(shown, "model_info", f"{architecture}.context_length")
+        return replace(model, trained=trained or None, tagless=_tagless(text_at(shown, "template")))
+    if server.kind is Kind.LLAMA_SERVER and model.loaded and not model.window:
+        props = link.look(f"{server.root}/props?model={quote(model.name, safe='')}")
+        return _with_props(model, props)
+    return model
+
+
+def _llama_server(page: _Page, rows: list[Json]) -> list[Served] | None:
+    props = page("/props")
+    if not isinstance(at(props, "default_generation_settings"), dict):
+        return None
+    return [
+        _with_props(
+            Served(
+                row["id"],
+                loaded=text_at(row, "status", "value") in ("", "loaded"),
+                window=count_at(row, "meta", "n_ctx") or None,
+            ),
+            props,
+        )
+        for row in rows
+    ]
+
+
+def _with_props(model: Served, props: Json | None) -> Served:
+    window = count_at(props, "default_generation_settings", "n_ctx") or model.window
+    return replace(model, window=window, tagless=_tagless(text_at(props, "chat_template")))
+
+
+def _lm_studio(page: _Page, rows: list[Json]) -> list[Served] | None:
+    if models := [row for row in rows_at(page("/api/v1/models"), "models") if text_at(row, "key")]:
+        return [
+            Served(
+                text_at(instance, "id") or row["key"],
+                loaded=bool(instance),
+                window=count_at(instance, "config", "context_length") or None,
+            )
+            for row in models
+            if row.get("type") != "embedding"
+            for instance in rows_at(row, "loaded_instances") or [{}]
+        ]
+    if models := [row for row in rows_at(page("/api/v0/models"), "data") if "state" in row]:
+        return [
+            Served(
+                text_at(row, "id"), row["state"] == "loaded", count_at(row, "loaded_context_length") or None
+            )
+            for row in models
+            if row.get("type") != "embeddings"
+        ]
+    return None
+
+
+def _ollama(page: _Page, rows: list[Json]) -> list[Served] | None:
+    tags = page("/api/tags")
+    if not isinstance(at(tags, "models"), list):
+        return None
+    running = {text_at(row, "name"): row for row in rows_at(page("/api/ps"), "models")}
+    names = [text_at(row, "name") for row in rows_at(tags, "models")]
+    return [
+        Served(name, name in running, count_at(running, name, "context_length") or None) for name in names
+    ]
+
+
+# llama-server comes before Ollama because some of its builds imitate /api/tags.
+_RECOGNISERS = {Kind.LLAMA_SERVER: _llama_server, Kind.LM_STUDIO: _lm_studio, Kind.OLLAMA: _ollama}
+
+
+def _tagless(template: str) -> bool:
+    return bool(template) and "think" not in template.lower()
+
+
+def _spellings(name: str) -> set[str]:
+    """Ollama appends a tag, LM Studio prefixes a publisher, and llama-server names a model by its path."""
+    last = PureWindowsPath(name.lower()).name
+    return {name.lower(), name.lower().removesuffix(":latest"), last, last.removesuffix(".gguf")}

@@ -1,0 +1,31 @@
+"""Token counts without a tokenizer."""
+
+import re
+
+# Common tokenizers split text about like this first, and never merge across the splits.
+_PIECE = re.compile(r"[^\w\r\n]?\w+|[^\w\s]+[\r\n]*|\s+")
+
+# Half of the smallest window in use. A lower count comes from a cache or a stub, not from a cut.
+_SMALLEST_CUT = 256
+
+
+def estimate(text: str) -> int:
+    return -(-len(text) // 4)
+
+
+def at_least(text: str) -> int:
+    return min(len(_PIECE.findall(text)), len(text) // 4)
+
+
+def at_most(text: str) -> int:
+    return len(text.encode(errors="replace")) // 2
+
+
+def window_for(prompt_chars: int, max_tokens: int) -> int:
+    """Room for a full prompt of dense code, its chat template and the reply."""
+    return -(-(prompt_chars // 3 + 256 + max_tokens) // 256) * 256
+
+
+def looks_cut(prompt: str, counted: int) -> bool:
+    """Whether the server counted too few tokens to have read the whole prompt."""
+    return _SMALLEST_CUT <= counted < 0.75 * at_least(prompt)
