@@ -16,12 +16,12 @@ from hornet_pipeline.workers.transport import ConnectionLost
 
 HOST_KEY_TYPES = ("ssh-ed25519", "ecdsa", "ssh-rsa")
 
-# One line without quotes of the kind that shlex adds, so that any login shell passes it on.
+# One line, and no single quotes, so that any login shell passes it on unchanged.
 INSTALL = (
-    "import json, pathlib, sys; "
+    "import json, pathlib, shutil, sys; "
     'sys.version_info >= (3, 10) or sys.exit("it is Python " + sys.version.split()[0]); '
     "folder = pathlib.Path(sys.argv[1]); folder.mkdir(0o700, parents=True, exist_ok=True); "
-    'print("ready", flush=True); '
+    'print(bool(shutil.which("bwrap")), flush=True); '
     '(folder / "boot.py").write_bytes(json.loads(input()).encode()); print("installed", flush=True)'
 )
 
@@ -95,8 +95,11 @@ def _install(worker: WorkerConfig, python: str, workspace: str) -> None:
     boot = (shipped("worker") / "boot.py").read_text(encoding="utf-8")
     with closing(ssh.run(worker, shlex.join([python, "-I", "-c", INSTALL, workspace]))) as transport:
         try:
-            # Its first line shows that Python runs, or brings the reason why it does not.
-            transport.receive(ssh.PATIENCE)
+            if transport.receive(ssh.PATIENCE) == b"False\n" and not worker.dedicated:
+                raise BadInput(
+                    f"{worker.address} has no bubblewrap. Install it there (`apt install bubblewrap`), "
+                    "or pass --dedicated if that machine holds nothing that needs protecting."
+                )
             transport.send(json.dumps(boot).encode() + b"\n")
             transport.receive(ssh.PATIENCE)
         except ConnectionLost as error:

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,8 @@ def test_each_mistake_is_named_and_registers_nothing(cli, sshd, tmp_path):
     keygen(tmp_path / "stranger")
     keygen(tmp_path / "locked", passphrase="a secret")
     (tmp_path / "file").touch()
+    (tmp_path / "bare").write_text(f'#!/bin/sh\nPATH=/nothing exec {sys.executable} "$@"\n')
+    (tmp_path / "bare").chmod(0o755)
     for mistake, code, complaint in [
         ({"host_key_fingerprint": "aa:bb"}, 2, "ssh-keygen -lf"),
         ({"host": ""}, 2, "empty"),
@@ -72,6 +75,7 @@ def test_each_mistake_is_named_and_registers_nothing(cli, sshd, tmp_path):
         ({"key": tmp_path / "stranger"}, 5, "refused the key"),
         ({"port": free_port()}, 5, "does not answer"),
         ({"python": "no-such-python"}, 2, "not found"),
+        ({"python": tmp_path / "bare"}, 2, "has no bubblewrap"),
         ({"workspace": tmp_path / "file" / "below"}, 2, "Not a directory"),
     ]:
         result = cli("worker", "add", "box", *sshd.add_options(**mistake))
