@@ -1,0 +1,122 @@
+"""Reading the user's working tree as it stands. Nothing here writes to it, or to its .git."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.evidence.durable import DRAFT_SUFFIX
+from hornet_pipeline.source.git import git
+from hornet_pipeline.source.kinds import is_secret
+from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
+
+MAX_FILE_BYTES = 32 * 2**20
+_NEVER_WALKED = (".hornet", ".venv", "node_modules", "__pycache__", ".tox", ".nox", f"*{DRAFT_SUFFIX}")
+_CACHES = (".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tree: str
+    left_out: dict[str, str]
+    """Files that git does not ignore and the snapshot lacks, each with the reason."""
+
+
+def work_tree(folder: Path) -> Path | None:
+    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+
+
+def is_environment(folder: Path) -> bool:
+    return os.path.exists(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+
+
+def read_content(path: Path) -> Content | None:
+    """A file or link as the store would hold it; None where there is neither."""
+    try:
+        mode = path.lstat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if stat.S_ISLNK(mode):
+        return Content(LINK, os.fsencode(os.readlink(path)))
+    if not stat.S_ISREG(mode):
+        return None
+    return Content(EXECUTABLE if mode & stat.S_IXUSR else FILE, path.read_bytes())
+
+
+def take(
+    store: Store, source: Path, named: frozenset[str], include: tuple[str, ...], skip: frozenset[str]
+) -> Snapshot:
+    """`named` files are taken even if they are ignored or secret; `include` may hold globs and folders."""
+    if not source.is_dir():
+        raise BadInput(f"The source folder {source} does not exist.")
+    store.create()
+    left_out: dict[str, str] = {}
+    wanted = {*_listed(store, source), *named, *_included(source, include)} - skip
+    real: dict[str, bool] = {"": True}
+
+    def is_real(folder: str) -> bool:
+        """Not reached through a link."""
+        if folder not in real:
+            real[folder] = is_real(folder.rpartition("/")[0]) and not (source / folder).is_symlink()
+        return real[folder]
+
+    def contents() -> Iterator[tuple[str, Content]]:
+        for path in sorted(wanted):
+            if not is_real(path.rpartition("/")[0]):
+                continue
+            file = source / path
+            try:
+                if file.lstat().st_size > MAX_FILE_BYTES:
+                    left_out[path] = f"larger than {MAX_FILE_BYTES >> 20} MB"
+                    continue
+                content = read_content(file)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except PermissionError:
+                left_out[path] = "not readable"
+                continue
+            if content and path not in named and is_secret(path, content.data):
+                left_out[path] = "looks like a secret"
+            elif content:
+                yield path, content
+
+    return Snapshot(store.put(contents()), left_out)
+
+
+def _listed(store: Store, folder: Path) -> Iterator[str]:
+    """What git tracks or would offer to track, nested repositories included."""
+    environments = [f"/{child.name}/" for child in folder.iterdir() if is_environment(child)]
+    excludes = [f"--exclude={name}" for name in (*_NEVER_WALKED, *_CACHES, *environments)]
+    listing = ("ls-files", "-z", "--others", "--exclude-standard", *excludes)
+    # check-ignore says 1 for a folder that a repository holds, 0 for one it ignores, 128 for no repository.
+    top = work_tree(folder)
+    if top == folder or (
+        top and git("check-ignore", "-q", ".", cwd=folder, user_config=True).returncode == 1
+    ):
+        found = git(*listing, "--cached", cwd=folder, user_config=True)
+    else:
+        found = None
+    if found is None or found.returncode:
+        found = git(f"--git-dir={store.folder}", "--work-tree=.", *listing, cwd=folder)
+    if found.returncode:
+        raise BadInput(f"git could not list {folder}: {found.stderr.decode(errors='replace').strip()}")
+    for name in map(os.fsdecode, found.stdout.split(b"\0")[:-1]):
+        path = name.rstrip("/")
+        if path == "." or ".hornet" in path.split("/"):
+            continue
+        inner = f"{folder}/{path}"
+        if os.path.isdir(inner) and not os.path.islink(inner):
+            yield from (f"{path}/{child}" for child in _listed(store, Path(inner)))
+        else:
+            yield path
+
+
+def _included(source: Path, patterns: tuple[str, ...]) -> Iterator[str]:
+    for pattern in patterns:
+        for match in [source / pattern] if os.path.lexists(source / pattern) else source.glob(pattern):
+            inside = match.rglob("*") if match.is_dir() and not match.is_symlink() else [match]
+            for path in (found.relative_to(source) for found in inside):
+                if not {".git", ".hornet", "__pycache__"} & set(path.parts):
+                    yield path.as_posix()

@@ -1,0 +1,74 @@
+"""One state of the project."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from hornet_pipeline.source.store import FILE, LINK, Change, Content, Entry, Store
+from hornet_pipeline.source.text import shown
+
+
+@dataclass(frozen=True)
+class Tree:
+    store: Store = field(compare=False, repr=False)
+    id: str
+    origin: str = field(compare=False)
+    """A tree near this one. Files are looked up there, so a candidate costs what it changed."""
+
+    def at(self, tree: str) -> "Tree":
+        return Tree(self.store, tree, self.origin)
+
+    @cached_property
+    def _differences(self) -> dict[str, Entry | None]:
+        return {change.path: change.after for change in self.store.changes(self.origin, self.id)}
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        known, differences = self.store.entries(self.origin), self._differences
+        kept = (path for path in known if path not in differences)
+        return tuple(sorted((*kept, *(path for path, entry in differences.items() if entry))))
+
+    def entry(self, path: str) -> Entry | None:
+        if path in self._differences:
+            return self._differences[path]
+        return self.store.entries(self.origin).get(path)
+
+    def content(self, path: str) -> Content | None:
+        entry = self.entry(path)
+        return Content(entry.mode, self.store.blob(entry.blob)) if entry else None
+
+    def read(self, path: str) -> bytes | None:
+        """A regular file's bytes. Links are never followed."""
+        content = self.content(path)
+        return content.data if content and content.mode != LINK else None
+
+    def text(self, path: str) -> str | None:
+        data = self.read(path)
+        return None if data is None else shown(path, data)
+
+    def can_hold(self, path: str) -> bool:
+        """Whether a regular file at this path would replace no link or folder, and lie under none."""
+        if entry := self.entry(path):
+            return entry.mode != LINK
+        parts = path.split("/")
+        if any(self.entry("/".join(parts[:depth])) for depth in range(1, len(parts))):
+            return False
+        return not any(other.startswith(f"{path}/") for other in self.paths)
+
+    def changes_from(self, old: "Tree") -> tuple[Change, ...]:
+        return self.store.changes(old.id, self.id)
+
+    def changed_from(self, old: "Tree") -> tuple[str, ...]:
+        return tuple(change.path for change in self.changes_from(old))
+
+    def with_contents(self, contents: Mapping[str, Content | None]) -> "Tree":
+        return self.at(self.store.put(contents.items(), self.id)) if contents else self
+
+    def with_files(self, files: Mapping[str, bytes | None]) -> "Tree":
+        """Files that exist keep their mode."""
+
+        def content(path: str, data: bytes) -> Content:
+            entry = self.entry(path)
+            return Content(entry.mode if entry else FILE, data)
+
+        return self.with_contents({p: None if d is None else content(p, d) for p, d in files.items()})
