@@ -1,0 +1,115 @@
+"""JSON records in a run's folder.
+
+Each ends with a seal: the SHA-256 of its own name and bytes. A record that was edited, cut short or
+put in another's place therefore fails on reading, before any link to it is followed.
+"""
+
+import dataclasses
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from hornet_pipeline.errors import BadInput, NeedsInspection
+from hornet_pipeline.evidence import durable
+
+FORMAT_VERSION = 1
+T = TypeVar("T")
+_SEAL_START, _SEAL_END = b',\n "seal": "', b'"\n}\n'
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def fingerprint(*values: object) -> str:
+    return sha256(json.dumps(values, sort_keys=True, default=dataclasses.asdict).encode())
+
+
+def _seal(name: str, body: bytes) -> bytes:
+    return body + _SEAL_START + sha256(name.encode() + b"\0" + body).encode() + _SEAL_END
+
+
+class Records:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def exists(self, name: str) -> bool:
+        return (self.folder / name).is_file()
+
+    def names(self, pattern: str) -> list[str]:
+        found = (path for path in self.folder.glob(pattern) if path.is_file() and path.name[0] != ".")
+        return sorted(path.relative_to(self.folder).as_posix() for path in found)
+
+    def next_name(self, prefix: str) -> str:
+        """The first `prefix0001.json` that is free. It stays the same until that record is written."""
+        number = 1
+        while self.exists(name := f"{prefix}{number:04}.json"):
+            number += 1
+        return name
+
+    def bytes(self, name: str) -> bytes:
+        try:
+            return (self.folder / name).read_bytes()
+        except (FileNotFoundError, IsADirectoryError):
+            raise self.mismatch(name, "is missing") from None
+
+    def digest(self, name: str) -> str:
+        return sha256(self.bytes(name))
+
+    def require(self, links: dict[str, str]) -> None:
+        for name, digest in links.items():
+            if self.digest(name) != digest:
+                raise self.mismatch(name, "does not match its recorded hash")
+
+    def mismatch(self, name: str, what: str) -> NeedsInspection:
+        return NeedsInspection(
+            f"{self.folder / name} {what}. Restore it from a copy, "
+            f"or start the run afresh: hornet clean --force {self.folder.name}"
+        )
+
+    def read(self, name: str, kind: type[T]) -> T:
+        data = self.bytes(name)
+        try:
+            fields = json.loads(data)
+            version = fields["format_version"]
+            if version > FORMAT_VERSION:
+                raise BadInput(
+                    f"{self.folder / name} has format version {version}, and this Hornet knows "
+                    f"{FORMAT_VERSION}. Upgrade: pip install --upgrade hornet-pipeline"
+                )
+            if data == _seal(name, data.rpartition(_SEAL_START)[0]):
+                return msgspec.convert(fields, kind)
+        except (ValueError, LookupError, TypeError, RecursionError):
+            pass
+        raise self.mismatch(name, "was changed, or is not the record that belongs there")
+
+    def find(self, name: str, kind: type[T]) -> T | None:
+        return self.read(name, kind) if self.exists(name) else None
+
+    def add(self, name: str, record: Any) -> None:
+        """Write a record that is never overwritten."""
+        if self.exists(name):
+            raise self.mismatch(name, "exists already, though the record before it is missing")
+        self.replace(name, record, keep_old=False)
+
+    def replace(self, name: str, record: Any, *, keep_old: bool = True) -> None:
+        fields = record if isinstance(record, dict) else dataclasses.asdict(record)
+        text = json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=1, default=dataclasses.asdict)
+        self.replace_bytes(name, _seal(name, text.encode().removesuffix(b"\n}")), keep_old=keep_old)
+
+    def replace_bytes(self, name: str, data: bytes, *, keep_old: bool = True) -> None:
+        if self.exists(name) and self.bytes(name) == data:
+            return
+        if keep_old:
+            self.supersede(name)
+        durable.write(self.folder / name, data)
+
+    def supersede(self, name: str) -> None:
+        """Move a record out of force. Its bytes are kept."""
+        if self.exists(name):
+            kept = self.folder / "superseded" / f"{name}.{self.digest(name)[:12]}"
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            durable.move(self.folder / name, kept)
