@@ -1,0 +1,228 @@
+"""Running commands in a worker, on a copy of a given tree, with a receipt for each."""
+
+import base64
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from hornet_pipeline.errors import NeedsInspection, Paused
+from hornet_pipeline.evidence.operations import Operation, Operations
+from hornet_pipeline.evidence.records import fingerprint
+from hornet_pipeline.rendering import shipped
+from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers import lending
+from hornet_pipeline.workers.toolchain import Toolchain
+from hornet_pipeline.workers.transport import ConnectionLost, Site, Transport
+
+T = TypeVar("T")
+RECONNECTS = 2
+PATIENCE = 600.0
+"""Seconds that a worker may take over and above a command's own time: an emulated guest is slow."""
+MAX_OUTPUT_CHARS = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Command:
+    line: str
+    timeout: int
+    input: str = ""
+    env: dict[str, str] = field(default_factory=dict)
+    setup: bool = False
+    """What it makes is kept for later commands."""
+    network: bool = False
+
+
+@dataclass(frozen=True)
+class Ran:
+    exit: int
+    stopped: Literal["time", "output"] | None
+    output: str
+    report: str
+    """What Hornet's probe or test-runner hook wrote, as JSON lines."""
+    touched: tuple[str, ...]
+    seconds: float
+
+    @property
+    def succeeded(self) -> bool:
+        return self.exit == 0 and not self.stopped
+
+
+@dataclass(frozen=True)
+class _Greeting:
+    hornet_worker: int
+    python: tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class _Hello:
+    workspace: str
+    problem: str | None
+    has_lent: bool
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    missing: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Receipt:
+    state: Literal["done", "started", "unknown"]
+    result: Ran | None = None
+
+
+def program() -> dict[str, str]:
+    folder = shipped("worker")
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in files}
+
+
+class Worker:
+    """Connects when first used. Nothing that comes back is trusted beyond its declared shape."""
+
+    def __init__(self, site: Site, goal: str, toolchain: Toolchain, operations: Operations) -> None:
+        self.site = site
+        self._goal = goal
+        self._toolchain = toolchain
+        self._operations = operations
+        self._line: Transport | None = None
+        self._workspace = ""
+        self._holds: Tree | None = None
+
+    def run(self, tree: Tree, command: Command, label: str) -> Ran:
+        """Runs once for a label: asked again, even by a later process, it returns the worker's receipt."""
+        once = command.setup or self.site.network
+        self._settled  # noqa: B018 - an earlier operation in doubt stops all later ones
+        key = fingerprint(
+            label, command.line, command.input, command.env, command.setup or tree.id, self._workspace
+        )
+        name = self._operations.begin(key, once, command.line, tree.id, self.site.name, self._workspace)
+        request = {"id": name, "once": once, "command": command.line, "keep": command.setup}
+        request |= {field: getattr(command, field) for field in ("timeout", "input", "env", "network")}
+        workspace = self._workspace
+
+        def send() -> _Receipt:
+            if self._workspace != workspace:
+                raise Paused(f"Worker {self.site.name} lost this goal's folder. Go on with: hornet resume")
+            self._sync(tree)
+            return self._call("run", _Receipt, request, command.timeout)
+
+        ran = self._persist(send).result
+        if ran is None:
+            raise self._uncertain(Operation(name, command.line, tree.id, self.site.name, workspace))
+        if len(ran.output) > MAX_OUTPUT_CHARS:
+            raise self._untrusted("more output than a worker keeps")
+        if once:
+            self._operations.settle(name, f"exit {ran.exit}", again=command.setup and not ran.succeeded)
+        return ran
+
+    def check(self) -> None:
+        """Raises unless the worker is reachable, isolated, and no operation is in doubt."""
+        self._settled  # noqa: B018
+
+    def forget(self) -> None:
+        """Remove this goal's folder from the worker."""
+        self._persist(lambda: self._call("forget", dict, {}))
+        self.close()
+
+    def close(self) -> None:
+        line, self._line, self._holds = self._line, None, None
+        if line:
+            line.close()
+
+    @cached_property
+    def _settled(self) -> bool:
+        self._persist(lambda: None)
+        for operation in self._operations.unsettled():
+            receipt = self._persist(lambda: self._call("receipt", _Receipt, {"id": operation.id}))  # noqa: B023
+            if receipt.result:
+                continue  # the receipt is there for `run` to fetch
+            if receipt.state == "started" or operation.workspace != self._workspace:
+                raise self._uncertain(operation)
+            self._operations.settle(operation.id, "never started", again=True)
+        return True
+
+    def _persist(self, action: Callable[[], T]) -> T:
+        for _ in range(1 + RECONNECTS):
+            try:
+                if self._line is None:
+                    self._connect()
+                return action()
+            except ConnectionLost as error:
+                self.close()
+                cause = error
+        raise Paused(f"Lost worker {self.site.name}: {cause}. When it is back: hornet resume")
+
+    def _connect(self) -> None:
+        self._line = self.site.connect()
+        greeting = self._receive(_Greeting, 0)
+        if greeting.python < (3, 10):
+            raise Paused(
+                f"Worker {self.site.name} has Python 3.{greeting.python[1]}; Hornet needs 3.10 or later."
+            )
+        self._line.send(json.dumps({"files": program()}).encode() + b"\n")
+        lent = {} if self.site.local else lending.sources()
+        request = {"goal": self._goal, "lent": fingerprint(lent)[:16], "linger": not self.site.local}
+        hello = self._call(
+            "hello", _Hello, request | {"sandboxed": not self.site.dedicated} | asdict(self._toolchain)
+        )
+        if hello.problem:
+            self.close()
+            raise Paused(
+                f"Hornet runs nothing without isolation, and on worker {self.site.name} {hello.problem}"
+            )
+        if lent and not hello.has_lent:
+            self._call("lend", dict, {"files": lent})
+        self._workspace = hello.workspace[:64]
+
+    def _sync(self, tree: Tree) -> None:
+        """Only files that the worker lacks travel."""
+        if self._holds == tree:
+            return
+        if self._holds:
+            entries = {change.path: change.after for change in tree.changes_from(self._holds)}
+        else:
+            entries = {path: tree.entry(path) for path in tree.paths}
+        listing = {path: entry and (entry.mode, entry.blob) for path, entry in entries.items()}
+        missing = self._call("want", _Wanted, {"entries": listing, "whole": not self._holds}).missing
+        # The store also holds other goals' files, which this worker has no claim to.
+        ours = {entry.blob for entry in entries.values() if entry}
+        if not ours.issuperset(missing) and not {e.blob for p in tree.paths if (e := tree.entry(p))} >= {
+            *missing
+        }:
+            raise self._untrusted("a request for a file that is not in the project")
+        for batch in tree.store.blobs(missing) if missing else ():
+            self._call("store", dict, {"blobs": [base64.b64encode(data).decode() for data in batch.values()]})
+        self._holds = tree
+
+    def _call(self, op: str, kind: type[T], request: dict[str, Any], seconds: float = 0) -> T:
+        assert self._line
+        self._line.send(json.dumps({"op": op, **request}).encode() + b"\n")
+        return self._receive(kind, seconds)
+
+    def _receive(self, kind: type[T], seconds: float) -> T:
+        assert self._line
+        try:
+            reply = json.loads(self._line.receive(seconds + PATIENCE))
+            if "error" in reply:
+                self.close()
+                raise Paused(f"Worker {self.site.name} cannot go on: {str(reply['error'])[:500]}")
+            return msgspec.convert(reply, kind)
+        except (ValueError, TypeError, RecursionError):
+            raise self._untrusted("a reply that is not in Hornet's protocol") from None
+
+    def _untrusted(self, what: str) -> NeedsInspection:
+        self.close()
+        return NeedsInspection(f"Worker {self.site.name} sent {what}. Inspect it, or make a new one.")
+
+    def _uncertain(self, operation: Operation) -> NeedsInspection:
+        return NeedsInspection(
+            f"Operation {operation.id} started on worker {operation.worker} and left no receipt: "
+            f"{operation.command}\nIt may have had effects that last. Look at what that command installs, "
+            f"sends or changes (its folder on the worker is goals/{self._goal}). "
+            f"To run it again: hornet resume --retry {operation.id}"
+        )

@@ -1,0 +1,70 @@
+"""The sandbox: the worker program as a child process, reached over a pipe."""
+
+import contextlib
+import os
+import select
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from hornet_pipeline.errors import Paused
+from hornet_pipeline.rendering import shipped
+from hornet_pipeline.workers.transport import MAX_LINE, ConnectionLost, Site
+
+SANDBOX = "sandbox"
+
+
+class Pipe:
+    def __init__(self, workspace: Path) -> None:
+        if sys.platform != "linux":
+            raise Paused(
+                "The sandbox needs Linux, and Hornet runs nothing without isolation. "
+                "Make a VM worker (hornet worker create --help) and pass --worker NAME."
+            )
+        self._unread = bytearray()
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-S", str(shipped("worker") / "boot.py"), str(workspace)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"PATH": os.environ.get("PATH", os.defpath), "LANG": "C.UTF-8"},
+            cwd="/",
+            # Out of Ctrl-C's reach: it ends when its input does, however the controller ends.
+            start_new_session=True,
+        )
+
+    def send(self, line: bytes) -> None:
+        assert self._process.stdin
+        try:
+            self._process.stdin.write(line)
+            self._process.stdin.flush()
+        except BrokenPipeError:
+            raise ConnectionLost("the worker program ended") from None
+
+    def receive(self, timeout: float) -> bytes:
+        assert self._process.stdout
+        pipe, deadline = self._process.stdout.fileno(), time.monotonic() + timeout
+        while not self._unread.endswith(b"\n"):
+            if not select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]:
+                raise ConnectionLost("the worker program does not answer")
+            chunk = os.read(pipe, 1 << 20)
+            self._unread += chunk
+            if not chunk or len(self._unread) > MAX_LINE:
+                raise ConnectionLost("the worker program ended")
+        line, self._unread = bytes(self._unread), bytearray()
+        return line
+
+    def close(self) -> None:
+        assert self._process.stdin and self._process.stdout
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.close()
+        self._process.stdout.close()
+        try:
+            self._process.wait(5)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+
+def sandbox(workspace: Path) -> Site:
+    return Site(SANDBOX, SANDBOX, lambda: Pipe(workspace), local=True, dedicated=False, network=False)

@@ -1,0 +1,188 @@
+"""A goal's disposable copy of the project, put back as it should be before each command."""
+
+# Paths are plain strings here: pathlib would cost more than the system calls on a large project.
+# ruff: noqa: PTH
+
+import json
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from .blobs import Blobs, blob_id, write_whole
+
+EXECUTABLE, LINK = "100755", "120000"
+Entry = tuple[str, str]
+
+
+def remove(path: "str | Path") -> None:
+    """Also removes what a command has locked itself out of."""
+    if os.path.islink(path) or os.path.exists(path) and not os.path.isdir(path):  # noqa: RUF021
+        os.unlink(path)
+    elif os.path.isdir(path):
+        os.chmod(path, 0o700)
+        for folder, children, _ in os.walk(path):
+            for child in (os.path.join(folder, name) for name in children):
+                if not os.path.islink(child):
+                    os.chmod(child, 0o700)
+        shutil.rmtree(path)
+
+
+def _is_dependencies(folder: str) -> bool:
+    marks = ("pyvenv.cfg", "conda-meta")
+    return folder.endswith("/node_modules") or any(os.path.exists(f"{folder}/{mark}") for mark in marks)
+
+
+class Checkout:
+    def __init__(self, goal: Path, blobs: Blobs, mount_points: list[str]) -> None:
+        self.root = str(goal / "project")
+        self.blobs = blobs
+        self._mount_points = mount_points
+        self._record = goal / "setup.json"
+        self._made: dict[str, Entry] = {}
+        """Files that setup made: restored like the project's own."""
+        self._installed: list[str] = []
+        """Environments that setup made: too large to walk, and read-only afterwards."""
+        self._folders: list[str] = []
+        """Empty folders that setup made."""
+        self._wanted: dict[str, Entry] = {}
+        self._stamps: dict[str, int] = {}
+        """Change times, which no process can set, of the files known to be right."""
+        self._dirty: set[str] = set()
+        self._strays: list[str] = []
+
+    def dependencies(self) -> list[str]:
+        return [path for path in self._installed if not os.path.islink(f"{self.root}/{path}")]
+
+    def want(self, entries: "dict[str, list[str] | None]", whole: bool) -> list[str]:
+        """Set the tree, or change it. Returns the blobs that must be sent."""
+        if any({"", ".", ".."} & set(path.split("/")) for path in entries):
+            raise ValueError("a path leaves the project")
+        if whole:
+            os.makedirs(self.root, exist_ok=True)
+            saved = json.loads(self._record.read_bytes()) if self._record.exists() else {}
+            self._made = {path: (mode, blob) for path, (mode, blob) in saved.get("made", {}).items()}
+            self._installed = saved.get("installed", [])
+            self._folders = saved.get("folders", [])
+            self._wanted, self._stamps = dict(self._made), {}
+        for path, entry in entries.items():
+            self._dirty.add(path)
+            if entry or path in self._made:
+                self._wanted[path] = (entry[0], entry[1]) if entry else self._made[path]
+            else:
+                self._wanted.pop(path, None)
+        if whole:
+            self._stamps = {
+                p: s.st_ctime_ns for p, s in self._walk() if self._entry(p, s) == self._wanted.get(p)
+            }
+            self._dirty = set()
+            self.inspect()
+        needed = {self._wanted[path][1] for path in self._dirty if path in self._wanted}
+        return sorted(blob for blob in needed if self.blobs.get(blob) is None)
+
+    def inspect(self) -> list[str]:
+        """The files that were written, made or removed since the copy was last right."""
+        seen = {path: status.st_ctime_ns for path, status in self._walk()}
+        if seen != self._stamps or len(seen) != len(self._wanted):
+            self._dirty |= {path for path, stamp in seen.items() if self._stamps.get(path) != stamp}
+            self._dirty |= self._wanted.keys() - seen.keys()
+        return sorted(self._dirty, key=lambda path: (path not in self._wanted, path))
+
+    def distrust(self) -> None:
+        if self._wanted:
+            self.inspect()
+
+    def restore(self) -> None:
+        for path in sorted(self._dirty):
+            self._stamps.pop(path, None)
+            if self._is_real(os.path.dirname(path)):
+                remove(f"{self.root}/{path}")
+                if path not in self._wanted:
+                    self._strays.append(os.path.dirname(path))
+        for folder in self._strays:
+            while folder and folder not in self._folders and self._remove_if_empty(folder):
+                folder = os.path.dirname(folder)
+        for path in self._dirty & self._wanted.keys():
+            self._write(path, *self._wanted[path])
+        self._dirty, self._strays = set(), []
+
+    def adopt(self) -> None:
+        """Keep what a setup command made, whatever later commands do to it."""
+        self._installed = [path for path in self._installed if os.path.isdir(f"{self.root}/{path}")]
+        for path, status in self._walk(find_installed=True):
+            if path in self._made or path not in self._wanted:
+                entry = self._entry(path, status, keep=True)
+                if entry:
+                    self._made[path] = self._wanted[path] = entry
+                    self._stamps[path] = status.st_ctime_ns
+        self._folders = sorted(set(self._strays))
+        record = {"made": self._made, "installed": self._installed, "folders": self._folders}
+        write_whole(self._record, json.dumps(record).encode(), durable=True)
+
+    def _walk(self, find_installed: bool = False) -> Iterator[tuple[str, os.stat_result]]:
+        skipped = {*self._installed, *self._mount_points}
+        pending = [""]
+        while pending:
+            folder = pending.pop()
+            absolute = f"{self.root}/{folder}"
+            if not os.access(absolute, os.R_OK | os.W_OK | os.X_OK):
+                os.chmod(absolute, 0o755)
+            handle = os.open(absolute, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                children = list(os.scandir(handle))
+                if not children and folder:
+                    self._strays.append(folder[:-1])
+                for child in children:
+                    path = folder + child.name
+                    if not child.is_dir(follow_symlinks=False):
+                        yield path, child.stat(follow_symlinks=False)
+                    elif path in skipped:
+                        continue
+                    elif find_installed and self._is_new(path) and _is_dependencies(f"{self.root}/{path}"):
+                        self._installed.append(path)
+                    else:
+                        pending.append(f"{path}/")
+            finally:
+                os.close(handle)
+
+    def _is_new(self, folder: str) -> bool:
+        return not any(path.startswith(f"{folder}/") for path in self._wanted)
+
+    def _entry(self, path: str, status: os.stat_result, keep: bool = False) -> "Entry | tuple[()]":
+        file = f"{self.root}/{path}"
+        if stat.S_ISLNK(status.st_mode):
+            mode, data = LINK, os.fsencode(os.readlink(file))
+        elif stat.S_ISREG(status.st_mode) and (keep or path in self._wanted) and os.access(file, os.R_OK):
+            mode, data = EXECUTABLE if status.st_mode & stat.S_IXUSR else "100644", Path(file).read_bytes()
+        else:
+            return ()
+        return mode, self.blobs.add(data) if keep else blob_id(data)
+
+    def _is_real(self, folder: str) -> bool:
+        """Not reached through a link that a command left: this code runs outside the sandbox."""
+        return not folder or (
+            self._is_real(os.path.dirname(folder)) and not os.path.islink(f"{self.root}/{folder}")
+        )
+
+    def _remove_if_empty(self, folder: str) -> bool:
+        if not self._is_real(folder):
+            return False
+        try:
+            os.rmdir(f"{self.root}/{folder}")
+        except OSError:
+            return False
+        return True
+
+    def _write(self, path: str, mode: str, blob: str) -> None:
+        data, file = self.blobs.get(blob), f"{self.root}/{path}"
+        if data is None or not self._is_real(os.path.dirname(path)):
+            raise ValueError(f"{path} cannot be restored in the worker's copy")
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        if mode == LINK:
+            os.symlink(os.fsdecode(data), file)
+        else:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            with open(os.open(file, flags, 0o755 if mode == EXECUTABLE else 0o644), "wb") as written:
+                written.write(data)
+        self._stamps[path] = os.lstat(file).st_ctime_ns

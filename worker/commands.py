@@ -1,0 +1,111 @@
+"""Running one command under caps on time and output, and leaving no process behind."""
+
+import contextlib
+import ctypes
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from .checkout import remove
+from .launch import Place
+
+KEPT_OUTPUT, MAX_OUTPUT, MAX_REPORT = 64 << 10, 32 << 20, 24 << 20
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class ControllerGone(Exception):
+    pass
+
+
+def run_trusted(command: list[str]) -> None:
+    """For Hornet's own files only."""
+    subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: bool) -> dict[str, Any]:
+    """With `linger` the command outlives a lost controller, so that its receipt can be fetched later."""
+    # Orphans become this process's children, where they can be found, whatever session they moved to.
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    report, given = place.folder / "report", place.folder / "input"
+    remove(report)
+    remove(given)
+    given.write_text(request["input"], encoding="utf-8")
+    started = time.monotonic()
+    with report.open("w+b") as reported, given.open("rb") as stdin:
+        process = subprocess.Popen(
+            place.command(request, report, dependencies),
+            env=place.environment(request, report),
+            cwd=place.project,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        with process:
+            try:
+                output, stopped = _read(process, started + request["timeout"], linger)
+            finally:
+                process.kill()
+                process.wait()
+                _kill_orphans()
+        text = output.decode(errors="replace")
+        if (
+            place.sandboxed
+            and process.returncode == 1
+            and text.startswith("bwrap: ")
+            and text.count("\n") == 1
+        ):
+            raise ValueError(f"the sandbox could not be set up ({text.strip()})")
+        return {
+            "exit": process.returncode,
+            "stopped": stopped,
+            "output": text.replace(f"{place.root}/", ""),
+            "report": reported.read(MAX_REPORT).decode(errors="replace"),
+            "seconds": round(time.monotonic() - started, 3),
+        }
+
+
+def _read(process: "subprocess.Popen[bytes]", deadline: float, linger: bool) -> "tuple[bytes, str | None]":
+    """The start and the end of the output, and the cap that stopped the command, if one did."""
+    assert process.stdout
+    pipe, controller = process.stdout.fileno(), sys.stdin.fileno()
+    watched = [pipe] if linger else [pipe, controller]
+    head, tail, total, stopped = b"", b"", 0, None
+    while stopped is None:
+        ended = process.poll() is not None
+        ready = select.select(watched, [], [], 0 if ended else 0.05 if pipe in watched else 0.002)[0]
+        if controller in ready:  # it sends nothing while a command runs, so this is the end of the line
+            raise ControllerGone
+        if pipe in ready:
+            chunk = os.read(pipe, 1 << 16)
+            if not chunk:
+                watched.remove(pipe)
+            room = KEPT_OUTPUT - len(head)
+            head, tail, total = head + chunk[:room], (tail + chunk[room:])[-KEPT_OUTPUT:], total + len(chunk)
+        elif ended:
+            break
+        if total > MAX_OUTPUT:
+            stopped = "output"
+        elif time.monotonic() > deadline:
+            stopped = "time"
+    dropped = total - len(head) - len(tail)
+    return head + (b"\n[%d bytes left out]\n" % dropped if dropped else b"") + tail, stopped
+
+
+def _kill_orphans() -> None:
+    while True:
+        try:
+            if os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+        except ChildProcessError:
+            return
+        for status in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError, IndexError):
+                if int(status.read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
+                    os.kill(int(status.parent.name), signal.SIGKILL)
+        time.sleep(0.002)

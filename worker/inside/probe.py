@@ -1,0 +1,95 @@
+"""Makes the calls of examples, each in a process of its own, and reports what came back as data.
+
+It is never told the expected values: the controller compares. Runs under the project's interpreter.
+"""
+
+# Few imports, as each could be shadowed by a module of the project, or shadow one.
+# ruff: noqa: PTH
+
+from __future__ import annotations
+
+import os
+import sys
+
+ROOT = os.environ["HORNET_ROOT"]
+SEARCH_PATH = sys.path[1:]
+sys.path[:] = [folder for folder in SEARCH_PATH if folder not in (ROOT, f"{ROOT}/src")]
+
+import importlib  # noqa: E402
+import json  # noqa: E402
+import traceback  # noqa: E402
+from typing import Any  # noqa: E402
+
+MAX_VALUE_CHARS = 200_000
+_SCALARS = (type(None), bool, int, float, complex, str, bytes)
+
+
+def foreign_type(value: Any) -> str | None:
+    """The first type inside the value that no literal has. Subclasses count: they can lie."""
+    kind = type(value)
+    if any(kind is scalar for scalar in _SCALARS):
+        return None
+    if kind is dict:
+        return foreign_type(list(value.items()))
+    if kind is list or kind is tuple or kind is set:
+        return next(filter(None, map(foreign_type, value)), None)
+    return kind.__name__ or "object"
+
+
+def load(binding: dict[str, Any]) -> object:
+    folder = os.path.normpath(os.path.join(ROOT, binding["folder"]))
+    top = binding["module"].partition(".")[0]
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    if not (getattr(sys.modules.get(top), "__file__", None) or "").startswith(f"{ROOT}/"):
+        sys.modules.pop(top, None)
+    module = importlib.import_module(binding["module"])
+    if binding["attribute"]:
+        return getattr(module, binding["attribute"])
+    return module if binding["leaf"] else sys.modules[top]
+
+
+def failure(stage: str, error: BaseException) -> dict[str, Any]:
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(f"{ROOT}/")]
+    return {
+        "stage": stage,
+        "raised": [kind.__name__ for kind in type(error).__mro__],
+        "message": str(error).replace(f"{ROOT}/", "")[:500],
+        "frames": [f"{f.filename[len(ROOT) + 1 :]}:{f.lineno}: {f.line}" for f in frames[-3:]],
+    }
+
+
+def attempt(call: dict[str, Any]) -> dict[str, Any]:
+    sys.path[:] = SEARCH_PATH
+    try:
+        names = {binding["name"]: load(binding) for binding in call["bindings"]}
+    except BaseException as error:
+        return failure("import", error)
+    try:
+        value = eval(call["expression"], names)
+        if foreign := foreign_type(value):
+            return {"stage": "call", "foreign": foreign}
+        return {"stage": "call", "value": repr(value)[:MAX_VALUE_CHARS]}
+    except BaseException as error:
+        return failure("call", error)
+
+
+def main() -> None:
+    calls = json.load(sys.stdin)
+    del sys.argv[1:]
+    report = os.open(os.environ.pop("HORNET_REPORT"), os.O_WRONLY | os.O_APPEND)
+    for index, call in enumerate(calls):
+        child = os.fork()
+        if child == 0:
+            try:
+                os.write(report, json.dumps({"index": index, **attempt(call)}).encode() + b"\n")
+                sys.stdout.flush()
+            finally:
+                os._exit(0)
+        status = os.waitpid(child, 0)[1]
+        code = os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status)
+        os.write(report, json.dumps({"index": index, "exit": code}).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    main()

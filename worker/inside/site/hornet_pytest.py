@@ -1,0 +1,73 @@
+"""A pytest plugin that reports every test, however the project's own command starts pytest."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+from hornet_outcomes import ROOT, Outcomes, claim, relative
+
+
+def pytest_configure(config: Any) -> None:
+    os.environ.pop("PYTEST_PLUGINS", None)
+    outcomes = claim("pytest")
+    if outcomes is None:
+        return
+    # One failure must not hide the state of the other tests.
+    config.option.maxfail = 0
+    config.option.continue_on_collection_errors = True
+    config.option.tbstyle = "short"
+    selected = json.loads(os.environ.pop("HORNET_SELECT", "[]"))
+    if selected:
+        paths = {f"{ROOT}/{name.partition('::')[0]}" for name in selected}
+        config.args[:] = sorted(filter(os.path.exists, paths)) or config.args
+    config.pluginmanager.register(Watcher(config, outcomes, selected))
+
+
+class Watcher:
+    def __init__(self, config: Any, outcomes: Outcomes, selected: list[str]) -> None:
+        self.prefix = relative(config.rootdir) + "/"
+        self.outcomes = outcomes
+        self.selected = tuple(selected)
+        self.states: dict[str, str] = {}
+
+    def name(self, node: Any) -> str:
+        return str(node.nodeid if self.prefix == "./" else self.prefix + node.nodeid)
+
+    def record(self, node: Any, outcome: str, detail: str = "") -> None:
+        self.states[node.nodeid] = outcome
+        self.outcomes.record(self.name(node), outcome, detail)
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if self.selected:
+            starts = tuple(name + end for name in self.selected for end in ("::", "/", "[", "\0"))
+            items[:] = [item for item in items if f"{self.name(item)}\0".startswith(starts)]
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        for item in session.items:
+            self.record(item, "never reached")
+
+    def pytest_deselected(self, items: list[Any]) -> None:
+        for item in items:
+            self.record(item, "deselected")
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self.record(report, report.outcome, report.longreprtext)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        """A test has passed only once its teardown has, and none of its subtests failed."""
+        settled = self.states.get(report.nodeid) in ("failed", "skipped")
+        if report.failed:
+            if self.states.get(report.nodeid) != "failed":
+                self.record(report, "failed", report.longreprtext)
+        elif report.skipped:
+            if not settled and not hasattr(report, "context"):  # a skipped subtest is not a skipped test
+                self.record(report, "skipped", report.longreprtext)
+        elif report.when == "setup":
+            self.states[report.nodeid] = "started"
+        elif report.when == "call" and not settled:
+            self.states[report.nodeid] = "called"
+        elif report.when == "teardown" and self.states.get(report.nodeid) == "called":
+            self.record(report, "passed")

@@ -1,0 +1,59 @@
+"""Reports every test of unittest's text runner, however the project's own command starts it."""
+
+from __future__ import annotations
+
+import sys
+import unittest
+from collections.abc import Iterator
+from typing import Any
+
+from hornet_outcomes import claim, relative
+
+
+def cases(suite: Any) -> Iterator[Any]:
+    if isinstance(suite, unittest.TestSuite):
+        for child in suite:
+            yield from cases(child)
+    else:
+        yield suite
+
+
+def name(test: Any) -> str:
+    """In pytest's form, `path::Class::method`, so that manifests need only one."""
+    kind = type(test)
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    if kind.__name__ in ("_FailedTest", "ModuleSkipped"):  # stands for a module that was not loaded
+        return f"{test._testMethodName.replace('.', '/')}.py"
+    if not file or relative(file).startswith(".."):
+        return str(test.id())
+    return f"{relative(file)}::{kind.__qualname__}::{test._testMethodName}"
+
+
+def watch() -> None:
+    original = unittest.TextTestRunner.run
+
+    def run(runner: Any, suite: Any) -> Any:
+        outcomes = claim("unittest")
+        if outcomes is None:
+            return original(runner, suite)
+        for test in cases(suite):
+            outcomes.record(name(test), "never reached")
+
+        class Result(runner.resultclass):  # type: ignore[misc]
+            def addSuccess(self, test: Any) -> None:
+                super().addSuccess(test)
+                outcomes.record(name(test), "passed")
+
+        runner.resultclass, runner.failfast = Result, False
+        result = original(runner, suite)
+        for outcome, tests in (
+            ("skipped", [(test, why) for test, why in result.skipped if not hasattr(test, "test_case")]),
+            ("skipped", result.expectedFailures),
+            ("failed", [(test, "unexpected success") for test in result.unexpectedSuccesses]),
+            ("failed", result.failures + result.errors),
+        ):
+            for test, detail in tests:
+                outcomes.record(name(getattr(test, "test_case", test)), outcome, detail)
+        return result
+
+    unittest.TextTestRunner.run = run  # type: ignore[method-assign, assignment]

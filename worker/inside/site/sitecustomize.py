@@ -1,0 +1,23 @@
+"""Runs at the start of every Python process in a worker."""
+
+# ruff: noqa: PTH
+
+import os
+import sys
+from importlib.machinery import PathFinder
+
+
+def _run_the_one_this_hides() -> None:
+    root = os.environ.get("HORNET_ROOT", "")
+    ours = (os.path.dirname(__file__), root, f"{root}/src")
+    spec = PathFinder.find_spec("sitecustomize", [folder for folder in sys.path if folder not in ours])
+    if spec and spec.origin and os.path.exists(spec.origin):
+        with open(spec.origin, "rb") as file:
+            exec(compile(file.read(), spec.origin, "exec"), {"__name__": __name__, "__file__": spec.origin})
+
+
+_run_the_one_this_hides()
+if "HORNET_LENT" in os.environ and PathFinder.find_spec("pytest") is None:
+    sys.path.append(os.environ["HORNET_LENT"])
+if os.environ.get("HORNET_WATCH_TESTS"):
+    __import__("hornet_unittest").watch()
