@@ -21,7 +21,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         terminal = click.get_current_context().ensure_object(Terminal)
         terminal.json |= as_json
         try:
-            return function(terminal, **options)
+            function(terminal, **options)
+            return
         except HornetError as error:
             stop = error
         except OSError as error:

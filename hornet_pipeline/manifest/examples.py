@@ -1,0 +1,147 @@
+"""Examples: `call == literal` and `call raises Name`, on their own or inside a goal's text."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+MAX_CHARS = 20_000
+_SMART_QUOTES = re.compile("[\u2018\u2019\u201c\u201d]")
+_CALL_START = re.compile(r"(?<![\w.])[^\W\d]\w*(\.\w+)*\(")
+_STRING = r"""[bBrR]{0,2}(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
+_BRACKET_OR_STRING = re.compile(rf"{_STRING}|[()\[\]{{}}]")
+_ATOM = re.compile(rf"{_STRING}|-?\d[\d_]*(\.\d+)?(e-?\d+)?|True|False|None|set\(\)")
+# After these, what looked like a literal is the start of a formula or of a longer number.
+_GOES_ON = re.compile(r"\w|[ \t]*(\*\*? ?[\w(]|[+/%^] ?[\w(\"'])|[ \t]+- \d|-\d|,\d{3}\b|[(\[]|\.\w+\(")
+
+
+@dataclass(frozen=True)
+class Example:
+    call: str
+    expected: str | None = None
+    """A literal's text."""
+    raises: str | None = None
+
+
+def expression(text: str) -> ast.expr | None:
+    if len(text) > MAX_CHARS:
+        return None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse(text.strip(), mode="eval").body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+
+def literal(text: str) -> object:
+    """Raises ValueError."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return ast.literal_eval(text)
+        except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
+            raise ValueError(text) from error
+
+
+def check_call(text: str) -> None:
+    node = expression(text)
+    if node is None and _SMART_QUOTES.search(text):
+        raise ValueError("has curly quotes, which Python does not take. Type straight ones: \" or '")
+    if node is None or not any(isinstance(part, ast.Call) for part in ast.walk(node)):
+        raise ValueError("must be a Python call, as in slugify('A b')")
+
+
+def parse(text: str) -> Example:
+    """Raises ValueError with the cause, worded to follow the key's name."""
+    text = text.strip()
+    if (raises := re.fullmatch(r"(.+)\sraises\s+(?:\w+\.)*(\w+)", text, re.DOTALL)) and not expression(text):
+        check_call(raises[1])
+        return Example(raises[1].strip(), raises=raises[2])
+    node = expression(text)
+    if not (isinstance(node, ast.Compare) and len(node.ops) == 1 and isinstance(node.ops[0], ast.Eq)):
+        if node is None and _SMART_QUOTES.search(text):
+            check_call(text)
+        raise ValueError("must read `call == literal` or `call raises Error`, as in double(2) == 4")
+    call, expected = (ast.get_source_segment(text, part) or "" for part in (node.left, node.comparators[0]))
+    check_call(call)
+    try:
+        literal(expected)
+    except ValueError:
+        raise ValueError(
+            f"compares with {expected}, which is not a literal. Write the value itself"
+        ) from None
+    return Example(call, expected)
+
+
+def free_names(call: str) -> dict[str, list[str]]:
+    """Each name that the call needs, with the longest chain of attributes taken from it."""
+    tree = expression(call)
+    nodes = list(ast.walk(tree)) if tree else []
+    bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    bound |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    found: dict[str, list[str]] = {}
+    for node in nodes:
+        chain: list[str] = []
+        while isinstance(node, ast.Attribute):
+            chain, node = [node.attr, *chain], node.value
+        if isinstance(node, ast.Name) and node.id not in bound:
+            found[node.id] = max(found.get(node.id, []), chain, key=len)
+    return found
+
+
+def in_text(text: str) -> Iterator[str]:
+    """The examples that stand in prose. Raises ValueError for one that curly quotes have spoilt."""
+    done = 0
+    for start in _CALL_START.finditer(text):
+        if start.start() >= done and (end := _example_end(text, start.end() - 1)):
+            found, done = " ".join(text[start.start() : end].replace("`", "").split("\n")), end
+            if "`" in text[start.start() : end] and _is_example(text[start.start() : end]):
+                found = text[start.start() : end]  # the backticks are inside a string
+            if _is_example(found):
+                yield found
+            elif _SMART_QUOTES.search(found):
+                raise ValueError(f"has curly quotes in the example {found}. Type straight ones: \" or '")
+
+
+def _is_example(text: str) -> bool:
+    """`double(n) == 2` is a formula: its `n` stands for any value."""
+    try:
+        tree = expression(parse(text).call)
+    except ValueError:
+        return False
+    assert tree
+    used = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    used |= {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    values = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in used}
+    dots = any(isinstance(node, ast.Constant) and node.value is ... for node in ast.walk(tree))
+    return not dots and not values & free_names(parse(text).call).keys()
+
+
+def _closing(text: str, at: int) -> int | None:
+    depth = 0
+    for token in _BRACKET_OR_STRING.finditer(text, at, at + 2000):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if depth == 0:
+            return token.end()
+    return None
+
+
+def _example_end(text: str, bracket: int) -> int | None:
+    end = _closing(text, bracket)
+    while end and (chained := re.compile(r"(\.\w+)+\(|\[").match(text, end)):
+        end = _closing(text, chained.end() - 1)
+    if end is None:
+        return None
+    if raises := re.compile(r"`?\s+raises\s+`?(\w+\.)*[A-Z]\w*").match(text, end):
+        return raises.end()
+    equals = re.compile(r"`?\s*==\s*`?").match(text, end)
+    if not equals:
+        return None
+    atom = _ATOM.match(text, equals.end()) or re.compile("[\u2018\u201c].*?[\u2019\u201d]").match(
+        text, equals.end()
+    )
+    opens = text[equals.end() : equals.end() + 1] in ("(", "[", "{")
+    end = atom.end() if atom else _closing(text, equals.end()) if opens else None
+    return None if end is None or _GOES_ON.match(text, end) else end

@@ -1,0 +1,151 @@
+"""A manifest after validation. These are saved with each run."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["example", "run", "test", "file", "result"]
+PROTOCOLS = {"text": "text", "json": "json", "lmstudio-json": "json", "native": "native"}
+RESULT_TYPES = ("files", "str", "int", "float", "bool", "bytes", "list", "tuple", "dict", "set", "None")
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    kind: Kind
+    target: str
+    """The example, command line, test or file. For a declared result, its call."""
+    contains: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    min_bytes: int = 0
+    type: str | None = None
+    author: Literal["user", "model"] = "user"
+    in_goal: bool = False
+    """Taken from the goal's text."""
+    amended: bool = False
+    """The user changed it, in answer to a question."""
+    inherited_from: str | None = None
+    lookup: tuple[str, ...] = ()
+    """Where an example's bare names are looked up. Set when the checks are frozen."""
+
+    @property
+    def label(self) -> str:
+        if self.kind == "example":
+            return self.target
+        if self.kind == "result":
+            return f"{self.target} is of type {self.type}"
+        terms = [f"contains {text!r}" for text in self.contains] + [f"lacks {text!r}" for text in self.lacks]
+        terms += [f"has {self.min_bytes} bytes or more"] if self.min_bytes else []
+        return ", ".join([f"{self.kind}: {self.target}", *terms])
+
+
+def derived_id(kind: str, target: str, *terms: object) -> str:
+    """Readable, and the same wherever the check stands, so that `retire` can name it."""
+    words = "-".join(re.findall(r"[a-z0-9]+", target.lower()))[:24].strip("-") or kind
+    return f"{words}-{hashlib.sha256(ascii((kind, target, *filter(None, terms))).encode()).hexdigest()[:6]}"
+
+
+@dataclass(frozen=True)
+class Result:
+    type: str = "files"
+    of: str | None = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    id: str
+    task: str
+    files: tuple[str, ...] = ()
+    """Empty means the goal's."""
+    reads: tuple[str, ...] = ()
+    result: Result = field(default_factory=Result)
+    checks: tuple[Check, ...] = ()
+    turns: int | None = None
+    tools: int | None = None
+
+    @property
+    def all_checks(self) -> tuple[Check, ...]:
+        if self.result.of is None:
+            return self.checks
+        return (*self.checks, Check(f"{self.id}-result", "result", self.result.of, type=self.result.type))
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_cells: int = 8
+    max_turns: int = 30
+    max_tools: int = 40
+    cell_turns: int = 10
+    cell_tools: int = 16
+    context_chars: int = 16000
+    max_tokens: int = 2048
+    timeout: int = 120
+    check_timeout: int = 300
+
+
+MAY_BE_ZERO = ("max_tools", "cell_tools", "tools", "min_bytes")
+
+
+@dataclass(frozen=True)
+class Models:
+    name: str | None = None
+    protocol: str | None = None
+    planner: str | None = None
+    verifier: str | None = None
+    fallback: str | None = None
+
+
+@dataclass(frozen=True)
+class Goal:
+    """`manifest`, `source` and `parent` are relative to the root where they can be, so a project can move."""
+
+    name: str
+    text: str
+    manifest: str
+    source: str
+    files: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    suite: str | None = None
+    """None: detect it. "none": there is none."""
+    checks: tuple[Check, ...] = ()
+    cells: tuple[Cell, ...] = ()
+    limits: Limits = field(default_factory=Limits)
+    model: Models = field(default_factory=Models)
+    worker: str | None = None
+    python: str | None = None
+    setup: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    parent: str | None = None
+    retire: tuple[str, ...] = ()
+
+    @property
+    def all_checks(self) -> tuple[Check, ...]:
+        return (*self.checks, *(check for cell in self.cells for check in cell.all_checks))
+
+    @property
+    def wording(self) -> tuple[str, ...]:
+        """The goal's and the tasks' words. Where they break into lines is no part of them."""
+        return tuple(words(text) for text in (self.text, *(cell.task for cell in self.cells)))
+
+    @property
+    def requirements(self) -> dict[str, object]:
+        """All that decides whether the goal is met. Limits and model settings do not."""
+        cells = [(cell.id, cell.files, cell.reads, cell.all_checks) for cell in self.cells]
+        names = (
+            "source",
+            "files",
+            "reads",
+            "suite",
+            "checks",
+            "python",
+            "setup",
+            "include",
+            "parent",
+            "retire",
+        )
+        return {"wording": self.wording, "cells": cells} | {name: getattr(self, name) for name in names}
+
+
+def words(text: str) -> str:
+    return " ".join(text.split())

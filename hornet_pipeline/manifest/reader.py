@@ -1,0 +1,207 @@
+"""YAML into plain data with line numbers.
+
+Scalars stay text, so `no`, `1.10` and `010` mean what was typed. Data is built from the parser's
+events, which lets size and depth be bounded before anything is expanded.
+"""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from hornet_pipeline.errors import BadInput
+
+MAX_BYTES, MAX_DEPTH = 2**20, 50
+Where = tuple[str | int, ...]
+_FREE_TEXT = ("goal", "task", "example", "run", "contains", "lacks", "suite", "of")
+
+
+class Mapping(dict[str, Any]):
+    lines: dict[str | int, int]
+
+
+class Sequence(list[Any]):
+    lines: dict[str | int, int]
+
+
+@dataclass
+class Document:
+    name: str
+    data: Any = None
+    mistakes: list[tuple[int, str]] = field(default_factory=list)
+
+    def line(self, where: Where) -> int:
+        line, value = 1, self.data
+        for step in where:
+            if not isinstance(value, Mapping | Sequence) or step not in value.lines:
+                break
+            line, value = value.lines[step], value[step]  # type: ignore[index]
+        return line
+
+    def note(self, where: Where, problem: str) -> None:
+        key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in where).lstrip(".")
+        self.mistakes.append((self.line(where), f"{key} {problem}{'' if problem[-1] in '.?' else '.'}"))
+
+    def raise_mistakes(self) -> None:
+        if self.mistakes:
+            raise BadInput(
+                "\n".join(f"{self.name}:{line}: {text}" for line, text in sorted(set(self.mistakes)))
+            )
+
+
+def file_text(path: Path, name: str) -> str:
+    """A manifest's or goal file's text, in whichever Unicode encoding an editor saved it."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise BadInput(
+                f"{name}:1: the file is over 1 MB. Put long material in the project, and name it in reads."
+            )
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+    except OSError as error:
+        raise BadInput(f"{name}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{name}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def read(text: str, name: str) -> Document:
+    document = Document(name)
+    # PyYAML takes no tab after a value, though it is as invisible as a space there.
+    text = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", text)
+    try:
+        _Builder(document, text).build()
+    except yaml.MarkedYAMLError as error:
+        marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+        lines = text.split("\n")
+        advice = [(mark.line, _advice(lines[mark.line])) for mark in marks if mark.line < len(lines)]
+        line, cause = next(
+            filter(lambda found: found[1], advice), (marks[0].line, f"bad YAML: {error.problem}.")
+        )
+        raise BadInput(f"{name}:{line + 1}: {cause}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise BadInput(
+            f"{name}:{line}: a control character (U+{error.character:04X}) is here. Remove it."
+        ) from None
+    return document
+
+
+def _advice(line: str) -> str | None:
+    if re.match(r"[ -]*(\w+: *)?\t", line):
+        return "a tab is used here, and YAML takes only spaces. Replace it."
+    if glob := re.search(r"(?:^\s*-|:|\[|,)\s*(\*[^\s,\]]*[./*][^\s,\]]*|\*$)", line):
+        return f'{glob[1]} starts with *, which YAML reads as an alias. Quote it: "{glob[1]}"'
+    if value := re.fullmatch(
+        r"[\s-]*(\w+): +([^\[{'\"].*:(?: .*)?|[`@%].*|['\"].*['\"]\s*[^\s#'\"].*)", line
+    ):
+        return (
+            f"this value has characters that YAML reads as structure. Quote it: {_quoted(value[1], value[2])}"
+        )
+    if re.search(r'"[^"]*\\[^"]*"', line):
+        return "a backslash inside double quotes starts an escape. Use single quotes, or forward slashes."
+    return None
+
+
+def _quoted(key: str, value: str) -> str:
+    return f"{key}: '" + value.strip().replace("'", "''") + "'"
+
+
+class _Builder:
+    def __init__(self, document: Document, text: str) -> None:
+        self.document, self.text = document, text
+        self.events = yaml.parse(text, Loader=yaml.BaseLoader)
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.size = self.deepest = 0
+
+    def build(self) -> None:
+        documents = 0
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                value = self.node(event, 1)
+                documents += value is not None
+                if documents > 1:
+                    raise self.refuse(
+                        event, "a second YAML document starts here. Give each goal its own file"
+                    )
+                self.document.data = self.document.data or value
+
+    def refuse(self, event: Any, cause: str) -> BadInput:
+        return BadInput(f"{self.document.name}:{event.start_mark.line + 1}: {cause}.")
+
+    def node(self, event: Any, depth: int, key: str = "") -> Any:
+        size, outer_deepest, self.deepest = self.size, self.deepest, depth - 1
+        value: Any
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.refuse(
+                    event,
+                    f'*{event.anchor} is read as an alias. If it is a glob, quote it: "*{event.anchor}"',
+                )
+            value, weight, height = self.anchors[event.anchor or ""]
+            self.grow(event, weight, depth - 1 + height)
+        elif isinstance(event, yaml.ScalarEvent):
+            self.grow(event, len(event.value) + 1, 0)
+            value = self.scalar(event, key)
+        else:
+            self.grow(event, 1, depth)
+            value = self.mapping(depth) if isinstance(event, yaml.MappingStartEvent) else self.sequence(depth)
+        if event.anchor and not isinstance(event, yaml.AliasEvent):
+            self.anchors[event.anchor] = value, self.size - size, self.deepest - depth + 1
+        self.deepest = max(self.deepest, outer_deepest)
+        return value
+
+    def grow(self, event: Any, weight: int, depth: int) -> None:
+        self.size, self.deepest = self.size + weight, max(self.deepest, depth)
+        if depth > MAX_DEPTH:
+            raise self.refuse(event, f"this is nested past {MAX_DEPTH} levels. Flatten it")
+        if self.size > MAX_BYTES:
+            raise self.refuse(event, "aliases expand this file past 1 MB. Use fewer")
+
+    def scalar(self, event: Any, key: str) -> str | None:
+        if event.style:
+            return str(event.value)
+        rest = re.compile(r"[ \t]+#[^\s#].*").match(self.text, event.end_mark.index)
+        if rest and key in _FREE_TEXT:
+            whole = _quoted(key, event.value + rest[0])
+            self.document.mistakes.append(
+                (event.end_mark.line + 1, f"# starts a comment, which cuts {key} short. Quote it: {whole}")
+            )
+        return None if event.value in ("", "~", "null") else str(event.value)
+
+    def sequence(self, depth: int) -> Sequence:
+        items = Sequence()
+        items.lines = {}
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            items.lines[len(items)] = event.start_mark.line + 1
+            items.append(self.node(event, depth + 1))
+        return items
+
+    def mapping(self, depth: int) -> Mapping:
+        own, merged = Mapping(), []
+        own.lines = {}
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            key, line = self.node(event, depth + 1), event.start_mark.line + 1
+            if not isinstance(key, str):
+                raise self.refuse(
+                    event, "a key must be text. If this is a value that starts with { or [, quote it"
+                )
+            value = self.node(next(self.events), depth + 1, key)
+            if key == "<<" and all(
+                isinstance(m, Mapping) for m in (value if isinstance(value, list) else [value])
+            ):
+                merged += value if isinstance(value, list) else [value]
+            elif key in own.lines:
+                self.document.mistakes.append(
+                    (line, f"{key} is a duplicate key (first on line {own.lines[key]}). Keep one.")
+                )
+            else:
+                own[key], own.lines[key] = value, line
+        for other in merged:
+            for key in other.keys() - own.keys():
+                own[key], own.lines[key] = other[key], other.lines[key]
+        return own

@@ -1,0 +1,147 @@
+"""The manifest's Cerberus schema. `meta` is each key's description."""
+
+import re
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from hornet_pipeline.manifest import examples
+from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS, RESULT_TYPES, Limits
+
+Rules = dict[str, Any]
+NAME = r"\w([\w. +@-]{0,78}\w)?"
+CHECK_KINDS = ("example", "run", "test", "file")
+LIMITS = {
+    "max_cells": "Cells that a plan may have.",
+    "max_turns": "Model requests for the goal.",
+    "max_tools": "Operations that the model may ask for in the goal.",
+    "cell_turns": "Model requests for one cell.",
+    "cell_tools": "Operations that the model may ask for in one cell.",
+    "context_chars": "Characters in one request.",
+    "max_tokens": "Tokens in one reply.",
+    "timeout": "Seconds that the model server may stay silent.",
+    "check_timeout": "Seconds that one check or command may take.",
+}
+MAX_LIMIT = 10**8
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def as_integer(value: Any) -> Any:
+    return (
+        int(value)
+        if isinstance(value, str) and re.fullmatch(r"-?[0-9][0-9_]{0,17}(?<!_)", value) and "__" not in value
+        else value
+    )
+
+
+def as_boolean(value: Any) -> Any:
+    known = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+    return known.get(value.lower(), value) if isinstance(value, str) else value
+
+
+def as_model(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+def _parses(parse: Callable[[str], object]) -> Callable[[str, str, Callable[[str, str], None]], None]:
+    def check(field: str, value: str, error: Callable[[str, str], None]) -> None:
+        try:
+            parse(value)
+        except ValueError as cause:
+            error(field, str(cause))
+
+    return check
+
+
+def text(meta: str = "", **rules: Any) -> Rules:
+    return {"type": "string", "empty": False, "meta": meta, **rules}
+
+
+def many(item: Rules, meta: str) -> Rules:
+    return {"type": "list", "coerce": as_list, "schema": item, "meta": meta}
+
+
+def table(schema: Rules, meta: str = "", **rules: Any) -> Rules:
+    return {"type": "dict", "schema": schema, "meta": meta, **rules}
+
+
+def count(name: str, meta: str) -> Rules:
+    least = 0 if name in MAY_BE_ZERO else 1
+    return {"type": "integer", "coerce": as_integer, "min": least, "max": MAX_LIMIT, "meta": meta}
+
+
+def switch(meta: str) -> Rules:
+    return {"type": "boolean", "coerce": as_boolean, "meta": meta}
+
+
+CHECK = table(
+    {
+        "id": text("A name for `retire`; derived when absent.", regex=NAME),
+        "example": text("`call == literal` or `call raises Error`.", check_with=_parses(examples.parse)),
+        "run": text("A shell command line that must exit 0."),
+        "test": text("A test, file or folder whose tests must run and pass."),
+        "file": text("A file that must exist."),
+        "contains": many(text(), "Text that must be in the file or the command's output."),
+        "lacks": many(text(), "Text that must not be there."),
+        "min_bytes": count("min_bytes", "The file's least size."),
+    }
+)
+CELL = table(
+    {
+        "id": text("The cell's name; cell-N when absent.", regex=NAME),
+        "task": text("What this cell does.", required=True),
+        "files": many(text(), "What this cell may change, within the goal's files."),
+        "reads": many(text(), "Files shown to the model, never changed."),
+        "result": table(
+            {
+                "of": text("A Python call.", check_with=_parses(examples.check_call)),
+                "type": text("The type that the call returns.", allowed=RESULT_TYPES, required=True),
+            },
+            "The cell's declared result; by default its changed files.",
+        ),
+        "checks": many(CHECK, "What must hold after this cell, and at the end."),
+        "limits": table(
+            {"turns": count("turns", LIMITS["cell_turns"]), "tools": count("tools", LIMITS["cell_tools"])}
+        ),
+    }
+)
+MANIFEST: Rules = {
+    "name": text("The run's name; by default the file's stem.", regex=NAME),
+    "goal": text("What should be true afterwards, in plain words.", required=True),
+    "source": text("The project's folder, relative to this file."),
+    "files": many(text(), "What may change. Globs, folders and new files are allowed."),
+    "reads": many(text(), "Files shown to every cell, never changed."),
+    "suite": text("The command that runs the project's tests, or `none`."),
+    "checks": many(CHECK, "What must hold on the finished goal."),
+    "cells": many(CELL, "The steps, in order. Without them Hornet plans."),
+    "limits": table({limit.name: count(limit.name, LIMITS[limit.name]) for limit in fields(Limits)}),
+    "model": table(
+        {
+            "name": text("The model that codes."),
+            "protocol": text("How replies are written.", allowed=tuple(PROTOCOLS)),
+            "planner": text("The model that plans."),
+            "verifier": text("The model that writes checks."),
+            "fallback": text("The model tried when two fresh starts have failed."),
+        },
+        coerce=as_model,
+    ),
+    "worker": text("`sandbox`, or a named worker."),
+    "python": text("The project's interpreter; detected when absent."),
+    "setup": many(text(), "Commands run once in the worker, before the baseline."),
+    "include": many(text(), "Ignored files that the project needs in order to run."),
+    "parent": text("The manifest that this one revises, relative to this file."),
+    "retire": many(text(), "Ids of inherited checks, and tests, that this goal means to break or remove."),
+    "vars": {"type": "dict", "meta": "Variables. With them, text values are Jinja templates."},
+    "examples_in_goal": switch("Whether examples in the goal's text are checks."),
+}
+CONFIG: Rules = {
+    "base_url": text("The model server."),
+    "model": text("The model's name."),
+    "protocol": MANIFEST["model"]["schema"]["protocol"],
+    "worker": MANIFEST["worker"],
+    "mounts": many(text(), "Read-only paths outside the project."),
+    "setup_network": switch("Whether `setup` may reach the network."),
+}
