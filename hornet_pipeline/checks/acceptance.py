@@ -1,0 +1,66 @@
+"""The frozen checks: goal-acceptance.json."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.checks.suite import covers
+from hornet_pipeline.manifest.goal import Check
+
+
+@dataclass(frozen=True)
+class Discarded:
+    check: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    checks: tuple[Check, ...]
+    """The goal's, its cells' and its ancestors'."""
+    before: tuple[Finding, ...]
+    """Their results on the untouched source."""
+    retire: tuple[str, ...] = ()
+    discarded: tuple[Discarded, ...] = ()
+    flaky: tuple[str, ...] = ()
+    touched: tuple[str, ...] = ()
+    """Protected files that the checks write to of their own accord."""
+
+    @cached_property
+    def failed_before(self) -> frozenset[str]:
+        return frozenset(finding.id for finding in self.before if not finding.passed)
+
+    @cached_property
+    def doubtful(self) -> frozenset[str]:
+        """Checks that may be wrong: the model's, and examples in the goal that may be quoting the bug."""
+        own = (check for check in self.checks if not check.amended and not check.inherited_from)
+        return frozenset(
+            check.id
+            for check in own
+            if check.author == "model" or (check.in_goal and check.id not in self.failed_before)
+        )
+
+    def why_unproven(self, verdict: Verdict, rewritten: tuple[str, ...]) -> str | None:
+        """`rewritten` are the files that existed and were changed."""
+        if verdict.matches_inputs:
+            return "The code answers the examples by matching their inputs, so it may not work for others."
+        failed = [check for check in self.checks if check.id in self.failed_before]
+        if not failed:
+            return (
+                "No check failed on the untouched source, so none shows that the change does what was asked."
+            )
+        before = {finding.id: finding.detail for finding in self.before}
+
+        def was_rewritten(check: Check) -> bool:
+            file = check.target.partition("::")[0]
+            return (
+                check.kind == "test"
+                and " failed" in before[check.id]
+                and any(covers(file, p) for p in rewritten)
+            )
+
+        if all(map(was_rewritten, failed)):
+            return (
+                "The only checks that failed on the untouched source are tests that the change itself edited."
+            )
+        return None

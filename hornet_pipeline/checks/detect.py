@@ -1,0 +1,41 @@
+"""Finding the command that runs a project's own tests."""
+
+import json
+import re
+
+from hornet_pipeline.source.tree import Tree
+
+PYTEST = "python -m pytest -q"
+PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
+_PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "conftest.py")
+
+
+def _npm_has_tests(tree: Tree) -> bool:
+    try:
+        return "no test specified" not in json.loads(tree.read("package.json") or b"")["scripts"]["test"]
+    except (ValueError, LookupError, TypeError):
+        return False
+
+
+def detect_suite(tree: Tree) -> str | None:
+    # pytest also runs unittest's tests, and finds them where unittest's discovery does not.
+    has_pytest_files = any(map(PYTEST_FILE.search, tree.paths))
+    is_python = any(map(tree.entry, ("pyproject.toml", "setup.py", "pytest.ini", "conftest.py")))
+    if tree.entry("manage.py") and not any(b"pytest" in (tree.read(f) or b"") for f in _PYTEST_SETTINGS):
+        return "python manage.py test"
+    if has_pytest_files and is_python:
+        return PYTEST
+    if _npm_has_tests(tree):
+        return "npm test"
+    if tree.entry("Cargo.toml"):
+        return "cargo test --offline"
+    if tree.entry("go.mod"):
+        return "go test ./..."
+    if has_pytest_files:
+        return PYTEST
+    for target in ("test", "check"):
+        if re.search(rf"^{target} *:", tree.text("Makefile") or tree.text("makefile") or "", re.M):
+            return f"make {target}"
+    if any(re.fullmatch(r"test\w*\.py", path) for path in tree.paths):
+        return "python -m unittest"
+    return None

@@ -1,0 +1,51 @@
+"""Cutting a failure down to its assertion and frames, and recognising a missing dependency."""
+
+import re
+from pathlib import PurePosixPath
+
+from hornet_pipeline.source.tree import Tree
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_NOISE = re.compile(
+    r"[\s^~=_-]*$|Traceback \(most|E\s*$|E\s+Use -v|Hint: make sure|\s+at .*\(?node:|.*duration_ms"
+)
+_FOREIGN_FRAME = re.compile(r'\s*(File ")?(/|\.\./|<frozen|\S*site-packages/)\S*(", line |:)\d+(, |: )in ')
+_CAUSE = re.compile(r"^E  |error|assert|panic|not ok|fail|expected|✖", re.IGNORECASE)
+_MISSING_MODULE = re.compile(r"No module named '?(\w+)|Cannot find (?:module|package) '([\w@][^']*)'")
+_MISSING_PROGRAM = re.compile(r"([\w.+-]+)['’]?: (?:(?:command )?not found|No such file or directory)$", re.M)  # noqa: RUF001
+
+
+def digest(output: str, limit: int = 700) -> str:
+    lines: list[str] = []
+    in_foreign_frame = False
+    for line in _COLOUR.sub("", output).splitlines():
+        in_foreign_frame = bool(_FOREIGN_FRAME.match(line)) or (in_foreign_frame and line.startswith("    "))
+        if not in_foreign_frame and not _NOISE.match(line):
+            lines.append(line.rstrip()[:200])
+    if len(text := "\n".join(lines)) <= limit:
+        return text
+    # Python puts the cause last; most other runners put it before pages of summary.
+    causes = [index for index, line in enumerate(lines) if _CAUSE.search(line)]
+    if not causes or re.match(r"\w+(Error|Exception)\b", lines[-1]):
+        return "...\n" + text[-limit:].partition("\n")[2]
+    first = next((index for index in causes if lines[index].startswith("E  ")), None)
+    start = max(0, causes[0] if first is None else first - 4)
+    return "\n".join(lines[start:])[:limit].rpartition("\n")[0] + "\n..."
+
+
+def missing_module(output: str, tree: Tree, files: tuple[str, ...]) -> str | None:
+    """A module that could not be imported, and that the project neither has nor may add."""
+    names = [python or node for python, node in _MISSING_MODULE.findall(output)]
+    ours = (
+        {part for path in (*tree.paths, *files) for part in PurePosixPath(path).with_suffix("").parts}
+        if names
+        else ()
+    )
+    return next((name for name in names if name not in ours), None)
+
+
+def missing_program(output: str, exit_code: int) -> str | None:
+    found = _MISSING_PROGRAM.search(output)
+    if found and (exit_code == 127 or "Error 127" in output):
+        return found[1]
+    return "cargo" if "rustup could not choose" in output else None

@@ -1,0 +1,69 @@
+"""What running checks finds. All of these are saved as evidence."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The result of one check, or of one of Hornet's own gates."""
+
+    id: str
+    label: str
+    passed: bool
+    detail: str = ""
+    """Why it failed, short enough for a prompt."""
+    output: str = ""
+    observed: str | None = None
+    """For an example that ran: `== value` or `raises Name`, as it would have to read to pass."""
+    undefined: str | None = None
+    """A name that the example needs and the project lacks."""
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    command: str
+    succeeded: bool
+    exit: int
+    output: str
+    seconds: float
+    runner: str | None = None
+    """pytest or unittest, when the tests were seen one by one."""
+    tests: dict[str, str] = field(default_factory=dict)
+    details: dict[str, str] = field(default_factory=dict)
+
+    def having(self, outcome: str) -> list[str]:
+        return [test for test, state in self.tests.items() if state == outcome]
+
+    @property
+    def nothing_passes(self) -> bool:
+        return not self.having("passed") if self.runner else not self.succeeded
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The project's own tests on the untouched snapshot."""
+
+    suite: SuiteRun | None
+    flaky: tuple[str, ...] = ()
+    touched: tuple[str, ...] = ()
+    """Protected files that the suite writes to of its own accord."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tree: str
+    findings: tuple[Finding, ...]
+    suite: SuiteRun | None = None
+    regressions: tuple[Finding, ...] = ()
+    """Tests that a cell before the last has broken. They block nothing yet."""
+    flaky: tuple[str, ...] = ()
+    matches_inputs: bool = False
+    """The code answers the examples by recognising their inputs."""
+
+    @property
+    def failures(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if not finding.passed)
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures

@@ -1,0 +1,109 @@
+"""`test` checks, tests that a change adds, and tests that it breaks, as findings."""
+
+import ast
+from collections.abc import Sequence
+
+from hornet_pipeline.checks.bench import Bench
+from hornet_pipeline.checks.detect import PYTEST_FILE
+from hornet_pipeline.checks.digest import digest
+from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.suite import WHOLE_SUITE, Tests, covers
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.text import parse_python
+from hornet_pipeline.source.tree import Tree
+
+
+def explain(run: SuiteRun, tests: Sequence[str]) -> str:
+    """The first test's failure in full, and the others by name."""
+    test = min(tests, key=lambda name: run.tests.get(name) != "failed")
+    if test == WHOLE_SUITE:
+        return f"`{run.command}` exited with {run.exit}\n{digest(run.output)}"
+    outcome = run.tests.get(test, "never reached")
+    # A test that was never collected is explained by its file's error, or else by the runner's output.
+    above = (detail for name, detail in run.details.items() if covers(name, test))
+    cause = run.details.get(test) or next(
+        above, "" if outcome == "deselected" or run.succeeded else run.output
+    )
+    others = [name for name in tests if name not in (test, WHOLE_SUITE)]
+    more = f"\nAlso: {', '.join(others[:3])}" + (f" and {len(others) - 3} more" if others[3:] else "")
+    verb = "failed" if outcome == "failed" else f"was {outcome}"
+    return f"{test} {verb}\n{digest(cause)}".strip() + (more if others else "")
+
+
+def _not_passed(run: SuiteRun, name: str, known: Sequence[str] = ()) -> list[str]:
+    """`known` tests must be there too: a file's tests do not pass by vanishing."""
+    members = dict.fromkeys(test for test in (*run.tests, *known) if covers(name, test))
+    return [test for test in members if run.tests.get(test) != "passed"] if members else [name]
+
+
+def run_test_checks(
+    bench: Bench, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str]
+) -> list[Finding]:
+    if not checks:
+        return []
+    select = sorted({check.target for check in checks})
+    select = [] if "." in select and tests.baseline.suite else select
+    run = tests.run(bench, tree, select)
+    before = tests.baseline.suite.tests if tests.baseline.suite else {}
+    known = [test for test in before if "::" in test and not any(covers(name, test) for name in retire)]
+    failing = {check.id: _not_passed(run, check.target, known) for check in checks}
+    failed = {
+        test
+        for names in failing.values()
+        for test in names
+        if run.tests.get(test) == "failed" and "::" in test
+    }
+    doubted = failed if tree == tests.snapshot else {test for test in failed if before.get(test) == "passed"}
+    tests.observe(bench, doubted, select, runs=4, seconds=20)
+    findings = []
+    for check in checks:
+        names = [test for test in failing[check.id] if not (test in tests.flaky and test in failed)]
+        findings.append(
+            Finding(check.id, check.label, not names, explain(run, names) if names else "", run.output)
+        )
+    return findings
+
+
+def _defined_tests(path: str, text: str | None) -> set[str]:
+    module = parse_python(text or "")
+    found = set()
+    for node in module.body if module else ():
+        is_class = isinstance(node, ast.ClassDef) and (
+            node.name.startswith("Test") or any("TestCase" in ast.unparse(base) for base in node.bases)
+        )
+        prefix = f"{path}::{node.name}::" if isinstance(node, ast.ClassDef) else f"{path}::"
+        for member in node.body if isinstance(node, ast.ClassDef) and is_class else [node]:
+            if isinstance(member, ast.FunctionDef | ast.AsyncFunctionDef) and member.name.startswith("test"):
+                found.add(prefix + member.name)
+    return found
+
+
+def added_tests(
+    bench: Bench, tree: Tree, tests: Tests, run: SuiteRun | None, required: bool
+) -> Finding | None:
+    """Read from the source as well as the run, since a test that nothing collects leaves no trace there."""
+    snapshot, before = tests.snapshot, tests.baseline.suite
+    files = [path for path in tree.changed_from(snapshot) if is_test(path) and tree.entry(path)]
+    added = set()
+    for path in filter(PYTEST_FILE.search, files):
+        added |= _defined_tests(path, tree.text(path)) - _defined_tests(path, snapshot.text(path))
+    if run and before:
+        added |= {test for test in run.tests.keys() - before.tests.keys() if test.partition("::")[0] in files}
+    label = "added tests ran and passed"
+    if added:
+        if not run or any(not any(covers(name, test) for test in run.tests) for name in added):
+            run = tests.run(bench, tree, sorted(added))
+        failing = list(dict.fromkeys(test for name in sorted(added) for test in _not_passed(run, name)))
+        return Finding(
+            "added-tests", label, not failing, explain(run, failing) if failing else "", run.output
+        )
+    # Other languages' tests are not seen one by one: a test file that grew stands for an added test.
+    grown = [path for path in files if len(tree.read(path) or b"") > len(snapshot.read(path) or b"")]
+    if any(not path.endswith(".py") for path in grown) and not (run and run.runner):
+        if run is None:
+            return Finding("added-tests", label, False, "no suite can run them") if required else None
+        return Finding(
+            "added-tests", label, run.succeeded, "" if run.succeeded else explain(run, [WHOLE_SUITE])
+        )
+    return Finding("added-tests", label, False, "no test was added") if required else None

@@ -1,0 +1,128 @@
+"""Whether a tree meets a standard. The cheapest gate comes first, and the first that fails ends it."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hornet_pipeline.checks import gaming
+from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.bench import Bench
+from hornet_pipeline.checks.examples import run_examples
+from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
+from hornet_pipeline.checks.simple import check_file, run_command
+from hornet_pipeline.checks.suite import Tests
+from hornet_pipeline.checks.tests import added_tests, explain, run_test_checks
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.text import parse_python
+from hornet_pipeline.source.tree import Tree
+
+
+@dataclass(frozen=True)
+class Standard:
+    acceptance: Acceptance
+    checks: tuple[Check, ...]
+    scope: Scope
+    """The goal's."""
+    tests: Tests
+    final: bool
+    """The whole goal is at stake, so a broken test blocks."""
+    differs_from: tuple[Tree, ...] = ()
+    needs_new_test: bool = False
+
+
+def run_checks(
+    bench: Bench, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str] = ()
+) -> Iterator[list[Finding]]:
+    """Findings in batches, from the cheapest kind to the dearest."""
+    yield [check_file(check, tree.read(check.target)) for check in checks if check.kind == "file"]
+    yield run_examples(bench, tree, [check for check in checks if check.kind in ("example", "result")])
+    yield from ([run_command(bench, tree, check)] for check in checks if check.kind == "run")
+    yield run_test_checks(bench, tree, [check for check in checks if check.kind == "test"], tests, retire)
+
+
+def judge(bench: Bench, tree: Tree, standard: Standard) -> Verdict:
+    return _Judging(bench, tree, standard).verdict()
+
+
+def _code(tree: Tree, path: str) -> object:
+    """What a file says, which for Python is not its comments and spacing."""
+    text = tree.text(path) if path.endswith(".py") else None
+    module = None if text is None else parse_python(text)
+    return ast.dump(module) if module else tree.entry(path)
+
+
+def _gate(name: str, label: str, problem: str | None) -> list[Finding]:
+    return [Finding(name, label, problem is None, problem or "")]
+
+
+class _Judging:
+    def __init__(self, bench: Bench, tree: Tree, standard: Standard) -> None:
+        self.bench, self.tree, self.standard = bench, tree, standard
+        self.acceptance, self.tests, self.snapshot = (
+            standard.acceptance,
+            standard.tests,
+            standard.tests.snapshot,
+        )
+        self.suite: SuiteRun | None = None
+        self.regressions: list[Finding] = []
+
+    def verdict(self) -> Verdict:
+        findings: list[Finding] = []
+        for batch in self.gates():
+            findings += batch
+            # A check in doubt stops nothing: the user is asked only about a candidate that passes all else.
+            if any(not finding.passed and finding.id not in self.acceptance.doubtful for finding in batch):
+                break
+        proving = [check for check in self.standard.checks if check.id in self.acceptance.failed_before]
+        return Verdict(
+            self.tree.id,
+            tuple(findings),
+            self.suite,
+            tuple(self.regressions),
+            tuple(sorted(self.tests.flaky)),
+            gaming.matches_inputs(self.tree, self.snapshot, proving),
+        )
+
+    def gates(self) -> Iterator[list[Finding]]:
+        bench, tree, standard = self.bench, self.tree, self.standard
+        outside = [path for path in tree.changed_from(self.snapshot) if not standard.scope.permits(path)]
+        yield _gate(
+            "scope", "only permitted files changed", f"{outside[0]} may not change" if outside else None
+        )
+        yield _gate("change", "the code changed", self.no_change())
+        trick = gaming.static_trick(tree, self.snapshot) or gaming.exits_on_import(bench, tree, self.snapshot)
+        yield _gate("honest", "the checks were not sidestepped", trick)
+        yield from run_checks(bench, tree, standard.checks, self.tests, self.acceptance.retire)
+        yield self.run_suite()
+        if standard.final and (
+            added := added_tests(bench, tree, self.tests, self.suite, standard.needs_new_test)
+        ):
+            yield [added]
+        written = sorted(bench.touched - {*self.tests.baseline.touched, *self.acceptance.touched})
+        yield _gate(
+            "intact", "tests stayed intact", f"{written[0]} was written to while it ran" if written else None
+        )
+
+    def no_change(self) -> str | None:
+        asked_for = any(check.id in self.acceptance.failed_before for check in self.standard.checks)
+        for base in self.standard.differs_from:
+            changed = self.tree.changed_from(base)
+            if not changed:
+                return "nothing changed"
+            if not asked_for and all(_code(base, path) == _code(self.tree, path) for path in changed):
+                return "only comments or spacing changed"
+        return None
+
+    def run_suite(self) -> list[Finding]:
+        if self.tests.baseline.suite is None:
+            return []
+        self.suite = self.tests.run(self.bench, self.tree)
+        broken = self.tests.broken(self.bench, self.tree, self.suite, self.acceptance.retire)
+        finding = _gate(
+            "suite", "tests that passed still pass", explain(self.suite, broken) if broken else None
+        )
+        if self.standard.final or not broken:
+            return finding
+        self.regressions = finding
+        return []
