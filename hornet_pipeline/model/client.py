@@ -1,6 +1,5 @@
 """The client for a model server: it learns the server's ways, and retries what may pass."""
 
-import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -30,9 +29,8 @@ _REMEDIES = {
 
 
 class Client:
-    def __init__(self, link: Link, timeout: float, wanted_window: int, report: Reporter) -> None:
+    def __init__(self, link: Link, wanted_window: int, report: Reporter) -> None:
         self._link = link
-        self._timeout = timeout
         self._wanted_window = wanted_window
         self._report = report
         self._server: Server | None = None
@@ -60,14 +58,14 @@ class Client:
                     if loading_since is None:
                         loading_since = time.monotonic()
                         self._report(Note("The model server is loading its model. Waiting."))
-                    if time.monotonic() - loading_since < self._timeout:
+                    if time.monotonic() - loading_since < self._link.timeout:
                         time.sleep(_LOADING_DELAY)
                         self._forget()
                         continue
                 elif fault.cause is Cause.TRANSIENT and (delay := next(delays, None)) is not None:
                     if delay == RETRY_DELAYS[0]:
                         self._report(Note(f"{said.rstrip('.')}. Trying again."))
-                    time.sleep(max(delay, min(fault.retry_after, self._timeout)))
+                    time.sleep(max(delay, min(fault.retry_after, self._link.timeout)))
                     continue
                 raise Paused(f"{said.rstrip('.')}. {_REMEDIES.get(fault.cause, '')}".strip()) from None
             # A refused schema says nothing about the next one.
@@ -82,16 +80,15 @@ class Client:
         if model.window and tokens.at_least(request.prompt) > model.window:
             raise PromptTooLong(model.window)
         url, body = dialects.chat(server, model, request, without)
-        patience = first_wait(self._timeout, request) if math.isfinite(self._timeout) else None
-        with closing(self._link.stream(url, body, patience)) as events:
-            reply = listen(
-                events, request, enough, timeout=self._timeout, tagless=model.tagless, report=self._report
-            )
+        with closing(self._link.stream(url, body, first_wait(self._link.timeout, request))) as events:
+            reply = listen(events, request, enough, model, self._link.timeout, self._report)
         if not model.loaded and server.kind in (Kind.LM_STUDIO, Kind.LLAMA_SERVER):
             model = self._look_again(request.model) or model
         if _overflowed(server.kind, model.window, request.prompt, reply):
             raise PromptTooLong(model.window)
         written = reply.reasoning + reply.text + "".join(c.name + c.arguments for c in reply.tool_calls)
+        if reply.finish == "cut" and not written:
+            raise Fault(Cause.TRANSIENT, "answered without a reply")
         return replace(
             reply,
             model=reply.model or model.name,

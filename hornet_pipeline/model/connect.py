@@ -24,4 +24,4 @@ def open_model(
     wanted = window_for(prompt_chars, max_tokens)
     if base_url is None:
         return Embedded(wanted, report)
-    return Client(Link(base_url, api_key), timeout, wanted, report)
+    return Client(Link(base_url, api_key, timeout), wanted, report)

@@ -86,7 +86,7 @@ class Child:
             address = self.process.stdout.readline().decode().strip()
             if not address:
                 raise self.obituary()
-            self.client = stack.enter_context(closing(Client(Link(address, key), math.inf, window, report)))
+            self.client = stack.enter_context(closing(Client(Link(address, key, math.inf), window, report)))
             self.close = stack.pop_all().close
 
     def obituary(self) -> Paused:

@@ -26,8 +26,8 @@ _WORDING = {
     Cause.OVERFLOW: r"exceed_context_size|context_length_exceeded|context the overflows|n_keep.*>=.*n_ctx"
     r"|context size has been exceeded|maximum (context|model) length|no user query found|prompt is too long"
     r"|(exceeds?|greater than|longer than) the (available |model.s )?(maximum )?context"
-    r"|context length is only",
-    Cause.LOADING: r"loading model|model is (still |currently )?loading",
+    r"|context length is only|too long and exceeds limit",
+    Cause.LOADING: r"(?<!error )(?<!failed )loading model|model is (still |currently )?loading",
     Cause.SYSTEM_ROLE: r"system (role|message|prompt)s?.{0,20}(not|n't) (supported|allowed)"
     r"|roles must alternate|only user and assistant roles|not support.{0,20}system",
     Cause.TOOLS: r"not support tools|enable-auto-tool-choice|tools param requires",
@@ -44,7 +44,8 @@ _STATUSES = {
     Cause.TRANSIENT: (200, 408, 425, 429, 500, 502, 503, 504, 529),
 }
 _WINDOW = re.compile(
-    r"(?:n_ctx\W{1,5}|context length (?:is|of) (?:only )?|model length (?:is|of) |context size \()(\d{1,9})"
+    r"(?:n_ctx\W{1,5}|(?:context|model) (?:length|size) (?:is only |is |of (?:only )?|\()|exceeds limit of )"
+    r"(\d{1,9})"
 )
 
 

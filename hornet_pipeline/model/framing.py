@@ -29,6 +29,8 @@ def events(status: int, headers: Mapping[str, str], chunks: Iterable[bytes]) -> 
             streamed = True
             raise_if_error(event)
             yield event
+        elif name == b"data" and data.lstrip().startswith(b"{"):
+            raise Fault(Cause.TRANSIENT, "sent a broken piece of its reply")
         elif name.strip() not in (b"", b"data", b"event", b"id", b"retry"):
             rest += line + b"\n"
     body = rest.decode(errors="replace")

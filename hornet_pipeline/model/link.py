@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.model.address import Address
-from hornet_pipeline.model.faults import Cause, Fault
+from hornet_pipeline.model.faults import Cause, Fault, refusal
 from hornet_pipeline.model.framing import events
 from hornet_pipeline.model.shapes import Json, parsed
 
@@ -20,29 +20,38 @@ if TYPE_CHECKING:
 
 _CONNECT_SECONDS = 5
 _TICK_SECONDS = 0.1
+_FOR_EVER = 1_000_000  # Sockets reject timeouts not far beyond this.
 
 
 class Link:
-    def __init__(self, base_url: str, api_key: str | None) -> None:
+    def __init__(self, base_url: str, api_key: str | None, timeout: float) -> None:
+        """`timeout` is how long the server may stay silent, and may be infinite."""
+        self.timeout = timeout
         self.address = Address.parse(base_url)
         self._key = (api_key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise BadInput("HORNET_API_KEY holds a character that no key has. Copy the key again.")
         self._http: httpx.Client | None = None
 
-    def look(self, url: str, body: Json | None = None, seconds: float = 10) -> Json | None:
+    def look(self, url: str, body: Json | None = None) -> Json | None:
         """A page about the server, or None if it has no such page."""
         import httpx
 
         try:
-            response = self._client().request("POST" if body else "GET", url, json=body, timeout=seconds)
+            response = self._client().request("POST" if body else "GET", url, json=body)
         except (httpx.ConnectError, httpx.TimeoutException, httpx.ProxyError) as error:
             raise self._fault(error) from None
         except httpx.HTTPError:
             return None
-        return parsed(response.content) if response.status_code == 200 else None
+        page = parsed(response.content)
+        if (
+            response.status_code == 503
+            and (fault := refusal(503, response.text, page)).cause is Cause.LOADING
+        ):
+            raise fault
+        return page if response.status_code == 200 else None
 
-    def stream(self, url: str, body: Json, patience: float | None) -> Generator[Json, None, None]:
+    def stream(self, url: str, body: Json, patience: float) -> Generator[Json, None, None]:
         """The reply's events, with an empty one at each tick while nothing arrives.
 
         A thread does the reading, so that the caller's clock and Ctrl-C work on every system
@@ -56,7 +65,7 @@ class Link:
             url,
             content=json.dumps(body, ensure_ascii=False).encode(errors="replace"),
             headers={"Content-Type": "application/json"},
-            timeout=httpx.Timeout(patience and patience + 1, connect=_CONNECT_SECONDS),
+            timeout=_limits(patience + 1),
         )
         inbox: queue.SimpleQueue[Json | Exception | None] = queue.SimpleQueue()
         leaving = threading.Event()
@@ -122,6 +131,7 @@ class Link:
                 self._http = httpx.Client(
                     headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
                     auth=self.address.login,
+                    timeout=_limits(self.timeout),
                     # Unlike trust_env=False, a transport of our own skips proxies but keeps SSL_CERT_FILE.
                     transport=httpx.HTTPTransport(verify=secure) if self.address.local else None,
                 )
@@ -144,3 +154,9 @@ class Link:
         if isinstance(error, httpx.TimeoutException):
             return Fault(Cause.SILENCE, "stayed silent for too long")
         return Fault(Cause.TRANSIENT, f"dropped the connection: {reason}")
+
+
+def _limits(silence: float) -> "httpx.Timeout":
+    import httpx
+
+    return httpx.Timeout(silence if silence < _FOR_EVER else None, connect=_CONNECT_SECONDS)

@@ -8,8 +8,9 @@ from hornet_pipeline.events import Reporter, Token
 from hornet_pipeline.model import reasoning
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
+from hornet_pipeline.model.servers import Served
 from hornet_pipeline.model.shapes import Json, parsed
-from hornet_pipeline.model.tokens import estimate
+from hornet_pipeline.model.tokens import SMALLEST_WINDOW, at_most, estimate
 from hornet_pipeline.model.transcript import Transcript
 
 # A server that honours max_tokens stays well inside both.
@@ -28,16 +29,16 @@ def listen(
     events: Iterable[Json],
     request: Request,
     enough: Callable[[str], bool] | None,
-    *,
+    model: Served,
     timeout: float,
-    tagless: bool,
     report: Reporter,
 ) -> Reply:
     """Token counts that the server did not give are left at 0.
 
-    Text that satisfies `enough` may yet prove a draft, when a lone closing think tag follows. So this
-    hangs up early only if the reasoning is over or the model is `tagless`; otherwise it reads on.
+    Text that satisfies `enough` may yet prove a draft, when a lone closing think tag follows, and the
+    last event may yet show that the prompt was cut. While either is possible, this reads on.
     """
+    fits = at_most(request.prompt) <= (model.window or SMALLEST_WINDOW)
     heard = Transcript()
     pieces = size = 0
     sufficient: tuple[str, str] | None = None
@@ -56,7 +57,8 @@ def listen(
                 thought, answer = reasoning.split(heard.content)
                 if sufficient is None or sufficient[0] != thought:
                     sufficient = (thought, answer) if answer and enough(answer) else None
-                if sufficient and (tagless or thought or heard.reasoning):
+                final = model.tagless or thought or heard.reasoning
+                if sufficient and final and (fits or heard.input_tokens):
                     break
             if (
                 pieces > request.max_tokens * _PIECES_PER_TOKEN

@@ -77,9 +77,9 @@ def discover(ports: Iterable[int]) -> list[Server]:
     """The model servers on these loopback ports. Sends only GET requests, and no key."""
     found = []
     for port in ports:
-        with closing(Link(f"http://127.0.0.1:{port}/v1", None)) as link:
+        with closing(Link(f"http://127.0.0.1:{port}/v1", None, timeout=2)) as link:
             try:
-                server = identify(link, seconds=2)
+                server = identify(link)
             except Fault:
                 continue
         if server.served or server.kind is not Kind.OTHER:
@@ -87,8 +87,8 @@ def discover(ports: Iterable[int]) -> list[Server]:
     return found
 
 
-def identify(link: Link, seconds: float = 10) -> Server:
-    page = cache(lambda url: link.look(url, seconds=seconds))
+def identify(link: Link) -> Server:
+    page = cache(link.look)
     bases = link.address.bases
     server = Server(
         Kind.OTHER, next((url for url in bases if rows_at(page(f"{url}/models"), "data")), bases[0])

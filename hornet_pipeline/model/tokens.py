@@ -5,8 +5,7 @@ import re
 # Common tokenizers split text about like this first, and never merge across the splits.
 _PIECE = re.compile(r"[^\w\r\n]?\w+|[^\w\s]+[\r\n]*|\s+")
 
-# Half of the smallest window in use. A lower count comes from a cache or a stub, not from a cut.
-_SMALLEST_CUT = 256
+SMALLEST_WINDOW = 512
 
 
 def estimate(text: str) -> int:
@@ -27,5 +26,8 @@ def window_for(prompt_chars: int, max_tokens: int) -> int:
 
 
 def looks_cut(prompt: str, counted: int) -> bool:
-    """Whether the server counted too few tokens to have read the whole prompt."""
-    return _SMALLEST_CUT <= counted < 0.75 * at_least(prompt)
+    """Whether the server counted too few tokens to have read the whole prompt.
+
+    A cut leaves at least half a window. A still lower count comes from a cache or a stub.
+    """
+    return SMALLEST_WINDOW // 2 <= counted < 0.75 * at_least(prompt)

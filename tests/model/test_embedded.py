@@ -1,0 +1,85 @@
+"""The real embedded server, with a small real model."""
+
+import os
+import select
+import shutil
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from hornet_pipeline.errors import BadInput, Paused
+from hornet_pipeline.events import Note, Token, silent
+from hornet_pipeline.model.exchange import PromptTooLong
+from hornet_pipeline.model.hub import local_model
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="module")
+def gguf():
+    return local_model(SMALL, silent)
+
+
+def test_a_real_request_is_answered(connect):
+    chat = connect(None, timeout=0.001, prompt_chars=600, max_tokens=50)
+    assert chat.window(SMALL) == 512
+    assert chat.model._child is None
+    reply = chat.ask("What is the capital of France?", model=SMALL, temperature=0, max_tokens=12)
+    assert "Paris" in reply.text and "".join(chat.told(Token)) == reply.text
+    assert 15 < reply.input_tokens < 40 and 0 < reply.output_tokens <= 12
+    assert "No model server is configured" in chat.told(Note)[0]
+    with pytest.raises(PromptTooLong) as caught:
+        chat.ask("1234567890" * 60, model=SMALL)
+    assert caught.value.window == 512
+
+    child = chat.model._child
+    assert httpx.get(f"{child.client._link.address.shown}/props", trust_env=False).status_code == 401
+    chat.close()
+    assert child.process.poll() is not None
+
+
+def test_the_window_stops_at_the_trained_one(connect, gguf):
+    assert connect(None, prompt_chars=1_000_000).window(str(gguf)) == 8192
+
+
+def test_another_name_or_a_death_restarts_the_server(connect, gguf, tmp_path):
+    other = str(shutil.copy(gguf, tmp_path / "other.gguf"))
+    chat = connect(None, prompt_chars=600, max_tokens=50)
+    chat.ask(model=SMALL, max_tokens=1)
+    first = chat.model._child.process
+    assert chat.ask(model=other, max_tokens=1).model == "other"
+    assert first.poll() is not None
+    with pytest.raises(Paused, match="ended with exit code"):
+        chat.ask("Tell a long story.", lambda text: chat.model._child.process.kill(), model=other)
+    assert chat.ask(model=other, max_tokens=1).output_tokens == 1
+
+
+def test_a_file_that_is_no_model_is_named(connect, gguf, tmp_path):
+    page, half = tmp_path / "page.gguf", tmp_path / "half.gguf"
+    page.write_text("<html>Sign in to download this model</html>")
+    with gguf.open("rb") as whole:
+        half.write_bytes(whole.read(5_000_000))
+    with pytest.raises(BadInput, match="not a GGUF model"):
+        connect(None).ask(model=str(page))
+    with pytest.raises(Paused, match=r"(?s)half\.gguf ended.*corrupted or incomplete"):
+        connect(None).ask(model=str(half))
+
+
+@pytest.mark.skipif(not hasattr(os, "pidfd_open"), reason="watches the server through a Linux pidfd")
+def test_the_server_dies_with_a_killed_parent(gguf):
+    program = """
+import pathlib, sys
+from hornet_pipeline.model.embedded import Child
+child = Child(pathlib.Path(sys.argv[1]), 256, lambda event: None)
+print(child.process.pid, flush=True)
+input()
+"""
+    command = [sys.executable, "-c", program, gguf]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        server = os.pidfd_open(int(parent.stdout.readline()))
+        assert select.select([server], [], [], 0.2)[0] == []
+        parent.kill()
+    assert select.select([server], [], [], 30)[0] == [server]
+    os.close(server)
