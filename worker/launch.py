@@ -47,6 +47,13 @@ def _tmpfs(path: str) -> list[str]:
     return [*_tmpfs_size(), "--tmpfs", path]
 
 
+def _own_python() -> list[str]:
+    """Not its whole prefix, which may be the user's home."""
+    prefixes = [Path(prefix) for prefix in dict.fromkeys((sys.base_prefix, sys.prefix))]
+    parts = ("bin", "lib", "lib64", "include", "ssl", "pyvenv.cfg")
+    return [str(prefix / part) for prefix in prefixes if not prefix.is_relative_to("/usr") for part in parts]
+
+
 def isolation_problem() -> "str | None":
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed. Run: sudo apt-get install bubblewrap"
@@ -99,7 +106,7 @@ class Place:
                 return f"{self.root}/{name}"
             if "/" not in name and (found := shutil.which(name)):
                 return found
-        return sys.executable
+        return sys.executable if sys.prefix != sys.base_prefix else os.path.realpath(sys.executable)
 
     def environment(self, request: dict[str, Any], report: Path) -> dict[str, str]:
         python, home = self.python(), HOME if self.sandboxed else str(self.folder / "home")
@@ -149,6 +156,8 @@ class Place:
         mounts = [
             (source, HOME + target[1:] if target[0] == "~" else target) for source, target in self.mounts
         ]
+        if self.seen_at is None:  # another machine, whose paths the controller cannot know
+            mounts += [(path, path) for path in _own_python()]
         if self.lent.is_dir():
             mounts.append((str(self.lent), "/hornet/lent"))
         if not request["keep"]:
