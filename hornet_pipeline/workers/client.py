@@ -116,6 +116,8 @@ class Worker:
             raise self._uncertain(Operation(name, command.line, tree.id, self.site.name, workspace))
         if len(ran.output) > MAX_OUTPUT_CHARS:
             raise self._untrusted("more output than a worker keeps")
+        if any({"", ".", ".."} & set(path.split("/")) for path in ran.touched):
+            raise self._untrusted("a path that leaves the project")
         if once:
             self._operations.settle(name, f"exit {ran.exit}", again=command.setup and not ran.succeeded)
         return ran

@@ -1,0 +1,284 @@
+"""What every kind of worker does alike. HORNET_TEST_WORKER_PYTHON chooses the Python."""
+
+import json
+import os
+import random
+import secrets
+import time
+from dataclasses import replace
+
+import pytest
+
+from hornet_pipeline.errors import NeedsInspection, Paused
+from hornet_pipeline.evidence.operations import Operations
+from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
+from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers import add, local, registry, toolchain
+from hornet_pipeline.workers.client import Command, Worker
+from support.relay import Relay
+from support.sshd import WORKER_PYTHON, Sshd
+
+EVERY_KIND = pytest.mark.parametrize("rig", ["sandbox", "ssh", "dedicated"], indirect=True)
+OVER_SSH = pytest.mark.parametrize("rig", ["ssh", "dedicated"], indirect=True)
+FILES = {
+    "app.py": Content(FILE, b"VALUE = 1\r\n"),
+    "a folder/é.bin": Content(FILE, bytes(range(256))),
+    "tool": Content(EXECUTABLE, b"#!/bin/sh\necho tool ran\n"),
+    "link": Content(LINK, b"app.py"),
+}
+COUNTED = Command("echo ran >> $HOME/count; echo installed", 60, setup=True)
+SLOW = replace(
+    COUNTED, line="echo ran >> $HOME/count; until [ -e $HOME/go ]; do sleep 0.02; done; echo installed"
+)
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+class Line:
+    """A real transport, which hands the next `run` request to the rig's `intercept`, if it has one."""
+
+    def __init__(self, transport, rig):
+        self.transport, self.rig = transport, rig
+        self.receive, self.close = transport.receive, transport.close
+
+    def send(self, line):
+        if self.rig.intercept and json.loads(line).get("op") == "run":
+            intercept, self.rig.intercept = self.rig.intercept, None
+            intercept(lambda: self.transport.send(line))
+        else:
+            self.transport.send(line)
+
+
+class Rig:
+    """One goal on one worker."""
+
+    def __init__(self, kind, folder, sshd, relay):
+        self.kind, self.sshd, self.relay = kind, sshd, relay
+        self.goal = secrets.token_hex(4)
+        self.operations = Operations(Records(folder / "run"))
+        self.intercept = None
+        self.workers = []
+        store = Store(folder / "store")
+        store.create()
+        origin = store.put(FILES.items())
+        self.tree = Tree(store, origin, origin)
+        self.folder = sshd.workspace / "goals" / self.goal
+        if kind == "sandbox":
+            (folder / "source").mkdir()
+            self.site = local.sandbox(sshd.workspace)
+            self.toolchain = toolchain.local(folder / "source", WORKER_PYTHON, [], [], [])
+            self.toolchain = replace(self.toolchain, pythons=(".venv/bin/python", WORKER_PYTHON))
+        else:
+            where = "127.0.0.1", relay.port, sshd.user, sshd.client_key, sshd.host_key.fingerprint
+            add.add(add.Machine(kind, *where, WORKER_PYTHON, str(sshd.workspace), kind == "dedicated"))
+            self.site = registry.site(kind, None)
+            self.toolchain = toolchain.remote(None)
+
+    def worker(self):
+        """A new client, as a new Hornet process would have."""
+        site = replace(self.site, connect=self._connect)
+        self.workers.append(Worker(site, self.goal, self.toolchain, self.operations))
+        return self.workers[-1]
+
+    def run(self, line, tree=None, timeout=60, **options):
+        worker = self.workers[-1] if self.workers else self.worker()
+        return worker.run(tree or self.tree, Command(line, timeout, **options), secrets.token_hex(4))
+
+    def cut(self):
+        if self.kind == "sandbox":
+            self.line.transport._process.kill()
+            self.line.transport._process.wait()
+        else:
+            self.relay.cut()
+
+    def lose_reply(self, send):
+        self.relay.muted = True
+        send()
+        until(lambda: any(self.folder.glob("receipts/*.json")))
+        if self.kind == "sandbox":
+            self.line.receive(60)
+        self.cut()
+
+    @property
+    def count(self):
+        path = self.folder / "home" / "count"
+        return path.read_text().count("ran") if path.exists() else 0
+
+    def _connect(self):
+        self.line = Line(self.site.connect(), self)
+        return self.line
+
+
+@pytest.fixture(scope="module")
+def shared_sshd(tmp_path_factory):
+    """Shared, so that pytest is lent only once."""
+    with Sshd(tmp_path_factory.mktemp("sshd")) as server:
+        yield server
+
+
+@pytest.fixture
+def rig(request, tmp_path, shared_sshd):
+    with Relay(shared_sshd.port) as relay:
+        made = Rig(request.param, tmp_path, shared_sshd, relay)
+        yield made
+        for worker in made.workers:
+            worker.close()
+
+
+@EVERY_KIND
+def test_a_command_sees_exactly_the_tree(rig):
+    ran = rig.run("./tool; readlink link; cat app.py; cksum < 'a folder/é.bin'; cat; exit 3", input="given")
+    assert (ran.exit, ran.touched) == (3, ())
+    assert ran.output == "tool ran\napp.py\nVALUE = 1\r\n1313719201 256\ngiven"
+    changed = rig.tree.with_files({"app.py": b"VALUE = 2\n", "tool": None, "new/file": b""})
+    assert rig.run("cat app.py; ls", changed).output == "VALUE = 2\na folder\napp.py\nlink\nnew\n"
+    assert rig.run("ls").output == "a folder\napp.py\nlink\ntool\n"
+
+
+@EVERY_KIND
+def test_what_a_command_writes_is_reported_and_undone(rig):
+    assert rig.run("echo x > app.py; rm tool; touch junk").touched == ("app.py", "tool", "junk")
+    assert rig.run("cat app.py; ls").output == "VALUE = 1\r\na folder\napp.py\nlink\ntool\n"
+
+
+@EVERY_KIND
+def test_what_setup_makes_is_kept_for_this_goal_only(rig):
+    assert rig.run("echo built > made; python -m venv --without-pip .venv", setup=True).succeeded
+    rig.worker()
+    assert rig.run("cat made; python -c 'import sys; print(sys.prefix)'").output == "built\n.venv\n"
+    rig.goal = secrets.token_hex(4)
+    rig.worker()
+    assert not rig.run("cat made").succeeded
+
+
+@EVERY_KIND
+def test_time_and_output_are_capped(rig):
+    assert rig.run("sleep 600", timeout=1).stopped == "time"
+    flood = rig.run("yes")
+    assert (flood.stopped, len(flood.output) < 200_000) == ("output", True)
+    assert rig.run("echo fine").output == "fine\n"
+
+
+@EVERY_KIND
+def test_the_controllers_environment_stays_behind(rig, monkeypatch):
+    monkeypatch.setenv("HORNET_API_KEY", "secret")
+    assert rig.run("echo $HORNET_API_KEY/$SSH_CONNECTION/$GIVEN", env={"GIVEN": "1"}).output == "//1\n"
+
+
+@EVERY_KIND
+def test_a_python_without_pytest_is_lent_one(rig):
+    tests = b"import app\ndef test_good(): assert app.VALUE == 1\ndef test_bad(): assert app.VALUE == 2\n"
+    tree = rig.tree.with_files({"test_app.py": tests})
+    if "HORNET_TEST_WORKER_PYTHON" not in os.environ:
+        assert rig.run("python -m venv --without-pip .venv", tree, setup=True).succeeded
+    assert "No module named" in rig.run("python -I -c 'import pytest'", tree).output
+    assert "1 failed, 1 passed" in rig.run("pytest -q", tree).output
+
+
+@EVERY_KIND
+def test_a_later_process_gets_the_receipt_and_not_a_second_run(rig):
+    command = Command("python -c 'import os; print(os.urandom(8))'", 60)
+    first = rig.worker().run(rig.tree, command, "label")
+    assert first.succeeded
+    assert rig.worker().run(rig.tree, command, "label") == first
+    assert rig.worker().run(rig.tree, command, "other").output != first.output
+
+
+@EVERY_KIND
+def test_a_cut_before_an_operation_runs_it_once(rig):
+    rig.intercept = lambda send: (rig.cut(), send())
+    assert rig.worker().run(rig.tree, COUNTED, "setup").output == "installed\n"
+    assert (rig.intercept, rig.count) == (None, 1)
+
+
+@EVERY_KIND
+def test_a_cut_after_an_operation_is_settled_by_its_receipt(rig):
+    rig.intercept = rig.lose_reply
+    assert rig.worker().run(rig.tree, COUNTED, "setup").output == "installed\n"
+    assert (rig.intercept, rig.count) == (None, 1)
+
+
+@EVERY_KIND
+def test_a_cut_during_an_operation_never_repeats_it(rig):
+    def cut_midway(send):
+        send()
+        until(lambda: rig.count)
+        rig.cut()
+        (rig.folder / "home" / "go").touch()
+
+    rig.intercept = cut_midway
+    if rig.site.local:  # the command ended with the worker program, so nobody knows how far it got
+        with pytest.raises(NeedsInspection, match="resume --retry once-"):
+            rig.worker().run(rig.tree, SLOW, "setup")
+    else:
+        assert rig.worker().run(rig.tree, SLOW, "setup").output == "installed\n"
+    assert rig.count == 1
+
+
+@OVER_SSH
+def test_a_worker_that_stays_away_pauses_and_is_settled_later(rig):
+    def go_away(send):
+        rig.relay.refusing = True
+        rig.lose_reply(send)
+
+    rig.intercept = go_away
+    with pytest.raises(Paused):
+        rig.worker().run(rig.tree, COUNTED, "setup")
+    rig.relay.refusing = False
+    assert rig.worker().run(rig.tree, COUNTED, "setup").output == "installed\n"
+    assert rig.count == 1
+
+
+@OVER_SSH
+def test_only_changed_files_travel(rig):
+    def bytes_sent(tree):
+        before = rig.relay.sent
+        assert rig.run("test -s big", tree).succeeded
+        return rig.relay.sent - before
+
+    big = rig.tree.with_files({"big": random.Random(rig.kind).randbytes(1_000_000)})
+    assert bytes_sent(big) > 1_000_000
+    assert bytes_sent(big.with_files({"app.py": b"VALUE = 2\n"})) < 5_000
+    rig.goal = secrets.token_hex(4)
+    rig.worker()
+    assert bytes_sent(big) < 200_000, "another goal starts from the worker's baseline"
+
+
+@OVER_SSH
+def test_a_changed_host_key_needs_inspection_and_gets_no_login(rig, tmp_path):
+    assert rig.run("true").succeeded
+    stranger = Sshd(tmp_path / "stranger")
+    stranger.authorize((rig.sshd.folder / "authorized_keys").read_text())
+    with stranger:
+        rig.relay.target_port = stranger.port
+        rig.cut()
+        with pytest.raises(NeedsInspection, match="is pinned") as caught:
+            rig.run("true")
+    assert stranger.host_key.fingerprint in str(caught.value)
+    assert "publickey" not in stranger.log
+
+
+@EVERY_KIND
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("exit", "zero"),
+        ("output", "x" * 1_000_000),
+        ("touched", ["../../outside"]),
+        ("touched", ["/etc/passwd"]),
+    ],
+    ids=["type", "size", "parent", "absolute"],
+)
+def test_a_receipt_that_was_tampered_with_is_not_believed(rig, field, value):
+    worker, command = rig.worker(), Command("true", 60)
+    worker.run(rig.tree, command, "label")
+    [receipt] = rig.folder.glob("receipts/*.json")
+    receipt.write_text(json.dumps(json.loads(receipt.read_bytes()) | {field: value}))
+    with pytest.raises(NeedsInspection, match="Inspect it"):
+        worker.run(rig.tree, command, "label")
