@@ -69,6 +69,7 @@ def _bar(label: str, report: Reporter) -> Any:
 
     class Bar(tqdm):  # type: ignore[misc,type-arg,unused-ignore]
         def __init__(self, **options: Any) -> None:
+            options.pop("name", None)  # Older hub versions pass this, and tqdm refuses it.
             super().__init__(**options | {"file": io.StringIO(), "disable": False})
 
         def display(self, *arguments: Any, **options: Any) -> None:

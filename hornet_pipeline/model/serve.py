@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import threading
+from pathlib import Path
 
 
 def main() -> None:
@@ -29,6 +30,9 @@ def main() -> None:
     params.cache_ram_mib = 256  # Earlier prompts, kept for their prefixes. The default is 8 GB.
     params.n_ctx_checkpoints = 4
     params.n_threads_http = 2
+    if Path(settings["path"]).stat().st_size < 4 * 2**30:
+        # Mapped, the file would stay resident beside its repacked copy. A large one may need the paging.
+        params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.warmup = False
     params.ui = False
     params.endpoint_slots = False
