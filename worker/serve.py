@@ -75,6 +75,7 @@ class Goal:
         for name, text in request["files"].items():
             write_whole(self.lent / name, text.encode())
         commands.run_trusted([sys.executable, "-I", "-m", "compileall", "-q", str(self.lent)])
+        self._flush()
         write_whole(self.lent / "complete", b"")
         return {}
 
@@ -103,9 +104,15 @@ class Goal:
         result = commands.run(self.place, request, self.checkout.dependencies(), self.linger)
         if keep:
             self.checkout.adopt()
+            self._flush()
         result["touched"] = self.checkout.inspect()[:1000]
         write_whole(self.receipts / f"{name}.json", json.dumps(result).encode(), durable=request["once"])
         return {"state": "done", "result": result}
+
+    def _flush(self) -> None:
+        """A guest's power can be cut, and installed files are not checked again once they are vouched for."""
+        if not self.place.sandboxed:
+            os.sync()
 
     def forget(self, request: Message) -> Message:
         remove(self.folder)
