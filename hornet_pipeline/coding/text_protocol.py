@@ -238,7 +238,9 @@ def _target(block: _Block, taken: dict[str, _Block], desk: Desk) -> str | None:
         return None
     if taken and not names and not is_new and language(block.tag) in ("", "txt", "py", "sh"):
         return None
-    path = placement.owner(body, paths, desk)
+    # An untagged block fits any file, so ruling the others out is no reason to overwrite the last.
+    unsure = not spoken and not language(block.tag).removeprefix("txt")
+    path = placement.owner(body, fitting if unsure else paths, desk)
     if path in taken and not is_python(path):
         raise Refused("two_blocks", path=path)
     return path

@@ -210,6 +210,7 @@ def test_an_underline_is_not_the_divider():
         (fenced(SECTION.replace("=======\n", "")), "stop", "sections"),
         ("I will start by fixing the function.", "stop", "no_edit"),
         ("Try:\n" + fenced("pytest\n", "sh"), "stop", "no_edit"),
+        (fenced("It gives 4\n", ""), "stop", "no_path"),
         ("", "stop", "no_edit"),
         ("```\n```\n" * 300, "stop", "too_big"),
     ],
