@@ -93,6 +93,10 @@ class Child:
         code = self.process.wait()
         self._log.seek(0)
         lines = self._log.read().decode(errors="replace").strip().splitlines()
+        if any("libgomp.so" in line for line in lines[-3:]):
+            return Paused(
+                "The embedded server needs libgomp. On Debian or Ubuntu: sudo apt-get install libgomp1"
+            )
         errors = [line for line in lines if "error" in line.lower()]
         quoted = "".join(f"\n  {line[:200]}" for line in errors[:3] or lines[-3:])
         return Paused(

@@ -17,6 +17,8 @@ def main() -> None:
     to_parent = os.dup(1)
     os.dup2(2, 1)
 
+    # By default the engine's threads spin so long for each other that one busy core stalls them all.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     import xllamacpp
 
     params = xllamacpp.CommonParams()

@@ -83,3 +83,12 @@ input()
         parent.kill()
     assert select.select([server], [], [], 30)[0] == [server]
     os.close(server)
+
+
+def test_a_missing_system_library_names_its_package(connect, gguf, tmp_path, monkeypatch):
+    (tmp_path / "xllamacpp.py").write_text(
+        "raise ImportError('libgomp.so.1: cannot open shared object file')"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(Paused, match="install libgomp1"):
+        connect(None).ask(model=str(gguf))
