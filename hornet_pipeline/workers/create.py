@@ -14,6 +14,11 @@ from hornet_pipeline.evidence import durable
 from hornet_pipeline.workers import config, keys, lifecycle, provider, registry, seed
 from hornet_pipeline.workers.config import LOOPBACK, Vm, WorkerConfig
 
+SEED_IGNORED = (
+    "The guest did not take the host key from its seed disc, so it was sent nothing. "
+    "Use a generic cloud image, whose cloud-init reads NoCloud discs."
+)
+
 
 @dataclass(frozen=True)
 class Order:
@@ -131,7 +136,8 @@ def _make(
     lifecycle.boot(worker, report)
     found = lifecycle.wait(worker, order.timeout, report)
     if not found.ready:
-        message = f'Worker "{order.name}" was not made ({found.state}). {found.detail}'
+        detail = SEED_IGNORED if found.state == "wrong_key" else found.detail
+        message = f'Worker "{order.name}" was not made ({found.state}). {detail}'
         with suppress(FileNotFoundError):
             kept = shutil.copyfile(worker.vm.console_log, registry.home() / f"{order.name}.console.log")
             message += f" The console log is {kept}"

@@ -50,11 +50,11 @@ def of(worker: WorkerConfig) -> Status:
     # Read first: a boot that ends during the probe must not look like one that ended without SSH.
     console = _console(worker.vm)
     status = _probe(worker)
-    if status.state in ("ready", "no_python", "wrong_key"):
+    if status.state in ("ready", "no_python"):
         return status
     if CLOUD_INIT_FAILED.search(console):
-        return Status("cloud_init_failed", "cloud-init did not set the guest up.")
-    if not CLOUD_INIT_FINISHED.search(console):
+        return Status("cloud_init_failed", "cloud-init failed, or did not find the seed disc.")
+    if status.state != "wrong_key" and not CLOUD_INIT_FINISHED.search(console):
         return Status("booting", "The guest is starting.")
     if status.state == "unreachable":
         return Status("unreachable", f"The guest has started, but SSH does not answer at {worker.address}.")

@@ -70,6 +70,7 @@ class Guest:
         self.console = FINISHED.format("DataSourceNoCloud [seed=/dev/sr0]")
         self.user = getpass.getuser()
         self.python = WORKER_PYTHON
+        self.host_key = None
         self.serves_ssh = True
         self.sshd = None
         self._done = threading.Event()
@@ -109,7 +110,7 @@ class Guest:
         user_data = yaml.safe_load(read_seed(self.vbox.last("storageattach")[-1]))
         files = {Path(file["path"]).name: file["content"] for file in user_data["write_files"]}
         self.sshd = sshd = Sshd(self.vbox.folder / "guest", port)
-        sshd.host_key = KeyPair(
+        sshd.host_key = self.host_key or KeyPair(
             user_data["ssh_keys"]["ed25519_private"], user_data["ssh_keys"]["ed25519_public"]
         )
         sshd.authorize(files["authorized_keys"])

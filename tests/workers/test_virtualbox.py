@@ -113,6 +113,10 @@ def test_status_tells_the_ways_of_not_being_ready_apart(cli, guest, create):
     guest.sshd.restart()
     found = cli("worker", "status", "vm")
     assert (found.code, found.state) == (4, "wrong_key")
+    log.write_text(FINISHED.format("DataSourceNone"))
+    assert cli("worker", "status", "vm").state == "cloud_init_failed", (
+        "a guest with no seed makes its own key"
+    )
     guest.sshd.stop()
     for console, state in [
         ("[ 1.0] Linux version \xff\n", "booting"),
@@ -162,6 +166,12 @@ def test_a_missing_python_is_reported_with_the_console_log(cli, vbox, guest, cre
     failed = cli(*create)
     assert (failed.code, "Python 3.10 or newer" in failed.reason, vbox.vms) == (1, True, {})
     assert "Cloud-init" in Path(failed.reason.partition("The console log is ")[2]).read_text()
+
+
+def test_a_guest_that_shows_another_key_is_not_made(cli, vbox, guest, create):
+    guest.host_key = keys.generate()
+    failed = cli(*create)
+    assert (failed.code, "NoCloud" in failed.reason, vbox.vms) == (4, True, {})
 
 
 def test_a_guest_that_never_answers_times_out(cli, vbox, create):
