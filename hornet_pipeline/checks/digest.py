@@ -12,7 +12,11 @@ _NOISE = re.compile(
 _FOREIGN_FRAME = re.compile(r'\s*(File ")?(/|\.\./|<frozen|\S*site-packages/)\S*(", line |:)\d+(, |: )in ')
 _CAUSE = re.compile(r"^E  |error|assert|panic|not ok|fail|expected|✖", re.IGNORECASE)
 _MISSING_MODULE = re.compile(r"No module named '?(\w+)|Cannot find (?:module|package) '([\w@][^']*)'")
-_MISSING_PROGRAM = re.compile(r"([\w.+-]+)['’]?: (?:(?:command )?not found|No such file or directory)$", re.M)  # noqa: RUF001
+_MISSING_PROGRAM = re.compile(
+    r"^(?:/bin/sh|sh|bash|make|/usr/bin/env): (?:(?:line )?\d+: )?\W?(\w[\w.+-]*)\W?: "
+    r"(?:(?:command )?not found|No such file or directory)$",
+    re.M,
+)
 
 
 def digest(output: str, limit: int = 700) -> str:
@@ -44,8 +48,7 @@ def missing_module(output: str, tree: Tree, files: tuple[str, ...]) -> str | Non
     return next((name for name in names if name not in ours), None)
 
 
-def missing_program(output: str, exit_code: int) -> str | None:
-    found = _MISSING_PROGRAM.search(output)
-    if found and (exit_code == 127 or "Error 127" in output):
+def missing_program(output: str) -> str | None:
+    if found := _MISSING_PROGRAM.search(output):
         return found[1]
     return "cargo" if "rustup could not choose" in output else None

@@ -48,6 +48,21 @@ class Baseline:
     touched: tuple[str, ...] = ()
     """Protected files that the suite writes to of its own accord."""
 
+    @property
+    def already_failing(self) -> list[str]:
+        return [test for test in self.suite.having("failed") if test not in self.flaky] if self.suite else []
+
+    def summary(self) -> list[str]:
+        if self.suite is None:
+            return ["No suite."]
+        passed, failing = len(self.suite.having("passed")), self.already_failing
+        result = f"{passed} passed, {len(failing)} failed" if self.suite.runner else f"exit {self.suite.exit}"
+        return [
+            f"{self.suite.command}: {result}",
+            *(f"Already fails: {test}" for test in failing[:10]),
+            *(f"Flaky, so it neither blocks nor proves: {test}" for test in self.flaky),
+        ]
+
 
 @dataclass(frozen=True)
 class Verdict:

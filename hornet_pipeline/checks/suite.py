@@ -21,7 +21,7 @@ def covers(name: str, test: str) -> bool:
 def run_suite(bench: Bench, tree: Tree, command: str, select: Sequence[str] = ()) -> SuiteRun:
     env = {"HORNET_WATCH_TESTS": "1", "PYTEST_PLUGINS": "hornet_pytest", "HORNET_SELECT": json.dumps(select)}
     ran = bench.run(tree, command, env=env)
-    runner, tests, details = None, {}, {}
+    runner, tests, details = None, dict[str, str](), dict[str, str]()
     for line in report_lines(ran):
         if line.get("runner") in ("pytest", "unittest"):
             runner = runner or line["runner"]
@@ -39,6 +39,17 @@ def passes(run: SuiteRun) -> set[str]:
     # Where tests are seen one by one, those that failed explain the exit code.
     explained = run.succeeded or bool(run.runner and run.having("failed"))
     return {*run.having("passed"), *([WHOLE_SUITE] if explained else [])}
+
+
+def take_baseline(bench: Bench, snapshot: Tree, command: str | None) -> Baseline:
+    if command is None:
+        return Baseline(None)
+    tests = Tests(snapshot, Baseline(run := run_suite(bench, snapshot, command)))
+    if (
+        run.seconds < 5 and not run.nothing_passes
+    ):  # a slower suite is repeated only when a verdict hangs on it
+        tests.observe(bench, (test for test in run.having("failed") if "::" in test), (), runs=3, seconds=5)
+    return Baseline(run, tuple(sorted(tests.flaky)), tuple(sorted(bench.touched)))
 
 
 class Tests:

@@ -50,14 +50,14 @@ class Records:
             number += 1
         return name
 
-    def bytes(self, name: str) -> bytes:
+    def raw(self, name: str) -> bytes:
         try:
             return (self.folder / name).read_bytes()
         except (FileNotFoundError, IsADirectoryError):
             raise self.mismatch(name, "is missing") from None
 
     def digest(self, name: str) -> str:
-        return sha256(self.bytes(name))
+        return sha256(self.raw(name))
 
     def require(self, links: dict[str, str]) -> None:
         for name, digest in links.items():
@@ -71,7 +71,7 @@ class Records:
         )
 
     def read(self, name: str, kind: type[T]) -> T:
-        data = self.bytes(name)
+        data = self.raw(name)
         try:
             fields = json.loads(data)
             version = fields["format_version"]
@@ -101,7 +101,7 @@ class Records:
         self.replace_bytes(name, _seal(name, text.encode().removesuffix(b"\n}")), keep_old=keep_old)
 
     def replace_bytes(self, name: str, data: bytes, *, keep_old: bool = True) -> None:
-        if self.exists(name) and self.bytes(name) == data:
+        if self.exists(name) and self.raw(name) == data:
             return
         if keep_old:
             self.supersede(name)

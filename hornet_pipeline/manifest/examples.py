@@ -97,15 +97,15 @@ def in_text(text: str) -> Iterator[str]:
     for start in _CALL_START.finditer(text):
         if start.start() >= done and (end := _example_end(text, start.end() - 1)):
             found, done = " ".join(text[start.start() : end].replace("`", "").split("\n")), end
-            if "`" in text[start.start() : end] and _is_example(text[start.start() : end]):
+            if "`" in text[start.start() : end] and is_concrete(text[start.start() : end]):
                 found = text[start.start() : end]  # the backticks are inside a string
-            if _is_example(found):
+            if is_concrete(found):
                 yield found
             elif _SMART_QUOTES.search(found):
                 raise ValueError(f"has curly quotes in the example {found}. Type straight ones: \" or '")
 
 
-def _is_example(text: str) -> bool:
+def is_concrete(text: str) -> bool:
     """`double(n) == 2` is a formula: its `n` stands for any value."""
     try:
         tree = expression(parse(text).call)

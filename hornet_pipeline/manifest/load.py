@@ -100,6 +100,9 @@ class _Loader:
     def text(self, table: dict[str, Any], key: str) -> str | None:
         return table[key].strip() if isinstance(table.get(key), str) else None
 
+    def table(self, table: dict[str, Any], key: str) -> dict[str, Any]:
+        return table[key] if isinstance(table.get(key), dict) else {}
+
     def tables(self, table: dict[str, Any], key: str) -> list[tuple[int, dict[str, Any]]]:
         return [(index, item) for index, item in enumerate(table.get(key, ())) if isinstance(item, dict)]
 
@@ -120,9 +123,7 @@ class _Loader:
         for index, path in enumerate(files):
             if goal_files and not matches(goal_files, path):
                 self.note((*where, "files", index), f"is not within the goal's files: {path}. Add it there")
-        result, limits = (
-            table[key] if isinstance(table.get(key), dict) else {} for key in ("result", "limits")
-        )
+        result, limits = self.table(table, "result"), self.table(table, "limits")
         if "type" in result and (result["type"] == "files") == ("of" in result):
             self.note((*where, "result"), "takes `{of: call(), type: T}` or `{type: files}`")
         return Cell(

@@ -111,6 +111,10 @@ def _quoted(key: str, value: str) -> str:
     return f"{key}: '" + value.strip().replace("'", "''") + "'"
 
 
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 class _Builder:
     def __init__(self, document: Document, text: str) -> None:
         self.document, self.text = document, text
@@ -131,7 +135,7 @@ class _Builder:
                 self.document.data = self.document.data or value
 
     def refuse(self, event: Any, cause: str) -> BadInput:
-        return BadInput(f"{self.document.name}:{event.start_mark.line + 1}: {cause}.")
+        return BadInput(f"{self.document.name}:{_line(event)}: {cause}.")
 
     def node(self, event: Any, depth: int, key: str = "") -> Any:
         size, outer_deepest, self.deepest = self.size, self.deepest, depth - 1
@@ -177,7 +181,7 @@ class _Builder:
         items = Sequence()
         items.lines = {}
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            items.lines[len(items)] = event.start_mark.line + 1
+            items.lines[len(items)] = _line(event)
             items.append(self.node(event, depth + 1))
         return items
 
@@ -185,7 +189,7 @@ class _Builder:
         own, merged = Mapping(), []
         own.lines = {}
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            key, line = self.node(event, depth + 1), event.start_mark.line + 1
+            key, line = self.node(event, depth + 1), _line(event)
             if not isinstance(key, str):
                 raise self.refuse(
                     event, "a key must be text. If this is a value that starts with { or [, quote it"

@@ -41,7 +41,7 @@ def substitute(document: Document, variables: Mapping[str, Any]) -> None:
         if isinstance(value, dict | list):
             for key in list(value) if isinstance(value, dict) else range(len(value)):
                 if (*where, key) != ("vars",):
-                    value[key] = walk(value[key], (*where, key))  # type: ignore[index]
+                    value[key] = walk(value[key], (*where, key))
         return rendered(value, where) if isinstance(value, str) and "{" in value else value
 
     document.data = _unshared(document.data)
@@ -56,6 +56,6 @@ def _unshared(value: Any) -> Any:
     items = (
         [(k, _unshared(v)) for k, v in value.items()] if isinstance(value, dict) else map(_unshared, value)
     )
-    copy = type(value)(items)  # type: ignore[arg-type]
+    copy = type(value)(items)
     copy.lines = value.lines  # type: ignore[union-attr]
     return copy

@@ -1,0 +1,111 @@
+"""Sending one request that fits, and saving its reply before anything acts on it."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from hornet_pipeline.coding.budget import Budget
+from hornet_pipeline.coding.history import Exchange, Framing
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.errors import BudgetExhausted, Failed
+from hornet_pipeline.events import Answered, Asking
+from hornet_pipeline.evidence.records import fingerprint
+from hornet_pipeline.model.exchange import PromptTooLong, Reply, Request
+
+CHARS_A_TOKEN = 3
+"""On the low side for code, so that a prompt sized by it fits."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    user: str
+    schema: dict[str, Any] | None = None
+    tools: tuple[dict[str, Any], ...] = ()
+    framing: Framing | None = None
+
+    @property
+    def size(self) -> int:
+        """Tools become part of the prompt on the server; a schema does not."""
+        return len(self.system) + len(self.user) + (len(json.dumps(self.tools)) if self.tools else 0)
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: str
+    number: int
+    purpose: str
+    model: str | None
+    temperature: float = 0.2
+    overthought: int = 0
+    """Replies so far that spent all their tokens on reasoning."""
+    enough: Callable[[str], bool] | None = field(default=None, compare=False)
+
+
+def only_thought(reply: Reply) -> bool:
+    return (
+        bool(reply.reasoning)
+        and not reply.tool_calls
+        and (reply.finish == "length" or not reply.text.strip())
+    )
+
+
+def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt]) -> Exchange:
+    """The reply saved as `name`, requested only if there is none. `compose` is given a size to keep within."""
+    if saved := session.records.find(name, Exchange):
+        return saved
+    if flags := Budget(session).no_turn():
+        raise BudgetExhausted(f"No turn is left for the {turn.role}. To go on: hornet resume {flags}")
+    limits = session.limits
+    prompt = _fitting(
+        compose, limits.context_chars, f"context_chars is {limits.context_chars}", "--context-chars"
+    )
+    window = session.model.window(turn.model)
+    room = limits.context_chars
+    for _ in range(4):
+        # A second reply lost to reasoning shows that this server cannot switch it off.
+        tokens = limits.max_tokens * (2 ** min(turn.overthought - 1, 2) if turn.overthought else 1)
+        if window:
+            tokens = min(tokens, window // 2)
+            room = min(room, (window - tokens) * CHARS_A_TOKEN)
+        if prompt.size > room:
+            cause = f"the model's window holds about {room}"
+            prompt = _fitting(compose, room, cause, "the window on the model server")
+        seed = int(fingerprint(session.settings.chosen.seed or 0, name)[:7], 16)
+        request = Request(
+            prompt.system,
+            prompt.user,
+            turn.model,
+            tokens,
+            seed,
+            turn.temperature,
+            prompt.schema,
+            prompt.tools,
+            not turn.overthought,
+        )
+        session.report(Asking(turn.role, turn.number, turn.purpose))
+        try:
+            reply = session.model.complete(request, turn.enough)
+        except PromptTooLong as error:
+            learnt, window = error.window not in (None, window), error.window or window
+            room = room if learnt else prompt.size * 2 // 3
+            session.note("The prompt does not fit the model's window. Trying a shorter one.")
+            continue
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        exchange = Exchange(turn.role, turn.purpose, now, request, reply, prompt.framing)
+        session.records.add(name, exchange)
+        session.report(Answered(reply.input_tokens, reply.output_tokens, reply.seconds))
+        return exchange
+    raise Failed("The model's window is too small for this goal. Raise it on the server, then: hornet resume")
+
+
+def _fitting(compose: Callable[[int], Prompt], room: int, cause: str, remedy: str) -> Prompt:
+    prompt = compose(room)
+    if prompt.size > room:
+        raise Failed(
+            f"This goal needs a request of {prompt.size} characters or more, and {cause}. "
+            f"Raise {remedy}, or shorten the goal."
+        )
+    return prompt

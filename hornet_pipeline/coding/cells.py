@@ -1,0 +1,96 @@
+"""What one cell is given: its starting tree and the checks that it answers for."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from hornet_pipeline.checks.examples import example_of
+from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.checks.verdict import Standard
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.evidence.run import BASELINE, ReturnManifest, return_manifest
+from hornet_pipeline.manifest.examples import free_names
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.scope import matches
+from hornet_pipeline.source.tree import Tree
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A tree that passed in its cell, and failed when it was checked afresh."""
+
+    tree: str
+
+
+class Assignment:
+    def __init__(self, session: Session, index: int) -> None:
+        self.session, self.cell = session, session.cells[index]
+        self.earlier, self.later = session.cells[:index], session.cells[index + 1 :]
+        self.acceptance = session.acceptance()
+
+    @cached_property
+    def _previous(self) -> ReturnManifest | None:
+        return (
+            self.session.records.read(return_manifest(self.earlier[-1].id), ReturnManifest)
+            if self.earlier
+            else None
+        )
+
+    @cached_property
+    def start(self) -> Tree:
+        return self.session.snapshot.at(self._previous.tree) if self._previous else self.session.snapshot
+
+    @cached_property
+    def rejections(self) -> dict[str, str]:
+        records = self.session.records
+        return (
+            {}
+            if self.later
+            else {n: records.read(n, Rejection).tree for n in records.names("rejections/*.json")}
+        )
+
+    def regressions(self) -> tuple[Finding, ...]:
+        return (
+            self.session.records.read(self._previous.verification, Verdict).regressions
+            if self._previous
+            else ()
+        )
+
+    @cached_property
+    def checks(self) -> tuple[Check, ...]:
+        """The last cell answers for all. Another, for its own and for those whose code it may touch."""
+        if not self.later:
+            return self.acceptance.checks
+        cell = self.cell
+        sharing = [c for c in self.earlier if not (c.files and cell.files) or set(c.files) & set(cell.files)]
+        ids = {check.id for owner in (*sharing, cell) for check in owner.all_checks}
+        return tuple(check for check in self.acceptance.checks if check.id in ids or self._falls_here(check))
+
+    def _falls_here(self, check: Check) -> bool:
+        """A planned cell has no checks of its own, so it takes the goal's examples on code that it finishes."""
+        if self.session.goal.cells or check.kind != "example":
+            return False
+        later = tuple(path for cell in self.later for path in cell.files)
+        texts = {path: self.start.text(path) or "" for path in self.cell.files if not matches(later, path)}
+        stems = [path.rpartition("/")[2].partition(".")[0] for path in later]
+        name = next(iter(free_names(example_of(check).call)), "")
+        return any(
+            (path.endswith(f"{name}.py") or f"def {name}(" in text)
+            and not any(stem in text for stem in stems)
+            for path, text in texts.items()
+            if text
+        )
+
+    def standard(self) -> Standard:
+        whole = self.session.goal_standard()
+        return whole if not self.later else replace(whole, checks=self.checks, final=False, differs_from=())
+
+    def inputs(self) -> dict[str, object]:
+        session, acceptance = self.session, self.acceptance
+        checks = [(c, c.id in acceptance.failed_before) for c in self.checks]
+        return {
+            "the task": session.wording(self.cell),
+            "the starting tree": (self.start.id, session.snapshot.id, session.records.digest(BASELINE)),
+            "the files": (self.cell.files, session.plan.files),
+            "the checks": (checks, acceptance.retire, not self.later),
+            "the final verdict": self.rejections,
+        }

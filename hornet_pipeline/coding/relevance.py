@@ -1,0 +1,129 @@
+"""Which files, and which parts of them, matter to a goal."""
+
+import ast
+import math
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from hornet_pipeline.source.text import parse_python
+from hornet_pipeline.source.tree import Tree
+
+_WORD = re.compile(r"[^\W\d]\w{2,}")
+_CODE_WORD = re.compile(r"`[^`]+`|[\w.]+(?=\()|\b\w+_\w*|\b_\w+|\b[A-Za-z][a-z]+[A-Z]\w*")
+_FRAME = re.compile(r'([\w./ -]*?[\w-]+\.\w+)(?:", line |:)(\d+)')
+_COMMON = re.compile(
+    "the|and|for|that|this|with|from|not|are|must|should|when|into|only|make|add|fix|keep|returns?|all|any|has|have"
+    "|its|was|will|does|change|files?|function|tests?|self|def|none|true|false|import|class|assert|raises|error"
+    "|instead|than|then|also|use|new|out|but|now",
+    re.IGNORECASE,
+)
+STRONG = 10
+"""The score from which a part counts as named by the goal or the failure."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    terms: dict[str, int]
+    """Words of the goal, the checks and the failure. Those written as code weigh more."""
+    lines: dict[str, set[int]]
+    """The failure's frames."""
+
+    @classmethod
+    def on(cls, wording: str, failure: str = "") -> "Focus":
+        text = f"{wording}\n{failure}"
+        terms = {word: 1 for word in _WORD.findall(wording) if not _COMMON.fullmatch(word)}
+        terms |= {word: 3 for code in _CODE_WORD.findall(text) for word in re.findall(r"[^\W\d]\w*", code)}
+        lines = defaultdict(set)
+        for path, line in _FRAME.findall(failure):
+            lines[path.strip().removeprefix("./")].add(int(line[:9]))
+        return cls(terms, dict(lines))
+
+
+@dataclass(frozen=True)
+class Part:
+    first: int
+    last: int
+    name: str = ""
+    header: int | None = None
+    """For a method, the line that opens its class."""
+
+
+def ranked(tree: Tree, paths: Iterable[str], focus: Focus) -> list[tuple[str, float]]:
+    """Best first. A rare word counts for more than a common one."""
+    terms = tuple(sorted(focus.terms, key=lambda term: (-focus.terms[term], term))[:40])
+    scores: dict[str, float] = defaultdict(float)
+    for (term, defines), holders in _holders(tree.at(tree.origin), terms).items():
+        for path in holders:
+            scores[path] += focus.terms.get(term, 1) * (4 if defines else 1) / math.sqrt(len(holders))
+    wanted = {term.lower(): weight for term, weight in focus.terms.items()}
+
+    def score(path: str) -> float:
+        stem = path.rpartition("/")[2].partition(".")[0].lower()
+        return scores.get(path, 0) + 4 * wanted.get(stem, 0) + 20 * (path in focus.lines)
+
+    return sorted(((path, score(path)) for path in paths), key=lambda pair: -pair[1])
+
+
+@lru_cache(maxsize=8)
+def _holders(tree: Tree, terms: tuple[str, ...]) -> dict[tuple[str, bool], set[str]]:
+    found = defaultdict(set)
+    pattern = f"((def|class|function|func|fn) )?({'|'.join(terms)})"
+    for line in tree.store.grep(tree.id, "-o", "-w", "-E", "-e", pattern) if terms else ():
+        path, _, match = os.fsdecode(line).partition("\0")
+        found[match.split()[-1] if match else "", " " in match].add(path)
+    return found
+
+
+def parts(path: str, text: str) -> list[Part]:
+    """Python's definitions and top-level statements; for other languages, paragraphs."""
+    module = parse_python(text) if path.endswith(".py") else None
+    if module is None:
+        lines, found, first = text.split("\n"), [], 1
+        for number, line in enumerate(lines, 1):
+            if number == len(lines) or number - first >= 40 or (not line.strip() and number - first >= 12):
+                found.append(Part(first, number))
+                first = number + 1
+        return found
+
+    def part(node: ast.stmt, header: int | None = None) -> Part:
+        first = min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))])
+        target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", node)
+        name = "import" if isinstance(node, ast.Import | ast.ImportFrom) else getattr(target, "name", None)
+        return Part(first, node.end_lineno or first, name or getattr(target, "id", ""), header)
+
+    found = []
+    for node in module.body:
+        whole = part(node)
+        is_large_class = isinstance(node, ast.ClassDef) and whole.last - whole.first > 30
+        found += [part(member, node.lineno) for member in node.body] if is_large_class else [whole]  # type: ignore[attr-defined]
+    return found
+
+
+def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
+    """Best first. What the best parts call or use comes after them."""
+    lines, found = text.split("\n"), parts(path, text)
+    words = {part: set(_WORD.findall("\n".join(lines[part.first - 1 : part.last]))) for part in found}
+    spread = Counter(word for held in words.values() for word in held & focus.terms.keys())
+    scores: dict[Part, float] = {}
+    for part in found:
+        owner = set(_WORD.findall(lines[part.header - 1])) & focus.terms.keys() if part.header else ()
+        scores[part] = (
+            STRONG * (focus.terms.get(part.name, 0) if part.name != "import" else 0)
+            + 4 * STRONG * any(part.first <= line <= part.last for line in focus.lines.get(path, ()))
+            + sum(
+                focus.terms[word] * (1 if part.name else 4) / spread[word]
+                for word in words[part] & spread.keys()
+            )
+            + (STRONG if owner and part.name == "__init__" else 2 * bool(owner))
+        )
+    used = {word for part in found if scores[part] >= STRONG for word in words[part]}
+    for part in found:
+        if scores[part] < STRONG and (
+            words[part] & used - {"import", "from"} if part.name == "import" else part.name in used
+        ):
+            scores[part] = STRONG - 1
+    return sorted(scores.items(), key=lambda pair: -pair[1])

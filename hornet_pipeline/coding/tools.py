@@ -1,0 +1,72 @@
+"""READ, FIND, LIST and RUN. They see the candidate tree and the cell's own records, and nothing else."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Mapping
+
+from hornet_pipeline.checks.bench import Bench
+from hornet_pipeline.checks.digest import digest
+from hornet_pipeline.coding.actions import ToolUse
+from hornet_pipeline.rendering import render
+from hornet_pipeline.source.tree import Tree
+
+MAX_CHARS, MAX_MATCHES, MAX_NAMES = 6000, 30, 80
+
+
+def _say(case: str, **facts: object) -> str:
+    return render("prompts/tool.j2", case=case, **facts)
+
+
+def _path(argument: str) -> str:
+    return posixpath.normpath(argument.strip().strip("`'\"").replace("\\", "/") or ".")
+
+
+def use(
+    request: ToolUse, tree: Tree, notes: Callable[[], Mapping[str, str]], bench: Callable[[], Bench]
+) -> str:
+    """`notes` are texts that READ can open besides the tree's files."""
+    if request.tool == "READ":
+        return _read(request.argument, tree, notes)
+    if request.tool == "FIND":
+        return _find(request.argument, tree)
+    if request.tool == "LIST":
+        return _list(_path(request.argument), tree)
+    if "\0" in request.argument or len(request.argument) > MAX_CHARS:
+        return _say("bad_command")
+    sitting = bench()
+    ran = sitting.run(tree, request.argument)
+    return _say("ran", exit=ran.exit, stopped=sitting.why_stopped(ran), output=digest(ran.output, 2000))
+
+
+def _read(argument: str, tree: Tree, notes: Callable[[], Mapping[str, str]]) -> str:
+    path, first, last = _path(argument), 1, None
+    if not tree.entry(path) and (span := re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{0,9}))?", path)):
+        path, first, last = span[1], max(1, int(span[2])), int(span[3]) if span[3] else None
+    text = tree.text(path) if tree.entry(path) else notes().get(path)
+    if text is None:
+        return _say("no_file")
+    lines = text.removesuffix("\n").split("\n")
+    wanted = "\n".join(lines[first - 1 : last])
+    kept = wanted if len(wanted) <= MAX_CHARS else wanted[:MAX_CHARS].rsplit("\n", 1)[0]
+    rest = None if kept == wanted else f"{path}:{first + kept.count(chr(10)) + 1}-{last or len(lines)}"
+    return _say("read", text=kept, rest=rest, lines=len(lines))
+
+
+def _find(argument: str, tree: Tree) -> str:
+    text = argument.strip().partition("\n")[0].replace("\0", "")[:200]
+    spellings = dict.fromkeys(filter(None, (text, text.strip("`'\""))))
+    found = next(filter(None, (tree.store.grep(tree.id, "-n", "-F", "-e", each) for each in spellings)), [])
+    lines = [
+        line.decode(errors="replace").replace("\0", ":", 2)[:200].rstrip() for line in found[:MAX_MATCHES]
+    ]
+    return _say("listing", lines=lines, more=len(found) - len(lines))
+
+
+def _list(folder: str, tree: Tree) -> str:
+    prefix = "" if folder in (".", "/") else f"{folder}/"
+    inside = (path.removeprefix(prefix).partition("/") for path in tree.paths if path.startswith(prefix))
+    names = [
+        os.fsencode(name).decode(errors="replace") for name in dict.fromkeys(a + b for a, b, _ in inside)
+    ]
+    return _say("listing", lines=names[:MAX_NAMES], more=len(names[MAX_NAMES:]))

@@ -1,0 +1,158 @@
+"""A run's folder, and the checkpoint that says where the run stands."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from hornet_pipeline.evidence.operations import Operations
+from hornet_pipeline.evidence.questions import Questions
+from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.manifest.goal import Cell, Check, Goal
+from hornet_pipeline.manifest.settings import Choices
+
+CHECKPOINT = "recipe-checkpoint.json"
+GOAL = "goal.json"
+BASELINE = "baseline.json"
+PLAN = "plan.json"
+ACCEPTANCE = "goal-acceptance.json"
+ACCEPTED = "accepted.json"
+COMPLETION = "goal-completion.json"
+PATCH = "changes.patch"
+STATUS_VIEW, FILES_VIEW, REPORT = "goal-status.json", "file-index.json", "report.html"
+VIEWS = (STATUS_VIEW, FILES_VIEW, REPORT)
+
+
+@dataclass(frozen=True)
+class Usage:
+    requests: int = 0
+    tool_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    peak_input_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Parent:
+    name: str
+    completion: str
+    """The SHA-256 of its goal-completion.json."""
+    checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True)
+class Applied:
+    before: str
+    after: str
+    wordings: tuple[str, ...]
+    """Of the cells whose work is in the user's source."""
+    holds: str | None
+    """A fingerprint of the source and checks last seen to agree. None once the run has been taken up again."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    id: str
+    """Tells this run from an earlier one of the same name, on a worker."""
+    goal: Goal
+    choices: Choices
+    snapshot: str
+    worker: str
+    worker_identity: str
+    parent: Parent | None = None
+    phase: str = "snapshot"
+    status: str = "paused"
+    reason: str | None = None
+    waiting_on: tuple[str, ...] = ()
+    counters: Usage = field(default_factory=Usage)
+    forced: dict[str, int] = field(default_factory=dict)
+    completion: str | None = None
+    applied: Applied | None = None
+
+    @property
+    def is_applied(self) -> bool:
+        return bool(self.applied and self.applied.holds)
+
+
+@dataclass(frozen=True)
+class Plan:
+    files: tuple[str, ...]
+    cells: tuple[Cell, ...]
+    """Empty when the manifest declares them."""
+    origin: str
+
+
+@dataclass(frozen=True)
+class ReturnManifest:
+    cell: str
+    job: str
+    start: str
+    tree: str
+    result: dict[str, str | None]
+    files: dict[str, str | None]
+    """SHA-256 of each changed file; None for a deleted one."""
+    verification: str
+    attempts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Accepted:
+    tree: str
+    verification: str
+    unproven: str | None
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    sha256: str | None
+    cell: str
+
+
+@dataclass(frozen=True)
+class Completion:
+    snapshot: str
+    tree: str
+    files: tuple[ChangedFile, ...]
+    wordings: tuple[str, ...]
+    unproven: str | None
+    links: dict[str, str]
+
+
+def return_manifest(cell: str) -> str:
+    return f"cells/{cell}/return-manifest.json"
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.name = folder, folder.name
+        self.records = Records(folder)
+        self.questions = Questions(self.records)
+        self.operations = Operations(self.records)
+        self._checkpoint: Checkpoint | None = None
+
+    @property
+    def exists(self) -> bool:
+        """The checkpoint is a run's first record, so anything else there means that it went missing."""
+        return self.records.exists(CHECKPOINT) or bool(self.records.names("*.json"))
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        if self._checkpoint is None:
+            self._checkpoint = self.records.read(CHECKPOINT, Checkpoint)
+        return self._checkpoint
+
+    def assume(self, checkpoint: Checkpoint | None) -> None:
+        """Work from this checkpoint, without saving it yet. None reads the saved one afresh."""
+        self._checkpoint = checkpoint
+
+    def save(self, **changes: Any) -> None:
+        self._checkpoint = replace(self.checkpoint, **changes)
+        self.records.replace(CHECKPOINT, self._checkpoint, keep_old=False)
+
+    def completion(self) -> Completion:
+        """The completion, once all that it links to has been found to match."""
+        assert self.checkpoint.completion
+        self.records.require({COMPLETION: self.checkpoint.completion})
+        completion = self.records.read(COMPLETION, Completion)
+        self.records.require(completion.links)
+        return completion

@@ -1,0 +1,37 @@
+"""Freeze the checks, before the first coding request."""
+
+from collections.abc import Iterator
+
+from hornet_pipeline.coding import doubts
+from hornet_pipeline.coding.freezing import freeze
+from hornet_pipeline.coding.session import Session, Step
+from hornet_pipeline.evidence.run import ACCEPTANCE, BASELINE
+
+
+def steps(session: Session) -> Iterator[Step]:
+    goal = session.goal
+
+    def inputs() -> dict[str, object]:
+        return {
+            "the source": session.snapshot.id,
+            "the baseline": session.records.digest(BASELINE),
+            "the goal": (session.topic, session.plan.files),
+            "the checks": (goal.all_checks, goal.retire, session.run.checkpoint.parent),
+            "an answer": session.run.questions.answered(doubts.ABOUT),
+        }
+
+    def action() -> None:
+        acceptance = freeze(session)
+        session.records.replace(ACCEPTANCE, acceptance)
+        for check in acceptance.checks:
+            if check.author == "model":
+                session.note(f"Model-written check: {check.label}")
+        for discarded in acceptance.discarded:
+            session.note(f"Not used: {discarded.check} ({discarded.why})")
+        for test in sorted({*acceptance.flaky} - {*session.tests.baseline.flaky}):
+            session.note(f"Flaky on the untouched source, so it neither blocks nor proves: {test}")
+        session.note(
+            f"{len(acceptance.failed_before)} of {len(acceptance.checks)} checks fail before the change."
+        )
+
+    yield Step("checks", ("plan",), inputs, (ACCEPTANCE,), action)
