@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+# What `make demo` and `make test` need from the system, as PROBE:DEBIAN-PACKAGE.
+SYSTEM := git:git bwrap:bubblewrap libgomp.so.1:libgomp1 ensurepip:python3-venv
+SYSTEM_FOR_TESTS := $(SYSTEM) sshd:openssh-server node:nodejs npm:npm gpg:gnupg
+
+.PHONY: demo test lint test-vm system system-for-tests
+
+demo: $(VENV)/.installed | system
+	rm -rf .demo
+	cp -R manifests/calculator .demo
+	$(BIN)/hornet --root .demo build goal.yaml $(ARGS)
+
+test: system-for-tests $(VENV)/.installed-dev
+	$(BIN)/pytest -q -n auto $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict hornet_pipeline tasks worker
+
+test-vm: system-for-tests $(VENV)/.installed-dev
+	@test -n "$(IMAGE)" || { echo "usage: make test-vm IMAGE=cloud-image.qcow2 [ACCEL=tcg]"; exit 2; }
+	HORNET_TEST_IMAGE="$(IMAGE)" HORNET_TEST_ACCEL="$(or $(ACCEL),auto)" $(BIN)/pytest -q tests/vm
+
+system:
+	@PYTHON="$(PYTHON)" sh .ci/system-packages $(SYSTEM)
+
+system-for-tests:
+	@PYTHON="$(PYTHON)" sh .ci/system-packages $(SYSTEM_FOR_TESTS)
+
+$(VENV)/.installed: pyproject.toml | system
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | system
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.installed

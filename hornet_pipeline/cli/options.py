@@ -1,0 +1,106 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from hornet_pipeline.cli.terminal import Terminal
+from hornet_pipeline.engine import journal
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS
+from hornet_pipeline.manifest.schema import LIMITS, MAX_LIMIT
+from hornet_pipeline.manifest.settings import Choices, from_environment
+
+Command = Callable[..., None]
+_WORKER = (
+    click.option("--worker", metavar="NAME", help="`sandbox`, or a named worker."),
+    click.option("--worker-config", metavar="FILE", help="The file that `worker create` wrote."),
+    click.option("--mount", "mounts", metavar="PATH", multiple=True, help="Let the sandbox read this path."),
+    click.option("--setup-network", is_flag=True, help="Let `setup` reach the network."),
+)
+_MODEL = (
+    click.option(
+        "--base-url", metavar="URL", help="The model server. Without one, Hornet serves a model itself."
+    ),
+    click.option("--model", metavar="NAME", help="The model. Without a server: a GGUF file or a hub name."),
+    click.option("--protocol", type=click.Choice(tuple(PROTOCOLS)), help="How replies are written."),
+    click.option("--seed", type=int, help="Varies the model's sampling."),
+    *(
+        click.option(
+            f"--{name.replace('_', '-')}",
+            type=click.IntRange(int(name not in MAY_BE_ZERO), MAX_LIMIT),
+            metavar="N",
+            help=text,
+        )
+        for name, text in LIMITS.items()
+    ),
+)
+
+
+def _choices(terminal: Terminal, options: dict[str, Any]) -> Choices:
+    worker, config, model = options.pop("worker"), options.pop("worker_config"), options.pop("model", None)
+    if worker and config:
+        raise BadInput("Give --worker or --worker-config, not both.")
+    mounts = tuple(map(terminal.path, options.pop("mounts")))
+    for path in mounts:
+        if not path.exists():
+            raise BadInput(f"--mount {path} does not exist.")
+    if model and model.endswith(".gguf") and terminal.path(model).is_file():
+        model = str(terminal.path(model))
+    limits = {name: value for name in LIMITS if (value := options.pop(name, None)) is not None}
+    flags = Choices(
+        base_url=options.pop("base_url", None),
+        model=model,
+        protocol=options.pop("protocol", None),
+        worker=worker,
+        worker_config=config and str(terminal.path(config)),
+        mounts=tuple(map(str, mounts)),
+        setup_network=options.pop("setup_network") or None,
+        seed=options.pop("seed", None),
+        limits=limits,
+    )
+    return flags.over(from_environment())
+
+
+def _with_choices(options: tuple[Callable[[Command], Command], ...]) -> Callable[[Command], Command]:
+    def decorate(function: Command) -> Command:
+        @functools.wraps(function)
+        def run(terminal: Terminal, **given: Any) -> None:
+            choices = _choices(terminal, given)
+            function(terminal, choices=choices, **given)
+
+        decorated: Command = run
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+# Both go under `@command`, and pass the options on as one `choices`.
+building_options = _with_choices((*_MODEL, *_WORKER))
+worker_options = _with_choices(_WORKER)
+
+
+def open_root(terminal: Terminal) -> Root:
+    """Every command that touches a root first settles an apply that was interrupted there."""
+    root = Root(terminal.root)
+    journal.recover(root, terminal.report)
+    return root
+
+
+def open_run(terminal: Terminal, given: str | None) -> tuple[Root, Run]:
+    root = open_root(terminal)
+    return root, root.find(given, terminal.path(given) if given else None)
+
+
+def _run_names(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    root = Root(Terminal(ctx.find_root().params.get("root")).root)
+    return [run.name for run in root.runs() if run.name.startswith(start)]
+
+
+run_argument = click.argument("run", required=False, shell_complete=_run_names)

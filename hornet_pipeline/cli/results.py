@@ -1,0 +1,105 @@
+"""A run's state, in words."""
+
+import shlex
+import sys
+from typing import Any
+
+import click
+
+from hornet_pipeline.cli.terminal import Terminal, plain
+from hornet_pipeline.engine.root import Root
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_patch(terminal: Terminal, patch: bytes) -> None:
+    for line in patch.decode(errors="replace").removesuffix("\n").split("\n") if patch else ():
+        is_header = line.startswith(("diff --git", "index ", "--- ", "+++ "))
+        terminal.show(
+            line.removesuffix("\r"), fg=None if is_header else _DIFF_COLOURS.get(line[:1]), bold=is_header
+        )
+
+
+def command_line(terminal: Terminal, root: Root, verb: str, name: str) -> str:
+    """What the user can type, from where they are."""
+    prefix = ["--root", str(terminal.root_option)] if terminal.root_option else []
+    needs_name = verb == "answer" or len(root.runs()) > 1
+    return shlex.join(["hornet", *prefix, verb, *([name] if needs_name else [])])
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> None:
+    name, status = summary["name"], summary["status"]
+    notes = [word for word in ("unproven", "applied", "running") if summary.get(word)]
+    colour = (
+        "green"
+        if status == "completed" and not summary["unproven"]
+        else "yellow"
+        if status != "failed"
+        else "red"
+    )
+    terminal.show(f"{name}: {', '.join([status, *notes])}", fg=colour, bold=True)
+    reason = summary["reason"] or ""
+    for verb in ("resume", "diff"):  # the library does not know how the user names this run
+        reason = reason.replace(f"hornet {verb} {name}", f"hornet {verb}")
+        reason = reason.replace(f"hornet {verb}", command_line(terminal, root, verb, name))
+    if reason and not summary.get("running"):
+        terminal.show(reason)
+    if "usage" not in summary:
+        return
+    if len(summary["chain"]) > 1:
+        terminal.show(f"Revisions: {' -> '.join(summary['chain'])}")
+    for cell in summary["cells"] if len(summary["cells"]) > 1 else ():
+        terminal.show(f"Cell {cell['id']}: {cell['status']}, {_count(cell['attempts'], 'attempt')}")
+    for label, key in (("Changed", "changed"), ("Already failing", "already_failing"), ("Flaky", "flaky")):
+        if items := summary[key]:
+            terminal.show(f"{label}: {', '.join(items[:10])}{' and more' if items[10:] else ''}")
+    used = summary["usage"]
+    terminal.show(
+        f"Used: {_count(used['requests'], 'request')}, {used['input_tokens']} tokens in, {used['output_tokens']} out"
+    )
+    if summary.get("outdated"):
+        terminal.show(
+            f"The manifest changed since. Next: hornet build {shlex.quote(summary['manifest'])}", fg="yellow"
+        )
+    elif status == "completed" and not summary["applied"]:
+        terminal.show(f"Next: {command_line(terminal, root, 'apply', name)}")
+    elif status == "waiting_for_user":
+        for question in (question for question in summary["questions"] if question["answer"] is None):
+            text = "|".join(question.get("choices", ['"..."']))
+            terminal.show(
+                f"Next: {command_line(terminal, root, 'answer', name)} {question['id']} --text {text}"
+            )
+        terminal.show(f"Then: {command_line(terminal, root, 'resume', name)}")
+
+
+def show_table(terminal: Terminal, rows: list[tuple[str, ...]]) -> None:
+    rows = [tuple(plain(cell).replace("\n", " ") for cell in row) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for number, row in enumerate(rows):
+        terminal.show("  ".join(map(str.ljust, row, widths)).rstrip(), bold=number == 0)
+
+
+def show_runs(terminal: Terminal, summaries: list[dict[str, Any]]) -> None:
+    def row(summary: dict[str, Any]) -> tuple[str, ...]:
+        notes = [word for word in ("unproven", "applied", "running", "outdated") if summary.get(word)]
+        requests = str(summary["usage"]["requests"]) if "usage" in summary else ""
+        return (
+            summary["name"],
+            ", ".join([summary["status"], *notes]),
+            requests,
+            ", ".join(summary.get("changed", [])[:3]),
+        )
+
+    show_table(terminal, [("RUN", "STATUS", "REQUESTS", "CHANGED"), *map(row, summaries)])
+
+
+def write_patch(terminal: Terminal, patch: bytes) -> None:
+    """Exact bytes into a pipe, for `git apply`; coloured and harmless on a terminal."""
+    if sys.stdout.isatty():
+        show_patch(terminal, patch)
+    else:
+        click.echo(patch, nl=False)

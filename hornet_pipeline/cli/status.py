@@ -1,0 +1,36 @@
+"""status."""
+
+from typing import Any
+
+import click
+
+from hornet_pipeline.cli.common import Terminal, command
+from hornet_pipeline.cli.options import open_root, open_run, run_argument
+from hornet_pipeline.cli.results import show_runs, show_summary
+from hornet_pipeline.engine import revisions, views
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.errors import EXIT_CODES
+from hornet_pipeline.evidence.run import Run
+
+
+def _state(root: Root, run: Run) -> dict[str, Any]:
+    summary = views.summary_or_damage(root, run)
+    if "usage" in summary:
+        summary |= {"running": root.is_held(run), "outdated": revisions.is_outdated(root, run)}
+    return summary
+
+
+@click.command()
+@run_argument
+@command
+def status(terminal: Terminal, run: str | None) -> None:
+    """Show one run in detail, or a table of all."""
+    root = open_root(terminal)
+    if run is None and len(runs := root.runs()) != 1:
+        summaries = [_state(root, each) for each in runs]
+        if summaries:
+            show_runs(terminal, summaries)
+        terminal.finish({"runs": summaries}, "" if runs else "No runs yet. Start one: hornet build goal.yaml")
+    summary = _state(*open_run(terminal, run))
+    show_summary(terminal, root, summary)
+    terminal.finish(summary, code=EXIT_CODES[summary["status"]])

@@ -1,0 +1,52 @@
+"""verify and goal-files."""
+
+import click
+
+from hornet_pipeline.cli.common import Terminal, command
+from hornet_pipeline.cli.options import open_run, run_argument, worker_options
+from hornet_pipeline.cli.results import show_table
+from hornet_pipeline.engine import verifying, views
+from hornet_pipeline.errors import EXIT_CODES, Failed
+from hornet_pipeline.manifest.settings import Choices
+
+
+@click.command()
+@run_argument
+@command
+@worker_options
+def verify(terminal: Terminal, run: str | None, choices: Choices) -> None:
+    """Validate the evidence and rerun the frozen checks, with no model."""
+    root, found = open_run(terminal, run)
+    with verifying.rechecked(root, found, choices, terminal.report) as checked:
+        summary = views.summary(root, found)
+    if checked is None:
+        text = f"{found.name}: the evidence is whole, but the goal is not completed ({summary['status']})."
+        terminal.finish(summary | {"verified": False}, text, EXIT_CODES[summary["status"]] or 1)
+    _, verdict = checked
+    checks = [
+        {"id": f.id, "label": f.label, "passed": f.passed, "detail": f.detail} for f in verdict.findings
+    ]
+    summary |= {"verified": verdict.passed, "checks": checks}
+    if not verdict.passed:
+        reason = f"The evidence is whole, but `{verdict.failures[0].label}` fails now:\n{verdict.failures[0].detail}"
+        terminal.finish(summary | {"status": Failed.status, "reason": reason}, reason, Failed.exit_code)
+    terminal.finish(summary, f"{found.name}: the evidence is whole, and every check passes.")
+
+
+@click.command("goal-files")
+@run_argument
+@command
+def goal_files(terminal: Terminal, run: str | None) -> None:
+    """List each changed file's hash, cell and revision, from validated evidence."""
+    root, found = open_run(terminal, run)
+    with root.hold(found):
+        verifying.validate_chain(root, found)
+        views.refresh(root, found)
+        files = views.file_index(root, found)
+    rows = [(file["path"], file["cell"], file["revision"], file["sha256"] or "(deleted)") for file in files]
+    if rows:
+        show_table(terminal, [("FILE", "CELL", "REVISION", "SHA-256"), *rows])
+    text = (
+        "" if rows else f"{found.name} is not completed ({found.checkpoint.status}), so it has no files yet."
+    )
+    terminal.finish(views.summary(root, found) | {"files": files}, text)

@@ -1,0 +1,18 @@
+"""Saving the user's answer."""
+
+from hornet_pipeline.engine import views
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.evidence.run import Run
+
+
+def answer(root: Root, run: Run, name: str, text: str) -> None:
+    """An answer can be corrected until the run goes on with it."""
+    with root.hold(run):
+        waiting = run.checkpoint.waiting_on
+        question = next((question for question in run.questions.all() if question.id == name), None)
+        if question is None or (name not in waiting and run.questions.answer(question) != "stop"):
+            cause = "has no question" if question is None else "is no longer waiting for"
+            raise BadInput(f"{run.name} {cause} {name}. Open questions: {', '.join(waiting) or 'none'}")
+        run.questions.record_answer(question, text)
+        views.refresh(root, run)

@@ -1,0 +1,144 @@
+"""`apply` and `apply --undo`: the only code that leads to a change in the user's source."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from hornet_pipeline.checks.suite import Tests, take_baseline
+from hornet_pipeline.engine import landed, revisions, views
+from hornet_pipeline.engine.journal import Journal, carry_out
+from hornet_pipeline.engine.opening import open_session, take_snapshot
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.errors import Failed
+from hornet_pipeline.events import Reporter, StepStarted
+from hornet_pipeline.evidence.run import Applied, Run
+from hornet_pipeline.manifest.settings import Choices, resolve
+from hornet_pipeline.source.merge import Conflict, merge
+from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.tree import Tree
+
+
+@dataclass(frozen=True)
+class Written:
+    runs: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    merged: bool = False
+
+
+def apply(root: Root, run: Run, choices: Choices, report: Reporter) -> Written:
+    with ExitStack() as locks:
+        locks.enter_context(root.lock("apply"))
+        chain = revisions.ancestry(root, run)
+        for revision in chain:
+            locks.enter_context(root.hold(revision))
+        _require_completed(root, run)
+        goal = run.checkpoint.goal
+        current = root.tree(
+            take_snapshot(root, goal, [p for r in chain for p in landed.changed_files(r)]).tree
+        )
+        pending = _unapplied(root, chain, current)
+        if not pending:
+            return Written()
+        tree = current
+        for revision in pending:
+            completion = revision.completion()
+            merged = merge(current.at(completion.snapshot), current.at(completion.tree), tree)
+            if isinstance(merged, Conflict):
+                raise Failed(
+                    f"Nothing was written: the change conflicts with your edits in {', '.join(merged.paths)}. "
+                    f"To redo it on the source as it is now: hornet build {revision.checkpoint.goal.manifest}"
+                )
+            tree = merged
+        is_merged = tree.id != run.completion().tree
+        if is_merged:
+            _recheck(root, run, current, tree, choices, report)
+        # Only this run's checks were seen to hold: it may have retired an ancestor's.
+        holds = {r.name: landed.agreement(goal, tree.id) if r is run else "with a revision" for r in pending}
+        marks = {
+            r.name: Applied(current.id, tree.id, r.completion().wordings, holds[r.name]) for r in pending
+        }
+        carry_out(root, Journal(goal.source, current.id, tree.id, dict(marks)))
+        for name in marks:
+            views.refresh(root, root.run(name))
+        return Written(tuple(marks), tree.changed_from(current), is_merged)
+
+
+def _require_completed(root: Root, run: Run) -> None:
+    checkpoint = run.checkpoint
+    if not checkpoint.completion:
+        raise Failed(
+            f"{run.name} is not completed ({checkpoint.status}), so nothing was written. "
+            f"To see its best attempt: hornet diff {run.name}"
+        )
+    run.completion()
+    if revisions.is_outdated(root, run):
+        manifest = checkpoint.goal.manifest
+        raise Failed(
+            f"Nothing was written: {manifest} changed since it was built. First: hornet build {manifest}"
+        )
+
+
+def _unapplied(root: Root, chain: list[Run], current: Tree) -> list[Run]:
+    """The last run, and the ancestors that it brings along."""
+    pending: list[Run] = []
+    for run in reversed(chain):
+        applied = run.checkpoint.applied
+        if applied and run.checkpoint.is_applied:
+            changes = root.store.changes(applied.before, applied.after)
+            if not changes or any(current.entry(change.path) != change.before for change in changes):
+                return pending
+            # The user has put every file back, as `git checkout` does, so it can be applied again.
+        parent = pending[0].checkpoint.parent if pending else None
+        if parent and parent.completion != run.checkpoint.completion:
+            manifest = chain[-1].checkpoint.goal.manifest
+            raise Failed(
+                f"Nothing was written: {run.name} was built again since its revision. First: hornet build {manifest}"
+            )
+        pending.insert(0, run)
+    return pending
+
+
+def _recheck(root: Root, run: Run, current: Tree, tree: Tree, choices: Choices, report: Reporter) -> None:
+    report(StepStarted("checks, on the change merged with your edits"))
+    settings = resolve(run.checkpoint.goal, choices.over(run.checkpoint.choices))
+    with open_session(root, run, settings, report) as session:
+        standard, suite = session.goal_standard(), session.tests.baseline.suite
+        # The user's own edits may have broken or removed tests, which is not the change's doing.
+        name = run.records.next_name("verification/baseline-")
+        baseline = take_baseline(session.bench(name), current, suite.command if suite else None)
+        run.records.add(name, baseline)
+        tests = Tests(current, replace(baseline, flaky=(*baseline.flaky, *session.tests.flaky)))
+        scope = Scope(tree.changed_from(current), current)
+        standard = replace(standard, tests=tests, scope=scope, differs_from=(), needs_new_test=False)
+        _, verdict = session.judge(tree, standard, "verification/apply-")
+    if not verdict.passed:
+        failure = verdict.failures[0]
+        raise Failed(
+            f"Nothing was written: merged with your edits, the change fails `{failure.label}`:\n{failure.detail}\n"
+            f"To redo it on the source as it is now: hornet build {run.checkpoint.goal.manifest}"
+        )
+
+
+def undo(root: Root, run: Run) -> Written:
+    """Runs that were applied together are undone together."""
+    with ExitStack() as locks:
+        locks.enter_context(root.lock("apply"))
+        applied = run.checkpoint.applied
+        if applied is None:
+            raise Failed(f"{run.name} is not applied, so there is nothing to undo.")
+        together = [
+            other
+            for other in root.readable_runs()
+            if (mark := other.checkpoint.applied)
+            and (mark.before, mark.after) == (applied.before, applied.after)
+        ]
+        for other in together:
+            locks.enter_context(root.hold(other))
+        names = [other.name for other in together]
+        carry_out(
+            root, Journal(run.checkpoint.goal.source, applied.after, applied.before, dict.fromkeys(names))
+        )
+        for name in names:
+            views.refresh(root, root.run(name))
+        return Written(
+            tuple(names), tuple(change.path for change in root.store.changes(applied.after, applied.before))
+        )

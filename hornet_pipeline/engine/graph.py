@@ -1,0 +1,65 @@
+"""The files in tasks/, compiled into a doit graph.
+
+doit's own database is saved only when doit ends, so after a kill it would repeat everything. Here
+it lives in memory, and each task's `uptodate` asks the receipt that the step wrote as it ended.
+"""
+
+import importlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from hornet_pipeline.coding.session import Session, Step
+from hornet_pipeline.evidence import receipts
+
+# Cells are known only once the plan is, so doit runs twice.
+BEFORE_CODING = (("snapshot", "baseline", "plan"), ("checks",))
+WHOLE = (("snapshot", "baseline", "plan"), ("checks", "cell", "accept", "export"))
+
+
+def steps_of(session: Session, phases: Sequence[str]) -> Iterator[Step]:
+    for phase in phases:
+        yield from importlib.import_module(f"hornet_pipeline.tasks.{phase}").steps(session)
+
+
+def why_stale(session: Session, step: Step) -> str | None:
+    return receipts.why_stale(session.records, step.name, receipts.hashed(step.inputs()))
+
+
+def run_phases(session: Session, phases: Sequence[str], starting: Callable[[Step], None]) -> None:
+    """Runs the steps that are not up to date, and raises whatever stopped one."""
+    from doit.control import TaskControl
+    from doit.dependency import Dependency, SqliteDB
+    from doit.exceptions import TaskFailed
+    from doit.reporter import ZeroReporter
+    from doit.runner import Runner
+    from doit.task import Task
+
+    stops: list[Exception] = []
+
+    def task(step: Step, names: set[str]) -> Any:
+        def action() -> object:
+            try:
+                inputs = receipts.hashed(step.inputs())
+                starting(step)
+                receipts.withdraw(session.records, step.name)
+                receipts.issue(session.records, step.name, inputs, [*step.targets, *(step.action() or ())])
+            except Exception as error:  # doit would turn it into a traceback
+                stops.append(error)
+                return TaskFailed(str(error))
+            return True
+
+        return Task(
+            step.name,
+            [action],
+            targets=[str(session.run.folder / name) for name in step.targets],
+            task_dep=[name for name in step.after if name in names],
+            uptodate=[lambda: why_stale(session, step) is None],
+            io={"capture": False},
+        )
+
+    steps = list(steps_of(session, phases))
+    control = TaskControl([task(step, {other.name for other in steps}) for step in steps])
+    control.process(None)
+    Runner(Dependency(SqliteDB, ":memory:"), ZeroReporter(None, {})).run_all(control.task_dispatcher())
+    if stops:
+        raise stops[0]

@@ -1,0 +1,110 @@
+"""Writing to the user's source, whole or not at all.
+
+The journal is saved first. Whoever finds it there finishes the writing, or rolls it back.
+"""
+
+import os
+import stat
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hornet_pipeline.engine.root import Busy, Root
+from hornet_pipeline.errors import Failed
+from hornet_pipeline.events import Note, Reporter
+from hornet_pipeline.evidence import durable
+from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.evidence.run import Applied
+from hornet_pipeline.source.snapshot import read_content
+from hornet_pipeline.source.store import EXECUTABLE, Content
+from hornet_pipeline.source.tree import Tree
+
+JOURNAL = "applying.json"
+
+
+@dataclass(frozen=True)
+class Journal:
+    source: str
+    before: str
+    after: str
+    runs: dict[str, Applied | None]
+    """What each run's checkpoint says once the files are written."""
+
+
+def _differing(source: Path, paths: tuple[str, ...], *trees: Tree) -> list[str]:
+    """The files that are as none of these trees has them."""
+
+    def is_as_in(path: str, tree: Tree) -> bool:
+        found, expected = read_content(source / path), tree.content(path)
+        is_direct = (source / path).parent.resolve() == (source.resolve() / path).parent
+        return (
+            is_direct
+            and not (source / path).is_dir()
+            and (found and found.data) == (expected and expected.data)
+        )
+
+    return [path for path in paths if not any(is_as_in(path, tree) for tree in trees)]
+
+
+def carry_out(root: Root, journal: Journal) -> None:
+    """The caller holds the runs and the `apply` lock."""
+    before, after = root.tree(journal.before), root.tree(journal.before).at(journal.after)
+    if edited := _differing(root.locate(journal.source), after.changed_from(before), before):
+        raise Failed(f"Nothing was written: {', '.join(edited)} changed in the meantime.")
+    Records(root.state).replace(JOURNAL, journal, keep_old=False)
+    _finish(root, journal)
+
+
+def recover(root: Root, report: Reporter) -> None:
+    records = Records(root.state)
+    if not records.exists(JOURNAL):
+        return
+    with suppress(Busy), ExitStack() as locks:  # if it is held, its writer is alive
+        locks.enter_context(root.lock("apply", wait=10))
+        if journal := records.find(JOURNAL, Journal):
+            for name in journal.runs:
+                locks.enter_context(root.hold(root.run(name)))
+            try:
+                _finish(root, journal)
+                report(Note("Finished an apply that had been interrupted."))
+            except Failed as error:
+                report(Note(f"Rolled back an apply that had been interrupted. {error}"))
+
+
+def _finish(root: Root, journal: Journal) -> None:
+    source, before = root.locate(journal.source), root.tree(journal.before)
+    after = before.at(journal.after)
+    paths = after.changed_from(before)
+    for path in paths:
+        for draft in (source / path).parent.glob(f".*{durable.DRAFT_SUFFIX}"):
+            draft.unlink()
+    edited = _differing(source, paths, before, after)
+    try:
+        if edited:
+            raise Failed(f"{', '.join(edited)} changed in the meantime, and was left as it is.")
+        _write(source, paths, after)
+    except (OSError, Failed):
+        _write(source, tuple(path for path in paths if path not in edited), before)
+        (root.state / JOURNAL).unlink()
+        raise
+    for name, applied in journal.runs.items():
+        root.run(name).save(applied=applied)
+    (root.state / JOURNAL).unlink()
+
+
+def _write(source: Path, paths: tuple[str, ...], tree: Tree) -> None:
+    for path in _differing(source, paths, tree):
+        file, content = source / path, tree.content(path)
+        if content:
+            durable.write(file, content.data, _mode(file, content))
+            continue
+        file.unlink()
+        with suppress(OSError):  # as git does, leave no empty folder behind
+            for folder in Path(path).parents[:-1]:
+                (source / folder).rmdir()
+
+
+def _mode(file: Path, content: Content) -> int | None:
+    if os.path.lexists(file):
+        return stat.S_IMODE(file.stat().st_mode)
+    return 0o755 if content.mode == EXECUTABLE else None

@@ -1,0 +1,91 @@
+"""A goal whose change is in the user's source is up to date for as long as its checks hold there."""
+
+from dataclasses import replace
+
+from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.verdict import run_checks
+from hornet_pipeline.coding.doubts import amend
+from hornet_pipeline.engine.opening import open_session
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.events import Checked, Reporter, StepStarted
+from hornet_pipeline.evidence.records import fingerprint
+from hornet_pipeline.evidence.run import ACCEPTANCE, COMPLETION, PLAN, Applied, Completion, Plan, Run
+from hornet_pipeline.manifest.goal import Check, Goal
+from hornet_pipeline.manifest.settings import Settings
+from hornet_pipeline.source.store import Content
+
+
+def agreement(goal: Goal, source: str) -> str:
+    return fingerprint(goal.requirements, source)
+
+
+def changed_files(run: Run) -> list[str]:
+    completion = run.records.find(COMPLETION, Completion)
+    return [file.path for file in completion.files] if completion else []
+
+
+def was_seen_to_hold(run: Run, goal: Goal, source: str) -> bool:
+    return bool(run.checkpoint.applied and run.checkpoint.applied.holds == agreement(goal, source))
+
+
+def is_landed(root: Root, run: Run, goal: Goal, source: str) -> bool:
+    """Applied by Hornet, or by hand from the patch, and still worded as it was then."""
+    if not run.exists or not run.checkpoint.completion or run.checkpoint.goal.wording != goal.wording:
+        return False
+    completion = run.completion()
+    current, result = root.tree(source), root.tree(completion.tree)
+    return run.checkpoint.is_applied or all(
+        current.entry(f.path) == result.entry(f.path) for f in completion.files
+    )
+
+
+def still_holds(root: Root, run: Run, goal: Goal, source: str, settings: Settings, report: Reporter) -> bool:
+    if not is_landed(root, run, goal, source):
+        return False
+    saved, completion = run.checkpoint, run.completion()
+    if not was_seen_to_hold(run, goal, source):
+        report(StepStarted("checks, on the source as it is now"))
+        run.assume(replace(saved, goal=goal))
+        try:
+            if not _checks_pass(root, run, source, settings, report):
+                return False
+        finally:
+            run.assume(saved)
+    applied = saved.applied if saved.is_applied else None
+    applied = applied or Applied(
+        root.tree(source).with_contents(_before(root, completion)).id, source, completion.wordings, None
+    )
+    run.save(
+        goal=goal, status="completed", reason=None, applied=replace(applied, holds=agreement(goal, source))
+    )
+    return True
+
+
+def _before(root: Root, completion: Completion) -> dict[str, Content | None]:
+    return {file.path: root.tree(completion.snapshot).content(file.path) for file in completion.files}
+
+
+def _checks_pass(root: Root, run: Run, source: str, settings: Settings, report: Reporter) -> bool:
+    with open_session(root, run, settings, report) as session:
+        checks = standing_checks(run)
+        name = run.records.next_name("verification/applied-")
+        tree = session.snapshot.at(source)
+        batches = run_checks(session.bench(name), tree, checks, session.tests, session.goal.retire)
+        findings = [finding for batch in batches for finding in batch]
+        run.records.add(name, {"tree": source, "findings": findings})
+    for finding in findings:
+        report(Checked(finding.label, finding.passed, finding.detail))
+    return all(finding.passed for finding in findings)
+
+
+def standing_checks(run: Run) -> list[Check]:
+    """The frozen checks, brought up to date with the manifest of a goal that is already applied."""
+    goal, acceptance = run.checkpoint.goal, run.records.read(ACCEPTANCE, Acceptance)
+    lookup = goal.files or run.records.read(PLAN, Plan).files
+    frozen = [
+        c
+        for c in acceptance.checks
+        if (c.author == "model" or c.amended or c.inherited_from) and c.id not in goal.retire
+    ]
+    own, _ = amend([replace(check, lookup=lookup) for check in goal.all_checks], run.questions)
+    return list({check.id: check for check in (*frozen, *own)}.values())

@@ -1,0 +1,109 @@
+"""The state folder, `.hornet/`: its runs, its store, and who may write to them."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+from hornet_pipeline.errors import BadInput, HornetError, Paused
+from hornet_pipeline.evidence import durable
+from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.source.store import Store
+from hornet_pipeline.source.tree import Tree
+
+
+class Busy(Paused):
+    """Another process holds a lock."""
+
+
+class Root:
+    def __init__(self, path: Path) -> None:
+        self.path, self.state = path, path / ".hornet"
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.state / "store")
+
+    def tree(self, tree: str) -> Tree:
+        return Tree(self.store, tree, tree)
+
+    def locate(self, saved: str) -> Path:
+        """A path as a Goal holds it."""
+        return Path(os.path.normpath(self.path / saved))
+
+    def run(self, name: str) -> Run:
+        return Run(self.state / "runs" / name)
+
+    def runs(self) -> list[Run]:
+        return [run for folder in sorted(self.state.glob("runs/*")) if (run := Run(folder)).exists]
+
+    def readable_runs(self) -> list[Run]:
+        """One run's damage is no reason to stop another."""
+        found = []
+        for run in self.runs():
+            with suppress(HornetError):
+                if run.checkpoint:
+                    found.append(run)
+        return found
+
+    def find(self, given: str | None, as_path: Path | None = None) -> Run:
+        """RUN on a command line: a name, a folder or a manifest. The newest is never guessed."""
+        runs = self.runs()
+        names = ", ".join(run.name for run in runs[:20])
+        if not runs:
+            raise BadInput(f"There is no run in {self.path}. Start one: hornet build goal.yaml")
+        if given is None and len(runs) > 1:
+            raise BadInput(f"There are {len(runs)} runs. Name one: {names}")
+        for run in runs:
+            if given in (None, run.name) or run.folder == as_path:
+                return run
+        for run in self.readable_runs():
+            if self.locate(run.checkpoint.goal.manifest) == as_path:
+                return run
+        raise BadInput(
+            f"{given} is not a run, a run's folder, or a manifest that was built. The runs: {names}"
+        )
+
+    @contextmanager
+    def lock(self, name: str, wait: float = 0.3) -> Iterator[None]:
+        """The system frees the lock when its holder dies. The short wait outlasts a `status` that looks at it."""
+        from filelock import FileLock, Timeout
+
+        if not (self.state / ".gitignore").exists():
+            durable.write(self.state / ".gitignore", b"*\n")
+        holder = self.state / "locks" / f"{name}.holder"
+        holder.parent.mkdir(exist_ok=True)
+        lock = FileLock(holder.with_name(f"{name}.lock"))
+        try:
+            lock.acquire(wait)
+        except Timeout:
+            who = holder.read_text(errors="replace") if holder.exists() else "another process"
+            raise Busy(
+                f"{name.removeprefix('run-')} is held by {who}. Wait for that to end, or stop it."
+            ) from None
+        try:
+            with suppress(OSError):  # a full disk must not keep `clean` out
+                holder.write_text(f"process {os.getpid()} on {socket.gethostname()}")
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def hold(self, run: Run) -> Iterator[None]:
+        with self.lock(f"run-{run.name}"):
+            with self.lock("store", wait=600):  # `clean` may be pruning it
+                run.assume(None)
+            yield
+
+    def is_held(self, run: Run) -> bool:
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self.state / "locks" / f"run-{run.name}.lock", timeout=0):
+                return False
+        except Timeout:
+            return True
+        except OSError:
+            return False

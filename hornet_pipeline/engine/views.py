@@ -1,0 +1,146 @@
+"""What `status`, `diff` and `goal-files` show. All of it is derived from the evidence."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from hornet_pipeline.checks.findings import Baseline, Verdict
+from hornet_pipeline.coding import history
+from hornet_pipeline.coding.session import wording
+from hornet_pipeline.engine import revisions
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.errors import HornetError, NeedsInspection
+from hornet_pipeline.evidence import receipts
+from hornet_pipeline.evidence.run import (
+    ACCEPTED,
+    BASELINE,
+    CHECKPOINT,
+    COMPLETION,
+    FILES_VIEW,
+    PLAN,
+    STATUS_VIEW,
+    Accepted,
+    Completion,
+    Plan,
+    Run,
+)
+from hornet_pipeline.manifest.goal import Cell
+from hornet_pipeline.manifest.load import portable
+
+
+def cells_of(run: Run) -> tuple[Cell, ...]:
+    is_planned = run.records.exists(receipts.name_of("plan"))
+    return run.checkpoint.goal.cells or (run.records.read(PLAN, Plan).cells if is_planned else ())
+
+
+def jobs_of(run: Run, cell: Cell) -> list[str]:
+    return history.jobs_of(run.records, cell, wording(run, cell), cells_of(run))
+
+
+def _cell_states(run: Run) -> list[dict[str, Any]]:
+    checkpoint, cells = run.checkpoint, cells_of(run)
+    steps = [f"cell:{cell.id}" for cell in cells]
+    at = steps.index(checkpoint.phase) if checkpoint.phase in steps else None
+    finished = len(cells) if checkpoint.phase in ("accept", "export") else at or 0
+    states = []
+    for index, cell in enumerate(cells):
+        is_done = index < finished or (index == at and run.records.exists(receipts.name_of(steps[index])))
+        status = "ready_for_review" if is_done else checkpoint.status if index == at else "pending"
+        attempts = sum(len(run.records.names(f"{job}/attempts/*.json")) for job in jobs_of(run, cell))
+        states.append({"id": cell.id, "status": status, "attempts": attempts})
+    return states
+
+
+def candidate(run: Run) -> tuple[str, str]:
+    """The trees before and after: the completed change, or else the best that there is so far."""
+    checkpoint = run.checkpoint
+    if checkpoint.completion:
+        completion = run.records.read(COMPLETION, Completion)
+        return completion.snapshot, completion.tree
+    tree = checkpoint.snapshot
+    for cell in cells_of(run):
+        jobs = [
+            job
+            for job in jobs_of(run, cell)
+            if run.records.read(f"{job}/job.json", history.JobRecord).start == tree
+        ]
+        leader = history.best(history.attempts_of(run.records, jobs[-1])) if jobs else None
+        if not leader or not leader.verdict:
+            break
+        tree = leader.verdict.tree
+    return checkpoint.snapshot, tree
+
+
+def questions(run: Run) -> list[dict[str, Any]]:
+    """One that the run no longer waits for, as after an edit to the manifest, is left out unless answered."""
+    found = [(question, run.questions.answer(question)) for question in run.questions.all()]
+    return [
+        {"id": question.id, "text": question.text, "answer": answer}
+        | ({"choices": list(question.choices)} if question.choices else {})
+        for question, answer in found
+        if answer is not None or question.id in run.checkpoint.waiting_on
+    ]
+
+
+def summary(root: Root, run: Run) -> dict[str, Any]:
+    checkpoint = run.checkpoint
+    completion = run.completion() if checkpoint.completion else None
+    baseline = run.records.find(BASELINE, Baseline)
+    unproven = completion.unproven if completion else None
+    return {
+        "status": checkpoint.status,
+        "reason": checkpoint.reason or unproven,
+        "name": run.name,
+        "run_dir": portable(run.folder, root.path),
+        "manifest": checkpoint.goal.manifest,
+        "phase": checkpoint.phase,
+        "changed": [change.path for change in root.store.changes(*candidate(run))],
+        "unproven": bool(unproven),
+        "applied": checkpoint.is_applied,
+        "chain": [ancestor.name for ancestor in revisions.ancestry(root, run)],
+        "cells": _cell_states(run),
+        "questions": questions(run),
+        "already_failing": baseline.already_failing if baseline else [],
+        "flaky": list(_flaky(run, baseline)),
+        "usage": asdict(history.usage(run.records)),
+    }
+
+
+def _flaky(run: Run, baseline: Baseline | None) -> tuple[str, ...]:
+    accepted = run.records.find(ACCEPTED, Accepted) if run.checkpoint.completion else None
+    return (
+        run.records.read(accepted.verification, Verdict).flaky
+        if accepted
+        else baseline.flaky
+        if baseline
+        else ()
+    )
+
+
+def summary_or_damage(root: Root, run: Run) -> dict[str, Any]:
+    try:
+        return summary(root, run)
+    except NeedsInspection as error:
+        return {
+            "status": error.status,
+            "reason": str(error),
+            "name": run.name,
+            "run_dir": portable(run.folder, root.path),
+        }
+
+
+def file_index(root: Root, run: Run) -> list[dict[str, Any]]:
+    """Each file that the run or an ancestor changed, with the cell and the revision that last did."""
+    files = {}
+    for revision in revisions.ancestry(root, run):
+        for file in revision.completion().files if revision.checkpoint.completion else ():
+            files[file.path] = asdict(file) | {"revision": revision.name}
+    return [files[path] for path in sorted(files)]
+
+
+def refresh(root: Root, run: Run) -> None:
+    """Views are a convenience, so failing to write one stops nothing."""
+    with suppress(OSError, HornetError):
+        if run.records.exists(CHECKPOINT):
+            run.records.replace(STATUS_VIEW, summary_or_damage(root, run), keep_old=False)
+            run.records.replace(FILES_VIEW, {"files": file_index(root, run)}, keep_old=False)

@@ -1,0 +1,41 @@
+"""Run the project's own tests on the untouched snapshot."""
+
+from collections.abc import Iterator
+
+from hornet_pipeline.checks.detect import detect_suite
+from hornet_pipeline.checks.digest import digest
+from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.suite import take_baseline
+from hornet_pipeline.coding.environment import ask_to_go_on, what_is_missing
+from hornet_pipeline.coding.session import Session, Step
+from hornet_pipeline.evidence.run import BASELINE
+
+
+def steps(session: Session) -> Iterator[Step]:
+    goal = session.goal
+
+    def inputs() -> dict[str, object]:
+        environment = goal.python, goal.setup, session.run.checkpoint.worker_identity
+        return {"the source": session.snapshot.id, "the suite": goal.suite, "the environment": environment}
+
+    def measure() -> None:
+        command = None if goal.suite == "none" else goal.suite or detect_suite(session.snapshot)
+        name = session.records.next_name("verification/baseline-")
+        baseline = take_baseline(session.bench(name), session.snapshot, command)
+        session.records.add(name, baseline)
+        for line in baseline.summary():
+            session.note(line)
+        if baseline.suite and baseline.suite.nothing_passes:
+            doubt(baseline.suite)
+        session.records.replace(BASELINE, baseline)
+
+    def doubt(suite: SuiteRun) -> None:
+        covered = any(check.kind == "test" or check.target == suite.command for check in goal.all_checks)
+        has_no_tests = suite.runner and not suite.tests and suite.exit in (0, 5)
+        if not covered and not has_no_tests:
+            cause = what_is_missing(session, suite.output) or f"\n{digest(suite.output, 400)}"
+            ask_to_go_on(
+                session, "suite", f"Nothing in the suite `{suite.command}` passes before any change: {cause}"
+            )
+
+    yield Step("baseline", ("snapshot",), inputs, (BASELINE,), measure)

@@ -1,0 +1,30 @@
+"""One step for each cell, each starting from the tree that the last one left."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from hornet_pipeline.coding.attempts import work
+from hornet_pipeline.coding.cells import Assignment
+from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.returning import write_return
+from hornet_pipeline.coding.session import Session, Step
+from hornet_pipeline.evidence.records import fingerprint
+from hornet_pipeline.evidence.run import return_manifest
+
+
+def steps(session: Session) -> Iterator[Step]:
+    def inputs(index: int) -> dict[str, object]:
+        return Assignment(session, index).inputs()
+
+    def code(index: int) -> list[str]:
+        task = Assignment(session, index)
+        job = Job(
+            session, task.cell, task.start, task.standard(), fingerprint(task.inputs()), task.regressions()
+        )
+        return write_return(job, work(job, frozenset(task.rejections.values())))
+
+    before = "checks"
+    for index, cell in enumerate(session.cells):
+        name = f"cell:{cell.id}"
+        yield Step(name, (before,), partial(inputs, index), (return_manifest(cell.id),), partial(code, index))
+        before = name

@@ -1,0 +1,54 @@
+"""Write the patch, and the completion that links all the evidence by hash."""
+
+from collections.abc import Iterator
+
+from hornet_pipeline.coding.returning import file_hash
+from hornet_pipeline.coding.session import Session, Step
+from hornet_pipeline.evidence import receipts
+from hornet_pipeline.evidence.run import (
+    ACCEPTED,
+    CHECKPOINT,
+    COMPLETION,
+    PATCH,
+    VIEWS,
+    Accepted,
+    ChangedFile,
+    Completion,
+    ReturnManifest,
+    return_manifest,
+)
+
+
+def steps(session: Session) -> Iterator[Step]:
+    records, snapshot = session.records, session.snapshot
+    before = (
+        "snapshot",
+        "baseline",
+        "plan",
+        "checks",
+        *(f"cell:{cell.id}" for cell in session.cells),
+        "accept",
+    )
+
+    def inputs() -> dict[str, object]:
+        return {"the evidence": [records.digest(receipts.name_of(step)) for step in before]}
+
+    def export() -> None:
+        accepted = records.read(ACCEPTED, Accepted)
+        tree = snapshot.at(accepted.tree)
+        records.replace_bytes(PATCH, tree.store.patch(snapshot.id, tree.id))
+        returns = [records.read(return_manifest(cell.id), ReturnManifest) for cell in session.cells]
+        authors = {path: manifest.cell for manifest in returns for path in manifest.files}
+        files = tuple(
+            ChangedFile(path, file_hash(tree, path), authors[path]) for path in tree.changed_from(snapshot)
+        )
+        evidence = [name for name in records.names("**/*") if name not in (CHECKPOINT, COMPLETION, *VIEWS)]
+        for name in filter(lambda name: name.endswith(".json"), evidence):
+            records.read(name, dict)  # a damaged record must not be vouched for
+        links = {name: records.digest(name) for name in evidence}
+        wordings = tuple(map(session.wording, session.cells))
+        records.replace(
+            COMPLETION, Completion(snapshot.id, tree.id, files, wordings, accepted.unproven, links)
+        )
+
+    yield Step("export", ("accept",), inputs, (PATCH, COMPLETION), export)

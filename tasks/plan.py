@@ -1,0 +1,24 @@
+"""Settle which files may change, and in which cells."""
+
+from collections.abc import Iterator
+
+from hornet_pipeline.coding.planner import make_plan
+from hornet_pipeline.coding.session import Session, Step
+from hornet_pipeline.evidence.run import PLAN
+
+
+def steps(session: Session) -> Iterator[Step]:
+    goal = session.goal
+
+    def inputs() -> dict[str, object]:
+        # Not the source, nor the checks: a plan was paid for, and outlives edits to both.
+        return {"the goal": goal.wording[0], "the files": (goal.files, [cell.files for cell in goal.cells])}
+
+    def plan() -> None:
+        made = make_plan(session)
+        session.records.replace(PLAN, made)
+        session.note(f"May change, from {made.origin}: {', '.join(made.files)}")
+        for cell in made.cells if len(made.cells) > 1 else ():
+            session.note(f"Cell {cell.id}: {cell.task}")
+
+    yield Step("plan", ("baseline",), inputs, (PLAN,), plan)

@@ -1,0 +1,26 @@
+"""Record what is asked, and of which state of the source."""
+
+from collections.abc import Iterator
+
+from hornet_pipeline.coding.session import Session, Step
+from hornet_pipeline.evidence.run import GOAL
+
+
+def steps(session: Session) -> Iterator[Step]:
+    goal, parent = session.goal, session.run.checkpoint.parent
+
+    def inputs() -> dict[str, object]:
+        return {"the goal": goal.requirements, "the source": session.snapshot.id, "the parent": parent}
+
+    def record() -> None:
+        link = parent and {"name": parent.name, "completion": parent.completion}
+        requirements = goal.requirements | {"cells": goal.cells, "parent": link}
+        del requirements["wording"]
+        session.records.replace(
+            GOAL, {"name": goal.name, "goal": goal.text, **requirements, "snapshot": session.snapshot.id}
+        )
+        for check in goal.checks:
+            if check.in_goal:
+                session.note(f"Check from the goal's text: {check.target}")
+
+    yield Step("snapshot", (), inputs, (GOAL,), record)
