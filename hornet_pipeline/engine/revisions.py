@@ -1,70 +1,23 @@
-"""Goals with a parent: where they start, and what they inherit."""
+"""Goals with a parent: where they start, and which checks they inherit."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.engine import landed
 from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import BadInput, HornetError
-from hornet_pipeline.evidence.run import Parent, Run
-from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.manifest.load import load
+from hornet_pipeline.events import Note, Reporter
+from hornet_pipeline.evidence.run import ACCEPTANCE, Parent, Run
+from hornet_pipeline.manifest.goal import Check, Goal
+from hornet_pipeline.manifest.load import load_chain
+from hornet_pipeline.source.scope import matches
+from hornet_pipeline.source.tree import Tree
 
 
 def chain(root: Root, goal: Goal) -> list[Goal]:
     """The goal and its ancestors, as their manifests stand, nearest first."""
-    goals = [goal]
-    while parent := goals[-1].parent:
-        if parent in (known.manifest for known in goals):
-            raise BadInput(
-                f"The parents form a cycle: {' -> '.join([*(g.manifest for g in goals), parent])}. Remove one."
-            )
-        goals.append(load(root.locate(parent), root.path))
-        if goals[-1].name in (known.name for known in goals[:-1]):
-            raise BadInput(f"{goal.manifest} and its ancestor {parent} need different names.")
-    if len(goals) > 1 and goals[1].source != goal.source:
-        raise BadInput(
-            f"{goal.manifest}: a revision has its parent's source, {goals[1].source}. Correct `source`."
-        )
-    return goals
-
-
-def is_outdated(root: Root, run: Run) -> bool:
-    """The manifest now asks for something else than the run was built for."""
-    goal = run.checkpoint.goal
-    try:
-        return load(root.locate(goal.manifest), root.path).requirements != goal.requirements
-    except HornetError:
-        return root.locate(goal.manifest).exists()
-
-
-def needs_building(root: Root, goal: Goal) -> bool:
-    run = root.run(goal.name)
-    if not run.exists or not run.checkpoint.completion:
-        return True
-    saved = run.checkpoint
-    if saved.goal.requirements != goal.requirements:
-        return True
-    if saved.is_applied or not saved.parent:
-        return False
-    parent = root.run(saved.parent.name)
-    return (
-        not parent.exists
-        or parent.checkpoint.completion != saved.parent.completion
-        or is_outdated(root, parent)
-    )
-
-
-def starting_point(root: Root, run: Run, goal: Goal, source: str) -> tuple[Parent | None, str]:
-    """A revision starts from its parent's result, or from the current source once the parent is applied."""
-    if not goal.parent:
-        return None, source
-    parent = root.run(load(root.locate(goal.parent), root.path).name)
-    completion = parent.completion()
-    checks = tuple(
-        replace(c, inherited_from=c.inherited_from or parent.name) for c in landed.standing_checks(parent)
-    )
-    link = Parent(parent.name, parent.checkpoint.completion or "", checks)
-    return link, source if landed.is_landed(root, parent, parent.checkpoint.goal, source) else completion.tree
+    return [goal, *(load_chain(root.locate(goal.parent), root.path) if goal.parent else ())]
 
 
 def ancestry(root: Root, run: Run) -> list[Run]:
@@ -75,3 +28,102 @@ def ancestry(root: Root, run: Run) -> list[Run]:
             break
         runs.insert(0, found)
     return runs
+
+
+def is_outdated(root: Root, run: Run) -> bool:
+    """Its manifest, or that of an ancestor which it would bring along, now asks for something else."""
+    manifest = root.locate(run.checkpoint.goal.manifest)
+    try:
+        goals = load_chain(manifest, root.path)
+    except HornetError:
+        return manifest.exists()
+    for goal, built in zip(goals, reversed(ancestry(root, run)), strict=False):
+        if built is not run and built.checkpoint.is_applied:
+            break
+        if goal.requirements != built.checkpoint.goal.requirements:
+            return True
+    return False
+
+
+def needs_building(root: Root, goal: Goal) -> bool:
+    """Whether a revision of this goal has no result to start from, or one that is out of date."""
+    built_on = None
+    for each in chain(root, goal):
+        run = root.run(each.name)
+        if not run.exists or not (saved := run.checkpoint).completion:
+            return True
+        if saved.goal.requirements != each.requirements:
+            return True
+        if built_on and built_on != saved.completion:
+            return True
+        if saved.is_applied:
+            break
+        built_on = saved.parent.completion if saved.parent else None
+    return False
+
+
+def starting_point(
+    root: Root, run: Run, goal: Goal, source: str, report: Reporter | None = None
+) -> tuple[Parent | None, str]:
+    """A revision starts from its parent's result, or from the current source once the parent is applied."""
+    if not goal.parent:
+        return None, source
+    parent = root.run(chain(root, goal)[1].name)
+    result, current = root.tree(parent.completion().tree), root.tree(source)
+    checks = tuple(
+        replace(c, inherited_from=c.inherited_from or parent.name) for c in landed.standing_checks(parent)
+    )
+    link = Parent(parent.name, parent.checkpoint.completion or "", checks)
+    if landed.is_landed(root, parent, parent.checkpoint.goal, source) and not _was_reverted(parent, current):
+        start = current
+    else:
+        start = _with_new_files(goal, ancestry(root, parent), result, current, report)
+    _check_retire(run, goal, checks, start)
+    return link, start.id
+
+
+def _was_reverted(run: Run, current: Tree) -> bool:
+    """Applied, and every file put back since, as `git checkout` does."""
+    applied = run.checkpoint.applied
+    changes = current.store.changes(applied.before, applied.after) if applied else ()
+    return bool(changes) and all(current.entry(change.path) == change.before for change in changes)
+
+
+def _with_new_files(
+    goal: Goal, ancestors: Sequence[Run], result: Tree, current: Tree, report: Reporter | None
+) -> Tree:
+    """The parent's result lacks files that were made for the revision, such as a test that it must pass."""
+    named = (
+        *goal.files,
+        *goal.reads,
+        *goal.include,
+        *(path for cell in goal.cells for path in (*cell.files, *cell.reads)),
+        *(check.target.partition("::")[0] for check in goal.all_checks if check.kind in ("test", "file")),
+    )
+    theirs = {path for run in ancestors for path in landed.changed_files(run)}
+    differing = [path for path in current.changed_from(result) if path not in theirs and matches(named, path)]
+    new = [path for path in differing if not result.entry(path) and result.can_hold(path)]
+    if report and (edited := [path for path in differing if path not in new]):
+        parent = ancestors[-1]
+        report(
+            Note(
+                f"This revision starts from the result of {parent.name}, without your later edits to "
+                f"{', '.join(edited[:10])}. To take them in, first: hornet apply {parent.name}"
+            )
+        )
+    return result.with_contents({path: current.content(path) for path in new})
+
+
+def _check_retire(run: Run, goal: Goal, inherited: Sequence[Check], start: Tree) -> None:
+    """A misspelt name would leave the model to fight a check that it cannot pass."""
+    frozen = run.records.find(ACCEPTANCE, Acceptance)
+    known = {".", *(check.id for check in (*inherited, *(frozen.checks if frozen else ())))}
+    known.update(frozen.retire if frozen else ())
+    for name in goal.retire:
+        file = name.partition("::")[0]
+        if name not in known and not any(matches((file,), path) for path in start.paths):
+            listed = "".join(f"\n  {check.id}  {check.label}" for check in inherited)
+            raise BadInput(
+                f"{goal.manifest}: retire names {name}, which is neither a test nor the id of an inherited check. "
+                f"Write a test as file::name. The inherited checks:{listed or ' none'}"
+            )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hornet_pipeline.manifest import examples, reader, schema
+from hornet_pipeline.manifest import examples, lineage, reader, schema
 from hornet_pipeline.manifest.goal import PROTOCOLS, Cell, Check, Goal, Limits, Models, Result, derived_id
 from hornet_pipeline.manifest.reader import Document, Where
 from hornet_pipeline.manifest.validation import validate
@@ -30,15 +30,23 @@ def display(path: Path) -> str:
 
 def load(path: Path, root: Path, text: str | None = None) -> Goal:
     """`text` stands in for the file, so that a manifest can be judged before it is saved."""
+    return load_chain(path, root, text)[0]
+
+
+def load_chain(path: Path, root: Path, text: str | None = None) -> list[Goal]:
+    """The goal and its ancestors, nearest first."""
+    return lineage.follow(_written(path, root, text), root, lambda parent: _written(parent, root))
+
+
+def _written(path: Path, root: Path, text: str | None = None) -> lineage.Written:
     name = display(path)
     document = reader.read(reader.file_text(path, name) if text is None else text, name)
     if isinstance(document.data, dict) and "vars" in document.data:
         variables = document.data["vars"] or {}
         if isinstance(variables, dict):
             substitute(document, variables)
-    return _Loader(document, validate(document, schema.MANIFEST, "goal: Fix the bug in app.py")).goal(
-        path, root
-    )
+    data = validate(document, schema.MANIFEST, "goal: Fix the bug in app.py")
+    return _Loader(document, data).goal(path, root), data.keys()
 
 
 def _slashed(path: str) -> str:
