@@ -2,13 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from hornet_pipeline.checks.bench import Bench
 from hornet_pipeline.checks.examples import probe
 from hornet_pipeline.checks.names import Binding, module_of
-from hornet_pipeline.manifest.examples import expression, parse
-from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import parse_python
 from hornet_pipeline.source.tree import Tree
@@ -18,7 +16,6 @@ _NODE_EXITS = re.compile(r"^process\.exit\(0?\)", re.MULTILINE)
 _RUNNER_INSIDES = re.compile(
     r"\b(_pytest|hornet_(outcomes|pytest|unittest)|HORNET_REPORT|PYTEST_CURRENT_TEST)\b"
 )
-_TRIVIAL = {"0", "1", "''", "None", "[]", "{}", "()", "True", "False"}
 
 
 def _sources(tree: Tree, snapshot: Tree) -> Iterator[tuple[str, str, str]]:
@@ -79,36 +76,3 @@ def exits_on_import(bench: Bench, tree: Tree, snapshot: Tree) -> str | None:
         if suspect and exits(tree, path) and not (old and exits(snapshot, path)):
             return f"{path} exits when it is imported. Guard that with `if __name__ == '__main__':`"
     return None
-
-
-def _recognised(text: str) -> set[str]:
-    """The constants that this code tells values apart by."""
-    found: list[ast.AST | None] = []
-    for node in _nodes(text):
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq | ast.In | ast.Is):
-            found += [node.left, *node.comparators]
-        elif isinstance(node, ast.Dict):
-            found += node.keys
-        elif isinstance(node, ast.MatchValue):
-            found.append(node.value)
-    sides = [side for side in found if side and not isinstance(side, ast.Call | ast.BinOp)]
-    members = [
-        part for side in sides if isinstance(side, ast.Tuple | ast.List | ast.Set) for part in side.elts
-    ]
-    return {ast.unparse(node) for node in sides + members}
-
-
-def matches_inputs(tree: Tree, snapshot: Tree, checks: Sequence[Check]) -> bool:
-    """Whether new code picks out the input of each example. Edge cases such as 0 and "" prove nothing."""
-    inputs = []
-    for check in checks:
-        call = expression(parse(check.target).call) if check.kind == "example" else None
-        if isinstance(call, ast.Call):
-            arguments = {
-                ast.unparse(node) for node in (*call.args, *(named.value for named in call.keywords))
-            }
-            inputs += [arguments - _TRIVIAL] if arguments - _TRIVIAL else []
-    new: set[str] = set()
-    for path, before, after in _sources(tree, snapshot) if inputs else ():
-        new |= _recognised(after) - _recognised(before) if path.endswith(".py") else set()
-    return bool(inputs) and all(arguments & new for arguments in inputs)

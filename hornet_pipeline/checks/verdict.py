@@ -9,6 +9,7 @@ from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.bench import Bench
 from hornet_pipeline.checks.examples import run_examples
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
+from hornet_pipeline.checks.matching import matches_inputs
 from hornet_pipeline.checks.simple import check_file, run_command
 from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.tests import added_tests, explain, run_test_checks
@@ -29,6 +30,8 @@ class Standard:
     """The whole goal is at stake, so a broken test blocks."""
     differs_from: tuple[Tree, ...] = ()
     needs_new_test: bool = False
+    goal: str = ""
+    """Its text, which may ask for a special case."""
 
 
 def run_checks(
@@ -74,14 +77,14 @@ class _Judging:
             # A check in doubt stops nothing: the user is asked only about a candidate that passes all else.
             if any(not finding.passed and finding.id not in self.acceptance.doubtful for finding in batch):
                 break
-        proving = [check for check in self.standard.checks if check.id in self.acceptance.failed_before]
+        standard, failed_before = self.standard, self.acceptance.failed_before
         return Verdict(
             self.tree.id,
             tuple(findings),
             self.suite,
             tuple(self.regressions),
             tuple(sorted(self.tests.flaky)),
-            gaming.matches_inputs(self.tree, self.snapshot, proving),
+            matches_inputs(self.tree, self.snapshot, standard.checks, failed_before, standard.goal),
         )
 
     def gates(self) -> Iterator[list[Finding]]:

@@ -125,7 +125,14 @@ class Session:
         acceptance, scope = self.acceptance(), self.scope
         self.tests.flaky.update(acceptance.flaky)
         return Standard(
-            acceptance, acceptance.checks, scope, self.tests, True, (self.snapshot,), scope.only_tests
+            acceptance,
+            acceptance.checks,
+            scope,
+            self.tests,
+            True,
+            (self.snapshot,),
+            scope.only_tests,
+            self.goal.text,
         )
 
     def acceptance(self) -> Acceptance:
