@@ -1,6 +1,7 @@
 """Run the project's own tests on the untouched snapshot."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from hornet_pipeline.checks.detect import detect_suite
 from hornet_pipeline.checks.digest import digest
@@ -8,14 +9,17 @@ from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.suite import take_baseline
 from hornet_pipeline.coding.environment import ask_to_go_on, what_is_missing
 from hornet_pipeline.coding.session import Session, Step
+from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.evidence.run import BASELINE
 
 
 def steps(session: Session) -> Iterator[Step]:
     goal = session.goal
 
+    worker, mounts = session.run.checkpoint.worker_identity, sorted(session.settings.chosen.mounts)
+    environment = goal.python, goal.setup, goal.include, worker, mounts
+
     def inputs() -> dict[str, object]:
-        environment = goal.python, goal.setup, session.run.checkpoint.worker_identity
         return {"the source": session.snapshot.id, "the suite": goal.suite, "the environment": environment}
 
     def measure() -> None:
@@ -27,7 +31,8 @@ def steps(session: Session) -> Iterator[Step]:
             session.note(line)
         if baseline.suite and baseline.suite.nothing_passes:
             doubt(baseline.suite)
-        session.records.replace(BASELINE, baseline)
+        # Every later verdict depends on this record, and so, through it, on the environment.
+        session.records.replace(BASELINE, asdict(baseline) | {"environment": fingerprint(environment)})
 
     def doubt(suite: SuiteRun) -> None:
         covered = any(check.kind == "test" or check.target == suite.command for check in goal.all_checks)

@@ -42,10 +42,12 @@ def steps(session: Session) -> Iterator[Step]:
         files = tuple(
             ChangedFile(path, file_hash(tree, path), authors[path]) for path in tree.changed_from(snapshot)
         )
-        evidence = [name for name in records.names("**/*") if name not in (CHECKPOINT, COMPLETION, *VIEWS)]
-        for name in filter(lambda name: name.endswith(".json"), evidence):
+        evidence = [
+            name for name in records.names("**/*.json") if name not in (CHECKPOINT, COMPLETION, *VIEWS)
+        ]
+        for name in evidence:
             records.read(name, dict)  # a damaged record must not be vouched for
-        links = {name: records.digest(name) for name in evidence}
+        links = {name: records.digest(name) for name in (*evidence, PATCH, *records.names("superseded/**/*"))}
         wordings = tuple(map(session.wording, session.cells))
         records.replace(
             COMPLETION, Completion(snapshot.id, tree.id, files, wordings, accepted.unproven, links)

@@ -37,7 +37,9 @@ def carried(job: Job, rejected: frozenset[str]) -> Iterator[Outcome]:
             or any(a.outcome.tree == tree.id for a in job.attempts)
         ):
             continue
-        if tree == job.start and not job.is_planned:
+        # The user may have made one cell's change by hand. A goal as a whole must still change something.
+        is_empty = work == base or (job.standard.final and tree == job.session.snapshot)
+        if tree == job.start and is_empty and not job.is_planned:
             continue
         if all(map(job.scope.permits, tree.changed_from(job.start))):
             job.session.note("Trying a saved change again, with no request.")

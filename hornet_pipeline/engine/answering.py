@@ -11,7 +11,10 @@ def answer(root: Root, run: Run, name: str, text: str) -> None:
     with root.hold(run):
         waiting = run.checkpoint.waiting_on
         question = next((question for question in run.questions.all() if question.id == name), None)
-        if question is None or (name not in waiting and run.questions.answer(question) != "stop"):
+        has_stopped_it = (
+            question and not run.checkpoint.completion and run.questions.answer(question) == "stop"
+        )
+        if question is None or not (name in waiting or has_stopped_it):
             cause = "has no question" if question is None else "is no longer waiting for"
             raise BadInput(f"{run.name} {cause} {name}. Open questions: {', '.join(waiting) or 'none'}")
         run.questions.record_answer(question, text)

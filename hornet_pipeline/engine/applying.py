@@ -38,6 +38,8 @@ def apply(root: Root, run: Run, choices: Choices, report: Reporter) -> Written:
         pending = _unapplied(root, chain, current)
         if not pending:
             return Written()
+        if landed.has_outgrown_result(run):
+            raise _not_built(run)
         tree = current
         for revision in pending:
             completion = revision.completion()
@@ -71,10 +73,14 @@ def _require_completed(root: Root, run: Run) -> None:
         )
     run.completion()
     if revisions.is_outdated(root, run):
-        manifest = checkpoint.goal.manifest
-        raise Failed(
-            f"Nothing was written: {manifest} changed since it was built. First: hornet build {manifest}"
-        )
+        raise _not_built(run)
+
+
+def _not_built(run: Run) -> Failed:
+    manifest = run.checkpoint.goal.manifest
+    return Failed(
+        f"Nothing was written: {manifest} changed since it was built. First: hornet build {manifest}"
+    )
 
 
 def _unapplied(root: Root, chain: list[Run], current: Tree) -> list[Run]:

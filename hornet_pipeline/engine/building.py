@@ -104,7 +104,9 @@ def dry_run(order: Order, manifest: Path) -> tuple[Run, dict[str, str]]:
         cells = [f"cell:{cell.id}" for cell in goal.cells] or ["cells"]
         names = ("snapshot", "baseline", "plan", "checks", *cells, "accept", "export")
         return run, steps | dict.fromkeys(names, "it follows the parent" if steps else "it has not run yet")
-    with root.hold(run):
+    root.require_free(run)
+    with root.rehearsal() as root:
+        order = replace(order, root=root)
         source = _take_source(order, run, goal)
         if not order.force and landed.is_landed(root, run, goal, source):
             is_known = landed.was_seen_to_hold(run, goal, source)
@@ -128,6 +130,8 @@ def resume(order: Order, run: Run, retry: Sequence[str] = ()) -> Built:
             raise BadInput(
                 f"--retry {name}: no such operation is in doubt. In doubt: {', '.join(uncertain) or 'none'}"
             )
+        for name in retry:
+            run.operations.settle(name, "the user asked for it to be run again", again=True)
         if saved.is_applied:  # its snapshot is history now
             source = _take_source(order, run, saved.goal)
             if landed.still_holds(root, run, saved.goal, source, settings, order.report):
@@ -140,8 +144,6 @@ def resume(order: Order, run: Run, retry: Sequence[str] = ()) -> Built:
                     f"Worker {site.name} is not the machine that this run began on. "
                     f"If you replaced it, go on with: hornet build {saved.goal.manifest} --worker {site.name}"
                 )
-            for name in retry:
-                run.operations.settle(name, "the user asked for it to be run again", again=True)
             run.assume(
                 replace(run.checkpoint, choices=choices, worker=site.name, worker_identity=site.identity)
             )

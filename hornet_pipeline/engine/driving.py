@@ -66,14 +66,15 @@ def recording_stops(run: Run) -> Iterator[None]:
         stop = Interrupted("Interrupted; nothing is lost. To go on: hornet resume")
     # A checkpoint that cannot be written says "paused" already, or belongs to a run that had not moved.
     with suppress(OSError, HornetError):
-        if run.exists and not (isinstance(stop, BadInput | Paused) and run.checkpoint.completion):
+        # While it has a completion no step has begun, and a new goal must not be saved beside the old result.
+        if run.exists and not run.checkpoint.completion:
             status = Paused.status if isinstance(stop, BadInput) else stop.status
-            run.save(
-                status=status,
-                reason=str(stop),
-                waiting_on=stop.questions if isinstance(stop, Waiting) else (),
-            )
-            run.save(counters=usage(run.records))
+            counters = run.checkpoint.counters
+            with suppress(NeedsInspection):
+                counters = usage(run.records)
+            waiting_on = stop.questions if isinstance(stop, Waiting) else ()
+            run.save(status=status, reason=str(stop), waiting_on=waiting_on, counters=counters)
+    run.assume(None)
     raise stop
 
 

@@ -6,15 +6,17 @@ The journal is saved first. Whoever finds it there finishes the writing, or roll
 import os
 import stat
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hornet_pipeline.engine import landed
+from hornet_pipeline.engine.driving import STOPPED
 from hornet_pipeline.engine.root import Busy, Root
-from hornet_pipeline.errors import Failed
+from hornet_pipeline.errors import Failed, NeedsInspection, Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence import durable
 from hornet_pipeline.evidence.records import Records
-from hornet_pipeline.evidence.run import Applied
+from hornet_pipeline.evidence.run import Applied, Run
 from hornet_pipeline.source.snapshot import read_content
 from hornet_pipeline.source.store import EXECUTABLE, Content
 from hornet_pipeline.source.tree import Tree
@@ -29,9 +31,11 @@ class Journal:
     after: str
     runs: dict[str, Applied | None]
     """What each run's checkpoint says once the files are written."""
+    written: bool = False
+    """From here on, an edit to the files is the user's own affair, and no reason to roll back."""
 
 
-def _differing(source: Path, paths: tuple[str, ...], *trees: Tree) -> list[str]:
+def differing(source: Path, paths: tuple[str, ...], *trees: Tree) -> list[str]:
     """The files that are as none of these trees has them."""
 
     def is_as_in(path: str, tree: Tree) -> bool:
@@ -49,7 +53,7 @@ def _differing(source: Path, paths: tuple[str, ...], *trees: Tree) -> list[str]:
 def carry_out(root: Root, journal: Journal) -> None:
     """The caller holds the runs and the `apply` lock."""
     before, after = root.tree(journal.before), root.tree(journal.before).at(journal.after)
-    if edited := _differing(root.locate(journal.source), after.changed_from(before), before):
+    if edited := differing(root.locate(journal.source), after.changed_from(before), before):
         raise Failed(f"Nothing was written: {', '.join(edited)} changed in the meantime.")
     Records(root.state).replace(JOURNAL, journal, keep_old=False)
     _finish(root, journal)
@@ -61,39 +65,58 @@ def recover(root: Root, report: Reporter) -> None:
         return
     with suppress(Busy), ExitStack() as locks:  # if it is held, its writer is alive
         locks.enter_context(root.lock("apply", wait=10))
-        if journal := records.find(JOURNAL, Journal):
-            for name in journal.runs:
-                locks.enter_context(root.hold(root.run(name)))
-            try:
+        try:
+            if journal := records.find(JOURNAL, Journal):
+                for name in journal.runs:
+                    locks.enter_context(root.hold(root.run(name)))
                 _finish(root, journal)
                 report(Note("Finished an apply that had been interrupted."))
-            except Failed as error:
-                report(Note(f"Rolled back an apply that had been interrupted. {error}"))
+        except Failed as error:
+            report(Note(f"Rolled back an apply that had been interrupted. {error}"))
+        except NeedsInspection:
+            raise NeedsInspection(
+                "An apply was interrupted, and what was saved of it is damaged. "
+                f"See that your files are as you want them, then delete {root.state / JOURNAL}"
+            ) from None
 
 
 def _finish(root: Root, journal: Journal) -> None:
+    if not journal.written:
+        _write_or_roll_back(root, journal)
+        Records(root.state).replace(JOURNAL, replace(journal, written=True), keep_old=False)
+    for name, applied in journal.runs.items():
+        with suppress(NeedsInspection):  # a damaged run must not keep the journal in every command's way
+            _mark(root.run(name), applied)
+    (root.state / JOURNAL).unlink()
+
+
+def _mark(run: Run, applied: Applied | None) -> None:
+    if applied is None and run.checkpoint.completion and landed.has_outgrown_result(run):
+        run.save(applied=None, completion=None, phase="snapshot", status=Paused.status, reason=STOPPED)
+    else:
+        run.save(applied=applied)
+
+
+def _write_or_roll_back(root: Root, journal: Journal) -> None:
     source, before = root.locate(journal.source), root.tree(journal.before)
     after = before.at(journal.after)
     paths = after.changed_from(before)
     for path in paths:
         for draft in (source / path).parent.glob(f".*{durable.DRAFT_SUFFIX}"):
             draft.unlink()
-    edited = _differing(source, paths, before, after)
+    edited = differing(source, paths, before, after)
     try:
         if edited:
             raise Failed(f"{', '.join(edited)} changed in the meantime, and was left as it is.")
         _write(source, paths, after)
-    except (OSError, Failed):
+    except (OSError, Failed, KeyboardInterrupt):
         _write(source, tuple(path for path in paths if path not in edited), before)
         (root.state / JOURNAL).unlink()
         raise
-    for name, applied in journal.runs.items():
-        root.run(name).save(applied=applied)
-    (root.state / JOURNAL).unlink()
 
 
 def _write(source: Path, paths: tuple[str, ...], tree: Tree) -> None:
-    for path in _differing(source, paths, tree):
+    for path in differing(source, paths, tree):
         file, content = source / path, tree.content(path)
         if content:
             durable.write(file, content.data, _mode(file, content))

@@ -8,6 +8,7 @@ from hornet_pipeline.coding.doubts import amend
 from hornet_pipeline.engine.opening import open_session
 from hornet_pipeline.engine.root import Root
 from hornet_pipeline.events import Checked, Reporter, StepStarted
+from hornet_pipeline.evidence import receipts
 from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.evidence.run import ACCEPTANCE, COMPLETION, PLAN, Applied, Completion, Plan, Run
 from hornet_pipeline.manifest.goal import Check, Goal
@@ -26,6 +27,12 @@ def changed_files(run: Run) -> list[str]:
 
 def was_seen_to_hold(run: Run, goal: Goal, source: str) -> bool:
     return bool(run.checkpoint.applied and run.checkpoint.applied.holds == agreement(goal, source))
+
+
+def has_outgrown_result(run: Run) -> bool:
+    """While a goal is applied, checks can be added that were tried on the source and never on its result."""
+    receipt = run.records.read(receipts.name_of("snapshot"), receipts.Receipt)
+    return receipt.inputs["the goal"] != fingerprint(run.checkpoint.goal.requirements)
 
 
 def is_landed(root: Root, run: Run, goal: Goal, source: str) -> bool:

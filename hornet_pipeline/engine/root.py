@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hornet_pipeline.errors import BadInput, HornetError, Paused
 from hornet_pipeline.evidence import durable
@@ -25,6 +26,17 @@ class Root:
     @cached_property
     def store(self) -> Store:
         return Store(self.state / "store")
+
+    @contextmanager
+    def rehearsal(self) -> Iterator["Root"]:
+        """This root, with a store that reads the real one and writes to a temporary folder."""
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            root = Root(self.path)
+            root.store = Store(Path(folder, "store"))
+            root.store.create()
+            real = os.fsencode(self.store.folder / "objects")
+            (root.store.folder / "objects" / "info" / "alternates").write_bytes(real + b"\n")
+            yield root
 
     def tree(self, tree: str) -> Tree:
         return Tree(self.store, tree, tree)
@@ -79,10 +91,7 @@ class Root:
         try:
             lock.acquire(wait)
         except Timeout:
-            who = holder.read_text(errors="replace") if holder.exists() else "another process"
-            raise Busy(
-                f"{name.removeprefix('run-')} is held by {who}. Wait for that to end, or stop it."
-            ) from None
+            raise self._busy(name) from None
         try:
             with suppress(OSError):  # a full disk must not keep `clean` out
                 holder.write_text(f"process {os.getpid()} on {socket.gethostname()}")
@@ -100,10 +109,27 @@ class Root:
     def is_held(self, run: Run) -> bool:
         from filelock import FileLock, Timeout
 
+        lock = self.state / "locks" / f"run-{run.name}.lock"
+        if not lock.exists():
+            return False
         try:
-            with FileLock(self.state / "locks" / f"run-{run.name}.lock", timeout=0):
+            with FileLock(lock, timeout=0):
                 return False
         except Timeout:
             return True
         except OSError:
             return False
+
+    def held_runs(self) -> list[Run]:
+        """Also one that is being started, and has no folder yet."""
+        locks = self.state.glob("locks/run-*.lock")
+        return [run for lock in locks if self.is_held(run := self.run(lock.stem.removeprefix("run-")))]
+
+    def require_free(self, run: Run) -> None:
+        if self.is_held(run):
+            raise self._busy(f"run-{run.name}")
+
+    def _busy(self, name: str) -> Busy:
+        holder = self.state / "locks" / f"{name}.holder"
+        who = (holder.exists() and holder.read_text(errors="replace")) or "another process"
+        return Busy(f"{name.removeprefix('run-')} is held by {who}. Wait for that to end, or stop it.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hornet_pipeline.checks.findings import Verdict
+from hornet_pipeline.coding import history
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine import revisions, views
 from hornet_pipeline.engine.opening import open_session
@@ -23,6 +24,10 @@ def validate(root: Root, run: Run) -> Completion | None:
             records.read(name, dict)
     for name in records.names("receipts/*.json"):
         records.require(records.read(name, Receipt).targets)
+    for job in records.names("cells/*/jobs/*/job.json"):
+        for attempt in history.attempts_of(records, job.removesuffix("/job.json")):
+            if not attempt.outcome.carried:
+                records.raw(attempt.outcome.origin)
     for tree in dict.fromkeys(views.candidate(run)):
         root.store.validate(tree)
     if completion:

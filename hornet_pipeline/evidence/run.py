@@ -146,13 +146,15 @@ class Run:
         self._checkpoint = checkpoint
 
     def save(self, **changes: Any) -> None:
-        self._checkpoint = replace(self.checkpoint, **changes)
-        self.records.replace(CHECKPOINT, self._checkpoint, keep_old=False)
+        checkpoint = replace(self.checkpoint, **changes)
+        self.records.replace(CHECKPOINT, checkpoint, keep_old=False)
+        self._checkpoint = checkpoint
 
     def completion(self) -> Completion:
         """The completion, once all that it links to has been found to match."""
         assert self.checkpoint.completion
-        self.records.require({COMPLETION: self.checkpoint.completion})
+        if self.records.digest(COMPLETION) != self.checkpoint.completion:
+            raise self.records.mismatch(COMPLETION, f"is not the one that {CHECKPOINT} names")
         completion = self.records.read(COMPLETION, Completion)
         self.records.require(completion.links)
         return completion

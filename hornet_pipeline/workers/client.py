@@ -92,14 +92,15 @@ class Worker:
         self._line: Transport | None = None
         self._workspace = ""
         self._holds: Tree | None = None
+        self._setups: list[str] = []
 
     def run(self, tree: Tree, command: Command, label: str) -> Ran:
         """Runs once for a label: asked again, even by a later process, it returns the worker's receipt."""
         once = command.setup or self.site.network
         self._settled  # noqa: B018 - an earlier operation in doubt stops all later ones
-        key = fingerprint(
-            label, command.line, command.input, command.env, command.setup or tree.id, self._workspace
-        )
+        # A receipt from before the environment was mended says nothing about it now.
+        place = None if command.setup else (tree.id, self._toolchain, self._setups)
+        key = fingerprint(label, command.line, command.input, command.env, place, self._workspace)
         name = self._operations.begin(key, once, command.line, tree.id, self.site.name, self._workspace)
         request = {"id": name, "once": once, "command": command.line, "keep": command.setup}
         request |= {field: getattr(command, field) for field in ("timeout", "input", "env", "network")}
@@ -120,6 +121,8 @@ class Worker:
             raise self._untrusted("a path that leaves the project")
         if once:
             self._operations.settle(name, f"exit {ran.exit}", again=command.setup and not ran.succeeded)
+        if command.setup and name not in self._setups:
+            self._setups.append(name)
         return ran
 
     def check(self) -> None:
