@@ -116,6 +116,8 @@ class Goal:
 
     def forget(self, request: Message) -> Message:
         remove(self.folder)
+        if not any(self.folder.parent.iterdir()):  # another goal may need any blob, also those its setup made
+            remove(self.blobs.folder)
         return {}
 
 

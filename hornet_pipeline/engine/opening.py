@@ -90,8 +90,13 @@ def take_snapshot(root: Root, goal: Goal, also: Iterable[str] = ()) -> snapshot.
     return snapshot.take(root.store, source, named, tuple(filter(is_plain, goal.include)), skip)
 
 
+def worker_prefix(run: Run) -> str:
+    """Enough to find the folder of a run whose checkpoint is damaged."""
+    return f"{fingerprint(run.name)[:6]}-"
+
+
 def worker_folder(run: Run) -> str:
-    return f"{fingerprint(run.name)[:6]}-{run.checkpoint.id}"
+    return worker_prefix(run) + run.checkpoint.id
 
 
 @contextmanager

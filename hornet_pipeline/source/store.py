@@ -165,6 +165,10 @@ class Store:
         for _ in self.blobs({entry.blob for entry in self.entries(tree).values()}):
             pass
 
+    def trees_among(self, names: Iterable[str]) -> list[str]:
+        found = self._git("cat-file", "--batch-check", feed=(f"{name}\n".encode() for name in names))
+        return [line.split()[0] for line in found.decode().splitlines() if line.split()[1] == "tree"]
+
     def keep_only(self, trees: Iterable[str]) -> None:
         """Drop all that these trees do not hold. Nothing else may be using the store."""
         objects = self.folder / "objects"
@@ -181,7 +185,10 @@ class Store:
         return data
 
     def _damaged(self, cause: str) -> NeedsInspection:
-        return NeedsInspection(f"The saved source state in {self.folder} is damaged: {cause}.")
+        return NeedsInspection(
+            f"The saved source state in {self.folder} is damaged: {cause}. "
+            "Restore it from a copy, or start afresh: hornet clean --force"
+        )
 
     def _git(self, *arguments: str, feed: Iterable[bytes] = (), folder: Path | None = None) -> bytes:
         if not (folder or self.folder).is_dir():

@@ -1,0 +1,189 @@
+"""`clean`: removing runs, and what only they needed.
+
+A run leaves by one rename. Everything else that is removed is needed by no run, so a kill at any
+moment leaves the others whole, and the next `clean` sweeps up.
+"""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hornet_pipeline.coding.history import exchange_names
+from hornet_pipeline.engine.journal import JOURNAL, differing
+from hornet_pipeline.engine.opening import site_for, worker_folder, worker_prefix
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
+from hornet_pipeline.events import Note, Reporter
+from hornet_pipeline.evidence import durable
+from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.manifest.settings import resolve
+from hornet_pipeline.workers import local, toolchain
+from hornet_pipeline.workers.client import Worker
+
+_REMOVED = ".removed-"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    run: Run
+    size: int
+    """Its records, and its copy of the project in the sandbox."""
+    at_stake: str | None
+    """Why it needs --force."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    remove: tuple[Candidate, ...]
+    keep: tuple[Candidate, ...]
+    shared: int
+    """The store, the sandbox's cache and leftovers. What the remaining runs need of them stays."""
+
+
+def propose(root: Root, named: Run | None, force: bool) -> Proposal:
+    """One run, which is refused if it must stay; or all, of which those that must stay are kept."""
+    runs = [named] if named else root.runs()
+    for run in runs if named else ():
+        root.require_free(run)
+    held = {run.name for run in root.held_runs()}
+    stakes = {run.name: "it is running" if run.name in held else _unapplied_work(root, run) for run in runs}
+    leaving = {name for name, stake in stakes.items() if force or not stake} - held
+    parents = {run.name: parent.name for run in root.readable_runs() if (parent := run.checkpoint.parent)}
+    for child in parents.keys() - leaving:
+        seen = {child}
+        while (name := parents.get(child)) and name not in seen:
+            if name in stakes:
+                stakes[name] = stakes[name] or f"it is the parent of {child}"
+            leaving -= set() if force else {name}
+            seen.add(child := name)
+    if named and named.name not in leaving:
+        raise BadInput(
+            f"Nothing was removed: {stakes[named.name]}. To remove it all the same: hornet clean --force {named.name}"
+        )
+    found = [Candidate(run, _size(_folders_of(root, run)), stakes[run.name]) for run in runs]
+    owned = _size(folder for run in root.runs() for folder in _folders_of(root, run))
+    return Proposal(
+        tuple(each for each in found if each.run.name in leaving),
+        tuple(each for each in found if each.run.name not in leaving),
+        max(0, _size([root.state]) - owned),
+    )
+
+
+def _unapplied_work(root: Root, run: Run) -> str | None:
+    try:
+        checkpoint = run.checkpoint
+        if not (checkpoint.applied and checkpoint.is_applied):
+            return f"{run.name} has work that is not applied" if exchange_names(run.records) else None
+        before, after = root.tree(checkpoint.applied.before), root.tree(checkpoint.applied.after)
+        paths = after.changed_from(before)
+        if paths and not differing(root.locate(checkpoint.goal.source), paths, before):
+            return f"{run.name} has work that was applied, and is no longer in your files"
+    except HornetError:
+        return f"{run.name} cannot be read, and may have work that is not applied"
+    return None
+
+
+def clean(root: Root, named: Run | None, force: bool, agreed: Proposal, report: Reporter) -> int:
+    """Removes what the user agreed to, and returns the bytes freed on this machine."""
+    before = _size([root.state])
+    # The question may have been open for long, and a run may have been built meanwhile.
+    still = {each.run.name for each in propose(root, named and root.run(named.name), force).remove}
+    runs = [each.run for each in agreed.remove if each.run.name in still]
+    with ExitStack() as locks:
+        for run in runs:
+            locks.enter_context(root.hold(run))
+        for run in runs:
+            _forget_on_worker(root, run, report)
+            durable.move(run.folder, root.state / f"{_REMOVED}{secrets.token_hex(6)}")
+            _delete(_folders_of(root, run))
+    with root.lock("store", wait=600):
+        _delete(root.state.glob(f"{_REMOVED}*"))
+        if held := root.held_runs():
+            report(Note(f"{held[0].name} is running, so the shared store was left as it is."))
+        else:
+            _sweep(root)
+            _prune_store(root, report)
+    return max(0, before - _size([root.state]))
+
+
+def _forget_on_worker(root: Root, run: Run, report: Reporter) -> None:
+    try:
+        saved = run.checkpoint
+    except HornetError:
+        return
+    if saved.worker == local.SANDBOX:
+        return
+    try:
+        site = site_for(root, resolve(saved.goal, saved.choices))
+        with closing(Worker(site, worker_folder(run), toolchain.remote(None), run.operations)) as worker:
+            worker.forget()
+    except HornetError as error:
+        report(Note(f"The folder goals/{worker_folder(run)} stays on worker {saved.worker}. {error}"))
+
+
+def _sweep(root: Root) -> None:
+    workspace, runs = root.state / "workspace", root.runs()
+    prefixes = tuple(map(worker_prefix, runs))
+    _delete(folder for folder in workspace.glob("goals/*") if not folder.name.startswith(prefixes))
+    # The store can send any blob again, except those that a goal's setup made.
+    needed = _hashes_in(workspace.glob("goals/*/setup.json"))
+    _delete(blob for blob in workspace.glob("baseline/*/*") if blob.name not in needed)
+    _delete(workspace.glob("program/*"))
+    for pattern in (".store-*", "store/fast_import_crash_*", f".*{durable.DRAFT_SUFFIX}"):
+        _delete(root.state.glob(pattern))
+    _delete(root.state.glob(f"runs/**/.*{durable.DRAFT_SUFFIX}"))
+
+
+def _prune_store(root: Root, report: Reporter) -> None:
+    # Records are searched, not parsed: a damaged run, or one of a newer format, keeps its trees too.
+    named = _hashes_in([root.state / JOURNAL, *root.state.glob("runs/**/*")])
+    if not root.store.folder.exists():
+        return
+    if not named:  # this way a damaged store goes too
+        durable.move(root.store.folder, removed := root.state / f"{_REMOVED}store")
+        _delete([removed])
+        return
+    try:
+        root.store.keep_only(root.store.trees_among(named))
+    except (NeedsInspection, OSError) as error:  # pruning needs room for a new pack
+        report(Note(f"The shared store was left as it is. {error}"))
+
+
+def _hashes_in(files: Iterable[Path]) -> set[str]:
+    found = (re.findall(rb"\b[0-9a-f]{64}\b", file.read_bytes()) for file in files if file.is_file())
+    return {name.decode() for names in found for name in names}
+
+
+def _folders_of(root: Root, run: Run) -> Sequence[Path]:
+    return [run.folder, *root.state.glob(f"workspace/goals/{worker_prefix(run)}*")]
+
+
+def _contents(path: Path) -> Iterator[Path]:
+    """A folder is yielded before it is entered. Links are not followed."""
+    yield path
+    for folder, folders, files in () if path.is_symlink() else os.walk(path):
+        yield from (Path(folder, name) for name in (*folders, *files))
+
+
+def _size(folders: Iterable[Path]) -> int:
+    total = 0
+    for path in (path for folder in folders for path in _contents(folder)):
+        with suppress(OSError):  # a running build replaces its files
+            total += 0 if path.is_dir() else path.lstat().st_size
+    return total
+
+
+def _delete(paths: Iterable[Path]) -> None:
+    for path in list(paths):
+        if path.is_symlink() or not path.is_dir():
+            path.unlink(missing_ok=True)
+            continue
+        for inner in _contents(path):  # a check may have left folders that are read-only
+            if not inner.is_symlink() and (inner.is_dir() or os.name == "nt"):
+                inner.chmod(0o700)
+        shutil.rmtree(path)
