@@ -1,0 +1,153 @@
+"""Runs the real command line in forks of one process, which saves its imports and lets faults in.
+
+One JSON request a line in, one reply out. As the subreaper of all that a command starts, this
+process knows exactly what outlives it. support/forked.py is the other end.
+"""
+
+import ctypes
+import errno
+import hashlib
+import importlib
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+import traceback
+from pathlib import Path
+
+from hornet_pipeline import rendering
+from hornet_pipeline.cli.main import main
+from hornet_pipeline.evidence import durable
+from hornet_pipeline.source import store
+
+OURS = ("cli.build", "cli.patch", "cli.verify", "cli.status", "cli.questions", "cli.clean", "cli.progress")
+THEIRS = ("doit.control", "doit.runner", "doit.reporter", "filelock", "httpx", "httpcore", "platformdirs")
+PR_SET_CHILD_SUBREAPER, GRACE = 36, 30
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def fail_a_write(how, spared, log):
+    """The first write that is not in `spared` fails. With no `how`, writes are only logged."""
+    move, git, is_full = durable.move, store.git, False
+
+    def is_due(name):
+        nonlocal is_full
+        due = not is_full and name not in spared
+        if due:
+            with open(log, "a") as file:
+                print(name, file=file)
+        is_full |= due and how == "full"
+        return how and (due or is_full)
+
+    def faulty_move(old, new):
+        name = os.path.relpath(new)
+        if new.name in ("recipe-checkpoint.json", "applying.json"):  # these are written again and again
+            fields = json.loads(old.read_bytes())
+            name += f" {[fields.get(key) for key in ('phase', 'status', 'written')]}"
+        if not is_due(name):
+            return move(old, new)
+        if how == "full":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(new))
+        if how == "after":
+            move(old, new)
+        if how == "interrupt":
+            durable.move = move
+            raise KeyboardInterrupt
+        return die()
+
+    def faulty_git(*arguments, feed=(), **options):
+        feed = list(feed)
+        writes = {"init", "fast-import", "pack-objects"} & set(arguments)
+        if not writes or not is_due(f"git {writes.pop()} {hashlib.sha256(b''.join(feed)).hexdigest()[:8]}"):
+            return git(*arguments, feed=feed, **options)
+        if how == "interrupt":
+            raise KeyboardInterrupt
+        if how == "full":
+            return subprocess.CompletedProcess([], 128, b"", b"fatal: write error: No space left on device\n")
+        git(*arguments, feed=feed if how == "after" else feed[:-1], **options)  # real git, cut off or not
+        return die()
+
+    durable.move, store.git = faulty_move, faulty_git
+
+
+def die_at_removal(left):
+    def count(event, arguments):
+        nonlocal left
+        if event in ("os.rename", "os.remove", "os.rmdir") and (left := left - 1) < 0:
+            die()
+
+    sys.addaudithook(count)
+
+
+def child(request):
+    code = 70
+    try:
+        for number, name in enumerate(("in", "out", "err")):
+            os.dup2(os.open(Path(request["files"], name), os.O_RDWR), number)
+        sys.stdin = open(0, closefd=False)  # noqa: SIM115
+        os.chdir(request["cwd"])
+        os.environ.clear()
+        os.environ.update(request["env"])
+        if fault := request.get("write"):
+            fail_a_write(*fault, Path(request["files"], "writes"))
+        if "removals" in request:
+            die_at_removal(request["removals"])
+        sys.argv = ["hornet", *request["arguments"]]
+        main()
+    except SystemExit as end:
+        code = end.code or 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)
+
+
+def count_strays():
+    """Descendants that are still alive after the grace period. They are then ended."""
+    deadline, strays = time.monotonic() + GRACE, set()
+    try:
+        while True:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                time.sleep(0.005)
+            for stat in Path("/proc").glob("[0-9]*/stat") if time.monotonic() > deadline else ():
+                try:
+                    if int(stat.read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
+                        strays.add(pid := int(stat.parent.name))
+                        os.kill(pid, signal.SIGKILL)
+                except (FileNotFoundError, ProcessLookupError):
+                    continue
+    except ChildProcessError:
+        return len(strays)
+
+
+def serve():
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    for name in (*(f"hornet_pipeline.{name}" for name in OURS), *THEIRS):
+        importlib.import_module(name)
+    for template in rendering.environment().list_templates(extensions=["j2"]):
+        if template.startswith("prompts/"):
+            rendering.environment().get_template(template)
+    for line in sys.stdin:
+        request, started = json.loads(line), time.monotonic()
+        pid = os.fork() or child(request)
+        handle = os.pidfd_open(pid)
+        while (cue := request.get("once_there")) and not os.path.exists(Path(request["cwd"], cue)):
+            if select.select([handle], [], [], 0.0005)[0]:
+                break
+        if not select.select([handle], [], [], request["kill_after"])[0]:
+            os.kill(pid, signal.SIGKILL)
+        os.close(handle)
+        code, seconds = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), time.monotonic() - started
+        print(json.dumps({"code": code, "seconds": seconds, "strays": count_strays()}), flush=True)
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,175 @@
+"""Whole stories, from build to apply, under SIGKILLs at seeded random moments."""
+
+import random
+import shutil
+from collections import Counter
+from dataclasses import dataclass, field
+
+from support.forked import KILLED, ForkedProject, scaling
+from support.scripted import ScriptedServer
+
+FAULTS = (
+    "corrupt runs",
+    "saved replies requested again",
+    "finished steps repeated",
+    "stray processes",
+    "partial changes to the user's files",
+    "different results",
+)
+SUITE = """
+import unittest, scale
+
+class Zero(unittest.TestCase):
+    def test(self):
+        assert scale.a(0) == 0
+"""
+MOST_KILLS_A_COMMAND = 8
+JOURNAL = ".hornet/applying.json"
+
+
+def _prepare(project, remark):
+    cells = [scaling("a", 2), scaling("b", 3), scaling("d", 5, "more/extra.py")]
+    cells[1]["task"] += remark
+    cells[2]["checks"] = [{"run": "python -c 'from more.extra import d; assert d(2) == 10'"}]
+    project.write({"test_scale.py": SUITE})
+    project.three_cells(cells=cells, files=["scale.py", "more/extra.py"], suite="python -m unittest").commit()
+
+
+def repair(project):
+    """Three cells, one of which needs a repair; then apply, undo, and apply again."""
+    _prepare(project, " Stumble.")
+    yield ("build", "goal.yaml"), 0
+    yield ("apply",), 0
+    yield ("apply", "--undo"), 0
+    yield ("apply",), 0
+
+
+def question(project):
+    """The middle cell asks; the user answers, and edits the file before the apply, which must merge."""
+    _prepare(project, " Ask first.")
+    yield ("build", "goal.yaml"), 3
+    yield ("answer", "goal", "q-1", "--text", "whole numbers"), 0
+    yield ("resume",), 0
+    project.replace("scale.py", "UNIT = 1", "UNIT = 1  # metres")
+    yield ("apply",), 0
+
+
+@dataclass
+class Tally:
+    stories: int = 0
+    kills: Counter = field(default_factory=Counter)
+    """By command. Only kills that ended a live process count."""
+    left_at: Counter = field(default_factory=Counter)
+    faults: dict = field(default_factory=lambda: {name: [] for name in FAULTS})
+
+
+@dataclass
+class Undisturbed:
+    seconds: list
+    files: list
+    patch: bytes
+    replies: int
+
+
+def _work_files(project):
+    return {name: content for name, content in project.files().items() if not name.startswith(".git/")}
+
+
+def _rehearse(story, project):
+    seconds, files = [], []
+    for command, code in story(project):
+        result = project.hornet(*command)
+        assert result.code == code, result.out + result.err
+        seconds.append(result.seconds)
+        files.append(_work_files(project))
+    return Undisturbed(seconds, files, project.patch(), len(project.saved_requests()))
+
+
+class _Round:
+    def __init__(self, project, chance, tally, wanted):
+        self.project, self.chance, self.tally, self.wanted = project, chance, tally, wanted
+
+    def expect(self, holds, fault, detail):
+        if not holds:
+            self.tally.faults[fault].append(f"{self.project.folder}: {detail}")
+
+    def play(self, story, usual):
+        project = self.project
+        for index, (command, code) in enumerate(story(project)):
+            before = project.files()
+            after = {name: data for name, data in before.items() if name.startswith(".git/")} | usual.files[
+                index
+            ]
+            result = self.see_through(command, usual.seconds[index], before, after)
+            self.expect(result is None or result.code == code, "corrupt runs", result)
+            self.expect(project.files() == after, "partial changes to the user's files", command)
+        verified = project.hornet("verify")
+        self.expect(verified.code == 0, "corrupt runs", verified)
+        self.expect(verified.code or project.patch() == usual.patch, "different results", "the patch")
+        self.expect(len(project.saved_requests()) == usual.replies, "different results", "the replies")
+        withdrawn = list(project.run_folder().glob("superseded/receipts/*"))
+        self.expect(not withdrawn, "finished steps repeated", withdrawn)
+
+    def see_through(self, command, seconds, before, after):
+        """The command's result; None for an undo that the next command finished."""
+        project, tally = self.project, self.tally
+        # A build keeps its progress, so short lives spread the kills over all of it.
+        span = seconds / 2.5 if command[0] in ("build", "resume") else seconds
+        for life in range(MOST_KILLS_A_COMMAND + 1):
+            moment = {"kill_after": self.chance.uniform(0, span)}
+            if (
+                command[0] == "apply" and self.chance.random() < 0.5
+            ):  # the writing is a small part of an apply
+                moment = {"kill_after": self.chance.uniform(0, 0.03), "once_there": JOURNAL}
+            may_kill = (
+                life < (MOST_KILLS_A_COMMAND if span < seconds else 2) and tally.kills.total() < self.wanted
+            )
+            result = self.watched(command, moment if may_kill else {})
+            if result.code != KILLED:
+                return result
+            tally.kills[" ".join(command[:2]) if "--undo" in command else command[0]] += 1
+            is_applying = (project.folder / JOURNAL).exists()
+            self.expect(is_applying or project.files() in (before, after), FAULTS[4], command)
+            has_run = (project.run_folder() / "recipe-checkpoint.json").exists()
+            phase = (
+                project.record("recipe-checkpoint.json")["phase"].partition(":")[0] if has_run else "no run"
+            )
+            tally.left_at[
+                "writing your files" if is_applying else phase if span < seconds else "elsewhere"
+            ] += 1
+            if has_run:
+                validated = project.hornet("goal-files")
+                self.expect(validated.code == 0, "corrupt runs", validated)
+            self.expect(project.files() in (before, after), FAULTS[4], command)
+            if "--undo" in command and project.files() == after:
+                return None
+            if has_run and command[0] == "build" and self.chance.random() < 0.5:
+                command = ("resume",)
+        raise AssertionError(f"{command} never ended")
+
+    def watched(self, command, moment):
+        project = self.project
+        saved = {(request["seed"], request["user"]) for request in project.saved_requests()}
+        known = len(project.server.requests)
+        result = project.hornet(*command, **moment)
+        sent = {(body["seed"], body["messages"][-1]["content"]) for body in project.server.requests[known:]}
+        self.expect(not saved & sent, "saved replies requested again", saved & sent)
+        self.expect(not result.strays, "stray processes", command)
+        return result
+
+
+def torment(folder, forker, kills, seed, stories=(repair, question), progress=lambda tally: None):
+    """The folder of a story that showed a fault is kept."""
+    tally, chance, usual = Tally(), random.Random(seed), {}
+    with ScriptedServer() as server:
+        while tally.kills.total() < kills:
+            story = stories[tally.stories % len(stories)]
+            if story not in usual:
+                usual[story] = _rehearse(story, ForkedProject(folder / story.__name__, server, forker))
+            project = ForkedProject(folder / f"story-{tally.stories}", server, forker)
+            _Round(project, chance, tally, kills).play(story, usual[story])
+            tally.stories += 1
+            if not any(tally.faults.values()):
+                shutil.rmtree(project.folder)
+            progress(tally)
+    return tally
