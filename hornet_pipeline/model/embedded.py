@@ -16,8 +16,9 @@ from hornet_pipeline.errors import Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.exchange import Reply, Request
-from hornet_pipeline.model.header import trained_window
+from hornet_pipeline.model.header import chat_template, trained_window
 from hornet_pipeline.model.link import Link
+from hornet_pipeline.rendering import shipped
 
 
 class Embedded:
@@ -57,13 +58,27 @@ class Embedded:
         return self._files[name]
 
 
+def _template(path: Path) -> str:
+    """Empty for the model's own. One that knows no tools would drop a `native` request's, unseen."""
+    own = chat_template(path)
+    if "<|im_start|>" in own and "<|im_end|>" in own and "tools" not in own and "think" not in own:
+        return (shipped("templates") / "protocols" / "chatml-with-tools.jinja").read_text(encoding="utf-8")
+    return ""
+
+
 class Child:
     """One server process for one model file, ready for requests."""
 
     def __init__(self, path: Path, window: int, report: Reporter) -> None:
         self.path = path
         key = secrets.token_urlsafe(24)
-        settings = {"path": str(path), "name": path.stem, "key": key, "window": window}
+        settings = {
+            "path": str(path),
+            "name": path.stem,
+            "key": key,
+            "window": window,
+            "template": _template(path),
+        }
         report(Note(f"Starting the embedded server with {path.name}."))
         with ExitStack() as stack:
             self._log = stack.enter_context(tempfile.TemporaryFile())

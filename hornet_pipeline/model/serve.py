@@ -28,6 +28,7 @@ def main() -> None:
     params.port = 0
     params.api_keys = [settings["key"]]
     params.n_ctx = settings["window"]
+    params.chat_template = settings["template"]
     params.n_parallel = 1
     params.cache_ram_mib = 256  # Earlier prompts, kept for their prefixes. The default is 8 GB.
     params.n_ctx_checkpoints = 4
