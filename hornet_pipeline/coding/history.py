@@ -24,7 +24,8 @@ class Framing:
     protocol: str
     fresh: bool
     offered: tuple[str, ...]
-    excerpted: tuple[str, ...]
+    whole: tuple[str, ...]
+    """The files that the model saw in full. It cannot have rewritten any other."""
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,8 @@ class Job:
         def permits(path: str) -> bool:
             return self.scope.permits(path) and base.can_hold(path)
 
-        desk = Desk(base.read, permits, framing.offered, frozenset(framing.excerpted))
+        unseen = frozenset(filter(base.entry, (*self.all_files, *framing.offered))) - set(framing.whole)
+        desk = Desk(base.read, permits, framing.offered, unseen)
         actions = read_reply(exchange.reply, framing.protocol, desk)
         if isinstance(actions, Refusal):
             return actions, 0

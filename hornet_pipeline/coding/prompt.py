@@ -1,22 +1,28 @@
 """A coding request, rebuilt from the evidence each time: stable text first, the latest failure last."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from hornet_pipeline.coding import notes, structured_protocol
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.context import Material, Shelf, gather
-from hornet_pipeline.coding.history import Framing
+from hornet_pipeline.coding.history import Framing, Look
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.policy import Move, fails_only
 from hornet_pipeline.coding.replies import reminder
 from hornet_pipeline.manifest.goal import words
 from hornet_pipeline.rendering import render
 
+RETYPABLE = 1200
+"""Up to this many characters of code, a reply may as well give whole files."""
+LEAST_CODE = 600
+_REMOVES = re.compile(r"\b(remov|renam|delet|drop|mov(e|ing)\b|split|merg|inlin)", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Allowance:
-    """How much of each part that can grow a prompt may hold."""
+    """How much a prompt may hold of each part that can grow."""
 
     checks: int
     earlier: int
@@ -28,116 +34,127 @@ class Allowance:
 ALLOWANCES = (Allowance(12, 2, 8, 1500, 8), Allowance(3, 0, 2, 400, 2), Allowance(0, 0, 0, 150, 0))
 
 
+@dataclass(frozen=True)
+class Seen:
+    """A tool's result as the prompt shows it. What is cut stays in the attempt's note."""
+
+    request: str
+    result: str
+    cut: bool
+    attempt: int
+
+    @property
+    def size(self) -> int:
+        return len(self.request) + len(self.result) + 50
+
+
 def compose(job: Job, move: Move, limit: int) -> Prompt:
-    """Within `limit` if the goal and the task themselves are."""
-    session, protocol = job.session, job.session.settings.protocol
-    verdict = move.repairing.verdict if move.repairing else None
-    base = job.start.at(verdict.tree) if verdict else job.start
-    failures = [finding.detail for finding in (verdict.failures[:3] if verdict else job.inherited)]
-    permitted = job.all_files if verdict else job.own_files
-    made = [path for path in base.changed_from(job.start) if base.entry(path)]
-    wording = "\n".join([session.goal.text, job.cell.task, *(check.target for check in job.standard.checks)])
-    reads = (*session.goal.reads, *job.cell.reads)
-    files = tuple(dict.fromkeys((*permitted, *made)))
-    material = Material(
-        base, files, reads, session.outside, job.standard.checks, wording, "\n".join(failures)
-    )
-    may_look = not job.budget.no_tools()
-
-    def build(allowance: Allowance, shelf: Shelf, looks: list[dict[str, Any]]) -> Prompt:
-        facts = _facts(job, move, allowance) | {
-            "protocol": protocol,
-            "shelf": shelf,
-            "unshown": shelf.unshown[: allowance.names],
-            "may_look": may_look,
-            "looks": looks,
-            "failure": "\n".join(dict.fromkeys(failures))[: allowance.failure_chars],
-            "repairing": verdict is not None,
-            "patterns": [
-                pattern for pattern in job.scope.files if not base.entry(pattern) and pattern not in files
-            ],
-        }
-        offered = tuple(dict.fromkeys([block.path for block in shelf.editable] + shelf.new))
-        whole = {block.path for block in shelf.editable if not block.lines}
-        whole |= {
-            look.use.argument
-            for a in job.attempts
-            for look in a.outcome.looks
-            if _read_whole(look.use.argument, look.result, material)
-        }
-        excerpted = tuple(
-            path for path in (*offered, *shelf.unshown[:200]) if base.entry(path) and path not in whole
-        )
-        return Prompt(
-            render("prompts/coder_system.j2", **facts),
-            render("prompts/coder.j2", **facts),
-            structured_protocol.schema() if protocol == "json" else None,
-            structured_protocol.tools() if protocol == "native" else (),
-            Framing(base.id, protocol, move.fresh, offered, excerpted),
-        )
-
+    """Within `limit`, unless the goal and a little code cannot be."""
+    draft = _Draft(job, move)
     for allowance in ALLOWANCES:
-        prompt = build(allowance, Shelf(), [])
+        prompt = draft.prompt(allowance, Shelf(), [])
         if prompt.size <= limit * 2 // 3:
             break
     room = limit - prompt.size
     while room > 0:
-        looks = _looks(job, room // 2)
-        shelf = gather(material, room - sum(len(look["result"]) + len(look["request"]) + 8 for look in looks))
-        prompt = build(allowance, shelf, looks)
-        if prompt.size <= limit and (shelf.editable or shelf.new or not permitted or room > 600):
+        seen = draft.seen(room // 2)
+        shelf = gather(draft.material, room - sum(result.size for result in seen))
+        prompt = draft.prompt(allowance, shelf, seen)
+        if prompt.size <= limit and (shelf.editable or shelf.new or room > LEAST_CODE):
             return prompt
         room -= max(prompt.size - limit, room // 10 + 1)
-    # Not even a line of the code fits. This one's size says what would be needed.
-    return build(allowance, gather(material, max(limit, 600)), [])
+    return draft.prompt(allowance, gather(draft.material, LEAST_CODE), [])
 
 
-def _read_whole(path: str, result: str, material: Material) -> bool:
-    return result.strip("\n") == (material.text(path) or "\0").strip("\n")
+def _last(items: list[Any], count: int) -> list[Any]:
+    return items[max(0, len(items) - count) :]
 
 
-def _facts(job: Job, move: Move, allowance: Allowance) -> dict[str, Any]:
-    goal, acceptance = job.session.goal, job.standard.acceptance
-    # Checks that the model wrote stay hidden until they fail, so that candidates are a second opinion on them.
-    checks = [
-        c
-        for c in job.standard.checks
-        if c.author == "user" and not c.inherited_from and c.target not in goal.text
-    ]
-    failed = [
-        attempt
-        for attempt in job.attempts
-        if attempt.outcome.kind == "candidate" and attempt is not move.repairing
-        if attempt.verdict and attempt.verdict.failures and not fails_only(attempt, acceptance.doubtful)
-    ]
-    answers, last = notes.answers(job.session), job.attempts[-1] if job.attempts else None
-    refusal = last.outcome.refusal if last else None
-    return {
-        "goal": goal.text,
-        "task": "" if words(job.cell.task) == words(goal.text) else job.cell.task,
-        "checks": [check.label[:300] for check in checks[: allowance.checks]],
-        "answers": [(asked[:300], answer) for asked, answer in answers[::-1][: allowance.answers][::-1]],
-        "more_answers": len(answers) > allowance.answers,
-        "earlier": failed[::-1][: allowance.earlier][::-1],
-        "more_earlier": len(failed) > allowance.earlier,
-        "matched_inputs": any(attempt.verdict and attempt.verdict.passed for attempt in job.attempts),
-        "reminder": reminder(refusal, job.session.settings.protocol)[:400] if refusal else "",
-    }
+class _Draft:
+    def __init__(self, job: Job, move: Move) -> None:
+        self.job, self.move, self.protocol = job, move, job.session.settings.protocol
+        goal, checks = job.session.goal, job.standard.checks
+        verdict = move.repairing.verdict if move.repairing else None
+        self.base = base = job.start.at(verdict.tree) if verdict else job.start
+        failures = (finding.detail for finding in (verdict.failures[:3] if verdict else job.inherited))
+        self.failure = "\n".join(dict.fromkeys(failures))
+        made = filter(base.entry, base.changed_from(job.start))
+        files = tuple(dict.fromkeys((*(job.all_files if verdict else job.own_files), *made)))
+        wording = "\n".join([goal.text, job.cell.task, *(check.target for check in checks)])
+        reads = (*goal.reads, *job.cell.reads)
+        self.material = Material(base, files, reads, job.session.outside, checks, wording, self.failure)
+        self.may_look = not job.budget.no_tools()
+        self.answers = notes.answers(job.session)
+        self.looks: list[tuple[int, Look]] = [
+            (a.number, look) for a in job.attempts for look in a.outcome.looks
+        ]
 
+    def prompt(self, allowance: Allowance, shelf: Shelf, seen: list[Seen]) -> Prompt:
+        is_large = any(b.lines for b in shelf.editable) or sum(b.size for b in shelf.editable) > RETYPABLE
+        facts = self._facts(allowance) | {"shelf": shelf, "seen": seen, "large": is_large}
+        facts["unshown"] = shelf.unshown[: allowance.names]
+        # Each tool costs tokens, and is one more way for a small model to go wrong.
+        tools = ["write", *["replace"] * is_large, *["delete"] * bool(facts["removes"])]
+        tools += ["read", "find", "list", "run", "ask"] if self.may_look else []
+        offered = tuple(dict.fromkeys([block.path for block in shelf.editable] + shelf.new))
+        whole = [block.path for block in shelf.editable if not block.lines]
+        whole += [look.use.argument for _, look in self.looks if self._is_whole_file(look)]
+        return Prompt(
+            render("prompts/coder_system.j2", **facts),
+            render("prompts/coder.j2", **facts),
+            structured_protocol.schema() if self.protocol == "json" else None,
+            tuple(
+                t
+                for t in structured_protocol.tools()
+                if self.protocol == "native" and t["function"]["name"] in tools
+            ),
+            Framing(self.base.id, self.protocol, self.move.fresh, offered, tuple(whole)),
+        )
 
-def _looks(job: Job, room: int) -> list[dict[str, Any]]:
-    """The newest results that fit, and references to a few before them."""
-    latest = {
-        look.use: (a.number, look) for a in job.attempts for look in a.outcome.looks if look.use.tool != "ASK"
-    }
-    shown: list[dict[str, Any]] = []
-    for number, look in sorted(latest.values(), key=lambda pair: -pair[0])[:6]:
-        request = f"{look.use.tool} {look.use.argument[:120]}"
-        space = room - len(request) - 50
-        result = look.result if len(look.result) <= space else "" if shown else look.result[: max(space, 0)]
-        if space >= 0:
-            shown.insert(
-                0, {"request": request, "result": result, "cut": result != look.result, "number": number}
-            )
-            room = space - len(result)
-    return shown
+    def seen(self, room: int) -> list[Seen]:
+        """The newest results that fit, and references to a few before them."""
+        latest = {look.use: (number, look) for number, look in self.looks if look.use.tool != "ASK"}
+        shown: list[Seen] = []
+        for number, look in sorted(latest.values(), key=lambda pair: pair[0])[::-1][:6]:
+            request = f"{look.use.tool} {look.use.argument[:120]}"
+            space = room - Seen(request, "", True, number).size
+            if space >= 0:
+                result = look.result[:space] if len(look.result) <= space or not shown else ""
+                shown.insert(0, Seen(request, result, result != look.result, number))
+                room -= shown[0].size
+        return shown
+
+    def _is_whole_file(self, look: Look) -> bool:
+        text = self.base.text(look.use.argument) if look.use.tool == "READ" else None
+        return text is not None and text.strip("\n") == look.result.strip("\n")
+
+    def _facts(self, allowance: Allowance) -> dict[str, Any]:
+        job, goal = self.job, self.job.session.goal
+        # What the model wrote stays hidden until it fails, so that a candidate is a second opinion on it.
+        own = (c for c in job.standard.checks if c.author == "user" and not c.inherited_from)
+        checks = [check.label[:300] for check in own if not check.in_goal or check.amended]
+        failed = [
+            attempt
+            for attempt in job.attempts
+            if attempt.outcome.kind == "candidate" and attempt is not self.move.repairing
+            if attempt.verdict and not attempt.verdict.passed
+            if not fails_only(attempt, job.standard.acceptance.doubtful)
+        ]
+        refusal = job.attempts[-1].outcome.refusal if job.attempts else None
+        return {
+            "protocol": self.protocol,
+            "may_look": self.may_look,
+            "goal": goal.text,
+            "task": "" if words(job.cell.task) == words(goal.text) else job.cell.task,
+            "removes": bool(_REMOVES.search(f"{goal.text} {job.cell.task}")),
+            "patterns": [p for p in job.cell.files or job.scope.files if p not in job.all_files],
+            "checks": checks[: allowance.checks],
+            "answers": [(asked[:300], answer) for asked, answer in _last(self.answers, allowance.answers)],
+            "more_answers": len(self.answers) > allowance.answers,
+            "earlier": _last(failed, allowance.earlier),
+            "more_earlier": len(failed) > allowance.earlier,
+            "matched_inputs": any(attempt.verdict and attempt.verdict.passed for attempt in job.attempts),
+            "repairing": self.move.repairing is not None,
+            "failure": self.failure[: allowance.failure_chars],
+            "reminder": reminder(refusal, self.protocol)[:400] if refusal else "",
+        }
