@@ -1,5 +1,5 @@
 name: slugs
-goal: In slug.py, make slugify replace spaces with hyphens. In cli.py, import slugify from slug and print the slug of the argument.
+goal: In slug.py, make slugify also replace spaces with hyphens, after lowering the case. In cli.py, import slugify from slug and print the slug of the argument.
 source: .
 files: [slug.py, cli.py]
 checks:

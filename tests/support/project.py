@@ -20,6 +20,11 @@ def edit(path, code):
     return f"{path}\n```\n{textwrap.dedent(code).strip()}\n```\n"
 
 
+def unittest_file(module, name, assertion):
+    imports = f"import unittest\n\nfrom {module} import *\n\n\n"
+    return f"{imports}class T(unittest.TestCase):\n    def {name}(self):\n        assert {assertion}\n"
+
+
 def double(body):
     return edit("calculator.py", f"def double(n):\n    {body}")
 

@@ -1,0 +1,39 @@
+from support.project import RIGHT
+
+
+def test_a_flag_beats_the_environment_then_the_manifest_then_the_config(project, server, tmp_path):
+    (tmp_path / "config").mkdir()
+    (tmp_path / "config/config.yaml").write_text(f"base_url: {server.url}\nmodel: configured\n")
+    del project.env["HORNET_BASE_URL"]
+    project.calculator(suite="none").completed(RIGHT)
+    project.calculator(suite="none", model={"name": "written"}).completed(RIGHT, flags=["--force", "goal"])
+    project.env["HORNET_MODEL"] = "exported"
+    project.completed(RIGHT, flags=["--force", "goal"])
+    project.completed(RIGHT, flags=["--force", "goal", "--model", "typed"])
+    assert [body["model"] for body in server.requests] == ["configured", "written", "exported", "typed"]
+
+
+def test_a_path_outside_the_project_needs_a_mount(project, server, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/spec.md").write_text("The canary sings.")
+    (project.folder / "link.md").symlink_to(tmp_path / "notes/spec.md")
+    for keys in (
+        {"source": "../notes"},
+        {"include": ["../notes"]},
+        {"python": str(tmp_path / "notes/bin/python")},
+        {"cells": [{"task": "Do it", "reads": ["link.md"]}]},
+        {"cells": [{"task": "Do it", "reads": ["../notes/spec.md"]}]},
+    ):
+        result = project.calculator(suite="none", **keys).build()
+        assert result.code == 2
+        assert f"--mount {tmp_path / 'notes'}" in result.reason
+    assert not (project.folder / ".hornet").exists()
+    project.completed(RIGHT, flags=["--mount", tmp_path / "notes"])
+    assert "The canary sings." in server.prompts[0]
+
+
+def test_an_address_with_a_key_in_it_is_refused(project):
+    result = project.calculator().build(flags=["--base-url", "http://user:secret@127.0.0.1:9/v1"])
+    assert result.code == 2
+    assert "HORNET_API_KEY" in result.reason
+    assert "secret" not in result.out + result.err
