@@ -1,5 +1,6 @@
 """Goals with a parent: where they start, and which checks they inherit."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import BadInput, HornetError
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.run import ACCEPTANCE, Parent, Run
-from hornet_pipeline.manifest.goal import Check, Goal
+from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import load_chain
 from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.tree import Tree
@@ -78,7 +79,7 @@ def starting_point(
         start = current
     else:
         start = _with_new_files(goal, ancestry(root, parent), result, current, report)
-    _check_retire(run, goal, checks, start)
+    check_retire(root, goal)
     return link, start.id
 
 
@@ -114,16 +115,26 @@ def _with_new_files(
     return result.with_contents({path: current.content(path) for path in new})
 
 
-def _check_retire(run: Run, goal: Goal, inherited: Sequence[Check], start: Tree) -> None:
+def check_retire(root: Root, goal: Goal) -> None:
     """A misspelt name would leave the model to fight a check that it cannot pass."""
-    frozen = run.records.find(ACCEPTANCE, Acceptance)
-    known = {".", *(check.id for check in (*inherited, *(frozen.checks if frozen else ())))}
-    known.update(frozen.retire if frozen else ())
+    if not goal.retire or not goal.parent or needs_building(root, written := chain(root, goal)[1]):
+        return
+    parent = root.run(written.name)
+    inherited, own = landed.standing_checks(parent), root.run(goal.name).records.find(ACCEPTANCE, Acceptance)
+    known = {check.id for check in (*inherited, *(own.checks if own else ()))} | {
+        *(own.retire if own else ())
+    }
+    made = [path for run in ancestry(root, parent) for path in landed.changed_files(run)]
+    source = root.locate(goal.source)
     for name in goal.retire:
         file = name.partition("::")[0]
-        if name not in known and not any(matches((file,), path) for path in start.paths):
+        if (
+            name not in known
+            and not os.path.exists(source / file)
+            and not any(matches([file], p) for p in made)
+        ):
             listed = "".join(f"\n  {check.id}  {check.label}" for check in inherited)
             raise BadInput(
-                f"{goal.manifest}: retire names {name}, which is neither a test nor the id of an inherited check. "
-                f"Write a test as file::name. The inherited checks:{listed or ' none'}"
+                f"retire names {name}, which is neither a test (file::name) nor the id of a check "
+                f"that {goal.name} inherits. Those are:{listed or ' none'}"
             )

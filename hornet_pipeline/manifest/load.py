@@ -15,8 +15,6 @@ from hornet_pipeline.manifest.variables import substitute
 from hornet_pipeline.source.scope import is_plain, matches
 from hornet_pipeline.source.snapshot import work_tree
 
-_TERMS = {"contains": ("run", "file"), "lacks": ("run", "file"), "min_bytes": ("file",)}
-
 
 def portable(path: Path, root: Path) -> str:
     """Relative to the root if the two would move together."""
@@ -159,9 +157,9 @@ class _Loader:
             )
             return None
         kind, target = kinds[0], self.text(table, kinds[0])
-        for term in table.keys() & _TERMS.keys():
-            if kind not in _TERMS[term]:
-                self.note((*where, term), f"goes only with {' or '.join(_TERMS[term])}. Remove it")
+        for term in table.keys() & schema.CHECK_TERMS.keys():
+            if kind not in (fitting := schema.CHECK_TERMS[term]):
+                self.note((*where, term), f"goes only with {' or '.join(fitting)}. Remove it")
         if target == "":
             self.note((*where, kind), "is empty. Give it a value, or remove it")
         if not target:

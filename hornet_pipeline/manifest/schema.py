@@ -11,6 +11,7 @@ from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS, RESULT_TYPES, 
 Rules = dict[str, Any]
 NAME = r"\w([\w. +@-]{0,78}\w)?"
 CHECK_KINDS = ("example", "run", "test", "file")
+CHECK_TERMS = {"contains": ("run", "file"), "lacks": ("run", "file"), "min_bytes": ("file",)}
 LIMITS = {
     "max_cells": "Cells that a plan may have.",
     "max_turns": "Model requests for the goal.",

@@ -1,61 +1,87 @@
 """`vars`: with them, a manifest's text values are Jinja templates.
 
-YAML is parsed first and values are rendered after, so a variable's text can never become structure.
+YAML is parsed first and values are rendered after, once, so a variable's text is never read as either.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable
 from typing import Any
 
-from hornet_pipeline.manifest.reader import MAX_BYTES, Document, Where
-from hornet_pipeline.rendering import environment
+from hornet_pipeline.manifest.reader import MAX_BYTES, Document, Mapping, Sequence, Where
 
 
-def substitute(document: Document, variables: Mapping[str, Any]) -> None:
-    """Renders the document's values in place, all but `vars` itself."""
-    room = MAX_BYTES
-    # `9 ** 9 ** 9` or a long repeat would be worked out before any size could be checked.
-    jinja = environment().overlay(keep_trailing_newline=True)
-    jinja.intercepted_binops = frozenset({"*", "**"})  # type: ignore[attr-defined]
-    jinja.binop_table = {}  # type: ignore[attr-defined]
-    jinja.globals = {}
+def is_template(value: Any) -> bool:
+    return isinstance(value, str) and ("{{" in value or "{%" in value)
 
-    def rendered(text: str, where: Where) -> str:
-        from jinja2 import UndefinedError
 
+def _add_to_vars(name: str) -> str:
+    return f"Add `{name}: ...` to vars"
+
+
+def substitute(
+    document: Document, variables: dict[str, Any], remedy: Callable[[str], str] = _add_to_vars
+) -> None:
+    """Renders the document's values, all but `vars` itself. `remedy` says how to give a missing variable."""
+    from jinja2 import UndefinedError
+
+    from hornet_pipeline.manifest.expansion import Expander, TooLarge, size_of
+
+    expander, room = Expander(), MAX_BYTES
+    given = {name: value for name, value in variables.items() if value is not None}
+
+    def rendered(text: str, where: Where) -> Any:
         nonlocal room
-        parts = []
         try:
-            for part in jinja.from_string(text).generate(variables):
-                parts.append(part)
-                if (room := room - len(part)) < 0:
-                    raise OverflowError("it expands past 1 MB")
-        except UndefinedError as error:
+            value = expander.expand(text, given)
+            if (room := room - size_of(value)) < 0:
+                raise TooLarge
+            return _placed(value, document.line(where))
+        except TooLarge:
             document.note(
-                where, f"needs a variable that is missing: {error.message}. Add it to vars, or pass --var"
+                where, "expands past 1 MB, or takes too many steps. Use shorter variables and loops"
             )
+            document.raise_mistakes()
+        except UndefinedError as error:
+            missing = re.fullmatch(r"'(\w+)' is undefined", str(error))
+            cause = missing and f"needs the variable {missing[1]}. {remedy(missing[1])}"
+            document.note(where, cause or f"needs a value that is missing: {error}")
         except Exception as error:  # a template can raise anything that a Python expression can
-            document.note(where, f"is not a usable Jinja template: {error}. Put literal braces in a variable")
-        return "".join(parts)
+            cause = str(error).rstrip(".")
+            document.note(where, f"is not a usable Jinja template: {cause}. Put literal braces in a variable")
+        return text
 
     def walk(value: Any, where: Where) -> Any:
-        if isinstance(value, dict | list):
-            for key in list(value) if isinstance(value, dict) else range(len(value)):
-                if (*where, key) != ("vars",):
-                    value[key] = walk(value[key], (*where, key))
-        return rendered(value, where) if isinstance(value, str) and "{" in value else value
+        """Copies as it goes: aliases share their data, which must not be rendered twice."""
+        if isinstance(value, Mapping):
+            table = Mapping(
+                {key: walk(item, (*where, key)) for key, item in value.items() if where or key != "vars"}
+            )
+            table.lines = {key: value.lines[key] for key in table}
+            return table
+        if isinstance(value, Sequence):
+            items = Sequence()
+            items.lines = {}
+            for index, item in enumerate(value):
+                made = walk(item, (*where, index))
+                # An item that gives a list stands for that list's items.
+                for part in made if isinstance(made, list) and is_template(item) else [made]:
+                    items.lines[len(items)] = value.lines[index]
+                    items.append(part)
+            return items
+        return rendered(value, where) if is_template(value) else value
 
-    document.data = _unshared(document.data)
-    walk(document.data, ())
+    document.data = walk(document.data, ())
     document.raise_mistakes()
 
 
-def _unshared(value: Any) -> Any:
-    """Aliases share their data, which must not be rendered twice."""
-    if not isinstance(value, dict | list):
-        return value
-    items = (
-        [(k, _unshared(v)) for k, v in value.items()] if isinstance(value, dict) else map(_unshared, value)
-    )
-    copy = type(value)(items)
-    copy.lines = value.lines  # type: ignore[union-attr]
-    return copy
+def _placed(value: Any, line: int) -> Any:
+    """A rendered value as the reader would have given it, with each part on its template's line."""
+    if isinstance(value, dict):
+        table = Mapping({str(key): _placed(item, line) for key, item in value.items()})
+        table.lines = dict.fromkeys(table, line)
+        return table
+    if isinstance(value, list | tuple):
+        items = Sequence(_placed(item, line) for item in value)
+        items.lines = dict.fromkeys(range(len(items)), line)
+        return items
+    return None if value is None else str(value)

@@ -1,0 +1,106 @@
+"""What `new` and `revise` share: from a template and flags to a manifest's text."""
+
+import functools
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from hornet_pipeline.cli.terminal import Terminal
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.manifest import schema, templates, writer
+from hornet_pipeline.manifest.saving import stem_from
+from hornet_pipeline.manifest.variables import is_template
+from hornet_pipeline.source.scope import is_glob
+
+Command = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Draft:
+    template: str
+    variables: dict[str, Any]
+    name: str | None
+
+    def written(self, terminal: Terminal, folder: Path, source: Path, /, **keys: Any) -> tuple[str, str]:
+        """The stem and the text of a manifest for this folder. `keys` are what the command settles."""
+        template = templates.read_template(self.template, terminal.path(self.template))
+        if isinstance(own := template.data.get("source"), str) and not is_template(own):
+            source, keys = (folder / own).resolve(), keys | {"source": own}
+        given, derived = dict(self.variables), {}
+        if "files" in given:
+            given["files"] = [_in_source(terminal, source, file) for file in schema.as_list(given["files"])]
+        files = given.get("files", [])
+        derived["paths"] = [file for file in files if not is_glob(file) and not (source / file).is_dir()]
+        data = templates.fill(template, given, derived)
+        keys["retire"] = [*schema.as_list(data.get("retire") or []), *keys.get("retire", ())]
+        data = {"parent": None} | data | keys | ({"name": None} if self.name else {})
+        return self.name or stem_from(str(given.get("goal") or data["goal"])), writer.dump(data)
+
+
+def _in_source(terminal: Terminal, source: Path, given: str) -> str:
+    """A path as the shell completed it; where that lies outside the source, as a manifest would write it."""
+    path = Path(os.path.normpath(terminal.path(".") / given))
+    return path.relative_to(source).as_posix() if path.is_relative_to(source) else given
+
+
+def _variables(pairs: tuple[str, ...], goal: str | None, files: tuple[str, ...]) -> dict[str, Any]:
+    if goal is not None and not goal.strip():
+        raise BadInput("--goal is empty. Say what should be true afterwards.")
+    values: dict[str, list[str]] = {"goal": [goal] if goal else [], "files": list(files)}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals or not name.isidentifier():
+            raise BadInput(f"--var {pair} is not NAME=VALUE, as in --var 'example=double(2) == 4'.")
+        values.setdefault(name, []).append(value)
+    return {name: items if items[1:] else items[0] for name, items in values.items() if items}
+
+
+def _template_names(ctx: click.Context, param: click.Parameter, start: str) -> list[CompletionItem]:
+    names = [CompletionItem(name) for name in templates.shipped_templates() if name.startswith(start)]
+    return names or [CompletionItem(start, type="file")]
+
+
+def draft_options(function: Command) -> Command:
+    """Goes under `@command`, and passes the options on as one `draft`."""
+
+    @click.option("--goal", metavar="TEXT", help="The goal, in plain words.")
+    @click.option(
+        "--file", "files", type=click.Path(readable=False), multiple=True, help="A file that may change."
+    )
+    @click.option(
+        "--template",
+        metavar="NAME|FILE",
+        default="revision",
+        shell_complete=_template_names,
+        help="fix, feature, add-tests, refactor, or a manifest with variables. Default: the goal as given.",
+    )
+    @click.option(
+        "--var", "pairs", metavar="NAME=VALUE", multiple=True, help="A variable. Repeat one for a list."
+    )
+    @click.option(
+        "--name", metavar="NAME", help="Names the manifest and its run. Default: the goal's first words."
+    )
+    @functools.wraps(function)
+    def run(
+        terminal: Terminal,
+        goal: str | None,
+        files: tuple[str, ...],
+        template: str,
+        pairs: tuple[str, ...],
+        name: str | None,
+        **others: Any,
+    ) -> None:
+        name = name and name.removesuffix(".yaml")
+        if name is not None and not re.fullmatch(schema.NAME, name):
+            raise BadInput(
+                f"--name {name} cannot name a run. Use letters, digits and hyphens, with no folder."
+            )
+        function(terminal, draft=Draft(template, _variables(pairs, goal, files), name), **others)
+
+    return run

@@ -1,0 +1,57 @@
+"""revise."""
+
+from pathlib import Path
+
+import click
+
+from hornet_pipeline.cli.build import finish
+from hornet_pipeline.cli.common import Terminal, command
+from hornet_pipeline.cli.drafting import Draft, draft_options
+from hornet_pipeline.cli.options import building_options, open_root, run_argument
+from hornet_pipeline.engine import building, revisions
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.events import Note
+from hornet_pipeline.manifest.load import display, load
+from hornet_pipeline.manifest.saving import free_path, save_manifest
+from hornet_pipeline.manifest.settings import Choices
+
+
+@click.command()
+@run_argument
+@click.option("--retire", metavar="ID", multiple=True, help="An inherited check, or a test, that may break.")
+@command
+@draft_options
+@building_options
+def revise(
+    terminal: Terminal, run: str | None, retire: tuple[str, ...], draft: Draft, choices: Choices
+) -> None:
+    """Write a follow-up manifest beside a run's own, and build it."""
+    root = open_root(terminal)
+    manifest, remembered = _parent(terminal, root, run)
+    folder, source = manifest.parent, root.locate(load(manifest, root.path).source)
+    stem, text = draft.written(terminal, folder, source, parent=manifest.name, retire=retire)
+    goal = load(free_path(folder, stem, text, root.path), root.path, text)
+    order = building.Order(root, choices.over(remembered), terminal.report)
+    building.admit(order, goal)
+    revisions.check_retire(root, goal)
+    path = save_manifest(folder, stem, text, root.path)
+    terminal.report(Note(f"The manifest is {display(path)}."))
+    finish(terminal, root, building.build(order, path))
+
+
+def _parent(terminal: Terminal, root: Root, given: str | None) -> tuple[Path, Choices]:
+    """Its manifest, and what was chosen on its command line."""
+    path = terminal.path(given) if given else None
+    try:
+        run = root.find(given, path)
+    except BadInput:
+        if path and path.is_file():  # a manifest that is yet to be built
+            return path, Choices()
+        raise
+    manifest = root.locate(run.checkpoint.goal.manifest)
+    if not manifest.is_file():
+        raise BadInput(
+            f"A revision needs its parent's manifest, and {display(manifest)} is gone. Put it back."
+        )
+    return manifest, run.checkpoint.choices

@@ -1,0 +1,84 @@
+"""The manifest's JSON Schema, for editors, derived from its Cerberus schema.
+
+An editor's YAML parser turns `1.10` and `no` into a number and a boolean, where Hornet's keeps text.
+The schema describes what the editor sees.
+"""
+
+from typing import Any
+
+from hornet_pipeline.manifest import schema
+from hornet_pipeline.manifest.schema import Rules
+
+Node = dict[str, Any]
+_TEMPLATE = {"type": "string", "pattern": r"\{[{%]"}
+_SWITCHES = [
+    form(word) for word in ("true", "false", "yes", "no", "on", "off") for form in (str.lower, str.title)
+]
+
+
+def json_schema() -> Node:
+    manifest = schema.table(schema.MANIFEST)
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "Hornet manifest",
+        # Any value may be a template, but only in a manifest that has `vars`.
+        **_plain(manifest, templates=True),
+        "if": {"required": ["vars"]},
+        "else": _plain(manifest, templates=False),
+    }
+
+
+def _value(rules: Rules, templates: bool, optional: bool = False) -> Node:
+    forms = [_plain(rules, templates)]
+    if rules.get("coerce") is schema.as_list:
+        forms.append(_plain(rules["schema"], templates))
+    elif rules.get("coerce") is schema.as_model:
+        forms.append(_plain(rules["schema"]["name"], templates))
+    elif rules.get("coerce") is schema.as_integer:
+        forms.append({"type": "string", "pattern": "^0*[1-9][0-9]*$" if rules["min"] else "^[0-9]+$"})
+    elif rules.get("coerce") is schema.as_boolean:
+        forms.append({"enum": _SWITCHES})
+    forms += [_TEMPLATE] if templates else []
+    forms += [{"type": "null"}] if optional else []
+    described = {"description": rules["meta"]} if rules.get("meta") else {}
+    return described | ({"anyOf": forms} if forms[1:] else forms[0])
+
+
+def _plain(rules: Rules, templates: bool) -> Node:
+    match rules["type"]:
+        case "string" if "allowed" in rules:
+            return {"enum": list(rules["allowed"])}
+        case "string":
+            pattern = {"pattern": _portable(rules["regex"])} if "regex" in rules else {}
+            return {"type": ["string", "number", "boolean"], "minLength": 1} | pattern
+        case "integer":
+            return {"type": "integer", "minimum": rules["min"], "maximum": rules["max"]}
+        case "list":
+            return {"type": "array", "items": _value(rules["schema"], templates)}
+        case "dict":
+            return _table(rules["schema"], templates) if "schema" in rules else {"type": "object"}
+    return {"type": rules["type"]}
+
+
+def _table(keys: Rules, templates: bool) -> Node:
+    required = [key for key, rules in keys.items() if rules.get("required")]
+    table: Node = {
+        "type": "object",
+        "properties": {key: _value(rules, templates, key not in required) for key, rules in keys.items()},
+        "additionalProperties": False,
+    }
+    if keys is schema.CHECK["schema"]:
+        table["oneOf"] = [{"required": [kind]} for kind in schema.CHECK_KINDS]
+        table["dependencies"] = {
+            term: {"anyOf": [{"required": [kind]} for kind in kinds]}
+            for term, kinds in schema.CHECK_TERMS.items()
+        }
+    return table | ({"required": required} if required else {})
+
+
+def _portable(regex: str) -> str:
+    r"""Anchored, and with letters beyond ASCII, which `\w` lacks in JavaScript."""
+    letters = r"\w\u00aa-\uffff"
+    outside, _, inside = regex.partition(r"[\w")
+    parts = (part.replace(r"\w", f"[{letters}]") for part in (outside, inside))
+    return "^" + f"[{letters}".join(parts) + "$"
