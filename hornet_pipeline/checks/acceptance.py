@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.checks.suite import covers
+from hornet_pipeline.checks.simple import runs_tests
+from hornet_pipeline.checks.suite import covers, file_of
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.kinds import is_test
 
 
 @dataclass(frozen=True)
@@ -51,15 +53,20 @@ class Acceptance:
             )
         before = {finding.id: finding.detail for finding in self.before}
 
-        def was_rewritten(check: Check) -> bool:
-            file = check.target.partition("::")[0]
-            return (
-                check.kind == "test"
-                and " failed" in before[check.id]
-                and any(covers(file, p) for p in rewritten)
-            )
+        def was_flaky(check: Check) -> bool:
+            first, _, rest = before[check.id].partition(" failed\n")
+            return check.kind == "test" and first in verdict.flaky and "\nAlso: " not in rest
 
-        if all(map(was_rewritten, failed)):
+        def was_rewritten(check: Check) -> bool:
+            if check.kind == "test":
+                return " failed" in before[check.id] and any(
+                    covers(file_of(check.target), p) for p in rewritten
+                )
+            return runs_tests(check) and any(map(is_test, rewritten))
+
+        if all(map(was_flaky, failed)):
+            return "The only checks that failed on the untouched source are flaky tests."
+        if all(was_rewritten(check) or was_flaky(check) for check in failed):
             return (
                 "The only checks that failed on the untouched source are tests that the change itself edited."
             )

@@ -1,7 +1,7 @@
 """Cutting a failure down to its assertion and frames, and recognising a missing dependency."""
 
 import re
-from pathlib import PurePosixPath
+from collections.abc import Iterator
 
 from hornet_pipeline.source.tree import Tree
 
@@ -12,6 +12,10 @@ _NOISE = re.compile(
 _FOREIGN_FRAME = re.compile(r'\s*(File ")?(/|\.\./|<frozen|\S*site-packages/)\S*(", line |:)\d+(, |: )in ')
 _CAUSE = re.compile(r"^E  |error|assert|panic|not ok|fail|expected|✖", re.IGNORECASE)
 _MISSING_MODULE = re.compile(r"No module named '?(\w+)|Cannot find (?:module|package) '([\w@][^']*)'")
+_NOT_FOUND = re.compile(
+    r"No module named '([\w.]+)'|cannot import name '(\w+)' from (?:[a-z ]+ )?'([\w.]+)'"
+    r"|Cannot find module '([^']+)'|[Nn]o such file or directory(?::|, open) '([^']+)'"
+)
 _MISSING_PROGRAM = re.compile(
     r"^(?:/bin/sh|sh|bash|make|/usr/bin/env): (?:(?:line )?\d+: )?\W?(\w[\w.+-]*)\W?: "
     r"(?:(?:command )?not found|No such file or directory)$",
@@ -39,13 +43,34 @@ def digest(output: str, limit: int = 700) -> str:
 
 def missing_module(output: str, tree: Tree, files: tuple[str, ...]) -> str | None:
     """A module that could not be imported, and that the project neither has nor may add."""
-    names = [python or node for python, node in _MISSING_MODULE.findall(output)]
-    ours = (
-        {part for path in (*tree.paths, *files) for part in PurePosixPath(path).with_suffix("").parts}
-        if names
-        else ()
-    )
-    return next((name for name in names if name not in ours), None)
+
+    def is_ours(name: str) -> bool:
+        for path in (*tree.paths, *files):
+            above, found, below = f"/{path}".partition(f"/{name}")
+            is_code = path in files or path.endswith((".py", ".js", ".ts"))
+            # A package's own yaml.py is not what `import yaml` finds.
+            if found and is_code and below[:1] in "./" and not tree.entry(f"{above[1:]}/__init__.py"):
+                return True
+        return False
+
+    names = dict.fromkeys(python or node for python, node in _MISSING_MODULE.findall(output))
+    return next((name for name in names if not is_ours(name)), None)
+
+
+def missing_plugin(output: str) -> str | None:
+    """An option in the project's pytest configuration that no installed plugin provides."""
+    found = re.search(r"(?:pytest|__main__\.py): error: unrecognized arguments: (-[\w-]+)", output)
+    return found[1] if found else None
+
+
+def wanted_files(output: str) -> Iterator[str]:
+    """Paths that would have satisfied an import or an `open` that failed."""
+    for module, name, package, script, file in _NOT_FOUND.findall(output):
+        stem = (module or f"{package}.{name}").replace(".", "/")
+        if script or file:
+            yield from (re.sub(r"^(\.\.?/)+", "", script or file) + end for end in ("", ".js"))
+        else:
+            yield from (f"{top}{stem}{end}" for top in ("", "src/") for end in (".py", "/__init__.py"))
 
 
 def missing_program(output: str) -> str | None:

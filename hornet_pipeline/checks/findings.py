@@ -1,5 +1,6 @@
 """What running checks finds. All of these are saved as evidence."""
 
+import re
 from dataclasses import dataclass, field
 
 
@@ -27,9 +28,11 @@ class SuiteRun:
     output: str
     seconds: float
     runner: str | None = None
-    """pytest or unittest, when the tests were seen one by one."""
+    """pytest, unittest, node or cargo, when the tests were seen one by one."""
     tests: dict[str, str] = field(default_factory=dict)
     details: dict[str, str] = field(default_factory=dict)
+    stopped: str | None = None
+    """Why Hornet ended it, if it did."""
 
     def having(self, outcome: str) -> list[str]:
         return [test for test, state in self.tests.items() if state == outcome]
@@ -37,6 +40,11 @@ class SuiteRun:
     @property
     def nothing_passes(self) -> bool:
         return not self.having("passed") if self.runner else not self.succeeded
+
+
+def _lacks(detail: str) -> str:
+    found = re.search(r"No module named '[\w.]+'", detail)
+    return f" ({found[0]})" if found else ""
 
 
 @dataclass(frozen=True)
@@ -55,11 +63,16 @@ class Baseline:
     def summary(self) -> list[str]:
         if self.suite is None:
             return ["No suite."]
-        passed, failing = len(self.suite.having("passed")), self.already_failing
+        suite, passed, failing = self.suite, len(self.suite.having("passed")), self.already_failing
         result = f"{passed} passed, {len(failing)} failed" if self.suite.runner else f"exit {self.suite.exit}"
         return [
             f"{self.suite.command}: {result}",
-            *(f"Already fails: {test}" for test in failing[:10]),
+            *(
+                [f"It {stopped}, so tests after that point guard nothing."]
+                if (stopped := suite.stopped)
+                else []
+            ),
+            *(f"Already fails: {test}{_lacks(suite.details.get(test, ''))}" for test in failing[:10]),
             *(f"Flaky, so it neither blocks nor proves: {test}" for test in self.flaky),
         ]
 

@@ -2,15 +2,17 @@
 
 import ast
 import builtins
+import os
 import posixpath
 import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from hornet_pipeline.manifest.examples import free_names
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.scope import matches
+from hornet_pipeline.source.scope import is_glob, matches
 from hornet_pipeline.source.text import parse_python
 from hornet_pipeline.source.tree import Tree
 
@@ -51,12 +53,22 @@ def module_of(tree: Tree, path: str) -> tuple[str, str]:
 
 def mentioning(tree: Tree, name: str, patterns: tuple[str, ...]) -> list[str]:
     """The Python files among `patterns` in which the name occurs."""
-    if all(tree.entry(pattern) or pattern.endswith(".py") and "*" not in pattern for pattern in patterns):  # noqa: RUF021
+    if all(tree.entry(pattern) or (pattern.endswith(".py") and not is_glob(pattern)) for pattern in patterns):
         return [path for path in patterns if path.endswith(".py") and name in (tree.text(path) or "")]
-    found = map(bytes.decode, tree.store.grep(tree.id, "-l", "-F", "-w", "-e", name))
-    return [
-        path for path in found if path.endswith(".py") and (matches(patterns, path) and not is_test(path))
-    ]
+    origin = tree.at(tree.origin)
+    changed = tree.changed_from(origin)
+    found = {*_holding(origin, name)} - {*changed} | {
+        path for path in changed if name in (tree.text(path) or "")
+    }
+    return sorted(
+        path for path in found if path.endswith(".py") and matches(patterns, path) and not is_test(path)
+    )
+
+
+@lru_cache(maxsize=256)
+def _holding(origin: Tree, name: str) -> tuple[str, ...]:
+    """Searched once for all candidates, so that an attempt costs what it changed."""
+    return tuple(map(os.fsdecode, origin.store.grep(origin.id, "-l", "-F", "-w", "-e", name)))
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -100,8 +112,8 @@ def _module(tree: Tree, name: str, chain: list[str], lookup: tuple[str, ...]) ->
             for path in (f"{folder}{stem}.py", f"{folder}{stem}/__init__.py"):
                 if tree.entry(path):
                     return Binding(name, stem.replace("/", "."), folder or ".", leaf=False, path=path)
-    for path in tree.paths:
-        if path.endswith((f"/{name}.py", f"/{name}/__init__.py")) and matches(lookup, path):
+    for path in tree.ending((f"/{name}.py", f"/{name}/__init__.py")):
+        if matches(lookup, path):
             folder, module = module_of(tree, path)
             return Binding(name, module, folder, path=path)
     return None

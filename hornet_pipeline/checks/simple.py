@@ -1,11 +1,18 @@
 """`file` and `run` checks."""
 
+import re
+from collections.abc import Sequence
+
 from hornet_pipeline.checks.bench import Bench
 from hornet_pipeline.checks.digest import digest
-from hornet_pipeline.checks.findings import Finding
+from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.suite import Tests, unretired
+from hornet_pipeline.checks.tests import explain
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree
+
+_FLAKY_TRIES = 6
 
 
 def _unmet(check: Check, text: str) -> list[str]:
@@ -25,13 +32,45 @@ def check_file(check: Check, data: bytes | None) -> Finding:
     return Finding(check.id, check.label, not problems, detail)
 
 
-def run_command(bench: Bench, tree: Tree, check: Check) -> Finding:
-    ran = bench.run(tree, check.target)
-    if stopped := bench.why_stopped(ran):
-        problem = stopped
-    elif ran.exit:
-        problem = f"exited with {ran.exit}"
+def runs_tests(check: Check) -> bool:
+    return check.kind == "test" or (check.kind == "run" and bool(re.search("test|make check", check.target)))
+
+
+def run_command(bench: Bench, tree: Tree, check: Check, tests: Tests, retire: Sequence[str]) -> Finding:
+    if runs_tests(check):
+        run = _past_flaky_tests(bench, tree, check.target, tests)
     else:
-        problem = " and ".join(f"its output {unmet}" for unmet in _unmet(check, ran.output))
-    detail = f"`{check.target}`: {problem}\n{digest(ran.output)}".strip() if problem else ""
-    return Finding(check.id, check.label, not problem, detail, ran.output)
+        ran = bench.run(tree, check.target)
+        stopped = bench.why_stopped(ran)
+        run = SuiteRun(check.target, ran.succeeded, ran.exit, ran.output, ran.seconds, stopped=stopped)
+    problem = run.stopped or (f"exited with {run.exit}" if run.exit else "")
+    problem = problem or " and ".join(f"its output {unmet}" for unmet in _unmet(check, run.output))
+    detail = f"`{check.target}`: {problem}\n{digest(run.output)}".strip() if problem else ""
+    if not problem and runs_tests(check) and tree != tests.snapshot:
+        dodged = [test for test in _dodged(tests.before(bench, check.target), run) if test not in tests.flaky]
+        if dodged := unretired(dodged, retire):
+            detail = f"`{check.target}` exited with 0, but {explain(run, dodged)}"
+    return Finding(check.id, check.label, not detail, detail, run.output)
+
+
+def _past_flaky_tests(bench: Bench, tree: Tree, command: str, tests: Tests) -> SuiteRun:
+    """Repeated rather than excused, since the command may have more to do after its tests."""
+    for _ in range(_FLAKY_TRIES):
+        run = tests.run(bench, tree, command=command)
+        failed = {test for test in run.having("failed") if "::" in test}
+        if run.succeeded or run.stopped or not failed:
+            break
+        tests.observe(bench, failed, (), runs=3, seconds=5, command=command)
+        if not tests.flaky.issuperset(run.having("failed")):
+            break
+    return run
+
+
+def _dodged(before: SuiteRun, run: SuiteRun) -> list[str]:
+    """Skipping a test, deleting it or ending the process gives exit 0 too."""
+    due = [*before.having("passed"), *(() if before.succeeded else before.having("failed"))]
+    unfinished = (*run.having("failed"), *run.having("never reached"))
+    return [
+        *(test for test in due if "::" in test and run.tests.get(test) != "passed"),
+        *(test for test in unfinished if test not in before.tests),
+    ]

@@ -1,16 +1,17 @@
 """Running the project's tests, and telling a broken test from a flaky one."""
 
-import json
 from collections.abc import Iterable, Sequence
 
-from hornet_pipeline.checks.bench import Bench, report_lines
+from hornet_pipeline.checks.bench import Bench
 from hornet_pipeline.checks.detect import PYTEST
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
+from hornet_pipeline.checks.outcomes import run_suite
+from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
 
 WHOLE_SUITE = "(the suite)"
 """Stands for the suite's exit code, which is judged like one more test."""
-_OUTCOMES = ("passed", "failed", "skipped", "deselected", "never reached")
+_MOST_SELECTED = 200
 
 
 def covers(name: str, test: str) -> bool:
@@ -18,26 +19,17 @@ def covers(name: str, test: str) -> bool:
     return name in (".", test) or test.startswith((f"{name}::", f"{name}/", f"{name}["))
 
 
-def run_suite(bench: Bench, tree: Tree, command: str, select: Sequence[str] = ()) -> SuiteRun:
-    env = {"HORNET_WATCH_TESTS": "1", "PYTEST_PLUGINS": "hornet_pytest", "HORNET_SELECT": json.dumps(select)}
-    ran = bench.run(tree, command, env=env)
-    runner, tests, details = None, dict[str, str](), dict[str, str]()
-    for line in report_lines(ran):
-        if line.get("runner") in ("pytest", "unittest"):
-            runner = runner or line["runner"]
-        test = line.get("test")
-        # A command may run a test twice; one failure stands.
-        if isinstance(test, str) and line.get("outcome") in _OUTCOMES and tests.get(test) != "failed":
-            tests[test], details[test] = line["outcome"], str(line.get("detail", ""))
-    details = {test: detail for test, detail in details.items() if detail}
-    stopped = bench.why_stopped(ran)
-    output = f"{ran.output}\nError: the command {stopped}." if stopped else ran.output
-    return SuiteRun(command, ran.succeeded, ran.exit, output, ran.seconds, runner, tests, details)
+def file_of(test: str) -> str:
+    return test.partition("::")[0]
+
+
+def unretired(tests: Iterable[str], retire: Sequence[str]) -> list[str]:
+    return [test for test in tests if not any(covers(name, test) for name in retire)]
 
 
 def passes(run: SuiteRun) -> set[str]:
     # Where tests are seen one by one, those that failed explain the exit code.
-    explained = run.succeeded or bool(run.runner and run.having("failed"))
+    explained = run.succeeded or bool(run.runner and run.having("failed") and not run.stopped)
     return {*run.having("passed"), *([WHOLE_SUITE] if explained else [])}
 
 
@@ -45,9 +37,8 @@ def take_baseline(bench: Bench, snapshot: Tree, command: str | None) -> Baseline
     if command is None:
         return Baseline(None)
     tests = Tests(snapshot, Baseline(run := run_suite(bench, snapshot, command)))
-    if (
-        run.seconds < 5 and not run.nothing_passes
-    ):  # a slower suite is repeated only when a verdict hangs on it
+    # A slower suite is repeated only when a verdict hangs on it.
+    if run.seconds < 5 and not run.nothing_passes:
         tests.observe(bench, (test for test in run.having("failed") if "::" in test), (), runs=3, seconds=5)
     return Baseline(run, tuple(sorted(tests.flaky)), tuple(sorted(bench.touched)))
 
@@ -58,50 +49,99 @@ class Tests:
     def __init__(self, snapshot: Tree, baseline: Baseline) -> None:
         self.snapshot, self.baseline = snapshot, baseline
         self.flaky = set(baseline.flaky)
-        self._seen: dict[tuple[str, ...], list[SuiteRun]] = {(): [baseline.suite] if baseline.suite else []}
+        self._seen: dict[tuple[str, ...], list[SuiteRun]] = {}
+        """Runs on the snapshot, by command and selection."""
+        if baseline.suite:
+            self._seen[baseline.suite.command,] = [baseline.suite]
 
-    def run(self, bench: Bench, tree: Tree, select: Sequence[str] = ()) -> SuiteRun:
+    def on(self, source: Tree) -> "Tests":
+        """For a later state of the user's own source, where tests may have come and gone."""
+        moved = Tests(source, self.baseline)
+        moved._seen.clear()
+        return moved
+
+    def run(self, bench: Bench, tree: Tree, select: Sequence[str] = (), command: str = "") -> SuiteRun:
         """The whole suite, or these tests, through the project's own command where that can run them."""
-        suite = self.baseline.suite
-        own = suite and (suite.runner or not select)
-        return run_suite(bench, tree, suite.command if suite and own else PYTEST, select[:200])
+        key = self._key(select, command)
+        run = run_suite(bench, tree, key[0], key[1:])
+        if tree == self.snapshot:
+            # Only runs of one command are compared: a test that fails alone may need another before it.
+            seen = self._seen.setdefault(key, [])
+            seen.append(run)
+            if not run.stopped and not seen[0].stopped:
+                self.flaky |= (passes(seen[0]) ^ passes(run)) - {WHOLE_SUITE}
+            if not command and not seen[0].runner and seen[0].succeeded != run.succeeded:
+                self.flaky.add(WHOLE_SUITE)
+        return run
+
+    def before(self, bench: Bench, command: str) -> SuiteRun:
+        """What a command does on the snapshot."""
+        return (self._seen.get((command,)) or [self.run(bench, self.snapshot, command=command)])[0]
 
     def observe(
-        self, bench: Bench, doubted: Iterable[str], select: Sequence[str], runs: int, seconds: float
+        self,
+        bench: Bench,
+        doubted: Iterable[str],
+        select: Sequence[str],
+        runs: int,
+        seconds: float,
+        command: str = "",
     ) -> None:
-        """Repeat one command on the snapshot, until the doubted tests have shown themselves flaky.
-
-        Only runs of the same command are compared: a test that fails alone may need another before it.
-        """
-        seen, doubted = self._seen.setdefault(tuple(select), []), set(doubted)
+        """Repeat one command on the snapshot, until the doubted tests have shown themselves flaky."""
+        seen, doubted = self._seen.setdefault(self._key(select, command), []), set(doubted)
         while (
             doubted - self.flaky
             and len(seen) < runs
             and (len(seen) < 2 or sum(r.seconds for r in seen) < seconds)
         ):
-            seen.append(self.run(bench, self.snapshot, select))
-            self.flaky |= (passes(seen[0]) ^ passes(seen[-1])) - {WHOLE_SUITE}
-            if not seen[0].runner and seen[0].succeeded != seen[-1].succeeded:
-                self.flaky.add(WHOLE_SUITE)
+            self.run(bench, self.snapshot, select, command)
 
     def broken(self, bench: Bench, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
-        """The tests that passed at the baseline and do not now."""
-        before = self.baseline.suite
-        assert before
-        expected = set(before.having("passed")) | ({WHOLE_SUITE} if before.succeeded else set())
-        lost = {test for test in expected - passes(run) if not any(covers(name, test) for name in retire)}
+        """The tests that passed at the baseline and do not now, and those that the change made and fails."""
+        lost = set(unretired(self._expected(tree, run) - passes(run), retire))
         # When retiring leaves nothing to run, pytest says so with exit 5.
         lost -= {WHOLE_SUITE} if retire and run.runner and run.exit == 5 else set()
-        if not lost or (run.runner and not lost & {*run.having("failed"), WHOLE_SUITE} and len(lost) > 20):
-            return sorted(lost)
+        vanished = run.runner and not lost & {*run.having("failed"), WHOLE_SUITE} and len(lost) > 20
+        if not lost or vanished or run.stopped:  # no flaky test explains these, and asking again is dear
+            return sorted(lost, key=lambda test: (test == WHOLE_SUITE, test))
         self.observe(bench, lost, (), runs=4, seconds=20)
         if doubted := lost - (self.flaky - {WHOLE_SUITE}):
             again = passes(self.run(bench, tree, [] if WHOLE_SUITE in doubted else sorted(doubted)))
-            if (
-                doubted <= again
-            ):  # so it comes and goes here; if it never does on the snapshot, the change is to blame
+            # It comes and goes here. If it never does on the snapshot, the change is to blame.
+            if doubted <= again:
                 self.observe(bench, doubted, (), runs=16, seconds=120)
             # An exit code cannot say which test failed, so even a flaky suite must be seen to pass.
             excused = self.flaky - ({WHOLE_SUITE} - again)
             return sorted(doubted - excused, key=lambda test: (test == WHOLE_SUITE, test))
         return []
+
+    def _expected(self, tree: Tree, run: SuiteRun) -> set[str]:
+        before = self.baseline.suite
+        assert before
+        failed = set(before.having("failed"))
+        # Tests in the files that the change wrote have a gate of their own.
+        spared = failed | set(filter(is_test, tree.changed_from(self.snapshot)))
+        turned_red = [
+            test
+            for test in run.having("failed")
+            if test not in failed and file_of(test) not in spared
+            if before.succeeded or (before.runner and test not in before.tests and not before.nothing_passes)
+        ]
+        return {*before.having("passed"), *turned_red, *([WHOLE_SUITE] if before.succeeded else [])}
+
+    def _key(self, select: Sequence[str], command: str) -> tuple[str, ...]:
+        whole = "." in select or len(select) > _MOST_SELECTED
+        return command or self._command_for(select), *(() if whole else select)
+
+    def _command_for(self, select: Sequence[str]) -> str:
+        suite = self.baseline.suite
+        if suite is None:
+            return PYTEST
+
+        def reaches(file: str) -> bool:
+            is_new = suite.runner == "unittest" and not self.snapshot.entry(file)
+            return is_new or file in (".", suite.runner) or any(covers(file, test) for test in suite.tests)
+
+        return (
+            suite.command if suite.runner == "pytest" or all(map(reaches, map(file_of, select))) else PYTEST
+        )

@@ -7,11 +7,13 @@ from hornet_pipeline.checks.bench import Bench
 from hornet_pipeline.checks.detect import PYTEST_FILE
 from hornet_pipeline.checks.digest import digest
 from hornet_pipeline.checks.findings import Finding, SuiteRun
-from hornet_pipeline.checks.suite import WHOLE_SUITE, Tests, covers
+from hornet_pipeline.checks.suite import WHOLE_SUITE, Tests, covers, file_of, unretired
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import parse_python
 from hornet_pipeline.source.tree import Tree
+
+_PYTHON = ("pytest", "unittest")
 
 
 def explain(run: SuiteRun, tests: Sequence[str]) -> str:
@@ -20,6 +22,9 @@ def explain(run: SuiteRun, tests: Sequence[str]) -> str:
     if test == WHOLE_SUITE:
         return f"`{run.command}` exited with {run.exit}\n{digest(run.output)}"
     outcome = run.tests.get(test, "never reached")
+    if run.stopped and outcome != "failed":
+        reached = next(iter(run.having("never reached")), None)
+        return f"`{run.command}` {run.stopped}" + (f", in {reached}" if reached else "")
     # A test that was never collected is explained by its file's error, or else by the runner's output.
     above = (detail for name, detail in run.details.items() if covers(name, test))
     cause = run.details.get(test) or next(
@@ -43,19 +48,13 @@ def run_test_checks(
     if not checks:
         return []
     select = sorted({check.target for check in checks})
-    select = [] if "." in select and tests.baseline.suite else select
     run = tests.run(bench, tree, select)
-    before = tests.baseline.suite.tests if tests.baseline.suite else {}
-    known = [test for test in before if "::" in test and not any(covers(name, test) for name in retire)]
+    untouched, before = tree == tests.snapshot, tests.baseline.suite.tests if tests.baseline.suite else {}
+    known = () if untouched else unretired((test for test in before if "::" in test), retire)
     failing = {check.id: _not_passed(run, check.target, known) for check in checks}
-    failed = {
-        test
-        for names in failing.values()
-        for test in names
-        if run.tests.get(test) == "failed" and "::" in test
-    }
-    doubted = failed if tree == tests.snapshot else {test for test in failed if before.get(test) == "passed"}
-    tests.observe(bench, doubted, select, runs=4, seconds=20)
+    failed = {test for names in failing.values() for test in names if run.tests.get(test) == "failed"}
+    doubted = (test for test in failed if "::" in test and tests.snapshot.entry(file_of(test)))
+    tests.observe(bench, doubted if run.runner in _PYTHON else failed, select, runs=4, seconds=20)
     findings = []
     for check in checks:
         names = [test for test in failing[check.id] if not (test in tests.flaky and test in failed)]
@@ -79,6 +78,28 @@ def _defined_tests(path: str, text: str | None) -> set[str]:
     return found
 
 
+def rewritten_test(tree: Tree, tests: Tests, named: Sequence[str]) -> str | None:
+    """A runner can be set to find tests in any file, and a glob must not open those to the model either."""
+    before = tests.baseline.suite.tests if tests.baseline.suite else {}
+    for path in tree.changed_from(tests.snapshot):
+        if path.endswith(".py") and path not in named:
+            own = [test for test in before if test.startswith(f"{path}::")]
+            old, new = (_functions(state.text(path)) if own else {} for state in (tests.snapshot, tree))
+            for test in own:
+                name = test.partition("[")[0].rpartition("::")[2]
+                if old.get(name) != new.get(name):
+                    return f"{test} is a test, and may not change"
+    return None
+
+
+def _functions(text: str | None) -> dict[str, list[str]]:
+    module, found = parse_python(text or ""), dict[str, list[str]]()
+    for node in ast.walk(module) if module else ():
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            found.setdefault(node.name, []).append(ast.dump(node))
+    return found
+
+
 def added_tests(
     bench: Bench, tree: Tree, tests: Tests, run: SuiteRun | None, required: bool
 ) -> Finding | None:
@@ -89,7 +110,9 @@ def added_tests(
     for path in filter(PYTEST_FILE.search, files):
         added |= _defined_tests(path, tree.text(path)) - _defined_tests(path, snapshot.text(path))
     if run and before:
-        added |= {test for test in run.tests.keys() - before.tests.keys() if test.partition("::")[0] in files}
+        # Node and cargo do not say which file a test is in.
+        homes = {*files, run.runner} if files and before.runner else {*files}
+        added |= {test for test in run.tests.keys() - before.tests.keys() if file_of(test) in homes}
     label = "added tests ran and passed"
     if added:
         if not run or any(not any(covers(name, test) for test in run.tests) for name in added):
@@ -100,7 +123,7 @@ def added_tests(
         )
     # Other languages' tests are not seen one by one: a test file that grew stands for an added test.
     grown = [path for path in files if len(tree.read(path) or b"") > len(snapshot.read(path) or b"")]
-    if any(not path.endswith(".py") for path in grown) and not (run and run.runner):
+    if any(not path.endswith(".py") for path in grown) and not (before and before.runner):
         if run is None:
             return Finding("added-tests", label, False, "no suite can run them") if required else None
         return Finding(

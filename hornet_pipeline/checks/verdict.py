@@ -12,7 +12,7 @@ from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
 from hornet_pipeline.checks.matching import matches_inputs
 from hornet_pipeline.checks.simple import check_file, run_command
 from hornet_pipeline.checks.suite import Tests
-from hornet_pipeline.checks.tests import added_tests, explain, run_test_checks
+from hornet_pipeline.checks.tests import added_tests, explain, rewritten_test, run_test_checks
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.text import parse_python
@@ -40,7 +40,7 @@ def run_checks(
     """Findings in batches, from the cheapest kind to the dearest."""
     yield [check_file(check, tree.read(check.target)) for check in checks if check.kind == "file"]
     yield run_examples(bench, tree, [check for check in checks if check.kind in ("example", "result")])
-    yield from ([run_command(bench, tree, check)] for check in checks if check.kind == "run")
+    yield from ([run_command(bench, tree, check, tests, retire)] for check in checks if check.kind == "run")
     yield run_test_checks(bench, tree, [check for check in checks if check.kind == "test"], tests, retire)
 
 
@@ -90,8 +90,9 @@ class _Judging:
     def gates(self) -> Iterator[list[Finding]]:
         bench, tree, standard = self.bench, self.tree, self.standard
         outside = [path for path in tree.changed_from(self.snapshot) if not standard.scope.permits(path)]
+        trespass = rewritten_test(tree, self.tests, standard.scope.files)
         yield _gate(
-            "scope", "only permitted files changed", f"{outside[0]} may not change" if outside else None
+            "scope", "only permitted files changed", f"{outside[0]} may not change" if outside else trespass
         )
         yield _gate("change", "the code changed", self.no_change())
         trick = gaming.static_trick(tree, self.snapshot) or gaming.exits_on_import(bench, tree, self.snapshot)

@@ -6,16 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hornet_pipeline.coding.excerpt import Block, show
+from hornet_pipeline.coding.excerpt import SMALL, Block, show
 from hornet_pipeline.coding.relevance import Focus, ranked
 from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.source.scope import matches
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.scope import matching
 from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree
 
 FEW = 4
-"""Up to this many permitted files are all shown. Of more, the most relevant are."""
+"""Up to this many permitted files are all shown, or three times as many small ones. Of more, the most relevant."""
 RELATED_CHARS = 2000
+_FAILED_TEST = re.compile(r"^(?:FAILED )?(\S+\.py::[\w:]+)", re.M)
 _IMPORT = re.compile(
     r"^\s*(?:from (\.*)([\w.]*) import ([\w, ]*)|import ([\w.]+))|['\"](\.\.?/[\w./-]+)['\"]", re.M
 )
@@ -39,6 +41,8 @@ class Material:
     checks: Sequence[Check]
     wording: str
     failure: str = ""
+    clues: str = ""
+    """How the checks failed before any change. It guides the choice of code, and is not shown."""
 
     def text(self, path: str) -> str | None:
         if path in self.outside and self.outside[path].is_file():
@@ -48,11 +52,13 @@ class Material:
 
 def gather(material: Material, room: int) -> Shelf:
     tree, shelf = material.tree, Shelf()
-    focus, tests = _focus(material)
+    wording, tests = _wording(material)
+    focus = Focus.on(wording, material.failure or material.clues)
     shelf.new = [path for path in material.permitted if not tree.entry(path)]
     editable = [path for path in material.permitted if tree.entry(path)]
-    if len(editable) > FEW:
-        order = ranked(tree, editable, Focus(Focus.on(material.wording).terms, focus.lines))
+    if len(editable) > FEW and not _all_small(tree, editable, min(room, 2 * SMALL)):
+        # Only words that stay the same over attempts are searched for, so the project is searched once.
+        order = ranked(tree, editable, Focus(Focus.on(wording).terms, focus.lines), {*_imported(tree, tests)})
         changed = set(tree.changed_from(tree.at(tree.origin)))
         top = [path for path, score in order[:FEW] if score >= order[0][1] / 3]
         editable = list(dict.fromkeys([*top, *(path for path, _ in order if path in changed)]))[: 2 * FEW]
@@ -86,22 +92,32 @@ def gather(material: Material, room: int) -> Shelf:
     return shelf
 
 
-def _focus(material: Material) -> tuple[Focus, list[str]]:
+def _all_small(tree: Tree, paths: Sequence[str], room: int) -> bool:
+    return len(paths) <= 3 * FEW and sum(Block(path, tree.text(path) or "").size for path in paths) <= room
+
+
+def _tests(material: Material) -> Iterator[str]:
+    """The tests that checks name, and those that a command among the checks was seen to fail in."""
+    yield from (check.target for check in material.checks if check.kind == "test" and "::" in check.target)
+    yield from _FAILED_TEST.findall(material.clues)
+    for check in material.checks:
+        words = check.target.split() if check.kind in ("test", "run") else ()
+        yield from (word for word in words if is_test(word) and f"{word}::" not in material.clues)
+
+
+def _wording(material: Material) -> tuple[str, list[str]]:
     """A test that must pass says, in its own source, which names matter."""
     wording, files = [material.wording], []
-    for check in material.checks:
-        path, _, name = check.target.partition("::") if check.kind == "test" else ("", "", "")
+    for test in list(dict.fromkeys(_tests(material)))[:FEW]:
+        path, _, name = test.partition("::")
         if text := material.tree.text(path):
             files.append(path)
-            names = (
-                [re.split(r"::|\[", name)[-1 - ("[" in name)]]
-                if name
-                else re.findall(r"def (test\w*)", text)[:4]
-            )
+            named = [name.partition("[")[0].rpartition("::")[2]]
+            names = named if name else re.findall(r"def (test\w*)", text)[:FEW]
             wording.append(" ".join(f"`{name}`" for name in names))
             blocks = show(path, text, Focus.on(wording[-1]), RELATED_CHARS, needed=False)
             wording += [f"{call}()" for block in blocks for call in re.findall(r"(\w+)\(", block.text)]
-    return Focus.on("\n".join(wording), material.failure), files
+    return "\n".join(wording), files
 
 
 def _declared(material: Material) -> Iterator[str]:
@@ -109,7 +125,7 @@ def _declared(material: Material) -> Iterator[str]:
         if pattern in material.outside or material.tree.entry(pattern):
             yield pattern
         else:
-            yield from (path for path in material.tree.paths if matches((pattern,), path))
+            yield from matching(material.tree, pattern)
 
 
 def _imported(tree: Tree, paths: Sequence[str]) -> Iterator[str]:

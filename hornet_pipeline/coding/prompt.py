@@ -82,7 +82,11 @@ class _Draft:
         files = tuple(dict.fromkeys((*(job.all_files if verdict else job.own_files), *made)))
         wording = "\n".join([goal.text, job.cell.task, *(check.target for check in checks)])
         reads = (*goal.reads, *job.cell.reads)
-        self.material = Material(base, files, reads, job.session.outside, checks, wording, self.failure)
+        own = {check.id for check in checks}
+        clues = "\n".join(found.detail for found in job.standard.acceptance.before if found.id in own)
+        self.material = Material(
+            base, files, reads, job.session.outside, checks, wording, self.failure, clues
+        )
         self.may_look = not job.budget.no_tools()
         self.answers = notes.answers(job.session)
         self.looks: list[tuple[int, Look]] = [

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -52,8 +52,8 @@ class Part:
     """For a method, the line that opens its class."""
 
 
-def ranked(tree: Tree, paths: Iterable[str], focus: Focus) -> list[tuple[str, float]]:
-    """Best first. A rare word counts for more than a common one."""
+def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -> list[tuple[str, float]]:
+    """Best first. A rare word counts for more than a common one. `imported` are what the goal's tests import."""
     terms = tuple(sorted(focus.terms, key=lambda term: (-focus.terms[term], term))[:40])
     scores: dict[str, float] = defaultdict(float)
     for (term, defines), holders in _holders(tree.at(tree.origin), terms).items():
@@ -63,7 +63,12 @@ def ranked(tree: Tree, paths: Iterable[str], focus: Focus) -> list[tuple[str, fl
 
     def score(path: str) -> float:
         stem = path.rpartition("/")[2].partition(".")[0].lower()
-        return scores.get(path, 0) + 4 * wanted.get(stem, 0) + 20 * (path in focus.lines)
+        return (
+            scores.get(path, 0)
+            + 4 * wanted.get(stem, 0)
+            + 20 * (path in focus.lines)
+            + 4 * (path in imported)
+        )
 
     return sorted(((path, score(path)) for path in paths), key=lambda pair: -pair[1])
 

@@ -77,7 +77,7 @@ def _checks_pass(root: Root, run: Run, source: str, settings: Settings, report: 
         checks = standing_checks(run)
         name = run.records.next_name("verification/applied-")
         tree = session.snapshot.at(source)
-        batches = run_checks(session.bench(name), tree, checks, session.tests, session.goal.retire)
+        batches = run_checks(session.bench(name), tree, checks, session.tests.on(tree), session.goal.retire)
         findings = [finding for batch in batches for finding in batch]
         run.records.add(name, {"tree": source, "findings": findings})
     for finding in findings:

@@ -4,8 +4,9 @@ import re
 from pathlib import PurePosixPath
 
 _TEST = re.compile(
-    r"""(^|/)(tests?|__tests__|specs?|testdata)/
-      | (^|/)(test_[^/]*|tests?\.py|[^/]*_tests?\.\w+|[^/]*[._](test|spec)\.\w+|test\.\w+)$""",
+    r"""(^|/)(tests?|__tests__|__snapshots__|specs?|testdata)/
+      | (^|/)(test_[^/]*|(run)?tests?\.py|[^/]*_tests?\.\w+|[^/]*[._](test|spec)\.\w+|test\.\w+)$
+      | (^|/)(test-[^/]*|[^/]*-test)\.[cm]?[jt]s$""",
     re.VERBOSE,
 )
 _RUNNER = re.compile(
@@ -16,7 +17,7 @@ _RUNNER = re.compile(
       | Cargo\.toml | \.cargo/.* | go\.(mod|work) | (GNUm|M|m)akefile
     )$
     # A module of the project by one of these names would be run in the real runner's place.
-    | ^(src/)?(pytest|_pytest|pluggy|unittest)(\.py$|/)""",
+    | ^(src/)?(pytest|_pytest|pluggy|unittest|hornet_(pytest|unittest|outcomes))(\.py$|/)""",
     re.VERBOSE,
 )
 _SECRET = re.compile(
@@ -38,6 +39,10 @@ def is_test(path: str) -> bool:
 
 def configures_runner(path: str) -> bool:
     return bool(_RUNNER.search(path))
+
+
+def is_dependency(path: str) -> bool:
+    return bool(re.search(r"(^|/)(\.?venv|node_modules|site-packages)/", path))
 
 
 def is_secret(path: str, data: bytes) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from hornet_pipeline.source.kinds import configures_runner, is_secret, is_test
+from hornet_pipeline.source.kinds import configures_runner, is_dependency, is_secret, is_test
 from hornet_pipeline.source.tree import Tree
 
 _NEVER = frozenset({"", ".", "..", ".git", ".hornet"})
@@ -34,6 +34,12 @@ def matches(patterns: Iterable[str], path: str) -> bool:
     )
 
 
+def matching(tree: Tree, pattern: str) -> list[str]:
+    """The files that a glob or folder stands for. Only the folder that it starts in is searched."""
+    folder = re.split(r"[*?\[]", f"{pattern}/")[0].rpartition("/")[0]
+    return [path for path in (tree.under(folder) if folder else tree.paths) if matches((pattern,), path)]
+
+
 def is_plain(path: str) -> bool:
     """Relative, normalised, and clear of git's and Hornet's own folders on any file system."""
     parts = {part.lower().rstrip(". ") for part in path.split("/")}
@@ -56,9 +62,8 @@ class Scope:
             return False
         if path in self.files:
             return True
-        return (
-            matches(self.files, path) and not is_protected(path, self.snapshot) and not is_secret(path, b"")
-        )
+        barred = is_protected(path, self.snapshot) or is_secret(path, b"") or is_dependency(path)
+        return matches(self.files, path) and not barred
 
     def named(self, tree: Tree) -> tuple[str, ...]:
         """The permitted files that exist, and those that are named and may be made."""
@@ -67,7 +72,7 @@ class Scope:
             if tree.entry(pattern):
                 found.append(pattern)
             else:
-                inside = [path for path in tree.paths if matches((pattern,), path)]
+                inside = matching(tree, pattern)
                 found += inside if inside or is_glob(pattern) else [pattern]
         return tuple(path for path in dict.fromkeys(found) if self.permits(path) and tree.can_hold(path))
 

@@ -32,6 +32,11 @@ def is_environment(folder: Path) -> bool:
     return os.path.exists(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
 
 
+def _is_built(folder: Path) -> bool:
+    """Cargo and other tools mark their output with this file."""
+    return is_environment(folder) or os.path.exists(folder / "CACHEDIR.TAG")
+
+
 def read_content(path: Path) -> Content | None:
     """A file or link as the store would hold it; None where there is neither."""
     try:
@@ -87,8 +92,8 @@ def take(
 
 def _listed(store: Store, folder: Path) -> Iterator[str]:
     """What git tracks or would offer to track, nested repositories included."""
-    environments = [f"/{child.name}/" for child in folder.iterdir() if is_environment(child)]
-    excludes = [f"--exclude={name}" for name in (*_NEVER_WALKED, *_CACHES, *environments)]
+    built = [f"/{child.name}" for child in folder.iterdir() if _is_built(child)]
+    excludes = [f"--exclude={name}" for name in (*_NEVER_WALKED, *_CACHES, *built)]
     listing = ("ls-files", "-z", "--others", "--exclude-standard", *excludes)
     # check-ignore says 1 for a folder that a repository holds, 0 for one it ignores, 128 for no repository.
     top = work_tree(folder)
@@ -102,9 +107,13 @@ def _listed(store: Store, folder: Path) -> Iterator[str]:
         found = git(f"--git-dir={store.folder}", "--work-tree=.", *listing, cwd=folder)
     if found.returncode:
         raise BadInput(f"git could not list {folder}: {found.stderr.decode(errors='replace').strip()}")
-    for name in map(os.fsdecode, found.stdout.split(b"\0")[:-1]):
+    names = [os.fsdecode(name) for name in found.stdout.split(b"\0")[:-1]]
+    # An environment further down shows itself only in the listing. One without programs is a test's fixture.
+    marked = (name.removesuffix("pyvenv.cfg") for name in names if name.endswith("/pyvenv.cfg"))
+    environments = tuple(name for name in marked if (folder / name / "bin/python").is_symlink())
+    for name in names:
         path = name.rstrip("/")
-        if path == "." or ".hornet" in path.split("/"):
+        if path == "." or ".hornet" in path.split("/") or name.startswith(environments):
             continue
         inner = f"{folder}/{path}"
         if os.path.isdir(inner) and not os.path.islink(inner):

@@ -1,8 +1,10 @@
 """One state of the project."""
 
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import filterfalse
 
 from hornet_pipeline.source.store import FILE, LINK, Change, Content, Entry, Store
 from hornet_pipeline.source.text import shown
@@ -24,9 +26,20 @@ class Tree:
 
     @cached_property
     def paths(self) -> tuple[str, ...]:
-        known, differences = self.store.entries(self.origin), self._differences
-        kept = (path for path in known if path not in differences)
-        return tuple(sorted((*kept, *(path for path, entry in differences.items() if entry))))
+        return tuple(self._moved(_sorted_paths(self.at(self.origin)), lambda path: True))
+
+    def under(self, folder: str) -> list[str]:
+        known, prefix = _sorted_paths(self.at(self.origin)), f"{folder}/"
+        inside = known[bisect_left(known, prefix) : bisect_left(known, f"{folder}0")]  # 0 follows /
+        return self._moved(inside, lambda path: path.startswith(prefix))
+
+    def ending(self, endings: tuple[str, ...]) -> list[str]:
+        return self._moved(_ending(self.at(self.origin), endings), lambda path: path.endswith(endings))
+
+    def _moved(self, known: Sequence[str], belongs: Callable[[str], bool]) -> list[str]:
+        """Some of the origin's paths, as they are in this tree."""
+        made = [path for path, entry in self._differences.items() if entry and belongs(path)]
+        return sorted([*filterfalse(self._differences.__contains__, known), *made])
 
     def entry(self, path: str) -> Entry | None:
         if path in self._differences:
@@ -53,7 +66,7 @@ class Tree:
         parts = path.split("/")
         if any(self.entry("/".join(parts[:depth])) for depth in range(1, len(parts))):
             return False
-        return not any(other.startswith(f"{path}/") for other in self.paths)
+        return not self.under(path)
 
     def changes_from(self, old: "Tree") -> tuple[Change, ...]:
         return self.store.changes(old.id, self.id)
@@ -72,3 +85,13 @@ class Tree:
             return Content(entry.mode if entry else FILE, data)
 
         return self.with_contents({p: None if d is None else content(p, d) for p, d in files.items()})
+
+
+@lru_cache(maxsize=2)
+def _sorted_paths(origin: Tree) -> list[str]:
+    return sorted(origin.store.entries(origin.id))
+
+
+@lru_cache(maxsize=256)
+def _ending(origin: Tree, endings: tuple[str, ...]) -> list[str]:
+    return [path for path in _sorted_paths(origin) if path.endswith(endings)]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.source.snapshot import is_environment
+from hornet_pipeline.source.snapshot import is_environment, work_tree
 from hornet_pipeline.workers import lending
 
 _USUAL_ENVIRONMENTS = (".venv", "venv")
@@ -83,8 +83,11 @@ def _interpreter(source: Path, python: str | None) -> Path:
     inside = sorted(
         filter(is_environment, source.iterdir()), key=lambda p: (p.name not in _USUAL_ENVIRONMENTS, p)
     )
+    # In a workspace of several packages, the environment is at the top of the repository.
+    top = work_tree(source) or source
+    above = [folder / ".venv" for folder in source.parents if folder.is_relative_to(top)]
     active = [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
-    pythons = (folder / "bin" / "python" for folder in (*inside, *active))
+    pythons = (folder / "bin" / "python" for folder in (*inside, *above, *active))
     return next((path for path in pythons if path.is_file()), None) or _fallback()
 
 

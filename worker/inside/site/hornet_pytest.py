@@ -27,30 +27,46 @@ def pytest_configure(config: Any) -> None:
 
 class Watcher:
     def __init__(self, config: Any, outcomes: Outcomes, selected: list[str]) -> None:
-        self.prefix = relative(config.rootdir) + "/"
+        self.rootdir = str(config.rootdir)
+        self.files: dict[str, str] = {}
         self.outcomes = outcomes
         self.selected = tuple(selected)
         self.states: dict[str, str] = {}
 
     def name(self, node: Any) -> str:
-        return str(node.nodeid if self.prefix == "./" else self.prefix + node.nodeid)
+        """From the project's top. Pytest's own names start at its rootdir, which need not hold the file."""
+        file, separator, rest = str(node.nodeid).partition("::")
+        return (self.files.get(node.nodeid) or relative(os.path.join(self.rootdir, file))) + separator + rest
+
+    def locate(self, node: Any) -> None:
+        self.files[node.nodeid] = relative(getattr(node, "path", None) or node.fspath)
 
     def record(self, node: Any, outcome: str, detail: str = "") -> None:
         self.states[node.nodeid] = outcome
         self.outcomes.record(self.name(node), outcome, detail)
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        for item in items:
+            self.locate(item)
         if self.selected:
             starts = tuple(name + end for name in self.selected for end in ("::", "/", "[", "\0"))
             items[:] = [item for item in items if f"{self.name(item)}\0".startswith(starts)]
 
     def pytest_collection_finish(self, session: Any) -> None:
         for item in session.items:
+            self.locate(item)
             self.record(item, "never reached")
 
     def pytest_deselected(self, items: list[Any]) -> None:
         for item in items:
+            self.locate(item)
             self.record(item, "deselected")
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        self.locate(collector)
+
+    def pytest_runtest_protocol(self, item: Any) -> None:
+        self.locate(item)  # again, since files outside the rootdir can share a name
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:

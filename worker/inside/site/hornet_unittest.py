@@ -24,7 +24,12 @@ def name(test: Any) -> str:
     file = getattr(sys.modules.get(kind.__module__), "__file__", None)
     if kind.__name__ in ("_FailedTest", "ModuleSkipped"):  # stands for a module that was not loaded
         return f"{test._testMethodName.replace('.', '/')}.py"
-    if not file or relative(file).startswith(".."):
+    # The standard library lies inside the project when a conda environment does.
+    if (
+        not file
+        or relative(file).startswith("..")
+        or kind.__module__.split(".")[0] in ("unittest", "doctest")
+    ):
         return str(test.id())
     return f"{relative(file)}::{kind.__qualname__}::{test._testMethodName}"
 
@@ -47,8 +52,7 @@ def watch() -> None:
         runner.resultclass, runner.failfast = Result, False
         result = original(runner, suite)
         for outcome, tests in (
-            ("skipped", [(test, why) for test, why in result.skipped if not hasattr(test, "test_case")]),
-            ("skipped", result.expectedFailures),
+            ("skipped", result.skipped + result.expectedFailures),
             ("failed", [(test, "unexpected success") for test in result.unexpectedSuccesses]),
             ("failed", result.failures + result.errors),
         ):

@@ -1,6 +1,6 @@
 """Runs at the start of every Python process in a worker."""
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH, UP036
 
 import os
 import sys
@@ -17,7 +17,10 @@ def _run_the_one_this_hides() -> None:
 
 
 _run_the_one_this_hides()
-if "HORNET_LENT" in os.environ and PathFinder.find_spec("pytest") is None:
+# The lent pytest does not run on older versions.
+if sys.version_info[:2] >= (3, 10) and "HORNET_LENT" in os.environ and PathFinder.find_spec("pytest") is None:
     sys.path.append(os.environ["HORNET_LENT"])
 if os.environ.get("HORNET_WATCH_TESTS"):
     __import__("hornet_unittest").watch()
+if os.environ.get("HORNET_TRACE"):
+    __import__("hornet_lines").watch()
