@@ -29,7 +29,8 @@ def freeze(session: Session) -> Acceptance:
         return [found[check.id] for check in checks]
 
     own = [replace(check, lookup=session.plan.files) for check in goal.all_checks]
-    checks = list({check.id: check for check in (*_inherited(session), *own)}.values())
+    # An ancestor's check that the revision restates stays the ancestor's, and so beyond doubt.
+    checks = list({check.id: check for check in (*own, *_inherited(session))}.values())
     before = {finding.id: finding for finding in trial(checks)}
     for check in checks:
         _check_usable(session, check, before[check.id])

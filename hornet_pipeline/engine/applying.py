@@ -1,5 +1,6 @@
 """`apply` and `apply --undo`: the only code that leads to a change in the user's source."""
 
+import shlex
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -47,12 +48,12 @@ def apply(root: Root, run: Run, choices: Choices, report: Reporter) -> Written:
             if isinstance(merged, Conflict):
                 raise Failed(
                     f"Nothing was written: the change conflicts with your edits in {', '.join(merged.paths)}. "
-                    f"To redo it on the source as it is now: hornet build {revision.checkpoint.goal.manifest}"
+                    f"To redo it on the source as it is now: hornet build {_manifests(pending)}"
                 )
             tree = merged
         is_merged = tree.id != run.completion().tree
         if is_merged:
-            _recheck(root, run, current, tree, choices, report)
+            _recheck(root, pending, current, tree, choices, report)
         # Only this run's checks were seen to hold: it may have retired an ancestor's.
         holds = {r.name: landed.agreement(goal, tree.id) if r is run else "with a revision" for r in pending}
         marks = {
@@ -79,7 +80,8 @@ def _require_completed(root: Root, run: Run) -> None:
 def _not_built(run: Run) -> Failed:
     manifest = run.checkpoint.goal.manifest
     return Failed(
-        f"Nothing was written: {manifest} changed since it was built. First: hornet build {manifest}"
+        f"Nothing was written: {manifest}{' or an ancestor' if run.checkpoint.parent else ''} changed since it was built. "
+        f"First: hornet build {manifest}"
     )
 
 
@@ -103,7 +105,15 @@ def _unapplied(root: Root, chain: list[Run], current: Tree) -> list[Run]:
     return pending
 
 
-def _recheck(root: Root, run: Run, current: Tree, tree: Tree, choices: Choices, report: Reporter) -> None:
+def _manifests(runs: list[Run]) -> str:
+    """A revision takes in the user's edits only through its ancestors, so all are named."""
+    return shlex.join(run.checkpoint.goal.manifest for run in runs)
+
+
+def _recheck(
+    root: Root, runs: list[Run], current: Tree, tree: Tree, choices: Choices, report: Reporter
+) -> None:
+    run = runs[-1]
     report(StepStarted("checks, on the change merged with your edits"))
     settings = resolve(run.checkpoint.goal, choices.over(run.checkpoint.choices))
     with open_session(root, run, settings, report) as session:
@@ -120,7 +130,7 @@ def _recheck(root: Root, run: Run, current: Tree, tree: Tree, choices: Choices, 
         failure = verdict.failures[0]
         raise Failed(
             f"Nothing was written: merged with your edits, the change fails `{failure.label}`:\n{failure.detail}\n"
-            f"To redo it on the source as it is now: hornet build {run.checkpoint.goal.manifest}"
+            f"To redo it on the source as it is now: hornet build {_manifests(runs)}"
         )
 
 
@@ -140,6 +150,11 @@ def undo(root: Root, run: Run) -> Written:
         for other in together:
             locks.enter_context(root.hold(other))
         names = [other.name for other in together]
+        if later := [r.name for r in landed.applied_revisions(root, run) if r.name not in names]:
+            raise Failed(
+                f"Nothing was written: the revision {later[-1]} builds on {run.name}. "
+                f"First: hornet apply {shlex.quote(later[-1])} --undo"
+            )
         carry_out(
             root, Journal(run.checkpoint.goal.source, applied.after, applied.before, dict.fromkeys(names))
         )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.suite import covers
 from hornet_pipeline.checks.verdict import run_checks
 from hornet_pipeline.coding.doubts import amend
 from hornet_pipeline.engine.opening import open_session
@@ -74,10 +75,19 @@ def _before(root: Root, completion: Completion) -> dict[str, Content | None]:
 
 def _checks_pass(root: Root, run: Run, source: str, settings: Settings, report: Reporter) -> bool:
     with open_session(root, run, settings, report) as session:
-        checks = standing_checks(run)
+        # Held to a check that its revision has retired, a goal would undo that revision.
+        retired = [name for later in applied_revisions(root, run) for name in later.checkpoint.goal.retire]
+        checks = [
+            check
+            for check in standing_checks(run)
+            if not {check.id, f"{check.inherited_from or run.name}.{check.id}"} & {*retired}
+            and not (check.kind == "test" and any(covers(name, check.target) for name in retired))
+        ]
         name = run.records.next_name("verification/applied-")
         tree = session.snapshot.at(source)
-        batches = run_checks(session.bench(name), tree, checks, session.tests.on(tree), session.goal.retire)
+        batches = run_checks(
+            session.bench(name), tree, checks, session.tests.on(tree), (*session.goal.retire, *retired)
+        )
         findings = [finding for batch in batches for finding in batch]
         run.records.add(name, {"tree": source, "findings": findings})
     for finding in findings:
@@ -95,4 +105,14 @@ def standing_checks(run: Run) -> list[Check]:
         if (c.author == "model" or c.amended or c.inherited_from) and c.id not in goal.retire
     ]
     own, _ = amend([replace(check, lookup=lookup) for check in goal.all_checks], run.questions)
-    return list({check.id: check for check in (*frozen, *own)}.values())
+    inherited = [check for check in frozen if check.inherited_from]
+    return list({check.id: check for check in (*frozen, *own, *inherited)}.values())
+
+
+def applied_revisions(root: Root, run: Run) -> list[Run]:
+    """The run's descendants that are in the source, parents first."""
+    applied, found = [other for other in root.readable_runs() if other.checkpoint.is_applied], [run]
+    for known in found:
+        children = [r for r in applied if r.checkpoint.parent and r.checkpoint.parent.name == known.name]
+        found += [child for child in children if child.name not in [r.name for r in found]]
+    return found[1:]
