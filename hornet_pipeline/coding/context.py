@@ -43,6 +43,8 @@ class Material:
     failure: str = ""
     clues: str = ""
     """How the checks failed before any change. It guides the choice of code, and is not shown."""
+    follows_imports: bool = True
+    """A revision is shown only its files and what it declares."""
 
     def text(self, path: str) -> str | None:
         if path in self.outside and self.outside[path].is_file():
@@ -68,11 +70,8 @@ def gather(material: Material, room: int) -> Shelf:
         path: text for path in (*editable, *reads[: 3 * FEW]) if (text := material.text(path)) is not None
     }
     shelf.unshown += [path for path in reads if path not in texts]
-    related = [
-        path
-        for path in dict.fromkeys((*tests, *focus.lines, *_imported(tree, editable)))
-        if path not in texts
-    ]
+    nearby = (*focus.lines, *_imported(tree, editable)) if material.follows_imports else ()
+    related = [path for path in dict.fromkeys((*tests, *nearby)) if path not in texts]
     reserve = min(RELATED_CHARS, room // 5) if related else 0
     # Small files first, so that what they leave goes to the large ones.
     waiting = sorted(texts, key=lambda path: len(texts[path]))

@@ -84,8 +84,9 @@ class _Draft:
         reads = (*goal.reads, *job.cell.reads)
         own = {check.id for check in checks}
         clues = "\n".join(found.detail for found in job.standard.acceptance.before if found.id in own)
+        declared = [check for check in checks if not check.inherited_from]
         self.material = Material(
-            base, files, reads, job.session.outside, checks, wording, self.failure, clues
+            base, files, reads, job.session.outside, declared, wording, self.failure, clues, not goal.parent
         )
         self.may_look = not job.budget.no_tools()
         self.answers = notes.answers(job.session)

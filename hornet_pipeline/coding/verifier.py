@@ -130,5 +130,10 @@ def _prompt(session: Session, all_passed: bool, discarded: list[Discarded], limi
 
     bare = build(Shelf())
     room = min(limit - bare.size - 200, 4000)
-    prompt = build(gather(Material(tree, files, goal.reads, session.outside, (), wording), room))
+    prompt = build(
+        gather(
+            Material(tree, files, goal.reads, session.outside, (), wording, follows_imports=not goal.parent),
+            room,
+        )
+    )
     return prompt if prompt.size <= limit else bare
