@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 # What `make demo` and `make test` need from the system, as PROBE:DEBIAN-PACKAGE.
 SYSTEM := git:git bwrap:bubblewrap libgomp.so.1:libgomp1 ensurepip:python3-venv
-SYSTEM_FOR_TESTS := $(SYSTEM) sshd:openssh-server node:nodejs npm:npm gpg:gnupg
+SYSTEM_FOR_TESTS := $(SYSTEM) sshd:openssh-server node:nodejs npm:npm gpg:gnupg chromium:chromium
 
 .PHONY: demo test lint release test-vm system system-for-tests
 
