@@ -34,7 +34,7 @@ def _value(node: ast.AST) -> str | None:
         members = [_value(member) for member in node.elts]
         return None if None in members else f"({', '.join(map(str, members))})"
     try:
-        return repr(ast.literal_eval(node))  # type: ignore[arg-type]
+        return repr(ast.literal_eval(node))
     except (ValueError, TypeError, RecursionError):
         return None
 

@@ -1,24 +1,40 @@
 """verify and goal-files."""
 
+from collections.abc import Callable
+
 import click
 
+from hornet_pipeline.checks.strength import Bounds
+from hornet_pipeline.cli import weak_spots
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import open_run, run_argument, worker_options
+from hornet_pipeline.cli.options import Command, open_run, run_argument, worker_options
 from hornet_pipeline.cli.results import show_table
-from hornet_pipeline.engine import verifying, views
+from hornet_pipeline.engine import strength, verifying, views
 from hornet_pipeline.errors import EXIT_CODES, Failed
 from hornet_pipeline.manifest.settings import Choices
+
+
+def _bound(flag: str, default: int, text: str) -> Callable[[Command], Command]:
+    kind = click.IntRange(0, 1_000_000)
+    return click.option(flag, type=kind, default=default, show_default=True, metavar="N", help=text)
 
 
 @click.command()
 @run_argument
 @command
 @worker_options
-def verify(terminal: Terminal, run: str | None, choices: Choices) -> None:
+@click.option("--strength", "measure", is_flag=True, help="Also look for what the checks would miss.")
+@_bound("--max-mutations", Bounds.mutations, "With --strength: try at most this many.")
+@_bound("--max-seconds", Bounds.seconds, "With --strength: start no mutation after this long.")
+def verify(
+    terminal: Terminal, run: str | None, choices: Choices, measure: bool, max_mutations: int, max_seconds: int
+) -> None:
     """Validate the evidence and rerun the frozen checks, with no model."""
     root, found = open_run(terminal, run)
     with verifying.rechecked(root, found, choices, terminal.report) as checked:
-        summary = views.summary(root, found)
+        summary, measured = views.summary(root, found), None
+        if measure and checked and checked[1].passed:
+            measured = strength.measure(*checked, Bounds(max_mutations, max_seconds))
     if checked is None:
         text = f"{found.name}: the evidence is whole, but the goal is not completed ({summary['status']})."
         terminal.finish(summary | {"verified": False}, text, EXIT_CODES[summary["status"]] or 1)
@@ -30,7 +46,11 @@ def verify(terminal: Terminal, run: str | None, choices: Choices) -> None:
     if not verdict.passed:
         reason = f"The evidence is whole, but `{verdict.failures[0].label}` fails now:\n{verdict.failures[0].detail}"
         terminal.finish(summary | {"status": Failed.status, "reason": reason}, reason, Failed.exit_code)
-    terminal.finish(summary, f"{found.name}: the evidence is whole, and every check passes.")
+    terminal.show(f"{found.name}: the evidence is whole, and every check passes.")
+    if measured:
+        weak_spots.show(terminal, measured)
+        summary |= weak_spots.as_json(measured)
+    terminal.finish(summary)
 
 
 @click.command("goal-files")

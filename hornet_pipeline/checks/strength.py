@@ -1,0 +1,187 @@
+"""What a passing tree's checks would miss: changed lines that none runs, and mutations that none notices."""
+
+import ast
+import json
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hornet_pipeline.checks.bench import Bench, report_lines
+from hornet_pipeline.checks.changed import ChangedCode, changed_code, own_lines
+from hornet_pipeline.checks.findings import Verdict
+from hornet_pipeline.checks.mutations import Mutation, mutations
+from hornet_pipeline.checks.suite import passes
+from hornet_pipeline.checks.tests import added_tests
+from hornet_pipeline.checks.verdict import Standard, run_checks
+from hornet_pipeline.events import Progress, Reporter
+from hornet_pipeline.source.text import Unstorable, join_lines, parse_python, stored, syntax_error
+from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers.client import Ran, Worker
+
+# A mutant may loop. Each of its commands gets this many seconds, plus a multiple of the slowest one's time.
+GRACE, SLOWDOWN = 2, 4
+
+
+@dataclass(frozen=True)
+class Bounds:
+    mutations: int = 40
+    seconds: int = 120
+
+
+@dataclass(frozen=True)
+class Line:
+    path: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Strength:
+    tree: str
+    statements: int
+    """Changed Python statements."""
+    unexecuted: tuple[Line, ...] = ()
+    survivors: tuple[Mutation, ...] = ()
+    tried: int = 0
+    untried: int = 0
+    """Mutations that the bounds left no room for."""
+    unexamined: tuple[str, ...] = ()
+    """Changed files that are not Python."""
+    traced: bool = True
+    """False when a check ran changed code where the tracer could not follow."""
+
+    @property
+    def weak_spots(self) -> int:
+        return len(self.unexecuted) + len(self.survivors)
+
+
+class TracingBench(Bench):
+    """Notes which lines of some files run, and how long the slowest command takes."""
+
+    def __init__(self, worker: Worker, label: str, timeout: int, tree: Tree, paths: Sequence[str]) -> None:
+        super().__init__(worker, label, timeout)
+        self._tree, self._watched = tree, json.dumps(paths)
+        self.lines: set[tuple[str, int]] = set()
+        self.slowest = 0.0
+
+    def run(
+        self,
+        tree: Tree,
+        line: str,
+        input: str = "",
+        env: dict[str, str] | None = None,
+        timeout: int | None = None,
+    ) -> Ran:
+        trace = {"HORNET_TRACE": self._watched} if tree == self._tree else {}
+        ran = super().run(tree, line, input, (env or {}) | trace, timeout)
+        self.slowest = max(self.slowest, ran.seconds)
+        for entry in report_lines(ran):
+            if isinstance(entry.get("ran"), str) and isinstance(entry.get("line"), int):
+                self.lines.add((entry["ran"], entry["line"]))
+        return ran
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A tree, the standard that it meets, and the verdict that says so."""
+
+    worker: Worker
+    label: str
+    timeout: int
+    tree: Tree
+    standard: Standard
+    verdict: Verdict
+
+    def measure(self, bounds: Bounds, report: Reporter) -> Strength:
+        files, others = changed_code(self.tree, self.standard.tests.snapshot)
+        count = sum(len(code.statements) for code in files)
+        if not count:
+            return Strength(self.tree.id, 0, unexamined=tuple(others))
+        tracing = TracingBench(self.worker, self.label, self.timeout, self.tree, [c.path for c in files])
+        list(self._results(tracing, self.tree))
+        timeout = min(self.timeout, math.ceil(GRACE + SLOWDOWN * tracing.slowest))
+        bench = Bench(self.worker, f"{self.label}:mutants", timeout)
+
+        def ran(code: ChangedCode, statement: ast.stmt) -> bool:
+            return any((code.path, line) in tracing.lines for line in own_lines(statement))
+
+        missed = [(code, [node for node in code.statements if not ran(code, node)]) for code in files]
+        traced = self._really_unexecuted(bench, missed)
+        unexecuted = [
+            Line(code.path, node.lineno, code.new[node.lineno - 1])
+            for code, nodes in missed
+            for node in nodes
+        ]
+        wanted = mutations([(c, [s for s in c.statements if not traced or ran(c, s)]) for c in files])
+        survivors, tried, untried = self._mutate(bench, files, wanted, bounds, report)
+        unexecuted = list(dict.fromkeys(unexecuted)) if traced else []
+        return Strength(self.tree.id, count, (*unexecuted,), survivors, tried, untried, (*others,), traced)
+
+    def _results(self, bench: Bench, tree: Tree) -> Iterator[bool]:
+        """Lazily and cheapest first. Unlike a verdict, it never reruns the suite to excuse a failure."""
+        standard, tests, suite = self.standard, self.standard.tests, None
+        for batch in run_checks(bench, tree, standard.checks, tests, standard.acceptance.retire):
+            yield all(finding.passed for finding in batch)
+        if self.verdict.suite:
+            suite = tests.run(bench, tree)
+            yield passes(self.verdict.suite) - tests.flaky <= passes(suite)
+        added = added_tests(bench, tree, tests, suite, False)
+        yield added is None or added.passed
+
+    def _with(self, files: Sequence[tuple[ChangedCode, list[str]]]) -> Tree | None:
+        """None if the result would not compile, which any check would notice and which shows nothing."""
+        texts = {code.path: join_lines(lines) for code, lines in files}
+        if any(map(syntax_error, texts.values())):
+            return None
+        try:
+            return self.tree.with_files({p: stored(p, self.tree.read(p) or b"", t) for p, t in texts.items()})
+        except Unstorable:
+            return None
+
+    def _really_unexecuted(self, bench: Bench, missed: list[tuple[ChangedCode, list[ast.stmt]]]) -> bool:
+        """The tracer is blind under `python -I` or a coverage tool. A trap on each missed line is not."""
+
+        def passes_with(prefix: bytes) -> bool:
+            files = []
+            for code, nodes in missed:
+                lines = [line.encode() for line in code.new]
+                for node in reversed(nodes):
+                    if not {"body", "cases", "module"} & {*node._fields}:
+                        line = lines[node.lineno - 1]
+                        lines[node.lineno - 1] = line[: node.col_offset] + prefix + line[node.col_offset :]
+                files.append((code, [line.decode() for line in lines]))
+            tree = self._with(files)
+            return tree is None or tree == self.tree or all(self._results(bench, tree))
+
+        # A linter objects to a harmless prefix too, and then the trap has shown nothing.
+        return passes_with(b"raise SystemExit(97); ") or not passes_with(b"pass; ")
+
+    def _mutate(
+        self, bench: Bench, files: list[ChangedCode], wanted: list[Mutation], bounds: Bounds, report: Reporter
+    ) -> tuple[tuple[Mutation, ...], int, int]:
+        """The survivors, and how many were tried and were not. One survivor is enough for a line."""
+        by_path, deadline = {code.path: code for code in files}, time.monotonic() + bounds.seconds
+        survivors: dict[tuple[str, int], Mutation] = {}
+        tried, untried, total = 0, 0, min(len(wanted), bounds.mutations)
+        for mutation in wanted:
+            code, place = by_path[mutation.path], (mutation.path, mutation.line)
+            if any((mutation.path, line) in survivors for line in mutation.span):
+                continue
+            if tried == bounds.mutations or time.monotonic() > deadline:
+                untried += 1
+                continue
+            lines = mutation.applied_to(code.new)
+            if _differs(lines, code) and (mutant := self._with([(code, lines)])):
+                report(Progress("Mutations", tried, total))
+                tried += 1
+                if all(self._results(bench, mutant)):
+                    survivors[place] = mutation
+        if tried:
+            report(Progress("Mutations", total, total))
+        return tuple(survivors[place] for place in sorted(survivors)), tried, untried
+
+
+def _differs(lines: list[str], code: ChangedCode) -> bool:
+    module = parse_python(join_lines(lines))
+    return module is not None and ast.dump(module) != ast.dump(code.module)
