@@ -78,10 +78,9 @@ def _require_completed(root: Root, run: Run) -> None:
 
 
 def _not_built(run: Run) -> Failed:
-    manifest = run.checkpoint.goal.manifest
+    manifest, others = run.checkpoint.goal.manifest, " or an ancestor" if run.checkpoint.parent else ""
     return Failed(
-        f"Nothing was written: {manifest}{' or an ancestor' if run.checkpoint.parent else ''} changed since it was built. "
-        f"First: hornet build {manifest}"
+        f"Nothing was written: {manifest}{others} changed since it was built. First: hornet build {manifest}"
     )
 
 
