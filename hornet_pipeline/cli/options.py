@@ -13,7 +13,8 @@ from hornet_pipeline.errors import BadInput
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS
 from hornet_pipeline.manifest.schema import LIMITS, MAX_LIMIT
-from hornet_pipeline.manifest.settings import Choices, from_environment
+from hornet_pipeline.manifest.settings import Choices, with_environment
+from hornet_pipeline.model.address import Address
 
 Command = Callable[..., None]
 _WORKER = (
@@ -63,7 +64,12 @@ def _choices(terminal: Terminal, options: dict[str, Any]) -> Choices:
         seed=options.pop("seed", None),
         limits=limits,
     )
-    return flags.over(from_environment())
+    choices = with_environment(flags)
+    if choices.base_url and Address.parse(choices.base_url).login:
+        raise BadInput(
+            "The server's address is saved with the run, so it may hold no login. Set HORNET_API_KEY."
+        )
+    return choices
 
 
 def _with_choices(options: tuple[Callable[[Command], Command], ...]) -> Callable[[Command], Command]:

@@ -1,18 +1,25 @@
 """How a goal is run, as opposed to what it asks. None of this makes a step stale.
 
-A flag beats the environment, then what `resume` remembers, the manifest, and the user's config file.
+A flag beats the environment, then the manifest, then the user's config file.
 """
 
 import os
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-from hornet_pipeline.errors import BadInput
+from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.manifest import reader, schema
 from hornet_pipeline.manifest.goal import PROTOCOLS, Cell, Goal, Limits, Models
 from hornet_pipeline.manifest.validation import validate
+
+
+@dataclass(frozen=True)
+class Exported:
+    """A setting that the environment held."""
+
+    fingerprint: str
+    in_force: bool
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,7 @@ class Choices:
     setup_network: bool | None = None
     seed: int | None = None
     limits: dict[str, int] = field(default_factory=dict)
+    environment: dict[str, Exported] = field(default_factory=dict)
 
     def over(self, weaker: "Choices") -> "Choices":
         if self.worker or self.worker_config:
@@ -35,6 +43,11 @@ class Choices:
         given = {part.name: value for part in fields(self) if (value := getattr(self, part.name)) is not None}
         given["mounts"] = tuple(dict.fromkeys(self.mounts + weaker.mounts))
         given["limits"] = weaker.limits | self.limits
+        given["environment"] = weaker.environment | self.environment
+        for name, exported in self.environment.items():
+            # A flag that beat this very variable still beats it when it is remembered.
+            if exported.in_force and weaker.environment.get(name) == replace(exported, in_force=False):
+                given[name], given["environment"][name] = getattr(weaker, name), weaker.environment[name]
         return replace(weaker, **given)
 
 
@@ -82,33 +95,23 @@ def from_config() -> Choices:
     return Choices(**data, mounts=tuple(str(path.resolve()) for path in mounts))
 
 
-def from_environment() -> Choices:
-    return Choices(os.environ.get("HORNET_BASE_URL") or None, os.environ.get("HORNET_MODEL") or None)
+def with_environment(flags: Choices) -> Choices:
+    values = {
+        name: value for name in ("base_url", "model") if (value := os.environ.get(f"HORNET_{name.upper()}"))
+    }
+    marks = {
+        name: Exported(fingerprint(value), getattr(flags, name) is None) for name, value in values.items()
+    }
+    return replace(flags.over(Choices(values.get("base_url"), values.get("model"))), environment=marks)
 
 
 def api_key() -> str | None:
     return os.environ.get("HORNET_API_KEY", "").strip() or None
 
 
-def check_url(url: str) -> None:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise BadInput("The server's address must look like http://127.0.0.1:1234/v1.")
-    if parts.username or parts.password or parts.query:
-        raise BadInput(
-            "The server's address is saved with the run, so it may hold no key. Set HORNET_API_KEY."
-        )
-
-
 def resolve(goal: Goal, choices: Choices) -> Settings:
     written = Choices(model=goal.model.name, protocol=goal.model.protocol, worker=goal.worker)
     chosen = choices.over(written).over(config := from_config())
-    if chosen.base_url:
-        check_url(chosen.base_url)
     from_manifest = bool(goal.worker) and not (
         choices.worker or choices.worker_config or config.worker == goal.worker
     )

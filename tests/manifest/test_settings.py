@@ -1,4 +1,4 @@
-from support.project import RIGHT
+from support.project import RIGHT, WRONG
 
 
 def test_a_flag_beats_the_environment_then_the_manifest_then_the_config(project, server, tmp_path):
@@ -37,3 +37,13 @@ def test_an_address_with_a_key_in_it_is_refused(project):
     assert result.code == 2
     assert "HORNET_API_KEY" in result.reason
     assert "secret" not in result.out + result.err
+
+
+def test_resume_remembers_a_flag_until_the_variable_changes(project, server):
+    project.env["HORNET_MODEL"] = "exported"
+    project.calculator(suite="none").build(WRONG, flags=["--model", "typed", "--max-turns", 1])
+    server.say(WRONG, RIGHT)
+    project.hornet("resume", "--max-turns", 2)
+    project.env["HORNET_MODEL"] = "changed"
+    assert project.hornet("resume", "--max-turns", 3).code == 0
+    assert [body["model"] for body in server.requests] == ["typed", "typed", "changed"]
