@@ -18,7 +18,7 @@ from hornet_pipeline.manifest.examples import check_call
 from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.source.kinds import is_secret
-from hornet_pipeline.source.scope import Scope, is_plain, is_protected
+from hornet_pipeline.source.scope import Scope, is_glob, is_plain, is_protected
 
 OUTLINE_FILES, OUTLINE_CHARS = 30, 3000
 SCOPE_TRIES = 2
@@ -40,14 +40,19 @@ def make_plan(session: Session) -> Plan:
     goal = session.goal
     declared = tuple(dict.fromkeys(path for cell in goal.cells for path in cell.files))
     files, origin = goal.files, "the manifest"
-    if not files and goal.cells and all(cell.files for cell in goal.cells):
+    if files:
+        # A cell's literal path opens a protected file, as the goal's would.
+        files += tuple(path for path in declared if not is_glob(path) and path not in files)
+    elif goal.cells and all(cell.files for cell in goal.cells):
         files = declared
-    elif not files:
+    else:
         meant = scoping.meant("\n\n".join([goal.text, *(cell.task for cell in goal.cells)]), session.snapshot)
         files = tuple(dict.fromkeys((*declared, *meant.files, *_opened(session, meant.protected))))
         origin = "the goal's words"
     steps: list[_Step] = []
-    if not files:
+    if not files and len(set(goal.wording)) == 1 and len(goal.cells) == 1:  # as `work` writes it: no planner
+        files, origin = ("**",), "the whole project"
+    elif not files:
         steps = _find_scope(session)
         files, origin = tuple(dict.fromkeys(path for step in steps for path in step.files)), "the planner"
     elif not goal.cells and _is_worth_splitting(session, files):

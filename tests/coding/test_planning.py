@@ -194,3 +194,10 @@ def test_the_native_protocol_carries_the_same_actions(project, server):
     assert "write" in [tool["function"]["name"] for tool in server.requests[0]["tools"]]
     assert "def test_zero" in server.prompts[1]
     assert result.json["usage"]["tool_calls"] == 1
+
+
+def test_work_needs_no_planner_even_when_the_goal_names_no_file(slugs, server):
+    server.say("assert slugify('A b') == 'a-b'", SLUG)
+    result = slugs.hornet("work", "--goal", "Spaces should become hyphens.")
+    assert (result.code, result.json["changed"]) == (0, ["slug.py"])
+    assert "def test_lower_case" not in server.prompts[1]
