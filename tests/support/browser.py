@@ -1,0 +1,109 @@
+"""Headless Chromium, driven over its DevTools pipe. It has a profile of its own and resolves no name."""
+
+import base64
+import json
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+FLAGS = (
+    "--headless",
+    "--remote-debugging-pipe",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--no-first-run",
+    "--disable-gpu",
+    "--disable-dev-shm-usage",
+    "--hide-scrollbars",
+)
+
+
+def find_chromium():
+    """Ubuntu's chromium-browser is a script that fails where its snap cannot be installed."""
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser")))
+    return next(
+        (p for p in found if not subprocess.run([p, "--version"], capture_output=True).returncode), None
+    )
+
+
+@contextmanager
+def open_browser(program, profile):
+    flags = [*FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+    # Chromium reads descriptor 3 and writes 4.
+    command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", program, *flags]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            yield Browser(process)
+            process.stdin.write(b'{"id": 0, "method": "Browser.close"}\0')
+            process.stdin.flush()
+            process.wait(30)
+        finally:
+            process.kill()
+
+
+class Browser:
+    def __init__(self, process):
+        self._process, self._unread, self._count, self._session = process, b"", 0, {}
+        self.events = []
+        target = self._call("Target.createTarget", url="about:blank")
+        self._session = self._call("Target.attachToTarget", **target, flatten=True)
+        for domain in ("Page", "Network", "Log"):
+            self._call(f"{domain}.enable")
+
+    def open(self, file):
+        """By its bytes, with no folder around it: a snap cannot read /tmp, and the page must stand alone."""
+        self.look(1100)
+        self.events.clear()
+        self._call(
+            "Page.navigate", url=f"data:text/html;base64,{base64.b64encode(file.read_bytes()).decode()}"
+        )
+        while not self.seen("Page.loadEventFired"):
+            self._receive()
+
+    def seen(self, method):
+        return [event["params"] for event in self.events if event.get("method") == method]
+
+    def look(self, width, scheme="light", height=800, scale=1):
+        self._call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=scale,
+            mobile=False,
+        )
+        self._call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+
+    def value(self, expression):
+        answer = self._call("Runtime.evaluate", expression=expression, returnByValue=True)
+        assert "exceptionDetails" not in answer, answer
+        return answer["result"].get("value")
+
+    def texts(self, selector, member="innerText"):
+        return self.value(
+            f"[...document.querySelectorAll({json.dumps(selector)})].map(node => node.{member})"
+        )
+
+    def screenshot(self, whole=True):
+        return base64.b64decode(self._call("Page.captureScreenshot", captureBeyondViewport=whole)["data"])
+
+    def _call(self, method, **params):
+        self._count += 1
+        request = {"id": self._count, "method": method, "params": params, **self._session}
+        self._process.stdin.write(json.dumps(request).encode() + b"\0")
+        self._process.stdin.flush()
+        while (message := self._receive()).get("id") != self._count:
+            pass
+        assert "error" not in message, message
+        return message["result"]
+
+    def _receive(self):
+        while b"\0" not in self._unread:
+            chunk = self._process.stdout.read1()
+            assert chunk, "Chromium ended"
+            self._unread += chunk
+        text, _, self._unread = self._unread.partition(b"\0")
+        self.events.append(message := json.loads(text))
+        return message
