@@ -1,0 +1,132 @@
+"""`make release`, and Hornet as its users install it."""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+import tarfile
+import tempfile
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+from pathspec import GitIgnoreSpec
+
+from hornet_pipeline import __version__
+from support.project import RIGHT, Project
+
+CHECKOUT = Path(__file__).parents[1]
+KEY = "release@example.invalid"
+WHEEL, SDIST = f"hornet_pipeline-{__version__}-py3-none-any.whl", f"hornet_pipeline-{__version__}.tar.gz"
+STARTER = f"hornet-starter-{__version__}"
+
+
+def run(*command, check=True, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert not (check and done.returncode), done.stdout + done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def keyring():
+    # Not under tmp_path: the agent's socket needs a short name.
+    with tempfile.TemporaryDirectory() as home:
+        env = os.environ | {"GNUPGHOME": home}
+        try:
+            run("gpg", "--batch", "--passphrase=", "--quick-generate-key", KEY, "ed25519", "sign", env=env)
+            yield env
+        finally:
+            run("gpgconf", "--homedir", home, "--kill", "all", env=env)
+
+
+def make_release(clone, env, key=KEY, check=True):
+    ready = f"--assume-old={sys.prefix}/.installed-dev"
+    return run("make", "release", f"KEY={key}", f"VENV={sys.prefix}", ready, cwd=clone, env=env, check=check)
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """The checkout as it stands, committed."""
+    folder = tmp_path_factory.mktemp("release") / "hornet"
+    ignored = GitIgnoreSpec.from_lines([*(CHECKOUT / ".gitignore").read_text().split(), ".git", "/shared"])
+
+    def left_out(parent, names):
+        return [name for name in names if ignored.match_file(f"{Path(parent, name).relative_to(CHECKOUT)}/")]
+
+    shutil.copytree(CHECKOUT, folder, symlinks=True, ignore=left_out)
+    return Project(folder).commit().folder
+
+
+@pytest.fixture(scope="module")
+def dist(clone, keyring):
+    stale = ("build/lib/hornet_pipeline/stale.py", "hornet_pipeline/stale.py", "dist/stale.whl")
+    Project(clone).write(dict.fromkeys(stale, ""))
+    make_release(clone, keyring)
+    return clone / "dist"
+
+
+def test_a_release_verifies_until_a_byte_changes(dist, keyring, tmp_path):
+    names = [WHEEL, SDIST, f"{STARTER}.zip", "SHA256SUMS"]
+    assert sorted(os.listdir(dist)) == sorted([*names, "SHA256SUMS.asc"])
+    copy = shutil.copytree(dist, tmp_path / "download")
+    run("gpg", "--output", tmp_path / "key.gpg", "--export", KEY, env=keyring)
+
+    def verifies():
+        signature = ("gpgv", "--keyring", tmp_path / "key.gpg", "SHA256SUMS.asc", "SHA256SUMS")
+        commands = (signature, ("sha256sum", "--check", "SHA256SUMS"))
+        return [run(*command, cwd=copy, env=keyring, check=False).returncode == 0 for command in commands]
+
+    assert verifies() == [True, True]
+    for name in names:
+        data = (dist / name).read_bytes()
+        (copy / name).write_bytes(data[:20] + (b"0" if data[20:21] != b"0" else b"1") + data[21:])
+        assert verifies() == [name != "SHA256SUMS", False], name
+        (copy / name).write_bytes(data)
+
+
+def test_the_archives_hold_the_commit_and_nothing_else(dist, clone):
+    folders = ("hornet_pipeline", "manifests", "tasks", "templates", "worker")
+    tracked = run("git", "ls-files", *folders, cwd=clone).stdout.splitlines()
+    with zipfile.ZipFile(dist / WHEEL) as wheel, zipfile.ZipFile(dist / f"{STARTER}.zip") as starter:
+        packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
+        assert packed == {"hornet_pipeline/" + path.removeprefix("hornet_pipeline/") for path in tracked}
+        assert starter.read(f"{STARTER}/{WHEEL}") == (dist / WHEEL).read_bytes()
+        for name in ("README.md", "docs/releases.md", "calculator/goal.yaml"):
+            assert f"{STARTER}/{name}" in starter.namelist()
+    with tarfile.open(dist / SDIST) as sdist:
+        assert set(tracked) <= {name.partition("/")[2] for name in sdist.getnames()}
+
+
+def test_a_refused_release_leaves_the_last_one(dist, clone, keyring):
+    before = (dist / "SHA256SUMS.asc").read_bytes()
+    assert "usage: make release KEY=" in make_release(clone, keyring, "", check=False).stdout
+    assert "no secret key nobody" in make_release(clone, keyring, "nobody", check=False).stderr
+    (clone / "LICENSE").write_text("edited")
+    assert "Commit them first" in make_release(clone, keyring, check=False).stderr
+    run("git", "checkout", "LICENSE", cwd=clone)
+    assert (dist / "SHA256SUMS.asc").read_bytes() == before
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_hornet_completes_the_demo(origin, dist, clone, project, server, tmp_path):
+    venv.create(home := tmp_path / "env", symlinks=True)
+    python, packages = home / "bin/python", next(home.glob("lib/python*/site-packages"))
+    # This lends the dependencies. The .pth files among them are not read, so neither is the editable checkout.
+    (packages / "lent.pth").write_text("\n".join(site.getsitepackages()))
+    env = {name: value for name, value in project.env.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    here = {"cwd": project.folder, "env": env}
+    assert run(python, "-c", "import hornet_pipeline", check=False, **here).returncode
+
+    offline = ("--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir", "--ignore-installed")
+    wanted = dist / WHEEL if origin == "wheel" else f"git+{clone.as_uri()}"
+    run(python, "-m", "pip", "install", "--disable-pip-version-check", *offline, wanted, **here)
+
+    installed = {"lent.pth", "hornet_pipeline", f"hornet_pipeline-{__version__}.dist-info"}
+    assert set(os.listdir(packages)) == installed
+    run(home / "bin/hornet", "init", ".", **here)
+    server.say(RIGHT)
+    assert "calculator: completed" in run(home / "bin/hornet", "build", "goal.yaml", **here).stdout
+    run(home / "bin/hornet", "apply", **here)
+    assert "return 2 * n" in project.read("calculator.py")
