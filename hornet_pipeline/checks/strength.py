@@ -107,7 +107,7 @@ class Trial:
             return any((code.path, line) in tracing.lines for line in own_lines(statement))
 
         missed = [(code, [node for node in code.statements if not ran(code, node)]) for code in files]
-        traced = self._really_unexecuted(bench, missed)
+        traced = self._really_unexecuted(missed)
         unexecuted = [
             Line(code.path, node.lineno, code.new[node.lineno - 1])
             for code, nodes in missed
@@ -139,8 +139,9 @@ class Trial:
         except Unstorable:
             return None
 
-    def _really_unexecuted(self, bench: Bench, missed: list[tuple[ChangedCode, list[ast.stmt]]]) -> bool:
+    def _really_unexecuted(self, missed: list[tuple[ChangedCode, list[ast.stmt]]]) -> bool:
         """The tracer is blind under `python -I` or a coverage tool. A trap on each missed line is not."""
+        bench = Bench(self.worker, f"{self.label}:traps", self.timeout)
 
         def passes_with(prefix: bytes) -> bool:
             files = []
