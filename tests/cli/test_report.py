@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from support.browser import find_chromium, open_browser
-from support.project import RIGHT, WRONG, double, edit
+from support.project import EXAMPLES, RIGHT, WRONG, double, edit
 
 SECTIONS = ["verdict", "diff", "checks", "weak-spots", "questions", "steps", "attempts", "revisions"]
 LOWEST_CONTRAST = """(() => {
@@ -155,6 +155,25 @@ def test_a_run_can_be_read_while_it_runs_and_after_it_is_cut_off(project, server
     page = show()
     assert browser.texts("h1") == ["Paused"] and "Nothing has changed" in page["diff"]
     assert check_rows(browser)[0] == ["double(-3) == -6", "user", "fail", "not run"]
+
+
+def test_a_run_that_stopped_before_its_checks_were_frozen(project, browser, show):
+    assert project.calculator(setup=["echo '<b>broken</b>'; false"]).build().status == "failed"
+    page = show()
+    assert browser.texts("h1") == ["Failed"] and "<b>broken</b>" in page["verdict"]
+    assert browser.texts(".node small")[:3] == ["done", "failed", "pending"]
+    assert check_rows(browser)[0] == ["double(-3) == -6", "user", "not run", "not run"]
+
+
+def test_the_verdict_says_when_the_result_no_longer_stands(project, tmp_path):
+    project.write({"../shared/needed": "here"})
+    project.calculator(suite="none", checks=[*EXAMPLES, {"run": f"cat {tmp_path}/shared/needed"}])
+    project.completed(RIGHT, flags=["--mount", tmp_path / "shared"])
+    (tmp_path / "shared" / "needed").unlink()
+    result = project.hornet("verify", "--strength")
+    assert result.code == 1 and "weak_spots" not in result.json
+    page = project.read(project.calculator(goal="Something else.").hornet("report").json["report"])
+    assert "Completed, but failing now" in page and "The manifest has changed" in page
 
 
 def test_damaged_evidence_gets_no_page_and_loses_its_old_one(project):
