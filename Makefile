@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 SYSTEM := git:git bwrap:bubblewrap libgomp.so.1:libgomp1 ensurepip:python3-venv
 SYSTEM_FOR_TESTS := $(SYSTEM) sshd:openssh-server node:nodejs npm:npm gpg:gnupg chromium:chromium
 
-.PHONY: demo test lint release test-vm system system-for-tests
+.PHONY: bench demo test lint release test-vm system system-for-tests
 
 demo: $(VENV)/.installed | system
 	rm -rf .demo
@@ -19,6 +19,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict hornet_pipeline tasks worker
+
+bench: $(VENV)/.installed | system
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.race $(ARGS)
 
 release: $(VENV)/.installed-dev
 	@test -n "$(KEY)" || { echo "usage: make release KEY=gnupg-key-id"; exit 2; }

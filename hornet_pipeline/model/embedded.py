@@ -71,7 +71,7 @@ class Child:
 
     def __init__(self, path: Path, window: int, report: Reporter) -> None:
         self.path = path
-        key = secrets.token_urlsafe(24)
+        self.key = key = secrets.token_urlsafe(24)
         settings = {
             "path": str(path),
             "name": path.stem,
@@ -98,7 +98,7 @@ class Child:
             assert self.process.stdin and self.process.stdout
             with suppress(OSError):
                 self.process.stdin.write(json.dumps(settings).encode() + b"\n")
-            address = self.process.stdout.readline().decode().strip()
+            self.address = address = self.process.stdout.readline().decode().strip()
             if not address:
                 raise self.obituary()
             self.client = stack.enter_context(closing(Client(Link(address, key, math.inf), window, report)))

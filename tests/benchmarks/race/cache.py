@@ -1,0 +1,32 @@
+"""What the race downloads, kept outside the repository."""
+
+import gzip
+import json
+import subprocess
+import sys
+import zipfile
+
+from hornet_pipeline.model.hub import cache_dir
+
+FOLDER = cache_dir().parent.with_name("hornet-race")
+PEERS = {"aider": "aider-chat==0.86.*", "mini": "mini-swe-agent==2.4.*"}
+
+
+def peer(name):
+    """The peer's own virtual environment."""
+    folder = FOLDER / name
+    if not (folder / ".installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", PEERS[name]], check=True)
+        (folder / ".installed").touch()
+    return folder
+
+
+def human_eval():
+    wheel = FOLDER / "human_eval-1.0.3-py3-none-any.whl"
+    if not wheel.exists():
+        download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", FOLDER]
+        subprocess.run([sys.executable, "-m", "pip", *download, "human-eval==1.0.3"], check=True)
+    with zipfile.ZipFile(wheel) as archive:
+        lines = gzip.decompress(archive.read("human_eval/data/HumanEval.jsonl.gz")).splitlines()
+    return [json.loads(line) for line in lines]

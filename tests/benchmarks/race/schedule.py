@@ -1,0 +1,26 @@
+"""The order of the runs, and the file that lets a race go on where it stopped."""
+
+import json
+
+MINI_TASKS = 3
+
+
+def runs(problems, tools):
+    """Hornet and aider take turns to go first. mini-swe-agent comes after all their pairs."""
+    pairs = [tool for tool in ("hornet", "aider") if tool in tools]
+    order = [(p, tool) for n, p in enumerate(problems) for tool in (pairs[::-1] if n % 2 else pairs)]
+    return order + [(problem, "mini") for problem in problems[:MINI_TASKS] if "mini" in tools]
+
+
+def remaining(order, results):
+    done = {(result["task"], result["tool"]) for result in results}
+    return [(problem, tool) for problem, tool in order if (problem.id, tool) not in done]
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+
+
+def append(path, result):
+    with path.open("a", encoding="utf-8") as file:
+        file.write(json.dumps(result) + "\n")
