@@ -14,7 +14,9 @@ from click.shell_completion import CompletionItem
 from hornet_pipeline.cli.terminal import Terminal
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import schema, templates, writer
-from hornet_pipeline.manifest.saving import stem_from
+from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.load import load
+from hornet_pipeline.manifest.saving import free_path, stem_from
 from hornet_pipeline.manifest.variables import is_template
 from hornet_pipeline.source.scope import is_glob
 
@@ -39,8 +41,19 @@ class Draft:
         derived["paths"] = [file for file in files if not is_glob(file) and not (source / file).is_dir()]
         data = templates.fill(template, given, derived)
         keys["retire"] = [*schema.as_list(data.get("retire") or []), *keys.get("retire", ())]
-        data = {"parent": None} | data | keys | ({"name": None} if self.name else {})
+        data = (
+            dict.fromkeys(("parent", *schema.MANIFEST)) | data | keys | ({"name": None} if self.name else {})
+        )
         return self.name or stem_from(str(given.get("goal") or data["goal"])), writer.dump(data)
+
+
+def judge(folder: Path, stem: str, text: str, root: Path) -> Goal:
+    """A mistake comes with the text that its line number refers to, since that is not saved."""
+    try:
+        return load(free_path(folder, stem, text, root), root, text)
+    except BadInput as error:
+        lines = "".join(f"\n{number:4}  {line}" for number, line in enumerate(text.splitlines()[:40], 1))
+        raise BadInput(f"{error}\nNothing was saved. The manifest would have been:{lines}") from None
 
 
 def _in_source(terminal: Terminal, source: Path, given: str) -> str:

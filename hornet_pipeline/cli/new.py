@@ -6,7 +6,7 @@ import shlex
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.drafting import Draft, draft_options
+from hornet_pipeline.cli.drafting import Draft, draft_options, judge
 from hornet_pipeline.manifest.json_schema import json_schema
 from hornet_pipeline.manifest.load import display
 from hornet_pipeline.manifest.saving import save_manifest
@@ -19,6 +19,7 @@ def new(terminal: Terminal, draft: Draft) -> None:
     """Write a manifest from a template."""
     root = terminal.root
     stem, text = draft.written(terminal, root, root, source=".")
+    judge(root, stem, text, root)
     path = save_manifest(root, stem, text, root)
     where = ["--root", str(root), "build", path.name] if terminal.root_option else ["build", display(path)]
     terminal.finish(

@@ -6,14 +6,14 @@ import click
 
 from hornet_pipeline.cli.build import finish
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.drafting import Draft, draft_options
+from hornet_pipeline.cli.drafting import Draft, draft_options, judge
 from hornet_pipeline.cli.options import building_options, open_root, run_argument
 from hornet_pipeline.engine import building, revisions
 from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note
 from hornet_pipeline.manifest.load import display, load
-from hornet_pipeline.manifest.saving import free_path, save_manifest
+from hornet_pipeline.manifest.saving import save_manifest
 from hornet_pipeline.manifest.settings import Choices
 
 
@@ -31,7 +31,7 @@ def revise(
     manifest, remembered = _parent(terminal, root, run)
     folder, source = manifest.parent, root.locate(load(manifest, root.path).source)
     stem, text = draft.written(terminal, folder, source, parent=manifest.name, retire=retire)
-    goal = load(free_path(folder, stem, text, root.path), root.path, text)
+    goal = judge(folder, stem, text, root.path)
     order = building.Order(root, choices.over(remembered), terminal.report)
     building.admit(order, goal)
     revisions.check_retire(root, goal)

@@ -10,6 +10,7 @@ from hornet_pipeline.manifest import schema
 from hornet_pipeline.manifest.schema import Rules
 
 Node = dict[str, Any]
+_SHARED = {"check": schema.CHECK, "cell": schema.CELL}
 _TEMPLATE = {"type": "string", "pattern": r"\{[{%]"}
 _SWITCHES = [
     form(word) for word in ("true", "false", "yes", "no", "on", "off") for form in (str.lower, str.title)
@@ -25,7 +26,16 @@ def json_schema() -> Node:
         **_plain(manifest, templates=True),
         "if": {"required": ["vars"]},
         "else": _plain(manifest, templates=False),
+        "definitions": {
+            _label(name, templates): _table(rules["schema"], templates)
+            for name, rules in _SHARED.items()
+            for templates in (False, True)
+        },
     }
+
+
+def _label(name: str, templates: bool) -> str:
+    return f"{name}-with-vars" if templates else name
 
 
 def _value(rules: Rules, templates: bool, optional: bool = False) -> Node:
@@ -45,6 +55,9 @@ def _value(rules: Rules, templates: bool, optional: bool = False) -> Node:
 
 
 def _plain(rules: Rules, templates: bool) -> Node:
+    for name, shared in _SHARED.items():
+        if rules is shared:
+            return {"$ref": f"#/definitions/{_label(name, templates)}"}
     match rules["type"]:
         case "string" if "allowed" in rules:
             return {"enum": list(rules["allowed"])}

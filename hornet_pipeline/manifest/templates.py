@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.manifest import reader, schema
+from hornet_pipeline.manifest import reader
 from hornet_pipeline.manifest.load import display
 from hornet_pipeline.manifest.reader import Document
 from hornet_pipeline.manifest.variables import is_template, substitute
@@ -47,8 +47,7 @@ def fill(template: Document, given: dict[str, Any], derived: dict[str, Any]) -> 
             f"Did you mean {close[0]}?" if close else f"It has: {', '.join(sorted(used - derived.keys()))}."
         )
         raise BadInput(f"{template.name} has no variable {name}. {hint}")
-    first = [key for key in schema.MANIFEST if key in template.data]
-    return {key: template.data[key] for key in (*first, *template.data)}
+    return dict(template.data)
 
 
 def _how_to_give(name: str) -> str:

@@ -97,6 +97,7 @@ def test_a_template_file_with_defaults_and_its_own_source(project):
         (["--goal=g", "--template=fixes"], "one of: add-tests, feature, fix, refactor, revision"),
         (["--goal=g", "--var=example"], "is not NAME=VALUE"),
         (["--goal=g", "--var=example=works"], "call == literal"),
+        (["--goal=g", "--var=example=works"], "   4    - example: works"),
         (["--goal=g", "--file=../a.py"], "inside the source"),
         (["--goal=g", "--name=../a"], "cannot name a run"),
     ],
