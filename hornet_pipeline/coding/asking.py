@@ -4,9 +4,11 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from hornet_pipeline.coding.budget import Budget
+from hornet_pipeline.coding.head_start import is_over
 from hornet_pipeline.coding.history import Exchange, Framing
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import BudgetExhausted, Failed
@@ -25,11 +27,13 @@ class Prompt:
     schema: dict[str, Any] | None = None
     tools: tuple[dict[str, Any], ...] = ()
     framing: Framing | None = None
+    opening: str = ""
 
     @property
     def size(self) -> int:
         """Tools become part of the prompt on the server; a schema does not."""
-        return len(self.system) + len(self.user) + (len(json.dumps(self.tools)) if self.tools else 0)
+        text = len(self.system) + len(self.user) + len(self.opening)
+        return text + (len(json.dumps(self.tools)) if self.tools else 0)
 
 
 @dataclass(frozen=True)
@@ -84,10 +88,12 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             prompt.schema,
             prompt.tools,
             not turn.overthought,
+            prompt.opening,
         )
+        enough = partial(is_over, prompt.opening) if prompt.opening else turn.enough
         session.report(Asking(turn.role, turn.number, turn.purpose))
         try:
-            reply = session.model.complete(request, turn.enough)
+            reply = session.model.complete(request, enough)
         except PromptTooLong as error:
             learnt, window = error.window not in (None, window), error.window or window
             room = room if learnt else prompt.size * 2 // 3

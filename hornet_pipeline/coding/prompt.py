@@ -1,12 +1,13 @@
 """A coding request, rebuilt from the evidence each time: stable text first, the latest failure last."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hornet_pipeline.coding import notes, structured_protocol
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.context import Material, Shelf, gather
+from hornet_pipeline.coding.head_start import head_start, is_stub
 from hornet_pipeline.coding.history import Framing, Look
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.policy import Move, fails_only
@@ -61,7 +62,8 @@ def compose(job: Job, move: Move, limit: int) -> Prompt:
         shelf = gather(draft.material, room - sum(result.size for result in seen))
         prompt = draft.prompt(allowance, shelf, seen)
         if prompt.size <= limit and (shelf.editable or shelf.new or room > LEAST_CODE):
-            return prompt
+            started = replace(prompt, opening=draft.opening(shelf))
+            return started if started.size <= limit else prompt
         room -= max(prompt.size - limit, room // 10 + 1)
     return draft.prompt(allowance, gather(draft.material, LEAST_CODE), [])
 
@@ -115,6 +117,17 @@ class _Draft:
             ),
             Framing(self.base.id, self.protocol, self.move.fresh, offered, tuple(whole)),
         )
+
+    def opening(self, shelf: Shelf) -> str:
+        job = self.job
+        if self.protocol != "text" or self.looks or self.answers or len(job.all_files) != 1:
+            return ""
+        wording = f"{job.session.goal.text}\n{job.cell.task}"
+        start = head_start(shelf, wording, self.failure)
+        # Code that was there already may be wrong in more than its body, so only the first try assumes not.
+        if start is None or (job.attempts and not is_stub(job.start.text(start.path) or "", wording)):
+            return ""
+        return render("prompts/opening.j2", block=start)
 
     def seen(self, room: int) -> list[Seen]:
         """The newest results that fit, and references to a few before them."""

@@ -77,6 +77,8 @@ class Client:
 
     def _ask(self, request: Request, enough: Callable[[str], bool] | None, without: set[Feature]) -> Reply:
         server, model = self._locate(request.model)
+        if request.opening and not dialects.continues(server, model, without):
+            request, enough = replace(request, opening=""), None
         if model.window and tokens.at_least(request.prompt) > model.window:
             raise PromptTooLong(model.window)
         url, body = dialects.chat(server, model, request, without)

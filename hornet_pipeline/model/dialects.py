@@ -1,6 +1,7 @@
 """A request as each kind of server wants it written."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from enum import Enum, auto
 
 from hornet_pipeline.model.exchange import Request
@@ -16,14 +17,22 @@ class Feature(Enum):
     SCHEMA = auto()
     NO_THINKING = auto()
     STREAM_USAGE = auto()
+    OPENING = auto()
+
+
+def continues(server: Server, model: Served, without: Collection[Feature]) -> bool:
+    """Whether a reply can be started for the model. One that reasons first must be left to."""
+    return server.kind is Kind.LLAMA_SERVER and model.tagless and Feature.OPENING not in without
 
 
 def chat(server: Server, model: Served, request: Request, without: Collection[Feature]) -> tuple[str, Json]:
     """The URL and the body. For Ollama, the model's window is the one to ask for."""
     if Feature.SYSTEM_ROLE in without or not request.system:
-        messages = [{"role": "user", "content": request.prompt}]
+        messages = [{"role": "user", "content": replace(request, opening="").prompt}]
     else:
         messages = [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}]
+    if request.opening:
+        messages.append({"role": "assistant", "content": request.opening})
     body: Json = {"messages": messages, "stream": True}
     if model.name:
         body["model"] = model.name
@@ -64,6 +73,8 @@ def chat(server: Server, model: Served, request: Request, without: Collection[Fe
 def suspects(request: Request, complaint: str) -> list[Feature]:
     """What may have made a server call this request invalid, the likeliest first."""
     found = [Feature.STREAM_USAGE] if "stream_options" in complaint else []
+    if request.opening:
+        found.append(Feature.OPENING)
     if request.schema:
         found.append(Feature.SCHEMA)
     if not request.think:

@@ -19,10 +19,13 @@ class Request:
     """In the OpenAI shape: {"type": "function", "function": {...}}."""
     think: bool = True
     """False asks a reasoning model to answer at once."""
+    opening: str = ""
+    """The start of the reply, up to the end of a line. A server that cannot go on from it
+    gets neither this nor the early stop that comes with it."""
 
     @property
     def prompt(self) -> str:
-        return f"{self.system}\n\n{self.user}" if self.system else self.user
+        return "\n\n".join(filter(None, (self.system, self.user, self.opening)))
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,8 @@ def listen(
     last event may yet show that the prompt was cut. While either is possible, this reads on.
     """
     fits = at_most(request.prompt) <= (model.window or SMALLEST_WINDOW)
-    heard = Transcript()
-    pieces = size = 0
+    heard = Transcript(opening=request.opening)
+    pieces, size = 0, -len(request.opening)
     sufficient: tuple[str, str] | None = None
     started = last = time.monotonic()
     wait = first_wait(timeout, request)

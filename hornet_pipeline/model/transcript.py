@@ -28,6 +28,8 @@ class Transcript:
     model: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
+    opening: str = ""
+    """What the server was asked to go on from. One that repeats or ignores it starts with no space."""
     _calls: list[_Call] = field(default_factory=list)
 
     @property
@@ -41,6 +43,8 @@ class Transcript:
         thought = next(filter(None, (text_at(delta, name) for name in _REASONING_FIELDS)), "")
         said = text_at(delta, "content") or "".join(text_at(p, "text") for p in rows_at(delta, "content"))
         self.reasoning += thought
+        if not self.content and said[:1].isspace():
+            said = self.opening + said
         self.content += said
         called = "".join(map(self._take_call, rows_at(delta, "tool_calls")))
         self.model = text_at(event, "model") or self.model
