@@ -28,6 +28,7 @@ WINDOW = window_for(Limits().context_chars, Limits().max_tokens)
 def race(options, results_file, stack):
     for peer in set(options.tools) & set(cache.PEERS):
         cache.peer(peer)
+    cache.compile_hornet()
     chosen = problems.split(cache.human_eval())[options.part][: options.tasks]
     url, key, name = options.base_url, api_key(), options.model
     if not url:

@@ -1,10 +1,12 @@
 """What the race downloads, kept outside the repository."""
 
+import compileall
 import gzip
 import json
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 from hornet_pipeline.model.hub import cache_dir
 
@@ -20,6 +22,12 @@ def peer(name):
         subprocess.run([folder / "bin/pip", "install", "--quiet", PEERS[name]], check=True)
         (folder / ".installed").touch()
     return folder
+
+
+def compile_hornet():
+    """As pip does for an installed package, and has done for the peers."""
+    for folder in ("hornet_pipeline", "tasks", "worker"):
+        compileall.compile_dir(Path(__file__).parents[3] / folder, quiet=1)
 
 
 def human_eval():
