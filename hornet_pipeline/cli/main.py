@@ -1,5 +1,7 @@
 """The `hornet` command. Each subcommand's module is imported only when it is used."""
 
+import atexit
+import gc
 import importlib
 import sys
 from pathlib import Path
@@ -62,6 +64,8 @@ def hornet(ctx: click.Context, root: Path | None, as_json: bool) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
+    atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.
     try:
         sys.exit(hornet.main(prog_name="hornet", standalone_mode=False))
     except click.ClickException as error:

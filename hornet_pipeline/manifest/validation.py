@@ -26,10 +26,11 @@ _ELSEWHERE = {
 def validate(document: Document, schema: Rules, example: str) -> dict[str, Any]:
     """The normalised data. Mistakes go into the document, and wrong values stay in the result."""
     from cerberus import Validator
+    from cerberus.schema import UnvalidatedSchema
 
     if not isinstance(document.data, dict):
         raise BadInput(f"{document.name}:1: expected lines of `key: value`, as in: {example}")
-    validator = Validator(schema)
+    validator = Validator(UnvalidatedSchema(schema))  # A test checks the rules, so each start need not.
     validator.validate(_without_blanks(document.data, {"schema": schema}))
     for error in _leaves(validator._errors):
         document.note(error.document_path, _sentence(error, schema))
