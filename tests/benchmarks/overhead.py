@@ -13,20 +13,17 @@ import time
 from pathlib import Path
 
 from benchmarks.race import cache
+from benchmarks.race.tools import variables_for
 
-from support.project import CALCULATOR, HORNET, RIGHT, user_environment
+from support.project import CALCULATOR, HORNET, RIGHT
 from support.scripted import ScriptedServer
 
 REPOSITORY = Path(__file__).parents[2]
-# The development environment's plugins would slow a bare run down, and so flatter Hornet.
-BARE = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
-def timed(command, folder, variables):
+def timed(command, folder):
     started = time.perf_counter()
-    done = subprocess.run(
-        command, cwd=folder, env=user_environment(folder.parent) | variables, capture_output=True
-    )
+    done = subprocess.run(command, cwd=folder, env=variables_for(folder.parent), capture_output=True)
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{(done.stdout + done.stderr).decode()}")
     return time.perf_counter() - started
@@ -37,9 +34,13 @@ def one_round(server, folder):
     shutil.copytree(CALCULATOR, folder)
     server.say(RIGHT)
     build = [*HORNET, "--root", ".", "build", "goal.yaml", "--base-url", server.url]
-    demo, again = timed(build, folder, {}), timed(build, folder, {})
-    timed([*HORNET, "--root", ".", "apply"], folder, {})
-    return demo, again, timed([sys.executable, "-m", "pytest", "-q"], folder, BARE)
+    demo, again = timed(build, folder), timed(build, folder)
+    timed([*HORNET, "--root", ".", "apply"], folder)
+    return (
+        demo,
+        again,
+        timed([str(cache.environment("project") / "bin/python"), "-m", "pytest", "-q"], folder),
+    )
 
 
 def megabytes(folder):
@@ -57,9 +58,10 @@ def installed(scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--no-size", action="store_true", help="install nothing")
+    parser.add_argument("--no-size", action="store_true", help="leave out the size, which takes minutes")
     options = parser.parse_args()
     cache.compile_hornet()
+    cache.environment("project")
     with tempfile.TemporaryDirectory() as scratch, ScriptedServer() as server:
         # The first round only warms the caches.
         rounds = [one_round(server, Path(scratch, str(n))) for n in range(options.rounds + 1)][1:]
@@ -70,7 +72,7 @@ def main():
                 f"| {name} | {seconds:.2f} s | pytest: {bare:.2f} s | {seconds / bare:.1f} | at most {target} |"
             )
         if not options.no_size:
-            ours, theirs = megabytes(installed(Path(scratch))), megabytes(cache.peer("aider"))
+            ours, theirs = megabytes(installed(Path(scratch))), megabytes(cache.environment("aider"))
             print(
                 f"| Installed size | {ours:.0f} MB | aider: {theirs:.0f} MB | {ours / theirs:.2f} | at most 0.5 |"
             )

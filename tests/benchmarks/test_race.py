@@ -5,7 +5,7 @@ from contextlib import closing
 
 import httpx
 import pytest
-from benchmarks.race import problems, schedule, summary, tools
+from benchmarks.race import cache, problems, schedule, summary, tools
 from benchmarks.race.proxy import Proxy
 
 from support.project import edit
@@ -23,6 +23,11 @@ PROMPT = '''def half(n):
 EXAMPLES = ("half(4) == 2", "half(8) == 4")
 HIDDEN = "def check(candidate):\n    assert candidate(5) == 2\n"
 HALF = problems.Problem("Made/1", "half", PROMPT, PROMPT + "    return n // 2\n", HIDDEN, EXAMPLES)
+
+
+@pytest.fixture(autouse=True)
+def install_nothing(monkeypatch):
+    monkeypatch.setattr(cache, "environment", lambda name: sys.prefix)
 
 
 def result(task, tool, hidden, exit=0):

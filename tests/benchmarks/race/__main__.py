@@ -26,8 +26,8 @@ WINDOW = window_for(Limits().context_chars, Limits().max_tokens)
 
 
 def race(options, results_file, stack):
-    for peer in set(options.tools) & set(cache.PEERS):
-        cache.peer(peer)
+    for needed in {"project", *options.tools} & set(cache.PACKAGES):
+        cache.environment(needed)
     cache.compile_hornet()
     chosen = problems.split(cache.human_eval())[options.part][: options.tasks]
     url, key, name = options.base_url, api_key(), options.model

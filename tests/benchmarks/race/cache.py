@@ -11,15 +11,15 @@ from pathlib import Path
 from hornet_pipeline.model.hub import cache_dir
 
 FOLDER = cache_dir().parent.with_name("hornet-race")
-PEERS = {"aider": "aider-chat==0.86.*", "mini": "mini-swe-agent==2.4.*"}
+PACKAGES = {"aider": "aider-chat==0.86.*", "mini": "mini-swe-agent==2.4.*", "project": "pytest"}
+"""`project` is where every tool runs the tests: pytest, without the plugins of Hornet's developers."""
 
 
-def peer(name):
-    """The peer's own virtual environment."""
+def environment(name):
     folder = FOLDER / name
     if not (folder / ".installed").exists():
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "--quiet", PEERS[name]], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", PACKAGES[name]], check=True)
         (folder / ".installed").touch()
     return folder
 

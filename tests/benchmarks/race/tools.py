@@ -49,13 +49,17 @@ def run(tool, problem, proxy, model, folder, cap):
     }
 
 
+def variables_for(folder):
+    return user_environment(folder) | {"VIRTUAL_ENV": str(cache.environment("project"))}
+
+
 def _within(deadline, command, folder):
     """Its exit code, or None if it was killed at the deadline."""
     with (folder / "output.txt").open("ab") as log:
         process = subprocess.Popen(
             command,
             cwd=folder / "project",
-            env=user_environment(folder),
+            env=variables_for(folder),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -72,7 +76,7 @@ def _within(deadline, command, folder):
 
 
 def _take_best_attempt(folder):
-    where = {"cwd": folder / "project", "env": user_environment(folder)}
+    where = {"cwd": folder / "project", "env": variables_for(folder)}
     if patch := subprocess.run([*HORNET, "--root", ".", "diff"], capture_output=True, **where).stdout:
         subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, check=True, **where)
 
@@ -102,7 +106,7 @@ def _aider(problem, proxy, model, folder):
         problem.goal,
         SOLUTION,
     ]
-    return [sandboxed(cache.peer("aider"), command, proxy, folder)]
+    return [sandboxed(cache.environment("aider"), command, proxy, folder)]
 
 
 def _mini(problem, proxy, model, folder):
@@ -122,22 +126,23 @@ def _mini(problem, proxy, model, folder):
     ]
     command += [part for setting in settings for part in ("-c", setting)]
     command += ["-t", f"{problem.goal} The tests: {TEST_COMMAND}"]
-    return [sandboxed(cache.peer("mini"), command, proxy, folder)]
+    return [sandboxed(cache.environment("mini"), command, proxy, folder)]
 
 
 def sandboxed(environment, command, proxy, folder):
     """Peers run what the model writes. This one sees its project, and no network but the proxy."""
     (folder / "home").mkdir(exist_ok=True)
+    project = cache.environment("project")
     arguments = ["bwrap", "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--clearenv"]
     arguments += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     system = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs")
-    for path in (*system, sys.base_prefix, sys.prefix, environment):
+    for path in (*system, sys.base_prefix, project, environment):
         arguments += ["--ro-bind-try", path, path]
     arguments += ["--ro-bind", Path(__file__).with_name("relay.py"), "/race/relay.py"]
     arguments += ["--bind", proxy.socket_file, "/race/proxy", "--bind", folder / "home", "/race/home"]
     arguments += ["--bind", folder / "project", "/project", "--chdir", "/project"]
     variables = {
-        "PATH": f"{Path(sys.executable).parent}:{environment}/bin:/usr/bin:/bin",
+        "PATH": f"{project}/bin:{environment}/bin:/usr/bin:/bin",
         "HOME": "/race/home",
         "USER": "race",
         "LANG": "C.UTF-8",
@@ -147,7 +152,7 @@ def sandboxed(environment, command, proxy, folder):
         "MSWEA_COST_TRACKING": "ignore_errors",
     }
     arguments += [part for pair in variables.items() for part in ("--setenv", *pair)]
-    return [*arguments, sys.executable, "-I", "/race/relay.py", str(proxy.port), "/race/proxy", *command]
+    return [*arguments, "python", "-I", "/race/relay.py", str(proxy.port), "/race/proxy", *command]
 
 
 TOOLS = {"hornet": _hornet, "aider": _aider, "mini": _mini}
