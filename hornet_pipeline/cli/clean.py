@@ -27,13 +27,15 @@ def clean(terminal: Terminal, run: str | None, yes: bool, force: bool) -> None:
         open_root(terminal)
     if run is None and not root.state.is_dir():
         terminal.finish({"removed": [], "kept": [], "freed_bytes": 0}, "There is nothing to clean.")
-    named = root.find(run, terminal.path(run) if run else None) if run or len(root.runs()) == 1 else None
+    named = root.find(run, terminal.path(run)) if run is not None else None
     proposal = cleaning.propose(root, named, force)
     lines = [
         f"{verb} {each.run.name}: {decimal(each.size)}" + (f" ({each.at_stake})" if each.at_stake else "")
         for verb, group in (("Keep", proposal.keep), ("Remove", proposal.remove))
         for each in group
     ]
+    if proposal.keep and not force:
+        lines.append("To remove a run that is kept: hornet clean --force RUN")
     lines.append(f"Remove what no other run needs of the store and caches: up to {decimal(proposal.shared)}")
     click.echo(plain("\n".join(lines)), err=terminal.json)
     if not yes and not _agrees():

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 
-from hornet_pipeline.checks.findings import Finding
+from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.checks.verdict import Standard
 from hornet_pipeline.coding import history, notes, tools
 from hornet_pipeline.coding.actions import Delete, Desk, Refusal, ToolUse
@@ -119,6 +119,9 @@ class Job:
         if seen:
             self.session.note("The same candidate as before; not checked again.")
             return replace(outcome, kind="duplicate", tree=tree.id, verification=seen.verification)
+        for name in self.records.names(f"{self.folder}/verification/*.json")[-1:]:
+            if self.records.read(name, Verdict).tree == tree.id:  # a kill came between verdict and outcome
+                return replace(outcome, kind="candidate", tree=tree.id, verification=name)
         standard = self.standard
         if tree != self.start:
             standard = replace(standard, differs_from=(self.start, *standard.differs_from))

@@ -106,8 +106,9 @@ def dry_run(order: Order, manifest: Path) -> tuple[Run, dict[str, str]]:
         return run, steps | dict.fromkeys(names, "it follows the parent" if steps else "it has not run yet")
     root.require_free(run)
     with root.rehearsal() as root:
-        order = replace(order, root=root)
+        real, order = order.root, replace(order, root=root)
         source = _take_source(order, run, goal)
+        root.borrow_store(real)
         if not order.force and landed.is_landed(root, run, goal, source):
             is_known = landed.was_seen_to_hold(run, goal, source)
             return run, {} if is_known else {
@@ -115,7 +116,7 @@ def dry_run(order: Order, manifest: Path) -> tuple[Run, dict[str, str]]:
             }
         run.assume(_intent(order, run, goal, settings, source))
         with open_session(root, run, settings, order.report) as session:
-            return run, forecast(session)
+            return run, forecast(session) | {f"cell:{name}": "--force asks for it" for name in order.force}
 
 
 def resume(order: Order, run: Run, retry: Sequence[str] = ()) -> Built:

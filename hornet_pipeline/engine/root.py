@@ -29,14 +29,16 @@ class Root:
 
     @contextmanager
     def rehearsal(self) -> Iterator["Root"]:
-        """This root, with a store that reads the real one and writes to a temporary folder."""
+        """This root, with an empty store in a temporary folder."""
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             root = Root(self.path)
             root.store = Store(Path(folder, "store"))
-            root.store.create()
-            real = os.fsencode(self.store.folder / "objects")
-            (root.store.folder / "objects" / "info" / "alternates").write_bytes(real + b"\n")
             yield root
+
+    def borrow_store(self, real: "Root") -> None:
+        """Lets a rehearsal read the real store. Not before its writing: git touches each object that it reuses."""
+        objects = os.fsencode(real.store.folder / "objects")
+        (self.store.folder / "objects" / "info" / "alternates").write_bytes(objects + b"\n")
 
     def tree(self, tree: str) -> Tree:
         return Tree(self.store, tree, tree)

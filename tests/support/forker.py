@@ -10,6 +10,7 @@ import hashlib
 import importlib
 import json
 import os
+import re
 import select
 import signal
 import subprocess
@@ -20,6 +21,7 @@ from pathlib import Path
 
 from hornet_pipeline import rendering
 from hornet_pipeline.cli.main import main
+from hornet_pipeline.engine import graph
 from hornet_pipeline.evidence import durable
 from hornet_pipeline.source import store
 
@@ -46,7 +48,8 @@ def fail_a_write(how, spared, log):
         return how and (due or is_full)
 
     def faulty_move(old, new):
-        name = os.path.relpath(new)
+        # A step that was cut short runs its checks again, under the next number.
+        name = re.sub(r"(verification/\w+)-\d+", r"\1", os.path.relpath(new))
         if new.name in ("recipe-checkpoint.json", "applying.json"):  # these are written again and again
             fields = json.loads(old.read_bytes())
             name += f" {[fields.get(key) for key in ('phase', 'status', 'written')]}"
@@ -130,7 +133,8 @@ def count_strays():
 
 def serve():
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    for name in (*(f"hornet_pipeline.{name}" for name in OURS), *THEIRS):
+    tasks = (f"tasks.{phase}" for phases in graph.WHOLE for phase in phases)
+    for name in (*(f"hornet_pipeline.{name}" for name in (*OURS, *tasks)), *THEIRS):
         importlib.import_module(name)
     for template in rendering.environment().list_templates(extensions=["j2"]):
         if template.startswith("prompts/"):

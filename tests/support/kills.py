@@ -23,7 +23,7 @@ class Zero(unittest.TestCase):
     def test(self):
         assert scale.a(0) == 0
 """
-MOST_KILLS_A_COMMAND = 8
+MOST_KILLS_A_BUILD = 14
 JOURNAL = ".hornet/applying.json"
 
 
@@ -112,40 +112,47 @@ class _Round:
 
     def see_through(self, command, seconds, before, after):
         """The command's result; None for an undo that the next command finished."""
-        project, tally = self.project, self.tally
+        project, tally, builds = self.project, self.tally, command[0] in ("build", "resume")
         # A build keeps its progress, so short lives spread the kills over all of it.
-        span = seconds / 2.5 if command[0] in ("build", "resume") else seconds
-        for life in range(MOST_KILLS_A_COMMAND + 1):
+        span, lives = (seconds / 2.5, MOST_KILLS_A_BUILD) if builds else (seconds, 2)
+        for _ in range(lives):
+            if tally.kills.total() == self.wanted:
+                break
             moment = {"kill_after": self.chance.uniform(0, span)}
-            if (
-                command[0] == "apply" and self.chance.random() < 0.5
-            ):  # the writing is a small part of an apply
+            # The writing is a small part of an apply, so half the kills are aimed at it.
+            if command[0] == "apply" and self.chance.random() < 0.5:
                 moment = {"kill_after": self.chance.uniform(0, 0.03), "once_there": JOURNAL}
-            may_kill = (
-                life < (MOST_KILLS_A_COMMAND if span < seconds else 2) and tally.kills.total() < self.wanted
-            )
-            result = self.watched(command, moment if may_kill else {})
+            records = set(project.run_folder().rglob("*.json"))
+            result = self.watched(command, moment)
             if result.code != KILLED:
                 return result
-            tally.kills[" ".join(command[:2]) if "--undo" in command else command[0]] += 1
-            is_applying = (project.folder / JOURNAL).exists()
-            self.expect(is_applying or project.files() in (before, after), FAULTS[4], command)
-            has_run = (project.run_folder() / "recipe-checkpoint.json").exists()
-            phase = (
-                project.record("recipe-checkpoint.json")["phase"].partition(":")[0] if has_run else "no run"
-            )
-            tally.left_at[
-                "writing your files" if is_applying else phase if span < seconds else "elsewhere"
-            ] += 1
-            if has_run:
-                validated = project.hornet("goal-files")
-                self.expect(validated.code == 0, "corrupt runs", validated)
-            self.expect(project.files() in (before, after), FAULTS[4], command)
+            tally.kills["apply --undo" if "--undo" in command else command[0]] += 1
+            if builds and records == set(project.run_folder().rglob("*.json")):
+                span *= 1.3  # the machine may be busier than when the command was timed
+            has_run = self.inspect(builds, (before, after))
             if "--undo" in command and project.files() == after:
                 return None
-            if has_run and command[0] == "build" and self.chance.random() < 0.5:
+            if has_run and builds and self.chance.random() < 0.5:
                 command = ("resume",)
-        raise AssertionError(f"{command} never ended")
+        return self.watched(command, {})
+
+    def inspect(self, builds, allowed):
+        """What a kill has left. Returns whether there is a run."""
+        project, partial = self.project, "partial changes to the user's files"
+        has_run = (project.run_folder() / "recipe-checkpoint.json").exists()
+        phase = (
+            project.record("recipe-checkpoint.json")["phase"].partition(":")[0] if has_run else "no run yet"
+        )
+        if (project.folder / JOURNAL).exists():
+            self.tally.left_at["journal open"] += 1
+        else:
+            self.tally.left_at[phase if builds else "rest of apply or answer"] += 1
+            self.expect(project.files() in allowed, partial, "with no journal")
+        if has_run:
+            validated = project.hornet("goal-files")
+            self.expect(validated.code == 0, "corrupt runs", validated)
+        self.expect(project.files() in allowed, partial, "after the next command")
+        return has_run
 
     def watched(self, command, moment):
         project = self.project
