@@ -51,10 +51,8 @@ def build(
 ) -> None:
     """Bring each goal up to date."""
     root = open_root(terminal)
-    order, manifests = (
-        Order(root, choices, terminal.report, force),
-        list(dict.fromkeys(map(terminal.path, goals))),
-    )
+    manifests = list(dict.fromkeys(map(terminal.path, goals)))
+    order = Order(root, choices, terminal.report, force, manifests)
     if len(manifests) > 1:  # a mistake in the last must not wait for hours of work on the first
         building.admit_all(order, [load(manifest, root.path) for manifest in manifests])
     results = []

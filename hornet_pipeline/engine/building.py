@@ -35,6 +35,8 @@ class Order:
     choices: Choices
     report: Reporter
     force: Sequence[str] = ()
+    manifests: Sequence[Path] = ()
+    """Those that are about to have runs, and so are no part of a snapshot."""
 
 
 def admit(order: Order, goal: Goal) -> Settings:
@@ -77,7 +79,12 @@ def build(order: Order, manifest: Path, passes: Passes = graph.WHOLE) -> Built:
     settings = admit(order, goal)
     if ancestors and revisions.needs_building(root, ancestors[0]):
         order.report(Note(f"Building the parent, {ancestors[0].name}, first."))
-        if (parent := build(replace(order, force=()), root.locate(ancestors[0].manifest))).stop:
+        if (
+            parent := build(
+                replace(order, force=(), manifests=(*order.manifests, manifest)),
+                root.locate(ancestors[0].manifest),
+            )
+        ).stop:
             return parent
     run = root.run(goal.name)
     with _outcome(root, run) as stops:
@@ -177,7 +184,7 @@ def _outcome(root: Root, run: Run) -> Iterator[list[HornetError]]:
 
 
 def _take_source(order: Order, run: Run, goal: Goal) -> str:
-    taken = take_snapshot(order.root, goal, landed.changed_files(run))
+    taken = take_snapshot(order.root, goal, landed.changed_files(run), order.manifests)
     if not run.exists or run.checkpoint.snapshot != taken.tree:
         for path, why in list(taken.left_out.items())[:10]:
             remedy = " To let tests use it, name it under `include`." if "secret" in why else ""
@@ -187,7 +194,7 @@ def _take_source(order: Order, run: Run, goal: Goal) -> str:
 
 def _intent(order: Order, run: Run, goal: Goal, settings: Settings, source: str) -> Checkpoint:
     site = site_for(order.root, settings)
-    parent, start = revisions.starting_point(order.root, run, goal, source)
+    parent, start = revisions.starting_point(order.root, run, goal, source, order.report)
     new = Checkpoint(secrets.token_hex(6), goal, order.choices, start, site.name, site.identity, parent)
     if not run.exists:
         return new

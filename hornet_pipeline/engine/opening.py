@@ -68,8 +68,10 @@ def outside_paths(root: Root, goal: Goal, settings: Settings) -> dict[str, Path]
     }
 
 
-def take_snapshot(root: Root, goal: Goal, also: Iterable[str] = ()) -> snapshot.Snapshot:
-    """`also` are files to take even if git ignores them."""
+def take_snapshot(
+    root: Root, goal: Goal, also: Iterable[str] = (), coming: Iterable[Path] = ()
+) -> snapshot.Snapshot:
+    """`also` are files to take even if git ignores them; `coming` are manifests that have no run yet."""
     source = root.locate(goal.source)
     written = (
         *goal.files,
@@ -86,6 +88,7 @@ def take_snapshot(root: Root, goal: Goal, also: Iterable[str] = ()) -> snapshot.
         root.locate(other.manifest)
         for other in (goal, *(run.checkpoint.goal for run in root.readable_runs()))
     }
+    manifests.update(coming)
     skip = frozenset(path.relative_to(source).as_posix() for path in manifests if path.is_relative_to(source))
     return snapshot.take(root.store, source, named, tuple(filter(is_plain, goal.include)), skip)
 
