@@ -1,0 +1,86 @@
+"""doctor."""
+
+import os
+import shlex
+from dataclasses import asdict, replace
+
+import click
+
+from hornet_pipeline.cli.common import Terminal, command
+from hornet_pipeline.cli.options import building_options
+from hornet_pipeline.engine.diagnosis import Diagnosis, tried, try_model
+from hornet_pipeline.engine.visit import usual_goal, visit
+from hornet_pipeline.manifest.choosing import save_server
+from hornet_pipeline.manifest.load import load
+from hornet_pipeline.manifest.settings import Choices, resolve
+from hornet_pipeline.model.servers import USUAL_PORTS, Server, discover
+
+_MARKS = {True: ("ok", "green"), False: ("FAIL", "red"), None: ("-", None)}
+_OVERRIDES = ("HORNET_BASE_URL", "HORNET_MODEL")
+
+
+@click.command()
+@click.argument("goal", metavar="[GOAL.yaml]", required=False, type=click.Path())
+@click.option("--use", metavar="URL", help="Try this server and --model, and save them if they answer.")
+@click.option(
+    "--port",
+    "ports",
+    type=click.IntRange(1, 65535),
+    multiple=True,
+    default=USUAL_PORTS,
+    show_default=True,
+    metavar="N",
+    help="Look for a model server on this loopback port. May be repeated.",
+)
+@command
+@building_options
+def doctor(
+    terminal: Terminal, goal: str | None, use: str | None, ports: tuple[int, ...], choices: Choices
+) -> None:
+    """Check that a build could run here, and find model servers."""
+    root = terminal.root
+    subject = load(terminal.path(goal), root) if goal else usual_goal(root)
+    settings = resolve(subject, choices if use is None else replace(choices, base_url=use))
+    if use:  # the config's model is the last server's
+        settings = replace(settings, chosen=replace(settings.chosen, model=choices.model))
+    found = [_shown(terminal, diagnosis) for diagnosis in visit(root, subject, settings, terminal.report)]
+    servers = discover(dict.fromkeys(ports))
+    _shown(terminal, Diagnosis("servers", True if servers else None, _listing(servers, ports)))
+    found.append(model := _shown(terminal, tried("model", lambda: try_model(settings, terminal.report))))
+
+    saved = save_server(use, choices.model) if use and model.ok else None
+    if use:
+        terminal.show(f"Saved in {saved}." if saved else "Nothing was saved.")
+        for name, value in zip(_OVERRIDES, (use, choices.model), strict=True):
+            if saved and os.environ.get(name) not in (None, "", value):
+                terminal.show(f"{name} is set, and beats the saved choice. Unset it.", fg="yellow")
+    reason = "\n".join(f"{each.name}: {each.detail}" for each in found if each.ok is False) or None
+    data = {
+        "status": "failed" if reason else "ok",
+        "reason": reason,
+        "checks": [asdict(diagnosis) for diagnosis in found],
+        "servers": [{"kind": server.kind, "url": server.url, "models": server.models} for server in servers],
+        "saved": saved and str(saved),
+    }
+    terminal.finish(
+        data, "A build could not run." if reason else "A build could run.", code=int(bool(reason))
+    )
+
+
+def _shown(terminal: Terminal, diagnosis: Diagnosis) -> Diagnosis:
+    mark, colour = _MARKS[diagnosis.ok]
+    detail = diagnosis.detail.replace("\n", "\n" + " " * 17)
+    terminal.show(f"{mark:<5} {diagnosis.name:<10} {detail}", fg=colour)
+    return diagnosis
+
+
+def _listing(servers: list[Server], ports: tuple[int, ...]) -> str:
+    if not servers:
+        return f"None on loopback port {', '.join(map(str, ports))}. For another, pass --port or --use URL."
+    lines = [
+        f"{server.kind} at {server.url}: {', '.join(server.models) or 'no models'}" for server in servers
+    ]
+    first = next((server for server in servers if server.models), None)
+    if first:
+        lines.append(f"To choose one: hornet doctor --use {first.url} --model {shlex.quote(first.models[0])}")
+    return "\n".join(lines)

@@ -1,0 +1,165 @@
+"""`doctor` on a project: the start of a build, with all its state in a temporary folder."""
+
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hornet_pipeline.checks.bench import Bench
+from hornet_pipeline.checks.detect import detect_suite
+from hornet_pipeline.checks.digest import digest
+from hornet_pipeline.checks.findings import Baseline
+from hornet_pipeline.checks.outcomes import run_suite
+from hornet_pipeline.checks.suite import Tests
+from hornet_pipeline.checks.verdict import run_checks
+from hornet_pipeline.coding.environment import what_is_missing
+from hornet_pipeline.coding.scoping import CODE
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.engine.diagnosis import Diagnosis, tried, try_git
+from hornet_pipeline.engine.opening import open_session, outside_paths, site_for, take_snapshot, worker_folder
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.errors import Failed, HornetError
+from hornet_pipeline.events import Reporter
+from hornet_pipeline.evidence.run import Checkpoint
+from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.settings import Settings
+from hornet_pipeline.source.snapshot import work_tree
+from hornet_pipeline.workers import toolchain
+from hornet_pipeline.workers.client import Worker
+
+_MARKS = (".git", "pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Makefile", "goal.yaml")
+_WHICH_PYTHON = """python -c 'import sys; print(sys.version.split()[0], "at", sys.executable)'"""
+
+
+def usual_goal(root: Path) -> Goal:
+    """What a manifest in this folder would get by default. Having no text marks it as not the user's."""
+    return Goal("doctor", "", "doctor.yaml", str(work_tree(root) or root))
+
+
+def visit(root: Path, goal: Goal, settings: Settings, report: Reporter) -> Iterator[Diagnosis]:
+    """Each trial needs the ones before it."""
+    with TemporaryDirectory(prefix="hornet-doctor-") as scratch, ExitStack() as stack:
+        failed = None
+        for name, trial in _Visit(root, Path(scratch), goal, settings, report, stack).trials():
+            found = (
+                Diagnosis(name, None, f"Not tried: mend {failed} first.") if failed else tried(name, trial)
+            )
+            failed = failed or (None if found.ok else name)
+            yield found
+
+
+def _is_project(folder: Path) -> bool:
+    """The user's home is not copied just because doctor ran in it."""
+    marked = any(path.name in _MARKS or path.suffix[1:] in CODE for path in folder.iterdir())
+    return marked and not Path.home().is_relative_to(folder)
+
+
+class _Visit:
+    def __init__(
+        self, root: Path, scratch: Path, goal: Goal, settings: Settings, report: Reporter, stack: ExitStack
+    ) -> None:
+        self.settings, self.report, self.stack = settings, report, stack
+        self.folder = Root(root).locate(goal.source)
+        self.is_project = bool(goal.text) or _is_project(self.folder)
+        self.root = Root(root if self.is_project else scratch)
+        self.root.state = scratch / ".hornet"
+        self.goal = replace(goal, source=str(self.folder if self.is_project else scratch))
+        self.baseline = Baseline(None)
+
+    def trials(self) -> Iterator[tuple[str, Callable[[], str]]]:
+        yield "git", try_git
+        wanted = {"setup": self.goal.setup, "checks": self.goal.all_checks}
+        for trial in (
+            self.source,
+            self.worker,
+            self.isolation,
+            self.setup,
+            self.python,
+            self.suite,
+            self.checks,
+        ):
+            if wanted.get(trial.__name__, True):
+                yield trial.__name__, trial
+
+    def source(self) -> str:
+        outside_paths(self.root, self.goal, self.settings)
+        self.snapshot = take_snapshot(self.root, self.goal)
+        if not self.is_project:
+            return (
+                f"{self.folder} does not look like a project. To check one, run doctor there or name a goal."
+            )
+        left_out = [f"\nLeft out: {path} ({why})" for path, why in self.snapshot.left_out.items()]
+        return (
+            f"{len(self.root.tree(self.snapshot.tree).paths)} files in {self.folder}{''.join(left_out[:10])}"
+        )
+
+    def worker(self) -> str:
+        self.site = site = site_for(self.root, self.settings)
+        site.connect().close()
+        self.run = self.root.run(self.goal.name)
+        chosen, tree = self.settings.chosen, self.snapshot.tree
+        self.run.assume(Checkpoint(secrets.token_hex(6), self.goal, chosen, tree, site.name, site.identity))
+        return f"{site.name} can be reached."
+
+    def isolation(self) -> str:
+        bare = Worker(self.site, worker_folder(self.run), toolchain.remote(None), self.run.operations)
+        self.stack.callback(_forget, bare)
+        bare.check()
+        inside = "The worker is a machine of its own" if self.site.dedicated else "Commands run in bubblewrap"
+        return f"{inside}, {'with a' if self.site.network else 'with no'} network."
+
+    def setup(self) -> str:
+        self.session.worker.check()
+        return "Every command succeeded."
+
+    def python(self) -> str:
+        ran = self.bench.run(self.session.snapshot, _WHICH_PYTHON)
+        if not ran.succeeded:
+            raise Failed(
+                f"The project's interpreter does not start: {digest(ran.output, 300)}\n"
+                "Make its environment again, or name another with `python:` in the manifest."
+            )
+        return ran.output.strip()
+
+    def suite(self) -> str:
+        goal, snapshot = self.goal, self.session.snapshot
+        if (command := None if goal.suite == "none" else goal.suite or detect_suite(snapshot)) is None:
+            return "None, so nothing guards against regressions. To name one, add `suite:` to the manifest."
+        self.baseline = Baseline(run := run_suite(self.bench, snapshot, command))
+        if run.nothing_passes and not (run.runner and not run.tests and run.exit in (0, 5)):
+            lack = what_is_missing(self.session, run.output)
+            covered = any(check.kind == "test" or check.target == command for check in goal.all_checks)
+            # Tests that run and fail may be just what a goal is about to ask for.
+            if lack or not (covered or (not goal.text and run.having("failed"))):
+                remedy = "Mend that, cover it with a check, or name another `suite:` (or `none`)."
+                raise Failed(
+                    f"Nothing in `{command}` passes: " + (lack or f"\n{digest(run.output, 400)}\n{remedy}")
+                )
+        return "\n".join(self.baseline.summary())
+
+    def checks(self) -> str:
+        snapshot = self.session.snapshot
+        checks = [replace(check, lookup=self.goal.files or ("**",)) for check in self.goal.all_checks]
+        batches = run_checks(self.bench, snapshot, checks, Tests(snapshot, self.baseline))
+        failures = [finding for batch in batches for finding in batch if not finding.passed]
+        for finding in failures:
+            if lack := what_is_missing(self.session, f"{finding.detail}\n{finding.output}"):
+                raise Failed(f"The check `{finding.label}` cannot run: {lack}")
+        return f"{len(failures)} of {len(checks)} fail before any change."
+
+    @cached_property
+    def session(self) -> Session:
+        return self.stack.enter_context(open_session(self.root, self.run, self.settings, self.report))
+
+    @cached_property
+    def bench(self) -> Bench:
+        return self.session.bench("doctor")
+
+
+def _forget(worker: Worker) -> None:
+    """A remote worker would keep the copy for ever, since no run will name it."""
+    with closing(worker), suppress(HornetError):
+        worker.forget()
