@@ -1,11 +1,13 @@
 """Finding the command that runs a project's own tests."""
 
 import json
+import os
 import re
 
 from hornet_pipeline.source.tree import Tree
 
 PYTEST = "python -m pytest -q"
+UNITTEST = "python -m unittest"
 PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "conftest.py")
 
@@ -17,6 +19,20 @@ def _npm_has_tests(tree: Tree) -> bool:
         return False
 
 
+def _needs_unittest(tree: Tree) -> bool:
+    """Pytest would pass over the tests that a `load_tests` makes, without a word."""
+
+    def says(pattern: str) -> bool:
+        found = tree.store.grep(tree.id, "-l", "-E", "-e", pattern)
+        return any(PYTEST_FILE.search(os.fsdecode(path)) for path in found)
+
+    packaged = all(
+        "/" not in path or tree.entry(f"{path.rpartition('/')[0]}/__init__.py")
+        for path in filter(PYTEST_FILE.search, tree.paths)
+    )
+    return packaged and says(r"^def load_tests\(") and not says(r"pytest|^def test")
+
+
 def detect_suite(tree: Tree) -> str | None:
     # pytest also runs unittest's tests, and finds them where unittest's discovery does not.
     has_pytest_files = any(map(PYTEST_FILE.search, tree.paths))
@@ -24,7 +40,7 @@ def detect_suite(tree: Tree) -> str | None:
     if tree.entry("manage.py") and not any(b"pytest" in (tree.read(f) or b"") for f in _PYTEST_SETTINGS):
         return "python manage.py test"
     if has_pytest_files and is_python:
-        return PYTEST
+        return UNITTEST if _needs_unittest(tree) else PYTEST
     if _npm_has_tests(tree):
         return "npm test"
     if tree.entry("Cargo.toml"):
@@ -37,5 +53,5 @@ def detect_suite(tree: Tree) -> str | None:
         if re.search(rf"^{target} *:", tree.text("Makefile") or tree.text("makefile") or "", re.M):
             return f"make {target}"
     if any(re.fullmatch(r"test\w*\.py", path) for path in tree.paths):
-        return "python -m unittest"
+        return UNITTEST
     return None

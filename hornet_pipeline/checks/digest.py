@@ -7,7 +7,12 @@ from hornet_pipeline.source.tree import Tree
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _NOISE = re.compile(
-    r"[\s^~=_-]*$|Traceback \(most|E\s*$|E\s+Use -v|Hint: make sure|\s+at .*\(?node:|.*duration_ms"
+    r"[\s^~=_.-]*$|Traceback \(most|E\s*$|E\s+Use -v|Hint: make sure"
+    # Node's test runner
+    r"|\s+.*\(?node:[\w/]+:\d|.*duration_ms|TAP version|\s*(ok \d+|✔) |\s*# Subtest|\s*1\.\.\d+$|[#\u2139] [a-z]+ \d+$"
+    r"|\s+(type|failureType|code|name|operator|location|stack): "
+    # Cargo
+    r"|\s+(Compiling|Finished|Running|Doc-tests) |running \d+ tests?$|test .* \.\.\. ok$|note: run with `RUST_B"
 )
 _FOREIGN_FRAME = re.compile(r'\s*(File ")?(/|\.\./|<frozen|\S*site-packages/)\S*(", line |:)\d+(, |: )in ')
 _CAUSE = re.compile(r"^E  |error|assert|panic|not ok|fail|expected|✖", re.IGNORECASE)
@@ -59,7 +64,7 @@ def missing_module(output: str, tree: Tree, files: tuple[str, ...]) -> str | Non
 
 def missing_plugin(output: str) -> str | None:
     """An option in the project's pytest configuration that no installed plugin provides."""
-    found = re.search(r"(?:pytest|__main__\.py): error: unrecognized arguments: (-[\w-]+)", output)
+    found = re.search(r"error: unrecognized arguments: (-[\w-]+).*\n +inifile:", output)
     return found[1] if found else None
 
 

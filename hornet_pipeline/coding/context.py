@@ -3,11 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hornet_pipeline.coding.excerpt import SMALL, Block, show
-from hornet_pipeline.coding.relevance import Focus, ranked
+from hornet_pipeline.coding.relevance import Focus, is_named, ranked
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import matching
@@ -15,7 +15,7 @@ from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree
 
 FEW = 4
-"""Up to this many permitted files are all shown, or three times as many small ones. Of more, the most relevant."""
+"""Permitted files to show, unless all of them are small."""
 RELATED_CHARS = 2000
 _FAILED_TEST = re.compile(r"^(?:FAILED )?(\S+\.py::[\w:]+)", re.M)
 _IMPORT = re.compile(
@@ -54,17 +54,12 @@ class Material:
 
 def gather(material: Material, room: int) -> Shelf:
     tree, shelf = material.tree, Shelf()
-    wording, tests = _wording(material)
-    focus = Focus.on(wording, material.failure or material.clues)
+    tests = _test_code(material)
+    focus = Focus.on(material.wording, material.failure or material.clues, "\n".join(tests.values()))
     shelf.new = [path for path in material.permitted if not tree.entry(path)]
     editable = [path for path in material.permitted if tree.entry(path)]
-    if len(editable) > FEW and not _all_small(tree, editable, min(room, 2 * SMALL)):
-        # Only words that stay the same over attempts are searched for, so the project is searched once.
-        order = ranked(tree, editable, Focus(Focus.on(wording).terms, focus.lines), {*_imported(tree, tests)})
-        changed = set(tree.changed_from(tree.at(tree.origin)))
-        top = [path for path, score in order[:FEW] if score >= order[0][1] / 3]
-        editable = list(dict.fromkeys([*top, *(path for path, _ in order if path in changed)]))[: 2 * FEW]
-        shelf.unshown = [path for path, _ in order if path not in editable]
+    if len(editable) > 1 and not _all_small(tree, editable, min(room, 2 * SMALL)):
+        editable, shelf.unshown = _most_relevant(material, editable, focus, tests)
     reads = [path for path in _declared(material) if path not in editable]
     texts = {
         path: text for path in (*editable, *reads[: 3 * FEW]) if (text := material.text(path)) is not None
@@ -83,9 +78,10 @@ def gather(material: Material, room: int) -> Shelf:
         shelf.unshown[:0] = [] if blocks else [path]
         room -= sum(block.size for block in blocks)
     shelf.editable.sort(key=lambda block: editable.index(block.path))
-    room = min(room, RELATED_CHARS)
+    room, own = min(room, RELATED_CHARS), _test_foci(material)
     for path in related[:12]:
-        blocks = show(path, tree.text(path) or "", focus, room, needed=False)
+        wanted = replace(own[path], lines=focus.lines) if path in own else focus
+        blocks = show(path, tree.text(path) or "", wanted, room, needed=not wanted.terms and path in own)
         shelf.read_only += blocks
         room -= sum(block.size for block in blocks)
     return shelf
@@ -104,19 +100,44 @@ def _tests(material: Material) -> Iterator[str]:
         yield from (word for word in words if is_test(word) and f"{word}::" not in material.clues)
 
 
-def _wording(material: Material) -> tuple[str, list[str]]:
+def _test_code(material: Material) -> dict[str, str]:
     """A test that must pass says, in its own source, which names matter."""
-    wording, files = [material.wording], []
+    code: dict[str, str] = {}
+    for path, focus in _test_foci(material).items():
+        blocks = show(path, material.tree.text(path) or "", focus, RELATED_CHARS, needed=not focus.terms)
+        code[path] = "\n".join(block.text for block in blocks)
+    return code
+
+
+def _test_foci(material: Material) -> dict[str, Focus]:
+    names: dict[str, list[str]] = {}
     for test in list(dict.fromkeys(_tests(material)))[:FEW]:
         path, _, name = test.partition("::")
         if text := material.tree.text(path):
-            files.append(path)
             named = [name.partition("[")[0].rpartition("::")[2]]
-            names = named if name else re.findall(r"def (test\w*)", text)[:FEW]
-            wording.append(" ".join(f"`{name}`" for name in names))
-            blocks = show(path, text, Focus.on(wording[-1]), RELATED_CHARS, needed=False)
-            wording += [f"{call}()" for block in blocks for call in re.findall(r"(\w+)\(", block.text)]
-    return "\n".join(wording), files
+            names.setdefault(path, []).extend(named if name else re.findall(r"def (test\w*)", text)[:FEW])
+    return {path: Focus(dict.fromkeys(found, 3), {}) for path, found in names.items()}
+
+
+def _most_relevant(
+    material: Material, paths: list[str], focus: Focus, tests: Mapping[str, str]
+) -> tuple[list[str], list[str]]:
+    """Those to show, and the rest."""
+    tree = material.tree
+    top = paths
+    if len(paths) > FEW:
+        # Only words that stay the same over attempts are searched for, so the project is searched once.
+        steady = replace(Focus.on(material.wording, tests="\n".join(tests.values())), lines=focus.lines)
+        order = ranked(tree, paths, steady, {*_imported(tree, list(tests))})
+        paths = [path for path, _ in order]
+        top = [path for path, score in order[:FEW] if score >= order[0][1] / 3]
+    texts = {path: tree.text(path) or "" for path in top}
+    if named := [path for path in top if is_named(path, texts[path], focus)]:
+        # Of a few, the user chose each, so a small one is worth its room even if nothing names it.
+        top = [path for path in top if path in named or (len(paths) <= FEW and len(texts[path]) <= SMALL)]
+    changed = set(tree.changed_from(tree.at(tree.origin))).intersection(paths)
+    chosen = list(dict.fromkeys([*top, *sorted(changed)]))[: 2 * FEW]
+    return chosen, [path for path in paths if path not in chosen]
 
 
 def _declared(material: Material) -> Iterator[str]:

@@ -7,6 +7,8 @@ from hornet_pipeline.coding.relevance import STRONG, Focus, scored
 
 SMALL = 2500
 """A file of this many characters is shown whole if there is room."""
+_HELPER_CHARS = 1200
+"""Room for what the named parts call, which is seldom what must change."""
 _BLOCK_COST = 24
 _LANGUAGES = {"py": "python", "js": "javascript", "mjs": "javascript", "rs": "rust", "go": "go"}
 
@@ -44,6 +46,8 @@ def show(path: str, text: str, focus: Focus, room: int, *, needed: bool) -> list
     for part, score in candidates:
         if score < STRONG - needed and (named or not needed):
             break
+        if named and score < STRONG:
+            room = min(room, _HELPER_CHARS)
         wanted = [
             number
             for number in (part.header, *range(part.first, part.last + 1))

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import PurePosixPath
 
 from hornet_pipeline.source.text import parse_python
 from hornet_pipeline.source.tree import Tree
@@ -15,6 +16,7 @@ from hornet_pipeline.source.tree import Tree
 _WORD = re.compile(r"[^\W\d]\w{2,}")
 _CODE_WORD = re.compile(r"`[^`]+`|[\w.]+(?=\()|\b\w+_\w*|\b_\w+|\b[A-Za-z][a-z]+[A-Z]\w*")
 _FRAME = re.compile(r'([\w./ -]*?[\w-]+\.\w+)(?:", line |:)(\d+)')
+_USED = re.compile(r"(?<=\.)[^\W\d]\w{2,}|\b[^\W\d]\w{2,}(?=\()")
 _COMMON = re.compile(
     "the|and|for|that|this|with|from|not|are|must|should|when|into|only|make|add|fix|keep|returns?|all|any|has|have"
     "|its|was|will|does|change|files?|function|tests?|self|def|none|true|false|import|class|assert|raises|error"
@@ -28,19 +30,31 @@ STRONG = 10
 @dataclass(frozen=True)
 class Focus:
     terms: dict[str, int]
-    """Words of the goal, the checks and the failure. Those written as code weigh more."""
+    """Words of the goal and the checks. Those written as code weigh more."""
     lines: dict[str, set[int]]
-    """The failure's frames."""
+    """The failure's frames: in each file, the two nearest to the fault."""
+    names: frozenset[str] = frozenset()
+    """Words of a test or a failure. Most are beside the point, so only their definitions count."""
 
     @classmethod
-    def on(cls, wording: str, failure: str = "") -> "Focus":
-        text = f"{wording}\n{failure}"
+    def on(cls, wording: str, failure: str = "", tests: str = "") -> "Focus":
         terms = {word: 1 for word in _WORD.findall(wording) if not _COMMON.fullmatch(word)}
-        terms |= {word: 3 for code in _CODE_WORD.findall(text) for word in re.findall(r"[^\W\d]\w*", code)}
-        lines = defaultdict(set)
+        terms |= dict.fromkeys(_code_words(wording), 3)
+        frames = defaultdict(list)
         for path, line in _FRAME.findall(failure):
-            lines[path.strip().removeprefix("./")].add(int(line[:9]))
-        return cls(terms, dict(lines))
+            frames[path.strip().removeprefix("./")].append(int(line[:9]))
+        # Python lists the innermost frame last; other languages, first.
+        lines = {
+            path: set(found[-2:] if path.endswith(".py") else found[:2]) for path, found in frames.items()
+        }
+        causes = "\n".join(
+            line for line in failure.split("\n") if line[:1].strip() and not _FRAME.search(line)
+        )
+        return cls(terms, lines, frozenset((*_code_words(causes), *_USED.findall(tests))))
+
+
+def _code_words(text: str) -> list[str]:
+    return [word for code in _CODE_WORD.findall(text) for word in re.findall(r"[^\W\d]\w*", code)]
 
 
 @dataclass(frozen=True)
@@ -56,9 +70,11 @@ def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -
     """Best first. A rare word counts for more than a common one. `imported` are what the goal's tests import."""
     terms = tuple(sorted(focus.terms, key=lambda term: (-focus.terms[term], term))[:40])
     scores: dict[str, float] = defaultdict(float)
-    for (term, defines), holders in _holders(tree.at(tree.origin), terms).items():
+    names = tuple(sorted(focus.names, key=lambda name: (-len(name), name))[:40])
+    for (term, defines), holders in _holders(tree.at(tree.origin), terms, names).items():
+        weight = focus.terms.get(term, 2) * (4 if defines else 1) / math.sqrt(len(holders))
         for path in holders:
-            scores[path] += focus.terms.get(term, 1) * (4 if defines else 1) / math.sqrt(len(holders))
+            scores[path] += weight
     wanted = {term.lower(): weight for term, weight in focus.terms.items()}
 
     def score(path: str) -> float:
@@ -74,10 +90,10 @@ def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -
 
 
 @lru_cache(maxsize=8)
-def _holders(tree: Tree, terms: tuple[str, ...]) -> dict[tuple[str, bool], set[str]]:
+def _holders(tree: Tree, terms: tuple[str, ...], names: tuple[str, ...]) -> dict[tuple[str, bool], set[str]]:
     found = defaultdict(set)
-    pattern = f"((def|class|function|func|fn) )?({'|'.join(terms)})"
-    for line in tree.store.grep(tree.id, "-o", "-w", "-E", "-e", pattern) if terms else ():
+    pattern = "|".join([f"(def|class|function|func|fn) ({'|'.join(terms + names)})", *terms])
+    for line in tree.store.grep(tree.id, "-o", "-w", "-E", "-e", pattern) if terms or names else ():
         path, _, match = os.fsdecode(line).partition("\0")
         found[match.split()[-1] if match else "", " " in match].add(path)
     return found
@@ -113,18 +129,26 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
     lines, found = text.split("\n"), parts(path, text)
     words = {part: set(_WORD.findall("\n".join(lines[part.first - 1 : part.last]))) for part in found}
     spread = Counter(word for held in words.values() for word in held & focus.terms.keys())
+
+    def weight(name: str) -> float:
+        return max(focus.terms.get(name, 0), name in focus.names) if name != "import" else 0
+
     scores: dict[Part, float] = {}
     for part in found:
-        owner = set(_WORD.findall(lines[part.header - 1])) & focus.terms.keys() if part.header else ()
+        mentions = sum(focus.terms[word] / spread[word] for word in words[part] & spread.keys())
         scores[part] = (
-            STRONG * (focus.terms.get(part.name, 0) if part.name != "import" else 0)
+            STRONG * weight(part.name)
             + 4 * STRONG * any(part.first <= line <= part.last for line in focus.lines.get(path, ()))
-            + sum(
-                focus.terms[word] * (1 if part.name else 4) / spread[word]
-                for word in words[part] & spread.keys()
-            )
-            + (STRONG if owner and part.name == "__init__" else 2 * bool(owner))
+            # A paragraph has no name to go by.
+            + (min(mentions, STRONG - 2) if part.name else 4 * mentions)
         )
+    for header in {part.header for part in found if part.header}:
+        if weight(next(iter(re.findall(r"class (\w+)", lines[header - 1])), "")):
+            members = [part for part in found if part.header == header]
+            # A class that is named without any of its methods is wanted whole.
+            picked = any(scores[part] >= 3 * STRONG for part in members)
+            for part in members:
+                scores[part] += STRONG * (part.name == "__init__" or not picked)
     used = {word for part in found if scores[part] >= STRONG for word in words[part]}
     for part in found:
         if scores[part] < STRONG and (
@@ -132,3 +156,10 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
         ):
             scores[part] = STRONG - 1
     return sorted(scores.items(), key=lambda pair: -pair[1])
+
+
+def is_named(path: str, text: str, focus: Focus) -> bool:
+    """Whether the goal or the failure names this file, or something in it."""
+    return PurePosixPath(path).stem in focus.terms or any(
+        score >= STRONG for _, score in scored(path, text, focus)
+    )

@@ -47,10 +47,13 @@ def _lines(text: str, edit: Replace, trim: Callable[[str], str]) -> str | None:
     given, real = indent_of(search[0]), indent_of(lines[start])
     origins = matching_lines(search, new)
     shift = given != real and bool(new) and indent_of(new[0]) != real
+    # A search that starts after the indentation has lost it on its first line only.
+    rest = [pair for pair in zip(search[1:], lines[start + 1 : end], strict=True) if pair[0].strip()]
+    only_first = bool(rest) and all(indent_of(ours) == indent_of(theirs) for ours, theirs in rest)
     for at, line in enumerate(new):
         if at in origins:
             new[at] = lines[start + origins[at]]
-        elif shift and line.strip():
+        elif shift and line.strip() and not (at and only_first):
             new[at] = real + line.removeprefix(given)
     return join_lines([*lines[:start], *new, *lines[end:]])
 

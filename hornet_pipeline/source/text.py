@@ -59,7 +59,7 @@ def stored(path: str, original: bytes, text: str) -> bytes:
         for line, body in zip(old, bodies, strict=True)
     )
     origins = matching_lines(old, new)
-    result = [bom]
+    result, place, kept = [bom], -1, set(origins.values())
     for number, line in enumerate(new):
         origin = origins.get(number)
         if origin is not None and before == after:
@@ -71,7 +71,10 @@ def stored(path: str, original: bytes, text: str) -> bytes:
                 result.append(line.encode(after))
             except UnicodeError:
                 raise Unstorable(number + 1) from None
-        result.append(usual if origin is None else endings[origin] or usual)
+        # Where endings are mixed, a changed line keeps that of the line it replaces.
+        place = place + 1 if origin is None else origin
+        has_own = origin is not None or (place < len(old) and place not in kept)
+        result.append((has_own and endings[place]) or usual)
     if new and endings and not endings[-1]:
         result.pop()
     return b"".join(result)

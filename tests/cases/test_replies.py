@@ -73,6 +73,13 @@ def test_search_text_must_match_once_in_every_section(project):
     assert patched(project).read("m.py") == thrice.replace("+ 0", "+ 7")
 
 
+def test_search_text_may_start_after_the_indentation(project):
+    text = "def f(n):\n    if n:\n        return 1\n    return 0\n"
+    goal(project.write({"m.py": text}), "m.py", {"example": "f(5) == 2"})
+    project.completed(replace("m.py", "if n:\n        return 1", "if n > 1:\n        return 2"))
+    assert patched(project).read("m.py") == text.replace("n:\n        return 1", "n > 1:\n        return 2")
+
+
 def test_loops_are_cut_off_and_the_run_can_go_on(project):
     project.calculator(suite="none", limits={"max_tokens": 64})
     endless = Say("calculator.py\n```\nx = 1\n", end="endless")

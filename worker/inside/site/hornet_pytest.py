@@ -10,14 +10,19 @@ from hornet_outcomes import ROOT, Outcomes, claim, relative
 
 
 def pytest_configure(config: Any) -> None:
-    os.environ.pop("PYTEST_PLUGINS", None)
+    is_helper = hasattr(config, "workerinput")
+    # Xdist's helpers read the command line afresh, so they need this plugin too. A test's own pytest does not.
+    if is_helper or getattr(config.option, "dist", "no") == "no":
+        os.environ.pop("PYTEST_PLUGINS", None)
     outcomes = claim("pytest")
-    if outcomes is None:
+    if outcomes is None and not is_helper:
         return
     # One failure must not hide the state of the other tests.
     config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
     config.option.tbstyle = "short"
+    if outcomes is None:
+        return
     selected = json.loads(os.environ.pop("HORNET_SELECT", "[]"))
     if selected:
         paths = {f"{ROOT}/{name.partition('::')[0]}" for name in selected}

@@ -31,7 +31,9 @@ def name(test: Any) -> str:
         or kind.__module__.split(".")[0] in ("unittest", "doctest")
     ):
         return str(test.id())
-    return f"{relative(file)}::{kind.__qualname__}::{test._testMethodName}"
+    # A class whose instances are made from data tells them apart by an id of its own.
+    variant = "" if kind.id is unittest.TestCase.id else f"[{test.id()}]"
+    return f"{relative(file)}::{kind.__qualname__}::{test._testMethodName}{variant}"
 
 
 def watch() -> None:
