@@ -55,7 +55,8 @@ def _raise_questions(job: Job) -> None:
 def _request(job: Job, name: str) -> None:
     if flags := job.budget.no_turn():
         raise _out_of_turns(job, flags)
-    settings, move = job.session.settings, policy.next_move(job.attempts, job.standard.acceptance.doubtful)
+    settings, doubtful = job.session.settings, job.standard.acceptance.doubtful
+    move = policy.next_move(job.attempts, doubtful, has_fallback=bool(settings.models.fallback))
     model = settings.model_for("fallback" if move.starts >= policy.STARTS_BEFORE_FALLBACK else "coder")
     overthought = sum(attempt.outcome.kind == "thought" for attempt in job.attempts)
     turn = Turn(job.cell.id, len(job.attempts) + 1, move.purpose, model, move.temperature, overthought)

@@ -28,7 +28,7 @@ _LOOP_CHARS = 500
 
 def head_start(shelf: Shelf, wording: str, failure: str) -> Block | None:
     """The head of the one function that `wording` names, when the one permitted file is in full view."""
-    if len(shelf.editable) != 1 or shelf.new or shelf.unshown or _NEEDS_MORE.search(failure):
+    if len(shelf.editable) != 1 or shelf.new or shelf.unshown or lacks_a_name(failure):
         return None
     block = shelf.editable[0]
     if block.lines or block.language != "python" or block.fence != "```":
@@ -46,6 +46,11 @@ def head_start(shelf: Shelf, wording: str, failure: str) -> Block | None:
     if len(text) < WORTHWHILE or docstring.lineno == node.lineno:
         return None
     return Block(block.path, text)
+
+
+def lacks_a_name(failure: str) -> bool:
+    """Whether the remedy may be an import, another signature, or a look at other code."""
+    return bool(_NEEDS_MORE.search(failure))
 
 
 def is_stub(text: str, wording: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hornet_pipeline.coding.head_start import lacks_a_name
 from hornet_pipeline.coding.history import Attempt, best
 
 REPAIRS = 2
@@ -16,6 +17,8 @@ class Move:
     fresh: bool
     starts: int
     """Lines of attempts that were given up before this one."""
+    sampling: bool = False
+    """Earlier failures are of no use to this model. Left out, they leave the server's cache whole."""
 
     @property
     def temperature(self) -> float:
@@ -37,7 +40,18 @@ def fails_only(attempt: Attempt, checks: frozenset[str]) -> bool:
     return bool(failures) and all(finding.id in checks for finding in failures)
 
 
-def next_move(attempts: Sequence[Attempt], doubtful: frozenset[str]) -> Move:
+def copies(attempts: Sequence[Attempt]) -> bool:
+    """Whether the model, asked for a repair, has ever answered with code that had failed already."""
+    outcomes = (attempt.outcome for attempt in attempts)
+    return any(outcome.kind == "duplicate" and not (outcome.fresh or outcome.carried) for outcome in outcomes)
+
+
+def _is_plainly_wrong(leader: Attempt | None) -> bool:
+    failures = leader.verdict.failures if leader and leader.verdict else ()
+    return bool(failures) and not any(lacks_a_name(finding.detail) for finding in failures)
+
+
+def next_move(attempts: Sequence[Attempt], doubtful: frozenset[str], *, has_fallback: bool) -> Move:
     if not attempts:
         return Move("first try", None, True, 0)
     lines = lines_of(attempts)
@@ -51,6 +65,10 @@ def next_move(attempts: Sequence[Attempt], doubtful: frozenset[str]) -> Move:
         fails_only(attempt, doubtful) for earlier in lines[:-1] for attempt in earlier
     )
     stuck = spent > REPAIRS or (last.outcome.kind == "duplicate" and not last.outcome.carried)
+    # A model that copies gets further by a new sample than by another repair.
+    fell_back = has_fallback and len(lines) > STARTS_BEFORE_FALLBACK
+    sampling = any(map(copies, lines[STARTS_BEFORE_FALLBACK if fell_back else 0 :]))
+    stuck |= sampling and _is_plainly_wrong(leader)
     if stuck or wants_second_opinion or (leader and leader.verdict and leader.verdict.passed):
-        return Move("fresh start", None, True, len(lines))
+        return Move("fresh start", None, True, len(lines), sampling)
     return Move("repair" if leader else "next try", leader, False, len(lines) - 1)

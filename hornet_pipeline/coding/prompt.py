@@ -155,7 +155,7 @@ class _Draft:
             attempt
             for attempt in job.attempts
             if attempt.outcome.kind == "candidate" and attempt is not self.move.repairing
-            if attempt.verdict and not attempt.verdict.passed
+            if attempt.verdict and not attempt.verdict.passed and not self.move.sampling
             if not fails_only(attempt, job.standard.acceptance.doubtful)
         ]
         refusal = job.attempts[-1].outcome.refusal if job.attempts else None

@@ -20,6 +20,13 @@ def test_repair_twice_then_start_afresh_then_fall_back(project, server):
     assert len(list(project.run_folder().glob("cells/*/jobs/*/verification/*"))) == 5
 
 
+def test_a_model_that_copies_gets_new_samples_and_repairs_only_a_missing_name(project, server):
+    project.calculator(suite="none").completed(*map(wrong, (1, 1, 2)), double("return mul(2, n)"), RIGHT)
+    first, _, third, fourth, fifth = server.prompts
+    assert first == third == fourth
+    assert "name 'mul' is not defined" in fifth
+
+
 def test_the_end_of_the_budget_shows_the_best_attempt_and_the_way_on(project, server):
     server.say(WRONG, double("return abs(2 * n)"), wrong(1))
     stopped = project.calculator(suite="none").run("build", "goal.yaml", "--cell-turns", 3)
