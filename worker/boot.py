@@ -31,7 +31,12 @@ def main() -> None:
     line = sys.stdin.buffer.readline()
     if line.endswith(b"\n"):
         folder = workspace / "program" / hashlib.sha256(line).hexdigest()[:16]
-        install(folder / "hornet_worker", json.loads(line)["files"])
+        try:
+            install(folder / "hornet_worker", json.loads(line)["files"])
+        except OSError as error:  # a full disk: the answer to the first request says so
+            sys.stdin.buffer.readline()
+            print(json.dumps({"error": str(error)}), flush=True)
+            return
         sys.path.insert(0, str(folder))
         importlib.import_module("hornet_worker.serve").main(workspace)
 
