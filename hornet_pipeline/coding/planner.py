@@ -175,7 +175,7 @@ def _prompt(session: Session, files: tuple[str, ...], limit: int) -> Prompt:
     tree, focus = session.snapshot, Focus.on(session.goal.text)
     paths = Scope(files, tree).named(tree) if files else [p for p in tree.paths if not is_protected(p, tree)]
     order = sorted(
-        ranked(tree, paths, focus),
+        ranked(tree, paths, focus, frozenset()),
         key=lambda pair: (-pair[1], pair[0].rpartition(".")[2] not in scoping.CODE),
     )
     outline = []
