@@ -6,12 +6,14 @@ import shutil
 import signal
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
 from support.forked import ForkedProject, oblige
 from support.project import RIGHT, WRONG, double
 from support.scripted import Say, ScriptedServer
+from support.sshd import Sshd
 
 
 def wait_until(condition):
@@ -25,7 +27,9 @@ def wait_until(condition):
 def in_second_request(project):
     """A build in a process group of its own, as a shell starts it, that is waiting for its second reply."""
     project.server.respond = lambda body: Say(end="hang") if project.server.requests[1:] else oblige(body)
-    with project.start("build", "goal.yaml", "--json", process_group=0) as process:
+    # A test run that was started in the background would hand down an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with project.start("build", "goal.yaml", "--json", process_group=0, preexec_fn=heed) as process:
         try:
             wait_until(lambda: len(project.server.requests) == 2)
             yield process
@@ -36,7 +40,7 @@ def in_second_request(project):
 
 def test_a_second_process_is_told_the_holder_and_ctrl_c_pauses(project, server):
     with in_second_request(project.three_cells()) as first:
-        for command in ("resume", "apply", "verify", "clean -y --force", "build goal.yaml --dry-run"):
+        for command in ("resume", "apply", "verify", "clean goal -y --force", "build goal.yaml --dry-run"):
             refused = project.hornet(*command.split())
             assert (refused.code, f"held by process {first.pid} " in refused.reason) == (5, True), command
         assert project.hornet("status").json["running"]
@@ -198,3 +202,15 @@ def test_a_sandbox_that_cannot_write_pauses_with_the_cause(project, server):
     shutil.rmtree(project.folder / ".hornet" / "workspace")
     server.say(RIGHT)
     assert project.hornet("resume").code == 0
+
+
+def test_a_name_that_now_means_another_machine_stops_resume(project, server, tmp_path):
+    with Sshd(tmp_path / "first") as first, Sshd(tmp_path / "second") as second:
+        project.hornet("worker", "add", "box", *first.add_options())
+        assert project.three_cells(worker="box").build(flags=("--max-turns", 2)).code == 1
+        assert project.hornet("worker", "remove", "box").code == 0
+        assert project.hornet("worker", "add", "box", *second.add_options()).code == 0
+        refused = project.hornet("resume", "--max-turns", 9)
+        assert (refused.code, "not the machine" in refused.reason) == (4, True)
+        assert not (second.workspace / "goals").exists()
+        assert (project.completed().json["usage"]["requests"], len(server.requests)) == (3, 3)
