@@ -9,7 +9,7 @@ from hornet_pipeline.cli.options import open_root, open_run, run_argument
 from hornet_pipeline.cli.results import show_runs, show_summary
 from hornet_pipeline.engine import revisions, views
 from hornet_pipeline.engine.root import Root
-from hornet_pipeline.errors import EXIT_CODES
+from hornet_pipeline.errors import NeedsInspection
 from hornet_pipeline.evidence.run import Run
 
 
@@ -33,4 +33,6 @@ def status(terminal: Terminal, run: str | None) -> None:
         terminal.finish({"runs": summaries}, "" if runs else "No runs yet. Start one: hornet build goal.yaml")
     summary = _state(*open_run(terminal, run))
     show_summary(terminal, root, summary)
-    terminal.finish(summary, code=EXIT_CODES[summary["status"]])
+    # Showing a state succeeds, whichever it is, unless the state itself is in doubt.
+    in_doubt = summary["status"] == NeedsInspection.status
+    terminal.finish(summary, code=NeedsInspection.exit_code if in_doubt else 0)

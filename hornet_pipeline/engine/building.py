@@ -79,21 +79,13 @@ def build(order: Order, manifest: Path, passes: Passes = graph.WHOLE) -> Built:
     settings = admit(order, goal)
     if ancestors and revisions.needs_building(root, ancestors[0]):
         order.report(Note(f"Building the parent, {ancestors[0].name}, first."))
-        if (
-            parent := build(
-                replace(order, force=(), manifests=(*order.manifests, manifest)),
-                root.locate(ancestors[0].manifest),
-            )
-        ).stop:
+        for_parent = replace(order, force=(), manifests=(*order.manifests, manifest))
+        if (parent := build(for_parent, root.locate(ancestors[0].manifest))).stop:
             return parent
     run = root.run(goal.name)
     with _outcome(root, run) as stops:
         source = _take_source(order, run, goal)
-        if (
-            order.force
-            or passes != graph.WHOLE
-            or not landed.still_holds(root, run, goal, source, settings, order.report)
-        ):
+        if order.force or not landed.still_holds(root, run, goal, source, settings, order.report):
             run.assume(_intent(order, run, goal, settings, source))
             with recording_stops(run), open_session(root, run, settings, order.report) as session:
                 drive(session, passes)

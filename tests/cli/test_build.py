@@ -40,6 +40,7 @@ def test_the_demo_from_build_to_apply(project, server, tmp_path):
         == (copy / "calculator.py").read_text()
         == "def double(n):\n    return 2 * n\n"
     )
+    assert project.hornet("plan", "goal.yaml").json["files"] == ["calculator.py"]
     assert project.completed().json["applied"]
     assert len(server.hits) == hits
 

@@ -98,7 +98,7 @@ def test_a_question_is_answered_by_a_later_process_and_reaches_later_cells(proje
     assert (waiting.code, waiting.status) == (3, "waiting_for_user")
     assert waiting.json["questions"] == [{"id": "q-1", "text": "Should floats work too?", "answer": None}]
     assert 'hornet answer goal q-1 --text "..."' in project.run("questions").out
-    assert project.hornet("resume").code == project.hornet("status").code == 3
+    assert (project.hornet("resume").code, project.hornet("status").code) == (3, 0)
 
     unknown = project.hornet("answer", "goal", "q-7", "--text", "Yes")
     assert (unknown.code, "q-1" in unknown.reason) == (2, True)
