@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from pathlib import Path
 
 from hornet_pipeline.coding.excerpt import SMALL, Block, show
@@ -54,11 +55,15 @@ class Material:
 
 def gather(material: Material, room: int) -> Shelf:
     tree, shelf = material.tree, Shelf()
+    absent = tree.lacking(material.permitted)
+    shelf.new = list(filter(absent.__contains__, material.permitted))
+    editable = list(filterfalse(absent.__contains__, material.permitted))
+    if all_small := _all_small(tree, editable, min(room, 2 * SMALL)):
+        # There is nothing to find, and a small model may answer with any test that it is shown.
+        material = replace(material, clues="", checks=[c for c in material.checks if c.kind == "test"])
     tests = _test_code(material)
     focus = Focus.on(material.wording, material.failure or material.clues, "\n".join(tests.values()))
-    shelf.new = [path for path in material.permitted if not tree.entry(path)]
-    editable = [path for path in material.permitted if tree.entry(path)]
-    if len(editable) > 1 and not _all_small(tree, editable, min(room, 2 * SMALL)):
+    if len(editable) > 1 and not all_small:
         editable, shelf.unshown = _most_relevant(material, editable, focus, tests)
     reads = [path for path in _declared(material) if path not in editable]
     texts = {
@@ -129,15 +134,15 @@ def _most_relevant(
         # Only words that stay the same over attempts are searched for, so the project is searched once.
         steady = replace(Focus.on(material.wording, tests="\n".join(tests.values())), lines=focus.lines)
         order = ranked(tree, paths, steady, {*_imported(tree, list(tests))})
-        paths = [path for path, _ in order]
-        top = [path for path, score in order[:FEW] if score >= order[0][1] / 3]
+        top = [path for path, score in order[:FEW] if score >= order[0][1] / 3] or paths[:FEW]
+        paths = list(dict.fromkeys([*(path for path, _ in order), *paths]))
     texts = {path: tree.text(path) or "" for path in top}
     if named := [path for path in top if is_named(path, texts[path], focus)]:
         # Of a few, the user chose each, so a small one is worth its room even if nothing names it.
         top = [path for path in top if path in named or (len(paths) <= FEW and len(texts[path]) <= SMALL)]
     changed = set(tree.changed_from(tree.at(tree.origin))).intersection(paths)
     chosen = list(dict.fromkeys([*top, *sorted(changed)]))[: 2 * FEW]
-    return chosen, [path for path in paths if path not in chosen]
+    return chosen, list(filterfalse(set(chosen).__contains__, paths))
 
 
 def _declared(material: Material) -> Iterator[str]:

@@ -67,26 +67,33 @@ class Part:
 
 
 def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -> list[tuple[str, float]]:
-    """Best first. A rare word counts for more than a common one. `imported` are what the goal's tests import."""
+    """Those that score, best first. A rare word counts for more than a common one.
+
+    `imported` are the files that the goal's tests import.
+    """
     terms = tuple(sorted(focus.terms, key=lambda term: (-focus.terms[term], term))[:40])
-    scores: dict[str, float] = defaultdict(float)
+    origin, scores = tree.at(tree.origin), defaultdict[str, float](float)
     names = tuple(sorted(focus.names, key=lambda name: (-len(name), name))[:40])
-    for (term, defines), holders in _holders(tree.at(tree.origin), terms, names).items():
+    for (term, defines), holders in _holders(origin, terms, names).items():
         weight = focus.terms.get(term, 2) * (4 if defines else 1) / math.sqrt(len(holders))
         for path in holders:
             scores[path] += weight
-    wanted = {term.lower(): weight for term, weight in focus.terms.items()}
+    for term, weight in focus.terms.items():
+        for path in _by_stem(origin).get(term.lower(), ()):
+            scores[path] += 4 * weight
+    for path in (*focus.lines, *imported):
+        scores[path] += 20 if path in focus.lines else 4
+    return sorted(
+        ((path, scores[path]) for path in scores.keys() & paths), key=lambda pair: (-pair[1], pair[0])
+    )
 
-    def score(path: str) -> float:
-        stem = path.rpartition("/")[2].partition(".")[0].lower()
-        return (
-            scores.get(path, 0)
-            + 4 * wanted.get(stem, 0)
-            + 20 * (path in focus.lines)
-            + 4 * (path in imported)
-        )
 
-    return sorted(((path, score(path)) for path in paths), key=lambda pair: -pair[1])
+@lru_cache(maxsize=2)
+def _by_stem(origin: Tree) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path in origin.paths:
+        found[path.rpartition("/")[2].partition(".")[0].lower()].append(path)
+    return found
 
 
 @lru_cache(maxsize=8)

@@ -48,4 +48,4 @@ def is_dependency(path: str) -> bool:
 def is_secret(path: str, data: bytes) -> bool:
     if _SECRET.search(path):
         return True
-    return PurePosixPath(path).suffix not in _CODE and bool(_KEY_OR_TOKEN.search(data[:16384]))
+    return bool(_KEY_OR_TOKEN.search(data[:16384])) and PurePosixPath(path).suffix not in _CODE

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache, partial
 
 from hornet_pipeline.source.kinds import configures_runner, is_dependency, is_secret, is_test
 from hornet_pipeline.source.tree import Tree
@@ -35,9 +35,14 @@ def matches(patterns: Iterable[str], path: str) -> bool:
 
 
 def matching(tree: Tree, pattern: str) -> list[str]:
-    """The files that a glob or folder stands for. Only the folder that it starts in is searched."""
+    """The files that a glob or folder stands for."""
+    return tree.moved(_matching(tree.at(tree.origin), pattern), partial(matches, (pattern,)))
+
+
+@lru_cache(maxsize=32)
+def _matching(origin: Tree, pattern: str) -> list[str]:
     folder = re.split(r"[*?\[]", f"{pattern}/")[0].rpartition("/")[0]
-    return [path for path in (tree.under(folder) if folder else tree.paths) if matches((pattern,), path)]
+    return [path for path in (origin.under(folder) if folder else origin.paths) if matches((pattern,), path)]
 
 
 def is_plain(path: str) -> bool:

@@ -1,7 +1,7 @@
 """One state of the project."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import filterfalse
@@ -26,17 +26,17 @@ class Tree:
 
     @cached_property
     def paths(self) -> tuple[str, ...]:
-        return tuple(self._moved(_sorted_paths(self.at(self.origin)), lambda path: True))
+        return tuple(self.moved(_sorted_paths(self.at(self.origin)), lambda path: True))
 
     def under(self, folder: str) -> list[str]:
         known, prefix = _sorted_paths(self.at(self.origin)), f"{folder}/"
         inside = known[bisect_left(known, prefix) : bisect_left(known, f"{folder}0")]  # 0 follows /
-        return self._moved(inside, lambda path: path.startswith(prefix))
+        return self.moved(inside, lambda path: path.startswith(prefix))
 
     def ending(self, endings: tuple[str, ...]) -> list[str]:
-        return self._moved(_ending(self.at(self.origin), endings), lambda path: path.endswith(endings))
+        return self.moved(_ending(self.at(self.origin), endings), lambda path: path.endswith(endings))
 
-    def _moved(self, known: Sequence[str], belongs: Callable[[str], bool]) -> list[str]:
+    def moved(self, known: Sequence[str], belongs: Callable[[str], bool]) -> list[str]:
         """Some of the origin's paths, as they are in this tree."""
         made = [path for path, entry in self._differences.items() if entry and belongs(path)]
         return sorted([*filterfalse(self._differences.__contains__, known), *made])
@@ -45,6 +45,12 @@ class Tree:
         if path in self._differences:
             return self._differences[path]
         return self.store.entries(self.origin).get(path)
+
+    def lacking(self, paths: Iterable[str]) -> set[str]:
+        """As `entry` would say of each, many times faster."""
+        wanted = set(paths)
+        suspects = wanted.difference(self.store.entries(self.origin)) | (self._differences.keys() & wanted)
+        return {path for path in suspects if not self.entry(path)}
 
     def content(self, path: str) -> Content | None:
         entry = self.entry(path)
