@@ -21,7 +21,7 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.diagnosis import Diagnosis, tried, try_git
 from hornet_pipeline.engine.opening import open_session, outside_paths, site_for, take_snapshot, worker_folder
 from hornet_pipeline.engine.root import Root
-from hornet_pipeline.errors import Failed, HornetError
+from hornet_pipeline.errors import Failed, HornetError, Paused
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.run import Checkpoint
 from hornet_pipeline.manifest.goal import Goal
@@ -68,6 +68,7 @@ class _Visit:
         self.root.state = scratch / ".hornet"
         self.goal = replace(goal, source=str(self.folder if self.is_project else scratch))
         self.baseline = Baseline(None)
+        self.unisolated: Paused | None = None
 
     def trials(self) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "git", try_git
@@ -98,16 +99,22 @@ class _Visit:
 
     def worker(self) -> str:
         self.site = site = site_for(self.root, self.settings)
-        site.connect().close()
         self.run = self.root.run(self.goal.name)
         chosen, tree = self.settings.chosen, self.snapshot.tree
         self.run.assume(Checkpoint(secrets.token_hex(6), self.goal, chosen, tree, site.name, site.identity))
-        return f"{site.name} can be reached."
+        bare = Worker(site, worker_folder(self.run), toolchain.remote(None), self.run.operations)
+        try:
+            bare.check()
+            self.stack.callback(_forget, bare)
+        except Paused as stop:
+            if "without isolation" not in str(stop):
+                raise
+            self.unisolated = stop
+        return site.name
 
     def isolation(self) -> str:
-        bare = Worker(self.site, worker_folder(self.run), toolchain.remote(None), self.run.operations)
-        self.stack.callback(_forget, bare)
-        bare.check()
+        if self.unisolated:
+            raise self.unisolated
         inside = "The worker is a machine of its own" if self.site.dedicated else "Commands run in bubblewrap"
         return f"{inside}, {'with a' if self.site.network else 'with no'} network."
 

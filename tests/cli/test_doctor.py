@@ -41,7 +41,7 @@ def test_a_healthy_project_passes_and_is_not_written_to(project, closed_port):
         "model",
     ]
     assert found["suite"]["detail"] == "python -m unittest: 2 passed, 0 failed"
-    assert found["checks"]["detail"].startswith("2 of 3 fail")
+    assert found["checks"]["detail"].startswith("2 of 3 fail") and result.err == ""
     assert "8192 tokens" in found["model"]["detail"] and len(project.server.requests) == 1
     assert result.json["servers"] == [{"kind": "vLLM", "url": project.server.url, "models": ["coder"]}]
     assert project.files() == before and not (project.folder / ".hornet").exists()
