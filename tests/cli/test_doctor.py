@@ -7,6 +7,7 @@ import yaml
 
 from support.project import RIGHT
 from support.scripted import Say, ScriptedServer
+from support.sshd import Sshd
 
 
 @pytest.fixture
@@ -98,3 +99,14 @@ def test_use_saves_a_choice_that_works_and_keeps_the_rest(project, tmp_path, clo
 
         project.calculator(suite="none").completed()
         assert server.requests[-1]["model"] == "b"
+
+
+def test_a_named_worker_is_tried_and_keeps_nothing(project, tmp_path):
+    project.calculator().server.respond = lambda request: "ready"
+    with Sshd(tmp_path / "sshd") as sshd:
+        assert project.hornet("worker", "add", "box", *sshd.add_options()).code == 0
+        result, found = doctor(project, "goal.yaml", "--worker", "box")
+        assert (result.code, found["worker"]["detail"]) == (0, "box"), result.out
+        assert not list(sshd.workspace.glob("goals/*"))
+    result, found = doctor(project, "goal.yaml", "--worker", "box")
+    assert (result.code, found["worker"]["ok"], found["model"]["ok"]) == (1, False, True)
