@@ -70,14 +70,7 @@ def test_every_record_is_there_with_a_format_version(project):
         assert hashlib.sha256((project.run_folder() / name).read_bytes()).hexdigest() == digest
 
 
-SKIP = """
-import sys, unittest
-
-def double(n):
-    if "unittest" in sys.argv[0]:
-        raise unittest.SkipTest
-    return 2 * n
-"""
+SKIPPABLE = unittest_file("calculator", "test_fast", "'SLOW' not in globals() or self.skipTest('slow')")
 
 
 @pytest.mark.parametrize(
@@ -88,7 +81,11 @@ def double(n):
         (WRONG, "budget_exhausted", "double(7) returned 9, expected 14"),
         (double("return 2.0 * n"), "budget_exhausted", "returned 14.0, expected 14 (the types differ)"),
         (double("return 2.0 * n if n == 2 else 2 * n"), "budget_exhausted", "test_returns_an_integer failed"),
-        (edit("calculator.py", SKIP), "budget_exhausted", "was skipped"),
+        (
+            edit("calculator.py", "SLOW = True\n\n\ndef double(n):\n    return 2 * n"),
+            "budget_exhausted",
+            "was skipped",
+        ),
         (RIGHT + edit("test_calculator.py", "x = 1"), "no_change", "may not change `test_calculator.py`"),
         (RIGHT + edit("extra.py", "x = 1"), "no_change", "may not change `extra.py`"),
         (
@@ -110,7 +107,7 @@ def double(n):
     ],
 )
 def test_these_never_complete(project, server, reply, status, told):
-    untouched = project.calculator().files()
+    untouched = project.write({"test_fast.py": SKIPPABLE}).calculator().files()
     result = project.build(reply, reply, flags=["--max-turns", 2])
     assert (result.code, result.status) == (1, status)
     assert told in server.prompts[1]
