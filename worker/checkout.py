@@ -1,7 +1,6 @@
 """A goal's disposable copy of the project, put back as it should be before each command."""
 
 # Paths are plain strings here: pathlib would cost more than the system calls on a large project.
-# ruff: noqa: PTH
 
 import json
 import os

@@ -16,7 +16,9 @@ def show_patch(terminal: Terminal, patch: bytes) -> None:
     for line in patch.decode(errors="replace").removesuffix("\n").split("\n") if patch else ():
         is_header = line.startswith(("diff --git", "index ", "--- ", "+++ "))
         terminal.show(
-            line.removesuffix("\r"), fg=None if is_header else _DIFF_COLOURS.get(line[:1]), bold=is_header or None
+            line.removesuffix("\r"),
+            fg=None if is_header else _DIFF_COLOURS.get(line[:1]),
+            bold=is_header or None,
         )
 
 

@@ -4,7 +4,6 @@ It is never told the expected values: the controller compares. Runs under the pr
 """
 
 # Few imports, as each could be shadowed by a module of the project, or shadow one.
-# ruff: noqa: PTH
 
 from __future__ import annotations
 

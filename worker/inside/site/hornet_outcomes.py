@@ -1,7 +1,5 @@
 """How a test runner tells the controller about each test: one JSON object a line, the last one counts."""
 
-# ruff: noqa: PTH
-
 from __future__ import annotations
 
 import os
