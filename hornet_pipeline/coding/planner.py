@@ -174,12 +174,10 @@ def _propose(session: Session, files: tuple[str, ...], number: int) -> list[_Ste
 def _prompt(session: Session, files: tuple[str, ...], limit: int) -> Prompt:
     tree, focus = session.snapshot, Focus.on(session.goal.text)
     paths = Scope(files, tree).named(tree) if files else [p for p in tree.paths if not is_protected(p, tree)]
-    order = sorted(
-        ranked(tree, paths, focus, frozenset()),
-        key=lambda pair: (-pair[1], pair[0].rpartition(".")[2] not in scoping.CODE),
-    )
+    scores = dict(ranked(tree, paths, focus, frozenset()))
+    order = sorted(paths, key=lambda p: (-scores.get(p, 0), p.rpartition(".")[2] not in scoping.CODE))
     outline = []
-    for path, _ in order[:OUTLINE_FILES]:
+    for path in order[:OUTLINE_FILES]:
         names = {part.name for part in parts(path, tree.text(path) or "")} - {"", "import"}
         listed = sorted(names, key=lambda name: (-focus.terms.get(name, 0), name.startswith("_"), name))[:8]
         outline.append({"path": path, "names": listed, "new": not tree.entry(path)})
