@@ -95,6 +95,7 @@ worker_options = _with_choices(_WORKER)
 def open_root(terminal: Terminal) -> Root:
     """Every command that touches a root first settles an apply that was interrupted there."""
     root = Root(terminal.root)
+    root.require_own()
     journal.recover(root, terminal.report)
     return root
 

@@ -11,6 +11,8 @@ from tempfile import TemporaryDirectory
 from hornet_pipeline.errors import BadInput, HornetError, Paused
 from hornet_pipeline.evidence import durable
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.source.git import git
+from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.source.store import Store
 from hornet_pipeline.source.tree import Tree
 
@@ -39,6 +41,16 @@ class Root:
         """Lets a rehearsal read the real store. Not before its writing: git touches each object that it reuses."""
         objects = os.fsencode(real.store.folder / "objects")
         (self.store.folder / "objects" / "info" / "alternates").write_bytes(objects + b"\n")
+
+    def require_own(self) -> None:
+        """State names servers and holds programs, so a repository must not be able to bring its own."""
+        if os.environ.get("HORNET_TRUST_STATE") == "1" or not (self.state.exists() and work_tree(self.path)):
+            return
+        if git("ls-files", "--", ":(icase).hornet", cwd=self.path, user_config=True).stdout:
+            raise BadInput(
+                f"git tracks files in {self.state}, so they may have come with a clone. Remove them "
+                "(git rm -r .hornet), or set HORNET_TRUST_STATE=1 if you trust them as you would a script."
+            )
 
     def tree(self, tree: str) -> Tree:
         return Tree(self.store, tree, tree)

@@ -272,3 +272,15 @@ def test_a_pipe_gets_plain_lines(project, server):
 
 def test_the_version(tmp_path):
     assert Project(tmp_path).run("--version").out.startswith("hornet 0.")
+
+
+def test_state_that_came_with_a_clone_is_refused(project, server, tmp_path):
+    project.calculator(suite="none").commit().build("ASK Why?")
+    project.git("add", "--force", ".hornet")
+    project.commit().git("clone", "-q", ".", tmp_path / "clone")
+    clone = Project(tmp_path / "clone", server)
+    for arguments in (["build", "goal.yaml"], ["resume"], ["status"]):
+        result = clone.hornet(*arguments)
+        assert (result.code, "git rm -r .hornet" in result.reason) == (2, True)
+    clone.env["HORNET_TRUST_STATE"] = "1"
+    assert clone.hornet("resume").status == "waiting_for_user"
