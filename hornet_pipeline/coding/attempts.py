@@ -45,10 +45,9 @@ def _winner(job: Job) -> Attempt | None:
 
 def _raise_questions(job: Job) -> None:
     questions = job.session.run.questions
-    for look in (
-        look for attempt in job.attempts for look in attempt.outcome.looks if look.use.tool == "ASK"
-    ):
-        questions.ask(notes.ASKED + words(look.use.argument), look.use.argument)
+    uses = (look.use for attempt in job.attempts for look in attempt.outcome.looks)
+    for text in (use.argument for use in uses if use.tool == "ASK"):
+        questions.ask(notes.ASKED + words(text), text)
     doubts.raise_doubts(questions, job.attempts, job.standard.acceptance)
 
 
@@ -60,7 +59,7 @@ def _request(job: Job, name: str) -> None:
     model = settings.model_for("fallback" if move.starts >= policy.STARTS_BEFORE_FALLBACK else "coder")
     overthought = sum(attempt.outcome.kind == "thought" for attempt in job.attempts)
     turn = Turn(job.cell.id, len(job.attempts) + 1, move.purpose, model, move.temperature, overthought)
-    job.session.worker  # noqa: B018 - no reply is bought that could not be checked
+    job.session.worker.check()  # no reply is bought that could not be checked
     ask(job.session, name, turn, partial(compose, job, move))
 
 

@@ -28,9 +28,8 @@ def what_is_missing(session: Session, output: str) -> str | None:
         return f"the worker has no {program}. {remedy}"
     if option := missing_plugin(output):
         return f"the pytest plugin that provides {option} is missing. {_INSTALL}"
-    source = session.run.folder.parents[2] / goal.source  # the run is in ROOT/.hornet/runs
     for path in wanted_files(output):
-        if is_plain(path) and not tree.entry(path) and os.path.isfile(source / path):
+        if is_plain(path) and not tree.entry(path) and os.path.isfile(session.source / path):
             return f"{path} is not in the snapshot, as it is ignored or secret. Add: include: [{path}]"
     module = missing_module(output, tree, goal.files)
     # A goal that names the module may mean to write it, or to do without it.

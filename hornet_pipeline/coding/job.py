@@ -82,9 +82,8 @@ class Job:
             return actions, 0
         edits = [action for action in actions if not isinstance(action, ToolUse)]
         if not edits:
-            uses = tuple(dict.fromkeys(action for action in actions if isinstance(action, ToolUse)))[
-                :MAX_TOOLS_A_REPLY
-            ]
+            asked = dict.fromkeys(action for action in actions if isinstance(action, ToolUse))
+            uses = tuple(asked)[:MAX_TOOLS_A_REPLY]
             return uses, len(uses)
         files = apply_edits(edits, desk)
         if isinstance(files, Refusal):

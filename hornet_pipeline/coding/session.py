@@ -56,6 +56,7 @@ class Session:
     def __init__(
         self,
         run: Run,
+        source: Path,
         snapshot: Tree,
         settings: Settings,
         report: Reporter,
@@ -65,8 +66,8 @@ class Session:
     ) -> None:
         self.run, self.records, self.goal = run, run.records, run.checkpoint.goal
         self.snapshot, self.settings, self.limits, self.report = snapshot, settings, settings.limits, report
-        self.outside = outside
-        """Declared reads that lie outside the source, and that the user has allowed."""
+        self.source, self.outside = source, outside
+        """The user's folder, and the declared reads outside it that the user has allowed."""
         self._open_worker, self._open_model = open_worker, open_model
         self._worker: Worker | None = None
 

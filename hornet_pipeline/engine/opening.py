@@ -105,6 +105,7 @@ def worker_folder(run: Run) -> str:
 @contextmanager
 def open_session(root: Root, run: Run, settings: Settings, report: Reporter) -> Iterator[Session]:
     goal, limits = run.checkpoint.goal, settings.limits
+    source = root.locate(goal.source)
     tree, outside = root.tree(run.checkpoint.snapshot), outside_paths(root, goal, settings)
 
     def worker() -> Worker:
@@ -114,7 +115,7 @@ def open_session(root: Root, run: Run, settings: Settings, report: Reporter) -> 
                 *map(Path, settings.chosen.mounts),
                 *(outside[p] for p in goal.include if p in outside),
             ]
-            tools = toolchain.local(root.locate(goal.source), goal.python, goal.setup, granted, tree.paths)
+            tools = toolchain.local(source, goal.python, goal.setup, granted, tree.paths)
         else:
             tools = toolchain.remote(goal.python)
         return Worker(site, worker_folder(run), tools, run.operations)
@@ -129,5 +130,5 @@ def open_session(root: Root, run: Run, settings: Settings, report: Reporter) -> 
             report=report,
         )
 
-    with closing(Session(run, tree, settings, report, worker, model, outside)) as session:
+    with closing(Session(run, source, tree, settings, report, worker, model, outside)) as session:
         yield session

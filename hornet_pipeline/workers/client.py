@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -93,11 +93,12 @@ class Worker:
         self._workspace = ""
         self._holds: Tree | None = None
         self._setups: list[str] = []
+        self._checked = False
 
     def run(self, tree: Tree, command: Command, label: str) -> Ran:
         """Runs once for a label: asked again, even by a later process, it returns the worker's receipt."""
         once = command.setup or self.site.network
-        self._settled  # noqa: B018 - an earlier operation in doubt stops all later ones
+        self.check()  # an earlier operation in doubt stops all later ones
         # A receipt from before the environment was mended says nothing about it now.
         place = None if command.setup else (tree.id, self._toolchain, self._setups)
         key = fingerprint(label, command.line, command.input, command.env, place, self._workspace)
@@ -127,7 +128,17 @@ class Worker:
 
     def check(self) -> None:
         """Raises unless the worker is reachable, isolated, and no operation is in doubt."""
-        self._settled  # noqa: B018
+        if self._checked:
+            return
+        self._persist(lambda: None)
+        for operation in self._operations.unsettled():
+            receipt = self._persist(partial(self._call, "receipt", _Receipt, {"id": operation.id}))
+            if receipt.result:
+                continue  # the receipt is there for `run` to fetch
+            if receipt.state == "started" or operation.workspace != self._workspace:
+                raise self._uncertain(operation)
+            self._operations.settle(operation.id, "never started", again=True)
+        self._checked = True
 
     def forget(self) -> None:
         """Remove this goal's folder from the worker."""
@@ -138,18 +149,6 @@ class Worker:
         line, self._line, self._holds = self._line, None, None
         if line:
             line.close()
-
-    @cached_property
-    def _settled(self) -> bool:
-        self._persist(lambda: None)
-        for operation in self._operations.unsettled():
-            receipt = self._persist(lambda: self._call("receipt", _Receipt, {"id": operation.id}))  # noqa: B023
-            if receipt.result:
-                continue  # the receipt is there for `run` to fetch
-            if receipt.state == "started" or operation.workspace != self._workspace:
-                raise self._uncertain(operation)
-            self._operations.settle(operation.id, "never started", again=True)
-        return True
 
     def _persist(self, action: Callable[[], T]) -> T:
         for _ in range(1 + RECONNECTS):

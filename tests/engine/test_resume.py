@@ -48,7 +48,7 @@ def test_a_second_process_is_told_the_holder_and_ctrl_c_pauses(project, server):
         out, err = first.communicate()
     assert (first.returncode, b'"status": "paused"' in out, b"Traceback" in err) == (130, True, False)
     paused = project.hornet("status")
-    assert (paused.code, paused.json["running"]) == (5, False)
+    assert (paused.code, paused.json["running"]) == (0, False)
     assert [cell["status"] for cell in paused.json["cells"]] == ["ready_for_review", "paused", "pending"]
 
     resumed = project.hornet("autoresume")
