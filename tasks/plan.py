@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hornet_pipeline.coding.planner import make_plan
 from hornet_pipeline.coding.session import Session, Step
 from hornet_pipeline.evidence.run import PLAN
+from hornet_pipeline.source.scope import is_glob
 
 
 def steps(session: Session) -> Iterator[Step]:
@@ -17,7 +18,13 @@ def steps(session: Session) -> Iterator[Step]:
     def plan() -> None:
         made = make_plan(session)
         session.records.replace(PLAN, made)
-        session.note(f"May change, from {made.origin}: {', '.join(made.files)}")
+        new = [
+            path
+            for path in made.files
+            if session.snapshot.can_hold(path) and not session.snapshot.entry(path)
+        ]
+        listed = (f"{path} (new)" if path in new and not is_glob(path) else path for path in made.files)
+        session.note(f"May change, from {made.origin}: {', '.join(listed)}")
         for cell in made.cells if len(made.cells) > 1 else ():
             session.note(f"Cell {cell.id}: {cell.task}")
 

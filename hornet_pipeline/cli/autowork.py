@@ -1,7 +1,6 @@
 """autowork and work: a goal in plain words becomes an ordinary manifest, which is then built."""
 
 import os
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,9 +12,9 @@ from hornet_pipeline.cli.options import building_options, open_root
 from hornet_pipeline.engine import building
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note
-from hornet_pipeline.manifest import reader, schema, writer
-from hornet_pipeline.manifest.load import display, load
-from hornet_pipeline.manifest.saving import free_path, save_manifest, stem_from
+from hornet_pipeline.manifest import reader, writer
+from hornet_pipeline.manifest.load import display, load, run_name, stem_from
+from hornet_pipeline.manifest.saving import free_path, save_manifest
 from hornet_pipeline.manifest.settings import Choices
 
 
@@ -61,8 +60,7 @@ def _save_and_build(
     text = "\n".join(line.rstrip() for line in text.strip().splitlines())
     if not text:
         raise BadInput(f"{goal_file or '--goal'} is empty. Say what should be true afterwards.")
-    stem = terminal.path(goal_file).stem if goal_file else ""
-    stem = stem if re.fullmatch(schema.NAME, stem) else stem_from(stem or text)
+    stem = run_name(terminal.path(goal_file).stem) if goal_file else stem_from(text)
     root = open_root(terminal)
     # Limits and model settings stay flags, so that the same goal with more turns is the same run.
     manifest = writer.dump(

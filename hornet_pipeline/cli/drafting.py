@@ -15,8 +15,8 @@ from hornet_pipeline.cli.terminal import Terminal
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import schema, templates, writer
 from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.manifest.load import load
-from hornet_pipeline.manifest.saving import free_path, stem_from
+from hornet_pipeline.manifest.load import load, stem_from
+from hornet_pipeline.manifest.saving import free_path
 from hornet_pipeline.manifest.variables import is_template
 from hornet_pipeline.source.scope import is_glob
 

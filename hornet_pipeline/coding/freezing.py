@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.acceptance import Acceptance, Discarded
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.suite import covers
 from hornet_pipeline.checks.verdict import run_checks
 from hornet_pipeline.coding import doubts, environment, verifier
+from hornet_pipeline.coding.feasibility import why_hopeless
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.errors import BadInput
+from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.manifest.goal import Check
 
 
@@ -32,7 +33,15 @@ def freeze(session: Session) -> Acceptance:
     # An ancestor's check that the revision restates stays the ancestor's, and so beyond doubt.
     checks = list({check.id: check for check in (*own, *_inherited(session))}.values())
     before = {finding.id: finding for finding in trial(checks)}
+    hopeless = {c: why for c in checks if (why := why_hopeless(c, before[c.id], session.scope))}
+    # In a goal about another language, `add(1, 2) == 3` is prose.
+    prose = [Discarded(check.label, why) for check, why in hopeless.items() if check.in_goal]
+    own, checks = ([c for c in group if not (c.in_goal and c in hopeless)] for group in (own, checks))
     for check in checks:
+        if why := hopeless.get(check):
+            raise Failed(
+                f"The check `{check.label}` can never pass: {why}. Correct it, or `files`, and build again."
+            )
         _check_usable(session, check, before[check.id])
     written = verifier.saved(session)
     # An example that already holds may be a quote of the bug, so it is no reason to do without the verifier.
@@ -49,7 +58,7 @@ def freeze(session: Session) -> Acceptance:
         tuple(checks),
         tuple(before[check.id] for check in checks),
         goal.retire,
-        (*(written.discarded if written else ()), *dropped),
+        (*prose, *(written.discarded if written else ()), *dropped),
         tuple(sorted(session.tests.flaky)),
         tuple(sorted(touched)),
     )

@@ -16,6 +16,7 @@ from hornet_pipeline.evidence.run import Checkpoint, Run
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.settings import Choices, Settings, resolve
+from hornet_pipeline.workers import toolchain
 
 LEAST_PROMPT = 400
 """Characters that any coding request needs besides the goal and the task."""
@@ -43,7 +44,8 @@ def admit(order: Order, goal: Goal) -> Settings:
     """All that can be found wrong with a goal before anything is written."""
     root, settings = order.root, resolve(goal, order.choices)
     outside_paths(root, goal, settings)
-    site_for(root, settings)
+    if site_for(root, settings).local and goal.python:
+        toolchain.local(root.locate(goal.source), goal.python, goal.setup, (), ())
     run, manifest = root.run(goal.name), root.locate(goal.manifest)
     if run.exists and (owner := root.locate(run.checkpoint.goal.manifest)) != manifest and owner.exists():
         raise BadInput(

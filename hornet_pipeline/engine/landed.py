@@ -104,7 +104,9 @@ def standing_checks(run: Run) -> list[Check]:
         for c in acceptance.checks
         if (c.author == "model" or c.amended or c.inherited_from) and c.id not in goal.retire
     ]
-    own, _ = amend([replace(check, lookup=lookup) for check in goal.all_checks], run.questions)
+    unused = {discarded.check for discarded in acceptance.discarded}
+    written = [replace(c, lookup=lookup) for c in goal.all_checks if not (c.in_goal and c.label in unused)]
+    own, _ = amend(written, run.questions)
     inherited = [check for check in frozen if check.inherited_from]
     return list({check.id: check for check in (*frozen, *own, *inherited)}.values())
 

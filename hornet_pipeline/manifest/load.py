@@ -47,6 +47,15 @@ def _written(path: Path, root: Path, text: str | None = None) -> lineage.Written
     return _Loader(document, data).goal(path, root), data.keys()
 
 
+def stem_from(text: str) -> str:
+    """A file's stem from a goal's first words."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower())[:5])[:48].strip("-") or "goal"
+
+
+def run_name(stem: str) -> str:
+    return stem if re.fullmatch(schema.NAME, stem) else stem_from(stem)
+
+
 def _slashed(path: str) -> str:
     return posixpath.normpath(path.strip().replace("\\", "/"))
 
@@ -69,8 +78,6 @@ class _Loader:
             self.note(("source",), f"is not a folder: {source}. Give one relative to this file")
         if parent and not (folder / _slashed(parent)).is_file():
             self.note(("parent",), f"does not exist: {parent}. Give a manifest, relative to this file")
-        if "name" not in data and not re.fullmatch(schema.NAME, path.stem):
-            self.note(("name",), f"is needed, as {path.stem!r} cannot name a run. Add a line `name: my-goal`")
         files = self.paths(data, (), "files")
         checks = self.checks(data, ())
         cells = tuple(self.cell(cell, ("cells", index), files) for index, cell in self.tables(data, "cells"))
@@ -84,7 +91,7 @@ class _Loader:
         model = Models(**data.get("model", {}))
         suite, python = self.text(data, "suite"), self.text(data, "python")
         return Goal(
-            name=data.get("name", path.stem),
+            name=data.get("name", run_name(path.stem)),
             text=text,
             manifest=portable(path, root),
             source=portable(source, root),
@@ -116,7 +123,10 @@ class _Loader:
         path = _slashed(given)
         if "\0" in path or (inside and path != "." and not is_plain(path)):
             self.note(where, f"must be a path inside the source folder, relative to it, not {given!r}")
-        return "**" if path == "." else path
+        if path == ".":
+            return "**"
+        # A folder that does not exist yet must not be taken for a new file.
+        return f"{path}/**" if "files" in where and given.rstrip().endswith(("/", "\\")) else path
 
     def paths(self, table: dict[str, Any], where: Where, key: str, inside: bool = True) -> tuple[str, ...]:
         given = [

@@ -1,17 +1,11 @@
 """Saving a manifest that a command has written."""
 
 import itertools
-import re
 from pathlib import Path
 
 from hornet_pipeline.evidence import durable
 from hornet_pipeline.manifest import reader
 from hornet_pipeline.manifest.load import load
-
-
-def stem_from(text: str) -> str:
-    """A file's stem from a goal's first words."""
-    return "-".join(re.findall(r"[^\W_]+", text.lower())[:5])[:48].strip("-") or "goal"
 
 
 def free_path(folder: Path, stem: str, text: str, root: Path) -> Path:

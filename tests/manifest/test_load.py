@@ -176,3 +176,12 @@ def test_examples_in_the_goal_can_be_turned_off(read):
 def test_a_derived_id_does_not_depend_on_the_position(read):
     first = read("goal: g\nchecks: [{file: a}, {file: b}]").checks
     assert read("goal: g\nchecks: [{file: b}, {file: a}]").checks == first[::-1]
+
+
+def test_a_folder_that_does_not_exist_yet_is_no_file(read):
+    assert read("goal: g\nfiles: [tests/, docs\\, a.py]").files == ("tests/**", "docs/**", "a.py")
+
+
+def test_any_file_name_gives_a_run_name(tmp_path):
+    (tmp_path / "My goal (1).yaml").write_text("goal: g")
+    assert load(tmp_path / "My goal (1).yaml", tmp_path).name == "my-goal-1"

@@ -1,0 +1,25 @@
+"""Checks that no permitted change could make pass. Finding them first saves the whole budget."""
+
+from hornet_pipeline.checks.findings import Finding
+from hornet_pipeline.checks.suite import covers
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.scope import Scope
+
+
+def why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
+    """`finding` is the check's result on the untouched source."""
+    if finding.passed:
+        return None
+    tree, (path, _, name) = scope.snapshot, check.target.partition("::")
+    if check.kind == "file" and not scope.permits(check.target):
+        return f"{check.target} is not among the files that may change"
+    if check.kind == "test" and not scope.permits(path):
+        if not any(covers(path, known) for known in (*tree.paths, *scope.files)):
+            return None if scope.permits(f"{path}/test_new.py") else f"there is no {path}"
+        # A method may be inherited and parameters generated, so only the first name must be in the file.
+        outermost, text = name.partition("::")[0].partition("[")[0], tree.text(path)
+        if text and outermost not in text and "import *" not in text and "never reached" in finding.detail:
+            return f"{path} has no {outermost}"
+    if finding.undefined and (files := scope.named(tree)) and not any(file.endswith(".py") for file in files):
+        return "examples are Python calls, and no Python file may change"
+    return None
