@@ -4,7 +4,7 @@ import click
 
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import open_root, open_run, run_argument
-from hornet_pipeline.cli.results import command_line
+from hornet_pipeline.cli.results import answer_line, command_line
 from hornet_pipeline.engine import answering, views
 from hornet_pipeline.errors import BadInput
 
@@ -22,11 +22,7 @@ def questions(terminal: Terminal, run: str | None) -> None:
             f"{question['run']} {question['id']}: {question['text']}", bold=question["answer"] is None
         )
         if question["answer"] is None:
-            line, text = (
-                command_line(terminal, root, "answer", question["run"]),
-                "|".join(question.get("choices", ['"..."'])),
-            )
-            terminal.show(f"  To answer: {line} {question['id']} --text {text}")
+            terminal.show(f"  To answer: {answer_line(terminal, root, question['run'], question)}")
         else:
             terminal.show(f"  Answer: {question['answer']}")
     terminal.finish({"questions": found}, "" if found else "No questions.")

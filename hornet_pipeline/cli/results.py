@@ -9,6 +9,7 @@ import click
 from hornet_pipeline.cli.terminal import Terminal, plain
 from hornet_pipeline.engine.root import Root
 
+_STATUS_COLOURS = {"completed": "green", "failed": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -29,6 +30,11 @@ def command_line(terminal: Terminal, root: Root, verb: str, name: str) -> str:
     return shlex.join(["hornet", *prefix, verb, *([name] if needs_name else [])])
 
 
+def answer_line(terminal: Terminal, root: Root, name: str, question: dict[str, Any]) -> str:
+    text = f"CHOICE    # {', '.join(question['choices'])}" if "choices" in question else '"..."'
+    return f"{command_line(terminal, root, 'answer', name)} {question['id']} --text {text}"
+
+
 def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
@@ -36,13 +42,7 @@ def _count(number: int, noun: str) -> str:
 def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> None:
     name, status = summary["name"], summary["status"]
     notes = [word for word in ("unproven", "applied", "running") if summary.get(word)]
-    colour = (
-        "green"
-        if status == "completed" and not summary["unproven"]
-        else "yellow"
-        if status != "failed"
-        else "red"
-    )
+    colour = "yellow" if summary.get("unproven") else _STATUS_COLOURS.get(status, "yellow")
     terminal.show(f"{name}: {', '.join([status, *notes])}", fg=colour, bold=True)
     reason = summary["reason"] or ""
     for verb in ("resume", "diff"):  # the library does not know how the user names this run
@@ -71,10 +71,7 @@ def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> Non
         terminal.show(f"Next: {command_line(terminal, root, 'apply', name)}")
     elif status == "waiting_for_user":
         for question in (question for question in summary["questions"] if question["answer"] is None):
-            text = "|".join(question.get("choices", ['"..."']))
-            terminal.show(
-                f"Next: {command_line(terminal, root, 'answer', name)} {question['id']} --text {text}"
-            )
+            terminal.show(f"Next: {answer_line(terminal, root, name, question)}")
         terminal.show(f"Then: {command_line(terminal, root, 'resume', name)}")
 
 

@@ -53,6 +53,7 @@ def stem_from(text: str) -> str:
 
 
 def run_name(stem: str) -> str:
+    stem = schema.as_name(stem)
     return stem if re.fullmatch(schema.NAME, stem) else stem_from(stem)
 
 

@@ -16,6 +16,7 @@ from hornet_pipeline.errors import BadInput
 
 MAX_BYTES, MAX_DEPTH = 2**20, 50
 Where = tuple[str | int, ...]
+_PASTED_SPACE = re.compile(r"[ -]*(\w+:)?\u00a0")
 _FREE_TEXT = ("goal", "task", "example", "run", "contains", "lacks", "suite", "of")
 
 
@@ -82,6 +83,11 @@ def read(text: str, name: str) -> Document:
         line, cause = next(
             filter(lambda found: found[1], advice), (marks[0].line, f"bad YAML: {error.problem}.")
         )
+        if pasted := next((n for n, text in enumerate(lines[: line + 1], 1) if _PASTED_SPACE.match(text)), 0):
+            line, cause = (
+                pasted - 1,
+                "a no-break space is here, as web pages have them. Type an ordinary one.",
+            )
         raise BadInput(f"{name}:{line + 1}: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
@@ -92,6 +98,8 @@ def read(text: str, name: str) -> Document:
 
 
 def _advice(line: str) -> str | None:
+    if line.startswith("```"):
+        return "this Markdown fence is not YAML. Remove it, and the one at the end."
     if re.match(r"[ -]*(\w+: *)?\t", line):
         return "a tab is used here, and YAML takes only spaces. Replace it."
     if glob := re.search(r"(?:^\s*-|:|\[|,)\s*(\*[^\s,\]]*[./*][^\s,\]]*|\*$)", line):

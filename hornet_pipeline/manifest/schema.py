@@ -1,6 +1,7 @@
 """The manifest's Cerberus schema. `meta` is each key's description."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -43,6 +44,11 @@ def as_boolean(value: Any) -> Any:
     return known.get(value.lower(), value) if isinstance(value, str) else value
 
 
+def as_name(value: Any) -> Any:
+    """macOS may save an accent apart from its letter."""
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+
+
 def as_model(value: Any) -> Any:
     return {"name": value} if isinstance(value, str) else value
 
@@ -80,7 +86,7 @@ def switch(meta: str) -> Rules:
 
 CHECK = table(
     {
-        "id": text("A name for `retire`; derived when absent.", regex=NAME),
+        "id": text("A name for `retire`; derived when absent.", regex=NAME, coerce=as_name),
         "example": text("`call == literal` or `call raises Error`.", check_with=_parses(examples.parse)),
         "run": text("A shell command line that must exit 0."),
         "test": text("A test, file or folder whose tests must run and pass."),
@@ -92,7 +98,7 @@ CHECK = table(
 )
 CELL = table(
     {
-        "id": text("The cell's name; cell-N when absent.", regex=NAME),
+        "id": text("The cell's name; cell-N when absent.", regex=NAME, coerce=as_name),
         "task": text("What this cell does.", required=True),
         "files": many(text(), "What this cell may change, within the goal's files."),
         "reads": many(text(), "Files shown to the model, never changed."),
@@ -110,7 +116,7 @@ CELL = table(
     }
 )
 MANIFEST: Rules = {
-    "name": text("The run's name; by default the file's stem.", regex=NAME),
+    "name": text("The run's name; by default the file's stem.", regex=NAME, coerce=as_name),
     "goal": text("What should be true afterwards, in plain words.", required=True),
     "source": text("The project's folder, relative to this file."),
     "files": many(text(), "What may change. Globs, folders and new files are allowed."),

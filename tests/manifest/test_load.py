@@ -112,6 +112,8 @@ def test_every_mistake_is_listed_at_once_with_line_and_remedy(mistakes):
         ("name: a", 1, "goal is missing"),
         ("goal: '  '", 1, "goal is empty"),
         ("goal: g\nchecks:\n\t- run: x", 3, "tab"),
+        ("```yaml\ngoal: g\n```", 1, "Markdown fence"),
+        ("name:\u00a0a\ngoal: g", 1, "no-break space"),
         ("goal: g\nfiles: *.py", 2, 'Quote it: "*.py"'),
         ("goal: g\nfiles: [a.py, **/*.py]", 2, 'Quote it: "**/*.py"'),
         ("goal: g\nfiles:\n  - *_old", 3, "quote it"),
@@ -185,3 +187,7 @@ def test_a_folder_that_does_not_exist_yet_is_no_file(read):
 def test_any_file_name_gives_a_run_name(tmp_path):
     (tmp_path / "My goal (1).yaml").write_text("goal: g")
     assert load(tmp_path / "My goal (1).yaml", tmp_path).name == "my-goal-1"
+
+
+def test_an_accent_saved_apart_from_its_letter_names_the_same_run(read):
+    assert read("goal: g\nname: cre\u0300me").name == "cr\u00e8me"
