@@ -1,7 +1,9 @@
 """Taking a run through its graph, and recording where it stopped."""
 
+import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from threading import Thread
 
 from hornet_pipeline.coding.history import usage
 from hornet_pipeline.coding.session import Again, Session, Step
@@ -18,9 +20,17 @@ from hornet_pipeline.errors import (
 from hornet_pipeline.events import StepStarted
 from hornet_pipeline.evidence import receipts
 from hornet_pipeline.evidence.run import COMPLETION, PATCH, Run
+from hornet_pipeline.rendering import environment
 
 STOPPED = "Stopped before the end. To go on: hornet resume"
 Passes = Sequence[Sequence[str]]
+
+
+def _prepare_for_coding() -> None:
+    for module in ("httpx", "httpcore"):
+        importlib.import_module(module)
+    for template in ("coder_system", "coder", "blocks", "answers"):
+        environment().get_template(f"prompts/{template}.j2")
 
 
 def drive(session: Session, passes: Passes) -> None:
@@ -33,6 +43,8 @@ def drive(session: Session, passes: Passes) -> None:
         run.records.supersede(COMPLETION)
         run.records.supersede(PATCH)
         session.report(StepStarted(step.name))
+        if step.name == "baseline":  # the controller only waits while the suite runs
+            Thread(target=_prepare_for_coding).start()
 
     for phases in passes:
         while True:

@@ -16,8 +16,10 @@ sys.path[:] = [folder for folder in SEARCH_PATH if folder not in (ROOT, f"{ROOT}
 
 import importlib  # noqa: E402
 import json  # noqa: E402
-import traceback  # noqa: E402
-from typing import Any  # noqa: E402
+
+TYPE_CHECKING = False  # importing `typing` would be a third of a probe's time
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_VALUE_CHARS = 200_000
 _SCALARS = (type(None), bool, int, float, complex, str, bytes)
@@ -48,13 +50,27 @@ def load(binding: dict[str, Any]) -> object:
     return module if binding["leaf"] else sys.modules[top]
 
 
+def source_line(file: str, number: int) -> str:
+    try:
+        with open(file, "rb") as source:
+            return source.read().splitlines()[number - 1].decode(errors="replace").strip()
+    except (OSError, IndexError, TypeError):
+        return ""
+
+
 def failure(stage: str, error: BaseException) -> dict[str, Any]:
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(f"{ROOT}/")]
+    places, entry = [], error.__traceback__
+    while entry:
+        places.append((entry.tb_frame.f_code.co_filename, entry.tb_lineno))
+        entry = entry.tb_next
+    ours = [(file, number) for file, number in places if file.startswith(f"{ROOT}/")]
     return {
         "stage": stage,
         "raised": [kind.__name__ for kind in type(error).__mro__],
         "message": str(error).replace(f"{ROOT}/", "")[:500],
-        "frames": [f"{f.filename[len(ROOT) + 1 :]}:{f.lineno}: {f.line}" for f in frames[-3:]],
+        "frames": [
+            f"{file[len(ROOT) + 1 :]}:{number}: {source_line(file, number)}" for file, number in ours[-3:]
+        ],
     }
 
 

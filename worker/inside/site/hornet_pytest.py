@@ -1,4 +1,7 @@
-"""A pytest plugin that reports every test, however the project's own command starts pytest."""
+"""A pytest plugin that reports every test, however the project's own command starts pytest.
+
+It has no assertions, so: PYTEST_DONT_REWRITE
+"""
 
 from __future__ import annotations
 
