@@ -107,14 +107,9 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
 
 
 def _flaky(run: Run, baseline: Baseline | None) -> tuple[str, ...]:
-    accepted = run.records.find(ACCEPTED, Accepted) if run.checkpoint.completion else None
-    return (
-        run.records.read(accepted.verification, Verdict).flaky
-        if accepted
-        else baseline.flaky
-        if baseline
-        else ()
-    )
+    if run.checkpoint.completion:
+        return run.records.read(run.records.read(ACCEPTED, Accepted).verification, Verdict).flaky
+    return baseline.flaky if baseline else ()
 
 
 def summary_or_damage(root: Root, run: Run) -> dict[str, Any]:
