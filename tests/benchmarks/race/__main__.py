@@ -51,7 +51,8 @@ def race(options, results_file, stack):
             proxy = Proxy(
                 server.url, key, Path(scratch, "proxy"), llama=server.kind is servers.Kind.LLAMA_SERVER
             )
-            result = tools.run(tool, problem, proxy, setting["model"], folder, options.cap) | setting
+            flags = ["--max-turns", str(options.max_turns)] if options.max_turns and tool == "hornet" else []
+            result = tools.run(tool, problem, proxy, setting["model"], folder, options.cap, flags) | setting
         if not result["requests"]:
             sys.exit(f"{tool} never reached the model, so this is no result. See {folder / 'output.txt'}")
         if result["exit"] != 0 or not result["requests"][-1][0]:
@@ -70,6 +71,7 @@ def main():
     parser.add_argument("--tools", nargs="+", choices=tools.TOOLS, default=list(tools.TOOLS))
     parser.add_argument("--cap", type=int, default=300, help="seconds for one tool on one task")
     parser.add_argument("--results", type=Path, help=f"default: {cache.FOLDER}/PART")
+    parser.add_argument("--max-turns", type=int, help="Hornet's; 1 compares first tries while tuning")
     options = parser.parse_args()
     results_file = (options.results or cache.FOLDER / options.part).resolve() / "results.jsonl"
     if not options.summary:

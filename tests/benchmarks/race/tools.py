@@ -17,7 +17,7 @@ TEST_COMMAND = "python -m pytest -q"
 MINI_STEPS = 30
 
 
-def run(tool, problem, proxy, model, folder, cap):
+def run(tool, problem, proxy, model, folder, cap, flags=()):
     """The result's record. `folder` keeps the project and the tool's output."""
     project = folder / "project"
     project.mkdir(parents=True)
@@ -27,6 +27,7 @@ def run(tool, problem, proxy, model, folder, cap):
     for arguments in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
         subprocess.run(["git", *arguments], cwd=project, check=True)
     commands = TOOLS[tool](problem, proxy, model, folder)
+    commands[0] += flags
     started = time.monotonic()
     for command in commands:
         if (code := _within(started + cap, command, folder)) != 0:
