@@ -28,6 +28,7 @@ class Prompt:
     tools: tuple[dict[str, Any], ...] = ()
     framing: Framing | None = None
     opening: str = ""
+    brief: tuple[str, str] | None = None
 
     @property
     def size(self) -> int:
@@ -89,6 +90,7 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             prompt.tools,
             not turn.overthought,
             prompt.opening,
+            prompt.brief,
         )
         enough = partial(is_over, prompt.opening) if prompt.opening else turn.enough
         session.report(Asking(turn.role, turn.number, turn.purpose))

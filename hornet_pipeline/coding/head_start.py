@@ -48,6 +48,19 @@ def head_start(shelf: Shelf, wording: str, failure: str) -> Block | None:
     return Block(block.path, text)
 
 
+def beside_the_opening(block: Block, wording: str) -> Block:
+    """The file as a started request shows it: without the docstring, which the reply holds.
+
+    A stub is left out whole, since a small model that has seen one tends to write it again.
+    """
+    piece, lines = _named(block.text, wording)[0], split_lines(block.text)
+    assert isinstance(piece.node, Definition)
+    first, last = piece.node.body[0].lineno - 1, piece.node.body[0].end_lineno
+    if is_stub(block.text, wording):
+        first, last = piece.start, piece.node.end_lineno
+    return Block(block.path, "\n".join([*lines[:first], *lines[last:]]).strip("\n"))
+
+
 def lacks_a_name(failure: str) -> bool:
     """Whether the remedy may be an import, another signature, or a look at other code."""
     return bool(_NEEDS_MORE.search(failure))

@@ -7,7 +7,7 @@ from typing import Any
 from hornet_pipeline.coding import notes, structured_protocol
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.context import Material, Shelf, gather
-from hornet_pipeline.coding.head_start import head_start, is_stub
+from hornet_pipeline.coding.head_start import beside_the_opening, head_start, is_stub
 from hornet_pipeline.coding.history import Framing, Look
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.policy import Move, fails_only
@@ -62,7 +62,7 @@ def compose(job: Job, move: Move, limit: int) -> Prompt:
         shelf = gather(draft.material, room - sum(result.size for result in seen))
         prompt = draft.prompt(allowance, shelf, seen)
         if prompt.size <= limit and (shelf.editable or shelf.new or room > LEAST_CODE):
-            started = replace(prompt, opening=draft.opening(shelf))
+            started = draft.started(prompt, allowance, shelf)
             return started if started.size <= limit else prompt
         room -= max(prompt.size - limit, room // 10 + 1)
     return draft.prompt(allowance, gather(draft.material, LEAST_CODE), [])
@@ -96,9 +96,12 @@ class _Draft:
             (a.number, look) for a in job.attempts for look in a.outcome.looks
         ]
 
-    def prompt(self, allowance: Allowance, shelf: Shelf, seen: list[Seen]) -> Prompt:
+    def prompt(
+        self, allowance: Allowance, shelf: Shelf, seen: list[Seen], is_started: bool = False
+    ) -> Prompt:
         is_large = any(b.lines for b in shelf.editable) or sum(b.size for b in shelf.editable) > RETYPABLE
         facts = self._facts(allowance) | {"shelf": shelf, "seen": seen, "large": is_large}
+        facts |= {"is_started": is_started, "may_look": self.may_look and not is_started}
         facts["unshown"] = shelf.unshown[: allowance.names]
         # Each tool costs tokens, and is one more way for a small model to go wrong.
         tools = ["write", *["replace"] * is_large, *["delete"] * bool(facts["removes"])]
@@ -118,16 +121,20 @@ class _Draft:
             Framing(self.base.id, self.protocol, self.move.fresh, offered, tuple(whole)),
         )
 
-    def opening(self, shelf: Shelf) -> str:
+    def started(self, prompt: Prompt, allowance: Allowance, shelf: Shelf) -> Prompt:
+        """`prompt` with a head start, where one applies."""
         job = self.job
         if self.protocol != "text" or self.looks or self.answers or len(job.all_files) != 1:
-            return ""
+            return prompt
         wording = f"{job.session.goal.text}\n{job.cell.task}"
         start = head_start(shelf, wording, self.failure)
         # Code that was there already may be wrong in more than its body, so only the first try assumes not.
         if start is None or (job.attempts and not is_stub(job.start.text(start.path) or "", wording)):
-            return ""
-        return render("prompts/opening.j2", block=start)
+            return prompt
+        rest = replace(shelf, editable=[beside_the_opening(shelf.editable[0], wording)])
+        brief = self.prompt(allowance, rest, [], is_started=True)
+        opening = render("prompts/opening.j2", block=start)
+        return replace(prompt, opening=opening, brief=(brief.system, brief.user))
 
     def seen(self, room: int) -> list[Seen]:
         """The newest results that fit, and references to a few before them."""
@@ -161,7 +168,6 @@ class _Draft:
         refusal = job.attempts[-1].outcome.refusal if job.attempts else None
         return {
             "protocol": self.protocol,
-            "may_look": self.may_look,
             "goal": goal.text,
             "task": "" if words(job.cell.task) == words(goal.text) else job.cell.task,
             "removes": bool(_REMOVES.search(f"{goal.text} {job.cell.task}")),

@@ -79,6 +79,8 @@ class Client:
         server, model = self._locate(request.model)
         if request.opening and not dialects.continues(server, model, without):
             request, enough = replace(request, opening=""), None
+        elif request.brief:
+            request = replace(request, system=request.brief[0], user=request.brief[1])
         if model.window and tokens.at_least(request.prompt) > model.window:
             raise PromptTooLong(model.window)
         url, body = dialects.chat(server, model, request, without)

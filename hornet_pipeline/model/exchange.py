@@ -22,6 +22,8 @@ class Request:
     opening: str = ""
     """The start of the reply, up to the end of a line. A server that cannot go on from it
     gets neither this nor the early stop that comes with it."""
+    brief: tuple[str, str] | None = None
+    """The system and user messages to send with the opening, less what it says again or makes needless."""
 
     @property
     def prompt(self) -> str:

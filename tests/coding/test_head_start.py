@@ -60,6 +60,7 @@ def test_code_that_was_there_gets_one_head_start_and_a_server_may_ignore_it(proj
     stub(project).write({"calculator.py": f"{IMPORT}{HEAD}\n    return n\n"})
     project.completed(*(edit("calculator.py", f"{HEAD}\n    return {k} * n") for k in (3, 2)))
     assert started(server) == [True, False]
+    assert "def double(n):\n    return n\n" in server.prompts[0]
 
 
 def test_a_server_that_refuses_a_started_reply_is_asked_without(project, server):
@@ -98,3 +99,12 @@ def test_a_goal_that_may_need_more(goal):
 def test_a_fence_in_a_string_or_a_long_body_is_not_the_end():
     assert not is_over(OPENING, f"{OPENING}\n    return '''\n```\n")
     assert not is_over(OPENING, OPENING + "".join(f"\n    {'x' * n} = n" for n in range(1, 60)))
+
+
+def test_the_docstring_is_sent_once_whether_or_not_the_reply_is_started(project, server):
+    as_llama(server)
+    stub(project).completed(Say("no prefill", status=400), edit("calculator.py", f"{HEAD}\n    return 2 * n"))
+    assert [prompt.count("nought stays nought") for prompt in server.prompts] == [1, 1]
+    assert ["READ path" in prompt for prompt in server.prompts] == [False, True]
+    assert ["NotImplementedError" in prompt for prompt in server.prompts] == [False, True]
+    assert all(IMPORT.strip() in prompt for prompt in server.prompts)
