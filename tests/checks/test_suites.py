@@ -106,7 +106,7 @@ def test_unittest_is_followed_test_by_test(project):
 
 
 def test_a_named_test_must_exist_run_and_pass(project):
-    project.write({"test_kinds.py": KINDS})
+    project.write({"test_kinds.py": f"{KINDS}\n\ndef helper():\n    def test_absent():\n        pass\n"})
     checks = [{"test": f"test_kinds.py::test_{name}"} for name in ("wanted", "skipped", "absent")]
     project.calculator(checks=checks, suite="none").build(RIGHT, flags=["--max-turns", 1])
     [record] = project.run_folder().glob("cells/*/jobs/*/verification/*.json")
