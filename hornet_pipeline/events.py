@@ -49,7 +49,29 @@ class Checked:
     detail: str
 
 
-Event = StepStarted | Note | Progress | Asking | Token | Answered | Checked
+@dataclass(frozen=True)
+class About:
+    """An event of one goal among several."""
+
+    name: str
+    event: "Event"
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One goal of several has ended, and this is where they stand."""
+
+    name: str
+    status: str
+    done: int
+    waiting: int
+    failed: int
+    paused: int
+    left: int
+    seconds_left: float | None
+
+
+Event = StepStarted | Note | Progress | Asking | Token | Answered | Checked | About | Tally
 
 
 class Reporter(Protocol):

@@ -25,7 +25,8 @@ def steps(session: Session) -> Iterator[Step]:
     def measure() -> None:
         command = None if goal.suite == "none" else goal.suite or detect_suite(session.snapshot)
         name = session.records.next_name("verification/baseline-")
-        baseline = take_baseline(session.bench(name), session.snapshot, command)
+        same = fingerprint(inputs(), goal.source, session.limits.check_timeout)
+        baseline = session.once(same, lambda: take_baseline(session.bench(name), session.snapshot, command))
         session.records.add(name, baseline)
         for line in baseline.summary():
             session.note(line)

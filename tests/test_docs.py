@@ -24,6 +24,7 @@ def manifests(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if manifests(page)], ids=lambda page: page.name)
 def test_each_manifest_is_valid(page, tmp_path):
+    shutil.copytree(CALCULATOR.with_name("hints"), tmp_path, dirs_exist_ok=True)
     for text in manifests(page):
         for parent in re.findall(r"^parent: (\S+)", text, re.M):
             (tmp_path / parent).write_text("goal: The parent.")

@@ -9,6 +9,7 @@ import os
 import re
 import secrets
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from .blobs import Blobs, write_whole
 from .checkout import Checkout, remove
 
 Message = dict[str, Any]
+SPARE_SECONDS = 24 * 3600
+_REQUESTS = ("hello", "lend", "want", "store", "receipt", "run", "release", "forget")
 
 
 def _name(text: str) -> str:
@@ -31,6 +34,9 @@ class Goal:
 
     def __init__(self, workspace: Path, request: Message) -> None:
         self.folder = workspace / "goals" / _name(request["goal"])
+        self.spares = workspace / "spare"
+        if request["spare"] and not self.folder.exists():
+            self._claim(_name(request["spare"]))
         self.receipts = self.folder / "receipts"
         self.receipts.mkdir(parents=True, exist_ok=True)
         self.lent = workspace / "lent" / _name(request["lent"])
@@ -47,6 +53,13 @@ class Goal:
             lent=self.lent,
         )
         self.checkout = Checkout(self.folder, self.blobs, self.place.mount_points())
+
+    def _claim(self, kind: str) -> None:
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        for spare in self.spares.glob(f"{kind}-*"):
+            with contextlib.suppress(FileNotFoundError):  # another goal was quicker
+                spare.rename(self.folder)
+                return
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:
@@ -114,9 +127,24 @@ class Goal:
         if not self.place.sandboxed:
             os.sync()
 
+    def release(self, request: Message) -> Message:
+        """Leave the folder, with what setup made and its receipts, for the next goal of this kind."""
+        for receipt in self.receipts.iterdir():
+            if receipt.stem not in request["setups"]:
+                receipt.unlink()
+        self.spares.mkdir(exist_ok=True)
+        for spare in self.spares.iterdir():
+            with contextlib.suppress(OSError):
+                if time.time() - spare.stat().st_mtime > SPARE_SECONDS:
+                    remove(spare.rename(self.spares / f".old-{secrets.token_hex(8)}"))
+        os.utime(self.folder)
+        self.folder.rename(self.spares / f"{_name(request['spare'])}-{self.token}")
+        return {}
+
     def forget(self, request: Message) -> Message:
         remove(self.folder)
         if not any(self.folder.parent.iterdir()):  # another goal may need any blob, also those its setup made
+            remove(self.spares)
             remove(self.blobs.folder)
         return {}
 
@@ -131,15 +159,7 @@ def main(workspace: Path) -> None:
         try:
             if request["op"] == "hello":
                 goal = Goal(workspace.absolute(), request)
-            if goal is None or request["op"] not in (
-                "hello",
-                "lend",
-                "want",
-                "store",
-                "receipt",
-                "run",
-                "forget",
-            ):
+            if goal is None or request["op"] not in _REQUESTS:
                 raise ValueError(f"unexpected request: {request['op']}")
             with goal.turn():
                 reply = getattr(goal, request["op"])(request)

@@ -13,7 +13,8 @@ from hornet_pipeline.engine import building
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note
 from hornet_pipeline.manifest import reader, writer
-from hornet_pipeline.manifest.load import display, load, run_name, stem_from
+from hornet_pipeline.manifest.fields import run_name, stem_from
+from hornet_pipeline.manifest.load import display, load
 from hornet_pipeline.manifest.saving import free_path, save_manifest
 from hornet_pipeline.manifest.settings import Choices
 

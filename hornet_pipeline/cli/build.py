@@ -1,6 +1,7 @@
 """build, plan and resume."""
 
-from pathlib import Path
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -8,17 +9,20 @@ import click
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options, open_root, open_run, run_argument
-from hornet_pipeline.cli.results import show_patch, show_summary
-from hornet_pipeline.engine import building, graph, views
+from hornet_pipeline.cli.results import show_batch, show_patch, show_summary
+from hornet_pipeline.cluster.connection import Cluster
+from hornet_pipeline.engine import batch, building, gathering, graph, rehearsing, views
 from hornet_pipeline.engine.building import Built, Order
 from hornet_pipeline.engine.root import Root
-from hornet_pipeline.errors import EXIT_CODES, Interrupted
+from hornet_pipeline.engine.seating import seated
+from hornet_pipeline.errors import EXIT_CODES, BadInput, NeedsInspection
 from hornet_pipeline.evidence.run import ACCEPTANCE, PLAN, Plan
 from hornet_pipeline.manifest import writer
-from hornet_pipeline.manifest.load import load
+from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Choices
 
-_WORST_FIRST = (130, 4, 5, 1, 3, 0)
+MAX_JOBS = 64
+"""Each job has open files, of which a process may have few."""
 
 
 def present(terminal: Terminal, root: Root, built: Built) -> tuple[dict[str, Any], int]:
@@ -40,46 +44,78 @@ def finish(terminal: Terminal, root: Root, built: Built) -> NoReturn:
     terminal.finish(summary, code=code)
 
 
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="A Dask scheduler, such as tcp://HOST:8786."
+)
+
+
 @click.command()
-@click.argument("goals", metavar="GOAL.yaml...", nargs=-1, required=True, type=click.Path())
+@click.argument("paths", metavar="GOAL.yaml...", nargs=-1, required=True, type=click.Path())
 @click.option("--dry-run", is_flag=True, help="List the steps that would run, and why.")
 @click.option("--force", metavar="CELL", multiple=True, help="Redo this cell.")
+@click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(1, MAX_JOBS),
+    metavar="N",
+    help="Goals to build at once. Default: 1, or one for each thread of the cluster.",
+)
+@cluster_option
 @command
 @building_options
 def build(
-    terminal: Terminal, goals: tuple[str, ...], dry_run: bool, force: tuple[str, ...], choices: Choices
+    terminal: Terminal,
+    paths: tuple[str, ...],
+    dry_run: bool,
+    force: tuple[str, ...],
+    jobs: int | None,
+    cluster: str | None,
+    choices: Choices,
 ) -> None:
-    """Bring each goal up to date."""
-    root = open_root(terminal)
-    manifests = list(dict.fromkeys(map(terminal.path, goals)))
-    order = Order(root, choices, terminal.report, force, manifests)
-    if len(manifests) > 1:  # a mistake in the last must not wait for hours of work on the first
-        building.admit_all(order, [load(manifest, root.path) for manifest in manifests])
-    results = []
-    for manifest in manifests:
-        if dry_run:
-            results.append((_forecast(terminal, order, manifest), 0))
-            continue
-        built = building.build(order, manifest)
-        results.append(present(terminal, root, built))
-        if isinstance(built.stop, Interrupted):
-            break
-    worst, code = min(results, key=lambda result: _WORST_FIRST.index(result[1]))
-    several = {
-        "status": worst["status"],
-        "reason": worst["reason"],
-        "runs": [summary for summary, _ in results],
-    }
-    terminal.finish(several if len(manifests) > 1 else worst, code=code)
+    """Bring each goal up to date. A folder stands for the manifests in it."""
+    root, given = open_root(terminal), list(dict.fromkeys(map(terminal.path, paths)))
+    manifests = gathering.manifests_in(given)
+    goals = gathering.goals_of(root, manifests)
+    is_batch = len(given) > 1 or given[0].is_dir() or bool(goals[0].each)
+    if is_batch:
+        goals = gathering.with_parents_first(root, goals)
+        manifests = list({root.locate(goal.manifest) for goal in goals})
+    matches = frozenset(value for goal in goals for _, value in goal.each)
+    order = Order(root, choices, terminal.report, force, manifests, matches)
+    if dry_run:
+        _forecast(terminal, order, goals, is_batch, bool(cluster))
+    # A mistake in the last must not wait for hours of work on the first.
+    building.admit_all(order, goals, bool(cluster))
+    with _connected(cluster, choices) as connection:
+        if not is_batch:
+            finish(terminal, root, seated(connection, order, partial(building.build_goal, goal=goals[0])))
+        jobs = jobs or (min(connection.capacity(), MAX_JOBS) if connection else 1)
+        outcome = batch.build_all(order, goals, jobs, connection)
+    show_batch(terminal, root, outcome.runs)
+    data = {key: outcome.worst[key] for key in ("status", "reason")} | {"runs": outcome.runs}
+    terminal.finish(data, code=outcome.exit_code)
 
 
-def _forecast(terminal: Terminal, order: Order, manifest: Path) -> dict[str, Any]:
-    run, steps = building.dry_run(order, manifest)
-    terminal.show(f"{run.name}: {'would run' if steps else 'up to date'}", bold=True)
-    for step, why in steps.items():
-        terminal.show(f"  {step}: {why}")
-    listed = [{"step": step, "why": why} for step, why in steps.items()]
-    return {"status": "stale" if steps else "completed", "reason": None, "name": run.name, "steps": listed}
+def _connected(address: str | None, choices: Choices) -> AbstractContextManager[Cluster | None]:
+    if address and (choices.worker or choices.worker_config):
+        raise BadInput("Give --cluster or a worker, not both: each Dask worker uses its own sandbox.")
+    return closing(Cluster(address)) if address else nullcontext()
+
+
+def _forecast(
+    terminal: Terminal, order: Order, goals: list[Goal], is_batch: bool, elsewhere: bool
+) -> NoReturn:
+    runs = []
+    for goal, steps in rehearsing.dry_run(order, goals, elsewhere):
+        terminal.show(f"{goal.name}: {'would run' if steps else 'up to date'}", bold=True)
+        for step, why in steps.items():
+            terminal.show(f"  {step}: {why}")
+        listed = [{"step": step, "why": why} for step, why in steps.items()]
+        runs.append(
+            {"status": "stale" if steps else "completed", "reason": None, "name": goal.name, "steps": listed}
+        )
+    status = "stale" if any(run["steps"] for run in runs) else "completed"
+    terminal.finish({"status": status, "reason": None, "runs": runs} if is_batch else runs[0])
 
 
 @click.command()
@@ -112,9 +148,22 @@ def plan(terminal: Terminal, goal: str, choices: Choices) -> None:
 @click.option(
     "--retry", metavar="OPERATION", multiple=True, help="Repeat an operation whose outcome is uncertain."
 )
+@cluster_option
 @command
 @building_options
-def resume(terminal: Terminal, run: str | None, retry: tuple[str, ...], choices: Choices) -> None:
+def resume(
+    terminal: Terminal, run: str | None, retry: tuple[str, ...], cluster: str | None, choices: Choices
+) -> None:
     """Continue from the saved manifest and snapshot."""
     root, found = open_run(terminal, run)
-    finish(terminal, root, building.resume(Order(root, choices, terminal.report), found, retry))
+    if not (cluster or choices.worker or choices.worker_config):
+        with suppress(NeedsInspection):  # resuming reports it
+            cluster = found.checkpoint.cluster
+    untried = list(retry)
+
+    def go_on(order: Order) -> Built:
+        asked, untried[:] = tuple(untried), []
+        return building.resume(order, found, asked)
+
+    with _connected(cluster, choices) as connection:
+        finish(terminal, root, seated(connection, Order(root, choices, terminal.report), go_on))

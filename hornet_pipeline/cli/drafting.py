@@ -14,8 +14,9 @@ from click.shell_completion import CompletionItem
 from hornet_pipeline.cli.terminal import Terminal
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import schema, templates, writer
+from hornet_pipeline.manifest.fields import stem_from
 from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.manifest.load import load, stem_from
+from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.saving import free_path
 from hornet_pipeline.manifest.variables import is_template
 from hornet_pipeline.source.scope import is_glob
@@ -42,7 +43,10 @@ class Draft:
         data = templates.fill(template, given, derived)
         keys["retire"] = [*schema.as_list(data.get("retire") or []), *keys.get("retire", ())]
         data = (
-            dict.fromkeys(("parent", *schema.MANIFEST)) | data | keys | ({"name": None} if self.name else {})
+            dict.fromkeys(("parent", "parent_for", *schema.MANIFEST))
+            | data
+            | keys
+            | ({"name": None} if self.name else {})
         )
         return self.name or stem_from(str(given.get("goal") or data["goal"])), writer.dump(data)
 

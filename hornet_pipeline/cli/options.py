@@ -105,6 +105,11 @@ def open_run(terminal: Terminal, given: str | None) -> tuple[Root, Run]:
     return root, root.find(given, terminal.path(given) if given else None)
 
 
+def open_runs(terminal: Terminal, given: str | None) -> tuple[Root, list[Run]]:
+    root = open_root(terminal)
+    return root, root.find_all(given, terminal.path(given) if given else None)
+
+
 def _run_names(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     root = Root(Terminal(ctx.find_root().params.get("root")).root)
     return [run.name for run in root.runs() if run.name.startswith(start)]

@@ -1,11 +1,14 @@
 """diff and apply."""
 
+from typing import NoReturn
+
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import open_run, run_argument, worker_options
-from hornet_pipeline.cli.results import command_line, write_patch
-from hornet_pipeline.engine import applying, views
+from hornet_pipeline.cli.options import open_root, open_run, run_argument, worker_options
+from hornet_pipeline.cli.results import command_line, count, some, write_patch
+from hornet_pipeline.engine import applying, applying_all, views
+from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed, NeedsInspection
 from hornet_pipeline.events import Note
 from hornet_pipeline.manifest.settings import Choices
 
@@ -28,10 +31,21 @@ def diff(terminal: Terminal, run: str | None) -> None:
 @click.command()
 @run_argument
 @click.option("--undo", is_flag=True, help="Put the files back, unless they were edited since.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Merge all completed changes, check them together, write."
+)
 @command
 @worker_options
-def apply(terminal: Terminal, run: str | None, undo: bool, choices: Choices) -> None:
+def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, choices: Choices) -> None:
     """Put a completed change into your source."""
+    if everything and undo:
+        raise BadInput(
+            "Runs that were applied together are undone together. Name one: hornet apply RUN --undo"
+        )
+    if everything and run:
+        raise BadInput("Give a run or --all, not both.")
+    if everything:
+        _apply_all(terminal, choices)
     root, found = open_run(terminal, run)
     written = applying.undo(root, found) if undo else applying.apply(root, found, choices, terminal.report)
     files = ", ".join(written.files)
@@ -45,3 +59,33 @@ def apply(terminal: Terminal, run: str | None, undo: bool, choices: Choices) -> 
         text = f"{found.name} is already applied."
     facts = {"written": list(written.files), "runs_written": list(written.runs), "merged": written.merged}
     terminal.finish(views.summary(root, root.run(found.name)) | facts, text)
+
+
+def _apply_all(terminal: Terminal, choices: Choices) -> NoReturn:
+    root = open_root(terminal)
+    result = applying_all.apply_all(root, choices, terminal.report)
+    for name, reason in result.left_out.items():
+        terminal.show(f"Left out {name}: {reason}", fg="red")
+    if result.unfinished:
+        terminal.show(f"Not completed, so not applied: {some(result.unfinished)}", fg="yellow")
+    if result.applied:
+        terminal.show(f"Applied {count(len(result.applied), 'run')}: {some(result.files)}", fg="green")
+        terminal.show(f"To take all back: {command_line(terminal, root, 'apply', result.applied[0])} --undo")
+    else:
+        terminal.show("Nothing was written.")
+    if result.left_out:
+        terminal.show(
+            "Of changes that do not go together, apply one by name. Then build again to redo the rest."
+        )
+    status = (
+        NeedsInspection.status if result.has_damage else Failed.status if result.left_out else "completed"
+    )
+    data = {
+        "status": status,
+        "reason": f"Left out: {some(list(result.left_out))}" if result.left_out else None,
+        "written": result.files,
+        "runs_written": result.applied,
+        "left_out": [{"name": name, "reason": reason} for name, reason in result.left_out.items()],
+        "not_completed": result.unfinished,
+    }
+    terminal.finish(data, code=EXIT_CODES[status])

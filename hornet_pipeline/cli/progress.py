@@ -5,10 +5,26 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hornet_pipeline.cli.terminal import plain
-from hornet_pipeline.events import Answered, Asking, Checked, Event, Note, Progress, StepStarted, Token
+from hornet_pipeline.events import (
+    About,
+    Answered,
+    Asking,
+    Checked,
+    Event,
+    Note,
+    Progress,
+    StepStarted,
+    Tally,
+    Token,
+)
 
 if TYPE_CHECKING:
     import rich.progress
+
+
+def _duration(seconds: float) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min" if seconds > 90 else f"{seconds:.0f} s"
 
 
 class PlainProgress:
@@ -34,6 +50,29 @@ class PlainProgress:
                 self.progress(event)
             case Token(text):
                 self.token(text)
+            case About(name, inner):
+                self.about(name, inner)
+            case Tally():
+                self.tally(event)
+
+    def about(self, name: str, event: Event) -> None:
+        """Goals' lines are mixed, so each says whose it is, and the routine ones are left out."""
+        match event:
+            case Note(text):
+                self(Note(f"{name}: {text}"))
+            case Asking(_, attempt, purpose):
+                self(Asking(name, attempt, purpose))
+            case Checked(label, False, detail):
+                self(Checked(f"{name}: {label}", False, detail))
+            case Progress():
+                self(event)
+
+    def tally(self, event: Tally) -> None:
+        parts = [f"{event.done} done", f"{event.waiting} waiting", f"{event.failed} failed"]
+        parts += [f"{event.paused} paused"] * bool(event.paused) + [f"{event.left} left"]
+        if event.seconds_left is not None:
+            parts.append(f"about {_duration(event.seconds_left)} remaining")
+        self.line(f"== {event.name}: {event.status} [{', '.join(parts)}]", bold=True)
 
     def line(self, text: str, **style: Any) -> None:
         click.secho(plain(text), err=True, **style)

@@ -13,9 +13,9 @@ from hornet_pipeline.errors import BadInput
 @run_argument
 @command
 def questions(terminal: Terminal, run: str | None) -> None:
-    """List saved questions: one run's, or those of all runs."""
+    """List saved questions: one run's, one manifest's, or those of all runs."""
     root = open_root(terminal)
-    runs = [open_run(terminal, run)[1]] if run else root.runs()
+    runs = root.find_all(run, terminal.path(run)) if run else root.runs()
     found = [question | {"run": each.name} for each in runs for question in views.questions(each)]
     for question in found:
         terminal.show(

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections import Counter
 from typing import Any
 
 import click
@@ -26,7 +27,7 @@ def show_patch(terminal: Terminal, patch: bytes) -> None:
 def command_line(terminal: Terminal, root: Root, verb: str, name: str) -> str:
     """What the user can type, from where they are."""
     prefix = ["--root", str(terminal.root_option)] if terminal.root_option else []
-    needs_name = verb == "answer" or len(root.runs()) > 1
+    needs_name = verb == "answer" or root.has_several_runs
     return shlex.join(["hornet", *prefix, verb, *([name] if needs_name else [])])
 
 
@@ -35,8 +36,12 @@ def answer_line(terminal: Terminal, root: Root, name: str, question: dict[str, A
     return f"{command_line(terminal, root, 'answer', name)} {question['id']} --text {text}"
 
 
-def _count(number: int, noun: str) -> str:
+def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def some(items: list[str]) -> str:
+    return ", ".join(items[:10]) + (" and more" if items[10:] else "")
 
 
 def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> None:
@@ -55,13 +60,13 @@ def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> Non
     if len(summary["chain"]) > 1:
         terminal.show(f"Revisions: {' -> '.join(summary['chain'])}")
     for cell in summary["cells"] if len(summary["cells"]) > 1 else ():
-        terminal.show(f"Cell {cell['id']}: {cell['status']}, {_count(cell['attempts'], 'attempt')}")
+        terminal.show(f"Cell {cell['id']}: {cell['status']}, {count(cell['attempts'], 'attempt')}")
     for label, key in (("Changed", "changed"), ("Already failing", "already_failing"), ("Flaky", "flaky")):
         if items := summary[key]:
-            terminal.show(f"{label}: {', '.join(items[:10])}{' and more' if items[10:] else ''}")
+            terminal.show(f"{label}: {some(items)}")
     used = summary["usage"]
     terminal.show(
-        f"Used: {_count(used['requests'], 'request')}, {used['input_tokens']} tokens in, {used['output_tokens']} out"
+        f"Used: {count(used['requests'], 'request')}, {used['input_tokens']} tokens in, {used['output_tokens']} out"
     )
     if summary.get("outdated"):
         terminal.show(
@@ -94,6 +99,29 @@ def show_runs(terminal: Terminal, summaries: list[dict[str, Any]]) -> None:
         )
 
     show_table(terminal, [("RUN", "STATUS", "REQUESTS", "CHANGED"), *map(row, summaries)])
+
+
+def show_batch(terminal: Terminal, root: Root, summaries: list[dict[str, Any]]) -> None:
+    """Why goals stopped, each reason once; then the table, and what to do next."""
+    stopped: dict[str, list[str]] = {}
+    for summary in summaries:
+        if summary["status"] != "completed":
+            stopped.setdefault(summary["reason"] or summary["status"], []).append(summary["name"])
+    for reason, names in stopped.items():
+        terminal.show(some(names), fg="yellow", bold=True)
+        terminal.show(
+            reason.replace("hornet resume", command_line(terminal, root, "resume", names[0])) + "\n"
+        )
+    show_runs(terminal, summaries)
+    statuses = Counter(summary["status"] for summary in summaries)
+    terminal.show(", ".join(f"{number} {status}" for status, number in statuses.items()), bold=True)
+    hornet = shlex.join(["hornet", *(["--root", str(terminal.root_option)] if terminal.root_option else [])])
+    if statuses["waiting_for_user"]:
+        terminal.show(f"Next: {hornet} questions")
+    if any(summary["status"] == "completed" and not summary["applied"] for summary in summaries):
+        terminal.show(f"Next: {hornet} report, then {hornet} apply --all")
+    if stopped:
+        terminal.show("The same build goes on with what is left.")
 
 
 def write_patch(terminal: Terminal, patch: bytes) -> None:

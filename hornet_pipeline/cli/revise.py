@@ -12,7 +12,8 @@ from hornet_pipeline.engine import building, revisions
 from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note
-from hornet_pipeline.manifest.load import display, load
+from hornet_pipeline.manifest.goal import Values
+from hornet_pipeline.manifest.load import display, load_chain
 from hornet_pipeline.manifest.saving import save_manifest
 from hornet_pipeline.manifest.settings import Choices
 
@@ -28,9 +29,11 @@ def revise(
 ) -> None:
     """Write a follow-up manifest beside a run's own, and build it."""
     root = open_root(terminal)
-    manifest, remembered = _parent(terminal, root, run)
-    folder, source = manifest.parent, root.locate(load(manifest, root.path).source)
-    stem, text = draft.written(terminal, folder, source, parent=manifest.name, retire=retire)
+    manifest, values, remembered = _parent(terminal, root, run)
+    folder, source = manifest.parent, root.locate(load_chain(manifest, root.path, values)[0].source)
+    stem, text = draft.written(
+        terminal, folder, source, parent=manifest.name, parent_for=dict(values), retire=retire
+    )
     goal = judge(folder, stem, text, root.path)
     order = building.Order(root, choices.over(remembered), terminal.report)
     building.admit(order, goal)
@@ -40,18 +43,19 @@ def revise(
     finish(terminal, root, building.build(order, path))
 
 
-def _parent(terminal: Terminal, root: Root, given: str | None) -> tuple[Path, Choices]:
-    """Its manifest, and what was chosen on its command line."""
+def _parent(terminal: Terminal, root: Root, given: str | None) -> tuple[Path, Values, Choices]:
+    """Its manifest, its values there, and what was chosen on its command line."""
     path = terminal.path(given) if given else None
     try:
-        run = root.find(given, path)
+        root.find_all(given, path)
     except BadInput:
         if path and path.is_file():  # a manifest that is yet to be built
-            return path, Choices()
+            return path, (), Choices()
         raise
+    run = root.find(given, path)
     manifest = root.locate(run.checkpoint.goal.manifest)
     if not manifest.is_file():
         raise BadInput(
             f"A revision needs its parent's manifest, and {display(manifest)} is gone. Put it back."
         )
-    return manifest, run.checkpoint.choices
+    return manifest, run.checkpoint.goal.each, run.checkpoint.choices

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import open_root, open_run, run_argument
+from hornet_pipeline.cli.options import open_root, run_argument
 from hornet_pipeline.cli.results import show_runs, show_summary
 from hornet_pipeline.engine import revisions, views
 from hornet_pipeline.engine.root import Root
@@ -26,12 +26,13 @@ def _state(root: Root, run: Run) -> dict[str, Any]:
 def status(terminal: Terminal, run: str | None) -> None:
     """Show one run in detail, or a table of all."""
     root = open_root(terminal)
-    if run is None and len(runs := root.runs()) != 1:
+    runs = root.find_all(run, terminal.path(run)) if run else root.runs()
+    if len(runs) != 1:
         summaries = [_state(root, each) for each in runs]
         if summaries:
             show_runs(terminal, summaries)
         terminal.finish({"runs": summaries}, "" if runs else "No runs yet. Start one: hornet build goal.yaml")
-    summary = _state(*open_run(terminal, run))
+    summary = _state(root, runs[0])
     show_summary(terminal, root, summary)
     # Showing a state succeeds, whichever it is, unless the state itself is in doubt.
     in_doubt = summary["status"] == NeedsInspection.status

@@ -63,19 +63,27 @@ class Session:
         open_worker: Callable[[], Worker],
         open_model: Callable[[], Model],
         outside: Mapping[str, Path],
+        once: Callable[[str, Callable[[], Baseline]], Baseline],
     ) -> None:
         self.run, self.records, self.goal = run, run.records, run.checkpoint.goal
         self.snapshot, self.settings, self.limits, self.report = snapshot, settings, settings.limits, report
         self.source, self.outside = source, outside
         """The user's folder, and the declared reads outside it that the user has allowed."""
+        self.once = once
+        """Takes a baseline, unless another goal of this command has taken the same one."""
         self._open_worker, self._open_model = open_worker, open_model
         self._worker: Worker | None = None
+        self._is_set_up = False
 
     def close(self) -> None:
         if self._worker:
             self._worker.close()
         if "model" in vars(self):
             self.model.close()
+
+    def release(self) -> None:
+        if self._is_set_up:
+            self.worker.release()
 
     def note(self, text: str) -> None:
         self.report(Note(text))
@@ -84,9 +92,12 @@ class Session:
     def model(self) -> Model:
         return self._open_model()
 
-    @cached_property
+    @property
     def worker(self) -> Worker:
         """A worker that is isolated and set up. Setup that has a receipt there is not run again."""
+        # Not a cached_property: in Python 3.11 all sessions would wait for one's setup.
+        if self._worker and self._is_set_up:
+            return self._worker
         self._worker = worker = self._open_worker()
         worker.check()
         lists = [self.snapshot.entry(name) for name in _DEPENDENCY_LISTS]
@@ -105,6 +116,7 @@ class Session:
                     else " If it needs the network, pass --setup-network."
                 )
                 raise Failed(f"setup failed (exit {ran.exit}): {line}\n{digest(ran.output)}\nMend it.{hint}")
+        self._is_set_up = True
         return worker
 
     def bench(self, label: str) -> Bench:

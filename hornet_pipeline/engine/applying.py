@@ -4,11 +4,11 @@ import shlex
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from hornet_pipeline.checks.suite import Tests, take_baseline
 from hornet_pipeline.engine import landed, revisions, views
 from hornet_pipeline.engine.journal import Journal, carry_out
 from hornet_pipeline.engine.opening import open_session, take_snapshot
 from hornet_pipeline.engine.root import Root
+from hornet_pipeline.engine.trials import tests_on
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Reporter, StepStarted
 from hornet_pipeline.evidence.run import Applied, Run
@@ -36,7 +36,7 @@ def apply(root: Root, run: Run, choices: Choices, report: Reporter) -> Written:
         current = root.tree(
             take_snapshot(root, goal, [p for r in chain for p in landed.changed_files(r)]).tree
         )
-        pending = _unapplied(root, chain, current)
+        pending = unapplied(root, chain, current)
         if not pending:
             return Written()
         if landed.has_outgrown_result(run):
@@ -55,14 +55,16 @@ def apply(root: Root, run: Run, choices: Choices, report: Reporter) -> Written:
         if is_merged:
             _recheck(root, pending, current, tree, choices, report)
         # Only this run's checks were seen to hold: it may have retired an ancestor's.
-        holds = {r.name: landed.agreement(goal, tree.id) if r is run else "with a revision" for r in pending}
-        marks = {
-            r.name: Applied(current.id, tree.id, r.completion().wordings, holds[r.name]) for r in pending
-        }
+        marks = {r.name: mark(r, current, tree, was_checked=r is run) for r in pending}
         carry_out(root, Journal(goal.source, current.id, tree.id, dict(marks)))
         for name in marks:
             views.refresh(root, root.run(name))
         return Written(tuple(marks), tree.changed_from(current), is_merged)
+
+
+def mark(run: Run, before: Tree, after: Tree, was_checked: bool) -> Applied:
+    holds = landed.agreement(run.checkpoint.goal, after.id) if was_checked else "with a revision"
+    return Applied(before.id, after.id, run.completion().wordings, holds)
 
 
 def _require_completed(root: Root, run: Run) -> None:
@@ -84,16 +86,12 @@ def _not_built(run: Run) -> Failed:
     )
 
 
-def _unapplied(root: Root, chain: list[Run], current: Tree) -> list[Run]:
+def unapplied(root: Root, chain: list[Run], current: Tree) -> list[Run]:
     """The last run, and the ancestors that it brings along."""
     pending: list[Run] = []
     for run in reversed(chain):
-        applied = run.checkpoint.applied
-        if applied and run.checkpoint.is_applied:
-            changes = root.store.changes(applied.before, applied.after)
-            if not changes or any(current.entry(change.path) != change.before for change in changes):
-                return pending
-            # The user has put every file back, as `git checkout` does, so it can be applied again.
+        if run.checkpoint.is_applied and not landed.was_reverted(run, current):
+            return pending
         parent = pending[0].checkpoint.parent if pending else None
         if parent and parent.completion != run.checkpoint.completion:
             manifest = chain[-1].checkpoint.goal.manifest
@@ -116,12 +114,7 @@ def _recheck(
     report(StepStarted("checks, on the change merged with your edits"))
     settings = resolve(run.checkpoint.goal, choices.over(run.checkpoint.choices))
     with open_session(root, run, settings, report) as session:
-        standard, suite = session.goal_standard(), session.tests.baseline.suite
-        # The user's own edits may have broken or removed tests, which is not the change's doing.
-        name = run.records.next_name("verification/baseline-")
-        baseline = take_baseline(session.bench(name), current, suite.command if suite else None)
-        run.records.add(name, baseline)
-        tests = Tests(current, replace(baseline, flaky=(*baseline.flaky, *session.tests.flaky)))
+        standard, tests = session.goal_standard(), tests_on(session, current)
         scope = Scope(tree.changed_from(current), current)
         standard = replace(standard, tests=tests, scope=scope, differs_from=(), needs_new_test=False)
         _, verdict = session.judge(tree, standard, "verification/apply-")
@@ -146,12 +139,12 @@ def undo(root: Root, run: Run) -> Written:
             if (mark := other.checkpoint.applied)
             and (mark.before, mark.after) == (applied.before, applied.after)
         ]
-        for other in together:
-            locks.enter_context(root.hold(other))
+        locks.enter_context(root.hold_all(together))
         names = [other.name for other in together]
-        if later := [r.name for r in landed.applied_revisions(root, run) if r.name not in names]:
+        revised = (revision.name for other in together for revision in landed.applied_revisions(root, other))
+        if later := [name for name in revised if name not in names]:
             raise Failed(
-                f"Nothing was written: the revision {later[-1]} builds on {run.name}. "
+                f"Nothing was written: the revision {later[-1]} builds on {root.parents[later[-1]]}. "
                 f"First: hornet apply {shlex.quote(later[-1])} --undo"
             )
         carry_out(

@@ -4,12 +4,13 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from hornet_pipeline.engine import graph, landed, revisions, views
-from hornet_pipeline.engine.driving import Passes, drive, forecast, recording_stops
+from hornet_pipeline.engine.driving import Passes, drive, recording_stops
 from hornet_pipeline.engine.opening import open_session, outside_paths, site_for, take_snapshot
 from hornet_pipeline.engine.root import Busy, Root
+from hornet_pipeline.engine.sharing import ALONE, Shared
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.run import Checkpoint, Run
@@ -38,13 +39,20 @@ class Order:
     force: Sequence[str] = ()
     manifests: Sequence[Path] = ()
     """Those that are about to have runs, and so are no part of a snapshot."""
+    matches: frozenset[str] = frozenset()
+    """The values of `for_each` that are being built."""
+    shared: Shared = ALONE
+
+    @property
+    def cluster(self) -> str | None:
+        return self.shared.seat.cluster.address if self.shared.seat else None
 
 
-def admit(order: Order, goal: Goal) -> Settings:
-    """All that can be found wrong with a goal before anything is written."""
+def admit(order: Order, goal: Goal, elsewhere: bool = False) -> Settings:
+    """All that can be found wrong with a goal before anything is written. `elsewhere`: on a cluster."""
     root, settings = order.root, resolve(goal, order.choices)
     outside_paths(root, goal, settings)
-    if site_for(root, settings).local and goal.python:
+    if not elsewhere and site_for(root, settings, order.shared).local and goal.python:
         toolchain.local(root.locate(goal.source), goal.python, goal.setup, (), ())
     run, manifest = root.run(goal.name), root.locate(goal.manifest)
     if run.exists and (owner := root.locate(run.checkpoint.goal.manifest)) != manifest and owner.exists():
@@ -65,59 +73,46 @@ def admit(order: Order, goal: Goal) -> Settings:
     return settings
 
 
-def admit_all(order: Order, goals: Sequence[Goal]) -> None:
+def admit_all(order: Order, goals: Sequence[Goal], elsewhere: bool) -> None:
     names: dict[str, Goal] = {}
     for goal in goals:
-        admit(order, goal)
+        admit(order, goal, elsewhere)
         if (other := names.setdefault(goal.name.lower(), goal)) is not goal:
-            raise BadInput(
-                f"{other.manifest} and {goal.manifest} are both named {goal.name}. Give one another `name`."
-            )
+            both = f"{other.manifest} and {goal.manifest} are both"
+            if other.manifest == goal.manifest:
+                both = f"{goal.manifest}: two values of for_each give runs that are"
+            raise BadInput(f"{both} named {goal.name}. Give one another `name`.")
 
 
 def build(order: Order, manifest: Path, passes: Passes = graph.WHOLE) -> Built:
+    goal = load(manifest, order.root.path)
+    if goal.each:
+        order.report(Note(f"Of the runs that for_each makes, this is the first: {goal.name}."))
+    return build_goal(order, goal, passes)
+
+
+def build_goal(order: Order, goal: Goal, passes: Passes = graph.WHOLE) -> Built:
     root = order.root
-    goal, *ancestors = revisions.chain(root, load(manifest, root.path))
+    ancestors = revisions.chain(root, goal)[1:]
     settings = admit(order, goal)
     if ancestors and revisions.needs_building(root, ancestors[0]):
         order.report(Note(f"Building the parent, {ancestors[0].name}, first."))
-        for_parent = replace(order, force=(), manifests=(*order.manifests, manifest))
-        if (parent := build(for_parent, root.locate(ancestors[0].manifest))).stop:
+        for_parent = replace(order, force=(), manifests=(*order.manifests, root.locate(goal.manifest)))
+        if (parent := build_goal(for_parent, ancestors[0])).stop:
             return parent
     run = root.run(goal.name)
     with _outcome(root, run) as stops:
-        source = _take_source(order, run, goal)
-        if order.force or not landed.still_holds(root, run, goal, source, settings, order.report):
-            run.assume(_intent(order, run, goal, settings, source))
-            with recording_stops(run), open_session(root, run, settings, order.report) as session:
+        source = take_source(order, run, goal)
+        if order.force or not landed.still_holds(
+            root, run, goal, source, settings, order.report, order.shared
+        ):
+            run.assume(intent(order, run, goal, settings, source))
+            with (
+                recording_stops(run),
+                open_session(root, run, settings, order.report, order.shared) as session,
+            ):
                 drive(session, passes)
     return Built(run, *stops)
-
-
-def dry_run(order: Order, manifest: Path) -> tuple[Run, dict[str, str]]:
-    root = order.root
-    goal, *ancestors = revisions.chain(root, load(manifest, root.path))
-    settings, run = admit(order, goal), root.run(goal.name)
-    steps = {
-        f"parent:{p.name}": "it is not completed" for p in ancestors[:1] if revisions.needs_building(root, p)
-    }
-    if steps or not run.exists:
-        cells = [f"cell:{cell.id}" for cell in goal.cells] or ["cells"]
-        names = ("snapshot", "baseline", "plan", "checks", *cells, "accept", "export")
-        return run, steps | dict.fromkeys(names, "it follows the parent" if steps else "it has not run yet")
-    root.require_free(run)
-    with root.rehearsal() as root:
-        real, order = order.root, replace(order, root=root)
-        source = _take_source(order, run, goal)
-        root.borrow_store(real)
-        if not order.force and landed.is_landed(root, run, goal, source):
-            is_known = landed.was_seen_to_hold(run, goal, source)
-            return run, {} if is_known else {
-                "checks": "the goal is applied, and the source or a check changed since"
-            }
-        run.assume(_intent(order, run, goal, settings, source))
-        with open_session(root, run, settings, order.report) as session:
-            return run, forecast(session) | {f"cell:{name}": "--force asks for it" for name in order.force}
 
 
 def resume(order: Order, run: Run, retry: Sequence[str] = ()) -> Built:
@@ -126,7 +121,7 @@ def resume(order: Order, run: Run, retry: Sequence[str] = ()) -> Built:
         saved = run.checkpoint
         choices = _lifting_cell_limit(order.choices, saved).over(saved.choices)
         settings = resolve(saved.goal, choices)
-        site = site_for(root, settings)
+        site = site_for(root, settings, order.shared)
         uncertain = [operation.id for operation in run.operations.unsettled()]
         for name in set(retry) - set(uncertain):
             raise BadInput(
@@ -135,10 +130,10 @@ def resume(order: Order, run: Run, retry: Sequence[str] = ()) -> Built:
         for name in retry:
             run.operations.settle(name, "the user asked for it to be run again", again=True)
         if saved.is_applied:  # its snapshot is history now
-            source = _take_source(order, run, saved.goal)
-            if landed.still_holds(root, run, saved.goal, source, settings, order.report):
+            source = take_source(order, run, saved.goal)
+            if landed.still_holds(root, run, saved.goal, source, settings, order.report, order.shared):
                 return Built(run)
-            run.assume(_intent(replace(order, choices=choices), run, saved.goal, settings, source))
+            run.assume(intent(replace(order, choices=choices), run, saved.goal, settings, source))
         with recording_stops(run):
             root.store.validate(run.checkpoint.snapshot)
             if site.name == saved.worker and site.identity != saved.worker_identity:
@@ -146,10 +141,11 @@ def resume(order: Order, run: Run, retry: Sequence[str] = ()) -> Built:
                     f"Worker {site.name} is not the machine that this run began on. "
                     f"If you replaced it, go on with: hornet build {saved.goal.manifest} --worker {site.name}"
                 )
-            run.assume(
-                replace(run.checkpoint, choices=choices, worker=site.name, worker_identity=site.identity)
+            place = replace(
+                run.checkpoint, worker=site.name, worker_identity=site.identity, cluster=order.cluster
             )
-            with open_session(root, run, settings, order.report) as session:
+            run.assume(replace(place, choices=choices))
+            with open_session(root, run, settings, order.report, order.shared) as session:
                 drive(session, graph.WHOLE)
     return Built(run, *stops)
 
@@ -177,8 +173,10 @@ def _outcome(root: Root, run: Run) -> Iterator[list[HornetError]]:
         views.refresh(root, run)
 
 
-def _take_source(order: Order, run: Run, goal: Goal) -> str:
-    taken = take_snapshot(order.root, goal, landed.changed_files(run), order.manifests)
+def take_source(order: Order, run: Run, goal: Goal) -> str:
+    taken = take_snapshot(order.root, goal, landed.changed_files(run), order.manifests, order.shared)
+    if _outlasts(order, run, goal, taken.tree):
+        return run.checkpoint.snapshot
     if not run.exists or run.checkpoint.snapshot != taken.tree:
         for path, why in list(taken.left_out.items())[:10]:
             remedy = " To let tests use it, name it under `include`." if "secret" in why else ""
@@ -186,10 +184,36 @@ def _take_source(order: Order, run: Run, goal: Goal) -> str:
     return taken.tree
 
 
-def _intent(order: Order, run: Run, goal: Goal, settings: Settings, source: str) -> Checkpoint:
-    site = site_for(order.root, settings)
+def _outlasts(order: Order, run: Run, goal: Goal, source: str) -> bool:
+    """A new match builds only itself. `apply` checks a result with it; if that was tried, it has found fault."""
+    if not goal.each or order.force or not run.exists:
+        return False
+    saved = run.checkpoint
+    if not saved.completion or saved.is_applied or saved.goal.requirements != goal.requirements:
+        return False
+    own = landed.changed_files(run)
+    for change in order.root.store.changes(saved.snapshot, source):
+        path = PurePosixPath(change.path)
+        if change.before or change.path in own or order.matches.isdisjoint(map(str, (path, *path.parents))):
+            return False
+    return saved.snapshot == source or {*run.records.names("verification/apply-*")} <= {
+        *run.completion().links
+    }
+
+
+def intent(order: Order, run: Run, goal: Goal, settings: Settings, source: str) -> Checkpoint:
+    site = site_for(order.root, settings, order.shared)
     parent, start = revisions.starting_point(order.root, run, goal, source, order.report)
-    new = Checkpoint(secrets.token_hex(6), goal, order.choices, start, site.name, site.identity, parent)
+    new = Checkpoint(
+        secrets.token_hex(6),
+        goal,
+        order.choices,
+        start,
+        site.name,
+        site.identity,
+        parent,
+        cluster=order.cluster,
+    )
     if not run.exists:
         return new
     old = run.checkpoint

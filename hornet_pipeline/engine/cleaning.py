@@ -9,7 +9,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence import durable
-from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.evidence.run import REPORT, Run
 from hornet_pipeline.manifest.settings import resolve
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
@@ -94,15 +94,13 @@ def clean(root: Root, named: Run | None, force: bool, agreed: Proposal, report: 
     # The question may have been open for long, and a run may have been built meanwhile.
     still = {each.run.name for each in propose(root, named and root.run(named.name), force).remove}
     runs = [each.run for each in agreed.remove if each.run.name in still]
-    with ExitStack() as locks:
-        for run in runs:
-            locks.enter_context(root.hold(run))
+    with root.hold_all(runs):
         for run in runs:
             _forget_on_worker(root, run, report)
             durable.move(run.folder, root.state / f"{_REMOVED}{secrets.token_hex(6)}")
             _delete(_folders_of(root, run))
     with root.lock("store", wait=600):
-        _delete(root.state.glob(f"{_REMOVED}*"))
+        _delete([*root.state.glob(f"{_REMOVED}*"), *([root.state / REPORT] if runs else [])])
         if held := root.held_runs():
             report(Note(f"{held[0].name} is running, so the shared store was left as it is."))
         else:
@@ -116,7 +114,7 @@ def _forget_on_worker(root: Root, run: Run, report: Reporter) -> None:
         saved = run.checkpoint
     except HornetError:
         return
-    if saved.worker == local.SANDBOX:
+    if saved.worker == local.SANDBOX or saved.cluster:
         return
     try:
         site = site_for(root, resolve(saved.goal, saved.choices))
@@ -128,6 +126,7 @@ def _forget_on_worker(root: Root, run: Run, report: Reporter) -> None:
 
 def _sweep(root: Root) -> None:
     workspace, runs = root.state / "workspace", root.runs()
+    _delete(workspace.glob("spare/*"))
     prefixes = tuple(map(worker_prefix, runs))
     _delete(folder for folder in workspace.glob("goals/*") if not folder.name.startswith(prefixes))
     # The store can send any blob again, except those that a goal's setup made.

@@ -33,6 +33,14 @@ def _prepare_for_coding() -> None:
         environment().get_template(f"prompts/{template}.j2")
 
 
+def prepare_for_threads() -> None:
+    """Threads that import one package at once can find it half made."""
+    _prepare_for_coding()
+    tasks = (f"hornet_pipeline.tasks.{phase}" for phases in graph.WHOLE for phase in phases)
+    for module in ("doit.control", "doit.runner", "doit.reporter", "filelock", "pathspec", *tasks):
+        importlib.import_module(module)
+
+
 def drive(session: Session, passes: Passes) -> None:
     run = session.run
 

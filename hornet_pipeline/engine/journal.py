@@ -67,8 +67,7 @@ def recover(root: Root, report: Reporter) -> None:
         locks.enter_context(root.lock("apply", wait=10))
         try:
             if journal := records.find(JOURNAL, Journal):
-                for name in journal.runs:
-                    locks.enter_context(root.hold(root.run(name)))
+                locks.enter_context(root.hold_all(map(root.run, journal.runs)))
                 _finish(root, journal)
                 report(Note("Finished an apply that had been interrupted."))
         except Failed as error:

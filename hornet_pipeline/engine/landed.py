@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.suite import covers
 from hornet_pipeline.checks.verdict import run_checks
 from hornet_pipeline.coding.doubts import amend
+from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.opening import open_session
 from hornet_pipeline.engine.root import Root
+from hornet_pipeline.engine.sharing import Shared
 from hornet_pipeline.events import Checked, Reporter, StepStarted
 from hornet_pipeline.evidence import receipts
 from hornet_pipeline.evidence.records import fingerprint
@@ -15,6 +18,7 @@ from hornet_pipeline.evidence.run import ACCEPTANCE, COMPLETION, PLAN, Applied, 
 from hornet_pipeline.manifest.goal import Check, Goal
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.source.store import Content
+from hornet_pipeline.source.tree import Tree
 
 
 def agreement(goal: Goal, source: str) -> str:
@@ -28,6 +32,14 @@ def changed_files(run: Run) -> list[str]:
 
 def was_seen_to_hold(run: Run, goal: Goal, source: str) -> bool:
     return bool(run.checkpoint.applied and run.checkpoint.applied.holds == agreement(goal, source))
+
+
+def was_reverted(run: Run, current: Tree) -> bool:
+    """Applied, and its files put back since, as `git checkout` does."""
+    applied, own = run.checkpoint.applied, set(changed_files(run))
+    together = current.store.changes(applied.before, applied.after) if applied else ()
+    changes = [change for change in together if change.path in own] or together
+    return bool(changes) and all(current.entry(change.path) == change.before for change in changes)
 
 
 def has_outgrown_result(run: Run) -> bool:
@@ -47,7 +59,9 @@ def is_landed(root: Root, run: Run, goal: Goal, source: str) -> bool:
     )
 
 
-def still_holds(root: Root, run: Run, goal: Goal, source: str, settings: Settings, report: Reporter) -> bool:
+def still_holds(
+    root: Root, run: Run, goal: Goal, source: str, settings: Settings, report: Reporter, shared: Shared
+) -> bool:
     if not is_landed(root, run, goal, source):
         return False
     saved, completion = run.checkpoint, run.completion()
@@ -55,7 +69,11 @@ def still_holds(root: Root, run: Run, goal: Goal, source: str, settings: Setting
         report(StepStarted("checks, on the source as it is now"))
         run.assume(replace(saved, goal=goal))
         try:
-            if not _checks_pass(root, run, source, settings, report):
+            with open_session(root, run, settings, report, shared) as session:
+                findings = check_on(root, session, source)
+            for finding in findings:
+                report(Checked(finding.label, finding.passed, finding.detail))
+            if not all(finding.passed for finding in findings):
                 return False
         finally:
             run.assume(saved)
@@ -73,26 +91,25 @@ def _before(root: Root, completion: Completion) -> dict[str, Content | None]:
     return {file.path: root.tree(completion.snapshot).content(file.path) for file in completion.files}
 
 
-def _checks_pass(root: Root, run: Run, source: str, settings: Settings, report: Reporter) -> bool:
-    with open_session(root, run, settings, report) as session:
-        # Held to a check that its revision has retired, a goal would undo that revision.
-        retired = [name for later in applied_revisions(root, run) for name in later.checkpoint.goal.retire]
-        checks = [
-            check
-            for check in standing_checks(run)
-            if not {check.id, f"{check.inherited_from or run.name}.{check.id}"} & {*retired}
-            and not (check.kind == "test" and any(covers(name, check.target) for name in retired))
-        ]
-        name = run.records.next_name("verification/applied-")
-        tree = session.snapshot.at(source)
-        batches = run_checks(
-            session.bench(name), tree, checks, session.tests.on(tree), (*session.goal.retire, *retired)
-        )
-        findings = [finding for batch in batches for finding in batch]
-        run.records.add(name, {"tree": source, "findings": findings})
-    for finding in findings:
-        report(Checked(finding.label, finding.passed, finding.detail))
-    return all(finding.passed for finding in findings)
+def check_on(root: Root, session: Session, source: str) -> list[Finding]:
+    """The goal's checks, on a state of the source that is not its own result."""
+    run = session.run
+    # Held to a check that its revision has retired, a goal would undo that revision.
+    retired = [name for later in applied_revisions(root, run) for name in later.checkpoint.goal.retire]
+    checks = [
+        check
+        for check in standing_checks(run)
+        if not {check.id, f"{check.inherited_from or run.name}.{check.id}"} & {*retired}
+        and not (check.kind == "test" and any(covers(name, check.target) for name in retired))
+    ]
+    name = run.records.next_name("verification/applied-")
+    tree = session.snapshot.at(source)
+    batches = run_checks(
+        session.bench(name), tree, checks, session.tests.on(tree), (*session.goal.retire, *retired)
+    )
+    findings = [finding for batch in batches for finding in batch]
+    run.records.add(name, {"tree": source, "findings": findings})
+    return findings
 
 
 def standing_checks(run: Run) -> list[Check]:
@@ -113,8 +130,10 @@ def standing_checks(run: Run) -> list[Check]:
 
 def applied_revisions(root: Root, run: Run) -> list[Run]:
     """The run's descendants that are in the source, parents first."""
-    applied, found = [other for other in root.readable_runs() if other.checkpoint.is_applied], [run]
+    found = [run.name]
     for known in found:
-        children = [r for r in applied if r.checkpoint.parent and r.checkpoint.parent.name == known.name]
-        found += [child for child in children if child.name not in [r.name for r in found]]
-    return found[1:]
+        children = (name for name, parent in root.parents.items() if parent == known and name not in found)
+        found += [
+            name for name in children if (child := root.run(name)).exists and child.checkpoint.is_applied
+        ]
+    return [root.run(name) for name in found[1:]]

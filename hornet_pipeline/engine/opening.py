@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from hornet_pipeline.cluster import proxies
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.root import Root
-from hornet_pipeline.errors import BadInput
+from hornet_pipeline.engine.sharing import ALONE, Shared
+from hornet_pipeline.errors import BadInput, Failed, Waiting
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.evidence.run import Run
@@ -22,7 +24,9 @@ from hornet_pipeline.workers.client import Worker
 from hornet_pipeline.workers.transport import Site
 
 
-def site_for(root: Root, settings: Settings) -> Site:
+def site_for(root: Root, settings: Settings, shared: Shared = ALONE) -> Site:
+    if shared.seat:
+        return proxies.site(shared.seat)
     chosen = settings.chosen
     if not chosen.worker_config and chosen.worker in (None, local.SANDBOX):
         return local.sandbox(root.state / "workspace")
@@ -68,29 +72,36 @@ def outside_paths(root: Root, goal: Goal, settings: Settings) -> dict[str, Path]
     }
 
 
+def named_paths(goal: Goal) -> tuple[str, ...]:
+    return (*goal.files, *(path for cell in goal.cells for path in cell.files), *_reads(goal), *goal.include)
+
+
 def take_snapshot(
-    root: Root, goal: Goal, also: Iterable[str] = (), coming: Iterable[Path] = ()
+    root: Root, goal: Goal, also: Iterable[str] = (), coming: Iterable[Path] = (), shared: Shared = ALONE
 ) -> snapshot.Snapshot:
     """`also` are files to take even if git ignores them; `coming` are manifests that have no run yet."""
     source = root.locate(goal.source)
-    written = (
-        *goal.files,
-        *(path for cell in goal.cells for path in cell.files),
-        *_reads(goal),
-        *goal.include,
-    )
     named = frozenset(
         path
-        for path in (*written, *also)
+        for path in (*named_paths(goal), *also)
         if is_plain(path) and (not is_glob(path) or (source / path).exists())
     )
-    manifests = {
-        root.locate(other.manifest)
-        for other in (goal, *(run.checkpoint.goal for run in root.readable_runs()))
-    }
-    manifests.update(coming)
-    skip = frozenset(path.relative_to(source).as_posix() for path in manifests if path.is_relative_to(source))
-    return snapshot.take(root.store, source, named, tuple(filter(is_plain, goal.include)), skip)
+    include = tuple(filter(is_plain, goal.include))
+
+    def manifests() -> frozenset[str]:
+        built = {root.locate(run.checkpoint.goal.manifest) for run in root.readable_runs()}
+        known = {root.locate(goal.manifest), *built, *coming}
+        return frozenset(path.relative_to(source).as_posix() for path in known if path.is_relative_to(source))
+
+    def taking(named: frozenset[str]) -> snapshot.Snapshot:
+        key = (source, named, include, root.last_apply())
+        return shared.once(key, lambda: snapshot.take(root.store, source, named, include, manifests()))
+
+    if not shared.memo:
+        return taking(named)
+    # Goals name different files, which matters only for those that a snapshot would leave out.
+    lacking = root.tree(taking(frozenset()).tree).lacking(named)
+    return taking(frozenset(path for path in lacking if os.path.isfile(source / path)))
 
 
 def worker_prefix(run: Run) -> str:
@@ -103,32 +114,46 @@ def worker_folder(run: Run) -> str:
 
 
 @contextmanager
-def open_session(root: Root, run: Run, settings: Settings, report: Reporter) -> Iterator[Session]:
+def open_session(
+    root: Root, run: Run, settings: Settings, report: Reporter, shared: Shared = ALONE
+) -> Iterator[Session]:
     goal, limits = run.checkpoint.goal, settings.limits
     source = root.locate(goal.source)
     tree, outside = root.tree(run.checkpoint.snapshot), outside_paths(root, goal, settings)
 
     def worker() -> Worker:
-        site = site_for(root, settings)
+        site = site_for(root, settings, shared)
         if site.local:
             granted = [
                 *map(Path, settings.chosen.mounts),
                 *(outside[p] for p in goal.include if p in outside),
             ]
-            tools = toolchain.local(source, goal.python, goal.setup, granted, tree.paths)
+            tools = toolchain.local(source, goal.python, goal.setup, granted, tree.ending(("/package.json",)))
         else:
             tools = toolchain.remote(goal.python)
-        return Worker(site, worker_folder(run), tools, run.operations)
+        # Outside a sandbox, what setup installed knows the path of the goal's folder.
+        can_move = shared.memo and not (site.dedicated and goal.setup)
+        spare = (
+            fingerprint(str(source), tools, goal.setup and (goal.setup, tree.id))[:16] if can_move else None
+        )
+        return Worker(site, worker_folder(run), tools, run.operations, spare)
 
     def model() -> Model:
-        return open_model(
-            settings.chosen.base_url,
-            api_key(),
-            timeout=limits.timeout,
-            prompt_chars=limits.context_chars,
-            max_tokens=limits.max_tokens,
-            report=report,
-        )
+        url = settings.chosen.base_url
+        sizes = {
+            "timeout": limits.timeout,
+            "prompt_chars": limits.context_chars,
+            "max_tokens": limits.max_tokens,
+        }
+        if shared.seat:
+            return proxies.RemoteModel(shared.seat, url, sizes)
+        return open_model(url, api_key(), **sizes, report=report, host=shared.host)
 
-    with closing(Session(run, source, tree, settings, report, worker, model, outside)) as session:
-        yield session
+    session = Session(run, source, tree, settings, report, worker, model, outside, shared.once_a_machine)
+    with closing(session):
+        try:
+            yield session
+        except (Failed, Waiting):
+            session.release()
+            raise
+        session.release()

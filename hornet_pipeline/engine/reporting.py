@@ -110,7 +110,6 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
     before = {finding.id: finding for finding in acceptance.before}
     after = {finding.id: finding for finding in (*verdict.findings, *verdict.regressions)} if verdict else {}
     checks = [CheckRow(check, before.get(check.id), after.pop(check.id, None)) for check in acceptance.checks]
-    others = (other.checkpoint for other in root.readable_runs())
     return Review(
         summary=views.summary(root, run),
         checkpoint=checkpoint,
@@ -127,5 +126,5 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
         steps=steps,
         timeline=timeline.entries(records),
         chain=[revision.checkpoint for revision in revisions.ancestry(root, run)],
-        children=[other for other in others if other.parent and other.parent.name == run.name],
+        children=[root.run(name).checkpoint for name, parent in root.parents.items() if parent == run.name],
     )

@@ -18,7 +18,7 @@ from hornet_pipeline.source.tree import Tree
 
 def chain(root: Root, goal: Goal) -> list[Goal]:
     """The goal and its ancestors, as their manifests stand, nearest first."""
-    return [goal, *(load_chain(root.locate(goal.parent), root.path) if goal.parent else ())]
+    return [goal, *(load_chain(root.locate(goal.parent), root.path, goal.parent_for) if goal.parent else ())]
 
 
 def ancestry(root: Root, run: Run) -> list[Run]:
@@ -35,7 +35,7 @@ def is_outdated(root: Root, run: Run) -> bool:
     """Its manifest, or that of an ancestor which it would bring along, now asks for something else."""
     manifest = root.locate(run.checkpoint.goal.manifest)
     try:
-        goals = load_chain(manifest, root.path)
+        goals = load_chain(manifest, root.path, run.checkpoint.goal.each)
     except HornetError:
         return manifest.exists()
     for goal, built in zip(goals, reversed(ancestry(root, run)), strict=False):
@@ -75,19 +75,14 @@ def starting_point(
         replace(c, inherited_from=c.inherited_from or parent.name) for c in landed.standing_checks(parent)
     )
     link = Parent(parent.name, parent.checkpoint.completion or "", checks)
-    if landed.is_landed(root, parent, parent.checkpoint.goal, source) and not _was_reverted(parent, current):
+    if landed.is_landed(root, parent, parent.checkpoint.goal, source) and not landed.was_reverted(
+        parent, current
+    ):
         start = current
     else:
         start = _with_new_files(goal, ancestry(root, parent), result, current, report)
     check_retire(root, goal)
     return link, start.id
-
-
-def _was_reverted(run: Run, current: Tree) -> bool:
-    """Applied, and every file put back since, as `git checkout` does."""
-    applied = run.checkpoint.applied
-    changes = current.store.changes(applied.before, applied.after) if applied else ()
-    return bool(changes) and all(current.entry(change.path) == change.before for change in changes)
 
 
 def _with_new_files(

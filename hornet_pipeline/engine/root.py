@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,10 @@ from hornet_pipeline.source.tree import Tree
 
 class Busy(Paused):
     """Another process holds a lock."""
+
+
+def _names(runs: list[Run]) -> str:
+    return ", ".join(run.name for run in runs[:20]) + (" and more" if runs[20:] else "")
 
 
 class Root:
@@ -65,6 +69,21 @@ class Root:
     def runs(self) -> list[Run]:
         return [run for folder in sorted(self.state.glob("runs/*")) if (run := Run(folder)).exists]
 
+    @cached_property
+    def has_several_runs(self) -> bool:
+        return len(self.runs()) > 1
+
+    @cached_property
+    def parents(self) -> dict[str, str]:
+        """Of the revisions that had runs when this was first asked."""
+        return {run.name: parent.name for run in self.readable_runs() if (parent := run.checkpoint.parent)}
+
+    def last_apply(self) -> int | None:
+        """Changes whenever `apply` may have written to the source."""
+        with suppress(FileNotFoundError):
+            return (self.state / "locks" / "apply.holder").stat().st_mtime_ns
+        return None
+
     def readable_runs(self) -> list[Run]:
         """One run's damage is no reason to stop another."""
         found = []
@@ -76,20 +95,26 @@ class Root:
 
     def find(self, given: str | None, as_path: Path | None = None) -> Run:
         """RUN on a command line: a name, a folder or a manifest. The newest is never guessed."""
+        runs = self.find_all(given, as_path)
+        if len(runs) > 1:
+            raise BadInput(
+                f"{f'{given} has' if given else 'There are'} {len(runs)} runs. Name one: {_names(runs)}"
+            )
+        return runs[0]
+
+    def find_all(self, given: str | None, as_path: Path | None = None) -> list[Run]:
+        """A manifest with `for_each` has several, and without RUN all are meant."""
         runs = self.runs()
-        names = ", ".join(run.name for run in runs[:20])
         if not runs:
             raise BadInput(f"There is no run in {self.path}. Start one: hornet build goal.yaml")
-        if given is None and len(runs) > 1:
-            raise BadInput(f"There are {len(runs)} runs. Name one: {names}")
-        for run in runs:
-            if given in (None, run.name) or run.folder == as_path:
-                return run
-        for run in self.readable_runs():
-            if self.locate(run.checkpoint.goal.manifest) == as_path:
-                return run
+        if found := [run for run in runs if given in (None, run.name) or run.folder == as_path]:
+            return found
+        if found := [
+            run for run in self.readable_runs() if self.locate(run.checkpoint.goal.manifest) == as_path
+        ]:
+            return found
         raise BadInput(
-            f"{given} is not a run, a run's folder, or a manifest that was built. The runs: {names}"
+            f"{given} is not a run, a run's folder, or a manifest that was built. The runs: {_names(runs)}"
         )
 
     @contextmanager
@@ -117,6 +142,15 @@ class Root:
     def hold(self, run: Run) -> Iterator[None]:
         with self.lock(f"run-{run.name}"):
             with self.lock("store", wait=600):  # `clean` may be pruning it
+                run.assume(None)
+            yield
+
+    @contextmanager
+    def hold_all(self, runs: Iterable[Run]) -> Iterator[None]:
+        """For a short while. A lock for each would take more open files than a process may have."""
+        with self.lock("store", wait=600):  # every `hold` waits for this
+            for run in runs:
+                self.require_free(run)
                 run.assume(None)
             yield
 

@@ -24,8 +24,8 @@ from hornet_pipeline.evidence.run import (
     Plan,
     Run,
 )
+from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.manifest.goal import Cell
-from hornet_pipeline.manifest.load import portable
 
 
 def cells_of(run: Run) -> tuple[Cell, ...]:
@@ -116,12 +116,12 @@ def summary_or_damage(root: Root, run: Run) -> dict[str, Any]:
     try:
         return summary(root, run)
     except NeedsInspection as error:
-        return {
-            "status": error.status,
-            "reason": str(error),
-            "name": run.name,
-            "run_dir": portable(run.folder, root.path),
-        }
+        return brief(root, run, error.status, str(error))
+
+
+def brief(root: Root, run: Run, status: str, reason: str) -> dict[str, Any]:
+    """For a run whose evidence cannot say more."""
+    return {"status": status, "reason": reason, "name": run.name, "run_dir": portable(run.folder, root.path)}
 
 
 def file_index(root: Root, run: Run) -> list[dict[str, Any]]:

@@ -78,7 +78,7 @@ class Records:
             if version > FORMAT_VERSION:
                 raise BadInput(
                     f"{self.folder / name} has format version {version}, and this Hornet knows "
-                    f"{FORMAT_VERSION}. Upgrade: pip install --upgrade hornet-pipeline"
+                    f"{FORMAT_VERSION}. Upgrade Hornet."
                 )
             if data == _seal(name, data.rpartition(_SEAL_START)[0]):
                 return msgspec.convert(fields, kind)

@@ -67,6 +67,8 @@ class Checkpoint:
     forced: dict[str, int] = field(default_factory=dict)
     completion: str | None = None
     applied: Applied | None = None
+    cluster: str | None = None
+    """The address of the Dask scheduler that it was last built through."""
 
     @property
     def is_applied(self) -> bool:

@@ -4,6 +4,8 @@ A manifest may come from a stranger's repository, and Jinja's sandbox bounds nei
 So only operations whose cost follows their operands are allowed, and every operand is paid for.
 """
 
+import shlex
+from pathlib import PurePosixPath
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, Undefined, nodes
@@ -60,6 +62,13 @@ def _replace(text: Any, old: str, new: str, count: int = -1) -> str:
     return str(text).replace(old, new, count)
 
 
+_FOR_PATHS = {
+    "quote": lambda text: shlex.quote(str(text)),
+    "stem": lambda path: PurePosixPath(str(path)).stem,
+    "dotted": lambda path: ".".join(PurePosixPath(str(path).removeprefix("src/")).with_suffix("").parts),
+}
+
+
 def _as_text(value: Any) -> Any:
     if callable(value) and not isinstance(value, Undefined):
         raise ValueError("a method is named but not called")
@@ -94,7 +103,7 @@ class Expander(SandboxedEnvironment):
         self.globals = {}
         self.tests = {name: self.tests[name] for name in ("defined", "undefined", "string", "mapping", "in")}
         self.filters = {name: self.filters[name] for name in _FILTERS.split()}
-        self.filters |= {"each": _each, "join": _join, "replace": _replace, "_paid": self._paid}
+        self.filters |= _FOR_PATHS | {"each": _each, "join": _join, "replace": _replace, "_paid": self._paid}
 
     def _spend(self, amount: int) -> None:
         self.left -= amount

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["example", "run", "test", "file", "result"]
+Values = tuple[tuple[str, str], ...]
+"""The variables of a `for_each`, each with its value for one run."""
 PROTOCOLS = {"text": "text", "json": "json", "lmstudio-json": "json", "native": "native"}
 RESULT_TYPES = ("files", "str", "int", "float", "bool", "bytes", "list", "tuple", "dict", "set", "None")
 
@@ -118,6 +120,9 @@ class Goal:
     include: tuple[str, ...] = ()
     parent: str | None = None
     retire: tuple[str, ...] = ()
+    each: Values = ()
+    parent_for: Values = ()
+    """Chooses among the runs of a parent that has `for_each`."""
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
@@ -144,7 +149,8 @@ class Goal:
             "parent",
             "retire",
         )
-        return {"wording": self.wording, "cells": cells} | {name: getattr(self, name) for name in names}
+        chosen = {"parent_for": self.parent_for} if self.parent_for else {}
+        return {"wording": self.wording, "cells": cells, **chosen} | {n: getattr(self, n) for n in names}
 
 
 def words(text: str) -> str:

@@ -22,9 +22,9 @@ def json_schema() -> Node:
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "Hornet manifest",
-        # Any value may be a template, but only in a manifest that has `vars`.
+        # Any value may be a template, but only in a manifest that has `vars` or `for_each`.
         **_plain(manifest, templates=True),
-        "if": {"required": ["vars"]},
+        "if": {"anyOf": [{"required": ["vars"]}, {"required": ["for_each"]}]},
         "else": _plain(manifest, templates=False),
         "definitions": {
             _label(name, templates): _table(rules["schema"], templates)

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.goal import Goal, Values
 
 INHERITED = ("source", "suite", "python", "setup", "include", "worker")
 MAX_CHAIN = 100
@@ -14,7 +14,7 @@ Written = tuple[Goal, Collection[str]]
 """A goal as its own file has it, and the keys that the file sets."""
 
 
-def follow(first: Written, root: Path, read: Callable[[Path], Written]) -> list[Goal]:
+def follow(first: Written, root: Path, read: Callable[[Path, Values], Written]) -> list[Goal]:
     """The goal and its ancestors, nearest first, each with what it inherits."""
     line = [first]
     while parent := line[-1][0].parent:
@@ -25,7 +25,7 @@ def follow(first: Written, root: Path, read: Callable[[Path], Written]) -> list[
             )
         if len(line) == MAX_CHAIN:
             raise BadInput(f"{manifests[0]}: a chain holds {MAX_CHAIN} goals. Apply it, and start a new one.")
-        line.append(read(Path(os.path.normpath(root / parent))))
+        line.append(read(Path(os.path.normpath(root / parent)), line[-1][0].parent_for))
     goals = [line.pop()[0]]
     for goal, keys in reversed(line):
         for ancestor in goals:

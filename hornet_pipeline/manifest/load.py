@@ -1,25 +1,17 @@
 """From a manifest file to a Goal, listing every mistake at once."""
 
-import os
-import posixpath
-import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
 
-from hornet_pipeline.manifest import examples, lineage, reader, schema
-from hornet_pipeline.manifest.goal import PROTOCOLS, Cell, Check, Goal, Limits, Models, Result, derived_id
-from hornet_pipeline.manifest.reader import Document, Where
+from hornet_pipeline.manifest import each, lineage, reader, schema
+from hornet_pipeline.manifest.fields import Fields, run_name, slashed
+from hornet_pipeline.manifest.goal import Goal, Values
+from hornet_pipeline.manifest.reader import Document
 from hornet_pipeline.manifest.validation import validate
-from hornet_pipeline.manifest.variables import substitute
-from hornet_pipeline.source.scope import is_plain, matches
+from hornet_pipeline.manifest.variables import is_template, substitute
 from hornet_pipeline.source.snapshot import work_tree
-
-
-def portable(path: Path, root: Path) -> str:
-    """Relative to the root if the two would move together."""
-    top = work_tree(root) or root
-    return Path(os.path.relpath(path, root)).as_posix() if path.is_relative_to(top) else str(path)
 
 
 def display(path: Path) -> str:
@@ -27,169 +19,80 @@ def display(path: Path) -> str:
 
 
 def load(path: Path, root: Path, text: str | None = None) -> Goal:
-    """`text` stands in for the file, so that a manifest can be judged before it is saved."""
-    return load_chain(path, root, text)[0]
+    """The manifest's first goal. `text` stands in for the file, so that it can be judged before it is saved."""
+    return next(load_all(path, root, text))
 
 
-def load_chain(path: Path, root: Path, text: str | None = None) -> list[Goal]:
-    """The goal and its ancestors, nearest first."""
-    return lineage.follow(_written(path, root, text), root, lambda parent: _written(parent, root))
+def load_all(path: Path, root: Path, text: str | None = None) -> Iterator[Goal]:
+    """One goal, or with `for_each` one for each value."""
+    document = _document(path, text)
+    choices = each.declared(document)
+    for values in each.combinations(document, choices, partial(_source_of, path, document), path):
+        yield _followed(_written(path, root, values, document), root)[0]
 
 
-def _written(path: Path, root: Path, text: str | None = None) -> lineage.Written:
+def load_chain(path: Path, root: Path, values: Values = ()) -> list[Goal]:
+    """The manifest's goal for these values, and its ancestors, nearest first."""
+    return _followed(_written(path, root, values), root)
+
+
+def _followed(first: lineage.Written, root: Path) -> list[Goal]:
+    return lineage.follow(first, root, lambda parent, values: _written(parent, root, values))
+
+
+_parsed = lru_cache(maxsize=8)(reader.read)
+
+
+def _document(path: Path, text: str | None = None) -> Document:
     name = display(path)
-    document = reader.read(reader.file_text(path, name) if text is None else text, name)
-    if isinstance(document.data, dict) and "vars" in document.data:
-        variables = document.data["vars"] or {}
-        if isinstance(variables, dict):
-            substitute(document, variables)
+    return _copy(_parsed(reader.file_text(path, name) if text is None else text, name))
+
+
+def _copy(document: Document) -> Document:
+    return replace(document, mistakes=list(document.mistakes))
+
+
+def _source_of(path: Path, document: Document) -> Path:
+    """Where a glob is matched. It is needed before the manifest can be rendered, so it is no template."""
+    for _ in range(lineage.MAX_CHAIN):
+        data = document.data if isinstance(document.data, dict) else {}
+        key = "source" if data.get("source") else "parent"
+        if not isinstance(given := data.get(key), str):
+            break
+        if is_template(given):
+            document.note((key,), "says where for_each looks, so it cannot be a template. Write it out")
+            document.raise_mistakes()
+        found = (path.parent / slashed(given)).resolve()
+        if key == "source" and not found.is_dir():
+            document.note((key,), f"is not a folder: {found}. Give one relative to this file")
+            document.raise_mistakes()
+        if key == "source":
+            return found
+        path, document = found, _document(found)
+    return work_tree(path.parent) or path.parent
+
+
+def _written(path: Path, root: Path, given: Values, parsed: Document | None = None) -> lineage.Written:
+    document = _copy(parsed) if parsed else _document(path)
+    choices, known = each.declared(document), dict(given)
+    for name, choice in choices.items():
+        if name not in known:
+            remedy = f"In its revision, add: parent_for: {{{name}: VALUE}}, or the same for_each"
+            document.note(("for_each", name), f"makes several runs, and none is chosen. {remedy}")
+        elif not each.allows(choice, known[name]):
+            document.note(("for_each", name), f"has no run for {known[name]}")
+    if choices:
+        document.raise_mistakes()
+    values = tuple((name, known[name]) for name in choices)
+    if isinstance(document.data, dict) and (values or "vars" in document.data):
+        variables, naming = document.data.get("vars") or {}, document.data.get("name")
+        if not isinstance(variables, dict):
+            document.note(("vars",), "must be a mapping, written as `key: value`")
+            document.raise_mistakes()
+        each.require_quoting(document, choices, values)
+        substitute(document, variables | dict(values))
+        if values and isinstance(base := document.data.get("name") or run_name(path.stem), str):
+            is_own = is_template(naming) and all(each.mentions(str(naming), name) for name in choices)
+            document.data["name"] = each.usable(base) if is_own else each.run_name(base, values)
     data = validate(document, schema.MANIFEST, "goal: Fix the bug in app.py")
-    return _Loader(document, data).goal(path, root), data.keys()
-
-
-def stem_from(text: str) -> str:
-    """A file's stem from a goal's first words."""
-    return "-".join(re.findall(r"[^\W_]+", text.lower())[:5])[:48].strip("-") or "goal"
-
-
-def run_name(stem: str) -> str:
-    stem = schema.as_name(stem)
-    return stem if re.fullmatch(schema.NAME, stem) else stem_from(stem)
-
-
-def _slashed(path: str) -> str:
-    return posixpath.normpath(path.strip().replace("\\", "/"))
-
-
-class _Loader:
-    """Goes on past values of the wrong type, which are already noted, to find the mistakes beside them."""
-
-    def __init__(self, document: Document, data: dict[str, Any]) -> None:
-        self.note, self.raise_mistakes, self.data = document.note, document.raise_mistakes, data
-        self.ids: dict[str, str] = {}
-
-    def goal(self, path: Path, root: Path) -> Goal:
-        data, folder = self.data, path.parent
-        text = self.text(data, "goal") or ""
-        if data.get("goal") and isinstance(data["goal"], str) and not text:
-            self.note(("goal",), "is empty. Say what should be true afterwards")
-        given_source, parent = (self.text(data, key) for key in ("source", "parent"))
-        source = (folder / _slashed(given_source)).resolve() if given_source else work_tree(folder) or folder
-        if not source.is_dir():
-            self.note(("source",), f"is not a folder: {source}. Give one relative to this file")
-        if parent and not (folder / _slashed(parent)).is_file():
-            self.note(("parent",), f"does not exist: {parent}. Give a manifest, relative to this file")
-        files = self.paths(data, (), "files")
-        checks = self.checks(data, ())
-        cells = tuple(self.cell(cell, ("cells", index), files) for index, cell in self.tables(data, "cells"))
-        for index, cell in enumerate(cells):
-            if cell.id.lower() in [other.id.lower() for other in cells[:index]]:
-                self.note(("cells", index, "id"), f"repeats {cell.id}. Give each cell its own")
-        if data.get("examples_in_goal", True):
-            checks += self.examples(text, {check.id for check in checks})
-        reads, include = (self.paths(data, (), key, inside=False) for key in ("reads", "include"))
-        self.raise_mistakes()
-        model = Models(**data.get("model", {}))
-        suite, python = self.text(data, "suite"), self.text(data, "python")
-        return Goal(
-            name=data.get("name", run_name(path.stem)),
-            text=text,
-            manifest=portable(path, root),
-            source=portable(source, root),
-            files=files,
-            reads=reads,
-            suite="none" if suite and suite.lower() == "none" else suite,
-            checks=checks,
-            cells=cells,
-            limits=Limits(**data.get("limits", {})),
-            model=replace(model, protocol=PROTOCOLS.get(model.protocol or "")),
-            worker=self.text(data, "worker"),
-            python=python and python.replace("\\", "/"),
-            setup=tuple(command.strip() for command in data.get("setup", ())),
-            include=include,
-            parent=parent and portable((folder / _slashed(parent)).resolve(), root),
-            retire=tuple(name.strip().replace("\\", "/") for name in data.get("retire", ())),
-        )
-
-    def text(self, table: dict[str, Any], key: str) -> str | None:
-        return table[key].strip() if isinstance(table.get(key), str) else None
-
-    def table(self, table: dict[str, Any], key: str) -> dict[str, Any]:
-        return table[key] if isinstance(table.get(key), dict) else {}
-
-    def tables(self, table: dict[str, Any], key: str) -> list[tuple[int, dict[str, Any]]]:
-        return [(index, item) for index, item in enumerate(table.get(key, ())) if isinstance(item, dict)]
-
-    def path(self, given: str, where: Where, inside: bool = True) -> str:
-        path = _slashed(given)
-        if "\0" in path or (inside and path != "." and not is_plain(path)):
-            self.note(where, f"must be a path inside the source folder, relative to it, not {given!r}")
-        if path == ".":
-            return "**"
-        # A folder that does not exist yet must not be taken for a new file.
-        return f"{path}/**" if "files" in where and given.rstrip().endswith(("/", "\\")) else path
-
-    def paths(self, table: dict[str, Any], where: Where, key: str, inside: bool = True) -> tuple[str, ...]:
-        given = [
-            (index, item) for index, item in enumerate(table.get(key, ())) if item and isinstance(item, str)
-        ]
-        return tuple(dict.fromkeys(self.path(item, (*where, key, index), inside) for index, item in given))
-
-    def cell(self, table: dict[str, Any], where: Where, goal_files: tuple[str, ...]) -> Cell:
-        files = self.paths(table, where, "files")
-        for index, path in enumerate(files):
-            if goal_files and not matches(goal_files, path):
-                self.note((*where, "files", index), f"is not within the goal's files: {path}. Add it there")
-        result, limits = self.table(table, "result"), self.table(table, "limits")
-        if "type" in result and (result["type"] == "files") == ("of" in result):
-            self.note((*where, "result"), "takes `{of: call(), type: T}` or `{type: files}`")
-        return Cell(
-            id=self.text(table, "id") or f"cell-{int(where[1]) + 1}",
-            task=self.text(table, "task") or "",
-            files=files,
-            reads=self.paths(table, where, "reads", inside=False),
-            result=Result(result.get("type", "files"), self.text(result, "of")),
-            checks=self.checks(table, where),
-            turns=limits.get("turns"),
-            tools=limits.get("tools"),
-        )
-
-    def checks(self, table: dict[str, Any], where: Where) -> tuple[Check, ...]:
-        found = (
-            self.check(check, (*where, "checks", index)) for index, check in self.tables(table, "checks")
-        )
-        return tuple({check.id: check for check in found if check}.values())
-
-    def check(self, table: dict[str, Any], where: Where) -> Check | None:
-        kinds: list[Any] = [kind for kind in schema.CHECK_KINDS if kind in table]
-        if len(kinds) != 1:
-            self.note(
-                where, "needs exactly one of: example, run, test, file. Start each check with its own `-`"
-            )
-            return None
-        kind, target = kinds[0], self.text(table, kinds[0])
-        for term in table.keys() & schema.CHECK_TERMS.keys():
-            if kind not in (fitting := schema.CHECK_TERMS[term]):
-                self.note((*where, term), f"goes only with {' or '.join(fitting)}. Remove it")
-        if target == "":
-            self.note((*where, kind), "is empty. Give it a value, or remove it")
-        if not target:
-            return None
-        if kind in ("file", "test"):
-            path, separator, name = target.partition("::") if kind == "test" else (target, "", "")
-            target = self.path(path, (*where, kind)).replace("**", ".") + separator + name
-        terms = tuple(table.get("contains", ())), tuple(table.get("lacks", ())), table.get("min_bytes", 0)
-        check = Check(self.text(table, "id") or derived_id(kind, target, *terms), kind, target, *terms)
-        if self.ids.setdefault(check.id, check.label) != check.label:
-            self.note((*where, "id"), f"repeats {check.id}. Give each check its own")
-        return check
-
-    def examples(self, text: str, taken: set[str]) -> tuple[Check, ...]:
-        try:
-            found = {derived_id("example", example): example for example in examples.in_text(text)}
-        except ValueError as cause:
-            self.note(("goal",), str(cause))
-            return ()
-        return tuple(
-            Check(id, "example", text, in_goal=True) for id, text in found.items() if id not in taken
-        )
+    return Fields(document, data).goal(path, root, values), data.keys()

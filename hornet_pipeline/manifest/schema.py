@@ -140,8 +140,10 @@ MANIFEST: Rules = {
     "setup": many(text(), "Commands run once in the worker, before the baseline."),
     "include": many(text(), "Ignored files that the project needs in order to run."),
     "parent": text("The manifest that this one revises, relative to this file."),
+    "parent_for": {"type": "dict", "meta": "The values that choose one run of a parent with `for_each`."},
     "retire": many(text(), "Ids of inherited checks, and tests, that this goal means to break or remove."),
     "vars": {"type": "dict", "meta": "Variables. With them, text values are Jinja templates."},
+    "for_each": {"type": "dict", "meta": "Variables, each with a glob or a list: one run for each value."},
     "examples_in_goal": switch("Whether examples in the goal's text are checks."),
 }
 CONFIG: Rules = {

@@ -19,7 +19,7 @@ _ELSEWHERE = {
     "api_key": "A key comes from HORNET_API_KEY",
     "mounts": "Pass --mount",
     "setup_network": "Pass --setup-network",
-    "for_each": "This version builds one run for each manifest",
+    "cluster": "Pass --cluster",
 }
 
 

@@ -1,4 +1,4 @@
-"""`vars`: with them, a manifest's text values are Jinja templates.
+"""`vars` and `for_each`: with either, a manifest's text values are Jinja templates.
 
 YAML is parsed first and values are rendered after, once, so a variable's text is never read as either.
 """
@@ -8,6 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from hornet_pipeline.manifest.reader import MAX_BYTES, Document, Mapping, Sequence, Where
+
+_OWN = ("vars", "for_each")
 
 
 def is_template(value: Any) -> bool:
@@ -21,7 +23,7 @@ def _add_to_vars(name: str) -> str:
 def substitute(
     document: Document, variables: dict[str, Any], remedy: Callable[[str], str] = _add_to_vars
 ) -> None:
-    """Renders the document's values, all but `vars` itself. `remedy` says how to give a missing variable."""
+    """Renders the document's values, all but the variables themselves. `remedy` says how to give a missing variable."""
     from jinja2 import UndefinedError
 
     from hornet_pipeline.manifest.expansion import Expander, TooLarge, size_of
@@ -54,7 +56,7 @@ def substitute(
         """Copies as it goes: aliases share their data, which must not be rendered twice."""
         if isinstance(value, Mapping):
             table = Mapping(
-                {key: walk(item, (*where, key)) for key, item in value.items() if where or key != "vars"}
+                {key: walk(item, (*where, key)) for key, item in value.items() if where or key not in _OWN}
             )
             table.lines = {key: value.lines[key] for key in table}
             return table

@@ -2,7 +2,7 @@
 
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.model.client import Client
-from hornet_pipeline.model.embedded import Embedded
+from hornet_pipeline.model.embedded import Embedded, Host
 from hornet_pipeline.model.exchange import Model
 from hornet_pipeline.model.link import Link
 from hornet_pipeline.model.tokens import window_for
@@ -16,6 +16,7 @@ def open_model(
     prompt_chars: int,
     max_tokens: int,
     report: Reporter,
+    host: Host | None = None,
 ) -> Model:
     """Contacts and starts nothing until the model is first used. A malformed address is BadInput.
 
@@ -23,5 +24,5 @@ def open_model(
     """
     wanted = window_for(prompt_chars, max_tokens)
     if base_url is None:
-        return Embedded(wanted, report)
+        return Embedded(wanted, report, host)
     return Client(Link(base_url, api_key, timeout), wanted, report)

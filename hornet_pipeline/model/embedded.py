@@ -7,8 +7,9 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,42 +21,96 @@ from hornet_pipeline.model.header import chat_template, trained_window
 from hornet_pipeline.model.link import Link
 from hornet_pipeline.rendering import shipped
 
+MOST_SLOTS = 4
+"""Requests that the server batches. Each has a whole window, and so its own share of memory."""
+
 
 class Embedded:
-    def __init__(self, wanted_window: int, report: Reporter) -> None:
-        self._wanted_window = wanted_window
-        self._report = report
-        self._files: dict[str | None, Path] = {}
-        self._child: Child | None = None
+    def __init__(self, wanted_window: int, report: Reporter, host: "Host | None" = None) -> None:
+        """A `host` that is given is shared, and is its owner's to close."""
+        self._wanted_window, self._report = wanted_window, report
+        self._host, self._is_own = host or Host(), host is None
 
     def window(self, name: str | None) -> int:
-        return min(self._wanted_window, trained_window(self._file(name)) or self._wanted_window)
+        trained = self._host.model(name, self._report)[1]
+        return min(self._wanted_window, trained or self._wanted_window)
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
-        path = self._file(request.model)
-        if self._child is None or self._child.path != path or self._child.process.poll() is not None:
-            self.close()
-            self._child = Child(path, self.window(request.model), self._report)
-        try:
-            return self._child.client.complete(replace(request, model=None), enough)
-        except Paused:
-            if self._child.process.poll() is None:
-                raise
-            raise self._child.obituary() from None
+        path, window = self._host.model(request.model, self._report)[0], self.window(request.model)
+        with (
+            self._host.serving(path, window, self._report) as child,
+            closing(Client(Link(child.address, child.key, math.inf), window, self._report)) as client,
+        ):
+            try:
+                return client.complete(replace(request, model=None), enough)
+            except Paused:
+                if child.process.poll() is None:
+                    raise
+                raise child.obituary() from None
 
     def close(self) -> None:
-        if self._child:
-            self._child.close()
-            self._child = None
+        if self._is_own:
+            self._host.close()
 
-    def _file(self, name: str | None) -> Path:
+
+class Host:
+    """One server at a time, for any number of threads. A request for another model waits until it is idle."""
+
+    def __init__(self, slots: int = 1, idle_seconds: float | None = None) -> None:
+        self._slots, self._idle_seconds = min(slots, MOST_SLOTS), idle_seconds
+        self._models: dict[str | None, tuple[Path, int | None]] = {}
+        self._fetching, self._turn = threading.Lock(), threading.Condition()
+        self._child: Child | None = None
+        self._requests = 0
+        self._idle: threading.Timer | None = None
+
+    def model(self, name: str | None, report: Reporter) -> tuple[Path, int | None]:
+        """Its file, and the window that it was trained for."""
         from hornet_pipeline.model.hub import local_model
 
-        if name not in self._files:
-            if not self._files:
-                self._report(Note("No model server is configured, so Hornet runs the model itself."))
-            self._files[name] = local_model(name, self._report)
-        return self._files[name]
+        with self._fetching:
+            if name not in self._models:
+                if not self._models:
+                    report(Note("No model server is configured, so Hornet runs the model itself."))
+                path = local_model(name, report)
+                self._models[name] = path, trained_window(path)
+            return self._models[name]
+
+    @contextmanager
+    def serving(self, path: Path, window: int, report: Reporter) -> Iterator["Child"]:
+        def suits() -> bool:
+            child = self._child
+            return bool(
+                child and child.path == path and child.window >= window and child.process.poll() is None
+            )
+
+        with self._turn:
+            self._turn.wait_for(lambda: not self._requests or suits())
+            if not (self._child and suits()):
+                self.close()
+                self._child = Child(path, window, report, self._slots)
+            child, self._requests = self._child, self._requests + 1
+        try:
+            yield child
+        finally:
+            with self._turn:
+                self._requests -= 1
+                self._turn.notify_all()
+                self._close_when_idle()
+
+    def close(self) -> None:
+        with self._turn:
+            if self._child and not self._requests:
+                self._child.close()
+                self._child = None
+
+    def _close_when_idle(self) -> None:
+        if self._idle:
+            self._idle.cancel()
+        if self._idle_seconds:
+            self._idle = threading.Timer(self._idle_seconds, self.close)
+            self._idle.daemon = True
+            self._idle.start()
 
 
 def _template(path: Path) -> str:
@@ -69,14 +124,15 @@ def _template(path: Path) -> str:
 class Child:
     """One server process for one model file, ready for requests."""
 
-    def __init__(self, path: Path, window: int, report: Reporter) -> None:
-        self.path = path
+    def __init__(self, path: Path, window: int, report: Reporter, slots: int = 1) -> None:
+        self.path, self.window = path, window
         self.key = key = secrets.token_urlsafe(24)
         settings = {
             "path": str(path),
             "name": path.stem,
             "key": key,
             "window": window,
+            "slots": slots,
             "template": _template(path),
         }
         report(Note(f"Starting the embedded server with {path.name}."))
@@ -98,10 +154,9 @@ class Child:
             assert self.process.stdin and self.process.stdout
             with suppress(OSError):
                 self.process.stdin.write(json.dumps(settings).encode() + b"\n")
-            self.address = address = self.process.stdout.readline().decode().strip()
-            if not address:
+            self.address = self.process.stdout.readline().decode().strip()
+            if not self.address:
                 raise self.obituary()
-            self.client = stack.enter_context(closing(Client(Link(address, key, math.inf), window, report)))
             self.close = stack.pop_all().close
 
     def obituary(self) -> Paused:

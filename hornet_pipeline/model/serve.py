@@ -27,12 +27,12 @@ def main() -> None:
     params.hostnames = ["127.0.0.1"]
     params.port = 0
     params.api_keys = [settings["key"]]
-    params.n_ctx = settings["window"]
+    params.n_ctx = settings["window"] * settings["slots"]
     params.chat_template = settings["template"]
-    params.n_parallel = 1
+    params.n_parallel = settings["slots"]
     params.cache_ram_mib = 256  # Earlier prompts, kept for their prefixes. The default is 8 GB.
     params.n_ctx_checkpoints = 4
-    params.n_threads_http = 2
+    params.n_threads_http = 1 + settings["slots"]
     if Path(settings["path"]).stat().st_size < 4 * 2**30:
         # Mapped, the file would stay resident beside its repacked copy. A large one may need the paging.
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE

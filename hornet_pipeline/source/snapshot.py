@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.evidence.durable import DRAFT_SUFFIX
@@ -88,6 +89,22 @@ def take(
                 yield path, content
 
     return Snapshot(store.put(contents()), left_out)
+
+
+def listing(source: Path) -> list[str]:
+    """The paths that a snapshot would consider."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        store = Store(Path(scratch, "store"))
+        store.create()
+        return list(dict.fromkeys(_listed(store, source)))
+
+
+def is_ordinary(source: Path, path: str) -> bool:
+    """A regular file that a snapshot takes unasked."""
+    file = source / path
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
+        return False
+    return not is_secret(path, file.read_bytes())
 
 
 def _listed(store: Store, folder: Path) -> Iterator[str]:

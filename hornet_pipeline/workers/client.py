@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any, Literal, TypeVar
@@ -84,8 +85,12 @@ def program() -> dict[str, str]:
 class Worker:
     """Connects when first used. Nothing that comes back is trusted beyond its declared shape."""
 
-    def __init__(self, site: Site, goal: str, toolchain: Toolchain, operations: Operations) -> None:
+    def __init__(
+        self, site: Site, goal: str, toolchain: Toolchain, operations: Operations, spare: str | None = None
+    ) -> None:
+        """A goal that has no folder yet takes over one that was released under the same `spare`."""
         self.site = site
+        self._spare = spare
         self._goal = goal
         self._toolchain = toolchain
         self._operations = operations
@@ -110,7 +115,9 @@ class Worker:
         def send() -> _Receipt:
             if self._workspace != workspace:
                 raise Paused(f"Worker {self.site.name} lost this goal's folder. Go on with: hornet resume")
-            self._sync(tree)
+            if self._holds != tree:
+                with self.site.sending():
+                    self._sync(tree)
             return self._call("run", _Receipt, request, command.timeout)
 
         ran = self._persist(send).result
@@ -139,6 +146,13 @@ class Worker:
                 raise self._uncertain(operation)
             self._operations.settle(operation.id, "never started", again=True)
         self._checked = True
+
+    def release(self) -> None:
+        """Hand this goal's folder on. No receipt in it may be needed any more."""
+        if self._spare and self._line:
+            with suppress(ConnectionLost, Paused):  # the next goal makes its own
+                self._call("release", dict, {"spare": self._spare, "setups": self._setups})
+        self.close()
 
     def forget(self) -> None:
         """Remove this goal's folder from the worker."""
@@ -170,10 +184,13 @@ class Worker:
             )
         self._line.send(json.dumps({"files": program()}).encode() + b"\n")
         lent = {} if self.site.local else lending.sources()
-        request = {"goal": self._goal, "lent": fingerprint(lent)[:16], "linger": not self.site.local}
-        hello = self._call(
-            "hello", _Hello, request | {"sandboxed": not self.site.dedicated} | asdict(self._toolchain)
-        )
+        request: dict[str, Any] = {
+            "goal": self._goal,
+            "lent": fingerprint(lent)[:16],
+            "linger": not self.site.local,
+        }
+        request |= {"sandboxed": not self.site.dedicated, "spare": self._spare}
+        hello = self._call("hello", _Hello, request | asdict(self._toolchain))
         if hello.problem:
             self.close()
             raise Paused(
@@ -185,8 +202,6 @@ class Worker:
 
     def _sync(self, tree: Tree) -> None:
         """Only files that the worker lacks travel."""
-        if self._holds == tree:
-            return
         if self._holds:
             entries = {change.path: change.after for change in tree.changes_from(self._holds)}
         else:

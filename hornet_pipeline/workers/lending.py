@@ -1,6 +1,7 @@
 """Hornet's own pytest, lent to an interpreter that has none. It is pure Python."""
 
 import importlib.util
+from functools import cache
 from pathlib import Path
 
 _MODULES = (
@@ -16,6 +17,7 @@ def locations() -> list[Path]:
     return [origin.parent if origin.name.startswith("__init__.") else origin for origin in origins]
 
 
+@cache
 def sources() -> dict[str, str]:
     return {
         file.relative_to(location.parent).as_posix(): file.read_text(encoding="utf-8")

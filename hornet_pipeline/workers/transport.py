@@ -1,8 +1,9 @@
 """The seam between the controller and a worker: lines in, lines out."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 MAX_LINE = 64 * 2**20
 """No honest reply is longer. A transport gives up on one that is, while reading it."""
@@ -39,3 +40,5 @@ class Site:
     """The machine is the boundary. Otherwise each command runs in bubblewrap."""
     network: bool
     """Ordinary commands can reach a network, so repeating one may not be harmless."""
+    sending: Callable[[], AbstractContextManager[Any]] = nullcontext
+    """Held while files go out, so that two goals do not both send what the worker lacks."""

@@ -1,7 +1,5 @@
 """Runs at the start of every Python process in a worker."""
 
-# ruff: noqa: PTH, UP036
-
 import os
 import sys
 from importlib.machinery import PathFinder

@@ -1,0 +1,84 @@
+"""The connection to a Dask scheduler. TLS comes from Dask's own configuration."""
+
+import logging
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Lock
+from typing import Any
+
+from hornet_pipeline.cluster.mail import MailLost
+from hornet_pipeline.errors import BadInput, Paused
+
+CONNECT_SECONDS = 10
+_COUNT_SECONDS = 2
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise BadInput(
+                "--cluster needs Dask. Install Hornet's extra `cluster`: pip install distributed"
+            ) from None
+        # Dask logs a traceback for each fault that Hornet reports in words.
+        for name in ("distributed", "distributed.client", "tornado", "asyncio"):
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        warnings.filterwarnings("ignore", module="distributed")
+        self.address = address
+        self.sending: dict[str, Lock] = {}
+        """For each Dask worker, held while files go to it."""
+        try:
+            self.client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (ValueError, TypeError) as error:
+            raise BadInput(f"--cluster {address}: {error}. Give an address such as tcp://HOST:8786") from None
+        except (OSError, RuntimeError) as error:
+            raise Paused(
+                f"The Dask scheduler at {address} cannot be reached: {error.__cause__ or error}. "
+                "Check the address and, for tls://, Dask's TLS settings. To work here instead, pass --worker sandbox"
+            ) from None
+        self._is_lost = False
+        self._threads, self._counted_at, self._staffed_at = 0, -float("inf"), time.monotonic()
+
+    @property
+    def is_connected(self) -> bool:
+        return not self._is_lost and self.client.status == "running"
+
+    def lost(self) -> Paused:
+        self._is_lost = True
+        return Paused(
+            f"Lost the Dask scheduler at {self.address}. When it is back: hornet resume. "
+            "To go on here instead, add --worker sandbox"
+        )
+
+    def capacity(self) -> int:
+        """How many goals the cluster can hold at once."""
+        try:
+            return max(1, self._count_threads())
+        except MailLost:
+            raise self.lost() from None
+
+    def _count_threads(self) -> int:
+        if (now := time.monotonic()) - self._counted_at > _COUNT_SECONDS:
+            self._counted_at = now
+            try:
+                self._threads = sum(self.client.nthreads().values())
+            except Exception as error:
+                raise MailLost(error) from None
+            self._staffed_at = now if self._threads else self._staffed_at
+        return self._threads
+
+    def seconds_without_workers(self) -> float:
+        return 0 if self._count_threads() else time.monotonic() - self._staffed_at
+
+    def submit(self, task: Callable[[], None], name: str) -> Any:
+        try:
+            return self.client.submit(task, key=name)
+        except Exception as error:
+            raise MailLost(error) from None
+
+    def close(self) -> None:
+        with suppress(Exception):
+            self.client.close(timeout=2)

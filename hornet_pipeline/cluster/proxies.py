@@ -1,0 +1,61 @@
+"""A seat's sandbox and model, behind the same seams as local ones."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from threading import Lock
+from typing import Any
+
+from hornet_pipeline.cluster.seat import Seat
+from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.workers.transport import Site
+
+CLUSTER = "Dask cluster"
+
+
+class _Line:
+    """What is sent travels with the request for its reply."""
+
+    def __init__(self, seat: Seat) -> None:
+        self._seat, self._unsent = seat, list[str]()
+        seat.call({"op": "connect"}, type(None))
+
+    def send(self, line: bytes) -> None:
+        self._unsent.append(line.decode())
+
+    def receive(self, timeout: float) -> bytes:
+        lines, self._unsent = self._unsent, []
+        return self._seat.call({"op": "exchange", "lines": lines, "timeout": timeout}, str).encode()
+
+    def close(self) -> None:
+        """The sandbox ends with the seat, or at the next connection."""
+
+
+def site(seat: Seat) -> Site:
+    return Site(
+        CLUSTER,
+        CLUSTER,
+        lambda: _Line(seat),
+        local=False,
+        dedicated=False,
+        network=False,
+        sending=lambda: seat.cluster.sending.setdefault(seat.worker(), Lock()),
+    )
+
+
+class RemoteModel:
+    """`base_url` is for a worker that has no server of its own. No key is sent."""
+
+    def __init__(self, seat: Seat, base_url: str | None, sizes: dict[str, int]) -> None:
+        self._seat, self._settings = seat, {"base_url": base_url, "sizes": sizes}
+
+    def window(self, name: str | None) -> int | None:
+        kind: Any = int | None
+        found: int | None = self._seat.call({"op": "window", "name": name} | self._settings, kind)
+        return found
+
+    def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
+        asked = {"op": "complete", "request": asdict(request), "may_stop": enough is not None}
+        return self._seat.call(asked | self._settings, Reply, enough)
+
+    def close(self) -> None:
+        """It ends with the seat."""

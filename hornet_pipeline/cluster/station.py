@@ -1,0 +1,141 @@
+"""The task that runs on a Dask worker for as long as one goal does. It keeps nothing that the goal needs."""
+
+import json
+import secrets
+import sys
+import threading
+from contextlib import closing, suppress
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hornet_pipeline import __version__
+from hornet_pipeline.cluster.mail import Mailbox, MailLost, Message
+from hornet_pipeline.errors import BadInput, HornetError
+from hornet_pipeline.events import Event, Note
+from hornet_pipeline.manifest.settings import Choices, api_key, from_config, with_environment
+from hornet_pipeline.model.connect import open_model
+from hornet_pipeline.model.embedded import Host
+from hornet_pipeline.model.exchange import Model, PromptTooLong, Request
+from hornet_pipeline.workers import toolchain
+from hornet_pipeline.workers.local import Pipe
+from hornet_pipeline.workers.transport import ConnectionLost
+
+IDLE_SECONDS = 120
+"""How long the embedded server outlives its last request."""
+_ONE_HOST = threading.Lock()
+
+
+class _Dismissed(Exception):
+    pass
+
+
+@cache
+def _host(slots: int) -> Host:
+    return Host(slots, IDLE_SECONDS)
+
+
+def serve(seat: str) -> None:
+    """After a worker is lost, Dask runs this again on another, whose greeting tells the controller so."""
+    from distributed import get_client, get_worker
+
+    name, client = secrets.token_hex(8), get_client()
+    with (
+        suppress(_Dismissed, MailLost),
+        closing(Mailbox(seat, client)) as outbox,
+        closing(Mailbox(f"{seat}-{name}", client)) as inbox,
+        closing(_Station(get_worker(), seat, name, inbox, outbox)) as station,
+    ):
+        station.say({"hello": station.worker.address, "version": __version__})
+        while (request := station.hear())["op"] != "leave":
+            station.answer(request)
+
+
+class _Station:
+    def __init__(self, worker: Any, seat: str, name: str, inbox: Mailbox, outbox: Mailbox) -> None:
+        self.worker, self._seat, self._name, self._inbox, self._outbox = worker, seat, name, inbox, outbox
+        self._workspace = Path(worker.local_directory, "hornet")
+        self._pipe: Pipe | None = None
+        self._model: Model | None = None
+
+    def say(self, message: Message) -> None:
+        self._outbox.put(message | {"from": self._name})
+
+    def hear(self) -> Message:
+        while (message := self._inbox.get()) is None:
+            self._require_wanted()
+        return message
+
+    def answer(self, request: Message) -> None:
+        try:
+            reply = {"value": getattr(self, f"do_{request['op']}")(request)}
+        except PromptTooLong as error:
+            reply = {"error": "too long", "window": error.window}
+        except ConnectionLost as error:
+            reply = {"error": "lost", "text": str(error)}
+        except (HornetError, OSError) as error:
+            reply = {"error": "input" if isinstance(error, BadInput) else "paused", "text": str(error)}
+        self.say(reply)
+
+    def close(self) -> None:
+        if self._pipe:
+            self._pipe.close()
+        if self._model:
+            self._model.close()
+
+    def do_connect(self, request: Message) -> None:
+        if self._pipe:
+            self._pipe.close()
+        self._pipe = Pipe(self._workspace)
+
+    def do_exchange(self, request: Message) -> str:
+        assert self._pipe
+        for sent in map(json.loads, request["lines"]):
+            sent |= self._own_tools(sent["pythons"]) if sent.get("op") == "hello" else {}
+            self._pipe.send(json.dumps(sent).encode() + b"\n")
+        return self._pipe.receive(request["timeout"]).decode()
+
+    def do_window(self, request: Message) -> int | None:
+        return self._opened(request).window(request["name"] or _own_choices().model)
+
+    def do_complete(self, request: Message) -> Message:
+        def enough(answer: str) -> bool:
+            self.say({"so_far": answer})
+            return bool(self.hear().get("enough"))
+
+        asked = msgspec.convert(request["request"], Request)
+        asked = replace(asked, model=asked.model or _own_choices().model)
+        return asdict(self._opened(request).complete(asked, enough if request["may_stop"] else None))
+
+    def _opened(self, request: Message) -> Model:
+        if self._model is None:
+            own = _own_choices().base_url
+            with _ONE_HOST:
+                host = _host(self.worker.state.nthreads)
+            # This machine's key is for this machine's server.
+            url, key = (own, api_key()) if own else (request["base_url"], None)
+            self._model = open_model(url, key, **request["sizes"], report=self._report, host=host)
+        return self._model
+
+    def _own_tools(self, pythons: list[str]) -> Message:
+        tools = toolchain.local(self._workspace, sys.executable, (), map(Path, _own_choices().mounts), ())
+        mounts = [mount for mount in tools.mounts if not mount[1].startswith("/hornet/")]
+        return {"pythons": [*pythons, *tools.pythons], "mounts": mounts, "path": tools.path, "linger": False}
+
+    def _report(self, event: Event) -> None:
+        self._require_wanted()
+        if isinstance(event, Note):
+            self.say({"note": event.text})
+
+    def _require_wanted(self) -> None:
+        """Dask cancels the tasks of a controller that was killed, but cannot stop their threads."""
+        task = self.worker.state.tasks.get(self._seat)
+        if task is None or task.state != "executing":
+            raise _Dismissed
+
+
+def _own_choices() -> Choices:
+    return with_environment(Choices()).over(from_config())

@@ -1,0 +1,171 @@
+"""`apply --all`: every completed change that goes with the others, written in one step."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.engine import applying, landed, revisions, views
+from hornet_pipeline.engine.combining import Patch, Patches, least_failing
+from hornet_pipeline.engine.journal import Journal, carry_out
+from hornet_pipeline.engine.opening import named_paths, take_snapshot
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.engine.trials import Trials
+from hornet_pipeline.errors import Failed, NeedsInspection
+from hornet_pipeline.events import Progress, Reporter, StepStarted
+from hornet_pipeline.evidence.run import Applied, Run
+from hornet_pipeline.manifest.settings import Choices
+
+
+@dataclass
+class Result:
+    applied: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Each with its reason."""
+    unfinished: list[str] = field(default_factory=list)
+    has_damage: bool = False
+
+
+def apply_all(root: Root, choices: Choices, report: Reporter) -> Result:
+    result, by_source = Result(), defaultdict[str, dict[str, Run]](dict)
+    runs = root.find_all(None)
+    with root.lock("apply"):
+        for run in runs:
+            try:
+                if run.checkpoint.completion and not root.is_held(run):
+                    run.completion()
+                    by_source[run.checkpoint.goal.source][run.name] = run
+                else:
+                    result.unfinished.append(run.name)
+            except NeedsInspection as error:
+                result.left_out[run.name], result.has_damage = str(error), True
+        for completed in by_source.values():
+            _Source(root, completed, result, choices, report).apply()
+    return result
+
+
+class _Source:
+    """The completed runs of one source folder."""
+
+    def __init__(
+        self, root: Root, runs: dict[str, Run], result: Result, choices: Choices, report: Reporter
+    ) -> None:
+        self.root, self.runs, self.result, self.report = root, runs, result, report
+        goals = [run.checkpoint.goal for run in runs.values()]
+        named = [
+            path
+            for run in runs.values()
+            for path in (*named_paths(run.checkpoint.goal), *landed.changed_files(run))
+        ]
+        include = tuple({path: None for goal in goals for path in goal.include})
+        self.source = goals[0].source
+        self.current = root.tree(take_snapshot(root, replace(goals[0], include=include), named).tree)
+        self.in_source: list[str] = []
+        patches = {name: patch for name, run in runs.items() if (patch := self.patch_of(run))}
+        self.chosen = list(patches)
+        self.patches = Patches(self.current, patches)
+        self.trials = Trials(root, runs, self.patches, choices)
+
+    def patch_of(self, run: Run) -> Patch | None:
+        try:
+            pending = applying.unapplied(self.root, revisions.ancestry(self.root, run), self.current)
+            if not pending:
+                self.in_source.append(run.name)
+                return None
+        except (Failed, NeedsInspection):
+            self.result.left_out[run.name] = "Its parent has changed since. Build it again."
+            return None
+        if revisions.is_outdated(self.root, run) or landed.has_outgrown_result(run):
+            self.result.left_out[run.name] = "Its manifest has changed since. Build it again, or clean it."
+            return None
+        completion = run.completion()
+        return Patch(completion.snapshot, completion.tree, tuple(ancestor.name for ancestor in pending[:-1]))
+
+    def apply(self) -> None:
+        self.leave_out((), "")
+        settled = None
+        while self.chosen and settled != self.chosen:  # what is written has passed everything as it is
+            settled = self.chosen
+            self.report(StepStarted(f"checks, on {len(settled)} changes merged"))
+            self.drop_conflicts()
+            for owner in {self.trials.suite_of(name): name for name in self.chosen}.values():
+                self.mend_suite(owner)
+            if settled == self.chosen:
+                owners = self.owners()
+                for done, owner in enumerate(owners, 1):
+                    self.mend_checks(owner)
+                    self.report(Progress("Goals checked", done, len(owners)))
+        if self.chosen:
+            self.write()
+
+    def owners(self) -> list[str]:
+        """Whose checks must hold. A revision has taken over its ancestors'."""
+        present = [*self.chosen, *self.in_source]
+        revised = {parent.name for name in present if (parent := self.runs[name].checkpoint.parent)}
+        return [name for name in present if name not in revised]
+
+    def drop_conflicts(self) -> None:
+        for name, others, conflict in list(self.patches.clashes(self.chosen)):
+            paths = ", ".join(conflict.paths[:5])
+            if others:
+                self.leave_out([name, *others], f"{_listed([*others, name])} conflict in {paths}.")
+            else:
+                self.leave_out([name], f"It conflicts with your source in {paths}.")
+
+    def mend_suite(self, owner: str) -> None:
+        while self.trials.suite(owner, self.chosen):
+            culprits = least_failing(self.chosen, lambda names: bool(self.trials.suite(owner, names)))
+            self.blame(culprits, self.trials.suite(owner, culprits) or self.trials.suite(owner, self.chosen))
+
+    def mend_checks(self, owner: str) -> None:
+        own = [] if owner in self.in_source else [owner]
+
+        def failure(names: list[str]) -> Finding | None:
+            return self.trials.checks(owner, [*own, *names])
+
+        while set(own) <= set(self.chosen) and (found := failure(self.chosen)):
+            if not own and failure([]):
+                return  # it fails in the source as it is, which is no change's doing
+            others = least_failing(
+                [name for name in self.chosen if name != owner], lambda n: bool(failure(n))
+            )
+            self.blame([*own, *others], failure(others) or found, f" of {owner}")
+
+    def blame(self, names: list[str], finding: Finding | None, whose: str = "") -> None:
+        assert finding
+        who = f"Together, {_listed(names)} fail" if names[1:] else "In your source as it is now, it fails"
+        self.leave_out(names, f"{who} `{finding.label}`{whose}:\n{finding.detail}")
+        verdict = Verdict(self.trials.tree(names).id, (finding,))
+        for run in map(self.root.run, names):
+            with self.root.hold(run):
+                run.records.add(run.records.next_name("verification/apply-"), verdict)
+
+    def leave_out(self, names: Iterable[str], reason: str) -> None:
+        left_out = self.result.left_out
+        for name in names:
+            left_out.setdefault(name, reason)
+        for name in self.chosen:
+            for ancestor in self.patches.patches[name].ancestors:
+                if ancestor in left_out or ancestor not in self.patches.patches:
+                    left_out.setdefault(name, f"It builds on {ancestor}, which is left out.")
+        self.chosen = [name for name in self.chosen if name not in left_out]
+
+    def write(self) -> None:
+        root, tree, checked = self.root, self.trials.tree(self.chosen), set(self.owners())
+        runs = [self.runs[name] for name in self.chosen]
+        tried = [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]
+        with root.hold_all(runs):
+            if tried != [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]:
+                raise Failed("Nothing was written: a run was built again meanwhile. Repeat the command.")
+            marks = {run.name: applying.mark(run, self.current, tree, run.name in checked) for run in runs}
+            carry_out(root, Journal(self.source, self.current.id, tree.id, dict[str, Applied | None](marks)))
+            for name in self.chosen:
+                views.refresh(root, root.run(name))
+        self.result.applied += self.chosen
+        self.result.files += tree.changed_from(self.current)
+
+
+def _listed(names: list[str]) -> str:
+    names = sorted(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"

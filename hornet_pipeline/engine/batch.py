@@ -1,0 +1,169 @@
+"""Many goals in one command. Each is built as it would be alone, and none's end stops another."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any
+
+from hornet_pipeline.cluster.connection import Cluster
+from hornet_pipeline.engine import building, revisions, views
+from hornet_pipeline.engine.building import Order
+from hornet_pipeline.engine.driving import prepare_for_threads
+from hornet_pipeline.engine.seating import seated
+from hornet_pipeline.engine.sharing import Memo, Shared
+from hornet_pipeline.errors import (
+    EXIT_CODES,
+    BadInput,
+    HornetError,
+    Interrupted,
+    Paused,
+    Waiting,
+    from_os_error,
+)
+from hornet_pipeline.events import About, Event, StepStarted, Tally, Token
+from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.model.embedded import Host
+
+Summary = dict[str, Any]
+_WORST_FIRST = (4, 5, 1, 3, 0)
+_GRACE_SECONDS = 2
+"""After Ctrl-C, for goals to record why they stopped. One that takes longer is left as a kill leaves it."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    runs: list[Summary]
+    is_interrupted: bool
+
+    @property
+    def worst(self) -> Summary:
+        return min(self.runs, key=lambda run: _WORST_FIRST.index(EXIT_CODES[run["status"]]))
+
+    @property
+    def exit_code(self) -> int:
+        return Interrupted.exit_code if self.is_interrupted else EXIT_CODES[self.worst["status"]]
+
+
+@dataclass(frozen=True)
+class _Ended:
+    summary: Summary
+    seconds: float | None
+    """None for a goal that had no step to run, and so says nothing of how long others take."""
+
+
+def build_all(order: Order, goals: Sequence[Goal], jobs: int, cluster: Cluster | None) -> Outcome:
+    prepare_for_threads()
+    host = Host(min(jobs, len(goals)))
+    batch = _Batch(replace(order, shared=Shared(Memo(), host)), goals, jobs, cluster)
+    try:
+        batch.run()
+    except KeyboardInterrupt:
+        batch.interrupt()
+    if not batch.running:  # else it ends with this process
+        host.close()
+    unfinished = "Interrupted; nothing is lost. To go on, repeat the command."
+    runs = [batch.ended.get(goal.name) or batch.brief(goal, Paused.status, unfinished) for goal in goals]
+    return Outcome(runs, batch.is_stopping)
+
+
+class _Batch:
+    """Goals run in threads. Only the calling thread reports."""
+
+    def __init__(self, order: Order, goals: Sequence[Goal], jobs: int, cluster: Cluster | None) -> None:
+        self.order, self.jobs, self.cluster = order, jobs, cluster
+        self.goals = {goal.name: goal for goal in goals}
+        self.ended: dict[str, Summary] = {}
+        self.running, self.is_stopping = 0, False
+        self.inbox: SimpleQueue[About | _Ended | BaseException] = SimpleQueue()
+        self.counts: Counter[int] = Counter()
+        self.worked, self.seconds = 0, 0.0
+        self.ancestors = {
+            goal.name: [up.name for up in revisions.chain(order.root, goal)[1:] if up.name in self.goals]
+            for goal in goals
+        }
+
+    def run(self) -> None:
+        graph = TopologicalSorter(self.ancestors)
+        graph.prepare()
+        ready: deque[str] = deque()
+        while graph.is_active():
+            ready += graph.get_ready()
+            while ready and self.running < self.jobs:
+                self.running += 1
+                Thread(target=self.work, args=(self.goals[ready.popleft()],), daemon=True).start()
+            with suppress(Empty):  # Windows does not interrupt an endless wait
+                if name := self.take(self.inbox.get(timeout=1)):
+                    graph.done(name)
+
+    def interrupt(self) -> None:
+        self.is_stopping, deadline = True, time.monotonic() + _GRACE_SECONDS
+        while self.running and (left := deadline - time.monotonic()) > 0:
+            with suppress(Empty, KeyboardInterrupt):
+                self.take(self.inbox.get(timeout=left))
+
+    def take(self, item: About | _Ended | BaseException) -> str | None:
+        """The name of the goal that has ended, if one has."""
+        if isinstance(item, About):
+            self.order.report(item)
+            return None
+        self.running -= 1
+        if isinstance(item, BaseException):
+            raise item
+        name, status = item.summary["name"], item.summary["status"]
+        self.ended[name] = item.summary
+        self.counts[EXIT_CODES[status]] += 1
+        if item.seconds is not None:
+            self.worked, self.seconds = self.worked + 1, self.seconds + item.seconds
+        done, waiting, left = (
+            self.counts[0],
+            self.counts[Waiting.exit_code],
+            len(self.goals) - len(self.ended),
+        )
+        paused, rounds = self.counts[Paused.exit_code], -(-left // self.jobs)
+        estimate = self.seconds / self.worked * rounds if self.worked and left else None
+        failed = len(self.ended) - done - waiting - paused
+        self.order.report(Tally(name, status, done, waiting, failed, paused, left, estimate))
+        return str(name)
+
+    def work(self, goal: Goal) -> None:
+        started, has_worked = time.monotonic(), False
+
+        def report(event: Event) -> None:
+            nonlocal has_worked
+            if self.is_stopping:
+                raise KeyboardInterrupt
+            has_worked |= isinstance(event, StepStarted)
+            if not isinstance(event, Token):
+                self.inbox.put(About(goal.name, event))
+
+        try:
+            summary = self.build(goal, replace(self.order, report=report))
+            self.inbox.put(_Ended(summary, time.monotonic() - started if has_worked else None))
+        except BaseException as error:
+            self.inbox.put(error)
+
+    def build(self, goal: Goal, order: Order) -> Summary:
+        for name in self.ancestors[goal.name][::-1]:
+            if (status := self.ended[name]["status"]) != "completed":
+                return self.brief(goal, status, f"Not started: it builds on {name}, which is not completed.")
+        try:
+            built = seated(self.cluster, order, lambda order: building.build_goal(order, goal))
+            if isinstance(built.stop, Interrupted):
+                raise KeyboardInterrupt
+            summary = views.summary_or_damage(order.root, built.run)
+            stop = built.stop
+        except (HornetError, OSError) as error:
+            summary, stop = {}, from_os_error(error) if isinstance(error, OSError) else error
+        if stop is None:
+            return summary
+        # Bad input that shows only once the goal runs leaves it paused, as its checkpoint says.
+        status = Paused.status if isinstance(stop, BadInput) else stop.status
+        return summary | self.brief(goal, status, str(stop))
+
+    def brief(self, goal: Goal, status: str, reason: str) -> Summary:
+        return views.brief(self.order.root, self.order.root.run(goal.name), status, reason)

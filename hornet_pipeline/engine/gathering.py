@@ -1,0 +1,53 @@
+"""From the manifests and folders on a command line to the goals that they stand for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from hornet_pipeline.engine import revisions
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.load import display, load_all
+
+
+def manifests_in(paths: Iterable[Path]) -> list[Path]:
+    return list(dict.fromkeys(manifest for path in paths for manifest in _manifests(path)))
+
+
+def _manifests(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = (file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith("."))
+    if found := [file.resolve() for file in files if file.suffix.lower() in (".yaml", ".yml")]:
+        return found
+    raise BadInput(f"{display(path)} is a folder with no .yaml file in it. Name a manifest.")
+
+
+def goals_of(root: Root, manifests: Sequence[Path]) -> list[Goal]:
+    """Every mistake in any of them is raised at once."""
+    goals: list[Goal] = []
+    mistakes = []
+    for manifest in manifests:
+        try:
+            goals += load_all(manifest, root.path)
+        except BadInput as error:
+            mistakes.append(str(error))
+    if mistakes:
+        raise BadInput("\n".join(dict.fromkeys(mistakes)))
+    return goals
+
+
+def with_parents_first(root: Root, goals: Sequence[Goal]) -> list[Goal]:
+    """An ancestor that was not named comes along if a revision cannot start without it."""
+    named = {(goal.manifest, goal.each) for goal in goals}
+
+    def line(goal: Goal) -> Iterator[Goal]:
+        yield goal
+        is_needed = True
+        for ancestor in revisions.chain(root, goal)[1:]:
+            is_needed = is_needed and revisions.needs_building(root, ancestor)
+            if is_needed or (ancestor.manifest, ancestor.each) in named:
+                yield ancestor
+
+    ordered = (each for goal in goals for each in reversed(list(line(goal))))
+    return list({(goal.manifest, goal.each): goal for goal in ordered}.values())

@@ -1,0 +1,84 @@
+"""What `apply --all` runs on a merged tree: each suite once, and each goal's checks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.findings import Baseline, Finding
+from hornet_pipeline.checks.suite import Tests, take_baseline
+from hornet_pipeline.checks.verdict import Standard
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.engine import landed
+from hornet_pipeline.engine.combining import Patches
+from hornet_pipeline.engine.opening import open_session
+from hornet_pipeline.engine.root import Root
+from hornet_pipeline.engine.sharing import Memo, Shared
+from hornet_pipeline.events import silent
+from hornet_pipeline.evidence.records import fingerprint
+from hornet_pipeline.evidence.run import ACCEPTANCE, BASELINE, Run
+from hornet_pipeline.manifest.settings import Choices, resolve
+from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.tree import Tree
+
+
+class Trials:
+    """Each gives the first failure with the named changes in the source. Its record goes to `owner`'s run."""
+
+    def __init__(self, root: Root, runs: Mapping[str, Run], patches: Patches, choices: Choices) -> None:
+        self.root, self.runs, self.patches, self.choices = root, runs, patches, choices
+        self._shared = Shared(Memo())
+        self._trees: dict[frozenset[str], str] = {}
+        self._tests: dict[str, Tests] = {}
+        self._found: dict[tuple[str, str, str], Finding | None] = {}
+
+    def tree(self, names: Sequence[str]) -> Tree:
+        if (key := frozenset(names)) not in self._trees:
+            self._trees[key] = self.patches.merged(names)[0].id
+        return self.patches.current.at(self._trees[key])
+
+    def suite_of(self, name: str) -> str:
+        """The same for runs whose suite is one command in one environment."""
+        saved, suite = self.runs[name].checkpoint, self.runs[name].records.read(BASELINE, Baseline).suite
+        goal, chosen = saved.goal, resolve(saved.goal, self.choices.over(saved.choices)).chosen
+        place = chosen.worker, chosen.worker_config, chosen.mounts
+        return fingerprint(suite and suite.command, goal.python, goal.setup, goal.include, place)
+
+    def checks(self, owner: str, names: Sequence[str]) -> Finding | None:
+        tree = self.tree(names)
+        if (key := ("checks", owner, tree.id)) not in self._found:
+            with self._session(owner) as session:
+                findings = landed.check_on(self.root, session, tree.id)
+            self._found[key] = next((finding for finding in findings if not finding.passed), None)
+        return self._found[key]
+
+    def suite(self, owner: str, names: Sequence[str]) -> Finding | None:
+        tree, current = self.tree(names), self.patches.current
+        if (key := ("suite", owner, tree.id)) not in self._found and tree != current:
+            runs = (self.runs[name] for name in self.patches.with_ancestors(names))
+            frozen = [run.records.read(ACCEPTANCE, Acceptance) for run in runs]
+            retire = tuple({name: None for each in frozen for name in each.retire})
+            scope = Scope(tree.changed_from(current), current)
+            with self._session(owner) as session:
+                if owner not in self._tests:
+                    self._tests[owner] = tests_on(session, current)
+                self._tests[owner].flaky.update(test for each in frozen for test in each.flaky)
+                standard = Standard(Acceptance((), (), retire), (), scope, self._tests[owner], final=True)
+                failures = session.judge(tree, standard, "verification/apply-")[1].failures
+            self._found[key] = failures[0] if failures else None
+        return self._found.get(key)
+
+    @contextmanager
+    def _session(self, name: str) -> Iterator[Session]:
+        with self.root.hold(run := self.root.run(name)):
+            settings = resolve(run.checkpoint.goal, self.choices.over(run.checkpoint.choices))
+            with open_session(self.root, run, settings, silent, self._shared) as session:
+                yield session
+
+
+def tests_on(session: Session, current: Tree) -> Tests:
+    """A new baseline: the user's own edits may have broken or removed tests, which is no change's doing."""
+    suite, name = session.tests.baseline.suite, session.records.next_name("verification/baseline-")
+    baseline = take_baseline(session.bench(name), current, suite.command if suite else None)
+    session.records.add(name, baseline)
+    return Tests(current, replace(baseline, flaky=(*baseline.flaky, *session.tests.flaky)))

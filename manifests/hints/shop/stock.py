@@ -1,0 +1,2 @@
+def is_low(count, least):
+    return count < least

@@ -1,0 +1,124 @@
+"""`apply --all`."""
+
+import resource
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hornet_pipeline.engine.combining import least_failing
+from support.modules import module, name, right, with_modules
+from support.project import edit, unittest_file
+
+
+def values(project, server, wanted, **keys):
+    """One goal for each name, which sets a function in a file to return a number."""
+    for goal, (file, number) in wanted.items():
+        function = f"{goal}_value" if goal.startswith("new") else "value"
+        example = f"{file}.{function}() == {number}"
+        project.manifest(
+            f"goals/{goal}.yaml",
+            **{"goal": f"Make {example}", "source": "..", "files": [f"{file}.py"], "suite": "none"} | keys,
+        )
+        server.say(edit(f"{file}.py", f"def {function}():\n    return {number}"))
+    return project.completed(file="goals")
+
+
+def zeros(project, *files):
+    return project.write({f"{file}.py": "def value():\n    return 0\n" for file in files})
+
+
+def left_out(result):
+    return {each["name"]: each["reason"] for each in result.json["left_out"]}
+
+
+def test_all_are_written_at_once_stay_up_to_date_and_are_undone_together(project, server):
+    server.respond = lambda body: "no idea" if len(server.requests) == 3 else right(body)
+    with_modules(project, 3, suite="python -m unittest").build(flags=["--max-turns", 1])
+    before = project.files()
+    result = project.hornet("apply", "--all")
+    assert (result.code, result.json["written"]) == (0, [module(0), module(1)])
+    assert result.json["not_completed"] == [name(2)]
+    assert [run["steps"] for run in project.build(flags=["--dry-run"]).json["runs"][:2]] == [[], []]
+    assert project.hornet("apply", "--all").json["written"] == []
+    project.hornet("apply", name(1), "--undo")
+    assert project.files() == before
+
+
+def test_a_file_that_was_put_back_is_applied_again(project, server):
+    values(zeros(project, "a", "b"), server, {"one": ("a", 1), "two": ("b", 2)})
+    project.hornet("apply", "--all")
+    assert zeros(project, "b").hornet("apply", "--all").json["runs_written"] == ["two"]
+
+
+def test_conflicts_are_named_and_left_out(project, server):
+    wanted = {"four": ("c", 4), "one": ("a", 1), "three": ("b", 3), "two": ("a", 2)}
+    values(zeros(project, "a", "b", "c"), server, wanted)
+    result = project.write({"c.py": "def value():\n    return 9\n"}).hornet("apply", "--all")
+    assert (result.code, result.json["written"]) == (1, ["b.py"])
+    assert left_out(result) == {
+        "four": "It conflicts with your source in c.py.",
+        **dict.fromkeys(("one", "two"), "one and two conflict in a.py."),
+    }
+    assert "return 0" in project.read("a.py")
+
+
+def test_changes_to_one_file_are_merged(project, server):
+    project.write(
+        {"a.py": "def new1_value():\n    pass\n\n\nX = 1\nY = 2\n\n\ndef new2_value():\n    pass\n"}
+    )
+    values(project, server, {"new1": ("a", 1), "new2": ("a", 2)})
+    assert project.hornet("apply", "--all").code == 0
+    assert project.read("a.py").count("return") == 2
+
+
+def test_those_that_break_the_suite_only_together_are_left_out(project, server):
+    test = "import a, c\n" + unittest_file("b", "test_sum", "a.value() + c.value() < 2")
+    zeros(project, *"abcd").write({"test_sum.py": test})
+    values(project, server, {file: (file, 1) for file in "abcd"}, suite="python -m unittest")
+    result = project.hornet("apply", "--all")
+    assert (result.code, result.json["written"], list(left_out(result))) == (1, ["b.py", "d.py"], ["a", "c"])
+    assert "Together, a and c fail" in left_out(result)["a"]
+    assert "test_sum" in left_out(result)["c"]
+
+
+def test_a_change_that_breaks_another_goals_check_even_an_applied_one(project, server):
+    zeros(project, *"abc").manifest("a.yaml", goal="Make a.value() == 1", files=["a.py"], suite="none")
+    project.completed(edit("a.py", "import b\n\n\ndef value():\n    return b.value() + 1"), file="a.yaml")
+    values(project, server, {"b": ("b", 5), "c": ("c", 5)})
+    result = project.hornet("apply", "--all")
+    assert (result.json["written"], sorted(left_out(result))) == (["c.py"], ["a", "b"])
+    project.hornet("apply", "a")
+    result = project.hornet("apply", "--all")
+    assert result.json["written"] == []
+    assert "fails `a.value() == 1` of a" in left_out(result)["b"]
+
+
+def test_an_outdated_or_damaged_run_is_left_out(project, server):
+    values(zeros(project, *"abc"), server, {file: (file, 1) for file in "abc"})
+    project.write({"goals/a.yaml": project.read("goals/a.yaml").replace("== 1", "== 2")})
+    (project.run_folder("b") / "changes.patch").write_text("")
+    result = project.hornet("apply", "--all")
+    assert (result.code, result.json["written"], sorted(left_out(result))) == (4, ["c.py"], ["a", "b"])
+
+
+def test_more_runs_than_open_files(project, server):
+    server.respond = right
+    with_modules(project, 24, checks=[{"file": "{{ module }}", "contains": "2 * n"}]).completed(
+        flags=["-j", 2]
+    )
+    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (22, 22))}
+    assert len(project.hornet("apply", "--all", **few).json["written"]) == 24
+    assert project.hornet("apply", name(0), "--undo", **few).code == 0
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sets(st.integers(0, 199), min_size=1, max_size=3), min_size=1, max_size=3))
+def test_the_search_finds_a_bad_set_with_few_trials(bad_sets):
+    trials = []
+
+    def fails(names):
+        trials.append(names)
+        return any(bad <= set(names) for bad in bad_sets)
+
+    assert set(least_failing(range(200), fails)) in bad_sets
+    assert len(trials) <= 28
