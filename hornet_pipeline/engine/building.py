@@ -2,12 +2,13 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from hornet_pipeline.engine import graph, landed, revisions, views
 from hornet_pipeline.engine.driving import Passes, drive, recording_stops
+from hornet_pipeline.engine.new_matches import outlasts
 from hornet_pipeline.engine.opening import open_session, outside_paths, site_for, take_snapshot
 from hornet_pipeline.engine.root import Busy, Root
 from hornet_pipeline.engine.sharing import ALONE, Shared
@@ -76,7 +77,8 @@ def admit(order: Order, goal: Goal, elsewhere: bool = False) -> Settings:
 def admit_all(order: Order, goals: Sequence[Goal], elsewhere: bool) -> None:
     names: dict[str, Goal] = {}
     for goal in goals:
-        admit(order, goal, elsewhere)
+        with suppress(NeedsInspection):  # a damaged run stops only its own goal
+            admit(order, goal, elsewhere)
         if (other := names.setdefault(goal.name.lower(), goal)) is not goal:
             both = f"{other.manifest} and {goal.manifest} are both"
             if other.manifest == goal.manifest:
@@ -103,6 +105,8 @@ def build_goal(order: Order, goal: Goal, passes: Passes = graph.WHOLE) -> Built:
     run = root.run(goal.name)
     with _outcome(root, run) as stops:
         source = take_source(order, run, goal)
+        if not order.force and outlasts(root, run, goal, source, order.matches):
+            source = run.checkpoint.snapshot
         if order.force or not landed.still_holds(
             root, run, goal, source, settings, order.report, order.shared
         ):
@@ -175,30 +179,11 @@ def _outcome(root: Root, run: Run) -> Iterator[list[HornetError]]:
 
 def take_source(order: Order, run: Run, goal: Goal) -> str:
     taken = take_snapshot(order.root, goal, landed.changed_files(run), order.manifests, order.shared)
-    if _outlasts(order, run, goal, taken.tree):
-        return run.checkpoint.snapshot
     if not run.exists or run.checkpoint.snapshot != taken.tree:
         for path, why in list(taken.left_out.items())[:10]:
             remedy = " To let tests use it, name it under `include`." if "secret" in why else ""
             order.report(Note(f"Left out of the snapshot: {path} ({why}).{remedy}"))
     return taken.tree
-
-
-def _outlasts(order: Order, run: Run, goal: Goal, source: str) -> bool:
-    """A new match builds only itself. `apply` checks a result with it; if that was tried, it has found fault."""
-    if not goal.each or order.force or not run.exists:
-        return False
-    saved = run.checkpoint
-    if not saved.completion or saved.is_applied or saved.goal.requirements != goal.requirements:
-        return False
-    own = landed.changed_files(run)
-    for change in order.root.store.changes(saved.snapshot, source):
-        path = PurePosixPath(change.path)
-        if change.before or change.path in own or order.matches.isdisjoint(map(str, (path, *path.parents))):
-            return False
-    return saved.snapshot == source or {*run.records.names("verification/apply-*")} <= {
-        *run.completion().links
-    }
 
 
 def intent(order: Order, run: Run, goal: Goal, settings: Settings, source: str) -> Checkpoint:

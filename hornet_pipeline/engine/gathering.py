@@ -1,11 +1,12 @@
 """From the manifests and folders on a command line to the goals that they stand for."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hornet_pipeline.engine import revisions
 from hornet_pipeline.engine.root import Root
-from hornet_pipeline.errors import BadInput
+from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import display, load_all
 
@@ -45,7 +46,8 @@ def with_parents_first(root: Root, goals: Sequence[Goal]) -> list[Goal]:
         yield goal
         is_needed = True
         for ancestor in revisions.chain(root, goal)[1:]:
-            is_needed = is_needed and revisions.needs_building(root, ancestor)
+            with suppress(NeedsInspection):  # its own row will say so
+                is_needed = is_needed and revisions.needs_building(root, ancestor)
             if is_needed or (ancestor.manifest, ancestor.each) in named:
                 yield ancestor
 

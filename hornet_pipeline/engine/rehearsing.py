@@ -7,6 +7,7 @@ from hornet_pipeline.cluster.proxies import CLUSTER
 from hornet_pipeline.engine import landed, revisions
 from hornet_pipeline.engine.building import Order, admit, intent, take_source
 from hornet_pipeline.engine.driving import forecast
+from hornet_pipeline.engine.new_matches import outlasts
 from hornet_pipeline.engine.opening import open_session
 from hornet_pipeline.engine.sharing import Memo, Shared
 from hornet_pipeline.manifest.goal import Goal
@@ -38,6 +39,8 @@ def _steps(order: Order, goal: Goal, source: str | None, elsewhere: bool) -> dic
         names = ("snapshot", "baseline", "plan", "checks", *cells, "accept", "export")
         return steps | dict.fromkeys(names, "it follows the parent" if steps else "it has not run yet")
     root.require_free(run)
+    if not order.force and outlasts(root, run, goal, source, order.matches):
+        source = run.checkpoint.snapshot
     if not order.force and landed.is_landed(root, run, goal, source):
         if landed.was_seen_to_hold(run, goal, source):
             return {}

@@ -153,7 +153,7 @@ def test_one_run_of_many_can_be_revised(project, server):
 def test_the_report_links_each_run_and_names_a_damaged_one(project, server):
     server.respond = right
     with_modules(project, 3).completed()
-    (project.run_folder(name(1)) / "baseline.json").write_text("{}")
+    (project.run_folder(name(1)) / "recipe-checkpoint.json").write_text("{}")
     result = project.hornet("report")
     links = re.findall(r'<a href="([^"]+)"', page := project.read(result.json["report"]))
     assert links == [f"runs/{name(n)}/report.html" for n in (0, 2)]

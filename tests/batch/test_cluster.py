@@ -111,6 +111,27 @@ def test_files_go_to_a_worker_once(project, server, cluster):
     assert len(stamps) == 1
 
 
+def test_a_worker_with_another_hornet_or_a_bad_reply_is_not_believed(project, server, cluster, tmp_path):
+    """The worker's Hornet is changed as it starts, through Dask's preload."""
+    patches = {
+        5: "station.__version__ = '0'",
+        4: "station._Station.do_complete = lambda self, request: {'text': 7, 'finish': 'stop'}",
+    }
+    for code, patch in patches.items():
+        (script := tmp_path / f"patch{code}.py").write_text(
+            f"from hornet_pipeline.cluster import station\n{patch}\n"
+        )
+        worker = cluster.worker(f"w{code}", server, DASK_DISTRIBUTED__WORKER__PRELOAD=repr([str(script)]))
+        result = project.calculator(suite="none").build(flags=["--cluster", cluster.address])
+        assert (result.code, "Dask worker" in result.reason, result.json["usage"]["requests"]) == (
+            code,
+            True,
+            0,
+        )
+        worker.kill()
+        worker.wait()
+
+
 def certificate(folder):
     key = ec.generate_private_key(ec.SECP256R1())
     subject, now = x509.Name.from_rfc4514_string("CN=cluster"), datetime.datetime.now(datetime.UTC)

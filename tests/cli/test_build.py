@@ -208,7 +208,10 @@ def test_bad_usage_is_one_json_object_and_writes_nothing(project):
     for arguments, cause in (
         (["build", "bad.yaml"], "bad.yaml:2: file is not a known key"),
         (["build", "absent.yaml"], "absent.yaml: No such file"),
-        (["build", "."], "Is a directory"),
+        (["build", "."], "bad.yaml:2: file is not a known key"),
+        (["build", ".."], "a folder with no .yaml file"),
+        (["build", "bad.yaml", "--jobs", "0"], "--jobs"),
+        (["apply", "--all", "--undo"], "undone together"),
         (["build", "bad.yaml", "--max-turns", "0"], "--max-turns"),
         (["biuld"], "No such command"),
         (["resume"], "There is no run"),

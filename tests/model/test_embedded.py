@@ -5,13 +5,17 @@ import select
 import shutil
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
 import pytest
 
 from hornet_pipeline.errors import BadInput, Paused
 from hornet_pipeline.events import Note, Token, silent
-from hornet_pipeline.model.exchange import PromptTooLong
+from hornet_pipeline.model.embedded import Embedded, Host
+from hornet_pipeline.model.exchange import PromptTooLong, Request
 from hornet_pipeline.model.hub import local_model
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -25,7 +29,7 @@ def gguf():
 def test_a_real_request_is_answered(connect):
     chat = connect(None, timeout=0.001, prompt_chars=600, max_tokens=50)
     assert chat.window(SMALL) == 512
-    assert chat.model._child is None
+    assert chat.model._host._child is None
     reply = chat.ask("What is the capital of France?", model=SMALL, temperature=0, max_tokens=12)
     assert "Paris" in reply.text and "".join(chat.told(Token)) == reply.text
     assert 15 < reply.input_tokens < 40 and 0 < reply.output_tokens <= 12
@@ -34,8 +38,8 @@ def test_a_real_request_is_answered(connect):
         chat.ask("1234567890" * 60, model=SMALL)
     assert caught.value.window == 512
 
-    child = chat.model._child
-    assert httpx.get(f"{child.client._link.address.shown}/props", trust_env=False).status_code == 401
+    child = chat.model._host._child
+    assert httpx.get(f"{child.address}/props", trust_env=False).status_code == 401
     chat.close()
     assert child.process.poll() is not None
 
@@ -48,12 +52,34 @@ def test_another_name_or_a_death_restarts_the_server(connect, gguf, tmp_path):
     other = str(shutil.copy(gguf, tmp_path / "other.gguf"))
     chat = connect(None, prompt_chars=600, max_tokens=50)
     chat.ask(model=SMALL, max_tokens=1)
-    first = chat.model._child.process
+    first = chat.model._host._child.process
     assert chat.ask(model=other, max_tokens=1).model == "other"
     assert first.poll() is not None
     with pytest.raises(Paused, match="ended with exit code"):
-        chat.ask("Tell a long story.", lambda text: chat.model._child.process.kill(), model=other)
+        chat.ask("Tell a long story.", lambda text: chat.model._host._child.process.kill(), model=other)
     assert chat.ask(model=other, max_tokens=1).output_tokens == 1
+
+
+def test_goals_share_one_server_which_batches_their_requests(gguf):
+    events, both = [], threading.Barrier(2, timeout=120)
+
+    def ask(host):
+        def meet(answer):
+            if not met:
+                met.append(both.wait())
+            return False
+
+        met = []
+        with closing(Embedded(512, events.append, host)) as model:
+            return model.complete(Request("", "Count to 50: " + "1 2 " * 70, str(gguf), 8, 0, 0), meet)
+
+    with closing(Host(2)) as host, ThreadPoolExecutor(2) as pool:
+        assert [reply.input_tokens > 256 for reply in pool.map(ask, [host, host])] == [True, True]
+        child = host._child
+        key = {"Authorization": f"Bearer {child.key}"}
+        assert httpx.get(f"{child.address}/props", headers=key, trust_env=False).json()["total_slots"] == 2
+    assert sum(isinstance(event, Note) and "Starting" in event.text for event in events) == 1
+    assert child.process.poll() is not None
 
 
 def test_a_file_that_is_no_model_is_named(connect, gguf, tmp_path):
