@@ -11,16 +11,27 @@ _MODULES = (
 
 
 def locations() -> list[Path]:
-    origins = (
-        Path(spec.origin) for name in _MODULES if (spec := importlib.util.find_spec(name)) and spec.origin
-    )
-    return [origin.parent if origin.name.startswith("__init__.") else origin for origin in origins]
+    """The packages' folders and the single modules' files."""
+    found = []
+    for name in _MODULES:
+        spec = importlib.util.find_spec(name)
+        if spec is None or spec.origin is None:
+            continue
+        origin = Path(spec.origin)
+        found.append(origin.parent if origin.name.startswith("__init__.") else origin)
+        if name == "pluggy":  # it reads its version from its metadata, for pytest's first line of output
+            found += origin.parents[1].glob("pluggy-*.dist-info")
+    return found
 
 
 @cache
 def sources() -> dict[str, str]:
-    return {
-        file.relative_to(location.parent).as_posix(): file.read_text(encoding="utf-8")
-        for location in locations()
-        for file in (sorted(location.rglob("*.py")) if location.is_dir() else [location])
-    }
+    """The same as text, by path, for a worker on another machine."""
+    found = {}
+    for location in locations():
+        files = [location]
+        if location.is_dir():
+            files = sorted([*location.rglob("*.py"), *location.glob("METADATA")])
+        for file in files:
+            found[file.relative_to(location.parent).as_posix()] = file.read_text(encoding="utf-8")
+    return found

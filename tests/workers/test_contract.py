@@ -179,6 +179,7 @@ def test_a_python_without_pytest_is_lent_one(rig):
         assert rig.run("python -m venv --without-pip .venv", tree, setup=True).succeeded
     assert "No module named" in rig.run("python -I -c 'import pytest'", tree).output
     assert "1 failed, 1 passed" in rig.run("pytest -q", tree).output
+    assert "1 failed, 1 passed" in rig.run("pytest -v", tree).output
 
 
 @EVERY_KIND
