@@ -13,7 +13,8 @@ demo: $(VENV)/.installed | system
 	$(BIN)/hornet --root .demo build goal.yaml $(ARGS)
 
 test: system-for-tests $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n auto $(ARGS)
+	$(BIN)/python -m compileall -q hornet_pipeline tasks
+	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,6 +1,8 @@
+import venv
+
 import pytest
 
-from support.project import Project
+from support.forked import ForkedProject, Forker
 from support.scripted import ScriptedServer
 
 
@@ -10,6 +12,22 @@ def server():
         yield scripted
 
 
+@pytest.fixture(scope="session")
+def forker():
+    with Forker() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def bare_environment(tmp_path_factory):
+    """For the projects under test. Python and pytest start three times as fast without Hornet's packages."""
+    folder = tmp_path_factory.mktemp("environment")
+    venv.create(folder, symlinks=True)
+    return folder
+
+
 @pytest.fixture
-def project(tmp_path, server):
-    return Project(tmp_path / "project", server)
+def project(tmp_path, server, forker, bare_environment):
+    made = ForkedProject(tmp_path / "project", server, forker)
+    made.env["VIRTUAL_ENV"] = str(bare_environment)
+    return made

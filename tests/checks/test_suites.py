@@ -1,5 +1,7 @@
 """The project's tests, one by one."""
 
+import sys
+
 import pytest
 
 from support.project import RIGHT, double, edit
@@ -82,6 +84,8 @@ def but(case):
     "suite", [None, "pytest -x -n 1 -p xdist", "cd tests && pytest -c ../ci/pytest.ini ."]
 )
 def test_pytest_is_followed_test_by_test(project, suite):
+    if "xdist" in str(suite):
+        project.env["VIRTUAL_ENV"] = sys.prefix
     project.write({"tests/test_kinds.py": KINDS, "ci/pytest.ini": "[pytest]\n"})
     project.calculator(suite=suite, checks=[{"test": "tests/test_kinds.py::test_wanted"}])
     (project.folder / "test_calculator.py").unlink()

@@ -45,7 +45,10 @@ class ForkedProject(Project):
         """`write=(how, spared)` and `removals=N` are the faults of forker.py.
 
         `kill_after` counts from the start, or from when the file `once_there` appears.
+        With `preexec_fn`, the command gets a process of its own.
         """
+        if "preexec_fn" in faults:
+            return super().run(*arguments, **faults)
         with TemporaryDirectory() as files:
             for name, text in {"in": input, "out": "", "err": "", "writes": ""}.items():
                 Path(files, name).write_text(text)
@@ -55,13 +58,18 @@ class ForkedProject(Project):
                 "env": self.env,
             }
             reply = self.forker.call(request | faults | {"files": files, "kill_after": kill_after})
-            out, err, writes = (Path(files, name).read_text() for name in ("out", "err", "writes"))
+            out, err, writes = (
+                Path(files, name).read_bytes().decode(errors="surrogateescape")
+                for name in ("out", "err", "writes")
+            )
         assert reply["code"] != 70, err
         return ForkedResult(out=out, err=err, writes=writes.splitlines(), **reply)
 
     def copy(self, name):
         shutil.copytree(self.folder, folder := self.folder.with_name(name), symlinks=True)
-        return ForkedProject(folder, self.server, self.forker)
+        copied = ForkedProject(folder, self.server, self.forker)
+        copied.env = dict(self.env)
+        return copied
 
     def replace(self, name, old, new):
         assert old in self.read(name)

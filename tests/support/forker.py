@@ -6,6 +6,7 @@ process knows exactly what outlives it. support/forked.py is the other end.
 
 import ctypes
 import errno
+import gc
 import hashlib
 import importlib
 import json
@@ -20,13 +21,12 @@ import traceback
 from pathlib import Path
 
 from hornet_pipeline import rendering
-from hornet_pipeline.cli.main import main
+from hornet_pipeline.cli.main import COMMANDS, main
 from hornet_pipeline.engine import graph
 from hornet_pipeline.evidence import durable
 from hornet_pipeline.source import store
 
-OURS = ("cli.build", "cli.patch", "cli.verify", "cli.status", "cli.questions", "cli.clean", "cli.progress")
-THEIRS = ("doit.control", "doit.runner", "doit.reporter", "filelock", "httpx", "httpcore", "platformdirs")
+THEIRS = "cerberus doit.control doit.runner doit.reporter filelock httpx httpcore pathspec platformdirs"
 PR_SET_CHILD_SUBREAPER, GRACE = 36, 30
 
 
@@ -134,11 +134,12 @@ def count_strays():
 def serve():
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     tasks = (f"tasks.{phase}" for phases in graph.WHOLE for phase in phases)
-    for name in (*(f"hornet_pipeline.{name}" for name in (*OURS, *tasks)), *THEIRS):
+    commands = (f"cli.{target.partition(':')[0]}" for target in COMMANDS.values())
+    for name in (*(f"hornet_pipeline.{name}" for name in (*commands, *tasks)), *THEIRS.split()):
         importlib.import_module(name)
     for template in rendering.environment().list_templates(extensions=["j2"]):
-        if template.startswith("prompts/"):
-            rendering.environment().get_template(template)
+        rendering.environment().get_template(template)
+    gc.freeze()  # so that a fork's collector does not copy every page
     for line in sys.stdin:
         request, started = json.loads(line), time.monotonic()
         pid = os.fork() or child(request)
