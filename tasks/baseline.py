@@ -9,8 +9,8 @@ from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.suite import take_baseline
 from hornet_pipeline.coding.environment import ask_to_go_on, what_is_missing
 from hornet_pipeline.coding.session import Session, Step
-from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.evidence.run import BASELINE
+from hornet_pipeline.hashing import fingerprint
 
 
 def steps(session: Session) -> Iterator[Step]:

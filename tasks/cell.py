@@ -8,8 +8,8 @@ from hornet_pipeline.coding.cells import Assignment
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.returning import write_return
 from hornet_pipeline.coding.session import Session, Step
-from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.evidence.run import return_manifest
+from hornet_pipeline.hashing import fingerprint
 
 
 def steps(session: Session) -> Iterator[Step]:

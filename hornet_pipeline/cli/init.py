@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from hornet_pipeline import durable
 from hornet_pipeline.checks.simple import check_file
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.errors import BadInput, Failed
-from hornet_pipeline.evidence import durable
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.manifest.load import display, load
 from hornet_pipeline.rendering import shipped

@@ -5,14 +5,13 @@ from typing import Any
 
 import click
 
-from hornet_pipeline import __version__
+from hornet_pipeline import __version__, durable
 from hornet_pipeline.cli.common import Terminal, command
+from hornet_pipeline.cli.escaping import plain
 from hornet_pipeline.cli.options import open_runs, run_argument
-from hornet_pipeline.cli.terminal import plain
 from hornet_pipeline.engine import reporting, views
 from hornet_pipeline.engine.root import Busy, Root
 from hornet_pipeline.errors import NeedsInspection
-from hornet_pipeline.evidence import durable
 from hornet_pipeline.evidence.run import REPORT, Run
 from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.rendering import render

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from hornet_pipeline.cli.terminal import Terminal, plain
+from hornet_pipeline.cli.escaping import plain
+from hornet_pipeline.cli.terminal import Terminal
 from hornet_pipeline.engine.root import Root
 
 _STATUS_COLOURS = {"completed": "green", "failed": "red"}

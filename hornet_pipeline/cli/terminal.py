@@ -1,7 +1,6 @@
 """Where output goes: results to standard output, progress to standard error."""
 
 import json
-import re
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,15 +9,9 @@ from typing import Any, NoReturn
 
 import click
 
+from hornet_pipeline.cli.escaping import plain
+from hornet_pipeline.cli.progress import LiveProgress, PlainProgress
 from hornet_pipeline.events import Reporter
-
-# Controls, direction overrides, and the surrogates that stand for bytes which are not text.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def plain(text: str) -> str:
-    """Text from a user, a project or the model, made unable to steer a terminal."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 @dataclass
@@ -39,8 +32,6 @@ class Terminal:
 
     @cached_property
     def report(self) -> Reporter:
-        from hornet_pipeline.cli.progress import LiveProgress, PlainProgress
-
         return LiveProgress() if sys.stderr.isatty() else PlainProgress()
 
     def show(self, text: str, **style: Any) -> None:

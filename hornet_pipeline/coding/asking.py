@@ -13,7 +13,7 @@ from hornet_pipeline.coding.history import Exchange, Framing
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import BudgetExhausted, Failed
 from hornet_pipeline.events import Answered, Asking
-from hornet_pipeline.evidence.records import fingerprint
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.model.exchange import PromptTooLong, Reply, Request
 
 CHARS_A_TOKEN = 3

@@ -6,7 +6,7 @@ import re
 from hornet_pipeline.checks.digest import missing_module, missing_plugin, missing_program, wanted_files
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import Failed
-from hornet_pipeline.evidence.records import fingerprint
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.source.scope import is_plain
 from hornet_pipeline.workers.toolchain import mount_advice
 

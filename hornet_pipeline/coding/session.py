@@ -13,8 +13,8 @@ from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.verdict import Standard, judge
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, Note, Reporter
-from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.evidence.run import ACCEPTANCE, BASELINE, PLAN, Plan, Run
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Cell, words
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.model.exchange import Model

@@ -15,7 +15,7 @@ from hornet_pipeline.engine import building, revisions, views
 from hornet_pipeline.engine.building import Order
 from hornet_pipeline.engine.driving import prepare_for_threads
 from hornet_pipeline.engine.seating import seated
-from hornet_pipeline.engine.sharing import Memo, Shared
+from hornet_pipeline.engine.sharing import Shared
 from hornet_pipeline.errors import (
     EXIT_CODES,
     BadInput,
@@ -27,6 +27,7 @@ from hornet_pipeline.errors import (
 )
 from hornet_pipeline.events import About, Event, StepStarted, Tally, Token
 from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.memo import Memo
 from hornet_pipeline.model.embedded import Host
 
 Summary = dict[str, Any]

@@ -13,13 +13,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from hornet_pipeline import durable
 from hornet_pipeline.coding.history import exchange_names
 from hornet_pipeline.engine.journal import JOURNAL, differing
 from hornet_pipeline.engine.opening import site_for, worker_folder, worker_prefix
 from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.evidence import durable
 from hornet_pipeline.evidence.run import REPORT, Run
 from hornet_pipeline.manifest.settings import resolve
 from hornet_pipeline.workers import local, toolchain

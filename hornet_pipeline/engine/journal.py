@@ -9,12 +9,12 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hornet_pipeline import durable
 from hornet_pipeline.engine import landed
 from hornet_pipeline.engine.driving import STOPPED
 from hornet_pipeline.engine.root import Busy, Root
 from hornet_pipeline.errors import Failed, NeedsInspection, Paused
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.evidence import durable
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.run import Applied, Run
 from hornet_pipeline.source.snapshot import read_content

@@ -13,8 +13,8 @@ from hornet_pipeline.engine.root import Root
 from hornet_pipeline.engine.sharing import Shared
 from hornet_pipeline.events import Checked, Reporter, StepStarted
 from hornet_pipeline.evidence import receipts
-from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.evidence.run import ACCEPTANCE, COMPLETION, PLAN, Applied, Completion, Plan, Run
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Check, Goal
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.source.store import Content

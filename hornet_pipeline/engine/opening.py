@@ -11,8 +11,8 @@ from hornet_pipeline.engine.root import Root
 from hornet_pipeline.engine.sharing import ALONE, Shared
 from hornet_pipeline.errors import BadInput, Failed, Waiting
 from hornet_pipeline.events import Reporter
-from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Settings, api_key
 from hornet_pipeline.model.connect import open_model

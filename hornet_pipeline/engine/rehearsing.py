@@ -9,8 +9,9 @@ from hornet_pipeline.engine.building import Order, admit, intent, take_source
 from hornet_pipeline.engine.driving import forecast
 from hornet_pipeline.engine.new_matches import outlasts
 from hornet_pipeline.engine.opening import open_session
-from hornet_pipeline.engine.sharing import Memo, Shared
+from hornet_pipeline.engine.sharing import Shared
 from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.memo import Memo
 
 
 def dry_run(order: Order, goals: Sequence[Goal], elsewhere: bool) -> Iterator[tuple[Goal, dict[str, str]]]:

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, HornetError, Paused
-from hornet_pipeline.evidence import durable
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.source.git import git
 from hornet_pipeline.source.snapshot import work_tree

@@ -13,11 +13,12 @@ from hornet_pipeline.engine import landed
 from hornet_pipeline.engine.combining import Patches
 from hornet_pipeline.engine.opening import open_session
 from hornet_pipeline.engine.root import Root
-from hornet_pipeline.engine.sharing import Memo, Shared
+from hornet_pipeline.engine.sharing import Shared
 from hornet_pipeline.events import silent
-from hornet_pipeline.evidence.records import fingerprint
 from hornet_pipeline.evidence.run import ACCEPTANCE, BASELINE, Run
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.settings import Choices, resolve
+from hornet_pipeline.memo import Memo
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from hornet_pipeline.evidence.records import Records, fingerprint
+from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.hashing import fingerprint
 
 
 @dataclass(frozen=True)

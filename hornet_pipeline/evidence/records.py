@@ -5,27 +5,19 @@ put in another's place therefore fails on reading, before any link to it is foll
 """
 
 import dataclasses
-import hashlib
 import json
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
+from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, NeedsInspection
-from hornet_pipeline.evidence import durable
+from hornet_pipeline.hashing import sha256
 
 FORMAT_VERSION = 1
 T = TypeVar("T")
 _SEAL_START, _SEAL_END = b',\n "seal": "', b'"\n}\n'
-
-
-def sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def fingerprint(*values: object) -> str:
-    return sha256(json.dumps(values, sort_keys=True, default=dataclasses.asdict).encode())
 
 
 def _seal(name: str, body: bytes) -> bytes:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from hornet_pipeline.evidence import durable
+from hornet_pipeline import durable
 from hornet_pipeline.manifest import reader, writer
 from hornet_pipeline.manifest.settings import config_path, read_config
 

@@ -3,7 +3,7 @@
 import itertools
 from pathlib import Path
 
-from hornet_pipeline.evidence import durable
+from hornet_pipeline import durable
 from hornet_pipeline.manifest import reader
 from hornet_pipeline.manifest.load import load
 

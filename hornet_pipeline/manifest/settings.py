@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from hornet_pipeline.evidence.records import fingerprint
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest import reader, schema
 from hornet_pipeline.manifest.goal import PROTOCOLS, Cell, Goal, Limits, Models
 from hornet_pipeline.manifest.validation import validate

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hornet_pipeline.durable import DRAFT_SUFFIX
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.evidence.durable import DRAFT_SUFFIX
 from hornet_pipeline.source.git import git
 from hornet_pipeline.source.kinds import is_secret
 from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store

@@ -7,8 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, NeedsInspection
-from hornet_pipeline.evidence import durable
 from hornet_pipeline.rendering import shipped
 from hornet_pipeline.workers import config, lifecycle, registry, ssh
 from hornet_pipeline.workers.config import FINGERPRINT, WorkerConfig

@@ -12,7 +12,7 @@ import msgspec
 
 from hornet_pipeline.errors import NeedsInspection, Paused
 from hornet_pipeline.evidence.operations import Operation, Operations
-from hornet_pipeline.evidence.records import fingerprint
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import shipped
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import lending

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, Failed, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Progress, Reporter, StepStarted
-from hornet_pipeline.evidence import durable
 from hornet_pipeline.workers import config, keys, lifecycle, provider, registry, seed
 from hornet_pipeline.workers.config import LOOPBACK, Vm, WorkerConfig
 

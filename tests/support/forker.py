@@ -20,10 +20,9 @@ import time
 import traceback
 from pathlib import Path
 
-from hornet_pipeline import rendering
+from hornet_pipeline import durable, rendering
 from hornet_pipeline.cli.main import COMMANDS, main
 from hornet_pipeline.engine import graph
-from hornet_pipeline.evidence import durable
 from hornet_pipeline.source import store
 
 THEIRS = "cerberus doit.control doit.runner doit.reporter filelock httpx httpcore pathspec platformdirs"
