@@ -5,7 +5,7 @@ from typing import Any
 
 from hornet_pipeline.source.kinds import configures_runner, is_test
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import Command, Ran, Worker
+from hornet_pipeline.workers.client import Command, CommandResult, Worker
 
 
 class Bench:
@@ -25,27 +25,27 @@ class Bench:
         input: str = "",
         env: dict[str, str] | None = None,
         timeout: int | None = None,
-    ) -> Ran:
+    ) -> CommandResult:
         self._count += 1
         command = Command(line, timeout or self.timeout, input, env or {})
-        ran = self._worker.run(tree, command, f"{self._label}#{self._count}")
-        for path in ran.touched:
+        result = self._worker.run(tree, command, f"{self._label}#{self._count}")
+        for path in result.touched:
             if (is_test(path) or configures_runner(path)) and (
                 tree.entry(path) or path.endswith("conftest.py")
             ):
                 self.touched.add(path)
-        return ran
+        return result
 
-    def why_stopped(self, ran: Ran) -> str | None:
-        if ran.stopped == "time":
+    def why_stopped(self, result: CommandResult) -> str | None:
+        if result.stopped == "time":
             return f"did not end within {self.timeout} s"
-        return "printed too much, and was stopped" if ran.stopped else None
+        return "printed too much, and was stopped" if result.stopped else None
 
 
-def report_lines(ran: Ran) -> list[dict[str, Any]]:
+def report_lines(result: CommandResult) -> list[dict[str, Any]]:
     """Code under test can write to the report too, so a line may be anything."""
     found = []
-    for line in ran.report.split("\n"):
+    for line in result.report.split("\n"):
         try:
             value = json.loads(line)
         except (ValueError, RecursionError):

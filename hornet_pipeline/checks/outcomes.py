@@ -36,9 +36,9 @@ def _printed(output: str) -> Iterator[dict[str, str]]:
 
 def run_suite(bench: Bench, tree: Tree, command: str, select: Sequence[str] = ()) -> SuiteRun:
     env = {"HORNET_WATCH_TESTS": "1", "PYTEST_PLUGINS": "hornet_pytest", "HORNET_SELECT": json.dumps(select)}
-    ran = bench.run(tree, command, env=env)
+    result = bench.run(tree, command, env=env)
     runner, tests, details = None, dict[str, str](), dict[str, str]()
-    for line in report_lines(ran) or _printed(ran.output):
+    for line in report_lines(result) or _printed(result.output):
         if line.get("runner") in ("pytest", "unittest", "node", "cargo"):
             runner = runner or line["runner"]
         test = line.get("test")
@@ -46,6 +46,8 @@ def run_suite(bench: Bench, tree: Tree, command: str, select: Sequence[str] = ()
         if isinstance(test, str) and line.get("outcome") in _OUTCOMES and tests.get(test) != "failed":
             tests[test], details[test] = line["outcome"], str(line.get("detail", ""))
     details = {test: detail for test, detail in details.items() if detail}
-    stopped = bench.why_stopped(ran)
-    output = f"{ran.output}\nError: the command {stopped}." if stopped else ran.output
-    return SuiteRun(command, ran.succeeded, ran.exit, output, ran.seconds, runner, tests, details, stopped)
+    stopped = bench.why_stopped(result)
+    output = f"{result.output}\nError: the command {stopped}." if stopped else result.output
+    return SuiteRun(
+        command, result.succeeded, result.exit, output, result.seconds, runner, tests, details, stopped
+    )

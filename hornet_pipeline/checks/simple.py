@@ -40,9 +40,11 @@ def run_command(bench: Bench, tree: Tree, check: Check, tests: Tests, retire: Se
     if runs_tests(check):
         run = _past_flaky_tests(bench, tree, check.target, tests)
     else:
-        ran = bench.run(tree, check.target)
-        stopped = bench.why_stopped(ran)
-        run = SuiteRun(check.target, ran.succeeded, ran.exit, ran.output, ran.seconds, stopped=stopped)
+        result = bench.run(tree, check.target)
+        stopped = bench.why_stopped(result)
+        run = SuiteRun(
+            check.target, result.succeeded, result.exit, result.output, result.seconds, stopped=stopped
+        )
     problem = run.stopped or (f"exited with {run.exit}" if run.exit else "")
     problem = problem or " and ".join(f"its output {unmet}" for unmet in _unmet(check, run.output))
     detail = f"`{check.target}`: {problem}\n{digest(run.output)}".strip() if problem else ""

@@ -17,7 +17,7 @@ from hornet_pipeline.checks.verdict import Standard, run_checks
 from hornet_pipeline.events import Progress, Reporter
 from hornet_pipeline.source.text import Unstorable, join_lines, parse_python, stored, syntax_error
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import Ran, Worker
+from hornet_pipeline.workers.client import CommandResult, Worker
 
 # A mutant may loop. Each of its commands gets this many seconds, plus a multiple of the slowest one's time.
 GRACE, SLOWDOWN = 2, 4
@@ -72,7 +72,7 @@ class TracingBench(Bench):
         input: str = "",
         env: dict[str, str] | None = None,
         timeout: int | None = None,
-    ) -> Ran:
+    ) -> CommandResult:
         trace = {"HORNET_TRACE": self._watched} if tree == self._tree else {}
         ran = super().run(tree, line, input, (env or {}) | trace, timeout)
         self.slowest = max(self.slowest, ran.seconds)

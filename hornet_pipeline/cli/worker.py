@@ -6,9 +6,10 @@ from typing import Any, NoReturn
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.workers import add, create, lifecycle, registry, status
+from hornet_pipeline.workers import add, lifecycle, registry, status
 from hornet_pipeline.workers.config import ACCELERATORS, PROVIDERS, WorkerConfig
 from hornet_pipeline.workers.status import Status
+from hornet_pipeline.workers.vm import create
 
 PORT = click.IntRange(1, 65535)
 POSITIVE = click.IntRange(min=1)
@@ -39,8 +40,8 @@ def worker() -> None:
 def create_worker(terminal: Terminal, image: str, vm_parent: str | None, **options: Any) -> None:
     """Make a VM worker, start it, and wait until it is ready."""
     parent = terminal.path(vm_parent) if vm_parent else None
-    order = create.Order(image=terminal.path(image), vm_parent=parent, **options)
-    _made(terminal, order.name, create.create(order, terminal.report))
+    request = create.VmRequest(image=terminal.path(image), vm_parent=parent, **options)
+    _made(terminal, request.name, create.create(request, terminal.report))
 
 
 @worker.command("add")

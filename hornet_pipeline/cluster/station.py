@@ -18,7 +18,7 @@ from hornet_pipeline.errors import BadInput, HornetError
 from hornet_pipeline.events import Event, Note
 from hornet_pipeline.manifest.settings import Choices, api_key, from_config, with_environment
 from hornet_pipeline.model.connect import open_model
-from hornet_pipeline.model.embedded import Host
+from hornet_pipeline.model.embedded.server import ServerHost
 from hornet_pipeline.model.exchange import Model, PromptTooLong, Request
 from hornet_pipeline.workers import toolchain
 from hornet_pipeline.workers.local import Pipe
@@ -34,8 +34,8 @@ class _Dismissed(Exception):
 
 
 @cache
-def _host(slots: int) -> Host:
-    return Host(slots, IDLE_SECONDS)
+def _host(slots: int) -> ServerHost:
+    return ServerHost(slots, IDLE_SECONDS)
 
 
 def serve(seat: str) -> None:

@@ -106,16 +106,18 @@ class Session:
             command = Command(
                 line, max(SETUP_TIMEOUT, self.limits.check_timeout), setup=True, network=network
             )
-            ran = worker.run(
+            result = worker.run(
                 self.snapshot, command, fingerprint(self.goal.setup[:number], lists, self.goal.python)
             )
-            if not ran.succeeded:
+            if not result.succeeded:
                 hint = (
                     ""
                     if network or worker.site.dedicated
                     else " If it needs the network, pass --setup-network."
                 )
-                raise Failed(f"setup failed (exit {ran.exit}): {line}\n{digest(ran.output)}\nMend it.{hint}")
+                raise Failed(
+                    f"setup failed (exit {result.exit}): {line}\n{digest(result.output)}\nMend it.{hint}"
+                )
         self._is_set_up = True
         return worker
 

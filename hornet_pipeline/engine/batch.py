@@ -28,7 +28,7 @@ from hornet_pipeline.errors import (
 from hornet_pipeline.events import About, Event, StepStarted, Tally, Token
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.memo import Memo
-from hornet_pipeline.model.embedded import Host
+from hornet_pipeline.model.embedded.server import ServerHost
 
 Summary = dict[str, Any]
 _WORST_FIRST = (4, 5, 1, 3, 0)
@@ -59,7 +59,7 @@ class _Ended:
 
 def build_all(order: Order, goals: Sequence[Goal], jobs: int, cluster: Cluster | None) -> Outcome:
     prepare_for_threads()
-    host = Host(min(jobs, len(goals)))
+    host = ServerHost(min(jobs, len(goals)))
     batch = _Batch(replace(order, shared=Shared(Memo(), host)), goals, jobs, cluster)
     try:
         batch.run()

@@ -8,7 +8,7 @@ from hornet_pipeline.memo import Memo
 
 if TYPE_CHECKING:
     from hornet_pipeline.cluster.seat import Seat
-    from hornet_pipeline.model.embedded import Host
+    from hornet_pipeline.model.embedded.server import ServerHost
 
 
 T = TypeVar("T")
@@ -20,7 +20,7 @@ class Shared:
 
     memo: Memo | None = None
     """With one, goals share snapshots and baselines, and hand their folders on the worker on."""
-    host: "Host | None" = None
+    host: "ServerHost | None" = None
     seat: "Seat | None" = None
     """This goal's place on a cluster."""
 

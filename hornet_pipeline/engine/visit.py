@@ -123,13 +123,13 @@ class _Visit:
         return "Every command succeeded."
 
     def python(self) -> str:
-        ran = self.bench.run(self.session.snapshot, _WHICH_PYTHON)
-        if not ran.succeeded:
+        result = self.bench.run(self.session.snapshot, _WHICH_PYTHON)
+        if not result.succeeded:
             raise Failed(
-                f"The project's interpreter does not start: {digest(ran.output, 300)}\n"
+                f"The project's interpreter does not start: {digest(result.output, 300)}\n"
                 "Make its environment again, or name another with `python:` in the manifest."
             )
-        return ran.output.strip()
+        return result.output.strip()
 
     def suite(self) -> str:
         goal, snapshot = self.goal, self.session.snapshot

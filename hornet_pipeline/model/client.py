@@ -9,12 +9,12 @@ from dataclasses import replace
 from hornet_pipeline.errors import BadInput, Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model import dialects, servers, tokens
+from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.dialects import Feature
 from hornet_pipeline.model.exchange import PromptTooLong, Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
-from hornet_pipeline.model.link import Link
-from hornet_pipeline.model.listening import first_wait, listen
 from hornet_pipeline.model.servers import Kind, Served, Server
+from hornet_pipeline.model.streaming import first_wait, read_stream
 
 RETRY_DELAYS = (0.2, 0.5, 1.0)
 _LOADING_DELAY = 0.5
@@ -29,8 +29,8 @@ _REMEDIES = {
 
 
 class Client:
-    def __init__(self, link: Link, wanted_window: int, report: Reporter) -> None:
-        self._link = link
+    def __init__(self, connection: HttpConnection, wanted_window: int, report: Reporter) -> None:
+        self._connection = connection
         self._wanted_window = wanted_window
         self._report = report
         self._server: Server | None = None
@@ -53,19 +53,20 @@ class Client:
             except Fault as fault:
                 if self._adapt(fault, request, without):
                     continue
-                said = f"The model server at {self._link.address.shown} {self._link.quotable(fault.message)}"
+                address = self._connection.address.shown
+                said = f"The model server at {address} {self._connection.quotable(fault.message)}"
                 if fault.cause is Cause.LOADING:
                     if loading_since is None:
                         loading_since = time.monotonic()
                         self._report(Note("The model server is loading its model. Waiting."))
-                    if time.monotonic() - loading_since < self._link.timeout:
+                    if time.monotonic() - loading_since < self._connection.timeout:
                         time.sleep(_LOADING_DELAY)
                         self._forget()
                         continue
                 elif fault.cause is Cause.TRANSIENT and (delay := next(delays, None)) is not None:
                     if delay == RETRY_DELAYS[0]:
                         self._report(Note(f"{said.rstrip('.')}. Trying again."))
-                    time.sleep(max(delay, min(fault.retry_after, self._link.timeout)))
+                    time.sleep(max(delay, min(fault.retry_after, self._connection.timeout)))
                     continue
                 raise Paused(f"{said.rstrip('.')}. {_REMEDIES.get(fault.cause, '')}".strip()) from None
             # A refused schema says nothing about the next one.
@@ -73,7 +74,7 @@ class Client:
             return reply
 
     def close(self) -> None:
-        self._link.close()
+        self._connection.close()
 
     def _ask(self, request: Request, enough: Callable[[str], bool] | None, without: set[Feature]) -> Reply:
         server, model = self._locate(request.model)
@@ -84,10 +85,12 @@ class Client:
         if model.window and tokens.at_least(request.prompt) > model.window:
             raise PromptTooLong(model.window)
         url, body = dialects.chat(server, model, request, without)
-        with closing(self._link.stream(url, body, first_wait(self._link.timeout, request))) as events:
-            reply = listen(events, request, enough, model, self._link.timeout, self._report)
+        with closing(
+            self._connection.stream(url, body, first_wait(self._connection.timeout, request))
+        ) as events:
+            reply = read_stream(events, request, enough, model, self._connection.timeout, self._report)
         if not model.loaded and server.kind in (Kind.LM_STUDIO, Kind.LLAMA_SERVER):
-            model = self._look_again(request.model) or model
+            model = self._examine_again(request.model) or model
         if _overflowed(server.kind, model.window, request.prompt, reply):
             raise PromptTooLong(model.window)
         written = reply.reasoning + reply.text + "".join(c.name + c.arguments for c in reply.tool_calls)
@@ -111,8 +114,12 @@ class Client:
             raise PromptTooLong(self._models[name].window) from None
         if fault.cause is Cause.MODEL and self._models[name].name not in server.models:
             raise server.wrong_name(name) from None
-        if fault.cause is Cause.PATH and server.url != self._link.address.bases[-1] and not server.served:
-            self._server = replace(server, url=self._link.address.bases[-1])
+        if (
+            fault.cause is Cause.PATH
+            and server.url != self._connection.address.bases[-1]
+            and not server.served
+        ):
+            self._server = replace(server, url=self._connection.address.bases[-1])
             return True
         suspects = {
             Cause.SYSTEM_ROLE: [Feature.SYSTEM_ROLE],
@@ -126,9 +133,9 @@ class Client:
 
     def _locate(self, name: str | None) -> tuple[Server, Served]:
         if self._server is None:
-            self._server = servers.identify(self._link)
+            self._server = servers.identify(self._connection)
         if name not in self._models:
-            model = servers.examine(self._link, self._server, self._server.choose(name))
+            model = servers.examine(self._connection, self._server, self._server.choose(name))
             if self._server.kind is Kind.OLLAMA:
                 # Another size would reload the model, so a larger one in force is kept.
                 window = max(self._wanted_window, model.window or 0)
@@ -136,11 +143,13 @@ class Client:
             self._models[name] = model
         return self._server, self._models[name]
 
-    def _look_again(self, name: str | None) -> Served | None:
+    def _examine_again(self, name: str | None) -> Served | None:
         """A model that the first request loaded has a window only now."""
         with suppress(Fault, BadInput):
-            server = servers.identify(self._link)
-            self._models[name] = servers.examine(self._link, server, server.choose(self._models[name].name))
+            server = servers.identify(self._connection)
+            self._models[name] = servers.examine(
+                self._connection, server, server.choose(self._models[name].name)
+            )
             return self._models[name]
         return None
 

@@ -2,9 +2,9 @@
 
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.model.client import Client
-from hornet_pipeline.model.embedded import Embedded, Host
+from hornet_pipeline.model.connection import HttpConnection
+from hornet_pipeline.model.embedded.server import Embedded, ServerHost
 from hornet_pipeline.model.exchange import Model
-from hornet_pipeline.model.link import Link
 from hornet_pipeline.model.tokens import window_for
 
 
@@ -16,7 +16,7 @@ def open_model(
     prompt_chars: int,
     max_tokens: int,
     report: Reporter,
-    host: Host | None = None,
+    host: ServerHost | None = None,
 ) -> Model:
     """Contacts and starts nothing until the model is first used. A malformed address is BadInput.
 
@@ -25,4 +25,4 @@ def open_model(
     wanted = window_for(prompt_chars, max_tokens)
     if base_url is None:
         return Embedded(wanted, report, host)
-    return Client(Link(base_url, api_key, timeout), wanted, report)
+    return Client(HttpConnection(base_url, api_key, timeout), wanted, report)

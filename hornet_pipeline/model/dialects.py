@@ -5,8 +5,8 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from hornet_pipeline.model.exchange import Request
+from hornet_pipeline.model.json_fields import Json
 from hornet_pipeline.model.servers import Kind, Served, Server
-from hornet_pipeline.model.shapes import Json
 from hornet_pipeline.model.tokens import at_most
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from hornet_pipeline.model.shapes import Json, at, text_at
+from hornet_pipeline.model.json_fields import Json, at, text_at
 
 
 class Cause(Enum):

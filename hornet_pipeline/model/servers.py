@@ -9,9 +9,9 @@ from pathlib import PureWindowsPath
 from urllib.parse import quote
 
 from hornet_pipeline.errors import BadInput
+from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.faults import Fault
-from hornet_pipeline.model.link import Link
-from hornet_pipeline.model.shapes import Json, at, count_at, rows_at, text_at
+from hornet_pipeline.model.json_fields import Json, at, count_at, rows_at, text_at
 
 USUAL_PORTS = (1234, 11434, 8080, 9931, 8000)
 
@@ -77,9 +77,9 @@ def discover(ports: Iterable[int]) -> list[Server]:
     """The model servers on these loopback ports. Sends only GET requests, and no key."""
     found = []
     for port in ports:
-        with closing(Link(f"http://127.0.0.1:{port}/v1", None, timeout=2)) as link:
+        with closing(HttpConnection(f"http://127.0.0.1:{port}/v1", None, timeout=2)) as connection:
             try:
-                server = identify(link)
+                server = identify(connection)
             except Fault:
                 continue
         if server.served or server.kind is not Kind.OTHER:
@@ -87,9 +87,9 @@ def discover(ports: Iterable[int]) -> list[Server]:
     return found
 
 
-def identify(link: Link) -> Server:
-    page = cache(link.look)
-    bases = link.address.bases
+def identify(connection: HttpConnection) -> Server:
+    page = cache(connection.get_json)
+    bases = connection.address.bases
     server = Server(
         Kind.OTHER, next((url for url in bases if rows_at(page(f"{url}/models"), "data")), bases[0])
     )
@@ -103,15 +103,15 @@ def identify(link: Link) -> Server:
     return replace(server, served=listed)
 
 
-def examine(link: Link, server: Server, model: Served) -> Served:
+def examine(connection: HttpConnection, server: Server, model: Served) -> Served:
     """Adds what only a question about this one model reveals."""
     if server.kind is Kind.OLLAMA:
-        shown = link.look(f"{server.root}/api/show", {"model": model.name})
+        shown = connection.get_json(f"{server.root}/api/show", {"model": model.name})
         architecture = text_at(shown, "model_info", "general.architecture")
         trained = count_at(shown, "model_info", f"{architecture}.context_length")
         return replace(model, trained=trained or None, tagless=_tagless(text_at(shown, "template")))
     if server.kind is Kind.LLAMA_SERVER and model.loaded and not model.window:
-        props = link.look(f"{server.root}/props?model={quote(model.name, safe='')}")
+        props = connection.get_json(f"{server.root}/props?model={quote(model.name, safe='')}")
         return _with_props(model, props)
     return model
 

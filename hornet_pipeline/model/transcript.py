@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass, field
 from typing import Literal
 
+from hornet_pipeline.model.event_stream import DONE
 from hornet_pipeline.model.exchange import ToolCall
-from hornet_pipeline.model.framing import DONE
-from hornet_pipeline.model.shapes import Json, at, count_at, parsed, rows_at, text_at
+from hornet_pipeline.model.json_fields import Json, at, count_at, parsed, rows_at, text_at
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _BROKEN_OFF = ("abort", "error", "content_filter", "unload")

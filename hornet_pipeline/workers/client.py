@@ -38,7 +38,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     exit: int
     stopped: Literal["time", "output"] | None
     output: str
@@ -73,7 +73,7 @@ class _Wanted:
 @dataclass(frozen=True)
 class _Receipt:
     state: Literal["done", "started", "unknown"]
-    result: Ran | None = None
+    result: CommandResult | None = None
 
 
 def program() -> dict[str, str]:
@@ -100,7 +100,7 @@ class Worker:
         self._setups: list[str] = []
         self._checked = False
 
-    def run(self, tree: Tree, command: Command, label: str) -> Ran:
+    def run(self, tree: Tree, command: Command, label: str) -> CommandResult:
         """Runs once for a label: asked again, even by a later process, it returns the worker's receipt."""
         once = command.setup or self.site.network
         self.check()  # an earlier operation in doubt stops all later ones

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from hornet_pipeline.errors import NeedsInspection, Paused
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.workers import config, provider, registry, status
+from hornet_pipeline.workers import config, registry, status
 from hornet_pipeline.workers.config import LOOPBACK, WorkerConfig
 from hornet_pipeline.workers.status import Status
+from hornet_pipeline.workers.vm import provider
 
 POLL_SECONDS = 1.0
 NOTE_SECONDS = 20.0

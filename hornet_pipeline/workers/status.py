@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hornet_pipeline.errors import NeedsInspection, Paused
-from hornet_pipeline.workers import provider, ssh
+from hornet_pipeline.workers import ssh
 from hornet_pipeline.workers.config import Vm, WorkerConfig
+from hornet_pipeline.workers.vm import provider
 
 State = Literal[
     "ready",

@@ -14,9 +14,9 @@ import pytest
 
 from hornet_pipeline.errors import BadInput, Paused
 from hornet_pipeline.events import Note, Token, silent
-from hornet_pipeline.model.embedded import Embedded, Host
+from hornet_pipeline.model.embedded.hub import local_model
+from hornet_pipeline.model.embedded.server import Embedded, ServerHost
 from hornet_pipeline.model.exchange import PromptTooLong, Request
-from hornet_pipeline.model.hub import local_model
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -73,7 +73,7 @@ def test_goals_share_one_server_which_batches_their_requests(gguf):
         with closing(Embedded(512, events.append, host)) as model:
             return model.complete(Request("", "Count to 50: " + "1 2 " * 70, str(gguf), 8, 0, 0), meet)
 
-    with closing(Host(2)) as host, ThreadPoolExecutor(2) as pool:
+    with closing(ServerHost(2)) as host, ThreadPoolExecutor(2) as pool:
         assert [reply.input_tokens > 256 for reply in pool.map(ask, [host, host])] == [True, True]
         child = host._child
         key = {"Authorization": f"Bearer {child.key}"}
@@ -97,8 +97,8 @@ def test_a_file_that_is_no_model_is_named(connect, gguf, tmp_path):
 def test_the_server_dies_with_a_killed_parent(gguf):
     program = """
 import pathlib, sys
-from hornet_pipeline.model.embedded import Child
-child = Child(pathlib.Path(sys.argv[1]), 256, lambda event: None)
+from hornet_pipeline.model.embedded.server import ServerProcess
+child = ServerProcess(pathlib.Path(sys.argv[1]), 256, lambda event: None)
 print(child.process.pid, flush=True)
 input()
 """

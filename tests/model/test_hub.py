@@ -15,13 +15,13 @@ from safetensors.numpy import save
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import silent
-from hornet_pipeline.model.header import trained_window
-from hornet_pipeline.model.hub import FALLBACK, STARTER, choose, local_model
+from hornet_pipeline.model.embedded.header import trained_window
+from hornet_pipeline.model.embedded.hub import FALLBACK, STARTER, choose, local_model
 
 PROGRAM = """
 import json, sys
 from hornet_pipeline.errors import HornetError
-from hornet_pipeline.model.hub import local_model
+from hornet_pipeline.model.embedded.hub import local_model
 events = []
 try:
     result = {"path": str(local_model(sys.argv[1] or None, lambda event: events.append(vars(event))))}

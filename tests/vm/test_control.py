@@ -9,9 +9,10 @@ import pytest
 
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import silent
-from hornet_pipeline.workers import keys, qmp, qmp_tls, seed
+from hornet_pipeline.workers import keys
 from hornet_pipeline.workers.config import Vm
-from hornet_pipeline.workers.qemu import Qemu
+from hornet_pipeline.workers.vm import qmp, qmp_tls, seed
+from hornet_pipeline.workers.vm.qemu import Qemu
 from support.sshd import free_port
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import Note
-from hornet_pipeline.workers import qemu
 from hornet_pipeline.workers.config import Vm
+from hornet_pipeline.workers.vm import qemu
 
 
 def machine(folder, accel="tcg", network=False):

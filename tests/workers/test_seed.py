@@ -1,8 +1,9 @@
 import yaml
 
 from hornet_pipeline.rendering import shipped
-from hornet_pipeline.workers import keys, seed
+from hornet_pipeline.workers import keys
 from hornet_pipeline.workers.config import Vm
+from hornet_pipeline.workers.vm import seed
 from support.vboxmanage import read_seed
 
 

@@ -16,10 +16,10 @@ from hornet_pipeline.manifest.goal import Limits
 from hornet_pipeline.manifest.settings import api_key
 from hornet_pipeline.model import servers
 from hornet_pipeline.model.client import Client
-from hornet_pipeline.model.embedded import Child, Embedded
+from hornet_pipeline.model.connection import HttpConnection
+from hornet_pipeline.model.embedded.hub import local_model
+from hornet_pipeline.model.embedded.server import Embedded, ServerProcess
 from hornet_pipeline.model.exchange import Request
-from hornet_pipeline.model.hub import local_model
-from hornet_pipeline.model.link import Link
 from hornet_pipeline.model.tokens import window_for
 
 WINDOW = window_for(Limits().context_chars, Limits().max_tokens)
@@ -33,9 +33,9 @@ def race(options, results_file, stack):
     url, key, name = options.base_url, api_key(), options.model
     if not url:
         window = Embedded(WINDOW, silent).window(name)
-        child = stack.enter_context(closing(Child(local_model(name, silent), window, silent)))
+        child = stack.enter_context(closing(ServerProcess(local_model(name, silent), window, silent)))
         url, key, name = child.address, child.key, None
-    link = Link(url, key, options.cap + 600)
+    link = HttpConnection(url, key, options.cap + 600)
     client = stack.enter_context(closing(Client(link, WINDOW, silent)))
     server = servers.identify(link)
     setting = {"model": server.choose(name).name, "cap": options.cap}

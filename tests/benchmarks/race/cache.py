@@ -8,7 +8,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from hornet_pipeline.model.hub import cache_dir
+from hornet_pipeline.model.embedded.hub import cache_dir
 
 FOLDER = cache_dir().parent.with_name("hornet-race")
 PACKAGES = {"aider": "aider-chat==0.86.*", "mini": "mini-swe-agent==2.4.*", "project": "pytest"}

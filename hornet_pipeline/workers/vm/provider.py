@@ -6,8 +6,8 @@ from typing import Protocol
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.workers.config import WorkerConfig
-from hornet_pipeline.workers.qemu import Qemu
-from hornet_pipeline.workers.virtualbox import VirtualBox
+from hornet_pipeline.workers.vm.qemu import Qemu
+from hornet_pipeline.workers.vm.virtualbox import VirtualBox
 
 
 class Provider(Protocol):

@@ -11,8 +11,9 @@ from pathlib import Path
 from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, Failed, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Progress, Reporter, StepStarted
-from hornet_pipeline.workers import config, keys, lifecycle, provider, registry, seed
+from hornet_pipeline.workers import config, keys, lifecycle, registry
 from hornet_pipeline.workers.config import LOOPBACK, Vm, WorkerConfig
+from hornet_pipeline.workers.vm import provider, seed
 
 SEED_IGNORED = (
     "The guest did not take the host key from its seed disc, so it was sent nothing. "
@@ -21,7 +22,7 @@ SEED_IGNORED = (
 
 
 @dataclass(frozen=True)
-class Order:
+class VmRequest:
     name: str
     image: Path
     image_sha256: str
@@ -36,24 +37,24 @@ class Order:
     timeout: float
 
 
-def create(order: Order, report: Reporter) -> Path:
+def create(request: VmRequest, report: Reporter) -> Path:
     """Returns the config file of a worker that is ready. On any failure there is no worker."""
-    registry.refuse_taken(order.name)
-    if order.provider != "qemu" and order.accel != "auto":
+    registry.refuse_taken(request.name)
+    if request.provider != "qemu" and request.accel != "auto":
         raise BadInput("--accel is for QEMU. Leave it out with --provider virtualbox.")
-    _verify(order.image, order.image_sha256, report)
+    _verify(request.image, request.image_sha256, report)
     client_key, host_key = keys.generate(), keys.generate()
-    worker = _config(order, host_key)
-    provider.of(worker).check(order.image)
-    with registry.locked(order.name) as folder:
-        registry.refuse_taken(order.name)
+    worker = _config(request, host_key)
+    provider.of(worker).check(request.image)
+    with registry.locked(request.name) as folder:
+        registry.refuse_taken(request.name)
         lifecycle.discard(folder)
-        _refuse_busy(order.port)
+        _refuse_busy(request.port)
         try:
             registry.make_private(folder)
             durable.write(folder / registry.UNFINISHED, config.encode(worker))
             durable.write(worker.key, client_key.private.encode(), mode=0o600)
-            _make(order, worker, host_key, client_key.public, report)
+            _make(request, worker, host_key, client_key.public, report)
             durable.move(folder / registry.UNFINISHED, folder / registry.CONFIG)
         except BaseException:
             try:
@@ -83,28 +84,28 @@ def _verify(image: Path, expected: str, report: Reporter) -> None:
         )
 
 
-def _config(order: Order, host_key: keys.KeyPair) -> WorkerConfig:
-    folder = registry.folder(order.name)
-    title = f"hornet-{order.name}-{secrets.token_hex(4)}"
+def _config(request: VmRequest, host_key: keys.KeyPair) -> WorkerConfig:
+    folder = registry.folder(request.name)
+    title = f"hornet-{request.name}-{secrets.token_hex(4)}"
     return WorkerConfig(
-        name=order.name,
+        name=request.name,
         host=LOOPBACK,
-        port=order.port,
+        port=request.port,
         user=seed.ACCOUNT,
         key=folder / "client_key",
         host_key_type=host_key.type,
         host_key_fingerprint=host_key.fingerprint,
         command=seed.COMMAND,
         dedicated=True,
-        network=order.network or order.provider == "virtualbox",
+        network=request.network or request.provider == "virtualbox",
         vm=Vm(
-            provider=order.provider,
+            provider=request.provider,
             title=title,
-            folder=(order.vm_parent or folder) / title,
-            cpus=order.cpus,
-            memory_mib=order.memory_mib,
-            disk_gib=order.disk_gib,
-            accel=order.accel,
+            folder=(request.vm_parent or folder) / title,
+            cpus=request.cpus,
+            memory_mib=request.memory_mib,
+            disk_gib=request.disk_gib,
+            accel=request.accel,
         ),
     )
 
@@ -123,22 +124,22 @@ def _refuse_busy(port: int) -> None:
 
 
 def _make(
-    order: Order, worker: WorkerConfig, host_key: keys.KeyPair, client_key: str, report: Reporter
+    request: VmRequest, worker: WorkerConfig, host_key: keys.KeyPair, client_key: str, report: Reporter
 ) -> None:
     assert worker.vm
     report(StepStarted("make the VM"))
     registry.make_private(worker.vm.folder)
     seed.write(worker.vm, host_key, client_key)
-    provider.of(worker).make(order.image)
+    provider.of(worker).make(request.image)
     if worker.network:
         report(Note("Code in this guest can reach your network and the internet."))
     report(StepStarted("first boot"))
     lifecycle.boot(worker, report)
-    found = lifecycle.wait(worker, order.timeout, report)
+    found = lifecycle.wait(worker, request.timeout, report)
     if not found.ready:
         detail = SEED_IGNORED if found.state == "wrong_key" else found.detail
-        message = f'Worker "{order.name}" was not made ({found.state}). {detail}'
+        message = f'Worker "{request.name}" was not made ({found.state}). {detail}'
         with suppress(FileNotFoundError):
-            kept = shutil.copyfile(worker.vm.console_log, registry.home() / f"{order.name}.console.log")
+            kept = shutil.copyfile(worker.vm.console_log, registry.home() / f"{request.name}.console.log")
             message += f" The console log is {kept}"
         raise (NeedsInspection if found.state == "wrong_key" else Failed)(message)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from hornet_pipeline.errors import BadInput, Paused
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.model.download import Refused, Repository
+from hornet_pipeline.model.embedded.download import HubRefusal, Repository
 
 STARTER = "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:qwen2.5-coder-1.5b-instruct-q4_k_m.gguf"
 FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -45,7 +45,7 @@ def _named(name: str, report: Reporter) -> Path:
         raise BadInput(f"The model file {name} does not exist. {_FORMS}")
     try:
         return _recall(name) or _fetch(name, report)
-    except Refused as refusal:
+    except HubRefusal as refusal:
         raise BadInput(f"{refusal} Check the name; a private or gated model needs HF_TOKEN.") from None
 
 
@@ -57,11 +57,11 @@ def _starter(report: Reporter) -> Path:
         return path
     try:
         return _fetch(STARTER, report)
-    except Refused as refusal:
+    except HubRefusal as refusal:
         report(Note(f"{refusal} Using {FALLBACK} instead."))
     try:
         return _fetch(FALLBACK, report)
-    except Refused as refusal:
+    except HubRefusal as refusal:
         raise Paused(f"{refusal} {_FORMS}") from None
 
 
@@ -123,7 +123,7 @@ def choose(repository: str, files: list[str], wanted: str) -> list[str]:
 
 
 def _converted(repository: Repository, files: list[str], report: Reporter) -> Path:
-    from hornet_pipeline.model.convert import convert
+    from hornet_pipeline.model.embedded.convert import convert
 
     target = cache_dir() / f"{repository.name.replace('/', '--')}.gguf"
     if not target.is_file():

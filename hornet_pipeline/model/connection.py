@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.model.address import Address
+from hornet_pipeline.model.event_stream import events
 from hornet_pipeline.model.faults import Cause, Fault, refusal
-from hornet_pipeline.model.framing import events
-from hornet_pipeline.model.shapes import Json, parsed
+from hornet_pipeline.model.json_fields import Json, parsed
 
 if TYPE_CHECKING:
     import httpx
@@ -23,7 +23,7 @@ _TICK_SECONDS = 0.1
 _FOR_EVER = 1_000_000  # Sockets reject timeouts not far beyond this.
 
 
-class Link:
+class HttpConnection:
     def __init__(self, base_url: str, api_key: str | None, timeout: float) -> None:
         """`timeout` is how long the server may stay silent, and may be infinite."""
         self.timeout = timeout
@@ -33,7 +33,7 @@ class Link:
             raise BadInput("HORNET_API_KEY holds a character that no key has. Copy the key again.")
         self._http: httpx.Client | None = None
 
-    def look(self, url: str, body: Json | None = None) -> Json | None:
+    def get_json(self, url: str, body: Json | None = None) -> Json | None:
         """A page about the server, or None if it has no such page."""
         import httpx
 

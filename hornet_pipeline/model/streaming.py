@@ -8,8 +8,8 @@ from hornet_pipeline.events import Reporter, Token
 from hornet_pipeline.model import reasoning
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
+from hornet_pipeline.model.json_fields import Json, parsed
 from hornet_pipeline.model.servers import Served
-from hornet_pipeline.model.shapes import Json, parsed
 from hornet_pipeline.model.tokens import SMALLEST_WINDOW, at_most, estimate
 from hornet_pipeline.model.transcript import Transcript
 
@@ -25,7 +25,7 @@ def first_wait(timeout: float, request: Request) -> float:
     return timeout + estimate(request.prompt) / 10
 
 
-def listen(
+def read_stream(
     events: Iterable[Json],
     request: Request,
     enough: Callable[[str], bool] | None,
@@ -39,61 +39,63 @@ def listen(
     last event may yet show that the prompt was cut. While either is possible, this reads on.
     """
     fits = at_most(request.prompt) <= (model.window or SMALLEST_WINDOW)
-    heard = Transcript(opening=request.opening)
+    transcript = Transcript(opening=request.opening)
     pieces, size = 0, -len(request.opening)
     sufficient: tuple[str, str] | None = None
     started = last = time.monotonic()
     wait = first_wait(timeout, request)
     try:
         for event in events:
-            finished = heard.finish
-            if added := heard.take(event):
+            finished = transcript.finish
+            if added := transcript.take(event):
                 report(Token(_whole(added)))
                 pieces, size = pieces + 1, size + len(added)
                 last, wait = time.monotonic(), timeout
-            if heard.finish and not finished:
+            if transcript.finish and not finished:
                 last, wait = time.monotonic(), _USAGE_SECONDS
-            if added and enough and not heard.finish:
-                thought, answer = reasoning.split(heard.content)
+            if added and enough and not transcript.finish:
+                thought, answer = reasoning.split(transcript.content)
                 if sufficient is None or sufficient[0] != thought:
                     sufficient = (thought, answer) if answer and enough(answer) else None
-                final = model.tagless or thought or heard.reasoning
-                if sufficient and final and (fits or heard.input_tokens):
+                final = model.tagless or thought or transcript.reasoning
+                if sufficient and final and (fits or transcript.input_tokens):
                     break
             if (
                 pieces > request.max_tokens * _PIECES_PER_TOKEN
                 or size > request.max_tokens * _CHARS_PER_TOKEN
             ):
-                heard.finish = heard.finish or "length"
+                transcript.finish = transcript.finish or "length"
                 break
             if time.monotonic() - last > wait:
                 raise Fault(Cause.SILENCE, f"sent no token for {wait:.0f} seconds")
     except Fault as fault:
-        if not (heard.finish and fault.cause in (Cause.SILENCE, Cause.TRANSIENT)):
+        if not (transcript.finish and fault.cause in (Cause.SILENCE, Cause.TRANSIENT)):
             raise
-    return _reply(heard, request, sufficient, time.monotonic() - started)
+    return _reply(transcript, request, sufficient, time.monotonic() - started)
 
 
-def _reply(heard: Transcript, request: Request, sufficient: tuple[str, str] | None, seconds: float) -> Reply:
-    thought, answer = reasoning.split(heard.content)
-    finish: Literal["stop", "length", "cut", "enough"] = heard.finish or "cut"
+def _reply(
+    transcript: Transcript, request: Request, sufficient: tuple[str, str] | None, seconds: float
+) -> Reply:
+    thought, answer = reasoning.split(transcript.content)
+    finish: Literal["stop", "length", "cut", "enough"] = transcript.finish or "cut"
     if (
         sufficient
         and sufficient[0] == thought
         and (finish, answer.strip()) != ("stop", sufficient[1].strip())
     ):
         answer, finish = sufficient[1], "enough"
-    thought = heard.reasoning + thought
-    if finish == "stop" and not answer.strip() and not heard.tool_calls:
+    thought = transcript.reasoning + thought
+    if finish == "stop" and not answer.strip() and not transcript.tool_calls:
         thought, answer = _misfiled(thought, request) or (thought, answer)
     return Reply(
         _whole(answer),
         finish,
         _whole(thought),
-        heard.tool_calls,
-        heard.model,
-        heard.input_tokens,
-        heard.output_tokens,
+        transcript.tool_calls,
+        transcript.model,
+        transcript.input_tokens,
+        transcript.output_tokens,
         seconds,
     )
 

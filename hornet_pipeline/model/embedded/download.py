@@ -16,7 +16,7 @@ _WORTH_A_BAR = 5_000_000
 _DISK_ERRORS = (errno.ENOSPC, errno.EACCES, errno.EROFS)
 
 
-class Refused(Exception):
+class HubRefusal(Exception):
     """The hub answered, and will not give this model. Trying again would not help."""
 
 
@@ -48,14 +48,14 @@ class Repository:
         try:
             yield
         except HFValidationError:
-            raise Refused(f"The model hub allows no such name as {self.name}.") from None
+            raise HubRefusal(f"The model hub allows no such name as {self.name}.") from None
         except Exception as error:  # Its HTTP library, and so the errors' types, vary with its version.
             if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
                 raise
             for link in (error, error.__cause__):
                 status = getattr(getattr(link, "response", None), "status_code", None)
                 if status in (401, 403, 404, 410, 451):
-                    raise Refused(f"The model hub refused {self.name} ({status}).") from None
+                    raise HubRefusal(f"The model hub refused {self.name} ({status}).") from None
             reason = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
             raise Paused(
                 f"{self.name} could not be downloaded: {reason}. "

@@ -12,9 +12,9 @@ from typing import Any
 
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.workers import qmp
 from hornet_pipeline.workers.config import LOOPBACK, Vm
-from hornet_pipeline.workers.hosttools import find_tool, run_tool
+from hornet_pipeline.workers.vm import qmp
+from hornet_pipeline.workers.vm.hosttools import find_tool, run_tool
 
 DISK = "disk.qcow2"
 HARDWARE = {"darwin": "hvf", "win32": "whpx"}

@@ -16,9 +16,9 @@ from pathlib import Path
 from hornet_pipeline.errors import Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.client import Client
+from hornet_pipeline.model.connection import HttpConnection
+from hornet_pipeline.model.embedded.header import chat_template, trained_window
 from hornet_pipeline.model.exchange import Reply, Request
-from hornet_pipeline.model.header import chat_template, trained_window
-from hornet_pipeline.model.link import Link
 from hornet_pipeline.rendering import shipped
 
 MOST_SLOTS = 4
@@ -26,10 +26,10 @@ MOST_SLOTS = 4
 
 
 class Embedded:
-    def __init__(self, wanted_window: int, report: Reporter, host: "Host | None" = None) -> None:
+    def __init__(self, wanted_window: int, report: Reporter, host: "ServerHost | None" = None) -> None:
         """A `host` that is given is shared, and is its owner's to close."""
         self._wanted_window, self._report = wanted_window, report
-        self._host, self._is_own = host or Host(), host is None
+        self._host, self._is_own = host or ServerHost(), host is None
 
     def window(self, name: str | None) -> int:
         trained = self._host.model(name, self._report)[1]
@@ -39,34 +39,36 @@ class Embedded:
         path, window = self._host.model(request.model, self._report)[0], self.window(request.model)
         with (
             self._host.serving(path, window, self._report) as child,
-            closing(Client(Link(child.address, child.key, math.inf), window, self._report)) as client,
+            closing(
+                Client(HttpConnection(child.address, child.key, math.inf), window, self._report)
+            ) as client,
         ):
             try:
                 return client.complete(replace(request, model=None), enough)
             except Paused:
                 if child.process.poll() is None:
                     raise
-                raise child.obituary() from None
+                raise child.exit_error() from None
 
     def close(self) -> None:
         if self._is_own:
             self._host.close()
 
 
-class Host:
+class ServerHost:
     """One server at a time, for any number of threads. A request for another model waits until it is idle."""
 
     def __init__(self, slots: int = 1, idle_seconds: float | None = None) -> None:
         self._slots, self._idle_seconds = min(slots, MOST_SLOTS), idle_seconds
         self._models: dict[str | None, tuple[Path, int | None]] = {}
         self._fetching, self._turn = threading.Lock(), threading.Condition()
-        self._child: Child | None = None
+        self._child: ServerProcess | None = None
         self._requests = 0
         self._idle: threading.Timer | None = None
 
     def model(self, name: str | None, report: Reporter) -> tuple[Path, int | None]:
         """Its file, and the window that it was trained for."""
-        from hornet_pipeline.model.hub import local_model
+        from hornet_pipeline.model.embedded.hub import local_model
 
         with self._fetching:
             if name not in self._models:
@@ -77,7 +79,7 @@ class Host:
             return self._models[name]
 
     @contextmanager
-    def serving(self, path: Path, window: int, report: Reporter) -> Iterator["Child"]:
+    def serving(self, path: Path, window: int, report: Reporter) -> Iterator["ServerProcess"]:
         def suits() -> bool:
             child = self._child
             return bool(
@@ -88,7 +90,7 @@ class Host:
             self._turn.wait_for(lambda: not self._requests or suits())
             if not (self._child and suits()):
                 self.close()
-                self._child = Child(path, window, report, self._slots)
+                self._child = ServerProcess(path, window, report, self._slots)
             child, self._requests = self._child, self._requests + 1
         try:
             yield child
@@ -121,7 +123,7 @@ def _template(path: Path) -> str:
     return ""
 
 
-class Child:
+class ServerProcess:
     """One server process for one model file, ready for requests."""
 
     def __init__(self, path: Path, window: int, report: Reporter, slots: int = 1) -> None:
@@ -156,10 +158,10 @@ class Child:
                 self.process.stdin.write(json.dumps(settings).encode() + b"\n")
             self.address = self.process.stdout.readline().decode().strip()
             if not self.address:
-                raise self.obituary()
+                raise self.exit_error()
             self.close = stack.pop_all().close
 
-    def obituary(self) -> Paused:
+    def exit_error(self) -> Paused:
         code = self.process.wait()
         self._log.seek(0)
         lines = self._log.read().decode(errors="replace").strip().splitlines()

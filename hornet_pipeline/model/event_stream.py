@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from hornet_pipeline.model.faults import Cause, Fault, raise_if_error, refusal
-from hornet_pipeline.model.shapes import Json, parsed
+from hornet_pipeline.model.json_fields import Json, parsed
 
 DONE: Json = {"done": True}
 """Stands for `data: [DONE]`."""

@@ -22,7 +22,7 @@ PATIENCE = 20.0
 def prepare(folder: Path) -> list[str]:
     """The options with which a QEMU started in `folder` offers the channel."""
     if OVER_TLS:
-        from hornet_pipeline.workers import qmp_tls
+        from hornet_pipeline.workers.vm import qmp_tls
 
         return qmp_tls.prepare(folder)
     return ["-qmp", f"unix:{SOCKET},server=on,wait=off"]
@@ -52,7 +52,7 @@ def execute(folder: Path, command: str) -> bool:
 @contextmanager
 def _connection(folder: Path) -> Iterator[socket.socket]:
     if OVER_TLS:
-        from hornet_pipeline.workers import qmp_tls
+        from hornet_pipeline.workers.vm import qmp_tls
 
         with qmp_tls.connect(folder, PATIENCE) as line:
             yield line

@@ -15,8 +15,8 @@ from safetensors import SafetensorError, safe_open
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Progress, Reporter
-from hornet_pipeline.model.download import Repository
-from hornet_pipeline.model.shapes import Json, at, rows_at
+from hornet_pipeline.model.embedded.download import Repository
+from hornet_pipeline.model.json_fields import Json, at, rows_at
 
 Precision = gguf.GGMLQuantizationType
 

@@ -1,0 +1,1 @@
+"""Workers that are virtual machines: making them, and the programs that run them."""
