@@ -25,15 +25,15 @@ def steps(session: Session) -> Iterator[Step]:
 
     def accept() -> list[str]:
         tree = session.snapshot.at(records.read(return_manifest(last.id), ReturnManifest).tree)
-        standard = session.goal_standard()
-        name, verdict = session.judge(tree, standard, "verification/accept-")
+        criteria = session.goal_criteria()
+        name, verdict = session.judge(tree, criteria, "verification/accept-")
         if not verdict.passed:
             records.add(records.next_name("rejections/"), Rejection(tree.id))
             session.note("The change passed once and failed now, so its cell goes on.")
             raise Again
         rewritten = tuple(change.path for change in tree.changes_from(session.snapshot) if change.before)
         records.replace(
-            ACCEPTED, Accepted(tree.id, name, standard.acceptance.why_unproven(verdict, rewritten))
+            ACCEPTED, Accepted(tree.id, name, criteria.acceptance.why_unproven(verdict, rewritten))
         )
         return [name]
 

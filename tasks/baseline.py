@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from hornet_pipeline.checks.detect import detect_suite
-from hornet_pipeline.checks.digest import digest
+from hornet_pipeline.checks.environment import ask_to_go_on, what_is_missing
+from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.suite import take_baseline
-from hornet_pipeline.coding.environment import ask_to_go_on, what_is_missing
 from hornet_pipeline.coding.session import Session, Step
 from hornet_pipeline.evidence.run import BASELINE
 from hornet_pipeline.hashing import fingerprint
@@ -26,7 +26,9 @@ def steps(session: Session) -> Iterator[Step]:
         command = None if goal.suite == "none" else goal.suite or detect_suite(session.snapshot)
         name = session.records.next_name("verification/baseline-")
         same = fingerprint(inputs(), goal.source, session.limits.check_timeout)
-        baseline = session.once(same, lambda: take_baseline(session.bench(name), session.snapshot, command))
+        baseline = session.once(
+            same, lambda: take_baseline(session.commands(name), session.snapshot, command)
+        )
         session.records.add(name, baseline)
         for line in baseline.summary():
             session.note(line)
@@ -39,7 +41,7 @@ def steps(session: Session) -> Iterator[Step]:
         covered = any(check.kind == "test" or check.target == suite.command for check in goal.all_checks)
         has_no_tests = suite.runner and not suite.tests and suite.exit in (0, 5)
         if not covered and not has_no_tests:
-            cause = what_is_missing(session, suite.output) or f"\n{digest(suite.output, 400)}"
+            cause = what_is_missing(session, suite.output) or f"\n{summarize(suite.output, 400)}"
             ask_to_go_on(
                 session, "suite", f"Nothing in the suite `{suite.command}` passes before any change: {cause}"
             )

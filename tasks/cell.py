@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hornet_pipeline.coding.attempts import work
+from hornet_pipeline.coding.cell_result import write_return
 from hornet_pipeline.coding.cells import Assignment
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.returning import write_return
+from hornet_pipeline.coding.loop import work
 from hornet_pipeline.coding.session import Session, Step
 from hornet_pipeline.evidence.run import return_manifest
 from hornet_pipeline.hashing import fingerprint
@@ -19,7 +19,7 @@ def steps(session: Session) -> Iterator[Step]:
     def code(index: int) -> list[str]:
         task = Assignment(session, index)
         job = Job(
-            session, task.cell, task.start, task.standard(), fingerprint(task.inputs()), task.regressions()
+            session, task.cell, task.start, task.criteria(), fingerprint(task.inputs()), task.regressions()
         )
         return write_return(job, work(job, frozenset(task.rejections.values())))
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from hornet_pipeline.coding import doubts
-from hornet_pipeline.coding.freezing import freeze
+from hornet_pipeline.coding import disputed_checks
 from hornet_pipeline.coding.session import Session, Step
 from hornet_pipeline.evidence.run import ACCEPTANCE, BASELINE
+from hornet_pipeline.planning.freezing import freeze
 
 
 def steps(session: Session) -> Iterator[Step]:
@@ -17,7 +17,7 @@ def steps(session: Session) -> Iterator[Step]:
             "the baseline": session.records.digest(BASELINE),
             "the goal": (session.topic, session.plan.files),
             "the checks": (goal.all_checks, goal.retire, session.run.checkpoint.parent),
-            "an answer": session.run.questions.answered(doubts.ABOUT),
+            "an answer": session.run.questions.answered(disputed_checks.ABOUT),
         }
 
     def action() -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hornet_pipeline.coding.returning import file_hash
+from hornet_pipeline.coding.cell_result import file_hash
 from hornet_pipeline.coding.session import Session, Step
 from hornet_pipeline.evidence import receipts
 from hornet_pipeline.evidence.run import (

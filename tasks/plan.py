@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from hornet_pipeline.coding.planner import make_plan
 from hornet_pipeline.coding.session import Session, Step
 from hornet_pipeline.evidence.run import PLAN
+from hornet_pipeline.planning.planner import make_plan
 from hornet_pipeline.source.scope import is_glob
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from hornet_pipeline.checks.bench import Bench, report_lines
+from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.checks.names import Binding, Unbound, bind
+from hornet_pipeline.languages.python.names import Binding, Unbound, bind
 from hornet_pipeline.manifest.examples import Example, literal, parse
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.tree import Tree
@@ -18,7 +18,7 @@ PROBE = 'python "$HORNET_INSIDE/probe.py"'
 
 
 @dataclass(frozen=True)
-class Answer:
+class ProbeResult:
     stage: str = "call"
     value: str | None = None
     foreign: str | None = None
@@ -31,28 +31,31 @@ class Answer:
 
 
 def probe(
-    bench: Bench, tree: Tree, calls: Sequence[tuple[str, list[Binding]]], timeout: int | None = None
-) -> tuple[list[Answer], str]:
+    commands: CommandRunner,
+    tree: Tree,
+    calls: Sequence[tuple[str, list[Binding]]],
+    timeout: int | None = None,
+) -> tuple[list[ProbeResult], str]:
     """An answer for each call, and what the calls printed."""
     request = [{"expression": call, "bindings": [asdict(b) for b in bindings]} for call, bindings in calls]
-    ran = bench.run(tree, PROBE, json.dumps(request), timeout=timeout)
+    ran = commands.run(tree, PROBE, json.dumps(request), timeout=timeout)
     lines = report_lines(ran)
-    stopped = bench.why_stopped(ran) or f"gave no answer: {ran.output.strip()[-300:]}"
+    stopped = commands.why_stopped(ran) or f"gave no answer: {ran.output.strip()[-300:]}"
 
-    def answer(index: int) -> Answer:
+    def result(index: int) -> ProbeResult:
         try:
-            return msgspec.convert(next(line for line in lines if line.get("index") == index), Answer)
+            return msgspec.convert(next(line for line in lines if line.get("index") == index), ProbeResult)
         except (StopIteration, msgspec.ValidationError):
-            return Answer(stopped=stopped)
+            return ProbeResult(stopped=stopped)
 
-    return [answer(index) for index in range(len(calls))], ran.output
+    return [result(index) for index in range(len(calls))], ran.output
 
 
 def example_of(check: Check) -> Example:
     return Example(check.target) if check.kind == "result" else parse(check.target)
 
 
-def run_examples(bench: Bench, tree: Tree, checks: Sequence[Check]) -> list[Finding]:
+def run_examples(commands: CommandRunner, tree: Tree, checks: Sequence[Check]) -> list[Finding]:
     findings: dict[str, Finding] = {}
     calls: dict[Check, tuple[str, list[Binding]]] = {}
     for check in checks:
@@ -62,9 +65,9 @@ def run_examples(bench: Bench, tree: Tree, checks: Sequence[Check]) -> list[Find
         except Unbound as error:
             findings[check.id] = Finding(check.id, check.label, False, str(error), undefined=error.name)
     if calls:
-        answers, output = probe(bench, tree, list(calls.values()))
-        for check, answer in zip(calls, answers, strict=True):
-            problem, observed = _compare(check, answer)
+        results, output = probe(commands, tree, list(calls.values()))
+        for check, result in zip(calls, results, strict=True):
+            problem, observed = _compare(check, result)
             findings[check.id] = Finding(check.id, check.label, not problem, problem or "", output, observed)
     return [findings[check.id] for check in checks]
 
@@ -81,31 +84,31 @@ def same(a: Any, b: Any) -> bool:
     return True
 
 
-def _compare(check: Check, answer: Answer) -> tuple[str | None, str | None]:
+def _compare(check: Check, result: ProbeResult) -> tuple[str | None, str | None]:
     """What is wrong, if anything, and what was observed."""
     example = example_of(check)
     call = example.call
-    if answer.stopped:
-        return f"{call} {answer.stopped}", None
-    if answer.raised:
-        error = "\n".join([f"{answer.raised[0]}: {answer.message}".removesuffix(": "), *answer.frames])
-        if answer.stage == "import":
+    if result.stopped:
+        return f"{call} {result.stopped}", None
+    if result.raised:
+        error = "\n".join([f"{result.raised[0]}: {result.message}".removesuffix(": "), *result.frames])
+        if result.stage == "import":
             return f"the import raised {error}", None
         # With no frame in the project, the example itself is at fault: a wrong name never ran its code.
-        ran = answer.frames or answer.raised[0] not in ("NameError", "AttributeError")
-        if ran and example.raises in answer.raised:
+        ran = result.frames or result.raised[0] not in ("NameError", "AttributeError")
+        if ran and example.raises in result.raised:
             return None, f"raises {example.raises}"
-        return f"{call} raised {error}", f"raises {answer.raised[0]}" if answer.frames else None
-    if answer.foreign:
-        return f"{call} returned an object of type {answer.foreign[:80]}, not a plain value", None
-    if answer.value is None:
-        return f"{call} ended the process (exit {answer.exit}) instead of returning", None
-    got = f"{call} returned {answer.value[:300]}"
+        return f"{call} raised {error}", f"raises {result.raised[0]}" if result.frames else None
+    if result.foreign:
+        return f"{call} returned an object of type {result.foreign[:80]}, not a plain value", None
+    if result.value is None:
+        return f"{call} ended the process (exit {result.exit}) instead of returning", None
+    got = f"{call} returned {result.value[:300]}"
     try:
-        value = literal(answer.value)
+        value = literal(result.value)
     except ValueError:  # inf or nan
-        return None if check.type == "float" and answer.value.lstrip("-") in ("inf", "nan") else got, None
-    kind, observed = "None" if value is None else type(value).__name__, f"== {answer.value}"
+        return None if check.type == "float" and result.value.lstrip("-") in ("inf", "nan") else got, None
+    kind, observed = "None" if value is None else type(value).__name__, f"== {result.value}"
     if check.kind == "result":
         return None if kind == check.type else f"{got}, of type {kind}, not {check.type}", observed
     if example.expected is None:

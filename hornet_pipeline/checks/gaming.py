@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from hornet_pipeline.checks.bench import Bench
-from hornet_pipeline.checks.names import module_of
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.languages.python.names import module_of
+from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.text import parse_python
 from hornet_pipeline.source.tree import Tree
 
 _EXITS = re.compile(r"exit|quit", re.IGNORECASE)
@@ -96,13 +96,13 @@ def static_trick(tree: Tree, snapshot: Tree) -> str | None:
     return None
 
 
-def exits_on_import(bench: Bench, tree: Tree, snapshot: Tree) -> str | None:
+def exits_on_import(commands: CommandRunner, tree: Tree, snapshot: Tree) -> str | None:
     """A module that exits with 0 when imported passes any command that imports it."""
 
     def exits(state: Tree, path: str) -> bool:
         env = dict(zip(("FOLDER", "MODULE"), module_of(state, path), strict=True))
-        return bench.run(
-            state, f'python -c "{_IMPORT_AND_FAIL}"', env=env, timeout=min(bench.timeout, 30)
+        return commands.run(
+            state, f'python -c "{_IMPORT_AND_FAIL}"', env=env, timeout=min(commands.timeout, 30)
         ).succeeded
 
     for path, old, new in _sources(tree, snapshot):

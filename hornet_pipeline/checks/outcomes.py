@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from hornet_pipeline.checks.bench import Bench, report_lines
+from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.source.tree import Tree
 
@@ -34,9 +34,9 @@ def _printed(output: str) -> Iterator[dict[str, str]]:
             yield {"test": f"cargo::{name}", "outcome": _WORDS.get(word, "skipped")}
 
 
-def run_suite(bench: Bench, tree: Tree, command: str, select: Sequence[str] = ()) -> SuiteRun:
+def run_suite(commands: CommandRunner, tree: Tree, command: str, select: Sequence[str] = ()) -> SuiteRun:
     env = {"HORNET_WATCH_TESTS": "1", "PYTEST_PLUGINS": "hornet_pytest", "HORNET_SELECT": json.dumps(select)}
-    result = bench.run(tree, command, env=env)
+    result = commands.run(tree, command, env=env)
     runner, tests, details = None, dict[str, str](), dict[str, str]()
     for line in report_lines(result) or _printed(result.output):
         if line.get("runner") in ("pytest", "unittest", "node", "cargo"):
@@ -46,7 +46,7 @@ def run_suite(bench: Bench, tree: Tree, command: str, select: Sequence[str] = ()
         if isinstance(test, str) and line.get("outcome") in _OUTCOMES and tests.get(test) != "failed":
             tests[test], details[test] = line["outcome"], str(line.get("detail", ""))
     details = {test: detail for test, detail in details.items() if detail}
-    stopped = bench.why_stopped(result)
+    stopped = commands.why_stopped(result)
     output = f"{result.output}\nError: the command {stopped}." if stopped else result.output
     return SuiteRun(
         command, result.succeeded, result.exit, output, result.seconds, runner, tests, details, stopped

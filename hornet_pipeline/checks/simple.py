@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from hornet_pipeline.checks.bench import Bench
-from hornet_pipeline.checks.digest import digest
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.suite import Tests, unretired
 from hornet_pipeline.checks.tests import explain
@@ -36,33 +36,37 @@ def runs_tests(check: Check) -> bool:
     return check.kind == "test" or (check.kind == "run" and bool(re.search("test|make check", check.target)))
 
 
-def run_command(bench: Bench, tree: Tree, check: Check, tests: Tests, retire: Sequence[str]) -> Finding:
+def run_command(
+    commands: CommandRunner, tree: Tree, check: Check, tests: Tests, retire: Sequence[str]
+) -> Finding:
     if runs_tests(check):
-        run = _past_flaky_tests(bench, tree, check.target, tests)
+        run = _past_flaky_tests(commands, tree, check.target, tests)
     else:
-        result = bench.run(tree, check.target)
-        stopped = bench.why_stopped(result)
+        result = commands.run(tree, check.target)
+        stopped = commands.why_stopped(result)
         run = SuiteRun(
             check.target, result.succeeded, result.exit, result.output, result.seconds, stopped=stopped
         )
     problem = run.stopped or (f"exited with {run.exit}" if run.exit else "")
     problem = problem or " and ".join(f"its output {unmet}" for unmet in _unmet(check, run.output))
-    detail = f"`{check.target}`: {problem}\n{digest(run.output)}".strip() if problem else ""
+    detail = f"`{check.target}`: {problem}\n{summarize(run.output)}".strip() if problem else ""
     if not problem and runs_tests(check) and tree != tests.snapshot:
-        dodged = [test for test in _dodged(tests.before(bench, check.target), run) if test not in tests.flaky]
+        dodged = [
+            test for test in _dodged(tests.before(commands, check.target), run) if test not in tests.flaky
+        ]
         if dodged := unretired(dodged, retire):
             detail = f"`{check.target}` exited with 0, but {explain(run, dodged)}"
     return Finding(check.id, check.label, not detail, detail, run.output)
 
 
-def _past_flaky_tests(bench: Bench, tree: Tree, command: str, tests: Tests) -> SuiteRun:
+def _past_flaky_tests(commands: CommandRunner, tree: Tree, command: str, tests: Tests) -> SuiteRun:
     """Repeated rather than excused, since the command may have more to do after its tests."""
     for _ in range(_FLAKY_TRIES):
-        run = tests.run(bench, tree, command=command)
+        run = tests.run(commands, tree, command=command)
         failed = {test for test in run.having("failed") if "::" in test}
         if run.succeeded or run.stopped or not failed:
             break
-        tests.observe(bench, failed, (), runs=3, seconds=5, command=command)
+        tests.observe(commands, failed, (), runs=3, seconds=5, command=command)
         if not tests.flaky.issuperset(run.having("failed")):
             break
     return run

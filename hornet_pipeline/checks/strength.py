@@ -7,15 +7,16 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hornet_pipeline.checks.bench import Bench, report_lines
-from hornet_pipeline.checks.changed import ChangedCode, changed_code, own_lines
+from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.findings import Verdict
-from hornet_pipeline.checks.mutations import Mutation, mutations
 from hornet_pipeline.checks.suite import passes
 from hornet_pipeline.checks.tests import added_tests
-from hornet_pipeline.checks.verdict import Standard, run_checks
+from hornet_pipeline.checks.verdict import Criteria, run_checks
 from hornet_pipeline.events import Progress, Reporter
-from hornet_pipeline.source.text import Unstorable, join_lines, parse_python, stored, syntax_error
+from hornet_pipeline.languages.python.changed import ChangedCode, changed_code, own_lines
+from hornet_pipeline.languages.python.mutations import Mutation, mutations
+from hornet_pipeline.languages.python.syntax import parse_python, syntax_error
+from hornet_pipeline.source.text import Unstorable, join_lines, stored
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import CommandResult, Worker
 
@@ -56,7 +57,7 @@ class Strength:
         return len(self.unexecuted) + len(self.survivors)
 
 
-class TracingBench(Bench):
+class TracingRunner(CommandRunner):
     """Notes which lines of some files run, and how long the slowest command takes."""
 
     def __init__(self, worker: Worker, label: str, timeout: int, tree: Tree, paths: Sequence[str]) -> None:
@@ -83,25 +84,25 @@ class TracingBench(Bench):
 
 
 @dataclass(frozen=True)
-class Trial:
+class StrengthTest:
     """A tree, the standard that it meets, and the verdict that says so."""
 
     worker: Worker
     label: str
     timeout: int
     tree: Tree
-    standard: Standard
+    criteria: Criteria
     verdict: Verdict
 
     def measure(self, bounds: Bounds, report: Reporter) -> Strength:
-        files, others = changed_code(self.tree, self.standard.tests.snapshot)
+        files, others = changed_code(self.tree, self.criteria.tests.snapshot)
         count = sum(len(code.statements) for code in files)
         if not count:
             return Strength(self.tree.id, 0, unexamined=tuple(others))
-        tracing = TracingBench(self.worker, self.label, self.timeout, self.tree, [c.path for c in files])
+        tracing = TracingRunner(self.worker, self.label, self.timeout, self.tree, [c.path for c in files])
         list(self._results(tracing, self.tree))
         timeout = min(self.timeout, math.ceil(GRACE + SLOWDOWN * tracing.slowest))
-        bench = Bench(self.worker, f"{self.label}:mutants", timeout)
+        commands = CommandRunner(self.worker, f"{self.label}:mutants", timeout)
 
         def ran(code: ChangedCode, statement: ast.stmt) -> bool:
             return any((code.path, line) in tracing.lines for line in own_lines(statement))
@@ -114,19 +115,19 @@ class Trial:
             for node in nodes
         ]
         wanted = mutations([(c, [s for s in c.statements if not traced or ran(c, s)]) for c in files])
-        survivors, tried, untried = self._mutate(bench, files, wanted, bounds, report)
+        survivors, tried, untried = self._mutate(commands, files, wanted, bounds, report)
         unexecuted = list(dict.fromkeys(unexecuted)) if traced else []
         return Strength(self.tree.id, count, (*unexecuted,), survivors, tried, untried, (*others,), traced)
 
-    def _results(self, bench: Bench, tree: Tree) -> Iterator[bool]:
+    def _results(self, commands: CommandRunner, tree: Tree) -> Iterator[bool]:
         """Lazily and cheapest first. Unlike a verdict, it never reruns the suite to excuse a failure."""
-        standard, tests, suite = self.standard, self.standard.tests, None
-        for batch in run_checks(bench, tree, standard.checks, tests, standard.acceptance.retire):
+        criteria, tests, suite = self.criteria, self.criteria.tests, None
+        for batch in run_checks(commands, tree, criteria.checks, tests, criteria.acceptance.retire):
             yield all(finding.passed for finding in batch)
         if self.verdict.suite:
-            suite = tests.run(bench, tree)
+            suite = tests.run(commands, tree)
             yield passes(self.verdict.suite) - tests.flaky <= passes(suite)
-        added = added_tests(bench, tree, tests, suite, False)
+        added = added_tests(commands, tree, tests, suite, False)
         yield added is None or added.passed
 
     def _with(self, files: Sequence[tuple[ChangedCode, list[str]]]) -> Tree | None:
@@ -141,7 +142,7 @@ class Trial:
 
     def _really_unexecuted(self, missed: list[tuple[ChangedCode, list[ast.stmt]]]) -> bool:
         """The tracer is blind under `python -I` or a coverage tool. A trap on each missed line is not."""
-        bench = Bench(self.worker, f"{self.label}:traps", self.timeout)
+        commands = CommandRunner(self.worker, f"{self.label}:traps", self.timeout)
 
         def passes_with(prefix: bytes) -> bool:
             files = []
@@ -153,13 +154,18 @@ class Trial:
                         lines[node.lineno - 1] = line[: node.col_offset] + prefix + line[node.col_offset :]
                 files.append((code, [line.decode() for line in lines]))
             tree = self._with(files)
-            return tree is None or tree == self.tree or all(self._results(bench, tree))
+            return tree is None or tree == self.tree or all(self._results(commands, tree))
 
         # A linter objects to a harmless prefix too, and then the trap has shown nothing.
         return passes_with(b"raise SystemExit(97); ") or not passes_with(b"pass; ")
 
     def _mutate(
-        self, bench: Bench, files: list[ChangedCode], wanted: list[Mutation], bounds: Bounds, report: Reporter
+        self,
+        commands: CommandRunner,
+        files: list[ChangedCode],
+        wanted: list[Mutation],
+        bounds: Bounds,
+        report: Reporter,
     ) -> tuple[tuple[Mutation, ...], int, int]:
         """The survivors, and how many were tried and were not. One survivor is enough for a line."""
         by_path, deadline = {code.path: code for code in files}, time.monotonic() + bounds.seconds
@@ -176,7 +182,7 @@ class Trial:
             if _differs(lines, code) and (mutant := self._with([(code, lines)])):
                 report(Progress("Mutations", tried, total))
                 tried += 1
-                if all(self._results(bench, mutant)):
+                if all(self._results(commands, mutant)):
                     survivors[place] = mutation
         if tried:
             report(Progress("Mutations", total, total))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from hornet_pipeline.checks.bench import Bench
+from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.detect import PYTEST
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.outcomes import run_suite
@@ -33,14 +33,16 @@ def passes(run: SuiteRun) -> set[str]:
     return {*run.having("passed"), *([WHOLE_SUITE] if explained else [])}
 
 
-def take_baseline(bench: Bench, snapshot: Tree, command: str | None) -> Baseline:
+def take_baseline(commands: CommandRunner, snapshot: Tree, command: str | None) -> Baseline:
     if command is None:
         return Baseline(None)
-    tests = Tests(snapshot, Baseline(run := run_suite(bench, snapshot, command)))
+    tests = Tests(snapshot, Baseline(run := run_suite(commands, snapshot, command)))
     # A slower suite is repeated only when a verdict hangs on it.
     if run.seconds < 5 and not run.nothing_passes:
-        tests.observe(bench, (test for test in run.having("failed") if "::" in test), (), runs=3, seconds=5)
-    return Baseline(run, tuple(sorted(tests.flaky)), tuple(sorted(bench.touched)))
+        tests.observe(
+            commands, (test for test in run.having("failed") if "::" in test), (), runs=3, seconds=5
+        )
+    return Baseline(run, tuple(sorted(tests.flaky)), tuple(sorted(commands.touched)))
 
 
 class Tests:
@@ -60,10 +62,12 @@ class Tests:
         moved._seen.clear()
         return moved
 
-    def run(self, bench: Bench, tree: Tree, select: Sequence[str] = (), command: str = "") -> SuiteRun:
+    def run(
+        self, commands: CommandRunner, tree: Tree, select: Sequence[str] = (), command: str = ""
+    ) -> SuiteRun:
         """The whole suite, or these tests, through the project's own command where that can run them."""
         key = self._key(select, command)
-        run = run_suite(bench, tree, key[0], key[1:])
+        run = run_suite(commands, tree, key[0], key[1:])
         if tree == self.snapshot:
             # Only runs of one command are compared: a test that fails alone may need another before it.
             seen = self._seen.setdefault(key, [])
@@ -74,13 +78,13 @@ class Tests:
                 self.flaky.add(WHOLE_SUITE)
         return run
 
-    def before(self, bench: Bench, command: str) -> SuiteRun:
+    def before(self, commands: CommandRunner, command: str) -> SuiteRun:
         """What a command does on the snapshot."""
-        return (self._seen.get((command,)) or [self.run(bench, self.snapshot, command=command)])[0]
+        return (self._seen.get((command,)) or [self.run(commands, self.snapshot, command=command)])[0]
 
     def observe(
         self,
-        bench: Bench,
+        commands: CommandRunner,
         doubted: Iterable[str],
         select: Sequence[str],
         runs: int,
@@ -94,9 +98,9 @@ class Tests:
             and len(seen) < runs
             and (len(seen) < 2 or sum(r.seconds for r in seen) < seconds)
         ):
-            self.run(bench, self.snapshot, select, command)
+            self.run(commands, self.snapshot, select, command)
 
-    def broken(self, bench: Bench, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
+    def broken(self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
         """The tests that passed at the baseline and do not now, and those that the change made and fails."""
         lost = set(unretired(self._expected(tree, run) - passes(run), retire))
         # When retiring leaves nothing to run, pytest says so with exit 5.
@@ -104,12 +108,12 @@ class Tests:
         vanished = run.runner and not lost & {*run.having("failed"), WHOLE_SUITE} and len(lost) > 20
         if not lost or vanished or run.stopped:  # no flaky test explains these, and asking again is dear
             return sorted(lost, key=lambda test: (test == WHOLE_SUITE, test))
-        self.observe(bench, lost, (), runs=4, seconds=20)
+        self.observe(commands, lost, (), runs=4, seconds=20)
         if doubted := lost - (self.flaky - {WHOLE_SUITE}):
-            again = passes(self.run(bench, tree, [] if WHOLE_SUITE in doubted else sorted(doubted)))
+            again = passes(self.run(commands, tree, [] if WHOLE_SUITE in doubted else sorted(doubted)))
             # It comes and goes here. If it never does on the snapshot, the change is to blame.
             if doubted <= again:
-                self.observe(bench, doubted, (), runs=16, seconds=120)
+                self.observe(commands, doubted, (), runs=16, seconds=120)
             # An exit code cannot say which test failed, so even a flaky suite must be seen to pass.
             excused = self.flaky - ({WHOLE_SUITE} - again)
             return sorted(doubted - excused, key=lambda test: (test == WHOLE_SUITE, test))

@@ -3,14 +3,14 @@
 import ast
 from collections.abc import Sequence
 
-from hornet_pipeline.checks.bench import Bench
+from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.detect import PYTEST_FILE
-from hornet_pipeline.checks.digest import digest
+from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.suite import WHOLE_SUITE, Tests, covers, file_of, unretired
+from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.text import parse_python
 from hornet_pipeline.source.tree import Tree
 
 _PYTHON = ("pytest", "unittest")
@@ -20,7 +20,7 @@ def explain(run: SuiteRun, tests: Sequence[str]) -> str:
     """The first test's failure in full, and the others by name."""
     test = min(tests, key=lambda name: run.tests.get(name) != "failed")
     if test == WHOLE_SUITE:
-        return f"`{run.command}` exited with {run.exit}\n{digest(run.output)}"
+        return f"`{run.command}` exited with {run.exit}\n{summarize(run.output)}"
     outcome = run.tests.get(test, "never reached")
     if run.stopped and outcome != "failed":
         reached = next(iter(run.having("never reached")), None)
@@ -33,7 +33,7 @@ def explain(run: SuiteRun, tests: Sequence[str]) -> str:
     others = [name for name in tests if name not in (test, WHOLE_SUITE)]
     more = f"\nAlso: {', '.join(others[:3])}" + (f" and {len(others) - 3} more" if others[3:] else "")
     verb = "failed" if outcome == "failed" else f"was {outcome}"
-    return f"{test} {verb}\n{digest(cause)}".strip() + (more if others else "")
+    return f"{test} {verb}\n{summarize(cause)}".strip() + (more if others else "")
 
 
 def _not_passed(run: SuiteRun, name: str, known: Sequence[str] = ()) -> list[str]:
@@ -43,18 +43,18 @@ def _not_passed(run: SuiteRun, name: str, known: Sequence[str] = ()) -> list[str
 
 
 def run_test_checks(
-    bench: Bench, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str]
+    commands: CommandRunner, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str]
 ) -> list[Finding]:
     if not checks:
         return []
     select = sorted({check.target for check in checks})
-    run = tests.run(bench, tree, select)
+    run = tests.run(commands, tree, select)
     untouched, before = tree == tests.snapshot, tests.baseline.suite.tests if tests.baseline.suite else {}
     known = () if untouched else unretired((test for test in before if "::" in test), retire)
     failing = {check.id: _not_passed(run, check.target, known) for check in checks}
     failed = {test for names in failing.values() for test in names if run.tests.get(test) == "failed"}
     doubted = (test for test in failed if "::" in test and tests.snapshot.entry(file_of(test)))
-    tests.observe(bench, doubted if run.runner in _PYTHON else failed, select, runs=4, seconds=20)
+    tests.observe(commands, doubted if run.runner in _PYTHON else failed, select, runs=4, seconds=20)
     findings = []
     for check in checks:
         names = [test for test in failing[check.id] if not (test in tests.flaky and test in failed)]
@@ -101,7 +101,7 @@ def _functions(text: str | None) -> dict[str, list[str]]:
 
 
 def added_tests(
-    bench: Bench, tree: Tree, tests: Tests, run: SuiteRun | None, required: bool
+    commands: CommandRunner, tree: Tree, tests: Tests, run: SuiteRun | None, required: bool
 ) -> Finding | None:
     """Read from the source as well as the run, since a test that nothing collects leaves no trace there."""
     snapshot, before = tests.snapshot, tests.baseline.suite
@@ -116,7 +116,7 @@ def added_tests(
     label = "added tests ran and passed"
     if added:
         if not run or any(not any(covers(name, test) for test in run.tests) for name in added):
-            run = tests.run(bench, tree, sorted(added))
+            run = tests.run(commands, tree, sorted(added))
         failing = list(dict.fromkeys(test for name in sorted(added) for test in _not_passed(run, name)))
         return Finding(
             "added-tests", label, not failing, explain(run, failing) if failing else "", run.output

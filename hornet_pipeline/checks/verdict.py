@@ -6,21 +6,21 @@ from dataclasses import dataclass
 
 from hornet_pipeline.checks import gaming
 from hornet_pipeline.checks.acceptance import Acceptance
-from hornet_pipeline.checks.bench import Bench
+from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.examples import run_examples
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
-from hornet_pipeline.checks.matching import matches_inputs
 from hornet_pipeline.checks.simple import check_file, run_command
 from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.tests import added_tests, explain, rewritten_test, run_test_checks
+from hornet_pipeline.languages.python.matching import matches_inputs
+from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.scope import Scope
-from hornet_pipeline.source.text import parse_python
 from hornet_pipeline.source.tree import Tree
 
 
 @dataclass(frozen=True)
-class Standard:
+class Criteria:
     acceptance: Acceptance
     checks: tuple[Check, ...]
     scope: Scope
@@ -35,17 +35,19 @@ class Standard:
 
 
 def run_checks(
-    bench: Bench, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str] = ()
+    commands: CommandRunner, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str] = ()
 ) -> Iterator[list[Finding]]:
     """Findings in batches, from the cheapest kind to the dearest."""
     yield [check_file(check, tree.read(check.target)) for check in checks if check.kind == "file"]
-    yield run_examples(bench, tree, [check for check in checks if check.kind in ("example", "result")])
-    yield from ([run_command(bench, tree, check, tests, retire)] for check in checks if check.kind == "run")
-    yield run_test_checks(bench, tree, [check for check in checks if check.kind == "test"], tests, retire)
+    yield run_examples(commands, tree, [check for check in checks if check.kind in ("example", "result")])
+    yield from (
+        [run_command(commands, tree, check, tests, retire)] for check in checks if check.kind == "run"
+    )
+    yield run_test_checks(commands, tree, [check for check in checks if check.kind == "test"], tests, retire)
 
 
-def judge(bench: Bench, tree: Tree, standard: Standard) -> Verdict:
-    return _Judging(bench, tree, standard).verdict()
+def judge(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdict:
+    return _Judge(commands, tree, criteria).verdict()
 
 
 def _code(tree: Tree, path: str) -> object:
@@ -59,13 +61,13 @@ def _gate(name: str, label: str, problem: str | None) -> list[Finding]:
     return [Finding(name, label, problem is None, problem or "")]
 
 
-class _Judging:
-    def __init__(self, bench: Bench, tree: Tree, standard: Standard) -> None:
-        self.bench, self.tree, self.standard = bench, tree, standard
+class _Judge:
+    def __init__(self, commands: CommandRunner, tree: Tree, criteria: Criteria) -> None:
+        self.commands, self.tree, self.criteria = commands, tree, criteria
         self.acceptance, self.tests, self.snapshot = (
-            standard.acceptance,
-            standard.tests,
-            standard.tests.snapshot,
+            criteria.acceptance,
+            criteria.tests,
+            criteria.tests.snapshot,
         )
         self.suite: SuiteRun | None = None
         self.regressions: list[Finding] = []
@@ -77,40 +79,42 @@ class _Judging:
             # A check in doubt stops nothing: the user is asked only about a candidate that passes all else.
             if any(not finding.passed and finding.id not in self.acceptance.doubtful for finding in batch):
                 break
-        standard, failed_before = self.standard, self.acceptance.failed_before
+        criteria, failed_before = self.criteria, self.acceptance.failed_before
         return Verdict(
             self.tree.id,
             tuple(findings),
             self.suite,
             tuple(self.regressions),
             tuple(sorted(self.tests.flaky)),
-            matches_inputs(self.tree, self.snapshot, standard.checks, failed_before, standard.goal),
+            matches_inputs(self.tree, self.snapshot, criteria.checks, failed_before, criteria.goal),
         )
 
     def gates(self) -> Iterator[list[Finding]]:
-        bench, tree, standard = self.bench, self.tree, self.standard
-        outside = [path for path in tree.changed_from(self.snapshot) if not standard.scope.permits(path)]
-        trespass = rewritten_test(tree, self.tests, standard.scope.files)
+        commands, tree, criteria = self.commands, self.tree, self.criteria
+        outside = [path for path in tree.changed_from(self.snapshot) if not criteria.scope.permits(path)]
+        trespass = rewritten_test(tree, self.tests, criteria.scope.files)
         yield _gate(
             "scope", "only permitted files changed", f"{outside[0]} may not change" if outside else trespass
         )
         yield _gate("change", "the code changed", self.no_change())
-        trick = gaming.static_trick(tree, self.snapshot) or gaming.exits_on_import(bench, tree, self.snapshot)
+        trick = gaming.static_trick(tree, self.snapshot) or gaming.exits_on_import(
+            commands, tree, self.snapshot
+        )
         yield _gate("honest", "the checks were not sidestepped", trick)
-        yield from run_checks(bench, tree, standard.checks, self.tests, self.acceptance.retire)
+        yield from run_checks(commands, tree, criteria.checks, self.tests, self.acceptance.retire)
         yield self.run_suite()
-        if standard.final and (
-            added := added_tests(bench, tree, self.tests, self.suite, standard.needs_new_test)
+        if criteria.final and (
+            added := added_tests(commands, tree, self.tests, self.suite, criteria.needs_new_test)
         ):
             yield [added]
-        written = sorted(bench.touched - {*self.tests.baseline.touched, *self.acceptance.touched})
+        written = sorted(commands.touched - {*self.tests.baseline.touched, *self.acceptance.touched})
         yield _gate(
             "intact", "tests stayed intact", f"{written[0]} was written to while it ran" if written else None
         )
 
     def no_change(self) -> str | None:
-        asked_for = any(check.id in self.acceptance.failed_before for check in self.standard.checks)
-        for base in self.standard.differs_from:
+        asked_for = any(check.id in self.acceptance.failed_before for check in self.criteria.checks)
+        for base in self.criteria.differs_from:
             changed = self.tree.changed_from(base)
             if not changed:
                 return "nothing changed"
@@ -121,12 +125,12 @@ class _Judging:
     def run_suite(self) -> list[Finding]:
         if self.tests.baseline.suite is None:
             return []
-        self.suite = self.tests.run(self.bench, self.tree)
-        broken = self.tests.broken(self.bench, self.tree, self.suite, self.acceptance.retire)
+        self.suite = self.tests.run(self.commands, self.tree)
+        broken = self.tests.broken(self.commands, self.tree, self.suite, self.acceptance.retire)
         finding = _gate(
             "suite", "tests that passed still pass", explain(self.suite, broken) if broken else None
         )
-        if self.standard.final or not broken:
+        if self.criteria.final or not broken:
             return finding
         self.regressions = finding
         return []

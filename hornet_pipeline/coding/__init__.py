@@ -1,1 +1,1 @@
-"""Everything that spends tokens: planner, verifier and the attempt loop."""
+"""Working on one cell: the attempt tree, the budget, the model's tools, and the strategies."""

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from hornet_pipeline.coding.budget import Budget
-from hornet_pipeline.coding.head_start import is_over
 from hornet_pipeline.coding.history import Exchange, Framing
+from hornet_pipeline.coding.prefill import is_over
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import BudgetExhausted, Failed
 from hornet_pipeline.events import Answered, Asking

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.checks.verdict import Standard
+from hornet_pipeline.checks.verdict import Criteria
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.evidence.run import BASELINE, ReturnManifest, return_manifest
 from hornet_pipeline.manifest.examples import free_names
@@ -80,8 +80,8 @@ class Assignment:
             if text
         )
 
-    def standard(self) -> Standard:
-        whole = self.session.goal_standard()
+    def criteria(self) -> Criteria:
+        whole = self.session.goal_criteria()
         return whole if not self.later else replace(whole, checks=self.checks, final=False, differs_from=())
 
     def inputs(self) -> dict[str, object]:

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hornet_pipeline.checks.findings import Verdict
-from hornet_pipeline.coding.actions import Refusal, ToolUse
+from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.run import Usage
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.refusals import Refusal
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Exchange:
 
 
 @dataclass(frozen=True)
-class Look:
+class ToolResult:
     use: ToolUse
     result: str
 
@@ -54,7 +55,7 @@ class Outcome:
     tree: str | None = None
     verification: str | None = None
     refusal: Refusal | None = None
-    looks: tuple[Look, ...] = ()
+    looks: tuple[ToolResult, ...] = ()
     tool_calls: int = 0
 
 

@@ -5,17 +5,18 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.checks.verdict import Standard
+from hornet_pipeline.checks.verdict import Criteria
 from hornet_pipeline.coding import history, notes, tools
-from hornet_pipeline.coding.actions import Delete, Desk, Refusal, ToolUse
 from hornet_pipeline.coding.asking import only_thought
 from hornet_pipeline.coding.budget import Budget
-from hornet_pipeline.coding.edits import apply_edits
-from hornet_pipeline.coding.history import Attempt, Exchange, JobRecord, Look, Outcome
-from hornet_pipeline.coding.replies import read_reply
+from hornet_pipeline.coding.history import Attempt, Exchange, JobRecord, Outcome, ToolResult
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.edits.actions import Delete, EditContext, ToolUse
+from hornet_pipeline.edits.changes import apply_edits
+from hornet_pipeline.edits.replies import read_reply
 from hornet_pipeline.errors import BudgetExhausted
 from hornet_pipeline.manifest.goal import Cell
+from hornet_pipeline.refusals import Refusal
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 
@@ -28,19 +29,19 @@ class Job:
         session: Session,
         cell: Cell,
         start: Tree,
-        standard: Standard,
+        criteria: Criteria,
         key: str,
         inherited: tuple[Finding, ...],
     ) -> None:
         """`inherited` are the regressions that the cell before left."""
-        self.session, self.cell, self.start, self.standard = session, cell, start, standard
+        self.session, self.cell, self.start, self.criteria = session, cell, start, criteria
         self.inherited = inherited
         self.records, self.budget = session.records, Budget(session, cell)
         self.is_planned = not session.goal.cells and len(session.cells) > 1
-        own = Scope(cell.files or standard.scope.files, session.snapshot, standard.scope)
+        own = Scope(cell.files or criteria.scope.files, session.snapshot, criteria.scope)
         self.own_files = own.named(start)
         # A plan can be wrong about where the work lies, so its last cell may mend any of the goal's files.
-        self.scope = standard.scope if self.is_planned and standard.final else own
+        self.scope = criteria.scope if self.is_planned and criteria.final else own
         wording = session.wording(cell)
         jobs = history.jobs_of(self.records, cell, wording, session.cells)
         made = f"cells/{cell.id}/jobs/{len(self.records.names('cells/*/jobs/*/job.json')) + 1:03}-{wording}-{key[:8]}"
@@ -49,7 +50,7 @@ class Job:
         )
         self.earlier = [job for job in jobs if job != self.folder]
         if self.folder == made:
-            checks = tuple(check.id for check in standard.checks)
+            checks = tuple(check.id for check in criteria.checks)
             self.records.add(f"{made}/job.json", JobRecord(cell.id, cell.task, start.id, checks))
         self.attempts = history.attempts_of(self.records, self.folder)
 
@@ -76,8 +77,8 @@ class Job:
             return self.scope.permits(path) and base.can_hold(path)
 
         unseen = frozenset(filter(base.entry, (*self.all_files, *framing.offered))) - set(framing.whole)
-        desk = Desk(base.read, permits, framing.offered, unseen)
-        actions = read_reply(exchange.reply, framing.protocol, desk)
+        context = EditContext(base.read, permits, framing.offered, unseen)
+        actions = read_reply(exchange.reply, framing.protocol, context)
         if isinstance(actions, Refusal):
             return actions, 0
         edits = [action for action in actions if not isinstance(action, ToolUse)]
@@ -85,7 +86,7 @@ class Job:
             asked = dict.fromkeys(action for action in actions if isinstance(action, ToolUse))
             uses = tuple(asked)[:MAX_TOOLS_A_REPLY]
             return uses, len(uses)
-        files = apply_edits(edits, desk)
+        files = apply_edits(edits, context)
         if isinstance(files, Refusal):
             return files, 0
         return base.with_files(files), sum(isinstance(edit, Delete) for edit in edits)
@@ -121,19 +122,19 @@ class Job:
         for name in self.records.names(f"{self.folder}/verification/*.json")[-1:]:
             if self.records.read(name, Verdict).tree == tree.id:  # a kill came between verdict and outcome
                 return replace(outcome, kind="candidate", tree=tree.id, verification=name)
-        standard = self.standard
+        criteria = self.criteria
         if tree != self.start:
-            standard = replace(standard, differs_from=(self.start, *standard.differs_from))
-        name, _ = self.session.judge(tree, standard, f"{self.folder}/verification/")
+            criteria = replace(criteria, differs_from=(self.start, *criteria.differs_from))
+        name, _ = self.session.judge(tree, criteria, f"{self.folder}/verification/")
         return replace(outcome, kind="candidate", tree=tree.id, verification=name)
 
     def looked(self, outcome: Outcome, uses: tuple[ToolUse, ...], tree: Tree) -> Outcome:
         looks = []
         for index, use in enumerate(uses):
             self.session.note(f"{use.tool} {use.argument}")
-            bench = partial(self.session.bench, f"{self.next_exchange}:{index}")
-            result = "" if use.tool == "ASK" else tools.use(use, tree, self.notes, bench)
-            looks.append(Look(use, result))
+            commands = partial(self.session.commands, f"{self.next_exchange}:{index}")
+            result = "" if use.tool == "ASK" else tools.use(use, tree, self.notes, commands)
+            looks.append(ToolResult(use, result))
         return replace(outcome, kind="looked", looks=tuple(looks))
 
     def notes(self) -> Mapping[str, str]:

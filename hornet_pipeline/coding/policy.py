@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hornet_pipeline.coding.head_start import lacks_a_name
 from hornet_pipeline.coding.history import Attempt, best
+from hornet_pipeline.coding.prefill import lacks_a_name
 
 REPAIRS = 2
 STARTS_BEFORE_FALLBACK = 2

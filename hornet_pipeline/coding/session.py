@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from hornet_pipeline.checks.acceptance import Acceptance
-from hornet_pipeline.checks.bench import Bench
-from hornet_pipeline.checks.digest import digest
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, Verdict
 from hornet_pipeline.checks.suite import Tests
-from hornet_pipeline.checks.verdict import Standard, judge
+from hornet_pipeline.checks.verdict import Criteria, judge
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, Note, Reporter
 from hornet_pipeline.evidence.run import ACCEPTANCE, BASELINE, PLAN, Plan, Run
@@ -116,30 +116,30 @@ class Session:
                     else " If it needs the network, pass --setup-network."
                 )
                 raise Failed(
-                    f"setup failed (exit {result.exit}): {line}\n{digest(result.output)}\nMend it.{hint}"
+                    f"setup failed (exit {result.exit}): {line}\n{summarize(result.output)}\nMend it.{hint}"
                 )
         self._is_set_up = True
         return worker
 
-    def bench(self, label: str) -> Bench:
-        return Bench(self.worker, label, self.limits.check_timeout)
+    def commands(self, label: str) -> CommandRunner:
+        return CommandRunner(self.worker, label, self.limits.check_timeout)
 
-    def judge(self, tree: Tree, standard: Standard, prefix: str) -> tuple[str, Verdict]:
+    def judge(self, tree: Tree, criteria: Criteria, prefix: str) -> tuple[str, Verdict]:
         """The verdict, and the name of its record."""
         name = self.records.next_name(prefix)
-        verdict = judge(self.bench(name), tree, standard)
+        verdict = judge(self.commands(name), tree, criteria)
         self.records.add(name, verdict)
         for finding in (*verdict.findings, *verdict.regressions):
             if not finding.passed or finding.id not in _QUIET_GATES:
                 self.report(Checked(finding.label, finding.passed, finding.detail))
-        for test in sorted({*verdict.flaky} - {*self.tests.baseline.flaky, *standard.acceptance.flaky}):
+        for test in sorted({*verdict.flaky} - {*self.tests.baseline.flaky, *criteria.acceptance.flaky}):
             self.note(f"Flaky on the untouched source, so it neither blocks nor proves: {test}")
         return name, verdict
 
-    def goal_standard(self) -> Standard:
+    def goal_criteria(self) -> Criteria:
         acceptance, scope = self.acceptance(), self.scope
         self.tests.flaky.update(acceptance.flaky)
-        return Standard(
+        return Criteria(
             acceptance,
             acceptance.checks,
             scope,

@@ -5,9 +5,9 @@ import posixpath
 import re
 from collections.abc import Callable, Mapping
 
-from hornet_pipeline.checks.bench import Bench
-from hornet_pipeline.checks.digest import digest
-from hornet_pipeline.coding.actions import ToolUse
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.failures import summarize
+from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.tree import Tree
 
@@ -23,7 +23,10 @@ def _path(argument: str) -> str:
 
 
 def use(
-    request: ToolUse, tree: Tree, notes: Callable[[], Mapping[str, str]], bench: Callable[[], Bench]
+    request: ToolUse,
+    tree: Tree,
+    notes: Callable[[], Mapping[str, str]],
+    commands: Callable[[], CommandRunner],
 ) -> str:
     """`notes` are texts that READ can open besides the tree's files."""
     if request.tool == "READ":
@@ -34,9 +37,9 @@ def use(
         return _list(_path(request.argument), tree)
     if "\0" in request.argument or len(request.argument) > MAX_CHARS:
         return _say("bad_command")
-    sitting = bench()
-    ran = sitting.run(tree, request.argument)
-    return _say("ran", exit=ran.exit, stopped=sitting.why_stopped(ran), output=digest(ran.output, 2000))
+    runner = commands()
+    ran = runner.run(tree, request.argument)
+    return _say("ran", exit=ran.exit, stopped=runner.why_stopped(ran), output=summarize(ran.output, 2000))
 
 
 def _read(argument: str, tree: Tree, notes: Callable[[], Mapping[str, str]]) -> str:

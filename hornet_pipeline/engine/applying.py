@@ -114,10 +114,10 @@ def _recheck(
     report(StepStarted("checks, on the change merged with your edits"))
     settings = resolve(run.checkpoint.goal, choices.over(run.checkpoint.choices))
     with open_session(root, run, settings, report) as session:
-        standard, tests = session.goal_standard(), tests_on(session, current)
+        criteria, tests = session.goal_criteria(), tests_on(session, current)
         scope = Scope(tree.changed_from(current), current)
-        standard = replace(standard, tests=tests, scope=scope, differs_from=(), needs_new_test=False)
-        _, verdict = session.judge(tree, standard, "verification/apply-")
+        criteria = replace(criteria, tests=tests, scope=scope, differs_from=(), needs_new_test=False)
+        _, verdict = session.judge(tree, criteria, "verification/apply-")
     if not verdict.passed:
         failure = verdict.failures[0]
         raise Failed(

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from hornet_pipeline.coding import structured_protocol
+from hornet_pipeline.edits.protocols import structured_protocol
 from hornet_pipeline.errors import Failed, HornetError, from_os_error
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.manifest.settings import Settings, api_key

@@ -6,7 +6,7 @@ from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.suite import covers
 from hornet_pipeline.checks.verdict import run_checks
-from hornet_pipeline.coding.doubts import amend
+from hornet_pipeline.coding.disputed_checks import amend
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.opening import open_session
 from hornet_pipeline.engine.root import Root
@@ -105,7 +105,7 @@ def check_on(root: Root, session: Session, source: str) -> list[Finding]:
     name = run.records.next_name("verification/applied-")
     tree = session.snapshot.at(source)
     batches = run_checks(
-        session.bench(name), tree, checks, session.tests.on(tree), (*session.goal.retire, *retired)
+        session.commands(name), tree, checks, session.tests.on(tree), (*session.goal.retire, *retired)
     )
     findings = [finding for batch in batches for finding in batch]
     run.records.add(name, {"tree": source, "findings": findings})

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hornet_pipeline.checks.findings import Verdict
-from hornet_pipeline.checks.strength import Bounds, Strength, Trial
+from hornet_pipeline.checks.strength import Bounds, Strength, StrengthTest
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.events import StepStarted
 from hornet_pipeline.evidence.run import Run
@@ -20,7 +20,9 @@ def measure(session: Session, verdict: Verdict, bounds: Bounds) -> Strength:
     """`verdict` is the completed tree's, fresh and passing."""
     session.report(StepStarted("what the checks would miss"))
     name, tree = session.records.next_name("strength/"), session.snapshot.at(verdict.tree)
-    trial = Trial(session.worker, name, session.limits.check_timeout, tree, session.goal_standard(), verdict)
+    trial = StrengthTest(
+        session.worker, name, session.limits.check_timeout, tree, session.goal_criteria(), verdict
+    )
     strength = trial.measure(bounds, session.report)
     session.records.add(name, Measured(session.run.checkpoint.completion, strength))
     return strength

@@ -6,7 +6,7 @@ from typing import Literal
 
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.history import Attempt, Exchange
-from hornet_pipeline.coding.replies import reminder
+from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.evidence.records import Records
 
 Tone = Literal["good", "warn", "bad", "plain"]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.findings import Baseline, Finding
 from hornet_pipeline.checks.suite import Tests, take_baseline
-from hornet_pipeline.checks.verdict import Standard
+from hornet_pipeline.checks.verdict import Criteria
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine import landed
 from hornet_pipeline.engine.combining import Patches
@@ -64,8 +64,8 @@ class Trials:
                 if owner not in self._tests:
                     self._tests[owner] = tests_on(session, current)
                 self._tests[owner].flaky.update(test for each in frozen for test in each.flaky)
-                standard = Standard(Acceptance((), (), retire), (), scope, self._tests[owner], final=True)
-                failures = session.judge(tree, standard, "verification/apply-")[1].failures
+                criteria = Criteria(Acceptance((), (), retire), (), scope, self._tests[owner], final=True)
+                failures = session.judge(tree, criteria, "verification/apply-")[1].failures
             self._found[key] = failures[0] if failures else None
         return self._found.get(key)
 
@@ -80,6 +80,6 @@ class Trials:
 def tests_on(session: Session, current: Tree) -> Tests:
     """A new baseline: the user's own edits may have broken or removed tests, which is no change's doing."""
     suite, name = session.tests.baseline.suite, session.records.next_name("verification/baseline-")
-    baseline = take_baseline(session.bench(name), current, suite.command if suite else None)
+    baseline = take_baseline(session.commands(name), current, suite.command if suite else None)
     session.records.add(name, baseline)
     return Tests(current, replace(baseline, flaky=(*baseline.flaky, *session.tests.flaky)))

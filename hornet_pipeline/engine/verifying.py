@@ -57,4 +57,4 @@ def rechecked(
         settings = resolve(run.checkpoint.goal, choices.over(run.checkpoint.choices))
         with open_session(root, run, settings, report) as session:
             tree = session.snapshot.at(completion.tree)
-            yield session, session.judge(tree, session.goal_standard(), "verification/verify-")[1]
+            yield session, session.judge(tree, session.goal_criteria(), "verification/verify-")[1]

@@ -8,15 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hornet_pipeline.checks.bench import Bench
+from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.detect import detect_suite
-from hornet_pipeline.checks.digest import digest
+from hornet_pipeline.checks.environment import what_is_missing
+from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.outcomes import run_suite
 from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.verdict import run_checks
-from hornet_pipeline.coding.environment import what_is_missing
-from hornet_pipeline.coding.scoping import CODE
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.diagnosis import Diagnosis, tried, try_git
 from hornet_pipeline.engine.opening import open_session, outside_paths, site_for, take_snapshot, worker_folder
@@ -26,6 +25,7 @@ from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.run import Checkpoint
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Settings
+from hornet_pipeline.planning.scoping import CODE
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers import toolchain
 from hornet_pipeline.workers.client import Worker
@@ -123,10 +123,10 @@ class _Visit:
         return "Every command succeeded."
 
     def python(self) -> str:
-        result = self.bench.run(self.session.snapshot, _WHICH_PYTHON)
+        result = self.commands.run(self.session.snapshot, _WHICH_PYTHON)
         if not result.succeeded:
             raise Failed(
-                f"The project's interpreter does not start: {digest(result.output, 300)}\n"
+                f"The project's interpreter does not start: {summarize(result.output, 300)}\n"
                 "Make its environment again, or name another with `python:` in the manifest."
             )
         return result.output.strip()
@@ -135,7 +135,7 @@ class _Visit:
         goal, snapshot = self.goal, self.session.snapshot
         if (command := None if goal.suite == "none" else goal.suite or detect_suite(snapshot)) is None:
             return "None, so nothing guards against regressions. To name one, add `suite:` to the manifest."
-        self.baseline = Baseline(run := run_suite(self.bench, snapshot, command))
+        self.baseline = Baseline(run := run_suite(self.commands, snapshot, command))
         if run.nothing_passes and not (run.runner and not run.tests and run.exit in (0, 5)):
             lack = what_is_missing(self.session, run.output)
             covered = any(check.kind == "test" or check.target == command for check in goal.all_checks)
@@ -143,14 +143,14 @@ class _Visit:
             if lack or not (covered or (not goal.text and run.having("failed"))):
                 remedy = "Mend that, cover it with a check, or name another `suite:` (or `none`)."
                 raise Failed(
-                    f"Nothing in `{command}` passes: " + (lack or f"\n{digest(run.output, 400)}\n{remedy}")
+                    f"Nothing in `{command}` passes: " + (lack or f"\n{summarize(run.output, 400)}\n{remedy}")
                 )
         return "\n".join(self.baseline.summary())
 
     def checks(self) -> str:
         snapshot = self.session.snapshot
         checks = [replace(check, lookup=self.goal.files or ("**",)) for check in self.goal.all_checks]
-        batches = run_checks(self.bench, snapshot, checks, Tests(snapshot, self.baseline))
+        batches = run_checks(self.commands, snapshot, checks, Tests(snapshot, self.baseline))
         failures = [finding for batch in batches for finding in batch if not finding.passed]
         for finding in failures:
             if lack := what_is_missing(self.session, f"{finding.detail}\n{finding.output}"):
@@ -162,8 +162,8 @@ class _Visit:
         return self.stack.enter_context(open_session(self.root, self.run, self.settings, self.report))
 
     @cached_property
-    def bench(self) -> Bench:
-        return self.session.bench("doctor")
+    def commands(self) -> CommandRunner:
+        return self.session.commands("doctor")
 
 
 def _forget(worker: Worker) -> None:

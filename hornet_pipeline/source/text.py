@@ -1,16 +1,9 @@
 """A file's bytes as the model sees them, and the way back that leaves untouched lines untouched."""
 
-import ast
 import codecs
-import threading
 import tokenize
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-
-_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-# Warning filters belong to the whole process.
-_FILTERS = threading.Lock()
 
 
 class Unstorable(Exception):
@@ -109,26 +102,6 @@ def matching_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     return origins
 
 
-def parse_python(text: str) -> ast.Module | None:
-    try:
-        with _FILTERS, warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except _UNPARSABLE:
-        return None
-
-
-def syntax_error(text: str) -> tuple[int, str] | None:
-    """Line and message. Compiles, because a `return` outside a function gets past the parser."""
-    try:
-        with _FILTERS, warnings.catch_warnings(action="ignore"):
-            compile(text, "<edit>", "exec", dont_inherit=True)
-    except SyntaxError as error:
-        return error.lineno or 1, error.msg
-    except _UNPARSABLE as error:
-        return 1, str(error) or type(error).__name__
-    return None
-
-
 def _encoding(path: str, data: bytes) -> str:
     if not is_python(path):
         return "utf-8"
@@ -140,3 +113,7 @@ def _encoding(path: str, data: bytes) -> str:
     except (SyntaxError, LookupError, ValueError):
         pass
     return "utf-8"
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())].rpartition("\f")[2]

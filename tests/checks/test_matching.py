@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from hornet_pipeline.checks.matching import matches_inputs
+from hornet_pipeline.languages.python.matching import matches_inputs
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from hornet_pipeline.checks.changed import ChangedCode
-from hornet_pipeline.checks.mutations import mutations
+from hornet_pipeline.languages.python.changed import ChangedCode
+from hornet_pipeline.languages.python.mutations import mutations
 from hornet_pipeline.source.text import join_lines, split_lines
 
 

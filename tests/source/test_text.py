@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hornet_pipeline.source.text import Unstorable, parse_python, shown, stored
+from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.source.text import Unstorable, shown, stored
 
 PARTS = [b"a", b"b", b" ", b"\n", b"\r\n", b"\r", b"\x0c", b"\xe9", b"\xff", b"\xc3\xa9", b"\xe2\x80\xa8"]
 HEADS = [b"", b"\xef\xbb\xbf", b"# coding: latin-1\n", b"# coding: utf-16\n", b"# coding: hex\n"]

@@ -1,0 +1,55 @@
+"""Running a verdict's commands on a worker, one after another."""
+
+import json
+from typing import Any
+
+from hornet_pipeline.source.kinds import configures_runner, is_test
+from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers.client import Command, CommandResult, Worker
+
+
+class CommandRunner:
+    """`label` names the record that the results are for. Until that is written, a later process
+    sends the same operations under the same names, and gets the worker's receipts for them."""
+
+    def __init__(self, worker: Worker, label: str, timeout: int) -> None:
+        self.timeout = timeout
+        self.touched: set[str] = set()
+        """Tests and runner configuration that commands have written to."""
+        self._worker, self._label, self._count = worker, label, 0
+
+    def run(
+        self,
+        tree: Tree,
+        line: str,
+        input: str = "",
+        env: dict[str, str] | None = None,
+        timeout: int | None = None,
+    ) -> CommandResult:
+        self._count += 1
+        command = Command(line, timeout or self.timeout, input, env or {})
+        result = self._worker.run(tree, command, f"{self._label}#{self._count}")
+        for path in result.touched:
+            if (is_test(path) or configures_runner(path)) and (
+                tree.entry(path) or path.endswith("conftest.py")
+            ):
+                self.touched.add(path)
+        return result
+
+    def why_stopped(self, result: CommandResult) -> str | None:
+        if result.stopped == "time":
+            return f"did not end within {self.timeout} s"
+        return "printed too much, and was stopped" if result.stopped else None
+
+
+def report_lines(result: CommandResult) -> list[dict[str, Any]]:
+    """Code under test can write to the report too, so a line may be anything."""
+    found = []
+    for line in result.report.split("\n"):
+        try:
+            value = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(value, dict):
+            found.append(value)
+    return found

@@ -1,0 +1,1 @@
+"""Finding the code that matters to a goal, and fitting it in a request."""

@@ -1,0 +1,172 @@
+"""Which files, and which parts of them, matter to a goal."""
+
+import ast
+import math
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.source.tree import Tree
+
+_WORD = re.compile(r"[^\W\d]\w{2,}")
+_CODE_WORD = re.compile(r"`[^`]+`|[\w.]+(?=\()|\b\w+_\w*|\b_\w+|\b[A-Za-z][a-z]+[A-Z]\w*")
+_FRAME = re.compile(r'([\w./ -]*?[\w-]+\.\w+)(?:", line |:)(\d+)')
+_USED = re.compile(r"(?<=\.)[^\W\d]\w{2,}|\b[^\W\d]\w{2,}(?=\()")
+_COMMON = re.compile(
+    "the|and|for|that|this|with|from|not|are|must|should|when|into|only|make|add|fix|keep|returns?|all|any|has|have"
+    "|its|was|will|does|change|files?|function|tests?|self|def|none|true|false|import|class|assert|raises|error"
+    "|instead|than|then|also|use|new|out|but|now",
+    re.IGNORECASE,
+)
+STRONG = 10
+"""The score from which a part counts as named by the goal or the failure."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    terms: dict[str, int]
+    """Words of the goal and the checks. Those written as code weigh more."""
+    lines: dict[str, set[int]]
+    """The failure's frames: in each file, the two nearest to the fault."""
+    names: frozenset[str] = frozenset()
+    """Words of a test or a failure. Most are beside the point, so only their definitions count."""
+
+    @classmethod
+    def on(cls, wording: str, failure: str = "", tests: str = "") -> "Focus":
+        terms = {word: 1 for word in _WORD.findall(wording) if not _COMMON.fullmatch(word)}
+        terms |= dict.fromkeys(_code_words(wording), 3)
+        frames = defaultdict(list)
+        for path, line in _FRAME.findall(failure):
+            frames[path.strip().removeprefix("./")].append(int(line[:9]))
+        # Python lists the innermost frame last; other languages, first.
+        lines = {
+            path: set(found[-2:] if path.endswith(".py") else found[:2]) for path, found in frames.items()
+        }
+        causes = "\n".join(
+            line for line in failure.split("\n") if line[:1].strip() and not _FRAME.search(line)
+        )
+        return cls(terms, lines, frozenset((*_code_words(causes), *_USED.findall(tests))))
+
+
+def _code_words(text: str) -> list[str]:
+    return [word for code in _CODE_WORD.findall(text) for word in re.findall(r"[^\W\d]\w*", code)]
+
+
+@dataclass(frozen=True)
+class Part:
+    first: int
+    last: int
+    name: str = ""
+    header: int | None = None
+    """For a method, the line that opens its class."""
+
+
+def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -> list[tuple[str, float]]:
+    """Those that score, best first. A rare word counts for more than a common one.
+
+    `imported` are the files that the goal's tests import.
+    """
+    terms = tuple(sorted(focus.terms, key=lambda term: (-focus.terms[term], term))[:40])
+    origin, scores = tree.at(tree.origin), defaultdict[str, float](float)
+    names = tuple(sorted(focus.names, key=lambda name: (-len(name), name))[:40])
+    for (term, defines), holders in _holders(origin, terms, names).items():
+        weight = focus.terms.get(term, 2) * (4 if defines else 1) / math.sqrt(len(holders))
+        for path in holders:
+            scores[path] += weight
+    for term, weight in focus.terms.items():
+        for path in _by_stem(origin).get(term.lower(), ()):
+            scores[path] += 4 * weight
+    for path in (*focus.lines, *imported):
+        scores[path] += 20 if path in focus.lines else 4
+    return sorted(
+        ((path, scores[path]) for path in scores.keys() & paths), key=lambda pair: (-pair[1], pair[0])
+    )
+
+
+@lru_cache(maxsize=2)
+def _by_stem(origin: Tree) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path in origin.paths:
+        found[path.rpartition("/")[2].partition(".")[0].lower()].append(path)
+    return found
+
+
+@lru_cache(maxsize=8)
+def _holders(tree: Tree, terms: tuple[str, ...], names: tuple[str, ...]) -> dict[tuple[str, bool], set[str]]:
+    found = defaultdict(set)
+    pattern = "|".join([f"(def|class|function|func|fn) ({'|'.join(terms + names)})", *terms])
+    for line in tree.store.grep(tree.id, "-o", "-w", "-E", "-e", pattern) if terms or names else ():
+        path, _, match = os.fsdecode(line).partition("\0")
+        found[match.split()[-1] if match else "", " " in match].add(path)
+    return found
+
+
+def parts(path: str, text: str) -> list[Part]:
+    """Python's definitions and top-level statements; for other languages, paragraphs."""
+    module = parse_python(text) if path.endswith(".py") else None
+    if module is None:
+        lines, found, first = text.split("\n"), [], 1
+        for number, line in enumerate(lines, 1):
+            if number == len(lines) or number - first >= 40 or (not line.strip() and number - first >= 12):
+                found.append(Part(first, number))
+                first = number + 1
+        return found
+
+    def part(node: ast.stmt, header: int | None = None) -> Part:
+        first = min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))])
+        target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", node)
+        name = "import" if isinstance(node, ast.Import | ast.ImportFrom) else getattr(target, "name", None)
+        return Part(first, node.end_lineno or first, name or getattr(target, "id", ""), header)
+
+    found = []
+    for node in module.body:
+        whole = part(node)
+        is_large_class = isinstance(node, ast.ClassDef) and whole.last - whole.first > 30
+        found += [part(member, node.lineno) for member in node.body] if is_large_class else [whole]  # type: ignore[attr-defined]
+    return found
+
+
+def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
+    """Best first. What the best parts call or use comes after them."""
+    lines, found = text.split("\n"), parts(path, text)
+    words = {part: set(_WORD.findall("\n".join(lines[part.first - 1 : part.last]))) for part in found}
+    spread = Counter(word for held in words.values() for word in held & focus.terms.keys())
+
+    def weight(name: str) -> float:
+        return max(focus.terms.get(name, 0), name in focus.names) if name != "import" else 0
+
+    scores: dict[Part, float] = {}
+    for part in found:
+        mentions = sum(focus.terms[word] / spread[word] for word in words[part] & spread.keys())
+        scores[part] = (
+            STRONG * weight(part.name)
+            + 4 * STRONG * any(part.first <= line <= part.last for line in focus.lines.get(path, ()))
+            # A paragraph has no name to go by.
+            + (min(mentions, STRONG - 2) if part.name else 4 * mentions)
+        )
+    for header in {part.header for part in found if part.header}:
+        if weight(next(iter(re.findall(r"class (\w+)", lines[header - 1])), "")):
+            members = [part for part in found if part.header == header]
+            # A class that is named without any of its methods is wanted whole.
+            picked = any(scores[part] >= 3 * STRONG for part in members)
+            for part in members:
+                scores[part] += STRONG * (part.name == "__init__" or not picked)
+    used = {word for part in found if scores[part] >= STRONG for word in words[part]}
+    for part in found:
+        if scores[part] < STRONG and (
+            words[part] & used - {"import", "from"} if part.name == "import" else part.name in used
+        ):
+            scores[part] = STRONG - 1
+    return sorted(scores.items(), key=lambda pair: -pair[1])
+
+
+def is_named(path: str, text: str, focus: Focus) -> bool:
+    """Whether the goal or the failure names this file, or something in it."""
+    return PurePosixPath(path).stem in focus.terms or any(
+        score >= STRONG for _, score in scored(path, text, focus)
+    )

@@ -1,0 +1,171 @@
+"""Choosing the files that a request shows, within the room that it has."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import filterfalse
+from pathlib import Path
+
+from hornet_pipeline.context.excerpt import SMALL, Block, show
+from hornet_pipeline.context.relevance import Focus, is_named, ranked
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.scope import matching
+from hornet_pipeline.source.text import shown
+from hornet_pipeline.source.tree import Tree
+
+FEW = 4
+"""Permitted files to show, unless all of them are small."""
+RELATED_CHARS = 2000
+_FAILED_TEST = re.compile(r"^(?:FAILED )?(\S+\.py::[\w:]+)", re.M)
+_IMPORT = re.compile(
+    r"^\s*(?:from (\.*)([\w.]*) import ([\w, ]*)|import ([\w.]+))|['\"](\.\.?/[\w./-]+)['\"]", re.M
+)
+
+
+@dataclass
+class PromptFiles:
+    editable: list[Block] = field(default_factory=list)
+    read_only: list[Block] = field(default_factory=list)
+    new: list[str] = field(default_factory=list)
+    unshown: list[str] = field(default_factory=list)
+    """Left out for lack of room or relevance. The prompt names a few, for READ."""
+
+
+@dataclass(frozen=True)
+class ContextRequest:
+    tree: Tree
+    permitted: Sequence[str]
+    reads: Sequence[str]
+    outside: Mapping[str, Path]
+    checks: Sequence[Check]
+    wording: str
+    failure: str = ""
+    clues: str = ""
+    """How the checks failed before any change. It guides the choice of code, and is not shown."""
+    follows_imports: bool = True
+    """A revision is shown only its files and what it declares."""
+
+    def text(self, path: str) -> str | None:
+        if path in self.outside and self.outside[path].is_file():
+            return shown(path, self.outside[path].read_bytes())
+        return self.tree.text(path)
+
+
+def gather(request: ContextRequest, room: int) -> PromptFiles:
+    tree, prompt_files = request.tree, PromptFiles()
+    absent = tree.lacking(request.permitted)
+    prompt_files.new = list(filter(absent.__contains__, request.permitted))
+    editable = list(filterfalse(absent.__contains__, request.permitted))
+    if all_small := _all_small(tree, editable, min(room, 2 * SMALL)):
+        # There is nothing to find, and a small model may answer with any test that it is shown.
+        request = replace(request, clues="", checks=[c for c in request.checks if c.kind == "test"])
+    tests = _test_code(request)
+    focus = Focus.on(request.wording, request.failure or request.clues, "\n".join(tests.values()))
+    if len(editable) > 1 and not all_small:
+        editable, prompt_files.unshown = _most_relevant(request, editable, focus, tests)
+    reads = [path for path in _declared(request) if path not in editable]
+    texts = {
+        path: text for path in (*editable, *reads[: 3 * FEW]) if (text := request.text(path)) is not None
+    }
+    prompt_files.unshown += [path for path in reads if path not in texts]
+    nearby = (*focus.lines, *_imported(tree, editable)) if request.follows_imports else ()
+    related = [path for path in dict.fromkeys((*tests, *nearby)) if path not in texts]
+    reserve = min(RELATED_CHARS, room // 5) if related else 0
+    # Small files first, so that what they leave goes to the large ones.
+    waiting = sorted(texts, key=lambda path: len(texts[path]))
+    while waiting:
+        path = waiting.pop(0)
+        weights = [3 if other in editable else 1 for other in (path, *waiting)]
+        blocks = show(path, texts[path], focus, (room - reserve) * weights[0] // sum(weights), needed=True)
+        (prompt_files.editable if path in editable else prompt_files.read_only).extend(blocks)
+        prompt_files.unshown[:0] = [] if blocks else [path]
+        room -= sum(block.size for block in blocks)
+    prompt_files.editable.sort(key=lambda block: editable.index(block.path))
+    room, own = min(room, RELATED_CHARS), _test_foci(request)
+    for path in related[:12]:
+        wanted = replace(own[path], lines=focus.lines) if path in own else focus
+        blocks = show(path, tree.text(path) or "", wanted, room, needed=not wanted.terms and path in own)
+        prompt_files.read_only += blocks
+        room -= sum(block.size for block in blocks)
+    return prompt_files
+
+
+def _all_small(tree: Tree, paths: Sequence[str], room: int) -> bool:
+    return len(paths) <= 3 * FEW and sum(Block(path, tree.text(path) or "").size for path in paths) <= room
+
+
+def _tests(request: ContextRequest) -> Iterator[str]:
+    """The tests that checks name, and those that a command among the checks was seen to fail in."""
+    yield from (check.target for check in request.checks if check.kind == "test" and "::" in check.target)
+    yield from _FAILED_TEST.findall(request.clues)
+    for check in request.checks:
+        words = check.target.split() if check.kind in ("test", "run") else ()
+        yield from (word for word in words if is_test(word) and f"{word}::" not in request.clues)
+
+
+def _test_code(request: ContextRequest) -> dict[str, str]:
+    """A test that must pass says, in its own source, which names matter."""
+    code: dict[str, str] = {}
+    for path, focus in _test_foci(request).items():
+        blocks = show(path, request.tree.text(path) or "", focus, RELATED_CHARS, needed=not focus.terms)
+        code[path] = "\n".join(block.text for block in blocks)
+    return code
+
+
+def _test_foci(request: ContextRequest) -> dict[str, Focus]:
+    names: dict[str, list[str]] = {}
+    for test in list(dict.fromkeys(_tests(request)))[:FEW]:
+        path, _, name = test.partition("::")
+        if text := request.tree.text(path):
+            named = [name.partition("[")[0].rpartition("::")[2]]
+            names.setdefault(path, []).extend(named if name else re.findall(r"def (test\w*)", text)[:FEW])
+    return {path: Focus(dict.fromkeys(found, 3), {}) for path, found in names.items()}
+
+
+def _most_relevant(
+    request: ContextRequest, paths: list[str], focus: Focus, tests: Mapping[str, str]
+) -> tuple[list[str], list[str]]:
+    """Those to show, and the rest."""
+    tree = request.tree
+    top = paths
+    if len(paths) > FEW:
+        # Only words that stay the same over attempts are searched for, so the project is searched once.
+        steady = replace(Focus.on(request.wording, tests="\n".join(tests.values())), lines=focus.lines)
+        order = ranked(tree, paths, steady, {*_imported(tree, list(tests))})
+        top = [path for path, score in order[:FEW] if score >= order[0][1] / 3] or paths[:FEW]
+        paths = list(dict.fromkeys([*(path for path, _ in order), *paths]))
+    texts = {path: tree.text(path) or "" for path in top}
+    if named := [path for path in top if is_named(path, texts[path], focus)]:
+        # Of a few, the user chose each, so a small one is worth its room even if nothing names it.
+        top = [path for path in top if path in named or (len(paths) <= FEW and len(texts[path]) <= SMALL)]
+    changed = set(tree.changed_from(tree.at(tree.origin))).intersection(paths)
+    chosen = list(dict.fromkeys([*top, *sorted(changed)]))[: 2 * FEW]
+    return chosen, list(filterfalse(set(chosen).__contains__, paths))
+
+
+def _declared(request: ContextRequest) -> Iterator[str]:
+    for pattern in request.reads:
+        if pattern in request.outside or request.tree.entry(pattern):
+            yield pattern
+        else:
+            yield from matching(request.tree, pattern)
+
+
+def _imported(tree: Tree, paths: Sequence[str]) -> Iterator[str]:
+    """The project's own modules that these files import."""
+    for path in paths:
+        folder = posixpath.dirname(path)
+        for dots, module, names, plain, script in _IMPORT.findall(tree.text(path) or ""):
+            stem = script or (module or plain).replace(".", "/")
+            bases = [folder + "/.." * (len(dots) - 1)] if dots or script else [".", "src", folder]
+            endings = (
+                ["", ".js", ".ts"]
+                if script
+                else [".py", "/__init__.py", *(f"/{n.strip()}.py" for n in names.split(","))]
+            )
+            found = (
+                posixpath.normpath(f"{base or '.'}/{stem}{ending}") for base in bases for ending in endings
+            )
+            yield from filter(tree.entry, found)

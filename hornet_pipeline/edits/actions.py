@@ -1,0 +1,50 @@
+"""What a reply can ask for, whichever protocol carried it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Write:
+    """A whole file or, for Python, some of its definitions."""
+
+    path: str
+    body: str
+
+
+@dataclass(frozen=True)
+class Replace:
+    path: str
+    search: str
+    replacement: str
+
+
+@dataclass(frozen=True)
+class Delete:
+    path: str
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    tool: Literal["READ", "FIND", "LIST", "RUN", "ASK"]
+    argument: str
+
+
+Edit = Write | Replace | Delete
+Action = Edit | ToolUse
+
+
+@dataclass(frozen=True)
+class EditContext:
+    """The files that a reply is read against."""
+
+    read: Callable[[str], bytes | None]
+    """A regular file's bytes, or None where there is none."""
+    permits: Callable[[str], bool]
+    """Whether this normalised, relative path may be written or deleted."""
+    offered: tuple[str, ...]
+    """The permitted files that the prompt named. With just one, a reply may leave its path out."""
+    excerpted: frozenset[str] = frozenset()
+    """Files that the model saw only in part, and so cannot have rewritten whole."""

@@ -1,0 +1,1 @@
+"""Reading a reply in each of the protocols: text, json and native."""

@@ -1,0 +1,1 @@
+"""What Hornet knows about each programming language. `table.py` lists them."""

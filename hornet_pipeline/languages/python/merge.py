@@ -1,0 +1,69 @@
+"""A three-way merge by definition, for changes that conflict only because their lines touch."""
+
+from hornet_pipeline.languages.python.outline import Piece, bound, imported, outline
+from hornet_pipeline.languages.python.splice import spliced, splices_for
+from hornet_pipeline.languages.python.syntax import syntax_error
+from hornet_pipeline.refusals import Refused
+from hornet_pipeline.source.text import Unstorable, is_python, shown, split_lines, stored
+
+
+def merge_definitions(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Ours, with their new and changed definitions and imports. None unless that is all they did."""
+    texts = [text for data in (base, ours, theirs) if (text := shown(path, data)) is not None]
+    if not is_python(path) or len(texts) < 3:
+        return None
+    try:
+        merged = _merged(path, *texts)
+        return None if merged is None or syntax_error(merged) else stored(path, ours, merged)
+    except (Refused, Unstorable, RecursionError):
+        return None
+
+
+def _merged(path: str, base_text: str, our_text: str, their_text: str) -> str | None:
+    base, ours, theirs = outline(base_text), outline(our_text), outline(their_text)
+    if base is None or ours is None or theirs is None:
+        return None
+    was, mine, yours = _entries(base), _entries(ours), _entries(theirs)
+    if was.keys() - yours.keys() or _rest(base_text, base, was) != _rest(their_text, theirs, was):
+        return None
+    changed = {key for key in yours if yours[key] not in (was.get(key), mine.get(key))}
+    if any(mine.get(key) != was.get(key) for key in changed):
+        return None
+    taken = [piece for piece in theirs if changed & _entries([piece]).keys()]
+    ours_added = _names(ours) - _names(base)
+    if any(piece.name in ours_added or (piece.name and len(yours[piece.key]) > 1) for piece in taken):
+        return None
+    if not ours:
+        return their_text if our_text == base_text else None
+    merged = spliced(split_lines(our_text), list(splices_for(path, ours, taken, exact=True)))
+    return merged if _entries(outline(merged) or []) == mine | {key: yours[key] for key in changed} else None
+
+
+def _names(pieces: list[Piece]) -> set[str]:
+    return set[str]().union(*(bound(piece.node) for piece in pieces))
+
+
+def _entries(pieces: list[Piece]) -> dict[str, list[str]]:
+    """The text of each definition and each imported name."""
+    entries: dict[str, list[str]] = {}
+    for piece in pieces:
+        if piece.name:
+            entries.setdefault(piece.key, []).append("\n".join(_with_comments(piece)))
+        entries |= {name: [statement] for name, statement in imported(piece.node).items()}
+    return entries
+
+
+def _with_comments(piece: Piece) -> list[str]:
+    return piece.comments + piece.lines
+
+
+def _rest(text: str, pieces: list[Piece], known: dict[str, list[str]]) -> list[str]:
+    """All that this merge cannot carry over: other statements, comments, and the order of things."""
+    lines = split_lines(text)
+    for piece in reversed(pieces):
+        if piece.name:
+            lines[piece.top : piece.end] = [piece.key] * (piece.key in known)
+        elif piece.kind == "import" and piece.alone:
+            remarks = [line.partition("#")[2] for line in piece.lines]
+            lines[piece.start : piece.end] = remarks if imported(piece.node).keys() & known.keys() else []
+    return [line for line in lines if line.strip()]

@@ -1,0 +1,135 @@
+"""Finding what the names in an example refer to, without running anything."""
+
+import ast
+import builtins
+import os
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.manifest.examples import free_names
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.scope import is_glob, matches
+from hornet_pipeline.source.tree import Tree
+
+
+@dataclass(frozen=True)
+class Binding:
+    """Tells the worker's probe what to import for a name."""
+
+    name: str
+    module: str
+    folder: str = "."
+    attribute: str | None = None
+    leaf: bool = True
+    """The name stands for the module itself, and not for its top package."""
+    path: str | None = None
+
+
+class Unbound(Exception):
+    def __init__(self, name: str, message: str, ambiguous: bool = False) -> None:
+        super().__init__(message)
+        self.name, self.ambiguous = name, ambiguous
+
+
+def module_of(tree: Tree, path: str) -> tuple[str, str]:
+    """The folder to import a file from, and its dotted name there."""
+    folder = posixpath.dirname(path)
+    while folder and tree.entry(f"{folder}/__init__.py"):
+        folder = posixpath.dirname(folder)
+    if (
+        folder != "src"
+        and re.search(r"^\s*from \.", tree.text(path) or "", re.M)
+        and folder == posixpath.dirname(path)
+    ):
+        folder = "src" if path.startswith("src/") else ""  # a namespace package
+    name = path.removeprefix(f"{folder}/").removesuffix(".py").removesuffix("/__init__")
+    return folder or ".", name.replace("/", ".")
+
+
+def mentioning(tree: Tree, name: str, patterns: tuple[str, ...]) -> list[str]:
+    """The Python files among `patterns` in which the name occurs."""
+    if all(tree.entry(pattern) or (pattern.endswith(".py") and not is_glob(pattern)) for pattern in patterns):
+        return [path for path in patterns if path.endswith(".py") and name in (tree.text(path) or "")]
+    origin = tree.at(tree.origin)
+    changed = tree.changed_from(origin)
+    found = {*_holding(origin, name)} - {*changed} | {
+        path for path in changed if name in (tree.text(path) or "")
+    }
+    return sorted(
+        path for path in found if path.endswith(".py") and matches(patterns, path) and not is_test(path)
+    )
+
+
+@lru_cache(maxsize=256)
+def _holding(origin: Tree, name: str) -> tuple[str, ...]:
+    """Searched once for all candidates, so that an attempt costs what it changed."""
+    return tuple(map(os.fsdecode, origin.store.grep(origin.id, "-l", "-F", "-w", "-e", name)))
+
+
+def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for node in body:
+        yield node
+        if isinstance(node, ast.If | ast.Try):
+            yield from _statements(node.body + node.orelse)
+
+
+def _how_bound(text: str, name: str) -> str | None:
+    module, how = parse_python(text), None
+    if module is None:  # the import will say what is wrong with it
+        return "defined" if re.search(rf"^(async def|def|class) {re.escape(name)}\b", text, re.M) else None
+    for node in _statements(module.body):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) and node.name == name:
+            return "defined"
+        if isinstance(node, ast.Assign | ast.AnnAssign):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            if any(isinstance(target, ast.Name) and target.id == name for target in targets):
+                return "defined"
+        if isinstance(node, ast.Import | ast.ImportFrom) and name in [a.asname or a.name for a in node.names]:
+            how = "imported"
+    return how
+
+
+def _attribute(tree: Tree, name: str, lookup: tuple[str, ...]) -> Binding | None:
+    bound = {path: _how_bound(tree.text(path) or "", name) for path in mentioning(tree, name, lookup)}
+    defined = [path for path, how in bound.items() if how == "defined"]
+    if len(defined) > 1:
+        raise Unbound(name, f"{name} is defined in both {defined[0]} and {defined[1]}", ambiguous=True)
+    for path in defined or [path for path, how in bound.items() if how]:
+        folder, module = module_of(tree, path)
+        return Binding(name, module, folder, attribute=name, path=path)
+    return None
+
+
+def _module(tree: Tree, name: str, chain: list[str], lookup: tuple[str, ...]) -> Binding | None:
+    for depth in range(len(chain), -1, -1):
+        stem = "/".join([name, *chain[:depth]])
+        for folder in ("", "src/"):
+            for path in (f"{folder}{stem}.py", f"{folder}{stem}/__init__.py"):
+                if tree.entry(path):
+                    return Binding(name, stem.replace("/", "."), folder or ".", leaf=False, path=path)
+    for path in tree.ending((f"/{name}.py", f"/{name}/__init__.py")):
+        if matches(lookup, path):
+            folder, module = module_of(tree, path)
+            return Binding(name, module, folder, path=path)
+    return None
+
+
+def bind(tree: Tree, call: str, lookup: tuple[str, ...]) -> list[Binding]:
+    """Raises Unbound. The project's own names come before Python's."""
+    bindings, names = [], free_names(call)
+    for name, chain in names.items():
+        found = (_module(tree, name, chain, lookup) if chain else None) or _attribute(tree, name, lookup)
+        if found or (chain and name in sys.stdlib_module_names):
+            bindings.append(found or Binding(name, name))
+        elif not hasattr(builtins, name):
+            raise Unbound(name, f"{name} is not defined in {', '.join(lookup)}")
+    if not any(binding.path for binding in bindings):
+        # Otherwise `abs(-1) == 1` would hold for a goal that asks for an `abs` of the project's own.
+        name = next(iter(names), call)
+        raise Unbound(name, f"{name} is not defined in {', '.join(lookup)}")
+    return bindings

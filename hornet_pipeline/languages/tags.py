@@ -1,0 +1,25 @@
+"""File types, as the tags of fenced blocks and the endings of paths spell them."""
+
+_SPELLINGS = (
+    "py python python3 py3 pyi pyw",
+    "md markdown mdx",
+    "sh bash shell zsh console terminal cmd bat powershell ps1 shell-session",
+    "js javascript mjs cjs jsx ts typescript tsx",
+    "yaml yml",
+    "json jsonc",
+    "html htm xml svg",
+    "c h cpp cc hpp c++",
+    "ini cfg conf toml",
+    "rs rust",
+    "rb ruby",
+    "makefile make mk",
+    "dockerfile docker",
+    *("css", "csv", "go", "java", "php", "rst", "sql"),
+    "txt text plain plaintext",
+)
+_FILE_TYPES = {word: group.split()[0] for group in _SPELLINGS for word in group.split()}
+
+
+def file_type(word: str) -> str:
+    """One name for a language, from a fence's tag or a path. Empty when unknown."""
+    return _FILE_TYPES.get(word.lower().rpartition("/")[2].rpartition(".")[2], "")

@@ -1,0 +1,142 @@
+"""Checks for a goal that has none, written before any coding and tried on the untouched source."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from hornet_pipeline.checks.acceptance import Discarded
+from hornet_pipeline.checks.examples import example_of
+from hornet_pipeline.checks.findings import Finding
+from hornet_pipeline.coding import notes
+from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.planning.check_lines import check_from, lines_of
+from hornet_pipeline.rendering import render
+
+ENOUGH, TRIES = 4, 3
+RunChecks = Callable[[Sequence[Check]], list[Finding]]
+
+
+@dataclass(frozen=True)
+class Written:
+    checks: tuple[Check, ...]
+    discarded: tuple[Discarded, ...]
+
+
+def saved(session: Session) -> Written | None:
+    return session.records.find(_name(session), Written)
+
+
+def _name(session: Session) -> str:
+    return f"verifier/{session.topic}/checks.json"
+
+
+def write_checks(session: Session, trial: RunChecks) -> Written:
+    """`trial` runs checks on the untouched source."""
+    kept: dict[str, Check] = {}
+    discarded: list[Discarded] = []
+    number = overthought = 0
+    while True:
+        number += 1
+        model = session.settings.model_for("verifier")
+        turn = Turn(
+            "verifier", number, "write checks", model, min(0.3 * number - 0.1, 0.8), overthought, _is_enough
+        )
+        name = f"verifier/{session.topic}/attempts/{number:04}.json"
+        reply = ask(session, name, turn, partial(_prompt, session, bool(kept), discarded[-1:])).reply
+        overthought += only_thought(reply)
+        # The last line of a reply that was stopped may be half a check.
+        text = reply.text if reply.finish == "stop" else reply.text.rpartition("\n")[0]
+        read = {line: check_from(line) for line in list(lines_of(text))[: 2 * ENOUGH]}
+        discarded += [
+            Discarded(line[:200], "it is not a check that Hornet can run") for line in read if not read[line]
+        ]
+        checks = list({c.id: replace(c, lookup=session.plan.files) for c in read.values() if c}.values())
+        proving = False
+        for check, finding in zip(checks, trial(checks), strict=True):
+            if fault := _own_fault(session, check, finding):
+                discarded.append(Discarded(check.label, fault))
+            else:
+                kept[check.id], proving = check, proving or not finding.passed
+        # Checks that all pass already suit a refactoring. One more try shows whether it is that.
+        if proving or (kept and number > 1) or (number % TRIES == 0 and _go_on_without(session, number)):
+            written = Written(tuple(kept.values()), tuple(dict.fromkeys(discarded)))
+            session.records.add(_name(session), written)
+            return written
+
+
+def _is_enough(text: str) -> bool:
+    return text.endswith("\n") and len(list(lines_of(text))) >= ENOUGH
+
+
+def _go_on_without(session: Session, tries: int) -> bool:
+    text = (
+        f"The model wrote no usable check in {tries} tries. Add `checks:` to the manifest and build again. "
+        "Or answer retry, or continue to go on with the project's tests alone; the result will then be unproven."
+    )
+    return (
+        session.run.questions.ask(f"unchecked:{session.topic}:{tries}", text, ("retry", "continue"))
+        == "continue"
+    )
+
+
+def _own_fault(session: Session, check: Check, finding: Finding) -> str | None:
+    """Why a check's failure is its own, and not the missing work's."""
+    if finding.passed:
+        return None
+    wording = "\n".join(session.goal.wording)
+
+    def in_goal(name: str) -> bool:
+        return bool(re.search(rf"\b{re.escape(name)}\b", wording))
+
+    cause = finding.detail.partition("\n")[0]
+    if check.kind == "example":
+        lacking = re.search(r"no attribute '(\w+)'|keyword argument '(\w+)'", cause)
+        if name := finding.undefined or (lacking and (lacking[1] or lacking[2])):
+            return None if in_goal(name) else f"it uses {name}, which neither the goal nor the code has"
+        called = re.findall(r"(\w+)\(", example_of(check).call)
+        if not finding.observed and "TypeError" in cause and not any(map(in_goal, called)):
+            return cause
+    elif check.kind == "test":
+        return None if " failed" in cause else "there is no such failing test"
+    elif check.kind == "file":
+        return None if session.scope.permits(check.target) else "that file may not change"
+    elif re.search(r"exited with 12[67]|Syntax ?[eE]rror|did not end", finding.detail):
+        return "the command itself does not run"
+    return None
+
+
+def _prompt(session: Session, all_passed: bool, discarded: list[Discarded], limit: int) -> Prompt:
+    tree, suite, goal = session.snapshot, session.tests.baseline.suite, session.goal
+    files = session.scope.named(tree)
+    wording = "\n".join([goal.text, *(cell.task for cell in goal.cells)])
+    failing = [test for test in (suite.having("failed") if suite else ()) if test not in session.tests.flaky]
+    facts = {
+        "goal": wording,
+        "python": any(path.endswith(".py") for path in (*files, *session.plan.files)),
+        "failing": [test[:150] for test in failing[: min(8, limit // 1000)]],
+        "answers": [(asked[:200], answer[:200]) for asked, answer in notes.answers(session)[-2:]],
+        "all_passed": all_passed,
+        "discarded": discarded,
+    }
+
+    def build(prompt_files: PromptFiles) -> Prompt:
+        return Prompt(
+            render("prompts/verifier_system.j2", **facts),
+            render("prompts/verifier.j2", prompt_files=prompt_files, **facts),
+        )
+
+    bare = build(PromptFiles())
+    room = min(limit - bare.size - 200, 4000)
+    prompt = build(
+        gather(
+            ContextRequest(
+                tree, files, goal.reads, session.outside, (), wording, follows_imports=not goal.parent
+            ),
+            room,
+        )
+    )
+    return prompt if prompt.size <= limit else bare

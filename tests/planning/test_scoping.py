@@ -1,0 +1,45 @@
+import pytest
+
+from hornet_pipeline.planning.scoping import Meant, meant
+from hornet_pipeline.source.store import FILE, Content, Store
+from hornet_pipeline.source.tree import Tree
+from support.project import CALCULATOR
+
+FILES = {
+    "calculator.py": "def double(n):\n    return n\n",
+    "pkg/slug.py": "def make_slug(text): ...\ndef main(): ...\n",
+    "cli.py": "def main(): ...\n",
+    "test_calculator.py": "def double(): ...\n",
+    "pyproject.toml": "",
+    "README.md": "",
+}
+
+
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("scoping") / "store")
+    store.create()
+    made = store.put((path, Content(FILE, text.encode())) for path, text in FILES.items())
+    return Tree(store, made, made)
+
+
+@pytest.mark.parametrize(
+    ("goal", "files", "protected"),
+    [
+        ((CALCULATOR / "demo-goal.txt").read_text(), ["calculator.py"], []),
+        ("Add triple(n) returning 3*n for integers. Preserve double(n).", ["calculator.py"], []),
+        ("Call double(n) from cli.py; only cli.py may change.", ["cli.py"], []),
+        ("Fix make_slug and describe it in README.md.", ["README.md", "pkg/slug.py"], []),
+        ("Strip accents in slug.py", ["pkg/slug.py"], []),
+        ("Put `double` in a new pkg\\maths.py, but do not change calculator.py.", ["pkg/maths.py"], []),
+        ("Use double(n) in cli.py without touching calculator.py", ["cli.py"], []),
+        ("Fix double(n) so that test_calculator.py passes.", ["calculator.py"], []),
+        ("Fix double(n), and leave test_calculator.py alone.", ["calculator.py"], []),
+        ("Fix double(n). Add a case to test_calculator.py.", ["calculator.py"], ["test_calculator.py"]),
+        ("Bump the version in pyproject.toml", [], ["pyproject.toml"]),
+        ("Make main() faster, e.g. as Node.js does in v1.2", [], []),
+        ("Write to ../outside.py, /etc/new.py and .env", [], []),
+    ],
+)
+def test_the_scope_comes_from_the_goals_words(tree, goal, files, protected):
+    assert meant(goal, tree) == Meant(tuple(files), tuple(protected))
