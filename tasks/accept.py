@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 
 from hornet_pipeline.coding.cells import Rejection
-from hornet_pipeline.coding.session import Again, Session, Step
-from hornet_pipeline.evidence.run import (
-    ACCEPTANCE,
-    ACCEPTED,
-    BASELINE,
-    Accepted,
-    ReturnManifest,
-    return_manifest,
-)
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.engine.steps import RedoEarlierStep, Step
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.layout import ACCEPTANCE, ACCEPTED, BASELINE, return_manifest
+from hornet_pipeline.evidence.run import Accepted, ReturnManifest
+from hornet_pipeline.phases import Phase, cell_step
 
 
 def steps(session: Session) -> Iterator[Step]:
@@ -25,16 +22,17 @@ def steps(session: Session) -> Iterator[Step]:
 
     def accept() -> list[str]:
         tree = session.snapshot.at(records.read(return_manifest(last.id), ReturnManifest).tree)
-        criteria = session.goal_criteria()
-        name, verdict = session.judge(tree, criteria, "verification/accept-")
+        criteria = session.checker.goal_criteria()
+        name = records.next_name(layout.ACCEPT_VERDICTS)
+        verdict = session.checker.judge(tree, criteria, name)
         if not verdict.passed:
-            records.add(records.next_name("rejections/"), Rejection(tree.id))
+            records.add(records.next_name(layout.REJECTIONS), Rejection(tree.id))
             session.note("The change passed once and failed now, so its cell goes on.")
-            raise Again
+            raise RedoEarlierStep
         rewritten = tuple(change.path for change in tree.changes_from(session.snapshot) if change.before)
         records.replace(
             ACCEPTED, Accepted(tree.id, name, criteria.acceptance.why_unproven(verdict, rewritten))
         )
         return [name]
 
-    yield Step("accept", (f"cell:{last.id}",), inputs, (ACCEPTED,), accept)
+    yield Step(Phase.ACCEPT, (cell_step(last.id),), inputs, (ACCEPTED,), accept)

@@ -8,9 +8,12 @@ from hornet_pipeline.checks.environment import ask_to_go_on, what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.suite import take_baseline
-from hornet_pipeline.coding.session import Session, Step
-from hornet_pipeline.evidence.run import BASELINE
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.layout import BASELINE
 from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.phases import Phase
 
 
 def steps(session: Session) -> Iterator[Step]:
@@ -24,10 +27,10 @@ def steps(session: Session) -> Iterator[Step]:
 
     def measure() -> None:
         command = None if goal.suite == "none" else goal.suite or detect_suite(session.snapshot)
-        name = session.records.next_name("verification/baseline-")
+        name = session.records.next_name(layout.BASELINE_RUNS)
         same = fingerprint(inputs(), goal.source, session.limits.check_timeout)
-        baseline = session.once(
-            same, lambda: take_baseline(session.commands(name), session.snapshot, command)
+        baseline = session.shared.once_a_machine(
+            same, lambda: take_baseline(session.checker.commands(name), session.snapshot, command)
         )
         session.records.add(name, baseline)
         for line in baseline.summary():
@@ -41,9 +44,11 @@ def steps(session: Session) -> Iterator[Step]:
         covered = any(check.kind == "test" or check.target == suite.command for check in goal.all_checks)
         has_no_tests = suite.runner and not suite.tests and suite.exit in (0, 5)
         if not covered and not has_no_tests:
-            cause = what_is_missing(session, suite.output) or f"\n{summarize(suite.output, 400)}"
+            cause = what_is_missing(session.checker, suite.output) or f"\n{summarize(suite.output, 400)}"
             ask_to_go_on(
-                session, "suite", f"Nothing in the suite `{suite.command}` passes before any change: {cause}"
+                session.checker,
+                "suite",
+                f"Nothing in the suite `{suite.command}` passes before any change: {cause}",
             )
 
-    yield Step("baseline", ("snapshot",), inputs, (BASELINE,), measure)
+    yield Step(Phase.BASELINE, (Phase.SNAPSHOT,), inputs, (BASELINE,), measure)

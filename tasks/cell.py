@@ -7,9 +7,11 @@ from hornet_pipeline.coding.cell_result import write_return
 from hornet_pipeline.coding.cells import Assignment
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.loop import work
-from hornet_pipeline.coding.session import Session, Step
-from hornet_pipeline.evidence.run import return_manifest
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.evidence.layout import return_manifest
 from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.phases import Phase, cell_step
 
 
 def steps(session: Session) -> Iterator[Step]:
@@ -23,8 +25,8 @@ def steps(session: Session) -> Iterator[Step]:
         )
         return write_return(job, work(job, frozenset(task.rejections.values())))
 
-    before = "checks"
+    before: str = Phase.CHECKS
     for index, cell in enumerate(session.cells):
-        name = f"cell:{cell.id}"
+        name = cell_step(cell.id)
         yield Step(name, (before,), partial(inputs, index), (return_manifest(cell.id),), partial(code, index))
         before = name

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
-from hornet_pipeline.coding import disputed_checks
-from hornet_pipeline.coding.session import Session, Step
-from hornet_pipeline.evidence.run import ACCEPTANCE, BASELINE
+from hornet_pipeline.checks import amendments
+from hornet_pipeline.checks.findings import flaky_message
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE
+from hornet_pipeline.phases import Phase
 from hornet_pipeline.planning.freezing import freeze
 
 
@@ -17,7 +20,7 @@ def steps(session: Session) -> Iterator[Step]:
             "the baseline": session.records.digest(BASELINE),
             "the goal": (session.topic, session.plan.files),
             "the checks": (goal.all_checks, goal.retire, session.run.checkpoint.parent),
-            "an answer": session.run.questions.answered(disputed_checks.ABOUT),
+            "an answer": session.run.questions.answered(amendments.ABOUT),
         }
 
     def action() -> None:
@@ -28,10 +31,10 @@ def steps(session: Session) -> Iterator[Step]:
                 session.note(f"Model-written check: {check.label}")
         for discarded in acceptance.discarded:
             session.note(f"Not used: {discarded.check} ({discarded.why})")
-        for test in sorted({*acceptance.flaky} - {*session.tests.baseline.flaky}):
-            session.note(f"Flaky on the untouched source, so it neither blocks nor proves: {test}")
+        for test in sorted({*acceptance.flaky} - {*session.checker.tests.baseline.flaky}):
+            session.note(flaky_message(test))
         session.note(
             f"{len(acceptance.failed_before)} of {len(acceptance.checks)} checks fail before the change."
         )
 
-    yield Step("checks", ("plan",), inputs, (ACCEPTANCE,), action)
+    yield Step(Phase.CHECKS, (Phase.PLAN,), inputs, (ACCEPTANCE,), action)

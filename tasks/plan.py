@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from hornet_pipeline.coding.session import Session, Step
-from hornet_pipeline.evidence.run import PLAN
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.evidence.layout import PLAN
+from hornet_pipeline.phases import Phase
 from hornet_pipeline.planning.planner import make_plan
 from hornet_pipeline.source.scope import is_glob
 
@@ -28,4 +30,4 @@ def steps(session: Session) -> Iterator[Step]:
         for cell in made.cells if len(made.cells) > 1 else ():
             session.note(f"Cell {cell.id}: {cell.task}")
 
-    yield Step("plan", ("baseline",), inputs, (PLAN,), plan)
+    yield Step(Phase.PLAN, (Phase.BASELINE,), inputs, (PLAN,), plan)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from hornet_pipeline.coding.session import Session, Step
-from hornet_pipeline.evidence.run import GOAL
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.evidence.layout import GOAL
+from hornet_pipeline.phases import Phase
 
 
 def steps(session: Session) -> Iterator[Step]:
@@ -23,4 +25,4 @@ def steps(session: Session) -> Iterator[Step]:
             if check.in_goal:
                 session.note(f"Check from the goal's text: {check.target}")
 
-    yield Step("snapshot", (), inputs, (GOAL,), record)
+    yield Step(Phase.SNAPSHOT, (), inputs, (GOAL,), record)

@@ -3,8 +3,8 @@
 import os
 import re
 
+from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.failures import missing_module, missing_plugin, missing_program, wanted_files
-from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.source.scope import is_plain
@@ -16,10 +16,10 @@ _INSTALL = (
 )
 
 
-def what_is_missing(session: Session, output: str) -> str | None:
-    goal, tree = session.goal, session.snapshot
+def what_is_missing(checker: Checker, output: str) -> str | None:
+    goal, tree = checker.goal, checker.snapshot
     if program := missing_program(output):
-        flags = mount_advice(program) if session.worker.site.local else None
+        flags = mount_advice(program) if checker.worker.site.local else None
         remedy = (
             f"To let the sandbox use yours, add: {flags}"
             if flags
@@ -29,7 +29,7 @@ def what_is_missing(session: Session, output: str) -> str | None:
     if option := missing_plugin(output):
         return f"the pytest plugin that provides {option} is missing. {_INSTALL}"
     for path in wanted_files(output):
-        if is_plain(path) and not tree.entry(path) and os.path.isfile(session.source / path):
+        if is_plain(path) and not tree.entry(path) and os.path.isfile(checker.source / path):
             return f"{path} is not in the snapshot, as it is ignored or secret. Add: include: [{path}]"
     module = missing_module(output, tree, goal.files)
     # A goal that names the module may mean to write it, or to do without it.
@@ -39,9 +39,9 @@ def what_is_missing(session: Session, output: str) -> str | None:
     return None
 
 
-def ask_to_go_on(session: Session, about: str, problem: str) -> None:
+def ask_to_go_on(checker: Checker, about: str, problem: str) -> None:
     """Returns only if the user has said to continue."""
     text = f"{problem}\nMend that and build again. Or answer continue to go on all the same, or stop."
-    key = f"{about}:{fingerprint(session.goal.suite, session.goal.wording)[:8]}"
-    if session.run.questions.ask(key, text, ("continue", "stop")) == "stop":
+    key = f"{about}:{fingerprint(checker.goal.suite, checker.goal.wording)[:8]}"
+    if checker.run.questions.ask(key, text, ("continue", "stop")) == "stop":
         raise Failed(f"Stopped as you asked. {problem}\nMend that, then build again.")

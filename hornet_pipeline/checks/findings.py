@@ -42,6 +42,10 @@ class SuiteRun:
         return not self.having("passed") if self.runner else not self.succeeded
 
 
+def flaky_message(test: str) -> str:
+    return f"This test is flaky, so Hornet ignores it: {test}"
+
+
 def _lacks(detail: str) -> str:
     found = re.search(r"No module named '[\w.]+'", detail)
     return f" ({found[0]})" if found else ""
@@ -73,7 +77,7 @@ class Baseline:
                 else []
             ),
             *(f"Already fails: {test}{_lacks(suite.details.get(test, ''))}" for test in failing[:10]),
-            *(f"Flaky, so it neither blocks nor proves: {test}" for test in self.flaky),
+            *(flaky_message(test) for test in self.flaky),
         ]
 
 

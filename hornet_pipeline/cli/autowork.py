@@ -10,6 +10,7 @@ from hornet_pipeline.cli.build import finish
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options, open_root
 from hornet_pipeline.engine import building
+from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note
 from hornet_pipeline.manifest import reader, writer
@@ -72,8 +73,8 @@ def _save_and_build(
             "cells": [{"id": "goal", "task": text}] if one_cell else None,
         }
     )
-    order = building.Order(root, choices, terminal.report)
-    building.admit(order, load(free_path(root.path, stem, manifest, root.path), root.path, manifest))
+    request = BuildRequest(root, choices, terminal.report)
+    validate_goal(request, load(free_path(root.path, stem, manifest, root.path), root.path, manifest))
     path = save_manifest(root.path, stem, manifest, root.path)
     terminal.report(Note(f"The manifest is {display(path)}."))
-    finish(terminal, root, building.build(order, path))
+    finish(terminal, root, building.build(request, load(path, root.path)))

@@ -11,15 +11,19 @@ from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options, open_root, open_run, run_argument
 from hornet_pipeline.cli.results import show_batch, show_patch, show_summary
 from hornet_pipeline.cluster.connection import Cluster
-from hornet_pipeline.engine import batch, building, gathering, graph, rehearsing, views
-from hornet_pipeline.engine.building import Built, Order
-from hornet_pipeline.engine.root import Root
-from hornet_pipeline.engine.seating import seated
+from hornet_pipeline.engine import batch, building, gathering
+from hornet_pipeline.engine.build_request import BuildRequest, validate_goals
+from hornet_pipeline.engine.building import Built
+from hornet_pipeline.engine.cluster_retry import build_on_cluster
+from hornet_pipeline.engine.dry_run import forecast_all
 from hornet_pipeline.errors import EXIT_CODES, BadInput, NeedsInspection
-from hornet_pipeline.evidence.run import ACCEPTANCE, PLAN, Plan
+from hornet_pipeline.evidence.layout import ACCEPTANCE, PLAN
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Plan
 from hornet_pipeline.manifest import writer
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.report import views
 
 MAX_JOBS = 64
 """Each job has open files, of which a process may have few."""
@@ -51,7 +55,7 @@ cluster_option = click.option(
 
 @click.command()
 @click.argument("paths", metavar="GOAL.yaml...", nargs=-1, required=True, type=click.Path())
-@click.option("--dry-run", is_flag=True, help="List the steps that would run, and why.")
+@click.option("--dry-run", "is_dry_run", is_flag=True, help="List the steps that would run, and why.")
 @click.option("--force", metavar="CELL", multiple=True, help="Redo this cell.")
 @click.option(
     "--jobs",
@@ -66,7 +70,7 @@ cluster_option = click.option(
 def build(
     terminal: Terminal,
     paths: tuple[str, ...],
-    dry_run: bool,
+    is_dry_run: bool,
     force: tuple[str, ...],
     jobs: int | None,
     cluster: str | None,
@@ -81,19 +85,21 @@ def build(
         goals = gathering.with_parents_first(root, goals)
         manifests = list({root.locate(goal.manifest) for goal in goals})
     matches = frozenset(value for goal in goals for _, value in goal.each)
-    order = Order(root, choices, terminal.report, force, manifests, matches)
-    if dry_run:
-        _forecast(terminal, order, goals, is_batch, bool(cluster))
+    request = BuildRequest(root, choices, terminal.report, force, manifests, matches)
+    if is_dry_run:
+        _forecast(terminal, request, goals, is_batch, bool(cluster))
     # A mistake in the last must not wait for hours of work on the first.
-    building.admit_all(order, goals, bool(cluster))
+    validate_goals(request, goals, bool(cluster))
     with _connected(cluster, choices) as connection:
         if not is_batch:
-            finish(terminal, root, seated(connection, order, partial(building.build_goal, goal=goals[0])))
+            finish(
+                terminal, root, build_on_cluster(connection, request, partial(building.build, goal=goals[0]))
+            )
         jobs = jobs or (min(connection.capacity(), MAX_JOBS) if connection else 1)
-        outcome = batch.build_all(order, goals, jobs, connection)
-    show_batch(terminal, root, outcome.runs)
-    data = {key: outcome.worst[key] for key in ("status", "reason")} | {"runs": outcome.runs}
-    terminal.finish(data, code=outcome.exit_code)
+        result = batch.build_all(request, goals, jobs, connection)
+    show_batch(terminal, root, result.runs)
+    data = {key: result.worst[key] for key in ("status", "reason")} | {"runs": result.runs}
+    terminal.finish(data, code=result.exit_code)
 
 
 def _connected(address: str | None, choices: Choices) -> AbstractContextManager[Cluster | None]:
@@ -103,10 +109,10 @@ def _connected(address: str | None, choices: Choices) -> AbstractContextManager[
 
 
 def _forecast(
-    terminal: Terminal, order: Order, goals: list[Goal], is_batch: bool, elsewhere: bool
+    terminal: Terminal, request: BuildRequest, goals: list[Goal], is_batch: bool, on_cluster: bool
 ) -> NoReturn:
     runs = []
-    for goal, steps in rehearsing.dry_run(order, goals, elsewhere):
+    for goal, steps in forecast_all(request, goals, on_cluster):
         terminal.show(f"{goal.name}: {'would run' if steps else 'up to date'}", bold=True)
         for step, why in steps.items():
             terminal.show(f"  {step}: {why}")
@@ -125,7 +131,7 @@ def _forecast(
 def plan(terminal: Terminal, goal: str, choices: Choices) -> None:
     """Stop before coding, and print scope, cells and checks as manifest YAML."""
     root = open_root(terminal)
-    built = building.build(Order(root, choices, terminal.report), terminal.path(goal), graph.BEFORE_CODING)
+    built = building.plan(BuildRequest(root, choices, terminal.report), terminal.path(goal))
     if built.stop:
         finish(terminal, root, built)
     run, cells = built.run, views.cells_of(built.run)
@@ -159,11 +165,6 @@ def resume(
     if not (cluster or choices.worker or choices.worker_config):
         with suppress(NeedsInspection):  # resuming reports it
             cluster = found.checkpoint.cluster
-    untried = list(retry)
-
-    def go_on(order: Order) -> Built:
-        asked, untried[:] = tuple(untried), []
-        return building.resume(order, found, asked)
-
+    request = BuildRequest(root, choices, terminal.report, retry=retry)
     with _connected(cluster, choices) as connection:
-        finish(terminal, root, seated(connection, Order(root, choices, terminal.report), go_on))
+        finish(terminal, root, build_on_cluster(connection, request, partial(building.resume, run=found)))

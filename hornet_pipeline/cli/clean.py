@@ -9,8 +9,8 @@ from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.escaping import plain
 from hornet_pipeline.cli.options import open_root, run_argument
 from hornet_pipeline.engine import cleaning
-from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import Failed
+from hornet_pipeline.evidence.root import Root
 
 
 @click.command()

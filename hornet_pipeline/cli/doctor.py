@@ -8,8 +8,8 @@ import click
 
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options
-from hornet_pipeline.engine.diagnosis import Diagnosis, tried, try_model
-from hornet_pipeline.engine.visit import usual_goal, visit
+from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_model
+from hornet_pipeline.engine.doctor import diagnose_project, usual_goal
 from hornet_pipeline.manifest.choosing import save_server
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.settings import Choices, resolve
@@ -43,10 +43,13 @@ def doctor(
     settings = resolve(subject, choices if use is None else replace(choices, base_url=use))
     if use:  # the config's model is the last server's
         settings = replace(settings, chosen=replace(settings.chosen, model=choices.model))
-    found = [_shown(terminal, diagnosis) for diagnosis in visit(root, subject, settings, terminal.report)]
+    found = [
+        _shown(terminal, diagnosis)
+        for diagnosis in diagnose_project(root, subject, settings, terminal.report)
+    ]
     servers = discover(dict.fromkeys(ports))
     _shown(terminal, Diagnosis("servers", True if servers else None, _listing(servers, ports)))
-    found.append(model := _shown(terminal, tried("model", lambda: try_model(settings, terminal.report))))
+    found.append(model := _shown(terminal, diagnose("model", lambda: try_model(settings, terminal.report))))
 
     saved = save_server(use, choices.model) if use and model.ok else None
     if use:

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from hornet_pipeline.cli.terminal import Terminal
-from hornet_pipeline.engine import journal
-from hornet_pipeline.engine.root import Root
+from hornet_pipeline.delivery import journal
 from hornet_pipeline.errors import BadInput
+from hornet_pipeline.evidence.root import Root, only_run
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS
 from hornet_pipeline.manifest.schema import LIMITS, MAX_LIMIT
@@ -101,13 +101,16 @@ def open_root(terminal: Terminal) -> Root:
 
 
 def open_run(terminal: Terminal, given: str | None) -> tuple[Root, Run]:
-    root = open_root(terminal)
-    return root, root.find(given, terminal.path(given) if given else None)
+    root, runs = open_runs(terminal, given)
+    return root, only_run(runs, given)
 
 
-def open_runs(terminal: Terminal, given: str | None) -> tuple[Root, list[Run]]:
+def open_runs(terminal: Terminal, given: str | None, *, may_be_none: bool = False) -> tuple[Root, list[Run]]:
+    """The runs that RUN names, or all of them."""
     root = open_root(terminal)
-    return root, root.find_all(given, terminal.path(given) if given else None)
+    if given:
+        return root, root.find_all(given, terminal.path(given))
+    return root, root.runs() if may_be_none else root.find_all(given)
 
 
 def _run_names(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:

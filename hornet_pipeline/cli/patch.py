@@ -7,10 +7,12 @@ import click
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import open_root, open_run, run_argument, worker_options
 from hornet_pipeline.cli.results import command_line, count, some, write_patch
-from hornet_pipeline.engine import applying, applying_all, views
+from hornet_pipeline.delivery import apply_all
+from hornet_pipeline.delivery.apply import apply_run, undo_run
 from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed, NeedsInspection
 from hornet_pipeline.events import Note
 from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.report import views
 
 
 @click.command()
@@ -47,7 +49,7 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, cho
     if everything:
         _apply_all(terminal, choices)
     root, found = open_run(terminal, run)
-    written = applying.undo(root, found) if undo else applying.apply(root, found, choices, terminal.report)
+    written = undo_run(root, found) if undo else apply_run(root, found, choices, terminal.report)
     files = ", ".join(written.files)
     if undo:
         text = f"Restored {files}."
@@ -63,7 +65,7 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, cho
 
 def _apply_all(terminal: Terminal, choices: Choices) -> NoReturn:
     root = open_root(terminal)
-    result = applying_all.apply_all(root, choices, terminal.report)
+    result = apply_all.apply_all(root, choices, terminal.report)
     for name, reason in result.left_out.items():
         terminal.show(f"Left out {name}: {reason}", fg="red")
     if result.unfinished:

@@ -3,10 +3,11 @@
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import open_root, open_run, run_argument
+from hornet_pipeline.cli.options import open_run, open_runs, run_argument
 from hornet_pipeline.cli.results import answer_line, command_line
-from hornet_pipeline.engine import answering, views
+from hornet_pipeline.engine import answering
 from hornet_pipeline.errors import BadInput
+from hornet_pipeline.report import views
 
 
 @click.command()
@@ -14,8 +15,7 @@ from hornet_pipeline.errors import BadInput
 @command
 def questions(terminal: Terminal, run: str | None) -> None:
     """List saved questions: one run's, one manifest's, or those of all runs."""
-    root = open_root(terminal)
-    runs = root.find_all(run, terminal.path(run)) if run else root.runs()
+    root, runs = open_runs(terminal, run, may_be_none=True)
     found = [question | {"run": each.name} for each in runs for question in views.questions(each)]
     for question in found:
         terminal.show(

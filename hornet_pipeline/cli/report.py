@@ -9,12 +9,14 @@ from hornet_pipeline import __version__, durable
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.escaping import plain
 from hornet_pipeline.cli.options import open_runs, run_argument
-from hornet_pipeline.engine import reporting, views
-from hornet_pipeline.engine.root import Busy, Root
 from hornet_pipeline.errors import NeedsInspection
-from hornet_pipeline.evidence.run import REPORT, Run
+from hornet_pipeline.evidence.layout import REPORT
+from hornet_pipeline.evidence.root import Busy, Root
+from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.rendering import render
+from hornet_pipeline.report import views
+from hornet_pipeline.report.review import review_of
 
 
 @click.command()
@@ -35,7 +37,7 @@ def report(terminal: Terminal, run: str | None) -> None:
 
 def _page_of(root: Root, run: Run) -> tuple[dict[str, Any], list[str]]:
     """The run's summary, and what a reader of its status alone would miss."""
-    review = reporting.review(root, run)
+    review = review_of(root, run)
     _write(run.folder / REPORT, "report/page.html.j2", **vars(review))
     notes = {"running": review.is_running, "outdated": review.is_outdated, "failing now": review.fails_now}
     notes |= {word: review.summary[word] for word in ("unproven", "applied")}

@@ -9,7 +9,7 @@ import click
 
 from hornet_pipeline.cli.escaping import plain
 from hornet_pipeline.cli.terminal import Terminal
-from hornet_pipeline.engine.root import Root
+from hornet_pipeline.evidence.root import Root
 
 _STATUS_COLOURS = {"completed": "green", "failed": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -25,11 +25,19 @@ def show_patch(terminal: Terminal, patch: bytes) -> None:
         )
 
 
-def command_line(terminal: Terminal, root: Root, verb: str, name: str) -> str:
+def hornet_command(terminal: Terminal, *arguments: str) -> str:
     """What the user can type, from where they are."""
-    prefix = ["--root", str(terminal.root_option)] if terminal.root_option else []
-    needs_name = verb == "answer" or root.has_several_runs
-    return shlex.join(["hornet", *prefix, verb, *([name] if needs_name else [])])
+    words = ["hornet"]
+    if terminal.root_option:
+        words += ["--root", str(terminal.root_option)]
+    return shlex.join([*words, *arguments])
+
+
+def command_line(terminal: Terminal, root: Root, verb: str, name: str) -> str:
+    """A command about one run, which is named only where it must be."""
+    if verb == "answer" or root.has_several_runs:
+        return hornet_command(terminal, verb, name)
+    return hornet_command(terminal, verb)
 
 
 def answer_line(terminal: Terminal, root: Root, name: str, question: dict[str, Any]) -> str:
@@ -116,7 +124,7 @@ def show_batch(terminal: Terminal, root: Root, summaries: list[dict[str, Any]]) 
     show_runs(terminal, summaries)
     statuses = Counter(summary["status"] for summary in summaries)
     terminal.show(", ".join(f"{number} {status}" for status, number in statuses.items()), bold=True)
-    hornet = shlex.join(["hornet", *(["--root", str(terminal.root_option)] if terminal.root_option else [])])
+    hornet = hornet_command(terminal)
     if statuses["waiting_for_user"]:
         terminal.show(f"Next: {hornet} questions")
     if any(summary["status"] == "completed" and not summary["applied"] for summary in summaries):

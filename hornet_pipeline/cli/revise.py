@@ -9,11 +9,12 @@ from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.drafting import Draft, draft_options, judge
 from hornet_pipeline.cli.options import building_options, open_root, run_argument
 from hornet_pipeline.engine import building, revisions
-from hornet_pipeline.engine.root import Root
+from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note
+from hornet_pipeline.evidence.root import Root, only_run
 from hornet_pipeline.manifest.goal import Values
-from hornet_pipeline.manifest.load import display, load_chain
+from hornet_pipeline.manifest.load import display, load, load_chain
 from hornet_pipeline.manifest.saving import save_manifest
 from hornet_pipeline.manifest.settings import Choices
 
@@ -35,24 +36,24 @@ def revise(
         terminal, folder, source, parent=manifest.name, parent_for=dict(values), retire=retire
     )
     goal = judge(folder, stem, text, root.path)
-    order = building.Order(root, choices.over(remembered), terminal.report)
-    building.admit(order, goal)
+    request = BuildRequest(root, choices.over(remembered), terminal.report)
+    validate_goal(request, goal)
     revisions.check_retire(root, goal)
     path = save_manifest(folder, stem, text, root.path)
     terminal.report(Note(f"The manifest is {display(path)}."))
-    finish(terminal, root, building.build(order, path))
+    finish(terminal, root, building.build(request, load(path, root.path)))
 
 
 def _parent(terminal: Terminal, root: Root, given: str | None) -> tuple[Path, Values, Choices]:
     """Its manifest, its values there, and what was chosen on its command line."""
     path = terminal.path(given) if given else None
     try:
-        root.find_all(given, path)
+        runs = root.find_all(given, path)
     except BadInput:
         if path and path.is_file():  # a manifest that is yet to be built
             return path, (), Choices()
         raise
-    run = root.find(given, path)
+    run = only_run(runs, given)
     manifest = root.locate(run.checkpoint.goal.manifest)
     if not manifest.is_file():
         raise BadInput(

@@ -5,18 +5,19 @@ from typing import Any
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import open_root, run_argument
+from hornet_pipeline.cli.options import open_runs, run_argument
 from hornet_pipeline.cli.results import show_runs, show_summary
-from hornet_pipeline.engine import revisions, views
-from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import NeedsInspection
+from hornet_pipeline.evidence.ancestry import is_outdated
+from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.report import views
 
 
 def _state(root: Root, run: Run) -> dict[str, Any]:
     summary = views.summary_or_damage(root, run)
     if "usage" in summary:
-        summary |= {"running": root.is_held(run), "outdated": revisions.is_outdated(root, run)}
+        summary |= {"running": root.is_held(run), "outdated": is_outdated(root, run)}
     return summary
 
 
@@ -25,8 +26,7 @@ def _state(root: Root, run: Run) -> dict[str, Any]:
 @command
 def status(terminal: Terminal, run: str | None) -> None:
     """Show one run in detail, or a table of all."""
-    root = open_root(terminal)
-    runs = root.find_all(run, terminal.path(run)) if run else root.runs()
+    root, runs = open_runs(terminal, run, may_be_none=True)
     if len(runs) != 1:
         summaries = [_state(root, each) for each in runs]
         if summaries:

@@ -4,14 +4,16 @@ from collections.abc import Callable
 
 import click
 
+from hornet_pipeline.checks import saved_strength
 from hornet_pipeline.checks.strength import Bounds
 from hornet_pipeline.cli import weak_spots
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import Command, open_run, run_argument, worker_options
 from hornet_pipeline.cli.results import show_table
-from hornet_pipeline.engine import strength, verifying, views
+from hornet_pipeline.engine import verifying
 from hornet_pipeline.errors import EXIT_CODES, Failed
 from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.report import validation, views
 
 
 def _bound(flag: str, default: int, text: str) -> Callable[[Command], Command]:
@@ -34,7 +36,7 @@ def verify(
     with verifying.rechecked(root, found, choices, terminal.report) as checked:
         summary, measured = views.summary(root, found), None
         if measure and checked and checked[1].passed:
-            measured = strength.measure(*checked, Bounds(max_mutations, max_seconds))
+            measured = saved_strength.measure(*checked, Bounds(max_mutations, max_seconds))
     if checked is None:
         text = f"{found.name}: the evidence is whole, but the goal is not completed ({summary['status']})."
         terminal.finish(summary | {"verified": False}, text, EXIT_CODES[summary["status"]] or 1)
@@ -60,7 +62,7 @@ def goal_files(terminal: Terminal, run: str | None) -> None:
     """List each changed file's hash, cell and revision, from validated evidence."""
     root, found = open_run(terminal, run)
     with root.hold(found):
-        verifying.validate_chain(root, found)
+        validation.validate_chain(root, found)
         views.refresh(root, found)
         files = views.file_index(root, found)
     rows = [(file["path"], file["cell"], file["revision"], file["sha256"] or "(deleted)") for file in files]

@@ -2,6 +2,7 @@
 
 from hornet_pipeline.coding.history import jobs_of, tool_calls
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.manifest.goal import Cell
 
 
@@ -17,7 +18,7 @@ class Budget:
             cell.id: sum(len(records.names(f"{job}/attempts/*.json")) for job in jobs)
             for cell, jobs in self._jobs()
         }
-        total = len(records.names(f"*/{session.topic}/attempts/*.json")) + sum(spent.values())
+        total = len(records.names(layout.role_exchanges("*", session.topic).pattern)) + sum(spent.values())
         return self._short("turns", total, spent, 1)
 
     def no_tools(self, wanted: int = 1) -> str | None:

@@ -2,7 +2,8 @@
 
 from hornet_pipeline.coding.history import Attempt
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.evidence.run import ReturnManifest, return_manifest
+from hornet_pipeline.evidence.layout import return_manifest
+from hornet_pipeline.evidence.run import ReturnManifest
 from hornet_pipeline.hashing import sha256
 from hornet_pipeline.source.tree import Tree
 

@@ -7,7 +7,9 @@ from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.checks.verdict import Criteria
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.evidence.run import BASELINE, ReturnManifest, return_manifest
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.layout import BASELINE, return_manifest
+from hornet_pipeline.evidence.run import ReturnManifest
 from hornet_pipeline.manifest.examples import free_names
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.scope import matches
@@ -25,7 +27,7 @@ class Assignment:
     def __init__(self, session: Session, index: int) -> None:
         self.session, self.cell = session, session.cells[index]
         self.earlier, self.later = session.cells[:index], session.cells[index + 1 :]
-        self.acceptance = session.acceptance()
+        self.acceptance = session.checker.acceptance()
 
     @cached_property
     def _previous(self) -> ReturnManifest | None:
@@ -45,7 +47,7 @@ class Assignment:
         return (
             {}
             if self.later
-            else {n: records.read(n, Rejection).tree for n in records.names("rejections/*.json")}
+            else {n: records.read(n, Rejection).tree for n in records.names(layout.REJECTIONS.pattern)}
         )
 
     def regressions(self) -> tuple[Finding, ...]:
@@ -81,7 +83,7 @@ class Assignment:
         )
 
     def criteria(self) -> Criteria:
-        whole = self.session.goal_criteria()
+        whole = self.session.checker.goal_criteria()
         return whole if not self.later else replace(whole, checks=self.checks, final=False, differs_from=())
 
     def inputs(self) -> dict[str, object]:

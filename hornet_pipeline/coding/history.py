@@ -10,9 +10,11 @@ from typing import Literal
 
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.records import Records
-from hornet_pipeline.evidence.run import Usage
-from hornet_pipeline.manifest.goal import Cell
+from hornet_pipeline.evidence.run import Run, Usage
+from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.manifest.goal import Cell, words
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.refusals import Refusal
 
@@ -108,7 +110,10 @@ def best(attempts: Sequence[Attempt]) -> Attempt | None:
 
 def exchange_names(records: Records) -> list[str]:
     """Every request of the run, superseded ones too."""
-    return [*records.names("*/*/attempts/*.json"), *records.names("cells/*/jobs/*/attempts/*.json")]
+    return [
+        *records.names(layout.role_exchanges("*", "*").pattern),
+        *records.names("cells/*/jobs/*/attempts/*.json"),
+    ]
 
 
 def tool_calls(records: Records, job: str) -> int:
@@ -122,3 +127,9 @@ def usage(records: Records) -> Usage:
     return Usage(
         len(replies), tool_calls(records, "cells/*/jobs/*"), sum(inputs), outputs, max(inputs, default=0)
     )
+
+
+def wording(run: Run, cell: Cell) -> str:
+    """What the model was asked to do. Saved work and spent budget belong to a wording."""
+    checkpoint = run.checkpoint
+    return fingerprint(words(checkpoint.goal.text), words(cell.task), checkpoint.forced.get(cell.id, 0))[:8]

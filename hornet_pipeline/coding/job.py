@@ -15,6 +15,7 @@ from hornet_pipeline.edits.actions import Delete, EditContext, ToolUse
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import read_reply
 from hornet_pipeline.errors import BudgetExhausted
+from hornet_pipeline.evidence.layout import Series
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.refusals import Refusal
 from hornet_pipeline.source.scope import Scope
@@ -125,14 +126,15 @@ class Job:
         criteria = self.criteria
         if tree != self.start:
             criteria = replace(criteria, differs_from=(self.start, *criteria.differs_from))
-        name, _ = self.session.judge(tree, criteria, f"{self.folder}/verification/")
+        name = self.records.next_name(Series(f"{self.folder}/verification/"))
+        self.session.checker.judge(tree, criteria, name)
         return replace(outcome, kind="candidate", tree=tree.id, verification=name)
 
     def looked(self, outcome: Outcome, uses: tuple[ToolUse, ...], tree: Tree) -> Outcome:
         looks = []
         for index, use in enumerate(uses):
             self.session.note(f"{use.tool} {use.argument}")
-            commands = partial(self.session.commands, f"{self.next_exchange}:{index}")
+            commands = partial(self.session.checker.commands, f"{self.next_exchange}:{index}")
             result = "" if use.tool == "ASK" else tools.use(use, tree, self.notes, commands)
             looks.append(ToolResult(use, result))
         return replace(outcome, kind="looked", looks=tuple(looks))

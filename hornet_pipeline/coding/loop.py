@@ -59,7 +59,7 @@ def _request(job: Job, name: str) -> None:
     model = settings.model_for("fallback" if move.starts >= policy.STARTS_BEFORE_FALLBACK else "coder")
     overthought = sum(attempt.outcome.kind == "thought" for attempt in job.attempts)
     turn = Turn(job.cell.id, len(job.attempts) + 1, move.purpose, model, move.temperature, overthought)
-    job.session.worker.check()  # no reply is bought that could not be checked
+    job.session.checker.worker.check()  # no reply is bought that could not be checked
     ask(job.session, name, turn, partial(compose, job, move))
 
 

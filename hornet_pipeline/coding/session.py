@@ -1,173 +1,55 @@
-"""What the steps of one run have at hand. Nothing costly is started before it is needed."""
+"""What the steps of a build have at hand: the run, its checker and its model."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from hornet_pipeline.checks.acceptance import Acceptance
-from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.failures import summarize
-from hornet_pipeline.checks.findings import Baseline, Verdict
-from hornet_pipeline.checks.suite import Tests
-from hornet_pipeline.checks.verdict import Criteria, judge
-from hornet_pipeline.errors import Failed
-from hornet_pipeline.events import Checked, Note, Reporter
-from hornet_pipeline.evidence.run import ACCEPTANCE, BASELINE, PLAN, Plan, Run
+from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.coding.history import wording
+from hornet_pipeline.events import Note
+from hornet_pipeline.evidence.run import Plan
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Cell, words
-from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.model.exchange import Model
-from hornet_pipeline.source.scope import Scope
-from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import Command, Worker
-
-SETUP_TIMEOUT = 1800
-# Setup runs again when one of these changes, since what it installed is then out of date.
-_DEPENDENCY_LISTS = (
-    "requirements.txt",
-    "uv.lock",
-    "poetry.lock",
-    "package-lock.json",
-    "Cargo.lock",
-    "go.sum",
-)
-_QUIET_GATES = ("scope", "change", "honest", "intact")
-
-
-@dataclass(frozen=True)
-class Step:
-    """What a file in tasks/ declares."""
-
-    name: str
-    after: tuple[str, ...]
-    inputs: Callable[[], Mapping[str, object]]
-    """All that the step depends on, by names that `--dry-run` can show."""
-    targets: tuple[str, ...]
-    action: Callable[[], Iterable[str] | None]
-    """Writes the targets, and may return further records for the receipt to cover."""
-
-
-class Again(Exception):
-    """A step found that an earlier one's result does not stand."""
+from hornet_pipeline.sharing import Shared
 
 
 class Session:
+    """The model is opened when it is first used."""
+
     def __init__(
         self,
-        run: Run,
-        source: Path,
-        snapshot: Tree,
-        settings: Settings,
-        report: Reporter,
-        open_worker: Callable[[], Worker],
+        checker: Checker,
         open_model: Callable[[], Model],
         outside: Mapping[str, Path],
-        once: Callable[[str, Callable[[], Baseline]], Baseline],
+        shared: Shared,
     ) -> None:
-        self.run, self.records, self.goal = run, run.records, run.checkpoint.goal
-        self.snapshot, self.settings, self.limits, self.report = snapshot, settings, settings.limits, report
-        self.source, self.outside = source, outside
-        """The user's folder, and the declared reads outside it that the user has allowed."""
-        self.once = once
-        """Takes a baseline, unless another goal of this command has taken the same one."""
-        self._open_worker, self._open_model = open_worker, open_model
-        self._worker: Worker | None = None
-        self._is_set_up = False
-
-    def close(self) -> None:
-        if self._worker:
-            self._worker.close()
-        if "model" in vars(self):
-            self.model.close()
-
-    def release(self) -> None:
-        if self._is_set_up:
-            self.worker.release()
-
-    def note(self, text: str) -> None:
-        self.report(Note(text))
-
-    @cached_property
-    def model(self) -> Model:
-        return self._open_model()
+        """`outside` are the declared reads outside the source that the user has allowed."""
+        self.checker = checker
+        self.run = checker.run
+        self.records = checker.records
+        self.goal = checker.goal
+        self.snapshot = checker.snapshot
+        self.settings = checker.settings
+        self.limits = checker.settings.limits
+        self.report = checker.report
+        self.outside = outside
+        self.shared = shared
+        self._open_model = open_model
+        self._model: Model | None = None
 
     @property
-    def worker(self) -> Worker:
-        """A worker that is isolated and set up. Setup that has a receipt there is not run again."""
-        # Not a cached_property: in Python 3.11 all sessions would wait for one's setup.
-        if self._worker and self._is_set_up:
-            return self._worker
-        self._worker = worker = self._open_worker()
-        worker.check()
-        lists = [self.snapshot.entry(name) for name in _DEPENDENCY_LISTS]
-        for number, line in enumerate(self.goal.setup):
-            network = bool(self.settings.chosen.setup_network)
-            command = Command(
-                line, max(SETUP_TIMEOUT, self.limits.check_timeout), setup=True, network=network
-            )
-            result = worker.run(
-                self.snapshot, command, fingerprint(self.goal.setup[:number], lists, self.goal.python)
-            )
-            if not result.succeeded:
-                hint = (
-                    ""
-                    if network or worker.site.dedicated
-                    else " If it needs the network, pass --setup-network."
-                )
-                raise Failed(
-                    f"setup failed (exit {result.exit}): {line}\n{summarize(result.output)}\nMend it.{hint}"
-                )
-        self._is_set_up = True
-        return worker
+    def model(self) -> Model:
+        if self._model is None:
+            self._model = self._open_model()
+        return self._model
 
-    def commands(self, label: str) -> CommandRunner:
-        return CommandRunner(self.worker, label, self.limits.check_timeout)
-
-    def judge(self, tree: Tree, criteria: Criteria, prefix: str) -> tuple[str, Verdict]:
-        """The verdict, and the name of its record."""
-        name = self.records.next_name(prefix)
-        verdict = judge(self.commands(name), tree, criteria)
-        self.records.add(name, verdict)
-        for finding in (*verdict.findings, *verdict.regressions):
-            if not finding.passed or finding.id not in _QUIET_GATES:
-                self.report(Checked(finding.label, finding.passed, finding.detail))
-        for test in sorted({*verdict.flaky} - {*self.tests.baseline.flaky, *criteria.acceptance.flaky}):
-            self.note(f"Flaky on the untouched source, so it neither blocks nor proves: {test}")
-        return name, verdict
-
-    def goal_criteria(self) -> Criteria:
-        acceptance, scope = self.acceptance(), self.scope
-        self.tests.flaky.update(acceptance.flaky)
-        return Criteria(
-            acceptance,
-            acceptance.checks,
-            scope,
-            self.tests,
-            True,
-            (self.snapshot,),
-            scope.only_tests,
-            self.goal.text,
-        )
-
-    def acceptance(self) -> Acceptance:
-        return self.records.read(ACCEPTANCE, Acceptance)
-
-    @cached_property
-    def tests(self) -> Tests:
-        return Tests(self.snapshot, self.records.read(BASELINE, Baseline))
-
-    @cached_property
+    @property
     def plan(self) -> Plan:
-        return self.records.read(PLAN, Plan)
+        return self.checker.plan
 
     @property
     def cells(self) -> tuple[Cell, ...]:
         return self.goal.cells or self.plan.cells
-
-    @property
-    def scope(self) -> Scope:
-        return Scope(self.plan.files, self.snapshot)
 
     @property
     def topic(self) -> str:
@@ -177,8 +59,9 @@ class Session:
     def wording(self, cell: Cell) -> str:
         return wording(self.run, cell)
 
+    def note(self, text: str) -> None:
+        self.report(Note(text))
 
-def wording(run: Run, cell: Cell) -> str:
-    """What the model was asked to do. Saved work and spent budget belong to a wording."""
-    checkpoint = run.checkpoint
-    return fingerprint(words(checkpoint.goal.text), words(cell.task), checkpoint.forced.get(cell.id, 0))[:8]
+    def close(self) -> None:
+        if self._model:
+            self._model.close()

@@ -1,1 +1,1 @@
-"""What the commands do to a run: build, resume, apply, verify, clean."""
+"""Building, resuming, verifying and cleaning runs, alone or in batches."""

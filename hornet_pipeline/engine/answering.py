@@ -1,9 +1,9 @@
 """Saving the user's answer."""
 
-from hornet_pipeline.engine import views
-from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import BadInput
+from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.report import views
 
 
 def answer(root: Root, run: Run, name: str, text: str) -> None:

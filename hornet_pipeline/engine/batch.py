@@ -11,11 +11,10 @@ from threading import Thread
 from typing import Any
 
 from hornet_pipeline.cluster.connection import Cluster
-from hornet_pipeline.engine import building, revisions, views
-from hornet_pipeline.engine.building import Order
-from hornet_pipeline.engine.driving import prepare_for_threads
-from hornet_pipeline.engine.seating import seated
-from hornet_pipeline.engine.sharing import Shared
+from hornet_pipeline.engine import building
+from hornet_pipeline.engine.build_request import BuildRequest
+from hornet_pipeline.engine.cluster_retry import build_on_cluster
+from hornet_pipeline.engine.runner import prepare_for_threads
 from hornet_pipeline.errors import (
     EXIT_CODES,
     BadInput,
@@ -26,9 +25,12 @@ from hornet_pipeline.errors import (
     from_os_error,
 )
 from hornet_pipeline.events import About, Event, StepStarted, Tally, Token
+from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.memo import Memo
 from hornet_pipeline.model.embedded.server import ServerHost
+from hornet_pipeline.report import views
+from hornet_pipeline.sharing import Shared
 
 Summary = dict[str, Any]
 _WORST_FIRST = (4, 5, 1, 3, 0)
@@ -37,7 +39,7 @@ _GRACE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BatchResult:
     runs: list[Summary]
     is_interrupted: bool
 
@@ -57,10 +59,12 @@ class _Ended:
     """None for a goal that had no step to run, and so says nothing of how long others take."""
 
 
-def build_all(order: Order, goals: Sequence[Goal], jobs: int, cluster: Cluster | None) -> Outcome:
+def build_all(
+    request: BuildRequest, goals: Sequence[Goal], jobs: int, cluster: Cluster | None
+) -> BatchResult:
     prepare_for_threads()
     host = ServerHost(min(jobs, len(goals)))
-    batch = _Batch(replace(order, shared=Shared(Memo(), host)), goals, jobs, cluster)
+    batch = _Batch(replace(request, shared=Shared(Memo(), host)), goals, jobs, cluster)
     try:
         batch.run()
     except KeyboardInterrupt:
@@ -69,14 +73,16 @@ def build_all(order: Order, goals: Sequence[Goal], jobs: int, cluster: Cluster |
         host.close()
     unfinished = "Interrupted; nothing is lost. To go on, repeat the command."
     runs = [batch.ended.get(goal.name) or batch.brief(goal, Paused.status, unfinished) for goal in goals]
-    return Outcome(runs, batch.is_stopping)
+    return BatchResult(runs, batch.is_stopping)
 
 
 class _Batch:
     """Goals run in threads. Only the calling thread reports."""
 
-    def __init__(self, order: Order, goals: Sequence[Goal], jobs: int, cluster: Cluster | None) -> None:
-        self.order, self.jobs, self.cluster = order, jobs, cluster
+    def __init__(
+        self, request: BuildRequest, goals: Sequence[Goal], jobs: int, cluster: Cluster | None
+    ) -> None:
+        self.request, self.jobs, self.cluster = request, jobs, cluster
         self.goals = {goal.name: goal for goal in goals}
         self.ended: dict[str, Summary] = {}
         self.running, self.is_stopping = 0, False
@@ -84,7 +90,7 @@ class _Batch:
         self.counts: Counter[int] = Counter()
         self.worked, self.seconds = 0, 0.0
         self.ancestors = {
-            goal.name: [up.name for up in revisions.chain(order.root, goal)[1:] if up.name in self.goals]
+            goal.name: [up.name for up in goal_chain(request.root, goal)[1:] if up.name in self.goals]
             for goal in goals
         }
 
@@ -110,7 +116,7 @@ class _Batch:
     def take(self, item: About | _Ended | BaseException) -> str | None:
         """The name of the goal that has ended, if one has."""
         if isinstance(item, About):
-            self.order.report(item)
+            self.request.report(item)
             return None
         self.running -= 1
         if isinstance(item, BaseException):
@@ -128,7 +134,7 @@ class _Batch:
         paused, rounds = self.counts[Paused.exit_code], -(-left // self.jobs)
         estimate = self.seconds / self.worked * rounds if self.worked and left else None
         failed = len(self.ended) - done - waiting - paused
-        self.order.report(Tally(name, status, done, waiting, failed, paused, left, estimate))
+        self.request.report(Tally(name, status, done, waiting, failed, paused, left, estimate))
         return str(name)
 
     def work(self, goal: Goal) -> None:
@@ -143,20 +149,20 @@ class _Batch:
                 self.inbox.put(About(goal.name, event))
 
         try:
-            summary = self.build(goal, replace(self.order, report=report))
+            summary = self.build(goal, replace(self.request, report=report))
             self.inbox.put(_Ended(summary, time.monotonic() - started if has_worked else None))
         except BaseException as error:
             self.inbox.put(error)
 
-    def build(self, goal: Goal, order: Order) -> Summary:
+    def build(self, goal: Goal, request: BuildRequest) -> Summary:
         for name in self.ancestors[goal.name][::-1]:
             if (status := self.ended[name]["status"]) != "completed":
                 return self.brief(goal, status, f"Not started: it builds on {name}, which is not completed.")
         try:
-            built = seated(self.cluster, order, lambda order: building.build_goal(order, goal))
+            built = build_on_cluster(self.cluster, request, lambda request: building.build(request, goal))
             if isinstance(built.stop, Interrupted):
                 raise KeyboardInterrupt
-            summary = views.summary_or_damage(order.root, built.run)
+            summary = views.summary_or_damage(request.root, built.run)
             stop = built.stop
         except (HornetError, OSError) as error:
             summary, stop = {}, from_os_error(error) if isinstance(error, OSError) else error
@@ -167,4 +173,4 @@ class _Batch:
         return summary | self.brief(goal, status, str(stop))
 
     def brief(self, goal: Goal, status: str, reason: str) -> Summary:
-        return views.brief(self.order.root, self.order.root.run(goal.name), status, reason)
+        return views.brief(self.request.root, self.request.root.run(goal.name), status, reason)

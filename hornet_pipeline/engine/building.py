@@ -2,26 +2,28 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hornet_pipeline.engine import graph, landed, revisions, views
-from hornet_pipeline.engine.driving import Passes, drive, recording_stops
-from hornet_pipeline.engine.new_matches import outlasts
-from hornet_pipeline.engine.opening import open_session, outside_paths, site_for, take_snapshot
-from hornet_pipeline.engine.root import Busy, Root
-from hornet_pipeline.engine.sharing import ALONE, Shared
+from hornet_pipeline.checks.opening import site_for
+from hornet_pipeline.delivery import applied_state
+from hornet_pipeline.engine import graph, revisions
+from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
+from hornet_pipeline.engine.graph import Passes
+from hornet_pipeline.engine.opening import open_session
+from hornet_pipeline.engine.runner import recording_stops, run_steps
+from hornet_pipeline.engine.up_to_date import can_keep_snapshot, still_holds
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
-from hornet_pipeline.events import Note, Reporter
+from hornet_pipeline.events import Note
+from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
+from hornet_pipeline.evidence.root import Busy, Root
 from hornet_pipeline.evidence.run import Checkpoint, Run
+from hornet_pipeline.evidence.snapshots import take_snapshot
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.settings import Choices, Settings, resolve
-from hornet_pipeline.workers import toolchain
-
-LEAST_PROMPT = 400
-"""Characters that any coding request needs besides the goal and the task."""
+from hornet_pipeline.report import views
 
 
 @dataclass(frozen=True)
@@ -30,114 +32,56 @@ class Built:
     stop: HornetError | None = None
 
 
-@dataclass(frozen=True)
-class Order:
-    """What was asked on the command line."""
-
-    root: Root
-    choices: Choices
-    report: Reporter
-    force: Sequence[str] = ()
-    manifests: Sequence[Path] = ()
-    """Those that are about to have runs, and so are no part of a snapshot."""
-    matches: frozenset[str] = frozenset()
-    """The values of `for_each` that are being built."""
-    shared: Shared = ALONE
-
-    @property
-    def cluster(self) -> str | None:
-        return self.shared.seat.cluster.address if self.shared.seat else None
-
-
-def admit(order: Order, goal: Goal, elsewhere: bool = False) -> Settings:
-    """All that can be found wrong with a goal before anything is written. `elsewhere`: on a cluster."""
-    root, settings = order.root, resolve(goal, order.choices)
-    outside_paths(root, goal, settings)
-    if not elsewhere and site_for(root, settings, order.shared).local and goal.python:
-        toolchain.local(root.locate(goal.source), goal.python, goal.setup, (), ())
-    run, manifest = root.run(goal.name), root.locate(goal.manifest)
-    if run.exists and (owner := root.locate(run.checkpoint.goal.manifest)) != manifest and owner.exists():
-        raise BadInput(
-            f"{manifest.name}: the run {goal.name} belongs to {owner}. Give this goal another `name`."
-        )
-    needed = LEAST_PROMPT + len(goal.text) + max((len(cell.task) for cell in goal.cells), default=0)
-    if needed > settings.limits.context_chars:
-        raise BadInput(
-            f"{manifest.name}: the goal cannot fit in a request: context_chars is {settings.limits.context_chars}, "
-            f"and it needs over {needed}. Raise --context-chars, or shorten the goal."
-        )
-    cells = goal.cells or (views.cells_of(run) if run.exists and order.force else ())
-    for name in set(order.force) - {cell.id for cell in cells}:
-        raise BadInput(
-            f"--force {name}: there is no such cell. The cells: {', '.join(c.id for c in cells) or 'none yet'}"
-        )
-    return settings
-
-
-def admit_all(order: Order, goals: Sequence[Goal], elsewhere: bool) -> None:
-    names: dict[str, Goal] = {}
-    for goal in goals:
-        with suppress(NeedsInspection):  # a damaged run stops only its own goal
-            admit(order, goal, elsewhere)
-        if (other := names.setdefault(goal.name.lower(), goal)) is not goal:
-            both = f"{other.manifest} and {goal.manifest} are both"
-            if other.manifest == goal.manifest:
-                both = f"{goal.manifest}: two values of for_each give runs that are"
-            raise BadInput(f"{both} named {goal.name}. Give one another `name`.")
-
-
-def build(order: Order, manifest: Path, passes: Passes = graph.WHOLE) -> Built:
-    goal = load(manifest, order.root.path)
+def plan(request: BuildRequest, manifest: Path) -> Built:
+    """Builds a goal up to its frozen checks."""
+    goal = load(manifest, request.root.path)
     if goal.each:
-        order.report(Note(f"Of the runs that for_each makes, this is the first: {goal.name}."))
-    return build_goal(order, goal, passes)
+        request.report(Note(f"Of the runs that for_each makes, this is the first: {goal.name}."))
+    validate_goal(request, goal)
+    return build(request, goal, graph.BEFORE_CODING)
 
 
-def build_goal(order: Order, goal: Goal, passes: Passes = graph.WHOLE) -> Built:
-    root = order.root
-    ancestors = revisions.chain(root, goal)[1:]
-    settings = admit(order, goal)
-    if ancestors and revisions.needs_building(root, ancestors[0]):
-        order.report(Note(f"Building the parent, {ancestors[0].name}, first."))
-        for_parent = replace(order, force=(), manifests=(*order.manifests, root.locate(goal.manifest)))
-        if (parent := build_goal(for_parent, ancestors[0])).stop:
-            return parent
-    run = root.run(goal.name)
-    with _outcome(root, run) as stops:
-        source = take_source(order, run, goal)
-        if not order.force and outlasts(root, run, goal, source, order.matches):
-            source = run.checkpoint.snapshot
-        if order.force or not landed.still_holds(
-            root, run, goal, source, settings, order.report, order.shared
-        ):
-            run.assume(intent(order, run, goal, settings, source))
-            with (
-                recording_stops(run),
-                open_session(root, run, settings, order.report, order.shared) as session,
-            ):
-                drive(session, passes)
+def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Built:
+    """Brings a goal that has passed `validate_goal` up to date, and its parent before it."""
+    root, report, shared = request.root, request.report, request.shared
+    parent = _build_parent(request, goal)
+    if parent and parent.stop:
+        return parent
+    run, settings = root.run(goal.name), resolve(goal, request.choices)
+    with _holding(root, run) as stops:
+        source = source_to_build_on(request, run, goal, take_source(request, run, goal))
+        if request.force or not still_holds(root, run, goal, source, settings, report, shared):
+            run.assume(next_checkpoint(request, run, goal, settings, source))
+            with recording_stops(run), open_session(root, run, settings, report, shared) as session:
+                run_steps(session, passes)
     return Built(run, *stops)
 
 
-def resume(order: Order, run: Run, retry: Sequence[str] = ()) -> Built:
-    root = order.root
-    with _outcome(root, run) as stops:
+def _build_parent(request: BuildRequest, goal: Goal) -> Built | None:
+    root = request.root
+    ancestors = goal_chain(root, goal)[1:]
+    if not ancestors or not needs_building(root, ancestors[0]):
+        return None
+    request.report(Note(f"Building the parent, {ancestors[0].name}, first."))
+    for_parent = replace(request, force=(), manifests=(*request.manifests, root.locate(goal.manifest)))
+    validate_goal(for_parent, ancestors[0])
+    return build(for_parent, ancestors[0])
+
+
+def resume(request: BuildRequest, run: Run) -> Built:
+    """Goes on from the saved goal and snapshot, whatever has become of the manifest and the source."""
+    root, report, shared = request.root, request.report, request.shared
+    with _holding(root, run) as stops:
         saved = run.checkpoint
-        choices = _lifting_cell_limit(order.choices, saved).over(saved.choices)
+        choices = _lifting_cell_limit(request.choices, saved).over(saved.choices)
         settings = resolve(saved.goal, choices)
-        site = site_for(root, settings, order.shared)
-        uncertain = [operation.id for operation in run.operations.unsettled()]
-        for name in set(retry) - set(uncertain):
-            raise BadInput(
-                f"--retry {name}: no such operation is in doubt. In doubt: {', '.join(uncertain) or 'none'}"
-            )
-        for name in retry:
-            run.operations.settle(name, "the user asked for it to be run again", again=True)
+        site = site_for(root, settings, shared)
+        _allow_retries(run, request.retry)
         if saved.is_applied:  # its snapshot is history now
-            source = take_source(order, run, saved.goal)
-            if landed.still_holds(root, run, saved.goal, source, settings, order.report, order.shared):
+            source = take_source(request, run, saved.goal)
+            if still_holds(root, run, saved.goal, source, settings, report, shared):
                 return Built(run)
-            run.assume(intent(replace(order, choices=choices), run, saved.goal, settings, source))
+            run.assume(next_checkpoint(replace(request, choices=choices), run, saved.goal, settings, source))
         with recording_stops(run):
             root.store.validate(run.checkpoint.snapshot)
             if site.name == saved.worker and site.identity != saved.worker_identity:
@@ -146,12 +90,22 @@ def resume(order: Order, run: Run, retry: Sequence[str] = ()) -> Built:
                     f"If you replaced it, go on with: hornet build {saved.goal.manifest} --worker {site.name}"
                 )
             place = replace(
-                run.checkpoint, worker=site.name, worker_identity=site.identity, cluster=order.cluster
+                run.checkpoint, worker=site.name, worker_identity=site.identity, cluster=request.cluster
             )
             run.assume(replace(place, choices=choices))
-            with open_session(root, run, settings, order.report, order.shared) as session:
-                drive(session, graph.WHOLE)
+            with open_session(root, run, settings, report, shared) as session:
+                run_steps(session, graph.WHOLE)
     return Built(run, *stops)
+
+
+def _allow_retries(run: Run, names: Sequence[str]) -> None:
+    in_doubt = [operation.id for operation in run.operations.unsettled()]
+    unknown = [name for name in names if name not in in_doubt]
+    if unknown:
+        listed = ", ".join(in_doubt) or "none"
+        raise BadInput(f"--retry {unknown[0]}: no such operation is in doubt. In doubt: {listed}")
+    for name in names:
+        run.operations.settle(name, "the user asked for it to be run again", again=True)
 
 
 def _lifting_cell_limit(choices: Choices, saved: Checkpoint) -> Choices:
@@ -164,7 +118,7 @@ def _lifting_cell_limit(choices: Choices, saved: Checkpoint) -> Choices:
 
 
 @contextmanager
-def _outcome(root: Root, run: Run) -> Iterator[list[HornetError]]:
+def _holding(root: Root, run: Run) -> Iterator[list[HornetError]]:
     """Holds the run. A stop that is the run's own state is collected; bad input is raised."""
     stops: list[HornetError] = []
     with root.hold(run):
@@ -177,34 +131,47 @@ def _outcome(root: Root, run: Run) -> Iterator[list[HornetError]]:
         views.refresh(root, run)
 
 
-def take_source(order: Order, run: Run, goal: Goal) -> str:
-    taken = take_snapshot(order.root, goal, landed.changed_files(run), order.manifests, order.shared)
+def take_source(request: BuildRequest, run: Run, goal: Goal) -> str:
+    taken = take_snapshot(
+        request.root, goal, applied_state.changed_files(run), request.manifests, request.shared.memo
+    )
     if not run.exists or run.checkpoint.snapshot != taken.tree:
         for path, why in list(taken.left_out.items())[:10]:
             remedy = " To let tests use it, name it under `include`." if "secret" in why else ""
-            order.report(Note(f"Left out of the snapshot: {path} ({why}).{remedy}"))
+            request.report(Note(f"Left out of the snapshot: {path} ({why}).{remedy}"))
     return taken.tree
 
 
-def intent(order: Order, run: Run, goal: Goal, settings: Settings, source: str) -> Checkpoint:
-    site = site_for(order.root, settings, order.shared)
-    parent, start = revisions.starting_point(order.root, run, goal, source, order.report)
-    new = Checkpoint(
-        secrets.token_hex(6),
-        goal,
-        order.choices,
-        start,
-        site.name,
-        site.identity,
-        parent,
-        cluster=order.cluster,
-    )
+def source_to_build_on(request: BuildRequest, run: Run, goal: Goal, source: str) -> str:
+    if not request.force and can_keep_snapshot(request.root, run, goal, source, request.matches):
+        return run.checkpoint.snapshot
+    return source
+
+
+def next_checkpoint(
+    request: BuildRequest, run: Run, goal: Goal, settings: Settings, source: str
+) -> Checkpoint:
+    """What is asked for now, with the progress that the run has made so far."""
+    site = site_for(request.root, settings, request.shared)
+    parent, start = revisions.starting_point(request.root, run, goal, source, request.report)
     if not run.exists:
-        return new
+        run_id = secrets.token_hex(6)
+        return Checkpoint(
+            run_id, goal, request.choices, start, site.name, site.identity, parent, cluster=request.cluster
+        )
     old = run.checkpoint
-    forced = old.forced | {name: old.forced.get(name, 0) + 1 for name in order.force}
-    kept = {
-        name: getattr(old, name)
-        for name in ("id", "phase", "status", "reason", "waiting_on", "counters", "completion")
-    }
-    return replace(new, **kept, forced=forced, applied=old.applied and replace(old.applied, holds=None))
+    forced = dict(old.forced)
+    for name in set(request.force):
+        forced[name] = forced.get(name, 0) + 1
+    return replace(
+        old,
+        goal=goal,
+        choices=request.choices,
+        snapshot=start,
+        worker=site.name,
+        worker_identity=site.identity,
+        parent=parent,
+        cluster=request.cluster,
+        forced=forced,
+        applied=old.applied and replace(old.applied, holds=None),
+    )

@@ -14,13 +14,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hornet_pipeline import durable
+from hornet_pipeline.checks.opening import site_for, worker_folder, worker_prefix
 from hornet_pipeline.coding.history import exchange_names
-from hornet_pipeline.engine.journal import JOURNAL, differing
-from hornet_pipeline.engine.opening import site_for, worker_folder, worker_prefix
-from hornet_pipeline.engine.root import Root
+from hornet_pipeline.delivery.journal import JOURNAL, differing
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.evidence.run import REPORT, Run
+from hornet_pipeline.evidence.layout import REPORT
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import resolve
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
@@ -29,7 +30,7 @@ _REMOVED = ".removed-"
 
 
 @dataclass(frozen=True)
-class Candidate:
+class RunToClean:
     run: Run
     size: int
     """Its records, and its copy of the project in the sandbox."""
@@ -39,39 +40,55 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Proposal:
-    remove: tuple[Candidate, ...]
-    keep: tuple[Candidate, ...]
+    remove: tuple[RunToClean, ...]
+    keep: tuple[RunToClean, ...]
     shared: int
     """The store, the sandbox's cache and leftovers. What the remaining runs need of them stays."""
 
 
 def propose(root: Root, named: Run | None, force: bool) -> Proposal:
     """One run, which is refused if it must stay; or all, of which those that must stay are kept."""
+    if named:
+        root.require_free(named)
     runs = [named] if named else root.runs()
-    for run in runs if named else ():
-        root.require_free(run)
     held = {run.name for run in root.held_runs()}
-    stakes = {run.name: "it is running" if run.name in held else _unapplied_work(root, run) for run in runs}
-    leaving = {name for name, stake in stakes.items() if force or not stake} - held
-    parents = {run.name: parent.name for run in root.readable_runs() if (parent := run.checkpoint.parent)}
-    for child in parents.keys() - leaving:
-        seen = {child}
-        while (name := parents.get(child)) and name not in seen:
-            if name in stakes:
-                stakes[name] = stakes[name] or f"it is the parent of {child}"
-            leaving -= set() if force else {name}
-            seen.add(child := name)
+    stakes: dict[str, str | None] = {}
+    leaving = set()
+    for run in runs:
+        if run.name in held:
+            stakes[run.name] = "it is running"
+            continue
+        stakes[run.name] = _unapplied_work(root, run)
+        if force or not stakes[run.name]:
+            leaving.add(run.name)
+
+    for parent, child in _parents_of_staying_runs(root.read_parents(), leaving).items():
+        if parent in stakes and not stakes[parent]:
+            stakes[parent] = f"it is the parent of {child}"
+        if not force:
+            leaving.discard(parent)
     if named and named.name not in leaving:
         raise BadInput(
             f"Nothing was removed: {stakes[named.name]}. To remove it all the same: hornet clean --force {named.name}"
         )
-    found = [Candidate(run, _size(_folders_of(root, run)), stakes[run.name]) for run in runs]
-    owned = _size(folder for run in root.runs() for folder in _folders_of(root, run))
-    return Proposal(
-        tuple(each for each in found if each.run.name in leaving),
-        tuple(each for each in found if each.run.name not in leaving),
-        max(0, _size([root.state]) - owned),
-    )
+
+    remove: list[RunToClean] = []
+    keep: list[RunToClean] = []
+    for run in runs:
+        group = remove if run.name in leaving else keep
+        group.append(RunToClean(run, _size(_folders_of(root, run)), stakes[run.name]))
+    owned = sum(_size(_folders_of(root, run)) for run in root.runs())
+    return Proposal(tuple(remove), tuple(keep), max(0, _size([root.state]) - owned))
+
+
+def _parents_of_staying_runs(parents: dict[str, str], leaving: set[str]) -> dict[str, str]:
+    """Every ancestor of a run that stays, each with a child that needs it."""
+    needed: dict[str, str] = {}
+    for child in sorted(parents.keys() - leaving):
+        while child in parents and parents[child] not in needed:
+            needed[parents[child]] = child
+            child = parents[child]
+    return needed
 
 
 def _unapplied_work(root: Root, run: Run) -> str | None:

@@ -1,4 +1,4 @@
-"""What `doctor` finds, and its trials of git and the model."""
+"""What `doctor` finds, and how it tries git and the model."""
 
 import re
 from collections.abc import Callable
@@ -28,9 +28,9 @@ class Diagnosis:
     """For a failure, the cause and the remedy."""
 
 
-def tried(name: str, trial: Callable[[], str]) -> Diagnosis:
+def diagnose(name: str, probe: Callable[[], str]) -> Diagnosis:
     try:
-        return Diagnosis(name, True, trial())
+        return Diagnosis(name, True, probe())
     except HornetError as error:
         return Diagnosis(name, False, str(error))
     except OSError as error:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hornet_pipeline.engine import revisions
-from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import BadInput, NeedsInspection
+from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
+from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import display, load_all
 
@@ -45,9 +45,9 @@ def with_parents_first(root: Root, goals: Sequence[Goal]) -> list[Goal]:
     def line(goal: Goal) -> Iterator[Goal]:
         yield goal
         is_needed = True
-        for ancestor in revisions.chain(root, goal)[1:]:
+        for ancestor in goal_chain(root, goal)[1:]:
             with suppress(NeedsInspection):  # its own row will say so
-                is_needed = is_needed and revisions.needs_building(root, ancestor)
+                is_needed = is_needed and needs_building(root, ancestor)
             if is_needed or (ancestor.manifest, ancestor.each) in named:
                 yield ancestor
 

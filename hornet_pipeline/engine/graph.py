@@ -8,15 +8,19 @@ import importlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from hornet_pipeline.coding.session import Session, Step
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence import receipts
+from hornet_pipeline.phases import Phase
 
-# Cells are known only once the plan is, so doit runs twice.
-BEFORE_CODING = (("snapshot", "baseline", "plan"), ("checks",))
-WHOLE = (("snapshot", "baseline", "plan"), ("checks", "cell", "accept", "export"))
+Passes = Sequence[Sequence[Phase]]
+"""Cells are known only once the plan is, so doit runs twice."""
+_UP_TO_PLAN = (Phase.SNAPSHOT, Phase.BASELINE, Phase.PLAN)
+BEFORE_CODING = (_UP_TO_PLAN, (Phase.CHECKS,))
+WHOLE = (_UP_TO_PLAN, tuple(phase for phase in Phase if phase not in _UP_TO_PLAN))
 
 
-def steps_of(session: Session, phases: Sequence[str]) -> Iterator[Step]:
+def steps_of(session: Session, phases: Sequence[Phase]) -> Iterator[Step]:
     for phase in phases:
         yield from importlib.import_module(f"hornet_pipeline.tasks.{phase}").steps(session)
 
@@ -25,7 +29,7 @@ def why_stale(session: Session, step: Step) -> str | None:
     return receipts.why_stale(session.records, step.name, receipts.hashed(step.inputs()))
 
 
-def run_phases(session: Session, phases: Sequence[str], starting: Callable[[Step], None]) -> None:
+def run_phases(session: Session, phases: Sequence[Phase], starting: Callable[[Step], None]) -> None:
     """Runs the steps that are not up to date, and raises whatever stopped one."""
     from doit.control import TaskControl
     from doit.dependency import Dependency, SqliteDB

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.records import Records
 
 
@@ -36,18 +37,19 @@ class Operations:
         while (settled := self._settlement(name)) and settled.again:
             generation += 1
             name = f"{first}-{generation}"
-        if not self._records.exists(f"operations/{name}.json"):
-            self._records.add(f"operations/{name}.json", Operation(name, command, tree, worker, workspace))
+        if not self._records.exists(layout.operation(name)):
+            self._records.add(layout.operation(name), Operation(name, command, tree, worker, workspace))
         return name
 
     def settle(self, name: str, outcome: str, *, again: bool) -> None:
         if not self._settlement(name):
-            self._records.add(f"operations/settled/{name}.json", Settlement(outcome, again))
+            self._records.add(layout.settlement(name), Settlement(outcome, again))
 
     def unsettled(self) -> list[Operation]:
-        settled = {name.replace("/settled", "") for name in self._records.names("operations/settled/*.json")}
-        names = self._records.names("operations/once-*.json")
-        return [self._records.read(name, Operation) for name in names if name not in settled]
+        """Those that are not safe to repeat, and whose end was never seen."""
+        names = self._records.names(layout.operation("once-*"))
+        operations = [self._records.read(name, Operation) for name in names]
+        return [each for each in operations if not self._records.exists(layout.settlement(each.id))]
 
     def _settlement(self, name: str) -> Settlement | None:
-        return self._records.find(f"operations/settled/{name}.json", Settlement)
+        return self._records.find(layout.settlement(name), Settlement)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from hornet_pipeline.errors import BadInput, Waiting
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.records import Records
 
 
@@ -26,11 +27,11 @@ class Questions:
         self._records = records
 
     def all(self) -> list[Question]:
-        found = [self._records.read(name, Question) for name in self._records.names("questions/q-*.json")]
+        found = [self._records.read(name, Question) for name in self._records.names(layout.QUESTIONS)]
         return sorted(found, key=lambda question: int(question.id[2:]))
 
     def answer(self, question: Question) -> str | None:
-        answer = self._records.find(f"answers/{question.id}.json", Answer)
+        answer = self._records.find(layout.answer(question.id), Answer)
         return answer.text if answer else None
 
     def answered(self, about: str) -> list[tuple[Question, str]]:
@@ -45,7 +46,7 @@ class Questions:
         question = next((question for question in known if question.key == key), None)
         if question is None:
             question = Question(f"q-{len(known) + 1}", key, text, choices)
-            self._records.add(f"questions/{question.id}.json", question)
+            self._records.add(layout.question(question.id), question)
         return question
 
     def ask(self, key: str, text: str, choices: tuple[str, ...] = ()) -> str:
@@ -62,7 +63,7 @@ class Questions:
             raise BadInput(f"{question.id} takes one of: {', '.join(question.choices)}.")
         if not text:
             raise BadInput("The answer is empty. Give one with --text.")
-        self._records.replace(f"answers/{question.id}.json", Answer(text))
+        self._records.replace(layout.answer(question.id), Answer(text))
         return text
 
 

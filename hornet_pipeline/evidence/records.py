@@ -13,6 +13,8 @@ import msgspec
 
 from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, NeedsInspection
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.layout import Series
 from hornet_pipeline.hashing import sha256
 
 FORMAT_VERSION = 1
@@ -35,12 +37,12 @@ class Records:
         found = (path for path in self.folder.glob(pattern) if path.is_file() and path.name[0] != ".")
         return sorted(path.relative_to(self.folder).as_posix() for path in found)
 
-    def next_name(self, prefix: str) -> str:
-        """The first `prefix0001.json` that is free. It stays the same until that record is written."""
+    def next_name(self, series: Series) -> str:
+        """The first name that is free. It stays the same until that record is written."""
         number = 1
-        while self.exists(name := f"{prefix}{number:04}.json"):
+        while self.exists(series.at(number)):
             number += 1
-        return name
+        return series.at(number)
 
     def raw(self, name: str) -> bytes:
         try:
@@ -102,6 +104,6 @@ class Records:
     def supersede(self, name: str) -> None:
         """Move a record out of force. Its bytes are kept."""
         if self.exists(name):
-            kept = self.folder / "superseded" / f"{name}.{self.digest(name)[:12]}"
+            kept = self.folder / layout.superseded(name, self.digest(name))
             kept.parent.mkdir(parents=True, exist_ok=True)
             durable.move(self.folder / name, kept)

@@ -4,22 +4,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.layout import CHECKPOINT, COMPLETION
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.questions import Questions
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.manifest.goal import Cell, Check, Goal
 from hornet_pipeline.manifest.settings import Choices
-
-CHECKPOINT = "recipe-checkpoint.json"
-GOAL = "goal.json"
-BASELINE = "baseline.json"
-PLAN = "plan.json"
-ACCEPTANCE = "goal-acceptance.json"
-ACCEPTED = "accepted.json"
-COMPLETION = "goal-completion.json"
-PATCH = "changes.patch"
-STATUS_VIEW, FILES_VIEW, REPORT = "goal-status.json", "file-index.json", "report.html"
-VIEWS = (STATUS_VIEW, FILES_VIEW, REPORT)
+from hornet_pipeline.phases import Phase
 
 
 @dataclass(frozen=True)
@@ -59,7 +51,7 @@ class Checkpoint:
     worker: str
     worker_identity: str
     parent: Parent | None = None
-    phase: str = "snapshot"
+    phase: str = Phase.SNAPSHOT
     status: str = "paused"
     reason: str | None = None
     waiting_on: tuple[str, ...] = ()
@@ -120,10 +112,6 @@ class Completion:
     links: dict[str, str]
 
 
-def return_manifest(cell: str) -> str:
-    return f"cells/{cell}/return-manifest.json"
-
-
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder, self.name = folder, folder.name
@@ -135,7 +123,7 @@ class Run:
     @property
     def exists(self) -> bool:
         """The checkpoint is a run's first record, so anything else there means that it went missing."""
-        return self.records.exists(CHECKPOINT) or bool(self.records.names("*.json"))
+        return self.records.exists(CHECKPOINT) or bool(self.records.names(layout.TOP_RECORDS))
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -160,3 +148,6 @@ class Run:
         completion = self.records.read(COMPLETION, Completion)
         self.records.require(completion.links)
         return completion
+
+
+STOPPED = "Stopped before the end. To go on: hornet resume"

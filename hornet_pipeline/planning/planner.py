@@ -12,6 +12,7 @@ from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.relevance import Focus, parts, ranked
 from hornet_pipeline.errors import Failed
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.run import Plan
 from hornet_pipeline.manifest.examples import check_call
 from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
@@ -157,7 +158,7 @@ def _propose(session: Session, files: tuple[str, ...], number: int) -> list[_Ste
         session.settings.model_for("planner"),
         0.2 * number,
     )
-    name = f"planner/{session.topic}/attempts/{number:04}.json"
+    name = layout.role_exchanges("planner", session.topic).at(number)
     text = ask(session, name, turn, partial(_prompt, session, files)).reply.text
     try:
         steps = msgspec.json.decode(

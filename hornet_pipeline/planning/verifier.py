@@ -12,6 +12,7 @@ from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.planning.check_lines import check_from, lines_of
 from hornet_pipeline.rendering import render
@@ -27,11 +28,7 @@ class Written:
 
 
 def saved(session: Session) -> Written | None:
-    return session.records.find(_name(session), Written)
-
-
-def _name(session: Session) -> str:
-    return f"verifier/{session.topic}/checks.json"
+    return session.records.find(layout.written_checks(session.topic), Written)
 
 
 def write_checks(session: Session, trial: RunChecks) -> Written:
@@ -45,7 +42,7 @@ def write_checks(session: Session, trial: RunChecks) -> Written:
         turn = Turn(
             "verifier", number, "write checks", model, min(0.3 * number - 0.1, 0.8), overthought, _is_enough
         )
-        name = f"verifier/{session.topic}/attempts/{number:04}.json"
+        name = layout.role_exchanges("verifier", session.topic).at(number)
         reply = ask(session, name, turn, partial(_prompt, session, bool(kept), discarded[-1:])).reply
         overthought += only_thought(reply)
         # The last line of a reply that was stopped may be half a check.
@@ -64,7 +61,7 @@ def write_checks(session: Session, trial: RunChecks) -> Written:
         # Checks that all pass already suit a refactoring. One more try shows whether it is that.
         if proving or (kept and number > 1) or (number % TRIES == 0 and _go_on_without(session, number)):
             written = Written(tuple(kept.values()), tuple(dict.fromkeys(discarded)))
-            session.records.add(_name(session), written)
+            session.records.add(layout.written_checks(session.topic), written)
             return written
 
 
@@ -103,17 +100,19 @@ def _own_fault(session: Session, check: Check, finding: Finding) -> str | None:
     elif check.kind == "test":
         return None if " failed" in cause else "there is no such failing test"
     elif check.kind == "file":
-        return None if session.scope.permits(check.target) else "that file may not change"
+        return None if session.checker.scope.permits(check.target) else "that file may not change"
     elif re.search(r"exited with 12[67]|Syntax ?[eE]rror|did not end", finding.detail):
         return "the command itself does not run"
     return None
 
 
 def _prompt(session: Session, all_passed: bool, discarded: list[Discarded], limit: int) -> Prompt:
-    tree, suite, goal = session.snapshot, session.tests.baseline.suite, session.goal
-    files = session.scope.named(tree)
+    tree, suite, goal = session.snapshot, session.checker.tests.baseline.suite, session.goal
+    files = session.checker.scope.named(tree)
     wording = "\n".join([goal.text, *(cell.task for cell in goal.cells)])
-    failing = [test for test in (suite.having("failed") if suite else ()) if test not in session.tests.flaky]
+    failing = [
+        test for test in (suite.having("failed") if suite else ()) if test not in session.checker.tests.flaky
+    ]
     facts = {
         "goal": wording,
         "python": any(path.endswith(".py") for path in (*files, *session.plan.files)),

@@ -1,7 +1,7 @@
 import random
 
-from hornet_pipeline.engine import verifying
-from hornet_pipeline.engine.root import Root
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.report import validation
 from support.forked import KILLED, SCALE
 from support.project import RIGHT, WRONG, double
 from support.sshd import Sshd
@@ -92,7 +92,7 @@ def test_a_kill_midway_leaves_each_run_whole_or_gone(project):
     whole.hornet("clean", "--yes")
     root, lives = Root(project.folder), 0
     while (result := project.run("clean", "--yes", removals=lives)).code == KILLED:
-        assert all(verifying.validate(Root(project.folder), run) for run in root.runs())
+        assert all(validation.validate(Root(project.folder), run) for run in root.runs())
         lives += 1
     assert (result.code, lives > 10, [run.name for run in root.runs()]) == (0, True, ["kept"])
     assert (size(project), project.hornet("verify").code) == (size(whole), 0)

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from hornet_pipeline.engine import verifying
-from hornet_pipeline.engine.root import Root
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.report import validation
 from support.forked import KILLED, scaling
 from support.kills import FAULTS, question, torment
 
@@ -38,7 +38,7 @@ def test_a_build_goes_on_after_a_fault_at_each_write(project, server, how):
                 failed[-1]
             )
         for run in root.runs():
-            verifying.validate(root, run)
+            validation.validate(root, run)
         assert (result.strays, project.files()) == (0, before)
 
     assert (result.writes, kinds(set(writes)) - kinds(failed)) == ([], Counter())

@@ -5,10 +5,10 @@ import zlib
 
 import pytest
 
-from hornet_pipeline.engine import verifying
-from hornet_pipeline.engine.root import Root
 from hornet_pipeline.errors import NeedsInspection
-from hornet_pipeline.evidence.run import VIEWS
+from hornet_pipeline.evidence.layout import VIEWS
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.report import validation
 from hornet_pipeline.source.store import blob_id
 from support.forked import SCALE, scaling
 from support.project import RIGHT, WRONG
@@ -37,7 +37,7 @@ def test_every_record_changed_removed_or_swapped_is_named(built):
 
     def found():
         with pytest.raises(NeedsInspection) as error:
-            verifying.validate(root, root.run("goal"))
+            validation.validate(root, root.run("goal"))
         return str(error.value)
 
     paths = sorted(records)
@@ -53,7 +53,7 @@ def test_every_record_changed_removed_or_swapped_is_named(built):
         path.unlink()
         assert str(path) in found()
         path.write_bytes(data)
-    assert verifying.validate(root, root.run("goal"))
+    assert validation.validate(root, root.run("goal"))
 
 
 def test_no_command_acts_on_damaged_evidence_and_a_restored_copy_mends_it(built):

@@ -22,7 +22,7 @@ from pathlib import Path
 
 from hornet_pipeline import durable, rendering
 from hornet_pipeline.cli.main import COMMANDS, main
-from hornet_pipeline.engine import graph
+from hornet_pipeline.phases import Phase
 from hornet_pipeline.source import store
 
 THEIRS = "cerberus doit.control doit.runner doit.reporter filelock httpx httpcore pathspec platformdirs"
@@ -132,7 +132,7 @@ def count_strays():
 
 def serve():
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    tasks = (f"tasks.{phase}" for phases in graph.WHOLE for phase in phases)
+    tasks = (f"tasks.{phase}" for phase in Phase)
     commands = (f"cli.{target.partition(':')[0]}" for target in COMMANDS.values())
     for name in (*(f"hornet_pipeline.{name}" for name in (*commands, *tasks)), *THEIRS.split()):
         importlib.import_module(name)

@@ -1,27 +1,25 @@
-"""A goal whose change is in the user's source is up to date for as long as its checks hold there."""
+"""Whether a run's change is in the user's source, and which checks must hold there."""
 
 from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.amendments import amend
+from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.suite import covers
 from hornet_pipeline.checks.verdict import run_checks
-from hornet_pipeline.coding.disputed_checks import amend
-from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine.opening import open_session
-from hornet_pipeline.engine.root import Root
-from hornet_pipeline.engine.sharing import Shared
-from hornet_pipeline.events import Checked, Reporter, StepStarted
-from hornet_pipeline.evidence import receipts
-from hornet_pipeline.evidence.run import ACCEPTANCE, COMPLETION, PLAN, Applied, Completion, Plan, Run
+from hornet_pipeline.evidence import layout, receipts
+from hornet_pipeline.evidence.ancestry import applied_revisions
+from hornet_pipeline.evidence.layout import ACCEPTANCE, COMPLETION, PLAN
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Completion, Plan, Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Check, Goal
-from hornet_pipeline.manifest.settings import Settings
-from hornet_pipeline.source.store import Content
+from hornet_pipeline.phases import Phase
 from hornet_pipeline.source.tree import Tree
 
 
-def agreement(goal: Goal, source: str) -> str:
+def source_and_checks(goal: Goal, source: str) -> str:
     return fingerprint(goal.requirements, source)
 
 
@@ -31,7 +29,7 @@ def changed_files(run: Run) -> list[str]:
 
 
 def was_seen_to_hold(run: Run, goal: Goal, source: str) -> bool:
-    return bool(run.checkpoint.applied and run.checkpoint.applied.holds == agreement(goal, source))
+    return bool(run.checkpoint.applied and run.checkpoint.applied.holds == source_and_checks(goal, source))
 
 
 def was_reverted(run: Run, current: Tree) -> bool:
@@ -44,11 +42,11 @@ def was_reverted(run: Run, current: Tree) -> bool:
 
 def has_outgrown_result(run: Run) -> bool:
     """While a goal is applied, checks can be added that were tried on the source and never on its result."""
-    receipt = run.records.read(receipts.name_of("snapshot"), receipts.Receipt)
+    receipt = run.records.read(layout.receipt(Phase.SNAPSHOT), receipts.Receipt)
     return receipt.inputs["the goal"] != fingerprint(run.checkpoint.goal.requirements)
 
 
-def is_landed(root: Root, run: Run, goal: Goal, source: str) -> bool:
+def is_in_source(root: Root, run: Run, goal: Goal, source: str) -> bool:
     """Applied by Hornet, or by hand from the patch, and still worded as it was then."""
     if not run.exists or not run.checkpoint.completion or run.checkpoint.goal.wording != goal.wording:
         return False
@@ -59,41 +57,9 @@ def is_landed(root: Root, run: Run, goal: Goal, source: str) -> bool:
     )
 
 
-def still_holds(
-    root: Root, run: Run, goal: Goal, source: str, settings: Settings, report: Reporter, shared: Shared
-) -> bool:
-    if not is_landed(root, run, goal, source):
-        return False
-    saved, completion = run.checkpoint, run.completion()
-    if not was_seen_to_hold(run, goal, source):
-        report(StepStarted("checks, on the source as it is now"))
-        run.assume(replace(saved, goal=goal))
-        try:
-            with open_session(root, run, settings, report, shared) as session:
-                findings = check_on(root, session, source)
-            for finding in findings:
-                report(Checked(finding.label, finding.passed, finding.detail))
-            if not all(finding.passed for finding in findings):
-                return False
-        finally:
-            run.assume(saved)
-    applied = saved.applied if saved.is_applied else None
-    applied = applied or Applied(
-        root.tree(source).with_contents(_before(root, completion)).id, source, completion.wordings, None
-    )
-    run.save(
-        goal=goal, status="completed", reason=None, applied=replace(applied, holds=agreement(goal, source))
-    )
-    return True
-
-
-def _before(root: Root, completion: Completion) -> dict[str, Content | None]:
-    return {file.path: root.tree(completion.snapshot).content(file.path) for file in completion.files}
-
-
-def check_on(root: Root, session: Session, source: str) -> list[Finding]:
+def check_on(root: Root, checker: Checker, source: str) -> list[Finding]:
     """The goal's checks, on a state of the source that is not its own result."""
-    run = session.run
+    run = checker.run
     # Held to a check that its revision has retired, a goal would undo that revision.
     retired = [name for later in applied_revisions(root, run) for name in later.checkpoint.goal.retire]
     checks = [
@@ -102,10 +68,10 @@ def check_on(root: Root, session: Session, source: str) -> list[Finding]:
         if not {check.id, f"{check.inherited_from or run.name}.{check.id}"} & {*retired}
         and not (check.kind == "test" and any(covers(name, check.target) for name in retired))
     ]
-    name = run.records.next_name("verification/applied-")
-    tree = session.snapshot.at(source)
+    name = run.records.next_name(layout.CHECKS_ON_SOURCE)
+    tree = checker.snapshot.at(source)
     batches = run_checks(
-        session.commands(name), tree, checks, session.tests.on(tree), (*session.goal.retire, *retired)
+        checker.commands(name), tree, checks, checker.tests.on(tree), (*checker.goal.retire, *retired)
     )
     findings = [finding for batch in batches for finding in batch]
     run.records.add(name, {"tree": source, "findings": findings})
@@ -126,14 +92,3 @@ def standing_checks(run: Run) -> list[Check]:
     own, _ = amend(written, run.questions)
     inherited = [check for check in frozen if check.inherited_from]
     return list({check.id: check for check in (*frozen, *own, *inherited)}.values())
-
-
-def applied_revisions(root: Root, run: Run) -> list[Run]:
-    """The run's descendants that are in the source, parents first."""
-    found = [run.name]
-    for known in found:
-        children = (name for name, parent in root.parents.items() if parent == known and name not in found)
-        found += [
-            name for name in children if (child := root.run(name)).exists and child.checkpoint.is_applied
-        ]
-    return [root.run(name) for name in found[1:]]

@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 from typing import Any
 
+from hornet_pipeline.checks import saved_strength
 from hornet_pipeline.checks.acceptance import Acceptance, Discarded
 from hornet_pipeline.checks.findings import Baseline, Finding, Verdict
 from hornet_pipeline.checks.strength import Strength
 from hornet_pipeline.coding import history
-from hornet_pipeline.engine import highlighting, revisions, strength, timeline, verifying, views
-from hornet_pipeline.engine.root import Busy, Root
 from hornet_pipeline.errors import NeedsInspection
-from hornet_pipeline.evidence import receipts
-from hornet_pipeline.evidence.run import ACCEPTANCE, ACCEPTED, BASELINE, REPORT, Accepted, Checkpoint, Run
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
+from hornet_pipeline.evidence.layout import ACCEPTANCE, ACCEPTED, BASELINE, REPORT
+from hornet_pipeline.evidence.root import Busy, Root
+from hornet_pipeline.evidence.run import Accepted, Checkpoint, Run
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.phases import Phase, cell_step, step_names
+from hornet_pipeline.report import highlighting, timeline, validation, views
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Review:
     children: list[Checkpoint]
 
 
-def review(root: Root, run: Run) -> Review:
+def review_of(root: Root, run: Run) -> Review:
     """A run that is being built is read as it stands: each record is written whole."""
     if root.is_held(run):
         try:
@@ -70,17 +74,18 @@ def review(root: Root, run: Run) -> Review:
 
 def _steps(run: Run) -> list[StepNode]:
     checkpoint = run.checkpoint
-    cells = {f"cell:{cell.id}": cell.task for cell in views.cells_of(run)} or {"cells": ""}
-    names = ["snapshot", "baseline", "plan", "checks", *cells, "accept", "export"]
-    at = names.index(checkpoint.phase if checkpoint.phase in names else "checks")
+    cells = views.cells_of(run)
+    tasks = {cell_step(cell.id): cell.task for cell in cells}
+    names = step_names(cell.id for cell in cells)
+    at = names.index(checkpoint.phase if checkpoint.phase in names else Phase.CHECKS)
 
     def state(index: int, name: str) -> str:
         # A later step's receipt may be left from before the manifest changed.
-        if checkpoint.completion or (index <= at and run.records.exists(receipts.name_of(name))):
+        if checkpoint.completion or (index <= at and run.records.exists(layout.receipt(name))):
             return "done"
         return checkpoint.status if index == at else "pending"
 
-    return [StepNode(name, state(index, name), cells.get(name, "")) for index, name in enumerate(names)]
+    return [StepNode(name, state(index, name), tasks.get(name, "")) for index, name in enumerate(names)]
 
 
 def _verdict(run: Run, tree: str) -> Verdict | None:
@@ -94,17 +99,17 @@ def _verdict(run: Run, tree: str) -> Verdict | None:
 
 def _fails_now(run: Run, tree: str) -> Finding | None:
     vouched = run.completion().links
-    later = [name for name in run.records.names("verification/verify-*.json") if name not in vouched]
+    later = [name for name in run.records.names(layout.VERIFY_VERDICTS.pattern) if name not in vouched]
     verdict = run.records.read(later[-1], Verdict) if later else None
     return verdict.failures[0] if verdict and verdict.tree == tree and not verdict.passed else None
 
 
 def _gather(root: Root, run: Run, is_running: bool) -> Review:
-    completion = verifying.validate_chain(root, run)
+    completion = validation.validate_chain(root, run)
     checkpoint, records, steps = run.checkpoint, run.records, _steps(run)
     done = {step.name for step in steps if step.state == "done"}
     start, tree = views.candidate(run)
-    frozen = records.read(ACCEPTANCE, Acceptance) if "checks" in done else None
+    frozen = records.read(ACCEPTANCE, Acceptance) if Phase.CHECKS in done else None
     acceptance = frozen or Acceptance(checkpoint.goal.all_checks, ())
     verdict = _verdict(run, tree) if frozen else None
     before = {finding.id: finding for finding in acceptance.before}
@@ -114,17 +119,17 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
         summary=views.summary(root, run),
         checkpoint=checkpoint,
         is_running=is_running,
-        is_outdated=revisions.is_outdated(root, run),
+        is_outdated=is_outdated(root, run),
         diffs=highlighting.diffs(root.tree(start), root.tree(start).at(tree)),
         checks=checks,
         gates=list(after.values()),
         discarded=acceptance.discarded,
-        baseline=records.read(BASELINE, Baseline) if "baseline" in done else None,
+        baseline=records.read(BASELINE, Baseline) if Phase.BASELINE in done else None,
         verdict=verdict,
         fails_now=_fails_now(run, tree) if completion else None,
-        strength=strength.saved(run),
+        strength=saved_strength.saved(run),
         steps=steps,
         timeline=timeline.entries(records),
-        chain=[revision.checkpoint for revision in revisions.ancestry(root, run)],
+        chain=[revision.checkpoint for revision in run_chain(root, run)],
         children=[root.run(name).checkpoint for name, parent in root.parents.items() if parent == run.name],
     )

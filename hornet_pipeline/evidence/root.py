@@ -25,6 +25,14 @@ def _names(runs: list[Run]) -> str:
     return ", ".join(run.name for run in runs[:20]) + (" and more" if runs[20:] else "")
 
 
+def only_run(runs: list[Run], given: str | None) -> Run:
+    """Of several, the newest is never guessed."""
+    if len(runs) > 1:
+        subject = f"{given} has" if given else "There are"
+        raise BadInput(f"{subject} {len(runs)} runs. Name one: {_names(runs)}")
+    return runs[0]
+
+
 class Root:
     def __init__(self, path: Path) -> None:
         self.path, self.state = path, path / ".hornet"
@@ -34,7 +42,7 @@ class Root:
         return Store(self.state / "store")
 
     @contextmanager
-    def rehearsal(self) -> Iterator["Root"]:
+    def scratch_copy(self) -> Iterator["Root"]:
         """This root, with an empty store in a temporary folder."""
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             root = Root(self.path)
@@ -42,7 +50,7 @@ class Root:
             yield root
 
     def borrow_store(self, real: "Root") -> None:
-        """Lets a rehearsal read the real store. Not before its writing: git touches each object that it reuses."""
+        """Lets a scratch copy read the real store. Not before its writing: git touches each object that it reuses."""
         objects = os.fsencode(real.store.folder / "objects")
         (self.store.folder / "objects" / "info" / "alternates").write_bytes(objects + b"\n")
 
@@ -75,7 +83,11 @@ class Root:
 
     @cached_property
     def parents(self) -> dict[str, str]:
-        """Of the revisions that had runs when this was first asked."""
+        """As `read_parents` found them when this was first asked."""
+        return self.read_parents()
+
+    def read_parents(self) -> dict[str, str]:
+        """The name of each revision's parent."""
         return {run.name: parent.name for run in self.readable_runs() if (parent := run.checkpoint.parent)}
 
     def last_apply(self) -> int | None:
@@ -94,13 +106,8 @@ class Root:
         return found
 
     def find(self, given: str | None, as_path: Path | None = None) -> Run:
-        """RUN on a command line: a name, a folder or a manifest. The newest is never guessed."""
-        runs = self.find_all(given, as_path)
-        if len(runs) > 1:
-            raise BadInput(
-                f"{f'{given} has' if given else 'There are'} {len(runs)} runs. Name one: {_names(runs)}"
-            )
-        return runs[0]
+        """RUN on a command line: a name, a folder or a manifest."""
+        return only_run(self.find_all(given, as_path), given)
 
     def find_all(self, given: str | None, as_path: Path | None = None) -> list[Run]:
         """A manifest with `for_each` has several, and without RUN all are meant."""

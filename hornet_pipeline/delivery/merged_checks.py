@@ -5,25 +5,27 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.findings import Baseline, Finding
+from hornet_pipeline.checks.opening import open_checker, saved_settings
 from hornet_pipeline.checks.suite import Tests, take_baseline
 from hornet_pipeline.checks.verdict import Criteria
-from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine import landed
-from hornet_pipeline.engine.combining import Patches
-from hornet_pipeline.engine.opening import open_session
-from hornet_pipeline.engine.root import Root
-from hornet_pipeline.engine.sharing import Shared
+from hornet_pipeline.delivery import applied_state
+from hornet_pipeline.delivery.combining import Patches
 from hornet_pipeline.events import silent
-from hornet_pipeline.evidence.run import ACCEPTANCE, BASELINE, Run
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.settings import Choices, resolve
 from hornet_pipeline.memo import Memo
+from hornet_pipeline.sharing import Shared
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 
 
-class Trials:
+class MergedChecks:
     """Each gives the first failure with the named changes in the source. Its record goes to `owner`'s run."""
 
     def __init__(self, root: Root, runs: Mapping[str, Run], patches: Patches, choices: Choices) -> None:
@@ -48,8 +50,8 @@ class Trials:
     def checks(self, owner: str, names: Sequence[str]) -> Finding | None:
         tree = self.tree(names)
         if (key := ("checks", owner, tree.id)) not in self._found:
-            with self._session(owner) as session:
-                findings = landed.check_on(self.root, session, tree.id)
+            with self._checker(owner) as checker:
+                findings = applied_state.check_on(self.root, checker, tree.id)
             self._found[key] = next((finding for finding in findings if not finding.passed), None)
         return self._found[key]
 
@@ -60,26 +62,27 @@ class Trials:
             frozen = [run.records.read(ACCEPTANCE, Acceptance) for run in runs]
             retire = tuple({name: None for each in frozen for name in each.retire})
             scope = Scope(tree.changed_from(current), current)
-            with self._session(owner) as session:
+            with self._checker(owner) as checker:
                 if owner not in self._tests:
-                    self._tests[owner] = tests_on(session, current)
+                    self._tests[owner] = tests_on(checker, current)
                 self._tests[owner].flaky.update(test for each in frozen for test in each.flaky)
                 criteria = Criteria(Acceptance((), (), retire), (), scope, self._tests[owner], final=True)
-                failures = session.judge(tree, criteria, "verification/apply-")[1].failures
+                name = checker.records.next_name(layout.APPLY_VERDICTS)
+                failures = checker.judge(tree, criteria, name).failures
             self._found[key] = failures[0] if failures else None
         return self._found.get(key)
 
     @contextmanager
-    def _session(self, name: str) -> Iterator[Session]:
+    def _checker(self, name: str) -> Iterator[Checker]:
         with self.root.hold(run := self.root.run(name)):
-            settings = resolve(run.checkpoint.goal, self.choices.over(run.checkpoint.choices))
-            with open_session(self.root, run, settings, silent, self._shared) as session:
-                yield session
+            settings = saved_settings(run, self.choices)
+            with open_checker(self.root, run, settings, silent, self._shared) as checker:
+                yield checker
 
 
-def tests_on(session: Session, current: Tree) -> Tests:
+def tests_on(checker: Checker, current: Tree) -> Tests:
     """A new baseline: the user's own edits may have broken or removed tests, which is no change's doing."""
-    suite, name = session.tests.baseline.suite, session.records.next_name("verification/baseline-")
-    baseline = take_baseline(session.commands(name), current, suite.command if suite else None)
-    session.records.add(name, baseline)
-    return Tests(current, replace(baseline, flaky=(*baseline.flaky, *session.tests.flaky)))
+    suite, name = checker.tests.baseline.suite, checker.records.next_name(layout.BASELINE_RUNS)
+    baseline = take_baseline(checker.commands(name), current, suite.command if suite else None)
+    checker.records.add(name, baseline)
+    return Tests(current, replace(baseline, flaky=(*baseline.flaky, *checker.tests.flaky)))

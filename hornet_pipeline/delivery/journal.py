@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hornet_pipeline import durable
-from hornet_pipeline.engine import landed
-from hornet_pipeline.engine.driving import STOPPED
-from hornet_pipeline.engine.root import Busy, Root
+from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.errors import Failed, NeedsInspection, Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.records import Records
-from hornet_pipeline.evidence.run import Applied, Run
+from hornet_pipeline.evidence.root import Busy, Root
+from hornet_pipeline.evidence.run import STOPPED, Applied, Run
+from hornet_pipeline.phases import Phase
 from hornet_pipeline.source.snapshot import read_content
 from hornet_pipeline.source.store import EXECUTABLE, Content
 from hornet_pipeline.source.tree import Tree
@@ -90,8 +90,8 @@ def _finish(root: Root, journal: Journal) -> None:
 
 
 def _mark(run: Run, applied: Applied | None) -> None:
-    if applied is None and run.checkpoint.completion and landed.has_outgrown_result(run):
-        run.save(applied=None, completion=None, phase="snapshot", status=Paused.status, reason=STOPPED)
+    if applied is None and run.checkpoint.completion and applied_state.has_outgrown_result(run):
+        run.save(applied=None, completion=None, phase=Phase.SNAPSHOT, status=Paused.status, reason=STOPPED)
     else:
         run.save(applied=applied)
 

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.checks.strength import Bounds, Strength, StrengthTest
-from hornet_pipeline.coding.session import Session
 from hornet_pipeline.events import StepStarted
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.run import Run
 
 
@@ -16,19 +17,21 @@ class Measured:
     strength: Strength
 
 
-def measure(session: Session, verdict: Verdict, bounds: Bounds) -> Strength:
+def measure(checker: Checker, verdict: Verdict, bounds: Bounds) -> Strength:
     """`verdict` is the completed tree's, fresh and passing."""
-    session.report(StepStarted("what the checks would miss"))
-    name, tree = session.records.next_name("strength/"), session.snapshot.at(verdict.tree)
+    checker.report(StepStarted("what the checks would miss"))
+    name, tree = checker.records.next_name(layout.STRENGTH), checker.snapshot.at(verdict.tree)
     trial = StrengthTest(
-        session.worker, name, session.limits.check_timeout, tree, session.goal_criteria(), verdict
+        checker.worker, name, checker.settings.limits.check_timeout, tree, checker.goal_criteria(), verdict
     )
-    strength = trial.measure(bounds, session.report)
-    session.records.add(name, Measured(session.run.checkpoint.completion, strength))
+    strength = trial.measure(bounds, checker.report)
+    checker.records.add(name, Measured(checker.run.checkpoint.completion, strength))
     return strength
 
 
 def saved(run: Run) -> Strength | None:
     """The latest measurement of the run's present result."""
-    found = (run.records.read(name, Measured) for name in reversed(run.records.names("strength/*.json")))
+    found = (
+        run.records.read(name, Measured) for name in reversed(run.records.names(layout.STRENGTH.pattern))
+    )
     return next((each.strength for each in found if each.completion == run.checkpoint.completion), None)

@@ -8,21 +8,22 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.detect import detect_suite
 from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
+from hornet_pipeline.checks.opening import open_checker, site_for, worker_folder
 from hornet_pipeline.checks.outcomes import run_suite
 from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.verdict import run_checks
-from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine.diagnosis import Diagnosis, tried, try_git
-from hornet_pipeline.engine.opening import open_session, outside_paths, site_for, take_snapshot, worker_folder
-from hornet_pipeline.engine.root import Root
+from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_git
 from hornet_pipeline.errors import Failed, HornetError, Paused
 from hornet_pipeline.events import Reporter
+from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Checkpoint
+from hornet_pipeline.evidence.snapshots import outside_paths, take_snapshot
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.planning.scoping import CODE
@@ -39,13 +40,13 @@ def usual_goal(root: Path) -> Goal:
     return Goal("doctor", "", "doctor.yaml", str(work_tree(root) or root))
 
 
-def visit(root: Path, goal: Goal, settings: Settings, report: Reporter) -> Iterator[Diagnosis]:
-    """Each trial needs the ones before it."""
+def diagnose_project(root: Path, goal: Goal, settings: Settings, report: Reporter) -> Iterator[Diagnosis]:
+    """Each probe needs the ones before it."""
     with TemporaryDirectory(prefix="hornet-doctor-") as scratch, ExitStack() as stack:
         failed = None
-        for name, trial in _Visit(root, Path(scratch), goal, settings, report, stack).trials():
+        for name, probe in _ProjectDoctor(root, Path(scratch), goal, settings, report, stack).probes():
             found = (
-                Diagnosis(name, None, f"Not tried: mend {failed} first.") if failed else tried(name, trial)
+                Diagnosis(name, None, f"Not tried: mend {failed} first.") if failed else diagnose(name, probe)
             )
             failed = failed or (None if found.ok else name)
             yield found
@@ -57,7 +58,7 @@ def _is_project(folder: Path) -> bool:
     return marked and not Path.home().is_relative_to(folder)
 
 
-class _Visit:
+class _ProjectDoctor:
     def __init__(
         self, root: Path, scratch: Path, goal: Goal, settings: Settings, report: Reporter, stack: ExitStack
     ) -> None:
@@ -70,10 +71,10 @@ class _Visit:
         self.baseline = Baseline(None)
         self.unisolated: Paused | None = None
 
-    def trials(self) -> Iterator[tuple[str, Callable[[], str]]]:
+    def probes(self) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "git", try_git
         wanted = {"setup": self.goal.setup, "checks": self.goal.all_checks}
-        for trial in (
+        for probe in (
             self.source,
             self.worker,
             self.isolation,
@@ -82,8 +83,8 @@ class _Visit:
             self.suite,
             self.checks,
         ):
-            if wanted.get(trial.__name__, True):
-                yield trial.__name__, trial
+            if wanted.get(probe.__name__, True):
+                yield probe.__name__, probe
 
     def source(self) -> str:
         outside_paths(self.root, self.goal, self.settings)
@@ -119,11 +120,11 @@ class _Visit:
         return f"{inside}, {'with a' if self.site.network else 'with no'} network."
 
     def setup(self) -> str:
-        self.session.worker.check()
+        self.checker.worker.check()
         return "Every command succeeded."
 
     def python(self) -> str:
-        result = self.commands.run(self.session.snapshot, _WHICH_PYTHON)
+        result = self.commands.run(self.checker.snapshot, _WHICH_PYTHON)
         if not result.succeeded:
             raise Failed(
                 f"The project's interpreter does not start: {summarize(result.output, 300)}\n"
@@ -132,12 +133,12 @@ class _Visit:
         return result.output.strip()
 
     def suite(self) -> str:
-        goal, snapshot = self.goal, self.session.snapshot
+        goal, snapshot = self.goal, self.checker.snapshot
         if (command := None if goal.suite == "none" else goal.suite or detect_suite(snapshot)) is None:
             return "None, so nothing guards against regressions. To name one, add `suite:` to the manifest."
         self.baseline = Baseline(run := run_suite(self.commands, snapshot, command))
         if run.nothing_passes and not (run.runner and not run.tests and run.exit in (0, 5)):
-            lack = what_is_missing(self.session, run.output)
+            lack = what_is_missing(self.checker, run.output)
             covered = any(check.kind == "test" or check.target == command for check in goal.all_checks)
             # Tests that run and fail may be just what a goal is about to ask for.
             if lack or not (covered or (not goal.text and run.having("failed"))):
@@ -148,22 +149,22 @@ class _Visit:
         return "\n".join(self.baseline.summary())
 
     def checks(self) -> str:
-        snapshot = self.session.snapshot
+        snapshot = self.checker.snapshot
         checks = [replace(check, lookup=self.goal.files or ("**",)) for check in self.goal.all_checks]
         batches = run_checks(self.commands, snapshot, checks, Tests(snapshot, self.baseline))
         failures = [finding for batch in batches for finding in batch if not finding.passed]
         for finding in failures:
-            if lack := what_is_missing(self.session, f"{finding.detail}\n{finding.output}"):
+            if lack := what_is_missing(self.checker, f"{finding.detail}\n{finding.output}"):
                 raise Failed(f"The check `{finding.label}` cannot run: {lack}")
         return f"{len(failures)} of {len(checks)} fail before any change."
 
     @cached_property
-    def session(self) -> Session:
-        return self.stack.enter_context(open_session(self.root, self.run, self.settings, self.report))
+    def checker(self) -> Checker:
+        return self.stack.enter_context(open_checker(self.root, self.run, self.settings, self.report))
 
     @cached_property
     def commands(self) -> CommandRunner:
-        return self.session.commands("doctor")
+        return self.checker.commands("doctor")
 
 
 def _forget(worker: Worker) -> None:

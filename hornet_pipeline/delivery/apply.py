@@ -4,18 +4,25 @@ import shlex
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from hornet_pipeline.engine import landed, revisions, views
-from hornet_pipeline.engine.journal import Journal, carry_out
-from hornet_pipeline.engine.opening import open_session, take_snapshot
-from hornet_pipeline.engine.root import Root
-from hornet_pipeline.engine.trials import tests_on
+from hornet_pipeline.checks.opening import open_checker, saved_settings
+from hornet_pipeline.delivery import applied_state
+from hornet_pipeline.delivery.journal import Journal, carry_out
+from hornet_pipeline.delivery.merged_checks import tests_on
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Reporter, StepStarted
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.ancestry import applied_revisions, is_outdated, run_chain
+from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
-from hornet_pipeline.manifest.settings import Choices, resolve
+from hornet_pipeline.evidence.snapshots import take_snapshot
+from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.report import views
 from hornet_pipeline.source.merge import Conflict, merge
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
+
+_CHECKED_WITH_A_REVISION = "with a revision"
+"""Marks a run as applied, and matches no source, so that its own checks run at its next build."""
 
 
 @dataclass(frozen=True)
@@ -25,21 +32,21 @@ class Written:
     merged: bool = False
 
 
-def apply(root: Root, run: Run, choices: Choices, report: Reporter) -> Written:
+def apply_run(root: Root, run: Run, choices: Choices, report: Reporter) -> Written:
     with ExitStack() as locks:
         locks.enter_context(root.lock("apply"))
-        chain = revisions.ancestry(root, run)
+        chain = run_chain(root, run)
         for revision in chain:
             locks.enter_context(root.hold(revision))
         _require_completed(root, run)
         goal = run.checkpoint.goal
         current = root.tree(
-            take_snapshot(root, goal, [p for r in chain for p in landed.changed_files(r)]).tree
+            take_snapshot(root, goal, [p for r in chain for p in applied_state.changed_files(r)]).tree
         )
         pending = unapplied(root, chain, current)
         if not pending:
             return Written()
-        if landed.has_outgrown_result(run):
+        if applied_state.has_outgrown_result(run):
             raise _not_built(run)
         tree = current
         for revision in pending:
@@ -63,7 +70,11 @@ def apply(root: Root, run: Run, choices: Choices, report: Reporter) -> Written:
 
 
 def mark(run: Run, before: Tree, after: Tree, was_checked: bool) -> Applied:
-    holds = landed.agreement(run.checkpoint.goal, after.id) if was_checked else "with a revision"
+    holds = (
+        applied_state.source_and_checks(run.checkpoint.goal, after.id)
+        if was_checked
+        else _CHECKED_WITH_A_REVISION
+    )
     return Applied(before.id, after.id, run.completion().wordings, holds)
 
 
@@ -75,7 +86,7 @@ def _require_completed(root: Root, run: Run) -> None:
             f"To see its best attempt: hornet diff {run.name}"
         )
     run.completion()
-    if revisions.is_outdated(root, run):
+    if is_outdated(root, run):
         raise _not_built(run)
 
 
@@ -90,7 +101,7 @@ def unapplied(root: Root, chain: list[Run], current: Tree) -> list[Run]:
     """The last run, and the ancestors that it brings along."""
     pending: list[Run] = []
     for run in reversed(chain):
-        if run.checkpoint.is_applied and not landed.was_reverted(run, current):
+        if run.checkpoint.is_applied and not applied_state.was_reverted(run, current):
             return pending
         parent = pending[0].checkpoint.parent if pending else None
         if parent and parent.completion != run.checkpoint.completion:
@@ -112,12 +123,12 @@ def _recheck(
 ) -> None:
     run = runs[-1]
     report(StepStarted("checks, on the change merged with your edits"))
-    settings = resolve(run.checkpoint.goal, choices.over(run.checkpoint.choices))
-    with open_session(root, run, settings, report) as session:
-        criteria, tests = session.goal_criteria(), tests_on(session, current)
+    settings = saved_settings(run, choices)
+    with open_checker(root, run, settings, report) as checker:
+        criteria, tests = checker.goal_criteria(), tests_on(checker, current)
         scope = Scope(tree.changed_from(current), current)
         criteria = replace(criteria, tests=tests, scope=scope, differs_from=(), needs_new_test=False)
-        _, verdict = session.judge(tree, criteria, "verification/apply-")
+        verdict = checker.judge(tree, criteria, run.records.next_name(layout.APPLY_VERDICTS))
     if not verdict.passed:
         failure = verdict.failures[0]
         raise Failed(
@@ -126,7 +137,7 @@ def _recheck(
         )
 
 
-def undo(root: Root, run: Run) -> Written:
+def undo_run(root: Root, run: Run) -> Written:
     """Runs that were applied together are undone together."""
     with ExitStack() as locks:
         locks.enter_context(root.lock("apply"))
@@ -141,7 +152,7 @@ def undo(root: Root, run: Run) -> Written:
         ]
         locks.enter_context(root.hold_all(together))
         names = [other.name for other in together]
-        revised = (revision.name for other in together for revision in landed.applied_revisions(root, other))
+        revised = (revision.name for other in together for revision in applied_revisions(root, other))
         if later := [name for name in revised if name not in names]:
             raise Failed(
                 f"Nothing was written: the revision {later[-1]} builds on {root.parents[later[-1]]}. "

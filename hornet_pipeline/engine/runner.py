@@ -1,13 +1,15 @@
 """Taking a run through its graph, and recording where it stopped."""
 
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
 
 from hornet_pipeline.coding.history import usage
-from hornet_pipeline.coding.session import Again, Session, Step
+from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine import graph
+from hornet_pipeline.engine.graph import Passes
+from hornet_pipeline.engine.steps import RedoEarlierStep, Step
 from hornet_pipeline.errors import (
     BadInput,
     HornetError,
@@ -19,11 +21,10 @@ from hornet_pipeline.errors import (
 )
 from hornet_pipeline.events import StepStarted
 from hornet_pipeline.evidence import receipts
-from hornet_pipeline.evidence.run import COMPLETION, PATCH, Run
+from hornet_pipeline.evidence.layout import COMPLETION, PATCH
+from hornet_pipeline.evidence.run import STOPPED, Run
+from hornet_pipeline.phases import Phase
 from hornet_pipeline.rendering import environment
-
-STOPPED = "Stopped before the end. To go on: hornet resume"
-Passes = Sequence[Sequence[str]]
 
 
 def _prepare_for_coding() -> None:
@@ -36,34 +37,34 @@ def _prepare_for_coding() -> None:
 def prepare_for_threads() -> None:
     """Threads that import one package at once can find it half made."""
     _prepare_for_coding()
-    tasks = (f"hornet_pipeline.tasks.{phase}" for phases in graph.WHOLE for phase in phases)
+    tasks = (f"hornet_pipeline.tasks.{phase}" for phase in Phase)
     for module in ("doit.control", "doit.runner", "doit.reporter", "filelock", "pathspec", *tasks):
         importlib.import_module(module)
 
 
-def drive(session: Session, passes: Passes) -> None:
+def run_steps(session: Session, passes: Passes) -> None:
     run = session.run
 
     def starting(step: Step) -> None:
         # In this order, so that no kill leaves a run that says completed and is not.
         run.save(phase=step.name, status=Paused.status, reason=STOPPED, waiting_on=(), completion=None)
-        receipts.withdraw(run.records, "export")
+        receipts.withdraw(run.records, Phase.EXPORT)
         run.records.supersede(COMPLETION)
         run.records.supersede(PATCH)
         session.report(StepStarted(step.name))
-        if step.name == "baseline":  # the controller only waits while the suite runs
+        if step.name == Phase.BASELINE:  # the controller only waits while the suite runs
             Thread(target=_prepare_for_coding).start()
 
     for phases in passes:
         while True:
-            with suppress(Again):
+            with suppress(RedoEarlierStep):
                 graph.run_phases(session, phases, starting)
                 break
     if passes == graph.WHOLE:
         run.records.require(run.records.read(COMPLETION, dict)["links"])
         completion, counters = run.records.digest(COMPLETION), usage(run.records)
         run.save(
-            phase="export",
+            phase=Phase.EXPORT,
             status="completed",
             reason=None,
             waiting_on=(),
@@ -96,22 +97,3 @@ def recording_stops(run: Run) -> Iterator[None]:
             run.save(status=status, reason=str(stop), waiting_on=waiting_on, counters=counters)
     run.assume(None)
     raise stop
-
-
-def forecast(session: Session) -> dict[str, str]:
-    """The steps that a build would run, and why. One that only follows another may turn out up to date."""
-    found: dict[str, str] = {}
-    for phases in graph.WHOLE:
-        if "plan" in found:  # the cells are not known yet
-            cells = [f"cell:{cell.id}" for cell in session.goal.cells] or ["cells"]
-            return found | dict.fromkeys(("checks", *cells, "accept", "export"), "it follows plan")
-        for step in graph.steps_of(session, phases):
-            has_run = session.records.exists(receipts.name_of(step.name))
-            why: str | None = "it has not finished yet"
-            # Its inputs are records of the steps before, which may not be there yet.
-            with suppress(*([NeedsInspection] if found else [])):
-                why = graph.why_stale(session, step) if has_run else why
-            feeds_it = [name for name in found if name != "snapshot"] if step.name != "plan" else []
-            if why or feeds_it or (found and step.name == "export"):
-                found[step.name] = why or f"it follows {list(found)[-1]}"
-    return found

@@ -24,12 +24,12 @@ class Shared:
     seat: "Seat | None" = None
     """This goal's place on a cluster."""
 
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
-        return self.memo.once(key, make) if self.memo else make()
-
     def once_a_machine(self, key: Hashable, make: Callable[[], T]) -> T:
-        """For what depends on the machine's environment."""
-        return self.once((key, self.seat and self.seat.worker()), make)
+        """Computes something that depends on the machine's environment, unless another goal has."""
+        if self.memo is None:
+            return make()
+        machine = self.seat.worker() if self.seat else None
+        return self.memo.once((key, machine), make)
 
 
 ALONE = Shared()

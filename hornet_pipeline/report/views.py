@@ -6,12 +6,11 @@ from typing import Any
 
 from hornet_pipeline.checks.findings import Baseline, Verdict
 from hornet_pipeline.coding import history
-from hornet_pipeline.coding.session import wording
-from hornet_pipeline.engine import revisions
-from hornet_pipeline.engine.root import Root
+from hornet_pipeline.coding.history import wording
 from hornet_pipeline.errors import HornetError, NeedsInspection
-from hornet_pipeline.evidence import receipts
-from hornet_pipeline.evidence.run import (
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.layout import (
     ACCEPTED,
     BASELINE,
     CHECKPOINT,
@@ -19,17 +18,16 @@ from hornet_pipeline.evidence.run import (
     FILES_VIEW,
     PLAN,
     STATUS_VIEW,
-    Accepted,
-    Completion,
-    Plan,
-    Run,
 )
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Accepted, Completion, Plan, Run
 from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.manifest.goal import Cell
+from hornet_pipeline.phases import Phase, cell_step
 
 
 def cells_of(run: Run) -> tuple[Cell, ...]:
-    is_planned = run.records.exists(receipts.name_of("plan"))
+    is_planned = run.records.exists(layout.receipt(Phase.PLAN))
     return run.checkpoint.goal.cells or (run.records.read(PLAN, Plan).cells if is_planned else ())
 
 
@@ -39,12 +37,12 @@ def jobs_of(run: Run, cell: Cell) -> list[str]:
 
 def _cell_states(run: Run) -> list[dict[str, Any]]:
     checkpoint, cells = run.checkpoint, cells_of(run)
-    steps = [f"cell:{cell.id}" for cell in cells]
+    steps = [cell_step(cell.id) for cell in cells]
     at = steps.index(checkpoint.phase) if checkpoint.phase in steps else None
-    finished = len(cells) if checkpoint.phase in ("accept", "export") else at or 0
+    finished = len(cells) if checkpoint.phase in (Phase.ACCEPT, Phase.EXPORT) else at or 0
     states = []
     for index, cell in enumerate(cells):
-        is_done = index < finished or (index == at and run.records.exists(receipts.name_of(steps[index])))
+        is_done = index < finished or (index == at and run.records.exists(layout.receipt(steps[index])))
         status = "ready_for_review" if is_done else checkpoint.status if index == at else "pending"
         attempts = sum(len(run.records.names(f"{job}/attempts/*.json")) for job in jobs_of(run, cell))
         states.append({"id": cell.id, "status": status, "attempts": attempts})
@@ -97,7 +95,7 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "changed": [change.path for change in root.store.changes(*candidate(run))],
         "unproven": bool(unproven),
         "applied": checkpoint.is_applied,
-        "chain": [ancestor.name for ancestor in revisions.ancestry(root, run)],
+        "chain": [ancestor.name for ancestor in run_chain(root, run)],
         "cells": _cell_states(run),
         "questions": questions(run),
         "already_failing": baseline.already_failing if baseline else [],
@@ -127,7 +125,7 @@ def brief(root: Root, run: Run, status: str, reason: str) -> dict[str, Any]:
 def file_index(root: Root, run: Run) -> list[dict[str, Any]]:
     """Each file that the run or an ancestor changed, with the cell and the revision that last did."""
     files = {}
-    for revision in revisions.ancestry(root, run):
+    for revision in run_chain(root, run):
         for file in revision.completion().files if revision.checkpoint.completion else ():
             files[file.path] = asdict(file) | {"revision": revision.name}
     return [files[path] for path in sorted(files)]

@@ -5,20 +5,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.engine import applying, landed, revisions, views
-from hornet_pipeline.engine.combining import Patch, Patches, least_failing
-from hornet_pipeline.engine.journal import Journal, carry_out
-from hornet_pipeline.engine.opening import named_paths, take_snapshot
-from hornet_pipeline.engine.root import Root
-from hornet_pipeline.engine.trials import Trials
+from hornet_pipeline.delivery import applied_state, apply
+from hornet_pipeline.delivery.combining import Patch, Patches, least_failing
+from hornet_pipeline.delivery.journal import Journal, carry_out
+from hornet_pipeline.delivery.merged_checks import MergedChecks
 from hornet_pipeline.errors import Failed, NeedsInspection
 from hornet_pipeline.events import Progress, Reporter, StepStarted
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
+from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
+from hornet_pipeline.evidence.snapshots import named_paths, take_snapshot
 from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.report import views
 
 
 @dataclass
-class Result:
+class ApplyAllResult:
     applied: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
@@ -27,8 +30,8 @@ class Result:
     has_damage: bool = False
 
 
-def apply_all(root: Root, choices: Choices, report: Reporter) -> Result:
-    result, by_source = Result(), defaultdict[str, dict[str, Run]](dict)
+def apply_all(root: Root, choices: Choices, report: Reporter) -> ApplyAllResult:
+    result, by_source = ApplyAllResult(), defaultdict[str, dict[str, Run]](dict)
     runs = root.find_all(None)
     with root.lock("apply"):
         for run in runs:
@@ -49,14 +52,14 @@ class _Source:
     """The completed runs of one source folder."""
 
     def __init__(
-        self, root: Root, runs: dict[str, Run], result: Result, choices: Choices, report: Reporter
+        self, root: Root, runs: dict[str, Run], result: ApplyAllResult, choices: Choices, report: Reporter
     ) -> None:
         self.root, self.runs, self.result, self.report = root, runs, result, report
         goals = [run.checkpoint.goal for run in runs.values()]
         named = [
             path
             for run in runs.values()
-            for path in (*named_paths(run.checkpoint.goal), *landed.changed_files(run))
+            for path in (*named_paths(run.checkpoint.goal), *applied_state.changed_files(run))
         ]
         include = tuple({path: None for goal in goals for path in goal.include})
         self.source = goals[0].source
@@ -65,18 +68,18 @@ class _Source:
         patches = {name: patch for name, run in runs.items() if (patch := self.patch_of(run))}
         self.chosen = list(patches)
         self.patches = Patches(self.current, patches)
-        self.trials = Trials(root, runs, self.patches, choices)
+        self.merged_checks = MergedChecks(root, runs, self.patches, choices)
 
     def patch_of(self, run: Run) -> Patch | None:
         try:
-            pending = applying.unapplied(self.root, revisions.ancestry(self.root, run), self.current)
+            pending = apply.unapplied(self.root, run_chain(self.root, run), self.current)
             if not pending:
                 self.in_source.append(run.name)
                 return None
         except (Failed, NeedsInspection):
             self.result.left_out[run.name] = "Its parent has changed since. Build it again."
             return None
-        if revisions.is_outdated(self.root, run) or landed.has_outgrown_result(run):
+        if is_outdated(self.root, run) or applied_state.has_outgrown_result(run):
             self.result.left_out[run.name] = "Its manifest has changed since. Build it again, or clean it."
             return None
         completion = run.completion()
@@ -89,7 +92,7 @@ class _Source:
             settled = self.chosen
             self.report(StepStarted(f"checks, on {len(settled)} changes merged"))
             self.drop_conflicts()
-            for owner in {self.trials.suite_of(name): name for name in self.chosen}.values():
+            for owner in {self.merged_checks.suite_of(name): name for name in self.chosen}.values():
                 self.mend_suite(owner)
             if settled == self.chosen:
                 owners = self.owners()
@@ -114,15 +117,18 @@ class _Source:
                 self.leave_out([name], f"It conflicts with your source in {paths}.")
 
     def mend_suite(self, owner: str) -> None:
-        while self.trials.suite(owner, self.chosen):
-            culprits = least_failing(self.chosen, lambda names: bool(self.trials.suite(owner, names)))
-            self.blame(culprits, self.trials.suite(owner, culprits) or self.trials.suite(owner, self.chosen))
+        while self.merged_checks.suite(owner, self.chosen):
+            culprits = least_failing(self.chosen, lambda names: bool(self.merged_checks.suite(owner, names)))
+            self.blame(
+                culprits,
+                self.merged_checks.suite(owner, culprits) or self.merged_checks.suite(owner, self.chosen),
+            )
 
     def mend_checks(self, owner: str) -> None:
         own = [] if owner in self.in_source else [owner]
 
         def failure(names: list[str]) -> Finding | None:
-            return self.trials.checks(owner, [*own, *names])
+            return self.merged_checks.checks(owner, [*own, *names])
 
         while set(own) <= set(self.chosen) and (found := failure(self.chosen)):
             if not own and failure([]):
@@ -136,10 +142,10 @@ class _Source:
         assert finding
         who = f"Together, {_listed(names)} fail" if names[1:] else "In your source as it is now, it fails"
         self.leave_out(names, f"{who} `{finding.label}`{whose}:\n{finding.detail}")
-        verdict = Verdict(self.trials.tree(names).id, (finding,))
+        verdict = Verdict(self.merged_checks.tree(names).id, (finding,))
         for run in map(self.root.run, names):
             with self.root.hold(run):
-                run.records.add(run.records.next_name("verification/apply-"), verdict)
+                run.records.add(run.records.next_name(layout.APPLY_VERDICTS), verdict)
 
     def leave_out(self, names: Iterable[str], reason: str) -> None:
         left_out = self.result.left_out
@@ -152,13 +158,13 @@ class _Source:
         self.chosen = [name for name in self.chosen if name not in left_out]
 
     def write(self) -> None:
-        root, tree, checked = self.root, self.trials.tree(self.chosen), set(self.owners())
+        root, tree, checked = self.root, self.merged_checks.tree(self.chosen), set(self.owners())
         runs = [self.runs[name] for name in self.chosen]
         tried = [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]
         with root.hold_all(runs):
             if tried != [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]:
                 raise Failed("Nothing was written: a run was built again meanwhile. Repeat the command.")
-            marks = {run.name: applying.mark(run, self.current, tree, run.name in checked) for run in runs}
+            marks = {run.name: apply.mark(run, self.current, tree, run.name in checked) for run in runs}
             carry_out(root, Journal(self.source, self.current.id, tree.id, dict[str, Applied | None](marks)))
             for name in self.chosen:
                 views.refresh(root, root.run(name))

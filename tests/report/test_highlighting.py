@@ -1,6 +1,6 @@
 import pytest
 
-from hornet_pipeline.engine.highlighting import MAX_ROWS, diffs
+from hornet_pipeline.report.highlighting import MAX_ROWS, diffs
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 

@@ -1,0 +1,138 @@
+"""Checking a run's trees in its worker. It needs no model, so apply, verify and doctor use it alone."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.failures import summarize
+from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
+from hornet_pipeline.checks.suite import Tests
+from hornet_pipeline.checks.verdict import Criteria, judge
+from hornet_pipeline.errors import Failed
+from hornet_pipeline.events import Checked, Note, Reporter
+from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN
+from hornet_pipeline.evidence.run import Plan, Run
+from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.manifest.settings import Settings
+from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers.client import Command, Worker
+
+SETUP_TIMEOUT = 1800
+# Setup runs again when one of these changes, since what it installed is then out of date.
+_DEPENDENCY_LISTS = (
+    "requirements.txt",
+    "uv.lock",
+    "poetry.lock",
+    "package-lock.json",
+    "Cargo.lock",
+    "go.sum",
+)
+_QUIET_GATES = ("scope", "change", "honest", "intact")
+
+
+class Checker:
+    """Nothing costly is started before it is needed."""
+
+    def __init__(
+        self,
+        run: Run,
+        source: Path,
+        snapshot: Tree,
+        settings: Settings,
+        report: Reporter,
+        open_worker: Callable[[], Worker],
+    ) -> None:
+        """`source` is the user's folder."""
+        self.run = run
+        self.records = run.records
+        self.goal = run.checkpoint.goal
+        self.source = source
+        self.snapshot = snapshot
+        self.settings = settings
+        self.report = report
+        self._open_worker = open_worker
+        self._worker: Worker | None = None
+        self._is_set_up = False
+
+    @property
+    def worker(self) -> Worker:
+        """A worker that is isolated and set up."""
+        # Not a cached_property: in Python 3.11 all checkers would wait for one's setup.
+        if self._worker is None or not self._is_set_up:
+            self._worker = self._open_worker()
+            self._worker.check()
+            self._set_up(self._worker)
+            self._is_set_up = True
+        return self._worker
+
+    def commands(self, label: str) -> CommandRunner:
+        return CommandRunner(self.worker, label, self.settings.limits.check_timeout)
+
+    def judge(self, tree: Tree, criteria: Criteria, name: str) -> Verdict:
+        """Judges the tree, saves the verdict as the record `name`, and reports its findings."""
+        verdict = judge(self.commands(name), tree, criteria)
+        self.records.add(name, verdict)
+        for finding in (*verdict.findings, *verdict.regressions):
+            if not finding.passed or finding.id not in _QUIET_GATES:
+                self.report(Checked(finding.label, finding.passed, finding.detail))
+        known = {*self.tests.baseline.flaky, *criteria.acceptance.flaky}
+        for test in sorted(set(verdict.flaky) - known):
+            self.report(Note(flaky_message(test)))
+        return verdict
+
+    def goal_criteria(self) -> Criteria:
+        """What the finished change must meet."""
+        acceptance = self.acceptance()
+        self.tests.flaky.update(acceptance.flaky)
+        return Criteria(
+            acceptance,
+            acceptance.checks,
+            self.scope,
+            self.tests,
+            final=True,
+            differs_from=(self.snapshot,),
+            needs_new_test=self.scope.only_tests,
+            goal=self.goal.text,
+        )
+
+    def acceptance(self) -> Acceptance:
+        return self.records.read(ACCEPTANCE, Acceptance)
+
+    @cached_property
+    def tests(self) -> Tests:
+        return Tests(self.snapshot, self.records.read(BASELINE, Baseline))
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.records.read(PLAN, Plan)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.plan.files, self.snapshot)
+
+    def release(self) -> None:
+        """Lets another goal take over this one's folder on the worker."""
+        if self._is_set_up:
+            self.worker.release()
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+
+    def _set_up(self, worker: Worker) -> None:
+        """A command that has a receipt on the worker is not run again."""
+        lists = [self.snapshot.entry(name) for name in _DEPENDENCY_LISTS]
+        network = bool(self.settings.chosen.setup_network)
+        timeout = max(SETUP_TIMEOUT, self.settings.limits.check_timeout)
+        for number, line in enumerate(self.goal.setup):
+            label = fingerprint(self.goal.setup[:number], lists, self.goal.python)
+            result = worker.run(self.snapshot, Command(line, timeout, setup=True, network=network), label)
+            if result.succeeded:
+                continue
+            advice = "Mend it."
+            if not network and not worker.site.dedicated:
+                advice += " If it needs the network, pass --setup-network."
+            raise Failed(f"setup failed (exit {result.exit}): {line}\n{summarize(result.output)}\n{advice}")

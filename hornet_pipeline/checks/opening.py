@@ -1,0 +1,82 @@
+"""From a run's checkpoint to a checker, with the worker that the settings choose."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.cluster import proxies
+from hornet_pipeline.errors import BadInput, Failed, Waiting
+from hornet_pipeline.events import Reporter
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.evidence.snapshots import outside_paths
+from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.manifest.settings import Choices, Settings, resolve
+from hornet_pipeline.sharing import ALONE, Shared
+from hornet_pipeline.workers import local, toolchain
+from hornet_pipeline.workers.client import Worker
+from hornet_pipeline.workers.transport import Site
+
+
+def site_for(root: Root, settings: Settings, shared: Shared = ALONE) -> Site:
+    if shared.seat:
+        return proxies.site(shared.seat)
+    chosen = settings.chosen
+    if not chosen.worker_config and chosen.worker in (None, local.SANDBOX):
+        return local.sandbox(root.state / "workspace")
+    from hornet_pipeline.workers import registry
+
+    site = registry.site(chosen.worker, Path(chosen.worker_config) if chosen.worker_config else None)
+    if site.network and settings.worker_from_manifest:
+        raise BadInput(
+            f"Worker {site.name} has a network, so a manifest cannot choose it. Pass --worker {site.name}"
+        )
+    return site
+
+
+def worker_prefix(run: Run) -> str:
+    """Enough to find the folder of a run whose checkpoint is damaged."""
+    return f"{fingerprint(run.name)[:6]}-"
+
+
+def worker_folder(run: Run) -> str:
+    return worker_prefix(run) + run.checkpoint.id
+
+
+@contextmanager
+def open_checker(
+    root: Root, run: Run, settings: Settings, report: Reporter, shared: Shared = ALONE
+) -> Iterator[Checker]:
+    goal = run.checkpoint.goal
+    source = root.locate(goal.source)
+    snapshot = root.tree(run.checkpoint.snapshot)
+    outside = outside_paths(root, goal, settings)
+
+    def open_worker() -> Worker:
+        site = site_for(root, settings, shared)
+        if site.local:
+            mounts = [Path(path) for path in settings.chosen.mounts]
+            mounts += [outside[path] for path in goal.include if path in outside]
+            packages = snapshot.ending(("/package.json",))
+            tools = toolchain.local(source, goal.python, goal.setup, mounts, packages)
+        else:
+            tools = toolchain.remote(goal.python)
+        spare = None
+        # Outside a sandbox, what setup installed knows the path of the goal's folder, which then cannot move.
+        if shared.memo and not (site.dedicated and goal.setup):
+            spare = fingerprint(str(source), tools, goal.setup and (goal.setup, snapshot.id))[:16]
+        return Worker(site, worker_folder(run), tools, run.operations, spare)
+
+    with closing(Checker(run, source, snapshot, settings, report, open_worker)) as checker:
+        try:
+            yield checker
+        except (Failed, Waiting):
+            checker.release()
+            raise
+        checker.release()
+
+
+def saved_settings(run: Run, choices: Choices) -> Settings:
+    """The settings that the run was built with, under what the user chooses now."""
+    return resolve(run.checkpoint.goal, choices.over(run.checkpoint.choices))

@@ -1,0 +1,1 @@
+"""Putting completed changes into the user's source, and taking them back."""

@@ -1,0 +1,102 @@
+"""What a command asks to have built, and all that can be found wrong with it before anything is written."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hornet_pipeline.checks.opening import site_for
+from hornet_pipeline.errors import BadInput, NeedsInspection
+from hornet_pipeline.events import Reporter
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.snapshots import outside_paths
+from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.settings import Choices, resolve
+from hornet_pipeline.report import views
+from hornet_pipeline.sharing import ALONE, Shared
+from hornet_pipeline.workers import toolchain
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    """What was asked on the command line."""
+
+    root: Root
+    choices: Choices
+    report: Reporter
+    force: Sequence[str] = ()
+    """Cells to redo."""
+    manifests: Sequence[Path] = ()
+    """Those that are about to have runs, and so are no part of a snapshot."""
+    matches: frozenset[str] = frozenset()
+    """The values of `for_each` that are being built."""
+    shared: Shared = ALONE
+    retry: Sequence[str] = ()
+    """Operations in doubt that `resume` may run again."""
+
+    @property
+    def cluster(self) -> str | None:
+        return self.shared.seat.cluster.address if self.shared.seat else None
+
+
+LEAST_PROMPT = 400
+"""Characters that any coding request needs besides the goal and the task."""
+
+
+def validate_goal(request: BuildRequest, goal: Goal, on_cluster: bool = False) -> None:
+    root = request.root
+    settings = resolve(goal, request.choices)
+    outside_paths(root, goal, settings)
+    if not on_cluster and site_for(root, settings, request.shared).local and goal.python:
+        toolchain.local(root.locate(goal.source), goal.python, goal.setup, (), ())
+    _require_own_name(root, goal)
+    _require_room(root, goal, settings.limits.context_chars)
+    if request.force:
+        _require_cells(root, goal, request.force)
+
+
+def validate_goals(request: BuildRequest, goals: Sequence[Goal], on_cluster: bool) -> None:
+    by_name: dict[str, Goal] = {}
+    for goal in goals:
+        with suppress(NeedsInspection):  # a damaged run stops only its own goal
+            validate_goal(request, goal, on_cluster)
+        other = by_name.setdefault(goal.name.lower(), goal)
+        if other is goal:
+            continue
+        both = f"{other.manifest} and {goal.manifest} are both"
+        if other.manifest == goal.manifest:
+            both = f"{goal.manifest}: two values of for_each give runs that are"
+        raise BadInput(f"{both} named {goal.name}. Give one another `name`.")
+
+
+def _require_own_name(root: Root, goal: Goal) -> None:
+    run = root.run(goal.name)
+    if not run.exists:
+        return
+    manifest, owner = root.locate(goal.manifest), root.locate(run.checkpoint.goal.manifest)
+    if owner != manifest and owner.exists():
+        raise BadInput(
+            f"{manifest.name}: the run {goal.name} belongs to {owner}. Give this goal another `name`."
+        )
+
+
+def _require_room(root: Root, goal: Goal, context_chars: int) -> None:
+    longest_task = max((len(cell.task) for cell in goal.cells), default=0)
+    needed = LEAST_PROMPT + len(goal.text) + longest_task
+    if needed > context_chars:
+        raise BadInput(
+            f"{root.locate(goal.manifest).name}: the goal cannot fit in a request: "
+            f"context_chars is {context_chars}, and it needs over {needed}. "
+            "Raise --context-chars, or shorten the goal."
+        )
+
+
+def _require_cells(root: Root, goal: Goal, names: Sequence[str]) -> None:
+    run, cells = root.run(goal.name), goal.cells
+    if not cells and run.exists:
+        cells = views.cells_of(run)
+    known = [cell.id for cell in cells]
+    unknown = [name for name in names if name not in known]
+    if unknown:
+        listed = ", ".join(known) or "none yet"
+        raise BadInput(f"--force {unknown[0]}: there is no such cell. The cells: {listed}")

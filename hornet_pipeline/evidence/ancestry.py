@@ -1,0 +1,65 @@
+"""How revisions and their parents hang together, as manifests and as runs."""
+
+from hornet_pipeline.errors import HornetError
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.load import load_chain
+
+
+def goal_chain(root: Root, goal: Goal) -> list[Goal]:
+    """The goal and its ancestors, as their manifests stand, nearest first."""
+    return [goal, *(load_chain(root.locate(goal.parent), root.path, goal.parent_for) if goal.parent else ())]
+
+
+def run_chain(root: Root, run: Run) -> list[Run]:
+    """The run and its ancestors that still exist, oldest first."""
+    runs = [run]
+    while (parent := runs[0].checkpoint.parent) and parent.name not in [known.name for known in runs]:
+        if not (found := root.run(parent.name)).exists:
+            break
+        runs.insert(0, found)
+    return runs
+
+
+def is_outdated(root: Root, run: Run) -> bool:
+    """Its manifest, or that of an ancestor which it would bring along, now asks for something else."""
+    manifest = root.locate(run.checkpoint.goal.manifest)
+    try:
+        goals = load_chain(manifest, root.path, run.checkpoint.goal.each)
+    except HornetError:
+        return manifest.exists()
+    for goal, built in zip(goals, reversed(run_chain(root, run)), strict=False):
+        if built is not run and built.checkpoint.is_applied:
+            break
+        if goal.requirements != built.checkpoint.goal.requirements:
+            return True
+    return False
+
+
+def needs_building(root: Root, goal: Goal) -> bool:
+    """Whether a revision of this goal has no result to start from, or one that is out of date."""
+    built_on = None
+    for each in goal_chain(root, goal):
+        run = root.run(each.name)
+        if not run.exists or not (saved := run.checkpoint).completion:
+            return True
+        if saved.goal.requirements != each.requirements:
+            return True
+        if built_on and built_on != saved.completion:
+            return True
+        if saved.is_applied:
+            break
+        built_on = saved.parent.completion if saved.parent else None
+    return False
+
+
+def applied_revisions(root: Root, run: Run) -> list[Run]:
+    """The run's descendants that are in the source, parents first."""
+    found = [run.name]
+    for known in found:
+        children = (name for name, parent in root.parents.items() if parent == known and name not in found)
+        found += [
+            name for name in children if (child := root.run(name)).exists and child.checkpoint.is_applied
+        ]
+    return [root.run(name) for name in found[1:]]

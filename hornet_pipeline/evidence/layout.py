@@ -1,0 +1,84 @@
+"""Where each record lies in a run's folder. docs/evidence.md says what they hold.
+
+Names in capitals that hold a `*` are patterns for `Records.names`.
+"""
+
+from dataclasses import dataclass
+
+CHECKPOINT = "recipe-checkpoint.json"
+GOAL = "goal.json"
+BASELINE = "baseline.json"
+PLAN = "plan.json"
+ACCEPTANCE = "goal-acceptance.json"
+ACCEPTED = "accepted.json"
+COMPLETION = "goal-completion.json"
+PATCH = "changes.patch"
+STATUS_VIEW, FILES_VIEW, REPORT = "goal-status.json", "file-index.json", "report.html"
+VIEWS = (STATUS_VIEW, FILES_VIEW, REPORT)
+
+ALL_RECORDS = "**/*.json"
+TOP_RECORDS = "*.json"
+SUPERSEDED = "superseded/**/*"
+RECEIPTS = "receipts/*.json"
+QUESTIONS = "questions/q-*.json"
+
+
+@dataclass(frozen=True)
+class Series:
+    """Records that are numbered in the order of their writing. `Records.next_name` gives the next."""
+
+    prefix: str
+
+    @property
+    def pattern(self) -> str:
+        return f"{self.prefix}*.json"
+
+    def at(self, number: int) -> str:
+        return f"{self.prefix}{number:04}.json"
+
+
+BASELINE_RUNS = Series("verification/baseline-")
+CHECKS_BEFORE = Series("verification/before-")
+ACCEPT_VERDICTS = Series("verification/accept-")
+VERIFY_VERDICTS = Series("verification/verify-")
+APPLY_VERDICTS = Series("verification/apply-")
+CHECKS_ON_SOURCE = Series("verification/applied-")
+REJECTIONS = Series("rejections/")
+STRENGTH = Series("strength/")
+
+
+def superseded(name: str, digest: str) -> str:
+    return f"superseded/{name}.{digest[:12]}"
+
+
+def receipt(step: str) -> str:
+    return f"receipts/{step.replace(':', '-')}.json"
+
+
+def question(question_id: str) -> str:
+    return f"questions/{question_id}.json"
+
+
+def answer(question_id: str) -> str:
+    return f"answers/{question_id}.json"
+
+
+def operation(operation_id: str) -> str:
+    return f"operations/{operation_id}.json"
+
+
+def settlement(operation_id: str) -> str:
+    return f"operations/settled/{operation_id}.json"
+
+
+def role_exchanges(role: str, topic: str) -> Series:
+    """The requests of the planner or the verifier."""
+    return Series(f"{role}/{topic}/attempts/")
+
+
+def written_checks(topic: str) -> str:
+    return f"verifier/{topic}/checks.json"
+
+
+def return_manifest(cell: str) -> str:
+    return f"cells/{cell}/return-manifest.json"
