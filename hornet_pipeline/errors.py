@@ -3,11 +3,12 @@
 HornetError
 ├── BadInput            2
 ├── Failed              1
-│   ├── NoChange
 │   └── BudgetExhausted
+│       └── NoChange
 ├── Waiting             3
 ├── NeedsInspection     4
 └── Paused              5
+    ├── NotIsolated
     └── Interrupted   130
 """
 
@@ -29,12 +30,18 @@ class Failed(HornetError):
     status = "failed"
 
 
-class NoChange(Failed):
-    status = "no_change"
-
-
 class BudgetExhausted(Failed):
     status = "budget_exhausted"
+
+    def __init__(self, message: str, limits: tuple[str, ...]) -> None:
+        super().__init__(message)
+        self.limits = limits
+
+
+class NoChange(BudgetExhausted):
+    """The turns ran out, and no reply had changed anything."""
+
+    status = "no_change"
 
 
 class Waiting(HornetError):
@@ -54,6 +61,10 @@ class NeedsInspection(HornetError):
 class Paused(HornetError):
     status = "paused"
     exit_code = 5
+
+
+class NotIsolated(Paused):
+    """The worker answers, and cannot confine a command."""
 
 
 class Interrupted(Paused):

@@ -8,6 +8,7 @@ from hornet_pipeline.coding.cells import Assignment
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.loop import work
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.coding.strategies import load_strategy
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence.layout import return_manifest
 from hornet_pipeline.hashing import fingerprint
@@ -23,7 +24,8 @@ def steps(session: Session) -> Iterator[Step]:
         job = Job(
             session, task.cell, task.start, task.criteria(), fingerprint(task.inputs()), task.regressions()
         )
-        return write_return(job, work(job, frozenset(task.rejections.values())))
+        strategy = load_strategy(session.settings.chosen.strategy)
+        return write_return(job, work(job, strategy, frozenset(task.rejections.values())))
 
     before: str = Phase.CHECKS
     for index, cell in enumerate(session.cells):

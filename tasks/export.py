@@ -31,7 +31,7 @@ def steps(session: Session) -> Iterator[Step]:
             name for name in records.names(layout.ALL_RECORDS) if name not in (CHECKPOINT, COMPLETION, *VIEWS)
         ]
         for name in evidence:
-            records.read(name, dict)  # a damaged record must not be vouched for
+            records.stored(name)  # a damaged record must not be vouched for
         links = {name: records.digest(name) for name in (*evidence, PATCH, *records.names(layout.SUPERSEDED))}
         wordings = tuple(map(session.wording, session.cells))
         records.replace(

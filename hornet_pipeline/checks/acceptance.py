@@ -51,15 +51,15 @@ class Acceptance:
             return (
                 "No check failed on the untouched source, so none shows that the change does what was asked."
             )
-        before = {finding.id: finding.detail for finding in self.before}
+        before = {finding.id: finding for finding in self.before}
 
         def was_flaky(check: Check) -> bool:
-            first, _, rest = before[check.id].partition(" failed\n")
-            return check.kind == "test" and first in verdict.flaky and "\nAlso: " not in rest
+            finding = before[check.id]
+            return finding.has_failed_test and all(test in verdict.flaky for test in finding.unpassed)
 
         def was_rewritten(check: Check) -> bool:
             if check.kind == "test":
-                return " failed" in before[check.id] and any(
+                return before[check.id].has_failed_test and any(
                     covers(file_of(check.target), p) for p in rewritten
                 )
             return runs_tests(check) and any(map(is_test, rewritten))

@@ -63,12 +63,17 @@ def run_examples(commands: CommandRunner, tree: Tree, checks: Sequence[Check]) -
         try:
             calls[check] = call, bind(tree, call, check.lookup)
         except Unbound as error:
-            findings[check.id] = Finding(check.id, check.label, False, str(error), undefined=error.name)
+            findings[check.id] = Finding(
+                check.id, check.label, False, str(error), undefined=error.name, ambiguous=error.ambiguous
+            )
     if calls:
         results, output = probe(commands, tree, list(calls.values()))
         for check, result in zip(calls, results, strict=True):
             problem, observed = _compare(check, result)
-            findings[check.id] = Finding(check.id, check.label, not problem, problem or "", output, observed)
+            raised = result.raised[0] if result.raised else None
+            findings[check.id] = Finding(
+                check.id, check.label, not problem, problem or "", output, observed, raised=raised
+            )
     return [findings[check.id] for check in checks]
 
 

@@ -18,6 +18,19 @@ class Finding:
     """For an example that ran: `== value` or `raises Name`, as it would have to read to pass."""
     undefined: str | None = None
     """A name that the example needs and the project lacks."""
+    ambiguous: bool = False
+    """That name is undefined because several files define it."""
+    raised: str | None = None
+    """The exception that ended an example."""
+    exit: int | None = None
+    """For a command that ended by itself."""
+    unpassed: dict[str, str] = field(default_factory=dict)
+    """For a `test` check, each test that kept it from passing, with its outcome."""
+
+    @property
+    def has_failed_test(self) -> bool:
+        """A test ran and failed, as opposed to being absent or skipped."""
+        return "failed" in self.unpassed.values()
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,9 @@ def run_command(
         ]
         if dodged := unretired(dodged, retire):
             detail = f"`{check.target}` exited with 0, but {explain(run, dodged)}"
-    return Finding(check.id, check.label, not detail, detail, run.output)
+    return Finding(
+        check.id, check.label, not detail, detail, run.output, exit=None if run.stopped else run.exit
+    )
 
 
 def _past_flaky_tests(commands: CommandRunner, tree: Tree, command: str, tests: Tests) -> SuiteRun:

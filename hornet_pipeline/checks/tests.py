@@ -58,9 +58,9 @@ def run_test_checks(
     findings = []
     for check in checks:
         names = [test for test in failing[check.id] if not (test in tests.flaky and test in failed)]
-        findings.append(
-            Finding(check.id, check.label, not names, explain(run, names) if names else "", run.output)
-        )
+        detail = explain(run, names) if names else ""
+        unpassed = {test: run.tests.get(test, "never reached") for test in names}
+        findings.append(Finding(check.id, check.label, not names, detail, run.output, unpassed=unpassed))
     return findings
 
 

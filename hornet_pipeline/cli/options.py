@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from hornet_pipeline.cli.terminal import Terminal
+from hornet_pipeline.coding.strategies import STRATEGIES
 from hornet_pipeline.delivery import journal
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.evidence.root import Root, only_run
@@ -29,6 +30,7 @@ _MODEL = (
     ),
     click.option("--model", metavar="NAME", help="The model. Without a server: a GGUF file or a hub name."),
     click.option("--protocol", type=click.Choice(tuple(PROTOCOLS)), help="How replies are written."),
+    click.option("--strategy", type=click.Choice(tuple(STRATEGIES)), help="How the model works on a cell."),
     click.option("--seed", type=int, help="Varies the model's sampling."),
     *(
         click.option(
@@ -63,6 +65,7 @@ def _choices(terminal: Terminal, options: dict[str, Any]) -> Choices:
         setup_network=options.pop("setup_network") or None,
         seed=options.pop("seed", None),
         limits=limits,
+        strategy=options.pop("strategy", None),
     )
     choices = with_environment(flags)
     if choices.base_url and Address.parse(choices.base_url).login:

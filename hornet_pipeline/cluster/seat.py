@@ -10,7 +10,7 @@ import msgspec
 
 from hornet_pipeline import __version__
 from hornet_pipeline.cluster.connection import Cluster
-from hornet_pipeline.cluster.mail import Mailbox, MailLost, Message
+from hornet_pipeline.cluster.mail import PROTOCOL, Mailbox, MailLost, Message
 from hornet_pipeline.errors import BadInput, NeedsInspection, Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.exchange import PromptTooLong
@@ -75,6 +75,8 @@ class Seat:
         worker, station, version = (msgspec.convert(hello[key], str) for key in ("hello", "from", "version"))
         if version != __version__:
             raise Paused(f"Dask worker {worker} has Hornet {version}. Install {__version__} there.")
+        if hello.get("protocol") != PROTOCOL:
+            raise Paused(f"Dask worker {worker} has another build of Hornet. Install this one there.")
         if self._outbox:
             self._outbox.close()
         self._outbox = Mailbox(f"{self._name}-{station}", self.cluster.client)

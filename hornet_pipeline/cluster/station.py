@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from hornet_pipeline import __version__
-from hornet_pipeline.cluster.mail import Mailbox, MailLost, Message
+from hornet_pipeline.cluster.mail import PROTOCOL, Mailbox, MailLost, Message
 from hornet_pipeline.errors import BadInput, HornetError
 from hornet_pipeline.events import Event, Note
 from hornet_pipeline.manifest.settings import Choices, api_key, from_config, with_environment
@@ -49,7 +49,7 @@ def serve(seat: str) -> None:
         closing(Mailbox(f"{seat}-{name}", client)) as inbox,
         closing(_Station(get_worker(), seat, name, inbox, outbox)) as station,
     ):
-        station.say({"hello": station.worker.address, "version": __version__})
+        station.say({"hello": station.worker.address, "version": __version__, "protocol": PROTOCOL})
         while (request := station.hear())["op"] != "leave":
             station.answer(request)
 

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from hornet_pipeline.coding.attempts import Exchange, PromptContext
 from hornet_pipeline.coding.budget import Budget
-from hornet_pipeline.coding.history import Exchange, Framing
 from hornet_pipeline.coding.prefill import is_over
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.errors import BudgetExhausted, Failed
+from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Answered, Asking
 from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.model.exchange import PromptTooLong, Reply, Request
+from hornet_pipeline.model.exchange import Message, PromptTooLong, Reply, Request
 
 CHARS_A_TOKEN = 3
 """On the low side for code, so that a prompt sized by it fits."""
@@ -22,19 +22,22 @@ CHARS_A_TOKEN = 3
 
 @dataclass(frozen=True)
 class Prompt:
-    system: str
-    user: str
+    """The parts of a `Request` that depend on what is asked."""
+
+    messages: tuple[Message, ...]
     schema: dict[str, Any] | None = None
     tools: tuple[dict[str, Any], ...] = ()
-    framing: Framing | None = None
+    context: PromptContext | None = None
     opening: str = ""
-    brief: tuple[str, str] | None = None
+    brief: tuple[Message, ...] = ()
 
     @property
     def size(self) -> int:
         """Tools become part of the prompt on the server; a schema does not."""
-        text = len(self.system) + len(self.user) + len(self.opening)
-        return text + (len(json.dumps(self.tools)) if self.tools else 0)
+        size = sum(len(message.text) for message in self.messages) + len(self.opening)
+        if self.tools:
+            size += len(json.dumps(self.tools))
+        return size
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Turn:
     overthought: int = 0
     """Replies so far that spent all their tokens on reasoning."""
     enough: Callable[[str], bool] | None = field(default=None, compare=False)
+    samples: int = 1
 
 
 def only_thought(reply: Reply) -> bool:
@@ -61,8 +65,8 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
     """The reply saved as `name`, requested only if there is none. `compose` is given a size to keep within."""
     if saved := session.records.find(name, Exchange):
         return saved
-    if flags := Budget(session).no_turn():
-        raise BudgetExhausted(f"No turn is left for the {turn.role}. To go on: hornet resume {flags}")
+    if shortage := Budget(session).lacks_turn():
+        raise shortage.error(f"No turn is left for the {turn.role}. To go on: hornet resume {shortage.flags}")
     limits = session.limits
     prompt = _fitting(
         compose, limits.context_chars, f"context_chars is {limits.context_chars}", "--context-chars"
@@ -70,8 +74,11 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
     window = session.model.window(turn.model)
     room = limits.context_chars
     for _ in range(4):
-        # A second reply lost to reasoning shows that this server cannot switch it off.
-        tokens = limits.max_tokens * (2 ** min(turn.overthought - 1, 2) if turn.overthought else 1)
+        tokens = limits.max_tokens
+        if (
+            turn.overthought > 1
+        ):  # a second reply lost to reasoning shows that this server cannot switch it off
+            tokens *= 2 ** min(turn.overthought - 1, 2)
         if window:
             tokens = min(tokens, window // 2)
             room = min(room, (window - tokens) * CHARS_A_TOKEN)
@@ -80,29 +87,31 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             prompt = _fitting(compose, room, cause, "the window on the model server")
         seed = int(fingerprint(session.settings.chosen.seed or 0, name)[:7], 16)
         request = Request(
-            prompt.system,
-            prompt.user,
+            prompt.messages,
             turn.model,
             tokens,
             seed,
             turn.temperature,
-            prompt.schema,
-            prompt.tools,
-            not turn.overthought,
-            prompt.opening,
-            prompt.brief,
+            schema=prompt.schema,
+            tools=prompt.tools,
+            think=not turn.overthought,
+            opening=prompt.opening,
+            brief=prompt.brief,
+            samples=turn.samples,
         )
         enough = partial(is_over, prompt.opening) if prompt.opening else turn.enough
         session.report(Asking(turn.role, turn.number, turn.purpose))
         try:
             reply = session.model.complete(request, enough)
         except PromptTooLong as error:
-            learnt, window = error.window not in (None, window), error.window or window
-            room = room if learnt else prompt.size * 2 // 3
+            if error.window and error.window != window:
+                window = error.window
+            else:
+                room = prompt.size * 2 // 3
             session.note("The prompt does not fit the model's window. Trying a shorter one.")
             continue
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
-        exchange = Exchange(turn.role, turn.purpose, now, request, reply, prompt.framing)
+        exchange = Exchange(turn.role, turn.purpose, now, request, reply, prompt.context)
         session.records.add(name, exchange)
         session.report(Answered(reply.input_tokens, reply.output_tokens, reply.seconds))
         return exchange

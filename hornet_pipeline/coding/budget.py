@@ -1,46 +1,69 @@
 """What may still be spent. It is counted from the records, so it holds over all resumes."""
 
-from hornet_pipeline.coding.history import jobs_of, tool_calls
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hornet_pipeline.coding import history
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.errors import BudgetExhausted
 from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.layout import JobFolder
+from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.manifest.goal import Cell
+
+_SUGGESTED_RAISE = 10
+
+
+@dataclass(frozen=True)
+class Shortage:
+    raised_limits: dict[str, int]
+    """Each limit that is used up, by its name in `Limits`, with a value that would make room."""
+
+    @property
+    def flags(self) -> str:
+        return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in self.raised_limits.items())
+
+    def error(self, message: str) -> BudgetExhausted:
+        return BudgetExhausted(message, tuple(self.raised_limits))
 
 
 class Budget:
-    """Each answer is None while there is room, and otherwise the flag that would make some."""
+    """The goal's limits and, given a cell, that cell's too. Each answer is None while there is room."""
 
     def __init__(self, session: Session, cell: Cell | None = None) -> None:
-        self._session, self._cell = session, cell
+        self._session = session
+        self._cell = cell
 
-    def no_turn(self) -> str | None:
-        session, records = self._session, self._session.records
-        spent = {
-            cell.id: sum(len(records.names(f"{job}/attempts/*.json")) for job in jobs)
-            for cell, jobs in self._jobs()
-        }
-        total = len(records.names(layout.role_exchanges("*", session.topic).pattern)) + sum(spent.values())
-        return self._short("turns", total, spent, 1)
-
-    def no_tools(self, wanted: int = 1) -> str | None:
-        spent = {
-            cell.id: sum(tool_calls(self._session.records, job) for job in jobs)
-            for cell, jobs in self._jobs()
-        }
-        return self._short("tools", sum(spent.values()), spent, wanted)
-
-    def _jobs(self) -> list[tuple[Cell, list[str]]]:
+    def lacks_turn(self) -> Shortage | None:
         session = self._session
-        cells = session.cells if self._cell else ()
-        return [(cell, jobs_of(session.records, cell, session.wording(cell), cells)) for cell in cells]
-
-    def _short(self, unit: str, total: int, spent: dict[str, int], wanted: int) -> str | None:
-        limits = {f"--max-{unit}": (total, getattr(self._session.limits, f"max_{unit}"))}
+        spent = self._by_cell(history.requests_made)
+        of_roles = len(session.records.names(layout.role_exchanges("*", session.topic).pattern))
+        limits = {"max_turns": (of_roles + sum(spent.values()), session.limits.max_turns)}
         if self._cell:
-            allowed = self._session.settings.cell_limits(self._cell)[unit == "tools"]
-            limits[f"--cell-{unit}"] = spent[self._cell.id], allowed
-        flags = [
-            f"{flag} {used + max(10, wanted)}"
-            for flag, (used, limit) in limits.items()
-            if used + wanted > limit
-        ]
-        return " ".join(flags) or None
+            turns, _ = session.settings.cell_limits(self._cell)
+            limits["cell_turns"] = spent[self._cell.id], turns
+        return _shortage(limits, 1)
+
+    def lacks_tools(self, wanted: int = 1) -> Shortage | None:
+        session = self._session
+        spent = self._by_cell(history.tool_calls)
+        limits = {"max_tools": (sum(spent.values()), session.limits.max_tools)}
+        if self._cell:
+            _, tools = session.settings.cell_limits(self._cell)
+            limits["cell_tools"] = spent[self._cell.id], tools
+        return _shortage(limits, wanted)
+
+    def _by_cell(self, count: Callable[[Records, list[JobFolder]], int]) -> dict[str, int]:
+        if self._cell is None:  # the planner or the verifier is asking, and the cells may not be known
+            return {}
+        run, cells = self._session.run, self._session.cells
+        return {cell.id: count(run.records, history.jobs_of(run, cell, cells)) for cell in cells}
+
+
+def _shortage(limits: dict[str, tuple[int, int]], wanted: int) -> Shortage | None:
+    """`limits` holds, for each, what is used and what is allowed."""
+    raised = {}
+    for name, (used, allowed) in limits.items():
+        if used + wanted > allowed:
+            raised[name] = used + max(_SUGGESTED_RAISE, wanted)
+    return Shortage(raised) if raised else None

@@ -1,6 +1,6 @@
 """What a finished cell leaves behind."""
 
-from hornet_pipeline.coding.history import Attempt
+from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.evidence.layout import return_manifest
 from hornet_pipeline.evidence.run import ReturnManifest
@@ -32,7 +32,7 @@ def write_return(job: Job, winner: Attempt) -> list[str]:
         }
         for path, digest in hashes.items()
     ]
-    job.records.replace(f"{job.folder}/changes.json", {"start": start.id, "tree": tree.id, "files": files})
+    job.records.replace(job.folder.changes, {"start": start.id, "tree": tree.id, "files": files})
     observed = next((f.observed for f in winner.verdict.findings if f.id == f"{cell.id}-result"), None)
     result = {
         "type": cell.result.type,
@@ -43,7 +43,7 @@ def write_return(job: Job, winner: Attempt) -> list[str]:
         dict.fromkeys(a.outcome.origin for a in job.attempts if job.records.exists(a.outcome.origin))
     )
     manifest = ReturnManifest(
-        cell.id, job.folder, start.id, tree.id, result, hashes, winner.outcome.verification, origins
+        cell.id, job.folder.path, start.id, tree.id, result, hashes, winner.outcome.verification, origins
     )
     job.records.replace(return_manifest(cell.id), manifest)
-    return [*job.records.names(f"{job.folder}/**/*.json"), *origins]
+    return [*job.records.names(job.folder.all_records), *origins]

@@ -1,44 +1,40 @@
 """Checks that may be wrong. Only the user can change or drop one."""
 
-from collections.abc import Sequence
+from collections import Counter
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.amendments import dispute_key
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.coding.history import Attempt
-from hornet_pipeline.coding.policy import fails_only, lines_of
+from hornet_pipeline.coding.attempts import Attempt, AttemptTree
 from hornet_pipeline.evidence.questions import Question, Questions, waiting_for
 from hornet_pipeline.manifest.goal import Check
 
 
-def ask_about_disputed_checks(
-    questions: Questions, attempts: Sequence[Attempt], acceptance: Acceptance
-) -> None:
+def ask_about_disputed_checks(questions: Questions, tree: AttemptTree, acceptance: Acceptance) -> None:
     """Stops the run if a candidate passes all but checks in doubt, and nothing suggests that it is at fault."""
-    checks = {check.id: check for check in acceptance.checks}
-    lines = [
-        [a.verdict for a in line if a.verdict and fails_only(a, acceptance.doubtful)]
-        for line in lines_of(attempts)
-    ]
-    if not any(lines):
+    near_misses: list[Attempt] = []
+    branches_agreeing: Counter[str] = Counter()
+    for branch in tree.branches():
+        found = [attempt for attempt in branch if attempt.fails_only(acceptance.doubtful)]
+        near_misses += found
+        branches_agreeing.update({dispute_key(finding) for attempt in found for finding in attempt.failures})
+    if not near_misses:
         return
-    keys_by_line = [
-        {dispute_key(finding) for verdict in line for finding in verdict.failures} for line in lines
-    ]
+    checks = {check.id: check for check in acceptance.checks}
     asked = {question.key for question in questions.all()}
 
-    def stands(finding: Finding) -> bool:
+    def is_disputed(finding: Finding) -> bool:
         check, key = checks[finding.id], dispute_key(finding)
         if check.author == "user" or key in asked:
             return True
-        has_other_value = finding.observed or check.kind != "example"
-        return bool(has_other_value) and sum(key in keys for keys in keys_by_line) >= 2
+        has_other_value = bool(finding.observed) or check.kind != "example"
+        return has_other_value and branches_agreeing[key] >= 2
 
-    for verdict in (verdict for line in lines for verdict in line):
-        if all(map(stands, verdict.failures)):
+    for attempt in near_misses:
+        if all(is_disputed(finding) for finding in attempt.failures):
             raise waiting_for(
-                [_question(questions, checks[finding.id], finding) for finding in verdict.failures]
+                [_question(questions, checks[finding.id], finding) for finding in attempt.failures]
             )
 
 

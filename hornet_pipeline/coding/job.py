@@ -1,27 +1,38 @@
-"""One cell's work from one starting tree against one standard: turning replies into outcomes."""
+"""One cell's work from one starting tree against one set of criteria. It carries out a strategy's steps."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.checks.verdict import Criteria
 from hornet_pipeline.coding import history, notes, tools
-from hornet_pipeline.coding.asking import only_thought
+from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
+from hornet_pipeline.coding.attempts import Attempt, AttemptTree, Exchange, Outcome, SavedReply, ToolResult
 from hornet_pipeline.coding.budget import Budget
-from hornet_pipeline.coding.history import Attempt, Exchange, JobRecord, Outcome, ToolResult
+from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.edits.actions import Delete, EditContext, ToolUse
 from hornet_pipeline.edits.changes import apply_edits
-from hornet_pipeline.edits.replies import read_reply
-from hornet_pipeline.errors import BudgetExhausted
-from hornet_pipeline.evidence.layout import Series
+from hornet_pipeline.edits.replies import read_reply, reminder
+from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.refusals import Refusal
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 
 MAX_TOOLS_A_REPLY = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a reply comes to: a refusal, tools to use, or else an edited tree."""
+
+    tree: Tree
+    refusal: Refusal | None = None
+    uses: tuple[ToolUse, ...] = ()
+    tool_calls: int = 0
+    """What it costs of the budget for tools."""
 
 
 class Job:
@@ -31,116 +42,174 @@ class Job:
         cell: Cell,
         start: Tree,
         criteria: Criteria,
-        key: str,
+        inputs: str,
         inherited: tuple[Finding, ...],
     ) -> None:
-        """`inherited` are the regressions that the cell before left."""
-        self.session, self.cell, self.start, self.criteria = session, cell, start, criteria
+        """`inputs` is a fingerprint of the cell's; `inherited` are the regressions that the cell before left."""
+        self.session = session
+        self.records = session.records
+        self.cell = cell
+        self.start = start
+        self.criteria = criteria
         self.inherited = inherited
-        self.records, self.budget = session.records, Budget(session, cell)
+        self.budget = Budget(session, cell)
         self.is_planned = not session.goal.cells and len(session.cells) > 1
         own = Scope(cell.files or criteria.scope.files, session.snapshot, criteria.scope)
         self.own_files = own.named(start)
         # A plan can be wrong about where the work lies, so its last cell may mend any of the goal's files.
         self.scope = criteria.scope if self.is_planned and criteria.final else own
-        wording = session.wording(cell)
-        jobs = history.jobs_of(self.records, cell, wording, session.cells)
-        made = f"cells/{cell.id}/jobs/{len(self.records.names('cells/*/jobs/*/job.json')) + 1:03}-{wording}-{key[:8]}"
-        self.folder = next(
-            (job for job in jobs if job.startswith(f"cells/{cell.id}/") and job.endswith(key[:8])), made
-        )
+        jobs = history.jobs_of(session.run, cell, session.cells)
+        self.folder = self._find_or_make_folder(jobs, inputs[:8])
         self.earlier = [job for job in jobs if job != self.folder]
-        if self.folder == made:
-            checks = tuple(check.id for check in criteria.checks)
-            self.records.add(f"{made}/job.json", JobRecord(cell.id, cell.task, start.id, checks))
         self.attempts = history.attempts_of(self.records, self.folder)
+        self._replies = history.replies_of(self.records, self.folder)
 
     @cached_property
     def all_files(self) -> tuple[str, ...]:
         return self.scope.named(self.start)
 
     @property
-    def next_exchange(self) -> str:
-        return f"{self.folder}/attempts/{len(self.attempts) + 1:04}.json"
+    def attempt_tree(self) -> AttemptTree:
+        applied = {attempt.outcome.reply for attempt in self.attempts}
+        unapplied = [reply for reply in self._replies if reply not in applied]
+        return AttemptTree(tuple(self.attempts), tuple(unapplied))
 
-    def record(self, outcome: Outcome) -> None:
-        number = len(self.attempts) + 1
-        self.records.add(f"{self.folder}/outcomes/{number:04}.json", outcome)
-        self.attempts.append(history.attempt(self.records, number, outcome))
+    @property
+    def next_id(self) -> int:
+        return len(self.attempts) + 1
 
-    def read(self, exchange: Exchange) -> tuple[Tree | Refusal | tuple[ToolUse, ...], int]:
-        """What a reply comes to, and the operations that it asks for."""
-        framing = exchange.framing
-        assert framing
-        base = self.start.at(framing.base)
+    def ask(self, turn: Turn, compose: Callable[[int], Prompt]) -> None:
+        """Buys a reply. Its record has the number of the attempt that it will most likely become."""
+        exchanges, number = self.folder.exchanges, self.next_id
+        if self._replies:
+            number = max(number, exchanges.number_of(self._replies[-1].origin) + 1)
+        self.session.checker.worker.check()  # no reply is bought that could not be checked
+        name = exchanges.at(number)
+        exchange = ask(self.session, name, turn, compose)
+        self._replies += [SavedReply(name, sample) for sample in range(len(exchange.reply.samples))]
+
+    def apply(self, saved: SavedReply) -> None:
+        """Makes an attempt of a reply: its edits become a source tree, or its tools are used."""
+        exchange = self.records.read(saved.origin, Exchange)
+        context = exchange.context
+        assert context
+        outcome = Outcome(self.next_id, context.parent, "thought", context.base, saved.origin, saved.sample)
+        if only_thought(exchange.reply.samples[saved.sample]):
+            self._add(outcome)
+            return
+        reading = self.read(exchange, saved.sample)
+        refusal = reading.refusal or self._refuse_if_over_budget(reading)
+        if refusal is None:
+            outcome = replace(outcome, tool_calls=reading.tool_calls)
+            refusal = self._refuse_if_unchanged(reading)
+        if refusal:
+            self._add(replace(outcome, kind="refused", refusal=refusal))
+            self.session.note(f"Reply refused: {reminder(refusal, self.session.settings.protocol)}")
+        elif reading.uses:
+            self.add_tool_results(outcome, reading.uses)
+        else:
+            self.add_candidate(replace(outcome, tree=reading.tree.id))
+
+    def judge(self, attempt: Attempt) -> None:
+        name, tree = attempt.outcome.verification, self.start.at(attempt.outcome.tree)
+        assert name
+        criteria = self.criteria
+        if tree != self.start:
+            criteria = replace(criteria, differs_from=(self.start, *criteria.differs_from))
+        verdict = self.session.checker.judge(tree, criteria, name)
+        for index, other in enumerate(self.attempts):
+            if other.outcome.verification == name:
+                self.attempts[index] = replace(other, verdict=verdict)
+
+    def read(self, exchange: Exchange, sample: int) -> Reading:
+        """Changes no record."""
+        shown = exchange.context
+        assert shown
+        base = self.start.at(shown.base)
 
         def permits(path: str) -> bool:
             return self.scope.permits(path) and base.can_hold(path)
 
-        unseen = frozenset(filter(base.entry, (*self.all_files, *framing.offered))) - set(framing.whole)
-        context = EditContext(base.read, permits, framing.offered, unseen)
-        actions = read_reply(exchange.reply, framing.protocol, context)
+        existing = {path for path in (*self.all_files, *shown.offered) if base.entry(path)}
+        context = EditContext(base.read, permits, shown.offered, frozenset(existing - set(shown.whole)))
+        actions = read_reply(exchange.reply.samples[sample], shown.protocol, context)
         if isinstance(actions, Refusal):
-            return actions, 0
+            return Reading(base, refusal=actions)
         edits = [action for action in actions if not isinstance(action, ToolUse)]
         if not edits:
             asked = dict.fromkeys(action for action in actions if isinstance(action, ToolUse))
             uses = tuple(asked)[:MAX_TOOLS_A_REPLY]
-            return uses, len(uses)
+            return Reading(base, uses=uses, tool_calls=len(uses))
         files = apply_edits(edits, context)
         if isinstance(files, Refusal):
-            return files, 0
-        return base.with_files(files), sum(isinstance(edit, Delete) for edit in edits)
+            return Reading(base, refusal=files)
+        return Reading(base.with_files(files), tool_calls=sum(isinstance(edit, Delete) for edit in edits))
 
-    def settle(self, name: str, exchange: Exchange) -> Outcome:
-        assert exchange.framing
-        outcome = Outcome("refused", name, fresh=exchange.framing.fresh)
-        if only_thought(exchange.reply):
-            return replace(outcome, kind="thought")
-        result, calls = self.read(exchange)
-        if calls and (flags := self.budget.no_tools(calls)):
-            if self._refused("no_tools"):  # it was told; the reply waits for a higher limit
-                raise BudgetExhausted(
-                    f"Cell {self.cell.id} has used its operations. To go on: hornet resume {flags}"
-                )
-            result, calls = Refusal("no_tools"), 0
-        if isinstance(result, Refusal):
-            return replace(outcome, refusal=result)
-        outcome = replace(outcome, tool_calls=calls)
-        if isinstance(result, tuple):
-            return self.looked(outcome, result, self.start.at(exchange.framing.base))
-        # A planned cell may have nothing to do, but the model must say so twice.
-        if result == self.start and not (self.is_planned and self._refused("unchanged")):
-            return replace(outcome, refusal=Refusal("unchanged"))
-        return self.tried(outcome, result)
+    def candidate_with(self, tree: str) -> Attempt | None:
+        for attempt in self.attempts:
+            if attempt.outcome.verification and attempt.outcome.tree == tree:
+                return attempt
+        return None
 
-    def tried(self, outcome: Outcome, tree: Tree) -> Outcome:
-        """A candidate seen before is not checked again."""
-        seen = next((attempt.outcome for attempt in self.attempts if attempt.outcome.tree == tree.id), None)
-        if seen:
+    def add_candidate(self, outcome: Outcome) -> None:
+        """One that was seen before shares the first one's verdict."""
+        twin = self.candidate_with(outcome.tree)
+        if twin:
             self.session.note("The same candidate as before; not checked again.")
-            return replace(outcome, kind="duplicate", tree=tree.id, verification=seen.verification)
-        for name in self.records.names(f"{self.folder}/verification/*.json")[-1:]:
-            if self.records.read(name, Verdict).tree == tree.id:  # a kill came between verdict and outcome
-                return replace(outcome, kind="candidate", tree=tree.id, verification=name)
-        criteria = self.criteria
-        if tree != self.start:
-            criteria = replace(criteria, differs_from=(self.start, *criteria.differs_from))
-        name = self.records.next_name(Series(f"{self.folder}/verification/"))
-        self.session.checker.judge(tree, criteria, name)
-        return replace(outcome, kind="candidate", tree=tree.id, verification=name)
+            self._add(
+                replace(outcome, kind="duplicate", verification=twin.outcome.verification), twin.verdict
+            )
+        else:
+            self._add(replace(outcome, kind="candidate", verification=self.folder.verdicts.at(outcome.id)))
 
-    def looked(self, outcome: Outcome, uses: tuple[ToolUse, ...], tree: Tree) -> Outcome:
-        looks = []
+    def add_tool_results(self, outcome: Outcome, uses: tuple[ToolUse, ...]) -> None:
+        tree = self.start.at(outcome.tree)
+        results = []
         for index, use in enumerate(uses):
             self.session.note(f"{use.tool} {use.argument}")
-            commands = partial(self.session.checker.commands, f"{self.next_exchange}:{index}")
-            result = "" if use.tool == "ASK" else tools.use(use, tree, self.notes, commands)
-            looks.append(ToolResult(use, result))
-        return replace(outcome, kind="looked", looks=tuple(looks))
+            result = ""
+            if use.tool != "ASK":
+                label = f"{self.folder.exchanges.at(outcome.id)}:{index}"
+                result = tools.use(use, tree, self._notes, partial(self.session.checker.commands, label))
+            results.append(ToolResult(use, result))
+        self._add(replace(outcome, kind="looked", tool_results=tuple(results)))
 
-    def notes(self) -> Mapping[str, str]:
+    def _add(self, outcome: Outcome, verdict: Verdict | None = None) -> None:
+        self.records.add(self.folder.outcomes.at(outcome.id), outcome)
+        self.attempts.append(Attempt(outcome, verdict))
+
+    def _find_or_make_folder(self, jobs: list[JobFolder], inputs: str) -> JobFolder:
+        cell = self.cell
+        for job in jobs:
+            if job.cell == cell.id and job.inputs == inputs:
+                return job
+        number = len(history.all_jobs(self.records)) + 1
+        folder = JobFolder.named(cell.id, number, self.session.wording(cell), inputs)
+        checks = tuple(check.id for check in self.criteria.checks)
+        self.records.add(folder.record, JobRecord(cell.id, cell.task, self.start.id, checks))
+        return folder
+
+    def _refuse_if_over_budget(self, reading: Reading) -> Refusal | None:
+        shortage = self.budget.lacks_tools(reading.tool_calls) if reading.tool_calls else None
+        if shortage is None:
+            return None
+        if self._has_refused("no_tools"):  # the model was told, so this reply waits for a higher limit
+            raise shortage.error(
+                f"Cell {self.cell.id} has used its operations. To go on: hornet resume {shortage.flags}"
+            )
+        return Refusal("no_tools")
+
+    def _refuse_if_unchanged(self, reading: Reading) -> Refusal | None:
+        if reading.uses or reading.tree != self.start:
+            return None
+        # A planned cell may have nothing to do, but the model must say so twice.
+        if self.is_planned and self._has_refused("unchanged"):
+            return None
+        return Refusal("unchanged")
+
+    def _has_refused(self, kind: str) -> bool:
+        refusals = (attempt.outcome.refusal for attempt in self.attempts)
+        return any(refusal and refusal.kind == kind for refusal in refusals)
+
+    def _notes(self) -> Mapping[str, str]:
         return notes.readable(self.session, self.attempts)
-
-    def _refused(self, kind: str) -> list[Attempt]:
-        return [a for a in self.attempts if a.outcome.refusal and a.outcome.refusal.kind == kind]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hornet_pipeline.coding.history import Attempt
+from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.text import shown
@@ -16,7 +16,7 @@ def answers(session: Session) -> list[tuple[str, str]]:
 
 def readable(session: Session, attempts: Sequence[Attempt]) -> dict[str, str]:
     found = {
-        f".hornet/attempts/{a.number}": render("prompts/note.j2", attempts=[a], brief=False) for a in attempts
+        f".hornet/attempts/{a.id}": render("prompts/note.j2", attempts=[a], brief=False) for a in attempts
     }
     found[".hornet/attempts"] = render("prompts/note.j2", attempts=attempts, brief=True)
     found[".hornet/answers"] = render("prompts/answers.j2", answers=answers(session))

@@ -1,78 +1,122 @@
 """Paid-for work is never bought twice: a new job first tries what earlier jobs of its wording got."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
-from hornet_pipeline.coding.history import Exchange, JobRecord, Outcome, attempts_of
+from hornet_pipeline.coding import history
+from hornet_pipeline.coding.attempts import Attempt, Exchange, Outcome, SavedReply
+from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.languages.python.merge import merge_definitions
-from hornet_pipeline.source.merge import merge
+from hornet_pipeline.source.merge import Conflict, merge
 from hornet_pipeline.source.tree import Tree
 
-_IN_SOURCE = "(already applied)"
+_IN_SOURCE = SavedReply("(already applied)")
+"""Stands for a cell's change that the user has applied."""
 
 
-def reusable_work(job: Job, rejected: frozenset[str]) -> Iterator[Outcome]:
-    """Lazily, so that nothing more is tried once one has passed. `rejected` trees failed the final check."""
-    applied = job.session.run.checkpoint.applied
-    done = {attempt.outcome.origin for attempt in job.attempts}
-    if applied and job.session.wording(job.cell) in applied.wordings and _IN_SOURCE not in done:
-        outcome = Outcome("candidate", _IN_SOURCE, carried=True)
-        if not job.criteria.final or job.start.id not in (job.session.snapshot.id, *rejected):
-            yield job.tried(outcome, job.start)
-    for origin, base, work in _saved(job):
-        if origin in done:
-            continue
-        done.add(origin)
-        outcome = Outcome("candidate", origin, carried=True)
-        if isinstance(work, tuple):
-            # A command may not be harmless to repeat, and its old output may no longer be true.
-            if uses := tuple(use for use in work if use.tool != "RUN"):
-                yield job.looked(outcome, uses, job.start)
-            continue
-        tree = merge(base, work, job.start, merge_definitions)
-        if (
-            not isinstance(tree, Tree)
-            or tree.id in rejected
-            or any(a.outcome.tree == tree.id for a in job.attempts)
-        ):
-            continue
-        # The user may have made one cell's change by hand. A goal as a whole must still change something.
-        is_empty = work == base or (job.criteria.final and tree == job.session.snapshot)
-        if tree == job.start and is_empty and not job.is_planned:
-            continue
-        if all(map(job.scope.permits, tree.changed_from(job.start))):
-            job.session.note("Trying a saved change again, with no request.")
-            yield job.tried(outcome, tree)
+@dataclass(frozen=True)
+class _SavedWork:
+    reply: SavedReply
+    base: Tree
+    """The tree that its job began with."""
+    tree: Tree
+    uses: tuple[ToolUse, ...] = ()
 
 
-def _saved(job: Job) -> list[tuple[str, Tree, Tree | tuple[ToolUse, ...]]]:
-    """Each reply's origin, the tree that its job began with, and what it came to. Those that passed come first."""
-    passed: list[tuple[str, Tree, Tree | tuple[ToolUse, ...]]] = []
-    others = passed.copy()
-    for folder in job.earlier:
-        base = job.start.at(job.records.read(f"{folder}/job.json", JobRecord).start)
-        attempts = attempts_of(job.records, folder)
-        settled = set()
-        for attempt in attempts:
-            outcome, verdict = attempt.outcome, attempt.verdict
-            if outcome.origin == _IN_SOURCE:
+class Reuse:
+    """Hands a job the saved work one piece at a time, so that nothing more is tried once one has passed."""
+
+    def __init__(self, job: Job, rejected: frozenset[str]) -> None:
+        """`rejected` trees have failed the final check."""
+        self._job = job
+        self._rejected = rejected
+
+    def add_next(self) -> bool:
+        """Adds one attempt to the job. False when there is nothing left to add."""
+        job = self._job
+        done = {attempt.outcome.reply for attempt in job.attempts}
+        if _IN_SOURCE not in done and self._may_be_in_source():
+            job.add_candidate(self._outcome(_IN_SOURCE, job.start))
+            return True
+        for work in self._untried:
+            if work.reply in done:
                 continue
-            if verdict and verdict.passed:
-                passed.insert(
-                    len(passed) if verdict.matches_inputs else 0,
-                    (outcome.origin, base, base.at(verdict.tree)),
-                )
-            elif outcome.kind == "candidate" and outcome.tree:
-                others.append((outcome.origin, base, base.at(outcome.tree)))
-            elif outcome.looks:
-                others.append((outcome.origin, base, tuple(look.use for look in outcome.looks)))
-            if outcome.kind != "refused":
-                settled.add(outcome.origin)
-        # A reply that a kill left unread, or that was refused under a narrower `files`.
-        for name in job.records.names(f"{folder}/attempts/*.json"):
-            work = None if name in settled else job.read(job.records.read(name, Exchange))[0]
-            if isinstance(work, Tree) or (isinstance(work, tuple) and int(name[-9:-5]) > len(attempts)):
-                others.append((name, base, work))
-    # Of a reply that was carried before, the newest form is nearest to the present tree.
-    return passed + list({origin: (origin, base, work) for origin, base, work in others}.values())
+            # A command may not be harmless to repeat, and its old output may no longer be true.
+            uses = tuple(use for use in work.uses if use.tool != "RUN")
+            if uses:
+                job.add_tool_results(self._outcome(work.reply, job.start), uses)
+                return True
+            tree = None if work.uses else self._moved_to_start(work)
+            if tree:
+                job.session.note("Trying a saved change again, with no request.")
+                job.add_candidate(self._outcome(work.reply, tree))
+                return True
+        return False
+
+    def _outcome(self, reply: SavedReply, tree: Tree) -> Outcome:
+        return Outcome(
+            self._job.next_id, None, "candidate", tree.id, reply.origin, reply.sample, carried=True
+        )
+
+    def _may_be_in_source(self) -> bool:
+        job = self._job
+        applied = job.session.run.checkpoint.applied
+        if applied is None or job.session.wording(job.cell) not in applied.wordings:
+            return False
+        return not job.criteria.final or job.start.id not in (job.session.snapshot.id, *self._rejected)
+
+    def _moved_to_start(self, work: _SavedWork) -> Tree | None:
+        """The saved change on this job's starting tree, if it is worth judging there."""
+        job = self._job
+        tree = merge(work.base, work.tree, job.start, merge_definitions)
+        if isinstance(tree, Conflict) or tree.id in self._rejected or job.candidate_with(tree.id):
+            return None
+        # The user may have made one cell's change by hand. A goal as a whole must still change something.
+        is_empty = work.tree == work.base or (job.criteria.final and tree == job.session.snapshot)
+        if tree == job.start and is_empty and not job.is_planned:
+            return None
+        if not all(job.scope.permits(path) for path in tree.changed_from(job.start)):
+            return None
+        return tree
+
+    @cached_property
+    def _untried(self) -> Iterator[_SavedWork]:
+        """What passed comes first, the newest at the front."""
+        job = self._job
+        passed: list[_SavedWork] = []
+        # Of a reply that was carried before, the newest form is nearest to the present tree.
+        others: dict[SavedReply, _SavedWork] = {}
+        for folder in job.earlier:
+            base = job.start.at(job.records.read(folder.record, JobRecord).start)
+            attempts = history.attempts_of(job.records, folder)
+            for attempt in attempts:
+                outcome = attempt.outcome
+                if outcome.reply == _IN_SOURCE:
+                    continue
+                uses = tuple(result.use for result in outcome.tool_results)
+                work = _SavedWork(outcome.reply, base, base.at(outcome.tree), uses)
+                if attempt.verdict and attempt.passed:
+                    passed.insert(len(passed) if attempt.verdict.matches_inputs else 0, work)
+                elif outcome.kind == "candidate" or uses:
+                    others[work.reply] = work
+            for work in self._unused_replies(folder, base, attempts):
+                others[work.reply] = work
+        first_forms: dict[SavedReply, _SavedWork] = {}
+        for work in (*passed, *others.values()):
+            first_forms.setdefault(work.reply, work)
+        return iter(first_forms.values())
+
+    def _unused_replies(self, folder: JobFolder, base: Tree, attempts: list[Attempt]) -> Iterator[_SavedWork]:
+        """Those that a kill left unread, and edits that were refused under a narrower `files`."""
+        job = self._job
+        kinds = {attempt.outcome.reply: attempt.outcome.kind for attempt in attempts}
+        for reply in history.replies_of(job.records, folder):
+            if kinds.get(reply, "refused") != "refused":
+                continue
+            reading = job.read(job.records.read(reply.origin, Exchange), reply.sample)
+            if reading.refusal is None and not (reading.uses and reply in kinds):
+                yield _SavedWork(reply, base, reading.tree, reading.uses)

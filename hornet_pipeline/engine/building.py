@@ -24,6 +24,7 @@ from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.settings import Choices, Settings, resolve
 from hornet_pipeline.report import views
+from hornet_pipeline.source.snapshot import LeftOut
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,9 @@ def _allow_retries(run: Run, names: Sequence[str]) -> None:
 def _lifting_cell_limit(choices: Choices, saved: Checkpoint) -> Choices:
     """`resume --max-turns N` means "go on", also when it was the cell's limit that stopped the run."""
     limits = dict(choices.limits)
-    for unit in ("turns", "tools"):
-        if f"max_{unit}" in limits and f"--cell-{unit}" in (saved.reason or ""):
-            limits.setdefault(f"cell_{unit}", limits[f"max_{unit}"])
+    for of_goal, of_cell in (("max_turns", "cell_turns"), ("max_tools", "cell_tools")):
+        if of_goal in limits and of_cell in saved.exhausted:
+            limits.setdefault(of_cell, limits[of_goal])
     return replace(choices, limits=limits)
 
 
@@ -137,7 +138,7 @@ def take_source(request: BuildRequest, run: Run, goal: Goal) -> str:
     )
     if not run.exists or run.checkpoint.snapshot != taken.tree:
         for path, why in list(taken.left_out.items())[:10]:
-            remedy = " To let tests use it, name it under `include`." if "secret" in why else ""
+            remedy = " To let tests use it, name it under `include`." if why is LeftOut.SECRET else ""
             request.report(Note(f"Left out of the snapshot: {path} ({why}).{remedy}"))
     return taken.tree
 

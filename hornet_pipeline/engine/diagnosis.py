@@ -11,7 +11,7 @@ from hornet_pipeline.errors import Failed, HornetError, from_os_error
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.manifest.settings import Settings, api_key
 from hornet_pipeline.model.connect import open_model
-from hornet_pipeline.model.exchange import PromptTooLong, Request
+from hornet_pipeline.model.exchange import PromptTooLong, Request, system_and_user
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.git import git
 
@@ -48,7 +48,9 @@ def try_model(settings: Settings, report: Reporter) -> str:
     """One real request, by the path that a build takes."""
     limits, url, name = settings.limits, settings.chosen.base_url, settings.model_for("coder")
     tools = structured_protocol.tools()[:1] if settings.protocol == "native" else ()
-    request = Request("", render("prompts/doctor.j2"), name, _FEW_TOKENS, 0, 0.0, tools=tools, think=False)
+    request = Request(
+        system_and_user("", render("prompts/doctor.j2")), name, _FEW_TOKENS, 0, 0.0, tools=tools, think=False
+    )
     sizes = {"timeout": limits.timeout, "prompt_chars": limits.context_chars, "max_tokens": limits.max_tokens}
     with closing(open_model(url, api_key(), report=report, host=None, **sizes)) as model:
         # A wrong name for another role would stop a build halfway.

@@ -19,7 +19,7 @@ from hornet_pipeline.checks.outcomes import run_suite
 from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.verdict import run_checks
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_git
-from hornet_pipeline.errors import Failed, HornetError, Paused
+from hornet_pipeline.errors import Failed, HornetError, NotIsolated
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Checkpoint
@@ -69,7 +69,7 @@ class _ProjectDoctor:
         self.root.state = scratch / ".hornet"
         self.goal = replace(goal, source=str(self.folder if self.is_project else scratch))
         self.baseline = Baseline(None)
-        self.unisolated: Paused | None = None
+        self.unisolated: NotIsolated | None = None
 
     def probes(self) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "git", try_git
@@ -107,9 +107,7 @@ class _ProjectDoctor:
         try:
             bare.check()
             self.stack.callback(_forget, bare)
-        except Paused as stop:
-            if "without isolation" not in str(stop):
-                raise
+        except NotIsolated as stop:
             self.unisolated = stop
         return site.name
 

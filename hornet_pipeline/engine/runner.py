@@ -12,6 +12,7 @@ from hornet_pipeline.engine.graph import Passes
 from hornet_pipeline.engine.steps import RedoEarlierStep, Step
 from hornet_pipeline.errors import (
     BadInput,
+    BudgetExhausted,
     HornetError,
     Interrupted,
     NeedsInspection,
@@ -47,7 +48,14 @@ def run_steps(session: Session, passes: Passes) -> None:
 
     def starting(step: Step) -> None:
         # In this order, so that no kill leaves a run that says completed and is not.
-        run.save(phase=step.name, status=Paused.status, reason=STOPPED, waiting_on=(), completion=None)
+        run.save(
+            phase=step.name,
+            status=Paused.status,
+            reason=STOPPED,
+            waiting_on=(),
+            exhausted=(),
+            completion=None,
+        )
         receipts.withdraw(run.records, Phase.EXPORT)
         run.records.supersede(COMPLETION)
         run.records.supersede(PATCH)
@@ -61,13 +69,14 @@ def run_steps(session: Session, passes: Passes) -> None:
                 graph.run_phases(session, phases, starting)
                 break
     if passes == graph.WHOLE:
-        run.records.require(run.records.read(COMPLETION, dict)["links"])
+        run.records.require(run.records.stored(COMPLETION)["links"])
         completion, counters = run.records.digest(COMPLETION), usage(run.records)
         run.save(
             phase=Phase.EXPORT,
             status="completed",
             reason=None,
             waiting_on=(),
+            exhausted=(),
             completion=completion,
             counters=counters,
         )
@@ -94,6 +103,9 @@ def recording_stops(run: Run) -> Iterator[None]:
             with suppress(NeedsInspection):
                 counters = usage(run.records)
             waiting_on = stop.questions if isinstance(stop, Waiting) else ()
-            run.save(status=status, reason=str(stop), waiting_on=waiting_on, counters=counters)
+            exhausted = stop.limits if isinstance(stop, BudgetExhausted) else ()
+            run.save(
+                status=status, reason=str(stop), waiting_on=waiting_on, exhausted=exhausted, counters=counters
+            )
     run.assume(None)
     raise stop

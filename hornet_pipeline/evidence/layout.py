@@ -36,6 +36,9 @@ class Series:
     def at(self, number: int) -> str:
         return f"{self.prefix}{number:04}.json"
 
+    def number_of(self, name: str) -> int:
+        return int(name.removeprefix(self.prefix).removesuffix(".json"))
+
 
 BASELINE_RUNS = Series("verification/baseline-")
 CHECKS_BEFORE = Series("verification/before-")
@@ -82,3 +85,57 @@ def written_checks(topic: str) -> str:
 
 def return_manifest(cell: str) -> str:
     return f"cells/{cell}/return-manifest.json"
+
+
+@dataclass(frozen=True)
+class JobFolder:
+    """One cell's work from one starting tree against one set of checks."""
+
+    path: str
+
+    @classmethod
+    def named(cls, cell: str, number: int, wording: str, inputs: str) -> "JobFolder":
+        return cls(f"cells/{cell}/jobs/{number:03}-{wording}-{inputs}")
+
+    @classmethod
+    def any(cls, wording: str = "*") -> "JobFolder":
+        """Its names are patterns that match in every job, or in those of one wording."""
+        return cls(f"cells/*/jobs/*-{wording}-*")
+
+    @property
+    def cell(self) -> str:
+        return self.path.split("/")[1]
+
+    @property
+    def number(self) -> int:
+        """Jobs are counted over the whole run."""
+        return int(self.path.split("/")[3].partition("-")[0])
+
+    @property
+    def inputs(self) -> str:
+        """A fingerprint of the starting tree and the checks."""
+        return self.path.rpartition("-")[2]
+
+    @property
+    def record(self) -> str:
+        return f"{self.path}/job.json"
+
+    @property
+    def changes(self) -> str:
+        return f"{self.path}/changes.json"
+
+    @property
+    def exchanges(self) -> Series:
+        return Series(f"{self.path}/attempts/")
+
+    @property
+    def outcomes(self) -> Series:
+        return Series(f"{self.path}/outcomes/")
+
+    @property
+    def verdicts(self) -> Series:
+        return Series(f"{self.path}/verification/attempt-")
+
+    @property
+    def all_records(self) -> str:
+        return f"{self.path}/{ALL_RECORDS}"

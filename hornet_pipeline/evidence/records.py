@@ -13,11 +13,12 @@ import msgspec
 
 from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, NeedsInspection
-from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence import format1, layout
 from hornet_pipeline.evidence.layout import Series
 from hornet_pipeline.hashing import sha256
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_MALFORMED = (ValueError, LookupError, TypeError, RecursionError)
 T = TypeVar("T")
 _SEAL_START, _SEAL_END = b',\n "seal": "', b'"\n}\n'
 
@@ -65,20 +66,34 @@ class Records:
         )
 
     def read(self, name: str, kind: type[T]) -> T:
+        """The record in the present format's shape, whichever format it was stored in."""
+        fields = self.stored(name)
+        try:
+            if fields["format_version"] == 1:
+                fields = format1.upgrade(name, fields, self.stored)
+            return msgspec.convert(fields, kind)
+        except _MALFORMED:
+            raise self._changed(name) from None
+
+    def stored(self, name: str) -> dict[str, Any]:
+        """The record's fields as they are on disk, once its version and its seal have been checked."""
         data = self.raw(name)
         try:
-            fields = json.loads(data)
+            fields: dict[str, Any] = json.loads(data)
             version = fields["format_version"]
             if version > FORMAT_VERSION:
                 raise BadInput(
                     f"{self.folder / name} has format version {version}, and this Hornet knows "
                     f"{FORMAT_VERSION}. Upgrade Hornet."
                 )
-            if data == _seal(name, data.rpartition(_SEAL_START)[0]):
-                return msgspec.convert(fields, kind)
-        except (ValueError, LookupError, TypeError, RecursionError):
-            pass
-        raise self.mismatch(name, "was changed, or is not the record that belongs there")
+        except _MALFORMED:
+            raise self._changed(name) from None
+        if data != _seal(name, data.rpartition(_SEAL_START)[0]):
+            raise self._changed(name)
+        return fields
+
+    def _changed(self, name: str) -> NeedsInspection:
+        return self.mismatch(name, "was changed, or is not the record that belongs there")
 
     def find(self, name: str, kind: type[T]) -> T | None:
         return self.read(name, kind) if self.exists(name) else None

@@ -55,6 +55,8 @@ class Checkpoint:
     status: str = "paused"
     reason: str | None = None
     waiting_on: tuple[str, ...] = ()
+    exhausted: tuple[str, ...] = ()
+    """The limits that stopped it, by their names in `Limits`."""
     counters: Usage = field(default_factory=Usage)
     forced: dict[str, int] = field(default_factory=dict)
     completion: str | None = None

@@ -36,6 +36,7 @@ class Choices:
     seed: int | None = None
     limits: dict[str, int] = field(default_factory=dict)
     environment: dict[str, Exported] = field(default_factory=dict)
+    strategy: str | None = None
 
     def over(self, weaker: "Choices") -> "Choices":
         if self.worker or self.worker_config:

@@ -81,7 +81,7 @@ class Client:
         if request.opening and not dialects.continues(server, model, without):
             request, enough = replace(request, opening=""), None
         elif request.brief:
-            request = replace(request, system=request.brief[0], user=request.brief[1])
+            request = replace(request, messages=request.brief)
         if model.window and tokens.at_least(request.prompt) > model.window:
             raise PromptTooLong(model.window)
         url, body = dialects.chat(server, model, request, without)

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from enum import Enum, auto
 
-from hornet_pipeline.model.exchange import Request
-from hornet_pipeline.model.json_fields import Json
+from hornet_pipeline.model.exchange import Message, Request
+from hornet_pipeline.model.json_fields import Json, parsed
 from hornet_pipeline.model.servers import Kind, Served, Server
 from hornet_pipeline.model.tokens import at_most
 
@@ -18,6 +18,7 @@ class Feature(Enum):
     NO_THINKING = auto()
     STREAM_USAGE = auto()
     OPENING = auto()
+    SAMPLES = auto()
 
 
 def continues(server: Server, model: Served, without: Collection[Feature]) -> bool:
@@ -27,13 +28,7 @@ def continues(server: Server, model: Served, without: Collection[Feature]) -> bo
 
 def chat(server: Server, model: Served, request: Request, without: Collection[Feature]) -> tuple[str, Json]:
     """The URL and the body. For Ollama, the model's window is the one to ask for."""
-    if Feature.SYSTEM_ROLE in without or not request.system:
-        messages = [{"role": "user", "content": replace(request, opening="").prompt}]
-    else:
-        messages = [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}]
-    if request.opening:
-        messages.append({"role": "assistant", "content": request.opening})
-    body: Json = {"messages": messages, "stream": True}
+    body: Json = {"messages": _messages(server, request, without), "stream": True}
     if model.name:
         body["model"] = model.name
     if request.tools:
@@ -59,6 +54,8 @@ def chat(server: Server, model: Served, request: Request, without: Collection[Fe
         and at_most(request.prompt) + request.max_tokens > model.window
     ):
         del body["max_tokens"]  # vLLM refuses a sum over its window; unasked, it gives all that is left.
+    if request.samples > 1 and Feature.SAMPLES not in without:
+        body["n"] = request.samples
     if server.kind is Kind.LLAMA_SERVER:
         body["timings_per_token"] = True  # So that the counts are exact even after hanging up early.
     if Feature.STREAM_USAGE not in without:
@@ -70,9 +67,50 @@ def chat(server: Server, model: Served, request: Request, without: Collection[Fe
     return f"{server.url}/chat/completions", body
 
 
+def _messages(server: Server, request: Request, without: Collection[Feature]) -> list[Json]:
+    messages = list(request.messages)
+    if Feature.SYSTEM_ROLE in without and messages[0].role == "system":
+        system, first = messages[:2]
+        messages[:2] = [replace(first, content=f"{system.content}\n\n{first.content}")]
+    if request.opening:
+        messages.append(Message("assistant", request.opening))
+    if server.kind is Kind.OLLAMA:
+        return _for_ollama(messages)
+    return [_for_openai(message) for message in messages]
+
+
+def _for_openai(message: Message) -> Json:
+    written: Json = {"role": message.role, "content": message.content}
+    if message.tool_calls:
+        written["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in message.tool_calls
+        ]
+    if message.tool_call_id:
+        written["tool_call_id"] = message.tool_call_id
+    return written
+
+
+def _for_ollama(messages: list[Message]) -> list[Json]:
+    """Ollama takes a call's arguments as an object, and matches a result to its call by the tool's name."""
+    found = []
+    tool_names = {}
+    for message in messages:
+        written = _for_openai(message)
+        for call, written_call in zip(message.tool_calls, written.get("tool_calls", ()), strict=True):
+            written_call["function"]["arguments"] = parsed(call.arguments) or {}
+            tool_names[call.id] = call.name
+        if message.tool_call_id:
+            written["tool_name"] = tool_names[message.tool_call_id]
+        found.append(written)
+    return found
+
+
 def suspects(request: Request, complaint: str) -> list[Feature]:
     """What may have made a server call this request invalid, the likeliest first."""
     found = [Feature.STREAM_USAGE] if "stream_options" in complaint else []
+    if request.samples > 1:
+        found.append(Feature.SAMPLES)
     if request.opening:
         found.append(Feature.OPENING)
     if request.schema:

@@ -1,14 +1,44 @@
 """One request, one reply, and the seam between Hornet and whatever answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 
 @dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str
+    """JSON text, valid or not."""
+    id: str = field(default="", compare=False)
+    """What the message with the call's result refers to."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    """Those that an assistant message made."""
+    tool_call_id: str = ""
+    """The call that a tool message answers."""
+
+    @property
+    def text(self) -> str:
+        """All of it that takes room in the model's window."""
+        return self.content + "".join(call.name + call.arguments for call in self.tool_calls)
+
+
+def system_and_user(system: str, user: str) -> tuple[Message, ...]:
+    """The messages of a request that stands alone."""
+    if not system:
+        return (Message("user", user),)
+    return Message("system", system), Message("user", user)
+
+
+@dataclass(frozen=True)
 class Request:
-    system: str
-    user: str
+    messages: tuple[Message, ...]
     model: str | None
     """None means the server's only model, or the starter model when Hornet serves it."""
     max_tokens: int
@@ -22,19 +52,15 @@ class Request:
     opening: str = ""
     """The start of the reply, up to the end of a line. A server that cannot go on from it
     gets neither this nor the early stop that comes with it."""
-    brief: tuple[str, str] | None = None
-    """The system and user messages to send with the opening, less what it says again or makes needless."""
+    brief: tuple[Message, ...] = ()
+    """The messages to send with the opening, less what it says again or makes needless."""
+    samples: int = 1
+    """Replies to draw from one reading of the prompt. A server that cannot do that gives one."""
 
     @property
     def prompt(self) -> str:
-        return "\n\n".join(filter(None, (self.system, self.user, self.opening)))
-
-
-@dataclass(frozen=True)
-class ToolCall:
-    name: str
-    arguments: str
-    """JSON text, valid or not."""
+        parts = [message.text for message in self.messages] + [self.opening]
+        return "\n\n".join(part for part in parts if part)
 
 
 @dataclass(frozen=True)
@@ -50,6 +76,12 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0.0
+    more_samples: tuple["Reply", ...] = ()
+    """The other replies to a request for several. The counts above cover them too."""
+
+    @property
+    def samples(self) -> tuple["Reply", ...]:
+        return (self, *self.more_samples)
 
 
 class PromptTooLong(Exception):

@@ -1,14 +1,15 @@
 """Reading one reply to its end, or to the point where there is no use in reading on."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Literal
 
 from hornet_pipeline.events import Reporter, Token
 from hornet_pipeline.model import reasoning
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
-from hornet_pipeline.model.json_fields import Json, parsed
+from hornet_pipeline.model.json_fields import Json, count_at, parsed, rows_at
 from hornet_pipeline.model.servers import Served
 from hornet_pipeline.model.tokens import SMALLEST_WINDOW, at_most, estimate
 from hornet_pipeline.model.transcript import Transcript
@@ -33,50 +34,115 @@ def read_stream(
     timeout: float,
     report: Reporter,
 ) -> Reply:
-    """Token counts that the server did not give are left at 0.
-
-    Text that satisfies `enough` may yet prove a draft, when a lone closing think tag follows, and the
-    last event may yet show that the prompt was cut. While either is possible, this reads on.
-    """
-    fits = at_most(request.prompt) <= (model.window or SMALLEST_WINDOW)
-    transcript = Transcript(opening=request.opening)
-    pieces, size = 0, -len(request.opening)
-    sufficient: tuple[str, str] | None = None
+    """Token counts that the server did not give are left at 0."""
+    reader = _Reader(request, enough, model, report)
     started = last = time.monotonic()
     wait = first_wait(timeout, request)
     try:
         for event in events:
-            finished = transcript.finish
-            if added := transcript.take(event):
-                report(Token(_whole(added)))
-                pieces, size = pieces + 1, size + len(added)
+            was_finished = reader.is_finished
+            if reader.take(event):
                 last, wait = time.monotonic(), timeout
-            if transcript.finish and not finished:
+            if reader.is_finished and not was_finished:
                 last, wait = time.monotonic(), _USAGE_SECONDS
-            if added and enough and not transcript.finish:
-                thought, answer = reasoning.split(transcript.content)
-                if sufficient is None or sufficient[0] != thought:
-                    sufficient = (thought, answer) if answer and enough(answer) else None
-                final = model.tagless or thought or transcript.reasoning
-                if sufficient and final and (fits or transcript.input_tokens):
-                    break
-            if (
-                pieces > request.max_tokens * _PIECES_PER_TOKEN
-                or size > request.max_tokens * _CHARS_PER_TOKEN
-            ):
-                transcript.finish = transcript.finish or "length"
+            if reader.can_hang_up:
                 break
             if time.monotonic() - last > wait:
                 raise Fault(Cause.SILENCE, f"sent no token for {wait:.0f} seconds")
     except Fault as fault:
-        if not (transcript.finish and fault.cause in (Cause.SILENCE, Cause.TRANSIENT)):
+        if not (reader.first.finish and fault.cause in (Cause.SILENCE, Cause.TRANSIENT)):
             raise
-    return _reply(transcript, request, sufficient, time.monotonic() - started)
+    return reader.reply(time.monotonic() - started)
 
 
-def _reply(
-    transcript: Transcript, request: Request, sufficient: tuple[str, str] | None, seconds: float
-) -> Reply:
+class _Reader:
+    """Sorts a stream's events by sample, and notices when there is no use in reading on."""
+
+    def __init__(
+        self, request: Request, enough: Callable[[str], bool] | None, model: Served, report: Reporter
+    ) -> None:
+        self._request = request
+        self._enough = enough if request.samples == 1 else None
+        self._model = model
+        self._report = report
+        self._surely_fits = at_most(request.prompt) <= (model.window or SMALLEST_WINDOW)
+        self._transcripts = [Transcript(opening=request.opening) for _ in range(request.samples)]
+        self._pieces = 0
+        self._chars = -len(request.opening) * request.samples
+        self._sufficient: tuple[str, str] | None = None
+        """The reasoning and the answer, as they stood when `enough` was first satisfied."""
+        self.first = self._transcripts[0]
+        self.can_hang_up = False
+
+    @property
+    def is_finished(self) -> bool:
+        return all(transcript.finish for transcript in self._transcripts)
+
+    def take(self, event: Json) -> bool:
+        """Whether the event added anything."""
+        has_added = False
+        for transcript, part in self._by_sample(event):
+            added = transcript.take(part)
+            if not added:
+                continue
+            has_added = True
+            self._pieces += 1
+            self._chars += len(added)
+            if transcript is self.first:
+                self._report(Token(_whole(added)))
+        if has_added:
+            self.can_hang_up = self._has_enough() or self._cut_off_runaway()
+        return has_added
+
+    def reply(self, seconds: float) -> Reply:
+        replies = [_reply(self.first, self._request, self._sufficient)]
+        for transcript in self._transcripts[1:]:
+            if transcript.content or transcript.tool_calls:
+                replies.append(_reply(transcript, self._request, None))
+        return replace(
+            replies[0],
+            model=self.first.model,
+            input_tokens=max(transcript.input_tokens for transcript in self._transcripts),
+            output_tokens=sum(transcript.output_tokens for transcript in self._transcripts),
+            seconds=seconds,
+            more_samples=tuple(replies[1:]),
+        )
+
+    def _by_sample(self, event: Json) -> Iterator[tuple[Transcript, Json]]:
+        """The event, once for each sample that it says something of."""
+        choices = rows_at(event, "choices")
+        if len(self._transcripts) == 1 or not choices:
+            yield self.first, event
+            return
+        for choice in choices:
+            index = count_at(choice, "index")
+            if index < len(self._transcripts):
+                yield self._transcripts[index], event | {"choices": [choice]}
+
+    def _has_enough(self) -> bool:
+        """Text that satisfies `enough` may yet prove a draft, when a lone closing think tag follows, and
+        the last event may yet show that the prompt was cut. While either is possible, reading goes on.
+        """
+        if self._enough is None or self.first.finish:
+            return False
+        thought, answer = reasoning.split(self.first.content)
+        if self._sufficient is None or self._sufficient[0] != thought:
+            self._sufficient = (thought, answer) if answer and self._enough(answer) else None
+        is_final = self._model.tagless or thought or self.first.reasoning
+        prompt_was_whole = self._surely_fits or self.first.input_tokens
+        return bool(self._sufficient and is_final and prompt_was_whole)
+
+    def _cut_off_runaway(self) -> bool:
+        """For a server that ignores max_tokens."""
+        tokens = self._request.max_tokens * self._request.samples
+        if self._pieces <= tokens * _PIECES_PER_TOKEN and self._chars <= tokens * _CHARS_PER_TOKEN:
+            return False
+        for transcript in self._transcripts:
+            transcript.finish = transcript.finish or "length"
+        return True
+
+
+def _reply(transcript: Transcript, request: Request, sufficient: tuple[str, str] | None) -> Reply:
     thought, answer = reasoning.split(transcript.content)
     finish: Literal["stop", "length", "cut", "enough"] = transcript.finish or "cut"
     if (
@@ -88,16 +154,7 @@ def _reply(
     thought = transcript.reasoning + thought
     if finish == "stop" and not answer.strip() and not transcript.tool_calls:
         thought, answer = _misfiled(thought, request) or (thought, answer)
-    return Reply(
-        _whole(answer),
-        finish,
-        _whole(thought),
-        transcript.tool_calls,
-        transcript.model,
-        transcript.input_tokens,
-        transcript.output_tokens,
-        seconds,
-    )
+    return Reply(_whole(answer), finish, _whole(thought), transcript.tool_calls)
 
 
 def _misfiled(thought: str, request: Request) -> tuple[str, str] | None:

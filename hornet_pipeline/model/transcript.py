@@ -34,7 +34,14 @@ class Transcript:
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
-        return tuple(ToolCall(call.name, call.arguments or "{}") for call in self._calls)
+        """Each has an id of its own, even where the server gave none or the same to all."""
+        calls: list[ToolCall] = []
+        for number, call in enumerate(self._calls, 1):
+            call_id = call.id
+            if not call_id or any(earlier.id == call_id for earlier in calls):
+                call_id = f"call_{number}"
+            calls.append(ToolCall(call.name, call.arguments or "{}", call_id))
+        return tuple(calls)
 
     def take(self, event: Json) -> str:
         """Returns what the event added, which is nothing for a ping."""

@@ -18,7 +18,8 @@ def why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
             return None if scope.permits(f"{path}/test_new.py") else f"there is no {path}"
         # A method may be inherited and parameters generated, so only the first name must be in the file.
         outermost, text = name.partition("::")[0].partition("[")[0], tree.text(path)
-        if text and outermost not in text and "import *" not in text and "never reached" in finding.detail:
+        is_absent = set(finding.unpassed.values()) == {"never reached"}
+        if is_absent and text and outermost not in text and "import *" not in text:
             return f"{path} has no {outermost}"
     if finding.undefined and (files := scope.named(tree)) and not any(file.endswith(".py") for file in files):
         return "examples are Python calls, and no Python file may change"

@@ -85,7 +85,7 @@ def _inherited(session: Session) -> list[Check]:
 def _check_usable(session: Session, check: Check, finding: Finding) -> None:
     if finding.passed:
         return
-    if finding.undefined and "defined in both" in finding.detail:
+    if finding.ambiguous:
         raise BadInput(
             f"In the example {check.target}, {finding.detail}. Write it as module.{finding.undefined}(...)."
         )

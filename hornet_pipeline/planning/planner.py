@@ -16,6 +16,7 @@ from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.run import Plan
 from hornet_pipeline.manifest.examples import check_call
 from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
+from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.planning import scoping
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.source.kinds import is_secret
@@ -190,7 +191,7 @@ def _prompt(session: Session, files: tuple[str, ...], limit: int) -> Prompt:
     )
     while True:
         user = render("prompts/planner.j2", goal=session.goal.text, outline=outline, fixed=bool(files))
-        prompt = Prompt(system, user, schema)
+        prompt = Prompt(system_and_user(system, user), schema)
         if len(outline) < 2 or prompt.size <= min(limit, OUTLINE_CHARS + len(session.goal.text)):
             return prompt
         outline.pop()

@@ -7,6 +7,7 @@ from functools import partial
 
 from hornet_pipeline.checks.acceptance import Discarded
 from hornet_pipeline.checks.examples import example_of
+from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
@@ -14,10 +15,14 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.planning.check_lines import check_from, lines_of
 from hornet_pipeline.rendering import render
 
 ENOUGH, TRIES = 4, 3
+_CANNOT_EXECUTE = (126, 127)
+"""The shell's exit codes for a program that it cannot start or cannot find."""
+_SYNTAX_ERROR = re.compile("Syntax ?[eE]rror")
 RunChecks = Callable[[Sequence[Check]], list[Finding]]
 
 
@@ -95,13 +100,13 @@ def _own_fault(session: Session, check: Check, finding: Finding) -> str | None:
         if name := finding.undefined or (lacking and (lacking[1] or lacking[2])):
             return None if in_goal(name) else f"it uses {name}, which neither the goal nor the code has"
         called = re.findall(r"(\w+)\(", example_of(check).call)
-        if not finding.observed and "TypeError" in cause and not any(map(in_goal, called)):
+        if not finding.observed and finding.raised == "TypeError" and not any(map(in_goal, called)):
             return cause
     elif check.kind == "test":
-        return None if " failed" in cause else "there is no such failing test"
+        return None if finding.has_failed_test else "there is no such failing test"
     elif check.kind == "file":
         return None if session.checker.scope.permits(check.target) else "that file may not change"
-    elif re.search(r"exited with 12[67]|Syntax ?[eE]rror|did not end", finding.detail):
+    elif finding.exit in (None, *_CANNOT_EXECUTE) or _SYNTAX_ERROR.search(summarize(finding.output)):
         return "the command itself does not run"
     return None
 
@@ -123,9 +128,9 @@ def _prompt(session: Session, all_passed: bool, discarded: list[Discarded], limi
     }
 
     def build(prompt_files: PromptFiles) -> Prompt:
+        system = render("prompts/verifier_system.j2", **facts)
         return Prompt(
-            render("prompts/verifier_system.j2", **facts),
-            render("prompts/verifier.j2", prompt_files=prompt_files, **facts),
+            system_and_user(system, render("prompts/verifier.j2", prompt_files=prompt_files, **facts))
         )
 
     bare = build(PromptFiles())

@@ -1,11 +1,12 @@
 """Every request of a run, in order, with what came of it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
 from hornet_pipeline.coding import history
-from hornet_pipeline.coding.history import Attempt, Exchange
+from hornet_pipeline.coding.attempts import Attempt, Exchange, best
 from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.evidence.records import Records
 
@@ -24,38 +25,40 @@ class Entry:
 
 
 def _result(exchange: Exchange, attempt: Attempt | None) -> tuple[Tone, str, str]:
-    if attempt is None:
-        return "plain", "not checked yet" if exchange.framing else "answered", ""
+    if exchange.context is None:
+        return "plain", "answered", ""
+    if attempt is None or attempt.awaits_verdict:
+        return "plain", "not checked yet", ""
     outcome, verdict = attempt.outcome, attempt.verdict
-    if outcome.refusal and exchange.framing:
-        return "warn", "refused", reminder(outcome.refusal, exchange.framing.protocol)
-    if outcome.looks:
-        uses = "\n".join(f"{look.use.tool} {look.use.argument}" for look in outcome.looks)
-        return "plain", "asked" if outcome.looks[0].use.tool == "ASK" else "looked", uses
+    if outcome.refusal:
+        return "warn", "refused", reminder(outcome.refusal, exchange.context.protocol)
+    if outcome.tool_results:
+        uses = [result.use for result in outcome.tool_results]
+        listed = "\n".join(f"{use.tool} {use.argument}" for use in uses)
+        return "plain", "asked" if uses[0].tool == "ASK" else "looked", listed
     if verdict is None:
         return "warn", "only reasoned", ""
     if not verdict.passed:
         failure = verdict.failures[0]
-        return (
-            "bad",
-            "failed again" if outcome.kind == "duplicate" else "failed",
-            failure.detail or failure.label,
-        )
-    return ("warn", "matched inputs", "") if verdict.matches_inputs else ("good", "passed", "")
+        word = "failed again" if outcome.kind == "duplicate" else "failed"
+        return "bad", word, failure.detail or failure.label
+    if verdict.matches_inputs:
+        return "warn", "matched inputs", ""
+    return "good", "passed", ""
 
 
 def entries(records: Records) -> list[Entry]:
-    jobs = (name.removesuffix("/job.json") for name in records.names("cells/*/jobs/*/job.json"))
-    attempts = {
-        a.outcome.origin: a
-        for job in jobs
-        for a in history.attempts_of(records, job)
-        if not a.outcome.carried
-    }
+    by_request: dict[str, list[Attempt]] = defaultdict(list)
+    for job in history.all_jobs(records):
+        for attempt in history.attempts_of(records, job):
+            if not attempt.outcome.carried:
+                by_request[attempt.outcome.origin].append(attempt)
     exchanges = {name: records.read(name, Exchange) for name in history.exchange_names(records)}
     found, offset = [], 0.0
     for name, exchange in sorted(exchanges.items(), key=lambda item: item[1].at):
         began = datetime.fromisoformat(exchange.at) - timedelta(seconds=exchange.reply.seconds)
-        found.append(Entry(exchange, began, offset, *_result(exchange, attempts.get(name))))
+        attempts = by_request[name]  # one for each sample
+        shown = best(attempts) or next(iter(attempts), None)
+        found.append(Entry(exchange, began, offset, *_result(exchange, shown)))
         offset += exchange.reply.seconds
     return found

@@ -15,11 +15,11 @@ def validate(root: Root, run: Run) -> Completion | None:
     completion = run.completion() if run.checkpoint.completion else None
     for name in records.names("**/*.json"):
         if name not in VIEWS:
-            records.read(name, dict)
+            records.stored(name)
     for name in records.names("receipts/*.json"):
         records.require(records.read(name, Receipt).targets)
-    for job in records.names("cells/*/jobs/*/job.json"):
-        for attempt in history.attempts_of(records, job.removesuffix("/job.json")):
+    for job in history.all_jobs(records):
+        for attempt in history.attempts_of(records, job):
             if not attempt.outcome.carried:
                 records.raw(attempt.outcome.origin)
     for tree in dict.fromkeys(views.candidate(run)):

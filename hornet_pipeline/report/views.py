@@ -6,7 +6,7 @@ from typing import Any
 
 from hornet_pipeline.checks.findings import Baseline, Verdict
 from hornet_pipeline.coding import history
-from hornet_pipeline.coding.history import wording
+from hornet_pipeline.coding.attempts import best
 from hornet_pipeline.errors import HornetError, NeedsInspection
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import run_chain
@@ -18,6 +18,7 @@ from hornet_pipeline.evidence.layout import (
     FILES_VIEW,
     PLAN,
     STATUS_VIEW,
+    JobFolder,
 )
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Accepted, Completion, Plan, Run
@@ -31,8 +32,8 @@ def cells_of(run: Run) -> tuple[Cell, ...]:
     return run.checkpoint.goal.cells or (run.records.read(PLAN, Plan).cells if is_planned else ())
 
 
-def jobs_of(run: Run, cell: Cell) -> list[str]:
-    return history.jobs_of(run.records, cell, wording(run, cell), cells_of(run))
+def jobs_of(run: Run, cell: Cell) -> list[JobFolder]:
+    return history.jobs_of(run, cell, cells_of(run))
 
 
 def _cell_states(run: Run) -> list[dict[str, Any]]:
@@ -44,7 +45,7 @@ def _cell_states(run: Run) -> list[dict[str, Any]]:
     for index, cell in enumerate(cells):
         is_done = index < finished or (index == at and run.records.exists(layout.receipt(steps[index])))
         status = "ready_for_review" if is_done else checkpoint.status if index == at else "pending"
-        attempts = sum(len(run.records.names(f"{job}/attempts/*.json")) for job in jobs_of(run, cell))
+        attempts = history.requests_made(run.records, jobs_of(run, cell))
         states.append({"id": cell.id, "status": status, "attempts": attempts})
     return states
 
@@ -58,11 +59,9 @@ def candidate(run: Run) -> tuple[str, str]:
     tree = checkpoint.snapshot
     for cell in cells_of(run):
         jobs = [
-            job
-            for job in jobs_of(run, cell)
-            if run.records.read(f"{job}/job.json", history.JobRecord).start == tree
+            job for job in jobs_of(run, cell) if run.records.read(job.record, history.JobRecord).start == tree
         ]
-        leader = history.best(history.attempts_of(run.records, jobs[-1])) if jobs else None
+        leader = best(history.attempts_of(run.records, jobs[-1])) if jobs else None
         if not leader or not leader.verdict:
             break
         tree = leader.verdict.tree

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,10 +19,16 @@ _NEVER_WALKED = (".hornet", ".venv", "node_modules", "__pycache__", ".tox", ".no
 _CACHES = (".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 
 
+class LeftOut(StrEnum):
+    TOO_LARGE = f"larger than {MAX_FILE_BYTES >> 20} MB"
+    UNREADABLE = "not readable"
+    SECRET = "looks like a secret"
+
+
 @dataclass(frozen=True)
 class Snapshot:
     tree: str
-    left_out: dict[str, str]
+    left_out: dict[str, LeftOut]
     """Files that git does not ignore and the snapshot lacks, each with the reason."""
 
 
@@ -58,7 +65,7 @@ def take(
     if not source.is_dir():
         raise BadInput(f"The source folder {source} does not exist.")
     store.create()
-    left_out: dict[str, str] = {}
+    left_out: dict[str, LeftOut] = {}
     wanted = {*_listed(store, source), *named, *_included(source, include)} - skip
     real: dict[str, bool] = {"": True}
 
@@ -75,16 +82,16 @@ def take(
             file = source / path
             try:
                 if file.lstat().st_size > MAX_FILE_BYTES:
-                    left_out[path] = f"larger than {MAX_FILE_BYTES >> 20} MB"
+                    left_out[path] = LeftOut.TOO_LARGE
                     continue
                 content = read_content(file)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except PermissionError:
-                left_out[path] = "not readable"
+                left_out[path] = LeftOut.UNREADABLE
                 continue
             if content and path not in named and is_secret(path, content.data):
-                left_out[path] = "looks like a secret"
+                left_out[path] = LeftOut.SECRET
             elif content:
                 yield path, content
 

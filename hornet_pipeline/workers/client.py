@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from hornet_pipeline.errors import NeedsInspection, Paused
+from hornet_pipeline.errors import NeedsInspection, NotIsolated, Paused
 from hornet_pipeline.evidence.operations import Operation, Operations
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import shipped
@@ -193,7 +193,7 @@ class Worker:
         hello = self._call("hello", _Hello, request | asdict(self._toolchain))
         if hello.problem:
             self.close()
-            raise Paused(
+            raise NotIsolated(
                 f"Hornet runs nothing without isolation, and on worker {self.site.name} {hello.problem}"
             )
         if lent and not hello.has_lent:

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from hornet_pipeline.errors import Paused
+from hornet_pipeline.errors import NotIsolated
 from hornet_pipeline.rendering import shipped
 from hornet_pipeline.workers.transport import MAX_LINE, ConnectionLost, Site
 
@@ -18,7 +18,7 @@ SANDBOX = "sandbox"
 class Pipe:
     def __init__(self, workspace: Path) -> None:
         if sys.platform != "linux":
-            raise Paused(
+            raise NotIsolated(
                 "The sandbox needs Linux, and Hornet runs nothing without isolation. "
                 "Make a VM worker (hornet worker create --help) and pass --worker NAME."
             )

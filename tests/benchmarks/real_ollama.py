@@ -21,7 +21,7 @@ import httpx
 
 from hornet_pipeline.events import silent
 from hornet_pipeline.model.connect import open_model
-from hornet_pipeline.model.exchange import PromptTooLong, Request
+from hornet_pipeline.model.exchange import PromptTooLong, Request, system_and_user
 from hornet_pipeline.model.servers import Kind, discover
 from hornet_pipeline.rendering import shipped
 
@@ -62,7 +62,9 @@ def check_client(port):
     [server] = discover([port])
     assert (server.kind, server.models) == (Kind.OLLAMA, (f"{NAME}:latest",)), server
     print("Ollama", httpx.get(f"{server.root}/api/version", trust_env=False).json()["version"])
-    request = Request("Be brief.", "What is the capital of France?", NAME, 16, seed=1, temperature=0)
+    request = Request(
+        system_and_user("Be brief.", "What is the capital of France?"), NAME, 16, seed=1, temperature=0
+    )
     with closing(
         open_model(server.root, None, timeout=300, prompt_chars=600, max_tokens=16, report=silent)
     ) as model:

@@ -57,7 +57,7 @@ def test_every_record_is_there_with_a_format_version(project):
         "file-index.json",
     ]
     names += ["goal-completion.json", f"{job}/changes.json", returned["verification"], *returned["attempts"]]
-    assert [project.record(name)["format_version"] for name in names] == [1] * 10
+    assert [project.record(name)["format_version"] for name in names] == [2] * 10
 
     code = "def double(n):\n    return 2 * n\n"
     assert returned["files"] == {"calculator.py": hashlib.sha256(code.encode()).hexdigest()}

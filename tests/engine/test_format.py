@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from hornet_pipeline.evidence.records import FORMAT_VERSION
-from support.forked import oblige
+from support.forked import SCALE, oblige
 
 every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 
@@ -24,6 +24,8 @@ def test_a_completed_run_verifies_applies_and_builds_with_no_request(project, se
     for command in ("status", "verify", "goal-files", "apply", "resume"):
         assert project.hornet(command).status == "completed", command
     assert "return n * 3" in project.read("scale.py")
+    assert (project.hornet("apply", "--undo").code, project.read("scale.py")) == (0, SCALE)
+    assert project.hornet("report").code == 0
     assert [built.hornet("resume").code, built.build().code, built.patch()] == [0, 0, project.patch()]
     assert server.requests == []
 

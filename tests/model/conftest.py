@@ -5,7 +5,7 @@ import pytest
 
 from hornet_pipeline.model import client
 from hornet_pipeline.model.connect import open_model
-from hornet_pipeline.model.exchange import Request
+from hornet_pipeline.model.exchange import Request, system_and_user
 from support.scripted import ScriptedServer
 
 
@@ -26,7 +26,9 @@ class Chat:
         self.close = self.model.close
 
     def ask(self, user="Hello", enough=None, **changes):
-        request = Request("Be brief.", user, model=None, max_tokens=200, seed=7, temperature=0.25)
+        request = Request(
+            system_and_user("Be brief.", user), model=None, max_tokens=200, seed=7, temperature=0.25
+        )
         return self.model.complete(replace(request, **changes), enough)
 
     def told(self, kind):

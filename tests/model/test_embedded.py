@@ -16,7 +16,7 @@ from hornet_pipeline.errors import BadInput, Paused
 from hornet_pipeline.events import Note, Token, silent
 from hornet_pipeline.model.embedded.hub import local_model
 from hornet_pipeline.model.embedded.server import Embedded, ServerHost
-from hornet_pipeline.model.exchange import PromptTooLong, Request
+from hornet_pipeline.model.exchange import PromptTooLong, Request, system_and_user
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -71,7 +71,9 @@ def test_goals_share_one_server_which_batches_their_requests(gguf):
 
         met = []
         with closing(Embedded(512, events.append, host)) as model:
-            return model.complete(Request("", "Count to 50: " + "1 2 " * 70, str(gguf), 8, 0, 0), meet)
+            return model.complete(
+                Request(system_and_user("", "Count to 50: " + "1 2 " * 70), str(gguf), 8, 0, 0), meet
+            )
 
     with closing(ServerHost(2)) as host, ThreadPoolExecutor(2) as pool:
         assert [reply.input_tokens > 256 for reply in pool.map(ask, [host, host])] == [True, True]

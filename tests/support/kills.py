@@ -156,7 +156,9 @@ class _Round:
 
     def watched(self, command, moment):
         project = self.project
-        saved = {(request["seed"], request["user"]) for request in project.saved_requests()}
+        saved = {
+            (request["seed"], request["messages"][-1]["content"]) for request in project.saved_requests()
+        }
         known = len(project.server.requests)
         result = project.hornet(*command, **moment)
         sent = {(body["seed"], body["messages"][-1]["content"]) for body in project.server.requests[known:]}

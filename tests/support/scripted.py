@@ -227,3 +227,15 @@ def _usage(say, body):
             "completion_tokens": len(say.reasoning + say.text) // 4,
         }
     }
+
+
+def samples(*texts):
+    """One reply with several choices, whose pieces arrive in turn."""
+    events = []
+    for start in range(0, max(map(len, texts)), 16):
+        for index, text in enumerate(texts):
+            events.append({"choices": [{"index": index, "delta": {"content": text[start : start + 16]}}]})
+    events += [
+        {"choices": [{"index": index, "delta": {}, "finish_reason": "stop"}]} for index in range(len(texts))
+    ]
+    return Raw([*events, {"choices": [], "usage": {"prompt_tokens": 900, "completion_tokens": 60}}, "[DONE]"])

@@ -19,7 +19,7 @@ from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.embedded.hub import local_model
 from hornet_pipeline.model.embedded.server import Embedded, ServerProcess
-from hornet_pipeline.model.exchange import Request
+from hornet_pipeline.model.exchange import Request, system_and_user
 from hornet_pipeline.model.tokens import window_for
 
 WINDOW = window_for(Limits().context_chars, Limits().max_tokens)
@@ -42,7 +42,7 @@ def race(options, results_file, stack):
     results = schedule.read(results_file)
     if any(result[field] != value for result in results for field, value in setting.items()):
         sys.exit(f"{results_file} is of another model or cap. Pass a new folder as --results.")
-    ping = Request("", "Hi", name, 1, 0, 0)
+    ping = Request(system_and_user("", "Hi"), name, 1, 0, 0)
     client.complete(ping)  # No tool pays for loading the model.
     for problem, tool in schedule.remaining(schedule.runs(chosen, options.tools), results):
         folder = results_file.parent / f"{problem.id.replace('/', '-')}-{tool}"

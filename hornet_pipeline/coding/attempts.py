@@ -1,0 +1,150 @@
+"""What a job has tried: a tree of attempts, each of which builds on its parent or starts afresh.
+
+A reply is saved as an `Exchange`. Applying it gives an `Outcome`. Judging that outcome's source tree
+gives a `Verdict`. These are three records, so a run can stop between any two of them.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.refusals import Refusal
+
+
+@dataclass(frozen=True)
+class PromptContext:
+    """What a request showed, which its reply must be read against."""
+
+    base: str
+    """The source tree."""
+    protocol: str
+    parent: int | None
+    """The attempt that the request builds on."""
+    offered: tuple[str, ...]
+    whole: tuple[str, ...]
+    """The files that the model saw in full. It cannot have rewritten any other."""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    role: str
+    purpose: str
+    at: str
+    request: Request
+    reply: Reply
+    context: PromptContext | None = None
+    """None for the planner and the verifier."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    use: ToolUse
+    result: str
+
+
+@dataclass(frozen=True)
+class SavedReply:
+    origin: str
+    """The record of its exchange."""
+    sample: int = 0
+
+
+OutcomeKind = Literal["candidate", "duplicate", "refused", "looked", "thought"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of one reply."""
+
+    id: int
+    """Counts from 1 within the job."""
+    parent: int | None
+    kind: OutcomeKind
+    tree: str
+    """The source tree that it leaves. Without an edit, that is the one it was given."""
+    origin: str
+    sample: int = 0
+    carried: bool = False
+    """The reply was bought for an earlier job."""
+    verification: str | None = None
+    """For a candidate or a duplicate, the record that holds the verdict once it has been judged."""
+    refusal: Refusal | None = None
+    tool_results: tuple[ToolResult, ...] = ()
+    tool_calls: int = 0
+
+    @property
+    def reply(self) -> SavedReply:
+        return SavedReply(self.origin, self.sample)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    outcome: Outcome
+    verdict: Verdict | None = None
+
+    @property
+    def id(self) -> int:
+        return self.outcome.id
+
+    @property
+    def awaits_verdict(self) -> bool:
+        return self.outcome.verification is not None and self.verdict is None
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict is not None and self.verdict.passed
+
+    @property
+    def failures(self) -> tuple[Finding, ...]:
+        return self.verdict.failures if self.verdict else ()
+
+    @property
+    def is_answer(self) -> bool:
+        """False when the reply only used tools, or only reasoned."""
+        return self.outcome.kind not in ("looked", "thought")
+
+    def fails_only(self, check_ids: frozenset[str]) -> bool:
+        return bool(self.failures) and all(finding.id in check_ids for finding in self.failures)
+
+
+@dataclass(frozen=True)
+class AttemptTree:
+    attempts: tuple[Attempt, ...] = ()
+    """In the order of their ids."""
+    unapplied: tuple[SavedReply, ...] = ()
+    """Replies that were bought and have no outcome yet, oldest first."""
+
+    def __getitem__(self, attempt_id: int) -> Attempt:
+        return self.attempts[attempt_id - 1]
+
+    def branches(self) -> list[list[Attempt]]:
+        """Each fresh start with its descendants. Attempts in different branches are independent.
+
+        Work that was carried over is no fresh start, and counts towards the branch before it.
+        """
+        branches: list[list[Attempt]] = []
+        branch_of: dict[int, list[Attempt]] = {}
+        for attempt in self.attempts:
+            if attempt.outcome.parent is not None:
+                branch = branch_of[attempt.outcome.parent]
+            elif attempt.outcome.carried and branches:
+                branch = branches[-1]
+            else:
+                branch = []
+                branches.append(branch)
+            branch.append(attempt)
+            branch_of[attempt.id] = branch
+        return branches
+
+
+def best(attempts: Iterable[Attempt]) -> Attempt | None:
+    """The judged candidate that got furthest; of equals, the latest."""
+
+    def progress(attempt: Attempt) -> tuple[bool, int, int]:
+        assert attempt.verdict
+        return attempt.passed, sum(finding.passed for finding in attempt.verdict.findings), attempt.id
+
+    return max((attempt for attempt in attempts if attempt.verdict), key=progress, default=None)

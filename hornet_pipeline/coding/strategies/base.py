@@ -1,0 +1,67 @@
+"""What a strategy is, and the steps that it can choose from."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from hornet_pipeline.coding.asking import Prompt
+from hornet_pipeline.coding.attempts import Attempt, AttemptTree, SavedReply
+from hornet_pipeline.coding.job import Job
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Buy a reply."""
+
+    purpose: str
+    """Shown to the user."""
+    parent: int | None = None
+    """The attempt to build on. None starts afresh from the job's starting tree."""
+    temperature: float = 0.2
+    samples: int = 1
+    use_fallback: bool = False
+    """Ask the manifest's `fallback` model, if it names one."""
+    show_failures: bool = True
+    """List the candidates that failed before."""
+
+
+@dataclass(frozen=True)
+class Apply:
+    """Make an attempt of a saved reply."""
+
+    reply: SavedReply
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Run the checks on an attempt's source tree."""
+
+    attempt: Attempt
+
+
+@dataclass(frozen=True)
+class Accept:
+    """End the job with this attempt, which has passed."""
+
+    attempt: Attempt
+
+
+NextStep = Ask | Apply | Judge | Accept
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What holds for the job, besides its attempts."""
+
+    doubtful: frozenset[str] = frozenset()
+    """The ids of checks that may themselves be wrong."""
+    has_fallback: bool = False
+    has_turn: bool = True
+
+
+class Strategy(Protocol):
+    """It keeps no state. All that it knows is in the attempt tree, so it resumes with no code of its own."""
+
+    def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep: ...
+
+    def prompt(self, job: Job, step: Ask, limit: int) -> Prompt:
+        """The messages for an `Ask`, in at most `limit` characters if that can be done."""

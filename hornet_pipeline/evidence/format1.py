@@ -1,0 +1,73 @@
+"""Reading records of format 1 as the present format has them. The files themselves never change.
+
+The messages that are searched here are those that format 1 stored. They do not follow later rewordings.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from hornet_pipeline.evidence import layout
+
+Fields = dict[str, Any]
+
+
+def upgrade(name: str, fields: Fields, read: Callable[[str], Fields]) -> Fields:
+    """`read` gives another record of the run, as it is stored."""
+    if name == layout.CHECKPOINT:
+        return _checkpoint(fields)
+    if name == layout.ACCEPTANCE:
+        return _acceptance(fields)
+    if numbered := re.fullmatch(r"(.+)/(attempts|outcomes)/(\d+)\.json", name):
+        folder, kind, number = numbered[1], numbered[2], int(numbered[3])
+        if kind == "attempts":
+            return _exchange(fields, number)
+        return _outcome(fields, number, _tree_of(fields, folder, read))
+    return fields
+
+
+def _checkpoint(fields: Fields) -> Fields:
+    flags = re.findall(r"--((?:max|cell)-(?:turns|tools))", fields["reason"] or "")
+    return fields | {"exhausted": [flag.replace("-", "_") for flag in flags]}
+
+
+def _acceptance(fields: Fields) -> Fields:
+    test_checks = {check["id"] for check in fields["checks"] if check["kind"] == "test"}
+    for finding in fields["before"]:
+        first_line = finding["detail"].partition("\n")[0]
+        if finding["id"] in test_checks and first_line.endswith(" failed"):
+            others = re.search(r"\nAlso: (.*)\Z", finding["detail"])
+            tests = [first_line.removesuffix(" failed"), *(others[1].split(", ") if others else ())]
+            finding["unpassed"] = dict.fromkeys(tests, "failed")
+    return fields
+
+
+def _exchange(fields: Fields, number: int) -> Fields:
+    request = fields["request"]
+    request["messages"] = _messages(request["system"], request["user"])
+    request["brief"] = _messages(*request["brief"]) if request.get("brief") else []
+    if framing := fields.get("framing"):
+        fields["context"] = framing | {"parent": _parent(number, framing["fresh"])}
+    return fields
+
+
+def _messages(system: str, user: str) -> list[Fields]:
+    return [{"role": "system", "content": system}, {"role": "user", "content": user}]
+
+
+def _outcome(fields: Fields, number: int, tree: str) -> Fields:
+    parent = _parent(number, fields["fresh"] or fields["carried"])
+    return fields | {"id": number, "parent": parent, "tree": tree, "tool_results": fields["looks"]}
+
+
+def _parent(number: int, starts_afresh: bool) -> int | None:
+    """Format 1 says only whether an attempt goes on from those before it."""
+    return None if starts_afresh or number == 1 else number - 1
+
+
+def _tree_of(outcome: Fields, job: str, read: Callable[[str], Fields]) -> str:
+    if outcome["tree"]:
+        return str(outcome["tree"])
+    if outcome["carried"]:
+        return str(read(layout.JobFolder(job).record)["start"])
+    return str(read(outcome["origin"])["framing"]["base"])

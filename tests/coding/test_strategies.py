@@ -1,0 +1,45 @@
+"""A strategy is one file and one row, and gets resuming, budgets and reports for nothing."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from support.project import RIGHT, WRONG, double
+from support.scripted import samples
+
+
+def with_best_of_three(project, *arguments):
+    command = [sys.executable, "-m", "support.best_of_three", *arguments, "--json"]
+    env = project.env | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    return json.loads(subprocess.run(command, cwd=project.folder, env=env, capture_output=True).stdout)
+
+
+def test_a_new_strategy_draws_samples_stops_and_resumes(project, server):
+    server.say(samples(WRONG, "No idea.", WRONG), samples(double("return 0"), RIGHT, double("return -n")))
+    project.calculator()
+    stopped = with_best_of_three(
+        project, "build", "goal.yaml", "--strategy", "best-of-three", "--max-turns", "1"
+    )
+    assert stopped["status"] == "budget_exhausted"
+    resumed = with_best_of_three(project, "resume", "--max-turns", "2")
+    assert (resumed["status"], resumed["usage"]["requests"]) == ("completed", 2)
+    assert [request["n"] for request in server.requests] == [3, 3]
+
+    (job,) = project.run_folder().glob("cells/*/jobs/*")
+    outcomes = [json.loads(path.read_bytes()) for path in sorted(job.glob("outcomes/*"))]
+    assert [outcome["kind"] for outcome in outcomes] == [
+        "candidate",
+        "refused",
+        "duplicate",
+        *["candidate"] * 3,
+    ]
+    assert [(outcome["id"], outcome["sample"]) for outcome in outcomes[2:4]] == [(3, 2), (4, 0)]
+    judged = sorted(path.stem for path in job.glob("verification/*"))
+    assert judged == ["attempt-0001", "attempt-0005", "attempt-0006"]
+    assert [project.hornet(command).code for command in ("verify", "report", "apply")] == [0, 0, 0]
+
+
+def test_an_unknown_strategy_is_refused_with_the_known_ones(project):
+    refused = project.calculator().build(flags=["--strategy", "guess"])
+    assert (refused.code, "direct" in refused.reason) == (2, True)

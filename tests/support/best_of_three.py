@@ -1,0 +1,29 @@
+"""A strategy that Hornet does not ship, and the command line with its row added to the table."""
+
+from hornet_pipeline.coding.prompt import compose
+from hornet_pipeline.coding.strategies import STRATEGIES
+from hornet_pipeline.coding.strategies.base import Accept, Apply, Ask, Judge
+
+
+class BestOfThree:
+    """Applies all its samples first, and then judges them from the last to the first."""
+
+    def next_step(self, tree, conditions):
+        if tree.unapplied:
+            return Apply(tree.unapplied[0])
+        for attempt in reversed(tree.attempts):
+            if attempt.passed:
+                return Accept(attempt)
+            if attempt.awaits_verdict:
+                return Judge(attempt)
+        return Ask("three samples", temperature=0.9, samples=3)
+
+    def prompt(self, job, step, limit):
+        return compose(job, step, limit)
+
+
+if __name__ == "__main__":
+    STRATEGIES["best-of-three"] = "support.best_of_three:BestOfThree"
+    from hornet_pipeline.cli.main import main
+
+    main()
