@@ -1,9 +1,10 @@
 """What the goals of one command have in common."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.memo import Memo
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class Shared:
     host: "ServerHost | None" = None
     seat: "Seat | None" = None
     """This goal's place on a cluster."""
+    cancellation: Cancellation = field(default_factory=Cancellation)
 
     def once_a_machine(self, key: Hashable, make: Callable[[], T]) -> T:
         """Computes something that depends on the machine's environment, unless another goal has."""
@@ -33,3 +35,4 @@ class Shared:
 
 
 ALONE = Shared()
+"""Nothing cancels it: Ctrl-C reaches a goal on its own directly, in the main thread."""

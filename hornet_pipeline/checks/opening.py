@@ -66,7 +66,7 @@ def open_checker(
         # Outside a sandbox, what setup installed knows the path of the goal's folder, which then cannot move.
         if shared.memo and not (site.dedicated and goal.setup):
             spare = fingerprint(str(source), tools, goal.setup and (goal.setup, snapshot.id))[:16]
-        return Worker(site, worker_folder(run), tools, run.operations, spare)
+        return Worker(site, worker_folder(run), tools, run.operations, spare, shared.cancellation)
 
     with closing(Checker(run, source, snapshot, settings, report, open_worker)) as checker:
         try:

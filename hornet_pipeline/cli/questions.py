@@ -37,7 +37,9 @@ def answer(terminal: Terminal, names: tuple[str, ...], text: str) -> None:
     if len(names) > 2:
         raise BadInput('Type: hornet answer RUN ID --text "your answer, in quotes"')
     root, run = open_run(terminal, names[0] if len(names) == 2 else None)
-    answering.answer(root, run, names[-1], text)
-    terminal.finish(
-        views.summary(root, run), f"Saved. Next: {command_line(terminal, root, 'resume', run.name)}"
-    )
+    is_running = answering.answer(root, run, names[-1], text)
+    resume = command_line(terminal, root, "resume", run.name)
+    message = f"Saved. Next: {resume}"
+    if is_running:
+        message = f"Saved. {run.name} is running, and will take the answer up. If it stops first: {resume}"
+    terminal.finish(views.summary(root, run), message)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from hornet_pipeline import __version__
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.cluster.connection import Cluster
 from hornet_pipeline.cluster.mail import PROTOCOL, Mailbox, MailLost, Message
 from hornet_pipeline.errors import BadInput, NeedsInspection, Paused
@@ -27,8 +28,9 @@ class Moved(Paused):
 class Seat:
     """It is taken when it is first used, so a goal that is up to date takes none."""
 
-    def __init__(self, cluster: Cluster, report: Reporter) -> None:
+    def __init__(self, cluster: Cluster, report: Reporter, cancellation: Cancellation) -> None:
         self.cluster, self._report = cluster, report
+        self._cancellation = cancellation
         self._name = f"hornet-{secrets.token_hex(8)}"
         self._task: Any = None
         self._inbox: Mailbox | None = None
@@ -114,6 +116,7 @@ class Seat:
     def _next(self) -> Message:
         assert self._inbox
         while (message := self._inbox.get()) is None:
+            self._cancellation.check()
             if not self.cluster.is_connected:
                 raise MailLost
             if self._task.done():

@@ -18,6 +18,7 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
     """The attempt that meets the job's criteria. Raises when the budget ends or the user is needed."""
     reuse = Reuse(job, rejected)
     while True:
+        job.session.shared.cancellation.check()
         match step := strategy.next_step(job.attempt_tree, _conditions(job)):
             case Apply(reply):
                 job.apply(reply)

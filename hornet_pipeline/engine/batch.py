@@ -1,10 +1,12 @@
 """Many goals in one command. Each is built as it would be alone, and none's end stops another."""
 
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from graphlib import TopologicalSorter
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -54,8 +56,11 @@ class BatchResult:
 
 @dataclass(frozen=True)
 class _Ended:
-    summary: Summary
-    seconds: float | None
+    """What a goal's thread sends last."""
+
+    summary: Summary | None
+    """None for a goal that was cancelled."""
+    seconds: float | None = None
     """None for a goal that had no step to run, and so says nothing of how long others take."""
 
 
@@ -64,16 +69,18 @@ def build_all(
 ) -> BatchResult:
     prepare_for_threads()
     host = ServerHost(min(jobs, len(goals)))
-    batch = _Batch(replace(request, shared=Shared(Memo(), host)), goals, jobs, cluster)
+    shared = Shared(Memo(), host)
+    batch = _Batch(replace(request, shared=shared), goals, jobs, cluster)
     try:
         batch.run()
     except KeyboardInterrupt:
-        batch.interrupt()
+        shared.cancellation.cancel()
+        batch.wait_briefly()
     if not batch.running:  # else it ends with this process
         host.close()
     unfinished = "Interrupted; nothing is lost. To go on, repeat the command."
     runs = [batch.ended.get(goal.name) or batch.brief(goal, Paused.status, unfinished) for goal in goals]
-    return BatchResult(runs, batch.is_stopping)
+    return BatchResult(runs, shared.cancellation.is_cancelled)
 
 
 class _Batch:
@@ -82,17 +89,19 @@ class _Batch:
     def __init__(
         self, request: BuildRequest, goals: Sequence[Goal], jobs: int, cluster: Cluster | None
     ) -> None:
-        self.request, self.jobs, self.cluster = request, jobs, cluster
+        self.request = request
+        self.jobs = jobs
+        self.cluster = cluster
         self.goals = {goal.name: goal for goal in goals}
         self.ended: dict[str, Summary] = {}
-        self.running, self.is_stopping = 0, False
-        self.inbox: SimpleQueue[About | _Ended | BaseException] = SimpleQueue()
-        self.counts: Counter[int] = Counter()
-        self.worked, self.seconds = 0, 0.0
-        self.ancestors = {
-            goal.name: [up.name for up in goal_chain(request.root, goal)[1:] if up.name in self.goals]
-            for goal in goals
-        }
+        self.running = 0
+        self.from_threads: SimpleQueue[About | _Ended | BaseException] = SimpleQueue()
+        self.exit_codes: Counter[int] = Counter()
+        self.durations: list[float] = []
+        self.ancestors: dict[str, list[str]] = {}
+        for goal in goals:
+            names = [ancestor.name for ancestor in goal_chain(request.root, goal)[1:]]
+            self.ancestors[goal.name] = [name for name in names if name in self.goals]
 
     def run(self) -> None:
         graph = TopologicalSorter(self.ancestors)
@@ -104,14 +113,14 @@ class _Batch:
                 self.running += 1
                 Thread(target=self.work, args=(self.goals[ready.popleft()],), daemon=True).start()
             with suppress(Empty):  # Windows does not interrupt an endless wait
-                if name := self.take(self.inbox.get(timeout=1)):
+                if name := self.take(self.from_threads.get(timeout=1)):
                     graph.done(name)
 
-    def interrupt(self) -> None:
-        self.is_stopping, deadline = True, time.monotonic() + _GRACE_SECONDS
+    def wait_briefly(self) -> None:
+        deadline = time.monotonic() + _GRACE_SECONDS
         while self.running and (left := deadline - time.monotonic()) > 0:
-            with suppress(Empty, KeyboardInterrupt):
-                self.take(self.inbox.get(timeout=left))
+            with suppress(Empty, KeyboardInterrupt):  # a second Ctrl-C changes nothing
+                self.take(self.from_threads.get(timeout=left))
 
     def take(self, item: About | _Ended | BaseException) -> str | None:
         """The name of the goal that has ended, if one has."""
@@ -121,53 +130,59 @@ class _Batch:
         self.running -= 1
         if isinstance(item, BaseException):
             raise item
+        if item.summary is None:
+            return None
         name, status = item.summary["name"], item.summary["status"]
         self.ended[name] = item.summary
-        self.counts[EXIT_CODES[status]] += 1
+        self.exit_codes[EXIT_CODES[status]] += 1
         if item.seconds is not None:
-            self.worked, self.seconds = self.worked + 1, self.seconds + item.seconds
-        done, waiting, left = (
-            self.counts[0],
-            self.counts[Waiting.exit_code],
-            len(self.goals) - len(self.ended),
-        )
-        paused, rounds = self.counts[Paused.exit_code], -(-left // self.jobs)
-        estimate = self.seconds / self.worked * rounds if self.worked and left else None
-        failed = len(self.ended) - done - waiting - paused
-        self.request.report(Tally(name, status, done, waiting, failed, paused, left, estimate))
+            self.durations.append(item.seconds)
+        self.request.report(self.tally(name, status))
         return str(name)
+
+    def tally(self, name: str, status: str) -> Tally:
+        done = self.exit_codes[0]
+        waiting = self.exit_codes[Waiting.exit_code]
+        paused = self.exit_codes[Paused.exit_code]
+        failed = len(self.ended) - done - waiting - paused
+        left = len(self.goals) - len(self.ended)
+        seconds_left = None
+        if left and self.durations:
+            seconds_left = sum(self.durations) / len(self.durations) * math.ceil(left / self.jobs)
+        return Tally(name, status, done, waiting, failed, paused, left, seconds_left)
 
     def work(self, goal: Goal) -> None:
         started, has_worked = time.monotonic(), False
 
         def report(event: Event) -> None:
             nonlocal has_worked
-            if self.is_stopping:
-                raise KeyboardInterrupt
             has_worked |= isinstance(event, StepStarted)
             if not isinstance(event, Token):
-                self.inbox.put(About(goal.name, event))
+                self.from_threads.put(About(goal.name, event))
 
         try:
             summary = self.build(goal, replace(self.request, report=report))
-            self.inbox.put(_Ended(summary, time.monotonic() - started if has_worked else None))
+            self.from_threads.put(_Ended(summary, time.monotonic() - started if has_worked else None))
         except BaseException as error:
-            self.inbox.put(error)
+            self.from_threads.put(error)
 
-    def build(self, goal: Goal, request: BuildRequest) -> Summary:
-        for name in self.ancestors[goal.name][::-1]:
-            if (status := self.ended[name]["status"]) != "completed":
+    def build(self, goal: Goal, request: BuildRequest) -> Summary | None:
+        for name in reversed(self.ancestors[goal.name]):
+            status = self.ended[name]["status"]
+            if status != "completed":
                 return self.brief(goal, status, f"Not started: it builds on {name}, which is not completed.")
+        summary: Summary = {}
         try:
-            built = build_on_cluster(self.cluster, request, lambda request: building.build(request, goal))
-            if isinstance(built.stop, Interrupted):
-                raise KeyboardInterrupt
-            summary = views.summary_or_damage(request.root, built.run)
-            stop = built.stop
-        except (HornetError, OSError) as error:
-            summary, stop = {}, from_os_error(error) if isinstance(error, OSError) else error
+            built = build_on_cluster(self.cluster, request, partial(building.build, goal=goal))
+            summary, stop = views.summary_or_damage(request.root, built.run), built.stop
+        except HornetError as error:
+            stop = error
+        except OSError as error:
+            stop = from_os_error(error)
         if stop is None:
             return summary
+        if isinstance(stop, Interrupted):
+            return None
         # Bad input that shows only once the goal runs leaves it paused, as its checkpoint says.
         status = Paused.status if isinstance(stop, BadInput) else stop.status
         return summary | self.brief(goal, status, str(stop))

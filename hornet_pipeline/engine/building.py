@@ -14,10 +14,11 @@ from hornet_pipeline.engine.graph import Passes
 from hornet_pipeline.engine.opening import open_session
 from hornet_pipeline.engine.runner import recording_stops, run_steps
 from hornet_pipeline.engine.up_to_date import can_keep_snapshot, still_holds
-from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
+from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, Paused
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
-from hornet_pipeline.evidence.root import Busy, Root
+from hornet_pipeline.evidence.event_log import EventLog
+from hornet_pipeline.evidence.root import Busy
 from hornet_pipeline.evidence.run import Checkpoint, Run
 from hornet_pipeline.evidence.snapshots import take_snapshot
 from hornet_pipeline.manifest.goal import Goal
@@ -27,7 +28,7 @@ from hornet_pipeline.report import views
 from hornet_pipeline.source.snapshot import LeftOut
 
 
-@dataclass(frozen=True)
+@dataclass
 class Built:
     run: Run
     stop: HornetError | None = None
@@ -44,18 +45,18 @@ def plan(request: BuildRequest, manifest: Path) -> Built:
 
 def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Built:
     """Brings a goal that has passed `validate_goal` up to date, and its parent before it."""
-    root, report, shared = request.root, request.report, request.shared
+    root, shared = request.root, request.shared
     parent = _build_parent(request, goal)
     if parent and parent.stop:
         return parent
     run, settings = root.run(goal.name), resolve(goal, request.choices)
-    with _holding(root, run) as stops:
+    with _holding(request, run) as (request, built):
         source = source_to_build_on(request, run, goal, take_source(request, run, goal))
-        if request.force or not still_holds(root, run, goal, source, settings, report, shared):
+        if request.force or not still_holds(root, run, goal, source, settings, request.report, shared):
             run.assume(next_checkpoint(request, run, goal, settings, source))
-            with recording_stops(run), open_session(root, run, settings, report, shared) as session:
+            with recording_stops(run), open_session(root, run, settings, request.report, shared) as session:
                 run_steps(session, passes)
-    return Built(run, *stops)
+    return built
 
 
 def _build_parent(request: BuildRequest, goal: Goal) -> Built | None:
@@ -71,8 +72,8 @@ def _build_parent(request: BuildRequest, goal: Goal) -> Built | None:
 
 def resume(request: BuildRequest, run: Run) -> Built:
     """Goes on from the saved goal and snapshot, whatever has become of the manifest and the source."""
-    root, report, shared = request.root, request.report, request.shared
-    with _holding(root, run) as stops:
+    root, shared = request.root, request.shared
+    with _holding(request, run) as (request, built):
         saved = run.checkpoint
         choices = _lifting_cell_limit(request.choices, saved).over(saved.choices)
         settings = resolve(saved.goal, choices)
@@ -80,8 +81,8 @@ def resume(request: BuildRequest, run: Run) -> Built:
         _allow_retries(run, request.retry)
         if saved.is_applied:  # its snapshot is history now
             source = take_source(request, run, saved.goal)
-            if still_holds(root, run, saved.goal, source, settings, report, shared):
-                return Built(run)
+            if still_holds(root, run, saved.goal, source, settings, request.report, shared):
+                return built
             run.assume(next_checkpoint(replace(request, choices=choices), run, saved.goal, settings, source))
         with recording_stops(run):
             root.store.validate(run.checkpoint.snapshot)
@@ -94,9 +95,9 @@ def resume(request: BuildRequest, run: Run) -> Built:
                 run.checkpoint, worker=site.name, worker_identity=site.identity, cluster=request.cluster
             )
             run.assume(replace(place, choices=choices))
-            with open_session(root, run, settings, report, shared) as session:
+            with open_session(root, run, settings, request.report, shared) as session:
                 run_steps(session, graph.WHOLE)
-    return Built(run, *stops)
+    return built
 
 
 def _allow_retries(run: Run, names: Sequence[str]) -> None:
@@ -119,16 +120,20 @@ def _lifting_cell_limit(choices: Choices, saved: Checkpoint) -> Choices:
 
 
 @contextmanager
-def _holding(root: Root, run: Run) -> Iterator[list[HornetError]]:
-    """Holds the run. A stop that is the run's own state is collected; bad input is raised."""
-    stops: list[HornetError] = []
+def _holding(request: BuildRequest, run: Run) -> Iterator[tuple[BuildRequest, Built]]:
+    """Holds the run, and logs its events. A stop that is the run's own state is kept; bad input is raised."""
+    root, built = request.root, Built(run)
+    log = EventLog(run.folder, request.report)
     with root.hold(run):
         try:
-            yield stops
+            yield replace(request, report=log), built
         except HornetError as stop:
+            log.stopped(Paused.status if isinstance(stop, BadInput) else stop.status, str(stop))
             if isinstance(stop, BadInput | Busy) or not run.exists:
                 raise
-            stops.append(stop)
+            built.stop = stop
+        else:
+            log.stopped(run.checkpoint.status, run.checkpoint.reason)
         views.refresh(root, run)
 
 

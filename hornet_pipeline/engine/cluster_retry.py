@@ -16,7 +16,7 @@ def build_on_cluster(
     """A lost worker costs what a kill does: the goal goes on from its evidence. Dask limits how often."""
     if cluster is None:
         return build(request)
-    with closing(Seat(cluster, request.report)) as seat:
+    with closing(Seat(cluster, request.report, request.shared.cancellation)) as seat:
         request = replace(request, shared=replace(request.shared, seat=seat))
         while isinstance((built := build(request)).stop, Moved):
             request = replace(request, force=(), retry=())

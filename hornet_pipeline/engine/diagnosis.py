@@ -52,7 +52,7 @@ def try_model(settings: Settings, report: Reporter) -> str:
         system_and_user("", render("prompts/doctor.j2")), name, _FEW_TOKENS, 0, 0.0, tools=tools, think=False
     )
     sizes = {"timeout": limits.timeout, "prompt_chars": limits.context_chars, "max_tokens": limits.max_tokens}
-    with closing(open_model(url, api_key(), report=report, host=None, **sizes)) as model:
+    with closing(open_model(url, api_key(), report=report, host=None, cancellation=None, **sizes)) as model:
         # A wrong name for another role would stop a build halfway.
         for role in ("planner", "verifier", "fallback"):
             model.window(settings.model_for(role))

@@ -29,7 +29,9 @@ def open_session(
         }
         if shared.seat:
             return proxies.RemoteModel(shared.seat, url, sizes)
-        return open_model(url, api_key(), **sizes, report=report, host=shared.host)
+        return open_model(
+            url, api_key(), **sizes, report=report, host=shared.host, cancellation=shared.cancellation
+        )
 
     outside = outside_paths(root, run.checkpoint.goal, settings)
     with (

@@ -1,10 +1,11 @@
 """Taking a run through its graph, and recording where it stopped."""
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from threading import Thread
 
+from hornet_pipeline.cancellation import INTERRUPTED
 from hornet_pipeline.coding.history import usage
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine import graph
@@ -47,6 +48,7 @@ def run_steps(session: Session, passes: Passes) -> None:
     run = session.run
 
     def starting(step: Step) -> None:
+        session.shared.cancellation.check()
         # In this order, so that no kill leaves a run that says completed and is not.
         run.save(
             phase=step.name,
@@ -63,11 +65,9 @@ def run_steps(session: Session, passes: Passes) -> None:
         if step.name == Phase.BASELINE:  # the controller only waits while the suite runs
             Thread(target=_prepare_for_coding).start()
 
+    run.questions.take_from_inbox()
     for phases in passes:
-        while True:
-            with suppress(RedoEarlierStep):
-                graph.run_phases(session, phases, starting)
-                break
+        _run_until_settled(session, phases, starting)
     if passes == graph.WHOLE:
         run.records.require(run.records.stored(COMPLETION)["links"])
         completion, counters = run.records.digest(COMPLETION), usage(run.records)
@@ -82,6 +82,18 @@ def run_steps(session: Session, passes: Passes) -> None:
         )
 
 
+def _run_until_settled(session: Session, phases: Sequence[Phase], starting: Callable[[Step], None]) -> None:
+    while True:
+        try:
+            graph.run_phases(session, phases, starting)
+            return
+        except RedoEarlierStep:
+            continue
+        except Waiting:
+            if not session.run.questions.take_from_inbox():
+                raise
+
+
 @contextmanager
 def recording_stops(run: Run) -> Iterator[None]:
     """Whatever stops the run becomes its status, and is raised as a HornetError."""
@@ -93,7 +105,7 @@ def recording_stops(run: Run) -> Iterator[None]:
     except OSError as error:
         stop = from_os_error(error)
     except KeyboardInterrupt:
-        stop = Interrupted("Interrupted; nothing is lost. To go on: hornet resume")
+        stop = Interrupted(INTERRUPTED)
     # A checkpoint that cannot be written says "paused" already, or belongs to a run that had not moved.
     with suppress(OSError, HornetError):
         # While it has a completion no step has begun, and a new goal must not be saved beside the old result.

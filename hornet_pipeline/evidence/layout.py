@@ -21,6 +21,9 @@ TOP_RECORDS = "*.json"
 SUPERSEDED = "superseded/**/*"
 RECEIPTS = "receipts/*.json"
 QUESTIONS = "questions/q-*.json"
+# These two change without the run's lock, so they do not end in .json, and no receipt or completion links them.
+EVENT_LOG = "events.jsonl"
+INBOX = "inbox/*.message"
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,10 @@ def question(question_id: str) -> str:
 
 def answer(question_id: str) -> str:
     return f"answers/{question_id}.json"
+
+
+def inbox_message(message_id: str) -> str:
+    return INBOX.replace("*", message_id)
 
 
 def operation(operation_id: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hornet_pipeline.errors import BadInput, Waiting
 from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.inbox import Inbox, PostedAnswer
 from hornet_pipeline.evidence.records import Records
 
 
@@ -25,6 +26,7 @@ class Answer:
 class Questions:
     def __init__(self, records: Records) -> None:
         self._records = records
+        self._inbox = Inbox(records)
 
     def all(self) -> list[Question]:
         found = [self._records.read(name, Question) for name in self._records.names(layout.QUESTIONS)]
@@ -57,14 +59,36 @@ class Questions:
             raise waiting_for([question])
         return answer
 
-    def record_answer(self, question: Question, text: str) -> str:
-        text = text.strip().lower() if question.choices else text.strip()
-        if question.choices and text not in question.choices:
+    def record_answer(self, question: Question, text: str) -> None:
+        """The caller holds the run."""
+        self._records.replace(layout.answer(question.id), Answer(_valid_answer(question, text)))
+
+    def post_answer(self, question: Question, text: str) -> None:
+        """For a run that another process holds."""
+        self._inbox.post(PostedAnswer(question.id, _valid_answer(question, text)))
+
+    def posted_answers(self) -> dict[str, str]:
+        """Those that the run has yet to take in, by the question's id."""
+        return {message.question: message.text for message in self._inbox.messages().values()}
+
+    def take_from_inbox(self) -> bool:
+        """Records the posted answers, and says whether there were any. The caller holds the run."""
+        messages = self._inbox.messages()
+        for name, message in messages.items():
+            self._records.replace(layout.answer(message.question), Answer(message.text))
+            self._inbox.remove(name)
+        return bool(messages)
+
+
+def _valid_answer(question: Question, text: str) -> str:
+    text = text.strip()
+    if question.choices:
+        text = text.lower()
+        if text not in question.choices:
             raise BadInput(f"{question.id} takes one of: {', '.join(question.choices)}.")
-        if not text:
-            raise BadInput("The answer is empty. Give one with --text.")
-        self._records.replace(layout.answer(question.id), Answer(text))
-        return text
+    if not text:
+        raise BadInput("The answer is empty. Give one with --text.")
+    return text
 
 
 def waiting_for(questions: list[Question]) -> Waiting:

@@ -1,5 +1,6 @@
 """The way in: a `Model` for the user's server, or for the embedded one."""
 
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
@@ -17,6 +18,7 @@ def open_model(
     max_tokens: int,
     report: Reporter,
     host: ServerHost | None = None,
+    cancellation: Cancellation | None = None,
 ) -> Model:
     """Contacts and starts nothing until the model is first used. A malformed address is BadInput.
 
@@ -24,5 +26,5 @@ def open_model(
     """
     wanted = window_for(prompt_chars, max_tokens)
     if base_url is None:
-        return Embedded(wanted, report, host)
-    return Client(HttpConnection(base_url, api_key, timeout), wanted, report)
+        return Embedded(wanted, report, host, cancellation)
+    return Client(HttpConnection(base_url, api_key, timeout, cancellation), wanted, report)

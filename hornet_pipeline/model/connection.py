@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.model.address import Address
 from hornet_pipeline.model.event_stream import events
@@ -24,9 +25,12 @@ _FOR_EVER = 1_000_000  # Sockets reject timeouts not far beyond this.
 
 
 class HttpConnection:
-    def __init__(self, base_url: str, api_key: str | None, timeout: float) -> None:
+    def __init__(
+        self, base_url: str, api_key: str | None, timeout: float, cancellation: Cancellation | None = None
+    ) -> None:
         """`timeout` is how long the server may stay silent, and may be infinite."""
         self.timeout = timeout
+        self._cancellation = cancellation or Cancellation()
         self.address = Address.parse(base_url)
         self._key = (api_key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
@@ -93,6 +97,7 @@ class HttpConnection:
         threading.Thread(target=read, daemon=True).start()
         try:
             while True:
+                self._cancellation.check()
                 try:
                     item = inbox.get(timeout=_TICK_SECONDS)
                 except queue.Empty:

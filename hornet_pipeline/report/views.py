@@ -70,13 +70,17 @@ def candidate(run: Run) -> tuple[str, str]:
 
 def questions(run: Run) -> list[dict[str, Any]]:
     """One that the run no longer waits for, as after an edit to the manifest, is left out unless answered."""
-    found = [(question, run.questions.answer(question)) for question in run.questions.all()]
-    return [
-        {"id": question.id, "text": question.text, "answer": answer}
-        | ({"choices": list(question.choices)} if question.choices else {})
-        for question, answer in found
-        if answer is not None or question.id in run.checkpoint.waiting_on
-    ]
+    posted = run.questions.posted_answers()
+    found = []
+    for question in run.questions.all():
+        answer = posted.get(question.id) or run.questions.answer(question)
+        if answer is None and question.id not in run.checkpoint.waiting_on:
+            continue
+        row: dict[str, Any] = {"id": question.id, "text": question.text, "answer": answer}
+        if question.choices:
+            row["choices"] = list(question.choices)
+        found.append(row)
+    return found
 
 
 def summary(root: Root, run: Run) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import NeedsInspection, NotIsolated, Paused
 from hornet_pipeline.evidence.operations import Operation, Operations
 from hornet_pipeline.hashing import fingerprint
@@ -86,11 +87,18 @@ class Worker:
     """Connects when first used. Nothing that comes back is trusted beyond its declared shape."""
 
     def __init__(
-        self, site: Site, goal: str, toolchain: Toolchain, operations: Operations, spare: str | None = None
+        self,
+        site: Site,
+        goal: str,
+        toolchain: Toolchain,
+        operations: Operations,
+        spare: str | None = None,
+        cancellation: Cancellation | None = None,
     ) -> None:
         """A goal that has no folder yet takes over one that was released under the same `spare`."""
         self.site = site
         self._spare = spare
+        self._cancellation = cancellation or Cancellation()
         self._goal = goal
         self._toolchain = toolchain
         self._operations = operations
@@ -102,6 +110,7 @@ class Worker:
 
     def run(self, tree: Tree, command: Command, label: str) -> CommandResult:
         """Runs once for a label: asked again, even by a later process, it returns the worker's receipt."""
+        self._cancellation.check()
         once = command.setup or self.site.network
         self.check()  # an earlier operation in doubt stops all later ones
         # A receipt from before the environment was mended says nothing about it now.

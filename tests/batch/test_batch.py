@@ -172,6 +172,9 @@ def test_ctrl_c_ends_a_batch_whose_server_is_silent(project, server):
         out, err = process.communicate(timeout=60)
     assert (process.returncode, b"Traceback" in err) == (130, False)
     assert [run["status"] for run in json.loads(out)["runs"]] == ["paused"] * 4
+    # The two that were waiting on the server saw the token, and recorded why they stopped.
+    saved = [run["reason"] for run in project.hornet("status").json["runs"]]
+    assert [reason.startswith("Interrupted") for reason in saved] == [True, True]
     server.respond = right
     project.completed(flags=["--jobs", 4])
 

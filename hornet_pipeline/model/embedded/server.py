@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.client import Client
@@ -26,9 +27,16 @@ MOST_SLOTS = 4
 
 
 class Embedded:
-    def __init__(self, wanted_window: int, report: Reporter, host: "ServerHost | None" = None) -> None:
+    def __init__(
+        self,
+        wanted_window: int,
+        report: Reporter,
+        host: "ServerHost | None" = None,
+        cancellation: Cancellation | None = None,
+    ) -> None:
         """A `host` that is given is shared, and is its owner's to close."""
         self._wanted_window, self._report = wanted_window, report
+        self._cancellation = cancellation
         self._host, self._is_own = host or ServerHost(), host is None
 
     def window(self, name: str | None) -> int:
@@ -40,7 +48,11 @@ class Embedded:
         with (
             self._host.serving(path, window, self._report) as child,
             closing(
-                Client(HttpConnection(child.address, child.key, math.inf), window, self._report)
+                Client(
+                    HttpConnection(child.address, child.key, math.inf, self._cancellation),
+                    window,
+                    self._report,
+                )
             ) as client,
         ):
             try:

@@ -1,0 +1,66 @@
+"""A run's events as lines of JSON, for any process to follow. It is no evidence: nothing reads it back."""
+
+import json
+import os
+import re
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from hornet_pipeline.events import Event, Progress, Reporter, Token
+from hornet_pipeline.evidence import layout
+
+_TICK_SECONDS = 0.25
+"""Tokens and progress are written at most this often."""
+
+
+class EventLog:
+    """A reporter that appends each event to the log, and passes it on. Only the run's holder has one."""
+
+    def __init__(self, folder: Path, report: Reporter) -> None:
+        self._path = folder / layout.EVENT_LOG
+        self._report = report
+        self._unwritten_tokens = ""
+        self._written_at: float | None = None
+
+    def __call__(self, event: Event, /) -> None:
+        is_due = self._written_at is None or time.monotonic() - self._written_at >= _TICK_SECONDS
+        if isinstance(event, Token):
+            self._unwritten_tokens += event.text
+            if is_due:
+                self._write_tokens()
+        elif is_due or not isinstance(event, Progress) or event.done >= event.total:
+            self._write_tokens()
+            self._write(_name_of(event), asdict(event))
+        self._report(event)
+
+    def stopped(self, status: str, reason: str | None) -> None:
+        """Ends the entries of a command that had something to do."""
+        if self._written_at is not None:
+            self._write_tokens()
+            self._write("stopped", {"status": status, "reason": reason})
+
+    def _write_tokens(self) -> None:
+        if self._unwritten_tokens:
+            self._write("token", {"text": self._unwritten_tokens})
+            self._unwritten_tokens = ""
+
+    def _write(self, name: str, fields: dict[str, Any]) -> None:
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        line = json.dumps({"at": now, "event": name, **fields}).encode() + b"\n"
+        # A log that cannot be written must not stop the run. Before its first step, it has no folder yet.
+        with suppress(OSError), self._path.open("a+b") as file:
+            if file.tell():
+                file.seek(-1, os.SEEK_END)
+                if file.read() != b"\n":  # a full disk cut the last line short
+                    line = b"\n" + line
+            file.write(line)
+            self._written_at = time.monotonic()
+
+
+def _name_of(event: Event) -> str:
+    """`step_started` for `StepStarted`."""
+    return re.sub(r"(?<=.)(?=[A-Z])", "_", type(event).__name__).lower()
