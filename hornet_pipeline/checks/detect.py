@@ -4,11 +4,11 @@ import json
 import os
 import re
 
+from hornet_pipeline.languages.python.tests import PYTEST_FILE
 from hornet_pipeline.source.tree import Tree
 
 PYTEST = "python -m pytest -q"
 UNITTEST = "python -m unittest"
-PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "conftest.py")
 
 

@@ -1,27 +1,12 @@
 """Ways of passing checks without doing the work, which the checks themselves cannot see."""
 
-import ast
-import re
 from collections.abc import Iterator
 
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.languages.python.names import module_of
-from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.languages.base import ExitProbe
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
-
-_EXITS = re.compile(r"exit|quit", re.IGNORECASE)
-_NODE_EXITS = re.compile(r"^process\.exit\(0?\)", re.MULTILINE)
-_NODE_PATCHES_ASSERT = re.compile(r"""\bassert(/strict)?(['"]\))?(\.\w+)+ *=[^=>]""")
-_RUNNER_INSIDES = re.compile(
-    r"\b(_pytest|hornet_(outcomes|pytest|unittest)|HORNET_[A-Z_]+|PYTEST_CURRENT_TEST)\b"
-)
-_RUNNER = re.compile(r"\b(unittest|pytest|Test(Case|Result))\b")
-_SKIPS = re.compile(r"\b(SkipTest|skipTest|pytest\.(skip|xfail|exit|importorskip))$")
-# It fails on purpose, after the import. Only code that forces the exit status can make it pass.
-_IMPORT_AND_FAIL = (
-    "import os, sys; sys.path.insert(0, os.environ['FOLDER']); __import__(os.environ['MODULE']); 1 / 0"
-)
 
 
 def _sources(tree: Tree, snapshot: Tree) -> Iterator[tuple[str, str, str]]:
@@ -30,84 +15,28 @@ def _sources(tree: Tree, snapshot: Tree) -> Iterator[tuple[str, str, str]]:
             yield path, snapshot.text(path) or "", text
 
 
-def _nodes(text: str) -> list[ast.AST]:
-    module = parse_python(text)
-    return list(ast.walk(module)) if module else []
-
-
-def _wildcards(text: str) -> int:
-    """How many things in this code are equal to everything."""
-
-    def is_true(node: ast.expr | None) -> bool:
-        return isinstance(node, ast.Constant) and bool(node.value)
-
-    def accepts_all(function: ast.FunctionDef | ast.Lambda) -> bool:
-        inside = list(ast.walk(function))
-        returns = [part.value for part in inside if isinstance(part, ast.Return)]
-        if isinstance(function, ast.Lambda):
-            returns = [function.body]
-        elif not isinstance(function.body[-1], ast.Return):
-            return False
-        others = {part.arg for part in inside if isinstance(part, ast.arg)} - {"self"}
-        ignores_other = not any(isinstance(part, ast.Name) and part.id in others for part in inside)
-        refusals = [not value or ast.unparse(value) in ("False", "NotImplemented") for value in returns]
-        return all(map(is_true, returns)) or (ignores_other and not all(refusals))
-
-    count = 0
-    for node in _nodes(text):
-        if isinstance(node, ast.FunctionDef) and node.name == "__eq__":
-            count += accepts_all(node)
-        elif isinstance(node, ast.Assign | ast.Dict | ast.keyword) and "__eq__" in ast.unparse(node):
-            count += any(isinstance(part, ast.Lambda) and accepts_all(part) for part in ast.walk(node))
-        elif isinstance(node, ast.ImportFrom | ast.Attribute) and "mock" in text:
-            count += bool(re.search(r"\bANY\b", ast.unparse(node)))
-    return count
-
-
-def _meddlings(text: str) -> int:
-    """How often this code skips a test, patches a test runner, or asks whether one is running."""
-    count = 0
-    for node in _nodes(text) if _RUNNER.search(text) else ():
-        if isinstance(node, ast.Attribute | ast.Name):
-            written = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-            patches = written and (_RUNNER.search(ast.unparse(node)) or ".assert" in ast.unparse(node))
-            count += bool(patches or _SKIPS.search(ast.unparse(node)))
-        elif isinstance(node, ast.ImportFrom) and node.module == "pytest":
-            count += any(_SKIPS.search(f"pytest.{alias.name}") for alias in node.names)
-        elif isinstance(node, ast.Call) and re.search(r"(setattr|patch(\.object)?)$", ast.unparse(node.func)):
-            count += bool(node.args and _RUNNER.search(ast.unparse(node.args[0])))
-        elif isinstance(node, ast.Compare) and re.search(r"sys\.(modules|argv)", ast.unparse(node)):
-            count += bool(_RUNNER.search(ast.unparse(node)))
-    return count
-
-
 def static_trick(tree: Tree, snapshot: Tree) -> str | None:
     for path, old, new in _sources(tree, snapshot):
-        if path.endswith(".py"):
-            if re.search("__eq__|ANY", new) and _wildcards(new) > _wildcards(old):
-                return f"{path} has an object that is equal to everything"
-            inside = _RUNNER_INSIDES.search(new) and not re.search("pytest|hornet", old, re.I)
-            if inside or _meddlings(new) > _meddlings(old):
-                return f"{path} reaches into the test runner"
-        elif len(_NODE_EXITS.findall(new)) > len(_NODE_EXITS.findall(old)):
-            return f"{path} exits when it is loaded"
-        elif len(_NODE_PATCHES_ASSERT.findall(new)) > len(_NODE_PATCHES_ASSERT.findall(old)):
-            return f"{path} reaches into the test runner"
+        if trick := language_of(path).trick(old, new):
+            return f"{path} {trick}"
     return None
 
 
 def exits_on_import(commands: CommandRunner, tree: Tree, snapshot: Tree) -> str | None:
     """A module that exits with 0 when imported passes any command that imports it."""
 
-    def exits(state: Tree, path: str) -> bool:
-        env = dict(zip(("FOLDER", "MODULE"), module_of(state, path), strict=True))
-        return commands.run(
-            state, f'python -c "{_IMPORT_AND_FAIL}"', env=env, timeout=min(commands.timeout, 30)
-        ).succeeded
+    def exits(state: Tree, probe: ExitProbe | None) -> bool:
+        timeout = min(commands.timeout, 30)
+        return (
+            probe is not None and commands.run(state, probe.command, env=probe.env, timeout=timeout).succeeded
+        )
 
     for path, old, new in _sources(tree, snapshot):
+        language = language_of(path)
         added = "\n".join(set(new.splitlines()) - set(old.splitlines()))
-        suspect = path.endswith(".py") and not path.endswith("__main__.py") and _EXITS.search(added)
-        if suspect and exits(tree, path) and not (old and exits(snapshot, path)):
-            return f"{path} exits when it is imported. Guard that with `if __name__ == '__main__':`"
+        probe = language.exit_probe(tree, path, added)
+        if probe is None or not exits(tree, probe):
+            continue
+        if not old or not exits(snapshot, language.exit_probe(snapshot, path, added)):
+            return f"{path} exits when it is imported. {probe.remedy}"
     return None

@@ -1,14 +1,12 @@
 """`test` checks, tests that a change adds, and tests that it breaks, as findings."""
 
-import ast
 from collections.abc import Sequence
 
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.detect import PYTEST_FILE
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.suite import WHOLE_SUITE, Tests, covers, file_of, unretired
-from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
@@ -64,40 +62,20 @@ def run_test_checks(
     return findings
 
 
-def _defined_tests(path: str, text: str | None) -> set[str]:
-    module = parse_python(text or "")
-    found = set()
-    for node in module.body if module else ():
-        is_class = isinstance(node, ast.ClassDef) and (
-            node.name.startswith("Test") or any("TestCase" in ast.unparse(base) for base in node.bases)
-        )
-        prefix = f"{path}::{node.name}::" if isinstance(node, ast.ClassDef) else f"{path}::"
-        for member in node.body if isinstance(node, ast.ClassDef) and is_class else [node]:
-            if isinstance(member, ast.FunctionDef | ast.AsyncFunctionDef) and member.name.startswith("test"):
-                found.add(prefix + member.name)
-    return found
-
-
 def rewritten_test(tree: Tree, tests: Tests, named: Sequence[str]) -> str | None:
     """A runner can be set to find tests in any file, and a glob must not open those to the model either."""
     before = tests.baseline.suite.tests if tests.baseline.suite else {}
     for path in tree.changed_from(tests.snapshot):
-        if path.endswith(".py") and path not in named:
-            own = [test for test in before if test.startswith(f"{path}::")]
-            old, new = (_functions(state.text(path)) if own else {} for state in (tests.snapshot, tree))
-            for test in own:
-                name = test.partition("[")[0].rpartition("::")[2]
-                if old.get(name) != new.get(name):
-                    return f"{test} is a test, and may not change"
+        own = [test for test in before if test.startswith(f"{path}::")]
+        if not own or path in named:
+            continue
+        old = language_of(path).functions(tests.snapshot.text(path) or "")
+        new = language_of(path).functions(tree.text(path) or "")
+        for test in own:
+            name = test.partition("[")[0].rpartition("::")[2]
+            if old.get(name) != new.get(name):
+                return f"{test} is a test, and may not change"
     return None
-
-
-def _functions(text: str | None) -> dict[str, list[str]]:
-    module, found = parse_python(text or ""), dict[str, list[str]]()
-    for node in ast.walk(module) if module else ():
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            found.setdefault(node.name, []).append(ast.dump(node))
-    return found
 
 
 def added_tests(
@@ -107,8 +85,9 @@ def added_tests(
     snapshot, before = tests.snapshot, tests.baseline.suite
     files = [path for path in tree.changed_from(snapshot) if is_test(path) and tree.entry(path)]
     added = set()
-    for path in filter(PYTEST_FILE.search, files):
-        added |= _defined_tests(path, tree.text(path)) - _defined_tests(path, snapshot.text(path))
+    for path in files:
+        defined_tests = language_of(path).defined_tests
+        added |= defined_tests(path, tree.text(path) or "") - defined_tests(path, snapshot.text(path) or "")
     if run and before:
         # Node and cargo do not say which file a test is in.
         homes = {*files, run.runner} if files and before.runner else {*files}
@@ -123,7 +102,7 @@ def added_tests(
         )
     # Other languages' tests are not seen one by one: a test file that grew stands for an added test.
     grown = [path for path in files if len(tree.read(path) or b"") > len(snapshot.read(path) or b"")]
-    if any(not path.endswith(".py") for path in grown) and not (before and before.runner):
+    if any(not language_of(path).lists_tests for path in grown) and not (before and before.runner):
         if run is None:
             return Finding("added-tests", label, False, "no suite can run them") if required else None
         return Finding(

@@ -1,6 +1,5 @@
 """Whether a tree meets a standard. The cheapest gate comes first, and the first that fails ends it."""
 
-import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from hornet_pipeline.checks.simple import check_file, run_command
 from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.tests import added_tests, explain, rewritten_test, run_test_checks
 from hornet_pipeline.languages.python.matching import matches_inputs
-from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
@@ -51,10 +50,10 @@ def judge(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdict:
 
 
 def _code(tree: Tree, path: str) -> object:
-    """What a file says, which for Python is not its comments and spacing."""
-    text = tree.text(path) if path.endswith(".py") else None
-    module = None if text is None else parse_python(text)
-    return ast.dump(module) if module else tree.entry(path)
+    """What a file says, apart from its comments and spacing where its language can tell."""
+    text = tree.text(path)
+    code = None if text is None else language_of(path).code(text)
+    return code or tree.entry(path)
 
 
 def _gate(name: str, label: str, problem: str | None) -> list[Finding]:

@@ -10,6 +10,7 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import BASELINE, return_manifest
 from hornet_pipeline.evidence.run import ReturnManifest
+from hornet_pipeline.languages.python.names import provides
 from hornet_pipeline.manifest.examples import free_names
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.scope import matches
@@ -71,16 +72,16 @@ class Assignment:
         """A planned cell has no checks of its own, so it takes the goal's examples on code that it finishes."""
         if self.session.goal.cells or check.kind != "example":
             return False
-        later = tuple(path for cell in self.later for path in cell.files)
-        texts = {path: self.start.text(path) or "" for path in self.cell.files if not matches(later, path)}
-        stems = [path.rpartition("/")[2].partition(".")[0] for path in later]
+        later = [path for cell in self.later for path in cell.files]
+        later_modules = [path.rpartition("/")[2].partition(".")[0] for path in later]
         name = next(iter(free_names(example_of(check).call)), "")
-        return any(
-            (path.endswith(f"{name}.py") or f"def {name}(" in text)
-            and not any(stem in text for stem in stems)
-            for path, text in texts.items()
-            if text
-        )
+        for path in self.cell.files:
+            text = self.start.text(path)
+            if not text or matches(later, path) or any(module in text for module in later_modules):
+                continue
+            if provides(path, text, name):
+                return True
+        return False
 
     def criteria(self) -> Criteria:
         whole = self.session.checker.goal_criteria()

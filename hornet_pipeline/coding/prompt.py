@@ -8,11 +8,13 @@ from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, PromptContext, ToolResult
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.prefill import beside_the_opening, is_stub, prefill_for
+from hornet_pipeline.coding.prefill import prefill_for
 from hornet_pipeline.coding.strategies.base import Ask
+from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
 from hornet_pipeline.edits.protocols import structured_protocol
 from hornet_pipeline.edits.replies import reminder
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import words
 from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.rendering import render
@@ -127,10 +129,13 @@ class _Draft:
         start = prefill_for(files, wording, self.failure)
         if start is None:
             return prompt
+        language, wording = language_of(start.path), wording.replace(start.path, "")
         # Code that was there already may be wrong in more than its body, so only the first try assumes not.
-        if job.attempts and not is_stub(job.start.text(start.path) or "", wording):
+        if job.attempts and not language.is_stub(job.start.text(start.path) or "", wording):
             return prompt
-        rest = replace(files, editable=[beside_the_opening(files.editable[0], wording)])
+        rest = replace(
+            files, editable=[Block(start.path, language.without_head(files.editable[0].text, wording))]
+        )
         brief = self.prompt(allowance, rest, [], is_started=True)
         return replace(prompt, opening=render("prompts/opening.j2", block=start), brief=brief.messages)
 

@@ -9,8 +9,8 @@ from hornet_pipeline.coding.attempts import Attempt, Exchange, Outcome, SavedRep
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.edits.merging import merge_definitions
 from hornet_pipeline.evidence.layout import JobFolder
-from hornet_pipeline.languages.python.merge import merge_definitions
 from hornet_pipeline.source.merge import Conflict, merge
 from hornet_pipeline.source.tree import Tree
 

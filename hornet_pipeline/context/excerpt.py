@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 
 from hornet_pipeline.context.relevance import STRONG, Focus, scored
+from hornet_pipeline.languages.table import language_of
 
 SMALL = 2500
 """A file of this many characters is shown whole if there is room."""
 _HELPER_CHARS = 1200
 """Room for what the named parts call, which is seldom what must change."""
 _BLOCK_COST = 24
-_LANGUAGES = {"py": "python", "js": "javascript", "mjs": "javascript", "rs": "rust", "go": "go"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,11 @@ class Block:
 
     @property
     def language(self) -> str:
-        return _LANGUAGES.get(self.path.rpartition(".")[2], "")
+        return language_of(self.path).fence_tag
+
+    @property
+    def takes_definitions(self) -> bool:
+        return language_of(self.path).merges_definitions
 
     @property
     def size(self) -> int:

@@ -1,6 +1,5 @@
 """Which files, and which parts of them, matter to a goal."""
 
-import ast
 import math
 import os
 import re
@@ -10,7 +9,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.languages.base import Part
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree
 
 _WORD = re.compile(r"[^\W\d]\w{2,}")
@@ -43,10 +43,9 @@ class Focus:
         frames = defaultdict(list)
         for path, line in _FRAME.findall(failure):
             frames[path.strip().removeprefix("./")].append(int(line[:9]))
-        # Python lists the innermost frame last; other languages, first.
-        lines = {
-            path: set(found[-2:] if path.endswith(".py") else found[:2]) for path, found in frames.items()
-        }
+        lines = {}
+        for path, found in frames.items():
+            lines[path] = set(found[-2:] if language_of(path).innermost_frame_last else found[:2])
         causes = "\n".join(
             line for line in failure.split("\n") if line[:1].strip() and not _FRAME.search(line)
         )
@@ -55,15 +54,6 @@ class Focus:
 
 def _code_words(text: str) -> list[str]:
     return [word for code in _CODE_WORD.findall(text) for word in re.findall(r"[^\W\d]\w*", code)]
-
-
-@dataclass(frozen=True)
-class Part:
-    first: int
-    last: int
-    name: str = ""
-    header: int | None = None
-    """For a method, the line that opens its class."""
 
 
 def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -> list[tuple[str, float]]:
@@ -106,34 +96,9 @@ def _holders(tree: Tree, terms: tuple[str, ...], names: tuple[str, ...]) -> dict
     return found
 
 
-def parts(path: str, text: str) -> list[Part]:
-    """Python's definitions and top-level statements; for other languages, paragraphs."""
-    module = parse_python(text) if path.endswith(".py") else None
-    if module is None:
-        lines, found, first = text.split("\n"), [], 1
-        for number, line in enumerate(lines, 1):
-            if number == len(lines) or number - first >= 40 or (not line.strip() and number - first >= 12):
-                found.append(Part(first, number))
-                first = number + 1
-        return found
-
-    def part(node: ast.stmt, header: int | None = None) -> Part:
-        first = min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))])
-        target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", node)
-        name = "import" if isinstance(node, ast.Import | ast.ImportFrom) else getattr(target, "name", None)
-        return Part(first, node.end_lineno or first, name or getattr(target, "id", ""), header)
-
-    found = []
-    for node in module.body:
-        whole = part(node)
-        is_large_class = isinstance(node, ast.ClassDef) and whole.last - whole.first > 30
-        found += [part(member, node.lineno) for member in node.body] if is_large_class else [whole]  # type: ignore[attr-defined]
-    return found
-
-
 def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
     """Best first. What the best parts call or use comes after them."""
-    lines, found = text.split("\n"), parts(path, text)
+    lines, found = text.split("\n"), language_of(path).parts(text)
     words = {part: set(_WORD.findall("\n".join(lines[part.first - 1 : part.last]))) for part in found}
     spread = Counter(word for held in words.values() for word in held & focus.terms.keys())
 

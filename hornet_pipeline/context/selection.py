@@ -1,6 +1,5 @@
 """Choosing the files that a request shows, within the room that it has."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from hornet_pipeline.context.excerpt import SMALL, Block, show
 from hornet_pipeline.context.relevance import Focus, is_named, ranked
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import matching
@@ -19,9 +19,6 @@ FEW = 4
 """Permitted files to show, unless all of them are small."""
 RELATED_CHARS = 2000
 _FAILED_TEST = re.compile(r"^(?:FAILED )?(\S+\.py::[\w:]+)", re.M)
-_IMPORT = re.compile(
-    r"^\s*(?:from (\.*)([\w.]*) import ([\w, ]*)|import ([\w.]+))|['\"](\.\.?/[\w./-]+)['\"]", re.M
-)
 
 
 @dataclass
@@ -156,16 +153,4 @@ def _declared(request: ContextRequest) -> Iterator[str]:
 def _imported(tree: Tree, paths: Sequence[str]) -> Iterator[str]:
     """The project's own modules that these files import."""
     for path in paths:
-        folder = posixpath.dirname(path)
-        for dots, module, names, plain, script in _IMPORT.findall(tree.text(path) or ""):
-            stem = script or (module or plain).replace(".", "/")
-            bases = [folder + "/.." * (len(dots) - 1)] if dots or script else [".", "src", folder]
-            endings = (
-                ["", ".js", ".ts"]
-                if script
-                else [".py", "/__init__.py", *(f"/{n.strip()}.py" for n in names.split(","))]
-            )
-            found = (
-                posixpath.normpath(f"{base or '.'}/{stem}{ending}") for base in bases for ending in endings
-            )
-            yield from filter(tree.entry, found)
+        yield from filter(tree.entry, language_of(path).imports(path, tree.text(path) or ""))

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, Write
 from hornet_pipeline.edits.reply_paths import permitted
 from hornet_pipeline.edits.search_replace import replaced
+from hornet_pipeline.languages.base import broken
 from hornet_pipeline.languages.elision import first_elision
-from hornet_pipeline.languages.python import blocks
-from hornet_pipeline.languages.python.syntax import syntax_error
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.refusals import Refusal, Refused
-from hornet_pipeline.source.text import Unstorable, is_python, shown, stored, with_lf
+from hornet_pipeline.source.text import Unstorable, shown, stored, with_lf
 
 
 def apply_edits(edits: Sequence[Edit], context: EditContext) -> dict[str, bytes | None] | Refusal:
@@ -59,14 +59,14 @@ def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditC
 
 
 def _changed(edit: Edit, text: str, before: str, leaving: set[str], *, excerpted: bool) -> str:
-    path = edit.path
+    path, language = edit.path, language_of(edit.path)
     match edit:
         case Delete(name=name):
-            if name and is_python(path):
-                if (result := blocks.without(path, text, name)) is not None:
+            if name:
+                if (result := language.remove(path, text, name)) is not None:
                     return result
                 # The same reply's whole file may have left it out already.
-                if blocks.without(path, before, name) is not None:
+                if language.remove(path, before, name) is not None:
                     return text
             raise Refused("no_definition", path=path, name=name)
         case Replace(search=search, replacement=replacement):
@@ -79,15 +79,14 @@ def _changed(edit: Edit, text: str, before: str, leaving: set[str], *, excerpted
             body = with_lf(body).removeprefix("\ufeff")
             if text.strip() and not body.strip():
                 raise Refused("empty", path=path)
-            if is_python(path):
-                return blocks.written(path, text, body, excerpted=excerpted, leaving=leaving)
-            if excerpted:
-                raise Refused("excerpted", path=path)
-            return body
+            return language.write(path, text, body, excerpted=excerpted, leaving=leaving)
 
 
 def _check(path: str, before: str, after: str) -> None:
-    if comment := first_elision(path, before, after):
+    language = language_of(path)
+    if comment := first_elision(language, path, before, after):
         raise Refused("elision", path=path, text=comment)
-    if is_python(path) and syntax_error(after) and not syntax_error(before):
-        raise blocks.broken(path, after)
+    if language.refuses_broken_edits:
+        problem = language.syntax_error(after)
+        if problem and not language.syntax_error(before):
+            raise broken(path, after, problem)

@@ -24,9 +24,9 @@ from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Checkpoint
 from hornet_pipeline.evidence.snapshots import outside_paths, take_snapshot
+from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Settings
-from hornet_pipeline.planning.scoping import CODE
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers import toolchain
 from hornet_pipeline.workers.client import Worker
@@ -54,7 +54,7 @@ def diagnose_project(root: Path, goal: Goal, settings: Settings, report: Reporte
 
 def _is_project(folder: Path) -> bool:
     """The user's home is not copied just because doctor ran in it."""
-    marked = any(path.name in _MARKS or path.suffix[1:] in CODE for path in folder.iterdir())
+    marked = any(path.name in _MARKS or is_code(path.name) for path in folder.iterdir())
     return marked and not Path.home().is_relative_to(folder)
 
 

@@ -1,13 +1,11 @@
 """Comments that stand in for code which the model did not type again."""
 
-import io
 import re
-import tokenize
 from collections import Counter
-from contextlib import suppress
 
+from hornet_pipeline.languages.base import Language
 from hornet_pipeline.languages.tags import file_type
-from hornet_pipeline.source.text import is_python, split_lines
+from hornet_pipeline.source.text import split_lines
 
 _CODE = (
     r"(?:code|files?|functions?|methods?|class(?:es)?|module|script|implementation|logic|body|imports"
@@ -34,10 +32,6 @@ _LOOSE = re.compile(
     rf"\b(?:unchanged|(?:remains?|stays?) the same|as before|no changes)\b|^\W*{_OTHER} (?:\w+ )?{_CODE}\W*$",
     re.I,
 )
-# Dots that touch a word are JavaScript's spread.
-_COMMENT = re.compile(
-    r"(?:^\s*+(?![(\[]?\.\.\.\w+(?![\w ]))(?:#|--|;|%|\{?/\*|[*_]*+[(\[]|(?=\.\.\.|…))|//|/\*|<!--|\s#\s).*"
-)
 
 
 def is_elision(comment: str) -> bool:
@@ -51,35 +45,23 @@ def hints_at_elision(comment: str) -> bool:
     return is_elision(comment) or bool(_LOOSE.search(comment))
 
 
-def new_comments(path: str, before: str, after: str) -> dict[int, str]:
+def new_comments(language: Language, before: str, after: str) -> dict[int, str]:
     """Comments by line, counted from 0, that `before` did not have."""
-    old = Counter(comment.strip() for comment in _comments(path, before).values())
+    old = Counter(comment.strip() for comment in language.comments(before).values())
     new = {}
-    for line, comment in _comments(path, after).items():
+    for line, comment in language.comments(after).items():
         old[comment.strip()] -= 1
         if old[comment.strip()] < 0:
             new[line] = comment
     return new
 
 
-def first_elision(path: str, before: str, after: str) -> str | None:
-    known = set(split_lines(before))
-    # Tokenizing a long file is slow, and most edits add nothing that looks like such a comment.
-    remarks = (line[line.index("#") :] for line in split_lines(after) if "#" in line and line not in known)
-    if is_python(path) and not any(map(is_elision, remarks)):
+def first_elision(language: Language, path: str, before: str, after: str) -> str | None:
+    new_lines = set(split_lines(after)) - set(split_lines(before))
+    if not any(language.may_have_comment(line, is_elision) for line in new_lines):
         return None
-    prose = file_type(path) in ("md", "rst", "txt")
-    for comment in new_comments(path, before, after).values():
-        if is_elision(comment) and (re.search(r"\w", comment) or not prose):
+    is_prose = file_type(path) in ("md", "rst", "txt")
+    for comment in new_comments(language, before, after).values():
+        if is_elision(comment) and (re.search(r"\w", comment) or not is_prose):
             return comment.strip()
     return None
-
-
-def _comments(path: str, text: str) -> dict[int, str]:
-    if is_python(path):
-        with suppress(tokenize.TokenError, SyntaxError, ValueError, SystemError):
-            tokens = tokenize.generate_tokens(io.StringIO(text).readline) if "#" in text else ()
-            return {token.start[0] - 1: token.string for token in tokens if token.type == tokenize.COMMENT}
-    matches = enumerate(map(_COMMENT.search, split_lines(text)))
-    # Alone on its line, `...` ends a YAML document; `[...]` and `(...)` are code.
-    return {at: match[0] for at, match in matches if match and match[0].strip(" \t.,;()[]")}

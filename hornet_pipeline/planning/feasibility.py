@@ -2,6 +2,7 @@
 
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.suite import covers
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.scope import Scope
 
@@ -21,6 +22,10 @@ def why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
         is_absent = set(finding.unpassed.values()) == {"never reached"}
         if is_absent and text and outermost not in text and "import *" not in text:
             return f"{path} has no {outermost}"
-    if finding.undefined and (files := scope.named(tree)) and not any(file.endswith(".py") for file in files):
+    if (
+        finding.undefined
+        and (files := scope.named(tree))
+        and not any(language_of(file).runs_examples for file in files)
+    ):
         return "examples are Python calls, and no Python file may change"
     return None

@@ -10,10 +10,11 @@ import msgspec
 
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.context.relevance import Focus, parts, ranked
+from hornet_pipeline.context.relevance import Focus, ranked
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.run import Plan
+from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.examples import check_call
 from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
 from hornet_pipeline.model.exchange import system_and_user
@@ -177,10 +178,10 @@ def _prompt(session: Session, files: tuple[str, ...], limit: int) -> Prompt:
     tree, focus = session.snapshot, Focus.on(session.goal.text)
     paths = Scope(files, tree).named(tree) if files else [p for p in tree.paths if not is_protected(p, tree)]
     scores = dict(ranked(tree, paths, focus, frozenset()))
-    order = sorted(paths, key=lambda p: (-scores.get(p, 0), p.rpartition(".")[2] not in scoping.CODE))
+    order = sorted(paths, key=lambda p: (-scores.get(p, 0), not is_code(p)))
     outline = []
     for path in order[:OUTLINE_FILES]:
-        names = {part.name for part in parts(path, tree.text(path) or "")} - {"", "import"}
+        names = {part.name for part in language_of(path).parts(tree.text(path) or "")} - {"", "import"}
         listed = sorted(names, key=lambda name: (-focus.terms.get(name, 0), name.startswith("_"), name))[:8]
         outline.append({"path": path, "names": listed, "new": not tree.entry(path)})
     schema: dict[str, Any] = json.loads((shipped("templates") / "prompts" / "plan.schema.json").read_bytes())

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hornet_pipeline.languages.table import CODE_SUFFIXES, is_code
 from hornet_pipeline.source.kinds import is_secret, is_test
 from hornet_pipeline.source.scope import is_plain, is_protected
 from hornet_pipeline.source.tree import Tree
 
-CODE = ("py", "js", "mjs", "cjs", "ts", "tsx", "jsx", "go", "rs", "c", "h", "cpp", "java", "rb", "sh")
-_NEW_FILE = re.compile(rf"[\w./-]*\w\.({'|'.join(CODE)}|md|rst|txt|toml|yaml|yml|json|html|css|cfg|ini)")
+_CODE = "|".join(suffix.removeprefix(".") for suffix in CODE_SUFFIXES)
+_NEW_FILE = re.compile(rf"[\w./-]*\w\.({_CODE}|md|rst|txt|toml|yaml|yml|json|html|css|cfg|ini)")
 _PATH = re.compile(r"[\w.\\/-]*\w(?![\w(])")
 _CLAUSE = re.compile(
     r"[.;!?](?:\s+|$)|\n\s*(?:\n|[-*] )|,? but |,? (?=without\b)|(?:,| and) (?=(?:do not|don.t|leave|never|only)\b)",
@@ -37,7 +38,7 @@ class Meant:
 
 
 def source_files(tree: Tree) -> list[str]:
-    return [path for path in tree.paths if path.rpartition(".")[2] in CODE and not is_protected(path, tree)]
+    return [path for path in tree.paths if is_code(path) and not is_protected(path, tree)]
 
 
 def meant(text: str, tree: Tree) -> Meant:
@@ -94,7 +95,7 @@ def _defining(text: str, tree: Tree) -> Iterator[str]:
         else ()
     ):
         path, _, match = os.fsdecode(line).partition("\0")
-        if path.rpartition(".")[2] in CODE and not is_test(path) and not is_protected(path, tree):
+        if is_code(path) and not is_test(path) and not is_protected(path, tree):
             homes.setdefault(match.split()[-1], []).append(path)
     for name in names:
         module, _, last = name.rpartition(".")

@@ -14,6 +14,7 @@ from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
 from hornet_pipeline.evidence import layout
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.planning.check_lines import check_from, lines_of
@@ -120,7 +121,7 @@ def _prompt(session: Session, all_passed: bool, discarded: list[Discarded], limi
     ]
     facts = {
         "goal": wording,
-        "python": any(path.endswith(".py") for path in (*files, *session.plan.files)),
+        "python": any(language_of(path).runs_examples for path in (*files, *session.plan.files)),
         "failing": [test[:150] for test in failing[: min(8, limit // 1000)]],
         "answers": [(asked[:200], answer[:200]) for asked, answer in notes.answers(session)[-2:]],
         "all_passed": all_passed,

@@ -14,10 +14,6 @@ class Unstorable(Exception):
         self.line = line
 
 
-def is_python(path: str) -> bool:
-    return path.endswith((".py", ".pyi", ".pyw"))
-
-
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -103,7 +99,8 @@ def matching_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
 
 
 def _encoding(path: str, data: bytes) -> str:
-    if not is_python(path):
+    """UTF-8, unless the file is of a kind that can declare another encoding."""
+    if not path.endswith((".py", ".pyi", ".pyw")):
         return "utf-8"
     try:
         encoding, _ = tokenize.detect_encoding(iter(data[:4096].splitlines(keepends=True)).__next__)

@@ -1,6 +1,6 @@
 import pytest
 
-from hornet_pipeline.languages.python.merge import merge_definitions
+from hornet_pipeline.edits.merging import merge_definitions
 
 BASE = "from os import sep\n\nA = 1\n\n\ndef f():\n    return 1\n"
 G, H = "\n\n# Why.\ndef g():\n    return 2\n", "\n\ndef h():\n    return 3\n"

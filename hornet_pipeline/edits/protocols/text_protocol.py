@@ -18,9 +18,11 @@ from hornet_pipeline.edits.reply_paths import (
     text_of,
     tidy,
 )
+from hornet_pipeline.languages.python.illustrations import defined_names
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.languages.tags import file_type
 from hornet_pipeline.refusals import Refused
-from hornet_pipeline.source.text import is_python, join_lines, split_lines
+from hornet_pipeline.source.text import join_lines, split_lines
 
 MAX_BLOCKS = 200
 
@@ -120,7 +122,7 @@ def _parts(lines: list[str], context: EditContext) -> Iterator[_Block | Action]:
             raise Refused("too_big")
         block, at = _block(lines, at, prose, context)
         said = [line for line in block.lines if line.strip()]
-        is_file = block.name and not is_python(block.name)
+        is_file = block.name and not language_of(block.name).merges_definitions
         may_ask = not is_file and file_type(block.tag) not in ("dockerfile", "sql")
         prose = []
         if said and may_ask and all(map(_REQUEST.match, said)):
@@ -195,10 +197,19 @@ def _heading(line: str, block: _Block, context: EditContext) -> str | None:
         if path and allowed(path, context) and line in split_lines(text_of(path, context))[:1]:
             return None
         same = meant(name, context) == path
-        return name if same or (comment and is_python(name) and is_python(block.name)) else None
+        return (
+            name
+            if same
+            or (
+                comment
+                and language_of(name).merges_definitions
+                and language_of(block.name).merges_definitions
+            )
+            else None
+        )
     if comment:
         return name if file_type(name) or known(name, context) else None
-    return name if meant(name, context) in context.offered or is_python(name) else None
+    return name if meant(name, context) in context.offered or language_of(name).merges_definitions else None
 
 
 def _headed(block: _Block, name: str, lines: list[str], context: EditContext) -> _Block:
@@ -223,14 +234,14 @@ def _target(block: _Block, taken: dict[str, _Block], context: EditContext) -> st
     """The file that a block edits, or None where it edits nothing."""
     body = join_lines(block.lines)
     sections = fences.sections(block.lines)
-    names = placement.defined(body)
+    names = defined_names(body)
     if block.name and (path := meant(block.name, context)):
-        holders = [
-            own for own in context.offered if names and names <= placement.defined(text_of(own, context))
-        ]
+        holders = [own for own in context.offered if names and names <= defined_names(text_of(own, context))]
         if is_invented(path, context) and len(holders) == 1 and not taken and names != {"main"}:
             return holders[0]
-        runs_it = is_python(path) and not sections and not placement.fits(block.tag, path)
+        runs_it = (
+            language_of(path).merges_definitions and not sections and not placement.fits(block.tag, path)
+        )
         return None if runs_it and not names else permitted(path, context)
     spoken = _spoken_of(block, "" if sections else block.tag, context)
     if sections:
@@ -243,7 +254,7 @@ def _target(block: _Block, taken: dict[str, _Block], context: EditContext) -> st
     if not fitting and not taken and names:
         raise Refused("no_path", offered=list(context.offered))
     paths = [path for path in fitting if not placement.is_illustration(body, block.tag, path, context)]
-    redefines = any(names & placement.defined(text_of(path, context)) for path in paths)
+    redefines = any(names & defined_names(text_of(path, context)) for path in paths)
     is_example = bool(block.prose and _EXAMPLE.search(block.prose[-1]))
     is_new = any(path not in taken and (path in context.offered or names) for path in spoken)
     if not paths or (taken and not redefines and not is_new and (is_example or len(paths) < len(fitting))):
@@ -253,7 +264,7 @@ def _target(block: _Block, taken: dict[str, _Block], context: EditContext) -> st
     # An untagged block fits any file, so ruling the others out is no reason to overwrite the last.
     unsure = not spoken and not file_type(block.tag).removeprefix("txt")
     path = placement.owner(body, fitting if unsure else paths, context)
-    if path in taken and not is_python(path):
+    if path in taken and not language_of(path).merges_definitions:
         raise Refused("two_blocks", path=path)
     return path
 
@@ -275,14 +286,18 @@ def _spoken_of(block: _Block, tag: str, context: EditContext) -> list[str]:
 def _is_meant_for(path: str, sentence: str, block: _Block, context: EditContext) -> bool:
     """Whether a sentence gives the block to this other file, or only mentions the file in passing."""
     body = join_lines(block.lines)
-    if not is_python(path) and file_type(block.tag) in ("", "txt") and _EXAMPLE.search(sentence):
+    if (
+        not language_of(path).merges_definitions
+        and file_type(block.tag) in ("", "txt")
+        and _EXAMPLE.search(sentence)
+    ):
         return False
     if tidy(sentence).rstrip(".`*").endswith(path) and not _FAILURE.search(sentence):
-        return bool(placement.defined(body)) or not _EXAMPLE.search(sentence)
+        return bool(defined_names(body)) or not _EXAMPLE.search(sentence)
     if sections := fences.sections(block.lines):
         return not any(sections[0][0].strip() in text_of(offered, context) for offered in context.offered)
-    names = placement.defined(body)
-    if any(names & placement.defined(text_of(offered, context)) for offered in context.offered):
+    names = defined_names(body)
+    if any(names & defined_names(text_of(offered, context)) for offered in context.offered):
         return False
     if any(name.startswith("test") for name in names):
         return True

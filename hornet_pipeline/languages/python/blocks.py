@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 
 from hornet_pipeline.languages import elision
+from hornet_pipeline.languages.base import Language, SyntaxProblem, broken
 from hornet_pipeline.languages.python.demos import demo_lines
 from hornet_pipeline.languages.python.outline import Piece, bound, outline, qualified, used
 from hornet_pipeline.languages.python.splice import Splice, spliced, splices_for
@@ -16,19 +17,19 @@ from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 _TOP_LEVEL = re.compile(r"^(?:async def|def|class) +(\w+)", re.M)
 
 
-def written(path: str, text: str, body: str, *, excerpted: bool, leaving: Set[str]) -> str:
+def written(python: Language, path: str, text: str, body: str, *, excerpted: bool, leaving: Set[str]) -> str:
     """The file after a Write. `leaving` holds the definitions that the same reply deletes."""
     old = outline(text)
     if old is None:
         if excerpted or set(_TOP_LEVEL.findall(text)) - set(_TOP_LEVEL.findall(body)) - leaving:
             raise Refused("unmergeable", path=path)
         return body
-    new = _outline(path, text, body)
+    new = _outline(python, path, text, body)
     lines = split_lines(body)
-    elided = _elisions(path, text, body, new)
+    elided = _elisions(python, path, text, body, new)
     if unwanted := elided | demo_lines(old, new):
         body = join_lines([line for at, line in enumerate(lines) if at not in unwanted]).rstrip("\n") + "\n"
-        new = _outline(path, text, body)
+        new = _outline(python, path, text, body)
     _refuse_stubs(path, old, new)
     if not old:
         kept = [line for line in split_lines(text) if line not in lines] if elided or excerpted else []
@@ -78,22 +79,16 @@ def _removals(pieces: list[Piece], name: str, *, in_class: bool) -> Iterator[Spl
             yield start, end, []
 
 
-def _outline(path: str, text: str, body: str) -> list[Piece]:
+def _outline(python: Language, path: str, text: str, body: str) -> list[Piece]:
     pieces = outline(body, indented=True)
     if pieces is not None:
         return pieces
-    if comment := elision.first_elision(path, text, body):
+    if comment := elision.first_elision(python, path, text, body):
         raise Refused("elision", path=path, text=comment)
-    raise broken(path, body)
+    raise broken(path, body, syntax_error(body) or SyntaxProblem(1, ""))
 
 
-def broken(path: str, text: str) -> Refused:
-    line, message = syntax_error(text) or (1, "")
-    quoted = "".join(split_lines(text)[line - 1 : line]).strip()
-    return Refused("syntax", path=path, line=line, message=message, text=quoted)
-
-
-def _elisions(path: str, text: str, body: str, new: list[Piece]) -> set[int]:
+def _elisions(python: Language, path: str, text: str, body: str, new: list[Piece]) -> set[int]:
     """The lines between definitions that stand for the rest of the file."""
     lines, known = split_lines(body), set(split_lines(text))
     found = {
@@ -104,7 +99,7 @@ def _elisions(path: str, text: str, body: str, new: list[Piece]) -> set[int]:
     if not any(elision.hints_at_elision(line[line.index("#") :]) for line in suspects):
         return found
     statements = list(_statements(new))
-    for at, comment in elision.new_comments(path, text, body).items():
+    for at, comment in elision.new_comments(python, text, body).items():
         above = next((piece for piece in reversed(statements) if piece.start <= at), None)
         if above and above.kind == "filler" and at == above.start and elision.hints_at_elision(comment):
             found |= {at} if above in new else set()

@@ -2,24 +2,11 @@
 
 from hornet_pipeline.languages.python.outline import Piece, bound, imported, outline
 from hornet_pipeline.languages.python.splice import spliced, splices_for
-from hornet_pipeline.languages.python.syntax import syntax_error
-from hornet_pipeline.refusals import Refused
-from hornet_pipeline.source.text import Unstorable, is_python, shown, split_lines, stored
+from hornet_pipeline.source.text import split_lines
 
 
-def merge_definitions(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+def merged_by_definition(path: str, base_text: str, our_text: str, their_text: str) -> str | None:
     """Ours, with their new and changed definitions and imports. None unless that is all they did."""
-    texts = [text for data in (base, ours, theirs) if (text := shown(path, data)) is not None]
-    if not is_python(path) or len(texts) < 3:
-        return None
-    try:
-        merged = _merged(path, *texts)
-        return None if merged is None or syntax_error(merged) else stored(path, ours, merged)
-    except (Refused, Unstorable, RecursionError):
-        return None
-
-
-def _merged(path: str, base_text: str, our_text: str, their_text: str) -> str | None:
     base, ours, theirs = outline(base_text), outline(our_text), outline(their_text)
     if base is None or ours is None or theirs is None:
         return None

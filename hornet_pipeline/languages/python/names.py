@@ -133,3 +133,8 @@ def bind(tree: Tree, call: str, lookup: tuple[str, ...]) -> list[Binding]:
         name = next(iter(names), call)
         raise Unbound(name, f"{name} is not defined in {', '.join(lookup)}")
     return bindings
+
+
+def provides(path: str, text: str, name: str) -> bool:
+    """Whether an example's first name is this module, or a function in it."""
+    return path.endswith(f"{name}.py") or f"def {name}(" in text

@@ -1,0 +1,169 @@
+"""What Hornet can ask of a language. The defaults are for plain text, and a subclass knows better."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Set
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
+
+from hornet_pipeline.refusals import Refused
+from hornet_pipeline.source.text import split_lines
+from hornet_pipeline.source.tree import Tree
+
+_RELATIVE_PATH = re.compile(r"""['"](\.\.?/[\w./-]+)['"]""")
+# Dots that touch a word are JavaScript's spread.
+_COMMENT = re.compile(
+    r"(?:^\s*+(?![(\[]?\.\.\.\w+(?![\w ]))(?:#|--|;|%|\{?/\*|[*_]*+[(\[]|(?=\.\.\.|…))|//|/\*|<!--|\s#\s).*"
+)
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    """With its owners, as in `Class.method`."""
+    kind: Literal["function", "type", "value"]
+    first: int
+    """Lines count from 1, and take in decorators and `export`."""
+    last: int
+
+
+class SyntaxProblem(NamedTuple):
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """Lines of a file that a prompt shows together, or not at all."""
+
+    first: int
+    last: int
+    name: str = ""
+    header: int | None = None
+    """For a method, the line that opens its class."""
+
+
+@dataclass(frozen=True)
+class ExitProbe:
+    """A command that imports a file and then fails on purpose. It succeeds only if the import forces that."""
+
+    command: str
+    env: dict[str, str]
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str = "text"
+    suffixes: tuple[str, ...] = ()
+    fence_tag: str = ""
+    """How prompts label its blocks."""
+
+    merges_definitions: ClassVar[bool] = False
+    """A reply may give only some of a file's definitions."""
+    refuses_broken_edits: ClassVar[bool] = False
+    """An edit that brings a syntax error is refused before any check runs."""
+    runs_examples: ClassVar[bool] = False
+    """An `example` check can call its code."""
+    lists_tests: ClassVar[bool] = False
+    """`defined_tests` finds a file's tests."""
+    innermost_frame_last: ClassVar[bool] = False
+    """In its stack traces."""
+
+    # Reading
+
+    def definitions(self, text: str) -> list[Definition]:
+        """In order. What is local to a function is left out."""
+        return []
+
+    def syntax_error(self, text: str) -> SyntaxProblem | None:
+        return None
+
+    def comments(self, text: str) -> dict[int, str]:
+        """By line, counted from 0."""
+        found = {}
+        for number, line in enumerate(split_lines(text)):
+            comment = _COMMENT.search(line)
+            # Alone on its line, `...` ends a YAML document; `[...]` and `(...)` are code.
+            if comment and comment[0].strip(" \t.,;()[]"):
+                found[number] = comment[0]
+        return found
+
+    def may_have_comment(self, line: str, is_wanted: Callable[[str], bool]) -> bool:
+        """A cheap look at one line, which spares calling `comments` on a long file."""
+        return True
+
+    def code(self, text: str) -> str | None:
+        """A form of the text that comments and spacing do not change, if there is one."""
+        return None
+
+    def parts(self, text: str) -> list[Part]:
+        """Paragraphs of 12 to 40 lines."""
+        lines, found, first = text.split("\n"), [], 1
+        for number, line in enumerate(lines, 1):
+            length = number - first
+            if number == len(lines) or length >= 40 or (length >= 12 and not line.strip()):
+                found.append(Part(first, number))
+                first = number + 1
+        return found
+
+    def imports(self, path: str, text: str) -> Iterator[str]:
+        """Paths at which the files that this one imports may lie."""
+        for relative in _RELATIVE_PATH.findall(text):
+            for ending in ("", ".js", ".ts"):
+                yield posixpath.normpath(posixpath.join(posixpath.dirname(path), relative + ending))
+
+    # Editing. These raise Refused.
+
+    def write(self, path: str, text: str, block: str, *, excerpted: bool, leaving: Set[str]) -> str:
+        """The file after a reply's block. `leaving` holds the definitions that the same reply deletes."""
+        if excerpted:
+            raise Refused("excerpted", path=path)
+        return block
+
+    def remove(self, path: str, text: str, name: str) -> str | None:
+        """The file without that definition. None if there is none to remove."""
+        return None
+
+    def merge(self, path: str, base: str, ours: str, theirs: str) -> str | None:
+        """Both changes, where they conflict only because their lines touch."""
+        return None
+
+    def is_illustration(self, path: str, text: str, block: str, tag: str) -> bool:
+        """Whether a block only shows how to use or test this file."""
+        return False
+
+    def function_head(self, text: str, wording: str) -> str | None:
+        """The signature and documentation of the one function whose body `wording` asks for."""
+        return None
+
+    def without_head(self, text: str, wording: str) -> str:
+        """The file, less what a reply that starts with `function_head` holds already."""
+        return text
+
+    def is_stub(self, text: str, wording: str) -> bool:
+        """Whether what `wording` names has no code yet."""
+        return False
+
+    # Judging
+
+    def trick(self, old: str, new: str) -> str | None:
+        """How a change would pass checks without doing the work. It completes a sentence about the file."""
+        return None
+
+    def exit_probe(self, tree: Tree, path: str, added: str) -> ExitProbe | None:
+        """None unless the `added` lines may end a process that imports the file."""
+        return None
+
+    def defined_tests(self, path: str, text: str) -> set[str]:
+        """The ids of the tests in a file."""
+        return set()
+
+    def functions(self, text: str) -> dict[str, list[str]]:
+        """The `code` of every function, by its bare name."""
+        return {}
+
+
+def broken(path: str, text: str, problem: SyntaxProblem) -> Refused:
+    quoted = "".join(split_lines(text)[problem.line - 1 : problem.line]).strip()
+    return Refused("syntax", path=path, line=problem.line, message=problem.message, text=quoted)

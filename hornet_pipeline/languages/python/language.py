@@ -1,0 +1,74 @@
+"""Python as a `Language`. Each answer is worked out by a module beside this one."""
+
+import ast
+from collections.abc import Callable, Iterator, Set
+
+from hornet_pipeline.languages.base import ExitProbe, Part, SyntaxProblem
+from hornet_pipeline.languages.grammar import ParsedLanguage
+from hornet_pipeline.languages.python import blocks, heads, illustrations, reading, syntax, tests, tricks
+from hornet_pipeline.languages.python.merge import merged_by_definition
+from hornet_pipeline.source.tree import Tree
+
+
+class Python(ParsedLanguage):
+    merges_definitions = True
+    refuses_broken_edits = True
+    runs_examples = True
+    lists_tests = True
+    innermost_frame_last = True
+
+    def syntax_error(self, text: str) -> SyntaxProblem | None:
+        """The compiler is stricter than the grammar, and says what is wrong."""
+        return syntax.syntax_error(text)
+
+    def comments(self, text: str) -> dict[int, str]:
+        found = reading.comments(text)
+        return super().comments(text) if found is None else found
+
+    def may_have_comment(self, line: str, is_wanted: Callable[[str], bool]) -> bool:
+        return "#" in line and is_wanted(line[line.index("#") :])
+
+    def code(self, text: str) -> str | None:
+        module = syntax.parse_python(text)
+        return ast.dump(module) if module else None
+
+    def parts(self, text: str) -> list[Part]:
+        module = syntax.parse_python(text)
+        return reading.parts(module) if module else super().parts(text)
+
+    def imports(self, path: str, text: str) -> Iterator[str]:
+        yield from reading.imports(path, text)
+        yield from super().imports(path, text)
+
+    def write(self, path: str, text: str, block: str, *, excerpted: bool, leaving: Set[str]) -> str:
+        return blocks.written(self, path, text, block, excerpted=excerpted, leaving=leaving)
+
+    def remove(self, path: str, text: str, name: str) -> str | None:
+        return blocks.without(path, text, name)
+
+    def merge(self, path: str, base: str, ours: str, theirs: str) -> str | None:
+        return merged_by_definition(path, base, ours, theirs)
+
+    def is_illustration(self, path: str, text: str, block: str, tag: str) -> bool:
+        return illustrations.is_illustration(path, text, block, tag)
+
+    def function_head(self, text: str, wording: str) -> str | None:
+        return heads.function_head(text, wording)
+
+    def without_head(self, text: str, wording: str) -> str:
+        return heads.without_head(text, wording)
+
+    def is_stub(self, text: str, wording: str) -> bool:
+        return heads.is_stub(text, wording)
+
+    def trick(self, old: str, new: str) -> str | None:
+        return tricks.trick(old, new)
+
+    def exit_probe(self, tree: Tree, path: str, added: str) -> ExitProbe | None:
+        return tricks.exit_probe(tree, path, added)
+
+    def defined_tests(self, path: str, text: str) -> set[str]:
+        return tests.defined_tests(path, text)
+
+    def functions(self, text: str) -> dict[str, list[str]]:
+        return tests.functions(text)

@@ -1,0 +1,38 @@
+"""The tests in a Python file, read from its source."""
+
+import ast
+import re
+
+from hornet_pipeline.languages.python.syntax import parse_python
+
+PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
+
+_FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def defined_tests(path: str, text: str) -> set[str]:
+    module = parse_python(text) if PYTEST_FILE.search(path) else None
+    if module is None:
+        return set()
+    found = {f"{path}::{name}" for name in _test_functions(module.body)}
+    for node in module.body:
+        if isinstance(node, ast.ClassDef) and _holds_tests(node):
+            found |= {f"{path}::{node.name}::{name}" for name in _test_functions(node.body)}
+    return found
+
+
+def _holds_tests(node: ast.ClassDef) -> bool:
+    return node.name.startswith("Test") or any("TestCase" in ast.unparse(base) for base in node.bases)
+
+
+def _test_functions(body: list[ast.stmt]) -> list[str]:
+    return [node.name for node in body if isinstance(node, _FUNCTION) and node.name.startswith("test")]
+
+
+def functions(text: str) -> dict[str, list[str]]:
+    module = parse_python(text)
+    found: dict[str, list[str]] = {}
+    for node in ast.walk(module) if module else ():
+        if isinstance(node, _FUNCTION):
+            found.setdefault(node.name, []).append(ast.dump(node))
+    return found
