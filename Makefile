@@ -20,6 +20,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict hornet_pipeline tasks worker
+	$(BIN)/lint-imports --no-logo
 
 bench: $(VENV)/.installed | system
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.race $(ARGS)

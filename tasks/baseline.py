@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from hornet_pipeline.checks.detect import detect_suite
 from hornet_pipeline.checks.environment import ask_to_go_on, what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.suite import take_baseline
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
@@ -26,7 +26,7 @@ def steps(session: Session) -> Iterator[Step]:
         return {"the source": session.snapshot.id, "the suite": goal.suite, "the environment": environment}
 
     def measure() -> None:
-        command = None if goal.suite == "none" else goal.suite or detect_suite(session.snapshot)
+        command = suite_command(goal.suite, session.snapshot)
         name = session.records.next_name(layout.BASELINE_RUNS)
         same = fingerprint(inputs(), goal.source, session.limits.check_timeout)
         baseline = session.shared.once_a_machine(
@@ -42,8 +42,7 @@ def steps(session: Session) -> Iterator[Step]:
 
     def doubt(suite: SuiteRun) -> None:
         covered = any(check.kind == "test" or check.target == suite.command for check in goal.all_checks)
-        has_no_tests = suite.runner and not suite.tests and suite.exit in (0, 5)
-        if not covered and not has_no_tests:
+        if not covered and not suite.found_no_tests:
             cause = what_is_missing(session.checker, suite.output) or f"\n{summarize(suite.output, 400)}"
             ask_to_go_on(
                 session.checker,

@@ -3,17 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from hornet_pipeline.checks.runners.table import RUNNERS
 from hornet_pipeline.source.tree import Tree
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_NOISE = re.compile(
-    r"[\s^~=_.-]*$|Traceback \(most|E\s*$|E\s+Use -v|Hint: make sure"
-    # Node's test runner
-    r"|\s+.*\(?node:[\w/]+:\d|.*duration_ms|TAP version|\s*(ok \d+|✔) |\s*# Subtest|\s*1\.\.\d+$|[#\u2139] [a-z]+ \d+$"
-    r"|\s+(type|failureType|code|name|operator|location|stack): "
-    # Cargo
-    r"|\s+(Compiling|Finished|Running|Doc-tests) |running \d+ tests?$|test .* \.\.\. ok$|note: run with `RUST_B"
-)
+_RULE = r"[\s^~=_.-]*$"
+_NOISE = re.compile("|".join([_RULE, *(pattern for runner in RUNNERS for pattern in runner.noise)]))
 _FOREIGN_FRAME = re.compile(r'\s*(File ")?(/|\.\./|<frozen|\S*site-packages/)\S*(", line |:)\d+(, |: )in ')
 _CAUSE = re.compile(r"^E  |error|assert|panic|not ok|fail|expected|✖", re.IGNORECASE)
 _MISSING_MODULE = re.compile(r"No module named '?(\w+)|Cannot find (?:module|package) '([\w@][^']*)'")

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from hornet_pipeline.checks.runners.table import runner_named
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -41,7 +43,7 @@ class SuiteRun:
     output: str
     seconds: float
     runner: str | None = None
-    """pytest, unittest, node or cargo, when the tests were seen one by one."""
+    """The `TestRunner`'s name, when the tests were seen one by one."""
     tests: dict[str, str] = field(default_factory=dict)
     details: dict[str, str] = field(default_factory=dict)
     stopped: str | None = None
@@ -49,6 +51,14 @@ class SuiteRun:
 
     def having(self, outcome: str) -> list[str]:
         return [test for test, state in self.tests.items() if state == outcome]
+
+    @property
+    def found_no_tests(self) -> bool:
+        return (
+            bool(self.runner)
+            and not self.tests
+            and self.exit in (0, runner_named(self.runner).exit_with_no_tests)
+        )
 
     @property
     def nothing_passes(self) -> bool:

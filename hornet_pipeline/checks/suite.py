@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.detect import PYTEST
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.outcomes import run_suite
+from hornet_pipeline.checks.runners.pytest_runner import PYTEST
+from hornet_pipeline.checks.runners.table import runner_named
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
 
@@ -103,8 +104,8 @@ class Tests:
     def broken(self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
         """The tests that passed at the baseline and do not now, and those that the change made and fails."""
         lost = set(unretired(self._expected(tree, run) - passes(run), retire))
-        # When retiring leaves nothing to run, pytest says so with exit 5.
-        lost -= {WHOLE_SUITE} if retire and run.runner and run.exit == 5 else set()
+        if retire and run.exit == runner_named(run.runner).exit_with_no_tests:  # all were retired
+            lost.discard(WHOLE_SUITE)
         vanished = run.runner and not lost & {*run.having("failed"), WHOLE_SUITE} and len(lost) > 20
         if not lost or vanished or run.stopped:  # no flaky test explains these, and asking again is dear
             return sorted(lost, key=lambda test: (test == WHOLE_SUITE, test))
@@ -138,14 +139,14 @@ class Tests:
         return command or self._command_for(select), *(() if whole else select)
 
     def _command_for(self, select: Sequence[str]) -> str:
+        """The suite's own command if it can run all of these, and otherwise pytest."""
         suite = self.baseline.suite
         if suite is None:
             return PYTEST
-
-        def reaches(file: str) -> bool:
-            is_new = suite.runner == "unittest" and not self.snapshot.entry(file)
-            return is_new or file in (".", suite.runner) or any(covers(file, test) for test in suite.tests)
-
-        return (
-            suite.command if suite.runner == "pytest" or all(map(reaches, map(file_of, select))) else PYTEST
-        )
+        runner = runner_named(suite.runner)
+        for file in map(file_of, select):
+            if file in (".", suite.runner) or runner.can_run(file, is_new=not self.snapshot.entry(file)):
+                continue
+            if not any(covers(file, test) for test in suite.tests):
+                return PYTEST
+        return suite.command

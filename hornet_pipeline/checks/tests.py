@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.runners.table import runner_named
 from hornet_pipeline.checks.suite import WHOLE_SUITE, Tests, covers, file_of, unretired
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
-
-_PYTHON = ("pytest", "unittest")
 
 
 def explain(run: SuiteRun, tests: Sequence[str]) -> str:
@@ -52,7 +51,9 @@ def run_test_checks(
     failing = {check.id: _not_passed(run, check.target, known) for check in checks}
     failed = {test for names in failing.values() for test in names if run.tests.get(test) == "failed"}
     doubted = (test for test in failed if "::" in test and tests.snapshot.entry(file_of(test)))
-    tests.observe(commands, doubted if run.runner in _PYTHON else failed, select, runs=4, seconds=20)
+    tests.observe(
+        commands, doubted if runner_named(run.runner).knows_files else failed, select, runs=4, seconds=20
+    )
     findings = []
     for check in checks:
         names = [test for test in failing[check.id] if not (test in tests.flaky and test in failed)]

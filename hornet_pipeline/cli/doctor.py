@@ -8,8 +8,9 @@ import click
 
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options
-from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_model
+from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose
 from hornet_pipeline.engine.doctor import diagnose_project, usual_goal
+from hornet_pipeline.engine.model_probe import try_model
 from hornet_pipeline.manifest.choosing import save_server
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.settings import Choices, resolve

@@ -6,10 +6,9 @@ from typing import Any, NoReturn
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.workers import add, lifecycle, registry, status
+from hornet_pipeline.workers import add, create, lifecycle, registry, status
 from hornet_pipeline.workers.config import ACCELERATORS, PROVIDERS, WorkerConfig
 from hornet_pipeline.workers.status import Status
-from hornet_pipeline.workers.vm import create
 
 PORT = click.IntRange(1, 65535)
 POSITIVE = click.IntRange(min=1)

@@ -9,7 +9,7 @@ from hornet_pipeline.coding.budget import Shortage
 from hornet_pipeline.coding.disputed_checks import ask_about_disputed_checks
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reuse import Reuse
-from hornet_pipeline.coding.strategies.base import Accept, Apply, Ask, Conditions, Judge, Strategy
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge, Strategy
 from hornet_pipeline.errors import Failed, NoChange
 from hornet_pipeline.manifest.goal import words
 

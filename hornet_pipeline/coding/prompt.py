@@ -9,7 +9,7 @@ from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, PromptContext, ToolResult
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import prefill_for
-from hornet_pipeline.coding.strategies.base import Ask
+from hornet_pipeline.coding.strategy import Ask
 from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
 from hornet_pipeline.edits.protocols import structured_protocol

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.detect import detect_suite
 from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.opening import open_checker, site_for, worker_folder
 from hornet_pipeline.checks.outcomes import run_suite
+from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.verdict import run_checks
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_git
@@ -132,10 +132,12 @@ class _ProjectDoctor:
 
     def suite(self) -> str:
         goal, snapshot = self.goal, self.checker.snapshot
-        if (command := None if goal.suite == "none" else goal.suite or detect_suite(snapshot)) is None:
+        command = suite_command(goal.suite, snapshot)
+        if command is None:
             return "None, so nothing guards against regressions. To name one, add `suite:` to the manifest."
-        self.baseline = Baseline(run := run_suite(self.commands, snapshot, command))
-        if run.nothing_passes and not (run.runner and not run.tests and run.exit in (0, 5)):
+        run = run_suite(self.commands, snapshot, command)
+        self.baseline = Baseline(run)
+        if run.nothing_passes and not run.found_no_tests:
             lack = what_is_missing(self.checker, run.output)
             covered = any(check.kind == "test" or check.target == command for check in goal.all_checks)
             # Tests that run and fail may be just what a goal is about to ask for.

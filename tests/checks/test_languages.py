@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from hornet_pipeline.checks.detect import detect_suite
+from hornet_pipeline.checks.runners.table import detect_suite
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 from support.project import CALCULATOR, edit

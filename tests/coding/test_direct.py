@@ -4,8 +4,8 @@ import pytest
 
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree, Outcome, SavedReply
-from hornet_pipeline.coding.strategies.base import Accept, Apply, Ask, Conditions, Judge
 from hornet_pipeline.coding.strategies.direct import Direct
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge
 
 
 def verdict(passes=0, fails=(), detail="wrong", matches_inputs=False):

@@ -2,7 +2,7 @@
 
 from hornet_pipeline.coding.prompt import compose
 from hornet_pipeline.coding.strategies import STRATEGIES
-from hornet_pipeline.coding.strategies.base import Accept, Apply, Ask, Judge
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Judge
 
 
 class BestOfThree:

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hornet_pipeline.coding.strategies.base import Strategy
+    from hornet_pipeline.coding.strategy import Strategy
 
 # The name for --strategy, and its module and class. Only a build imports them.
 STRATEGIES = {

@@ -5,7 +5,7 @@ from hornet_pipeline.coding.attempts import Attempt, AttemptTree, best
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import lacks_a_name
 from hornet_pipeline.coding.prompt import compose
-from hornet_pipeline.coding.strategies.base import Accept, Apply, Ask, Conditions, Judge, NextStep
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge, NextStep
 
 REPAIRS = 2
 STARTS_BEFORE_FALLBACK = 2

@@ -1,1 +1,1 @@
-"""Workers that are virtual machines: making them, and the programs that run them."""
+"""The programs that run a worker's virtual machine, and its first boot."""

@@ -1,0 +1,1 @@
+"""What Hornet knows about each test runner. `table.py` lists them."""

@@ -1,0 +1,54 @@
+"""pytest. A plugin in the worker, hornet_pytest.py, reports and selects its tests."""
+
+import json
+import os
+import posixpath
+from collections.abc import Sequence
+
+from hornet_pipeline.checks.runners.base import TestRunner
+from hornet_pipeline.checks.runners.unittest_runner import UNITTEST
+from hornet_pipeline.languages.python.tests import PYTEST_FILE
+from hornet_pipeline.source.tree import Tree
+
+PYTEST = "python -m pytest -q"
+_MARKS_OF_PYTHON = ("pyproject.toml", "setup.py", "pytest.ini", "conftest.py")
+
+
+class Pytest(TestRunner):
+    name = "pytest"
+    knows_files = True
+    exit_with_no_tests = 5
+    noise = (r"E\s*$", r"E\s+Use -v", "Hint: make sure")
+
+    def detect(self, tree: Tree) -> str | None:
+        """pytest also runs unittest's tests, and finds them where unittest's discovery does not."""
+        if not _test_files(tree) or not any(tree.entry(name) for name in _MARKS_OF_PYTHON):
+            return None
+        return UNITTEST if _needs_unittest(tree) else PYTEST
+
+    def guess(self, tree: Tree) -> str | None:
+        return PYTEST if _test_files(tree) else None
+
+    def environment(self, select: Sequence[str]) -> dict[str, str]:
+        return {"PYTEST_PLUGINS": "hornet_pytest", "HORNET_SELECT": json.dumps(select)}
+
+    def can_run(self, file: str, is_new: bool) -> bool:
+        return True
+
+
+def _test_files(tree: Tree) -> list[str]:
+    return [path for path in tree.paths if PYTEST_FILE.search(path)]
+
+
+def _needs_unittest(tree: Tree) -> bool:
+    """Pytest would pass over the tests that a `load_tests` makes, without a word."""
+
+    def a_test_file_says(pattern: str) -> bool:
+        found = tree.store.grep(tree.id, "-l", "-E", "-e", pattern)
+        return any(PYTEST_FILE.search(os.fsdecode(path)) for path in found)
+
+    for path in _test_files(tree):
+        folder = posixpath.dirname(path)
+        if folder and not tree.entry(f"{folder}/__init__.py"):  # unittest's discovery would miss it
+            return False
+    return a_test_file_says(r"^def load_tests\(") and not a_test_file_says(r"pytest|^def test")

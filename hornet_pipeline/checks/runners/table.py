@@ -1,0 +1,47 @@
+"""The test runners that Hornet knows. To add one, write a `TestRunner` in a module here and give it a row."""
+
+from hornet_pipeline.checks.runners.base import TestRunner
+from hornet_pipeline.checks.runners.cargo import Cargo
+from hornet_pipeline.checks.runners.go import GoTest
+from hornet_pipeline.checks.runners.make import Make
+from hornet_pipeline.checks.runners.node import Node
+from hornet_pipeline.checks.runners.pytest_runner import Pytest
+from hornet_pipeline.checks.runners.unittest_runner import Django, Unittest
+from hornet_pipeline.source.tree import Tree
+
+# Where a project shows signs of several, the first wins.
+RUNNERS: tuple[TestRunner, ...] = (
+    Django(),
+    Pytest(),
+    Node(),
+    Cargo(),
+    GoTest(),
+    Make(),
+    Unittest(),
+)
+
+
+def runner_named(name: object) -> TestRunner:
+    """For a name that is not in the table, a runner of which nothing is known."""
+    for runner in RUNNERS:
+        if runner.name == name:
+            return runner
+    return TestRunner()
+
+
+def detect_suite(tree: Tree) -> str | None:
+    """The command that runs the project's own tests."""
+    for runner in RUNNERS:
+        if command := runner.detect(tree):
+            return command
+    for runner in RUNNERS:
+        if command := runner.guess(tree):
+            return command
+    return None
+
+
+def suite_command(written: str | None, tree: Tree) -> str | None:
+    """`written` is the manifest's `suite`."""
+    if written == "none":
+        return None
+    return written or detect_suite(tree)
