@@ -9,7 +9,7 @@ import click
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options, open_root, open_run, run_argument
-from hornet_pipeline.cli.results import show_batch, show_patch, show_summary
+from hornet_pipeline.cli.output.results import show_batch, show_patch, show_summary
 from hornet_pipeline.cluster.connection import Cluster
 from hornet_pipeline.engine import batch, building, gathering
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goals

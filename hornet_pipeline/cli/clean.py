@@ -6,8 +6,8 @@ from contextlib import suppress
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.escaping import plain
 from hornet_pipeline.cli.options import open_root, run_argument
+from hornet_pipeline.cli.output.escaping import plain
 from hornet_pipeline.engine import cleaning
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.evidence.root import Root

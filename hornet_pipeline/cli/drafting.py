@@ -11,7 +11,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from hornet_pipeline.cli.terminal import Terminal
+from hornet_pipeline.cli.output.terminal import Terminal
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import schema, templates, writer
 from hornet_pipeline.manifest.fields import stem_from

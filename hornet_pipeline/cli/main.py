@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from hornet_pipeline import __version__
-from hornet_pipeline.cli.terminal import Terminal
+from hornet_pipeline.cli.output.terminal import Terminal
 
 COMMANDS = {
     "build": "build:build",

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hornet_pipeline.cli.terminal import Terminal
+from hornet_pipeline.cli.output.terminal import Terminal
 from hornet_pipeline.coding.strategies import STRATEGIES
 from hornet_pipeline.delivery import journal
 from hornet_pipeline.errors import BadInput

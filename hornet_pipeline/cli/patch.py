@@ -6,7 +6,7 @@ import click
 
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import open_root, open_run, run_argument, worker_options
-from hornet_pipeline.cli.results import command_line, count, some, write_patch
+from hornet_pipeline.cli.output.results import command_line, count, some, write_patch
 from hornet_pipeline.delivery import apply_all
 from hornet_pipeline.delivery.apply import apply_run, undo_run
 from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed, NeedsInspection

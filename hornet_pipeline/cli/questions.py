@@ -4,7 +4,7 @@ import click
 
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import open_run, open_runs, run_argument
-from hornet_pipeline.cli.results import answer_line, command_line
+from hornet_pipeline.cli.output.results import answer_line, command_line
 from hornet_pipeline.engine import answering
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.report import views

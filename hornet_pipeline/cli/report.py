@@ -7,8 +7,8 @@ import click
 
 from hornet_pipeline import __version__, durable
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.escaping import plain
 from hornet_pipeline.cli.options import open_runs, run_argument
+from hornet_pipeline.cli.output.escaping import plain
 from hornet_pipeline.errors import NeedsInspection
 from hornet_pipeline.evidence.layout import REPORT
 from hornet_pipeline.evidence.root import Busy, Root

@@ -6,7 +6,7 @@ import click
 
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import open_runs, run_argument
-from hornet_pipeline.cli.results import show_runs, show_summary
+from hornet_pipeline.cli.output.results import show_runs, show_summary
 from hornet_pipeline.errors import NeedsInspection
 from hornet_pipeline.evidence.ancestry import is_outdated
 from hornet_pipeline.evidence.root import Root

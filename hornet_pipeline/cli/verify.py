@@ -6,10 +6,10 @@ import click
 
 from hornet_pipeline.checks import saved_strength
 from hornet_pipeline.checks.strength import Bounds
-from hornet_pipeline.cli import weak_spots
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import Command, open_run, run_argument, worker_options
-from hornet_pipeline.cli.results import show_table
+from hornet_pipeline.cli.output import weak_spots
+from hornet_pipeline.cli.output.results import show_table
 from hornet_pipeline.engine import verifying
 from hornet_pipeline.errors import EXIT_CODES, Failed
 from hornet_pipeline.manifest.settings import Choices

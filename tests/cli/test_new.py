@@ -4,7 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hornet_pipeline.cli.drafting import Draft
-from hornet_pipeline.cli.terminal import Terminal
+from hornet_pipeline.cli.output.terminal import Terminal
 from hornet_pipeline.manifest import reader
 from support.project import RIGHT, WRONG, double, edit
 from support.revisions import TRIPLE, built_calculator, revise

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hornet_pipeline.cli.escaping import plain
+from hornet_pipeline.cli.output.escaping import plain
 from hornet_pipeline.events import (
     About,
     Answered,

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from hornet_pipeline.checks.strength import Strength
-from hornet_pipeline.cli.terminal import Terminal
+from hornet_pipeline.cli.output.terminal import Terminal
 
 _SHOWN = 20
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from hornet_pipeline.cli.escaping import plain
-from hornet_pipeline.cli.terminal import Terminal
+from hornet_pipeline.cli.output.escaping import plain
+from hornet_pipeline.cli.output.terminal import Terminal
 from hornet_pipeline.evidence.root import Root
 
 _STATUS_COLOURS = {"completed": "green", "failed": "red"}

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 import click
 
-from hornet_pipeline.cli.escaping import plain
-from hornet_pipeline.cli.progress import LiveProgress, PlainProgress
+from hornet_pipeline.cli.output.escaping import plain
+from hornet_pipeline.cli.output.progress import LiveProgress, PlainProgress
 from hornet_pipeline.events import Reporter
 
 
