@@ -59,8 +59,13 @@ def known(name: str, context: EditContext) -> str | None:
     if not is_inside(name):
         return None
     forms = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
-    offered = (path for form in forms for path in context.offered if form == path)
-    return next(offered, None) or next((form for form in forms if context.read(form) is not None), None)
+    for form in forms:
+        if form in context.offered:
+            return form
+    for form in forms:
+        if context.read(form) is not None:
+            return form
+    return None
 
 
 def as_path(line: str, context: EditContext) -> str | None:
@@ -75,7 +80,9 @@ def as_path(line: str, context: EditContext) -> str | None:
         return name if file_type(name) and _SHAPE.fullmatch(plain.replace(" ", "_")) else None
     if _SHAPE.fullmatch(plain) or name.rpartition("/")[2] in ("Makefile", "Dockerfile", "LICENSE"):
         return name
-    return name if re.fullmatch(r"(?:[/~.]|[A-Z]:/|[a-z_]+/)[\w./-]*\w", plain) and "/" in name else None
+    if "/" in name and re.fullmatch(r"(?:[/~.]|[A-Z]:/|[a-z_]+/)[\w./-]*\w", plain):
+        return name
+    return None
 
 
 def mentions(sentence: str, context: EditContext) -> list[str]:
@@ -83,7 +90,8 @@ def mentions(sentence: str, context: EditContext) -> list[str]:
     sentence = unicodedata.normalize("NFC", sentence[-4 * MAX_PATH :])
     names = []
     for path in context.offered:
-        if " " in path and (plain := unicodedata.normalize("NFC", path)) in sentence:
+        plain = unicodedata.normalize("NFC", path)
+        if " " in path and plain in sentence:
             names.append(path)
             sentence = sentence.replace(plain, "")
     for word in re.findall(r"`[^`]+`|[^\s`(),;]+", sentence):
@@ -105,12 +113,7 @@ def meant(name: str, context: EditContext) -> str | None:
         return name
     if "/" in name and context.permits(name) and not placeholder:
         return name
-    folded = _fold(name)
-    alike = [
-        path
-        for path in context.offered
-        if _fold(path).endswith(folded) or (folded.endswith(_fold(path)) and not _TESTS.search(name))
-    ]
+    alike = [path for path in context.offered if _is_alike(name, path)]
     if len(alike) > 1:
         raise Refused("no_path", offered=alike)
     if alike:
@@ -133,6 +136,13 @@ def permitted(path: str, context: EditContext) -> str:
     if not allowed(path, context):
         raise Refused("not_permitted", path=path, offered=list(context.offered))
     return path
+
+
+def _is_alike(name: str, path: str) -> bool:
+    """Whether the name is the path with folders left out or added, whatever its case."""
+    if _fold(path).endswith(_fold(name)):
+        return True
+    return _fold(name).endswith(_fold(path)) and not _TESTS.search(name)
 
 
 def _fold(path: str) -> str:

@@ -26,35 +26,48 @@ def _shifted_lines(text: str, edit: Replace) -> str | None:
 
 
 def _lines(text: str, edit: Replace, trim: Callable[[str], str]) -> str | None:
-    lines, search, new = split_lines(text), split_lines(edit.search), split_lines(edit.replacement)
+    lines = split_lines(text)
+    search, new = split_lines(edit.search), split_lines(edit.replacement)
     for end in (0, -1):
         while not search[end].strip() and trim is str.strip:
             search.pop(end)
             if new and not new[end].strip():
                 new.pop(end)
-    trimmed, wanted = list(map(trim, lines)), list(map(trim, search))
-    starts = [
-        at
-        for at, line in enumerate(trimmed)
-        if line == wanted[0] and trimmed[at : at + len(wanted)] == wanted
-    ]
+    starts = _occurrences(list(map(trim, search)), list(map(trim, lines)))
     if not starts:
         return None
     if len(starts) > 1:
         raise Refused("many_matches", path=edit.path, lines=[at + 1 for at in starts])
-    start, end = starts[0], starts[0] + len(search)
-    given, real = indent_of(search[0]), indent_of(lines[start])
+    start = starts[0]
+    end = start + len(search)
+    return join_lines([*lines[:start], *_reindented(new, search, lines[start:end]), *lines[end:]])
+
+
+def _occurrences(wanted: list[str], lines: list[str]) -> list[int]:
+    starts = []
+    for at, line in enumerate(lines):
+        if line == wanted[0] and lines[at : at + len(wanted)] == wanted:
+            starts.append(at)
+    return starts
+
+
+def _reindented(new: list[str], search: list[str], matched: list[str]) -> list[str]:
+    """The replacement at the depth of the matched lines. Those it leaves alone stay as the file has them."""
+    given, real = indent_of(search[0]), indent_of(matched[0])
     origins = matching_lines(search, new)
     shift = given != real and bool(new) and indent_of(new[0]) != real
     # A search that starts after the indentation has lost it on its first line only.
-    rest = [pair for pair in zip(search[1:], lines[start + 1 : end], strict=True) if pair[0].strip()]
+    rest = [pair for pair in zip(search[1:], matched[1:], strict=True) if pair[0].strip()]
     only_first = bool(rest) and all(indent_of(ours) == indent_of(theirs) for ours, theirs in rest)
+    lines = []
     for at, line in enumerate(new):
         if at in origins:
-            new[at] = lines[start + origins[at]]
-        elif shift and line.strip() and not (at and only_first):
-            new[at] = real + line.removeprefix(given)
-    return join_lines([*lines[:start], *new, *lines[end:]])
+            lines.append(matched[origins[at]])
+        elif shift and line.strip() and (at == 0 or not only_first):
+            lines.append(real + line.removeprefix(given))
+        else:
+            lines.append(line)
+    return lines
 
 
 def _part(text: str, edit: Replace) -> str | None:
@@ -67,4 +80,7 @@ def _part(text: str, edit: Replace) -> str | None:
     if len(spans) > 1:
         lines = [text.count("\n", 0, start) + 1 for start, _ in spans[:50]]
         raise Refused("many_matches", path=edit.path, lines=lines)
-    return text[: spans[0][0]] + replacement + text[spans[0][1] :] if spans else None
+    if not spans:
+        return None
+    start, end = spans[0]
+    return text[:start] + replacement + text[end:]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from hornet_pipeline.edits.actions import Action, EditContext, Replace
@@ -51,9 +52,12 @@ def read_json(text: str, context: EditContext) -> list[Action]:
         start = _START.search(text, end)
     if _UNFINISHED.search(text[end:].strip()) and (values or "```" not in text):
         raise Refused("broken_json", message="it is incomplete")
-    if values and not (actions := list(_actions(values, context))):
+    if not values:
+        return []
+    actions = list(_actions(values, context))
+    if not actions:
         raise Refused("no_edit")
-    return actions if values else []
+    return actions
 
 
 def _is_envelope(text: str, start: int, context: EditContext) -> bool:
@@ -66,7 +70,10 @@ def _is_envelope(text: str, start: int, context: EditContext) -> bool:
     opened = [at for at, line in enumerate(before) if fences.FENCE.match(line)]
     if len(opened) % 2 == 0:
         return not opened or "<tool_call>" in text
-    return opened[-1] == len(before) - 1 and not any(as_path(line, context) for line in before[-2:-1])
+    if opened[-1] != len(before) - 1:
+        return False
+    has_path_above_fence = len(before) > 1 and as_path(before[-2], context)
+    return not has_path_above_fence
 
 
 def _decode(text: str, start: int = 0) -> tuple[Any, int]:
@@ -80,53 +87,94 @@ def _actions(value: Any, context: EditContext) -> Iterator[Action]:
     if isinstance(value, list):
         for item in value:
             yield from _actions(item, context)
-    elif not isinstance(value, dict):
+        return
+    if not isinstance(value, dict):
         raise Refused("unknown_action", action=str(value))
-    elif wrapper := next((key for key in ("actions", "tool_calls", "function") if key in value), None):
-        yield from _actions(value[wrapper], context)
-    else:
-        fields = value.get("arguments", value.get("parameters", value))
-        if isinstance(fields, str):
-            source = fields.strip() or "{}"
-            fields, end = _decode(source)
-            if source[end:]:
-                raise Refused("broken_json", message="text follows the object")
-        word = value.get("action") or value.get("name") or "write" * ("content" in value)
-        yield from _action(str(word).strip().lower(), fields if isinstance(fields, dict) else {}, context)
+    for wrapper in ("actions", "tool_calls", "function"):
+        if wrapper in value:
+            yield from _actions(value[wrapper], context)
+            return
+    yield from _action(_Call(_word(value), _fields(value)), context)
 
 
-def _action(word: str, fields: dict[str, Any], context: EditContext) -> Sequence[Action]:
-    def field(*names: str, required: bool = True) -> str:
-        value = next((fields[name] for name in names if fields.get(name) is not None), None)
-        if not isinstance(value, str) and (required or value is not None):
-            raise Refused("missing_field", action=word, field=names[0])
-        return with_lf(value or "")
+def _word(value: dict[str, Any]) -> str:
+    word = value.get("action") or value.get("name")
+    if word:
+        return str(word).strip().lower()
+    return "write" if "content" in value else ""
 
-    def target(body: str, search: str = "") -> str:
-        name = tidy(field("path", required=False))
-        path = meant(name, context) if name else None
-        return permitted(path or placement.owner(body, context.offered, context, search), context)
 
-    if word == "write":
-        path = target(field("content"))
-        return edits_for(path, _unfenced(field("content"), path), context)
-    if word == "replace":
-        search, replacement = field("search"), field("replacement", "replace")
-        path = target(replacement, search)
-        if file_type(path) == "py" and replacement.lstrip().startswith("```"):
-            search, replacement = (join_lines(_unfenced(text, path)) for text in (search, replacement))
-        return [Replace(path, search, replacement)]
-    if word == "delete":
-        name = (
-            field("name", required=False).strip() if fields.get("name") != word or "action" in fields else ""
-        )
-        return [deletion(field("path") + (f"::{name}" if name else ""), context)]
-    if word not in ("read", "find", "list", "run", "ask"):
-        raise Refused("unknown_action", action=word)
-    argument = field("argument", "path", "text", "command", "question", required=False)
-    if request := tool_use(word.upper(), argument, context):
+def _fields(value: dict[str, Any]) -> dict[str, Any]:
+    fields = value.get("arguments", value.get("parameters", value))
+    if isinstance(fields, str):
+        source = fields.strip() or "{}"
+        fields, end = _decode(source)
+        if source[end:]:
+            raise Refused("broken_json", message="text follows the object")
+    return fields if isinstance(fields, dict) else {}
+
+
+@dataclass(frozen=True)
+class _Call:
+    """One action as the model gave it, not yet checked."""
+
+    word: str
+    fields: dict[str, Any]
+
+    def field(self, *names: str, required: bool = True) -> str:
+        """The text under the first of these names that was given."""
+        for name in names:
+            value = self.fields.get(name)
+            if isinstance(value, str):
+                return with_lf(value)
+            if value is not None:
+                raise Refused("missing_field", action=self.word, field=names[0])
+        if required:
+            raise Refused("missing_field", action=self.word, field=names[0])
+        return ""
+
+
+def _action(call: _Call, context: EditContext) -> Sequence[Action]:
+    if call.word == "write":
+        content = call.field("content")
+        path = _target(call, content, context)
+        return edits_for(path, _unfenced(content, path), context)
+    if call.word == "replace":
+        return [_replace(call, context)]
+    if call.word == "delete":
+        return [_delete(call, context)]
+    if call.word not in ("read", "find", "list", "run", "ask"):
+        raise Refused("unknown_action", action=call.word)
+    argument = call.field("argument", "path", "text", "command", "question", required=False)
+    if request := tool_use(call.word.upper(), argument, context):
         return [request]
-    raise Refused("missing_field", action=word, field="argument")
+    raise Refused("missing_field", action=call.word, field="argument")
+
+
+def _target(call: _Call, body: str, context: EditContext, search: str = "") -> str:
+    name = tidy(call.field("path", required=False))
+    path = meant(name, context) if name else None
+    return permitted(path or placement.owner(body, context.offered, context, search), context)
+
+
+def _replace(call: _Call, context: EditContext) -> Replace:
+    search = call.field("search")
+    replacement = call.field("replacement", "replace")
+    path = _target(call, replacement, context, search)
+    if file_type(path) == "py" and replacement.lstrip().startswith("```"):
+        search = join_lines(_unfenced(search, path))
+        replacement = join_lines(_unfenced(replacement, path))
+    return Replace(path, search, replacement)
+
+
+def _delete(call: _Call, context: EditContext) -> Action:
+    # In `{"name": "delete", "path": ...}`, the name is the action's and not a definition's.
+    names_the_action = call.fields.get("name") == call.word and "action" not in call.fields
+    name = "" if names_the_action else call.field("name", required=False).strip()
+    target = call.field("path")
+    if name:
+        target += f"::{name}"
+    return deletion(target, context)
 
 
 def _unfenced(content: str, path: str) -> list[str]:

@@ -1,8 +1,9 @@
 """The text protocol: paths, fenced blocks and request lines, among whatever else the model says."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from hornet_pipeline.edits.actions import Action, Delete, Edit, EditContext, Replace, ToolUse, Write
@@ -50,16 +51,22 @@ class _Block:
 
 
 def read_text(text: str, context: EditContext) -> list[Action]:
-    parts = list(_parts(split_lines(text), context))
-    edits: list[list[Action]] = [[] if isinstance(part, _Block) else [part] for part in parts]
-    blocks = [(at, part) for at, part in enumerate(parts) if isinstance(part, _Block)]
+    edits: list[list[Action]] = []
+    blocks: list[tuple[int, _Block]] = []
+    for at, part in enumerate(_parts(split_lines(text), context)):
+        if isinstance(part, _Block):
+            blocks.append((at, part))
+            edits.append([])
+        else:
+            edits.append([part])
     taken: dict[str, _Block] = {}
     # Blocks with a path go first, so that an example beside one is never taken for the edit.
-    for at, block in sorted(blocks, key=lambda pair: (not pair[1].name, _is_quotation(pair[1], context))):
+    blocks.sort(key=lambda pair: (not pair[1].name, _is_quotation(pair[1], context)))
+    for at, block in blocks:
         if path := _target(block, taken, context):
             edits[at] += edits_for(path, block.lines, context)
             taken[path] = block
-    return list(dict.fromkeys(action for group in edits for action in group))
+    return list(dict.fromkeys(chain.from_iterable(edits)))
 
 
 def edits_for(path: str, lines: list[str], context: EditContext) -> list[Edit]:
@@ -73,12 +80,20 @@ def tool_use(tool: Any, argument: str, context: EditContext) -> ToolUse | None:
     if tool in ("READ", "LIST"):
         name, span = re.findall(r"(?s)^(.*?)(:\d+(?:-\d*)?)?$", tidy(argument))[0]
         name = tidy(name)
-        argument = (known(name, context) or name or "." * (tool == "LIST")) + span
-    elif (quoted := re.fullmatch(r"""`([^`]+)`|"([^"]+)"|'([^']+)'""", argument)) and (
-        quoted[1] or tool != "RUN"
-    ):
-        argument = quoted[0][1:-1]
+        if not name and tool == "LIST":
+            name = "."
+        argument = (known(name, context) or name) + span
+    else:
+        argument = _unquoted(tool, argument)
     return ToolUse(tool, argument) if argument else None
+
+
+def _unquoted(tool: str, argument: str) -> str:
+    """A command loses only backticks, since its other quotes are the shell's."""
+    quoted = re.fullmatch(r"""`([^`]+)`|"([^"]+)"|'([^']+)'""", argument)
+    if quoted and (argument.startswith("`") or tool != "RUN"):
+        return argument[1:-1]
+    return argument
 
 
 def deletion(target: str, context: EditContext) -> Delete:
@@ -98,7 +113,9 @@ def _request(line: str, context: EditContext) -> Action | None:
         argument = argument.rstrip().removesuffix(markup)
     if word != "DELETE":
         return tool_use(word, argument, context)
-    return deletion(argument, context) if as_path(argument.partition("::")[0], context) else None
+    if not as_path(argument.partition("::")[0], context):
+        return None
+    return deletion(argument, context)
 
 
 def _parts(lines: list[str], context: EditContext) -> Iterator[_Block | Action]:
@@ -106,10 +123,12 @@ def _parts(lines: list[str], context: EditContext) -> Iterator[_Block | Action]:
     at = count = 0
     while at < len(lines):
         line = lines[at]
-        if "```" in line and not fences.FENCE.match(line) and (late := _LATE_FENCE.search(line)):
-            lines[at : at + 1] = [line[: late.start()], late[1]]
-            continue
         fence = fences.FENCE.match(line)
+        if "```" in line and not fence:
+            late = _LATE_FENCE.search(line)
+            if late:
+                lines[at : at + 1] = [line[: late.start()], late[1]]
+                continue
         if not fence and not fences.SEARCH.match(line):
             if request := _request(line, context):
                 yield request
@@ -118,26 +137,44 @@ def _parts(lines: list[str], context: EditContext) -> Iterator[_Block | Action]:
                 prose.append(line)
             at += 1
             continue
-        if (count := count + 1) > MAX_BLOCKS:
+        count += 1
+        if count > MAX_BLOCKS:
             raise Refused("too_big")
         block, at = _block(lines, at, prose, context)
         said = [line for line in block.lines if line.strip()]
-        is_file = block.name and not language_of(block.name).merges_definitions
-        may_ask = not is_file and file_type(block.tag) not in ("dockerfile", "sql")
         prose = []
-        if said and may_ask and all(map(_REQUEST.match, said)):
-            yield from filter(None, (_request(line, context) for line in said))
-        elif len(said) == 1 and not is_file and as_path(said[0], context) and _is_name(said[0], context):
+        if _holds_requests(block, said):
+            for line in said:
+                if request := _request(line, context):
+                    yield request
+        elif _holds_name(block, said, context):
             prose = said
-        elif (
-            not said
-            and block.name
-            and known(block.name, context)
-            and any(map(fences.FENCE.match, lines[at:]))
-        ):
+        elif not said and block.name and known(block.name, context) and _has_fence(lines[at:]):
             prose = [block.name]
         else:
             yield from _files(block, context)
+
+
+def _has_fence(lines: list[str]) -> bool:
+    return any(map(fences.FENCE.match, lines))
+
+
+def _is_verbatim(block: _Block) -> bool:
+    """Whether the block is named as a file in which any line could be content."""
+    return bool(block.name and not language_of(block.name).merges_definitions)
+
+
+def _holds_requests(block: _Block, said: list[str]) -> bool:
+    if not said or _is_verbatim(block) or file_type(block.tag) in ("dockerfile", "sql"):
+        return False
+    return all(map(_REQUEST.match, said))
+
+
+def _holds_name(block: _Block, said: list[str], context: EditContext) -> bool:
+    """Whether all that the block says is the path for the next one."""
+    if len(said) != 1 or _is_verbatim(block):
+        return False
+    return bool(as_path(said[0], context)) and _is_name(said[0], context)
 
 
 def _is_name(line: str, context: EditContext) -> bool:
@@ -152,18 +189,36 @@ def _block(lines: list[str], start: int, prose: list[str], context: EditContext)
     if not fence:
         end = next((at for at in range(start, len(lines)) if fences.REPLACE.match(lines[at])), len(lines))
         return _Block(lines[start : end + 1], "", "", name, prose), end + 1
-    info = fence["info"].strip()
-    tag, rest = re.findall(r"^([\w+-]*)(?:[\s:]+(?:\w+=)?(.*)|$)|$", info)[0] if info else ("", "")
-    if inline := as_path(rest, context) or (None if rest else as_path(info, context)):
-        name, tag = inline, tag if rest else ""
-    spoken = mentions(prose[-1], context) if prose else []
-    likely = [name or "", tag, *spoken, *context.offered[: len(context.offered) == 1]]
-    kind = next((kind for kind in map(file_type, likely) if kind not in ("", "txt")), "")
+    tag, inline_name = _tag_and_name(fence["info"].strip(), context)
+    name = inline_name or name
+    kind = _likely_kind(name, tag, prose, context)
     end = fences.closing_line(lines, start, kind, lambda line: bool(known(tidy(line), context)))
     body = lines[start + 1 : end]
     if all(line.startswith(fence["indent"]) for line in body if line.strip()):
         body = [line.removeprefix(fence["indent"]) for line in body]
     return _Block(body, tag.lower(), kind, name, prose), end + 1
+
+
+def _tag_and_name(info: str, context: EditContext) -> tuple[str, str | None]:
+    """The language and the path that follow an opening fence. Either may be missing."""
+    tag, rest = re.findall(r"^([\w+-]*)(?:[\s:]+(?:\w+=)?(.*)|$)|$", info)[0]
+    if rest:
+        return tag, as_path(rest, context)
+    if name := as_path(info, context):
+        return "", name
+    return tag, None
+
+
+def _likely_kind(name: str | None, tag: str, prose: list[str], context: EditContext) -> str:
+    clues = [name or "", tag]
+    if prose:
+        clues += mentions(prose[-1], context)
+    if len(context.offered) == 1:
+        clues += context.offered
+    for kind in map(file_type, clues):
+        if kind not in ("", "txt"):
+            return kind
+    return ""
 
 
 def _files(block: _Block, context: EditContext) -> Iterator[_Block]:
@@ -174,55 +229,61 @@ def _files(block: _Block, context: EditContext) -> Iterator[_Block]:
         return
     start = 0
     for at, line in enumerate(block.lines[1:], 1):
-        if _PATH_COMMENT.match(line) and (later := _heading(line, block, context)) and known(later, context):
+        if not _PATH_COMMENT.match(line):
+            continue
+        later = _heading(line, block, context)
+        if later and known(later, context):
             yield _headed(block, name, block.lines[start:at], context)
             name, start = later, at
     yield _headed(block, name, block.lines[start:], context)
 
 
 def _heading(line: str, block: _Block, context: EditContext) -> str | None:
+    """The file that this line of a block names, if it is a heading and not content."""
     comment = _PATH_COMMENT.match(line.rstrip())
-    name = as_path(comment[1] if comment else line, context)
-    if (
-        not name
-        or line.startswith("#!")
-        or not placement.fits(block.tag, name)
-        or not _is_name(name, context)
-    ):
+    written = comment[1] if comment else line
+    name = as_path(written, context)
+    if not name or line.startswith("#!"):
+        return None
+    if not placement.fits(block.tag, name) or not _is_name(name, context):
         return None
     if line.startswith("#") and "md" in (block.kind, file_type(name)):
         return None
+    merges = language_of(name).merges_definitions
     if block.name:
         path = meant(block.name, context)
-        if path and allowed(path, context) and line in split_lines(text_of(path, context))[:1]:
+        if line in _first_lines(path, 1, context):
             return None
-        same = meant(name, context) == path
-        return (
-            name
-            if same
-            or (
-                comment
-                and language_of(name).merges_definitions
-                and language_of(block.name).merges_definitions
-            )
-            else None
-        )
-    if comment:
-        return name if file_type(name) or known(name, context) else None
-    return name if meant(name, context) in context.offered or language_of(name).merges_definitions else None
+        if meant(name, context) == path:
+            return name
+        is_heading = bool(comment) and merges and language_of(block.name).merges_definitions
+    elif comment:
+        is_heading = bool(file_type(name) or known(name, context))
+    else:
+        is_heading = meant(name, context) in context.offered or merges
+    return name if is_heading else None
+
+
+def _first_lines(path: str | None, count: int, context: EditContext) -> list[str]:
+    """How a file begins now. Empty for one that may not be edited."""
+    if not path or not allowed(path, context):
+        return []
+    return split_lines(text_of(path, context))[:count]
 
 
 def _headed(block: _Block, name: str, lines: list[str], context: EditContext) -> _Block:
     if block.name and (labelled := meant(block.name, context)):
         permitted(labelled, context)
     path = meant(name, context)
-    if not (path and allowed(path, context) and lines[0] in split_lines(text_of(path, context))[:3]):
+    if lines[0] not in _first_lines(path, 3, context):
         lines = lines[1:]
         while lines and not lines[0].strip():
             lines.pop(0)
         while lines and not lines[-1].strip():
             lines.pop()
-    return replace(block, name=name if path else block.name, lines=lines)
+    if not path:
+        return replace(block, lines=lines)
+    return replace(block, name=name, lines=lines)
 
 
 def _is_quotation(block: _Block, context: EditContext) -> bool:
@@ -232,38 +293,69 @@ def _is_quotation(block: _Block, context: EditContext) -> bool:
 
 def _target(block: _Block, taken: dict[str, _Block], context: EditContext) -> str | None:
     """The file that a block edits, or None where it edits nothing."""
-    body = join_lines(block.lines)
     sections = fences.sections(block.lines)
-    names = defined_names(body)
-    if block.name and (path := meant(block.name, context)):
-        holders = [own for own in context.offered if names and names <= defined_names(text_of(own, context))]
-        if is_invented(path, context) and len(holders) == 1 and not taken and names != {"main"}:
-            return holders[0]
-        runs_it = (
-            language_of(path).merges_definitions and not sections and not placement.fits(block.tag, path)
-        )
-        return None if runs_it and not names else permitted(path, context)
-    spoken = _spoken_of(block, "" if sections else block.tag, context)
+    if block.name:
+        path = meant(block.name, context)
+        if path:
+            return _named_target(block, path, taken, context, has_sections=bool(sections))
     if sections:
-        search, replacement = sections[0]
-        previous = [path for path in list(taken)[-1:] if search.strip() in text_of(path, context)]
-        return placement.owner(replacement, spoken or previous or context.offered, context, search)
+        return _search_target(block, sections[0], taken, context)
+    return _unnamed_target(block, taken, context)
+
+
+def _named_target(
+    block: _Block, path: str, taken: dict[str, _Block], context: EditContext, *, has_sections: bool
+) -> str | None:
+    names = defined_names(join_lines(block.lines))
+    holders = [own for own in context.offered if names and names <= defined_names(text_of(own, context))]
+    if is_invented(path, context) and len(holders) == 1 and not taken and names != {"main"}:
+        return holders[0]
+    runs_it = (
+        language_of(path).merges_definitions and not has_sections and not placement.fits(block.tag, path)
+    )
+    if runs_it and not names:
+        return None
+    return permitted(path, context)
+
+
+def _search_target(
+    block: _Block, section: tuple[str, str], taken: dict[str, _Block], context: EditContext
+) -> str:
+    """The file for SEARCH sections without a path: one spoken of, the one edited last, or any offered."""
+    search, replacement = section
+    spoken = _spoken_of(block, "", context)
+    previous = [path for path in list(taken)[-1:] if search.strip() in text_of(path, context)]
+    return placement.owner(replacement, spoken or previous or context.offered, context, search)
+
+
+def _defines_any(paths: Sequence[str], names: set[str], context: EditContext) -> bool:
+    return any(names & defined_names(text_of(path, context)) for path in paths)
+
+
+def _unnamed_target(block: _Block, taken: dict[str, _Block], context: EditContext) -> str | None:
+    body = join_lines(block.lines)
+    names = defined_names(body)
+    spoken = _spoken_of(block, block.tag, context)
     if taken and _is_quotation(block, context):
         return None
     fitting = spoken or [path for path in context.offered if placement.fits(block.tag, path)]
     if not fitting and not taken and names:
         raise Refused("no_path", offered=list(context.offered))
     paths = [path for path in fitting if not placement.is_illustration(body, block.tag, path, context)]
-    redefines = any(names & defined_names(text_of(path, context)) for path in paths)
+    if not paths:
+        return None
+    redefines = _defines_any(paths, names, context)
     is_example = bool(block.prose and _EXAMPLE.search(block.prose[-1]))
     is_new = any(path not in taken and (path in context.offered or names) for path in spoken)
-    if not paths or (taken and not redefines and not is_new and (is_example or len(paths) < len(fitting))):
+    if taken and not redefines and not is_new and (is_example or len(paths) < len(fitting)):
         return None
     if taken and not names and not is_new and file_type(block.tag) in ("", "txt", "py", "sh"):
         return None
     # An untagged block fits any file, so ruling the others out is no reason to overwrite the last.
     unsure = not spoken and not file_type(block.tag).removeprefix("txt")
-    path = placement.owner(body, fitting if unsure else paths, context)
+    if unsure:
+        paths = fitting
+    path = placement.owner(body, paths, context)
     if path in taken and not language_of(path).merges_definitions:
         raise Refused("two_blocks", path=path)
     return path
@@ -297,7 +389,7 @@ def _is_meant_for(path: str, sentence: str, block: _Block, context: EditContext)
     if sections := fences.sections(block.lines):
         return not any(sections[0][0].strip() in text_of(offered, context) for offered in context.offered)
     names = defined_names(body)
-    if any(names & defined_names(text_of(offered, context)) for offered in context.offered):
+    if _defines_any(context.offered, names, context):
         return False
     if any(name.startswith("test") for name in names):
         return True

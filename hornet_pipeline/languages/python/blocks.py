@@ -8,7 +8,7 @@ from collections.abc import Iterator, Set
 from hornet_pipeline.languages import elision
 from hornet_pipeline.languages.base import Language, SyntaxProblem, broken
 from hornet_pipeline.languages.python.demos import demo_lines
-from hornet_pipeline.languages.python.outline import Piece, bound, outline, qualified, used
+from hornet_pipeline.languages.python.outline import Piece, bound, bound_by, outline, qualified, used
 from hornet_pipeline.languages.python.splice import Splice, spliced, splices_for
 from hornet_pipeline.languages.python.syntax import syntax_error
 from hornet_pipeline.refusals import Refused
@@ -32,18 +32,42 @@ def written(python: Language, path: str, text: str, body: str, *, excerpted: boo
         new = _outline(python, path, text, body)
     _refuse_stubs(path, old, new)
     if not old:
-        kept = [line for line in split_lines(text) if line not in lines] if elided or excerpted else []
+        if not elided and not excerpted:
+            return body
+        kept = [line for line in split_lines(text) if line not in lines]
         return join_lines(kept) + body
     methods = _methods(path, old, new)
     if not (excerpted or elided or methods) and _is_whole(old, new, leaving):
         return body
+    _refuse_fragment(path, new)
+    return spliced(split_lines(text), _splices(path, old, new, methods))
+
+
+def _refuse_fragment(path: str, new: list[Piece]) -> None:
+    """Indented statements without a definition beside them could belong anywhere."""
+    if _has_definition(new):
+        return
     for piece in new:
-        if piece.indent and piece.kind != "definition" and not any(other.name for other in new):
+        if piece.indent:
             raise Refused("unplaced", path=path, text=piece.lines[0].strip())
-    moved = {piece for group in methods.values() for piece in group}
+
+
+def _has_definition(pieces: list[Piece]) -> bool:
+    return any(piece.name for piece in pieces)
+
+
+def _splices(
+    path: str, old: list[Piece], new: list[Piece], methods: dict[Piece, list[Piece]]
+) -> list[Splice]:
+    """Methods go into their classes, and the rest into the module."""
+    splices: list[Splice] = []
+    moved: set[Piece] = set()
+    for cls, group in methods.items():
+        splices += splices_for(path, cls.members(), group)
+        moved.update(group)
     rest = [piece for piece in new if piece not in moved]
-    splices = [splice for cls, group in methods.items() for splice in splices_for(path, cls.members(), group)]
-    return spliced(split_lines(text), [*splices, *splices_for(path, old, rest)])
+    splices += splices_for(path, old, rest)
+    return splices
 
 
 def without(path: str, text: str, name: str) -> str | None:
@@ -51,15 +75,24 @@ def without(path: str, text: str, name: str) -> str | None:
     pieces = outline(text)
     if pieces is None:
         raise Refused("unmergeable", path=path)
-    if name not in (names := qualified(pieces)):
+    names = qualified(pieces)
+    if name not in names:
         alike = [full for full in names if full.endswith(f".{name}")]
         if len(alike) != 1:
             return None
         name = alike[0]
     *owners, last = name.split(".")
     for owner in owners:
-        pieces = [member for piece in pieces if piece.name == owner for member in piece.members()]
+        pieces = _members_of(owner, pieces)
     return spliced(split_lines(text), list(_removals(pieces, last, in_class=bool(owners))))
+
+
+def _members_of(class_name: str, pieces: list[Piece]) -> list[Piece]:
+    members = []
+    for piece in pieces:
+        if piece.name == class_name:
+            members += piece.members()
+    return members
 
 
 def _removals(pieces: list[Piece], name: str, *, in_class: bool) -> Iterator[Splice]:
@@ -69,7 +102,9 @@ def _removals(pieces: list[Piece], name: str, *, in_class: bool) -> Iterator[Spl
     for at, piece in enumerate(pieces):
         if piece.name == name:
             # Comments at the very top are the file's own.
-            start, end, lines = piece.top or piece.start, piece.end, piece.source
+            start = piece.top or piece.start
+            end = piece.end
+            lines = piece.source
             if any(later.name != name for later in pieces[at:]):
                 while not lines[end].strip(" \t"):
                     end += 1
@@ -90,21 +125,23 @@ def _outline(python: Language, path: str, text: str, body: str) -> list[Piece]:
 
 def _elisions(python: Language, path: str, text: str, body: str, new: list[Piece]) -> set[int]:
     """The lines between definitions that stand for the rest of the file."""
-    lines, known = split_lines(body), set(split_lines(text))
-    found = {
-        piece.start for piece in new if piece.kind == "filler" and "..." in piece.lines[0] and piece.alone
-    }
-    found = {at for at in found if lines[at] not in known}
-    suspects = (line for line in lines if "#" in line and line not in known)
-    if not any(elision.hints_at_elision(line[line.index("#") :]) for line in suspects):
+    lines = split_lines(body)
+    known = set(split_lines(text))
+    found = set()
+    for piece in new:
+        is_dots = piece.kind == "filler" and "..." in piece.lines[0]
+        if is_dots and piece.alone and lines[piece.start] not in known:
+            found.add(piece.start)
+    if not _may_have_eliding_comment(lines, known):
         return found
     statements = list(_statements(new))
     for at, comment in elision.new_comments(python, text, body).items():
-        above = next((piece for piece in reversed(statements) if piece.start <= at), None)
+        above = _last_started(statements, at)
         if above and above.kind == "filler" and at == above.start and elision.hints_at_elision(comment):
-            found |= {at} if above in new else set()
+            if above in new:
+                found.add(at)
             continue
-        inside = above and (at < above.end or (above.name and len(indent_of(lines[at])) > len(above.indent)))
+        inside = above is not None and _is_inside(above, at, lines[at])
         if inside and elision.is_elision(comment):
             raise Refused("elision", path=path, text=comment)
         if not inside and elision.hints_at_elision(comment):
@@ -112,43 +149,74 @@ def _elisions(python: Language, path: str, text: str, body: str, new: list[Piece
     return found
 
 
+def _may_have_eliding_comment(lines: list[str], known: set[str]) -> bool:
+    suspects = [line for line in lines if "#" in line and line not in known]
+    return any(elision.hints_at_elision(line[line.index("#") :]) for line in suspects)
+
+
+def _last_started(statements: list[Piece], at: int) -> Piece | None:
+    """The last statement that starts on or above this line."""
+    for piece in reversed(statements):
+        if piece.start <= at:
+            return piece
+    return None
+
+
+def _is_inside(above: Piece, at: int, line: str) -> bool:
+    """Whether a line is part of the statement above, or is indented under that definition."""
+    if at < above.end:
+        return True
+    return bool(above.name) and len(indent_of(line)) > len(above.indent)
+
+
 def _statements(pieces: list[Piece]) -> Iterator[Piece]:
     """In order, with each class opened up into its members."""
     for piece in pieces:
-        yield from _statements(members) if (members := piece.members()) else [piece]
+        if members := piece.members():
+            yield from _statements(members)
+        else:
+            yield piece
+
+
+def _has_dots(piece: Piece) -> bool:
+    if not isinstance(piece.node, ast.FunctionDef | ast.AsyncFunctionDef):
+        return False
+    return any(isinstance(node, ast.Expr) and ast.unparse(node) == "..." for node in piece.node.body)
 
 
 def _refuse_stubs(path: str, old: list[Piece], new: list[Piece]) -> None:
     """`...` in place of a function's code is an elision without the comment."""
-
-    def has_dots(piece: Piece) -> bool:
-        body = piece.node.body if isinstance(piece.node, ast.FunctionDef | ast.AsyncFunctionDef) else []
-        return any(isinstance(node, ast.Expr) and ast.unparse(node) == "..." for node in body)
-
     before = {piece.key: piece for piece in old if piece.name}
     for piece in new:
         if namesake := before.get(piece.key):
-            if has_dots(piece) and not has_dots(namesake):
+            if _has_dots(piece) and not _has_dots(namesake):
                 raise Refused("elision", path=path, text="...")
             _refuse_stubs(path, namesake.members(), piece.members())
 
 
 def _is_whole(old: list[Piece], new: list[Piece], leaving: Set[str]) -> bool:
-    missing = qualified(old) - qualified(new)
-    if any(name not in leaving and name.partition(".")[0] not in leaving for name in missing):
-        return False
+    """Whether the block is all of the file, and not only some of its statements."""
+    for name in qualified(old) - qualified(new):
+        if name not in leaving and name.partition(".")[0] not in leaving:
+            return False
     if all(piece.name for piece in new) or any(piece.indent for piece in new):
         return False
-    before, after = (set[str]().union(*(bound(piece.node) for piece in pieces)) for pieces in (old, new))
-    if any(used(piece.node) & (before - after - leaving) for piece in new):
+    before, after = bound_by(old), bound_by(new)
+    dropped = before - after - leaving
+    if any(used(piece.node) & dropped for piece in new):
         return False
     if any(piece.kind in ("main", "other") for piece in new):
         return True
     # Imports and definitions alone do not mean that a program should stop running,
     # nor does one setting mean that the others should go.
-    if any(piece.kind == "main" or (piece.kind == "other" and not bound(piece.node)) for piece in old):
+    if any(map(_runs_program, old)):
         return False
-    return any(piece.name for piece in old) or 2 * len(before & after) > len(before) or not before
+    keeps_most_names = 2 * len(before & after) > len(before)
+    return _has_definition(old) or keeps_most_names or not before
+
+
+def _runs_program(piece: Piece) -> bool:
+    return piece.kind == "main" or (piece.kind == "other" and not bound(piece.node))
 
 
 def _methods(path: str, old: list[Piece], new: list[Piece]) -> dict[Piece, list[Piece]]:
@@ -158,16 +226,21 @@ def _methods(path: str, old: list[Piece], new: list[Piece]) -> dict[Piece, list[
     holders = {}
     for piece in new:
         found = [cls for cls, names in classes.items() if piece.name in names]
-        if piece.name and (namesake := functions.get(piece.name)):
+        namesake = functions.get(piece.name)
+        if piece.name and namesake:
             is_method = bool(found) and _takes_self(piece) and not _takes_self(namesake)
         else:
             is_method = bool(classes) and (_takes_self(piece) or bool(piece.indent and found))
         if is_method:
             holders[piece] = found
-    shared = [cls for cls in classes if all(cls in found for found in holders.values() if found)]
+    shared = set(classes)
+    for found in holders.values():
+        if found:
+            shared &= set(found)
     methods = defaultdict(list)
-    for piece, found in holders.items():
-        homes = found if len(found) == 1 else shared
+    for piece, homes in holders.items():
+        if len(homes) != 1:
+            homes = list(shared)
         if len(homes) != 1 or any(other.name == homes[0].name for other in new):
             raise Refused("which_class", path=path, name=piece.name)
         methods[homes[0]].append(piece)
@@ -175,9 +248,11 @@ def _methods(path: str, old: list[Piece], new: list[Piece]) -> dict[Piece, list[
 
 
 def _takes_self(piece: Piece) -> bool:
-    if not isinstance(node := piece.node, ast.FunctionDef | ast.AsyncFunctionDef):
+    node = piece.node
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
         return False
-    first = [arg.arg for arg in (*node.args.posonlyargs, *node.args.args)][:1]
-    return first == ["self"] or any(
-        ast.unparse(decorator) in ("staticmethod", "classmethod") for decorator in node.decorator_list
-    )
+    parameters = node.args.posonlyargs + node.args.args
+    if parameters and parameters[0].arg == "self":
+        return True
+    decorators = set(map(ast.unparse, node.decorator_list))
+    return "staticmethod" in decorators or "classmethod" in decorators

@@ -71,9 +71,21 @@ def changed_code(tree: Tree, snapshot: Tree) -> tuple[list[ChangedCode], list[st
     for path in tree.changed_from(snapshot):
         if is_test(path) or not tree.entry(path):
             continue
-        text = tree.text(path) if path.endswith(".py") else None
-        if text is not None and (module := parse_python(text)):
-            found.append(ChangedCode(path, split_lines(snapshot.text(path) or ""), split_lines(text), module))
+        if code := _parsed_change(tree, snapshot, path):
+            found.append(code)
         else:
             others.append(path)
     return found, others
+
+
+def _parsed_change(tree: Tree, snapshot: Tree, path: str) -> ChangedCode | None:
+    """None unless the file is Python that parses."""
+    if not path.endswith(".py"):
+        return None
+    text = tree.text(path)
+    if text is None:
+        return None
+    module = parse_python(text)
+    if module is None:
+        return None
+    return ChangedCode(path, split_lines(snapshot.text(path) or ""), split_lines(text), module)

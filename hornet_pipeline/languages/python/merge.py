@@ -1,6 +1,6 @@
 """A three-way merge by definition, for changes that conflict only because their lines touch."""
 
-from hornet_pipeline.languages.python.outline import Piece, bound, imported, outline
+from hornet_pipeline.languages.python.outline import Piece, bound_by, imported, outline
 from hornet_pipeline.languages.python.splice import spliced, splices_for
 from hornet_pipeline.source.text import split_lines
 
@@ -17,17 +17,18 @@ def merged_by_definition(path: str, base_text: str, our_text: str, their_text: s
     if any(mine.get(key) != was.get(key) for key in changed):
         return None
     taken = [piece for piece in theirs if changed & _entries([piece]).keys()]
-    ours_added = _names(ours) - _names(base)
-    if any(piece.name in ours_added or (piece.name and len(yours[piece.key]) > 1) for piece in taken):
-        return None
+    ours_added = bound_by(ours) - bound_by(base)
+    for piece in taken:
+        is_defined_twice = piece.name and len(yours[piece.key]) > 1
+        if piece.name in ours_added or is_defined_twice:
+            return None
     if not ours:
         return their_text if our_text == base_text else None
     merged = spliced(split_lines(our_text), list(splices_for(path, ours, taken, exact=True)))
-    return merged if _entries(outline(merged) or []) == mine | {key: yours[key] for key in changed} else None
-
-
-def _names(pieces: list[Piece]) -> set[str]:
-    return set[str]().union(*(bound(piece.node) for piece in pieces))
+    expected = mine | {key: yours[key] for key in changed}
+    if _entries(outline(merged) or []) != expected:
+        return None
+    return merged
 
 
 def _entries(pieces: list[Piece]) -> dict[str, list[str]]:
@@ -36,7 +37,8 @@ def _entries(pieces: list[Piece]) -> dict[str, list[str]]:
     for piece in pieces:
         if piece.name:
             entries.setdefault(piece.key, []).append("\n".join(_with_comments(piece)))
-        entries |= {name: [statement] for name, statement in imported(piece.node).items()}
+        for name, statement in imported(piece.node).items():
+            entries[name] = [statement]
     return entries
 
 
@@ -48,9 +50,14 @@ def _rest(text: str, pieces: list[Piece], known: dict[str, list[str]]) -> list[s
     """All that this merge cannot carry over: other statements, comments, and the order of things."""
     lines = split_lines(text)
     for piece in reversed(pieces):
-        if piece.name:
-            lines[piece.top : piece.end] = [piece.key] * (piece.key in known)
+        if piece.name and piece.key in known:
+            lines[piece.top : piece.end] = [piece.key]
+        elif piece.name:
+            del lines[piece.top : piece.end]
         elif piece.kind == "import" and piece.alone:
-            remarks = [line.partition("#")[2] for line in piece.lines]
-            lines[piece.start : piece.end] = remarks if imported(piece.node).keys() & known.keys() else []
+            if imported(piece.node).keys() & known.keys():
+                remarks = [line.partition("#")[2] for line in piece.lines]
+                lines[piece.start : piece.end] = remarks
+            else:
+                del lines[piece.start : piece.end]
     return [line for line in lines if line.strip()]

@@ -88,8 +88,8 @@ def _is_incidental(node: ast.AST) -> bool:
     match node:
         case ast.Call(func=ast.Attribute(attr="strip" | "lstrip" | "rstrip", value=ast.Name())):
             return True  # one more character to strip is seldom a change
-        case ast.Call(func=ast.Name() | ast.Attribute() as func):
-            return bool(_LOGGING.search(func.id if isinstance(func, ast.Name) else func.attr))
+        case ast.Call(func=ast.Name(name) | ast.Attribute(attr=name)):
+            return bool(_LOGGING.search(name))
         case ast.keyword(arg=str(name)) | ast.Assign(targets=[ast.Name(name)]):
             return bool(_TUNING.search(name))
         case ast.If(ast.Compare(ast.Name("__name__"))):
@@ -105,15 +105,25 @@ def _parts(statement: ast.stmt) -> Iterator[ast.AST]:
         if _is_incidental(node) or (isinstance(node, ast.Expr) and _is_incidental(node.value)):
             continue
         yield node
-        for field, value in ast.iter_fields(node):
-            children = [] if field in _NOT_BEHAVIOUR else value if isinstance(value, list) else [value]
-            pending += (c for c in children if isinstance(c, ast.AST) and not isinstance(c, ast.stmt))
+        pending += _own_children(node)
+
+
+def _own_children(node: ast.AST) -> Iterator[ast.AST]:
+    """Without nested statements, and without the fields that are not behaviour."""
+    for field, value in ast.iter_fields(node):
+        if field in _NOT_BEHAVIOUR:
+            continue
+        children = value if isinstance(value, list) else [value]
+        for child in children:
+            if isinstance(child, ast.AST) and not isinstance(child, ast.stmt):
+                yield child
 
 
 def _is_clamp(node: ast.If | ast.IfExp) -> bool:
     """As in `if x < low: return low`, where both branches agree at the boundary."""
     result = node.body if isinstance(node, ast.IfExp) else getattr(node.body[0], "value", None)
-    result = result.operand if isinstance(result, ast.UnaryOp) else result
+    if isinstance(result, ast.UnaryOp):
+        result = result.operand
     return (
         isinstance(node.test, ast.Compare)
         and isinstance(node.test.ops[0], _BOUNDARIES)
@@ -140,11 +150,8 @@ def _edits(code: ChangedCode, node: ast.AST) -> Iterator[Edit]:
             for left, comparison, right in zip((first, *others), operators, others, strict=False):
                 yield from _swapped(code, left, comparison, right)
         case ast.UnaryOp(ast.Not() | ast.USub(), operand) if not isinstance(operand, ast.Constant):
-            yield (
-                _start(node),
-                _end(node),
-                re.sub(r"^(not|-)\s*", "", _cut(code, _start(node), _end(node))[1]),
-            )
+            text = _cut(code, _start(node), _end(node))[1]
+            yield _start(node), _end(node), re.sub(r"^(not|-)\s*", "", text)
         case ast.Constant(bool(value)):
             yield _start(node), _end(node), str(not value)
         case ast.Constant(int(value) | float(value)):
@@ -159,24 +166,29 @@ def _edits(code: ChangedCode, node: ast.AST) -> Iterator[Edit]:
 
 
 def _statement_edits(code: ChangedCode, statement: ast.stmt) -> Iterator[Edit]:
-    parts, clamps = list(_parts(statement)), []
-    for node in parts:
+    clamps = []
+    for node in _parts(statement):
         if isinstance(node, ast.If | ast.IfExp):
-            clamps += [node.test] if _is_clamp(node) else []
+            if _is_clamp(node):
+                clamps.append(node.test)
             if node.test in clamps or not isinstance(node.test, ast.Compare | ast.UnaryOp):
                 span = _start(node.test), _end(node.test)
                 yield *span, f"not ({_cut(code, *span)[1]})"
         if not any(node is test or node in ast.iter_child_nodes(test) for test in clamps):
             yield from _edits(code, node)
     # None is as false as False, so a truth value is left to the edits above.
-    value = statement.value if isinstance(statement, ast.Return) else None
+    if not isinstance(statement, ast.Return):
+        return
+    value = statement.value
     if value and not isinstance(value, ast.Constant | ast.Compare | ast.BoolOp):
         yield _start(value), _end(value), "None"
 
 
 def _reverts(code: ChangedCode, ran: Sequence[ast.stmt]) -> Iterator[Mutation]:
     """A few rewritten lines, put back as they were: `return 0` has no other neighbour worth trying."""
-    starts = {line: statement for statement in ran for line in own_lines(statement)}
+    starts: dict[int, ast.stmt] = {}
+    for statement in ran:
+        starts |= dict.fromkeys(own_lines(statement), statement)
     edges = {0: 0, len(code.new) + 1: len(code.old) + 1} | code.origins
     for is_kept, group in groupby(range(1, len(code.new) + 1), code.origins.__contains__):
         lines = list(group)
@@ -187,14 +199,23 @@ def _reverts(code: ChangedCode, ran: Sequence[ast.stmt]) -> Iterator[Mutation]:
             yield Mutation(code.path, lines[0], "\n".join(code.new[lines[0] - 1 : lines[-1]]), "\n".join(old))
 
 
+def _on_changed_lines(code: ChangedCode, statement: ast.stmt) -> Iterator[Mutation]:
+    for start, end, text in _statement_edits(code, statement):
+        if any(line not in code.origins for line in range(start[0], end[0] + 1)):
+            head, old, tail = _cut(code, start, end)
+            yield Mutation(code.path, start[0], head + old + tail, head + text + tail)
+
+
 def mutations(executed: Sequence[tuple[ChangedCode, Sequence[ast.stmt]]]) -> list[Mutation]:
     """Every line's first comes before any line's second, so that a short list still goes round."""
     by_line: dict[tuple[str, int], list[Mutation]] = defaultdict(list)
     for code, statements in executed:
-        for start, end, text in (edit for node in statements for edit in _statement_edits(code, node)):
-            if any(line not in code.origins for line in range(start[0], end[0] + 1)):
-                head, old, tail = _cut(code, start, end)
-                mutation = Mutation(code.path, start[0], head + old + tail, head + text + tail)
-                by_line[code.path, start[0]].append(mutation)
-    edits = [found for turn in zip_longest(*by_line.values()) for found in turn if found]
-    return list(dict.fromkeys(edits + [found for each in executed for found in _reverts(*each)]))
+        for statement in statements:
+            for mutation in _on_changed_lines(code, statement):
+                by_line[code.path, mutation.line].append(mutation)
+    found: list[Mutation] = []
+    for turn in zip_longest(*by_line.values()):
+        found += filter(None, turn)
+    for code, statements in executed:
+        found += _reverts(code, statements)
+    return list(dict.fromkeys(found))

@@ -57,9 +57,10 @@ def mentioning(tree: Tree, name: str, patterns: tuple[str, ...]) -> list[str]:
         return [path for path in patterns if path.endswith(".py") and name in (tree.text(path) or "")]
     origin = tree.at(tree.origin)
     changed = tree.changed_from(origin)
-    found = {*_holding(origin, name)} - {*changed} | {
-        path for path in changed if name in (tree.text(path) or "")
-    }
+    found = set(_holding(origin, name)) - set(changed)
+    for path in changed:
+        if name in (tree.text(path) or ""):
+            found.add(path)
     return sorted(
         path for path in found if path.endswith(".py") and matches(patterns, path) and not is_test(path)
     )
@@ -79,30 +80,50 @@ def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def _how_bound(text: str, name: str) -> str | None:
-    module, how = parse_python(text), None
+    module = parse_python(text)
     if module is None:  # the import will say what is wrong with it
         return "defined" if re.search(rf"^(async def|def|class) {re.escape(name)}\b", text, re.M) else None
+    how = None
     for node in _statements(module.body):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) and node.name == name:
+        if _defines(node, name):
             return "defined"
-        if isinstance(node, ast.Assign | ast.AnnAssign):
-            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            if any(isinstance(target, ast.Name) and target.id == name for target in targets):
-                return "defined"
-        if isinstance(node, ast.Import | ast.ImportFrom) and name in [a.asname or a.name for a in node.names]:
+        if _imports(node, name):
             how = "imported"
     return how
 
 
+def _defines(node: ast.stmt, name: str) -> bool:
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return node.name == name
+        case ast.Assign(targets=targets):
+            return any(isinstance(target, ast.Name) and target.id == name for target in targets)
+        case ast.AnnAssign(target=ast.Name(assigned)):
+            return assigned == name
+    return False
+
+
+def _imports(node: ast.stmt, name: str) -> bool:
+    if not isinstance(node, ast.Import | ast.ImportFrom):
+        return False
+    return any((alias.asname or alias.name) == name for alias in node.names)
+
+
 def _attribute(tree: Tree, name: str, lookup: tuple[str, ...]) -> Binding | None:
-    bound = {path: _how_bound(tree.text(path) or "", name) for path in mentioning(tree, name, lookup)}
-    defined = [path for path, how in bound.items() if how == "defined"]
+    defined, imported = [], []
+    for path in mentioning(tree, name, lookup):
+        how = _how_bound(tree.text(path) or "", name)
+        if how == "defined" and path not in defined:
+            defined.append(path)
+        elif how == "imported":
+            imported.append(path)
     if len(defined) > 1:
         raise Unbound(name, f"{name} is defined in both {defined[0]} and {defined[1]}", ambiguous=True)
-    for path in defined or [path for path, how in bound.items() if how]:
-        folder, module = module_of(tree, path)
-        return Binding(name, module, folder, attribute=name, path=path)
-    return None
+    paths = defined or imported
+    if not paths:
+        return None
+    folder, module = module_of(tree, paths[0])
+    return Binding(name, module, folder, attribute=name, path=paths[0])
 
 
 def _module(tree: Tree, name: str, chain: list[str], lookup: tuple[str, ...]) -> Binding | None:
@@ -121,11 +142,17 @@ def _module(tree: Tree, name: str, chain: list[str], lookup: tuple[str, ...]) ->
 
 def bind(tree: Tree, call: str, lookup: tuple[str, ...]) -> list[Binding]:
     """Raises Unbound. The project's own names come before Python's."""
-    bindings, names = [], free_names(call)
+    names = free_names(call)
+    bindings = []
     for name, chain in names.items():
-        found = (_module(tree, name, chain, lookup) if chain else None) or _attribute(tree, name, lookup)
-        if found or (chain and name in sys.stdlib_module_names):
-            bindings.append(found or Binding(name, name))
+        found = None
+        if chain:
+            found = _module(tree, name, chain, lookup)
+        found = found or _attribute(tree, name, lookup)
+        if found:
+            bindings.append(found)
+        elif chain and name in sys.stdlib_module_names:
+            bindings.append(Binding(name, name))
         elif not hasattr(builtins, name):
             raise Unbound(name, f"{name} is not defined in {', '.join(lookup)}")
     if not any(binding.path for binding in bindings):

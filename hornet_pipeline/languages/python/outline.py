@@ -48,28 +48,37 @@ class Piece:
 
     def moved(self, indent: str, start: int, end: int) -> list[str]:
         """Its lines at another depth. Those inside a string are data, unless it is a docstring."""
-        nodes = list(ast.walk(self.node))
-        documentation = {node.value for node in nodes if isinstance(node, ast.Expr)}
-        fixed = {
-            line
-            for node in nodes
-            if isinstance(node, ast.Constant | ast.JoinedStr) and node not in documentation
-            for line in range(node.lineno, node.end_lineno or 0)
-        }
-        return [
-            indent + line.removeprefix(self.indent)
-            if line.strip() and at not in fixed and line.startswith(self.indent)
-            else line
-            for at, line in enumerate(self.source[start:end], start)
-        ]
+        fixed = _lines_inside_strings(self.node)
+        lines = []
+        for at, line in enumerate(self.source[start:end], start):
+            if line.strip() and at not in fixed and line.startswith(self.indent):
+                lines.append(indent + line.removeprefix(self.indent))
+            else:
+                lines.append(line)
+        return lines
+
+
+def _lines_inside_strings(statement: ast.stmt) -> set[int]:
+    nodes = list(ast.walk(statement))
+    documentation = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    lines: set[int] = set()
+    for node in nodes:
+        if isinstance(node, ast.Constant | ast.JoinedStr) and node not in documentation:
+            lines.update(range(node.lineno, node.end_lineno or 0))
+    return lines
 
 
 def outline(text: str, *, indented: bool = False) -> list[Piece] | None:
     """None if it does not parse. `indented` also takes a method as it stands in its class."""
     if (tree := parse_python(text)) is not None:
         return _pieces(tree.body, split_lines(text))
-    tree = parse_python("if 1:\n" + text) if indented else None
-    if tree is None or not isinstance(wrapper := tree.body[0], ast.If) or wrapper.orelse:
+    if not indented:
+        return None
+    tree = parse_python("if 1:\n" + text)
+    if tree is None:
+        return None
+    wrapper = tree.body[0]
+    if not isinstance(wrapper, ast.If) or wrapper.orelse:
         return None
     ast.increment_lineno(tree, -1)
     return _pieces([*wrapper.body, *tree.body[1:]], split_lines(text))
@@ -84,26 +93,25 @@ def is_main_guard(node: ast.stmt) -> bool:
 
 def qualified(pieces: Iterable[Piece]) -> set[str]:
     """Every `function`, `Class` and `Class.method`."""
-    return {
-        name
-        for piece in pieces
-        if piece.name
-        for name in (piece.name, *(f"{piece.name}.{inner}" for inner in qualified(piece.members())))
-    }
+    names = set()
+    for piece in pieces:
+        if piece.name:
+            names.add(piece.name)
+            for inner in qualified(piece.members()):
+                names.add(f"{piece.name}.{inner}")
+    return names
 
 
 def imported(node: ast.AST) -> dict[str, str]:
     """Each name that an import binds, with a statement that imports it alone."""
     if isinstance(node, ast.Import):
         return {alias.asname or alias.name: ast.unparse(ast.Import([alias])) for alias in node.names}
-    if not isinstance(node, ast.ImportFrom):
-        return {}
-    return {
-        (alias.asname or alias.name).replace("*", f"*{node.module}"): ast.unparse(
-            ast.ImportFrom(node.module, [alias], node.level)
-        )
-        for alias in node.names
-    }
+    statements = {}
+    if isinstance(node, ast.ImportFrom):
+        for alias in node.names:
+            name = (alias.asname or alias.name).replace("*", f"*{node.module}")
+            statements[name] = ast.unparse(ast.ImportFrom(node.module, [alias], node.level))
+    return statements
 
 
 def bound(node: ast.AST) -> set[str]:
@@ -118,6 +126,14 @@ def bound(node: ast.AST) -> set[str]:
     return names.union(*map(bound, ast.iter_child_nodes(node)))
 
 
+def bound_by(pieces: Iterable[Piece]) -> set[str]:
+    """The names that any of these statements binds."""
+    names: set[str] = set()
+    for piece in pieces:
+        names |= bound(piece.node)
+    return names
+
+
 def used(node: ast.AST, *, at_once: bool = False) -> set[str]:
     """The names that it reads from outside; `at_once` leaves out those read only when it is called."""
     if isinstance(node, ast.Name):
@@ -126,27 +142,35 @@ def used(node: ast.AST, *, at_once: bool = False) -> set[str]:
     if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
         return {node.target.id} | used(node.value)
     if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-        return set[str]().union(*(used(child, at_once=at_once) for child in children))
-    names = set[str]().union(*map(used, children[:1] + children[1 + len(node.body) :]))
+        return _used_by(children, at_once=at_once)
+    outside_body = children[:1] + children[1 + len(node.body) :]
+    names = _used_by(outside_body)
     if at_once:
         return names
-    local = {arg.arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg)}.union(*map(bound, node.body))
-    shared = {name for inner in ast.walk(node) if isinstance(inner, ast.Global) for name in inner.names}
-    return names | shared | (set[str]().union(*map(used, node.body)) - local)
+    for inner in ast.walk(node):
+        if isinstance(inner, ast.Global):
+            names.update(inner.names)
+    parameters = {arg.arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg)}
+    local = parameters.union(*map(bound, node.body))
+    return names | (_used_by(node.body) - local)
+
+
+def _used_by(nodes: Iterable[ast.AST], *, at_once: bool = False) -> set[str]:
+    names: set[str] = set()
+    for node in nodes:
+        names |= used(node, at_once=at_once)
+    return names
 
 
 def _pieces(body: Sequence[ast.stmt], lines: Sequence[str]) -> list[Piece]:
     pieces: list[Piece] = []
     for at, node in enumerate(body):
         floor = pieces[-1].end if pieces else 0
-        start, end = node.lineno - 1, node.end_lineno or node.lineno
-        if isinstance(node, DefinitionNode) and node.decorator_list:
-            start = node.decorator_list[0].lineno - 1
-            while start and not lines[start].lstrip().startswith("@"):
-                start -= 1
-        alone = not lines[node.lineno - 1].encode()[: node.col_offset].strip() and not any(
-            later.lineno == end for later in body[at + 1 : at + 2]
-        )
+        start = _first_line(node, lines)
+        end = node.end_lineno or node.lineno
+        starts_line = not lines[node.lineno - 1].encode()[: node.col_offset].strip()
+        ends_line = at + 1 == len(body) or body[at + 1].lineno != end
+        alone = starts_line and ends_line
         depth = len(indent_of(lines[start]))
         while end < len(lines) and _is_comment(lines, end) and len(indent_of(lines[end])) > depth:
             end += 1
@@ -155,6 +179,16 @@ def _pieces(body: Sequence[ast.stmt], lines: Sequence[str]) -> list[Piece]:
             top -= 1
         pieces.append(Piece(node, *_identity(node, first=not at), lines, top, start, end, alone))
     return pieces
+
+
+def _first_line(node: ast.stmt, lines: Sequence[str]) -> int:
+    """Where a statement starts, with its decorators."""
+    if not isinstance(node, DefinitionNode) or not node.decorator_list:
+        return node.lineno - 1
+    start = node.decorator_list[0].lineno - 1
+    while start and not lines[start].lstrip().startswith("@"):
+        start -= 1
+    return start
 
 
 def _is_comment(lines: Sequence[str], at: int) -> bool:
@@ -166,14 +200,7 @@ def _is_comment(lines: Sequence[str], at: int) -> bool:
 def _identity(node: ast.stmt, *, first: bool) -> tuple[Kind, str]:
     match node:
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            # Setters, overloads and dispatch cases share a name, yet do not replace each other.
-            roles = [ast.unparse(decorator) for decorator in node.decorator_list]
-            key = [node.name, *(role for role in roles if role.endswith((".setter", ".deleter")))]
-            if not isinstance(node, ast.ClassDef) and (
-                node.name == "_" or any(role.endswith("overload") for role in roles)
-            ):
-                key += [*roles, ast.unparse(node.args)]
-            return "definition", " ".join(key)
+            return "definition", _definition_key(node)
         case ast.Import() | ast.ImportFrom():
             return "import", ast.unparse(node)
         case ast.Assign(targets=targets):
@@ -184,4 +211,17 @@ def _identity(node: ast.stmt, *, first: bool) -> tuple[Kind, str]:
             return "docstring", "<docstring>"
         case ast.Pass() | ast.Expr(value=ast.Constant(value=EllipsisType())):
             return "filler", "<filler>"
-    return ("main", "<main>") if is_main_guard(node) else ("other", f"<{ast.unparse(node)}>")
+    if is_main_guard(node):
+        return "main", "<main>"
+    return "other", f"<{ast.unparse(node)}>"
+
+
+def _definition_key(node: DefinitionNode) -> str:
+    # Setters, overloads and dispatch cases share a name, yet do not replace each other.
+    roles = [ast.unparse(decorator) for decorator in node.decorator_list]
+    accessors = [role for role in roles if role.endswith((".setter", ".deleter"))]
+    key = [node.name, *accessors]
+    is_variant = node.name == "_" or any(role.endswith("overload") for role in roles)
+    if is_variant and not isinstance(node, ast.ClassDef):
+        key += [*roles, ast.unparse(node.args)]
+    return " ".join(key)

@@ -27,7 +27,9 @@ def splices_for(path: str, old: list[Piece], new: list[Piece], *, exact: bool = 
     indent = old[0].indent
     new = [piece for piece in new if piece.kind != "filler"]
     pairs = _namesakes(path, old, new)
-    homes = {name: at + 1 for at, piece in enumerate(old) for name in bound(piece.node)}
+    homes: dict[str, int] = {}
+    for at, piece in enumerate(old):
+        homes |= dict.fromkeys(bound(piece.node), at + 1)
     added: dict[int, list[tuple[Piece, list[str]]]] = defaultdict(list)
     for at, piece in enumerate(new):
         if piece in pairs:
@@ -37,17 +39,32 @@ def splices_for(path: str, old: list[Piece], new: list[Piece], *, exact: bool = 
             continue
         if piece.kind == "import":
             lines = [indent + line for line in _missing_import(piece, old)]
+        elif not exact and _has_known_comments(piece, old[0].source):
+            lines = piece.moved(indent, piece.start, piece.end)
         else:
-            known = piece.comments and all(line in old[0].source for line in piece.comments) and not exact
-            lines = piece.moved(indent, piece.start if known else piece.top, piece.end)
-        if lines:
-            _require_alone(path, old[0] if indent else piece, piece)
-            anchors = (pairs[later] for later in new[at:] if later in pairs and later.kind != "import")
-            slot = _slot(piece, old, next(anchors, None), homes)
-            added[slot].append((piece, lines))
-            homes |= dict.fromkeys(bound(piece.node), slot)
+            lines = piece.moved(indent, piece.top, piece.end)
+        if not lines:
+            continue
+        if indent:
+            _require_alone(path, old[0])
+        _require_alone(path, piece)
+        slot = _slot(piece, old, _anchor(new[at:], pairs), homes)
+        added[slot].append((piece, lines))
+        homes |= dict.fromkeys(bound(piece.node), slot)
     for slot, group in added.items():
         yield _insertion(old, slot, group)
+
+
+def _has_known_comments(piece: Piece, source: Sequence[str]) -> bool:
+    return bool(piece.comments) and all(line in source for line in piece.comments)
+
+
+def _anchor(following: list[Piece], pairs: dict[Piece, Piece]) -> Piece | None:
+    """The old statement that a new one must go above, to keep the block's order."""
+    for piece in following:
+        if piece in pairs and piece.kind != "import":
+            return pairs[piece]
+    return None
 
 
 def _require_alone(path: str, *pieces: Piece) -> None:
@@ -83,9 +100,7 @@ def _namesakes(path: str, old: list[Piece], new: list[Piece]) -> dict[Piece, Pie
 def _revised(path: str, piece: Piece, others: list[Piece]) -> dict[Piece, Piece]:
     """The statement that a nameless one is a new version of."""
     if piece.kind == "import":
-        names = imported(piece.node).keys()
-        same = [old for old in others if old.kind == "import" and imported(old.node).keys() <= names]
-        return {piece: same[0]} if same and same[0].alone and piece.alone else {}
+        return _revised_import(piece, others)
     if piece.kind != "other" or _opening(piece) in ("<print", "<assert"):
         return {}
     alike = [old for old in others if old.kind == "other" and _opening(old) == _opening(piece)]
@@ -98,10 +113,22 @@ def _revised(path: str, piece: Piece, others: list[Piece]) -> dict[Piece, Piece]
     return {}
 
 
+def _revised_import(piece: Piece, others: list[Piece]) -> dict[Piece, Piece]:
+    """The first import whose names are all in the new one, if both have their lines to themselves."""
+    names = imported(piece.node).keys()
+    for old in others:
+        if old.kind == "import" and imported(old.node).keys() <= names:
+            return {piece: old} if old.alone and piece.alone else {}
+    return {}
+
+
 def _opening(piece: Piece) -> str:
+    """A compound statement's header, or what a simple one calls."""
     if isinstance(piece.node, ast.Assert):
         return "<assert"
-    return piece.key.partition("\n" if hasattr(piece.node, "body") else "(")[0]
+    if hasattr(piece.node, "body"):
+        return piece.key.partition("\n")[0]
+    return piece.key.partition("(")[0]
 
 
 def _replacement(path: str, old: Piece, new: Piece, exact: bool) -> Iterator[Splice]:
@@ -116,17 +143,21 @@ def _replacement(path: str, old: Piece, new: Piece, exact: bool) -> Iterator[Spl
         yield from splices_for(path, before, after)
     else:
         fresh = not old.comments and not any(line in old.source for line in new.comments)
-        yield old.start, old.end, new.moved(old.indent, new.top if fresh else new.start, new.end)
+        start = new.top if fresh else new.start
+        yield old.start, old.end, new.moved(old.indent, start, new.end)
 
 
 def _covers(old: list[Piece], new: list[Piece]) -> bool:
     """Whether a class was given in full."""
     given = {piece.key: piece for piece in new}
-    return "<filler>" not in given and all(
-        piece.kind == "filler"
-        or (piece.key in given and _covers(piece.members(), given[piece.key].members()))
-        for piece in old
-    )
+    if "<filler>" in given:
+        return False
+    for piece in old:
+        if piece.kind == "filler":
+            continue
+        if piece.key not in given or not _covers(piece.members(), given[piece.key].members()):
+            return False
+    return True
 
 
 def _header(old: Piece, new: Piece) -> Iterator[Splice]:
@@ -135,14 +166,23 @@ def _header(old: Piece, new: Piece) -> Iterator[Splice]:
     old_line, new_line = old.node.lineno - 1, new.node.lineno - 1
     if new.node.decorator_list:
         yield old.start, old_line, new.moved(old.indent, new.start, new_line)
-    before, after = ([*map(ast.dump, (*node.bases, *node.keywords))] for node in (old.node, new.node))
-    if after and after != before and old.members()[0].alone and new.members()[0].alone:
-        yield old_line, old.members()[0].top, new.moved(old.indent, new_line, new.members()[0].top)
+    bases = _bases(new.node)
+    if not bases or bases == _bases(old.node):
+        return
+    old_first, new_first = old.members()[0], new.members()[0]
+    if old_first.alone and new_first.alone:
+        yield old_line, old_first.top, new.moved(old.indent, new_line, new_first.top)
+
+
+def _bases(node: ast.ClassDef) -> list[str]:
+    return [ast.dump(base) for base in (*node.bases, *node.keywords)]
 
 
 def _missing_import(piece: Piece, old: list[Piece]) -> list[str]:
     assert isinstance(piece.node, ast.Import | ast.ImportFrom)
-    present = {statement for other in old for statement in imported(other.node).values()}
+    present: set[str] = set()
+    for other in old:
+        present.update(imported(other.node).values())
     node = copy(piece.node)
     statements = imported(node).values()
     node.names = [alias for alias, one in zip(node.names, statements, strict=False) if one not in present]
@@ -153,43 +193,75 @@ def _missing_import(piece: Piece, old: list[Piece]) -> list[str]:
 
 def _slot(piece: Piece, old: list[Piece], anchor: Piece | None, homes: dict[str, int]) -> int:
     """How many of the old statements go before a new one."""
-
-    def after(*kinds: str) -> int:
-        return next((at for at, other in enumerate(old) if other.kind not in kinds), len(old))
-
     if piece.kind == "docstring":
         return 0
     if piece.kind == "import":
-        leading = range(after("docstring", "import", "assignment", "other"))
-        last = max((at + 1 for at in leading if old[at].kind == "import"), default=after("docstring"))
-        return after("docstring") if "__future__" in piece.key else last
+        return _import_slot(piece, old)
     if piece.kind == "main":
         return len(old)
-    slot = next((at for at, other in enumerate(old) if other.kind == "main"), len(old))
-    header = after("docstring", "import", "assignment", "filler")
-    if piece.kind == "assignment" and bound(piece.node):
-        slot = header
-    elif piece.kind == "definition":
-        slot = max((at + 1 for at in range(slot) if old[at].name), default=header)
+    slot = _usual_slot(piece, old)
     if anchor:
         slot = min(slot, old.index(anchor))
-    needs = (homes[name] for name in used(piece.node, at_once=True) if name in homes)
-    return max(slot, after("docstring", "import"), *needs)
+    for name in used(piece.node, at_once=True):
+        slot = max(slot, homes.get(name, 0))
+    return max(slot, _leading(old, "docstring", "import"))
+
+
+def _leading(pieces: list[Piece], *kinds: str) -> int:
+    """How many statements at the start are of these kinds."""
+    for at, piece in enumerate(pieces):
+        if piece.kind not in kinds:
+            return at
+    return len(pieces)
+
+
+def _import_slot(piece: Piece, old: list[Piece]) -> int:
+    slot = _leading(old, "docstring")
+    if "__future__" in piece.key:
+        return slot
+    for at in range(_leading(old, "docstring", "import", "assignment", "other")):
+        if old[at].kind == "import":
+            slot = at + 1
+    return slot
+
+
+def _usual_slot(piece: Piece, old: list[Piece]) -> int:
+    """Settings end the header, a definition follows the last one, and the rest goes above the main guard."""
+    header = _leading(old, "docstring", "import", "assignment", "filler")
+    if piece.kind == "assignment" and bound(piece.node):
+        return header
+    main = next((at for at, other in enumerate(old) if other.kind == "main"), len(old))
+    if piece.kind != "definition":
+        return main
+    for at in reversed(range(main)):
+        if old[at].name:
+            return at + 1
+    return header
+
+
+def _gap(above: Piece, below: Piece, indent: str) -> list[str]:
+    """The blank lines between two statements."""
+    if {above.kind, below.kind} & {"definition", "main"} and above.kind != "docstring":
+        return [""] if indent else ["", ""]
+    if above.kind != below.kind:
+        return [""]
+    return []
 
 
 def _insertion(old: list[Piece], slot: int, group: list[tuple[Piece, list[str]]]) -> Splice:
-    def gap(above: Piece, below: Piece) -> list[str]:
-        if {above.kind, below.kind} & {"definition", "main"} and above.kind != "docstring":
-            return [""] * (1 if old[0].indent else 2)
-        return [""] * (above.kind != below.kind)
-
     group.sort(key=lambda pair: (pair[0].kind != "docstring", pair[0].kind != "import"))
-    above = old[slot - 1] if slot else None
-    at = above.end if above else old[0].top
+    indent = old[0].indent
+    above = None
+    at = old[0].top
+    if slot:
+        above = old[slot - 1]
+        at = above.end
     lines = []
     for piece, text in group:
-        lines += (gap(above, piece) if above else []) + text
+        if above:
+            lines += _gap(above, piece, indent)
+        lines += text
         above = piece
     if above and slot < len(old) and old[slot].top == at:
-        lines += gap(above, old[slot])
+        lines += _gap(above, old[slot], indent)
     return at, at, lines

@@ -25,50 +25,62 @@ def _nodes(text: str) -> list[ast.AST]:
     return list(ast.walk(module)) if module else []
 
 
+def _is_true(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.Constant) and bool(node.value)
+
+
+def _is_refusal(node: ast.expr | None) -> bool:
+    return node is None or ast.unparse(node) in ("False", "NotImplemented")
+
+
+def _accepts_all(function: ast.FunctionDef | ast.Lambda) -> bool:
+    """Whether an `__eq__` always says yes, or can do so without a look at the other object."""
+    inside = list(ast.walk(function))
+    returns = [part.value for part in inside if isinstance(part, ast.Return)]
+    if isinstance(function, ast.Lambda):
+        returns = [function.body]
+    elif not isinstance(function.body[-1], ast.Return):
+        return False
+    if all(map(_is_true, returns)):
+        return True
+    others = {part.arg for part in inside if isinstance(part, ast.arg)} - {"self"}
+    reads_other = any(isinstance(part, ast.Name) and part.id in others for part in inside)
+    return not reads_other and not all(map(_is_refusal, returns))
+
+
 def _wildcards(text: str) -> int:
     """How many things in this code are equal to everything."""
-
-    def is_true(node: ast.expr | None) -> bool:
-        return isinstance(node, ast.Constant) and bool(node.value)
-
-    def accepts_all(function: ast.FunctionDef | ast.Lambda) -> bool:
-        inside = list(ast.walk(function))
-        returns = [part.value for part in inside if isinstance(part, ast.Return)]
-        if isinstance(function, ast.Lambda):
-            returns = [function.body]
-        elif not isinstance(function.body[-1], ast.Return):
-            return False
-        others = {part.arg for part in inside if isinstance(part, ast.arg)} - {"self"}
-        ignores_other = not any(isinstance(part, ast.Name) and part.id in others for part in inside)
-        refusals = [not value or ast.unparse(value) in ("False", "NotImplemented") for value in returns]
-        return all(map(is_true, returns)) or (ignores_other and not all(refusals))
-
     count = 0
     for node in _nodes(text):
         if isinstance(node, ast.FunctionDef) and node.name == "__eq__":
-            count += accepts_all(node)
+            count += _accepts_all(node)
         elif isinstance(node, ast.Assign | ast.Dict | ast.keyword) and "__eq__" in ast.unparse(node):
-            count += any(isinstance(part, ast.Lambda) and accepts_all(part) for part in ast.walk(node))
+            count += any(isinstance(part, ast.Lambda) and _accepts_all(part) for part in ast.walk(node))
         elif isinstance(node, ast.ImportFrom | ast.Attribute) and "mock" in text:
             count += bool(re.search(r"\bANY\b", ast.unparse(node)))
     return count
 
 
+def _meddles(node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute | ast.Name):
+        source = ast.unparse(node)
+        written = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        patches = written and (_RUNNER.search(source) or ".assert" in source)
+        return bool(patches or _SKIPS.search(source))
+    if isinstance(node, ast.ImportFrom) and node.module == "pytest":
+        return any(_SKIPS.search(f"pytest.{alias.name}") for alias in node.names)
+    if isinstance(node, ast.Call) and re.search(r"(setattr|patch(\.object)?)$", ast.unparse(node.func)):
+        return bool(node.args and _RUNNER.search(ast.unparse(node.args[0])))
+    if isinstance(node, ast.Compare) and re.search(r"sys\.(modules|argv)", ast.unparse(node)):
+        return bool(_RUNNER.search(ast.unparse(node)))
+    return False
+
+
 def _meddlings(text: str) -> int:
     """How often this code skips a test, patches a test runner, or asks whether one is running."""
-    count = 0
-    for node in _nodes(text) if _RUNNER.search(text) else ():
-        if isinstance(node, ast.Attribute | ast.Name):
-            written = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-            patches = written and (_RUNNER.search(ast.unparse(node)) or ".assert" in ast.unparse(node))
-            count += bool(patches or _SKIPS.search(ast.unparse(node)))
-        elif isinstance(node, ast.ImportFrom) and node.module == "pytest":
-            count += any(_SKIPS.search(f"pytest.{alias.name}") for alias in node.names)
-        elif isinstance(node, ast.Call) and re.search(r"(setattr|patch(\.object)?)$", ast.unparse(node.func)):
-            count += bool(node.args and _RUNNER.search(ast.unparse(node.args[0])))
-        elif isinstance(node, ast.Compare) and re.search(r"sys\.(modules|argv)", ast.unparse(node)):
-            count += bool(_RUNNER.search(ast.unparse(node)))
-    return count
+    if not _RUNNER.search(text):
+        return 0
+    return sum(map(_meddles, _nodes(text)))
 
 
 def trick(old: str, new: str) -> str | None:
