@@ -33,14 +33,13 @@ def present(terminal: Terminal, root: Root, built: Built) -> tuple[dict[str, Any
     summary = views.summary_or_damage(root, built.run)
     if built.stop:  # a full disk may have kept this out of the checkpoint
         summary |= {"status": built.stop.status, "reason": str(built.stop)}
-    if (
-        summary.get("changed")
-        and not summary["applied"]
-        and summary["status"] in ("completed", "budget_exhausted")
-    ):
+    has_unapplied_change = summary.get("changed") and not summary["applied"]
+    if has_unapplied_change and summary["status"] in ("completed", "budget_exhausted"):
         show_patch(terminal, root.store.patch(*views.candidate(built.run)))
     show_summary(terminal, root, summary)
-    return summary, built.stop.exit_code if built.stop else EXIT_CODES[summary["status"]]
+    if built.stop:
+        return summary, built.stop.exit_code
+    return summary, EXIT_CODES[summary["status"]]
 
 
 def finish(terminal: Terminal, root: Root, built: Built) -> NoReturn:
@@ -77,28 +76,31 @@ def build(
     choices: Choices,
 ) -> None:
     """Bring each goal up to date. A folder stands for the manifests in it."""
-    root, given = open_root(terminal), list(dict.fromkeys(map(terminal.path, paths)))
+    root = open_root(terminal)
+    given = list(dict.fromkeys(map(terminal.path, paths)))
     manifests = gathering.manifests_in(given)
     goals = gathering.goals_of(root, manifests)
     is_batch = len(given) > 1 or given[0].is_dir() or bool(goals[0].each)
     if is_batch:
         goals = gathering.with_parents_first(root, goals)
         manifests = list({root.locate(goal.manifest) for goal in goals})
-    matches = frozenset(value for goal in goals for _, value in goal.each)
-    request = BuildRequest(root, choices, terminal.report, force, manifests, matches)
+    matches: set[str] = set()
+    for goal in goals:
+        matches.update(dict(goal.each).values())
+    request = BuildRequest(root, choices, terminal.report, force, manifests, frozenset(matches))
     if is_dry_run:
         _forecast(terminal, request, goals, is_batch, bool(cluster))
     # A mistake in the last must not wait for hours of work on the first.
     validate_goals(request, goals, bool(cluster))
     with _connected(cluster, choices) as connection:
         if not is_batch:
-            finish(
-                terminal, root, build_on_cluster(connection, request, partial(building.build, goal=goals[0]))
-            )
-        jobs = jobs or (min(connection.capacity(), MAX_JOBS) if connection else 1)
+            built = build_on_cluster(connection, request, partial(building.build, goal=goals[0]))
+            finish(terminal, root, built)
+        if not jobs:
+            jobs = min(connection.capacity(), MAX_JOBS) if connection else 1
         result = batch.build_all(request, goals, jobs, connection)
     show_batch(terminal, root, result.runs)
-    data = {key: result.worst[key] for key in ("status", "reason")} | {"runs": result.runs}
+    data = {"status": result.worst["status"], "reason": result.worst["reason"], "runs": result.runs}
     terminal.finish(data, code=result.exit_code)
 
 
@@ -112,16 +114,22 @@ def _forecast(
     terminal: Terminal, request: BuildRequest, goals: list[Goal], is_batch: bool, on_cluster: bool
 ) -> NoReturn:
     runs = []
+    batch_status = "completed"
     for goal, steps in forecast_all(request, goals, on_cluster):
-        terminal.show(f"{goal.name}: {'would run' if steps else 'up to date'}", bold=True)
+        if steps:
+            status = batch_status = "stale"
+            terminal.show(f"{goal.name}: would run", bold=True)
+        else:
+            status = "completed"
+            terminal.show(f"{goal.name}: up to date", bold=True)
+        listed = []
         for step, why in steps.items():
             terminal.show(f"  {step}: {why}")
-        listed = [{"step": step, "why": why} for step, why in steps.items()]
-        runs.append(
-            {"status": "stale" if steps else "completed", "reason": None, "name": goal.name, "steps": listed}
-        )
-    status = "stale" if any(run["steps"] for run in runs) else "completed"
-    terminal.finish({"status": status, "reason": None, "runs": runs} if is_batch else runs[0])
+            listed.append({"step": step, "why": why})
+        runs.append({"status": status, "reason": None, "name": goal.name, "steps": listed})
+    if is_batch:
+        terminal.finish({"status": batch_status, "reason": None, "runs": runs})
+    terminal.finish(runs[0])
 
 
 @click.command()
@@ -134,8 +142,11 @@ def plan(terminal: Terminal, goal: str, choices: Choices) -> None:
     built = building.plan(BuildRequest(root, choices, terminal.report), terminal.path(goal))
     if built.stop:
         finish(terminal, root, built)
-    run, cells = built.run, views.cells_of(built.run)
-    in_cells = {check.id for cell in cells for check in cell.all_checks}
+    run = built.run
+    cells = views.cells_of(run)
+    in_cells: set[str] = set()
+    for cell in cells:
+        in_cells.update(check.id for check in cell.all_checks)
     frozen = run.records.read(ACCEPTANCE, Acceptance).checks
     checks = [check for check in frozen if check.id not in in_cells and not check.inherited_from]
     data = {
@@ -144,7 +155,9 @@ def plan(terminal: Terminal, goal: str, choices: Choices) -> None:
         "checks": [writer.check_data(check) for check in checks],
     }
     written = [check.id for check in checks if check.author == "model"]
-    text = writer.dump(data) + (f"# Model-written checks: {', '.join(written)}" if written else "")
+    text = writer.dump(data)
+    if written:
+        text += f"# Model-written checks: {', '.join(written)}"
     facts = {"status": "planned", "reason": None, "model_written": written, "yaml": text}
     terminal.finish(views.summary(root, run) | data | facts, text.rstrip("\n"))
 

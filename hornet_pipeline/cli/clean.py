@@ -29,15 +29,7 @@ def clean(terminal: Terminal, run: str | None, yes: bool, force: bool) -> None:
         terminal.finish({"removed": [], "kept": [], "freed_bytes": 0}, "There is nothing to clean.")
     named = root.find(run, terminal.path(run)) if run is not None else None
     proposal = cleaning.propose(root, named, force)
-    lines = [
-        f"{verb} {each.run.name}: {decimal(each.size)}" + (f" ({each.at_stake})" if each.at_stake else "")
-        for verb, group in (("Keep", proposal.keep), ("Remove", proposal.remove))
-        for each in group
-    ]
-    if proposal.keep and not force:
-        lines.append("To remove a run that is kept: hornet clean --force RUN")
-    lines.append(f"Remove what no other run needs of the store and caches: up to {decimal(proposal.shared)}")
-    click.echo(plain("\n".join(lines)), err=terminal.json)
+    click.echo(plain(_described(proposal, force)), err=terminal.json)
     if not yes and not _agrees():
         raise Failed("Nothing was removed. To go ahead without being asked, pass --yes.")
     freed = cleaning.clean(root, named, force, proposal, terminal.report)
@@ -47,6 +39,22 @@ def clean(terminal: Terminal, run: str | None, yes: bool, force: bool) -> None:
         "freed_bytes": freed,
     }
     terminal.finish(facts, f"Freed {decimal(freed)}.")
+
+
+def _described(proposal: cleaning.Proposal, force: bool) -> str:
+    from rich.filesize import decimal
+
+    lines = []
+    for verb, group in (("Keep", proposal.keep), ("Remove", proposal.remove)):
+        for each in group:
+            line = f"{verb} {each.run.name}: {decimal(each.size)}"
+            if each.at_stake:
+                line += f" ({each.at_stake})"
+            lines.append(line)
+    if proposal.keep and not force:
+        lines.append("To remove a run that is kept: hornet clean --force RUN")
+    lines.append(f"Remove what no other run needs of the store and caches: up to {decimal(proposal.shared)}")
+    return "\n".join(lines)
 
 
 def _agrees() -> bool:

@@ -3,6 +3,7 @@
 import os
 import shlex
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import click
 
@@ -41,24 +42,26 @@ def doctor(
     """Check that a build could run here, and find model servers."""
     root = terminal.root
     subject = load(terminal.path(goal), root) if goal else usual_goal(root)
-    settings = resolve(subject, choices if use is None else replace(choices, base_url=use))
+    if use is not None:
+        choices = replace(choices, base_url=use)
+    settings = resolve(subject, choices)
     if use:  # the config's model is the last server's
         settings = replace(settings, chosen=replace(settings.chosen, model=choices.model))
-    found = [
-        _shown(terminal, diagnosis)
-        for diagnosis in diagnose_project(root, subject, settings, terminal.report)
-    ]
+    found = []
+    for diagnosis in diagnose_project(root, subject, settings, terminal.report):
+        found.append(_shown(terminal, diagnosis))
     servers = discover(dict.fromkeys(ports))
     _shown(terminal, Diagnosis("servers", True if servers else None, _listing(servers, ports)))
-    found.append(model := _shown(terminal, diagnose("model", lambda: try_model(settings, terminal.report))))
+    model = diagnose("model", lambda: try_model(settings, terminal.report))
+    found.append(_shown(terminal, model))
 
-    saved = save_server(use, choices.model) if use and model.ok else None
+    saved = None
+    if use and model.ok:
+        saved = save_server(use, choices.model)
     if use:
-        terminal.show(f"Saved in {saved}." if saved else "Nothing was saved.")
-        for name, value in zip(_OVERRIDES, (use, choices.model), strict=True):
-            if saved and os.environ.get(name) not in (None, "", value):
-                terminal.show(f"{name} is set, and beats the saved choice. Unset it.", fg="yellow")
-    reason = "\n".join(f"{each.name}: {each.detail}" for each in found if each.ok is False) or None
+        _show_saved(terminal, saved, use, choices.model)
+    failures = [f"{diagnosis.name}: {diagnosis.detail}" for diagnosis in found if diagnosis.ok is False]
+    reason = "\n".join(failures) or None
     data = {
         "status": "failed" if reason else "ok",
         "reason": reason,
@@ -66,9 +69,19 @@ def doctor(
         "servers": [{"kind": server.kind, "url": server.url, "models": server.models} for server in servers],
         "saved": saved and str(saved),
     }
-    terminal.finish(
-        data, "A build could not run." if reason else "A build could run.", code=int(bool(reason))
-    )
+    if reason:
+        terminal.finish(data, "A build could not run.", code=1)
+    terminal.finish(data, "A build could run.", code=0)
+
+
+def _show_saved(terminal: Terminal, saved: Path | None, url: str, model: str | None) -> None:
+    if not saved:
+        terminal.show("Nothing was saved.")
+        return
+    terminal.show(f"Saved in {saved}.")
+    for name, value in zip(_OVERRIDES, (url, model), strict=True):
+        if os.environ.get(name) not in (None, "", value):
+            terminal.show(f"{name} is set, and beats the saved choice. Unset it.", fg="yellow")
 
 
 def _shown(terminal: Terminal, diagnosis: Diagnosis) -> Diagnosis:
@@ -84,7 +97,9 @@ def _listing(servers: list[Server], ports: tuple[int, ...]) -> str:
     lines = [
         f"{server.kind} at {server.url}: {', '.join(server.models) or 'no models'}" for server in servers
     ]
-    first = next((server for server in servers if server.models), None)
-    if first:
-        lines.append(f"To choose one: hornet doctor --use {first.url} --model {shlex.quote(first.models[0])}")
+    for server in servers:
+        if server.models:
+            model = shlex.quote(server.models[0])
+            lines.append(f"To choose one: hornet doctor --use {server.url} --model {model}")
+            break
     return "\n".join(lines)

@@ -33,22 +33,23 @@ class Draft:
     def written(self, terminal: Terminal, folder: Path, source: Path, /, **keys: Any) -> tuple[str, str]:
         """The stem and the text of a manifest for this folder. `keys` are what the command settles."""
         template = templates.read_template(self.template, terminal.path(self.template))
-        if isinstance(own := template.data.get("source"), str) and not is_template(own):
-            source, keys = (folder / own).resolve(), keys | {"source": own}
-        given, derived = dict(self.variables), {}
+        own_source = template.data.get("source")
+        if isinstance(own_source, str) and not is_template(own_source):
+            source = (folder / own_source).resolve()
+            keys["source"] = own_source
+        given = dict(self.variables)
         if "files" in given:
             given["files"] = [_in_source(terminal, source, file) for file in schema.as_list(given["files"])]
         files = given.get("files", [])
-        derived["paths"] = [file for file in files if not is_glob(file) and not (source / file).is_dir()]
-        data = templates.fill(template, given, derived)
+        paths = [file for file in files if not is_glob(file) and not (source / file).is_dir()]
+        data = templates.fill(template, given, {"paths": paths})
         keys["retire"] = [*schema.as_list(data.get("retire") or []), *keys.get("retire", ())]
-        data = (
-            dict.fromkeys(("parent", "parent_for", *schema.MANIFEST))
-            | data
-            | keys
-            | ({"name": None} if self.name else {})
-        )
-        return self.name or stem_from(str(given.get("goal") or data["goal"])), writer.dump(data)
+        key_order = dict.fromkeys(("parent", "parent_for", *schema.MANIFEST))
+        data = key_order | data | keys
+        if self.name:
+            data["name"] = None
+        stem = self.name or stem_from(str(given.get("goal") or data["goal"]))
+        return stem, writer.dump(data)
 
 
 def judge(folder: Path, stem: str, text: str, root: Path) -> Goal:
@@ -75,7 +76,13 @@ def _variables(pairs: tuple[str, ...], goal: str | None, files: tuple[str, ...])
         if not equals or not name.isidentifier():
             raise BadInput(f"--var {pair} is not NAME=VALUE, as in --var 'example=double(2) == 4'.")
         values.setdefault(name, []).append(value)
-    return {name: items if items[1:] else items[0] for name, items in values.items() if items}
+    variables: dict[str, Any] = {}
+    for name, items in values.items():
+        if len(items) > 1:
+            variables[name] = items
+        elif items:
+            variables[name] = items[0]
+    return variables
 
 
 def _template_names(ctx: click.Context, param: click.Parameter, start: str) -> list[CompletionItem]:

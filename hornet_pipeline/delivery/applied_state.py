@@ -34,8 +34,11 @@ def was_seen_to_hold(run: Run, goal: Goal, source: str) -> bool:
 
 def was_reverted(run: Run, current: Tree) -> bool:
     """Applied, and its files put back since, as `git checkout` does."""
-    applied, own = run.checkpoint.applied, set(changed_files(run))
-    together = current.store.changes(applied.before, applied.after) if applied else ()
+    applied = run.checkpoint.applied
+    own = set(changed_files(run))
+    if not applied:
+        return False
+    together = current.store.changes(applied.before, applied.after)
     changes = [change for change in together if change.path in own] or together
     return bool(changes) and all(current.entry(change.path) == change.before for change in changes)
 
@@ -52,43 +55,53 @@ def is_in_source(root: Root, run: Run, goal: Goal, source: str) -> bool:
         return False
     completion = run.completion()
     current, result = root.tree(source), root.tree(completion.tree)
-    return run.checkpoint.is_applied or all(
-        current.entry(f.path) == result.entry(f.path) for f in completion.files
-    )
+    if run.checkpoint.is_applied:
+        return True
+    return all(current.entry(file.path) == result.entry(file.path) for file in completion.files)
 
 
 def check_on(root: Root, checker: Checker, source: str) -> list[Finding]:
     """The goal's checks, on a state of the source that is not its own result."""
     run = checker.run
     # Held to a check that its revision has retired, a goal would undo that revision.
-    retired = [name for later in applied_revisions(root, run) for name in later.checkpoint.goal.retire]
-    checks = [
-        check
-        for check in standing_checks(run)
-        if not {check.id, f"{check.inherited_from or run.name}.{check.id}"} & {*retired}
-        and not (check.kind == "test" and any(covers(name, check.target) for name in retired))
-    ]
+    retired: list[str] = []
+    for revision in applied_revisions(root, run):
+        retired += revision.checkpoint.goal.retire
+    checks = [check for check in standing_checks(run) if not _is_retired(check, run, retired)]
     name = run.records.next_name(layout.CHECKS_ON_SOURCE)
     tree = checker.snapshot.at(source)
     batches = run_checks(
         checker.commands(name), tree, checks, checker.tests.on(tree), (*checker.goal.retire, *retired)
     )
-    findings = [finding for batch in batches for finding in batch]
+    findings: list[Finding] = []
+    for batch in batches:
+        findings += batch
     run.records.add(name, {"tree": source, "findings": findings})
     return findings
 
 
+def _is_retired(check: Check, run: Run, retired: list[str]) -> bool:
+    qualified_id = f"{check.inherited_from or run.name}.{check.id}"
+    if check.id in retired or qualified_id in retired:
+        return True
+    return check.kind == "test" and any(covers(name, check.target) for name in retired)
+
+
 def standing_checks(run: Run) -> list[Check]:
     """The frozen checks, brought up to date with the manifest of a goal that is already applied."""
-    goal, acceptance = run.checkpoint.goal, run.records.read(ACCEPTANCE, Acceptance)
+    goal = run.checkpoint.goal
+    acceptance = run.records.read(ACCEPTANCE, Acceptance)
     lookup = goal.files or run.records.read(PLAN, Plan).files
-    frozen = [
-        c
-        for c in acceptance.checks
-        if (c.author == "model" or c.amended or c.inherited_from) and c.id not in goal.retire
-    ]
+    frozen = []
+    for check in acceptance.checks:
+        is_beyond_manifest = check.author == "model" or check.amended or check.inherited_from
+        if is_beyond_manifest and check.id not in goal.retire:
+            frozen.append(check)
     unused = {discarded.check for discarded in acceptance.discarded}
-    written = [replace(c, lookup=lookup) for c in goal.all_checks if not (c.in_goal and c.label in unused)]
+    written = []
+    for check in goal.all_checks:
+        if not (check.in_goal and check.label in unused):
+            written.append(replace(check, lookup=lookup))
     own, _ = amend(written, run.questions)
     inherited = [check for check in frozen if check.inherited_from]
     return list({check.id: check for check in (*frozen, *own, *inherited)}.values())

@@ -40,41 +40,47 @@ def apply_run(root: Root, run: Run, choices: Choices, report: Reporter) -> Writt
             locks.enter_context(root.hold(revision))
         _require_completed(root, run)
         goal = run.checkpoint.goal
-        current = root.tree(
-            take_snapshot(root, goal, [p for r in chain for p in applied_state.changed_files(r)]).tree
-        )
+        changed = []
+        for revision in chain:
+            changed += applied_state.changed_files(revision)
+        current = root.tree(take_snapshot(root, goal, changed).tree)
         pending = unapplied(root, chain, current)
         if not pending:
             return Written()
         if applied_state.has_outgrown_result(run):
             raise _not_built(run)
-        tree = current
-        for revision in pending:
-            completion = revision.completion()
-            merged = merge(current.at(completion.snapshot), current.at(completion.tree), tree)
-            if isinstance(merged, Conflict):
-                raise Failed(
-                    f"Nothing was written: the change conflicts with your edits in {', '.join(merged.paths)}. "
-                    f"To redo it on the source as it is now: hornet build {_manifests(pending)}"
-                )
-            tree = merged
+        tree = _merged_onto(current, pending)
         is_merged = tree.id != run.completion().tree
         if is_merged:
             _recheck(root, pending, current, tree, choices, report)
         # Only this run's checks were seen to hold: it may have retired an ancestor's.
-        marks = {r.name: mark(r, current, tree, was_checked=r is run) for r in pending}
+        marks = {
+            revision.name: mark(revision, current, tree, was_checked=revision is run) for revision in pending
+        }
         carry_out(root, Journal(goal.source, current.id, tree.id, dict(marks)))
         for name in marks:
             views.refresh(root, root.run(name))
         return Written(tuple(marks), tree.changed_from(current), is_merged)
 
 
+def _merged_onto(current: Tree, pending: list[Run]) -> Tree:
+    tree = current
+    for revision in pending:
+        completion = revision.completion()
+        merged = merge(current.at(completion.snapshot), current.at(completion.tree), tree)
+        if isinstance(merged, Conflict):
+            raise Failed(
+                f"Nothing was written: the change conflicts with your edits in {', '.join(merged.paths)}. "
+                f"To redo it on the source as it is now: hornet build {_manifests(pending)}"
+            )
+        tree = merged
+    return tree
+
+
 def mark(run: Run, before: Tree, after: Tree, was_checked: bool) -> Applied:
-    holds = (
-        applied_state.source_and_checks(run.checkpoint.goal, after.id)
-        if was_checked
-        else _CHECKED_WITH_A_REVISION
-    )
+    holds = _CHECKED_WITH_A_REVISION
+    if was_checked:
+        holds = applied_state.source_and_checks(run.checkpoint.goal, after.id)
     return Applied(before.id, after.id, run.completion().wordings, holds)
 
 
@@ -91,7 +97,8 @@ def _require_completed(root: Root, run: Run) -> None:
 
 
 def _not_built(run: Run) -> Failed:
-    manifest, others = run.checkpoint.goal.manifest, " or an ancestor" if run.checkpoint.parent else ""
+    manifest = run.checkpoint.goal.manifest
+    others = " or an ancestor" if run.checkpoint.parent else ""
     return Failed(
         f"Nothing was written: {manifest}{others} changed since it was built. First: hornet build {manifest}"
     )
@@ -125,7 +132,8 @@ def _recheck(
     report(StepStarted("checks, on the change merged with your edits"))
     settings = saved_settings(run, choices)
     with open_checker(root, run, settings, report) as checker:
-        criteria, tests = checker.goal_criteria(), tests_on(checker, current)
+        criteria = checker.goal_criteria()
+        tests = tests_on(checker, current)
         scope = Scope(tree.changed_from(current), current)
         criteria = replace(criteria, tests=tests, scope=scope, differs_from=(), needs_new_test=False)
         verdict = checker.judge(tree, criteria, run.records.next_name(layout.APPLY_VERDICTS))
@@ -144,16 +152,11 @@ def undo_run(root: Root, run: Run) -> Written:
         applied = run.checkpoint.applied
         if applied is None:
             raise Failed(f"{run.name} is not applied, so there is nothing to undo.")
-        together = [
-            other
-            for other in root.readable_runs()
-            if (mark := other.checkpoint.applied)
-            and (mark.before, mark.after) == (applied.before, applied.after)
-        ]
+        together = _applied_together(root, applied)
         locks.enter_context(root.hold_all(together))
         names = [other.name for other in together]
-        revised = (revision.name for other in together for revision in applied_revisions(root, other))
-        if later := [name for name in revised if name not in names]:
+        later = _revisions_built_on(root, together)
+        if later:
             raise Failed(
                 f"Nothing was written: the revision {later[-1]} builds on {root.parents[later[-1]]}. "
                 f"First: hornet apply {shlex.quote(later[-1])} --undo"
@@ -163,6 +166,25 @@ def undo_run(root: Root, run: Run) -> Written:
         )
         for name in names:
             views.refresh(root, root.run(name))
-        return Written(
-            tuple(names), tuple(change.path for change in root.store.changes(applied.after, applied.before))
-        )
+        changes = root.store.changes(applied.after, applied.before)
+        return Written(tuple(names), tuple(change.path for change in changes))
+
+
+def _applied_together(root: Root, applied: Applied) -> list[Run]:
+    together = []
+    for run in root.readable_runs():
+        other = run.checkpoint.applied
+        if other and (other.before, other.after) == (applied.before, applied.after):
+            together.append(run)
+    return together
+
+
+def _revisions_built_on(root: Root, runs: list[Run]) -> list[str]:
+    """The applied revisions of these runs that are not among them."""
+    names = {run.name for run in runs}
+    later = []
+    for run in runs:
+        for revision in applied_revisions(root, run):
+            if revision.name not in names:
+                later.append(revision.name)
+    return later

@@ -31,7 +31,8 @@ class ApplyAllResult:
 
 
 def apply_all(root: Root, choices: Choices, report: Reporter) -> ApplyAllResult:
-    result, by_source = ApplyAllResult(), defaultdict[str, dict[str, Run]](dict)
+    result = ApplyAllResult()
+    by_source: dict[str, dict[str, Run]] = defaultdict(dict)
     runs = root.find_all(None)
     with root.lock("apply"):
         for run in runs:
@@ -42,7 +43,8 @@ def apply_all(root: Root, choices: Choices, report: Reporter) -> ApplyAllResult:
                 else:
                     result.unfinished.append(run.name)
             except NeedsInspection as error:
-                result.left_out[run.name], result.has_damage = str(error), True
+                result.left_out[run.name] = str(error)
+                result.has_damage = True
         for completed in by_source.values():
             _Source(root, completed, result, choices, report).apply()
     return result
@@ -54,18 +56,26 @@ class _Source:
     def __init__(
         self, root: Root, runs: dict[str, Run], result: ApplyAllResult, choices: Choices, report: Reporter
     ) -> None:
-        self.root, self.runs, self.result, self.report = root, runs, result, report
+        self.root = root
+        self.runs = runs
+        self.result = result
+        self.report = report
         goals = [run.checkpoint.goal for run in runs.values()]
-        named = [
-            path
-            for run in runs.values()
-            for path in (*named_paths(run.checkpoint.goal), *applied_state.changed_files(run))
-        ]
-        include = tuple({path: None for goal in goals for path in goal.include})
+        named: list[str] = []
+        included: list[str] = []
+        for goal, run in zip(goals, runs.values(), strict=True):
+            named += named_paths(goal)
+            named += applied_state.changed_files(run)
+            included += goal.include
+        include = tuple(dict.fromkeys(included))
         self.source = goals[0].source
         self.current = root.tree(take_snapshot(root, replace(goals[0], include=include), named).tree)
         self.in_source: list[str] = []
-        patches = {name: patch for name, run in runs.items() if (patch := self.patch_of(run))}
+        patches = {}
+        for name, run in runs.items():
+            patch = self.patch_of(run)
+            if patch:
+                patches[name] = patch
         self.chosen = list(patches)
         self.patches = Patches(self.current, patches)
         self.merged_checks = MergedChecks(root, runs, self.patches, choices)
@@ -92,7 +102,8 @@ class _Source:
             settled = self.chosen
             self.report(StepStarted(f"checks, on {len(settled)} changes merged"))
             self.drop_conflicts()
-            for owner in {self.merged_checks.suite_of(name): name for name in self.chosen}.values():
+            owner_by_suite = {self.merged_checks.suite_of(name): name for name in self.chosen}
+            for owner in owner_by_suite.values():
                 self.mend_suite(owner)
             if settled == self.chosen:
                 owners = self.owners()
@@ -105,7 +116,11 @@ class _Source:
     def owners(self) -> list[str]:
         """Whose checks must hold. A revision has taken over its ancestors'."""
         present = [*self.chosen, *self.in_source]
-        revised = {parent.name for name in present if (parent := self.runs[name].checkpoint.parent)}
+        revised = set()
+        for name in present:
+            parent = self.runs[name].checkpoint.parent
+            if parent:
+                revised.add(parent.name)
         return [name for name in present if name not in revised]
 
     def drop_conflicts(self) -> None:
@@ -117,12 +132,12 @@ class _Source:
                 self.leave_out([name], f"It conflicts with your source in {paths}.")
 
     def mend_suite(self, owner: str) -> None:
-        while self.merged_checks.suite(owner, self.chosen):
-            culprits = least_failing(self.chosen, lambda names: bool(self.merged_checks.suite(owner, names)))
-            self.blame(
-                culprits,
-                self.merged_checks.suite(owner, culprits) or self.merged_checks.suite(owner, self.chosen),
-            )
+        def failure(names: list[str]) -> Finding | None:
+            return self.merged_checks.suite(owner, names)
+
+        while failure(self.chosen):
+            culprits = least_failing(self.chosen, lambda names: bool(failure(names)))
+            self.blame(culprits, failure(culprits) or failure(self.chosen))
 
     def mend_checks(self, owner: str) -> None:
         own = [] if owner in self.in_source else [owner]
@@ -130,17 +145,21 @@ class _Source:
         def failure(names: list[str]) -> Finding | None:
             return self.merged_checks.checks(owner, [*own, *names])
 
-        while set(own) <= set(self.chosen) and (found := failure(self.chosen)):
+        while set(own) <= set(self.chosen):
+            found = failure(self.chosen)
+            if not found:
+                return
             if not own and failure([]):
                 return  # it fails in the source as it is, which is no change's doing
-            others = least_failing(
-                [name for name in self.chosen if name != owner], lambda n: bool(failure(n))
-            )
+            suspects = [name for name in self.chosen if name != owner]
+            others = least_failing(suspects, lambda names: bool(failure(names)))
             self.blame([*own, *others], failure(others) or found, f" of {owner}")
 
     def blame(self, names: list[str], finding: Finding | None, whose: str = "") -> None:
         assert finding
-        who = f"Together, {_listed(names)} fail" if names[1:] else "In your source as it is now, it fails"
+        who = "In your source as it is now, it fails"
+        if len(names) > 1:
+            who = f"Together, {_listed(names)} fail"
         self.leave_out(names, f"{who} `{finding.label}`{whose}:\n{finding.detail}")
         verdict = Verdict(self.merged_checks.tree(names).id, (finding,))
         for run in map(self.root.run, names):
@@ -158,7 +177,9 @@ class _Source:
         self.chosen = [name for name in self.chosen if name not in left_out]
 
     def write(self) -> None:
-        root, tree, checked = self.root, self.merged_checks.tree(self.chosen), set(self.owners())
+        root = self.root
+        tree = self.merged_checks.tree(self.chosen)
+        checked = set(self.owners())
         runs = [self.runs[name] for name in self.chosen]
         tried = [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]
         with root.hold_all(runs):

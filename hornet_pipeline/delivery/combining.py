@@ -20,12 +20,15 @@ class Patch:
 
 class Patches:
     def __init__(self, current: Tree, patches: Mapping[str, Patch]) -> None:
-        self.current, self.patches = current, patches
+        self.current = current
+        self.patches = patches
         self._alone: dict[str, dict[str, Content | None] | Conflict] = {}
 
     def with_ancestors(self, names: Iterable[str]) -> list[str]:
-        lines = (each for name in sorted(names) for each in (*self.patches[name].ancestors, name))
-        return list(dict.fromkeys(lines))
+        ordered = []
+        for name in sorted(names):
+            ordered += [*self.patches[name].ancestors, name]
+        return list(dict.fromkeys(ordered))
 
     def paths(self, name: str) -> list[str]:
         patch = self.patches[name]
@@ -33,25 +36,31 @@ class Patches:
 
     def merged(self, names: Iterable[str]) -> tuple[Tree, dict[str, Conflict]]:
         """The source with these changes, less those that conflict with what came before them."""
-        tree, conflicts = self.current, dict[str, Conflict]()
+        tree = self.current
+        conflicts: dict[str, Conflict] = {}
         waiting: dict[str, Content | None] = {}
-        files, folders = set[str](), set[str]()
+        files: set[str] = set()
+        folders: set[str] = set()
         for name in self.with_ancestors(names):
             if conflicts.keys() & self.patches[name].ancestors:
                 continue
             own = self._onto_current(name)
             paths = set(own.paths if isinstance(own, Conflict) else own)
-            above = {str(folder) for path in paths for folder in PurePosixPath(path).parents}
+            above = _folders_above(paths)
             # Most changes have their files to themselves, and those go into the store in one step.
             if isinstance(own, Conflict) or (paths | above) & files or paths & folders:
-                tree, waiting = tree.with_contents(waiting), {}
-                if isinstance(result := self._onto(name, tree), Conflict):
+                tree = tree.with_contents(waiting)
+                waiting = {}
+                result = self._onto(name, tree)
+                if isinstance(result, Conflict):
                     conflicts[name] = result
                     continue
-                tree, paths = result, set(self.paths(name))
+                tree = result
+                paths = set(self.paths(name))
             else:
                 waiting |= own
-            files, folders = files | paths, folders | above
+            files |= paths
+            folders |= above
         return tree.with_contents(waiting), conflicts
 
     def clashes(self, names: Collection[str]) -> Iterator[tuple[str, list[str], Conflict]]:
@@ -61,9 +70,14 @@ class Patches:
             if alone := self.merged([name])[1].get(name):
                 yield name, [], alone
                 continue
-            others = [n for n in names if n not in conflicts and n not in self.patches[name].ancestors]
-            near = [other for other in others if _overlap(self.paths(other), conflict.paths)]
-            yield name, [other for other in near if self.merged([other, name])[1]] or near, conflict
+            near = []
+            for other in names:
+                if other in conflicts or other in self.patches[name].ancestors:
+                    continue
+                if _overlap(self.paths(other), conflict.paths):
+                    near.append(other)
+            clashing = [other for other in near if self.merged([other, name])[1]]
+            yield name, clashing or near, conflict
 
     def _onto(self, name: str, tree: Tree) -> Tree | Conflict:
         patch = self.patches[name]
@@ -72,16 +86,27 @@ class Patches:
     def _onto_current(self, name: str) -> dict[str, Content | None] | Conflict:
         if name not in self._alone:
             tree = self._onto(name, self.current)
-            self._alone[name] = (
-                tree
-                if isinstance(tree, Conflict)
-                else {path: tree.content(path) for path in self.paths(name)}
-            )
+            if isinstance(tree, Conflict):
+                self._alone[name] = tree
+            else:
+                self._alone[name] = {path: tree.content(path) for path in self.paths(name)}
         return self._alone[name]
 
 
+def _folders_above(paths: Iterable[str]) -> set[str]:
+    folders: set[str] = set()
+    for path in paths:
+        folders.update(map(str, PurePosixPath(path).parents))
+    return folders
+
+
 def _overlap(some: Sequence[str], others: Sequence[str]) -> bool:
-    return any(f"{a}/".startswith(f"{b}/") or f"{b}/".startswith(f"{a}/") for a in some for b in others)
+    """Whether a path on one side is, or holds, a path on the other."""
+    for path in some:
+        for other in others:
+            if f"{path}/".startswith(f"{other}/") or f"{other}/".startswith(f"{path}/"):
+                return True
+    return False
 
 
 def least_failing(names: Sequence[str], fails: Callable[[list[str]], bool]) -> list[str]:

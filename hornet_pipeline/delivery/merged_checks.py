@@ -29,52 +29,69 @@ class MergedChecks:
     """Each gives the first failure with the named changes in the source. Its record goes to `owner`'s run."""
 
     def __init__(self, root: Root, runs: Mapping[str, Run], patches: Patches, choices: Choices) -> None:
-        self.root, self.runs, self.patches, self.choices = root, runs, patches, choices
+        self.root = root
+        self.runs = runs
+        self.patches = patches
+        self.choices = choices
         self._shared = Shared(Memo())
         self._trees: dict[frozenset[str], str] = {}
         self._tests: dict[str, Tests] = {}
         self._found: dict[tuple[str, str, str], Finding | None] = {}
 
     def tree(self, names: Sequence[str]) -> Tree:
-        if (key := frozenset(names)) not in self._trees:
+        key = frozenset(names)
+        if key not in self._trees:
             self._trees[key] = self.patches.merged(names)[0].id
         return self.patches.current.at(self._trees[key])
 
     def suite_of(self, name: str) -> str:
         """The same for runs whose suite is one command in one environment."""
-        saved, suite = self.runs[name].checkpoint, self.runs[name].records.read(BASELINE, Baseline).suite
-        goal, chosen = saved.goal, resolve(saved.goal, self.choices.over(saved.choices)).chosen
+        saved = self.runs[name].checkpoint
+        suite = self.runs[name].records.read(BASELINE, Baseline).suite
+        goal = saved.goal
+        chosen = resolve(goal, self.choices.over(saved.choices)).chosen
         place = chosen.worker, chosen.worker_config, chosen.mounts
         return fingerprint(suite and suite.command, goal.python, goal.setup, goal.include, place)
 
     def checks(self, owner: str, names: Sequence[str]) -> Finding | None:
         tree = self.tree(names)
-        if (key := ("checks", owner, tree.id)) not in self._found:
+        key = ("checks", owner, tree.id)
+        if key not in self._found:
             with self._checker(owner) as checker:
                 findings = applied_state.check_on(self.root, checker, tree.id)
             self._found[key] = next((finding for finding in findings if not finding.passed), None)
         return self._found[key]
 
     def suite(self, owner: str, names: Sequence[str]) -> Finding | None:
-        tree, current = self.tree(names), self.patches.current
-        if (key := ("suite", owner, tree.id)) not in self._found and tree != current:
-            runs = (self.runs[name] for name in self.patches.with_ancestors(names))
-            frozen = [run.records.read(ACCEPTANCE, Acceptance) for run in runs]
-            retire = tuple({name: None for each in frozen for name in each.retire})
-            scope = Scope(tree.changed_from(current), current)
-            with self._checker(owner) as checker:
-                if owner not in self._tests:
-                    self._tests[owner] = tests_on(checker, current)
-                self._tests[owner].flaky.update(test for each in frozen for test in each.flaky)
-                criteria = Criteria(Acceptance((), (), retire), (), scope, self._tests[owner], final=True)
-                name = checker.records.next_name(layout.APPLY_VERDICTS)
-                failures = checker.judge(tree, criteria, name).failures
-            self._found[key] = failures[0] if failures else None
+        tree = self.tree(names)
+        key = ("suite", owner, tree.id)
+        if key not in self._found and tree != self.patches.current:
+            self._found[key] = self._run_suite(owner, names, tree)
         return self._found.get(key)
+
+    def _run_suite(self, owner: str, names: Sequence[str], tree: Tree) -> Finding | None:
+        current = self.patches.current
+        retired: list[str] = []
+        flaky: list[str] = []
+        for name in self.patches.with_ancestors(names):
+            frozen = self.runs[name].records.read(ACCEPTANCE, Acceptance)
+            retired += frozen.retire
+            flaky += frozen.flaky
+        acceptance = Acceptance((), (), tuple(dict.fromkeys(retired)))
+        scope = Scope(tree.changed_from(current), current)
+        with self._checker(owner) as checker:
+            if owner not in self._tests:
+                self._tests[owner] = tests_on(checker, current)
+            self._tests[owner].flaky.update(flaky)
+            criteria = Criteria(acceptance, (), scope, self._tests[owner], final=True)
+            record = checker.records.next_name(layout.APPLY_VERDICTS)
+            failures = checker.judge(tree, criteria, record).failures
+        return failures[0] if failures else None
 
     @contextmanager
     def _checker(self, name: str) -> Iterator[Checker]:
-        with self.root.hold(run := self.root.run(name)):
+        run = self.root.run(name)
+        with self.root.hold(run):
             settings = saved_settings(run, self.choices)
             with open_checker(self.root, run, settings, silent, self._shared) as checker:
                 yield checker
@@ -82,7 +99,8 @@ class MergedChecks:
 
 def tests_on(checker: Checker, current: Tree) -> Tests:
     """A new baseline: the user's own edits may have broken or removed tests, which is no change's doing."""
-    suite, name = checker.tests.baseline.suite, checker.records.next_name(layout.BASELINE_RUNS)
+    suite = checker.tests.baseline.suite
+    name = checker.records.next_name(layout.BASELINE_RUNS)
     baseline = take_baseline(checker.commands(name), current, suite.command if suite else None)
     checker.records.add(name, baseline)
     return Tests(current, replace(baseline, flaky=(*baseline.flaky, *checker.tests.flaky)))

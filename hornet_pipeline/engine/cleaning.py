@@ -117,7 +117,9 @@ def clean(root: Root, named: Run | None, force: bool, agreed: Proposal, report: 
             durable.move(run.folder, root.state / f"{_REMOVED}{secrets.token_hex(6)}")
             _delete(_folders_of(root, run))
     with root.lock("store", wait=600):
-        _delete([*root.state.glob(f"{_REMOVED}*"), *([root.state / REPORT] if runs else [])])
+        _delete(root.state.glob(f"{_REMOVED}*"))
+        if runs:
+            _delete([root.state / REPORT])
         if held := root.held_runs():
             report(Note(f"{held[0].name} is running, so the shared store was left as it is."))
         else:
@@ -142,7 +144,8 @@ def _forget_on_worker(root: Root, run: Run, report: Reporter) -> None:
 
 
 def _sweep(root: Root) -> None:
-    workspace, runs = root.state / "workspace", root.runs()
+    workspace = root.state / "workspace"
+    runs = root.runs()
     _delete(workspace.glob("spare/*"))
     prefixes = tuple(map(worker_prefix, runs))
     _delete(folder for folder in workspace.glob("goals/*") if not folder.name.startswith(prefixes))
@@ -161,7 +164,8 @@ def _prune_store(root: Root, report: Reporter) -> None:
     if not root.store.folder.exists():
         return
     if not named:  # this way a damaged store goes too
-        durable.move(root.store.folder, removed := root.state / f"{_REMOVED}store")
+        removed = root.state / f"{_REMOVED}store"
+        durable.move(root.store.folder, removed)
         _delete([removed])
         return
     try:
@@ -171,8 +175,12 @@ def _prune_store(root: Root, report: Reporter) -> None:
 
 
 def _hashes_in(files: Iterable[Path]) -> set[str]:
-    found = (re.findall(rb"\b[0-9a-f]{64}\b", file.read_bytes()) for file in files if file.is_file())
-    return {name.decode() for names in found for name in names}
+    hashes = set()
+    for file in files:
+        if file.is_file():
+            for found in re.findall(rb"\b[0-9a-f]{64}\b", file.read_bytes()):
+                hashes.add(found.decode())
+    return hashes
 
 
 def _folders_of(root: Root, run: Run) -> Sequence[Path]:
@@ -182,15 +190,20 @@ def _folders_of(root: Root, run: Run) -> Sequence[Path]:
 def _contents(path: Path) -> Iterator[Path]:
     """A folder is yielded before it is entered. Links are not followed."""
     yield path
-    for folder, folders, files in () if path.is_symlink() else os.walk(path):
-        yield from (Path(folder, name) for name in (*folders, *files))
+    if path.is_symlink():
+        return
+    for folder, folders, files in os.walk(path):
+        for name in (*folders, *files):
+            yield Path(folder, name)
 
 
 def _size(folders: Iterable[Path]) -> int:
     total = 0
-    for path in (path for folder in folders for path in _contents(folder)):
-        with suppress(OSError):  # a running build replaces its files
-            total += 0 if path.is_dir() else path.lstat().st_size
+    for folder in folders:
+        for path in _contents(folder):
+            with suppress(OSError):  # a running build replaces its files
+                if not path.is_dir():
+                    total += path.lstat().st_size
     return total
 
 

@@ -45,10 +45,12 @@ def diagnose_project(root: Path, goal: Goal, settings: Settings, report: Reporte
     with TemporaryDirectory(prefix="hornet-doctor-") as scratch, ExitStack() as stack:
         failed = None
         for name, probe in _ProjectDoctor(root, Path(scratch), goal, settings, report, stack).probes():
-            found = (
-                Diagnosis(name, None, f"Not tried: mend {failed} first.") if failed else diagnose(name, probe)
-            )
-            failed = failed or (None if found.ok else name)
+            if failed:
+                yield Diagnosis(name, None, f"Not tried: mend {failed} first.")
+                continue
+            found = diagnose(name, probe)
+            if not found.ok:
+                failed = name
             yield found
 
 
@@ -62,7 +64,9 @@ class _ProjectDoctor:
     def __init__(
         self, root: Path, scratch: Path, goal: Goal, settings: Settings, report: Reporter, stack: ExitStack
     ) -> None:
-        self.settings, self.report, self.stack = settings, report, stack
+        self.settings = settings
+        self.report = report
+        self.stack = stack
         self.folder = Root(root).locate(goal.source)
         self.is_project = bool(goal.text) or _is_project(self.folder)
         self.root = Root(root if self.is_project else scratch)
@@ -73,18 +77,15 @@ class _ProjectDoctor:
 
     def probes(self) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "git", try_git
-        wanted = {"setup": self.goal.setup, "checks": self.goal.all_checks}
-        for probe in (
-            self.source,
-            self.worker,
-            self.isolation,
-            self.setup,
-            self.python,
-            self.suite,
-            self.checks,
-        ):
-            if wanted.get(probe.__name__, True):
-                yield probe.__name__, probe
+        yield "source", self.source
+        yield "worker", self.worker
+        yield "isolation", self.isolation
+        if self.goal.setup:
+            yield "setup", self.setup
+        yield "python", self.python
+        yield "suite", self.suite
+        if self.goal.all_checks:
+            yield "checks", self.checks
 
     def source(self) -> str:
         outside_paths(self.root, self.goal, self.settings)
@@ -115,7 +116,9 @@ class _ProjectDoctor:
         if self.unisolated:
             raise self.unisolated
         inside = "The worker is a machine of its own" if self.site.dedicated else "Commands run in bubblewrap"
-        return f"{inside}, {'with a' if self.site.network else 'with no'} network."
+        if self.site.network:
+            return f"{inside}, with a network."
+        return f"{inside}, with no network."
 
     def setup(self) -> str:
         self.checker.worker.check()
@@ -152,7 +155,9 @@ class _ProjectDoctor:
         snapshot = self.checker.snapshot
         checks = [replace(check, lookup=self.goal.files or ("**",)) for check in self.goal.all_checks]
         batches = run_checks(self.commands, snapshot, checks, Tests(snapshot, self.baseline))
-        failures = [finding for batch in batches for finding in batch if not finding.passed]
+        failures = []
+        for batch in batches:
+            failures += [finding for finding in batch if not finding.passed]
         for finding in failures:
             if lack := what_is_missing(self.checker, f"{finding.detail}\n{finding.output}"):
                 raise Failed(f"The check `{finding.label}` cannot run: {lack}")

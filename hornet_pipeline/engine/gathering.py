@@ -12,16 +12,22 @@ from hornet_pipeline.manifest.load import display, load_all
 
 
 def manifests_in(paths: Iterable[Path]) -> list[Path]:
-    return list(dict.fromkeys(manifest for path in paths for manifest in _manifests(path)))
+    manifests = []
+    for path in paths:
+        manifests += _manifests(path)
+    return list(dict.fromkeys(manifests))
 
 
 def _manifests(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = (file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith("."))
-    if found := [file.resolve() for file in files if file.suffix.lower() in (".yaml", ".yml")]:
-        return found
-    raise BadInput(f"{display(path)} is a folder with no .yaml file in it. Name a manifest.")
+    found = []
+    for file in sorted(path.iterdir()):
+        if file.is_file() and not file.name.startswith(".") and file.suffix.lower() in (".yaml", ".yml"):
+            found.append(file.resolve())
+    if not found:
+        raise BadInput(f"{display(path)} is a folder with no .yaml file in it. Name a manifest.")
+    return found
 
 
 def goals_of(root: Root, manifests: Sequence[Path]) -> list[Goal]:
@@ -51,5 +57,8 @@ def with_parents_first(root: Root, goals: Sequence[Goal]) -> list[Goal]:
             if is_needed or (ancestor.manifest, ancestor.each) in named:
                 yield ancestor
 
-    ordered = (each for goal in goals for each in reversed(list(line(goal))))
-    return list({(goal.manifest, goal.each): goal for goal in ordered}.values())
+    ordered = {}
+    for goal in goals:
+        for member in reversed(list(line(goal))):
+            ordered[member.manifest, member.each] = member
+    return list(ordered.values())

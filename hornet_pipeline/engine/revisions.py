@@ -24,15 +24,14 @@ def starting_point(
     if not goal.parent:
         return None, source
     parent = root.run(goal_chain(root, goal)[1].name)
-    result, current = root.tree(parent.completion().tree), root.tree(source)
-    checks = tuple(
-        replace(c, inherited_from=c.inherited_from or parent.name)
-        for c in applied_state.standing_checks(parent)
-    )
-    link = Parent(parent.name, parent.checkpoint.completion or "", checks)
-    if applied_state.is_in_source(
-        root, parent, parent.checkpoint.goal, source
-    ) and not applied_state.was_reverted(parent, current):
+    result = root.tree(parent.completion().tree)
+    current = root.tree(source)
+    checks = []
+    for check in applied_state.standing_checks(parent):
+        checks.append(replace(check, inherited_from=check.inherited_from or parent.name))
+    link = Parent(parent.name, parent.checkpoint.completion or "", tuple(checks))
+    is_applied = applied_state.is_in_source(root, parent, parent.checkpoint.goal, source)
+    if is_applied and not applied_state.was_reverted(parent, current):
         start = current
     else:
         start = _with_new_files(goal, run_chain(root, parent), result, current, report)
@@ -44,17 +43,18 @@ def _with_new_files(
     goal: Goal, ancestors: Sequence[Run], result: Tree, current: Tree, report: Reporter | None
 ) -> Tree:
     """The parent's result lacks files that were made for the revision, such as a test that it must pass."""
-    named = (
-        *goal.files,
-        *goal.reads,
-        *goal.include,
-        *(path for cell in goal.cells for path in (*cell.files, *cell.reads)),
-        *(check.target.partition("::")[0] for check in goal.all_checks if check.kind in ("test", "file")),
-    )
-    theirs = {path for run in ancestors for path in applied_state.changed_files(run)}
-    differing = [path for path in current.changed_from(result) if path not in theirs and matches(named, path)]
-    new = [path for path in differing if not result.entry(path) and result.can_hold(path)]
-    if report and (edited := [path for path in differing if path not in new]):
+    named = _paths_named_by(goal)
+    theirs = _changed_by(ancestors)
+    new = []
+    edited = []
+    for path in current.changed_from(result):
+        if path in theirs or not matches(named, path):
+            continue
+        if not result.entry(path) and result.can_hold(path):
+            new.append(path)
+        else:
+            edited.append(path)
+    if report and edited:
         parent = ancestors[-1]
         report(
             Note(
@@ -65,27 +65,44 @@ def _with_new_files(
     return result.with_contents({path: current.content(path) for path in new})
 
 
+def _paths_named_by(goal: Goal) -> tuple[str, ...]:
+    named = [*goal.files, *goal.reads, *goal.include]
+    for cell in goal.cells:
+        named += [*cell.files, *cell.reads]
+    for check in goal.all_checks:
+        if check.kind in ("test", "file"):
+            named.append(check.target.partition("::")[0])
+    return tuple(named)
+
+
+def _changed_by(runs: Sequence[Run]) -> set[str]:
+    changed: set[str] = set()
+    for run in runs:
+        changed.update(applied_state.changed_files(run))
+    return changed
+
+
 def check_retire(root: Root, goal: Goal) -> None:
     """A misspelt name would leave the model to fight a check that it cannot pass."""
-    if not goal.retire or not goal.parent or needs_building(root, written := goal_chain(root, goal)[1]):
+    if not goal.retire or not goal.parent:
         return
-    parent = root.run(written.name)
-    inherited, own = (
-        applied_state.standing_checks(parent),
-        root.run(goal.name).records.find(ACCEPTANCE, Acceptance),
-    )
-    known = {check.id for check in (*inherited, *(own.checks if own else ()))} | {
-        *(own.retire if own else ())
-    }
-    made = [path for run in run_chain(root, parent) for path in applied_state.changed_files(run)]
+    parent_goal = goal_chain(root, goal)[1]
+    if needs_building(root, parent_goal):
+        return
+    parent = root.run(parent_goal.name)
+    inherited = applied_state.standing_checks(parent)
+    known = {check.id for check in inherited}
+    own = root.run(goal.name).records.find(ACCEPTANCE, Acceptance)
+    if own:
+        known.update(check.id for check in own.checks)
+        known.update(own.retire)
+    made = _changed_by(run_chain(root, parent))
     source = root.locate(goal.source)
     for name in goal.retire:
         file = name.partition("::")[0]
-        if (
-            name not in known
-            and not os.path.exists(source / file)
-            and not any(matches([file], p) for p in made)
-        ):
+        if name in known or os.path.exists(source / file):
+            continue
+        if not any(matches([file], path) for path in made):
             listed = "".join(f"\n  {check.id}  {check.label}" for check in inherited)
             raise BadInput(
                 f"retire names {name}, which is neither a test (file::name) nor the id of a check "

@@ -23,24 +23,38 @@ _COMMANDS = ("run", "suite", "setup")
 
 def declared(document: Document) -> Choices:
     """Empty for a manifest of one run."""
-    given = document.data.get("for_each") if isinstance(document.data, dict) else None
+    if not isinstance(document.data, dict):
+        return {}
+    given = document.data.get("for_each")
     if given is None:
         return {}
     if not isinstance(given, dict) or not given:
         document.note(("for_each",), 'takes a name and a glob or a list, as in: {module: "src/*.py"}')
         document.raise_mistakes()
+    choices: Choices = {}
     for name, choice in given.items():
-        items = choice if isinstance(choice, list) else [choice]
-        if not name.isidentifier():
-            document.note(("for_each", name), "cannot name a variable. Use letters, digits and _")
-        elif isinstance(document.data.get("vars"), dict) and name in document.data["vars"]:
-            document.note(("for_each", name), "is in vars too. Remove one")
-        elif not items or not all(isinstance(item, str) and item.strip() for item in items):
-            document.note(("for_each", name), "needs a glob, or a list of one or more texts")
-        elif isinstance(choice, str) and not is_plain(_glob(choice).removesuffix("/")):
-            document.note(("for_each", name), "must be a glob inside the source folder, relative to it")
+        mistake = _mistake_in(name, choice, document.data.get("vars"))
+        if mistake:
+            document.note(("for_each", name), mistake)
+        elif isinstance(choice, str):
+            choices[name] = _glob(choice)
+        else:
+            choices[name] = choice
     document.raise_mistakes()
-    return {name: _glob(choice) if isinstance(choice, str) else choice for name, choice in given.items()}
+    return choices
+
+
+def _mistake_in(name: str, choice: Any, variables: object) -> str | None:
+    if not name.isidentifier():
+        return "cannot name a variable. Use letters, digits and _"
+    if isinstance(variables, dict) and name in variables:
+        return "is in vars too. Remove one"
+    items = choice if isinstance(choice, list) else [choice]
+    if not items or not all(isinstance(item, str) and item.strip() for item in items):
+        return "needs a glob, or a list of one or more texts"
+    if isinstance(choice, str) and not is_plain(_glob(choice).removesuffix("/")):
+        return "must be a glob inside the source folder, relative to it"
+    return None
 
 
 def _glob(written: str) -> str:
@@ -67,7 +81,8 @@ def combinations(document: Document, choices: Choices, source: Callable[[], Path
                 "** crosses folders, and a glob for folders ends in /",
             )
         columns.append([(name, value) for value in found])
-    if (count := math.prod(map(len, columns))) > MAX_RUNS:
+    count = math.prod(map(len, columns))
+    if count > MAX_RUNS:
         document.note(("for_each",), f"makes {count} runs, and the most is {MAX_RUNS}. Narrow it")
     document.raise_mistakes()
     return list(itertools.product(*columns))
@@ -76,10 +91,15 @@ def combinations(document: Document, choices: Choices, source: Callable[[], Path
 def _found(source: Path, pattern: str, own: Path) -> list[str]:
     files = snapshot.listing(source)
     if pattern.endswith("/"):
-        folders = {str(folder) for file in files for folder in PurePosixPath(file).parents[:-1]}
+        folders: set[str] = set()
+        for file in files:
+            folders.update(map(str, PurePosixPath(file).parents[:-1]))
         return sorted(folder for folder in folders if allows(pattern, folder))
-    wanted = (file for file in files if allows(pattern, file) and source / file != own)
-    return sorted(file for file in wanted if snapshot.is_ordinary(source, file))
+    found = []
+    for file in files:
+        if allows(pattern, file) and source / file != own and snapshot.is_ordinary(source, file):
+            found.append(file)
+    return sorted(found)
 
 
 def require_quoting(document: Document, choices: Choices, values: Values) -> None:
@@ -88,16 +108,27 @@ def require_quoting(document: Document, choices: Choices, values: Values) -> Non
         if isinstance(choices[name], list) or re.fullmatch(r"\w[\w@%+=:,./-]*|\.[\w./-]+", value):
             continue
         for where, line in _commands(document.data, ()):
-            uses = (part for part in re.findall(r"\{\{(.*?)\}\}", line, re.S) if mentions(part, name))
-            if not all(re.search(r"\|\s*quote\W*$", part) for part in uses):
+            if _uses_unquoted(line, name):
                 document.note(where, f"would put {value!r} into a command. Write {{{{ {name} | quote }}}}")
     document.raise_mistakes()
 
 
+def _uses_unquoted(line: str, name: str) -> bool:
+    for expression in re.findall(r"\{\{(.*?)\}\}", line, re.S):
+        if mentions(expression, name) and not re.search(r"\|\s*quote\W*$", expression):
+            return True
+    return False
+
+
 def _commands(value: Any, where: Where) -> Iterator[tuple[Where, str]]:
-    if isinstance(value, dict | list) and where[:1] not in (("vars",), ("for_each",)):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+    """Each shell command in a manifest, with its place."""
+    is_variable = where[:1] in (("vars",), ("for_each",))
+    if isinstance(value, dict) and not is_variable:
+        for key, item in value.items():
             yield from _commands(item, (*where, key))
+    elif isinstance(value, list) and not is_variable:
+        for index, item in enumerate(value):
+            yield from _commands(item, (*where, index))
     elif isinstance(value, str) and any(key in where for key in _COMMANDS):
         yield where, value
 
@@ -111,17 +142,22 @@ def run_name(base: str, values: Values) -> str:
     texts = [value for _, value in values]
     name = f"{base}-{'+'.join(texts)}"
     is_faithful = all(re.fullmatch(r"[a-z0-9_./]+", text) for text in texts)
-    return usable(name) if is_faithful else _hashed(name, texts)
+    if is_faithful:
+        return usable(name)
+    return _hashed(name, texts)
 
 
 def usable(name: str) -> str:
     spelt = schema.as_name(name).replace("/", "-")
-    return str(spelt) if re.fullmatch(schema.NAME, spelt) else _hashed(name, [name])
+    if re.fullmatch(schema.NAME, spelt):
+        return str(spelt)
+    return _hashed(name, [name])
 
 
 def _hashed(name: str, texts: list[str]) -> str:
     digest = hashlib.sha256(ascii([schema.as_name(text) for text in texts]).encode()).hexdigest()[:6]
     spelt = "-".join(re.findall(r"\w[\w.]*", schema.as_name(name)))
-    if len(spelt) > (room := _NAME_CHARS - 7):
+    room = _NAME_CHARS - 7
+    if len(spelt) > room:
         spelt = f"{spelt[:20]}-{spelt[21 - room :]}"
     return f"{spelt or 'goal'}-{digest}"

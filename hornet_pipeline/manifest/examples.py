@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 MAX_CHARS = 20_000
 _SMART_QUOTES = re.compile("[\u2018\u2019\u201c\u201d]")
+_IN_SMART_QUOTES = re.compile("[\u2018\u201c].*?[\u2019\u201d]")
 _CALL_START = re.compile(r"(?<![\w.])[^\W\d]\w*(\.\w+)*\(")
 _STRING = r"""[bBrR]{0,2}(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
 _BRACKET_OR_STRING = re.compile(rf"{_STRING}|[()\[\]{{}}]")
@@ -56,7 +57,8 @@ def check_call(text: str) -> None:
 def parse(text: str) -> Example:
     """Raises ValueError with the cause, worded to follow the key's name."""
     text = text.strip()
-    if (raises := re.fullmatch(r"(.+)\sraises\s+(?:\w+\.)*(\w+)", text, re.DOTALL)) and not expression(text):
+    raises = re.fullmatch(r"(.+)\sraises\s+(?:\w+\.)*(\w+)", text, re.DOTALL)
+    if raises and not expression(text):
         check_call(raises[1])
         return Example(raises[1].strip(), raises=raises[2])
     node = expression(text)
@@ -64,7 +66,8 @@ def parse(text: str) -> Example:
         if node is None and _SMART_QUOTES.search(text):
             check_call(text)
         raise ValueError("must read `call == literal` or `call raises Error`, as in double(2) == 4")
-    call, expected = (ast.get_source_segment(text, part) or "" for part in (node.left, node.comparators[0]))
+    call = ast.get_source_segment(text, node.left) or ""
+    expected = ast.get_source_segment(text, node.comparators[0]) or ""
     check_call(call)
     try:
         literal(expected)
@@ -78,14 +81,21 @@ def parse(text: str) -> Example:
 def free_names(call: str) -> dict[str, list[str]]:
     """Each name that the call needs, with the longest chain of attributes taken from it."""
     tree = expression(call)
-    nodes = list(ast.walk(tree)) if tree else []
-    bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    bound |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    if tree is None:
+        return {}
+    nodes = list(ast.walk(tree))
+    bound = set()
+    for node in nodes:
+        if isinstance(node, ast.arg):
+            bound.add(node.arg)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            bound.add(node.id)
     found: dict[str, list[str]] = {}
     for node in nodes:
         chain: list[str] = []
         while isinstance(node, ast.Attribute):
-            chain, node = [node.attr, *chain], node.value
+            chain = [node.attr, *chain]
+            node = node.value
         if isinstance(node, ast.Name) and node.id not in bound:
             found[node.id] = max(found.get(node.id, []), chain, key=len)
     return found
@@ -95,14 +105,20 @@ def in_text(text: str) -> Iterator[str]:
     """The examples that stand in prose. Raises ValueError for one that curly quotes have spoilt."""
     done = 0
     for start in _CALL_START.finditer(text):
-        if start.start() >= done and (end := _example_end(text, start.end() - 1)):
-            found, done = " ".join(text[start.start() : end].replace("`", "").split("\n")), end
-            if "`" in text[start.start() : end] and is_concrete(text[start.start() : end]):
-                found = text[start.start() : end]  # the backticks are inside a string
-            if is_concrete(found):
-                yield found
-            elif _SMART_QUOTES.search(found):
-                raise ValueError(f"has curly quotes in the example {found}. Type straight ones: \" or '")
+        if start.start() < done:
+            continue
+        end = _example_end(text, start.end() - 1)
+        if not end:
+            continue
+        done = end
+        written = text[start.start() : end]
+        found = written.replace("`", "").replace("\n", " ")
+        if "`" in written and is_concrete(written):
+            found = written  # the backticks are inside a string
+        if is_concrete(found):
+            yield found
+        elif _SMART_QUOTES.search(found):
+            raise ValueError(f"has curly quotes in the example {found}. Type straight ones: \" or '")
 
 
 def is_concrete(text: str) -> bool:
@@ -112,17 +128,28 @@ def is_concrete(text: str) -> bool:
     except ValueError:
         return False
     assert tree
-    used = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
-    used |= {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-    values = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in used}
-    dots = any(isinstance(node, ast.Constant) and node.value is ... for node in ast.walk(tree))
-    return not dots and not values & free_names(parse(text).call).keys()
+    called_or_dotted = set()
+    names = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and node.value is ...:
+            return False
+        if isinstance(node, ast.Call):
+            called_or_dotted.add(node.func)
+        elif isinstance(node, ast.Attribute):
+            called_or_dotted.add(node.value)
+        elif isinstance(node, ast.Name):
+            names.append(node)
+    values = {name.id for name in names if name not in called_or_dotted}
+    return values.isdisjoint(free_names(parse(text).call))
 
 
 def _closing(text: str, at: int) -> int | None:
     depth = 0
     for token in _BRACKET_OR_STRING.finditer(text, at, at + 2000):
-        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if token[0] in "([{":
+            depth += 1
+        elif token[0] in ")]}":
+            depth -= 1
         if depth == 0:
             return token.end()
     return None
@@ -139,9 +166,16 @@ def _example_end(text: str, bracket: int) -> int | None:
     equals = re.compile(r"`?\s*==\s*`?").match(text, end)
     if not equals:
         return None
-    atom = _ATOM.match(text, equals.end()) or re.compile("[\u2018\u201c].*?[\u2019\u201d]").match(
-        text, equals.end()
-    )
-    opens = text[equals.end() : equals.end() + 1] in ("(", "[", "{")
-    end = atom.end() if atom else _closing(text, equals.end()) if opens else None
-    return None if end is None or _GOES_ON.match(text, end) else end
+    end = _literal_end(text, equals.end())
+    if end is None or _GOES_ON.match(text, end):
+        return None
+    return end
+
+
+def _literal_end(text: str, at: int) -> int | None:
+    atom = _ATOM.match(text, at) or _IN_SMART_QUOTES.match(text, at)
+    if atom:
+        return atom.end()
+    if text.startswith(("(", "[", "{"), at):
+        return _closing(text, at)
+    return None

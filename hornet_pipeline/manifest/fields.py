@@ -48,37 +48,32 @@ class Fields:
     """Goes on past values of the wrong type, which are already noted, to find the mistakes beside them."""
 
     def __init__(self, document: Document, data: dict[str, Any]) -> None:
-        self.note, self.raise_mistakes, self.data = document.note, document.raise_mistakes, data
+        self.note = document.note
+        self.raise_mistakes = document.raise_mistakes
+        self.data = data
         self.ids: dict[str, str] = {}
 
     def goal(self, path: Path, root: Path, values: Values) -> Goal:
-        data, folder = self.data, path.parent
+        data = self.data
         text = self.text(data, "goal") or ""
         if data.get("goal") and isinstance(data["goal"], str) and not text:
             self.note(("goal",), "is empty. Say what should be true afterwards")
-        given_source, parent = (self.text(data, key) for key in ("source", "parent"))
-        source = (folder / slashed(given_source)).resolve() if given_source else work_tree(folder) or folder
-        if not source.is_dir():
-            self.note(("source",), f"is not a folder: {source}. Give one relative to this file")
-        if parent and not (folder / slashed(parent)).is_file():
-            self.note(("parent",), f"does not exist: {parent}. Give a manifest, relative to this file")
+        source = self._source(path.parent)
+        parent = self._parent(path.parent)
         files = self.paths(data, (), "files")
         checks = self.checks(data, ())
-        cells = tuple(self.cell(cell, ("cells", index), files) for index, cell in self.tables(data, "cells"))
-        for index, cell in enumerate(cells):
-            if cell.id.lower() in [other.id.lower() for other in cells[:index]]:
-                self.note(("cells", index, "id"), f"repeats {cell.id}. Give each cell its own")
+        cells = self._cells(files)
         if data.get("examples_in_goal", True):
             checks += self.examples(text, {check.id for check in checks})
-        reads, include = (self.paths(data, (), key, inside=False) for key in ("reads", "include"))
-        chosen = self.table(data, "parent_for")
-        if chosen and not (parent and all(isinstance(value, str) for value in chosen.values())):
-            self.note(
-                ("parent_for",), "goes with `parent`, and gives each of its for_each variables one value"
-            )
+        reads = self.paths(data, (), "reads", inside=False)
+        include = self.paths(data, (), "include", inside=False)
+        parent_for = self._parent_for(parent, values)
         self.raise_mistakes()
         model = Models(**data.get("model", {}))
-        suite, python = self.text(data, "suite"), self.text(data, "python")
+        python = self.text(data, "python")
+        suite = self.text(data, "suite")
+        if suite and suite.lower() == "none":
+            suite = "none"
         return Goal(
             name=data.get("name", run_name(path.stem)),
             text=text,
@@ -86,7 +81,7 @@ class Fields:
             source=portable(source, root),
             files=files,
             reads=reads,
-            suite="none" if suite and suite.lower() == "none" else suite,
+            suite=suite,
             checks=checks,
             cells=cells,
             limits=Limits(**data.get("limits", {})),
@@ -95,11 +90,47 @@ class Fields:
             python=python and python.replace("\\", "/"),
             setup=tuple(command.strip() for command in data.get("setup", ())),
             include=include,
-            parent=parent and portable((folder / slashed(parent)).resolve(), root),
+            parent=parent and portable((path.parent / slashed(parent)).resolve(), root),
             retire=tuple(name.strip().replace("\\", "/") for name in data.get("retire", ())),
             each=values,
-            parent_for=tuple((dict(values) | chosen).items()) if parent else (),
+            parent_for=parent_for,
         )
+
+    def _source(self, folder: Path) -> Path:
+        given = self.text(self.data, "source")
+        source = (folder / slashed(given)).resolve() if given else work_tree(folder) or folder
+        if not source.is_dir():
+            self.note(("source",), f"is not a folder: {source}. Give one relative to this file")
+        return source
+
+    def _parent(self, folder: Path) -> str | None:
+        parent = self.text(self.data, "parent")
+        if parent and not (folder / slashed(parent)).is_file():
+            self.note(("parent",), f"does not exist: {parent}. Give a manifest, relative to this file")
+        return parent
+
+    def _parent_for(self, parent: str | None, values: Values) -> Values:
+        """The values that pick one of the parent's runs: this run's own, unless the manifest gives others."""
+        chosen = self.table(self.data, "parent_for")
+        are_texts = all(isinstance(value, str) for value in chosen.values())
+        if chosen and not (parent and are_texts):
+            self.note(
+                ("parent_for",), "goes with `parent`, and gives each of its for_each variables one value"
+            )
+        if not parent:
+            return ()
+        return tuple((dict(values) | chosen).items())
+
+    def _cells(self, goal_files: tuple[str, ...]) -> tuple[Cell, ...]:
+        cells = []
+        for index, table in self.tables(self.data, "cells"):
+            cells.append(self.cell(table, ("cells", index), goal_files))
+        seen = set()
+        for index, cell in enumerate(cells):
+            if cell.id.lower() in seen:
+                self.note(("cells", index, "id"), f"repeats {cell.id}. Give each cell its own")
+            seen.add(cell.id.lower())
+        return tuple(cells)
 
     def text(self, table: dict[str, Any], key: str) -> str | None:
         return table[key].strip() if isinstance(table.get(key), str) else None
@@ -117,20 +148,24 @@ class Fields:
         if path == ".":
             return "**"
         # A folder that does not exist yet must not be taken for a new file.
-        return f"{path}/**" if "files" in where and given.rstrip().endswith(("/", "\\")) else path
+        if "files" in where and given.rstrip().endswith(("/", "\\")):
+            return f"{path}/**"
+        return path
 
     def paths(self, table: dict[str, Any], where: Where, key: str, inside: bool = True) -> tuple[str, ...]:
-        given = [
-            (index, item) for index, item in enumerate(table.get(key, ())) if item and isinstance(item, str)
-        ]
-        return tuple(dict.fromkeys(self.path(item, (*where, key, index), inside) for index, item in given))
+        paths = []
+        for index, item in enumerate(table.get(key, ())):
+            if item and isinstance(item, str):
+                paths.append(self.path(item, (*where, key, index), inside))
+        return tuple(dict.fromkeys(paths))
 
     def cell(self, table: dict[str, Any], where: Where, goal_files: tuple[str, ...]) -> Cell:
         files = self.paths(table, where, "files")
         for index, path in enumerate(files):
             if goal_files and not matches(goal_files, path):
                 self.note((*where, "files", index), f"is not within the goal's files: {path}. Add it there")
-        result, limits = self.table(table, "result"), self.table(table, "limits")
+        result = self.table(table, "result")
+        limits = self.table(table, "limits")
         if "type" in result and (result["type"] == "files") == ("of" in result):
             self.note((*where, "result"), "takes `{of: call(), type: T}` or `{type: files}`")
         return Cell(
@@ -145,10 +180,12 @@ class Fields:
         )
 
     def checks(self, table: dict[str, Any], where: Where) -> tuple[Check, ...]:
-        found = (
-            self.check(check, (*where, "checks", index)) for index, check in self.tables(table, "checks")
-        )
-        return tuple({check.id: check for check in found if check}.values())
+        by_id = {}
+        for index, entry in self.tables(table, "checks"):
+            check = self.check(entry, (*where, "checks", index))
+            if check:
+                by_id[check.id] = check
+        return tuple(by_id.values())
 
     def check(self, table: dict[str, Any], where: Where) -> Check | None:
         kinds: list[Any] = [kind for kind in schema.CHECK_KINDS if kind in table]
@@ -157,22 +194,30 @@ class Fields:
                 where, "needs exactly one of: example, run, test, file. Start each check with its own `-`"
             )
             return None
-        kind, target = kinds[0], self.text(table, kinds[0])
+        kind = kinds[0]
+        target = self.text(table, kind)
         for term in table.keys() & schema.CHECK_TERMS.keys():
-            if kind not in (fitting := schema.CHECK_TERMS[term]):
+            fitting = schema.CHECK_TERMS[term]
+            if kind not in fitting:
                 self.note((*where, term), f"goes only with {' or '.join(fitting)}. Remove it")
         if target == "":
             self.note((*where, kind), "is empty. Give it a value, or remove it")
         if not target:
             return None
-        if kind in ("file", "test"):
-            path, separator, name = target.partition("::") if kind == "test" else (target, "", "")
-            target = self.path(path, (*where, kind)).replace("**", ".") + separator + name
+        if kind == "file":
+            target = self._checked_path(target, (*where, kind))
+        elif kind == "test":
+            path, separator, name = target.partition("::")
+            target = self._checked_path(path, (*where, kind)) + separator + name
         terms = tuple(table.get("contains", ())), tuple(table.get("lacks", ())), table.get("min_bytes", 0)
         check = Check(self.text(table, "id") or derived_id(kind, target, *terms), kind, target, *terms)
         if self.ids.setdefault(check.id, check.label) != check.label:
             self.note((*where, "id"), f"repeats {check.id}. Give each check its own")
         return check
+
+    def _checked_path(self, given: str, where: Where) -> str:
+        """A check names a path, not a glob, so the whole source is `.`."""
+        return self.path(given, where).replace("**", ".")
 
     def examples(self, text: str, taken: set[str]) -> tuple[Check, ...]:
         try:
@@ -180,6 +225,8 @@ class Fields:
         except ValueError as cause:
             self.note(("goal",), str(cause))
             return ()
-        return tuple(
-            Check(id, "example", text, in_goal=True) for id, text in found.items() if id not in taken
-        )
+        checks = []
+        for check_id, example in found.items():
+            if check_id not in taken:
+                checks.append(Check(check_id, "example", example, in_goal=True))
+        return tuple(checks)

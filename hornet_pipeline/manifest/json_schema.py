@@ -4,6 +4,7 @@ An editor's YAML parser turns `1.10` and `no` into a number and a boolean, where
 The schema describes what the editor sees.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from hornet_pipeline.manifest import schema
@@ -12,9 +13,7 @@ from hornet_pipeline.manifest.schema import Rules
 Node = dict[str, Any]
 _SHARED = {"check": schema.CHECK, "cell": schema.CELL}
 _TEMPLATE = {"type": "string", "pattern": r"\{[{%]"}
-_SWITCHES = [
-    form(word) for word in ("true", "false", "yes", "no", "on", "off") for form in (str.lower, str.title)
-]
+_SWITCHES = ["true", "True", "false", "False", "yes", "Yes", "no", "No", "on", "On", "off", "Off"]
 
 
 def json_schema() -> Node:
@@ -26,12 +25,16 @@ def json_schema() -> Node:
         **_plain(manifest, templates=True),
         "if": {"anyOf": [{"required": ["vars"]}, {"required": ["for_each"]}]},
         "else": _plain(manifest, templates=False),
-        "definitions": {
-            _label(name, templates): _table(rules["schema"], templates)
-            for name, rules in _SHARED.items()
-            for templates in (False, True)
-        },
+        "definitions": _definitions(),
     }
+
+
+def _definitions() -> Node:
+    definitions = {}
+    for name, rules in _SHARED.items():
+        for templates in (False, True):
+            definitions[_label(name, templates)] = _table(rules["schema"], templates)
+    return definitions
 
 
 def _label(name: str, templates: bool) -> str:
@@ -48,10 +51,17 @@ def _value(rules: Rules, templates: bool, optional: bool = False) -> Node:
         forms.append({"type": "string", "pattern": "^0*[1-9][0-9]*$" if rules["min"] else "^[0-9]+$"})
     elif rules.get("coerce") is schema.as_boolean:
         forms.append({"enum": _SWITCHES})
-    forms += [_TEMPLATE] if templates else []
-    forms += [{"type": "null"}] if optional else []
-    described = {"description": rules["meta"]} if rules.get("meta") else {}
-    return described | ({"anyOf": forms} if forms[1:] else forms[0])
+    if templates:
+        forms.append(_TEMPLATE)
+    if optional:
+        forms.append({"type": "null"})
+
+    described: Node = {}
+    if rules.get("meta"):
+        described["description"] = rules["meta"]
+    if len(forms) == 1:
+        return described | forms[0]
+    return described | {"anyOf": forms}
 
 
 def _plain(rules: Rules, templates: bool) -> Node:
@@ -62,14 +72,18 @@ def _plain(rules: Rules, templates: bool) -> Node:
         case "string" if "allowed" in rules:
             return {"enum": list(rules["allowed"])}
         case "string":
-            pattern = {"pattern": _portable(rules["regex"])} if "regex" in rules else {}
-            return {"type": ["string", "number", "boolean"], "minLength": 1} | pattern
+            text: Node = {"type": ["string", "number", "boolean"], "minLength": 1}
+            if "regex" in rules:
+                text["pattern"] = _portable(rules["regex"])
+            return text
         case "integer":
             return {"type": "integer", "minimum": rules["min"], "maximum": rules["max"]}
         case "list":
             return {"type": "array", "items": _value(rules["schema"], templates)}
+        case "dict" if "schema" in rules:
+            return _table(rules["schema"], templates)
         case "dict":
-            return _table(rules["schema"], templates) if "schema" in rules else {"type": "object"}
+            return {"type": "object"}
     return {"type": rules["type"]}
 
 
@@ -81,17 +95,23 @@ def _table(keys: Rules, templates: bool) -> Node:
         "additionalProperties": False,
     }
     if keys is schema.CHECK["schema"]:
-        table["oneOf"] = [{"required": [kind]} for kind in schema.CHECK_KINDS]
+        table["oneOf"] = _each_required(schema.CHECK_KINDS)
         table["dependencies"] = {
-            term: {"anyOf": [{"required": [kind]} for kind in kinds]}
-            for term, kinds in schema.CHECK_TERMS.items()
+            term: {"anyOf": _each_required(kinds)} for term, kinds in schema.CHECK_TERMS.items()
         }
-    return table | ({"required": required} if required else {})
+    if required:
+        table["required"] = required
+    return table
+
+
+def _each_required(keys: Iterable[str]) -> list[Node]:
+    return [{"required": [key]} for key in keys]
 
 
 def _portable(regex: str) -> str:
     r"""Anchored, and with letters beyond ASCII, which `\w` lacks in JavaScript."""
     letters = r"\w\u00aa-\uffff"
     outside, _, inside = regex.partition(r"[\w")
-    parts = (part.replace(r"\w", f"[{letters}]") for part in (outside, inside))
-    return "^" + f"[{letters}".join(parts) + "$"
+    outside = outside.replace(r"\w", f"[{letters}]")
+    inside = inside.replace(r"\w", f"[{letters}]")
+    return f"^{outside}[{letters}{inside}$"

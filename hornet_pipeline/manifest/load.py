@@ -15,7 +15,9 @@ from hornet_pipeline.source.snapshot import work_tree
 
 
 def display(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    if path.is_relative_to(Path.cwd()):
+        return str(path.relative_to(Path.cwd()))
+    return str(path)
 
 
 def load(path: Path, root: Path, text: str | None = None) -> Goal:
@@ -45,7 +47,9 @@ _parsed = lru_cache(maxsize=8)(reader.read)
 
 def _document(path: Path, text: str | None = None) -> Document:
     name = display(path)
-    return _copy(_parsed(reader.file_text(path, name) if text is None else text, name))
+    if text is None:
+        text = reader.file_text(path, name)
+    return _copy(_parsed(text, name))
 
 
 def _copy(document: Document) -> Document:
@@ -57,16 +61,17 @@ def _source_of(path: Path, document: Document) -> Path:
     for _ in range(lineage.MAX_CHAIN):
         data = document.data if isinstance(document.data, dict) else {}
         key = "source" if data.get("source") else "parent"
-        if not isinstance(given := data.get(key), str):
+        given = data.get(key)
+        if not isinstance(given, str):
             break
         if is_template(given):
             document.note((key,), "says where for_each looks, so it cannot be a template. Write it out")
             document.raise_mistakes()
         found = (path.parent / slashed(given)).resolve()
-        if key == "source" and not found.is_dir():
-            document.note((key,), f"is not a folder: {found}. Give one relative to this file")
-            document.raise_mistakes()
         if key == "source":
+            if not found.is_dir():
+                document.note((key,), f"is not a folder: {found}. Give one relative to this file")
+                document.raise_mistakes()
             return found
         path, document = found, _document(found)
     return work_tree(path.parent) or path.parent
@@ -74,7 +79,17 @@ def _source_of(path: Path, document: Document) -> Path:
 
 def _written(path: Path, root: Path, given: Values, parsed: Document | None = None) -> lineage.Written:
     document = _copy(parsed) if parsed else _document(path)
-    choices, known = each.declared(document), dict(given)
+    choices = each.declared(document)
+    values = _chosen_values(document, choices, given)
+    if isinstance(document.data, dict) and (values or "vars" in document.data):
+        _render(document, choices, values, path.stem)
+    data = validate(document, schema.MANIFEST, "goal: Fix the bug in app.py")
+    return Fields(document, data).goal(path, root, values), data.keys()
+
+
+def _chosen_values(document: Document, choices: each.Choices, given: Values) -> Values:
+    """The given value of each `for_each` variable, which must be one that the manifest has a run for."""
+    known = dict(given)
     for name, choice in choices.items():
         if name not in known:
             remedy = f"In its revision, add: parent_for: {{{name}: VALUE}}, or the same for_each"
@@ -83,16 +98,24 @@ def _written(path: Path, root: Path, given: Values, parsed: Document | None = No
             document.note(("for_each", name), f"has no run for {known[name]}")
     if choices:
         document.raise_mistakes()
-    values = tuple((name, known[name]) for name in choices)
-    if isinstance(document.data, dict) and (values or "vars" in document.data):
-        variables, naming = document.data.get("vars") or {}, document.data.get("name")
-        if not isinstance(variables, dict):
-            document.note(("vars",), "must be a mapping, written as `key: value`")
-            document.raise_mistakes()
-        each.require_quoting(document, choices, values)
-        substitute(document, variables | dict(values))
-        if values and isinstance(base := document.data.get("name") or run_name(path.stem), str):
-            is_own = is_template(naming) and all(each.mentions(str(naming), name) for name in choices)
-            document.data["name"] = each.usable(base) if is_own else each.run_name(base, values)
-    data = validate(document, schema.MANIFEST, "goal: Fix the bug in app.py")
-    return Fields(document, data).goal(path, root, values), data.keys()
+    return tuple((name, known[name]) for name in choices)
+
+
+def _render(document: Document, choices: each.Choices, values: Values, stem: str) -> None:
+    """Fills in the document's templates, and names its run after the `for_each` values."""
+    variables = document.data.get("vars") or {}
+    written_name = document.data.get("name")
+    if not isinstance(variables, dict):
+        document.note(("vars",), "must be a mapping, written as `key: value`")
+        document.raise_mistakes()
+    each.require_quoting(document, choices, values)
+    substitute(document, variables | dict(values))
+    if not values:
+        return
+    base = document.data.get("name") or run_name(stem)
+    if not isinstance(base, str):
+        return
+    if is_template(written_name) and all(each.mentions(str(written_name), name) for name in choices):
+        document.data["name"] = each.usable(base)
+    else:
+        document.data["name"] = each.run_name(base, values)

@@ -45,8 +45,11 @@ def _without_blanks(value: Any, rules: Rules) -> Any:
         return ["" if item is None else _without_blanks(item, inner) for item in value]
     if isinstance(value, dict):
         known = inner.get("schema", {}) if rules.get("type") == "list" else inner
-        kept = {key: item for key, item in value.items() if item is not None or key not in known}
-        return {key: _without_blanks(item, known.get(key) or {}) for key, item in kept.items()}
+        kept = {}
+        for key, item in value.items():
+            if item is not None or key not in known:
+                kept[key] = _without_blanks(item, known.get(key) or {})
+        return kept
     return value
 
 
@@ -60,7 +63,9 @@ def _leaves(errors: Any) -> Iterator[Any]:
 
 def _keys_beside(where: Where, schema: Rules) -> list[str]:
     for step in where[:-1]:
-        schema = schema["schema"] if isinstance(step, int) else schema[step]["schema"]
+        if not isinstance(step, int):
+            schema = schema[step]
+        schema = schema["schema"]
     return list(schema)
 
 
@@ -72,9 +77,9 @@ def _sentence(error: Any, schema: Rules) -> str:
         if error.field in _ELSEWHERE:
             return f"is not a known key. {_ELSEWHERE[error.field]}"
         close = difflib.get_close_matches(str(error.field).lower(), known, 1)
-        return "is not a known key. " + (
-            f'Did you mean "{close[0]}"?' if close else f"Use: {', '.join(known)}"
-        )
+        if close:
+            return f'is not a known key. Did you mean "{close[0]}"?'
+        return f"is not a known key. Use: {', '.join(known)}"
     match error.rule:
         case "required":
             return f"is missing. Add a line `{error.field}: ...`"

@@ -28,14 +28,16 @@ def substitute(
 
     from hornet_pipeline.manifest.expansion import Expander, TooLarge, size_of
 
-    expander, room = Expander(), MAX_BYTES
+    expander = Expander()
+    room = MAX_BYTES
     given = {name: value for name, value in variables.items() if value is not None}
 
     def rendered(text: str, where: Where) -> Any:
         nonlocal room
         try:
             value = expander.expand(text, given)
-            if (room := room - size_of(value)) < 0:
+            room -= size_of(value)
+            if room < 0:
                 raise TooLarge
             return _placed(value, document.line(where))
         except TooLarge:
@@ -45,8 +47,10 @@ def substitute(
             document.raise_mistakes()
         except UndefinedError as error:
             missing = re.fullmatch(r"'(\w+)' is undefined", str(error))
-            cause = missing and f"needs the variable {missing[1]}. {remedy(missing[1])}"
-            document.note(where, cause or f"needs a value that is missing: {error}")
+            if missing:
+                document.note(where, f"needs the variable {missing[1]}. {remedy(missing[1])}")
+            else:
+                document.note(where, f"needs a value that is missing: {error}")
         except Exception as error:  # a template can raise anything that a Python expression can
             cause = str(error).rstrip(".")
             document.note(where, f"is not a usable Jinja template: {cause}. Put literal braces in a variable")
@@ -55,10 +59,12 @@ def substitute(
     def walk(value: Any, where: Where) -> Any:
         """Copies as it goes: aliases share their data, which must not be rendered twice."""
         if isinstance(value, Mapping):
-            table = Mapping(
-                {key: walk(item, (*where, key)) for key, item in value.items() if where or key not in _OWN}
-            )
-            table.lines = {key: value.lines[key] for key in table}
+            table = Mapping()
+            table.lines = {}
+            for key, item in value.items():
+                if where or key not in _OWN:
+                    table[key] = walk(item, (*where, key))
+                    table.lines[key] = value.lines[key]
             return table
         if isinstance(value, Sequence):
             items = Sequence()
@@ -66,11 +72,14 @@ def substitute(
             for index, item in enumerate(value):
                 made = walk(item, (*where, index))
                 # An item that gives a list stands for that list's items.
-                for part in made if isinstance(made, list) and is_template(item) else [made]:
+                parts = made if isinstance(made, list) and is_template(item) else [made]
+                for part in parts:
                     items.lines[len(items)] = value.lines[index]
                     items.append(part)
             return items
-        return rendered(value, where) if is_template(value) else value
+        if is_template(value):
+            return rendered(value, where)
+        return value
 
     document.data = walk(document.data, ())
     document.raise_mistakes()

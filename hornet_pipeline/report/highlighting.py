@@ -51,55 +51,84 @@ def _lines(path: str, text: str) -> list[Tokens]:
     from pygments.lexers import find_lexer_class_for_filename
 
     lines = split_lines(text)
-    plain = [[("", line[:MAX_LINE_CHARS] + "…" * (len(line) > MAX_LINE_CHARS))] for line in lines]
+    plain = [[("", _shortened(line))] for line in lines]
     lexer = find_lexer_class_for_filename(path)
     if lexer is None or len(text) > MAX_LEXED_CHARS or any(len(line) > MAX_LINE_CHARS for line in lines):
         return plain
     found: list[Tokens] = [[]]
     for token, value in lexer(stripnl=False).get_tokens(text):
-        name = next((name for start, name in _CLASSES.items() if str(token).startswith(start)), "")
+        css_class = _css_class(str(token))
         for index, part in enumerate(value.split("\n")):
-            found += [[]] if index else []
-            found[-1] += [(name, part)] if part else []
+            if index > 0:
+                found.append([])
+            if part:
+                found[-1].append((css_class, part))
     # A lexer may drop or tidy characters, and a reviewer must see them all.
-    is_exact = ["".join(part for _, part in tokens) for tokens in found[: len(lines)]] == lines
-    return found if is_exact else plain
+    lexed = [_joined(tokens) for tokens in found[: len(lines)]]
+    if lexed != lines:
+        return plain
+    return found
+
+
+def _shortened(line: str) -> str:
+    if len(line) > MAX_LINE_CHARS:
+        return line[:MAX_LINE_CHARS] + "…"
+    return line
+
+
+def _css_class(token_type: str) -> str:
+    for prefix, css_class in _CLASSES.items():
+        if token_type.startswith(prefix):
+            return css_class
+    return ""
+
+
+def _joined(tokens: Tokens) -> str:
+    return "".join(text for _, text in tokens)
 
 
 def _text(tree: Tree, path: str) -> str | None:
     content = tree.content(path)
+    if not content:
+        return ""
     # To git, whose line numbers these are, a carriage return alone ends no line.
-    return shown(path, re.sub(rb"\r(?!\n)", rb"\\r", content.data)) if content else ""
+    return shown(path, re.sub(rb"\r(?!\n)", rb"\\r", content.data))
 
 
 def _rows(patch: bytes, old: list[Tokens], new: list[Tokens]) -> Iterator[Row]:
-    here = there = None
+    new_number = old_number = None
     old, new = [*old, []], [*new, []]  # a file that is only a byte-order mark has a line for git
     for line in patch.split(b"\n"):
         if hunk := _HUNK.match(line):
-            there, here = int(hunk[1]), int(hunk[2])
-            yield from [Row("gap", None, None, [])] if min(here, there) > 1 else []
-        elif line.startswith(b"diff ") or here is None or there is None:
-            here = there = None
+            old_number, new_number = int(hunk[1]), int(hunk[2])
+            if min(new_number, old_number) > 1:
+                yield Row("gap", None, None, [])
+        elif line.startswith(b"diff ") or new_number is None or old_number is None:
+            new_number = old_number = None
         elif line.startswith(b"+"):
-            yield Row("added", None, here, new[here - 1])
-            here += 1
+            yield Row("added", None, new_number, new[new_number - 1])
+            new_number += 1
         elif line.startswith(b"-"):
-            yield Row("removed", there, None, old[there - 1])
-            there += 1
+            yield Row("removed", old_number, None, old[old_number - 1])
+            old_number += 1
         elif line.startswith(b" "):
-            yield Row("kept", there, here, new[here - 1])
-            here, there = here + 1, there + 1
+            yield Row("kept", old_number, new_number, new[new_number - 1])
+            new_number, old_number = new_number + 1, old_number + 1
 
 
 def _note(change: Change) -> str:
-    if not change.before or not change.after:
-        return "deleted" if change.before else "new"
-    return "" if change.before.mode == change.after.mode else f"mode {change.after.mode}"
+    if not change.before:
+        return "new"
+    if not change.after:
+        return "deleted"
+    if change.before.mode != change.after.mode:
+        return f"mode {change.after.mode}"
+    return ""
 
 
 def diffs(before: Tree, after: Tree) -> list[FileDiff]:
-    found, room = [], MAX_ROWS
+    found = []
+    room = MAX_ROWS
     for change in after.changes_from(before):
         path = change.path
         old, new = _text(before, path), _text(after, path)
@@ -107,10 +136,11 @@ def diffs(before: Tree, after: Tree) -> list[FileDiff]:
             found.append(FileDiff(path, f"binary {_note(change)}".strip(), [], 0, 0, 0))
             continue
         language = path if room else ""
-        rows = list(
-            _rows(after.store.patch(before.id, after.id, path), _lines(language, old), _lines(language, new))
-        )
-        added, removed = (sum(row.kind == kind for row in rows) for kind in ("added", "removed"))
+        patch = after.store.patch(before.id, after.id, path)
+        rows = list(_rows(patch, _lines(language, old), _lines(language, new)))
+        kinds = [row.kind for row in rows]
+        added = kinds.count("added")
+        removed = kinds.count("removed")
         found.append(FileDiff(path, _note(change), rows[:room], added, removed, len(rows[room:])))
         room = max(room - len(rows), 0)
     return found

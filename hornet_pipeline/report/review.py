@@ -77,44 +77,74 @@ def _steps(run: Run) -> list[StepNode]:
     cells = views.cells_of(run)
     tasks = {cell_step(cell.id): cell.task for cell in cells}
     names = step_names(cell.id for cell in cells)
-    at = names.index(checkpoint.phase if checkpoint.phase in names else Phase.CHECKS)
-
-    def state(index: int, name: str) -> str:
+    current = checkpoint.phase if checkpoint.phase in names else Phase.CHECKS
+    at = names.index(current)
+    steps = []
+    for index, name in enumerate(names):
         # A later step's receipt may be left from before the manifest changed.
         if checkpoint.completion or (index <= at and run.records.exists(layout.receipt(name))):
-            return "done"
-        return checkpoint.status if index == at else "pending"
-
-    return [StepNode(name, state(index, name), tasks.get(name, "")) for index, name in enumerate(names)]
+            state = "done"
+        elif index == at:
+            state = checkpoint.status
+        else:
+            state = "pending"
+        steps.append(StepNode(name, state, tasks.get(name, "")))
+    return steps
 
 
 def _verdict(run: Run, tree: str) -> Verdict | None:
     records = run.records
     if run.checkpoint.completion:
         return records.read(records.read(ACCEPTED, Accepted).verification, Verdict)
-    jobs = [job for cell in views.cells_of(run) for job in views.jobs_of(run, cell)]
-    attempts = (attempt for job in reversed(jobs) for attempt in history.attempts_of(records, job))
-    return next((a.verdict for a in attempts if a.verdict and a.verdict.tree == tree), None)
+    jobs = []
+    for cell in views.cells_of(run):
+        jobs += views.jobs_of(run, cell)
+    for job in reversed(jobs):
+        for attempt in history.attempts_of(records, job):
+            if attempt.verdict and attempt.verdict.tree == tree:
+                return attempt.verdict
+    return None
 
 
 def _fails_now(run: Run, tree: str) -> Finding | None:
     vouched = run.completion().links
     later = [name for name in run.records.names(layout.VERIFY_VERDICTS.pattern) if name not in vouched]
-    verdict = run.records.read(later[-1], Verdict) if later else None
-    return verdict.failures[0] if verdict and verdict.tree == tree and not verdict.passed else None
+    if not later:
+        return None
+    verdict = run.records.read(later[-1], Verdict)
+    if verdict.tree != tree or verdict.passed:
+        return None
+    return verdict.failures[0]
+
+
+def _checks_and_gates(
+    acceptance: Acceptance, verdict: Verdict | None
+) -> tuple[list[CheckRow], list[Finding]]:
+    """A row for each check, and the findings that belong to no check."""
+    before = {finding.id: finding for finding in acceptance.before}
+    after = {}
+    if verdict:
+        after = {finding.id: finding for finding in (*verdict.findings, *verdict.regressions)}
+    rows = []
+    for check in acceptance.checks:
+        rows.append(CheckRow(check, before.get(check.id), after.pop(check.id, None)))
+    return rows, list(after.values())
 
 
 def _gather(root: Root, run: Run, is_running: bool) -> Review:
     completion = validation.validate_chain(root, run)
-    checkpoint, records, steps = run.checkpoint, run.records, _steps(run)
+    checkpoint = run.checkpoint
+    records = run.records
+    steps = _steps(run)
     done = {step.name for step in steps if step.state == "done"}
     start, tree = views.candidate(run)
-    frozen = records.read(ACCEPTANCE, Acceptance) if Phase.CHECKS in done else None
-    acceptance = frozen or Acceptance(checkpoint.goal.all_checks, ())
-    verdict = _verdict(run, tree) if frozen else None
-    before = {finding.id: finding for finding in acceptance.before}
-    after = {finding.id: finding for finding in (*verdict.findings, *verdict.regressions)} if verdict else {}
-    checks = [CheckRow(check, before.get(check.id), after.pop(check.id, None)) for check in acceptance.checks]
+    if Phase.CHECKS in done:
+        acceptance = records.read(ACCEPTANCE, Acceptance)
+        verdict = _verdict(run, tree)
+    else:
+        acceptance = Acceptance(checkpoint.goal.all_checks, ())
+        verdict = None
+    checks, gates = _checks_and_gates(acceptance, verdict)
     return Review(
         summary=views.summary(root, run),
         checkpoint=checkpoint,
@@ -122,7 +152,7 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
         is_outdated=is_outdated(root, run),
         diffs=highlighting.diffs(root.tree(start), root.tree(start).at(tree)),
         checks=checks,
-        gates=list(after.values()),
+        gates=gates,
         discarded=acceptance.discarded,
         baseline=records.read(BASELINE, Baseline) if Phase.BASELINE in done else None,
         verdict=verdict,

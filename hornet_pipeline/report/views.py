@@ -29,7 +29,10 @@ from hornet_pipeline.phases import Phase, cell_step
 
 def cells_of(run: Run) -> tuple[Cell, ...]:
     is_planned = run.records.exists(layout.receipt(Phase.PLAN))
-    return run.checkpoint.goal.cells or (run.records.read(PLAN, Plan).cells if is_planned else ())
+    written = run.checkpoint.goal.cells
+    if written or not is_planned:
+        return written
+    return run.records.read(PLAN, Plan).cells
 
 
 def jobs_of(run: Run, cell: Cell) -> list[JobFolder]:
@@ -37,14 +40,22 @@ def jobs_of(run: Run, cell: Cell) -> list[JobFolder]:
 
 
 def _cell_states(run: Run) -> list[dict[str, Any]]:
-    checkpoint, cells = run.checkpoint, cells_of(run)
+    checkpoint = run.checkpoint
+    cells = cells_of(run)
     steps = [cell_step(cell.id) for cell in cells]
     at = steps.index(checkpoint.phase) if checkpoint.phase in steps else None
-    finished = len(cells) if checkpoint.phase in (Phase.ACCEPT, Phase.EXPORT) else at or 0
+    finished = at or 0
+    if checkpoint.phase in (Phase.ACCEPT, Phase.EXPORT):
+        finished = len(cells)
     states = []
     for index, cell in enumerate(cells):
         is_done = index < finished or (index == at and run.records.exists(layout.receipt(steps[index])))
-        status = "ready_for_review" if is_done else checkpoint.status if index == at else "pending"
+        if is_done:
+            status = "ready_for_review"
+        elif index == at:
+            status = checkpoint.status
+        else:
+            status = "pending"
         attempts = history.requests_made(run.records, jobs_of(run, cell))
         states.append({"id": cell.id, "status": status, "attempts": attempts})
     return states
@@ -58,14 +69,22 @@ def candidate(run: Run) -> tuple[str, str]:
         return completion.snapshot, completion.tree
     tree = checkpoint.snapshot
     for cell in cells_of(run):
-        jobs = [
-            job for job in jobs_of(run, cell) if run.records.read(job.record, history.JobRecord).start == tree
-        ]
-        leader = best(history.attempts_of(run.records, jobs[-1])) if jobs else None
+        job = _latest_job_from(run, cell, tree)
+        if job is None:
+            break
+        leader = best(history.attempts_of(run.records, job))
         if not leader or not leader.verdict:
             break
         tree = leader.verdict.tree
     return checkpoint.snapshot, tree
+
+
+def _latest_job_from(run: Run, cell: Cell, tree: str) -> JobFolder | None:
+    latest = None
+    for job in jobs_of(run, cell):
+        if run.records.read(job.record, history.JobRecord).start == tree:
+            latest = job
+    return latest
 
 
 def questions(run: Run) -> list[dict[str, Any]]:
@@ -85,9 +104,8 @@ def questions(run: Run) -> list[dict[str, Any]]:
 
 def summary(root: Root, run: Run) -> dict[str, Any]:
     checkpoint = run.checkpoint
-    completion = run.completion() if checkpoint.completion else None
+    unproven = run.completion().unproven if checkpoint.completion else None
     baseline = run.records.find(BASELINE, Baseline)
-    unproven = completion.unproven if completion else None
     return {
         "status": checkpoint.status,
         "reason": checkpoint.reason or unproven,
@@ -129,7 +147,9 @@ def file_index(root: Root, run: Run) -> list[dict[str, Any]]:
     """Each file that the run or an ancestor changed, with the cell and the revision that last did."""
     files = {}
     for revision in run_chain(root, run):
-        for file in revision.completion().files if revision.checkpoint.completion else ():
+        if not revision.checkpoint.completion:
+            continue
+        for file in revision.completion().files:
             files[file.path] = asdict(file) | {"revision": revision.name}
     return [files[path] for path in sorted(files)]
 

@@ -30,32 +30,68 @@ class Toolchain:
 
 
 def remote(python: str | None) -> Toolchain:
-    return Toolchain((*filter(None, [python]), *(f"{name}/bin/python" for name in _USUAL_ENVIRONMENTS)))
+    usual = tuple(f"{name}/bin/python" for name in _USUAL_ENVIRONMENTS)
+    if python:
+        return Toolchain((python, *usual))
+    return Toolchain(usual)
 
 
 def local(
     source: Path, python: str | None, setup: Iterable[str], granted: Iterable[Path], files: Iterable[str]
 ) -> Toolchain:
     """`granted` are the paths outside the snapshot that the user lets commands read."""
-    script, granted = "\n".join(setup), list(granted)
-    made_by_setup = bool(_MAKES_ENVIRONMENT.search(script))
-    interpreter = _fallback() if made_by_setup else _interpreter(source, python)
+    script = "\n".join(setup)
+    granted = list(granted)
+    if _MAKES_ENVIRONMENT.search(script):
+        interpreter = _fallback()
+        pythons = (*remote(python).pythons, str(interpreter))
+    else:
+        interpreter = _interpreter(source, python)
+        pythons = (str(interpreter),)
     visible = [*_installation(interpreter), *granted]
     if not _MAKES_NODE_MODULES.search(script):
-        packages = {source, *((source / file).parent for file in files if file.endswith("/package.json"))}
-        visible += [found for folder in packages if (found := folder / "node_modules") == found.resolve()]
-    visible = [path for path in dict.fromkeys(visible) if path.exists()]
-    mounts = [(str(path), str(path)) for path in visible]
+        visible += _node_modules(source, files)
+    return Toolchain(pythons, str(source), _mounts(visible, granted), _search_path(granted))
+
+
+def _node_modules(source: Path, files: Iterable[str]) -> Iterator[Path]:
+    """Where each package would have its dependencies, unless a link leads there."""
+    packages = {source}
+    for file in files:
+        if file.endswith("/package.json"):
+            packages.add((source / file).parent)
+    for package in packages:
+        modules = package / "node_modules"
+        if modules == modules.resolve():
+            yield modules
+
+
+def _mounts(visible: list[Path], granted: list[Path]) -> tuple[tuple[str, str], ...]:
+    """Pairs of a path here and its place in the sandbox."""
+    mounts = []
+    for path in dict.fromkeys(visible):
+        if path.exists():
+            mounts.append((str(path), str(path)))
     # Tools look for their data under $HOME, which the sandbox has its own of.
-    mounts += [
-        (str(p), f"~/{p.relative_to(Path.home()).as_posix()}") for p in granted if Path.home() in p.parents
-    ]
-    mounts += [(str(path), f"/hornet/lent/{path.name}") for path in lending.locations()]
+    for path in granted:
+        if Path.home() in path.parents:
+            mounts.append((str(path), f"~/{path.relative_to(Path.home()).as_posix()}"))
+    for path in lending.locations():
+        mounts.append((str(path), f"/hornet/lent/{path.name}"))
+    return tuple(mounts)
+
+
+def _search_path(granted: list[Path]) -> tuple[str, ...]:
+    """The part of the user's PATH that the sandbox sees, and each granted folder's `bin`."""
     roots = [Path("/usr"), *granted]
-    search = [folder for folder in os.get_exec_path() if any(map(Path(folder).is_relative_to, roots))]
-    search += [str(path / "bin") for path in granted if (path / "bin").is_dir()]
-    pythons = (*(remote(python).pythons if made_by_setup else ()), str(interpreter))
-    return Toolchain(pythons, str(source), tuple(mounts), tuple(search))
+    search = []
+    for folder in os.get_exec_path():
+        if any(Path(folder).is_relative_to(root) for root in roots):
+            search.append(folder)
+    for path in granted:
+        if (path / "bin").is_dir():
+            search.append(str(path / "bin"))
+    return tuple(search)
 
 
 def mount_advice(program: str) -> str | None:
@@ -63,15 +99,26 @@ def mount_advice(program: str) -> str | None:
     found = shutil.which(program)
     if found is None:
         return None
-    folder = Path(found).parent
+    flags = []
+    for path in _folders_needed_by(Path(found)):
+        if path.exists() and not _is_personal(path):
+            flags.append(f"--mount {path}")
+    return " ".join(flags) or None
+
+
+def _folders_needed_by(program: Path) -> list[Path]:
+    folder = program.parent
     if (folder / "rustup").exists():  # not ~/.cargo as a whole, which holds credentials
-        needed = [folder, folder.parent / "registry", Path.home() / ".rustup"]
-    else:
-        prefix = folder.parent if folder.name in ("bin", "shims") else folder
-        real = Path(found).resolve().parent
-        needed = [folder if _is_personal(prefix) else prefix]
-        needed += [] if real.is_relative_to(needed[0]) else [real.parent if real.name == "bin" else real]
-    return " ".join(f"--mount {path}" for path in needed if path.exists() and not _is_personal(path)) or None
+        return [folder, folder.parent / "registry", Path.home() / ".rustup"]
+    prefix = folder.parent if folder.name in ("bin", "shims") else folder
+    if _is_personal(prefix):
+        prefix = folder
+    real = program.resolve().parent
+    if real.is_relative_to(prefix):
+        return [prefix]
+    if real.name == "bin":
+        return [prefix, real.parent]
+    return [prefix, real]
 
 
 def _interpreter(source: Path, python: str | None) -> Path:
@@ -80,15 +127,26 @@ def _interpreter(source: Path, python: str | None) -> Path:
         if not found or not Path(found).is_file():
             raise BadInput(f"python: {python} does not exist. Correct the manifest, or leave the key out.")
         return Path(found)
-    inside = sorted(
-        filter(is_environment, source.iterdir()), key=lambda p: (p.name not in _USUAL_ENVIRONMENTS, p)
-    )
+    for environment in _environments(source):
+        interpreter = environment / "bin" / "python"
+        if interpreter.is_file():
+            return interpreter
+    return _fallback()
+
+
+def _environments(source: Path) -> list[Path]:
+    """Where the project's environment may be, the likeliest first."""
+    found = [folder for folder in source.iterdir() if is_environment(folder)]
+    found.sort(key=lambda folder: (folder.name not in _USUAL_ENVIRONMENTS, folder))
     # In a workspace of several packages, the environment is at the top of the repository.
     top = work_tree(source) or source
-    above = [folder / ".venv" for folder in source.parents if folder.is_relative_to(top)]
-    active = [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
-    pythons = (folder / "bin" / "python" for folder in (*inside, *above, *active))
-    return next((path for path in pythons if path.is_file()), None) or _fallback()
+    for folder in source.parents:
+        if folder.is_relative_to(top):
+            found.append(folder / ".venv")
+    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        if os.environ.get(variable):
+            found.append(Path(os.environ[variable]))
+    return found
 
 
 def _fallback() -> Path:
@@ -110,8 +168,10 @@ def _installation(interpreter: Path) -> Iterator[Path]:
     while hops[-1].is_symlink() and len(hops) < 10:
         hops.append(Path(os.path.normpath(hops[-1].parent / hops[-1].readlink())))
     config = interpreter.parent.parent / "pyvenv.cfg"
-    if config.is_file() and (home := re.search(r"^home *= *(/.+)", config.read_text(errors="replace"), re.M)):
-        hops.append(Path(home[1].strip(), "python3"))
+    if config.is_file():
+        home = re.search(r"^home *= *(/.+)", config.read_text(errors="replace"), re.M)
+        if home:
+            hops.append(Path(home[1].strip(), "python3"))
     for hop in (*hops, interpreter.resolve()):
         prefix = hop.parent.parent
         libraries = [library.parent for library in prefix.glob("lib/python3*/os.py")]

@@ -16,13 +16,14 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def show_patch(terminal: Terminal, patch: bytes) -> None:
-    for line in patch.decode(errors="replace").removesuffix("\n").split("\n") if patch else ():
-        is_header = line.startswith(("diff --git", "index ", "--- ", "+++ "))
-        terminal.show(
-            line.removesuffix("\r"),
-            fg=None if is_header else _DIFF_COLOURS.get(line[:1]),
-            bold=is_header or None,
-        )
+    if not patch:
+        return
+    for line in patch.decode(errors="replace").removesuffix("\n").split("\n"):
+        text = line.removesuffix("\r")
+        if line.startswith(("diff --git", "index ", "--- ", "+++ ")):
+            terminal.show(text, fg=None, bold=True)
+        else:
+            terminal.show(text, fg=_DIFF_COLOURS.get(line[:1]), bold=None)
 
 
 def hornet_command(terminal: Terminal, *arguments: str) -> str:
@@ -41,35 +42,52 @@ def command_line(terminal: Terminal, root: Root, verb: str, name: str) -> str:
 
 
 def answer_line(terminal: Terminal, root: Root, name: str, question: dict[str, Any]) -> str:
-    text = f"CHOICE    # {', '.join(question['choices'])}" if "choices" in question else '"..."'
+    text = '"..."'
+    if "choices" in question:
+        text = f"CHOICE    # {', '.join(question['choices'])}"
     return f"{command_line(terminal, root, 'answer', name)} {question['id']} --text {text}"
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number} {noun}s"
 
 
 def some(items: list[str]) -> str:
-    return ", ".join(items[:10]) + (" and more" if items[10:] else "")
+    listed = ", ".join(items[:10])
+    if len(items) > 10:
+        return f"{listed} and more"
+    return listed
+
+
+def _status_with_notes(summary: dict[str, Any], possible_notes: tuple[str, ...]) -> str:
+    notes = [note for note in possible_notes if summary.get(note)]
+    return ", ".join([summary["status"], *notes])
 
 
 def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> None:
-    name, status = summary["name"], summary["status"]
-    notes = [word for word in ("unproven", "applied", "running") if summary.get(word)]
-    colour = "yellow" if summary.get("unproven") else _STATUS_COLOURS.get(status, "yellow")
-    terminal.show(f"{name}: {', '.join([status, *notes])}", fg=colour, bold=True)
+    name = summary["name"]
+    status = _status_with_notes(summary, ("unproven", "applied", "running"))
+    colour = "yellow" if summary.get("unproven") else _STATUS_COLOURS.get(summary["status"], "yellow")
+    terminal.show(f"{name}: {status}", fg=colour, bold=True)
     reason = summary["reason"] or ""
     for verb in ("resume", "diff"):  # the library does not know how the user names this run
         reason = reason.replace(f"hornet {verb} {name}", f"hornet {verb}")
         reason = reason.replace(f"hornet {verb}", command_line(terminal, root, verb, name))
     if reason and not summary.get("running"):
         terminal.show(reason)
-    if "usage" not in summary:
-        return
+    if "usage" in summary:
+        _show_details(terminal, summary)
+        _show_next_step(terminal, root, summary)
+
+
+def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
     if len(summary["chain"]) > 1:
         terminal.show(f"Revisions: {' -> '.join(summary['chain'])}")
-    for cell in summary["cells"] if len(summary["cells"]) > 1 else ():
-        terminal.show(f"Cell {cell['id']}: {cell['status']}, {count(cell['attempts'], 'attempt')}")
+    if len(summary["cells"]) > 1:
+        for cell in summary["cells"]:
+            terminal.show(f"Cell {cell['id']}: {cell['status']}, {count(cell['attempts'], 'attempt')}")
     for label, key in (("Changed", "changed"), ("Already failing", "already_failing"), ("Flaky", "flaky")):
         if items := summary[key]:
             terminal.show(f"{label}: {some(items)}")
@@ -77,6 +95,11 @@ def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> Non
     terminal.show(
         f"Used: {count(used['requests'], 'request')}, {used['input_tokens']} tokens in, {used['output_tokens']} out"
     )
+
+
+def _show_next_step(terminal: Terminal, root: Root, summary: dict[str, Any]) -> None:
+    name = summary["name"]
+    status = summary["status"]
     if summary.get("outdated"):
         terminal.show(
             f"The manifest changed since. Next: hornet build {shlex.quote(summary['manifest'])}", fg="yellow"
@@ -84,30 +107,31 @@ def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> Non
     elif status == "completed" and not summary["applied"]:
         terminal.show(f"Next: {command_line(terminal, root, 'apply', name)}")
     elif status == "waiting_for_user":
-        for question in (question for question in summary["questions"] if question["answer"] is None):
-            terminal.show(f"Next: {answer_line(terminal, root, name, question)}")
+        for question in summary["questions"]:
+            if question["answer"] is None:
+                terminal.show(f"Next: {answer_line(terminal, root, name, question)}")
         terminal.show(f"Then: {command_line(terminal, root, 'resume', name)}")
 
 
+def _on_one_line(text: str) -> str:
+    return plain(text).replace("\n", " ")
+
+
 def show_table(terminal: Terminal, rows: list[tuple[str, ...]]) -> None:
-    rows = [tuple(plain(cell).replace("\n", " ") for cell in row) for row in rows]
+    rows = [tuple(map(_on_one_line, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for number, row in enumerate(rows):
         terminal.show("  ".join(map(str.ljust, row, widths)).rstrip(), bold=number == 0)
 
 
 def show_runs(terminal: Terminal, summaries: list[dict[str, Any]]) -> None:
-    def row(summary: dict[str, Any]) -> tuple[str, ...]:
-        notes = [word for word in ("unproven", "applied", "running", "outdated") if summary.get(word)]
+    rows: list[tuple[str, ...]] = [("RUN", "STATUS", "REQUESTS", "CHANGED")]
+    for summary in summaries:
+        status = _status_with_notes(summary, ("unproven", "applied", "running", "outdated"))
         requests = str(summary["usage"]["requests"]) if "usage" in summary else ""
-        return (
-            summary["name"],
-            ", ".join([summary["status"], *notes]),
-            requests,
-            ", ".join(summary.get("changed", [])[:3]),
-        )
-
-    show_table(terminal, [("RUN", "STATUS", "REQUESTS", "CHANGED"), *map(row, summaries)])
+        changed = ", ".join(summary.get("changed", [])[:3])
+        rows.append((summary["name"], status, requests, changed))
+    show_table(terminal, rows)
 
 
 def show_batch(terminal: Terminal, root: Root, summaries: list[dict[str, Any]]) -> None:

@@ -30,7 +30,9 @@ def cache_dir() -> Path:
 def local_model(name: str | None, report: Reporter) -> Path:
     """None means the starter model. Raises BadInput for a wrong name, and Paused for a failed download."""
     try:
-        return _starter(report) if name is None else _named(name, report)
+        if name is None:
+            return _starter(report)
+        return _named(name, report)
     except OSError as error:
         raise Paused(
             f"The model could not be saved: {error}. Free some space, or set HORNET_CACHE_DIR and HF_HOME."
@@ -39,7 +41,8 @@ def local_model(name: str | None, report: Reporter) -> Path:
 
 def _named(name: str, report: Reporter) -> Path:
     with suppress(OSError, RuntimeError):
-        if (path := Path(name).expanduser()).is_file():
+        path = Path(name).expanduser()
+        if path.is_file():
             return path.resolve()
     if name.lower().endswith(".gguf") and ":" not in name[2:]:
         raise BadInput(f"The model file {name} does not exist. {_FORMS}")
@@ -53,7 +56,7 @@ def _starter(report: Reporter) -> Path:
     if path := _recall(STARTER):
         return path
     if path := _recall(FALLBACK):
-        report(Note(f"Using {FALLBACK}, the stand-in for the starter model."))
+        report(Note(f"Using {FALLBACK}, because the starter model is not downloaded."))
         return path
     try:
         return _fetch(STARTER, report)
@@ -72,7 +75,10 @@ def _record(name: str) -> Path:
 def _recall(name: str) -> Path | None:
     with suppress(OSError, ValueError, KeyError, TypeError):
         record = json.loads(_record(name).read_bytes())
-        if record["format_version"] == 1 and (path := cache_dir() / str(record["file"])).is_file():
+        if record["format_version"] != 1:
+            return None
+        path = cache_dir() / str(record["file"])
+        if path.is_file():
             return path
     return None
 
@@ -85,22 +91,32 @@ def _fetch(name: str, report: Reporter) -> Path:
     )
     if not parts:
         raise BadInput(f"No model server is configured, and {name!r} is no file or hub name. {_FORMS}")
-    repository, wanted = Repository(parts[1], report), parts[2] or ""
+    repository = Repository(parts[1], report)
+    wanted = parts[2] or ""
     cache_dir().mkdir(parents=True, exist_ok=True)
     with FileLock(cache_dir() / f"{quote(parts[1], safe='')}.lock"):
         if path := _recall(name):
             return path
-        exact = wanted.endswith(".gguf") and not _SHARD.search(wanted)
-        files = [wanted] if exact else repository.files()
-        if wanted or any(file.endswith(".gguf") for file in files):
-            path, *_ = [repository.get(file) for file in choose(repository.name, files, wanted)]
-        else:
-            path = _converted(repository, files, report)
-        draft = _record(name).with_suffix(".part")
-        where = path.name if path.parent == cache_dir() else str(path)
-        draft.write_text(json.dumps({"format_version": 1, "file": where}), encoding="utf-8")
-        draft.replace(_record(name))
+        path = _download(repository, wanted, report)
+        _remember(name, path)
         return path
+
+
+def _download(repository: Repository, wanted: str, report: Reporter) -> Path:
+    """The model's file, or its first shard. A repository without GGUF files has its weights converted."""
+    is_exact = wanted.endswith(".gguf") and not _SHARD.search(wanted)
+    files = [wanted] if is_exact else repository.files()
+    if not wanted and not any(file.endswith(".gguf") for file in files):
+        return _converted(repository, files, report)
+    shards = [repository.get(file) for file in choose(repository.name, files, wanted)]
+    return shards[0]
+
+
+def _remember(name: str, path: Path) -> None:
+    draft = _record(name).with_suffix(".part")
+    where = path.name if path.parent == cache_dir() else str(path)
+    draft.write_text(json.dumps({"format_version": 1, "file": where}), encoding="utf-8")
+    draft.replace(_record(name))
 
 
 def choose(repository: str, files: list[str], wanted: str) -> list[str]:
@@ -111,8 +127,13 @@ def choose(repository: str, files: list[str], wanted: str) -> list[str]:
             models.setdefault(_SHARD.sub("", file), []).append(file)
     if not wanted and len(models) == 1:
         return next(iter(models.values()))
-    for ending in [_SHARD.sub("", wanted).removesuffix(".gguf")] if wanted else _PREFERRED:
-        if found := [m for m in models if re.search(rf"(^|[-._/]){re.escape(ending)}\.gguf$", m, re.I)]:
+    endings = list(_PREFERRED)
+    if wanted:
+        endings = [_SHARD.sub("", wanted).removesuffix(".gguf")]
+    for ending in endings:
+        pattern = re.compile(rf"(^|[-._/]){re.escape(ending)}\.gguf$", re.I)
+        found = [model for model in models if pattern.search(model)]
+        if found:
             return models[min(found, key=len)]
     if not models:
         raise BadInput(f"{repository} has no GGUF file. To convert its weights, pass --model {repository}")
