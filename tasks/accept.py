@@ -30,9 +30,8 @@ def steps(session: Session) -> Iterator[Step]:
             session.note("The change passed once and failed now, so its cell goes on.")
             raise RedoEarlierStep
         rewritten = tuple(change.path for change in tree.changes_from(session.snapshot) if change.before)
-        records.replace(
-            ACCEPTED, Accepted(tree.id, name, criteria.acceptance.why_unproven(verdict, rewritten))
-        )
+        unproven = criteria.acceptance.why_unproven(verdict, rewritten)
+        records.replace(ACCEPTED, Accepted(tree.id, name, unproven))
         return [name]
 
     yield Step(Phase.ACCEPT, (cell_step(last.id),), inputs, (ACCEPTED,), accept)

@@ -19,7 +19,8 @@ from hornet_pipeline.phases import Phase
 def steps(session: Session) -> Iterator[Step]:
     goal = session.goal
 
-    worker, mounts = session.run.checkpoint.worker_identity, sorted(session.settings.chosen.mounts)
+    worker = session.run.checkpoint.worker_identity
+    mounts = sorted(session.settings.chosen.mounts)
     environment = goal.python, goal.setup, goal.include, worker, mounts
 
     def inputs() -> dict[str, object]:
@@ -44,10 +45,7 @@ def steps(session: Session) -> Iterator[Step]:
         covered = any(check.kind == "test" or check.target == suite.command for check in goal.all_checks)
         if not covered and not suite.found_no_tests:
             cause = what_is_missing(session.checker, suite.output) or f"\n{summarize(suite.output, 400)}"
-            ask_to_go_on(
-                session.checker,
-                "suite",
-                f"Nothing in the suite `{suite.command}` passes before any change: {cause}",
-            )
+            problem = f"Nothing in the suite `{suite.command}` passes before any change: {cause}"
+            ask_to_go_on(session.checker, "suite", problem)
 
     yield Step(Phase.BASELINE, (Phase.SNAPSHOT,), inputs, (BASELINE,), measure)

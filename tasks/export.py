@@ -22,20 +22,22 @@ def steps(session: Session) -> Iterator[Step]:
         accepted = records.read(ACCEPTED, Accepted)
         tree = snapshot.at(accepted.tree)
         records.replace_bytes(PATCH, tree.store.patch(snapshot.id, tree.id))
-        returns = [records.read(return_manifest(cell.id), ReturnManifest) for cell in session.cells]
-        authors = {path: manifest.cell for manifest in returns for path in manifest.files}
-        files = tuple(
-            ChangedFile(path, file_hash(tree, path), authors[path]) for path in tree.changed_from(snapshot)
-        )
-        evidence = [
-            name for name in records.names(layout.ALL_RECORDS) if name not in (CHECKPOINT, COMPLETION, *VIEWS)
-        ]
+        authors: dict[str, str] = {}
+        for cell in session.cells:
+            manifest = records.read(return_manifest(cell.id), ReturnManifest)
+            authors |= dict.fromkeys(manifest.files, manifest.cell)
+        changed = tree.changed_from(snapshot)
+        files = tuple(ChangedFile(path, file_hash(tree, path), authors[path]) for path in changed)
+        links = evidence_links()
+        wordings = tuple(map(session.wording, session.cells))
+        completion = Completion(snapshot.id, tree.id, files, wordings, accepted.unproven, links)
+        records.replace(COMPLETION, completion)
+
+    def evidence_links() -> dict[str, str]:
+        unlinked = (CHECKPOINT, COMPLETION, *VIEWS)
+        evidence = [name for name in records.names(layout.ALL_RECORDS) if name not in unlinked]
         for name in evidence:
             records.stored(name)  # a damaged record must not be vouched for
-        links = {name: records.digest(name) for name in (*evidence, PATCH, *records.names(layout.SUPERSEDED))}
-        wordings = tuple(map(session.wording, session.cells))
-        records.replace(
-            COMPLETION, Completion(snapshot.id, tree.id, files, wordings, accepted.unproven, links)
-        )
+        return {name: records.digest(name) for name in (*evidence, PATCH, *records.names(layout.SUPERSEDED))}
 
     yield Step(Phase.EXPORT, (Phase.ACCEPT,), inputs, (PATCH, COMPLETION), export)

@@ -20,14 +20,13 @@ def steps(session: Session) -> Iterator[Step]:
     def plan() -> None:
         made = make_plan(session)
         session.records.replace(PLAN, made)
-        new = [
-            path
-            for path in made.files
-            if session.snapshot.can_hold(path) and not session.snapshot.entry(path)
-        ]
-        listed = (f"{path} (new)" if path in new and not is_glob(path) else path for path in made.files)
-        session.note(f"May change, from {made.origin}: {', '.join(listed)}")
-        for cell in made.cells if len(made.cells) > 1 else ():
-            session.note(f"Cell {cell.id}: {cell.task}")
+        session.note(f"May change, from {made.origin}: {', '.join(map(listed, made.files))}")
+        if len(made.cells) > 1:
+            for cell in made.cells:
+                session.note(f"Cell {cell.id}: {cell.task}")
+
+    def listed(path: str) -> str:
+        is_new = session.snapshot.can_hold(path) and not session.snapshot.entry(path) and not is_glob(path)
+        return f"{path} (new)" if is_new else path
 
     yield Step(Phase.PLAN, (Phase.BASELINE,), inputs, (PLAN,), plan)

@@ -35,12 +35,13 @@ class Acceptance:
     @cached_property
     def doubtful(self) -> frozenset[str]:
         """Checks that may be wrong: the model's, and examples in the goal that may be quoting the bug."""
-        own = (check for check in self.checks if not check.amended and not check.inherited_from)
-        return frozenset(
-            check.id
-            for check in own
-            if check.author == "model" or (check.in_goal and check.id not in self.failed_before)
-        )
+        ids = set()
+        for check in self.checks:
+            if check.amended or check.inherited_from:
+                continue
+            if check.author == "model" or (check.in_goal and check.id not in self.failed_before):
+                ids.add(check.id)
+        return frozenset(ids)
 
     def why_unproven(self, verdict: Verdict, rewritten: tuple[str, ...]) -> str | None:
         """`rewritten` are the files that existed and were changed."""
@@ -59,9 +60,8 @@ class Acceptance:
 
         def was_rewritten(check: Check) -> bool:
             if check.kind == "test":
-                return before[check.id].has_failed_test and any(
-                    covers(file_of(check.target), p) for p in rewritten
-                )
+                target = file_of(check.target)
+                return before[check.id].has_failed_test and any(covers(target, path) for path in rewritten)
             return runs_tests(check) and any(map(is_test, rewritten))
 
         if all(map(was_flaky, failed)):

@@ -20,12 +20,9 @@ def what_is_missing(checker: Checker, output: str) -> str | None:
     goal, tree = checker.goal, checker.snapshot
     if program := missing_program(output):
         flags = mount_advice(program) if checker.worker.site.local else None
-        remedy = (
-            f"To let the sandbox use yours, add: {flags}"
-            if flags
-            else "Install it there, or add it to `setup`."
-        )
-        return f"the worker has no {program}. {remedy}"
+        if flags:
+            return f"the worker has no {program}. To let the sandbox use yours, add: {flags}"
+        return f"the worker has no {program}. Install it there, or add it to `setup`."
     if option := missing_plugin(output):
         return f"the pytest plugin that provides {option} is missing. {_INSTALL}"
     for path in wanted_files(output):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -37,16 +38,17 @@ def probe(
     timeout: int | None = None,
 ) -> tuple[list[ProbeResult], str]:
     """An answer for each call, and what the calls printed."""
-    request = [{"expression": call, "bindings": [asdict(b) for b in bindings]} for call, bindings in calls]
+    request = [{"expression": call, "bindings": list(map(asdict, bindings))} for call, bindings in calls]
     ran = commands.run(tree, PROBE, json.dumps(request), timeout=timeout)
     lines = report_lines(ran)
     stopped = commands.why_stopped(ran) or f"gave no answer: {ran.output.strip()[-300:]}"
 
     def result(index: int) -> ProbeResult:
-        try:
-            return msgspec.convert(next(line for line in lines if line.get("index") == index), ProbeResult)
-        except (StopIteration, msgspec.ValidationError):
-            return ProbeResult(stopped=stopped)
+        with suppress(msgspec.ValidationError):
+            for line in lines:
+                if line.get("index") == index:
+                    return msgspec.convert(line, ProbeResult)
+        return ProbeResult(stopped=stopped)
 
     return [result(index) for index in range(len(calls))], ran.output
 
@@ -96,30 +98,48 @@ def _compare(check: Check, result: ProbeResult) -> tuple[str | None, str | None]
     if result.stopped:
         return f"{call} {result.stopped}", None
     if result.raised:
-        error = "\n".join([f"{result.raised[0]}: {result.message}".removesuffix(": "), *result.frames])
-        if result.stage == "import":
-            return f"the import raised {error}", None
-        # With no frame in the project, the example itself is at fault: a wrong name never ran its code.
-        ran = result.frames or result.raised[0] not in ("NameError", "AttributeError")
-        if ran and example.raises in result.raised:
-            return None, f"raises {example.raises}"
-        return f"{call} raised {error}", f"raises {result.raised[0]}" if result.frames else None
+        return _compare_raised(example, result)
     if result.foreign:
         return f"{call} returned an object of type {result.foreign[:80]}, not a plain value", None
     if result.value is None:
         return f"{call} ended the process (exit {result.exit}) instead of returning", None
-    got = f"{call} returned {result.value[:300]}"
+    return _compare_returned(check, example, result.value)
+
+
+def _compare_raised(example: Example, result: ProbeResult) -> tuple[str | None, str | None]:
+    exception = result.raised[0]
+    headline = f"{exception}: {result.message}".removesuffix(": ")
+    error = "\n".join([headline, *result.frames])
+    if result.stage == "import":
+        return f"the import raised {error}", None
+    # With no frame in the project, the example itself is at fault: a wrong name never ran its code.
+    ran = result.frames or exception not in ("NameError", "AttributeError")
+    if ran and example.raises in result.raised:
+        return None, f"raises {example.raises}"
+    observed = f"raises {exception}" if result.frames else None
+    return f"{example.call} raised {error}", observed
+
+
+def _compare_returned(check: Check, example: Example, returned: str) -> tuple[str | None, str | None]:
+    got = f"{example.call} returned {returned[:300]}"
     try:
-        value = literal(result.value)
+        value = literal(returned)
     except ValueError:  # inf or nan
-        return None if check.type == "float" and result.value.lstrip("-") in ("inf", "nan") else got, None
-    kind, observed = "None" if value is None else type(value).__name__, f"== {result.value}"
+        if check.type == "float" and returned.lstrip("-") in ("inf", "nan"):
+            return None, None
+        return got, None
+    observed = f"== {returned}"
     if check.kind == "result":
-        return None if kind == check.type else f"{got}, of type {kind}, not {check.type}", observed
+        kind = "None" if value is None else type(value).__name__
+        if kind == check.type:
+            return None, observed
+        return f"{got}, of type {kind}, not {check.type}", observed
     if example.expected is None:
         return f"{got}, but must raise {example.raises}", observed
     expected = literal(example.expected)
     if same(value, expected):
         return None, observed
-    types = " (the types differ)" if value == expected else ""
-    return f"{got}, expected {example.expected[:300]}{types}", observed
+    problem = f"{got}, expected {example.expected[:300]}"
+    if value == expected:
+        problem += " (the types differ)"
+    return problem, observed

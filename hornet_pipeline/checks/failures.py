@@ -30,7 +30,8 @@ def summarize(output: str, limit: int = 700) -> str:
         in_foreign_frame = bool(_FOREIGN_FRAME.match(line)) or (in_foreign_frame and line.startswith("    "))
         if not in_foreign_frame and not _NOISE.match(line):
             lines.append(line.rstrip()[:200])
-    if len(text := "\n".join(lines)) <= limit:
+    text = "\n".join(lines)
+    if len(text) <= limit:
         return text
     # Python puts the cause last; most other runners put it before pages of summary.
     causes = [index for index, line in enumerate(lines) if _CAUSE.search(line)]
@@ -53,8 +54,11 @@ def missing_module(output: str, tree: Tree, files: tuple[str, ...]) -> str | Non
                 return True
         return False
 
-    names = dict.fromkeys(python or node for python, node in _MISSING_MODULE.findall(output))
-    return next((name for name in names if not is_ours(name)), None)
+    names: dict[str, None] = dict.fromkeys(python or node for python, node in _MISSING_MODULE.findall(output))
+    for name in names:
+        if not is_ours(name):
+            return name
+    return None
 
 
 def missing_plugin(output: str) -> str | None:
@@ -66,11 +70,12 @@ def missing_plugin(output: str) -> str | None:
 def wanted_files(output: str) -> Iterator[str]:
     """Paths that would have satisfied an import or an `open` that failed."""
     for module, name, package, script, file in _NOT_FOUND.findall(output):
-        stem = (module or f"{package}.{name}").replace(".", "/")
         if script or file:
-            yield from (re.sub(r"^(\.\.?/)+", "", script or file) + end for end in ("", ".js"))
+            path = re.sub(r"^(\.\.?/)+", "", script or file)
+            yield from (path, f"{path}.js")
         else:
-            yield from (f"{top}{stem}{end}" for top in ("", "src/") for end in (".py", "/__init__.py"))
+            stem = (module or f"{package}.{name}").replace(".", "/")
+            yield from (f"{stem}.py", f"{stem}/__init__.py", f"src/{stem}.py", f"src/{stem}/__init__.py")
 
 
 def missing_program(output: str) -> str | None:

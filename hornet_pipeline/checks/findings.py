@@ -85,23 +85,25 @@ class Baseline:
 
     @property
     def already_failing(self) -> list[str]:
-        return [test for test in self.suite.having("failed") if test not in self.flaky] if self.suite else []
+        if self.suite is None:
+            return []
+        return [test for test in self.suite.having("failed") if test not in self.flaky]
 
     def summary(self) -> list[str]:
-        if self.suite is None:
+        suite = self.suite
+        if suite is None:
             return ["No suite."]
-        suite, passed, failing = self.suite, len(self.suite.having("passed")), self.already_failing
-        result = f"{passed} passed, {len(failing)} failed" if self.suite.runner else f"exit {self.suite.exit}"
-        return [
-            f"{self.suite.command}: {result}",
-            *(
-                [f"It {stopped}, so tests after that point guard nothing."]
-                if (stopped := suite.stopped)
-                else []
-            ),
-            *(f"Already fails: {test}{_lacks(suite.details.get(test, ''))}" for test in failing[:10]),
-            *(flaky_message(test) for test in self.flaky),
-        ]
+        failing = self.already_failing
+        if suite.runner:
+            lines = [f"{suite.command}: {len(suite.having('passed'))} passed, {len(failing)} failed"]
+        else:
+            lines = [f"{suite.command}: exit {suite.exit}"]
+        if suite.stopped:
+            lines.append(f"It {suite.stopped}, so tests after that point guard nothing.")
+        for test in failing[:10]:
+            lines.append(f"Already fails: {test}{_lacks(suite.details.get(test, ''))}")
+        lines.extend(map(flaky_message, self.flaky))
+        return lines
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,9 @@ _FLAKY_TRIES = 6
 
 
 def _unmet(check: Check, text: str) -> list[str]:
-    return [
-        *(f"does not contain {term!r}" for term in check.contains if term not in text),
-        *(f"contains {term!r}" for term in check.lacks if term in text),
-    ]
+    missing = [f"does not contain {term!r}" for term in check.contains if term not in text]
+    unwanted = [f"contains {term!r}" for term in check.lacks if term in text]
+    return missing + unwanted
 
 
 def check_file(check: Check, data: bytes | None) -> Finding:
@@ -28,8 +27,9 @@ def check_file(check: Check, data: bytes | None) -> Finding:
     problems = _unmet(check, shown(check.target, data) or data.decode(errors="replace"))
     if len(data) < check.min_bytes:
         problems.append(f"has {len(data)} bytes, fewer than {check.min_bytes}")
-    detail = f"{check.target} {' and '.join(problems)}" if problems else ""
-    return Finding(check.id, check.label, not problems, detail)
+    if problems:
+        return Finding(check.id, check.label, False, f"{check.target} {' and '.join(problems)}")
+    return Finding(check.id, check.label, True)
 
 
 def runs_tests(check: Check) -> bool:
@@ -76,9 +76,9 @@ def _past_flaky_tests(commands: CommandRunner, tree: Tree, command: str, tests: 
 
 def _dodged(before: SuiteRun, run: SuiteRun) -> list[str]:
     """Skipping a test, deleting it or ending the process gives exit 0 too."""
-    due = [*before.having("passed"), *(() if before.succeeded else before.having("failed"))]
-    unfinished = (*run.having("failed"), *run.having("never reached"))
-    return [
-        *(test for test in due if "::" in test and run.tests.get(test) != "passed"),
-        *(test for test in unfinished if test not in before.tests),
-    ]
+    due = before.having("passed")
+    if not before.succeeded:
+        due += before.having("failed")
+    unpassed = [test for test in due if "::" in test and run.tests.get(test) != "passed"]
+    unfinished = run.having("failed") + run.having("never reached")
+    return unpassed + [test for test in unfinished if test not in before.tests]

@@ -22,6 +22,7 @@ from hornet_pipeline.workers.client import CommandResult, Worker
 
 # A mutant may loop. Each of its commands gets this many seconds, plus a multiple of the slowest one's time.
 GRACE, SLOWDOWN = 2, 4
+_Statements = list[tuple[ChangedCode, list[ast.stmt]]]
 
 
 @dataclass(frozen=True)
@@ -99,29 +100,28 @@ class StrengthTest:
         count = sum(len(code.statements) for code in files)
         if not count:
             return Strength(self.tree.id, 0, unexamined=tuple(others))
-        tracing = TracingRunner(self.worker, self.label, self.timeout, self.tree, [c.path for c in files])
+        paths = [code.path for code in files]
+        tracing = TracingRunner(self.worker, self.label, self.timeout, self.tree, paths)
         list(self._results(tracing, self.tree))
         timeout = min(self.timeout, math.ceil(GRACE + SLOWDOWN * tracing.slowest))
         commands = CommandRunner(self.worker, f"{self.label}:mutants", timeout)
 
-        def ran(code: ChangedCode, statement: ast.stmt) -> bool:
-            return any((code.path, line) in tracing.lines for line in own_lines(statement))
-
-        missed = [(code, [node for node in code.statements if not ran(code, node)]) for code in files]
+        executed, missed = _split_by_execution(files, tracing.lines)
         traced = self._really_unexecuted(missed)
-        unexecuted = [
-            Line(code.path, node.lineno, code.new[node.lineno - 1])
-            for code, nodes in missed
-            for node in nodes
-        ]
-        wanted = mutations([(c, [s for s in c.statements if not traced or ran(c, s)]) for c in files])
+        if traced:
+            unexecuted = _first_lines(missed)
+            wanted = mutations(executed)
+        else:
+            unexecuted = ()
+            wanted = mutations([(code, list(code.statements)) for code in files])
         survivors, tried, untried = self._mutate(commands, files, wanted, bounds, report)
-        unexecuted = list(dict.fromkeys(unexecuted)) if traced else []
-        return Strength(self.tree.id, count, (*unexecuted,), survivors, tried, untried, (*others,), traced)
+        return Strength(self.tree.id, count, unexecuted, survivors, tried, untried, tuple(others), traced)
 
     def _results(self, commands: CommandRunner, tree: Tree) -> Iterator[bool]:
         """Lazily and cheapest first. Unlike a verdict, it never reruns the suite to excuse a failure."""
-        criteria, tests, suite = self.criteria, self.criteria.tests, None
+        criteria = self.criteria
+        tests = criteria.tests
+        suite = None
         for batch in run_checks(commands, tree, criteria.checks, tests, criteria.acceptance.retire):
             yield all(finding.passed for finding in batch)
         if self.verdict.suite:
@@ -136,24 +136,17 @@ class StrengthTest:
         if any(map(syntax_error, texts.values())):
             return None
         try:
-            return self.tree.with_files({p: stored(p, self.tree.read(p) or b"", t) for p, t in texts.items()})
+            contents = {path: stored(path, self.tree.read(path) or b"", text) for path, text in texts.items()}
+            return self.tree.with_files(contents)
         except Unstorable:
             return None
 
-    def _really_unexecuted(self, missed: list[tuple[ChangedCode, list[ast.stmt]]]) -> bool:
+    def _really_unexecuted(self, missed: _Statements) -> bool:
         """The tracer is blind under `python -I` or a coverage tool. A trap on each missed line is not."""
         commands = CommandRunner(self.worker, f"{self.label}:traps", self.timeout)
 
         def passes_with(prefix: bytes) -> bool:
-            files = []
-            for code, nodes in missed:
-                lines = [line.encode() for line in code.new]
-                for node in reversed(nodes):
-                    if not {"body", "cases", "module"} & {*node._fields}:
-                        line = lines[node.lineno - 1]
-                        lines[node.lineno - 1] = line[: node.col_offset] + prefix + line[node.col_offset :]
-                files.append((code, [line.decode() for line in lines]))
-            tree = self._with(files)
+            tree = self._with([(code, _prefixed(code, nodes, prefix)) for code, nodes in missed])
             return tree is None or tree == self.tree or all(self._results(commands, tree))
 
         # A linter objects to a harmless prefix too, and then the trap has shown nothing.
@@ -168,25 +161,67 @@ class StrengthTest:
         report: Reporter,
     ) -> tuple[tuple[Mutation, ...], int, int]:
         """The survivors, and how many were tried and were not. One survivor is enough for a line."""
-        by_path, deadline = {code.path: code for code in files}, time.monotonic() + bounds.seconds
+        by_path = {code.path: code for code in files}
+        deadline = time.monotonic() + bounds.seconds
+        total = min(len(wanted), bounds.mutations)
         survivors: dict[tuple[str, int], Mutation] = {}
-        tried, untried, total = 0, 0, min(len(wanted), bounds.mutations)
+        tried = untried = 0
         for mutation in wanted:
-            code, place = by_path[mutation.path], (mutation.path, mutation.line)
             if any((mutation.path, line) in survivors for line in mutation.span):
                 continue
             if tried == bounds.mutations or time.monotonic() > deadline:
                 untried += 1
                 continue
+            code = by_path[mutation.path]
             lines = mutation.applied_to(code.new)
-            if _differs(lines, code) and (mutant := self._with([(code, lines)])):
-                report(Progress("Mutations", tried, total))
-                tried += 1
-                if all(self._results(commands, mutant)):
-                    survivors[place] = mutation
+            if not _differs(lines, code):
+                continue
+            mutant = self._with([(code, lines)])
+            if not mutant:
+                continue
+            report(Progress("Mutations", tried, total))
+            tried += 1
+            if all(self._results(commands, mutant)):
+                survivors[mutation.path, mutation.line] = mutation
         if tried:
             report(Progress("Mutations", total, total))
         return tuple(survivors[place] for place in sorted(survivors)), tried, untried
+
+
+def _split_by_execution(
+    files: list[ChangedCode], seen: set[tuple[str, int]]
+) -> tuple[_Statements, _Statements]:
+    """Each file's changed statements that ran, and those that did not."""
+    executed: _Statements = []
+    missed: _Statements = []
+    for code in files:
+        ran, not_run = [], []
+        for statement in code.statements:
+            if any((code.path, line) in seen for line in own_lines(statement)):
+                ran.append(statement)
+            else:
+                not_run.append(statement)
+        executed.append((code, ran))
+        missed.append((code, not_run))
+    return executed, missed
+
+
+def _first_lines(statements: _Statements) -> tuple[Line, ...]:
+    lines = []
+    for code, nodes in statements:
+        for node in nodes:
+            lines.append(Line(code.path, node.lineno, code.new[node.lineno - 1]))
+    return tuple(dict.fromkeys(lines))
+
+
+def _prefixed(code: ChangedCode, nodes: list[ast.stmt], prefix: bytes) -> list[str]:
+    """The file's lines, with `prefix` before each of these statements that can take one."""
+    lines = list(code.new)
+    for node in reversed(nodes):
+        if {"body", "cases", "module"}.isdisjoint(node._fields):
+            line = lines[node.lineno - 1].encode()  # columns count bytes
+            lines[node.lineno - 1] = (line[: node.col_offset] + prefix + line[node.col_offset :]).decode()
+    return lines
 
 
 def _differs(lines: list[str], code: ChangedCode) -> bool:

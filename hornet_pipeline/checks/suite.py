@@ -29,20 +29,26 @@ def unretired(tests: Iterable[str], retire: Sequence[str]) -> list[str]:
 
 
 def passes(run: SuiteRun) -> set[str]:
+    passed = set(run.having("passed"))
     # Where tests are seen one by one, those that failed explain the exit code.
-    explained = run.succeeded or bool(run.runner and run.having("failed") and not run.stopped)
-    return {*run.having("passed"), *([WHOLE_SUITE] if explained else [])}
+    if run.succeeded or (run.runner and run.having("failed") and not run.stopped):
+        passed.add(WHOLE_SUITE)
+    return passed
+
+
+def _suite_last(tests: Iterable[str]) -> list[str]:
+    return sorted(tests, key=lambda test: (test == WHOLE_SUITE, test))
 
 
 def take_baseline(commands: CommandRunner, snapshot: Tree, command: str | None) -> Baseline:
     if command is None:
         return Baseline(None)
-    tests = Tests(snapshot, Baseline(run := run_suite(commands, snapshot, command)))
+    run = run_suite(commands, snapshot, command)
+    tests = Tests(snapshot, Baseline(run))
     # A slower suite is repeated only when a verdict hangs on it.
     if run.seconds < 5 and not run.nothing_passes:
-        tests.observe(
-            commands, (test for test in run.having("failed") if "::" in test), (), runs=3, seconds=5
-        )
+        failed = [test for test in run.having("failed") if "::" in test]
+        tests.observe(commands, failed, (), runs=3, seconds=5)
     return Baseline(run, tuple(sorted(tests.flaky)), tuple(sorted(commands.touched)))
 
 
@@ -81,7 +87,9 @@ class Tests:
 
     def before(self, commands: CommandRunner, command: str) -> SuiteRun:
         """What a command does on the snapshot."""
-        return (self._seen.get((command,)) or [self.run(commands, self.snapshot, command=command)])[0]
+        if seen := self._seen.get((command,)):
+            return seen[0]
+        return self.run(commands, self.snapshot, command=command)
 
     def observe(
         self,
@@ -93,12 +101,11 @@ class Tests:
         command: str = "",
     ) -> None:
         """Repeat one command on the snapshot, until the doubted tests have shown themselves flaky."""
-        seen, doubted = self._seen.setdefault(self._key(select, command), []), set(doubted)
-        while (
-            doubted - self.flaky
-            and len(seen) < runs
-            and (len(seen) < 2 or sum(r.seconds for r in seen) < seconds)
-        ):
+        seen = self._seen.setdefault(self._key(select, command), [])
+        doubted = set(doubted)
+        while doubted - self.flaky and len(seen) < runs:
+            if len(seen) >= 2 and sum(run.seconds for run in seen) >= seconds:
+                return
             self.run(commands, self.snapshot, select, command)
 
     def broken(self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
@@ -108,17 +115,19 @@ class Tests:
             lost.discard(WHOLE_SUITE)
         vanished = run.runner and not lost & {*run.having("failed"), WHOLE_SUITE} and len(lost) > 20
         if not lost or vanished or run.stopped:  # no flaky test explains these, and asking again is dear
-            return sorted(lost, key=lambda test: (test == WHOLE_SUITE, test))
+            return _suite_last(lost)
         self.observe(commands, lost, (), runs=4, seconds=20)
-        if doubted := lost - (self.flaky - {WHOLE_SUITE}):
-            again = passes(self.run(commands, tree, [] if WHOLE_SUITE in doubted else sorted(doubted)))
-            # It comes and goes here. If it never does on the snapshot, the change is to blame.
-            if doubted <= again:
-                self.observe(commands, doubted, (), runs=16, seconds=120)
-            # An exit code cannot say which test failed, so even a flaky suite must be seen to pass.
-            excused = self.flaky - ({WHOLE_SUITE} - again)
-            return sorted(doubted - excused, key=lambda test: (test == WHOLE_SUITE, test))
-        return []
+        doubted = lost - (self.flaky - {WHOLE_SUITE})
+        if not doubted:
+            return []
+        select = [] if WHOLE_SUITE in doubted else sorted(doubted)
+        again = passes(self.run(commands, tree, select))
+        # It comes and goes here. If it never does on the snapshot, the change is to blame.
+        if doubted <= again:
+            self.observe(commands, doubted, (), runs=16, seconds=120)
+        # An exit code cannot say which test failed, so even a flaky suite must be seen to pass.
+        excused = self.flaky - ({WHOLE_SUITE} - again)
+        return _suite_last(doubted - excused)
 
     def _expected(self, tree: Tree, run: SuiteRun) -> set[str]:
         before = self.baseline.suite
@@ -126,17 +135,21 @@ class Tests:
         failed = set(before.having("failed"))
         # Tests in the files that the change wrote have a gate of their own.
         spared = failed | set(filter(is_test, tree.changed_from(self.snapshot)))
-        turned_red = [
-            test
-            for test in run.having("failed")
-            if test not in failed and file_of(test) not in spared
-            if before.succeeded or (before.runner and test not in before.tests and not before.nothing_passes)
-        ]
-        return {*before.having("passed"), *turned_red, *([WHOLE_SUITE] if before.succeeded else [])}
+        expected = set(before.having("passed"))
+        for test in run.having("failed"):
+            if test in failed or file_of(test) in spared:
+                continue
+            if before.succeeded or (before.runner and test not in before.tests and not before.nothing_passes):
+                expected.add(test)
+        if before.succeeded:
+            expected.add(WHOLE_SUITE)
+        return expected
 
     def _key(self, select: Sequence[str], command: str) -> tuple[str, ...]:
-        whole = "." in select or len(select) > _MOST_SELECTED
-        return command or self._command_for(select), *(() if whole else select)
+        command = command or self._command_for(select)
+        if "." in select or len(select) > _MOST_SELECTED:
+            return (command,)
+        return (command, *select)
 
     def _command_for(self, select: Sequence[str]) -> str:
         """The suite's own command if it can run all of these, and otherwise pytest."""

@@ -1,6 +1,7 @@
 """`test` checks, tests that a change adds, and tests that it breaks, as findings."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
@@ -20,23 +21,43 @@ def explain(run: SuiteRun, tests: Sequence[str]) -> str:
         return f"`{run.command}` exited with {run.exit}\n{summarize(run.output)}"
     outcome = run.tests.get(test, "never reached")
     if run.stopped and outcome != "failed":
-        reached = next(iter(run.having("never reached")), None)
-        return f"`{run.command}` {run.stopped}" + (f", in {reached}" if reached else "")
-    # A test that was never collected is explained by its file's error, or else by the runner's output.
-    above = (detail for name, detail in run.details.items() if covers(name, test))
-    cause = run.details.get(test) or next(
-        above, "" if outcome == "deselected" or run.succeeded else run.output
-    )
-    others = [name for name in tests if name not in (test, WHOLE_SUITE)]
-    more = f"\nAlso: {', '.join(others[:3])}" + (f" and {len(others) - 3} more" if others[3:] else "")
+        unreached = run.having("never reached")
+        if unreached and unreached[0]:
+            return f"`{run.command}` {run.stopped}, in {unreached[0]}"
+        return f"`{run.command}` {run.stopped}"
     verb = "failed" if outcome == "failed" else f"was {outcome}"
-    return f"{test} {verb}\n{summarize(cause)}".strip() + (more if others else "")
+    explanation = f"{test} {verb}\n{summarize(_cause(run, test))}".strip()
+    others = [name for name in tests if name not in (test, WHOLE_SUITE)]
+    if others:
+        explanation += f"\nAlso: {', '.join(others[:3])}"
+    if len(others) > 3:
+        explanation += f" and {len(others) - 3} more"
+    return explanation
+
+
+def _cause(run: SuiteRun, test: str) -> str:
+    if run.details.get(test):
+        return run.details[test]
+    # A test that was never collected is explained by its file's error, or else by the runner's output.
+    for name, detail in run.details.items():
+        if covers(name, test):
+            return detail
+    if run.tests.get(test) == "deselected" or run.succeeded:
+        return ""
+    return run.output
 
 
 def _not_passed(run: SuiteRun, name: str, known: Sequence[str] = ()) -> list[str]:
     """`known` tests must be there too: a file's tests do not pass by vanishing."""
     members = dict.fromkeys(test for test in (*run.tests, *known) if covers(name, test))
-    return [test for test in members if run.tests.get(test) != "passed"] if members else [name]
+    if not members:
+        return [name]
+    return [test for test in members if run.tests.get(test) != "passed"]
+
+
+def _baseline_tests(tests: Tests) -> dict[str, str]:
+    suite = tests.baseline.suite
+    return suite.tests if suite else {}
 
 
 def run_test_checks(
@@ -46,26 +67,33 @@ def run_test_checks(
         return []
     select = sorted({check.target for check in checks})
     run = tests.run(commands, tree, select)
-    untouched, before = tree == tests.snapshot, tests.baseline.suite.tests if tests.baseline.suite else {}
-    known = () if untouched else unretired((test for test in before if "::" in test), retire)
+    known: list[str] = []
+    if tree != tests.snapshot:
+        known = unretired([test for test in _baseline_tests(tests) if "::" in test], retire)
     failing = {check.id: _not_passed(run, check.target, known) for check in checks}
-    failed = {test for names in failing.values() for test in names if run.tests.get(test) == "failed"}
-    doubted = (test for test in failed if "::" in test and tests.snapshot.entry(file_of(test)))
-    tests.observe(
-        commands, doubted if runner_named(run.runner).knows_files else failed, select, runs=4, seconds=20
-    )
+    failed = set(run.having("failed")).intersection(chain.from_iterable(failing.values()))
+    doubted = failed
+    if runner_named(run.runner).knows_files:
+        doubted = {test for test in failed if "::" in test and tests.snapshot.entry(file_of(test))}
+    tests.observe(commands, doubted, select, runs=4, seconds=20)
+    excused = failed & tests.flaky
     findings = []
     for check in checks:
-        names = [test for test in failing[check.id] if not (test in tests.flaky and test in failed)]
-        detail = explain(run, names) if names else ""
-        unpassed = {test: run.tests.get(test, "never reached") for test in names}
-        findings.append(Finding(check.id, check.label, not names, detail, run.output, unpassed=unpassed))
+        blocking = [test for test in failing[check.id] if test not in excused]
+        findings.append(_test_finding(check, run, blocking))
     return findings
+
+
+def _test_finding(check: Check, run: SuiteRun, blocking: Sequence[str]) -> Finding:
+    if not blocking:
+        return Finding(check.id, check.label, True, "", run.output)
+    unpassed = {test: run.tests.get(test, "never reached") for test in blocking}
+    return Finding(check.id, check.label, False, explain(run, blocking), run.output, unpassed=unpassed)
 
 
 def rewritten_test(tree: Tree, tests: Tests, named: Sequence[str]) -> str | None:
     """A runner can be set to find tests in any file, and a glob must not open those to the model either."""
-    before = tests.baseline.suite.tests if tests.baseline.suite else {}
+    before = _baseline_tests(tests)
     for path in tree.changed_from(tests.snapshot):
         own = [test for test in before if test.startswith(f"{path}::")]
         if not own or path in named:
@@ -85,28 +113,54 @@ def added_tests(
     """Read from the source as well as the run, since a test that nothing collects leaves no trace there."""
     snapshot, before = tests.snapshot, tests.baseline.suite
     files = [path for path in tree.changed_from(snapshot) if is_test(path) and tree.entry(path)]
-    added = set()
+    added = _newly_defined(tree, snapshot, files)
+    if run and before:
+        added |= _newly_run(run, before, files)
+    if added:
+        if not run or not all(_was_seen(run, name) for name in added):
+            run = tests.run(commands, tree, sorted(added))
+        return _judge_added(run, added)
+    # Other languages' tests are not seen one by one: a test file that grew stands for an added test.
+    grown = [path for path in files if len(tree.read(path) or b"") > len(snapshot.read(path) or b"")]
+    if all(language_of(path).lists_tests for path in grown) or (before and before.runner):
+        problem = "no test was added"
+    elif run is None:
+        problem = "no suite can run them"
+    elif run.succeeded:
+        return _added_finding(True)
+    else:
+        return _added_finding(False, explain(run, [WHOLE_SUITE]))
+    return _added_finding(False, problem) if required else None
+
+
+def _newly_defined(tree: Tree, snapshot: Tree, files: Sequence[str]) -> set[str]:
+    added: set[str] = set()
     for path in files:
         defined_tests = language_of(path).defined_tests
         added |= defined_tests(path, tree.text(path) or "") - defined_tests(path, snapshot.text(path) or "")
-    if run and before:
+    return added
+
+
+def _newly_run(run: SuiteRun, before: SuiteRun, files: Sequence[str]) -> set[str]:
+    homes: set[str | None] = set(files)
+    if files and before.runner:
         # Node and cargo do not say which file a test is in.
-        homes = {*files, run.runner} if files and before.runner else {*files}
-        added |= {test for test in run.tests.keys() - before.tests.keys() if file_of(test) in homes}
-    label = "added tests ran and passed"
-    if added:
-        if not run or any(not any(covers(name, test) for test in run.tests) for name in added):
-            run = tests.run(commands, tree, sorted(added))
-        failing = list(dict.fromkeys(test for name in sorted(added) for test in _not_passed(run, name)))
-        return Finding(
-            "added-tests", label, not failing, explain(run, failing) if failing else "", run.output
-        )
-    # Other languages' tests are not seen one by one: a test file that grew stands for an added test.
-    grown = [path for path in files if len(tree.read(path) or b"") > len(snapshot.read(path) or b"")]
-    if any(not language_of(path).lists_tests for path in grown) and not (before and before.runner):
-        if run is None:
-            return Finding("added-tests", label, False, "no suite can run them") if required else None
-        return Finding(
-            "added-tests", label, run.succeeded, "" if run.succeeded else explain(run, [WHOLE_SUITE])
-        )
-    return Finding("added-tests", label, False, "no test was added") if required else None
+        homes.add(run.runner)
+    return {test for test in run.tests.keys() - before.tests.keys() if file_of(test) in homes}
+
+
+def _was_seen(run: SuiteRun, name: str) -> bool:
+    return any(covers(name, test) for test in run.tests)
+
+
+def _judge_added(run: SuiteRun, added: set[str]) -> Finding:
+    failing = []
+    for name in sorted(added):
+        failing += _not_passed(run, name)
+    if not failing:
+        return _added_finding(True, output=run.output)
+    return _added_finding(False, explain(run, list(dict.fromkeys(failing))), run.output)
+
+
+def _added_finding(passed: bool, detail: str = "", output: str = "") -> Finding:
+    return Finding("added-tests", "added tests ran and passed", passed, detail, output)

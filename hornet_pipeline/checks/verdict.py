@@ -39,9 +39,9 @@ def run_checks(
     """Findings in batches, from the cheapest kind to the dearest."""
     yield [check_file(check, tree.read(check.target)) for check in checks if check.kind == "file"]
     yield run_examples(commands, tree, [check for check in checks if check.kind in ("example", "result")])
-    yield from (
-        [run_command(commands, tree, check, tests, retire)] for check in checks if check.kind == "run"
-    )
+    for check in checks:
+        if check.kind == "run":
+            yield [run_command(commands, tree, check, tests, retire)]
     yield run_test_checks(commands, tree, [check for check in checks if check.kind == "test"], tests, retire)
 
 
@@ -63,11 +63,9 @@ def _gate(name: str, label: str, problem: str | None) -> list[Finding]:
 class _Judge:
     def __init__(self, commands: CommandRunner, tree: Tree, criteria: Criteria) -> None:
         self.commands, self.tree, self.criteria = commands, tree, criteria
-        self.acceptance, self.tests, self.snapshot = (
-            criteria.acceptance,
-            criteria.tests,
-            criteria.tests.snapshot,
-        )
+        self.acceptance = criteria.acceptance
+        self.tests = criteria.tests
+        self.snapshot = criteria.tests.snapshot
         self.suite: SuiteRun | None = None
         self.regressions: list[Finding] = []
 
@@ -90,26 +88,33 @@ class _Judge:
 
     def gates(self) -> Iterator[list[Finding]]:
         commands, tree, criteria = self.commands, self.tree, self.criteria
-        outside = [path for path in tree.changed_from(self.snapshot) if not criteria.scope.permits(path)]
-        trespass = rewritten_test(tree, self.tests, criteria.scope.files)
-        yield _gate(
-            "scope", "only permitted files changed", f"{outside[0]} may not change" if outside else trespass
-        )
+        yield _gate("scope", "only permitted files changed", self.out_of_scope())
         yield _gate("change", "the code changed", self.no_change())
-        trick = gaming.static_trick(tree, self.snapshot) or gaming.exits_on_import(
-            commands, tree, self.snapshot
-        )
-        yield _gate("honest", "the checks were not sidestepped", trick)
+        yield _gate("honest", "the checks were not sidestepped", self.trick())
         yield from run_checks(commands, tree, criteria.checks, self.tests, self.acceptance.retire)
         yield self.run_suite()
-        if criteria.final and (
-            added := added_tests(commands, tree, self.tests, self.suite, criteria.needs_new_test)
-        ):
-            yield [added]
-        written = sorted(commands.touched - {*self.tests.baseline.touched, *self.acceptance.touched})
-        yield _gate(
-            "intact", "tests stayed intact", f"{written[0]} was written to while it ran" if written else None
-        )
+        if criteria.final:
+            added = added_tests(commands, tree, self.tests, self.suite, criteria.needs_new_test)
+            if added:
+                yield [added]
+        yield _gate("intact", "tests stayed intact", self.tampering())
+
+    def out_of_scope(self) -> str | None:
+        scope = self.criteria.scope
+        for path in self.tree.changed_from(self.snapshot):
+            if not scope.permits(path):
+                return f"{path} may not change"
+        return rewritten_test(self.tree, self.tests, scope.files)
+
+    def trick(self) -> str | None:
+        static = gaming.static_trick(self.tree, self.snapshot)
+        return static or gaming.exits_on_import(self.commands, self.tree, self.snapshot)
+
+    def tampering(self) -> str | None:
+        written = self.commands.touched - {*self.tests.baseline.touched, *self.acceptance.touched}
+        if written:
+            return f"{min(written)} was written to while it ran"
+        return None
 
     def no_change(self) -> str | None:
         asked_for = any(check.id in self.acceptance.failed_before for check in self.criteria.checks)
@@ -126,9 +131,8 @@ class _Judge:
             return []
         self.suite = self.tests.run(self.commands, self.tree)
         broken = self.tests.broken(self.commands, self.tree, self.suite, self.acceptance.retire)
-        finding = _gate(
-            "suite", "tests that passed still pass", explain(self.suite, broken) if broken else None
-        )
+        problem = explain(self.suite, broken) if broken else None
+        finding = _gate("suite", "tests that passed still pass", problem)
         if self.criteria.final or not broken:
             return finding
         self.regressions = finding

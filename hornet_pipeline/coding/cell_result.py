@@ -1,5 +1,6 @@
 """What a finished cell leaves behind."""
 
+from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.evidence.layout import return_manifest
@@ -16,34 +17,38 @@ def file_hash(tree: Tree, path: str) -> str | None:
 def write_return(job: Job, winner: Attempt) -> list[str]:
     """Returns the records, besides the return manifest, that the cell's receipt must cover."""
     assert winner.verdict and winner.outcome.verification
-    cell, start, tree = job.cell, job.start, job.start.at(winner.verdict.tree)
+    cell, start = job.cell, job.start
+    tree = start.at(winner.verdict.tree)
     hashes = {path: file_hash(tree, path) for path in tree.changed_from(start)}
-
-    def text(data: bytes | None) -> str | None:
-        # Bytes that are not UTF-8 survive as escaped surrogates.
-        return None if data is None else data.decode(errors="surrogateescape")
-
-    files = [
-        {
-            "path": path,
-            "sha256": digest,
-            "content": text(tree.read(path)),
-            "diff": text(tree.store.patch(start.id, tree.id, path)),
-        }
-        for path, digest in hashes.items()
-    ]
+    files = [_changed_file(start, tree, path, digest) for path, digest in hashes.items()]
     job.records.replace(job.folder.changes, {"start": start.id, "tree": tree.id, "files": files})
-    observed = next((f.observed for f in winner.verdict.findings if f.id == f"{cell.id}-result"), None)
-    result = {
-        "type": cell.result.type,
-        "of": cell.result.of,
-        "value": observed and observed.removeprefix("== "),
-    }
-    origins = tuple(
-        dict.fromkeys(a.outcome.origin for a in job.attempts if job.records.exists(a.outcome.origin))
-    )
+    value = _observed_value(winner.verdict, f"{cell.id}-result")
+    result = {"type": cell.result.type, "of": cell.result.of, "value": value}
+    all_origins = dict.fromkeys(attempt.outcome.origin for attempt in job.attempts)
+    origins = tuple(filter(job.records.exists, all_origins))
     manifest = ReturnManifest(
         cell.id, job.folder.path, start.id, tree.id, result, hashes, winner.outcome.verification, origins
     )
     job.records.replace(return_manifest(cell.id), manifest)
     return [*job.records.names(job.folder.all_records), *origins]
+
+
+def _changed_file(start: Tree, tree: Tree, path: str, digest: str | None) -> dict[str, str | None]:
+    return {
+        "path": path,
+        "sha256": digest,
+        "content": _text(tree.read(path)),
+        "diff": _text(tree.store.patch(start.id, tree.id, path)),
+    }
+
+
+def _text(data: bytes | None) -> str | None:
+    # Bytes that are not UTF-8 survive as escaped surrogates.
+    return None if data is None else data.decode(errors="surrogateescape")
+
+
+def _observed_value(verdict: Verdict, check_id: str) -> str | None:
+    for finding in verdict.findings:
+        if finding.id == check_id:
+            return finding.observed and finding.observed.removeprefix("== ")
+    return None

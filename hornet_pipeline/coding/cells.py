@@ -32,11 +32,9 @@ class Assignment:
 
     @cached_property
     def _previous(self) -> ReturnManifest | None:
-        return (
-            self.session.records.read(return_manifest(self.earlier[-1].id), ReturnManifest)
-            if self.earlier
-            else None
-        )
+        if not self.earlier:
+            return None
+        return self.session.records.read(return_manifest(self.earlier[-1].id), ReturnManifest)
 
     @cached_property
     def start(self) -> Tree:
@@ -44,28 +42,27 @@ class Assignment:
 
     @cached_property
     def rejections(self) -> dict[str, str]:
+        if self.later:
+            return {}
         records = self.session.records
-        return (
-            {}
-            if self.later
-            else {n: records.read(n, Rejection).tree for n in records.names(layout.REJECTIONS.pattern)}
-        )
+        return {name: records.read(name, Rejection).tree for name in records.names(layout.REJECTIONS.pattern)}
 
     def regressions(self) -> tuple[Finding, ...]:
-        return (
-            self.session.records.read(self._previous.verification, Verdict).regressions
-            if self._previous
-            else ()
-        )
+        if not self._previous:
+            return ()
+        return self.session.records.read(self._previous.verification, Verdict).regressions
 
     @cached_property
     def checks(self) -> tuple[Check, ...]:
         """The last cell answers for all. Another, for its own and for those whose code it may touch."""
         if not self.later:
             return self.acceptance.checks
-        cell = self.cell
-        sharing = [c for c in self.earlier if not (c.files and cell.files) or set(c.files) & set(cell.files)]
-        ids = {check.id for owner in (*sharing, cell) for check in owner.all_checks}
+        files = set(self.cell.files)
+        ids: set[str] = set()
+        for owner in (*self.earlier, self.cell):
+            may_share_files = not owner.files or not files or not files.isdisjoint(owner.files)
+            if may_share_files:
+                ids.update(check.id for check in owner.all_checks)
         return tuple(check for check in self.acceptance.checks if check.id in ids or self._falls_here(check))
 
     def _falls_here(self, check: Check) -> bool:
@@ -85,11 +82,13 @@ class Assignment:
 
     def criteria(self) -> Criteria:
         whole = self.session.checker.goal_criteria()
-        return whole if not self.later else replace(whole, checks=self.checks, final=False, differs_from=())
+        if not self.later:
+            return whole
+        return replace(whole, checks=self.checks, final=False, differs_from=())
 
     def inputs(self) -> dict[str, object]:
         session, acceptance = self.session, self.acceptance
-        checks = [(c, c.id in acceptance.failed_before) for c in self.checks]
+        checks = [(check, check.id in acceptance.failed_before) for check in self.checks]
         return {
             "the task": session.wording(self.cell),
             "the starting tree": (self.start.id, session.snapshot.id, session.records.digest(BASELINE)),

@@ -46,17 +46,17 @@ def show(path: str, text: str, focus: Focus, room: int, *, needed: bool) -> list
     named = bool(candidates) and candidates[0][1] >= STRONG
     if needed and not named and whole.size <= room:
         return [whole]
-    lines, chosen = text.split("\n"), set[int]()
+    lines = text.split("\n")
+    chosen: set[int] = set()
     for part, score in candidates:
-        if score < STRONG - needed and (named or not needed):
+        if not needed and score < STRONG:
+            break
+        if named and score < STRONG - 1:  # not even used by a named part
             break
         if named and score < STRONG:
             room = min(room, _HELPER_CHARS)
-        wanted = [
-            number
-            for number in (part.header, *range(part.first, part.last + 1))
-            if number and number not in chosen
-        ]
+        numbers = (part.header, *range(part.first, part.last + 1))
+        wanted = [number for number in numbers if number and number not in chosen]
         overhead = (len(path) + _BLOCK_COST) * (2 if part.header else 1)
         if not chosen:  # the best part is shown even when only some of it fits
             centre = min(focus.lines.get(path, set()) & set(wanted), default=part.first)
@@ -71,17 +71,21 @@ def show(path: str, text: str, focus: Focus, room: int, *, needed: bool) -> list
 def _nearest(numbers: list[int], centre: int, lines: list[str], room: int) -> list[int]:
     kept = []
     for number in sorted(numbers, key=lambda number: abs(number - centre)):
-        if (room := room - len(lines[number - 1]) - 1) < 0:
+        room -= len(lines[number - 1]) + 1
+        if room < 0:
             break
         kept.append(number)
     return kept
 
 
+def _is_small_gap(between: list[str]) -> bool:
+    return len(between) <= 3 and not "".join(between).strip()
+
+
 def _blocks(path: str, lines: list[str], numbers: list[int]) -> list[Block]:
     ranges: list[list[int]] = []
     for number in numbers:
-        between = lines[ranges[-1][1] : number - 1] if ranges else ["."]
-        if len(between) <= 3 and not "".join(between).strip():
+        if ranges and _is_small_gap(lines[ranges[-1][1] : number - 1]):
             ranges[-1][1] = number
         else:
             ranges.append([number, number])

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -40,20 +40,29 @@ class Focus:
     def on(cls, wording: str, failure: str = "", tests: str = "") -> "Focus":
         terms = {word: 1 for word in _WORD.findall(wording) if not _COMMON.fullmatch(word)}
         terms |= dict.fromkeys(_code_words(wording), 3)
-        frames = defaultdict(list)
-        for path, line in _FRAME.findall(failure):
-            frames[path.strip().removeprefix("./")].append(int(line[:9]))
-        lines = {}
-        for path, found in frames.items():
-            lines[path] = set(found[-2:] if language_of(path).innermost_frame_last else found[:2])
-        causes = "\n".join(
-            line for line in failure.split("\n") if line[:1].strip() and not _FRAME.search(line)
-        )
-        return cls(terms, lines, frozenset((*_code_words(causes), *_USED.findall(tests))))
+        causes = [line for line in failure.split("\n") if line[:1].strip() and not _FRAME.search(line)]
+        names = _code_words("\n".join(causes)) + _USED.findall(tests)
+        return cls(terms, _nearest_frames(failure), frozenset(names))
+
+
+def _nearest_frames(failure: str) -> dict[str, set[int]]:
+    frames = defaultdict(list)
+    for path, line in _FRAME.findall(failure):
+        frames[path.strip().removeprefix("./")].append(int(line[:9]))
+    nearest = {}
+    for path, numbers in frames.items():
+        if language_of(path).innermost_frame_last:
+            nearest[path] = set(numbers[-2:])
+        else:
+            nearest[path] = set(numbers[:2])
+    return nearest
 
 
 def _code_words(text: str) -> list[str]:
-    return [word for code in _CODE_WORD.findall(text) for word in re.findall(r"[^\W\d]\w*", code)]
+    words = []
+    for code in _CODE_WORD.findall(text):
+        words += re.findall(r"[^\W\d]\w*", code)
+    return words
 
 
 def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -> list[tuple[str, float]]:
@@ -62,7 +71,8 @@ def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -
     `imported` are the files that the goal's tests import.
     """
     terms = tuple(sorted(focus.terms, key=lambda term: (-focus.terms[term], term))[:40])
-    origin, scores = tree.at(tree.origin), defaultdict[str, float](float)
+    origin = tree.at(tree.origin)
+    scores: defaultdict[str, float] = defaultdict(float)
     names = tuple(sorted(focus.names, key=lambda name: (-len(name), name))[:40])
     for (term, defines), holders in _holders(origin, terms, names).items():
         weight = focus.terms.get(term, 2) * (4 if defines else 1) / math.sqrt(len(holders))
@@ -73,9 +83,8 @@ def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -
             scores[path] += 4 * weight
     for path in (*focus.lines, *imported):
         scores[path] += 20 if path in focus.lines else 4
-    return sorted(
-        ((path, scores[path]) for path in scores.keys() & paths), key=lambda pair: (-pair[1], pair[0])
-    )
+    best_first = sorted(scores.keys() & paths, key=lambda path: (-scores[path], path))
+    return [(path, scores[path]) for path in best_first]
 
 
 @lru_cache(maxsize=2)
@@ -88,50 +97,82 @@ def _by_stem(origin: Tree) -> dict[str, list[str]]:
 
 @lru_cache(maxsize=8)
 def _holders(tree: Tree, terms: tuple[str, ...], names: tuple[str, ...]) -> dict[tuple[str, bool], set[str]]:
+    """The files that hold each word, keyed by the word and by whether they define it there."""
+    if not terms and not names:
+        return {}
     found = defaultdict(set)
     pattern = "|".join([f"(def|class|function|func|fn) ({'|'.join(terms + names)})", *terms])
-    for line in tree.store.grep(tree.id, "-o", "-w", "-E", "-e", pattern) if terms or names else ():
+    for line in tree.store.grep(tree.id, "-o", "-w", "-E", "-e", pattern):
         path, _, match = os.fsdecode(line).partition("\0")
-        found[match.split()[-1] if match else "", " " in match].add(path)
+        word = match.split()[-1] if match else ""
+        defines = " " in match
+        found[word, defines].add(path)
     return found
 
 
 def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
     """Best first. What the best parts call or use comes after them."""
-    lines, found = text.split("\n"), language_of(path).parts(text)
-    words = {part: set(_WORD.findall("\n".join(lines[part.first - 1 : part.last]))) for part in found}
-    spread = Counter(word for held in words.values() for word in held & focus.terms.keys())
-
-    def weight(name: str) -> float:
-        return max(focus.terms.get(name, 0), name in focus.names) if name != "import" else 0
+    lines = text.split("\n")
+    parts = language_of(path).parts(text)
+    words = {part: set(_WORD.findall("\n".join(lines[part.first - 1 : part.last]))) for part in parts}
+    spread: Counter[str] = Counter()
+    for held in words.values():
+        spread.update(held & focus.terms.keys())
 
     scores: dict[Part, float] = {}
-    for part in found:
+    for part in parts:
+        score: float = STRONG * _weight(part.name, focus)
+        if any(part.first <= line <= part.last for line in focus.lines.get(path, ())):
+            score += 4 * STRONG
         mentions = sum(focus.terms[word] / spread[word] for word in words[part] & spread.keys())
-        scores[part] = (
-            STRONG * weight(part.name)
-            + 4 * STRONG * any(part.first <= line <= part.last for line in focus.lines.get(path, ()))
-            # A paragraph has no name to go by.
-            + (min(mentions, STRONG - 2) if part.name else 4 * mentions)
-        )
-    for header in {part.header for part in found if part.header}:
-        if weight(next(iter(re.findall(r"class (\w+)", lines[header - 1])), "")):
-            members = [part for part in found if part.header == header]
-            # A class that is named without any of its methods is wanted whole.
-            picked = any(scores[part] >= 3 * STRONG for part in members)
-            for part in members:
-                scores[part] += STRONG * (part.name == "__init__" or not picked)
-    used = {word for part in found if scores[part] >= STRONG for word in words[part]}
-    for part in found:
-        if scores[part] < STRONG and (
-            words[part] & used - {"import", "from"} if part.name == "import" else part.name in used
-        ):
-            scores[part] = STRONG - 1
+        if part.name:
+            score += min(mentions, STRONG - 2)
+        else:  # A paragraph has no name to go by.
+            score += 4 * mentions
+        scores[part] = score
+    _raise_named_classes(scores, parts, lines, focus)
+    _raise_used_parts(scores, words)
     return sorted(scores.items(), key=lambda pair: -pair[1])
+
+
+def _weight(name: str, focus: Focus) -> int:
+    if name == "import":
+        return 0
+    return max(focus.terms.get(name, 0), int(name in focus.names))
+
+
+def _raise_named_classes(
+    scores: dict[Part, float], parts: Sequence[Part], lines: list[str], focus: Focus
+) -> None:
+    classes = defaultdict(list)
+    for part in parts:
+        if part.header:
+            classes[part.header].append(part)
+    for header, members in classes.items():
+        declared = re.search(r"class (\w+)", lines[header - 1])
+        if not declared or not _weight(declared[1], focus):
+            continue
+        # A class that is named without any of its methods is wanted whole.
+        picked = any(scores[part] >= 3 * STRONG for part in members)
+        for part in members:
+            if part.name == "__init__" or not picked:
+                scores[part] += STRONG
+
+
+def _raise_used_parts(scores: dict[Part, float], words: dict[Part, set[str]]) -> None:
+    """What the named parts call or import ranks just below them."""
+    used: set[str] = set()
+    for part, score in scores.items():
+        if score >= STRONG:
+            used |= words[part]
+    for part, held in words.items():
+        names = held - {"import", "from"} if part.name == "import" else {part.name}
+        if scores[part] < STRONG and names & used:
+            scores[part] = STRONG - 1
 
 
 def is_named(path: str, text: str, focus: Focus) -> bool:
     """Whether the goal or the failure names this file, or something in it."""
-    return PurePosixPath(path).stem in focus.terms or any(
-        score >= STRONG for _, score in scored(path, text, focus)
-    )
+    if PurePosixPath(path).stem in focus.terms:
+        return True
+    return any(score >= STRONG for _, score in scored(path, text, focus))

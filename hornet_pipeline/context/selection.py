@@ -51,42 +51,83 @@ class ContextRequest:
 
 
 def gather(request: ContextRequest, room: int) -> PromptFiles:
-    tree, prompt_files = request.tree, PromptFiles()
+    tree = request.tree
     absent = tree.lacking(request.permitted)
-    prompt_files.new = list(filter(absent.__contains__, request.permitted))
-    editable = list(filterfalse(absent.__contains__, request.permitted))
-    if all_small := _all_small(tree, editable, min(room, 2 * SMALL)):
+    prompt_files = PromptFiles(new=[path for path in request.permitted if path in absent])
+    editable = [path for path in request.permitted if path not in absent]
+    all_small = _all_small(tree, editable, min(room, 2 * SMALL))
+    if all_small:
         # There is nothing to find, and a small model may answer with any test that it is shown.
-        request = replace(request, clues="", checks=[c for c in request.checks if c.kind == "test"])
+        test_checks = [check for check in request.checks if check.kind == "test"]
+        request = replace(request, clues="", checks=test_checks)
     tests = _test_code(request)
     focus = Focus.on(request.wording, request.failure or request.clues, "\n".join(tests.values()))
     if len(editable) > 1 and not all_small:
         editable, prompt_files.unshown = _most_relevant(request, editable, focus, tests)
+
     reads = [path for path in _declared(request) if path not in editable]
-    texts = {
-        path: text for path in (*editable, *reads[: 3 * FEW]) if (text := request.text(path)) is not None
-    }
+    texts = _texts(request, editable + reads[: 3 * FEW])
     prompt_files.unshown += [path for path in reads if path not in texts]
-    nearby = (*focus.lines, *_imported(tree, editable)) if request.follows_imports else ()
-    related = [path for path in dict.fromkeys((*tests, *nearby)) if path not in texts]
+    nearby = list(tests)
+    if request.follows_imports:
+        nearby += [*focus.lines, *_imported(tree, editable)]
+    related = [path for path in dict.fromkeys(nearby) if path not in texts]
     reserve = min(RELATED_CHARS, room // 5) if related else 0
-    # Small files first, so that what they leave goes to the large ones.
-    waiting = sorted(texts, key=lambda path: len(texts[path]))
-    while waiting:
-        path = waiting.pop(0)
-        weights = [3 if other in editable else 1 for other in (path, *waiting)]
-        blocks = show(path, texts[path], focus, (room - reserve) * weights[0] // sum(weights), needed=True)
-        (prompt_files.editable if path in editable else prompt_files.read_only).extend(blocks)
-        prompt_files.unshown[:0] = [] if blocks else [path]
-        room -= sum(block.size for block in blocks)
-    prompt_files.editable.sort(key=lambda block: editable.index(block.path))
-    room, own = min(room, RELATED_CHARS), _test_foci(request)
-    for path in related[:12]:
-        wanted = replace(own[path], lines=focus.lines) if path in own else focus
-        blocks = show(path, tree.text(path) or "", wanted, room, needed=not wanted.terms and path in own)
-        prompt_files.read_only += blocks
-        room -= sum(block.size for block in blocks)
+
+    room -= _add_needed(prompt_files, texts, editable, focus, room - reserve)
+    prompt_files.read_only += _related_blocks(request, related[:12], focus, min(room, RELATED_CHARS))
     return prompt_files
+
+
+def _texts(request: ContextRequest, paths: Sequence[str]) -> dict[str, str]:
+    texts = {}
+    for path in paths:
+        text = request.text(path)
+        if text is not None:
+            texts[path] = text
+    return texts
+
+
+def _add_needed(
+    prompt_files: PromptFiles, texts: Mapping[str, str], editable: list[str], focus: Focus, room: int
+) -> int:
+    """Shares the room among the editable and the declared files. Returns how much of it they took."""
+    weights = {path: 3 if path in editable else 1 for path in texts}
+    waiting_weight = sum(weights.values())
+    taken = 0
+    # Small files first, so that what they leave goes to the large ones.
+    for path in sorted(texts, key=lambda path: len(texts[path])):
+        share = (room - taken) * weights[path] // waiting_weight
+        waiting_weight -= weights[path]
+        blocks = show(path, texts[path], focus, share, needed=True)
+        if not blocks:
+            prompt_files.unshown.insert(0, path)
+        elif path in editable:
+            prompt_files.editable += blocks
+        else:
+            prompt_files.read_only += blocks
+        taken += _size(blocks)
+    prompt_files.editable.sort(key=lambda block: editable.index(block.path))
+    return taken
+
+
+def _related_blocks(request: ContextRequest, paths: Sequence[str], focus: Focus, room: int) -> list[Block]:
+    test_foci = _test_foci(request)
+    found: list[Block] = []
+    for path in paths:
+        text = request.tree.text(path) or ""
+        if path in test_foci:
+            wanted = replace(test_foci[path], lines=focus.lines)
+            blocks = show(path, text, wanted, room, needed=not wanted.terms)
+        else:
+            blocks = show(path, text, focus, room, needed=False)
+        found += blocks
+        room -= _size(blocks)
+    return found
+
+
+def _size(blocks: Sequence[Block]) -> int:
+    return sum(block.size for block in blocks)
 
 
 def _all_small(tree: Tree, paths: Sequence[str], room: int) -> bool:
@@ -95,11 +136,16 @@ def _all_small(tree: Tree, paths: Sequence[str], room: int) -> bool:
 
 def _tests(request: ContextRequest) -> Iterator[str]:
     """The tests that checks name, and those that a command among the checks was seen to fail in."""
-    yield from (check.target for check in request.checks if check.kind == "test" and "::" in check.target)
+    for check in request.checks:
+        if check.kind == "test" and "::" in check.target:
+            yield check.target
     yield from _FAILED_TEST.findall(request.clues)
     for check in request.checks:
-        words = check.target.split() if check.kind in ("test", "run") else ()
-        yield from (word for word in words if is_test(word) and f"{word}::" not in request.clues)
+        if check.kind not in ("test", "run"):
+            continue
+        for word in check.target.split():
+            if is_test(word) and f"{word}::" not in request.clues:
+                yield word
 
 
 def _test_code(request: ContextRequest) -> dict[str, str]:
@@ -115,9 +161,14 @@ def _test_foci(request: ContextRequest) -> dict[str, Focus]:
     names: dict[str, list[str]] = {}
     for test in list(dict.fromkeys(_tests(request)))[:FEW]:
         path, _, name = test.partition("::")
-        if text := request.tree.text(path):
-            named = [name.partition("[")[0].rpartition("::")[2]]
-            names.setdefault(path, []).extend(named if name else re.findall(r"def (test\w*)", text)[:FEW])
+        text = request.tree.text(path)
+        if not text:
+            continue
+        functions = names.setdefault(path, [])
+        if name:
+            functions.append(name.partition("[")[0].rpartition("::")[2])
+        else:
+            functions += re.findall(r"def (test\w*)", text)[:FEW]
     return {path: Focus(dict.fromkeys(found, 3), {}) for path, found in names.items()}
 
 
@@ -130,9 +181,10 @@ def _most_relevant(
     if len(paths) > FEW:
         # Only words that stay the same over attempts are searched for, so the project is searched once.
         steady = replace(Focus.on(request.wording, tests="\n".join(tests.values())), lines=focus.lines)
-        order = ranked(tree, paths, steady, {*_imported(tree, list(tests))})
-        top = [path for path, score in order[:FEW] if score >= order[0][1] / 3] or paths[:FEW]
-        paths = list(dict.fromkeys([*(path for path, _ in order), *paths]))
+        scores = dict(ranked(tree, paths, steady, set(_imported(tree, list(tests)))))
+        best = max(scores.values(), default=0)
+        top = [path for path in list(scores)[:FEW] if scores[path] >= best / 3] or paths[:FEW]
+        paths = list(dict.fromkeys([*scores, *paths]))
     texts = {path: tree.text(path) or "" for path in top}
     if named := [path for path in top if is_named(path, texts[path], focus)]:
         # Of a few, the user chose each, so a small one is worth its room even if nothing names it.

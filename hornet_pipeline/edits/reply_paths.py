@@ -49,7 +49,7 @@ def tidy(written: str) -> str:
 
 
 def is_inside(name: str) -> bool:
-    """Whether a Desk may be asked about this name."""
+    """Whether an EditContext may be asked about this name."""
     sound = name.replace("\xa0", " ").replace("\u202f", " ").isprintable() and len(name.encode()) <= MAX_PATH
     return sound and name != "." and name == posixpath.normpath(name) and not _OUTSIDE.match(name)
 

@@ -26,18 +26,23 @@ def lines_of(text: str) -> Iterator[str]:
 
 def check_from(line: str) -> Check | None:
     if other := _OTHER.fullmatch(line):
-        kind: Kind = other[1]  # type: ignore[assignment]
-        target, term = other[2].strip("`"), (other[4] or "").strip("\"'`")
-        contains, lacks = ((term,) if term and other[3] == name else () for name in ("contains", "lacks"))
-        if "\0" in line or (kind != "run" and not is_plain(target.partition("::")[0])):
-            return None
-        return Check(derived_id(kind, target, contains, lacks), kind, target, contains, lacks, author="model")
+        return _other_check(other)
     text = _as_example(line.removeprefix("assert "))
-    return (
-        Check(derived_id("example", text), "example", text, author="model")
-        if examples.is_concrete(text)
-        else None
-    )
+    if not examples.is_concrete(text):
+        return None
+    return Check(derived_id("example", text), "example", text, author="model")
+
+
+def _other_check(line: re.Match[str]) -> Check | None:
+    """A `run:`, `test:` or `file:` line."""
+    kind: Kind = line[1]  # type: ignore[assignment]
+    target = line[2].strip("`")
+    if "\0" in line.string or (kind != "run" and not is_plain(target.partition("::")[0])):
+        return None
+    term = (line[4] or "").strip("\"'`")
+    contains = (term,) if term and line[3] == "contains" else ()
+    lacks = (term,) if term and line[3] == "lacks" else ()
+    return Check(derived_id(kind, target, contains, lacks), kind, target, contains, lacks, author="model")
 
 
 def _as_example(text: str) -> str:

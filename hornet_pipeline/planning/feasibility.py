@@ -11,21 +11,21 @@ def why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
     """`finding` is the check's result on the untouched source."""
     if finding.passed:
         return None
-    tree, (path, _, name) = scope.snapshot, check.target.partition("::")
+    tree = scope.snapshot
+    path, _, name = check.target.partition("::")
     if check.kind == "file" and not scope.permits(check.target):
         return f"{check.target} is not among the files that may change"
     if check.kind == "test" and not scope.permits(path):
         if not any(covers(path, known) for known in (*tree.paths, *scope.files)):
             return None if scope.permits(f"{path}/test_new.py") else f"there is no {path}"
         # A method may be inherited and parameters generated, so only the first name must be in the file.
-        outermost, text = name.partition("::")[0].partition("[")[0], tree.text(path)
+        outermost = name.partition("::")[0].partition("[")[0]
+        text = tree.text(path)
         is_absent = set(finding.unpassed.values()) == {"never reached"}
         if is_absent and text and outermost not in text and "import *" not in text:
             return f"{path} has no {outermost}"
-    if (
-        finding.undefined
-        and (files := scope.named(tree))
-        and not any(language_of(file).runs_examples for file in files)
-    ):
-        return "examples are Python calls, and no Python file may change"
+    if finding.undefined:
+        files = scope.named(tree)
+        if files and not any(language_of(file).runs_examples for file in files):
+            return "examples are Python calls, and no Python file may change"
     return None

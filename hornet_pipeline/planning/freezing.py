@@ -16,70 +16,109 @@ from hornet_pipeline.planning import verifier
 from hornet_pipeline.planning.feasibility import why_hopeless
 
 
-def freeze(session: Session) -> Acceptance:
-    goal, touched = session.goal, set[str]()
+class _Trial:
+    """Runs checks on the untouched source, and notes the protected files that they write to."""
 
-    def trial(checks: Sequence[Check]) -> list[Finding]:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.touched: set[str] = set()
+
+    def run(self, checks: Sequence[Check]) -> list[Finding]:
         if not checks:
             return []
+        session = self.session
         name = session.records.next_name(layout.CHECKS_BEFORE)
         commands = session.checker.commands(name)
-        found = {
-            f.id: f
-            for batch in run_checks(commands, session.snapshot, checks, session.checker.tests)
-            for f in batch
-        }
+        found: dict[str, Finding] = {}
+        for batch in run_checks(commands, session.snapshot, checks, session.checker.tests):
+            found |= _by_id(batch)
         session.records.add(name, {"tree": session.snapshot.id, "findings": list(found.values())})
-        touched.update(commands.touched)
+        self.touched.update(commands.touched)
         return [found[check.id] for check in checks]
 
+
+def _by_id(findings: Sequence[Finding]) -> dict[str, Finding]:
+    return {finding.id: finding for finding in findings}
+
+
+def freeze(session: Session) -> Acceptance:
+    goal = session.goal
+    trial = _Trial(session)
     own = [replace(check, lookup=session.plan.files) for check in goal.all_checks]
     # An ancestor's check that the revision restates stays the ancestor's, and so beyond doubt.
-    checks = list({check.id: check for check in (*own, *_inherited(session))}.values())
-    before = {finding.id: finding for finding in trial(checks)}
-    hopeless = {c: why for c in checks if (why := why_hopeless(c, before[c.id], session.checker.scope))}
-    # In a goal about another language, `add(1, 2) == 3` is prose.
-    prose = [Discarded(check.label, why) for check, why in hopeless.items() if check.in_goal]
-    own, checks = ([c for c in group if not (c.in_goal and c in hopeless)] for group in (own, checks))
-    for check in checks:
-        if why := hopeless.get(check):
-            raise Failed(
-                f"The check `{check.label}` can never pass: {why}. Correct it, or `files`, and build again."
-            )
-        _check_usable(session, check, before[check.id])
+    gathered = list({check.id: check for check in (*own, *_inherited(session))}.values())
+    before = _by_id(trial.run(gathered))
+    checks, prose = _sift(session, gathered, before)
+    discarded = list(prose.values())
+
     written = verifier.saved(session)
-    # An example that already holds may be a quote of the bug, so it is no reason to do without the verifier.
-    has_checks = any(c.kind != "result" and not (c.in_goal and before[c.id].passed) for c in own)
+    has_checks = any(_can_prove(check, before) for check in own if check not in prose)
     if written is None and not has_checks and not session.checker.scope.only_tests:
-        written = verifier.write_checks(session, trial)
-    checks += [
-        check for check in (written.checks if written else ()) if check.id not in before.keys() | goal.retire
-    ]
+        written = verifier.write_checks(session, trial.run)
+    if written:
+        checks += [check for check in written.checks if check.id not in before.keys() | goal.retire]
+        discarded += written.discarded
+
     checks, dropped = amendments.amend(checks, session.run.questions)
     untried = [check for check in checks if check.id not in before or before[check.id].label != check.label]
-    before |= {finding.id: finding for finding in trial(untried)}
+    before |= _by_id(trial.run(untried))
     return Acceptance(
         tuple(checks),
         tuple(before[check.id] for check in checks),
         goal.retire,
-        (*prose, *(written.discarded if written else ()), *dropped),
+        (*discarded, *dropped),
         tuple(sorted(session.checker.tests.flaky)),
-        tuple(sorted(touched)),
+        tuple(sorted(trial.touched)),
     )
 
 
+def _sift(
+    session: Session, checks: Sequence[Check], before: dict[str, Finding]
+) -> tuple[list[Check], dict[Check, Discarded]]:
+    """The usable checks, and those that were only prose. Any other that can never pass ends the build."""
+    usable = []
+    prose = {}
+    for check in checks:
+        why = why_hopeless(check, before[check.id], session.checker.scope)
+        if not why:
+            _check_usable(session, check, before[check.id])
+            usable.append(check)
+        elif check.in_goal:
+            # In a goal about another language, `add(1, 2) == 3` is prose.
+            prose[check] = Discarded(check.label, why)
+        else:
+            raise Failed(
+                f"The check `{check.label}` can never pass: {why}. Correct it, or `files`, and build again."
+            )
+    return usable, prose
+
+
+def _can_prove(check: Check, before: dict[str, Finding]) -> bool:
+    # An example that already holds may be a quote of the bug, so it is no reason to do without the verifier.
+    return check.kind != "result" and not (check.in_goal and before[check.id].passed)
+
+
 def _inherited(session: Session) -> list[Check]:
-    parent, retire = session.run.checkpoint.parent, session.goal.retire
-    own = {check.id: check.label for check in session.goal.all_checks}
+    parent = session.run.checkpoint.parent
+    if not parent:
+        return []
+    own_labels = {check.id: check.label for check in session.goal.all_checks}
     kept = []
-    for check in parent.checks if parent else ():
-        if check.id not in retire and not (
-            check.kind == "test" and any(covers(name, check.target) for name in retire)
-        ):
-            # A revision that reuses an id must not replace its ancestor's check by doing so.
-            clashes = own.get(check.id, check.label) != check.label
-            kept.append(replace(check, id=f"{check.inherited_from}.{check.id}") if clashes else check)
+    for check in parent.checks:
+        if _is_retired(check, session.goal.retire):
+            continue
+        # A revision that reuses an id must not replace its ancestor's check by doing so.
+        if check.id in own_labels and own_labels[check.id] != check.label:
+            kept.append(replace(check, id=f"{check.inherited_from}.{check.id}"))
+        else:
+            kept.append(check)
     return kept
+
+
+def _is_retired(check: Check, retire: Sequence[str]) -> bool:
+    if check.id in retire:
+        return True
+    return check.kind == "test" and any(covers(name, check.target) for name in retire)
 
 
 def _check_usable(session: Session, check: Check, finding: Finding) -> None:

@@ -41,26 +41,42 @@ class _Proposal(msgspec.Struct):
 
 def make_plan(session: Session) -> Plan:
     goal = session.goal
-    declared = tuple(dict.fromkeys(path for cell in goal.cells for path in cell.files))
-    files, origin = goal.files, "the manifest"
-    if files:
-        # A cell's literal path opens a protected file, as the goal's would.
-        files += tuple(path for path in declared if not is_glob(path) and path not in files)
-    elif goal.cells and all(cell.files for cell in goal.cells):
-        files = declared
-    else:
-        meant = scoping.meant("\n\n".join([goal.text, *(cell.task for cell in goal.cells)]), session.snapshot)
-        files = tuple(dict.fromkeys((*declared, *meant.files, *_opened(session, meant.protected))))
-        origin = "the goal's words"
+    files, origin = _stated_files(session)
     steps: list[_Step] = []
     if not files and len(set(goal.wording)) == 1 and len(goal.cells) == 1:  # as `work` writes it: no planner
         files, origin = ("**",), "the whole project"
     elif not files:
         steps = _find_scope(session)
-        files, origin = tuple(dict.fromkeys(path for step in steps for path in step.files)), "the planner"
+        files, origin = _files_of(steps), "the planner"
     elif not goal.cells and _is_worth_splitting(session, files):
         steps = _within(session, _propose(session, files, 1), Scope(files, session.snapshot))
-    return Plan(files, () if goal.cells else _cells(session, steps, files), origin)
+    if goal.cells:
+        return Plan(files, (), origin)
+    return Plan(files, _cells(session, steps, files), origin)
+
+
+def _stated_files(session: Session) -> tuple[tuple[str, ...], str]:
+    """The files that are known without the planner, if any, and where they were read from."""
+    goal = session.goal
+    declared = _files_of(goal.cells)
+    if goal.files:
+        # A cell's literal path opens a protected file, as the goal's would.
+        literal = [path for path in declared if not is_glob(path) and path not in goal.files]
+        return (*goal.files, *literal), "the manifest"
+    if goal.cells and all(cell.files for cell in goal.cells):
+        return declared, "the manifest"
+    tasks = [cell.task for cell in goal.cells]
+    meant = scoping.meant("\n\n".join([goal.text, *tasks]), session.snapshot)
+    opened = _opened(session, meant.protected)
+    return tuple(dict.fromkeys((*declared, *meant.files, *opened))), "the goal's words"
+
+
+def _files_of(owners: Sequence[Cell | _Step]) -> tuple[str, ...]:
+    """In order, and each once."""
+    paths: list[str] = []
+    for owner in owners:
+        paths += owner.files
+    return tuple(dict.fromkeys(paths))
 
 
 def _is_worth_splitting(session: Session, files: tuple[str, ...]) -> bool:
@@ -68,12 +84,11 @@ def _is_worth_splitting(session: Session, files: tuple[str, ...]) -> bool:
     named = scope.named(session.snapshot)
     if session.limits.max_cells == 1 or len(named) < 2:
         return False
+    if set(named) <= set(files):
+        return True
     # Under a wide glob, a goal that names one file is a goal of one file.
-    is_wide = not set(named) <= set(files)
-    return (
-        not is_wide
-        or len(list(filter(scope.permits, scoping.meant(session.goal.text, session.snapshot).files))) != 1
-    )
+    meant = scoping.meant(session.goal.text, session.snapshot)
+    return len(list(filter(scope.permits, meant.files))) != 1
 
 
 def _opened(session: Session, protected: Sequence[str]) -> list[str]:
@@ -91,26 +106,42 @@ def _find_scope(session: Session) -> list[_Step]:
     tree = session.snapshot
     for number in range(1, SCOPE_TRIES + 1):
         steps = _propose(session, (), number)
-        paths = [path for step in steps for path in step.files if is_plain(path) and not is_secret(path, b"")]
-        free = [path for path in paths if not is_protected(path, tree) and tree.can_hold(path)]
-        protected = [path for path in dict.fromkeys(paths) if is_protected(path, tree) and tree.entry(path)]
+        free, protected = _free_and_protected(session, steps)
         if free and protected:
             session.note(f"The planner also named {', '.join(protected)}: protected, so left out.")
-        if steps := _within(session, steps, Scope(tuple(free or _opened(session, protected)), tree)):
+        allowed = free or _opened(session, protected)
+        steps = _within(session, steps, Scope(tuple(allowed), tree))
+        if steps:
             return steps
     raise Failed(
         "Neither the goal's words nor the planner say which files to change. List them under `files:`."
     )
 
 
+def _free_and_protected(session: Session, steps: list[_Step]) -> tuple[list[str], list[str]]:
+    """Of the files that the planner named, those that may change, and those that only the user can open."""
+    tree = session.snapshot
+    free, protected = [], []
+    for path in _files_of(steps):
+        if not is_plain(path) or is_secret(path, b""):
+            continue
+        if is_protected(path, tree):
+            if tree.entry(path):
+                protected.append(path)
+        elif tree.can_hold(path):
+            free.append(path)
+    return free, protected
+
+
 def _within(session: Session, steps: list[_Step], scope: Scope) -> list[_Step]:
+    """The steps cut down to the scope, without those that are then empty or repeated."""
+    kept = []
     for step in steps:
-        step.files = [
-            path
-            for path in dict.fromkeys(step.files)
-            if scope.permits(path) and session.snapshot.can_hold(path)
-        ]
-    return [step for index, step in enumerate(steps) if step.files and step not in steps[:index]]
+        paths = dict.fromkeys(step.files)
+        step.files = [path for path in paths if scope.permits(path) and session.snapshot.can_hold(path)]
+        if step.files and step not in kept:
+            kept.append(step)
+    return kept
 
 
 def _cells(session: Session, steps: list[_Step], files: tuple[str, ...]) -> tuple[Cell, ...]:
@@ -118,30 +149,31 @@ def _cells(session: Session, steps: list[_Step], files: tuple[str, ...]) -> tupl
         return (Cell("goal", session.goal.text, files),)
     cells: list[Cell] = []
     for number, step in enumerate(steps, 1):
-        before = [path for cell in cells for path in cell.files]
-        reads = [
-            path for path in (*filter(session.snapshot.entry, step.reads), *before) if path not in step.files
-        ]
-        stem = re.sub(r"[^a-z0-9]+", "-", step.files[0].rpartition("/")[2].partition(".")[0].lower())[:30]
-        # A plan may lower a cell's limits, and never raise them.
-        turns, tools = (
-            step.limits[unit] if 0 < step.limits.get(unit, 0) < most else None
-            for unit, most in (("turns", session.limits.cell_turns), ("tools", session.limits.cell_tools))
-        )
-        name, task = f"{number}-{stem}".strip("-"), step.task.strip()[:600]
-        cells.append(
-            Cell(
-                name,
-                task,
-                tuple(step.files),
-                tuple(dict.fromkeys(reads)),
-                _typed(step.result),
-                (),
-                turns,
-                tools,
-            )
-        )
+        cells.append(_cell(session, step, number, _files_of(cells)))
     return tuple(cells)
+
+
+def _cell(session: Session, step: _Step, number: int, earlier_files: Sequence[str]) -> Cell:
+    existing = filter(session.snapshot.entry, step.reads)
+    reads = [path for path in (*existing, *earlier_files) if path not in step.files]
+    stem = step.files[0].rpartition("/")[2].partition(".")[0]
+    slug = re.sub(r"[^a-z0-9]+", "-", stem.lower())[:30]
+    return Cell(
+        f"{number}-{slug}".strip("-"),
+        step.task.strip()[:600],
+        tuple(step.files),
+        tuple(dict.fromkeys(reads)),
+        _typed(step.result),
+        (),
+        _lowered(step, "turns", session.limits.cell_turns),
+        _lowered(step, "tools", session.limits.cell_tools),
+    )
+
+
+def _lowered(step: _Step, unit: str, most: int) -> int | None:
+    """A plan may lower a cell's limits, and never raise them."""
+    limit = step.limits.get(unit, 0)
+    return limit if 0 < limit < most else None
 
 
 def _typed(result: Result) -> Result:
@@ -153,19 +185,13 @@ def _typed(result: Result) -> Result:
 
 
 def _propose(session: Session, files: tuple[str, ...], number: int) -> list[_Step]:
-    turn = Turn(
-        "planner",
-        number,
-        "split the goal" if files else "find the files",
-        session.settings.model_for("planner"),
-        0.2 * number,
-    )
+    purpose = "split the goal" if files else "find the files"
+    turn = Turn("planner", number, purpose, session.settings.model_for("planner"), 0.2 * number)
     name = layout.role_exchanges("planner", session.topic).at(number)
     text = ask(session, name, turn, partial(_prompt, session, files)).reply.text
+    json_text = text[text.find("{") : text.rfind("}") + 1]
     try:
-        steps = msgspec.json.decode(
-            text[text.find("{") : text.rfind("}") + 1].encode(errors="replace"), type=_Proposal
-        ).cells
+        steps = msgspec.json.decode(json_text.encode(errors="replace"), type=_Proposal).cells
     except (msgspec.MsgspecError, RecursionError):
         session.note("The planner's reply is not a usable plan.")
         return []
@@ -175,24 +201,35 @@ def _propose(session: Session, files: tuple[str, ...], number: int) -> list[_Ste
 
 
 def _prompt(session: Session, files: tuple[str, ...], limit: int) -> Prompt:
-    tree, focus = session.snapshot, Focus.on(session.goal.text)
-    paths = Scope(files, tree).named(tree) if files else [p for p in tree.paths if not is_protected(p, tree)]
-    scores = dict(ranked(tree, paths, focus, frozenset()))
-    order = sorted(paths, key=lambda p: (-scores.get(p, 0), not is_code(p)))
-    outline = []
-    for path in order[:OUTLINE_FILES]:
-        names = {part.name for part in language_of(path).parts(tree.text(path) or "")} - {"", "import"}
-        listed = sorted(names, key=lambda name: (-focus.terms.get(name, 0), name.startswith("_"), name))[:8]
-        outline.append({"path": path, "names": listed, "new": not tree.entry(path)})
+    tree = session.snapshot
+    if files:
+        paths = Scope(files, tree).named(tree)
+        most_cells = min(session.limits.max_cells, len(paths))
+    else:
+        paths = tuple(path for path in tree.paths if not is_protected(path, tree))
+        most_cells = min(session.limits.max_cells, 8)
+    outline = _outline(session, paths)
     schema: dict[str, Any] = json.loads((shipped("templates") / "prompts" / "plan.schema.json").read_bytes())
     if files and set(paths) == set(files):
         schema["properties"]["cells"]["items"]["properties"]["files"]["items"]["enum"] = list(files)
-    system = render(
-        "prompts/planner_system.j2", most=min(session.limits.max_cells, len(paths) if files else 8)
-    )
+    system = render("prompts/planner_system.j2", most=most_cells)
     while True:
         user = render("prompts/planner.j2", goal=session.goal.text, outline=outline, fixed=bool(files))
         prompt = Prompt(system_and_user(system, user), schema)
         if len(outline) < 2 or prompt.size <= min(limit, OUTLINE_CHARS + len(session.goal.text)):
             return prompt
         outline.pop()
+
+
+def _outline(session: Session, paths: Sequence[str]) -> list[dict[str, object]]:
+    """The most relevant files first, each with the names that it defines."""
+    tree = session.snapshot
+    focus = Focus.on(session.goal.text)
+    scores = dict(ranked(tree, paths, focus, frozenset()))
+    order = sorted(paths, key=lambda path: (-scores.get(path, 0), not is_code(path)))
+    outline: list[dict[str, object]] = []
+    for path in order[:OUTLINE_FILES]:
+        names = {part.name for part in language_of(path).parts(tree.text(path) or "")} - {"", "import"}
+        listed = sorted(names, key=lambda name: (-focus.terms.get(name, 0), name.startswith("_"), name))[:8]
+        outline.append({"path": path, "names": listed, "new": not tree.entry(path)})
+    return outline

@@ -42,28 +42,28 @@ def source_files(tree: Tree) -> list[str]:
 
 
 def meant(text: str, tree: Tree) -> Meant:
-    only, named, barred, protected = [], [], set(), []
+    only: list[str] = []
+    named: list[str] = []
+    protected: list[str] = []
+    barred: set[str] = set()
     for clause in _CLAUSE.split(text):
         for path in _paths(clause, tree):
             if _HANDS_OFF.search(clause) and not _ONLY.search(clause) and "other than" not in clause:
                 barred.add(path)
             elif is_protected(path, tree):
-                asks_edit = re.search(_EDITS, clause, re.I) and not _IS_EVIDENCE.search(clause)
-                protected += [path] if asks_edit else []
+                if re.search(_EDITS, clause, re.I) and not _IS_EVIDENCE.search(clause):
+                    protected.append(path)
             elif _ONLY.search(clause) and re.search(r"chang|edit|modif|touch", clause, re.I):
                 only.append(path)
             else:
                 named.append(path)
     found = only or [*named, *_defining(text, tree)]
-    if (
-        not found
-        and not protected
-        and len(code := [path for path in source_files(tree) if tree.read(path)][:2]) == 1
-    ):
-        found = code
-    return Meant(
-        tuple(path for path in dict.fromkeys(found) if path not in barred), tuple(dict.fromkeys(protected))
-    )
+    if not found and not protected:
+        code = list(filter(tree.read, source_files(tree)))
+        if len(code) == 1:
+            found = code
+    files = tuple(path for path in dict.fromkeys(found) if path not in barred)
+    return Meant(files, tuple(dict.fromkeys(protected)))
 
 
 def _paths(clause: str, tree: Tree) -> Iterator[str]:
@@ -75,31 +75,38 @@ def _paths(clause: str, tree: Tree) -> Iterator[str]:
             yield path
         elif "." in path:
             endings = [known for known in tree.paths if known.endswith(f"/{path}")]
-            is_new = (
-                not endings
-                and _NEW_FILE.fullmatch(path)
-                and path.lower() != "node.js"
-                and tree.can_hold(path)
-            )
-            yield from [path] if is_new else endings if len(endings) == 1 else []
+            if len(endings) == 1:
+                yield endings[0]
+            elif not endings and _may_be_new_file(path, tree):
+                yield path
+
+
+def _may_be_new_file(path: str, tree: Tree) -> bool:
+    return bool(_NEW_FILE.fullmatch(path)) and path.lower() != "node.js" and tree.can_hold(path)
 
 
 def _defining(text: str, tree: Tree) -> Iterator[str]:
     """For each name in the goal, the one file that defines it."""
     names = list(dict.fromkeys("".join(groups) for groups in _NAME.findall(text)))[:40]
-    last_parts = "|".join(name.rpartition(".")[2] for name in names)
-    homes: dict[str, list[str]] = {}
-    for line in (
-        tree.store.grep(tree.id, "-o", "-w", "-E", "-e", f"(def|class|function|func|fn) ({last_parts})")
-        if names
-        else ()
-    ):
-        path, _, match = os.fsdecode(line).partition("\0")
-        if is_code(path) and not is_test(path) and not is_protected(path, tree):
-            homes.setdefault(match.split()[-1], []).append(path)
+    if not names:
+        return
+    homes = _homes(names, tree)
     for name in names:
         module, _, last = name.rpartition(".")
         stem = module.replace(".", "/")
         files = [path for path in (f"{stem}.py", f"src/{stem}.py") if module and tree.entry(path)]
-        if len(found := set(files or homes.get(last, []))) == 1:
+        found = set(files or homes.get(last, []))
+        if len(found) == 1:
             yield found.pop()
+
+
+def _homes(names: list[str], tree: Tree) -> dict[str, list[str]]:
+    """For the last part of each name, the source files with a definition of it."""
+    last_parts = "|".join(name.rpartition(".")[2] for name in names)
+    pattern = f"(def|class|function|func|fn) ({last_parts})"
+    homes: dict[str, list[str]] = {}
+    for line in tree.store.grep(tree.id, "-o", "-w", "-E", "-e", pattern):
+        path, _, match = os.fsdecode(line).partition("\0")
+        if is_code(path) and not is_test(path) and not is_protected(path, tree):
+            homes.setdefault(match.split()[-1], []).append(path)
+    return homes

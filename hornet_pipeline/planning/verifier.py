@@ -45,30 +45,39 @@ def write_checks(session: Session, trial: RunChecks) -> Written:
     while True:
         number += 1
         model = session.settings.model_for("verifier")
-        turn = Turn(
-            "verifier", number, "write checks", model, min(0.3 * number - 0.1, 0.8), overthought, _is_enough
-        )
+        temperature = min(0.3 * number - 0.1, 0.8)
+        turn = Turn("verifier", number, "write checks", model, temperature, overthought, _is_enough)
         name = layout.role_exchanges("verifier", session.topic).at(number)
         reply = ask(session, name, turn, partial(_prompt, session, bool(kept), discarded[-1:])).reply
         overthought += only_thought(reply)
         # The last line of a reply that was stopped may be half a check.
         text = reply.text if reply.finish == "stop" else reply.text.rpartition("\n")[0]
-        read = {line: check_from(line) for line in list(lines_of(text))[: 2 * ENOUGH]}
-        discarded += [
-            Discarded(line[:200], "it is not a check that Hornet can run") for line in read if not read[line]
-        ]
-        checks = list({c.id: replace(c, lookup=session.plan.files) for c in read.values() if c}.values())
+        checks, unreadable = _read_checks(text, session.plan.files)
+        discarded += unreadable
         proving = False
         for check, finding in zip(checks, trial(checks), strict=True):
             if fault := _own_fault(session, check, finding):
                 discarded.append(Discarded(check.label, fault))
             else:
-                kept[check.id], proving = check, proving or not finding.passed
+                kept[check.id] = check
+                proving = proving or not finding.passed
         # Checks that all pass already suit a refactoring. One more try shows whether it is that.
         if proving or (kept and number > 1) or (number % TRIES == 0 and _go_on_without(session, number)):
             written = Written(tuple(kept.values()), tuple(dict.fromkeys(discarded)))
             session.records.add(layout.written_checks(session.topic), written)
             return written
+
+
+def _read_checks(text: str, lookup: tuple[str, ...]) -> tuple[list[Check], list[Discarded]]:
+    checks: dict[str, Check] = {}
+    unreadable = []
+    lines = list(lines_of(text))[: 2 * ENOUGH]
+    for line in dict.fromkeys(lines):
+        if check := check_from(line):
+            checks[check.id] = replace(check, lookup=lookup)
+        else:
+            unreadable.append(Discarded(line[:200], "it is not a check that Hornet can run"))
+    return list(checks.values()), unreadable
 
 
 def _is_enough(text: str) -> bool:
@@ -80,45 +89,48 @@ def _go_on_without(session: Session, tries: int) -> bool:
         f"The model wrote no usable check in {tries} tries. Add `checks:` to the manifest and build again. "
         "Or answer retry, or continue to go on with the project's tests alone; the result will then be unproven."
     )
-    return (
-        session.run.questions.ask(f"unchecked:{session.topic}:{tries}", text, ("retry", "continue"))
-        == "continue"
-    )
+    answer = session.run.questions.ask(f"unchecked:{session.topic}:{tries}", text, ("retry", "continue"))
+    return answer == "continue"
 
 
 def _own_fault(session: Session, check: Check, finding: Finding) -> str | None:
     """Why a check's failure is its own, and not the missing work's."""
     if finding.passed:
         return None
-    wording = "\n".join(session.goal.wording)
-
-    def in_goal(name: str) -> bool:
-        return bool(re.search(rf"\b{re.escape(name)}\b", wording))
-
-    cause = finding.detail.partition("\n")[0]
     if check.kind == "example":
-        lacking = re.search(r"no attribute '(\w+)'|keyword argument '(\w+)'", cause)
-        if name := finding.undefined or (lacking and (lacking[1] or lacking[2])):
-            return None if in_goal(name) else f"it uses {name}, which neither the goal nor the code has"
-        called = re.findall(r"(\w+)\(", example_of(check).call)
-        if not finding.observed and finding.raised == "TypeError" and not any(map(in_goal, called)):
-            return cause
-    elif check.kind == "test":
+        return _example_fault(check, finding, "\n".join(session.goal.wording))
+    if check.kind == "test":
         return None if finding.has_failed_test else "there is no such failing test"
-    elif check.kind == "file":
+    if check.kind == "file":
         return None if session.checker.scope.permits(check.target) else "that file may not change"
-    elif finding.exit in (None, *_CANNOT_EXECUTE) or _SYNTAX_ERROR.search(summarize(finding.output)):
+    if finding.exit in (None, *_CANNOT_EXECUTE) or _SYNTAX_ERROR.search(summarize(finding.output)):
         return "the command itself does not run"
     return None
 
 
+def _example_fault(check: Check, finding: Finding, wording: str) -> str | None:
+    def in_goal(name: str) -> bool:
+        return bool(re.search(rf"\b{re.escape(name)}\b", wording))
+
+    cause = finding.detail.partition("\n")[0]
+    name = finding.undefined
+    lacking = re.search(r"no attribute '(\w+)'|keyword argument '(\w+)'", cause)
+    if lacking and not name:
+        name = lacking[1] or lacking[2]
+    if name:
+        return None if in_goal(name) else f"it uses {name}, which neither the goal nor the code has"
+    called = re.findall(r"(\w+)\(", example_of(check).call)
+    if not finding.observed and finding.raised == "TypeError" and not any(map(in_goal, called)):
+        return cause
+    return None
+
+
 def _prompt(session: Session, all_passed: bool, discarded: list[Discarded], limit: int) -> Prompt:
-    tree, suite, goal = session.snapshot, session.checker.tests.baseline.suite, session.goal
+    tree, goal = session.snapshot, session.goal
+    tests = session.checker.tests
     files = session.checker.scope.named(tree)
     wording = "\n".join([goal.text, *(cell.task for cell in goal.cells)])
-    failing = [
-        test for test in (suite.having("failed") if suite else ()) if test not in session.checker.tests.flaky
-    ]
+    failing = [test for test in tests.baseline.already_failing if test not in tests.flaky]
     facts = {
         "goal": wording,
         "python": any(language_of(path).runs_examples for path in (*files, *session.plan.files)),
@@ -130,18 +142,13 @@ def _prompt(session: Session, all_passed: bool, discarded: list[Discarded], limi
 
     def build(prompt_files: PromptFiles) -> Prompt:
         system = render("prompts/verifier_system.j2", **facts)
-        return Prompt(
-            system_and_user(system, render("prompts/verifier.j2", prompt_files=prompt_files, **facts))
-        )
+        user = render("prompts/verifier.j2", prompt_files=prompt_files, **facts)
+        return Prompt(system_and_user(system, user))
 
     bare = build(PromptFiles())
     room = min(limit - bare.size - 200, 4000)
-    prompt = build(
-        gather(
-            ContextRequest(
-                tree, files, goal.reads, session.outside, (), wording, follows_imports=not goal.parent
-            ),
-            room,
-        )
+    request = ContextRequest(
+        tree, files, goal.reads, session.outside, (), wording, follows_imports=not goal.parent
     )
+    prompt = build(gather(request, room))
     return prompt if prompt.size <= limit else bare
