@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 SYSTEM := git:git bwrap:bubblewrap libgomp.so.1:libgomp1 ensurepip:python3-venv
 SYSTEM_FOR_TESTS := $(SYSTEM) sshd:openssh-server node:nodejs npm:npm gpg:gnupg chromium:chromium
 
-.PHONY: bench demo test lint release test-vm system system-for-tests
+.PHONY: bench demo test test-quick lint release test-vm system system-for-tests
 
 demo: $(VENV)/.installed | system
 	rm -rf .demo
@@ -15,6 +15,9 @@ demo: $(VENV)/.installed | system
 test: system-for-tests $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q hornet_pipeline tasks
 	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
+
+test-quick:
+	$(MAKE) test ARGS='-m "not slow" $(ARGS)'
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

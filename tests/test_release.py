@@ -17,6 +17,8 @@ from pathspec import GitIgnoreSpec
 from hornet_pipeline import __version__
 from support.project import RIGHT, Project
 
+pytestmark = pytest.mark.slow
+
 CHECKOUT = Path(__file__).parents[1]
 KEY = "release@example.invalid"
 WHEEL, SDIST = f"hornet_pipeline-{__version__}-py3-none-any.whl", f"hornet_pipeline-{__version__}.tar.gz"

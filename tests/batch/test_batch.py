@@ -9,10 +9,14 @@ import threading
 import time
 from functools import partial
 
+import pytest
+
 from support.dask_cluster import until
 from support.modules import asked, module, name, number_in, right, statuses, with_modules
 from support.project import CALCULATOR, edit
 from support.scripted import Say
+
+pytestmark = pytest.mark.slow
 
 ONCE = ("--max-turns", 1)
 

@@ -16,6 +16,8 @@ from support.modules import asked, module, name, number_in, right, statuses, wit
 from support.project import RIGHT, WRONG, edit
 from support.scripted import Say, ScriptedServer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cluster(tmp_path):

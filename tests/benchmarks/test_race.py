@@ -11,6 +11,8 @@ from benchmarks.race.proxy import Proxy
 from support.project import edit
 from support.scripted import Say
 
+pytestmark = pytest.mark.slow
+
 PROMPT = '''def half(n):
     """Half of n, rounded down.
     >>> half(4)

@@ -10,6 +10,8 @@ import pytest
 from support.project import RIGHT, edit
 from support.verdicts import judged
 
+pytestmark = pytest.mark.slow
+
 LIBRARY = f"lib/python{sysconfig.get_python_version()}"
 TEST = "import own_dependency\nfrom shop.prices import net\n\ndef test_net():\n    assert net(5) == 5\n"
 

@@ -1,4 +1,8 @@
+import pytest
+
 from support.project import RIGHT, double, edit
+
+pytestmark = pytest.mark.slow
 
 WEAK = [{"test": "test_calculator.py"}]
 ONE_CELL = [{"id": "all", "task": "Do it."}]

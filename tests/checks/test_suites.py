@@ -7,6 +7,8 @@ import pytest
 from support.project import RIGHT, double, edit
 from support.verdicts import judged, replace
 
+pytestmark = pytest.mark.slow
+
 KINDS = """
 import unittest
 import pytest

@@ -9,6 +9,8 @@ from support.project import RIGHT
 from support.scripted import Say, ScriptedServer
 from support.sshd import Sshd
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def closed_port():

@@ -9,6 +9,8 @@ from hornet_pipeline.manifest import reader
 from support.project import RIGHT, WRONG, double, edit
 from support.revisions import TRIPLE, built_calculator, revise
 
+pytestmark = pytest.mark.slow
+
 
 def new(project, template, goal, file, *variables):
     pairs = [part for variable in variables for part in ("--var", variable)]

@@ -5,6 +5,8 @@ import pytest
 from support.browser import find_chromium, open_browser
 from support.project import EXAMPLES, RIGHT, WRONG, double, edit
 
+pytestmark = pytest.mark.slow
+
 SECTIONS = ["verdict", "diff", "checks", "weak-spots", "questions", "steps", "attempts", "revisions"]
 LOWEST_CONTRAST = """(() => {
   const luminance = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(part => part / 255)

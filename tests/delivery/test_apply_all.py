@@ -2,12 +2,15 @@
 
 import resource
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hornet_pipeline.delivery.combining import least_failing
 from support.modules import module, name, right, with_modules
 from support.project import edit, unittest_file
+
+pytestmark = pytest.mark.slow
 
 
 def values(project, server, wanted, **keys):

@@ -1,10 +1,14 @@
 import random
 
+import pytest
+
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.report import validation
 from support.forked import KILLED, SCALE
 from support.project import RIGHT, WRONG, double
 from support.sshd import Sshd
+
+pytestmark = pytest.mark.slow
 
 
 def stored(project):

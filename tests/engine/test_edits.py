@@ -1,7 +1,11 @@
 """What an edit to the manifest or the source costs."""
 
+import pytest
+
 from support.forked import SCALE, scaling
 from support.project import RIGHT, edit
+
+pytestmark = pytest.mark.slow
 
 
 def cost(project, *flags):

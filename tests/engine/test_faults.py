@@ -10,6 +10,8 @@ from hornet_pipeline.report import validation
 from support.forked import KILLED, scaling
 from support.kills import FAULTS, question, torment
 
+pytestmark = pytest.mark.slow
+
 
 def kinds(writes):
     """Operations and jobs have other names in each run."""

@@ -15,6 +15,8 @@ from support.project import RIGHT, WRONG, double
 from support.scripted import Say, ScriptedServer
 from support.sshd import Sshd
 
+pytestmark = pytest.mark.slow
+
 
 def wait_until(condition):
     deadline = time.monotonic() + 120

@@ -1,7 +1,10 @@
+import pytest
 import yaml
 
 from support.project import EXAMPLES, RIGHT, double, edit
 from support.revisions import ADD_TRIPLE, HALF, HALVING, TRIPLE, built_calculator, evidence, revise
+
+pytestmark = pytest.mark.slow
 
 NAMED = [{"id": "seven", "example": "double(7) == 14"}, {"id": "zero", "example": "double(0) == 0"}]
 TRIPLING = {"goal": ADD_TRIPLE, "files": ["calculator.py"], "parent": "goal.yaml"}

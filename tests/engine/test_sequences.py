@@ -10,6 +10,8 @@ import pytest
 from support.forked import SCALE, scaling
 from support.project import edit
 
+pytestmark = pytest.mark.slow
+
 
 def model(request):
     """Its code leans on UNIT, so that an edit elsewhere in the file can break a saved change."""

@@ -13,6 +13,8 @@ from hornet_pipeline.source.store import blob_id
 from support.forked import SCALE, scaling
 from support.project import RIGHT, WRONG
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def built(project):

@@ -18,6 +18,8 @@ from hornet_pipeline.model.embedded.hub import local_model
 from hornet_pipeline.model.embedded.server import Embedded, ServerHost
 from hornet_pipeline.model.exchange import PromptTooLong, Request, system_and_user
 
+pytestmark = pytest.mark.slow
+
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 

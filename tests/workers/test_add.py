@@ -7,6 +7,8 @@ import pytest
 from hornet_pipeline.workers import keys, registry
 from support.sshd import free_port
 
+pytestmark = pytest.mark.slow
+
 
 def keygen(path, kind="ed25519", passphrase=""):
     """Makes a key as a user would, and returns its fingerprint."""

@@ -19,6 +19,8 @@ from hornet_pipeline.workers.client import Command, Worker
 from support.relay import Relay
 from support.sshd import WORKER_PYTHON, Sshd
 
+pytestmark = pytest.mark.slow
+
 EVERY_KIND = pytest.mark.parametrize("rig", ["sandbox", "ssh", "dedicated"], indirect=True)
 OVER_SSH = pytest.mark.parametrize("rig", ["ssh", "dedicated"], indirect=True)
 FILES = {

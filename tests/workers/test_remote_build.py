@@ -8,6 +8,8 @@ from hornet_pipeline.workers import keys
 from support.remote_project import FIX, RemoteProject
 from support.scripted import ScriptedServer
 
+pytestmark = pytest.mark.slow
+
 VENDORED = [
     "python -m venv --without-pip .venv",
     """python -c 'import site; open(site.getsitepackages()[0] + "/dependency.py", "w").write("N = 5")'""",

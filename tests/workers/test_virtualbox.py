@@ -15,6 +15,8 @@ from hornet_pipeline.workers.vm import seed
 from support.sshd import free_port
 from support.vboxmanage import FINISHED, Guest, VBoxManage
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def vbox(tmp_path, monkeypatch):
