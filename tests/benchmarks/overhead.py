@@ -1,6 +1,6 @@
 """Hornet's own cost, with a model that answers at once, and its installed size beside aider's.
 
-PYTHONPATH=tests python -m benchmarks.overhead [--rounds N] [--no-size]
+PYTHONPATH=tests python -m benchmarks.overhead [--rounds N] [--no-size] [--against PYTHON]
 """
 
 import argparse
@@ -29,13 +29,13 @@ def timed(command, folder):
     return time.perf_counter() - started
 
 
-def one_round(server, folder):
+def one_round(server, folder, hornet):
     """Seconds for the demo, for building it again, and for pytest alone on the finished project."""
     shutil.copytree(CALCULATOR, folder)
     server.say(RIGHT)
-    build = [*HORNET, "--root", ".", "build", "goal.yaml", "--base-url", server.url]
+    build = [*hornet, "--root", ".", "build", "goal.yaml", "--base-url", server.url]
     demo, again = timed(build, folder), timed(build, folder)
-    timed([*HORNET, "--root", ".", "apply"], folder)
+    timed([*hornet, "--root", ".", "apply"], folder)
     return (
         demo,
         again,
@@ -59,23 +59,30 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--no-size", action="store_true", help="leave out the size, which takes minutes")
+    parser.add_argument(
+        "--against", metavar="PYTHON", help="one with another Hornet installed, to take turns with"
+    )
     options = parser.parse_args()
     cache.compile_hornet()
     cache.environment("project")
+    commands = {"This Hornet": HORNET}
+    if options.against:
+        commands["The other"] = [options.against, *HORNET[1:]]
+    rounds = {name: [] for name in commands}
     with tempfile.TemporaryDirectory() as scratch, ScriptedServer() as server:
-        # The first round only warms the caches.
-        rounds = [one_round(server, Path(scratch, str(n))) for n in range(options.rounds + 1)][1:]
-        demo, again, bare = map(statistics.median, zip(*rounds, strict=True))
-        print("| Measure | Hornet | Unit | Ratio | Target |\n|---|---|---|---|---|")
-        for name, seconds, target in (("Scripted demo", demo, 7), ("Up-to-date `build`", again, 1.5)):
+        for number in range(options.rounds + 1):
+            for name in sorted(commands, reverse=number % 2 == 1):
+                rounds[name].append(one_round(server, Path(scratch, f"{name} {number}"), commands[name]))
+        print("| | Scripted demo | Up-to-date `build` | pytest alone |\n|---|---|---|---|")
+        for name, measured in rounds.items():
+            # The first round only warms the caches.
+            demo, again, bare = map(statistics.median, zip(*measured[1:], strict=True))
             print(
-                f"| {name} | {seconds:.2f} s | pytest: {bare:.2f} s | {seconds / bare:.1f} | at most {target} |"
+                f"| {name} | {demo:.3f} s ({demo / bare:.1f}) | {again:.3f} s ({again / bare:.1f}) | {bare:.3f} s |"
             )
         if not options.no_size:
             ours, theirs = megabytes(installed(Path(scratch))), megabytes(cache.environment("aider"))
-            print(
-                f"| Installed size | {ours:.0f} MB | aider: {theirs:.0f} MB | {ours / theirs:.2f} | at most 0.5 |"
-            )
+            print(f"\nInstalled: {ours:.0f} MB, and aider {theirs:.0f} MB ({ours / theirs:.2f})")
 
 
 if __name__ == "__main__":

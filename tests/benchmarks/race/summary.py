@@ -64,12 +64,12 @@ def _comparison(pairs):
     samples = (zip(*chance.choices(pairs, k=len(pairs)), strict=True) for _ in range(2000))
     ratios = sorted(_ratio(*map(an_hour, sample)) for sample in samples)
     return [
-        "| Hornet over aider | Measured | Target |",
-        "|---|---|---|",
+        "| Hornet over aider | Measured |",
+        "|---|---|",
         f"| Solved an hour | {_ratio(an_hour(ours), an_hour(theirs)):.2f} "
-        f"(95% bootstrap interval {ratios[50]:.2f} to {ratios[-51]:.2f}) | at least 3 |",
-        f"| Solved | {_ratio(sum(map(solved, ours)), sum(map(solved, theirs))):.2f} | at least 1.5 |",
-        f"| Input tokens a request | {_ratio(input_a_request(ours), input_a_request(theirs)):.2f} | at most 0.25 |",
+        f"(95% bootstrap interval {ratios[50]:.2f} to {ratios[-51]:.2f}) |",
+        f"| Solved | {_ratio(sum(map(solved, ours)), sum(map(solved, theirs))):.2f} |",
+        f"| Input tokens a request | {_ratio(input_a_request(ours), input_a_request(theirs)):.2f} |",
         "",
         f"Only Hornet solved {wins}, and only aider {losses}: p = {mcnemar(wins, losses):.3f} (exact McNemar test).",
     ]
