@@ -123,7 +123,7 @@ def _lifting_cell_limit(choices: Choices, saved: Checkpoint) -> Choices:
 def _holding(request: BuildRequest, run: Run) -> Iterator[tuple[BuildRequest, Built]]:
     """Holds the run, and logs its events. A stop that is the run's own state is kept; bad input is raised."""
     root, built = request.root, Built(run)
-    log = EventLog(run.folder, request.report)
+    log = EventLog(root, run, request.report)
     with root.hold(run):
         try:
             yield replace(request, report=log), built

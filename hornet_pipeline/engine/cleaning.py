@@ -184,7 +184,7 @@ def _hashes_in(files: Iterable[Path]) -> set[str]:
 
 
 def _folders_of(root: Root, run: Run) -> Sequence[Path]:
-    return [run.folder, *root.state.glob(f"workspace/goals/{worker_prefix(run)}*")]
+    return [run.folder, root.event_log(run), *root.state.glob(f"workspace/goals/{worker_prefix(run)}*")]
 
 
 def _contents(path: Path) -> Iterator[Path]:

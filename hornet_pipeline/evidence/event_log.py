@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from hornet_pipeline.events import Event, Progress, Reporter, Token
-from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
 
 _TICK_SECONDS = 0.25
 """Tokens and progress are written at most this often."""
@@ -20,8 +21,9 @@ _TICK_SECONDS = 0.25
 class EventLog:
     """A reporter that appends each event to the log, and passes it on. Only the run's holder has one."""
 
-    def __init__(self, folder: Path, report: Reporter) -> None:
-        self._path = folder / layout.EVENT_LOG
+    def __init__(self, root: Root, run: Run, report: Reporter) -> None:
+        self._run = run
+        self._path = root.event_log(run)
         self._report = report
         self._unwritten_tokens = ""
         self._written_at: float | None = None
@@ -51,14 +53,21 @@ class EventLog:
     def _write(self, name: str, fields: dict[str, Any]) -> None:
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
         line = json.dumps({"at": now, "event": name, **fields}).encode() + b"\n"
-        # A log that cannot be written must not stop the run. Before its first step, it has no folder yet.
-        with suppress(OSError), self._path.open("a+b") as file:
-            if file.tell():
-                file.seek(-1, os.SEEK_END)
-                if file.read() != b"\n":  # a full disk cut the last line short
-                    line = b"\n" + line
-            file.write(line)
+        if self._written_at is None and not self._run.folder.is_dir():  # it may never come to be a run
+            return
+        with suppress(OSError):  # a log that cannot be written must not stop the run
+            _append(self._path, line)
             self._written_at = time.monotonic()
+
+
+def _append(path: Path, line: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with path.open("a+b") as file:
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+            if file.read() != b"\n":  # a full disk cut the last line short
+                line = b"\n" + line
+        file.write(line)
 
 
 def _name_of(event: Event) -> str:

@@ -21,8 +21,7 @@ TOP_RECORDS = "*.json"
 SUPERSEDED = "superseded/**/*"
 RECEIPTS = "receipts/*.json"
 QUESTIONS = "questions/q-*.json"
-# These two change without the run's lock, so they do not end in .json, and no receipt or completion links them.
-EVENT_LOG = "events.jsonl"
+# Messages come without the run's lock, so they do not end in .json, and no receipt or completion links them.
 INBOX = "inbox/*.message"
 
 

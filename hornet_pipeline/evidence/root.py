@@ -74,6 +74,10 @@ class Root:
     def run(self, name: str) -> Run:
         return Run(self.state / "runs" / name)
 
+    def event_log(self, run: Run) -> Path:
+        """Outside the run's folder, which holds only evidence."""
+        return self.state / "events" / f"{run.name}.jsonl"
+
     def runs(self) -> list[Run]:
         return [run for folder in sorted(self.state.glob("runs/*")) if (run := Run(folder)).exists]
 

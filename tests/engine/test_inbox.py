@@ -12,7 +12,7 @@ from support.scripted import Say
 
 
 def events(project):
-    lines = (project.run_folder() / "events.jsonl").read_text().splitlines()
+    lines = (project.folder / ".hornet/events/goal.jsonl").read_text().splitlines()
     return [json.loads(line) for line in lines]
 
 
@@ -80,11 +80,13 @@ def test_the_log_holds_a_whole_build_in_order(project):
     assert (times, logged[-1]["event"], logged[-1]["status"]) == (sorted(times), "stopped", "completed")
     project.completed()
     assert events(project) == logged
+    assert project.hornet("clean", "--force", "--yes").code == 0
+    assert not list(project.folder.glob(".hornet/events/*"))
 
 
 def test_a_damaged_log_stops_nothing(project):
     assert project.calculator().build(Say("No.", status=401)).code == 5
-    log = project.run_folder() / "events.jsonl"
+    log = project.folder / ".hornet/events/goal.jsonl"
     assert events(project)[-1]["status"] == "paused"
     log.write_text('{"at": "20')
     project.completed(RIGHT)
