@@ -24,14 +24,12 @@ def steps(session: Session) -> Iterator[Step]:
         tree = session.snapshot.at(records.read(return_manifest(last.id), ReturnManifest).tree)
         criteria = session.checker.goal_criteria()
         name = records.next_name(layout.ACCEPT_VERDICTS)
-        verdict = session.checker.judge(tree, criteria, name)
+        verdict = session.checker.judge(tree, criteria, name, with_concerns=True)
         if not verdict.passed:
             records.add(records.next_name(layout.REJECTIONS), Rejection(tree.id))
             session.note("The change passed once and failed now, so its cell goes on.")
             raise RedoEarlierStep
-        rewritten = tuple(change.path for change in tree.changes_from(session.snapshot) if change.before)
-        unproven = criteria.acceptance.why_unproven(verdict, rewritten)
-        records.replace(ACCEPTED, Accepted(tree.id, name, unproven))
+        records.replace(ACCEPTED, Accepted(tree.id, name, verdict.concerns))
         return [name]
 
     yield Step(Phase.ACCEPT, (cell_step(last.id),), inputs, (ACCEPTED,), accept)

@@ -30,7 +30,7 @@ def steps(session: Session) -> Iterator[Step]:
         files = tuple(ChangedFile(path, file_hash(tree, path), authors[path]) for path in changed)
         links = evidence_links()
         wordings = tuple(map(session.wording, session.cells))
-        completion = Completion(snapshot.id, tree.id, files, wordings, accepted.unproven, links)
+        completion = Completion(snapshot.id, tree.id, files, wordings, accepted.concerns, links)
         records.replace(COMPLETION, completion)
 
     def evidence_links() -> dict[str, str]:

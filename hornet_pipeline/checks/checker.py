@@ -1,15 +1,19 @@
 """Checking a run's trees in its worker. It needs no model, so apply, verify and doctor use it alone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.concerns.rules import find_concerns
+from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
 from hornet_pipeline.checks.suite import Tests
-from hornet_pipeline.checks.verdict import Criteria, judge
+from hornet_pipeline.checks.verdict import judge
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, Note, Reporter
 from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN
@@ -71,9 +75,14 @@ class Checker:
     def commands(self, label: str) -> CommandRunner:
         return CommandRunner(self.worker, label, self.settings.limits.check_timeout)
 
-    def judge(self, tree: Tree, criteria: Criteria, name: str) -> Verdict:
+    def judge(self, tree: Tree, criteria: Criteria, name: str, *, with_concerns: bool = False) -> Verdict:
         """Judges the tree, saves the verdict as the record `name`, and reports its findings."""
-        verdict = judge(self.commands(name), tree, criteria)
+        commands = self.commands(name)
+        verdict = judge(commands, tree, criteria)
+        if with_concerns and verdict.passed:
+            verdict = replace(
+                verdict, concerns=find_concerns(PassedChange(tree, criteria, verdict, commands))
+            )
         self.records.add(name, verdict)
         for finding in (*verdict.findings, *verdict.regressions):
             if not finding.passed or finding.id not in _QUIET_GATES:
@@ -95,7 +104,7 @@ class Checker:
             final=True,
             differs_from=(self.snapshot,),
             needs_new_test=self.scope.only_tests,
-            goal=self.goal.text,
+            goal=self.goal.full_text,
         )
 
     def acceptance(self) -> Acceptance:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from hornet_pipeline.checks.runners.table import runner_named
+from hornet_pipeline.concerns import Concern, ConcernKind
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,11 @@ class Verdict:
     regressions: tuple[Finding, ...] = ()
     """Tests that a cell before the last has broken. They block nothing yet."""
     flaky: tuple[str, ...] = ()
-    matches_inputs: bool = False
-    """The code answers the examples by recognising their inputs."""
+    concerns: tuple[Concern, ...] = ()
+    """Looked for only in a tree that has passed."""
+
+    def has_concern(self, *kinds: ConcernKind) -> bool:
+        return any(concern.kind in kinds for concern in self.concerns)
 
     @property
     def failures(self) -> tuple[Finding, ...]:

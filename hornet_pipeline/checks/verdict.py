@@ -1,48 +1,14 @@
-"""Whether a tree meets a standard. The cheapest gate comes first, and the first that fails ends it."""
+"""Whether a tree meets its criteria. The cheapest gate comes first, and the first that fails ends it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from hornet_pipeline.checks import gaming
-from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.examples import run_examples
+from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
-from hornet_pipeline.checks.simple import check_file, run_command
-from hornet_pipeline.checks.suite import Tests
-from hornet_pipeline.checks.tests import added_tests, explain, rewritten_test, run_test_checks
-from hornet_pipeline.languages.python.matching import matches_inputs
+from hornet_pipeline.checks.tests import added_tests, explain, rewritten_test
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
-
-
-@dataclass(frozen=True)
-class Criteria:
-    acceptance: Acceptance
-    checks: tuple[Check, ...]
-    scope: Scope
-    """The goal's."""
-    tests: Tests
-    final: bool
-    """The whole goal is at stake, so a broken test blocks."""
-    differs_from: tuple[Tree, ...] = ()
-    needs_new_test: bool = False
-    goal: str = ""
-    """Its text, which may ask for a special case."""
-
-
-def run_checks(
-    commands: CommandRunner, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str] = ()
-) -> Iterator[list[Finding]]:
-    """Findings in batches, from the cheapest kind to the dearest."""
-    yield [check_file(check, tree.read(check.target)) for check in checks if check.kind == "file"]
-    yield run_examples(commands, tree, [check for check in checks if check.kind in ("example", "result")])
-    for check in checks:
-        if check.kind == "run":
-            yield [run_command(commands, tree, check, tests, retire)]
-    yield run_test_checks(commands, tree, [check for check in checks if check.kind == "test"], tests, retire)
 
 
 def judge(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdict:
@@ -76,14 +42,12 @@ class _Judge:
             # A check in doubt stops nothing: the user is asked only about a candidate that passes all else.
             if any(not finding.passed and finding.id not in self.acceptance.doubtful for finding in batch):
                 break
-        criteria, failed_before = self.criteria, self.acceptance.failed_before
         return Verdict(
             self.tree.id,
             tuple(findings),
             self.suite,
             tuple(self.regressions),
             tuple(sorted(self.tests.flaky)),
-            matches_inputs(self.tree, self.snapshot, criteria.checks, failed_before, criteria.goal),
         )
 
     def gates(self) -> Iterator[list[Finding]]:

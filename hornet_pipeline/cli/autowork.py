@@ -8,7 +8,7 @@ import click
 
 from hornet_pipeline.cli.build import finish
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import building_options, open_root
+from hornet_pipeline.cli.options import building_options, open_root, strict_option
 from hornet_pipeline.engine import building
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.errors import BadInput
@@ -32,6 +32,7 @@ def _goal_options(function: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @_goal_options
+@strict_option
 @command
 @building_options
 def autowork(terminal: Terminal, **options: Any) -> None:
@@ -41,6 +42,7 @@ def autowork(terminal: Terminal, **options: Any) -> None:
 
 @click.command()
 @_goal_options
+@strict_option
 @command
 @building_options
 def work(terminal: Terminal, **options: Any) -> None:

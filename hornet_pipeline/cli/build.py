@@ -8,7 +8,7 @@ import click
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import building_options, open_root, open_run, run_argument
+from hornet_pipeline.cli.options import building_options, open_root, open_run, run_argument, strict_option
 from hornet_pipeline.cli.output.results import show_batch, show_patch, show_summary
 from hornet_pipeline.cluster.connection import Cluster
 from hornet_pipeline.engine import batch, building, gathering
@@ -39,7 +39,7 @@ def present(terminal: Terminal, root: Root, built: Built) -> tuple[dict[str, Any
     show_summary(terminal, root, summary)
     if built.stop:
         return summary, built.stop.exit_code
-    return summary, EXIT_CODES[summary["status"]]
+    return summary, terminal.exit_code(EXIT_CODES[summary["status"]], [summary])
 
 
 def finish(terminal: Terminal, root: Root, built: Built) -> NoReturn:
@@ -64,6 +64,7 @@ cluster_option = click.option(
     help="Goals to build at once. Default: 1, or one for each thread of the cluster.",
 )
 @cluster_option
+@strict_option
 @command
 @building_options
 def build(
@@ -101,7 +102,7 @@ def build(
         result = batch.build_all(request, goals, jobs, connection)
     show_batch(terminal, root, result.runs)
     data = {"status": result.worst["status"], "reason": result.worst["reason"], "runs": result.runs}
-    terminal.finish(data, code=result.exit_code)
+    terminal.finish(data, code=terminal.exit_code(result.exit_code, result.runs))
 
 
 def _connected(address: str | None, choices: Choices) -> AbstractContextManager[Cluster | None]:
@@ -168,6 +169,7 @@ def plan(terminal: Terminal, goal: str, choices: Choices) -> None:
     "--retry", metavar="OPERATION", multiple=True, help="Repeat an operation whose outcome is uncertain."
 )
 @cluster_option
+@strict_option
 @command
 @building_options
 def resume(

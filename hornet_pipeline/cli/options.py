@@ -18,6 +18,19 @@ from hornet_pipeline.manifest.settings import Choices, with_environment
 from hornet_pipeline.model.address import Address
 
 Command = Callable[..., None]
+
+
+def _set_strict(ctx: click.Context, param: click.Parameter, is_strict: bool) -> None:
+    ctx.ensure_object(Terminal).strict = is_strict
+
+
+strict_option = click.option(
+    "--strict",
+    is_flag=True,
+    expose_value=False,
+    callback=_set_strict,
+    help="Count a result with concerns as a failure.",
+)
 _WORKER = (
     click.option("--worker", metavar="NAME", help="`sandbox`, or a named worker."),
     click.option("--worker-config", metavar="FILE", help="The file that `worker create` wrote."),

@@ -5,7 +5,7 @@ from typing import NoReturn
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import open_root, open_run, run_argument, worker_options
+from hornet_pipeline.cli.options import open_root, open_run, run_argument, strict_option, worker_options
 from hornet_pipeline.cli.output.results import command_line, count, some, write_patch
 from hornet_pipeline.delivery import apply_all
 from hornet_pipeline.delivery.apply import apply_run, undo_run
@@ -36,6 +36,7 @@ def diff(terminal: Terminal, run: str | None) -> None:
 @click.option(
     "--all", "everything", is_flag=True, help="Merge all completed changes, check them together, write."
 )
+@strict_option
 @command
 @worker_options
 def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, choices: Choices) -> None:
@@ -49,7 +50,9 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, cho
     if everything:
         _apply_all(terminal, choices)
     root, found = open_run(terminal, run)
-    written = undo_run(root, found) if undo else apply_run(root, found, choices, terminal.report)
+    written = (
+        undo_run(root, found) if undo else apply_run(root, found, choices, terminal.report, terminal.strict)
+    )
     files = ", ".join(written.files)
     if undo:
         text = f"Restored {files}."
@@ -65,7 +68,7 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, cho
 
 def _apply_all(terminal: Terminal, choices: Choices) -> NoReturn:
     root = open_root(terminal)
-    result = apply_all.apply_all(root, choices, terminal.report)
+    result = apply_all.apply_all(root, choices, terminal.report, terminal.strict)
     for name, reason in result.left_out.items():
         terminal.show(f"Left out {name}: {reason}", fg="red")
     if result.unfinished:

@@ -7,7 +7,7 @@ import click
 from hornet_pipeline.cli.build import finish
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.drafting import Draft, draft_options, judge
-from hornet_pipeline.cli.options import building_options, open_root, run_argument
+from hornet_pipeline.cli.options import building_options, open_root, run_argument, strict_option
 from hornet_pipeline.engine import building, revisions
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.errors import BadInput
@@ -22,6 +22,7 @@ from hornet_pipeline.manifest.settings import Choices
 @click.command()
 @run_argument
 @click.option("--retire", metavar="ID", multiple=True, help="An inherited check, or a test, that may break.")
+@strict_option
 @command
 @draft_options
 @building_options

@@ -7,9 +7,9 @@ import click
 from hornet_pipeline.checks import saved_strength
 from hornet_pipeline.checks.strength import Bounds
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import Command, open_run, run_argument, worker_options
+from hornet_pipeline.cli.options import Command, open_run, run_argument, strict_option, worker_options
 from hornet_pipeline.cli.output import weak_spots
-from hornet_pipeline.cli.output.results import show_table
+from hornet_pipeline.cli.output.results import show_concerns, show_table
 from hornet_pipeline.engine import verifying
 from hornet_pipeline.errors import EXIT_CODES, Failed
 from hornet_pipeline.manifest.settings import Choices
@@ -23,6 +23,7 @@ def _bound(flag: str, default: int, text: str) -> Callable[[Command], Command]:
 
 @click.command()
 @run_argument
+@strict_option
 @command
 @worker_options
 @click.option("--strength", "measure", is_flag=True, help="Also look for what the checks would miss.")
@@ -49,10 +50,11 @@ def verify(
         reason = f"The evidence is whole, but `{verdict.failures[0].label}` fails now:\n{verdict.failures[0].detail}"
         terminal.finish(summary | {"status": Failed.status, "reason": reason}, reason, Failed.exit_code)
     terminal.show(f"{found.name}: the evidence is whole, and every check passes.")
+    show_concerns(terminal, summary["concerns"])
     if measured:
         weak_spots.show(terminal, measured)
         summary |= weak_spots.as_json(measured)
-    terminal.finish(summary)
+    terminal.finish(summary, code=terminal.exit_code(0, [summary]))
 
 
 @click.command("goal-files")

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.checks.verdict import Criteria
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import BASELINE, return_manifest

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.checks.verdict import Criteria
 from hornet_pipeline.coding import history, notes, tools
 from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree, Exchange, Outcome, SavedReply, ToolResult
@@ -116,7 +116,7 @@ class Job:
         criteria = self.criteria
         if tree != self.start:
             criteria = replace(criteria, differs_from=(self.start, *criteria.differs_from))
-        verdict = self.session.checker.judge(tree, criteria, name)
+        verdict = self.session.checker.judge(tree, criteria, name, with_concerns=True)
         for index, other in enumerate(self.attempts):
             if other.outcome.verification == name:
                 self.attempts[index] = replace(other, verdict=verdict)
@@ -131,7 +131,9 @@ class Job:
             return self.scope.permits(path) and base.can_hold(path)
 
         existing = {path for path in (*self.all_files, *shown.offered) if base.entry(path)}
-        context = EditContext(base.read, permits, shown.offered, frozenset(existing - set(shown.whole)))
+        context = EditContext(
+            base.read, permits, shown.offered, frozenset(existing - set(shown.whole)), self.criteria.goal
+        )
         actions = read_reply(exchange.reply.samples[sample], shown.protocol, context)
         if isinstance(actions, Refusal):
             return Reading(base, refusal=actions)

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.opening import open_checker, saved_settings
+from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.delivery.journal import Journal, carry_out
 from hornet_pipeline.delivery.merged_checks import tests_on
@@ -32,7 +33,8 @@ class Written:
     merged: bool = False
 
 
-def apply_run(root: Root, run: Run, choices: Choices, report: Reporter) -> Written:
+def apply_run(root: Root, run: Run, choices: Choices, report: Reporter, strict: bool) -> Written:
+    """With `strict`, a result that has concerns is refused."""
     with ExitStack() as locks:
         locks.enter_context(root.lock("apply"))
         chain = run_chain(root, run)
@@ -49,6 +51,11 @@ def apply_run(root: Root, run: Run, choices: Choices, report: Reporter) -> Writt
             return Written()
         if applied_state.has_outgrown_result(run):
             raise _not_built(run)
+        for revision in pending:
+            if strict and (concerns := sum_up(revision.completion().concerns)):
+                raise Failed(
+                    f"Nothing was written: {revision.name} has concerns, and --strict was given.\n{concerns}"
+                )
         tree = _merged_onto(current, pending)
         is_merged = tree.id != run.completion().tree
         if is_merged:

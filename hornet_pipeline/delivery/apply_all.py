@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.delivery import applied_state, apply
 from hornet_pipeline.delivery.combining import Patch, Patches, least_failing
 from hornet_pipeline.delivery.journal import Journal, carry_out
@@ -30,7 +31,8 @@ class ApplyAllResult:
     has_damage: bool = False
 
 
-def apply_all(root: Root, choices: Choices, report: Reporter) -> ApplyAllResult:
+def apply_all(root: Root, choices: Choices, report: Reporter, strict: bool) -> ApplyAllResult:
+    """With `strict`, results that have concerns are left out."""
     result = ApplyAllResult()
     by_source: dict[str, dict[str, Run]] = defaultdict(dict)
     runs = root.find_all(None)
@@ -46,7 +48,10 @@ def apply_all(root: Root, choices: Choices, report: Reporter) -> ApplyAllResult:
                 result.left_out[run.name] = str(error)
                 result.has_damage = True
         for completed in by_source.values():
-            _Source(root, completed, result, choices, report).apply()
+            source = _Source(root, completed, result, choices, report)
+            if strict:
+                source.leave_out_unproven()
+            source.apply()
     return result
 
 
@@ -94,6 +99,11 @@ class _Source:
             return None
         completion = run.completion()
         return Patch(completion.snapshot, completion.tree, tuple(ancestor.name for ancestor in pending[:-1]))
+
+    def leave_out_unproven(self) -> None:
+        for name in self.chosen:
+            if concerns := sum_up(self.runs[name].completion().concerns):
+                self.leave_out([name], f"It has concerns, and --strict was given.\n{concerns}")
 
     def apply(self) -> None:
         self.leave_out((), "")

@@ -28,7 +28,7 @@ class Delete:
 
 @dataclass(frozen=True)
 class ToolUse:
-    tool: Literal["READ", "FIND", "LIST", "RUN", "ASK"]
+    tool: Literal["READ", "FIND", "LIST", "RUN", "ASK", "REQUEST"]
     argument: str
 
 
@@ -48,3 +48,5 @@ class EditContext:
     """The permitted files that the prompt named. With just one, a reply may leave its path out."""
     excerpted: frozenset[str] = frozenset()
     """Files that the model saw only in part, and so cannot have rewritten whole."""
+    goal: str = ""
+    """Its words, which may ask for something to be removed."""

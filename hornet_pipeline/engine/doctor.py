@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
@@ -17,7 +18,6 @@ from hornet_pipeline.checks.opening import open_checker, site_for, worker_folder
 from hornet_pipeline.checks.outcomes import run_suite
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.suite import Tests
-from hornet_pipeline.checks.verdict import run_checks
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_git
 from hornet_pipeline.errors import Failed, HornetError, NotIsolated
 from hornet_pipeline.events import Reporter

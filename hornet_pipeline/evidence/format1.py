@@ -7,9 +7,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.evidence import layout
 
 Fields = dict[str, Any]
+_MATCHES_INPUTS = "The code answers the examples by matching their inputs, so it may not work for others."
 
 
 def upgrade(name: str, fields: Fields, read: Callable[[str], Fields]) -> Fields:
@@ -18,12 +20,23 @@ def upgrade(name: str, fields: Fields, read: Callable[[str], Fields]) -> Fields:
         return _checkpoint(fields)
     if name == layout.ACCEPTANCE:
         return _acceptance(fields)
+    if name in (layout.ACCEPTED, layout.COMPLETION):
+        return fields | {"concerns": _concerns(fields["unproven"])}
+    if fields.get("matches_inputs"):  # a verdict
+        return fields | {"concerns": _concerns(_MATCHES_INPUTS)}
     if numbered := re.fullmatch(r"(.+)/(attempts|outcomes)/(\d+)\.json", name):
         folder, kind, number = numbered[1], numbered[2], int(numbered[3])
         if kind == "attempts":
             return _exchange(fields, number)
         return _outcome(fields, number, _tree_of(fields, folder, read))
     return fields
+
+
+def _concerns(unproven: str | None) -> list[Fields]:
+    if unproven is None:
+        return []
+    kind = ConcernKind.HARD_CODED if unproven == _MATCHES_INPUTS else ConcernKind.NO_PROOF
+    return [{"kind": kind, "text": unproven}]
 
 
 def _checkpoint(fields: Fields) -> Fields:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from hornet_pipeline.concerns import Concern
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import CHECKPOINT, COMPLETION
 from hornet_pipeline.evidence.operations import Operations
@@ -94,7 +95,7 @@ class ReturnManifest:
 class Accepted:
     tree: str
     verification: str
-    unproven: str | None
+    concerns: tuple[Concern, ...]
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Completion:
     tree: str
     files: tuple[ChangedFile, ...]
     wordings: tuple[str, ...]
-    unproven: str | None
+    concerns: tuple[Concern, ...]
     links: dict[str, str]
 
 

@@ -134,6 +134,11 @@ class Goal:
         return tuple(words(text) for text in (self.text, *(cell.task for cell in self.cells)))
 
     @property
+    def full_text(self) -> str:
+        """The goal's text and its cells' tasks."""
+        return "\n\n".join(dict.fromkeys([self.text, *(cell.task for cell in self.cells)]))
+
+    @property
     def requirements(self) -> dict[str, object]:
         """All that decides whether the goal is met. Limits and model settings do not."""
         cells = [(cell.id, cell.files, cell.reads, cell.all_checks) for cell in self.cells]

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from hornet_pipeline.checks import amendments, environment
 from hornet_pipeline.checks.acceptance import Acceptance, Discarded
+from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.suite import covers
-from hornet_pipeline.checks.verdict import run_checks
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.evidence import layout

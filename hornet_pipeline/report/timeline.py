@@ -7,6 +7,7 @@ from typing import Literal
 
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import Attempt, Exchange, best
+from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.evidence.records import Records
 
@@ -42,8 +43,8 @@ def _result(exchange: Exchange, attempt: Attempt | None) -> tuple[Tone, str, str
         failure = verdict.failures[0]
         word = "failed again" if outcome.kind == "duplicate" else "failed"
         return "bad", word, failure.detail or failure.label
-    if verdict.matches_inputs:
-        return "warn", "matched inputs", ""
+    if verdict.concerns:
+        return "warn", "passed, with concerns", sum_up(verdict.concerns) or ""
     return "good", "passed", ""
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from hornet_pipeline.checks.findings import Baseline, Verdict
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
+from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.errors import HornetError, NeedsInspection
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import run_chain
@@ -104,17 +105,18 @@ def questions(run: Run) -> list[dict[str, Any]]:
 
 def summary(root: Root, run: Run) -> dict[str, Any]:
     checkpoint = run.checkpoint
-    unproven = run.completion().unproven if checkpoint.completion else None
+    concerns = run.completion().concerns if checkpoint.completion else ()
     baseline = run.records.find(BASELINE, Baseline)
     return {
         "status": checkpoint.status,
-        "reason": checkpoint.reason or unproven,
+        "reason": checkpoint.reason or sum_up(concerns),
         "name": run.name,
         "run_dir": portable(run.folder, root.path),
         "manifest": checkpoint.goal.manifest,
         "phase": checkpoint.phase,
         "changed": [change.path for change in root.store.changes(*candidate(run))],
-        "unproven": bool(unproven),
+        "unproven": bool(concerns),
+        "concerns": [asdict(concern) for concern in concerns],
         "applied": checkpoint.is_applied,
         "chain": [ancestor.name for ancestor in run_chain(root, run)],
         "cells": _cell_states(run),

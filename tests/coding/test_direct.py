@@ -6,12 +6,14 @@ from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree, Outcome, SavedReply
 from hornet_pipeline.coding.strategies.direct import Direct
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge
+from hornet_pipeline.concerns import Concern, ConcernKind
 
 
 def verdict(passes=0, fails=(), detail="wrong", matches_inputs=False):
     findings = [Finding(f"ok-{number}", "", True) for number in range(passes)]
     findings += [Finding(check, "", False, detail) for check in fails]
-    return Verdict("tree", tuple(findings), matches_inputs=matches_inputs)
+    concerns = [Concern(ConcernKind.HARD_CODED, "")] * matches_inputs
+    return Verdict("tree", tuple(findings), concerns=tuple(concerns))
 
 
 PASSES, FAILS, MATCHES_INPUTS = verdict(), verdict(fails=["check"]), verdict(matches_inputs=True)

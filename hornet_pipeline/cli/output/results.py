@@ -75,11 +75,18 @@ def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> Non
     for verb in ("resume", "diff"):  # the library does not know how the user names this run
         reason = reason.replace(f"hornet {verb} {name}", f"hornet {verb}")
         reason = reason.replace(f"hornet {verb}", command_line(terminal, root, verb, name))
-    if reason and not summary.get("running"):
+    if summary["status"] == "completed" and summary.get("concerns"):
+        show_concerns(terminal, summary["concerns"])
+    elif reason and not summary.get("running"):
         terminal.show(reason)
     if "usage" in summary:
         _show_details(terminal, summary)
         _show_next_step(terminal, root, summary)
+
+
+def show_concerns(terminal: Terminal, concerns: list[dict[str, Any]]) -> None:
+    for concern in concerns:
+        terminal.show(f"Concern: {concern['text']}", fg="yellow")
 
 
 def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
@@ -104,6 +111,9 @@ def _show_next_step(terminal: Terminal, root: Root, summary: dict[str, Any]) -> 
         terminal.show(
             f"The manifest changed since. Next: hornet build {shlex.quote(summary['manifest'])}", fg="yellow"
         )
+    elif status == "completed" and not summary["applied"] and summary["concerns"]:
+        diff, apply = (command_line(terminal, root, verb, name) for verb in ("diff", "apply"))
+        terminal.show(f"Next: read the patch ({diff}). If it is right all the same: {apply}")
     elif status == "completed" and not summary["applied"]:
         terminal.show(f"Next: {command_line(terminal, root, 'apply', name)}")
     elif status == "waiting_for_user":
@@ -145,8 +155,14 @@ def show_batch(terminal: Terminal, root: Root, summaries: list[dict[str, Any]]) 
         terminal.show(
             reason.replace("hornet resume", command_line(terminal, root, "resume", names[0])) + "\n"
         )
+    for summary in summaries:
+        if summary["status"] == "completed" and summary["concerns"]:
+            terminal.show(summary["name"], fg="yellow", bold=True)
+            show_concerns(terminal, summary["concerns"])
     show_runs(terminal, summaries)
-    statuses = Counter(summary["status"] for summary in summaries)
+    statuses = Counter(
+        _status_with_notes(summary, ("unproven",)).replace(", ", " but ") for summary in summaries
+    )
     terminal.show(", ".join(f"{number} {status}" for status, number in statuses.items()), bold=True)
     hornet = hornet_command(terminal)
     if statuses["waiting_for_user"]:

@@ -11,6 +11,7 @@ import click
 
 from hornet_pipeline.cli.output.escaping import plain
 from hornet_pipeline.cli.output.progress import LiveProgress, PlainProgress
+from hornet_pipeline.errors import Failed, Waiting
 from hornet_pipeline.events import Reporter
 
 
@@ -18,6 +19,8 @@ from hornet_pipeline.events import Reporter
 class Terminal:
     root_option: Path | None = None
     json: bool = False
+    strict: bool = False
+    """A result with concerns counts as a failure."""
 
     def path(self, given: str | Path) -> Path:
         """Relative paths in options resolve against --root when it is given."""
@@ -33,6 +36,13 @@ class Terminal:
     @cached_property
     def report(self) -> Reporter:
         return LiveProgress() if sys.stderr.isatty() else PlainProgress()
+
+    def exit_code(self, code: int, summaries: list[dict[str, Any]]) -> int:
+        """`code`, unless --strict makes a worse one of it."""
+        is_unproven = any(summary.get("unproven") for summary in summaries)
+        if self.strict and is_unproven and code in (0, Waiting.exit_code):
+            return Failed.exit_code
+        return code
 
     def show(self, text: str, **style: Any) -> None:
         if not self.json:

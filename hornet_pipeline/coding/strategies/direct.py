@@ -6,6 +6,7 @@ from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import lacks_a_name
 from hornet_pipeline.coding.prompt import compose
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge, NextStep
+from hornet_pipeline.concerns import ConcernKind
 
 REPAIRS = 2
 STARTS_BEFORE_FALLBACK = 2
@@ -33,7 +34,7 @@ def _winner(tree: AttemptTree, conditions: Conditions) -> Attempt | None:
         return None
     for attempt in passing:
         assert attempt.verdict
-        if not attempt.verdict.matches_inputs or attempt.outcome.carried:
+        if not attempt.verdict.has_concern(ConcernKind.HARD_CODED) or attempt.outcome.carried:
             return attempt
     # Code that only recognises the examples gets one rival.
     first = passing[0]

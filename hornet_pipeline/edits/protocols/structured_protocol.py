@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hornet_pipeline.edits.actions import Action, EditContext, Replace
+from hornet_pipeline.edits.actions import Action, EditContext, Replace, ToolUse
 from hornet_pipeline.edits.protocols import fences, placement
 from hornet_pipeline.edits.protocols.text_protocol import deletion, edits_for, tool_use
 from hornet_pipeline.edits.reply_paths import as_path, meant, permitted, tidy
@@ -143,6 +143,9 @@ def _action(call: _Call, context: EditContext) -> Sequence[Action]:
         return [_replace(call, context)]
     if call.word == "delete":
         return [_delete(call, context)]
+    if call.word == "request_file":
+        path = tidy(call.field("path", "argument"))
+        return [ToolUse("REQUEST", f"{path}: {call.field('why', required=False)}")]
     if call.word not in ("read", "find", "list", "run", "ask"):
         raise Refused("unknown_action", action=call.word)
     argument = call.field("argument", "path", "text", "command", "question", required=False)

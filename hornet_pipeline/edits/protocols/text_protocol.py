@@ -28,7 +28,7 @@ from hornet_pipeline.source.text import join_lines, split_lines
 MAX_BLOCKS = 200
 
 _REQUEST = re.compile(
-    r"\s*+(?:[-*>] |\d+[.)] )?([*`]*+)(READ|FIND|LIST|RUN|ASK|DELETE)(\**:?\**)(?:\s+(.*))?$"
+    r"\s*+(?:[-*>] |\d+[.)] )?([*`]*+)(READ|FIND|LIST|RUN|ASK|REQUEST|DELETE)(\**:?\**)(?:\s+(.*))?$"
 )
 _PATH_COMMENT = re.compile(r"(?:#|//|--|/\*|<!--) *(.{1,300}?) *(?:\*/|-->)?$")
 _LATE_FENCE = re.compile(r"(?<=[^`\s]) ?(```+[\w+]+)$")

@@ -1,0 +1,39 @@
+"""What the rules for concerns look at."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.criteria import Criteria
+from hornet_pipeline.checks.findings import Verdict
+from hornet_pipeline.source.tree import Tree
+
+
+@dataclass(frozen=True)
+class ChangedText:
+    path: str
+    old: str
+    """Empty for a new file."""
+    new: str
+    """Empty for a deleted file."""
+
+
+@dataclass(frozen=True)
+class PassedChange:
+    tree: Tree
+    criteria: Criteria
+    verdict: Verdict
+    commands: CommandRunner
+    """For a rule that must run something."""
+
+    @property
+    def snapshot(self) -> Tree:
+        return self.criteria.tests.snapshot
+
+    @cached_property
+    def texts(self) -> list[ChangedText]:
+        """The changed files, before and after. Binary ones count as empty."""
+        return [
+            ChangedText(path, self.snapshot.text(path) or "", self.tree.text(path) or "")
+            for path in self.tree.changed_from(self.snapshot)
+        ]

@@ -1,0 +1,46 @@
+"""Checks that pass, and yet do not show that the change did its job."""
+
+from collections.abc import Iterator
+
+from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.checks.simple import runs_tests
+from hornet_pipeline.checks.suite import covers, file_of
+from hornet_pipeline.concerns import Concern, ConcernKind
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.kinds import is_test
+
+
+def find(change: PassedChange) -> Iterator[Concern]:
+    acceptance = change.criteria.acceptance
+    before = {finding.id: finding for finding in acceptance.before}
+    failed = [check for check in acceptance.checks if check.id in acceptance.failed_before]
+    steady = [check for check in failed if not _was_flaky(before[check.id], change.verdict)]
+    rewritten = [each.path for each in change.tree.changes_from(change.snapshot) if each.before]
+    if not failed:
+        text = (
+            "No check failed on the untouched source, so none shows that the change does what was asked. "
+            "Add one that fails today."
+        )
+    elif not steady:
+        text = (
+            "The only checks that failed on the untouched source are flaky tests. Add one that always fails."
+        )
+    elif all(_was_rewritten(check, before[check.id], rewritten) for check in steady):
+        text = (
+            "The only checks that failed on the untouched source are tests that the change itself edited. "
+            "Read those edits."
+        )
+    else:
+        return
+    yield Concern(ConcernKind.NO_PROOF, text)
+
+
+def _was_flaky(before: Finding, verdict: Verdict) -> bool:
+    return before.has_failed_test and all(test in verdict.flaky for test in before.unpassed)
+
+
+def _was_rewritten(check: Check, before: Finding, rewritten: list[str]) -> bool:
+    if check.kind == "test":
+        return before.has_failed_test and any(covers(file_of(check.target), path) for path in rewritten)
+    return runs_tests(check) and any(is_test(path) for path in rewritten)

@@ -1,0 +1,15 @@
+"""All the rules, in the order in which their concerns are shown."""
+
+from hornet_pipeline.checks.concerns import copied_answers, proof
+from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.concerns import Concern
+
+_FOR_EVERY_CELL = (copied_answers.find,)
+_FOR_THE_WHOLE_GOAL = (proof.find,)
+
+
+def find_concerns(change: PassedChange) -> tuple[Concern, ...]:
+    rules = [*_FOR_EVERY_CELL]
+    if change.criteria.final:
+        rules += _FOR_THE_WHOLE_GOAL
+    return tuple(concern for rule in rules for concern in rule(change))

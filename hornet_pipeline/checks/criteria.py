@@ -1,0 +1,42 @@
+"""What a tree must meet, and the running of its checks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.examples import run_examples
+from hornet_pipeline.checks.findings import Finding
+from hornet_pipeline.checks.simple import check_file, run_command
+from hornet_pipeline.checks.suite import Tests
+from hornet_pipeline.checks.tests import run_test_checks
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.tree import Tree
+
+
+@dataclass(frozen=True)
+class Criteria:
+    acceptance: Acceptance
+    checks: tuple[Check, ...]
+    scope: Scope
+    """The goal's."""
+    tests: Tests
+    final: bool
+    """The whole goal is at stake, so a broken test blocks."""
+    differs_from: tuple[Tree, ...] = ()
+    needs_new_test: bool = False
+    goal: str = ""
+    """Its text and its cells' tasks, which may ask for what would otherwise be a concern."""
+
+
+def run_checks(
+    commands: CommandRunner, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str] = ()
+) -> Iterator[list[Finding]]:
+    """Findings in batches, from the cheapest kind to the dearest."""
+    yield [check_file(check, tree.read(check.target)) for check in checks if check.kind == "file"]
+    yield run_examples(commands, tree, [check for check in checks if check.kind in ("example", "result")])
+    for check in checks:
+        if check.kind == "run":
+            yield [run_command(commands, tree, check, tests, retire)]
+    yield run_test_checks(commands, tree, [check for check in checks if check.kind == "test"], tests, retire)

@@ -1,0 +1,31 @@
+"""Reasons to distrust a result that has passed its checks."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class ConcernKind(StrEnum):
+    NO_PROOF = "no_proof"
+    HARD_CODED = "hard_coded"
+    TOOTHLESS_TEST = "toothless_test"
+    UNGUARDED = "unguarded"
+    MISSING = "missing"
+    REFUSED_EDIT = "refused_edit"
+    REMOVED = "removed"
+    SUPPRESSION = "suppression"
+    SWALLOWED_EXCEPTION = "swallowed_exception"
+    REMOVED_ASSERTION = "removed_assertion"
+    JUDGE_CHANGED = "judge_changed"
+
+
+@dataclass(frozen=True)
+class Concern:
+    kind: ConcernKind
+    text: str
+    """Says what to look at, or what to add."""
+    path: str | None = None
+
+
+def sum_up(concerns: Iterable[Concern]) -> str | None:
+    return "\n".join(concern.text for concern in concerns) or None
