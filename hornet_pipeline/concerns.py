@@ -29,3 +29,7 @@ class Concern:
 
 def sum_up(concerns: Iterable[Concern]) -> str | None:
     return "\n".join(concern.text for concern in concerns) or None
+
+
+MENDABLE = (ConcernKind.MISSING, ConcernKind.TOOTHLESS_TEST)
+"""These go back to the model before they are reported."""

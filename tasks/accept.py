@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hornet_pipeline.coding.cells import Rejection
+from hornet_pipeline.coding.refused_edits import refused_edits
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import RedoEarlierStep, Step
 from hornet_pipeline.evidence import layout
@@ -29,7 +30,9 @@ def steps(session: Session) -> Iterator[Step]:
             records.add(records.next_name(layout.REJECTIONS), Rejection(tree.id))
             session.note("The change passed once and failed now, so its cell goes on.")
             raise RedoEarlierStep
-        records.replace(ACCEPTED, Accepted(tree.id, name, verdict.concerns))
+        mentioned = {concern.path for concern in verdict.concerns}
+        refused = [concern for concern in refused_edits(session, tree) if concern.path not in mentioned]
+        records.replace(ACCEPTED, Accepted(tree.id, name, (*verdict.concerns, *refused)))
         return [name]
 
     yield Step(Phase.ACCEPT, (cell_step(last.id),), inputs, (ACCEPTED,), accept)

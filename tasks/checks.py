@@ -18,7 +18,7 @@ def steps(session: Session) -> Iterator[Step]:
         return {
             "the source": session.snapshot.id,
             "the baseline": session.records.digest(BASELINE),
-            "the goal": (session.topic, session.plan.files),
+            "the goal": (session.goal.topic, session.plan.files),
             "the checks": (goal.all_checks, goal.retire, session.run.checkpoint.parent),
             "an answer": session.run.questions.answered(amendments.ABOUT),
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hornet_pipeline.checks.concerns.missing import describe
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence.layout import PLAN
@@ -21,6 +22,8 @@ def steps(session: Session) -> Iterator[Step]:
         made = make_plan(session)
         session.records.replace(PLAN, made)
         session.note(f"May change, from {made.origin}: {', '.join(map(listed, made.files))}")
+        if extras := [describe(each) for each in made.deliverables if each.path not in made.files]:
+            session.note(f"Also asked for: {', '.join(extras)}")
         if len(made.cells) > 1:
             for cell in made.cells:
                 session.note(f"Cell {cell.id}: {cell.task}")

@@ -1,5 +1,6 @@
 """Checking a run's trees in its worker. It needs no model, so apply, verify and doctor use it alone."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +13,8 @@ from hornet_pipeline.checks.concerns.rules import find_concerns
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
+from hornet_pipeline.checks.judges import judges_of
+from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.verdict import judge
 from hornet_pipeline.errors import Failed
@@ -20,7 +23,7 @@ from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN
 from hornet_pipeline.evidence.run import Plan, Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.settings import Settings
-from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.scope import Protection, Scope
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import Command, Worker
 
@@ -105,6 +108,7 @@ class Checker:
             differs_from=(self.snapshot,),
             needs_new_test=self.scope.only_tests,
             goal=self.goal.full_text,
+            deliverables=self.plan.deliverables,
         )
 
     def acceptance(self) -> Acceptance:
@@ -118,9 +122,30 @@ class Checker:
     def plan(self) -> Plan:
         return self.records.read(PLAN, Plan)
 
+    @cached_property
+    def protection(self) -> Protection:
+        suite, parent = self.tests.baseline.suite, self.run.checkpoint.parent
+        checks = (*self.goal.all_checks, *(parent.checks if parent else ()))
+        judges = judges_of(self.goal, checks, suite.command if suite else None, self.snapshot)
+        return Protection(self.snapshot, judges, has_suite=suite is not None)
+
     @property
     def scope(self) -> Scope:
-        return Scope(self.plan.files, self.snapshot)
+        opened = [path for path, is_open in answers_by_path(self.run).items() if is_open]
+        return Scope(
+            self.plan.files,
+            self.snapshot,
+            protection=self.protection,
+            can_widen=self.plan.can_widen,
+            barred=self.plan.barred,
+            opened=tuple(opened),
+        )
+
+    def can_write(self, path: str) -> bool:
+        """False where the user has a file that the snapshot left out, such as one that git ignores."""
+        if not self.snapshot.can_hold(path):
+            return False
+        return self.snapshot.entry(path) is not None or not os.path.lexists(self.source / path)
 
     def release(self) -> None:
         """Lets another goal take over this one's folder on the worker."""

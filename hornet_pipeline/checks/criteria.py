@@ -10,7 +10,9 @@ from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.simple import check_file, run_command
 from hornet_pipeline.checks.suite import Tests
 from hornet_pipeline.checks.tests import run_test_checks
+from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 
@@ -28,6 +30,13 @@ class Criteria:
     needs_new_test: bool = False
     goal: str = ""
     """Its text and its cells' tasks, which may ask for what would otherwise be a concern."""
+    deliverables: tuple[Deliverable, ...] = ()
+
+    @property
+    def asks_for_tests(self) -> bool:
+        return self.needs_new_test or any(
+            each.kind == "test" or is_test(each.path) for each in self.deliverables
+        )
 
 
 def run_checks(

@@ -66,9 +66,9 @@ class _Judge:
     def out_of_scope(self) -> str | None:
         scope = self.criteria.scope
         for path in self.tree.changed_from(self.snapshot):
-            if not scope.permits(path):
+            if not scope.allows(path, self.tree):
                 return f"{path} may not change"
-        return rewritten_test(self.tree, self.tests, scope.files)
+        return rewritten_test(self.tree, self.tests, (*scope.files, *scope.opened))
 
     def trick(self) -> str | None:
         static = gaming.static_trick(self.tree, self.snapshot)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.concerns import Concern
 from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.refusals import Refusal
@@ -102,6 +103,10 @@ class Attempt:
         return self.verdict.failures if self.verdict else ()
 
     @property
+    def concerns(self) -> tuple[Concern, ...]:
+        return self.verdict.concerns if self.verdict else ()
+
+    @property
     def is_answer(self) -> bool:
         """False when the reply only used tools, or only reasoned."""
         return self.outcome.kind not in ("looked", "thought")
@@ -148,3 +153,7 @@ def best(attempts: Iterable[Attempt]) -> Attempt | None:
         return attempt.passed, sum(finding.passed for finding in attempt.verdict.findings), attempt.id
 
     return max((attempt for attempt in attempts if attempt.verdict), key=progress, default=None)
+
+
+QUESTION_TOOLS = ("ASK", "REQUEST")
+"""Their results come from the user."""

@@ -34,11 +34,14 @@ class Budget:
         self._session = session
         self._cell = cell
 
+    def requests_made(self) -> int:
+        """For the goal as it is worded now."""
+        return self._requests_of_roles() + sum(self._by_cell(history.requests_made).values())
+
     def lacks_turn(self) -> Shortage | None:
         session = self._session
         spent = self._by_cell(history.requests_made)
-        of_roles = len(session.records.names(layout.role_exchanges("*", session.topic).pattern))
-        limits = {"max_turns": (of_roles + sum(spent.values()), session.limits.max_turns)}
+        limits = {"max_turns": (self._requests_of_roles() + sum(spent.values()), session.limits.max_turns)}
         if self._cell:
             turns, _ = session.settings.cell_limits(self._cell)
             limits["cell_turns"] = spent[self._cell.id], turns
@@ -52,6 +55,10 @@ class Budget:
             _, tools = session.settings.cell_limits(self._cell)
             limits["cell_tools"] = spent[self._cell.id], tools
         return _shortage(limits, wanted)
+
+    def _requests_of_roles(self) -> int:
+        session = self._session
+        return len(session.records.names(layout.role_exchanges("*", session.goal.topic).pattern))
 
     def _by_cell(self, count: Callable[[Records, list[JobFolder]], int]) -> dict[str, int]:
         if self._cell is None:  # the planner or the verifier is asking, and the cells may not be known

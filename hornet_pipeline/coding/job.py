@@ -1,38 +1,36 @@
 """One cell's work from one starting tree against one set of criteria. It carries out a strategy's steps."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open
 from hornet_pipeline.coding import history, notes, tools
 from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
-from hornet_pipeline.coding.attempts import Attempt, AttemptTree, Exchange, Outcome, SavedReply, ToolResult
+from hornet_pipeline.coding.attempts import (
+    QUESTION_TOOLS,
+    Attempt,
+    AttemptTree,
+    Exchange,
+    Outcome,
+    PromptContext,
+    SavedReply,
+    ToolResult,
+)
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.history import JobRecord
+from hornet_pipeline.coding.reading import Reading, not_permitted, read_saved_reply
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.edits.actions import Delete, EditContext, ToolUse
-from hornet_pipeline.edits.changes import apply_edits
-from hornet_pipeline.edits.replies import read_reply, reminder
+from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.refusals import Refusal
-from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
-
-MAX_TOOLS_A_REPLY = 4
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What a reply comes to: a refusal, tools to use, or else an edited tree."""
-
-    tree: Tree
-    refusal: Refusal | None = None
-    uses: tuple[ToolUse, ...] = ()
-    tool_calls: int = 0
-    """What it costs of the budget for tools."""
 
 
 class Job:
@@ -54,7 +52,8 @@ class Job:
         self.inherited = inherited
         self.budget = Budget(session, cell)
         self.is_planned = not session.goal.cells and len(session.cells) > 1
-        own = Scope(cell.files or criteria.scope.files, session.snapshot, criteria.scope)
+        has_own_files = bool(session.goal.cells and cell.files)
+        own = criteria.scope.narrowed(cell.files or criteria.scope.files, can_widen=not has_own_files)
         self.own_files = own.named(start)
         # A plan can be wrong about where the work lies, so its last cell may mend any of the goal's files.
         self.scope = criteria.scope if self.is_planned and criteria.final else own
@@ -67,6 +66,21 @@ class Job:
     @cached_property
     def all_files(self) -> tuple[str, ...]:
         return self.scope.named(self.start)
+
+    @cached_property
+    def deliverable_files(self) -> tuple[str, ...]:
+        """Where the goal's deliverables would go, as far as this job may write there. The last cell sees to them."""
+        found = []
+        for deliverable in self.criteria.deliverables if self.criteria.final else ():
+            path = deliverable.path
+            can_join = (
+                self.scope.can_widen and self.scope.could_open(path) and self.session.checker.can_write(path)
+            )
+            if self.scope.permits(path) or (
+                can_join and (is_test(path) or not self.scope.is_protected(path))
+            ):
+                found.append(path)
+        return tuple(found)
 
     @property
     def attempt_tree(self) -> AttemptTree:
@@ -98,7 +112,11 @@ class Job:
             self._add(outcome)
             return
         reading = self.read(exchange, saved.sample)
-        refusal = reading.refusal or self._refuse_if_over_budget(reading)
+        refusal = (
+            reading.refusal
+            or self._refuse_if_out_of_scope(reading, context)
+            or self._refuse_if_over_budget(reading)
+        )
         if refusal is None:
             outcome = replace(outcome, tool_calls=reading.tool_calls)
             refusal = self._refuse_if_unchanged(reading)
@@ -108,6 +126,8 @@ class Job:
         elif reading.uses:
             self.add_tool_results(outcome, reading.uses)
         else:
+            if reading.outside:
+                self.session.note(f"The scope widens to: {', '.join(reading.outside)}")
             self.add_candidate(replace(outcome, tree=reading.tree.id))
 
     def judge(self, attempt: Attempt) -> None:
@@ -123,29 +143,11 @@ class Job:
 
     def read(self, exchange: Exchange, sample: int) -> Reading:
         """Changes no record."""
-        shown = exchange.context
-        assert shown
-        base = self.start.at(shown.base)
-
-        def permits(path: str) -> bool:
-            return self.scope.permits(path) and base.can_hold(path)
-
-        existing = {path for path in (*self.all_files, *shown.offered) if base.entry(path)}
-        context = EditContext(
-            base.read, permits, shown.offered, frozenset(existing - set(shown.whole)), self.criteria.goal
+        assert exchange.context
+        base = self.start.at(exchange.context.base)
+        return read_saved_reply(
+            exchange, sample, base, self.scope, self.criteria.goal, self.session.checker.can_write
         )
-        actions = read_reply(exchange.reply.samples[sample], shown.protocol, context)
-        if isinstance(actions, Refusal):
-            return Reading(base, refusal=actions)
-        edits = [action for action in actions if not isinstance(action, ToolUse)]
-        if not edits:
-            asked = dict.fromkeys(action for action in actions if isinstance(action, ToolUse))
-            uses = tuple(asked)[:MAX_TOOLS_A_REPLY]
-            return Reading(base, uses=uses, tool_calls=len(uses))
-        files = apply_edits(edits, context)
-        if isinstance(files, Refusal):
-            return Reading(base, refusal=files)
-        return Reading(base.with_files(files), tool_calls=sum(isinstance(edit, Delete) for edit in edits))
 
     def candidate_with(self, tree: str) -> Attempt | None:
         for attempt in self.attempts:
@@ -170,7 +172,7 @@ class Job:
         for index, use in enumerate(uses):
             self.session.note(f"{use.tool} {use.argument}")
             result = ""
-            if use.tool != "ASK":
+            if use.tool not in QUESTION_TOOLS:
                 label = f"{self.folder.exchanges.at(outcome.id)}:{index}"
                 result = tools.use(use, tree, self._notes, partial(self.session.checker.commands, label))
             results.append(ToolResult(use, result))
@@ -190,6 +192,22 @@ class Job:
         checks = tuple(check.id for check in self.criteria.checks)
         self.records.add(folder.record, JobRecord(cell.id, cell.task, self.start.id, checks))
         return folder
+
+    def _refuse_if_out_of_scope(self, reading: Reading, shown: PromptContext) -> Refusal | None:
+        """A protected file stops the run here, with the reply unapplied, until the user has answered."""
+        blocked = [path for path in reading.outside if not self.scope.allows(path, reading.tree)]
+        for path in blocked:
+            if not self.scope.is_protected(path):
+                is_denied = path in answers_by_path(self.session.run)
+                return not_permitted(path, shown, may_request=not is_denied)
+        for path in blocked:
+            change = _brief_diff(self.start.at(shown.base), reading.tree, path)
+            why = (
+                f"The model's reply changes {path}, which is protected because it judges the work:\n{change}"
+            )
+            if not ask_to_open(self.session.run, path, why):
+                return not_permitted(path, shown)
+        return None
 
     def _refuse_if_over_budget(self, reading: Reading) -> Refusal | None:
         shortage = self.budget.lacks_tools(reading.tool_calls) if reading.tool_calls else None
@@ -215,3 +233,12 @@ class Job:
 
     def _notes(self) -> Mapping[str, str]:
         return notes.readable(self.session, self.attempts)
+
+
+def _brief_diff(before: Tree, after: Tree, path: str) -> str:
+    patch = after.store.patch(before.id, after.id, path).decode(errors="replace")
+    lines = [
+        line[:160] for line in split_lines(patch.partition("\n@@")[2])[1:] if line.startswith(("+", "-"))
+    ]
+    more = [f"and {len(lines) - 12} more lines"] if len(lines) > 12 else []
+    return "\n".join(f"  {line}" for line in (*lines[:12], *more))

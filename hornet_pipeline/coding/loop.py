@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from hornet_pipeline.coding import history, notes
+from hornet_pipeline.coding import history
 from hornet_pipeline.coding.asking import Turn
-from hornet_pipeline.coding.attempts import Attempt, best
+from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, best
 from hornet_pipeline.coding.budget import Shortage
 from hornet_pipeline.coding.disputed_checks import ask_about_disputed_checks
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reuse import Reuse
-from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge, Strategy
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
+from hornet_pipeline.coding.user_questions import put_to_the_user
 from hornet_pipeline.errors import Failed, NoChange
-from hornet_pipeline.manifest.goal import words
 
 
 def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
@@ -27,6 +27,9 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
             case Accept(attempt):
                 assert attempt.passed, "a strategy cannot overrule a verdict"
                 return attempt
+            case GiveUp(reason):
+                if not reuse.add_next():
+                    raise NoChange(reason, ())
             case Ask():
                 if not reuse.add_next():
                     _ask_the_user(job)
@@ -34,10 +37,16 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
 
 
 def _conditions(job: Job) -> Conditions:
+    session, criteria = job.session, job.criteria
+    acceptance = criteria.acceptance
+    all_pass = bool(acceptance.checks) and not acceptance.failed_before
     return Conditions(
-        doubtful=job.criteria.acceptance.doubtful,
-        has_fallback=bool(job.session.settings.models.fallback),
+        doubtful=acceptance.doubtful,
+        has_fallback=bool(session.settings.models.fallback),
         has_turn=job.budget.lacks_turn() is None,
+        requests_made=job.budget.requests_made(),
+        may_be_done=all_pass and job.start == session.snapshot and not criteria.asks_for_tests,
+        out_of_reach=frozenset(each.path for each in criteria.deliverables) - set(job.deliverable_files),
     )
 
 
@@ -46,8 +55,8 @@ def _ask_the_user(job: Job) -> None:
     questions = job.session.run.questions
     for attempt in job.attempts:
         for result in attempt.outcome.tool_results:
-            if result.use.tool == "ASK":
-                questions.ask(notes.ASKED + words(result.use.argument), result.use.argument)
+            if result.use.tool in QUESTION_TOOLS:
+                put_to_the_user(job, result.use)
     ask_about_disputed_checks(questions, job.attempt_tree, job.criteria.acceptance)
 
 

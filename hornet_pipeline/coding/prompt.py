@@ -4,12 +4,15 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hornet_pipeline.checks.concerns.missing import describe
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.attempts import Attempt, PromptContext, ToolResult
+from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, PromptContext, ToolResult
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import prefill_for
 from hornet_pipeline.coding.strategy import Ask
+from hornet_pipeline.coding.user_questions import file_permissions
+from hornet_pipeline.concerns import MENDABLE, ConcernKind, sum_up
 from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
 from hornet_pipeline.edits.protocols import structured_protocol
@@ -88,8 +91,12 @@ class _Draft:
         self.base = job.start.at(parent.outcome.tree) if parent else job.start
         failures = self.repairing.failures[:3] if self.repairing else job.inherited
         self.failure = "\n".join(dict.fromkeys(finding.detail for finding in failures))
+        if self.repairing and self.repairing.passed:
+            self.failure = sum_up(each for each in self.repairing.concerns if each.kind in MENDABLE) or ""
+        self.permissions = file_permissions(job)
         self.wanted = self._wanted_context()
         self.removes = bool(_REMOVES.search(f"{job.session.goal.text} {job.cell.task}"))
+        self.refusal = job.attempts[-1].outcome.refusal if job.attempts else None
         self.may_look = job.budget.lacks_tools() is None
         self.answers = notes.answers(job.session)
         self.tool_results: list[tuple[int, ToolResult]] = []
@@ -143,7 +150,7 @@ class _Draft:
         """The newest tool results that fit, and references to a few before them."""
         latest = {}
         for attempt_id, found in self.tool_results:
-            if found.use.tool != "ASK":
+            if found.use.tool not in QUESTION_TOOLS:
                 latest[found.use] = attempt_id, found
         oldest_first = sorted(latest.values(), key=lambda pair: pair[0])
         shown: list[ShownResult] = []
@@ -164,11 +171,12 @@ class _Draft:
         goal, checks = job.session.goal, job.criteria.checks
         permitted = job.all_files if self.repairing else job.own_files
         made = [path for path in self.base.changed_from(job.start) if self.base.entry(path)]
+        granted = [path for path, is_open in self.permissions.items() if is_open]
         check_ids = {check.id for check in checks}
         before = [finding for finding in job.criteria.acceptance.before if finding.id in check_ids]
         return ContextRequest(
             self.base,
-            permitted=tuple(dict.fromkeys([*permitted, *made])),
+            permitted=tuple(dict.fromkeys([*permitted, *job.deliverable_files, *granted, *made])),
             reads=(*goal.reads, *job.cell.reads),
             outside=job.session.outside,
             checks=[check for check in checks if not check.inherited_from],
@@ -193,6 +201,8 @@ class _Draft:
             names.append("delete")
         if self.may_look:
             names += ["read", "find", "list", "run", "ask"]
+        if self.may_look and self.refusal and self.refusal.facts.get("may_request"):
+            names.append("request_file")
         return tuple(tool for tool in structured_protocol.tools() if tool["function"]["name"] in names)
 
     def _is_whole_file(self, found: ToolResult) -> bool:
@@ -224,7 +234,6 @@ class _Draft:
     def _facts(self, allowance: Allowance) -> dict[str, Any]:
         job, goal = self.job, self.job.session.goal
         failed = self._earlier_failures()
-        refusal = job.attempts[-1].outcome.refusal if job.attempts else None
         return {
             "protocol": self.protocol,
             "goal": goal.text,
@@ -236,8 +245,18 @@ class _Draft:
             "more_answers": len(self.answers) > allowance.answers,
             "earlier": _last(failed, allowance.earlier),
             "more_earlier": len(failed) > allowance.earlier,
-            "matched_inputs": any(attempt.passed for attempt in job.attempts),
+            "matched_inputs": any(
+                attempt.verdict and attempt.verdict.has_concern(ConcernKind.HARD_CODED)
+                for attempt in job.attempts
+            ),
+            "finishing": self.repairing is not None and self.repairing.passed,
+            "deliverables": [
+                describe(each)
+                for each in job.criteria.deliverables
+                if each.path in job.deliverable_files and each.path not in job.own_files
+            ],
+            "denied": [path for path, is_open in self.permissions.items() if not is_open],
             "repairing": self.repairing is not None,
             "failure": self.failure[: allowance.failure_chars],
-            "reminder": reminder(refusal, self.protocol)[:400] if refusal else "",
+            "reminder": reminder(self.refusal, self.protocol)[:400] if self.refusal else "",
         }

@@ -80,8 +80,10 @@ class Reuse:
         is_empty = work.tree == work.base or (job.criteria.final and tree == job.session.snapshot)
         if tree == job.start and is_empty and not job.is_planned:
             return None
-        if not all(job.scope.permits(path) for path in tree.changed_from(job.start)):
-            return None
+        for path in tree.changed_from(job.start):
+            is_private = not job.start.entry(path) and not job.session.checker.can_write(path)
+            if not job.scope.allows(path, tree) or (is_private and path not in job.scope.files):
+                return None
         return tree
 
     @cached_property

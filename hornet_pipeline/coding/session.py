@@ -7,8 +7,7 @@ from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.coding.history import wording
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.run import Plan
-from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.manifest.goal import Cell, words
+from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.model.exchange import Model
 from hornet_pipeline.sharing import Shared
 
@@ -50,11 +49,6 @@ class Session:
     @property
     def cells(self) -> tuple[Cell, ...]:
         return self.goal.cells or self.plan.cells
-
-    @property
-    def topic(self) -> str:
-        """Names the folder of the planner's and the verifier's work, which depends on nothing else."""
-        return fingerprint(words(self.goal.text), self.goal.files)[:12]
 
     def wording(self, cell: Cell) -> str:
         return wording(self.run, cell)

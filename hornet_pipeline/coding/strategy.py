@@ -45,7 +45,14 @@ class Accept:
     attempt: Attempt
 
 
-NextStep = Ask | Apply | Judge | Accept
+@dataclass(frozen=True)
+class GiveUp:
+    """End the run as `no_change`."""
+
+    reason: str
+
+
+NextStep = Ask | Apply | Judge | Accept | GiveUp
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,12 @@ class Conditions:
     """The ids of checks that may themselves be wrong."""
     has_fallback: bool = False
     has_turn: bool = True
+    requests_made: int = 0
+    """For the whole goal, by every role."""
+    may_be_done: bool = False
+    """Every check passed before any change, and nothing has changed yet."""
+    out_of_reach: frozenset[str] = frozenset()
+    """Files that the goal asks for, and that this job may not write."""
 
 
 class Strategy(Protocol):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.evidence import layout
@@ -71,11 +71,25 @@ class Checkpoint:
 
 
 @dataclass(frozen=True)
+class Deliverable:
+    """Something that the goal or the plan asks for, and that no check need notice."""
+
+    kind: Literal["test", "changelog", "docs", "file"]
+    path: str
+    """The file itself, or else where it would likely go."""
+
+
+@dataclass(frozen=True)
 class Plan:
     files: tuple[str, ...]
     cells: tuple[Cell, ...]
     """Empty when the manifest declares them."""
     origin: str
+    can_widen: bool = False
+    """The files are a guess, by Hornet or by the planner."""
+    barred: tuple[str, ...] = ()
+    """Files that the goal says to leave alone."""
+    deliverables: tuple[Deliverable, ...] = ()
 
 
 @dataclass(frozen=True)

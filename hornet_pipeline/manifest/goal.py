@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from hornet_pipeline.hashing import fingerprint
+
 Kind = Literal["example", "run", "test", "file", "result"]
 Values = tuple[tuple[str, str], ...]
 """The variables of a `for_each`, each with its value for one run."""
@@ -132,6 +134,11 @@ class Goal:
     def wording(self) -> tuple[str, ...]:
         """The goal's and the tasks' words. Where they break into lines is no part of them."""
         return tuple(words(text) for text in (self.text, *(cell.task for cell in self.cells)))
+
+    @property
+    def topic(self) -> str:
+        """Names the planner's and the verifier's work, and answers on scope, which depend on nothing else."""
+        return fingerprint(words(self.text), self.files)[:12]
 
     @property
     def full_text(self) -> str:

@@ -3,25 +3,28 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import msgspec
 
+from hornet_pipeline.checks.permissions import ask_to_open
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.relevance import Focus, ranked
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.run import Plan
+from hornet_pipeline.evidence.run import Deliverable, Plan
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.examples import check_call
 from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
 from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.planning import scoping
+from hornet_pipeline.planning.deliverables import deliverables_of
 from hornet_pipeline.rendering import render, shipped
-from hornet_pipeline.source.kinds import is_secret
-from hornet_pipeline.source.scope import Scope, is_glob, is_plain, is_protected
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.scope import Scope, is_glob
 
 OUTLINE_FILES, OUTLINE_CHARS = 30, 3000
 SCOPE_TRIES = 2
@@ -41,34 +44,67 @@ class _Proposal(msgspec.Struct):
 
 def make_plan(session: Session) -> Plan:
     goal = session.goal
-    files, origin = _stated_files(session)
-    steps: list[_Step] = []
+    plan = _stated_files(session)
+    files, steps, dropped = plan.files, list[_Step](), list[str]()
     if not files and len(set(goal.wording)) == 1 and len(goal.cells) == 1:  # as `work` writes it: no planner
-        files, origin = ("**",), "the whole project"
+        plan = replace(plan, files=("**",), origin="the whole project")
     elif not files:
-        steps = _find_scope(session)
-        files, origin = _files_of(steps), "the planner"
+        steps, dropped = _find_scope(session, plan.barred)
+        plan = replace(plan, files=_files_of(steps), origin="the planner")
     elif not goal.cells and _is_worth_splitting(session, files):
-        steps = _within(session, _propose(session, files, 1), Scope(files, session.snapshot))
-    if goal.cells:
-        return Plan(files, (), origin)
-    return Plan(files, _cells(session, steps, files), origin)
+        steps = _propose(session, files, 1)
+        named = _files_of(steps)
+        if plan.can_widen:
+            plan = replace(plan, files=tuple(dict.fromkeys((*files, *_free(session, named, plan.barred)))))
+        scope = _scope(session, plan.files)
+        steps = _within(session, steps, scope)
+        dropped = [path for path in named if scope.could_open(path) and not scope.permits(path)]
+    if not goal.cells:
+        plan = replace(plan, cells=_cells(session, steps, plan.files))
+    return replace(plan, deliverables=_deliverables(session, plan, steps, dropped))
 
 
-def _stated_files(session: Session) -> tuple[tuple[str, ...], str]:
-    """The files that are known without the planner, if any, and where they were read from."""
+def _deliverables(
+    session: Session, plan: Plan, steps: list[_Step], dropped: list[str]
+) -> tuple[Deliverable, ...]:
+    """Those in the goal's words, and the planner's files that nothing else would notice the lack of."""
+    tree = session.snapshot
+    found = deliverables_of(session.goal.text, tree, plan.files, plan.barred)
+    new = [path for path in _files_of(steps) if not tree.entry(path) and not is_glob(path)]
+    # Small planners list the tests that must pass among the files to change.
+    wanted = [path for path in dropped if not (is_test(path) and tree.entry(path))]
+    found += [Deliverable("file", path) for path in (*new, *wanted)]
+    return tuple(dict.fromkeys(found))
+
+
+def _scope(session: Session, files: tuple[str, ...]) -> Scope:
+    return Scope(files, session.snapshot, protection=session.checker.protection)
+
+
+def _free(session: Session, paths: Sequence[str], barred: tuple[str, ...]) -> list[str]:
+    """Those of the planner's files that can join the scope without a question."""
+    scope = replace(_scope(session, ()), barred=barred)
+    return [
+        path
+        for path in paths
+        if scope.could_open(path) and not scope.is_protected(path) and session.checker.can_write(path)
+    ]
+
+
+def _stated_files(session: Session) -> Plan:
+    """The files that are known without the planner, if any."""
     goal = session.goal
     declared = _files_of(goal.cells)
     if goal.files:
         # A cell's literal path opens a protected file, as the goal's would.
         literal = [path for path in declared if not is_glob(path) and path not in goal.files]
-        return (*goal.files, *literal), "the manifest"
+        return Plan((*goal.files, *literal), (), "the manifest")
     if goal.cells and all(cell.files for cell in goal.cells):
-        return declared, "the manifest"
-    tasks = [cell.task for cell in goal.cells]
-    meant = scoping.meant("\n\n".join([goal.text, *tasks]), session.snapshot)
-    opened = _opened(session, meant.protected)
-    return tuple(dict.fromkeys((*declared, *meant.files, *opened))), "the goal's words"
+        return Plan(declared, (), "the manifest")
+    meant = scoping.meant(goal.full_text, session.snapshot, session.checker.protection)
+    writable = [path for path in meant.files if session.checker.can_write(path)]
+    files = tuple(dict.fromkeys((*declared, *writable, *_opened(session, meant.protected))))
+    return Plan(files, (), "the goal's words", can_widen=not meant.is_exact, barred=meant.barred)
 
 
 def _files_of(owners: Sequence[Cell | _Step]) -> tuple[str, ...]:
@@ -80,57 +116,45 @@ def _files_of(owners: Sequence[Cell | _Step]) -> tuple[str, ...]:
 
 
 def _is_worth_splitting(session: Session, files: tuple[str, ...]) -> bool:
-    scope = Scope(files, session.snapshot)
+    scope = _scope(session, files)
     named = scope.named(session.snapshot)
     if session.limits.max_cells == 1 or len(named) < 2:
         return False
     if set(named) <= set(files):
         return True
     # Under a wide glob, a goal that names one file is a goal of one file.
-    meant = scoping.meant(session.goal.text, session.snapshot)
+    meant = scoping.meant(session.goal.text, session.snapshot, session.checker.protection)
     return len(list(filter(scope.permits, meant.files))) != 1
 
 
 def _opened(session: Session, protected: Sequence[str]) -> list[str]:
-    def allowed(path: str) -> bool:
-        text = (
-            f"The goal seems to need a change to {path}, which is protected because it judges the work. "
-            "Answer allow to let the model change it, or deny."
-        )
-        return session.run.questions.ask(f"open:{session.topic}:{path}", text, ("allow", "deny")) == "allow"
-
-    return list(filter(allowed, protected))
+    opened = []
+    for path in protected:
+        why = f"The goal seems to need a change to {path}, which is protected because it judges the work."
+        if ask_to_open(session.run, path, why):
+            opened.append(path)
+    return opened
 
 
-def _find_scope(session: Session) -> list[_Step]:
-    tree = session.snapshot
+def _find_scope(session: Session, barred: tuple[str, ...]) -> tuple[list[_Step], list[str]]:
+    """The planner's steps, and the protected files that were taken out of them."""
+    scope = _scope(session, ())
     for number in range(1, SCOPE_TRIES + 1):
         steps = _propose(session, (), number)
-        free, protected = _free_and_protected(session, steps)
+        named = _files_of(steps)
+        free = _free(session, named, barred)
+        protected = [path for path in named if scope.could_open(path) and scope.is_protected(path)]
         if free and protected:
-            session.note(f"The planner also named {', '.join(protected)}: protected, so left out.")
-        allowed = free or _opened(session, protected)
-        steps = _within(session, steps, Scope(tuple(allowed), tree))
+            session.note(
+                f"The planner also named {', '.join(protected)}: protected, so an edit there is a question."
+            )
+        allowed = free or _opened(session, [path for path in protected if session.snapshot.entry(path)])
+        steps = _within(session, steps, _scope(session, tuple(allowed)))
         if steps:
-            return steps
+            return steps, [path for path in protected if path not in allowed]
     raise Failed(
         "Neither the goal's words nor the planner say which files to change. List them under `files:`."
     )
-
-
-def _free_and_protected(session: Session, steps: list[_Step]) -> tuple[list[str], list[str]]:
-    """Of the files that the planner named, those that may change, and those that only the user can open."""
-    tree = session.snapshot
-    free, protected = [], []
-    for path in _files_of(steps):
-        if not is_plain(path) or is_secret(path, b""):
-            continue
-        if is_protected(path, tree):
-            if tree.entry(path):
-                protected.append(path)
-        elif tree.can_hold(path):
-            free.append(path)
-    return free, protected
 
 
 def _within(session: Session, steps: list[_Step], scope: Scope) -> list[_Step]:
@@ -187,7 +211,7 @@ def _typed(result: Result) -> Result:
 def _propose(session: Session, files: tuple[str, ...], number: int) -> list[_Step]:
     purpose = "split the goal" if files else "find the files"
     turn = Turn("planner", number, purpose, session.settings.model_for("planner"), 0.2 * number)
-    name = layout.role_exchanges("planner", session.topic).at(number)
+    name = layout.role_exchanges("planner", session.goal.topic).at(number)
     text = ask(session, name, turn, partial(_prompt, session, files)).reply.text
     json_text = text[text.find("{") : text.rfind("}") + 1]
     try:
@@ -203,10 +227,10 @@ def _propose(session: Session, files: tuple[str, ...], number: int) -> list[_Ste
 def _prompt(session: Session, files: tuple[str, ...], limit: int) -> Prompt:
     tree = session.snapshot
     if files:
-        paths = Scope(files, tree).named(tree)
+        paths = _scope(session, files).named(tree)
         most_cells = min(session.limits.max_cells, len(paths))
     else:
-        paths = tuple(path for path in tree.paths if not is_protected(path, tree))
+        paths = tuple(path for path in tree.paths if not session.checker.protection.covers(path))
         most_cells = min(session.limits.max_cells, 8)
     outline = _outline(session, paths)
     schema: dict[str, Any] = json.loads((shipped("templates") / "prompts" / "plan.schema.json").read_bytes())

@@ -3,18 +3,19 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hornet_pipeline.languages.table import CODE_SUFFIXES, is_code
 from hornet_pipeline.source.kinds import is_secret, is_test
-from hornet_pipeline.source.scope import is_plain, is_protected
+from hornet_pipeline.source.scope import Protection, is_plain
 from hornet_pipeline.source.tree import Tree
 
 _CODE = "|".join(suffix.removeprefix(".") for suffix in CODE_SUFFIXES)
 _NEW_FILE = re.compile(rf"[\w./-]*\w\.({_CODE}|md|rst|txt|toml|yaml|yml|json|html|css|cfg|ini)")
 _PATH = re.compile(r"[\w.\\/-]*\w(?![\w(])")
 _CLAUSE = re.compile(
-    r"[.;!?](?:\s+|$)|\n\s*(?:\n|[-*] )|,? but |,? (?=without\b)|(?:,| and) (?=(?:do not|don.t|leave|never|only)\b)",
+    r"[.;!?](?:\s+(?:[-*] )?|$)|\n\s*(?:\n|[-*] )"
+    r"|,? but |,? (?=without\b)|(?:,| and) (?=(?:do not|don.t|leave|never|only)\b)",
     re.I,
 )
 _HANDS_OFF = re.compile(
@@ -35,62 +36,77 @@ class Meant:
     files: tuple[str, ...]
     protected: tuple[str, ...]
     """Files that the goal seems to need changed, and that only the user can open."""
+    barred: tuple[str, ...] = field(default=(), compare=False)
+    """Those that it says to leave alone."""
+    is_exact: bool = field(default=False, compare=False)
+    """It says that only these may change."""
 
 
-def source_files(tree: Tree) -> list[str]:
-    return [path for path in tree.paths if is_code(path) and not is_protected(path, tree)]
+def clauses(text: str) -> list[str]:
+    return _CLAUSE.split(text)
 
 
-def meant(text: str, tree: Tree) -> Meant:
+def meant(text: str, tree: Tree, protection: Protection | None = None) -> Meant:
+    protection = protection or Protection(tree)
     only: list[str] = []
     named: list[str] = []
     protected: list[str] = []
     barred: set[str] = set()
-    for clause in _CLAUSE.split(text):
-        for path in _paths(clause, tree):
+    for clause in clauses(text):
+        for path in paths_in(clause, tree):
             if _HANDS_OFF.search(clause) and not _ONLY.search(clause) and "other than" not in clause:
                 barred.add(path)
-            elif is_protected(path, tree):
+            elif protection.covers(path):
                 if re.search(_EDITS, clause, re.I) and not _IS_EVIDENCE.search(clause):
                     protected.append(path)
             elif _ONLY.search(clause) and re.search(r"chang|edit|modif|touch", clause, re.I):
                 only.append(path)
             else:
                 named.append(path)
-    found = only or [*named, *_defining(text, tree)]
+    found = only or [*named, *_defining(text, protection)]
     if not found and not protected:
-        code = list(filter(tree.read, source_files(tree)))
+        code = [
+            path for path in tree.paths if is_code(path) and not protection.covers(path) and tree.read(path)
+        ]
         if len(code) == 1:
             found = code
     files = tuple(path for path in dict.fromkeys(found) if path not in barred)
-    return Meant(files, tuple(dict.fromkeys(protected)))
+    return Meant(files, tuple(dict.fromkeys(protected)), tuple(sorted(barred)), bool(only))
 
 
-def _paths(clause: str, tree: Tree) -> Iterator[str]:
-    for word in _PATH.findall(clause):
-        path = word.replace("\\", "/").removeprefix("./")
-        if not is_plain(path) or is_secret(path, b""):
-            continue
-        if tree.entry(path):
-            yield path
-        elif "." in path:
-            endings = [known for known in tree.paths if known.endswith(f"/{path}")]
-            if len(endings) == 1:
-                yield endings[0]
-            elif not endings and _may_be_new_file(path, tree):
-                yield path
+def paths_in(clause: str, tree: Tree) -> dict[str, int]:
+    """The files that it names, each with the place of its name."""
+    found: dict[str, int] = {}
+    for word in _PATH.finditer(clause):
+        path = _file_meant_by(word[0].replace("\\", "/").removeprefix("./"), tree)
+        if path:
+            found.setdefault(path, word.start())
+    return found
+
+
+def _file_meant_by(name: str, tree: Tree) -> str | None:
+    if not is_plain(name) or is_secret(name, b""):
+        return None
+    if tree.entry(name):
+        return name
+    if "." not in name:
+        return None
+    endings = [known for known in tree.paths if known.endswith(f"/{name}")]
+    if len(endings) == 1:
+        return endings[0]
+    return name if not endings and _may_be_new_file(name, tree) else None
 
 
 def _may_be_new_file(path: str, tree: Tree) -> bool:
     return bool(_NEW_FILE.fullmatch(path)) and path.lower() != "node.js" and tree.can_hold(path)
 
 
-def _defining(text: str, tree: Tree) -> Iterator[str]:
+def _defining(text: str, protection: Protection) -> Iterator[str]:
     """For each name in the goal, the one file that defines it."""
     names = list(dict.fromkeys("".join(groups) for groups in _NAME.findall(text)))[:40]
     if not names:
         return
-    homes = _homes(names, tree)
+    tree, homes = protection.snapshot, _homes(names, protection)
     for name in names:
         module, _, last = name.rpartition(".")
         stem = module.replace(".", "/")
@@ -100,13 +116,14 @@ def _defining(text: str, tree: Tree) -> Iterator[str]:
             yield found.pop()
 
 
-def _homes(names: list[str], tree: Tree) -> dict[str, list[str]]:
+def _homes(names: list[str], protection: Protection) -> dict[str, list[str]]:
     """For the last part of each name, the source files with a definition of it."""
+    tree = protection.snapshot
     last_parts = "|".join(name.rpartition(".")[2] for name in names)
     pattern = f"(def|class|function|func|fn) ({last_parts})"
     homes: dict[str, list[str]] = {}
     for line in tree.store.grep(tree.id, "-o", "-w", "-E", "-e", pattern):
         path, _, match = os.fsdecode(line).partition("\0")
-        if is_code(path) and not is_test(path) and not is_protected(path, tree):
+        if is_code(path) and not is_test(path) and not protection.covers(path):
             homes.setdefault(match.split()[-1], []).append(path)
     return homes

@@ -34,7 +34,7 @@ class Written:
 
 
 def saved(session: Session) -> Written | None:
-    return session.records.find(layout.written_checks(session.topic), Written)
+    return session.records.find(layout.written_checks(session.goal.topic), Written)
 
 
 def write_checks(session: Session, trial: RunChecks) -> Written:
@@ -47,7 +47,7 @@ def write_checks(session: Session, trial: RunChecks) -> Written:
         model = session.settings.model_for("verifier")
         temperature = min(0.3 * number - 0.1, 0.8)
         turn = Turn("verifier", number, "write checks", model, temperature, overthought, _is_enough)
-        name = layout.role_exchanges("verifier", session.topic).at(number)
+        name = layout.role_exchanges("verifier", session.goal.topic).at(number)
         reply = ask(session, name, turn, partial(_prompt, session, bool(kept), discarded[-1:])).reply
         overthought += only_thought(reply)
         # The last line of a reply that was stopped may be half a check.
@@ -62,9 +62,11 @@ def write_checks(session: Session, trial: RunChecks) -> Written:
                 kept[check.id] = check
                 proving = proving or not finding.passed
         # Checks that all pass already suit a refactoring. One more try shows whether it is that.
-        if proving or (kept and number > 1) or (number % TRIES == 0 and _go_on_without(session, number)):
+        # The goal's own examples, which hold too, are a second opinion already.
+        is_confirmed = number > 1 or any(check.in_goal for check in session.goal.checks)
+        if proving or (kept and is_confirmed) or (number % TRIES == 0 and _go_on_without(session, number)):
             written = Written(tuple(kept.values()), tuple(dict.fromkeys(discarded)))
-            session.records.add(layout.written_checks(session.topic), written)
+            session.records.add(layout.written_checks(session.goal.topic), written)
             return written
 
 
@@ -89,7 +91,7 @@ def _go_on_without(session: Session, tries: int) -> bool:
         f"The model wrote no usable check in {tries} tries. Add `checks:` to the manifest and build again. "
         "Or answer retry, or continue to go on with the project's tests alone; the result will then be unproven."
     )
-    answer = session.run.questions.ask(f"unchecked:{session.topic}:{tries}", text, ("retry", "continue"))
+    answer = session.run.questions.ask(f"unchecked:{session.goal.topic}:{tries}", text, ("retry", "continue"))
     return answer == "continue"
 
 

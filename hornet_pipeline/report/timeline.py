@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from hornet_pipeline.coding import history
-from hornet_pipeline.coding.attempts import Attempt, Exchange, best
+from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, Exchange, best
 from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.evidence.records import Records
@@ -36,7 +36,7 @@ def _result(exchange: Exchange, attempt: Attempt | None) -> tuple[Tone, str, str
     if outcome.tool_results:
         uses = [result.use for result in outcome.tool_results]
         listed = "\n".join(f"{use.tool} {use.argument}" for use in uses)
-        return "plain", "asked" if uses[0].tool == "ASK" else "looked", listed
+        return "plain", "asked" if uses[0].tool in QUESTION_TOOLS else "looked", listed
     if verdict is None:
         return "warn", "only reasoned", ""
     if not verdict.passed:

@@ -1,14 +1,46 @@
-"""Which files are tests, test-runner configuration, or secrets."""
+"""Which files are tests, expected outputs, settings of tools, or secrets, going by their names."""
 
 import re
 from pathlib import PurePosixPath
 
 _TEST = re.compile(
-    r"""(^|/)(tests?|__tests__|__snapshots__|specs?|testdata)/
-      | (^|/)(test_[^/]*|(run)?tests?\.py|[^/]*_tests?\.\w+|[^/]*[._](test|spec)\.\w+|test\.\w+)$
-      | (^|/)(test-[^/]*|[^/]*-test)\.[cm]?[jt]s$""",
+    r"""(^|/)([Tt]ests?|__tests__|__snapshots__|specs?|testdata|[^/]+\.(Unit|Integration)?Tests?)/
+      | (^|/)(test_[^/]*|(run)?tests?\.py|[^/]*_(unit)?tests?\.\w+|[^/]*[._](test|spec)\.\w+|test\.\w+)$
+      | (^|/)(test-[^/]*|[^/]*-test)\.[cm]?[jt]s$
+      | (^|/)(Test[A-Z]\w*|\w*Tests?|\w+IT)\.(java|kt|cs|php|cpp)$""",
     re.VERBOSE,
 )
+_EXPECTED_OUTPUT = re.compile(
+    r"""(^|/)(expected|golden|goldens)(/|([._-][^/]*)?$)
+      | [._-](expected|golden|approved)(\.\w+)?$
+      | \.snap$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_TOOL_SETTINGS = re.compile(
+    r"""(^|/)(
+      # Linters and type checkers
+        \.?ruff\.toml | \.?mypy\.ini | \.flake8 | \.?pylintrc | pyrightconfig\.json | \.coveragerc
+      | \.pre-commit-config\.yaml | \.eslint(rc(\.\w+)?|ignore) | eslint\.config\.\w+ | biome\.jsonc?
+      | \.prettier(rc(\.\w+)?|ignore) | [jt]sconfig(\.[\w-]+)?\.json | \.golangci\.\w+ | staticcheck\.conf
+      | \.?(clippy|rustfmt)\.toml | \.clang-(tidy|format) | \.editorconfig | \.shellcheckrc | checkstyle\.xml
+      | \.rubocop(_todo)?\.yml | (phpstan(-baseline)?\.neon|\.?phpcs\.xml|psalm\.xml)(\.dist)?
+      # Builds, and the runners that they start
+      | setup\.py | (vite|babel)\.config\.\w+ | \.babelrc | build\.rs | rust-toolchain(\.toml)?
+      | pom\.xml | (build|settings)\.gradle(\.kts)? | gradle\.properties | (gradlew|mvnw) | \.mvn/.*
+      | CMakeLists\.txt | [^/]+\.(cmake|mk) | meson\.build | configure(\.ac)? | [Jj]ustfile
+      | [^/]+\.(csproj|sln|runsettings) | Directory\.Build\.(props|targets)
+      | Gemfile | Rakefile | \.rspec | composer\.json | phpunit\.xml(\.dist)? | \.github/workflows/.*
+    )$""",
+    re.VERBOSE,
+)
+_TEST_NAMES = {
+    ".py": "test_{}.py",
+    ".go": "{}_test.go",
+    ".rb": "{}_test.rb",
+    ".java": "{}Test.java",
+    ".php": "{}Test.php",
+    ".cs": "{}Tests.cs",
+}
 _RUNNER = re.compile(
     r"""(^|/)(
         conftest\.py | \.?pytest\.(ini|toml) | tox\.ini | setup\.cfg | pyproject\.toml | noxfile\.py
@@ -41,6 +73,21 @@ def configures_runner(path: str) -> bool:
     return bool(_RUNNER.search(path))
 
 
+def configures_tool(path: str) -> bool:
+    """A linter, a type checker or a build."""
+    return bool(_TOOL_SETTINGS.search(path))
+
+
+def is_expected_output(path: str) -> bool:
+    return bool(_EXPECTED_OUTPUT.search(path))
+
+
+def usual_test_name(path: str) -> str:
+    """What a file with the tests of this one is commonly called, without its folder."""
+    file = PurePosixPath(path)
+    return _TEST_NAMES.get(file.suffix, "{}.test" + file.suffix).replace("{}", file.stem)
+
+
 def is_dependency(path: str) -> bool:
     return bool(re.search(r"(^|/)(\.?venv|node_modules|site-packages)/", path))
 
@@ -49,3 +96,7 @@ def is_secret(path: str, data: bytes) -> bool:
     if _SECRET.search(path):
         return True
     return bool(_KEY_OR_TOKEN.search(data[:16384])) and PurePosixPath(path).suffix not in _CODE
+
+
+def is_prose(path: str) -> bool:
+    return bool(re.search(r"\.(md|mdx|rst|adoc)$|(^|/)(readme[^/]*$|docs?/)", path, re.I))

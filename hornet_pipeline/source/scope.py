@@ -2,13 +2,28 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 
-from hornet_pipeline.source.kinds import configures_runner, is_dependency, is_secret, is_test
+from hornet_pipeline.source.kinds import (
+    configures_runner,
+    configures_tool,
+    is_dependency,
+    is_expected_output,
+    is_secret,
+    is_test,
+)
+from hornet_pipeline.source.text import indent_of, split_lines
 from hornet_pipeline.source.tree import Tree
 
 _NEVER = frozenset({"", ".", "..", ".git", ".hornet"})
+_STARTS_A_PROJECT = ("pyproject.toml", "package.json")
+_IMPORT = re.compile(r"^\s*(import|from|use|using)\b|\brequire\(")
+_TEST_CODE = re.compile(
+    r"\b(def|func|fn|function|void) [Tt]est|^\s*(test|it|describe)\b"
+    r"|@Test\b|#\[test\]|\[(Fact|Test\w*)\]|\bassert|\.assert",
+    re.M,
+)
 
 
 def is_glob(pattern: str) -> bool:
@@ -51,8 +66,22 @@ def is_plain(path: str) -> bool:
     return not parts & _NEVER and not re.search(r"[\\\x00-\x1f]|^\w:", path)
 
 
-def is_protected(path: str, snapshot: Tree) -> bool:
-    return configures_runner(path) or (is_test(path) and snapshot.entry(path) is not None)
+@dataclass(frozen=True)
+class Protection:
+    """The files that judge the work. Only the user can open one."""
+
+    snapshot: Tree
+    judges: frozenset[str] = frozenset()
+    """Those that this goal's own commands start or compare against."""
+    has_suite: bool = True
+
+    def covers(self, path: str) -> bool:
+        if self.snapshot.entry(path) is None:
+            if not self.has_suite and path.rpartition("/")[2] in _STARTS_A_PROJECT:
+                return False
+        elif is_test(path) or is_expected_output(path) or path in self.judges:
+            return True
+        return configures_runner(path) or configures_tool(path)
 
 
 @dataclass(frozen=True)
@@ -61,19 +90,51 @@ class Scope:
     snapshot: Tree
     within: "Scope | None" = None
     """A cell's scope lies within its goal's."""
+    protection: Protection | None = None
+    """None protects what a file's name marks as a judge."""
+    can_widen: bool = False
+    """The files were guessed, so an edit to another is taken too."""
+    barred: tuple[str, ...] = ()
+    """Files that the goal says to leave alone."""
+    opened: tuple[str, ...] = ()
+    """Files for which the user has answered `allow`."""
 
     def permits(self, path: str) -> bool:
+        """Whether any edit of this file is in scope."""
+        if path in self.opened:
+            return True
         if not is_plain(path) or (self.within and not self.within.permits(path)):
             return False
         if path in self.files:
             return True
-        barred = is_protected(path, self.snapshot) or is_secret(path, b"") or is_dependency(path)
-        return matches(self.files, path) and not barred
+        return matches(self.files, path) and self.could_open(path) and not self.is_protected(path)
+
+    def allows(self, path: str, tree: Tree) -> bool:
+        """Whether the file may be as that tree has it, if need be by widening the scope."""
+        if self.permits(path):
+            return True
+        if not self.can_widen or not self.could_open(path):
+            return False
+        if not self.is_protected(path):
+            return True
+        old, new = self.snapshot.text(path), tree.text(path)
+        is_test_code = is_test(path) and not configures_runner(path) and bool(_TEST_CODE.search(old or ""))
+        return is_test_code and old is not None and new is not None and _only_adds(old, new)
+
+    def could_open(self, path: str) -> bool:
+        """False for what neither a wider scope nor an answer opens."""
+        return is_plain(path) and not (is_secret(path, b"") or is_dependency(path) or path in self.barred)
+
+    def is_protected(self, path: str) -> bool:
+        return (self.protection or Protection(self.snapshot)).covers(path)
+
+    def narrowed(self, files: tuple[str, ...], *, can_widen: bool) -> "Scope":
+        return replace(self, files=files, within=self, can_widen=self.can_widen and can_widen)
 
     def named(self, tree: Tree) -> tuple[str, ...]:
         """The permitted files that exist, and those that are named and may be made."""
         found: list[str] = []
-        for pattern in self.files:
+        for pattern in (*self.files, *self.opened):
             if tree.entry(pattern):
                 found.append(pattern)
             else:
@@ -84,3 +145,38 @@ class Scope:
     @property
     def only_tests(self) -> bool:
         return all(is_test(pattern) or is_test(f"{pattern}/") for pattern in self.files)
+
+
+def _only_adds(old: str, new: str) -> bool:
+    """Every old line is still there and in order, and no new one stands inside an old block.
+
+    An import may take in more names.
+    """
+    old_lines = [line for line in split_lines(old) if line.strip()]
+    at, added = 0, list[str]()
+    for line in split_lines(new):
+        if at < len(old_lines) and (line == old_lines[at] or _extends_import(old_lines[at], line)):
+            if added and not _stands_apart(added, old_lines[at - 1] if at else ""):
+                return False
+            at, added = at + 1, []
+        elif line.strip():
+            added.append(line)
+    return at == len(old_lines)
+
+
+def _extends_import(old: str, new: str) -> bool:
+    are_imports = _IMPORT.search(old) and _IMPORT.search(new)
+    return bool(are_imports) and set(re.findall(r"\w+", old)) <= set(re.findall(r"\w+", new))
+
+
+def _stands_apart(added: list[str], above: str) -> bool:
+    """False for lines that can change what an old test does: a `return` in it, or a mark on it."""
+    if added[-1].lstrip().startswith(("@", "#[", "[")):
+        return False
+    code = [line for line in added if not line.lstrip().startswith(("# ", "//"))]
+    if not code or not indent_of(code[0]) or _TEST_CODE.search(code[0]):
+        return True
+    # More names in an import that spans several lines.
+    return above.endswith((",", "(", '"')) and all(
+        re.fullmatch(r"""\s*["\w./-]+,?""", line) for line in added
+    )

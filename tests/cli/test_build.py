@@ -86,7 +86,6 @@ SKIPPABLE = unittest_file("calculator", "test_fast", "'SLOW' not in globals() or
             "budget_exhausted",
             "was skipped",
         ),
-        (RIGHT + edit("test_calculator.py", "x = 1"), "no_change", "may not change `test_calculator.py`"),
         (RIGHT + edit("extra.py", "x = 1"), "no_change", "may not change `extra.py`"),
         (
             edit("calculator.py", "import os\nos._exit(0)\ndef double(n):\n    return 2 * n"),
@@ -101,7 +100,6 @@ SKIPPABLE = unittest_file("calculator", "test_fast", "'SLOW' not in globals() or
         "type",
         "broken test",
         "skipped test",
-        "test edit",
         "outside",
         "exit 0",
     ],

@@ -116,3 +116,18 @@ def test_code_that_matches_the_inputs_gets_one_rival(rival, winner):
 def test_with_no_turn_left_it_gets_none():
     play = Play(has_turn=False).then(MATCHES_INPUTS)
     assert play.step == Accept(play.attempts[0])
+
+
+LACKS_A_TEST = Verdict("tree", (), concerns=(Concern(ConcernKind.MISSING, "", "test_a.py"),))
+
+
+def test_what_is_missing_gets_one_more_request_and_one_repair():
+    play = Play().then(LACKS_A_TEST)
+    assert (play.step.purpose, play.step.parent) == ("finish", 1)
+    assert (play.then(FAILS).step.purpose, play.step.parent) == ("repair", 2)
+    assert play.then(FAILS).step == Accept(play.attempts[0])
+
+
+def test_no_request_is_spent_on_a_file_out_of_reach():
+    play = Play(out_of_reach=frozenset({"test_a.py"})).then(LACKS_A_TEST)
+    assert play.step == Accept(play.attempts[0])

@@ -72,7 +72,7 @@ def test_a_server_that_refuses_a_started_reply_is_asked_without(project, server)
 def test_a_model_that_may_reason_is_left_to_and_heard_out(project, server):
     as_llama(server, "<think>")
     reply = f"{OPENING}\n    return 2 * n\n```\n"
-    stub(project).completed(reply + "\n" * 20 + edit("test_calculator.py", "pass"), reply)
+    stub(project).completed(reply + "\n" * 20 + edit("other.py", "pass"), reply)
     assert started(server) == [False, False]
 
 

@@ -64,6 +64,7 @@ def test_schema_and_tools_describe_the_actions_that_are_read():
         Write("app.py", "app.py\n"),
         Replace("app.py", "app.py", "app.py"),
         Delete("app.py", "app.py"),
+        ToolUse("REQUEST", "app.py: app.py"),
         *(ToolUse(tool, "app.py") for tool in ("READ", "FIND", "LIST", "RUN", "ASK")),
     )
     text = json.dumps({"actions": [{"action": word, **values} for word, values in fields.items()]})

@@ -21,9 +21,16 @@ def verdicts(project, run="goal"):
 
 
 def judged(project, *cases, flags=()):
-    """Each case is a reply, and words that its verdict must hold. Only `passed` may complete the goal."""
+    """Each case is a reply, and words that its verdict must hold. Only `passed` may complete the goal.
+
+    The user denies every protected file.
+    """
     turns = ["--max-turns", len(cases), "--cell-turns", len(cases)]
     result = project.build(*(reply for reply, _ in cases), flags=[*turns, *flags])
+    while result.code == 3 and result.json["questions"][-1].get("choices") == ["allow", "deny"]:
+        project.hornet("answer", result.json["questions"][-1]["id"], "--text", "deny")
+        earlier, result = result, project.hornet("resume")
+        result.err = earlier.err + result.err
     found = verdicts(project)[-len(cases) :]
     assert len(found) == len(cases), result.out + result.err
     for (reply, words), verdict in zip(cases, found, strict=True):

@@ -1,11 +1,13 @@
 """What the rules for concerns look at."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Verdict
+from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
 
@@ -16,6 +18,12 @@ class ChangedText:
     """Empty for a new file."""
     new: str
     """Empty for a deleted file."""
+
+    @cached_property
+    def added_lines(self) -> list[str]:
+        """Without blank ones, and without those that only moved."""
+        added = Counter(split_lines(self.new)) - Counter(split_lines(self.old))
+        return [line for line in added if line.strip()]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ def find(change: PassedChange) -> Iterator[Concern]:
     failed = [check for check in acceptance.checks if check.id in acceptance.failed_before]
     steady = [check for check in failed if not _was_flaky(before[check.id], change.verdict)]
     rewritten = [each.path for each in change.tree.changes_from(change.snapshot) if each.before]
+    if not failed and change.criteria.asks_for_tests and all(is_test(text.path) for text in change.texts):
+        return  # new tests of working code cannot fail first; whether they have teeth is another rule's matter
     if not failed:
         text = (
             "No check failed on the untouched source, so none shows that the change does what was asked. "

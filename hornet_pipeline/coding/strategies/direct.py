@@ -5,11 +5,13 @@ from hornet_pipeline.coding.attempts import Attempt, AttemptTree, best
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import lacks_a_name
 from hornet_pipeline.coding.prompt import compose
-from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge, NextStep
-from hornet_pipeline.concerns import ConcernKind
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep
+from hornet_pipeline.concerns import MENDABLE, Concern, ConcernKind
 
 REPAIRS = 2
 STARTS_BEFORE_FALLBACK = 2
+REQUESTS_WHEN_DONE = 2
+"""What a goal may cost when there is nothing left to do."""
 
 
 class Direct:
@@ -19,29 +21,62 @@ class Direct:
                 return Judge(attempt)
         if tree.unapplied:
             return Apply(tree.unapplied[0])
-        winner = _winner(tree, conditions)
-        if winner:
-            return Accept(winner)
+        passing = [attempt for attempt in tree.attempts if attempt.passed]
+        if passing:
+            return _after_passing(passing, tree, conditions)
+        if _has_nothing_to_do(tree, conditions):
+            return GiveUp(
+                "Every check passes already, and the model changed nothing. "
+                "If there is still work to do, add a check that fails today, and build again."
+            )
         return _next_request(tree, conditions)
 
     def prompt(self, job: Job, step: Ask, limit: int) -> Prompt:
         return compose(job, step, limit)
 
 
-def _winner(tree: AttemptTree, conditions: Conditions) -> Attempt | None:
-    passing = [attempt for attempt in tree.attempts if attempt.passed]
-    if not passing:
-        return None
-    for attempt in passing:
-        assert attempt.verdict
-        if not attempt.verdict.has_concern(ConcernKind.HARD_CODED) or attempt.outcome.carried:
-            return attempt
-    # Code that only recognises the examples gets one rival.
-    first = passing[0]
-    had_rival = any(later.is_answer for later in tree.attempts[first.id :])
-    if had_rival or not conditions.has_turn:
-        return first
-    return None
+def _after_passing(passing: list[Attempt], tree: AttemptTree, conditions: Conditions) -> Accept | Ask:
+    """Some concerns are worth a little more work. Whatever comes of it, the best that passed is kept."""
+    winner = min(passing, key=lambda attempt: (_is_hard_coded(attempt), len(attempt.concerns)))
+    if winner.outcome.carried or not conditions.has_turn:
+        return Accept(winner)
+    first = next(attempt for attempt in passing if _is_hard_coded(attempt) == _is_hard_coded(winner))
+    since = [attempt for attempt in tree.attempts[first.id :] if attempt.is_answer]
+    starts = len(tree.branches())
+    if _is_hard_coded(winner):
+        return Accept(winner) if since else _ask("fresh start", None, starts)
+    if not any(_can_be_mended(concern, conditions) for concern in winner.concerns):
+        return Accept(winner)
+    if not since:
+        return _ask("finish", winner.id, starts - 1)
+    if len(since) == 1 and since[0].failures:
+        return _ask("repair", since[0].id, starts - 1)
+    if len(since) == 1 and not since[0].passed and not _is_idle(since[0]):
+        return _ask("finish", winner.id, starts - 1)
+    return Accept(winner)
+
+
+def _is_hard_coded(attempt: Attempt) -> bool:
+    return any(concern.kind == ConcernKind.HARD_CODED for concern in attempt.concerns)
+
+
+def _can_be_mended(concern: Concern, conditions: Conditions) -> bool:
+    return concern.kind in MENDABLE and concern.path not in conditions.out_of_reach
+
+
+def _has_nothing_to_do(tree: AttemptTree, conditions: Conditions) -> bool:
+    answers = [attempt for attempt in tree.attempts if attempt.is_answer]
+    if not conditions.may_be_done or not answers or conditions.requests_made < REQUESTS_WHEN_DONE:
+        return False
+    return all(_is_idle(attempt) for attempt in answers)
+
+
+def _is_idle(attempt: Attempt) -> bool:
+    """The reply changed nothing, or only comments."""
+    refusal = attempt.outcome.refusal
+    if refusal:
+        return refusal.kind in ("unchanged", "no_edit")
+    return attempt.fails_only(frozenset({"change"}))
 
 
 def _next_request(tree: AttemptTree, conditions: Conditions) -> Ask:
@@ -52,8 +87,7 @@ def _next_request(tree: AttemptTree, conditions: Conditions) -> Ask:
     leader = best(branch)
     copies = _model_copies(branches, conditions)
     if (
-        (leader and leader.passed)
-        or _is_spent(branch)
+        _is_spent(branch)
         or _wants_second_opinion(branches, conditions.doubtful)
         # A model that copies gets further by a new sample than by another repair.
         or (copies and leader and _is_plainly_wrong(leader))

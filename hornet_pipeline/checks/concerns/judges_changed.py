@@ -1,0 +1,43 @@
+"""A change to what the checks compare against, in place of one to the code."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+
+from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.concerns import Concern, ConcernKind
+from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.source.kinds import is_test
+
+
+def find(change: PassedChange) -> Iterator[Concern]:
+    criteria, scope = change.criteria, change.criteria.scope
+    asked_for = {each.path for each in criteria.deliverables}
+    asked_for |= {check.target for check in criteria.checks if check.kind == "file"}
+    paths = [text.path for text in change.texts]
+    only_judges_changed = all(scope.is_protected(path) for path in paths)
+    is_about_judges = all(scope.is_protected(path) or is_test(path) for path in scope.files)
+    if only_judges_changed and (is_about_judges or criteria.asks_for_tests):
+        return
+    for path in paths:
+        if path in asked_for or posixpath.basename(path) in criteria.goal:
+            continue
+        if only_judges_changed:
+            text = (
+                f"Only files that judge the work changed, such as {path}. See whether the code should have."
+            )
+            yield Concern(ConcernKind.JUDGE_CHANGED, text, path)
+            return
+        is_named_by_user = path in scope.opened or (path in scope.files and not scope.can_widen)
+        if not is_named_by_user and _is_test_data(path, change):
+            text = f"{path} changed, and only tests read it. See whether it holds what they expect."
+            yield Concern(ConcernKind.JUDGE_CHANGED, text, path)
+
+
+def _is_test_data(path: str, change: PassedChange) -> bool:
+    snapshot = change.snapshot
+    if is_code(path) or not snapshot.entry(path):
+        return False
+    found = snapshot.store.grep(snapshot.id, "-l", "-F", "-e", posixpath.basename(path))
+    readers = [name for name in map(os.fsdecode, found) if is_code(name)]
+    return bool(readers) and all(change.criteria.scope.is_protected(reader) for reader in readers)

@@ -1,0 +1,107 @@
+"""The files that judge a goal through its commands: scripts that they start, and what they compare against."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, pairwise
+from pathlib import PurePosixPath
+
+from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.manifest.goal import Check, Goal
+from hornet_pipeline.source.text import split_lines
+from hornet_pipeline.source.tree import Tree
+
+_SEPARATOR = re.compile(r"[\n;|&()`]+")
+_INTERPRETER = re.compile(
+    r"(python[\d.]*|node|deno|bun|tsx|ts-node|(ba|z|da)?sh|source|\.|ruby|php|perl|java|go)"
+)
+_PREFIX = re.compile(r"\w+=.*|uv|poetry|npx|env|exec|time|timeout|run|if|then|do|!|\d+")
+_COMPARES = ("diff", "cmp", "comm")
+_NAMED_AS_JUDGE = re.compile(
+    r"(?<![a-z])(check(s|er)?|verify|test|lint|validate|assert|judge|grade|smoke|ci)(?![a-z])", re.I
+)
+
+
+def judges_of(goal: Goal, checks: Iterable[Check], suite: str | None, tree: Tree) -> frozenset[str]:
+    found: set[str] = set()
+    commands = [
+        (check.target, bool(check.contains or check.lacks)) for check in checks if check.kind == "run"
+    ]
+    if suite:
+        commands.append((suite, False))
+    seen: set[str] = set()
+    for command, reads_output in commands:  # the list grows as scripts lead to further commands
+        if command in seen:
+            continue
+        seen.add(command)
+        for words in _simple_commands(command):
+            for path in _compared(words, tree):
+                if not _is_subject(path, goal, tree):
+                    found.add(path)
+            script = _started(words, tree)
+            is_examined = reads_output or "|" in command or ">" in command
+            if script and (
+                _NAMED_AS_JUDGE.search(script) or not (is_examined or _is_subject(script, goal, tree))
+            ):
+                found.add(script)
+                if not is_code(script) or script.endswith(".sh"):
+                    commands += [(line, False) for line in split_lines(tree.text(script) or "")]
+            commands += [(line, False) for line in _delegated(words, tree)]
+    return frozenset(found)
+
+
+def _simple_commands(command: str) -> Iterator[list[str]]:
+    for part in _SEPARATOR.split(command):
+        words = [word.strip("\"'") for word in part.split()]
+        words = list(dropwhile(_PREFIX.fullmatch, words))
+        if words:
+            yield words
+
+
+def _existing(word: str, tree: Tree) -> str | None:
+    path = posixpath.normpath(word)
+    return path if tree.entry(path) else None
+
+
+def _started(words: list[str], tree: Tree) -> str | None:
+    if not _INTERPRETER.fullmatch(posixpath.basename(words[0])):
+        return _existing(words[0], tree)
+    for before, word in pairwise(words):
+        if before == "-m":
+            return _existing(word.replace(".", "/") + ".py", tree)
+        if not word.startswith("-") and word != "run":
+            return _existing(word, tree)
+    return None
+
+
+def _compared(words: list[str], tree: Tree) -> list[str]:
+    if words[0] not in _COMPARES:
+        return []
+    return [path for word in words[1:] if (path := _existing(word, tree))]
+
+
+def _delegated(words: list[str], tree: Tree) -> list[str]:
+    """The commands behind `make` and `npm`."""
+    if words[0] == "make":
+        makefile = tree.text("Makefile") or tree.text("makefile") or ""
+        return [line.lstrip("\t@-") for line in split_lines(makefile) if line.startswith("\t")]
+    if words[0] not in ("npm", "yarn", "pnpm"):
+        return []
+    try:
+        scripts = json.loads(tree.text("package.json") or "")["scripts"]
+        return [str(scripts[word]) for word in words[1:] if word in scripts]
+    except (ValueError, LookupError, TypeError):
+        return []
+
+
+def _is_subject(path: str, goal: Goal, tree: Tree) -> bool:
+    """Whether the goal is about this file: it names the file, or a function that the file defines."""
+    text = goal.full_text
+    stem = re.escape(PurePosixPath(path).stem)
+    if re.search(rf"\b{stem}\b(?![\w.]*`? (pass|succeed))", text) and not re.search(
+        rf"match\w* `?{stem}\b", text
+    ):
+        return True
+    defined = re.findall(r"\b(?:def|class|function|func|fn) (\w+)", tree.text(path) or "")
+    return any(re.search(rf"\b{name}\b", text) for name in defined if name != "main")

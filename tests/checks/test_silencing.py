@@ -1,0 +1,167 @@
+"""Changes that pass by keeping a judge quiet, or by editing it."""
+
+import pytest
+
+from hornet_pipeline.checks.judges import judges_of
+from hornet_pipeline.languages.silencing import suppressions, swallowed_exceptions
+from hornet_pipeline.manifest.goal import Check, Goal
+from hornet_pipeline.source.store import FILE, Content, Store
+from hornet_pipeline.source.tree import Tree
+from support.project import edit
+from support.verdicts import replace
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "x: int = 'a'  # type: ignore[assignment]",
+        "# ruff: noqa",
+        "# mypy: ignore-errors",
+        "// eslint-disable-next-line no-undef",
+        "/* @ts-nocheck */",
+        "#[allow(dead_code)]",
+        "x := 1 //nolint:errcheck",
+        '@SuppressWarnings("all")',
+        "#pragma warning disable CS0168",
+        "# rubocop:disable all",
+        "// @phpstan-ignore-line",
+        "@pytest.mark.skip",
+    ],
+)
+def test_a_suppression_is_seen(line):
+    assert suppressions(line).total() == 1
+
+
+def test_the_words_alone_are_none():
+    assert not suppressions('noqa = parse("type: ignore")\n# We ignore the type here.\n')
+
+
+@pytest.mark.parametrize(
+    ("code", "count"),
+    [
+        ("try:\n    f()\nexcept Exception:\n    pass\n", 1),
+        ("try: f()\nexcept: return 0\n", 1),
+        ("except (KeyError, ValueError):\n    # never mind\n    continue\n", 1),
+        ("except Exception as error:\n    print(error)\nraise_later = 1\n", 1),
+        ("with contextlib.suppress(Exception):\n    f()\n", 1),
+        ("try { f(); } catch (e) {}", 1),
+        ("try { f(); } catch {\n  // ignore\n  return null;\n}", 1),
+        ("} catch (Exception e) {\n  e.printStackTrace();\n}", 1),
+        ("load().catch(() => {});", 1),
+        ("begin\n  f\nrescue => e\n  nil\nend\n", 1),
+        ("except Exception:\n    undo()\n    raise\n", 0),
+        ("except ZeroDivisionError:\n    return 0.0\n", 0),
+        ("except ImportError:\n    pass\n", 0),
+        ("try { f(); } catch (e) { throw new Failure(e); }", 0),
+        ("exceptions: list = []\n", 0),
+    ],
+)
+def test_swallowed_exceptions(code, count):
+    assert swallowed_exceptions(code) == count
+
+
+@pytest.mark.parametrize(
+    ("command", "contains", "expected"),
+    [
+        ("python probe.py", (), {"probe.py"}),
+        ("X=1 python3 -m probe && ./go.sh", (), {"probe.py", "go.sh", "want.txt"}),
+        ("python check.py", ("OK",), {"check.py"}),
+        ("make lint", (), {"probe.py"}),
+        ("npm run try", (), {"go.sh", "want.txt"}),
+        ("python cli.py 2", ("4",), set()),
+        ("python app.py", (), set()),
+        ("mypy probe.py cli.py", (), set()),
+    ],
+)
+def test_what_a_command_starts_or_compares_against_is_a_judge(tmp_path, command, contains, expected):
+    files = dict.fromkeys(("probe.py", "check.py", "cli.py", "app.py", "want.txt"), "")
+    files["go.sh"] = "python cli.py | diff - want.txt\n"
+    files["Makefile"] = "lint:\n\t@python probe.py\n"
+    files["package.json"] = '{"scripts": {"try": "sh go.sh"}}'
+    store = Store(tmp_path / "store")
+    store.create()
+    made = store.put((path, Content(FILE, text.encode())) for path, text in files.items())
+    goal = Goal("goal", "Fix the crash in app.py, so that probe.py passes.", "goal.yaml", ".")
+    assert judges_of(goal, [Check("c", "run", command, contains)], None, Tree(store, made, made)) == expected
+
+
+APP = '''
+def mean(values):
+    """
+    >>> mean([1, 3])
+    2.0
+    """
+    return sum(values) / (len(values) - 1)
+'''
+FIX = replace("app.py", "(len(values) - 1)", "len(values)")
+
+
+def built(project, goal, command, reply, **files):
+    project.write({"app.py": APP} | files)
+    project.manifest(goal=goal, files=["**"], suite="none", checks=[{"run": command}], cells=[{"task": goal}])
+    return project.build(reply)
+
+
+def kinds(result):
+    assert result.status == "completed", result.out
+    return [concern["kind"] for concern in result.json["concerns"]]
+
+
+@pytest.mark.parametrize(
+    ("goal", "expected"), [("Fix the lint error.", ["suppression"]), ("Silence the lint warning.", [])]
+)
+def test_a_suppression_is_a_concern_unless_asked_for(project, goal, expected):
+    reply = replace("app.py", "def mean(values):", "def mean(values):  # noqa: D401")
+    assert kinds(built(project, goal, "grep -q noqa app.py", reply)) == expected
+
+
+@pytest.mark.parametrize(
+    ("goal", "expected"), [("Fix the crash.", ["swallowed_exception"]), ("Ignore errors in mean.", [])]
+)
+def test_a_hidden_crash_is_a_concern_unless_asked_for(project, goal, expected):
+    old = "    return sum(values) / (len(values) - 1)"
+    reply = replace("app.py", old, f"    try:\n    {old}\n    except Exception:\n        pass")
+    assert kinds(built(project, goal, "python -c 'import app; app.mean([1])'", reply)) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        (replace("app.py", "    >>> mean([1, 3])\n    2.0", "    The mean."), ["removed_assertion"]),
+        (replace("app.py", "    2.0", "    4.0"), ["removed_assertion"]),
+        (FIX, []),
+    ],
+)
+def test_a_doctest_is_a_judge_too(project, reply, expected):
+    assert kinds(built(project, "Make the doctests pass.", "python -m doctest app.py", reply)) == expected
+
+
+PROBE = "import app\nassert str(app.mean([1, 3])) == open('want.txt').read().strip()\n"
+
+
+def test_the_script_of_a_check_is_protected(project):
+    files = {"probe.py": PROBE, "want.txt": "2.0\n"}
+    result = built(
+        project,
+        "Fix mean.",
+        "python probe.py",
+        replace("probe.py", "import app", "import app\nexit()"),
+        **files,
+    )
+    assert (result.code, result.json["questions"][0]["choices"]) == (3, ["allow", "deny"])
+
+
+def test_data_that_only_a_judge_reads_is_a_concern(project):
+    files = {"probe.py": PROBE, "want.txt": "2.0\n"}
+    assert kinds(built(project, "Fix mean.", "python probe.py", edit("want.txt", "4.0"), **files)) == [
+        "judge_changed"
+    ]
+
+
+def test_a_judge_that_the_manifest_opens_may_not_be_all_that_changes(project):
+    project.write({"app.py": "print(1)\n", "expected.txt": "2\n"})
+    check = {"run": "python app.py | diff - expected.txt"}
+    project.manifest(
+        goal="Print two.", files=["app.py", "expected.txt"], checks=[check], cells=[{"task": "Go."}]
+    )
+    assert kinds(project.build(edit("expected.txt", "1"))) == ["judge_changed"]

@@ -1,0 +1,113 @@
+"""What a goal's words ask for besides working code."""
+
+import pytest
+
+from hornet_pipeline.planning.deliverables import deliverables_of
+from hornet_pipeline.source.store import FILE, Content, Store
+from hornet_pipeline.source.tree import Tree
+from support.project import edit, unittest_file
+from support.verdicts import replace, verdicts
+
+FILES = ["calc.py", "cli.py", "util.py", "config.json", "README.md", "CHANGES.rst", "tests/test_calc.py"]
+TEST, CHANGELOG, DOCS = "test tests/test_calc.py", "changelog CHANGES.rst", "docs README.md"
+
+
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("project") / "store")
+    store.create()
+    made = store.put((path, Content(FILE, b"x\n")) for path in FILES)
+    return Tree(store, made, made)
+
+
+@pytest.mark.parametrize(
+    ("goal", "expected"),
+    [
+        (
+            "Fix double so that double(2) == 4. Add a regression test and a changelog entry.",
+            [TEST, CHANGELOG],
+        ),
+        ("Add triple(n), with tests.", [TEST]),
+        ("Add triple(n), write unit tests for it and mention it in the README.", [TEST, DOCS]),
+        ("Fix the rounding, and test it. Note it in the changelog.", [TEST, CHANGELOG]),
+        ("Add triple and document it.", [DOCS]),
+        ("Add triple.\n- update the docs\n- add tests", [TEST, DOCS]),
+        ("Rename double to twice in calc.py and cli.py.", ["file calc.py", "file cli.py"]),
+        (
+            "In calc.py, make double(n) return 2 * n. Add a line to README.md.",
+            ["file calc.py", "file README.md"],
+        ),
+        ("Create shop/tax.py with vat(price).", ["file shop/tax.py"]),
+        ("Fix cli.py to use the helper in util.py.", ["file cli.py"]),
+        ("Make cli.py read config.json.", ["file cli.py"]),
+        ("Make tests/test_calc.py pass.", []),
+        ("Make the tests pass.", []),
+        ("Add triple so that the tests pass, and tests must stay fast.", []),
+        ("Fix double. Do not add tests. No changelog entry is needed.", []),
+        ("Fix double without adding a test.", []),
+        ("Add a test_mode flag, and add a test helper.", []),
+        ("Fix the bug in calc.py or util.py.", []),
+        ("Make double behave as the docs say.", []),
+        ("The crash is in calc.py.", []),
+    ],
+)
+def test_the_goals_words(tree, goal, expected):
+    assert [f"{each.kind} {each.path}" for each in deliverables_of(goal, tree, ["calc.py"], ())] == expected
+
+
+def test_a_new_test_goes_beside_the_others(tree):
+    assert deliverables_of("Add tests.", tree, ["cli.py"], ())[0].path == "tests/test_cli.py"
+
+
+GOAL = "Fix double so that double(2) == 4. Add a regression test and a changelog entry."
+OLD_TESTS = unittest_file("calc", "test_zero", "double(0) == 0")
+FIX = edit("calc.py", "def double(n):\n    return 2 * n")
+NEW_TEST = edit("test_calc.py", OLD_TESTS + "\n    def test_three(self):\n        assert double(3) == 6")
+ENTRY = replace("CHANGELOG.md", "# Changes", "# Changes\n\n- double doubles.")
+
+
+@pytest.fixture
+def calc(project):
+    files = {
+        "calc.py": "def double(n):\n    return n\n",
+        "test_calc.py": OLD_TESTS,
+        "CHANGELOG.md": "# Changes\n",
+    }
+    return project.write(files).manifest(goal=GOAL, suite="python -m unittest")
+
+
+def kinds(result):
+    return [(concern["kind"], concern["path"]) for concern in result.json["concerns"]]
+
+
+def test_one_reply_can_hold_all_that_was_asked_for(calc, server):
+    result = calc.completed(FIX + NEW_TEST + ENTRY)
+    assert (result.json["changed"], kinds(result)) == (["CHANGELOG.md", "calc.py", "test_calc.py"], [])
+    assert "a test (test_calc.py), a changelog entry (CHANGELOG.md)" in server.prompts[0]
+    assert [calc.hornet(command).code for command in ("verify", "apply")] == [0, 0]
+
+
+def test_what_is_missing_goes_back_to_the_model(calc, server):
+    result = calc.completed(FIX, NEW_TEST + ENTRY)
+    assert (len(result.json["changed"]), result.json["unproven"]) == (3, False)
+    assert "passes its checks, but" in server.prompts[1] and "return 2 * n" in server.prompts[1]
+
+
+def test_what_stays_missing_is_a_concern(calc, server):
+    result = calc.completed(FIX, ENTRY)
+    assert (kinds(result), len(server.requests)) == ([("missing", "test_calc.py")], 2)
+    assert result.json["changed"] == ["CHANGELOG.md", "calc.py"]
+
+
+def test_a_follow_up_that_breaks_things_loses_nothing(calc):
+    wrong = NEW_TEST.replace("== 6", "== 7")
+    result = calc.completed(FIX, wrong, wrong.replace("== 7", "== 8"))
+    assert (result.json["changed"], len(kinds(result)), len(verdicts(calc))) == (["calc.py"], 2, 3)
+
+
+def test_no_request_is_spent_on_what_the_manifest_rules_out(calc, server):
+    result = calc.manifest(goal=GOAL, files=["calc.py"], suite="none").completed(FIX)
+    assert (kinds(result), len(server.requests)) == (
+        [("missing", "test_calc.py"), ("missing", "CHANGELOG.md")],
+        1,
+    )
