@@ -2,16 +2,44 @@
 
 import os
 import secrets
+import stat
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 DRAFT_SUFFIX = ".hornet-draft"
 
 
-def write(path: Path, data: bytes, mode: int | None = None) -> None:
+@dataclass(frozen=True)
+class Access:
+    """Whose a file or folder is, and who may use it."""
+
+    user: int
+    group: int
+    mode: int
+
+    @classmethod
+    def of(cls, path: Path) -> "Access":
+        found = path.stat()
+        return cls(found.st_uid, found.st_gid, stat.S_IMODE(found.st_mode))
+
+
+def give(path: Path, owner: Access) -> None:
+    """As far as the system allows: only root can change a file's user, and Windows has no such owners."""
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(path, -1, owner.group)
+        with suppress(OSError):
+            os.chown(path, owner.user, -1)
+
+
+def write(path: Path, data: bytes, mode: int | None = None, owner: Access | None = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(6)}{DRAFT_SUFFIX}")
     try:
         with draft.open("xb") as file:
+            if owner:  # first, since it can clear bits of the mode
+                give(draft, owner)
             if mode is not None:
                 draft.chmod(mode)
             file.write(data)

@@ -17,6 +17,7 @@ from hornet_pipeline.engine.building import Built
 from hornet_pipeline.engine.cluster_retry import build_on_cluster
 from hornet_pipeline.engine.dry_run import forecast_all
 from hornet_pipeline.errors import EXIT_CODES, BadInput, NeedsInspection
+from hornet_pipeline.evidence.ancestry import is_outdated
 from hornet_pipeline.evidence.layout import ACCEPTANCE, PLAN
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Plan
@@ -33,6 +34,9 @@ def present(terminal: Terminal, root: Root, built: Built) -> tuple[dict[str, Any
     summary = views.summary_or_damage(root, built.run)
     if built.stop:  # a full disk may have kept this out of the checkpoint
         summary |= {"status": built.stop.status, "reason": str(built.stop)}
+    if built.stop and "usage" in summary:
+        summary["reason"] = views.with_way_back(built.run, summary["reason"])
+    _note_if_outdated(root, summary)
     has_unapplied_change = summary.get("changed") and not summary["applied"]
     if has_unapplied_change and summary["status"] in ("completed", "budget_exhausted"):
         show_patch(terminal, root.store.patch(*views.candidate(built.run)))
@@ -40,6 +44,12 @@ def present(terminal: Terminal, root: Root, built: Built) -> tuple[dict[str, Any
     if built.stop:
         return summary, built.stop.exit_code
     return summary, terminal.exit_code(EXIT_CODES[summary["status"]], [summary])
+
+
+def _note_if_outdated(root: Root, summary: dict[str, Any]) -> None:
+    """The manifest may have been edited while the goal was built, and `apply` would refuse the result."""
+    if summary["status"] == "completed":
+        summary["outdated"] = is_outdated(root, root.run(summary["name"]))
 
 
 def finish(terminal: Terminal, root: Root, built: Built) -> NoReturn:
@@ -100,6 +110,8 @@ def build(
         if not jobs:
             jobs = min(connection.capacity(), MAX_JOBS) if connection else 1
         result = batch.build_all(request, goals, jobs, connection)
+    for summary in result.runs:
+        _note_if_outdated(root, summary)
     show_batch(terminal, root, result.runs)
     data = {"status": result.worst["status"], "reason": result.worst["reason"], "runs": result.runs}
     terminal.finish(data, code=terminal.exit_code(result.exit_code, result.runs))

@@ -11,20 +11,32 @@ from hornet_pipeline.delivery import apply_all
 from hornet_pipeline.delivery.apply import apply_run, undo_run
 from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed, NeedsInspection
 from hornet_pipeline.events import Note
+from hornet_pipeline.evidence.verified import last_verified
 from hornet_pipeline.manifest.settings import Choices
 from hornet_pipeline.report import views
 
 
 @click.command()
 @run_argument
+@click.option("--verified", is_flag=True, help="The last patch that completed, though a rebuild has not.")
 @command
-def diff(terminal: Terminal, run: str | None) -> None:
+def diff(terminal: Terminal, run: str | None, verified: bool) -> None:
     """Print the candidate patch."""
     root, found = open_run(terminal, run)
-    summary, patch = views.summary(root, found), root.store.patch(*views.candidate(found))
-    if summary["status"] != "completed":
+    summary = views.summary(root, found)
+    if verified:
+        result = last_verified(found)
+        if result is None:
+            raise Failed(f"{found.name} has never completed, so it has no verified patch.")
+        patch = root.store.patch(result.snapshot, result.tree)
+    else:
+        patch = root.store.patch(*views.candidate(found))
+    if summary["status"] != "completed" and not verified:
+        status = "running" if root.is_held(found) else summary["status"]
         shown = "This is its best attempt." if patch else "It has changed nothing so far."
-        terminal.report(Note(f"{found.name} is not completed ({summary['status']}). {shown}"))
+        terminal.report(
+            Note(views.with_way_back(found, f"{found.name} is not completed ({status}). {shown}"))
+        )
     if not terminal.json:
         write_patch(terminal, patch)
     terminal.finish(summary | {"patch": patch.decode(errors="surrogateescape")})
@@ -53,6 +65,7 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, cho
     written = (
         undo_run(root, found) if undo else apply_run(root, found, choices, terminal.report, terminal.strict)
     )
+    summary = views.summary(root, root.run(found.name))
     files = ", ".join(written.files)
     if undo:
         text = f"Restored {files}."
@@ -60,10 +73,12 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, cho
         merged = ", merged with your edits and checked again" if written.merged else ""
         text = f"Applied {', '.join(written.runs)}{merged}: {files}\n"
         text += f"To take it back: {command_line(terminal, root, 'apply', found.name)} --undo"
+    elif summary["edited_since"]:
+        text = f"Nothing was written: you have edited the lines that {found.name} wrote, and its checks pass on yours."
     else:
         text = f"{found.name} is already applied."
     facts = {"written": list(written.files), "runs_written": list(written.runs), "merged": written.merged}
-    terminal.finish(views.summary(root, root.run(found.name)) | facts, text)
+    terminal.finish(summary | facts, text)
 
 
 def _apply_all(terminal: Terminal, choices: Choices) -> NoReturn:
@@ -73,12 +88,14 @@ def _apply_all(terminal: Terminal, choices: Choices) -> NoReturn:
         terminal.show(f"Left out {name}: {reason}", fg="red")
     if result.unfinished:
         terminal.show(f"Not completed, so not applied: {some(result.unfinished)}", fg="yellow")
+    if result.edited_since:
+        terminal.show(f"Applied earlier and edited since, so not written again: {some(result.edited_since)}")
     if result.applied:
         terminal.show(f"Applied {count(len(result.applied), 'run')}: {some(result.files)}", fg="green")
         terminal.show(f"To take all back: {command_line(terminal, root, 'apply', result.applied[0])} --undo")
     else:
         terminal.show("Nothing was written.")
-    if result.left_out:
+    if result.has_clash:
         terminal.show(
             "Of changes that do not go together, apply one by name. Then build again to redo the rest."
         )
@@ -92,5 +109,6 @@ def _apply_all(terminal: Terminal, choices: Choices) -> NoReturn:
         "runs_written": result.applied,
         "left_out": [{"name": name, "reason": reason} for name, reason in result.left_out.items()],
         "not_completed": result.unfinished,
+        "edited_since": result.edited_since,
     }
     terminal.finish(data, code=EXIT_CODES[status])

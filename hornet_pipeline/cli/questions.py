@@ -7,6 +7,7 @@ from hornet_pipeline.cli.options import open_run, open_runs, run_argument
 from hornet_pipeline.cli.output.results import answer_line, command_line
 from hornet_pipeline.engine import answering
 from hornet_pipeline.errors import BadInput
+from hornet_pipeline.events import Note
 from hornet_pipeline.report import views
 
 
@@ -16,7 +17,14 @@ from hornet_pipeline.report import views
 def questions(terminal: Terminal, run: str | None) -> None:
     """List saved questions: one run's, one manifest's, or those of all runs."""
     root, runs = open_runs(terminal, run, may_be_none=True)
-    found = [question | {"run": each.name} for each in runs for question in views.questions(each)]
+    found = []
+    for each in runs:
+        try:
+            found += [question | {"run": each.name} for question in views.questions(each)]
+        except BadInput as error:  # of a newer format
+            if len(runs) == 1:
+                raise
+            terminal.report(Note(f"Left out {each.name}: {error}"))
     for question in found:
         terminal.show(
             f"{question['run']} {question['id']}: {question['text']}", bold=question["answer"] is None

@@ -9,7 +9,7 @@ from hornet_pipeline import __version__, durable
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import open_runs, run_argument
 from hornet_pipeline.cli.output.escaping import plain
-from hornet_pipeline.errors import NeedsInspection
+from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.evidence.layout import REPORT
 from hornet_pipeline.evidence.root import Busy, Root
 from hornet_pipeline.evidence.run import Run
@@ -40,7 +40,7 @@ def _page_of(root: Root, run: Run) -> tuple[dict[str, Any], list[str]]:
     review = review_of(root, run)
     _write(run.folder / REPORT, "report/page.html.j2", **vars(review))
     notes = {"running": review.is_running, "outdated": review.is_outdated, "failing now": review.fails_now}
-    notes |= {word: review.summary[word] for word in ("unproven", "applied")}
+    notes |= {key.replace("_", " "): review.summary[key] for key in ("unproven", "applied", "edited_since")}
     summary = review.summary | {"report": f"{review.summary['run_dir']}/{REPORT}"}
     return summary, [word for word, holds in notes.items() if holds]
 
@@ -48,7 +48,7 @@ def _page_of(root: Root, run: Run) -> tuple[dict[str, Any], list[str]]:
 def _row(root: Root, run: Run) -> dict[str, Any]:
     try:
         summary, notes = _page_of(root, run)
-    except (NeedsInspection, Busy) as error:
+    except (NeedsInspection, Busy, BadInput) as error:
         return {"summary": views.brief(root, run, error.status, str(error)), "notes": [], "page": None}
     return {"summary": summary, "notes": notes, "page": f"runs/{run.name}/{REPORT}"}
 

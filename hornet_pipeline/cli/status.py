@@ -1,24 +1,12 @@
 """status."""
 
-from typing import Any
-
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import open_runs, run_argument
 from hornet_pipeline.cli.output.results import show_runs, show_summary
 from hornet_pipeline.errors import NeedsInspection
-from hornet_pipeline.evidence.ancestry import is_outdated
-from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.report import views
-
-
-def _state(root: Root, run: Run) -> dict[str, Any]:
-    summary = views.summary_or_damage(root, run)
-    if "usage" in summary:
-        summary |= {"running": root.is_held(run), "outdated": is_outdated(root, run)}
-    return summary
 
 
 @click.command()
@@ -28,11 +16,14 @@ def status(terminal: Terminal, run: str | None) -> None:
     """Show one run in detail, or a table of all."""
     root, runs = open_runs(terminal, run, may_be_none=True)
     if len(runs) != 1:
-        summaries = [_state(root, each) for each in runs]
+        summaries = [views.state_among_others(root, each) for each in runs]
         if summaries:
             show_runs(terminal, summaries)
+        for summary in summaries:
+            if "usage" not in summary:
+                terminal.show(f"{summary['name']}: {summary['reason']}", fg="yellow")
         terminal.finish({"runs": summaries}, "" if runs else "No runs yet. Start one: hornet build goal.yaml")
-    summary = _state(root, runs[0])
+    summary = views.state(root, runs[0])
     show_summary(terminal, root, summary)
     # Showing a state succeeds, whichever it is, unless the state itself is in doubt.
     in_doubt = summary["status"] == NeedsInspection.status

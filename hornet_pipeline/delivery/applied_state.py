@@ -11,12 +11,12 @@ from hornet_pipeline.checks.suite import covers
 from hornet_pipeline.evidence import layout, receipts
 from hornet_pipeline.evidence.ancestry import applied_revisions
 from hornet_pipeline.evidence.layout import ACCEPTANCE, COMPLETION, PLAN
+from hornet_pipeline.evidence.presence import is_applied
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Completion, Plan, Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Check, Goal
 from hornet_pipeline.phases import Phase
-from hornet_pipeline.source.tree import Tree
 
 
 def source_and_checks(goal: Goal, source: str) -> str:
@@ -32,15 +32,14 @@ def was_seen_to_hold(run: Run, goal: Goal, source: str) -> bool:
     return bool(run.checkpoint.applied and run.checkpoint.applied.holds == source_and_checks(goal, source))
 
 
-def was_reverted(run: Run, current: Tree) -> bool:
-    """Applied, and its files put back since, as `git checkout` does."""
-    applied = run.checkpoint.applied
-    own = set(changed_files(run))
-    if not applied:
-        return False
-    together = current.store.changes(applied.before, applied.after)
-    changes = [change for change in together if change.path in own] or together
-    return bool(changes) and all(current.entry(change.path) == change.before for change in changes)
+def created_files(root: Root, run: Run) -> tuple[str, ...]:
+    """Those that its result makes, and those that it made when it was applied before."""
+    completion, applied = run.completion(), run.checkpoint.applied
+    created = list(applied.created) if applied else []
+    for change in root.store.changes(completion.snapshot, completion.tree):
+        if change.before is None:
+            created.append(change.path)
+    return tuple(dict.fromkeys(created))
 
 
 def has_outgrown_result(run: Run) -> bool:
@@ -55,8 +54,8 @@ def is_in_source(root: Root, run: Run, goal: Goal, source: str) -> bool:
         return False
     completion = run.completion()
     current, result = root.tree(source), root.tree(completion.tree)
-    if run.checkpoint.is_applied:
-        return True
+    if run.checkpoint.was_applied:
+        return is_applied(root, run)
     return all(current.entry(file.path) == result.entry(file.path) for file in completion.files)
 
 

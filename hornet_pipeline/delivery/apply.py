@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.opening import open_checker, saved_settings
 from hornet_pipeline.concerns import sum_up
-from hornet_pipeline.delivery import applied_state
-from hornet_pipeline.delivery.journal import Journal, carry_out
+from hornet_pipeline.delivery import applied_state, visibility
+from hornet_pipeline.delivery.journal import Journal, access_of_deleted, carry_out
 from hornet_pipeline.delivery.merged_checks import tests_on
+from hornet_pipeline.durable import Access
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Reporter, StepStarted
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import applied_revisions, is_outdated, run_chain
+from hornet_pipeline.evidence.presence import is_applied, presence_of
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
-from hornet_pipeline.evidence.snapshots import take_snapshot
+from hornet_pipeline.manifest.load import display
 from hornet_pipeline.manifest.settings import Choices
 from hornet_pipeline.report import views
+from hornet_pipeline.source.lines import Presence, merge_touching
 from hornet_pipeline.source.merge import Conflict, merge
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
@@ -41,101 +44,116 @@ def apply_run(root: Root, run: Run, choices: Choices, report: Reporter, strict: 
         for revision in chain:
             locks.enter_context(root.hold(revision))
         _require_completed(root, run)
-        goal = run.checkpoint.goal
-        changed = []
-        for revision in chain:
-            changed += applied_state.changed_files(revision)
-        current = root.tree(take_snapshot(root, goal, changed).tree)
-        pending = unapplied(root, chain, current)
+        current = visibility.source_to_apply_to(root, chain)
+        pending = unapplied(root, chain)
+        is_edited = presence_of(root, run) is Presence.EDITED
+        if is_edited and not pending and not _holds_on(root, run, current, choices, report):
+            pending = [run]
         if not pending:
             return Written()
         if applied_state.has_outgrown_result(run):
-            raise _not_built(run)
+            raise _not_built(root, run)
         for revision in pending:
             if strict and (concerns := sum_up(revision.completion().concerns)):
                 raise Failed(
                     f"Nothing was written: {revision.name} has concerns, and --strict was given.\n{concerns}"
                 )
-        tree = _merged_onto(current, pending)
+        if obstacle := visibility.private_file_in_the_way(root, pending, current):
+            raise Failed(f"Nothing was written: {obstacle}")
+        tree = _merged_onto(root, current, pending)
         is_merged = tree.id != run.completion().tree
         if is_merged:
-            _recheck(root, pending, current, tree, choices, report)
+            _recheck(root, run, pending, current, tree, choices, report)
         # Only this run's checks were seen to hold: it may have retired an ancestor's.
-        marks = {
-            revision.name: mark(revision, current, tree, was_checked=revision is run) for revision in pending
-        }
-        carry_out(root, Journal(goal.source, current.id, tree.id, dict(marks)))
+        marks = {}
+        for revision in pending:
+            marks[revision.name] = mark(root, revision, current, tree, tree if revision is run else None)
+        carry_out(root, Journal(run.checkpoint.goal.source, current.id, tree.id, dict(marks)))
         for name in marks:
             views.refresh(root, root.run(name))
         return Written(tuple(marks), tree.changed_from(current), is_merged)
 
 
-def _merged_onto(current: Tree, pending: list[Run]) -> Tree:
+def _merged_onto(root: Root, current: Tree, pending: list[Run]) -> Tree:
     tree = current
     for revision in pending:
         completion = revision.completion()
-        merged = merge(current.at(completion.snapshot), current.at(completion.tree), tree)
+        merged = merge(current.at(completion.snapshot), current.at(completion.tree), tree, merge_touching)
         if isinstance(merged, Conflict):
             raise Failed(
                 f"Nothing was written: the change conflicts with your edits in {', '.join(merged.paths)}. "
-                f"To redo it on the source as it is now: hornet build {_manifests(pending)}"
+                f"To redo it on the source as it is now: hornet build {_manifests(root, pending)}"
             )
         tree = merged
     return tree
 
 
-def mark(run: Run, before: Tree, after: Tree, was_checked: bool) -> Applied:
-    holds = _CHECKED_WITH_A_REVISION
-    if was_checked:
-        holds = applied_state.source_and_checks(run.checkpoint.goal, after.id)
-    return Applied(before.id, after.id, run.completion().wordings, holds)
+def _holds_on(root: Root, run: Run, current: Tree, choices: Choices, report: Reporter) -> bool:
+    if applied_state.was_seen_to_hold(run, run.checkpoint.goal, current.id):
+        return True
+    report(StepStarted("checks, on the source as it is now"))
+    with open_checker(root, run, saved_settings(run, choices), report) as checker:
+        return all(finding.passed for finding in applied_state.check_on(root, checker, current.id))
+
+
+def mark(root: Root, run: Run, before: Tree, after: Tree, checked: Tree | None) -> Applied:
+    """`checked` is the tree on which the run's own checks passed."""
+    goal = run.checkpoint.goal
+    holds = applied_state.source_and_checks(goal, checked.id) if checked else _CHECKED_WITH_A_REVISION
+    created = applied_state.created_files(root, run)
+    deleted = access_of_deleted(root.locate(goal.source), before, after, applied_state.changed_files(run))
+    return Applied(before.id, after.id, run.completion().wordings, holds, created, deleted)
 
 
 def _require_completed(root: Root, run: Run) -> None:
     checkpoint = run.checkpoint
     if not checkpoint.completion:
-        raise Failed(
+        reason = (
             f"{run.name} is not completed ({checkpoint.status}), so nothing was written. "
             f"To see its best attempt: hornet diff {run.name}"
         )
+        raise Failed(views.with_way_back(run, reason))
     run.completion()
     if is_outdated(root, run):
-        raise _not_built(run)
+        raise _not_built(root, run)
 
 
-def _not_built(run: Run) -> Failed:
-    manifest = run.checkpoint.goal.manifest
+def _not_built(root: Root, run: Run) -> Failed:
+    manifest = _manifests(root, [run])
     others = " or an ancestor" if run.checkpoint.parent else ""
     return Failed(
         f"Nothing was written: {manifest}{others} changed since it was built. First: hornet build {manifest}"
     )
 
 
-def unapplied(root: Root, chain: list[Run], current: Tree) -> list[Run]:
-    """The last run, and the ancestors that it brings along."""
+def unapplied(root: Root, chain: list[Run]) -> list[Run]:
+    """Of the last run and its ancestors, those that are to be written."""
     pending: list[Run] = []
+    has_applied_revision = False
     for run in reversed(chain):
-        if run.checkpoint.is_applied and not applied_state.was_reverted(run, current):
-            return pending
+        if is_applied(root, run):
+            has_applied_revision = True
+            continue
+        if has_applied_revision and not run.checkpoint.was_applied:
+            break  # it was built again since, and its new result is no part of this chain
         parent = pending[0].checkpoint.parent if pending else None
-        if parent and parent.completion != run.checkpoint.completion:
-            manifest = chain[-1].checkpoint.goal.manifest
+        if parent and parent.name == run.name and parent.completion != run.checkpoint.completion:
             raise Failed(
-                f"Nothing was written: {run.name} was built again since its revision. First: hornet build {manifest}"
+                f"Nothing was written: {run.name} was built again since its revision. "
+                f"First: hornet build {_manifests(root, chain[-1:])}"
             )
         pending.insert(0, run)
     return pending
 
 
-def _manifests(runs: list[Run]) -> str:
+def _manifests(root: Root, runs: list[Run]) -> str:
     """A revision takes in the user's edits only through its ancestors, so all are named."""
-    return shlex.join(run.checkpoint.goal.manifest for run in runs)
+    return shlex.join(display(root.locate(run.checkpoint.goal.manifest)) for run in runs)
 
 
 def _recheck(
-    root: Root, runs: list[Run], current: Tree, tree: Tree, choices: Choices, report: Reporter
+    root: Root, run: Run, runs: list[Run], current: Tree, tree: Tree, choices: Choices, report: Reporter
 ) -> None:
-    run = runs[-1]
     report(StepStarted("checks, on the change merged with your edits"))
     settings = saved_settings(run, choices)
     with open_checker(root, run, settings, report) as checker:
@@ -148,7 +166,7 @@ def _recheck(
         failure = verdict.failures[0]
         raise Failed(
             f"Nothing was written: merged with your edits, the change fails `{failure.label}`:\n{failure.detail}\n"
-            f"To redo it on the source as it is now: hornet build {_manifests(runs)}"
+            f"To redo it on the source as it is now: hornet build {_manifests(root, runs)}"
         )
 
 
@@ -168,9 +186,12 @@ def undo_run(root: Root, run: Run) -> Written:
                 f"Nothing was written: the revision {later[-1]} builds on {root.parents[later[-1]]}. "
                 f"First: hornet apply {shlex.quote(later[-1])} --undo"
             )
-        carry_out(
-            root, Journal(run.checkpoint.goal.source, applied.after, applied.before, dict.fromkeys(names))
-        )
+        access: dict[str, Access] = {}
+        for other in together:
+            assert other.checkpoint.applied
+            access |= other.checkpoint.applied.deleted
+        source = run.checkpoint.goal.source
+        carry_out(root, Journal(source, applied.after, applied.before, dict.fromkeys(names), access=access))
         for name in names:
             views.refresh(root, root.run(name))
         changes = root.store.changes(applied.after, applied.before)

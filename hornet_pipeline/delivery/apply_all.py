@@ -2,23 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.concerns import sum_up
-from hornet_pipeline.delivery import applied_state, apply
+from hornet_pipeline.delivery import applied_state, apply, visibility
 from hornet_pipeline.delivery.combining import Patch, Patches, least_failing
 from hornet_pipeline.delivery.journal import Journal, carry_out
 from hornet_pipeline.delivery.merged_checks import MergedChecks
-from hornet_pipeline.errors import Failed, NeedsInspection
+from hornet_pipeline.delivery.private_files import PrivateFiles
+from hornet_pipeline.errors import BadInput, Failed, NeedsInspection
 from hornet_pipeline.events import Progress, Reporter, StepStarted
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
+from hornet_pipeline.evidence.presence import presence_of
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
-from hornet_pipeline.evidence.snapshots import named_paths, take_snapshot
 from hornet_pipeline.manifest.settings import Choices
 from hornet_pipeline.report import views
+from hornet_pipeline.source.lines import Presence
 
 
 @dataclass
@@ -28,7 +30,10 @@ class ApplyAllResult:
     left_out: dict[str, str] = field(default_factory=dict)
     """Each with its reason."""
     unfinished: list[str] = field(default_factory=list)
+    edited_since: list[str] = field(default_factory=list)
+    """Applied earlier, and their lines edited since."""
     has_damage: bool = False
+    has_clash: bool = False
 
 
 def apply_all(root: Root, choices: Choices, report: Reporter, strict: bool) -> ApplyAllResult:
@@ -40,13 +45,17 @@ def apply_all(root: Root, choices: Choices, report: Reporter, strict: bool) -> A
         for run in runs:
             try:
                 if run.checkpoint.completion and not root.is_held(run):
-                    run.completion()
+                    for member in run_chain(root, run):
+                        if member.checkpoint.completion:
+                            member.completion()
                     by_source[run.checkpoint.goal.source][run.name] = run
                 else:
                     result.unfinished.append(run.name)
             except NeedsInspection as error:
                 result.left_out[run.name] = str(error)
                 result.has_damage = True
+            except BadInput as error:  # of a newer format
+                result.left_out[run.name] = str(error)
         for completed in by_source.values():
             source = _Source(root, completed, result, choices, report)
             if strict:
@@ -65,16 +74,10 @@ class _Source:
         self.runs = runs
         self.result = result
         self.report = report
-        goals = [run.checkpoint.goal for run in runs.values()]
-        named: list[str] = []
-        included: list[str] = []
-        for goal, run in zip(goals, runs.values(), strict=True):
-            named += named_paths(goal)
-            named += applied_state.changed_files(run)
-            included += goal.include
-        include = tuple(dict.fromkeys(included))
-        self.source = goals[0].source
-        self.current = root.tree(take_snapshot(root, replace(goals[0], include=include), named).tree)
+        self.source = next(iter(runs.values())).checkpoint.goal.source
+        self.chains = {name: run_chain(root, run) for name, run in runs.items()}
+        self.private = PrivateFiles(root, self.chains)
+        self.current = self.private.current
         self.in_source: list[str] = []
         patches = {}
         for name, run in runs.items():
@@ -83,19 +86,24 @@ class _Source:
                 patches[name] = patch
         self.chosen = list(patches)
         self.patches = Patches(self.current, patches)
-        self.merged_checks = MergedChecks(root, runs, self.patches, choices)
+        self.merged_checks = MergedChecks(root, runs, self.patches, self.private, choices)
 
     def patch_of(self, run: Run) -> Patch | None:
         try:
-            pending = apply.unapplied(self.root, run_chain(self.root, run), self.current)
-            if not pending:
-                self.in_source.append(run.name)
-                return None
+            pending = apply.unapplied(self.root, self.chains[run.name])
         except (Failed, NeedsInspection):
             self.result.left_out[run.name] = "Its parent has changed since. Build it again."
             return None
+        if run not in pending:
+            self.in_source.append(run.name)
+            if presence_of(self.root, run) is Presence.EDITED:
+                self.result.edited_since.append(run.name)
+            return None
         if is_outdated(self.root, run) or applied_state.has_outgrown_result(run):
             self.result.left_out[run.name] = "Its manifest has changed since. Build it again, or clean it."
+            return None
+        if obstacle := visibility.private_file_in_the_way(self.root, [run], self.private.sources[run.name]):
+            self.result.left_out[run.name] = obstacle
             return None
         completion = run.completion()
         return Patch(completion.snapshot, completion.tree, tuple(ancestor.name for ancestor in pending[:-1]))
@@ -135,6 +143,7 @@ class _Source:
 
     def drop_conflicts(self) -> None:
         for name, others, conflict in list(self.patches.clashes(self.chosen)):
+            self.result.has_clash = True
             paths = ", ".join(conflict.paths[:5])
             if others:
                 self.leave_out([name, *others], f"{_listed([*others, name])} conflict in {paths}.")
@@ -147,7 +156,7 @@ class _Source:
 
         while failure(self.chosen):
             culprits = least_failing(self.chosen, lambda names: bool(failure(names)))
-            self.blame(culprits, failure(culprits) or failure(self.chosen))
+            self.blame(culprits, failure(culprits) or failure(self.chosen), owner)
 
     def mend_checks(self, owner: str) -> None:
         own = [] if owner in self.in_source else [owner]
@@ -163,16 +172,21 @@ class _Source:
                 return  # it fails in the source as it is, which is no change's doing
             suspects = [name for name in self.chosen if name != owner]
             others = least_failing(suspects, lambda names: bool(failure(names)))
-            self.blame([*own, *others], failure(others) or found, f" of {owner}")
+            self.blame([*own, *others], failure(others) or found, owner, f" of {owner}")
 
-    def blame(self, names: list[str], finding: Finding | None, whose: str = "") -> None:
+    def blame(self, names: list[str], finding: Finding | None, owner: str, whose: str = "") -> None:
+        """`finding` comes from the checks or the suite of `owner`."""
         assert finding
+        self.result.has_clash = True
         who = "In your source as it is now, it fails"
         if len(names) > 1:
             who = f"Together, {_listed(names)} fail"
         self.leave_out(names, f"{who} `{finding.label}`{whose}:\n{finding.detail}")
-        verdict = Verdict(self.merged_checks.tree(names).id, (finding,))
         for run in map(self.root.run, names):
+            saved = finding
+            if not self.private.of[owner] <= self.private.of[run.name]:  # its output may quote those files
+                saved = Finding(finding.id, finding.label, False, f"The output is in the run {owner}.")
+            verdict = Verdict(self.merged_checks.tree(names).id, (saved,))
             with self.root.hold(run):
                 run.records.add(run.records.next_name(layout.APPLY_VERDICTS), verdict)
 
@@ -195,8 +209,11 @@ class _Source:
         with root.hold_all(runs):
             if tried != [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]:
                 raise Failed("Nothing was written: a run was built again meanwhile. Repeat the command.")
-            marks = {run.name: apply.mark(run, self.current, tree, run.name in checked) for run in runs}
-            carry_out(root, Journal(self.source, self.current.id, tree.id, dict[str, Applied | None](marks)))
+            marks: dict[str, Applied | None] = {}
+            for run in runs:
+                seen = self.private.seen_by(run.name, tree) if run.name in checked else None
+                marks[run.name] = apply.mark(root, run, self.current, tree, seen)
+            carry_out(root, Journal(self.source, self.current.id, tree.id, marks))
             for name in self.chosen:
                 views.refresh(root, root.run(name))
         self.result.applied += self.chosen

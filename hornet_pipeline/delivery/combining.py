@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from hornet_pipeline.source.lines import merge_touching
 from hornet_pipeline.source.merge import Conflict, merge
 from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.tree import Tree
@@ -81,7 +82,7 @@ class Patches:
 
     def _onto(self, name: str, tree: Tree) -> Tree | Conflict:
         patch = self.patches[name]
-        return merge(tree.at(patch.before), tree.at(patch.after), tree)
+        return merge(tree.at(patch.before), tree.at(patch.after), tree, merge_touching)
 
     def _onto_current(self, name: str) -> dict[str, Content | None] | Conflict:
         if name not in self._alone:

@@ -4,21 +4,23 @@ The journal is saved first. Whoever finds it there finishes the writing, or roll
 """
 
 import os
-import stat
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hornet_pipeline import durable
 from hornet_pipeline.delivery import applied_state
+from hornet_pipeline.durable import Access
 from hornet_pipeline.errors import Failed, NeedsInspection, Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.root import Busy, Root
 from hornet_pipeline.evidence.run import STOPPED, Applied, Run
+from hornet_pipeline.evidence.verified import last_verified
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.source.snapshot import read_content
-from hornet_pipeline.source.store import EXECUTABLE, Content
+from hornet_pipeline.source.store import EXECUTABLE
 from hornet_pipeline.source.tree import Tree
 
 JOURNAL = "applying.json"
@@ -33,6 +35,20 @@ class Journal:
     """What each run's checkpoint says once the files are written."""
     written: bool = False
     """From here on, an edit to the files is the user's own affair, and no reason to roll back."""
+    access: dict[str, Access] = field(default_factory=dict)
+    """Of files and folders that may have to be made again."""
+
+
+def access_of_deleted(source: Path, before: Tree, after: Tree, among: Iterable[str]) -> dict[str, Access]:
+    """Of the files that are about to go, and their folders."""
+    found = {}
+    for path in among:
+        if after.entry(path) or not before.entry(path):
+            continue
+        for each in (Path(path), *Path(path).parents[:-1]):
+            with suppress(OSError):
+                found[each.as_posix()] = Access.of(source / each)
+    return found
 
 
 def differing(source: Path, paths: tuple[str, ...], *trees: Tree) -> list[str]:
@@ -53,8 +69,10 @@ def differing(source: Path, paths: tuple[str, ...], *trees: Tree) -> list[str]:
 def carry_out(root: Root, journal: Journal) -> None:
     """The caller holds the runs and the `apply` lock."""
     before, after = root.tree(journal.before), root.tree(journal.before).at(journal.after)
-    if edited := differing(root.locate(journal.source), after.changed_from(before), before):
+    source, paths = root.locate(journal.source), after.changed_from(before)
+    if edited := differing(source, paths, before):
         raise Failed(f"Nothing was written: {', '.join(edited)} changed in the meantime.")
+    journal = replace(journal, access=journal.access | access_of_deleted(source, before, after, paths))
     Records(root.state).replace(JOURNAL, journal, keep_old=False)
     _finish(root, journal)
 
@@ -91,7 +109,14 @@ def _finish(root: Root, journal: Journal) -> None:
 
 def _mark(run: Run, applied: Applied | None) -> None:
     if applied is None and run.checkpoint.completion and applied_state.has_outgrown_result(run):
-        run.save(applied=None, completion=None, phase=Phase.SNAPSHOT, status=Paused.status, reason=STOPPED)
+        run.save(
+            applied=None,
+            completion=None,
+            verified=last_verified(run),
+            phase=Phase.SNAPSHOT,
+            status=Paused.status,
+            reason=STOPPED,
+        )
     else:
         run.save(applied=applied)
 
@@ -107,18 +132,24 @@ def _write_or_roll_back(root: Root, journal: Journal) -> None:
     try:
         if edited:
             raise Failed(f"{', '.join(edited)} changed in the meantime, and was left as it is.")
-        _write(source, paths, after)
+        _write(source, paths, after, journal.access)
     except (OSError, Failed, KeyboardInterrupt):
-        _write(source, tuple(path for path in paths if path not in edited), before)
+        _write(source, tuple(path for path in paths if path not in edited), before, journal.access)
         (root.state / JOURNAL).unlink()
         raise
 
 
-def _write(source: Path, paths: tuple[str, ...], tree: Tree) -> None:
+def _write(source: Path, paths: tuple[str, ...], tree: Tree, former: dict[str, Access]) -> None:
     for path in differing(source, paths, tree):
         file, content = source / path, tree.content(path)
         if content:
-            durable.write(file, content.data, _mode(file, content))
+            _make_folders(source, path, former)
+            access = Access.of(file) if file.exists() else former.get(path)
+            if access:
+                durable.write(file, content.data, access.mode, access)
+            else:
+                mode = 0o755 if content.mode == EXECUTABLE else None
+                durable.write(file, content.data, mode, _owner_of_new(file))
             continue
         file.unlink()
         with suppress(OSError):  # as git does, leave no empty folder behind
@@ -126,7 +157,20 @@ def _write(source: Path, paths: tuple[str, ...], tree: Tree) -> None:
                 (source / folder).rmdir()
 
 
-def _mode(file: Path, content: Content) -> int | None:
-    if os.path.lexists(file):
-        return stat.S_IMODE(file.stat().st_mode)
-    return 0o755 if content.mode == EXECUTABLE else None
+def _make_folders(source: Path, path: str, former: dict[str, Access]) -> None:
+    for name in reversed(Path(path).parents[:-1]):
+        folder, access = source / name, former.get(name.as_posix())
+        if folder.is_dir():
+            continue
+        folder.mkdir()
+        owner = access or _owner_of_new(folder)
+        if owner:
+            durable.give(folder, owner)
+        if access:
+            folder.chmod(access.mode)
+
+
+def _owner_of_new(path: Path) -> Access | None:
+    """What root makes in a user's folder, that user could not edit."""
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    return Access.of(path.parent) if is_root else None

@@ -12,6 +12,7 @@ from hornet_pipeline.checks.opening import open_checker, saved_settings
 from hornet_pipeline.checks.suite import Tests, take_baseline
 from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.delivery.combining import Patches
+from hornet_pipeline.delivery.private_files import PrivateFiles
 from hornet_pipeline.events import silent
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE
@@ -28,10 +29,13 @@ from hornet_pipeline.source.tree import Tree
 class MergedChecks:
     """Each gives the first failure with the named changes in the source. Its record goes to `owner`'s run."""
 
-    def __init__(self, root: Root, runs: Mapping[str, Run], patches: Patches, choices: Choices) -> None:
+    def __init__(
+        self, root: Root, runs: Mapping[str, Run], patches: Patches, private: PrivateFiles, choices: Choices
+    ) -> None:
         self.root = root
         self.runs = runs
         self.patches = patches
+        self.private = private
         self.choices = choices
         self._shared = Shared(Memo())
         self._trees: dict[frozenset[str], str] = {}
@@ -51,14 +55,21 @@ class MergedChecks:
         goal = saved.goal
         chosen = resolve(goal, self.choices.over(saved.choices)).chosen
         place = chosen.worker, chosen.worker_config, chosen.mounts
-        return fingerprint(suite and suite.command, goal.python, goal.setup, goal.include, place)
+        return fingerprint(
+            suite and suite.command,
+            goal.python,
+            goal.setup,
+            goal.include,
+            sorted(self.private.of[name]),
+            place,
+        )
 
     def checks(self, owner: str, names: Sequence[str]) -> Finding | None:
         tree = self.tree(names)
         key = ("checks", owner, tree.id)
         if key not in self._found:
             with self._checker(owner) as checker:
-                findings = applied_state.check_on(self.root, checker, tree.id)
+                findings = applied_state.check_on(self.root, checker, self.private.seen_by(owner, tree).id)
             self._found[key] = next((finding for finding in findings if not finding.passed), None)
         return self._found[key]
 
@@ -66,11 +77,11 @@ class MergedChecks:
         tree = self.tree(names)
         key = ("suite", owner, tree.id)
         if key not in self._found and tree != self.patches.current:
-            self._found[key] = self._run_suite(owner, names, tree)
+            self._found[key] = self._run_suite(owner, names, self.private.seen_by(owner, tree))
         return self._found.get(key)
 
     def _run_suite(self, owner: str, names: Sequence[str], tree: Tree) -> Finding | None:
-        current = self.patches.current
+        current = self.private.seen_by(owner, self.patches.current)
         retired: list[str] = []
         flaky: list[str] = []
         for name in self.patches.with_ancestors(names):

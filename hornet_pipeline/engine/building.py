@@ -2,12 +2,12 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hornet_pipeline.checks.opening import site_for
-from hornet_pipeline.delivery import applied_state
+from hornet_pipeline.delivery import visibility
 from hornet_pipeline.engine import graph, revisions
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.engine.graph import Passes
@@ -18,9 +18,10 @@ from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, Pause
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
 from hornet_pipeline.evidence.event_log import EventLog
+from hornet_pipeline.evidence.presence import is_applied
 from hornet_pipeline.evidence.root import Busy
 from hornet_pipeline.evidence.run import Checkpoint, Run
-from hornet_pipeline.evidence.snapshots import take_snapshot
+from hornet_pipeline.evidence.verified import has_failed_force, last_verified
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.settings import Choices, Settings, resolve
@@ -79,7 +80,7 @@ def resume(request: BuildRequest, run: Run) -> Built:
         settings = resolve(saved.goal, choices)
         site = site_for(root, settings, shared)
         _allow_retries(run, request.retry)
-        if saved.is_applied:  # its snapshot is history now
+        if saved.was_applied:  # its snapshot is history now
             source = take_source(request, run, saved.goal)
             if still_holds(root, run, saved.goal, source, settings, request.report, shared):
                 return built
@@ -94,7 +95,7 @@ def resume(request: BuildRequest, run: Run) -> Built:
             place = replace(
                 run.checkpoint, worker=site.name, worker_identity=site.identity, cluster=request.cluster
             )
-            run.assume(replace(place, choices=choices))
+            run.assume(replace(place, choices=choices, verified=last_verified(run)))
             with open_session(root, run, settings, request.report, shared) as session:
                 run_steps(session, graph.WHOLE)
     return built
@@ -138,9 +139,14 @@ def _holding(request: BuildRequest, run: Run) -> Iterator[tuple[BuildRequest, Bu
 
 
 def take_source(request: BuildRequest, run: Run, goal: Goal) -> str:
-    taken = take_snapshot(
-        request.root, goal, applied_state.changed_files(run), request.manifests, request.shared.memo
-    )
+    root = request.root
+    runs = [run]
+    with suppress(BadInput):  # `resume` needs no manifest
+        runs += [root.run(ancestor.name) for ancestor in goal_chain(root, goal)[1:]]
+    taken = visibility.source_of(root, goal, runs, coming=request.manifests, memo=request.shared.memo)
+    for path in visibility.unseen_edits(root, run, root.tree(taken.tree))[:10]:
+        remedy = "To let checks see them, name it under `include`."
+        request.report(Note(f"Left out of the snapshot: your edits to {path} (ignored or secret). {remedy}"))
     if not run.exists or run.checkpoint.snapshot != taken.tree:
         for path, why in list(taken.left_out.items())[:10]:
             remedy = " To let tests use it, name it under `include`." if why is LeftOut.SECRET else ""
@@ -167,8 +173,14 @@ def next_checkpoint(
         )
     old = run.checkpoint
     forced = dict(old.forced)
+    if old.verified and has_failed_force(old):
+        forced = dict(old.verified.forced)
+    times_forced = old.forced | old.times_forced
     for name in set(request.force):
-        forced[name] = forced.get(name, 0) + 1
+        forced[name] = times_forced[name] = times_forced.get(name, 0) + 1
+    applied = old.applied and replace(old.applied, holds=None)
+    if applied and old.was_applied and not is_applied(request.root, run):
+        applied = replace(applied, wordings=())  # or a cell with no check would pass for done
     return replace(
         old,
         goal=goal,
@@ -179,5 +191,7 @@ def next_checkpoint(
         parent=parent,
         cluster=request.cluster,
         forced=forced,
-        applied=old.applied and replace(old.applied, holds=None),
+        times_forced=times_forced,
+        applied=applied,
+        verified=last_verified(run),
     )

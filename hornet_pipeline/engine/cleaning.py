@@ -16,13 +16,15 @@ from pathlib import Path
 from hornet_pipeline import durable
 from hornet_pipeline.checks.opening import site_for, worker_folder, worker_prefix
 from hornet_pipeline.coding.history import exchange_names
-from hornet_pipeline.delivery.journal import JOURNAL, differing
+from hornet_pipeline.delivery.journal import JOURNAL
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.layout import REPORT
+from hornet_pipeline.evidence.presence import presence_of
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import resolve
+from hornet_pipeline.source.lines import Presence
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
 
@@ -93,13 +95,14 @@ def _parents_of_staying_runs(parents: dict[str, str], leaving: set[str]) -> dict
 
 def _unapplied_work(root: Root, run: Run) -> str | None:
     try:
-        checkpoint = run.checkpoint
-        if not (checkpoint.applied and checkpoint.is_applied):
-            return f"{run.name} has work that is not applied" if exchange_names(run.records) else None
-        before, after = root.tree(checkpoint.applied.before), root.tree(checkpoint.applied.after)
-        paths = after.changed_from(before)
-        if paths and not differing(root.locate(checkpoint.goal.source), paths, before):
+        if not run.checkpoint.was_applied:
+            has_work = run.checkpoint.verified or exchange_names(run.records)
+            return f"{run.name} has work that is not applied" if has_work else None
+        presence = presence_of(root, run)
+        if presence is Presence.ABSENT:
             return f"{run.name} has work that was applied, and is no longer in your files"
+        if presence is Presence.EDITED:
+            return f"{run.name} has work that was applied and edited since, so it may not be in your files"
     except HornetError:
         return f"{run.name} cannot be read, and may have work that is not applied"
     return None

@@ -30,8 +30,7 @@ def starting_point(
     for check in applied_state.standing_checks(parent):
         checks.append(replace(check, inherited_from=check.inherited_from or parent.name))
     link = Parent(parent.name, parent.checkpoint.completion or "", tuple(checks))
-    is_applied = applied_state.is_in_source(root, parent, parent.checkpoint.goal, source)
-    if is_applied and not applied_state.was_reverted(parent, current):
+    if applied_state.is_in_source(root, parent, parent.checkpoint.goal, source):
         start = current
     else:
         start = _with_new_files(goal, run_chain(root, parent), result, current, report)

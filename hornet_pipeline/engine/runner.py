@@ -78,6 +78,7 @@ def run_steps(session: Session, passes: Passes) -> None:
             waiting_on=(),
             exhausted=(),
             completion=completion,
+            verified=None,
             counters=counters,
         )
 

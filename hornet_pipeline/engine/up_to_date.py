@@ -8,6 +8,7 @@ from hornet_pipeline.checks.opening import open_checker
 from hornet_pipeline.delivery.applied_state import (
     changed_files,
     check_on,
+    created_files,
     is_in_source,
     source_and_checks,
     was_seen_to_hold,
@@ -29,7 +30,7 @@ def can_keep_snapshot(root: Root, run: Run, goal: Goal, source: str, matches: Se
     """
     if not goal.each or not run.exists or (saved := run.checkpoint).snapshot == source:
         return False
-    if not saved.completion or saved.is_applied or saved.goal.requirements != goal.requirements:
+    if not saved.completion or saved.was_applied or saved.goal.requirements != goal.requirements:
         return False
     own = changed_files(run)
     for change in root.store.changes(saved.snapshot, source):
@@ -60,10 +61,11 @@ def still_holds(
         if not all(finding.passed for finding in findings):
             return False
     holds = source_and_checks(goal, source)
-    if saved.applied and saved.is_applied:
+    if saved.applied and saved.was_applied:
         applied = replace(saved.applied, holds=holds)
     else:  # the user applied the patch by hand
-        applied = Applied(_without_change(root, completion, source).id, source, completion.wordings, holds)
+        before = _without_change(root, completion, source)
+        applied = Applied(before.id, source, completion.wordings, holds, created_files(root, run))
     run.save(goal=goal, status="completed", reason=None, applied=applied)
     return True
 

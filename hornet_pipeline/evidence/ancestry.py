@@ -1,6 +1,7 @@
 """How revisions and their parents hang together, as manifests and as runs."""
 
 from hornet_pipeline.errors import HornetError
+from hornet_pipeline.evidence.presence import is_applied
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.goal import Goal
@@ -30,7 +31,7 @@ def is_outdated(root: Root, run: Run) -> bool:
     except HornetError:
         return manifest.exists()
     for goal, built in zip(goals, reversed(run_chain(root, run)), strict=False):
-        if built is not run and built.checkpoint.is_applied:
+        if built is not run and is_applied(root, built):
             break
         if goal.requirements != built.checkpoint.goal.requirements:
             return True
@@ -48,7 +49,7 @@ def needs_building(root: Root, goal: Goal) -> bool:
             return True
         if built_on and built_on != saved.completion:
             return True
-        if saved.is_applied:
+        if is_applied(root, run):
             break
         built_on = saved.parent.completion if saved.parent else None
     return False
@@ -59,7 +60,5 @@ def applied_revisions(root: Root, run: Run) -> list[Run]:
     found = [run.name]
     for known in found:
         children = (name for name, parent in root.parents.items() if parent == known and name not in found)
-        found += [
-            name for name in children if (child := root.run(name)).exists and child.checkpoint.is_applied
-        ]
+        found += [name for name in children if (child := root.run(name)).exists and is_applied(root, child)]
     return [root.run(name) for name in found[1:]]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hornet_pipeline.concerns import Concern
+from hornet_pipeline.durable import Access
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import CHECKPOINT, COMPLETION
 from hornet_pipeline.evidence.operations import Operations
@@ -40,6 +41,20 @@ class Applied:
     """Of the cells whose work is in the user's source."""
     holds: str | None
     """A fingerprint of the source and checks last seen to agree. None once the run has been taken up again."""
+    created: tuple[str, ...] = ()
+    """The files that this run made, in this apply or an earlier one."""
+    deleted: dict[str, Access] = field(default_factory=dict)
+    """For `--undo`: the files that it deleted, and their folders."""
+
+
+@dataclass(frozen=True)
+class Verified:
+    """The last completed result of a run that has been taken up again."""
+
+    snapshot: str
+    tree: str
+    wording: tuple[str, ...]
+    forced: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -65,8 +80,13 @@ class Checkpoint:
     cluster: str | None = None
     """The address of the Dask scheduler that it was last built through."""
 
+    verified: Verified | None = None
+    times_forced: dict[str, int] = field(default_factory=dict)
+    """Unlike `forced`, it never goes back, so each --force has a new budget."""
+
     @property
-    def is_applied(self) -> bool:
+    def was_applied(self) -> bool:
+        """Whether it still is, `presence` says."""
         return bool(self.applied and self.applied.holds)
 
 

@@ -12,6 +12,7 @@ from hornet_pipeline.errors import NeedsInspection
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
 from hornet_pipeline.evidence.layout import ACCEPTANCE, ACCEPTED, BASELINE, REPORT
+from hornet_pipeline.evidence.presence import is_applied
 from hornet_pipeline.evidence.root import Busy, Root
 from hornet_pipeline.evidence.run import Accepted, Checkpoint, Run
 from hornet_pipeline.manifest.goal import Check
@@ -55,6 +56,8 @@ class Review:
     chain: list[Checkpoint]
     """Ancestors, oldest first, and then the run itself."""
     children: list[Checkpoint]
+    applied: set[str]
+    """The names of those among them that are in the source."""
 
 
 def review_of(root: Root, run: Run) -> Review:
@@ -145,6 +148,8 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
         acceptance = Acceptance(checkpoint.goal.all_checks, ())
         verdict = None
     checks, gates = _checks_and_gates(acceptance, verdict)
+    chain = run_chain(root, run)
+    children = [root.run(name) for name, parent in root.parents.items() if parent == run.name]
     return Review(
         summary=views.summary(root, run),
         checkpoint=checkpoint,
@@ -160,6 +165,7 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
         strength=saved_strength.saved(run),
         steps=steps,
         timeline=timeline.entries(records),
-        chain=[revision.checkpoint for revision in run_chain(root, run)],
-        children=[root.run(name).checkpoint for name, parent in root.parents.items() if parent == run.name],
+        chain=[revision.checkpoint for revision in chain],
+        children=[child.checkpoint for child in children],
+        applied={each.name for each in (*chain, *children) if is_applied(root, each)},
     )

@@ -1,5 +1,6 @@
 """What `status`, `diff` and `goal-files` show. All of it is derived from the evidence."""
 
+import shlex
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -8,9 +9,9 @@ from hornet_pipeline.checks.findings import Baseline, Verdict
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
 from hornet_pipeline.concerns import sum_up
-from hornet_pipeline.errors import HornetError, NeedsInspection
+from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, Paused
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
 from hornet_pipeline.evidence.layout import (
     ACCEPTED,
     BASELINE,
@@ -21,11 +22,14 @@ from hornet_pipeline.evidence.layout import (
     STATUS_VIEW,
     JobFolder,
 )
+from hornet_pipeline.evidence.presence import presence_of
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Accepted, Completion, Plan, Run
+from hornet_pipeline.evidence.verified import has_failed_force
 from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.phases import Phase, cell_step
+from hornet_pipeline.source.lines import Presence
 
 
 def cells_of(run: Run) -> tuple[Cell, ...]:
@@ -107,9 +111,10 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
     checkpoint = run.checkpoint
     concerns = run.completion().concerns if checkpoint.completion else ()
     baseline = run.records.find(BASELINE, Baseline)
+    presence = presence_of(root, run)
     return {
         "status": checkpoint.status,
-        "reason": checkpoint.reason or sum_up(concerns),
+        "reason": with_way_back(run, checkpoint.reason) if checkpoint.reason else sum_up(concerns),
         "name": run.name,
         "run_dir": portable(run.folder, root.path),
         "manifest": checkpoint.goal.manifest,
@@ -117,7 +122,9 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "changed": [change.path for change in root.store.changes(*candidate(run))],
         "unproven": bool(concerns),
         "concerns": [asdict(concern) for concern in concerns],
-        "applied": checkpoint.is_applied,
+        "applied": presence is not Presence.ABSENT,
+        "edited_since": presence is Presence.EDITED,
+        "has_verified_patch": bool(checkpoint.completion or checkpoint.verified),
         "chain": [ancestor.name for ancestor in run_chain(root, run)],
         "cells": _cell_states(run),
         "questions": questions(run),
@@ -125,6 +132,40 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "flaky": list(_flaky(run, baseline)),
         "usage": asdict(history.usage(run.records)),
     }
+
+
+def with_way_back(run: Run, reason: str) -> str:
+    """Why a run stopped, and how to get the result that it had before."""
+    checkpoint = run.checkpoint
+    if checkpoint.completion or not checkpoint.verified:
+        return reason
+    reason += f"\nThe last verified patch is kept. To print it: hornet diff {run.name} --verified"
+    if has_failed_force(checkpoint):
+        reason += f"\nTo go back to it: hornet build {shlex.quote(checkpoint.goal.manifest)}"
+    return reason
+
+
+def state(root: Root, run: Run) -> dict[str, Any]:
+    """The summary, and what goes on around the run now."""
+    found = summary_or_damage(root, run)
+    if "usage" in found:
+        found |= {"running": root.is_held(run), "outdated": is_outdated(root, run)}
+    if is_being_built(found):
+        found["reason"] = f"Running, at step {found['phase']}."
+    return found
+
+
+def state_among_others(root: Root, run: Run) -> dict[str, Any]:
+    """A run of a newer format must not hide the rest."""
+    try:
+        return state(root, run)
+    except BadInput as error:
+        return brief(root, run, error.status, str(error))
+
+
+def is_being_built(summary: dict[str, Any]) -> bool:
+    """While a run is built its checkpoint says "paused", which is what a kill would leave."""
+    return bool(summary.get("running")) and summary["status"] == Paused.status
 
 
 def _flaky(run: Run, baseline: Baseline | None) -> tuple[str, ...]:

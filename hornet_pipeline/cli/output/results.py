@@ -10,6 +10,8 @@ import click
 from hornet_pipeline.cli.output.escaping import plain
 from hornet_pipeline.cli.output.terminal import Terminal
 from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.manifest.load import display
+from hornet_pipeline.report.views import is_being_built
 
 _STATUS_COLOURS = {"completed": "green", "failed": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -41,6 +43,13 @@ def command_line(terminal: Terminal, root: Root, verb: str, name: str) -> str:
     return hornet_command(terminal, verb)
 
 
+def _build_line(terminal: Terminal, root: Root, summary: dict[str, Any]) -> str:
+    manifest = summary["manifest"]
+    return hornet_command(
+        terminal, "build", manifest if terminal.root_option else display(root.locate(manifest))
+    )
+
+
 def answer_line(terminal: Terminal, root: Root, name: str, question: dict[str, Any]) -> str:
     text = '"..."'
     if "choices" in question:
@@ -62,22 +71,28 @@ def some(items: list[str]) -> str:
 
 
 def _status_with_notes(summary: dict[str, Any], possible_notes: tuple[str, ...]) -> str:
-    notes = [note for note in possible_notes if summary.get(note)]
+    notes = [note.replace("_", " ") for note in possible_notes if summary.get(note)]
+    if is_being_built(summary):
+        return ", ".join(notes)
     return ", ".join([summary["status"], *notes])
 
 
 def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> None:
     name = summary["name"]
-    status = _status_with_notes(summary, ("unproven", "applied", "running"))
+    status = _status_with_notes(summary, ("unproven", "applied", "edited_since", "running"))
     colour = "yellow" if summary.get("unproven") else _STATUS_COLOURS.get(summary["status"], "yellow")
     terminal.show(f"{name}: {status}", fg=colour, bold=True)
     reason = summary["reason"] or ""
     for verb in ("resume", "diff"):  # the library does not know how the user names this run
         reason = reason.replace(f"hornet {verb} {name}", f"hornet {verb}")
         reason = reason.replace(f"hornet {verb}", command_line(terminal, root, verb, name))
+    if "manifest" in summary:
+        reason = reason.replace(
+            f"hornet build {shlex.quote(summary['manifest'])}", _build_line(terminal, root, summary)
+        )
     if summary["status"] == "completed" and summary.get("concerns"):
         show_concerns(terminal, summary["concerns"])
-    elif reason and not summary.get("running"):
+    elif reason:
         terminal.show(reason)
     if "usage" in summary:
         _show_details(terminal, summary)
@@ -94,7 +109,9 @@ def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
         terminal.show(f"Revisions: {' -> '.join(summary['chain'])}")
     if len(summary["cells"]) > 1:
         for cell in summary["cells"]:
-            terminal.show(f"Cell {cell['id']}: {cell['status']}, {count(cell['attempts'], 'attempt')}")
+            is_running = is_being_built(summary) and cell["status"] == summary["status"]
+            status = "running" if is_running else cell["status"]
+            terminal.show(f"Cell {cell['id']}: {status}, {count(cell['attempts'], 'attempt')}")
     for label, key in (("Changed", "changed"), ("Already failing", "already_failing"), ("Flaky", "flaky")):
         if items := summary[key]:
             terminal.show(f"{label}: {some(items)}")
@@ -108,8 +125,9 @@ def _show_next_step(terminal: Terminal, root: Root, summary: dict[str, Any]) -> 
     name = summary["name"]
     status = summary["status"]
     if summary.get("outdated"):
+        when = "When this build has ended" if is_being_built(summary) else "Next"
         terminal.show(
-            f"The manifest changed since. Next: hornet build {shlex.quote(summary['manifest'])}", fg="yellow"
+            f"The manifest changed since. {when}: {_build_line(terminal, root, summary)}", fg="yellow"
         )
     elif status == "completed" and not summary["applied"] and summary["concerns"]:
         diff, apply = (command_line(terminal, root, verb, name) for verb in ("diff", "apply"))
@@ -137,7 +155,7 @@ def show_table(terminal: Terminal, rows: list[tuple[str, ...]]) -> None:
 def show_runs(terminal: Terminal, summaries: list[dict[str, Any]]) -> None:
     rows: list[tuple[str, ...]] = [("RUN", "STATUS", "REQUESTS", "CHANGED")]
     for summary in summaries:
-        status = _status_with_notes(summary, ("unproven", "applied", "running", "outdated"))
+        status = _status_with_notes(summary, ("unproven", "applied", "edited_since", "running", "outdated"))
         requests = str(summary["usage"]["requests"]) if "usage" in summary else ""
         changed = ", ".join(summary.get("changed", [])[:3])
         rows.append((summary["name"], status, requests, changed))
@@ -167,7 +185,13 @@ def show_batch(terminal: Terminal, root: Root, summaries: list[dict[str, Any]]) 
     hornet = hornet_command(terminal)
     if statuses["waiting_for_user"]:
         terminal.show(f"Next: {hornet} questions")
-    if any(summary["status"] == "completed" and not summary["applied"] for summary in summaries):
+    for summary in summaries:
+        if summary["status"] != "completed" and summary.get("has_verified_patch"):
+            diff = command_line(terminal, root, "diff", summary["name"])
+            terminal.show(f"The last verified patch of {summary['name']} is kept: {diff} --verified")
+    if any(summary.get("outdated") for summary in summaries):
+        terminal.show("A manifest changed meanwhile. Next: the same build again", fg="yellow")
+    elif any(summary["status"] == "completed" and not summary["applied"] for summary in summaries):
         terminal.show(f"Next: {hornet} report, then {hornet} apply --all")
     if stopped:
         terminal.show("The same build goes on with what is left.")
