@@ -48,7 +48,7 @@ def test_rewording_the_middle_cell_of_three_costs_one_request(project):
 
     kept = {data for _, data in everything(project.run_folder()).values()}
     lost = {path.name for path, (_, data) in first.items() if data not in kept}
-    assert lost <= {"recipe-checkpoint.json", "goal-status.json", "events.jsonl"}
+    assert lost <= {"recipe-checkpoint.json", "goal-status.json"}
     assert project.hornet("verify").code == 0
 
 
