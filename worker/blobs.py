@@ -22,7 +22,9 @@ def write_whole(path: Path, data: bytes, durable: bool = False) -> None:
 
 def blob_id(data: bytes) -> str:
     """The controller's store names a file in the same way."""
-    return hashlib.sha256(b"blob %d\0" % len(data) + data).hexdigest()
+    digest = hashlib.sha256(b"blob %d\0" % len(data))
+    digest.update(data)
+    return digest.hexdigest()
 
 
 class Blobs:

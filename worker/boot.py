@@ -9,8 +9,10 @@ import hashlib
 import importlib
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
+from types import ModuleType
 
 
 def install(folder: Path, files: dict[str, str]) -> None:
@@ -23,6 +25,15 @@ def install(folder: Path, files: dict[str, str]) -> None:
             draft.write_bytes(data)
             draft.chmod(0o755)
             draft.replace(path)
+
+
+def load(folder: Path) -> ModuleType:
+    try:
+        return importlib.import_module("hornet_worker.serve")
+    except Exception:  # on a full disk Python keeps half a .pyc, and trusts it ever after
+        shutil.rmtree(folder / "__pycache__", ignore_errors=True)
+        sys.dont_write_bytecode = True
+        return importlib.import_module("hornet_worker.serve")
 
 
 def main() -> None:
@@ -38,7 +49,7 @@ def main() -> None:
             print(json.dumps({"error": str(error)}), flush=True)
             return
         sys.path.insert(0, str(folder))
-        importlib.import_module("hornet_worker.serve").main(workspace)
+        load(folder / "hornet_worker").main(workspace)
 
 
 if __name__ == "__main__":

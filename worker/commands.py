@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import json
 import os
 import select
 import signal
@@ -11,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from . import scripts
 from .checkout import remove
 from .launch import Place
 
@@ -35,6 +37,13 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
     remove(report)
     remove(given)
     given.write_text(request["input"], encoding="utf-8")
+    # These two are for the worker. The command never learns what is looked for in its output.
+    env = dict(request["env"])
+    sought = json.loads(env.pop("HORNET_SOUGHT", "[]"))
+    after_failure = env.pop("HORNET_AFTER_FAILURE", "stop" if request["keep"] else None)
+    request = request | {"env": env}
+    if after_failure:
+        request["command"] = scripts.strict(request["command"], go_on=after_failure == "go on")
     started = time.monotonic()
     with report.open("w+b") as reported, given.open("rb") as stdin:
         process = subprocess.Popen(
@@ -53,7 +62,7 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
                 process.kill()
                 process.wait()
                 _kill_orphans()
-        text = output.decode(errors="replace")
+        text = _shortened(output.replace(os.fsencode(f"{place.root}/"), b""), sought)
         if (
             place.sandboxed
             and process.returncode == 1
@@ -64,18 +73,18 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
         return {
             "exit": process.returncode,
             "stopped": stopped,
-            "output": text.replace(f"{place.root}/", ""),
+            "output": text,
             "report": reported.read(MAX_REPORT).decode(errors="replace"),
             "seconds": round(time.monotonic() - started, 3),
         }
 
 
 def _read(process: "subprocess.Popen[bytes]", deadline: float, linger: bool) -> "tuple[bytes, str | None]":
-    """The start and the end of the output, and the cap that stopped the command, if one did."""
+    """The output, and the cap that stopped the command, if one did."""
     assert process.stdout
     pipe, controller = process.stdout.fileno(), sys.stdin.fileno()
     watched = [pipe] if linger else [pipe, controller]
-    head, tail, total, stopped = b"", b"", 0, None
+    output, stopped = bytearray(), None
     while stopped is None:
         ended = process.poll() is not None
         ready = select.select(watched, [], [], 0 if ended else 0.05 if pipe in watched else 0.002)[0]
@@ -85,16 +94,30 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float, linger: bool) -> 
             chunk = os.read(pipe, 1 << 16)
             if not chunk:
                 watched.remove(pipe)
-            room = KEPT_OUTPUT - len(head)
-            head, tail, total = head + chunk[:room], (tail + chunk[room:])[-KEPT_OUTPUT:], total + len(chunk)
+            output += chunk
         elif ended:
             break
-        if total > MAX_OUTPUT:
+        if len(output) > MAX_OUTPUT:
             stopped = "output"
         elif time.monotonic() > deadline:
             stopped = "time"
-    dropped = total - len(head) - len(tail)
-    return head + (b"\n[%d bytes left out]\n" % dropped if dropped else b"") + tail, stopped
+    return bytes(output), stopped
+
+
+def _shortened(output: bytes, sought: list[str]) -> str:
+    """The start and the end, and between them one place for each sought text that only the middle holds."""
+    if len(output) <= 2 * KEPT_OUTPUT:
+        return output.decode(errors="replace")
+    head, tail = output[:KEPT_OUTPUT], output[-KEPT_OUTPUT:]
+    gap = b"\n[%d bytes left out]\n" % (len(output) - 2 * KEPT_OUTPUT)
+    parts = [head]
+    for text in sought:
+        term = text.encode(errors="replace")
+        at = output.find(term)
+        if at >= 0 and term not in head and term not in tail:
+            margin = min(80, KEPT_OUTPUT // 4 // len(sought))
+            parts.append(output[max(0, at - margin) : at + len(term) + margin])
+    return gap.join([*parts, tail]).decode(errors="replace")
 
 
 def _kill_orphans() -> None:

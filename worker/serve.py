@@ -20,7 +20,7 @@ from .checkout import Checkout, remove
 
 Message = dict[str, Any]
 SPARE_SECONDS = 24 * 3600
-_REQUESTS = ("hello", "lend", "want", "store", "receipt", "run", "release", "forget")
+_REQUESTS = ("hello", "lend", "want", "store", "piece", "receipt", "run", "release", "forget")
 
 
 def _name(text: str) -> str:
@@ -87,9 +87,10 @@ class Goal:
     def lend(self, request: Message) -> Message:
         for name, text in request["files"].items():
             write_whole(self.lent / name, text.encode())
-        commands.run_trusted([sys.executable, "-I", "-m", "compileall", "-q", str(self.lent)])
+        commands.run_trusted([sys.executable, "-I", "-m", "compileall", "-q", "-f", str(self.lent)])
         self._flush()
-        write_whole(self.lent / "complete", b"")
+        # Not empty, so that it fails on a disk too full for the files before it.
+        write_whole(self.lent / "complete", bytes(1 << 16))
         return {}
 
     def want(self, request: Message) -> Message:
@@ -98,6 +99,19 @@ class Goal:
     def store(self, request: Message) -> Message:
         for data in request["blobs"]:
             self.blobs.add(base64.b64decode(data))
+        return {}
+
+    def piece(self, request: Message) -> Message:
+        """A part of a blob that is too large for one line."""
+        incoming = self.folder / "incoming"
+        if request["first"]:
+            remove(incoming)
+        with incoming.open("ab") as file:
+            file.write(base64.b64decode(request["data"]))
+        if request["last"]:
+            data = incoming.read_bytes()
+            incoming.unlink()
+            self.blobs.add(data)
         return {}
 
     def receipt(self, request: Message) -> Message:

@@ -15,12 +15,15 @@ from hornet_pipeline.source.kinds import is_secret
 from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
 
 MAX_FILE_BYTES = 32 * 2**20
+MAX_INCLUDED_BYTES = 2**30
+"""A file is held in memory on its way to the store and to the worker."""
 _NEVER_WALKED = (".hornet", ".venv", "node_modules", "__pycache__", ".tox", ".nox", f"*{DRAFT_SUFFIX}")
 _CACHES = (".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 
 
 class LeftOut(StrEnum):
     TOO_LARGE = f"larger than {MAX_FILE_BYTES >> 20} MB"
+    TOO_LARGE_TO_INCLUDE = f"larger than {MAX_INCLUDED_BYTES >> 30} GB, the most that `include` admits"
     UNREADABLE = "not readable"
     SECRET = "looks like a secret"
 
@@ -61,12 +64,13 @@ def read_content(path: Path) -> Content | None:
 def take(
     store: Store, source: Path, named: frozenset[str], include: tuple[str, ...], skip: frozenset[str]
 ) -> Snapshot:
-    """`named` files are taken even if they are ignored or secret; `include` may hold globs and folders."""
+    """`named` files are taken even if they are ignored or secret; `include` (globs, folders) admits large ones."""
     if not source.is_dir():
         raise BadInput(f"The source folder {source} does not exist.")
     store.create()
     left_out: dict[str, LeftOut] = {}
-    wanted = {*_listed(store, source), *named, *_included(source, include)} - skip
+    included = set(_included(source, include))
+    wanted = {*_listed(store, source), *named, *included} - skip
     real: dict[str, bool] = {"": True}
 
     def is_real(folder: str) -> bool:
@@ -81,8 +85,12 @@ def take(
                 continue
             file = source / path
             try:
-                if file.lstat().st_size > MAX_FILE_BYTES:
+                size = file.lstat().st_size
+                if size > MAX_FILE_BYTES and path not in included:
                     left_out[path] = LeftOut.TOO_LARGE
+                    continue
+                if size > MAX_INCLUDED_BYTES:
+                    left_out[path] = LeftOut.TOO_LARGE_TO_INCLUDE
                     continue
                 content = read_content(file)
             except (FileNotFoundError, NotADirectoryError):

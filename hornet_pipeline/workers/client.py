@@ -25,6 +25,7 @@ RECONNECTS = 2
 PATIENCE = 600.0
 """Seconds that a worker may take over and above a command's own time: an emulated guest is slow."""
 MAX_OUTPUT_CHARS = 256 * 1024
+PIECE_BYTES = 8 * 2**20
 
 
 @dataclass(frozen=True)
@@ -224,8 +225,20 @@ class Worker:
         }:
             raise self._untrusted("a request for a file that is not in the project")
         for batch in tree.store.blobs(missing) if missing else ():
-            self._call("store", dict, {"blobs": [base64.b64encode(data).decode() for data in batch.values()]})
+            small = []
+            for data in batch.values():
+                if len(data) > PIECE_BYTES:
+                    self._send_in_pieces(data)
+                else:
+                    small.append(base64.b64encode(data).decode())
+            self._call("store", dict, {"blobs": small})
         self._holds = tree
+
+    def _send_in_pieces(self, data: bytes) -> None:
+        for start in range(0, len(data), PIECE_BYTES):
+            end = start + PIECE_BYTES
+            piece = base64.b64encode(data[start:end]).decode()
+            self._call("piece", dict, {"data": piece, "first": start == 0, "last": end >= len(data)})
 
     def _call(self, op: str, kind: type[T], request: dict[str, Any], seconds: float = 0) -> T:
         assert self._line

@@ -13,6 +13,7 @@ import sys
 ROOT = os.environ["HORNET_ROOT"]
 SEARCH_PATH = sys.path[1:]
 sys.path[:] = [folder for folder in SEARCH_PATH if folder not in (ROOT, f"{ROOT}/src")]
+OWN_PATH = sys.path[:]
 
 import importlib  # noqa: E402
 import json  # noqa: E402
@@ -74,14 +75,38 @@ def failure(stage: str, error: BaseException) -> dict[str, Any]:
     }
 
 
+class Awaiter:
+    """Runs coroutines to their end, all on one loop, and lets other values through."""
+
+    def __init__(self) -> None:
+        self.loop: Any = None
+
+    def __call__(self, value: Any) -> Any:
+        if not hasattr(type(value), "__await__"):
+            return value
+        if self.loop is None:
+            sys.path[:], search_path = OWN_PATH, sys.path[:]
+            import asyncio
+
+            sys.path[:] = search_path
+            self.loop = asyncio.new_event_loop()
+            asyncio.set_event_loop(self.loop)
+        return self.loop.run_until_complete(value)
+
+
 def attempt(call: dict[str, Any]) -> dict[str, Any]:
     sys.path[:] = SEARCH_PATH
     try:
         names = {binding["name"]: load(binding) for binding in call["bindings"]}
     except BaseException as error:
         return failure("import", error)
+    awaiter = names["_awaited"] = Awaiter()
+    return {**evaluate(call["expression"], names), "awaited": awaiter.loop is not None}
+
+
+def evaluate(expression: str, names: dict[str, Any]) -> dict[str, Any]:
     try:
-        value = eval(call["expression"], names)
+        value = eval(expression, names)
         if foreign := foreign_type(value):
             return {"stage": "call", "foreign": foreign}
         return {"stage": "call", "value": repr(value)[:MAX_VALUE_CHARS]}

@@ -17,6 +17,9 @@ class Outcomes:
     def record(self, test: str, outcome: str, detail: str = "") -> None:
         self._write({"test": test, "outcome": outcome, "detail": detail.replace(f"{ROOT}/", "")[-2000:]})
 
+    def mark(self, test: str, mark: str) -> None:
+        self._write({"test": test, "mark": mark})
+
     def _write(self, line: dict[str, str]) -> None:
         write(self._file, dumps(line).encode() + b"\n")
 

@@ -51,11 +51,18 @@ def watch() -> None:
                 super().addSuccess(test)
                 outcomes.record(name(test), "passed")
 
+            def addUnexpectedSuccess(self, test: Any) -> None:
+                self.addSuccess(test)
+                outcomes.mark(name(test), "unexpected pass")
+
+            def addExpectedFailure(self, test: Any, error: Any) -> None:
+                super().addExpectedFailure(test, error)
+                outcomes.mark(name(test), "expected failure")
+
         runner.resultclass, runner.failfast = Result, False
         result = original(runner, suite)
         for outcome, tests in (
             ("skipped", result.skipped + result.expectedFailures),
-            ("failed", [(test, "unexpected success") for test in result.unexpectedSuccesses]),
             ("failed", result.failures + result.errors),
         ):
             for test, detail in tests:
