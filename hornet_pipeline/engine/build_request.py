@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hornet_pipeline.checks.opening import site_for
+from hornet_pipeline.delivery.applied_state import changed_files
 from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.events import Reporter
+from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.snapshots import outside_paths
+from hornet_pipeline.manifest import misses
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Choices, resolve
 from hornet_pipeline.report import views
 from hornet_pipeline.sharing import ALONE, Shared
+from hornet_pipeline.source.scope import matches
 from hornet_pipeline.workers import toolchain
 
 
@@ -33,6 +37,8 @@ class BuildRequest:
     shared: Shared = ALONE
     retry: Sequence[str] = ()
     """Operations in doubt that `resume` may run again."""
+    sources: dict[Path, misses.SourceFiles] = field(default_factory=dict, compare=False)
+    """So that many goals list their project once."""
 
     @property
     def cluster(self) -> str | None:
@@ -51,6 +57,7 @@ def validate_goal(request: BuildRequest, goal: Goal, on_cluster: bool = False) -
         toolchain.local(root.locate(goal.source), goal.python, goal.setup, (), ())
     _require_own_name(root, goal)
     _require_room(root, goal, settings.limits.context_chars)
+    _require_meant_files(request, goal)
     if request.force:
         _require_cells(root, goal, request.force)
 
@@ -78,6 +85,34 @@ def _require_own_name(root: Root, goal: Goal) -> None:
         raise BadInput(
             f"{manifest.name}: the run {goal.name} belongs to {owner}. Give this goal another `name`."
         )
+
+
+def _require_meant_files(request: BuildRequest, goal: Goal) -> None:
+    root = request.root
+    folder = root.locate(goal.source)
+    if not folder.is_dir():
+        return
+    source = request.sources.setdefault(folder, misses.SourceFiles(folder))
+    missing = misses.missing_entries(goal, source)
+    own = _made_or_removed(root, goal) if missing else []
+    mistakes = []
+    for key, entry in missing:
+        if not matches(own, entry) and (mistake := misses.mistake(goal, source, key, entry)):
+            mistakes.append(f"{root.locate(goal.manifest).name}: {mistake}")
+    if mistakes:
+        raise BadInput("\n".join(mistakes))
+
+
+def _made_or_removed(root: Root, goal: Goal) -> list[str]:
+    """Files that the source may lack because of the goal's own result, or an ancestor's."""
+    paths = []
+    for member in goal_chain(root, goal):
+        run = root.run(member.name)
+        if run.exists and run.checkpoint.completion:
+            paths += changed_files(run)
+        elif member is not goal:
+            paths += member.files or ["**"]
+    return paths
 
 
 def _require_room(root: Root, goal: Goal, context_chars: int) -> None:

@@ -23,6 +23,8 @@ from hornet_pipeline.manifest.reader import Document, Where
 from hornet_pipeline.source.scope import is_plain, matches
 from hornet_pipeline.source.snapshot import work_tree
 
+_ENDS_IN_FILTER = re.compile(r"(?<![|\\])\|\s*(tee|tail|head|cat|sort|uniq|wc)\b[^|&;)'\"`\n]{0,200}\Z")
+
 
 def portable(path: Path, root: Path) -> str:
     """Relative to the root if the two would move together."""
@@ -204,6 +206,8 @@ class Fields:
             self.note((*where, kind), "is empty. Give it a value, or remove it")
         if not target:
             return None
+        if kind == "run" and not table.get("contains") and not table.get("lacks"):
+            self._require_telling_status(target, (*where, kind))
         if kind == "file":
             target = self._checked_path(target, (*where, kind))
         elif kind == "test":
@@ -214,6 +218,15 @@ class Fields:
         if self.ids.setdefault(check.id, check.label) != check.label:
             self.note((*where, "id"), f"repeats {check.id}. Give each check its own")
         return check
+
+    def _require_telling_status(self, command: str, where: Where) -> None:
+        last = _ENDS_IN_FILTER.search(command)
+        if last and "pipefail" not in command:
+            self.note(
+                where,
+                f"ends in `| {last[1]}`, which succeeds even when the command before it fails. "
+                "Remove that, or add `contains`",
+            )
 
     def _checked_path(self, given: str, where: Where) -> str:
         """A check names a path, not a glob, so the whole source is `.`."""

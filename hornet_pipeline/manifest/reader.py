@@ -13,11 +13,11 @@ from typing import Any
 import yaml
 
 from hornet_pipeline.errors import BadInput
+from hornet_pipeline.manifest import swallowed
 
 MAX_BYTES, MAX_DEPTH = 2**20, 50
 Where = tuple[str | int, ...]
 _PASTED_SPACE = re.compile(r"[ -]*(\w+:)?\u00a0")
-_FREE_TEXT = ("goal", "task", "example", "run", "contains", "lacks", "suite", "of")
 
 
 class Mapping(dict[str, Any]):
@@ -107,16 +107,11 @@ def _advice(line: str) -> str | None:
     if value := re.fullmatch(
         r"[\s-]*(\w+): +([^\[{'\"].*:(?: .*)?|[`@%].*|['\"].*['\"]\s*[^\s#'\"].*)", line
     ):
-        return (
-            f"this value has characters that YAML reads as structure. Quote it: {_quoted(value[1], value[2])}"
-        )
+        whole = swallowed.quoted(value[1], value[2])
+        return f"this value has characters that YAML reads as structure. Quote it: {whole}"
     if re.search(r'"[^"]*\\[^"]*"', line):
         return "a backslash inside double quotes starts an escape. Use single quotes, or forward slashes."
     return None
-
-
-def _quoted(key: str, value: str) -> str:
-    return f"{key}: '" + value.strip().replace("'", "''") + "'"
 
 
 def _line(event: Any) -> int:
@@ -145,7 +140,7 @@ class _Builder:
     def refuse(self, event: Any, cause: str) -> BadInput:
         return BadInput(f"{self.document.name}:{_line(event)}: {cause}.")
 
-    def node(self, event: Any, depth: int, key: str = "") -> Any:
+    def node(self, event: Any, depth: int, keys: tuple[str, ...] = ()) -> Any:
         size, outer_deepest, self.deepest = self.size, self.deepest, depth - 1
         value: Any
         if isinstance(event, yaml.AliasEvent):
@@ -158,10 +153,11 @@ class _Builder:
             self.grow(event, weight, depth - 1 + height)
         elif isinstance(event, yaml.ScalarEvent):
             self.grow(event, len(event.value) + 1, 0)
-            value = self.scalar(event, key)
+            value = self.scalar(event, keys)
         else:
             self.grow(event, 1, depth)
-            value = self.mapping(depth) if isinstance(event, yaml.MappingStartEvent) else self.sequence(depth)
+            is_mapping = isinstance(event, yaml.MappingStartEvent)
+            value = self.mapping(depth, keys) if is_mapping else self.sequence(depth, keys)
         if event.anchor and not isinstance(event, yaml.AliasEvent):
             self.anchors[event.anchor] = value, self.size - size, self.deepest - depth + 1
         self.deepest = max(self.deepest, outer_deepest)
@@ -174,26 +170,22 @@ class _Builder:
         if self.size > MAX_BYTES:
             raise self.refuse(event, "aliases expand this file past 1 MB. Use fewer")
 
-    def scalar(self, event: Any, key: str) -> str | None:
+    def scalar(self, event: Any, keys: tuple[str, ...]) -> str | None:
         if event.style:
             return str(event.value)
-        rest = re.compile(r"[ \t]+#[^\s#].*").match(self.text, event.end_mark.index)
-        if rest and key in _FREE_TEXT:
-            whole = _quoted(key, event.value + rest[0])
-            self.document.mistakes.append(
-                (event.end_mark.line + 1, f"# starts a comment, which cuts {key} short. Quote it: {whole}")
-            )
-        return None if event.value in ("", "~", "null") else str(event.value)
+        if mistake := swallowed.mistake(self.text, event, keys):
+            self.document.mistakes.append((event.end_mark.line + 1, mistake))
+        return None if event.value in swallowed.NULLS else str(event.value)
 
-    def sequence(self, depth: int) -> Sequence:
+    def sequence(self, depth: int, keys: tuple[str, ...]) -> Sequence:
         items = Sequence()
         items.lines = {}
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
             items.lines[len(items)] = _line(event)
-            items.append(self.node(event, depth + 1))
+            items.append(self.node(event, depth + 1, keys))
         return items
 
-    def mapping(self, depth: int) -> Mapping:
+    def mapping(self, depth: int, keys: tuple[str, ...]) -> Mapping:
         own, merged = Mapping(), []
         own.lines = {}
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
@@ -202,7 +194,7 @@ class _Builder:
                 raise self.refuse(
                     event, "a key must be text. If this is a value that starts with { or [, quote it"
                 )
-            value = self.node(next(self.events), depth + 1, key)
+            value = self.node(next(self.events), depth + 1, (*keys, key))
             if key == "<<" and all(
                 isinstance(m, Mapping) for m in (value if isinstance(value, list) else [value])
             ):

@@ -88,7 +88,7 @@ CHECK = table(
     {
         "id": text("A name for `retire`; derived when absent.", regex=NAME, coerce=as_name),
         "example": text("`call == literal` or `call raises Error`.", check_with=_parses(examples.parse)),
-        "run": text("A shell command line that must exit 0."),
+        "run": text("Shell commands, each of which must exit 0."),
         "test": text("A test, file or folder whose tests must run and pass."),
         "file": text("A file that must exist."),
         "contains": many(text(), "Text that must be in the file or the command's output."),
@@ -138,7 +138,7 @@ MANIFEST: Rules = {
     "worker": text("`sandbox`, or a named worker."),
     "python": text("The project's interpreter; detected when absent."),
     "setup": many(text(), "Commands run once in the worker, before the baseline."),
-    "include": many(text(), "Ignored files that the project needs in order to run."),
+    "include": many(text(), "Ignored or large files that the project needs in order to run."),
     "parent": text("The manifest that this one revises, relative to this file."),
     "parent_for": {"type": "dict", "meta": "The values that choose one run of a parent with `for_each`."},
     "retire": many(text(), "Ids of inherited checks, and tests, that this goal means to break or remove."),

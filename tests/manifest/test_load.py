@@ -123,6 +123,24 @@ def test_every_mistake_is_listed_at_once_with_line_and_remedy(mistakes):
         ("goal: So that f(\u201ca\u201d) == 2.", 1, "curly quotes"),
         ("goal: g\nfiles: [a]\nfiles: [b]", 3, "duplicate key (first on line 2)"),
         ("goal: fix #12 today", 1, "Quote it: goal: 'fix #12 today'"),
+        ("goal: Add a ## Install section", 1, "Quote it: goal: 'Add a ## Install section'"),
+        ("goal: Remove the # TODO notes", 1, "cuts goal short"),
+        ("goal: Fix bug # 12", 1, "cuts goal short"),
+        ("goal: Fix the bug in\n  #12 today", 1, "cuts goal short"),
+        ("goal: g\nchecks:\n- file: a\n  contains: ## Install", 4, "Quote it: contains: '## Install'"),
+        ("goal: g\nchecks:\n- file: a\n  lacks: # TODO", 4, "Quote it: lacks: '# TODO'"),
+        ("goal: g\nchecks:\n- file: a\n  lacks:\n  - x\n  - # TODO", 6, "leaves lacks empty"),
+        ("goal: g\nchecks:\n- file: a\n  lacks:\n  - color #fff", 5, "cuts lacks short"),
+        ("goal: g\nchecks:\n- file: a\n  lacks:", 4, "lacks is empty"),
+        ("goal: g\nchecks:\n- file: a\n  lacks: null", 4, "Quote it: lacks: 'null'"),
+        ("goal: g\nchecks:\n- file: a\n  contains: &mut self", 4, "Quote it: contains: '&mut self'"),
+        ("goal: g\ncells:\n- task: t\n  checks: [{file: a, min_bytes: }]", 4, "min_bytes is empty"),
+        ("goal: g\nchecks:\n- run: grep #x f", 3, "the shell needs quotes"),
+        ('goal: g\nchecks:\n- run: grep "a # b" f', 3, """Quote it: run: 'grep "a # b" f'"""),
+        ("goal: g\nchecks:\n- run: ! grep x f", 3, "Quote it: run: '! grep x f'"),
+        ("goal: g\nchecks:\n- run: python check.py 2>&1 | tail -3", 3, "ends in `| tail`"),
+        ('goal: g\nchecks:\n- example: f("a #b") == 1', 3, """Quote it: example: 'f("a #b") == 1'"""),
+        ("goal: g\nsetup:\n- echo #x > f", 3, "cuts setup short"),
         ('goal: g\nfiles: ["src\\pkg\\a.py"]', 2, "backslash"),
         ("goal: g\nchecks: [{example: f(1) == g(1)}]", 2, "not a literal"),
         ("goal: g\nchecks: [{example: x == 1}]", 2, "Python call"),
@@ -164,6 +182,26 @@ def test_a_mistake_is_named_with_its_line(mistakes, content, line, cause):
     found = mistakes(content)
     assert found.startswith(f"goal.yaml:{line}: ")
     assert cause in found
+
+
+def test_ordinary_comments_anchors_and_pipes_are_legal(read):
+    goal = read(
+        """\
+# The goal
+goal: Don't crash # it's urgent (really)
+vars: {run: , test: }
+files:  # later
+checks:  ## all of them
+  - run: &command python a.py "x" | grep -q y  # says "y"
+    contains: # both
+      - a  # the first
+      #- b
+      - "## c" #quoted
+  - run: *command
+  - {run: python a.py | tail -1, contains: x}
+"""
+    )
+    assert (goal.text, goal.checks[0].contains, len(goal.checks)) == ("Don't crash", ("a", "## c"), 3)
 
 
 def test_braces_are_plain_text_without_vars(read):
