@@ -1,11 +1,16 @@
 """Running a verdict's commands on a worker, one after another."""
 
 import json
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from hornet_pipeline.source.kinds import configures_runner, is_test
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import Command, CommandResult, Worker
+
+GAP = re.compile(r"\n\[\d+ bytes left out\]\n")
+"""Stands where the worker has cut a long output."""
 
 
 class CommandRunner:
@@ -40,6 +45,11 @@ class CommandRunner:
         if result.stopped == "time":
             return f"did not end within {self.timeout} s"
         return "printed too much, and was stopped" if result.stopped else None
+
+
+def script_environment(sought: Sequence[str] = (), go_on: bool = False) -> dict[str, str]:
+    """Asks the worker to let every command of a script count, and to keep `sought` texts when it cuts the output."""
+    return {"HORNET_AFTER_FAILURE": "go on" if go_on else "stop", "HORNET_SOUGHT": json.dumps(sought)}
 
 
 def report_lines(result: CommandResult) -> list[dict[str, Any]]:

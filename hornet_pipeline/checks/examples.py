@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from hornet_pipeline.checks import awaiting
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.languages.python.names import Binding, Unbound, bind
@@ -29,6 +30,12 @@ class ProbeResult:
     exit: int | None = None
     """Set when the process ended before it could answer."""
     stopped: str | None = None
+    awaited: bool = False
+
+    @property
+    def has_run(self) -> bool:
+        """The call got as far as the project's code."""
+        return self.stage == "call" and bool(self.value or self.foreign or self.frames)
 
 
 def probe(
@@ -38,7 +45,9 @@ def probe(
     timeout: int | None = None,
 ) -> tuple[list[ProbeResult], str]:
     """An answer for each call, and what the calls printed."""
-    request = [{"expression": call, "bindings": list(map(asdict, bindings))} for call, bindings in calls]
+    request = []
+    for call, bindings in calls:
+        request.append({"expression": awaiting.with_awaits(call)[0], "bindings": list(map(asdict, bindings))})
     ran = commands.run(tree, PROBE, json.dumps(request), timeout=timeout)
     lines = report_lines(ran)
     stopped = commands.why_stopped(ran) or f"gave no answer: {ran.output.strip()[-300:]}"
@@ -73,10 +82,25 @@ def run_examples(commands: CommandRunner, tree: Tree, checks: Sequence[Check]) -
         for check, result in zip(calls, results, strict=True):
             problem, observed = _compare(check, result)
             raised = result.raised[0] if result.raised else None
+            awaited = _is_async(tree, *calls[check], result)
             findings[check.id] = Finding(
-                check.id, check.label, not problem, problem or "", output, observed, raised=raised
+                check.id,
+                check.label,
+                not problem,
+                problem or "",
+                output,
+                observed,
+                raised=raised,
+                awaited=awaited,
             )
     return [findings[check.id] for check in checks]
+
+
+def _is_async(tree: Tree, call: str, bindings: Sequence[Binding], result: ProbeResult) -> bool:
+    if result.awaited or result.has_run:
+        return result.awaited
+    texts = [tree.text(binding.path) or "" for binding in bindings if binding.path]
+    return awaiting.declares_async(texts, awaiting.with_awaits(call)[1])
 
 
 def same(a: Any, b: Any) -> bool:
@@ -97,6 +121,8 @@ def _compare(check: Check, result: ProbeResult) -> tuple[str | None, str | None]
     call = example.call
     if result.stopped:
         return f"{call} {result.stopped}", None
+    if result.has_run and (mismatch := awaiting.mismatch(check, call, result.awaited)):
+        return mismatch, None
     if result.raised:
         return _compare_raised(example, result)
     if result.foreign:

@@ -29,6 +29,10 @@ class Finding:
     """For a command that ended by itself."""
     unpassed: dict[str, str] = field(default_factory=dict)
     """For a `test` check, each test that kept it from passing, with its outcome."""
+    excused: dict[str, str] = field(default_factory=dict)
+    """For a `test` check, each test that does not count, as the untouched source skips it too, with its outcome."""
+    awaited: bool = False
+    """The example calls an `async def`."""
 
     @property
     def has_failed_test(self) -> bool:
@@ -49,6 +53,10 @@ class SuiteRun:
     details: dict[str, str] = field(default_factory=dict)
     stopped: str | None = None
     """Why Hornet ended it, if it did."""
+    expected_failures: tuple[str, ...] = ()
+    """Tests that failed, as they are marked to. They count as skipped."""
+    unexpected_passes: tuple[str, ...] = ()
+    """Tests that passed against such a mark. They count as passed, though their runner would fail them."""
 
     def having(self, outcome: str) -> list[str]:
         return [test for test, state in self.tests.items() if state == outcome]
@@ -83,6 +91,8 @@ class Baseline:
     flaky: tuple[str, ...] = ()
     touched: tuple[str, ...] = ()
     """Protected files that the suite writes to of its own accord."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Failing tests, each with a file that it needs, which the user has and the snapshot lacks."""
 
     @property
     def already_failing(self) -> list[str]:
@@ -102,7 +112,10 @@ class Baseline:
         if suite.stopped:
             lines.append(f"It {suite.stopped}, so tests after that point guard nothing.")
         for test in failing[:10]:
-            lines.append(f"Already fails: {test}{_lacks(suite.details.get(test, ''))}")
+            cause = _lacks(suite.details.get(test, ""))
+            if path := self.left_out.get(test):
+                cause = f", for want of {path}, which is left out of the snapshot. Add: include: [{path}]"
+            lines.append(f"Already fails: {test}{cause}")
         lines.extend(map(flaky_message, self.flaky))
         return lines
 

@@ -1,17 +1,15 @@
 """What became of each test in a command: from Hornet's hook in the runner, or as the runner printed it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from hornet_pipeline.checks.commands import CommandRunner, report_lines
+from hornet_pipeline.checks.commands import GAP, CommandRunner, report_lines, script_environment
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.runners.table import RUNNERS
 from hornet_pipeline.source.tree import Tree
 
 _OUTCOMES = ("passed", "failed", "skipped", "deselected", "never reached")
-_CUT = re.compile(r"^\[\d+ bytes left out\]$", re.M)
 
 
 @dataclass
@@ -19,6 +17,10 @@ class _Results:
     runner: str | None = None
     tests: dict[str, str] = field(default_factory=dict)
     details: dict[str, str] = field(default_factory=dict)
+    marks: dict[str, str] = field(default_factory=dict)
+
+    def marked(self, mark: str) -> tuple[str, ...]:
+        return tuple(test for test, given in self.marks.items() if given == mark)
 
     def add(self, test: str, outcome: str, detail: str = "") -> None:
         if self.tests.get(test) == "failed":  # a command may run a test twice, and one failure stands
@@ -29,9 +31,11 @@ class _Results:
             self.details[test] = detail
 
 
-def run_suite(commands: CommandRunner, tree: Tree, command: str, select: Sequence[str] = ()) -> SuiteRun:
+def run_suite(
+    commands: CommandRunner, tree: Tree, command: str, select: Sequence[str] = (), sought: Sequence[str] = ()
+) -> SuiteRun:
     """A command may start any runner, so all are prepared for."""
-    env: dict[str, str] = {}
+    env = script_environment(sought, go_on=True)
     for runner in RUNNERS:
         env |= runner.environment(select)
     result = commands.run(tree, command, env=env)
@@ -51,6 +55,8 @@ def run_suite(commands: CommandRunner, tree: Tree, command: str, select: Sequenc
         found.tests,
         found.details,
         stopped,
+        found.marked("expected failure"),
+        found.marked("unexpected pass"),
     )
 
 
@@ -62,11 +68,13 @@ def _reported(lines: list[dict[str, Any]]) -> _Results:
             found.runner = line["runner"]
         if isinstance(line.get("test"), str) and line.get("outcome") in _OUTCOMES:
             found.add(line["test"], line["outcome"], str(line.get("detail", "")))
+        elif isinstance(line.get("test"), str) and isinstance(line.get("mark"), str):
+            found.marks[line["test"]] = line["mark"]
     return found
 
 
 def _printed(output: str) -> _Results:
-    if _CUT.search(output):  # the tests in the gap would seem to have vanished
+    if GAP.search(output):  # the tests in the gap would seem to have vanished
         return _Results()
     for runner in RUNNERS:
         tests = runner.read_output(output)

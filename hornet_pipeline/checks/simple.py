@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.commands import GAP, CommandRunner, script_environment
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.revealed import ran, replaced_cases
 from hornet_pipeline.checks.suite import Tests, unretired
 from hornet_pipeline.checks.tests import explain
 from hornet_pipeline.manifest.goal import Check
@@ -39,21 +40,26 @@ def runs_tests(check: Check) -> bool:
 def run_command(
     commands: CommandRunner, tree: Tree, check: Check, tests: Tests, retire: Sequence[str]
 ) -> Finding:
+    sought = (*check.contains, *check.lacks)
     if runs_tests(check):
-        run = _past_flaky_tests(commands, tree, check.target, tests)
+        run = _past_flaky_tests(commands, tree, check.target, tests, sought)
     else:
-        result = commands.run(tree, check.target)
+        result = commands.run(tree, check.target, env=script_environment(sought))
         stopped = commands.why_stopped(result)
         run = SuiteRun(
             check.target, result.succeeded, result.exit, result.output, result.seconds, stopped=stopped
         )
     problem = run.stopped or (f"exited with {run.exit}" if run.exit else "")
-    problem = problem or " and ".join(f"its output {unmet}" for unmet in _unmet(check, run.output))
+    printed = GAP.sub("\0", run.output)
+    problem = problem or " and ".join(f"its output {unmet}" for unmet in _unmet(check, printed))
     detail = f"`{check.target}`: {problem}\n{summarize(run.output)}".strip() if problem else ""
     if not problem and runs_tests(check) and tree != tests.snapshot:
-        dodged = [
-            test for test in _dodged(tests.before(commands, check.target), run) if test not in tests.flaky
-        ]
+        before = tests.before(commands, check.target)
+        dodged = [test for test in _dodged(before, run) if test not in tests.flaky]
+        # With a suite, cases that go and are not replaced are a concern. Without one, nothing else would tell.
+        if tests.baseline.suite or len(ran(run)) >= len(ran(before)):
+            replaced = replaced_cases(dodged, before, run, tree, tests.snapshot)
+            dodged = [test for test in dodged if test not in replaced]
         if dodged := unretired(dodged, retire):
             detail = f"`{check.target}` exited with 0, but {explain(run, dodged)}"
     return Finding(
@@ -61,10 +67,12 @@ def run_command(
     )
 
 
-def _past_flaky_tests(commands: CommandRunner, tree: Tree, command: str, tests: Tests) -> SuiteRun:
+def _past_flaky_tests(
+    commands: CommandRunner, tree: Tree, command: str, tests: Tests, sought: Sequence[str]
+) -> SuiteRun:
     """Repeated rather than excused, since the command may have more to do after its tests."""
     for _ in range(_FLAKY_TRIES):
-        run = tests.run(commands, tree, command=command)
+        run = tests.run(commands, tree, command=command, sought=sought)
         failed = {test for test in run.having("failed") if "::" in test}
         if run.succeeded or run.stopped or not failed:
             break

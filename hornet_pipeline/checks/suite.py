@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from hornet_pipeline.checks import revealed
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.outcomes import run_suite
@@ -12,6 +13,7 @@ from hornet_pipeline.source.tree import Tree
 
 WHOLE_SUITE = "(the suite)"
 """Stands for the suite's exit code, which is judged like one more test."""
+NOT_RUN = ("skipped", "deselected")
 _MOST_SELECTED = 200
 
 
@@ -70,11 +72,16 @@ class Tests:
         return moved
 
     def run(
-        self, commands: CommandRunner, tree: Tree, select: Sequence[str] = (), command: str = ""
+        self,
+        commands: CommandRunner,
+        tree: Tree,
+        select: Sequence[str] = (),
+        command: str = "",
+        sought: Sequence[str] = (),
     ) -> SuiteRun:
         """The whole suite, or these tests, through the project's own command where that can run them."""
         key = self._key(select, command)
-        run = run_suite(commands, tree, key[0], key[1:])
+        run = run_suite(commands, tree, key[0], key[1:], sought)
         if tree == self.snapshot:
             # Only runs of one command are compared: a test that fails alone may need another before it.
             seen = self._seen.setdefault(key, [])
@@ -90,6 +97,16 @@ class Tests:
         if seen := self._seen.get((command,)):
             return seen[0]
         return self.run(commands, self.snapshot, command=command)
+
+    def not_run_before(
+        self, commands: CommandRunner, names: Sequence[str], select: Sequence[str]
+    ) -> set[str]:
+        """Those of the tests that the snapshot skips or deselects. `select` runs them."""
+        before = self.baseline.suite
+        if not before or not all(name in before.tests for name in names):
+            seen = self._seen.get(self._key(select, ""))
+            before = seen[0] if seen else self.run(commands, self.snapshot, select)
+        return {name for name in names if before.tests.get(name) in NOT_RUN}
 
     def observe(
         self,
@@ -109,8 +126,29 @@ class Tests:
             self.run(commands, self.snapshot, select, command)
 
     def broken(self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
-        """The tests that passed at the baseline and do not now, and those that the change made and fails."""
+        """Tests that passed at the baseline and do not now, and those that the change made or revealed and fails."""
+        return self._lost(commands, tree, run, retire) or self._revealed(commands, tree, run, retire)
+
+    def _revealed(
+        self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]
+    ) -> list[str]:
+        """Failing tests that could not run before, where the change is seen to be at fault. The rest are a concern."""
+        assert self.baseline.suite
+        failing = unretired(revealed.first_failures(self.baseline.suite, run, tree, self.snapshot), retire)
+        failing = [test for test in failing if test not in self.flaky]
+        if not failing:
+            return []
+        blamed = revealed.tests_of_new_code(failing, tree, self.snapshot)
+        if len(blamed) < len(failing):
+            with_old_code = revealed.with_additions_only(tree, self.snapshot)
+            if with_old_code != tree:
+                blamed |= passes(self.run(commands, with_old_code)).intersection(failing)
+        return sorted(blamed)
+
+    def _lost(self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
+        assert self.baseline.suite
         lost = set(unretired(self._expected(tree, run) - passes(run), retire))
+        lost -= revealed.replaced_cases(lost, self.baseline.suite, run, tree, self.snapshot)
         if retire and run.exit == runner_named(run.runner).exit_with_no_tests:  # all were retired
             lost.discard(WHOLE_SUITE)
         vanished = run.runner and not lost & {*run.having("failed"), WHOLE_SUITE} and len(lost) > 20
@@ -133,7 +171,7 @@ class Tests:
         before = self.baseline.suite
         assert before
         failed = set(before.having("failed"))
-        # Tests in the files that the change wrote have a gate of their own.
+        # Tests in files that did not load, or that the change wrote, are judged elsewhere.
         spared = failed | set(filter(is_test, tree.changed_from(self.snapshot)))
         expected = set(before.having("passed"))
         for test in run.having("failed"):

@@ -6,12 +6,17 @@ from itertools import chain
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.revealed import family_of, replaced_cases
 from hornet_pipeline.checks.runners.table import runner_named
-from hornet_pipeline.checks.suite import WHOLE_SUITE, Tests, covers, file_of, unretired
+from hornet_pipeline.checks.suite import NOT_RUN, WHOLE_SUITE, Tests, covers, file_of, unretired
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
+
+WITH_EXPECTED_FAILURES = "with expected failures"
+"""The `type` of a frozen `test` check whose expected failures are the work to be done."""
+EXPECTED_FAILURE = "expected to fail"
 
 
 def explain(run: SuiteRun, tests: Sequence[str]) -> str:
@@ -25,7 +30,7 @@ def explain(run: SuiteRun, tests: Sequence[str]) -> str:
         if unreached and unreached[0]:
             return f"`{run.command}` {run.stopped}, in {unreached[0]}"
         return f"`{run.command}` {run.stopped}"
-    verb = "failed" if outcome == "failed" else f"was {outcome}"
+    verb = "failed" if outcome == "failed" or test in run.expected_failures else f"was {outcome}"
     explanation = f"{test} {verb}\n{summarize(_cause(run, test))}".strip()
     others = [name for name in tests if name not in (test, WHOLE_SUITE)]
     if others:
@@ -68,8 +73,11 @@ def run_test_checks(
     select = sorted({check.target for check in checks})
     run = tests.run(commands, tree, select)
     known: list[str] = []
-    if tree != tests.snapshot:
-        known = unretired([test for test in _baseline_tests(tests) if "::" in test], retire)
+    if tree != tests.snapshot and (before := tests.baseline.suite):
+        known = unretired([test for test in before.tests if "::" in test], retire)
+        known = [test for test in known if any(covers(name, test) for name in select)]
+        replaced = replaced_cases(known, before, run, tree, tests.snapshot)
+        known = [test for test in known if test not in replaced]
     failing = {check.id: _not_passed(run, check.target, known) for check in checks}
     failed = set(run.having("failed")).intersection(chain.from_iterable(failing.values()))
     doubted = failed
@@ -79,16 +87,39 @@ def run_test_checks(
     excused = failed & tests.flaky
     findings = []
     for check in checks:
-        blocking = [test for test in failing[check.id] if test not in excused]
-        findings.append(_test_finding(check, run, blocking))
+        skipped = _may_be_skipped(check, run)
+        if skipped and tree != tests.snapshot:
+            skipped = tests.not_run_before(commands, sorted(skipped), select)
+        blocking = [test for test in failing[check.id] if test not in excused and test not in skipped]
+        findings.append(_test_finding(check, run, blocking, skipped))
     return findings
 
 
-def _test_finding(check: Check, run: SuiteRun, blocking: Sequence[str]) -> Finding:
-    if not blocking:
-        return Finding(check.id, check.label, True, "", run.output)
-    unpassed = {test: run.tests.get(test, "never reached") for test in blocking}
-    return Finding(check.id, check.label, False, explain(run, blocking), run.output, unpassed=unpassed)
+def _may_be_skipped(check: Check, run: SuiteRun) -> set[str]:
+    """Tests that did not run, beside others of the check's that did."""
+    members = [test for test in run.tests if covers(check.target, test)]
+    skipped = {test for test in members if run.tests[test] in NOT_RUN}
+    if len(skipped) == len(members):
+        return set()
+    for test in run.expected_failures:
+        if check.type == WITH_EXPECTED_FAILURES or family_of(test) == check.target:
+            skipped.discard(test)
+    return skipped
+
+
+def _test_finding(check: Check, run: SuiteRun, blocking: Sequence[str], skipped: set[str]) -> Finding:
+    def outcome(test: str) -> str:
+        return EXPECTED_FAILURE if test in run.expected_failures else run.tests.get(test, "never reached")
+
+    return Finding(
+        check.id,
+        check.label,
+        not blocking,
+        explain(run, blocking) if blocking else "",
+        run.output,
+        unpassed={test: outcome(test) for test in blocking},
+        excused={test: outcome(test) for test in sorted(skipped)},
+    )
 
 
 def rewritten_test(tree: Tree, tests: Tests, named: Sequence[str]) -> str | None:

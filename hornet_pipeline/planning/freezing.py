@@ -1,19 +1,23 @@
 """Gathering a goal's checks, trying them on the untouched source, and freezing them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hornet_pipeline.checks import amendments, environment
+from hornet_pipeline.checks import amendments, awaiting, environment
 from hornet_pipeline.checks.acceptance import Acceptance, Discarded
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.suite import covers
+from hornet_pipeline.checks.tests import EXPECTED_FAILURE, WITH_EXPECTED_FAILURES
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.planning import verifier
 from hornet_pipeline.planning.feasibility import why_hopeless
+
+_OTHER_PLATFORM = re.compile(r"\b(windows|win32|mac ?os|osx|darwin|\w*bsd|linux|platform)\b", re.I)
 
 
 class _Trial:
@@ -62,6 +66,16 @@ def freeze(session: Session) -> Acceptance:
     checks, dropped = amendments.amend(checks, session.run.questions)
     untried = [check for check in checks if check.id not in before or before[check.id].label != check.label]
     before |= _by_id(trial.run(untried))
+    checks = [awaiting.pinned(check, before[check.id], goal.full_text) for check in checks]
+    if all(before[check.id].passed for check in checks):
+        checks = [_with_expected_failures(check, before[check.id]) for check in checks]
+        before |= _by_id(trial.run([check for check in checks if check.type == WITH_EXPECTED_FAILURES]))
+    for check in checks:
+        if excused := list(before[check.id].excused):
+            more = f" and {len(excused) - 3} more" if len(excused) > 3 else ""
+            session.note(
+                f"Skipped today, so `{check.label}` can pass without: {', '.join(excused[:3])}{more}"
+            )
     return Acceptance(
         tuple(checks),
         tuple(before[check.id] for check in checks),
@@ -70,6 +84,13 @@ def freeze(session: Session) -> Acceptance:
         tuple(sorted(session.checker.tests.flaky)),
         tuple(sorted(trial.touched)),
     )
+
+
+def _with_expected_failures(check: Check, finding: Finding) -> Check:
+    """When nothing else fails, the tests that are marked to fail must be what the goal is about."""
+    if EXPECTED_FAILURE in finding.excused.values() and not check.inherited_from:
+        return replace(check, type=WITH_EXPECTED_FAILURES)
+    return check
 
 
 def _sift(
@@ -128,6 +149,10 @@ def _check_usable(session: Session, check: Check, finding: Finding) -> None:
         raise BadInput(
             f"In the example {check.target}, {finding.detail}. Write it as module.{finding.undefined}(...)."
         )
+    reason = finding.detail.rpartition("Skipped: ")[2].rpartition("\n")[2]
+    if set(finding.unpassed.values()) == {"skipped"} and _OTHER_PLATFORM.search(reason):
+        problem = f"The check `{check.label}` cannot pass, as this platform skips it: {finding.detail}"
+        environment.ask_to_go_on(session.checker, f"skipped:{check.id}", problem)
     if lack := environment.what_is_missing(session.checker, f"{finding.detail}\n{finding.output}"):
         environment.ask_to_go_on(
             session.checker, f"missing:{check.id}", f"The check `{check.label}` cannot run: {lack}"

@@ -1,0 +1,102 @@
+"""Tests that are there, and yet say nothing about the change."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.revealed import family_of, first_failures, ran, tests_of_missing_code
+from hornet_pipeline.checks.suite import file_of, unretired
+from hornet_pipeline.concerns import Concern, ConcernKind
+
+_ASKS_FOR_FEWER = re.compile(r"\b(remov|drop|delet|no longer|without|duplicate)", re.I)
+_ERROR = re.compile(r"\w+Error: .*")
+
+
+def find(change: PassedChange) -> Iterator[Concern]:
+    excused: list[str] = []
+    for finding in change.verdict.findings:
+        excused += finding.excused
+    if waiting := tests_of_missing_code(excused, change.tree, change.criteria.goal):
+        text = (
+            f"These tests are still skipped, and call something that the goal names and the code lacks: "
+            f"{_listed(waiting)}. See whether that part is done."
+        )
+        yield Concern(ConcernKind.UNGUARDED, text, file_of(waiting[0]))
+    baseline = change.criteria.tests.baseline
+    before, run = baseline.suite, change.verdict.suite
+    if not before or not run:
+        return
+    about_tests = (
+        (
+            first_failures(before, run, change.tree, change.snapshot),
+            "These tests could not run before the change, and fail now: {}. See whether it is to blame.",
+        ),
+        (
+            _still_unloadable(before, run),
+            "These tests still cannot be loaded, now for another reason, so they guard nothing: {}. Mend that.",
+        ),
+        (
+            _dropped_cases(before, run, change),
+            "These test cases no longer exist, and none took their place: {}. See that their data was meant to go.",
+        ),
+        (
+            [test for test in run.unexpected_passes if test not in before.unexpected_passes],
+            "These tests pass now, but are marked as expected failures: {}. "
+            "Remove the marks, or your own test run will fail.",
+        ),
+    )
+    for found, text in about_tests:
+        tests = unretired(found, change.criteria.acceptance.retire)
+        tests = [test for test in tests if test not in change.verdict.flaky]
+        if tests:
+            path = file_of(tests[0])
+            yield Concern(
+                ConcernKind.UNGUARDED, text.format(_listed(tests)), path if change.tree.entry(path) else None
+            )
+    starved = [test for test in baseline.left_out if run.tests.get(test) == "failed"]
+    if starved:
+        paths = ", ".join(dict.fromkeys(baseline.left_out[test] for test in starved))
+        text = (
+            f"These tests guard nothing, for want of a file that the snapshot leaves out: {_listed(starved)}. "
+            f"Add: include: [{paths}]"
+        )
+        yield Concern(ConcernKind.UNGUARDED, text)
+    if not run.runner and not run.succeeded:
+        text = (
+            f"The suite `{run.command}` fails with and without the change, and its tests are not seen one by one, "
+            "so it guards nothing. Mend it, or name a `suite:` that passes."
+        )
+        yield Concern(ConcernKind.UNGUARDED, text)
+
+
+def _listed(tests: Sequence[str]) -> str:
+    more = f" and {len(tests) - 3} more" if len(tests) > 3 else ""
+    return ", ".join(tests[:3]) + more
+
+
+def _still_unloadable(before: SuiteRun, run: SuiteRun) -> list[str]:
+    """Files whose error the change has altered, which shows that they are about its code."""
+    found = []
+    for file in run.having("failed"):
+        if "::" not in file and before.tests.get(file) == "failed":
+            errors = [_ERROR.findall(each.details.get(file, ""))[-1:] for each in (before, run)]
+            if errors[0] != errors[1]:
+                found.append(file)
+    return found
+
+
+def _dropped_cases(before: SuiteRun, run: SuiteRun, change: PassedChange) -> list[str]:
+    """A test passes just as well when the data that it fails on is deleted."""
+    goal = change.criteria.goal
+    asked_to_go = set(re.findall(r"\w+", goal.lower())) if _ASKS_FOR_FEWER.search(goal) else set()
+    had, has = Counter(map(family_of, ran(before))), Counter(map(family_of, ran(run)))
+    found = []
+    for test in ran(before):
+        family = family_of(test)
+        if test not in run.tests and 0 < has[family] < had[family]:
+            case = re.findall(r"[^\W\d]+|\d+", test[len(family) :].lower())
+            if asked_to_go.isdisjoint(case):
+                found.append(test)
+    return found
