@@ -6,6 +6,7 @@ from dataclasses import asdict
 from hornet_pipeline.checks.environment import ask_to_go_on, what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.left_out import with_left_out
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.suite import take_baseline
 from hornet_pipeline.coding.session import Session
@@ -33,6 +34,7 @@ def steps(session: Session) -> Iterator[Step]:
         baseline = session.shared.once_a_machine(
             same, lambda: take_baseline(session.checker.commands(name), session.snapshot, command)
         )
+        baseline = with_left_out(baseline, session.snapshot, session.checker.source)
         session.records.add(name, baseline)
         for line in baseline.summary():
             session.note(line)

@@ -27,7 +27,7 @@ def what_is_missing(checker: Checker, output: str) -> str | None:
         return f"the pytest plugin that provides {option} is missing. {_INSTALL}"
     for path in wanted_files(output):
         if is_plain(path) and not tree.entry(path) and os.path.isfile(checker.source / path):
-            return f"{path} is not in the snapshot, as it is ignored or secret. Add: include: [{path}]"
+            return f"{path} is not in the snapshot, as it is ignored, secret or large. Add: include: [{path}]"
     module = missing_module(output, tree, goal.files)
     # A goal that names the module may mean to write it, or to do without it.
     if module and not any(re.search(rf"(?<!\w){re.escape(module)}(?!\w)", text) for text in goal.wording):

@@ -149,7 +149,8 @@ def take_source(request: BuildRequest, run: Run, goal: Goal) -> str:
         request.report(Note(f"Left out of the snapshot: your edits to {path} (ignored or secret). {remedy}"))
     if not run.exists or run.checkpoint.snapshot != taken.tree:
         for path, why in list(taken.left_out.items())[:10]:
-            remedy = " To let tests use it, name it under `include`." if why is LeftOut.SECRET else ""
+            can_be_included = why in (LeftOut.SECRET, LeftOut.TOO_LARGE)
+            remedy = " To let tests use it, name it under `include`." if can_be_included else ""
             request.report(Note(f"Left out of the snapshot: {path} ({why}).{remedy}"))
     return taken.tree
 

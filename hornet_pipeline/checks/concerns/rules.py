@@ -1,12 +1,20 @@
 """All the rules, in the order in which their concerns are shown."""
 
-from hornet_pipeline.checks.concerns import copied_answers, judges_changed, missing, proof, silenced
+from hornet_pipeline.checks.concerns import (
+    copied_answers,
+    judges_changed,
+    missing,
+    proof,
+    silenced,
+    unguarded,
+)
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.concerns import Concern
 
 _FOR_EVERY_CELL = (copied_answers.find,)
 _FOR_THE_WHOLE_GOAL = (
     proof.find,
+    unguarded.find,
     missing.find,
     judges_changed.find,
     silenced.suppressions,
