@@ -50,3 +50,5 @@ class EditContext:
     """Files that the model saw only in part, and so cannot have rewritten whole."""
     goal: str = ""
     """Its words, which may ask for something to be removed."""
+    read_original: Callable[[str], bytes | None] | None = None
+    """Like `read`, before any reply changed the files. It tells a section sent again from a misquoted one."""

@@ -2,6 +2,7 @@
 
 from hornet_pipeline.edits.actions import Action, EditContext
 from hornet_pipeline.edits.protocols import structured_protocol, text_protocol
+from hornet_pipeline.edits.sequence import actions_of
 from hornet_pipeline.model.exchange import Reply
 from hornet_pipeline.refusals import Refusal, Refused
 from hornet_pipeline.rendering import render
@@ -17,10 +18,11 @@ def read_reply(reply: Reply, protocol: str, context: EditContext) -> tuple[Actio
         return Refusal("too_big")
     text = with_lf(reply.text).removeprefix("\ufeff")
     try:
-        actions = structured_protocol.read_calls(reply.tool_calls, context)
-        if not actions and protocol != "text":
-            actions = structured_protocol.read_json(text, context)
-        return tuple(actions or text_protocol.read_text(text, context)) or Refusal("no_edit")
+        steps = structured_protocol.read_calls(reply.tool_calls, context)
+        if not steps and protocol != "text":
+            steps = structured_protocol.read_json(text, context)
+        steps = steps or text_protocol.read_text(text, context)
+        return tuple(actions_of(steps, context)) or Refusal("no_edit")
     except Refused as refused:
         return refused.refusal
     except RecursionError:

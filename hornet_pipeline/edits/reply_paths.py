@@ -14,7 +14,7 @@ MAX_PATH = 250
 _LEAD = re.compile(
     r"(?:#{1,6}|[-+>]|\d+[.)])\s+|(?:(?:new|updated) )?(?:file ?name|file ?path|file|path)[*_]*\s*[:=]", re.I
 )
-_TRAIL = re.compile(r"\s\((?:new|updated|modified|fixed|full|complete)[\w ]*\)$", re.I)
+_TRAIL = re.compile(r"\s\((?:new|updated|modified|fixed|full|complete|read only|original)[\w ]*\)$", re.I)
 _OUTSIDE = re.compile(r"/|~/|[A-Za-z]:/|\.\.(?:/|$)")
 _SHAPE = re.compile(r"(?:[\w.@+~:\[\]-]*/)*(?:[\w.@+\[\]-]*\w\.[A-Za-z]\w{0,4}|\.[A-Za-z][\w.-]+)")
 _PLACEHOLDER = re.compile(r"/?(?:(?:full|relative|your)/)?path/to/(?:(?:your|the)/)?")

@@ -33,7 +33,7 @@ def _lines(text: str, edit: Replace, trim: Callable[[str], str]) -> str | None:
             search.pop(end)
             if new and not new[end].strip():
                 new.pop(end)
-    starts = _occurrences(list(map(trim, search)), list(map(trim, lines)))
+    starts = occurrences(list(map(trim, search)), list(map(trim, lines)))
     if not starts:
         return None
     if len(starts) > 1:
@@ -43,7 +43,7 @@ def _lines(text: str, edit: Replace, trim: Callable[[str], str]) -> str | None:
     return join_lines([*lines[:start], *_reindented(new, search, lines[start:end]), *lines[end:]])
 
 
-def _occurrences(wanted: list[str], lines: list[str]) -> list[int]:
+def occurrences(wanted: list[str], lines: list[str]) -> list[int]:
     starts = []
     for at, line in enumerate(lines):
         if line == wanted[0] and lines[at : at + len(wanted)] == wanted:

@@ -7,9 +7,10 @@ from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import join_lines
 
 FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}+|~{3,}+)[ \t]*+(?P<info>[^`]*)$")
-SEARCH = re.compile(r"\s*<{4,9} ?SEARCH:?\s*$")
-REPLACE = re.compile(r"\s*>{4,9} ?REPLACE\s*$")
+SEARCH = re.compile(r"\s*(?:<{3,12} *(?:(?i:search)|ORIGINAL)|-{4,12} ?SEARCH)[:>]?\s*$")
+REPLACE = re.compile(r"\s*(?:>{4,12} *(?i:replace|updated)|>>> ?(?:REPLACE|UPDATED)|\+{4,12} ?REPLACE)\s*$")
 _DIVIDER = re.compile(r"\s*={4,9}\s*$")
+_ODD_DIVIDER = re.compile(r"\s*={3,12}\s*$")
 _QUOTES = re.compile(r"""\\.|\"{3}|'{3}|["'#]""")
 
 
@@ -38,6 +39,22 @@ def closing_line(lines: Sequence[str], start: int, kind: str, is_label: Callable
         else:
             return number
     raise Refused("sections" if in_section else "unclosed")
+
+
+def diff_closing_line(lines: Sequence[str], start: int) -> int:
+    """In a diff, a fence with a space before it is a line of context."""
+    opening = FENCE.match(lines[start])
+    assert opening
+    indented = None
+    for number in range(start + 1, len(lines)):
+        fence = FENCE.match(lines[number])
+        if fence and fence["marks"].startswith(opening["marks"]) and not fence["info"].strip():
+            if len(fence["indent"]) <= len(opening["indent"]):
+                return number
+            indented = number
+    if indented is None or any(line.strip() for line in lines[indented + 1 :]):
+        raise Refused("unclosed")
+    return indented
 
 
 def _open_string(line: str, quote: str) -> str:
@@ -95,10 +112,17 @@ def sections(lines: Sequence[str], text: str = "") -> list[tuple[str, str]]:
 def _divide(section: list[str], text: str) -> tuple[str, str]:
     dividers = [number for number, line in enumerate(section) if _DIVIDER.match(line)]
     if not dividers:
+        dividers = [number for number, line in enumerate(section) if _ODD_DIVIDER.match(line)]
+    if not dividers:
         raise Refused("sections")
     at = dividers[0]
     for later in dividers[1:]:
         if join_lines(section[:later]) not in text + "\n":
             break
         at = later
+    if at < dividers[-1] == len(section) - 1 and section[-1] == section[at] and at == dividers[0]:
+        # A doubled divider, unless it underlines a heading.
+        above = section[-2].strip()
+        if len(above) != len(section[-1]) and not any(map(_ODD_DIVIDER.match, section[:at])):
+            raise Refused("sections")
     return join_lines(section[:at]), join_lines(section[at + 1 :])

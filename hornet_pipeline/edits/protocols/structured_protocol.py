@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from hornet_pipeline.edits.actions import Action, EditContext, Replace, ToolUse
-from hornet_pipeline.edits.protocols import fences, placement
+from hornet_pipeline.edits.protocols import diff_blocks, diffs, fences, placement
 from hornet_pipeline.edits.protocols.text_protocol import deletion, edits_for, tool_use
 from hornet_pipeline.edits.reply_paths import as_path, meant, permitted, tidy
+from hornet_pipeline.edits.sequence import Step
 from hornet_pipeline.languages.tags import file_type
 from hornet_pipeline.model.exchange import ToolCall
 from hornet_pipeline.refusals import Refused
@@ -19,6 +20,7 @@ from hornet_pipeline.source.text import join_lines, split_lines, with_lf
 _START = re.compile(r"""(?:\[\s*+)?\{\s*+["']""")
 _ACTION_KEY = re.compile(r"""["'](?:actions?|arguments|parameters)["']\s*:""")
 _UNFINISHED = re.compile(r"<tool_call>|^\s*[{\[]\s*\Z")
+_PATCH_WORDS = ("apply_patch", "applypatch", "apply_diff", "patch", "diff")
 # Small models leave raw newlines in strings.
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -36,11 +38,11 @@ def _load(name: str) -> Any:
     return json.loads((shipped("templates") / "protocols" / name).read_bytes())
 
 
-def read_calls(calls: Sequence[ToolCall], context: EditContext) -> list[Action]:
+def read_calls(calls: Sequence[ToolCall], context: EditContext) -> list[Step]:
     return list(_actions([{"name": call.name, "arguments": call.arguments} for call in calls], context))
 
 
-def read_json(text: str, context: EditContext) -> list[Action]:
+def read_json(text: str, context: EditContext) -> list[Step]:
     """The actions in a reply's text. Empty when it is not written as JSON."""
     start = _START.search(text)
     if start and not _is_envelope(text, start.start(), context):
@@ -67,6 +69,8 @@ def _is_envelope(text: str, start: int, context: EditContext) -> bool:
         return True
     if not _ACTION_KEY.search(text, start) or any(map(fences.SEARCH.match, before)):
         return False
+    if any(diffs.starts_at(before, at) for at in range(len(before))):
+        return False
     opened = [at for at, line in enumerate(before) if fences.FENCE.match(line)]
     if len(opened) % 2 == 0:
         return not opened or "<tool_call>" in text
@@ -83,7 +87,7 @@ def _decode(text: str, start: int = 0) -> tuple[Any, int]:
         raise Refused("broken_json", message=str(error)) from None
 
 
-def _actions(value: Any, context: EditContext) -> Iterator[Action]:
+def _actions(value: Any, context: EditContext) -> Iterator[Step]:
     if isinstance(value, list):
         for item in value:
             yield from _actions(item, context)
@@ -106,6 +110,8 @@ def _word(value: dict[str, Any]) -> str:
 
 def _fields(value: dict[str, Any]) -> dict[str, Any]:
     fields = value.get("arguments", value.get("parameters", value))
+    if isinstance(fields, str) and diffs.is_diff(split_lines(fields)):
+        return {"input": fields}
     if isinstance(fields, str):
         source = fields.strip() or "{}"
         fields, end = _decode(source)
@@ -134,11 +140,11 @@ class _Call:
         return ""
 
 
-def _action(call: _Call, context: EditContext) -> Sequence[Action]:
+def _action(call: _Call, context: EditContext) -> Sequence[Step]:
     if call.word == "write":
-        content = call.field("content")
-        path = _target(call, content, context)
-        return edits_for(path, _unfenced(content, path), context)
+        return _write(call, context)
+    if call.word in _PATCH_WORDS:
+        return _patch(call, context)
     if call.word == "replace":
         return [_replace(call, context)]
     if call.word == "delete":
@@ -149,15 +155,48 @@ def _action(call: _Call, context: EditContext) -> Sequence[Action]:
     if call.word not in ("read", "find", "list", "run", "ask"):
         raise Refused("unknown_action", action=call.word)
     argument = call.field("argument", "path", "text", "command", "question", required=False)
+    if call.word == "run" and argument.startswith("apply_patch") and diffs.is_diff(split_lines(argument)):
+        return diff_blocks.read_diff(split_lines(argument), None, context.offered, context)
     if request := tool_use(call.word.upper(), argument, context):
         return [request]
     raise Refused("missing_field", action=call.word, field="argument")
 
 
-def _target(call: _Call, body: str, context: EditContext, search: str = "") -> str:
+def _write(call: _Call, context: EditContext) -> Sequence[Step]:
+    content = call.field("content")
+    label = _label(call, context)
+    tag, lines = _diff_lines(content)
+    # A Markdown file may consist of one example, so there the diff must be about the file itself.
+    is_example = bool(tag and label) and file_type(label or "") == "md" and f"{label}\n" not in content
+    if not is_example and (patches := diff_blocks.patches_in(lines, tag, label, context.offered, context)):
+        return patches
+    path = _target(call, content, context)
+    return edits_for(path, _unfenced(content, path), context)
+
+
+def _patch(call: _Call, context: EditContext) -> Sequence[Step]:
+    _, lines = _diff_lines(call.field("input", "patch", "diff", "content", "argument"))
+    return diff_blocks.read_diff(lines, _label(call, context), context.offered, context)
+
+
+def _diff_lines(content: str) -> tuple[str, list[str]]:
+    """The tag and the lines of the one fenced block that the content is; else all of its lines."""
+    lines = split_lines(content.strip("\n"))
+    opening = fences.FENCE.match(lines[0]) if lines else None
+    closings = [at for at, line in enumerate(lines) if opening and at and line.rstrip() == opening["marks"]]
+    if opening and closings == [len(lines) - 1]:
+        return opening["info"].strip().lower(), lines[1:-1]
+    return "", lines
+
+
+def _label(call: _Call, context: EditContext) -> str | None:
     name = tidy(call.field("path", required=False))
-    path = meant(name, context) if name else None
-    return permitted(path or placement.owner(body, context.offered, context, search), context)
+    return meant(name, context) if name else None
+
+
+def _target(call: _Call, body: str, context: EditContext, search: str = "") -> str:
+    path = _label(call, context) or placement.owner(body, context.offered, context, search)
+    return permitted(path, context)
 
 
 def _replace(call: _Call, context: EditContext) -> Replace:

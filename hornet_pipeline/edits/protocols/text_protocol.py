@@ -7,7 +7,9 @@ from itertools import chain
 from typing import Any
 
 from hornet_pipeline.edits.actions import Action, Delete, Edit, EditContext, Replace, ToolUse, Write
-from hornet_pipeline.edits.protocols import fences, placement
+from hornet_pipeline.edits.leaked_syntax import unquoted_lines
+from hornet_pipeline.edits.patches import Patch
+from hornet_pipeline.edits.protocols import diff_blocks, diffs, fences, placement
 from hornet_pipeline.edits.reply_paths import (
     allowed,
     as_path,
@@ -19,6 +21,7 @@ from hornet_pipeline.edits.reply_paths import (
     text_of,
     tidy,
 )
+from hornet_pipeline.edits.sequence import Step
 from hornet_pipeline.languages.python.illustrations import defined_names
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.languages.tags import file_type
@@ -35,6 +38,8 @@ _LATE_FENCE = re.compile(r"(?<=[^`\s]) ?(```+[\w+]+)$")
 _EXAMPLE = re.compile(
     r"\b(?:examples?|usage|use|outputs?|prints?|results?|run|running|test|call|try)\b", re.I
 )
+_LINE_RANGE = re.compile(r":\d+-\d+(?=[*`:]*\s*$| \(read only\))")
+_STRAY_MARKER = re.compile(r"<{5,9} ?\w|>{5,9} ?\w|<(?:search|old_str(?:ing)?)>")
 _FAILURE = re.compile(r"\b(?:pass|fail|error|satisf|expect)", re.I)
 
 
@@ -50,8 +55,9 @@ class _Block:
     """The lines said since the block before."""
 
 
-def read_text(text: str, context: EditContext) -> list[Action]:
-    edits: list[list[Action]] = []
+def read_text(text: str, context: EditContext) -> list[Step]:
+    edits: list[list[Step]] = []
+    taken: list[str] = []
     blocks: list[tuple[int, _Block]] = []
     for at, part in enumerate(_parts(split_lines(text), context)):
         if isinstance(part, _Block):
@@ -59,20 +65,35 @@ def read_text(text: str, context: EditContext) -> list[Action]:
             edits.append([])
         else:
             edits.append([part])
-    taken: dict[str, _Block] = {}
+            if isinstance(part, Patch):
+                taken.append(part.path)
     # Blocks with a path go first, so that an example beside one is never taken for the edit.
     blocks.sort(key=lambda pair: (not pair[1].name, _is_quotation(pair[1], context)))
     for at, block in blocks:
         if path := _target(block, taken, context):
             edits[at] += edits_for(path, block.lines, context)
-            taken[path] = block
+            taken.append(path)
     return list(dict.fromkeys(chain.from_iterable(edits)))
 
 
 def edits_for(path: str, lines: list[str], context: EditContext) -> list[Edit]:
-    if not any(map(fences.SEARCH.match, lines)) and not any(map(fences.REPLACE.match, lines)):
+    if not _has_sections(path, lines, context):
         return [Write(path, join_lines(lines))]
     return [Replace(path, *section) for section in fences.sections(lines, text_of(path, context))]
+
+
+def _has_markers(lines: list[str]) -> bool:
+    return any(map(fences.SEARCH.match, lines)) or any(map(fences.REPLACE.match, lines))
+
+
+def _has_sections(path: str, lines: list[str], context: EditContext) -> bool:
+    """False also for a whole file that shows markers in a string or an example."""
+    if not _has_markers(lines):
+        return False
+    said = [line for line in lines if line.strip() and not fences.FENCE.match(line)]
+    if _has_markers(said[:1]) or _has_markers(unquoted_lines(path, join_lines(lines))):
+        return True
+    return as_path(said[0], context) == path
 
 
 def tool_use(tool: Any, argument: str, context: EditContext) -> ToolUse | None:
@@ -118,7 +139,7 @@ def _request(line: str, context: EditContext) -> Action | None:
     return deletion(argument, context)
 
 
-def _parts(lines: list[str], context: EditContext) -> Iterator[_Block | Action]:
+def _parts(lines: list[str], context: EditContext) -> Iterator[_Block | Step]:
     prose: list[str] = []
     at = count = 0
     while at < len(lines):
@@ -129,7 +150,18 @@ def _parts(lines: list[str], context: EditContext) -> Iterator[_Block | Action]:
             if late:
                 lines[at : at + 1] = [line[: late.start()], late[1]]
                 continue
+        if count > MAX_BLOCKS:
+            raise Refused("too_big")
+        if not fence and _may_start_diff(lines, at, prose, context):
+            count += 1
+            end = diffs.bare_end(lines, at)
+            if patches := _patches(_Block(lines[at:end], "", "", _label(prose, context), prose), context):
+                yield from patches
+                at, prose = end, []
+                continue
         if not fence and not fences.SEARCH.match(line):
+            if _STRAY_MARKER.match(line):
+                raise Refused("sections")
             if request := _request(line, context):
                 yield request
                 prose = []
@@ -138,12 +170,12 @@ def _parts(lines: list[str], context: EditContext) -> Iterator[_Block | Action]:
             at += 1
             continue
         count += 1
-        if count > MAX_BLOCKS:
-            raise Refused("too_big")
         block, at = _block(lines, at, prose, context)
         said = [line for line in block.lines if line.strip()]
         prose = []
-        if _holds_requests(block, said):
+        if patches := _patches(block, context):
+            yield from patches
+        elif _holds_requests(block, said):
             for line in said:
                 if request := _request(line, context):
                     yield request
@@ -153,6 +185,29 @@ def _parts(lines: list[str], context: EditContext) -> Iterator[_Block | Action]:
             prose = [block.name]
         else:
             yield from _files(block, context)
+
+
+def _patches(block: _Block, context: EditContext) -> list[Patch]:
+    if not any(line.startswith(("+", "-", "*", "diff ", "@@")) for line in block.lines):
+        return []
+    label = meant(block.name, context) if block.name else None
+    spoken = [meant(name, context) for name in mentions(block.prose[-1], context)] if block.prose else []
+    likely = [path for path in dict.fromkeys(spoken) if path and allowed(path, context)]
+    return diff_blocks.patches_in(block.lines, block.tag, label, likely or context.offered, context)
+
+
+def _may_start_diff(lines: list[str], at: int, prose: list[str], context: EditContext) -> bool:
+    if diffs.starts_at(lines, at):
+        return True
+    if not lines[at].strip() or not lines[at].startswith((" ", "+", "-")) or fences.SEARCH.match(lines[at]):
+        return False
+    name = _label(prose, context)
+    return bool(name and known(name, context))
+
+
+def _label(prose: list[str], context: EditContext) -> str | None:
+    """The path above a block. A model may copy the range of lines that the prompt put after it."""
+    return as_path(_LINE_RANGE.sub("", prose[-1][-1000:]), context) if prose else None
 
 
 def _has_fence(lines: list[str]) -> bool:
@@ -184,7 +239,7 @@ def _is_name(line: str, context: EditContext) -> bool:
 
 def _block(lines: list[str], start: int, prose: list[str], context: EditContext) -> tuple[_Block, int]:
     """The block that starts here, fenced or one bare SEARCH section, and the line after it."""
-    name = as_path(prose[-1], context) if prose else None
+    name = _label(prose, context)
     fence = fences.FENCE.match(lines[start])
     if not fence:
         end = next((at for at in range(start, len(lines)) if fences.REPLACE.match(lines[at])), len(lines))
@@ -192,7 +247,11 @@ def _block(lines: list[str], start: int, prose: list[str], context: EditContext)
     tag, inline_name = _tag_and_name(fence["info"].strip(), context)
     name = inline_name or name
     kind = _likely_kind(name, tag, prose, context)
-    end = fences.closing_line(lines, start, kind, lambda line: bool(known(tidy(line), context)))
+    head = [line.removeprefix(fence["indent"]) for line in lines[start + 1 : start + 8]]
+    if diffs.is_diff(head) or (tag.lower() in diff_blocks.DIFF_TAGS and not _has_markers(head)):
+        end = fences.diff_closing_line(lines, start)
+    else:
+        end = fences.closing_line(lines, start, kind, lambda line: bool(known(tidy(line), context)))
     body = lines[start + 1 : end]
     if all(line.startswith(fence["indent"]) for line in body if line.strip()):
         body = [line.removeprefix(fence["indent"]) for line in body]
@@ -291,20 +350,18 @@ def _is_quotation(block: _Block, context: EditContext) -> bool:
     return not block.name and any(body in text_of(path, context) for path in context.offered)
 
 
-def _target(block: _Block, taken: dict[str, _Block], context: EditContext) -> str | None:
+def _target(block: _Block, taken: list[str], context: EditContext) -> str | None:
     """The file that a block edits, or None where it edits nothing."""
-    sections = fences.sections(block.lines)
-    if block.name:
-        path = meant(block.name, context)
-        if path:
-            return _named_target(block, path, taken, context, has_sections=bool(sections))
-    if sections:
+    if block.name and (path := meant(block.name, context)):
+        has_sections = _has_sections(path, block.lines, context)
+        return _named_target(block, path, taken, context, has_sections=has_sections)
+    if sections := fences.sections(block.lines):
         return _search_target(block, sections[0], taken, context)
     return _unnamed_target(block, taken, context)
 
 
 def _named_target(
-    block: _Block, path: str, taken: dict[str, _Block], context: EditContext, *, has_sections: bool
+    block: _Block, path: str, taken: list[str], context: EditContext, *, has_sections: bool
 ) -> str | None:
     names = defined_names(join_lines(block.lines))
     holders = [own for own in context.offered if names and names <= defined_names(text_of(own, context))]
@@ -318,13 +375,11 @@ def _named_target(
     return permitted(path, context)
 
 
-def _search_target(
-    block: _Block, section: tuple[str, str], taken: dict[str, _Block], context: EditContext
-) -> str:
+def _search_target(block: _Block, section: tuple[str, str], taken: list[str], context: EditContext) -> str:
     """The file for SEARCH sections without a path: one spoken of, the one edited last, or any offered."""
     search, replacement = section
     spoken = _spoken_of(block, "", context)
-    previous = [path for path in list(taken)[-1:] if search.strip() in text_of(path, context)]
+    previous = [path for path in taken[-1:] if search.strip() in text_of(path, context)]
     return placement.owner(replacement, spoken or previous or context.offered, context, search)
 
 
@@ -332,7 +387,7 @@ def _defines_any(paths: Sequence[str], names: set[str], context: EditContext) ->
     return any(names & defined_names(text_of(path, context)) for path in paths)
 
 
-def _unnamed_target(block: _Block, taken: dict[str, _Block], context: EditContext) -> str | None:
+def _unnamed_target(block: _Block, taken: list[str], context: EditContext) -> str | None:
     body = join_lines(block.lines)
     names = defined_names(body)
     spoken = _spoken_of(block, block.tag, context)
