@@ -1,0 +1,200 @@
+"""Replays real changes as scripted replies, and counts those that are refused or get a concern.
+
+python tests/benchmarks/false_alarms.py [--part tuning|report] [--verbose] [--only TEXT] [--keep DIR]
+
+Mend the rules against the tuning part, and quote the report part. Needs pip's index and npm's registry once.
+"""
+
+import argparse
+import difflib
+import json
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import platformdirs
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from support.forked import ForkedProject, Forker
+from support.releases import PARTS, Change, changes_of, digest, packages_of
+from support.scripted import ScriptedServer
+from support.verdicts import stored, verdicts
+
+FEWEST_CHANGES = 200
+MOST_REFUSED, MOST_CONCERNS = 1 / 50, 1 / 10
+LIMITS = {"max_turns": 1, "cell_turns": 1, "context_chars": 400_000, "max_tokens": 64_000}
+LANGUAGES = {
+    "Python": (".py", ".pyi"),
+    "JavaScript": (".js", ".mjs", ".cjs"),
+    "TypeScript": (".ts", ".mts", ".cts"),
+    "prose": (".md", ".rst", ".txt"),
+    "data": (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg"),
+}
+
+
+@dataclass(frozen=True)
+class Replay:
+    change: Change
+    form: str
+    refusal: str = ""
+    """Why the build did not complete."""
+    concerns: tuple = ()
+    differs: bool = False
+
+
+def lines_of(text):
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def whole_file(path, old, new):
+    return "", new
+
+
+def unified_diff(path, old, new):
+    return "diff", list(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm=""))
+
+
+def sections(path, old, new):
+    """With as much context as it takes for each search to match once, when its turn comes."""
+    for context in (3, 6, 12, 24, len(old)):
+        lines, is_unique = [], True
+        for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(context):
+            (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
+            search, text = old[old_start:old_end], new[:new_start] + old[old_start:]
+            matches = sum(text[at : at + len(search)] == search for at in range(len(text)))
+            is_unique = is_unique and matches == 1
+            lines += ["<<<<<<< SEARCH", *search, "=======", *new[new_start:new_end], ">>>>>>> REPLACE"]
+        if is_unique:
+            break
+    return "", lines
+
+
+FORMS = {"whole file": whole_file, "unified diff": unified_diff, "sections": sections}
+
+
+def form_of(change):
+    return list(FORMS)[int(digest("form " + change.name), 16) % len(FORMS)]
+
+
+def reply_for(change, form):
+    tag, lines = FORMS[form](change.path, lines_of(change.old), lines_of(change.new))
+    body, fence = "\n".join(lines), "```"
+    while fence in body:
+        fence += "`"
+    return f"{change.path}\n{fence}{tag}\n{body}\n{fence}\n"
+
+
+def replay(change, folder, forker, heeds_excerpts):
+    form = form_of(change)
+
+    def respond(request):
+        nonlocal form
+        is_shown = "\n".join(lines_of(change.old)).strip() in request["messages"][-1]["content"]
+        if heeds_excerpts and form == "whole file" and not is_shown:
+            form = "sections"
+        return reply_for(change, form)
+
+    with ScriptedServer() as server:
+        server.respond = respond
+        project = ForkedProject(folder / digest(change.name)[:12] / "project", server, forker)
+        project.write({change.path: change.old.encode()})
+        keys = {"files": [change.path], "checks": [change.check], "suite": "none", "limits": LIMITS}
+        project.manifest(goal=change.goal, examples_in_goal=False, **keys)
+        result = project.build()
+    answer = json.loads(result.out or "{}")
+    if answer.get("status") != "completed":
+        why = verdicts(project) or [answer.get("reason") or result.out + result.err]
+        return Replay(change, form, refusal=why[0])
+    landed = stored(project, "tree").get(change.path)
+    return Replay(change, form, "", tuple(answer["concerns"]), landed != change.new.encode())
+
+
+def replay_all(changes, folder, heeds_excerpts):
+    with Forker() as forker:
+        return [replay(change, folder, forker, heeds_excerpts) for change in changes]
+
+
+def language_of(replayed):
+    suffix = PurePosixPath(replayed.change.path).suffix
+    return next((name for name, suffixes in LANGUAGES.items() if suffix in suffixes), "other")
+
+
+def kind_of(replayed):
+    if "test" in replayed.change.path.lower():
+        return "tests"
+    return {"prose": "docs", "data": "settings", "other": "settings"}.get(language_of(replayed), "source")
+
+
+def print_row(label, replays):
+    refused = sum(bool(replayed.refusal) for replayed in replays)
+    doubted = sum(bool(replayed.concerns) for replayed in replays)
+    differing = sum(replayed.differs for replayed in replays)
+    rates = "".join(f"{count:6} {count / len(replays):6.1%}" for count in (refused, doubted))
+    print(f"{label:16}{len(replays):8}{rates}{differing:9}")
+    return refused / len(replays), doubted / len(replays)
+
+
+def print_case(replayed):
+    notes = [f"concern {concern['kind']}: {concern['text']}" for concern in replayed.concerns]
+    if replayed.refusal:
+        notes.append(f"refused: {' '.join(replayed.refusal.split())[:300]}")
+    if replayed.differs:
+        notes.append("differs from the release")
+    name = replayed.change.name
+    print(f"{digest(name)[:12]} {name} ({replayed.form}): {'; '.join(notes) or 'clean'}")
+
+
+def report(replays):
+    print(f"{'':16}{'changes':>8}{'refused':>13}{'concerns':>13}{'differ':>9}")
+    for group_of in (lambda replayed: replayed.form, language_of, kind_of):
+        for group in sorted(set(map(group_of, replays))):
+            print_row(group, [replayed for replayed in replays if group_of(replayed) == group])
+        print()
+    rates = print_row("all", replays)
+    refusals, concerns = Counter(), Counter()
+    for replayed in replays:
+        if replayed.refusal:
+            refusals[replayed.refusal.partition("\n")[0][:40]] += 1
+        concerns.update({concern["kind"] for concern in replayed.concerns})
+    print(f"Refusals: {dict(refusals.most_common())}\nConcerns: {dict(concerns.most_common())}")
+    return rates
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", choices=PARTS, default="report")
+    parser.add_argument("--verbose", action="store_true", help="print each case")
+    parser.add_argument("--only", default="", metavar="TEXT", help="cases whose name holds this")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="an empty folder for the projects")
+    parser.add_argument("--heed-excerpts", action="store_true", help="send sections for a file shown in part")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--cache", type=Path, default=platformdirs.user_cache_path("hornet-false-alarms"))
+    options = parser.parse_args()
+    changes = []
+    for package in packages_of(options.part):
+        changes += changes_of(package, options.cache)
+    if len(changes) < FEWEST_CHANGES:
+        sys.exit(f"The packages gave only {len(changes)} changes.")
+    changes = [change for change in changes if options.only in change.name]
+    if not changes:
+        sys.exit(f"No case's name holds {options.only}.")
+    replays = []
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
+        folder = (options.keep or Path(scratch)).resolve()
+        shares = [changes[job :: options.jobs] for job in range(options.jobs)]
+        for share in pool.map(lambda share: replay_all(share, folder, options.heed_excerpts), shares):
+            replays += share
+    if options.verbose:
+        for replayed in sorted(replays, key=lambda replayed: replayed.change.name):
+            print_case(replayed)
+    refused, doubted = report(replays)
+    if refused > MOST_REFUSED or doubted > MOST_CONCERNS:
+        sys.exit(f"Missed: at most {MOST_REFUSED:.0%} may be refused, and {MOST_CONCERNS:.0%} get a concern.")
+
+
+if __name__ == "__main__":
+    main()
