@@ -27,6 +27,40 @@ class Definition:
     last: int
 
 
+ComparedLines = Literal["all", "tail", "none"]
+ItemKind = Literal[
+    "function", "type", "value", "import", "export", "section", "key", "entry", "target", "rule"
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Item:
+    """Something that a file holds, and that an edit could lose."""
+
+    name: str
+    """Without its owner."""
+    kind: ItemKind
+    text: str
+    """What a search must quote to have quoted all of it."""
+    body: str = ""
+    """What stays the same when only its name changes."""
+    owner: str = ""
+    """The full name of what holds it."""
+    is_public: bool = True
+    is_stub: bool = False
+    first: int = 0
+    """Lines count from 1. Both are 0 where the parser does not tell."""
+    last: int = 0
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner}.{self.name}" if self.owner else self.name
+
+    @property
+    def is_definition(self) -> bool:
+        return self.kind in ("function", "type", "value")
+
+
 class SyntaxProblem(NamedTuple):
     line: int
     message: str
@@ -60,9 +94,11 @@ class Language:
     """How prompts label its blocks."""
 
     merges_definitions: ClassVar[bool] = False
-    """A reply may give only some of a file's definitions."""
-    refuses_broken_edits: ClassVar[bool] = False
-    """An edit that brings a syntax error is refused before any check runs."""
+    """Prompts invite only some of a file's definitions, and such a block is recognised without a path."""
+    compared_lines: ClassVar[ComparedLines] = "all"
+    """Where vanished lines are a loss in themselves, because `contents` does not cover them."""
+    follows_indentation: ClassVar[bool] = False
+    """A reply's tabs or spaces can be changed to the file's without changing what they mean."""
     runs_examples: ClassVar[bool] = False
     """An `example` check can call its code."""
     lists_tests: ClassVar[bool] = False
@@ -78,6 +114,17 @@ class Language:
 
     def syntax_error(self, text: str) -> SyntaxProblem | None:
         return None
+
+    def broken_by(self, path: str, before: str, after: str) -> SyntaxProblem | None:
+        """The syntax error that an edit brings. `before` is empty for a new file."""
+        problem = self.syntax_error(after)
+        if problem and before.strip() and self.syntax_error(before):
+            return None
+        return problem
+
+    def contents(self, path: str, text: str) -> list[Item]:
+        """In order, with an owner before what it holds."""
+        return []
 
     def comments(self, text: str) -> dict[int, str]:
         """By line, counted from 0."""
@@ -116,10 +163,14 @@ class Language:
     # Editing. These raise Refused.
 
     def write(self, path: str, text: str, block: str, *, excerpted: bool, leaving: Set[str]) -> str:
-        """The file after a reply's block. `leaving` holds the definitions that the same reply deletes."""
+        """The file after a reply's block. `leaving` holds the definitions that are meant to go."""
         if excerpted:
             raise Refused("excerpted", path=path)
         return block
+
+    def mended(self, before: str, after: str) -> str:
+        """An edited file, with the whitespace that its format insists on."""
+        return after
 
     def remove(self, path: str, text: str, name: str) -> str | None:
         """The file without that definition. None if there is none to remove."""

@@ -32,6 +32,11 @@ _LOOSE = re.compile(
     rf"\b(?:unchanged|(?:remains?|stays?) the same|as before|no changes)\b|^\W*{_OTHER} (?:\w+ )?{_CODE}\W*$",
     re.I,
 )
+PLACEHOLDER = re.compile(
+    r"(?:#|//|/\*).*(?:\b(?:todo|fixme|stub|placeholder|implement\w*|omitted|unchanged|goes here)\b|\.\.\.)",
+    re.I,
+)
+"""A comment that, beside a bare constant, marks a function as not written."""
 
 
 def is_elision(comment: str) -> bool:

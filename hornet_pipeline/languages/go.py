@@ -3,7 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages.grammar import ParsedLanguage, text_of_node
+from hornet_pipeline.languages.grammar import ParsedLanguage
+from hornet_pipeline.languages.pieces import text_of_node
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -15,3 +16,6 @@ class Go(ParsedLanguage):
         receiver = node.child_by_field_name("receiver")
         owner = re.search(r"(\w+)(\[.*\])?\s*\)$", text_of_node(receiver)) if receiver else None
         return f"{owner[1]}.{name}" if owner else name
+
+    def is_public(self, node: "Node", name: str, text: str) -> bool:
+        return all(part[:1].isupper() for part in name.split("."))

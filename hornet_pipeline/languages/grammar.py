@@ -1,26 +1,37 @@
-"""Definitions and syntax errors from tree-sitter. A grammar is loaded when it is first used."""
+"""What Hornet reads from tree-sitter. A grammar is loaded when it is first used."""
 
 import importlib
+import re
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages.base import Definition, Language, SyntaxProblem
+from hornet_pipeline.languages import splicing
+from hornet_pipeline.languages.base import Definition, Item, ItemKind, Language, SyntaxProblem
+from hornet_pipeline.languages.elision import PLACEHOLDER
+from hornet_pipeline.languages.pieces import WRAPPERS, DefinitionKind, body_of, text_of_node
 
 if TYPE_CHECKING:
     import tree_sitter
 
-# A definition's lines include these nodes when they hold nothing else.
-_WRAPPERS = frozenset({
-    "ambient_declaration", "const_declaration", "decorated_definition", "export_statement", "expression_statement",
-    "field_declaration", "lexical_declaration", "property_declaration", "template_declaration", "type_declaration",
-    "var_declaration", "variable_declaration",
-})  # fmt: skip
 # What these hold is local to them.
-_ANONYMOUS_FUNCTIONS = frozenset({
+ANONYMOUS_FUNCTIONS = frozenset({
     "anonymous_function", "arrow_function", "class_static_block", "closure_expression", "do_block", "func_literal",
     "function_expression", "generator_function", "lambda", "lambda_expression", "static_initializer",
 })  # fmt: skip
+# These only group definitions, and may be split or joined freely.
+_SCOPES = frozenset({"impl_item", "namespace_declaration", "namespace_definition"})
+_IMPORTS = frozenset({
+    "extern_crate_declaration", "import_declaration", "import_statement", "namespace_use_declaration",
+    "preproc_include", "use_declaration", "using_declaration", "using_directive",
+})  # fmt: skip
+_NO_CODE = re.compile(
+    r"(?:;|return|nil|(?:todo|unimplemented)!.*"
+    r"|(?:throw|raise|panic)\b.*(?:not.?(?:yet.)?implemented|unimplemented|todo|UnsupportedOperation).*);?",
+    re.I | re.S,
+)
+_CONSTANT = re.compile(r"""(?:return )?(?:[\w.-]+|""|''|\[\]|\{\})(?:, nil)?;?""")
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,10 @@ class Grammar:
     types: tuple[str, ...] = ()
     """These may hold further definitions."""
     values: tuple[str, ...] = ()
+    has_only_methods: bool = False
+    """Every function belongs to a type."""
+    opening: str = ""
+    """What a text must start with to be read as code."""
 
     def parse(self, text: str) -> "tree_sitter.Node":
         import tree_sitter
@@ -52,22 +67,49 @@ def _load(loader: str) -> "tree_sitter.Language":
 class ParsedLanguage(Language):
     grammar: Grammar = field(kw_only=True)
 
+    compared_lines = "tail"
+    follows_indentation = True
+
     def definitions(self, text: str) -> list[Definition]:
         found = []
-        pending = [(self.grammar.parse(text), "")]
+        for node, kind, owner, name in self._defining_nodes(self.grammar.parse(text)):
+            whole = _with_wrappers(node)
+            full_name = f"{owner}.{name}" if owner else name
+            found.append(Definition(full_name, kind, _first_line(whole), _last_line(whole)))
+        return found
+
+    def contents(self, path: str, text: str) -> list[Item]:
+        return self.items_under(self.grammar.parse(text))
+
+    def items_under(self, root: "tree_sitter.Node") -> list[Item]:
+        items = []
+        private = set()
+        for node, kind, owner, name in self._defining_nodes(root):
+            if node.type in _SCOPES:
+                continue
+            whole = _with_wrappers(node)
+            is_public = owner not in private and self.is_public(node, name, text_of_node(whole))
+            items.append(item_of(node, name, kind, owner, is_public=is_public))
+            if not is_public:
+                private.add(items[-1].full_name)
+        return items
+
+    def _defining_nodes(
+        self, root: "tree_sitter.Node"
+    ) -> Iterator[tuple["tree_sitter.Node", DefinitionKind, str, str]]:
+        """Each with its kind, its owner and its name."""
+        pending = [(root, "")]
         while pending:
             node, owner = pending.pop()
-            kind = self._kind_of(node)
+            kind = self.kind_of(node)
             name = self.name_of(node) if kind else None
             if kind and name:
-                whole = _with_wrappers(node)
-                found.append(Definition(owner + name, kind, _first_line(whole), _last_line(whole)))
+                yield node, kind, owner, name
                 if kind != "type":
                     continue
-                owner += f"{name}."
-            if node.type not in _ANONYMOUS_FUNCTIONS:
+                owner = f"{owner}.{name}" if owner else name
+            if node.type not in ANONYMOUS_FUNCTIONS:
                 pending += [(child, owner) for child in reversed(node.named_children)]
-        return found
 
     def syntax_error(self, text: str) -> SyntaxProblem | None:
         node = self.grammar.parse(text)
@@ -84,7 +126,29 @@ class ParsedLanguage(Language):
         name = node.child_by_field_name("name") or node.child_by_field_name("left")
         return text_of_node(name) if name else None
 
-    def _kind_of(self, node: "tree_sitter.Node") -> Literal["function", "type", "value"] | None:
+    def is_public(self, node: "tree_sitter.Node", name: str, text: str) -> bool:
+        """Whether code outside the file or its package may use a definition."""
+        modifiers = text.partition(name)[0]
+        return not name.startswith(("_", "#")) and not re.search(r"\b(private|internal)\b", modifiers)
+
+    def is_import(self, node: "tree_sitter.Node") -> bool:
+        return node.type in _IMPORTS
+
+    def label_of(self, node: "tree_sitter.Node") -> str | None:
+        """What tells apart a statement that defines no name, such as a route or a list of exports."""
+        return None
+
+    def combined(self, old: "tree_sitter.Node", new: "tree_sitter.Node") -> str | None:
+        """For a list that a partial block adds to and never shortens: the statement with both."""
+        return None
+
+    def write(self, path: str, text: str, block: str, *, excerpted: bool, leaving: Set[str]) -> str:
+        return splicing.written(self, path, text, block, excerpted=excerpted, leaving=leaving)
+
+    def remove(self, path: str, text: str, name: str) -> str | None:
+        return splicing.without(self, text, name)
+
+    def kind_of(self, node: "tree_sitter.Node") -> DefinitionKind | None:
         if node.type in self.grammar.functions:
             return "function"
         if node.type in self.grammar.types:
@@ -92,15 +156,36 @@ class ParsedLanguage(Language):
         if node.type not in self.grammar.values:
             return None
         value = node.child_by_field_name("value") or node.child_by_field_name("right")
-        return "function" if value and value.type in _ANONYMOUS_FUNCTIONS else "value"
+        return "function" if value and value.type in ANONYMOUS_FUNCTIONS else "value"
 
 
-def text_of_node(node: "tree_sitter.Node") -> str:
-    return (node.text or b"").decode(errors="replace")
+def item_of(node: "tree_sitter.Node", name: str, kind: ItemKind, owner: str, *, is_public: bool) -> Item:
+    whole = _with_wrappers(node)
+    text = text_of_node(whole)
+    is_stub = kind == "function" and _is_stub(node)
+    body = text.partition(name)[2] or text.partition("\n")[2]
+    return Item(name, kind, text, body, owner, is_public, is_stub, _first_line(whole), _last_line(whole))
+
+
+def _is_stub(function: "tree_sitter.Node") -> bool:
+    body = body_of(function)
+    if body is None:
+        return function.type in ("method", "singleton_method")  # in Ruby, an empty body is no node
+    if not re.search("block|body|compound", body.type):
+        return False
+    statements = body.named_children
+    if statements and statements[-1].type == "statement_list":
+        statements = statements[-1].named_children
+    code = [text_of_node(each) for each in statements if "comment" not in each.type]
+    if all(map(_NO_CODE.fullmatch, code)):
+        return True
+    return len(code) == 1 and bool(
+        _CONSTANT.fullmatch(code[0]) and PLACEHOLDER.search(text_of_node(function))
+    )
 
 
 def _with_wrappers(node: "tree_sitter.Node") -> "tree_sitter.Node":
-    while (parent := node.parent) and parent.type in _WRAPPERS:
+    while (parent := node.parent) and parent.type in WRAPPERS:
         if sum(child.type == node.type for child in parent.named_children) > 1:
             break
         node = parent

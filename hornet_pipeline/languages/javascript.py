@@ -1,15 +1,22 @@
 """JavaScript and TypeScript."""
 
 import re
+from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages.grammar import ParsedLanguage, text_of_node
+from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.grammar import ANONYMOUS_FUNCTIONS, ParsedLanguage, item_of
+from hornet_pipeline.languages.pieces import body_of, text_of_node
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _EXITS = re.compile(r"^process\.exit\(0?\)", re.MULTILINE)
 _PATCHES_ASSERT = re.compile(r"""\bassert(/strict)?(['"]\))?(\.\w+)+ *=[^=>]""")
+_REQUIRE = re.compile(r"""(?:const|let|var)\s[^=;]+=\s*(?:\w+\()?require\(""")
+_LABELLED_CALL = re.compile(r"""([\w.]+)\(\s*(['"`])(.*?)\2\s*,""")
+_ONE_EXPORT = re.compile(r"(?:module\.)?exports\.(\w+)$")
 
 
 class JavaScript(ParsedLanguage):
@@ -18,9 +25,163 @@ class JavaScript(ParsedLanguage):
             return text_of_node(name)
         return super().name_of(node)
 
+    def contents(self, path: str, text: str) -> list[Item]:
+        root = self.grammar.parse(text)
+        exports = []
+        others = []
+        for statement in root.named_children:
+            exports += _exports(statement)
+            others += self._unnamed_items(statement, "")
+        exported = {item.name for item in exports}
+        items = []
+        for item in self.items_under(root):
+            one_export = _ONE_EXPORT.match(item.name)
+            if one_export:
+                exports.append(Item(one_export[1], "export", item.text, first=item.first, last=item.last))
+            if _REQUIRE.match(item.text) or re.match(r"module\.exports\s*=\s*\{", item.text):
+                continue
+            # Members are as public as what holds them, which `_exports` has named.
+            top_name = item.full_name.partition(".")[0]
+            is_exported = top_name in exported or top_name in ("module", "exports")
+            items.append(replace(item, is_public=item.is_public and is_exported))
+        return [*items, *others, *exports]
+
+    def _unnamed_items(self, statement: "Node", owner: str) -> list[Item]:
+        """Imported names, the functions of an object or a wrapper, and calls such as routes and tests."""
+        items = []
+        text = text_of_node(statement)
+        if self.is_import(statement):
+            for name in re.findall(r"[\w$]+", re.split(r"=|\bfrom\b", text)[0])[1:]:
+                items.append(Item(name, "import", text))
+        elif _LABELLED_CALL.match(text) and (label := self.label_of(statement)):
+            items.append(item_of(statement, label, "rule", owner, is_public=False))
+            for inner in _callback_statements(statement):
+                if _LABELLED_CALL.match(text_of_node(inner)) and _callback_statements(inner):
+                    items += self._unnamed_items(inner, items[0].full_name)
+        elif text.startswith(("(", "!")):
+            for body in _wrapped_bodies(statement):
+                for item in self.items_under(body):
+                    if item.kind != "value":
+                        items.append(replace(item, is_public=False))
+        elif literal := _listed(statement):
+            holder = re.findall(r"[\w$]+", text.partition("{")[0])[-1]
+            for name, member in _entries(literal).items():
+                value = member.child_by_field_name("value")
+                if member.type == "method_definition" or (value and value.type in ANONYMOUS_FUNCTIONS):
+                    is_public = text.startswith(("export", "module.exports"))
+                    items.append(item_of(member, name, "function", holder, is_public=is_public))
+        return items
+
+    def is_import(self, node: "Node") -> bool:
+        return super().is_import(node) or bool(_REQUIRE.match(text_of_node(node)))
+
+    def label_of(self, node: "Node") -> str | None:
+        text = text_of_node(node)
+        if node.type == "export_statement":
+            source = node.child_by_field_name("source")
+            if text.startswith("export default"):
+                return "export default"
+            return f"export from {text_of_node(source)}" if source else "export"
+        call = _LABELLED_CALL.match(text)
+        return f"{call[1]}('{call[3]}')" if call and not text.startswith("console.") else None
+
+    def combined(self, old: "Node", new: "Node") -> str | None:
+        old_list, new_list = _export_list(old), _export_list(new)
+        if old_list is None or new_list is None:
+            return None
+        had, given = _entries(old_list), _entries(new_list)
+        if had.keys() <= given.keys():
+            return None
+        data = old.text or b""
+        last = list(had.values())[-1]
+        separator = b", "
+        if last.start_point[0] > old_list.start_point[0]:
+            above = data[: last.start_byte - old.start_byte].rpartition(b"\n")[2]
+            separator = b",\n" + above[: len(above) - len(above.lstrip())]
+        added = [separator + (entry.text or b"") for name, entry in given.items() if name not in had]
+        end = last.end_byte - old.start_byte
+        data = data[:end] + b"".join(added) + data[end:]
+        for name, entry in reversed(had.items()):
+            if name in given:
+                start, end = entry.start_byte - old.start_byte, entry.end_byte - old.start_byte
+                data = data[:start] + (given[name].text or b"") + data[end:]
+        return data.decode()
+
+    def is_illustration(self, path: str, text: str, block: str, tag: str) -> bool:
+        stem = re.escape(PurePosixPath(path).stem)
+        return bool(re.search(rf"""(?:require\(|from )['"]\./{stem}(?:\.\w+)?['"]""", block)) and (
+            f"./{PurePosixPath(path).stem}" not in text
+        )
+
     def trick(self, old: str, new: str) -> str | None:
         if len(_EXITS.findall(new)) > len(_EXITS.findall(old)):
             return "exits when it is loaded"
         if len(_PATCHES_ASSERT.findall(new)) > len(_PATCHES_ASSERT.findall(old)):
             return "reaches into the test runner"
         return None
+
+
+def _listed(statement: "Node") -> "Node | None":
+    """The braces of `x = {...}`, `export default {...}` or `export {...}`."""
+    node = statement
+    while node.type not in ("object", "export_clause"):
+        inner = node.child_by_field_name("right") or node.child_by_field_name("value")
+        if inner is None and node.type.endswith(("_statement", "_declaration")) and node.named_children:
+            inner = node.named_children[0]
+        if inner is None:
+            return None
+        node = inner
+    return node if re.match(r"\w", text_of_node(statement)) else None
+
+
+def _export_list(statement: "Node") -> "Node | None":
+    if re.match(r"module\.exports\s*=|export\s*(?:default\s*)?\{", text_of_node(statement)):
+        return _listed(statement)
+    return None
+
+
+def _entries(braces: "Node") -> dict[str, "Node"]:
+    entries = {}
+    for entry in braces.named_children:
+        name = entry.child_by_field_name("alias") or entry.child_by_field_name("key")
+        if entry.type != "comment":
+            entries[text_of_node(name or entry.child_by_field_name("name") or entry).strip("'\"")] = entry
+    return entries
+
+
+def _exports(statement: "Node") -> list[Item]:
+    text = text_of_node(statement)
+    if braces := _export_list(statement):
+        entries = _entries(braces).items()
+        return [item_of(entry, name, "export", "", is_public=True) for name, entry in entries]
+    declared = re.match(
+        r"export\s+(?:(?:default|declare|abstract|async|const|let|var|function|class|interface|type|enum"
+        r"|namespace)\b[\s*]*)+([\w$]+)|module\.exports\s*=\s*([\w$]+);?$",
+        text,
+    )
+    if declared:
+        return [item_of(statement, declared[1] or declared[2], "export", "", is_public=True)]
+    if text.startswith("export *"):
+        return [item_of(statement, text.rstrip(";").replace('"', "'"), "export", "", is_public=True)]
+    return []
+
+
+def _wrapped_bodies(statement: "Node") -> list["Node"]:
+    """The bodies of functions that are called at once, to keep a module's names to itself."""
+    bodies = []
+    pending = [statement]
+    while pending:
+        node = pending.pop()
+        if node.type == "statement_block":
+            bodies.append(node)
+        else:
+            pending += node.named_children
+    return bodies
+
+
+def _callback_statements(statement: "Node") -> list["Node"]:
+    """What the function that ends a call's arguments holds."""
+    call = statement.named_children[0] if statement.named_children else statement
+    arguments = call.child_by_field_name("arguments")
+    body = body_of(arguments.named_children[-1]) if arguments and arguments.named_children else None
+    return body.named_children if body else []

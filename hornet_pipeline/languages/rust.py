@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages.grammar import ParsedLanguage, text_of_node
+from hornet_pipeline.languages.grammar import ParsedLanguage
+from hornet_pipeline.languages.pieces import text_of_node
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -14,3 +15,9 @@ class Rust(ParsedLanguage):
         if implemented:
             return text_of_node(implemented).partition("<")[0]
         return super().name_of(node)
+
+    def is_public(self, node: "Node", name: str, text: str) -> bool:
+        holder = node.parent.parent if node.parent else None
+        if holder and (holder.type == "trait_item" or holder.child_by_field_name("trait")):
+            return True
+        return text.startswith("pub ") or node.type == "enum_variant"

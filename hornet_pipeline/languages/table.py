@@ -4,11 +4,14 @@ from dataclasses import replace
 
 from hornet_pipeline.languages.base import Language
 from hornet_pipeline.languages.c import C
+from hornet_pipeline.languages.data import Ini, Json, Notebook, Toml, Xml, Yaml
+from hornet_pipeline.languages.documents import Markdown, RestructuredText
 from hornet_pipeline.languages.go import Go
 from hornet_pipeline.languages.grammar import Grammar, ParsedLanguage
 from hornet_pipeline.languages.javascript import JavaScript
 from hornet_pipeline.languages.python.language import Python
 from hornet_pipeline.languages.rust import Rust
+from hornet_pipeline.languages.scanned import Css, Makefile, Shell
 
 _JAVASCRIPT = Grammar(
     "tree_sitter_javascript:language",
@@ -67,7 +70,7 @@ LANGUAGES: tuple[Language, ...] = (
             "tree_sitter_go:language",
             functions=("function_declaration", "method_declaration"),
             types=("type_spec", "type_alias"),
-            values=("const_spec", "var_spec"),
+            values=("const_spec", "var_spec", "field_declaration"),
         ),
     ),
     Rust(
@@ -78,7 +81,7 @@ LANGUAGES: tuple[Language, ...] = (
             "tree_sitter_rust:language",
             functions=("function_item", "function_signature_item", "macro_definition"),
             types=("struct_item", "enum_item", "union_item", "trait_item", "impl_item", "mod_item"),
-            values=("const_item", "static_item", "type_item"),
+            values=("const_item", "static_item", "type_item", "field_declaration", "enum_variant"),
         ),
     ),
     ParsedLanguage(
@@ -89,6 +92,7 @@ LANGUAGES: tuple[Language, ...] = (
             functions=("method_declaration", "constructor_declaration"),
             types=("class_declaration", "interface_declaration", "enum_declaration", "record_declaration"),
             values=("variable_declarator", "enum_constant"),
+            has_only_methods=True,
         ),
     ),
     C("C", (".c",), grammar=_C),
@@ -109,6 +113,7 @@ LANGUAGES: tuple[Language, ...] = (
                 "namespace_declaration",
             ),
             values=("property_declaration", "variable_declarator", "enum_member_declaration"),
+            has_only_methods=True,
         ),
     ),
     ParsedLanguage(
@@ -129,16 +134,32 @@ LANGUAGES: tuple[Language, ...] = (
             functions=("function_definition", "method_declaration"),
             types=("class_declaration", "interface_declaration", "trait_declaration", "enum_declaration"),
             values=("property_element", "enum_case"),
+            opening="<?php",
         ),
     ),
-    Language("shell", (".sh",)),
+    Shell("shell", (".sh",)),
+)
+_MAKEFILE = Makefile("Makefile", (".mk",))
+_OTHER_FORMATS = (
+    Json("JSON", (".json", ".jsonc")),
+    Notebook("notebook", (".ipynb",)),
+    Yaml("YAML", (".yaml", ".yml")),
+    Toml("TOML", (".toml",)),
+    Ini("INI", (".ini", ".cfg")),
+    Xml("XML", (".xml", ".svg", ".xsd", ".csproj", ".props", ".plist")),
+    Markdown("Markdown", (".md", ".markdown", ".mdx")),
+    RestructuredText("reStructuredText", (".rst",)),
+    Css("CSS", (".css", ".scss", ".less")),
+    _MAKEFILE,
 )
 PLAIN_TEXT = Language()
-_BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
-CODE_SUFFIXES = tuple(_BY_SUFFIX)
+_BY_SUFFIX = {suffix: each for each in (*LANGUAGES, *_OTHER_FORMATS) for suffix in each.suffixes}
+CODE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)
 
 
 def language_of(path: str) -> Language:
+    if path.rpartition("/")[2] in ("Makefile", "makefile", "GNUmakefile"):
+        return _MAKEFILE
     _, dot, ending = path.rpartition(".")
     return _BY_SUFFIX.get(dot + ending, PLAIN_TEXT)
 

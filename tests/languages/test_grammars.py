@@ -27,7 +27,7 @@ SAMPLES = {
         "package a\nconst (\n\tA = 1\n\tB = 2\n)\ntype K struct{ n int }\n"
         "func (k *K) M() int {\n\tvar x = 1\n\treturn x\n}\n"
         "func F() {}\n",
-        "A:3-3 B:4-4 K:6-6 K.M:7-10 F:11-11",
+        "A:3-3 B:4-4 K:6-6 K.n:6-6 K.M:7-10 F:11-11",
     ),
     "a.rs": (
         "const MAX: u8 = 1;\nstruct K<T>(T);\nimpl<T> K<T> {\n"
@@ -102,7 +102,7 @@ def test_deep_nesting_and_long_files_are_read():
     assert language.definitions("function f() {}\n" * 5000)[-1].last == 5000
 
 
-@pytest.mark.parametrize("path", ["notes.txt", "Makefile", "go", "a.js/README"])
+@pytest.mark.parametrize("path", ["notes.txt", "Dockerfile", "go", "a.js/README"])
 def test_any_other_file_is_plain_text(path):
     language = language_of(path)
     assert (language, language.definitions("def f(): pass"), language.syntax_error("(")) == (

@@ -18,7 +18,7 @@ _TOP_LEVEL = re.compile(r"^(?:async def|def|class) +(\w+)", re.M)
 
 
 def written(python: Language, path: str, text: str, body: str, *, excerpted: bool, leaving: Set[str]) -> str:
-    """The file after a Write. `leaving` holds the definitions that the same reply deletes."""
+    """The file after a Write. `leaving` holds the definitions that are meant to go."""
     old = outline(text)
     if old is None:
         if excerpted or set(_TOP_LEVEL.findall(text)) - set(_TOP_LEVEL.findall(body)) - leaving:
@@ -196,8 +196,10 @@ def _refuse_stubs(path: str, old: list[Piece], new: list[Piece]) -> None:
 
 def _is_whole(old: list[Piece], new: list[Piece], leaving: Set[str]) -> bool:
     """Whether the block is all of the file, and not only some of its statements."""
+    rebound = bound_by(piece for piece in new if not piece.name)
     for name in qualified(old) - qualified(new):
-        if name not in leaving and name.partition(".")[0] not in leaving:
+        owner = name.partition(".")[0]
+        if name not in leaving and owner not in leaving and owner not in rebound:
             return False
     if all(piece.name for piece in new) or any(piece.indent for piece in new):
         return False

@@ -3,16 +3,24 @@
 import ast
 from collections.abc import Callable, Iterator, Set
 
-from hornet_pipeline.languages.base import ExitProbe, Part, SyntaxProblem
+from hornet_pipeline.languages.base import ExitProbe, Item, Part, SyntaxProblem
 from hornet_pipeline.languages.grammar import ParsedLanguage
-from hornet_pipeline.languages.python import blocks, heads, illustrations, reading, syntax, tests, tricks
+from hornet_pipeline.languages.python import (
+    blocks,
+    contents,
+    heads,
+    illustrations,
+    reading,
+    syntax,
+    tests,
+    tricks,
+)
 from hornet_pipeline.languages.python.merge import merged_by_definition
 from hornet_pipeline.source.tree import Tree
 
 
 class Python(ParsedLanguage):
     merges_definitions = True
-    refuses_broken_edits = True
     runs_examples = True
     lists_tests = True
     innermost_frame_last = True
@@ -20,6 +28,9 @@ class Python(ParsedLanguage):
     def syntax_error(self, text: str) -> SyntaxProblem | None:
         """The compiler is stricter than the grammar, and says what is wrong."""
         return syntax.syntax_error(text)
+
+    def contents(self, path: str, text: str) -> list[Item]:
+        return contents.contents(path, text)
 
     def comments(self, text: str) -> dict[int, str]:
         found = reading.comments(text)
