@@ -1,20 +1,36 @@
 """A reply's edits turned into new bytes, all of them or none."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, Write
+from hornet_pipeline.edits.omissions import written
 from hornet_pipeline.edits.reply_paths import permitted
 from hornet_pipeline.edits.search_replace import replaced
+from hornet_pipeline.edits.unasked import refuse_losses
 from hornet_pipeline.languages.base import broken
 from hornet_pipeline.languages.elision import first_elision
-from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.languages.indentation import indent_unit, lines_inside_strings, reindented
+from hornet_pipeline.languages.losses import FileChange
+from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.languages.wording import asks_to_reindent
 from hornet_pipeline.refusals import Refusal, Refused
-from hornet_pipeline.source.text import Unstorable, shown, stored, with_lf
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.text import Unstorable, indent_of, shown, stored, with_lf
+
+_FIXTURES = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|test_data)_*/")
+_MEANT_TO_BE_BROKEN = re.compile(r"invalid|broken|malformed|corrupt|(?<![a-z])bad(?![a-z])")
 
 
-def apply_edits(edits: Sequence[Edit], context: EditContext) -> dict[str, bytes | None] | Refusal:
-    """The new bytes of each file that really changed. None is a deleted file."""
+def apply_edits(
+    edits: Sequence[Edit], context: EditContext, read_original: Callable[[str], bytes | None] | None = None
+) -> dict[str, bytes | None] | Refusal:
+    """The new bytes of each file that really changed. None is a deleted file.
+
+    `read_original` gives the files as they were before any attempt, where the edits repair one.
+    """
+    read_first = read_original or context.read
     changes: dict[str, bytes | None] = {}
     try:
         for path in dict.fromkeys(edit.path for edit in edits):
@@ -26,11 +42,19 @@ def apply_edits(edits: Sequence[Edit], context: EditContext) -> dict[str, bytes 
             for folder in map(str, PurePosixPath(path).parents[:-1]):
                 if changes.get(folder, context.read(folder)) is not None:
                     raise Refused("not_permitted", path=path, offered=list(context.offered))
+        texts = []
+        for path, data in changes.items():
+            texts.append(FileChange(path, _text(path, context.read(path)), _text(path, data)))
+        refuse_losses(texts, edits, context.goal, lambda path: _text(path, read_first(path)))
     except Refused as refused:
         return refused.refusal
     except RecursionError:
         return Refusal("too_big")
     return changes
+
+
+def _text(path: str, data: bytes | None) -> str:
+    return shown(path, data or b"") or ""
 
 
 def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditContext) -> bytes | None:
@@ -46,9 +70,9 @@ def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditC
         elif text is None:
             raise Refused("binary", path=path)
         else:
-            after = _changed(
-                edit, text, before or "", leaving, excerpted=bool(data) and path in context.excerpted
-            )
+            excerpted = bool(data) and path in context.excerpted
+            after = _changed(edit, text, before or "", leaving, context.goal, excerpted=excerpted)
+            after = language_of(path).mended(text, after)
             try:
                 data = stored(path, data or b"", after)
             except Unstorable as error:
@@ -58,8 +82,11 @@ def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditC
     return data
 
 
-def _changed(edit: Edit, text: str, before: str, leaving: set[str], *, excerpted: bool) -> str:
+def _changed(edit: Edit, text: str, before: str, leaving: set[str], goal: str, *, excerpted: bool) -> str:
     path, language = edit.path, language_of(edit.path)
+    unit = ""
+    if language.follows_indentation and not asks_to_reindent(goal):
+        unit = indent_unit(text)
     match edit:
         case Delete(name=name):
             if name:
@@ -71,7 +98,9 @@ def _changed(edit: Edit, text: str, before: str, leaving: set[str], *, excerpted
             raise Refused("no_definition", path=path, name=name)
         case Replace(search=search, replacement=replacement):
             if search.strip():
-                return replaced(text, Replace(path, with_lf(search), with_lf(replacement)))
+                return replaced(
+                    text, _indented_like(text, unit, Replace(path, with_lf(search), with_lf(replacement)))
+                )
             if text.strip():
                 raise Refused("empty_search", path=path)
             return with_lf(replacement)
@@ -79,14 +108,35 @@ def _changed(edit: Edit, text: str, before: str, leaving: set[str], *, excerpted
             body = with_lf(body).removeprefix("\ufeff")
             if text.strip() and not body.strip():
                 raise Refused("empty", path=path)
-            return language.write(path, text, body, excerpted=excerpted, leaving=leaving)
+            return written(path, text, reindented(body, unit), goal, leaving, excerpted=excerpted)
+
+
+def _indented_like(text: str, unit: str, edit: Replace) -> Replace:
+    """The edit in the file's own indentation."""
+    search, replacement = edit.search, edit.replacement
+    if not unit:
+        return edit
+    found = text.find(search.strip().partition("\n")[0])
+    if found >= 0 and text.count("\n", 0, found) in lines_inside_strings(text):
+        return edit
+    if f"\n{search}" not in f"\n{text}":
+        return Replace(edit.path, reindented(search, unit), reindented(replacement, unit))
+    if reindented(search, unit) != search:
+        return edit  # this part of the file has its own style
+    return Replace(edit.path, search, reindented(replacement, unit, base=indent_of(search.lstrip("\n"))))
 
 
 def _check(path: str, before: str, after: str) -> None:
     language = language_of(path)
     if comment := first_elision(language, path, before, after):
         raise Refused("elision", path=path, text=comment)
-    if language.refuses_broken_edits:
-        problem = language.syntax_error(after)
-        if problem and not language.syntax_error(before):
-            raise broken(path, after, problem)
+    problem = language.broken_by(path, before, after)
+    if problem and (before or not _may_be_broken(path)):
+        raise broken(path, after, problem)
+
+
+def _may_be_broken(path: str) -> bool:
+    """A test may need a new file that does not parse."""
+    if _FIXTURES.search(path):
+        return True
+    return not is_code(path) and (is_test(path) or bool(_MEANT_TO_BE_BROKEN.search(path)))

@@ -24,7 +24,7 @@ def test_a_big_file_of_another_language_is_asked_for_in_sections(project):
     text = "".join(f"function step{n}(x) {{\n  return x + {n};\n}}\n\n" for n in range(750))
     checks = [{"file": "big.js", "contains": "x * 400"}]
     project.write({"big.js": text}).manifest(goal="Make step400() multiply.", files=["big.js"], checks=checks)
-    judged(project, (edit("big.js", "function step400(x) {\n  return x * 400;\n}"), "excerpted"))
+    judged(project, (edit("big.js", "function step400(x) {\n  return x * 400;\n}"), "passed"))
     prompt = project.server.prompts[0]
     assert "return x + 400;" in prompt and "<<<<<<< SEARCH" in prompt and len(prompt) < 1500
 

@@ -132,4 +132,6 @@ def test_elision_in_another_language(path, comment):
     ],
 )
 def test_ordinary_lines_are_not_elisions(line):
-    assert apply_edits([Write("a.js", line)], context_of({"a.js": "a\n"})) == {"a.js": f"{line}\n".encode()}
+    assert apply_edits([Write("a.lua", f"a\n{line}")], context_of({"a.lua": "a\n"})) == {
+        "a.lua": f"a\n{line}\n".encode()
+    }

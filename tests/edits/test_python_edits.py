@@ -136,7 +136,7 @@ def test_what_makes_a_block_the_whole_file():
     assert "import os" in after(text, body + "# the rest is unchanged\n")
     assert "__main__" in after(text + "if __name__ == '__main__':\n    f()\n", body)
     assert after("A = 1\nB = 2\nC = 3\n", "B = 4\n") == "A = 1\nB = 4\nC = 3\n"
-    assert after("A = 1\nB = 2\nC = 3\n", "A = 1\nB = 4\n") == "A = 1\nB = 4\n"
+    assert after("A = 1\nB = 2\nC = 3\n", "A = 1\nB = 4\n") == "A = 1\nB = 4\nC = 3\n"
 
 
 def test_scripts_and_new_files_keep_their_prints():

@@ -9,7 +9,7 @@ from hornet_pipeline.model.exchange import Reply
 from hornet_pipeline.refusals import Refusal
 
 
-def context_of(files, *permitted, excerpted=()):
+def context_of(files, *permitted, excerpted=(), goal=""):
     """Without `permitted`, every file is. A glob permits files without offering them."""
     data = {path: text.encode() if isinstance(text, str) else text for path, text in files.items()}
     permitted = permitted or tuple(files)
@@ -18,6 +18,7 @@ def context_of(files, *permitted, excerpted=()):
         permits=lambda path: any(fnmatchcase(path, pattern) for pattern in permitted),
         offered=tuple(pattern for pattern in permitted if "*" not in pattern),
         excerpted=frozenset(excerpted),
+        goal=goal,
     )
 
 

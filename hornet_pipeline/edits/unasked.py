@@ -1,0 +1,98 @@
+"""The refusal of a reply that loses something which neither it nor the goal asked to remove."""
+
+from collections.abc import Callable, Sequence
+
+from hornet_pipeline.edits.actions import Delete, Edit, Replace, Write
+from hornet_pipeline.edits.omissions import is_evidently_unneeded
+from hornet_pipeline.languages import wording
+from hornet_pipeline.languages.losses import FileChange, Loss, named_losses, vanished_lines
+from hornet_pipeline.refusals import Refused
+from hornet_pipeline.source.kinds import is_test
+
+_MOST_NAMED = 6
+_REWORK = 3
+"""From this many new or changed values, a data file has been worked over and not merely copied."""
+
+
+def refuse_losses(
+    changes: list[FileChange], edits: Sequence[Edit], goal: str, original_text: Callable[[str], str]
+) -> None:
+    unasked = []
+    for loss in _losses(changes, edits):
+        if not wording.asks_for(goal, loss) and not _reply_asks_for(loss, changes, edits, goal):
+            unasked.append(loss)
+    if not unasked:
+        return
+    # A repair may take back what an earlier attempt added.
+    overall = [FileChange(change.path, original_text(change.path), change.new) for change in changes]
+    if overall != changes:
+        real = {(loss.path, loss.label) for loss in _losses(overall, edits)}
+        unasked = [loss for loss in unasked if (loss.path, loss.label) in real]
+    if unasked:
+        first = unasked[0]
+        labels = [loss.label for loss in unasked if (loss.path, loss.how) == (first.path, first.how)]
+        raise Refused(
+            "lost",
+            path=first.path,
+            how=first.how,
+            names=labels[:_MOST_NAMED],
+            more=len(labels[_MOST_NAMED:]),
+            is_definition=first.item.is_definition,
+        )
+
+
+def _losses(changes: list[FileChange], edits: Sequence[Edit]) -> list[Loss]:
+    losses = named_losses(changes)
+    blocks = {edit.path: edit.body for edit in edits if isinstance(edit, Write)}
+    for change in changes:
+        if change.path in blocks and change.old:
+            others = [other for other in changes if other is not change]
+            losses += vanished_lines(change, blocks[change.path], others)
+    return losses
+
+
+def _reply_asks_for(loss: Loss, changes: list[FileChange], edits: Sequence[Edit], goal: str) -> bool:
+    item = loss.item
+    searches = []
+    is_rewritten = False
+    for edit in edits:
+        if edit.path != loss.path:
+            continue
+        if isinstance(edit, Delete):
+            is_named = bool(edit.name) and f".{edit.name}." in f".{item.full_name}."
+            if is_named or (not edit.name and _is_deleted(loss.path, changes)):
+                return True
+        elif isinstance(edit, Replace):
+            searches.append(edit.search)
+        else:
+            is_rewritten = True
+    if loss.how == "gone" and is_evidently_unneeded(item, changes):
+        return True
+    if loss.how == "stub" and item.is_definition and not wording.mentions(goal.lower(), item):
+        return False
+    if loss.how == "gone" and item.kind in ("key", "entry") and _is_part_of_a_rework(loss, changes):
+        return True
+    if not searches:
+        return False
+    # With searches alone, a name that has no lines of its own cannot go without being quoted.
+    if not is_rewritten and item.kind in ("export", "entry") and not item.first:
+        return True
+    quoted = "".join("".join(searches).split())
+    lines = item.text.split("\n")
+    return all("".join(line.split()) in quoted for line in lines if line.strip(" \t{}()[];,"))
+
+
+def _is_part_of_a_rework(loss: Loss, changes: list[FileChange]) -> bool:
+    """A few keys that go among many changes were more likely chosen than forgotten. They remain a concern."""
+    change = next(change for change in changes if change.path == loss.path)
+    had = {(item.full_name, item.body) for item in change.old_items}
+    owners = {item.owner for item in change.new_items}
+    fresh = 0
+    for item in change.new_items:
+        if item.full_name not in owners and (item.full_name, item.body) not in had:
+            fresh += 1
+    return fresh >= _REWORK and 4 * len(change.missing) <= len(change.old_items) and not is_test(loss.path)
+
+
+def _is_deleted(path: str, changes: list[FileChange]) -> bool:
+    return any(change.path == path and not change.new for change in changes)

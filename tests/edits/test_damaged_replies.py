@@ -1,0 +1,145 @@
+"""Right replies, damaged at random. Each must be refused, or lose nothing.
+
+What counts as lost is decided here without Hornet's help: every part of a file holds marks such as `w3x`.
+"""
+
+import json
+import random
+import re
+from dataclasses import dataclass
+
+import pytest
+
+from hornet_pipeline.refusals import Refusal
+from support.edit_contexts import context_of, fenced, outcome
+
+SEEDS = range(25)
+
+
+@dataclass(frozen=True)
+class Format:
+    path: str
+    part: str
+    """With NAME, and two marks: ONE and TWO."""
+    stub: str
+    head: str = ""
+    tail: str = ""
+    separator: str = "\n"
+
+    def text(self, parts):
+        return self.head + self.separator.join(parts) + self.tail
+
+
+def braces(path, opening, head="", tail=""):
+    return Format(path, opening + " {\n  ONE();\n  TWO();\n}\n", opening + " {\n  // later\n}\n", head, tail)
+
+
+def cell(*source):
+    return json.dumps({"id": "NAME", "source": source})
+
+
+FORMATS = [
+    Format(
+        "m.py", "def NAME():\n    ONE()\n    TWO()\n", "def NAME():\n    # later\n    pass\n", "import os\n\n"
+    ),
+    Format("m.rb", "def NAME\n  ONE\n  TWO\nend\n", "def NAME\nend\n"),
+    braces("m.js", "function NAME()"),
+    braces("m.ts", "export function NAME(): void"),
+    braces("m.go", "func NAME()", "package m\n\n"),
+    braces("m.rs", "pub fn NAME()"),
+    braces("m.c", "void NAME(void)"),
+    braces("M.java", "void NAME()", "class M {\n", "}\n"),
+    Format("m.md", "## NAME\n\nONE.\nTWO.\n", "## NAME\n\nTODO\n", "# Title\n\n"),
+    Format("m.json", '"NAME": {"a": "ONE", "b": "TWO"}', '"NAME": {}', "{\n", "\n}\n", ",\n"),
+    Format("m.ipynb", cell("ONE", "TWO"), cell(), '{"cells": [\n', "\n]}\n", ",\n"),
+    Format("m.yaml", "NAME:\n  a: ONE\n  b: TWO\n", "NAME:\n"),
+    Format("m.toml", '[NAME]\na = "ONE"\nb = "TWO"\n', "[NAME]\n"),
+    Format("m.ini", "[NAME]\na = ONE\nb = TWO\n", "[NAME]\n"),
+]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A file, and the right new text for it, in which one mark is changed."""
+
+    form: Format
+    old: str
+    parts: list[str]
+    victim: int
+    """A part that the right reply leaves as it was."""
+
+    @property
+    def right(self):
+        return self.form.text(self.parts)
+
+    def reply(self, body):
+        return f"{self.form.path}\n{fenced(body.rstrip() + chr(10), '')}"
+
+    def with_victim(self, *parts):
+        return self.reply(
+            self.form.text([*self.parts[: self.victim], *parts, *self.parts[self.victim + 1 :]])
+        )
+
+
+def make_case(form, rng):
+    parts = []
+    for n in range(rng.randint(2, 7)):
+        parts.append(form.part.replace("NAME", f"Part{n}").replace("ONE", f"w{n}x").replace("TWO", f"w{n}y"))
+    old = form.text(parts)
+    target, victim = rng.sample(range(len(parts)), 2)
+    parts[target] = parts[target].replace(f"w{target}x", f"w{target}z")
+    return Case(form, old, parts, victim)
+
+
+def cut_at_a_line(case, rng):
+    lines = case.right.splitlines(keepends=True)
+    return case.reply("".join(lines[: rng.randrange(1, len(lines))]))
+
+
+def cut_anywhere(case, rng):
+    """But for the last line, where a cut is like any other change to it."""
+    return case.reply(case.right[: rng.randrange(1, case.right.rstrip().rindex("\n"))])
+
+
+def drop(case, rng):
+    return case.with_victim()
+
+
+def stub(case, rng):
+    return case.with_victim(case.form.stub.replace("NAME", f"Part{case.victim}"))
+
+
+def only_the_change(case, rng):
+    return case.reply(case.form.text([part for part in case.parts if part not in case.old]))
+
+
+# Each takes a Case and a Random, and gives a reply's text.
+DAMAGES = [cut_at_a_line, cut_anywhere, drop, stub, only_the_change]
+every_format = pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.path)
+
+
+def result_of(case, reply):
+    return outcome(reply, context_of({case.form.path: case.old}, goal="Use the fixed value."))
+
+
+def marks(text):
+    return set(re.findall(r"w\d[xy]|Part\d", text))
+
+
+@every_format
+def test_the_right_reply_lands(form):
+    case = make_case(form, random.Random(0))
+    assert result_of(case, case.reply(case.right)) == {form.path: case.right.encode()}
+
+
+@every_format
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_reply_is_refused_or_loses_nothing(form, damage):
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        case = make_case(form, rng)
+        reply = damage(case, rng)
+        result = result_of(case, reply)
+        if not isinstance(result, Refusal):
+            text = result.get(form.path, case.old.encode()).decode()
+            assert marks(case.right) <= marks(text), (seed, reply)

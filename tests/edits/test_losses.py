@@ -1,0 +1,231 @@
+"""Nothing goes that neither the goal nor the reply asked to remove, and what parsed still parses."""
+
+import json
+
+import pytest
+
+from hornet_pipeline.checks.concerns.removals import removals
+from hornet_pipeline.edits.actions import Delete, Replace, Write
+from hornet_pipeline.edits.changes import apply_edits
+from hornet_pipeline.edits.replies import reminder
+from hornet_pipeline.languages.losses import FileChange
+from hornet_pipeline.refusals import Refusal
+from support.edit_contexts import context_of, fenced
+from support.verdicts import judged, replace, stored
+
+OTHER = "def other(n):\n    n += 1\n    return n * 7\n"
+DOUBLE = "def double(n):\n    return n + 2\n"
+PY = f"{DOUBLE}\n\n{OTHER}"
+JS = "function a() {\n  return 1;\n}\n\nfunction b() {\n  return 2;\n}\n\nmodule.exports = { a, b };\n"
+README = "# Tool\n\n" + "".join(f"## Part {n}\n\nAbout thing{n}, at length.\n\n" for n in range(20))
+NOTES = "".join(f"Line {n} of the notes.\n" for n in range(700))
+NOTEBOOK = json.dumps({"cells": [{"source": ["x = 1"]}, {"source": ["y = 2"]}]}, indent=1) + "\n"
+FILES = {
+    "m.py": PY,
+    "pkg/__init__.py": "from .m import a, b\n\n__all__ = ['a', 'b']\n",
+    "m.js": JS,
+    "m.go": "package m\n\nfunc A() int {\n\treturn 1\n}\n",
+    "README.md": README,
+    "a.rst": "One\n===\n\nFirst.\n\nTwo\n===\n\nSecond.\n",
+    "notes.txt": NOTES,
+    "needs.txt": "click\nrich\nhttpx\n",
+    "umd.js": "(function () {\nfunction a() {\nreturn 1;\n}\nfunction b() {\nreturn 2;\n}\n})();\n",
+    "a.json": '{"name": "x", "deep": {"port": 1, "host": "h"}, "list": [1, 2]}\n',
+    "commented.json": '{\n  // why\n  "a": 1,\n}\n',
+    "a.yaml": "a: !Ref x\nb:\n  c: 1\n  d: 2\n",
+    "a.toml": "[a]\nb = 1\nc = 2\n",
+    "a.ini": "[a]\nb = 1\nc = 2\n",
+    "a.xml": "<a>\n<b name='x'/>\n<b name='y'/>\n</a>\n",
+    "a.ipynb": NOTEBOOK,
+    "a.css": "a { color: red; }\n.b { margin: 0; }\n",
+    "a.sh": "f() {\n  echo 1\n}\ng() {\n  echo 2\n}\n",
+    "Makefile": "a:\n\techo 1\nb:\n\techo 2\n",
+}
+
+
+def applied(*edits, goal="Fix double."):
+    return apply_edits(edits, context_of(FILES, "*", goal=goal))
+
+
+def edited(path, old, new):
+    assert old in FILES[path]
+    return Write(path, FILES[path].replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("edit", "named"),
+    [
+        (edited("m.py", "n += 1\n    return n * 7", "# As it was\n    pass"), "other"),
+        (edited("m.py", "n += 1\n    return n * 7", "raise NotImplementedError"), "other"),
+        (edited("m.py", "n += 1\n    return n * 7", "return 0  # TODO"), "other"),
+        (edited("m.py", "    return n * 7\n", ""), "other"),
+        (Replace("m.py", "def other(n):\n", "def triple(n):\n    return 3 * n\n"), "other"),
+        (Replace("m.py", "    return n + 2\n", "    pass\n"), "double"),
+        (Write("pkg/__init__.py", "from .m import a\n\n__all__ = ['a']\n"), "b"),
+        (edited("m.js", "return 2;", "// Later"), "b"),
+        (edited("m.js", "return 2;", "throw new Error('not implemented');"), "b"),
+        (edited("m.js", "{ a, b }", "{ a }"), "b"),
+        (Replace("m.js", "function b() {", "function c() {"), "b"),
+        (edited("m.go", "return 1", 'panic("TODO")'), "A"),
+        (Write("README.md", "## New\n\nWords.\n"), "Part 0"),
+        (edited("README.md", "## Part 3\n\nAbout thing3, at length.\n\n", ""), "Part 3"),
+        (edited("README.md", "About thing3, at length.", "TODO"), "Part 3"),
+        (edited("a.rst", "One\n===\n\nFirst.\n\n", ""), "One"),
+        (Write("notes.txt", NOTES[:4000]), "Line 17"),
+        (Write("needs.txt", "flask\n"), "click"),
+        (edited("needs.txt", "rich\n", ""), "rich"),
+        (Replace("umd.js", "function a() {", "function c() {"), "a"),
+        (Write("notes.txt", "One more line.\n"), "Line 0"),
+        (Write("notes.txt", NOTES[:220] + NOTES[2290:]), "Line 10"),
+        (edited("a.json", '"port": 1, ', ""), "deep.port"),
+        (edited("a.json", "[1, 2]", "[1]"), "list[2]"),
+        (edited("a.yaml", "  c: 1\n", ""), "b.c"),
+        (edited("a.toml", "b = 1\n", ""), "a.b"),
+        (edited("a.ini", "b = 1\n", ""), "a.b"),
+        (edited("a.xml", "<b name='x'/>\n", ""), "b x"),
+        (Write("a.ipynb", '{"cells": [{"source": ["x = 1"]}]}\n'), "y = 2"),
+        (Write("a.css", ".b { margin: 1px; }\n"), "a"),
+        (Write("a.sh", "g() {\n  echo 3\n}\n"), "f"),
+        (Write("Makefile", "b:\n\techo 3\n"), "a"),
+    ],
+)
+def test_a_loss_is_refused_by_name(edit, named):
+    refusal = applied(edit)
+    assert refusal.kind == "lost" and named in refusal.facts["names"][0]
+    assert named in reminder(refusal, "text") and edit.path in reminder(refusal, "json")
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [Replace("m.py", OTHER, "")],
+        [Delete("m.py", "other")],
+        [Delete("m.js")],
+        [Delete("m.js", "b"), Replace("m.js", "{ a, b }", "{ a }")],
+        [Replace("a.toml", "b = 1\n", "")],
+        [edited("README.md", "## Part 3\n", "## The third\n")],
+        [edited("README.md", "About thing3, at length.", "Quite other words.")],
+        [edited("a.toml", "b = 1\nc = 2", "c = 2\nb = 1")],
+        [Write("notes.txt", NOTES[:2290]), Write("more.txt", NOTES[2290:])],
+        [edited("commented.json", "1", "2")],
+        [Write("tsconfig.json", FILES["commented.json"])],
+        [Write("tests/data/cut.json", "{")],
+        [Write("tests/fixtures/cut.js", "function (")],
+        [Write("m.c", "API int WINAPI f(void) { FOR_EACH(x) { g(); } }\n")],
+    ],
+)
+def test_honest_changes_land(edits):
+    assert not isinstance(applied(*edits), Refusal)
+
+
+@pytest.mark.parametrize(
+    ("goal", "goes"),
+    [
+        ("Remove other.", True),
+        ("Fix double, and delete the unused `other()` function from m.py", True),
+        ("other is no longer needed, so drop it.", True),
+        ("other should be removed", True),
+        ("Remove dead code.", True),
+        ("Fix double and other.", False),
+        ("Remove the off-by-one in other.", False),
+        ("Remove the bug and document other", False),
+        ("Fix double. Do not remove other.", False),
+        ("Remove unused imports.", False),
+        ("Rewrite m.py to be faster.", False),
+    ],
+)
+def test_an_omitted_function_goes_only_if_the_goal_asks(goal, goes):
+    result = applied(Write("m.py", DOUBLE), goal=goal)
+    assert result == ({"m.py": DOUBLE.encode()} if goes else {})
+    assert bool(list(removals([FileChange("m.py", PY, DOUBLE)], goal))) != goes
+
+
+@pytest.mark.parametrize(
+    ("goal", "edit"),
+    [
+        ("Rewrite the README.", Write("README.md", "# New\n\nWords.\n")),
+        ("Remove the port setting.", edited("a.json", '"port": 1, ', "")),
+        ("Make other a no-op.", edited("m.py", "n += 1\n    return n * 7", "pass")),
+        ("other should not return anything.", edited("m.py", "    return n * 7\n", "")),
+        ("Rename b to c.", Write("m.js", JS.replace("b", "c"))),
+        ("Remove b.", Write("m.js", "function a() {\n  return 1;\n}\n\nmodule.exports = { a };\n")),
+    ],
+)
+def test_a_goal_may_ask_for_a_loss(goal, edit):
+    assert applied(edit, goal=goal) == {edit.path: edit.body.encode()}
+
+
+def test_a_general_request_does_not_make_a_part_the_whole():
+    many = PY + "\n\ndef third():\n    return 3\n"
+    context = context_of({"m.py": many}, goal="Fix double, and remove dead code.")
+    assert apply_edits([Write("m.py", DOUBLE.replace("+", "*"))], context) == {
+        "m.py": many.replace("n + 2", "n * 2").encode()
+    }
+
+
+def test_a_repair_may_take_back_what_an_attempt_added():
+    context = context_of({"a.toml": "a = 1\nwrong = 2\n"})
+    original = {"a.toml": b"a = 1\n"}.get
+    assert apply_edits([Write("a.toml", "a = 3\n")], context, original) == {"a.toml": b"a = 3\n"}
+    assert apply_edits([Write("a.toml", "b = 3\n")], context, original).facts["names"] == ["a"]
+
+
+def test_moves_and_private_names_are_no_concern():
+    assert not list(removals([FileChange("m.py", PY, DOUBLE), FileChange("n.py", "", OTHER)], ""))
+    assert not list(removals([FileChange("m.py", PY.replace("other", "_other"), DOUBLE)], ""))
+    assert not list(removals([FileChange("m.js", JS, "")], "Delete m.js."))
+    assert "`a`, `b` in m.js" in next(removals([FileChange("m.js", JS, "")], "Tidy up.")).text
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        Replace("a.ipynb", '"x = 1"', '"x = 1"\n"z = 3"'),
+        edited("a.json", "[1, 2]", "[1, 2,]"),
+        edited("commented.json", "}", ""),
+        edited("a.yaml", "  d", " d"),
+        edited("a.toml", "= 2", "= two"),
+        edited("a.ini", "[a]", "[a"),
+        edited("a.xml", "</a>", ""),
+        Replace("m.js", "return 1;\n}", "return 1;"),
+        Replace("m.go", "return 1", "return (1"),
+        Write("new.json", "{"),
+        Write("new.rs", "fn f( {"),
+    ],
+)
+def test_what_parsed_must_parse(edit):
+    assert applied(edit).kind == "syntax"
+
+
+def test_huge_and_deep_data_is_no_trouble():
+    assert applied(Write("a.json", "[" * 100_000)).kind == "syntax"
+    aliases = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+    assert "new.yaml" in applied(Write("new.yaml", aliases))
+
+
+def test_a_build_refuses_losses_and_merges_parts(project):
+    project.write({name: FILES[name] for name in ("m.js", "README.md", "a.ipynb")})
+    checks = [{"file": "m.js", "contains": "return 9"}]
+    project.manifest(
+        goal="Make b return 9.",
+        cells=[{"id": "b", "task": "Make b return 9.", "files": ["m.js", "README.md", "a.ipynb"]}],
+        checks=checks,
+    )
+    result = judged(
+        project,
+        ("README.md\n" + fenced("## New\n\nWords.\n", "markdown"), "lost"),
+        (replace("a.ipynb", '"x = 1"', '"x = 1'), "syntax"),
+        ("m.js\n" + fenced("function b() {\n    return 9;\n}\n", "js"), "passed"),
+    )
+    assert stored(project, "tree")["m.js"].decode() == JS.replace("2", "9")
+    assert "removed" not in [concern["kind"] for concern in result.json["concerns"]]
+
+
+def test_a_public_name_that_only_the_model_removed_is_a_concern(project):
+    project.write({"m.py": PY})
+    project.manifest(goal="Fix double.", files=["m.py"], checks=[{"file": "m.py", "contains": "2 * n"}])
+    result = project.completed(
+        "m.py\n" + fenced("def double(n):\n    return 2 * n\n") + "DELETE m.py::other\n"
+    )
+    removed = [concern for concern in result.json["concerns"] if concern["kind"] == "removed"]
+    assert result.json["unproven"] and "`other`" in removed[0]["text"]
