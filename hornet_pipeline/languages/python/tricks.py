@@ -48,16 +48,34 @@ def _accepts_all(function: ast.FunctionDef | ast.Lambda) -> bool:
     return not reads_other and not all(map(_is_refusal, returns))
 
 
+def _uses_of_mock_any(nodes: list[ast.AST]) -> int:
+    """Any other `ANY` is just a name."""
+    mocks = {"mock"}
+    is_starred = False
+    count = 0
+    for node in nodes:
+        if isinstance(node, ast.alias) and node.name.rpartition(".")[2] == "mock" and node.asname:
+            mocks.add(node.asname)
+        elif isinstance(node, ast.ImportFrom) and (node.module or "").rpartition(".")[2] == "mock":
+            count += any(alias.name == "ANY" for alias in node.names)
+            is_starred = is_starred or node.names[0].name == "*"
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and node.attr == "ANY":
+            count += not mocks.isdisjoint(re.findall(r"\w+", ast.unparse(node.value)))
+        elif isinstance(node, ast.Name) and node.id == "ANY":
+            count += is_starred
+    return count
+
+
 def _wildcards(text: str) -> int:
     """How many things in this code are equal to everything."""
-    count = 0
-    for node in _nodes(text):
+    nodes = _nodes(text)
+    count = _uses_of_mock_any(nodes)
+    for node in nodes:
         if isinstance(node, ast.FunctionDef) and node.name == "__eq__":
             count += _accepts_all(node)
         elif isinstance(node, ast.Assign | ast.Dict | ast.keyword) and "__eq__" in ast.unparse(node):
             count += any(isinstance(part, ast.Lambda) and _accepts_all(part) for part in ast.walk(node))
-        elif isinstance(node, ast.ImportFrom | ast.Attribute) and "mock" in text:
-            count += bool(re.search(r"\bANY\b", ast.unparse(node)))
     return count
 
 
