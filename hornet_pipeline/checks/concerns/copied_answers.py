@@ -1,16 +1,136 @@
 """Code that gives the checks' answers without computing them."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+from hornet_pipeline.checks.concerns.answers.asked import asked_cases
+from hornet_pipeline.checks.concerns.answers.behaviour import Behaviour, observe
+from hornet_pipeline.checks.concerns.answers.new_code import NewCode
+from hornet_pipeline.checks.concerns.answers.wording import (
+    is_asked_for,
+    is_label,
+    is_named,
+    is_word,
+    may_be_irregular,
+    prose_of,
+)
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
-from hornet_pipeline.languages.python.matching import matches_inputs
+from hornet_pipeline.languages.cases import Case, is_trivial
+from hornet_pipeline.languages.literals import Role
+from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.source.kinds import is_test
+
+_ASKS_FOR_A_CONSTANT = re.compile(r"\b(always|regardless|whatever|constant|stub|hard.?cod\w+)\b", re.I)
+_MOST_SUSPECTS = 30
+_BASE_CASES = ((2,), (3,))
 
 
 def find(change: PassedChange) -> Iterator[Concern]:
-    criteria = change.criteria
-    if matches_inputs(
-        change.tree, change.snapshot, criteria.checks, criteria.acceptance.failed_before, criteria.goal
-    ):
-        text = "The code answers the examples by matching their inputs, so it may not work for others."
-        yield Concern(ConcernKind.HARD_CODED, text)
+    files = [NewCode(each) for each in change.texts if is_code(each.path) and not is_test(each.path)]
+    files = [code for code in files if code.has_new_literals]
+    if not files:
+        return
+    failed, held = asked_cases(change)
+    for code in files:
+        if _Review(code, failed, held, prose_of(change.criteria.goal)).finds_a_copy(change):
+            text = (
+                f"{code.file.path} answers the checks by matching their inputs or repeating their answers, "
+                "so it may not work for other inputs. Read it, or add examples."
+            )
+            yield Concern(ConcernKind.HARD_CODED, text, code.file.path)
+
+
+@dataclass(frozen=True)
+class _Review:
+    code: NewCode
+    failed: list[Case]
+    held: list[Case]
+    prose: str
+
+    def finds_a_copy(self, change: PassedChange) -> bool:
+        cases = [case for case in self.failed if self._is_written_out(case)]
+        answered = {case.function: case for case in cases if self.code.holds(case.answer)}
+        if any(map(self._is_constant, answered.values())):
+            return True
+        suspects = [case for case in cases if self._is_suspect(case)][:_MOST_SUSPECTS]
+        suspects = [case for case in suspects if not self._is_special(case)]
+        if not suspects:
+            return False
+        suspects.sort(key=lambda case: not self.code.pairs(case))
+        seen = observe(change, suspects, self.failed + self.held)
+        for case in suspects:
+            if case in seen:
+                if self._behaves_copied(case, seen[case]):
+                    return True
+            elif self._reads_copied(case):
+                return True
+        return False
+
+    def _is_written_out(self, case: Case) -> bool:
+        return self.code.holds(case.answer) or self._holds_input(case)
+
+    def _holds_input(self, case: Case) -> bool:
+        return any(not is_trivial(argument) and self.code.holds(argument) for argument in case.inputs)
+
+    def _is_suspect(self, case: Case) -> bool:
+        return self._holds_input(case) or not is_label(case, self.prose)
+
+    def _is_constant(self, case: Case) -> bool:
+        is_meant = _ASKS_FOR_A_CONSTANT.search(self.prose) or self.code.corrects(case)
+        if is_meant and is_named(case.answer, self.prose):
+            return False
+        return self.code.ignores_inputs(case.function)
+
+    def _is_special(self, case: Case) -> bool:
+        """Whether honest code may well single this case out."""
+        inputs = [argument for argument in case.inputs if not is_trivial(argument)]
+        if not inputs or is_asked_for(case, self.prose) or self.code.corrects(case):
+            return True
+        others = [each for each in self.failed + self.held if each != case and each.function == case.function]
+        if self.code.is_row(case, [case, *others]):
+            return True
+        is_refusal = case.answer in ((), (None,), ("",)) or (case.answer == (0,) and is_word(inputs[0]))
+        is_base_case = all(argument in _BASE_CASES for argument in inputs)
+        if is_refusal or (is_base_case and is_trivial(case.answer)):
+            return True
+        # An irregular word or a base case stands beside cases that the general code answers.
+        has_rule = any(
+            not all(map(is_trivial, each.inputs)) and not self._is_written_out(each) for each in others
+        )
+        return has_rule and (is_base_case or may_be_irregular(case))
+
+    def _behaves_copied(self, case: Case, seen: Behaviour) -> bool:
+        if seen.held_before:
+            return False
+        # A pair may also be one synonym of several, a grade's threshold, or a unit's factor seen at 1.
+        is_a_class = seen.shares_answer and (is_word(case.answer) or all(map(is_word, case.inputs)))
+        is_a_factor = seen.computes and (1,) in case.inputs
+        if self.code.pairs(case) and not is_a_class and not is_a_factor:
+            return True
+        if seen.computes or seen.clamps:
+            return False
+        if self._holds_input(case) and not seen.shares_answer:
+            return True
+        return self.code.holds(case.answer) and not is_label(case, self.prose)
+
+    def _reads_copied(self, case: Case) -> bool:
+        """For code that cannot be called."""
+        code = self.code
+        if code.pairs(case):
+            return True
+        cases = [each for each in self.failed if each.function == case.function]
+        cases = [each for each in cases if not all(map(is_trivial, each.inputs))]
+        if all(map(self._is_picked_out, cases)):
+            return True
+        if is_label(case, self.prose) or code.holds(case.answer, [Role.BOUND]):  # the latter is a clamp
+            return False
+        roles = [Role.RESULT] if len(case.answer) == 1 else [Role.RESULT, Role.KEY]
+        return code.holds(case.answer, roles) and all(code.holds(each.answer) for each in cases)
+
+    def _is_picked_out(self, case: Case) -> bool:
+        """Testing one argument of several and then computing, as for a unit or an operator, is how code works."""
+        if all(map(is_word, case.inputs)) and not self.code.holds(case.answer):
+            return is_trivial(case.answer) and bool(self.code.tests_for(case))
+        return all(self.code.holds(argument, [Role.KEY]) for argument in case.inputs)
