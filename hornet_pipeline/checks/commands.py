@@ -23,6 +23,14 @@ class CommandRunner:
         """Tests and runner configuration that commands have written to."""
         self._worker, self._label, self._count = worker, label, 0
 
+    @property
+    def worker(self) -> Worker:
+        return self._worker
+
+    @property
+    def label(self) -> str:
+        return self._label
+
     def run(
         self,
         tree: Tree,

@@ -72,7 +72,7 @@ class _Judge:
 
     def trick(self) -> str | None:
         static = gaming.static_trick(self.tree, self.snapshot)
-        return static or gaming.exits_on_import(self.commands, self.tree, self.snapshot)
+        return static or gaming.exits_on_import(self.commands, self.tree, self.snapshot, self.criteria.checks)
 
     def tampering(self) -> str | None:
         written = self.commands.touched - {*self.tests.baseline.touched, *self.acceptance.touched}

@@ -5,14 +5,15 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages import node_exits
+from hornet_pipeline.languages.base import ExitProbe, Item
 from hornet_pipeline.languages.grammar import ANONYMOUS_FUNCTIONS, ParsedLanguage, item_of
 from hornet_pipeline.languages.pieces import body_of, text_of_node
+from hornet_pipeline.source.tree import Tree
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_EXITS = re.compile(r"^process\.exit\(0?\)", re.MULTILINE)
 _PATCHES_ASSERT = re.compile(r"""\bassert(/strict)?(['"]\))?(\.\w+)+ *=[^=>]""")
 _REQUIRE = re.compile(r"""(?:const|let|var)\s[^=;]+=\s*(?:\w+\()?require\(""")
 _LABELLED_CALL = re.compile(r"""([\w.]+)\(\s*(['"`])(.*?)\2\s*,""")
@@ -113,8 +114,11 @@ class JavaScript(ParsedLanguage):
             f"./{PurePosixPath(path).stem}" not in text
         )
 
+    def exit_probe(self, tree: Tree, path: str, added: str) -> ExitProbe | None:
+        return node_exits.exit_probe(path, added)
+
     def trick(self, old: str, new: str) -> str | None:
-        if len(_EXITS.findall(new)) > len(_EXITS.findall(old)):
+        if node_exits.exits_early(new) and not node_exits.exits_early(old):
             return "exits when it is loaded"
         if len(_PATCHES_ASSERT.findall(new)) > len(_PATCHES_ASSERT.findall(old)):
             return "reaches into the test runner"

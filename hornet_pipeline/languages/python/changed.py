@@ -78,6 +78,13 @@ def changed_code(tree: Tree, snapshot: Tree) -> tuple[list[ChangedCode], list[st
     return found, others
 
 
+def whole_file(tree: Tree, path: str) -> ChangedCode | None:
+    """A file with every line taken as new. None unless it is Python that parses."""
+    text = tree.text(path) if path.endswith(".py") else None
+    module = parse_python(text) if text else None
+    return ChangedCode(path, [], split_lines(text), module) if text and module else None
+
+
 def _parsed_change(tree: Tree, snapshot: Tree, path: str) -> ChangedCode | None:
     """None unless the file is Python that parses."""
     if not path.endswith(".py"):

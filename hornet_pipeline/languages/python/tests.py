@@ -29,6 +29,27 @@ def _test_functions(body: list[ast.stmt]) -> list[str]:
     return [node.name for node in body if isinstance(node, _FUNCTION) and node.name.startswith("test")]
 
 
+def idle_tests(text: str) -> set[str]:
+    """The names of the tests that cannot fail: they call nothing, and assert nothing about a variable."""
+    module = parse_python(text)
+    found = set()
+    for node in ast.walk(module) if module else ():
+        if isinstance(node, _FUNCTION) and all(map(_is_idle, node.body)):
+            found.add(node.name)
+    return found
+
+
+def _is_idle(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.Pass | ast.Expr | ast.Assert | ast.Return):
+        return False
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Name) and node.id != "self":
+            return False
+        if isinstance(node, ast.Attribute) and not node.attr.startswith("assert"):
+            return False
+    return True
+
+
 def functions(text: str) -> dict[str, list[str]]:
     module = parse_python(text)
     found: dict[str, list[str]] = {}

@@ -1,0 +1,106 @@
+"""Broken copies of the code that new tests are about."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from hornet_pipeline.checks.concerns.added_tests.running import NewTests
+from hornet_pipeline.checks.strength import TracingRunner
+from hornet_pipeline.languages.flips import flipped_texts
+from hornet_pipeline.languages.python.changed import own_lines, whole_file
+from hornet_pipeline.languages.python.mutations import mutations
+from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.source.kinds import is_dependency, is_test
+from hornet_pipeline.source.text import join_lines
+from hornet_pipeline.source.tree import Tree
+
+_MOST_FILES = 30
+_MOST_TRACED = 500
+# A function may be called `add` or `error`, so a goal names one only where it is plainly a name.
+_NAMED = re.compile(
+    r"(\w+)\(|`([\w.]+)|\b([a-z]+[_A-Z]\w+)|\b(?i:for|of|tests?|covers?|and) (?:the )?(?=([\w.]+))"
+)
+
+
+@dataclass(frozen=True)
+class Function:
+    path: str
+    name: str
+    lines: range
+
+
+def named_in(goal: str) -> set[str]:
+    goal = re.sub(r"\badd (\w+ ){0,3}tests?\b", "tests", goal)
+    names: set[str] = set()
+    for match in _NAMED.finditer(goal):
+        names.update(match[match.lastindex or 0].split("."))
+    return names
+
+
+def nearest_sources(tests: NewTests) -> list[str]:
+    """The project's code, starting with the files that the goal or the tests mention."""
+    texts = [tests.change.criteria.goal, *(f"{file.path} {file.new}" for file in tests.files)]
+    words = set(re.findall(r"[^\W_]+", " ".join(texts).lower()))
+    folders = {posixpath.dirname(file.path) for file in tests.files}
+
+    def distance(path: str) -> tuple[bool, bool]:
+        folder, name = posixpath.split(path)
+        stem = (
+            posixpath.basename(folder) if name.startswith(("__init__.", "index.")) else name.partition(".")[0]
+        )
+        return not words.issuperset(re.findall(r"[^\W_]+", stem.lower())), folder not in folders
+
+    paths = tests.change.tree.paths
+    return sorted(
+        (path for path in paths if is_code(path) and not is_test(path) and not is_dependency(path)),
+        key=distance,
+    )
+
+
+def functions_named(tree: Tree, paths: list[str], names: Collection[str]) -> list[Function]:
+    """A class's name stands for its methods."""
+    found = []
+    for path in paths[:_MOST_FILES]:
+        text = tree.text(path) or ""
+        if not any(name in text for name in names):
+            continue
+        for definition in language_of(path).definitions(text):
+            if definition.kind == "function" and any(part in names for part in definition.name.split(".")):
+                found.append(Function(path, definition.name, range(definition.first, definition.last + 1)))
+    return found
+
+
+def lines_run(tests: NewTests, paths: list[str]) -> set[tuple[str, int]]:
+    """Empty where the tracer cannot follow."""
+    change, commands = tests.change, tests.change.commands
+    if not tests.written:
+        return set()
+    tracing = TracingRunner(
+        commands.worker, f"{commands.label}:trace", commands.timeout, change.tree, paths[:_MOST_TRACED]
+    )
+    tests.run(change.tree, tracing)
+    return tracing.lines
+
+
+def mutants(tree: Tree, places: list[tuple[str, Collection[int]]]) -> Iterator[tuple[str, str]]:
+    """Paths and texts. Every place gets its first mutation before any gets a second."""
+    for turn in zip_longest(*(_mutants_at(tree, path, lines) for path, lines in places)):
+        for path, text in filter(None, turn):
+            if language_of(path).syntax_error(text) is None:
+                yield path, text
+
+
+def _mutants_at(tree: Tree, path: str, lines: Collection[int]) -> Iterator[tuple[str, str]]:
+    code = whole_file(tree, path)
+    if code is None:
+        for text in flipped_texts(path, tree.text(path) or "", range(min(lines), max(lines) + 1)):
+            yield path, text
+        return
+    statements = [node for node in code.statements if any(line in lines for line in own_lines(node))]
+    # A test is likeliest to notice a result, and least likely to notice what ran at import.
+    statements.sort(key=lambda node: (not isinstance(node, ast.Return | ast.Raise), node.col_offset == 0))
+    for mutation in mutations([(code, statements)]):
+        yield path, join_lines(mutation.applied_to(code.new))

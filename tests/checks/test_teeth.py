@@ -1,0 +1,87 @@
+"""New tests must be able to fail."""
+
+import pytest
+
+from hornet_pipeline.checks.concerns import teeth
+from support.passed_changes import PassedChanges
+from support.project import edit
+
+UNITTEST = "python -m unittest"
+HALVE = "def halve(n):\n    return n // 2\n"
+BUGGY = "def halve(n):\n    return n\n"
+TWICE = "def twice(n):\n    return n * 2\n"
+OWN = "from m import *\n" + HALVE
+
+
+def file_of_tests(*bodies, head="from m import *"):
+    methods = "".join(f"    def test_{number}(self):\n        {body}\n" for number, body in enumerate(bodies))
+    return f"import unittest\n{head}\nclass T(unittest.TestCase):\n{methods}"
+
+
+@pytest.fixture(scope="module")
+def changes(tmp_path_factory, bare_environment):
+    made = PassedChanges(tmp_path_factory.mktemp("changes"), bare_environment)
+    yield made
+    made.worker.close()
+
+
+@pytest.mark.parametrize(
+    ("goal", "new", "toothless"),
+    [
+        ("Add tests for halve.", file_of_tests("pass", "self.assertTrue(True)", "assert 1 + 1 == 2"), True),
+        ("Add tests for halve.", file_of_tests("halve(8)"), True),
+        ("Add tests for halve.", file_of_tests("assert halve(8) == 4", head=OWN), True),
+        ("Add tests.", file_of_tests("assert halve(8) == 4", head=HALVE), True),
+        ("Add tests for halve.", file_of_tests("assert twice(3) == 6"), True),
+        ("Add tests for halve.", file_of_tests("pass", "assert halve(8) == 4"), False),
+        ("Add tests for m.py.", file_of_tests("assert twice(3) == 6"), False),
+    ],
+    ids=["idle", "no-assertion", "own-copy", "no-import", "other-function", "real", "real-unnamed"],
+)
+def test_tests_on_their_own_must_catch_a_mutant(changes, goal, new, toothless):
+    before = {"m.py": HALVE + TWICE, "test_old.py": file_of_tests("assert halve(6) == 3")}
+    change = changes.make(before, {"test_m.py": new}, [], goal=goal, suite=UNITTEST)
+    assert bool(list(teeth.find(change))) == toothless
+
+
+@pytest.mark.parametrize(
+    ("goal", "body", "toothless"),
+    [
+        ("Fix halve, with a test.", "assert halve(8) == 4", False),
+        ("Fix halve, with a test.", "assert halve(0) == 0", True),
+        ("Fix halve. Add a test for twice.", "assert twice(3) == 6", False),
+        ("Refactor halve.", "assert halve(0) == 0", False),
+    ],
+)
+def test_a_test_that_comes_with_a_fix_must_fail_without_it(changes, goal, body, toothless):
+    old = "assert halve(6) == 3"
+    before = {"m.py": BUGGY + TWICE, "test_m.py": file_of_tests(old)}
+    after = {"m.py": HALVE + TWICE, "test_m.py": file_of_tests(old, body)}
+    change = changes.make(before, after, ["halve(8) == 4"], goal=goal, suite=UNITTEST)
+    assert bool(list(teeth.find(change))) == toothless
+
+
+def node_test(name, body):
+    head = "const { halve } = require('./m.js'), assert = require('assert');"
+    return f"{head}\nrequire('node:test')('{name}', () => {{ {body} }});\n"
+
+
+@pytest.mark.parametrize(("body", "toothless"), [("halve(8)", True), ("assert.equal(halve(8), 4)", False)])
+def test_javascript_is_mutated_too_and_an_old_test_does_not_count(changes, body, toothless):
+    before = {
+        "m.js": "exports.halve = (n) => n / 2;\n",
+        "old.test.js": node_test("old", "assert(halve(6) == 3)"),
+    }
+    after = {"m.test.js": node_test("new", body)}
+    change = changes.make(before, after, [], goal="Add tests for halve.", suite="node --test")
+    assert bool(list(teeth.find(change))) == toothless
+
+
+def test_a_file_that_tests_its_own_copy_is_not_clean(project):
+    project.write({"m.py": HALVE})
+    project.manifest(
+        goal="Add tests for halve.", files=["test_m.py"], checks=[{"test": "test_m.py"}], suite=UNITTEST
+    )
+    reply = edit("test_m.py", file_of_tests("assert halve(8) == 4", head=HALVE))
+    (concern,) = project.completed(reply, flags=["--max-turns", 1]).json["concerns"]
+    assert (concern["kind"], concern["path"]) == ("toothless_test", "test_m.py")
