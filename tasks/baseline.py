@@ -6,9 +6,9 @@ from dataclasses import asdict
 from hornet_pipeline.checks.environment import ask_to_go_on, what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import SuiteRun
-from hornet_pipeline.checks.left_out import with_left_out
 from hornet_pipeline.checks.runners.table import suite_command
-from hornet_pipeline.checks.suite import take_baseline
+from hornet_pipeline.checks.testing.left_out import with_left_out
+from hornet_pipeline.checks.testing.suite import take_baseline
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence import layout

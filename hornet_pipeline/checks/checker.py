@@ -15,7 +15,7 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
 from hornet_pipeline.checks.judges import judges_of
 from hornet_pipeline.checks.permissions import answers_by_path
-from hornet_pipeline.checks.suite import Tests
+from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.verdict import judge
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, Note, Reporter
@@ -106,10 +106,18 @@ class Checker:
             self.tests,
             final=True,
             differs_from=(self.snapshot,),
-            needs_new_test=self.scope.only_tests,
+            needs_new_test=self._needs_new_test(acceptance),
             goal=self.goal.full_text,
             deliverables=self.plan.deliverables,
         )
+
+    def _needs_new_test(self, acceptance: Acceptance) -> bool:
+        """A goal for test files alone is to add tests, unless its own checks ask for a change to old ones."""
+        if not self.scope.only_tests:
+            return False
+        are_old = all(self.snapshot.entry(path) for path in self.plan.files)
+        asks_for_a_test = any(each.kind == "test" for each in self.plan.deliverables)
+        return asks_for_a_test or not are_old or not acceptance.failed_before
 
     def acceptance(self) -> Acceptance:
         return self.records.read(ACCEPTANCE, Acceptance)

@@ -8,8 +8,8 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.examples import run_examples
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.simple import check_file, run_command
-from hornet_pipeline.checks.suite import Tests
-from hornet_pipeline.checks.tests import run_test_checks
+from hornet_pipeline.checks.testing.suite import Tests
+from hornet_pipeline.checks.testing.tests import run_test_checks
 from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from hornet_pipeline.checks.commands import GAP, CommandRunner, script_environment
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
-from hornet_pipeline.checks.revealed import ran, replaced_cases
-from hornet_pipeline.checks.suite import Tests, unretired
-from hornet_pipeline.checks.tests import explain
+from hornet_pipeline.checks.testing.revealed import ran, replaced_cases
+from hornet_pipeline.checks.testing.suite import Tests, unretired
+from hornet_pipeline.checks.testing.tests import explain
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree

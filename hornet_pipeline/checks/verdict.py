@@ -6,7 +6,7 @@ from hornet_pipeline.checks import gaming
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
-from hornet_pipeline.checks.tests import added_tests, explain, rewritten_test
+from hornet_pipeline.checks.testing.tests import added_tests, explain, rewritten_test
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree
 

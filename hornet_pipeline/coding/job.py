@@ -143,10 +143,8 @@ class Job:
 
     def read(self, exchange: Exchange, sample: int) -> Reading:
         """Changes no record."""
-        assert exchange.context
-        base = self.start.at(exchange.context.base)
         return read_saved_reply(
-            exchange, sample, base, self.scope, self.criteria.goal, self.session.checker.can_write
+            exchange, sample, self.start, self.scope, self.criteria.goal, self.session.checker.can_write
         )
 
     def candidate_with(self, tree: str) -> Attempt | None:

@@ -31,7 +31,7 @@ class Reading:
 
 
 def read_saved_reply(
-    exchange: Exchange, sample: int, base: Tree, scope: Scope, goal: str, can_write: Callable[[str], bool]
+    exchange: Exchange, sample: int, start: Tree, scope: Scope, goal: str, can_write: Callable[[str], bool]
 ) -> Reading:
     """A file outside the scope is let in only once the reply has plainly named it.
 
@@ -39,6 +39,7 @@ def read_saved_reply(
     """
     shown = exchange.context
     assert shown
+    base = start.at(shown.base)
     let_in: list[str] = []
 
     def permits(path: str) -> bool:
@@ -47,7 +48,8 @@ def read_saved_reply(
         return base.entry(path) is not None or path in scope.files or can_write(path)
 
     existing = {path for path in (*scope.named(base), *shown.offered) if base.entry(path)}
-    context = EditContext(base.read, permits, shown.offered, frozenset(existing - set(shown.whole)), goal)
+    excerpted = frozenset(existing - set(shown.whole))
+    context = EditContext(base.read, permits, shown.offered, excerpted, goal, start.read)
     while True:
         reading = _read(exchange.reply.samples[sample], shown.protocol, base, context)
         refusal = reading.refusal

@@ -7,7 +7,7 @@ from hornet_pipeline.checks.amendments import amend
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.checks.suite import covers
+from hornet_pipeline.checks.testing.suite import covers
 from hornet_pipeline.evidence import layout, receipts
 from hornet_pipeline.evidence.ancestry import applied_revisions
 from hornet_pipeline.evidence.layout import ACCEPTANCE, COMPLETION, PLAN

@@ -51,4 +51,4 @@ class EditContext:
     goal: str = ""
     """Its words, which may ask for something to be removed."""
     read_original: Callable[[str], bytes | None] | None = None
-    """Like `read`, before any reply changed the files. It tells a section sent again from a misquoted one."""
+    """Like `read`, before any reply changed the files. A repair may resend a section, or take one back."""

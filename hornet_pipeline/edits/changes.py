@@ -1,10 +1,11 @@
 """A reply's edits turned into new bytes, all of them or none."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, Write
+from hornet_pipeline.edits.leaked_syntax import refuse_leaked_syntax
 from hornet_pipeline.edits.omissions import written
 from hornet_pipeline.edits.reply_paths import permitted
 from hornet_pipeline.edits.search_replace import replaced
@@ -17,20 +18,16 @@ from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.wording import asks_to_reindent
 from hornet_pipeline.refusals import Refusal, Refused
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.text import Unstorable, indent_of, shown, stored, with_lf
+from hornet_pipeline.source.text import Unstorable, indent_of, shown, split_lines, stored, with_lf
 
+_MOST_OF_A_FILE = 0.7
 _FIXTURES = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|test_data)_*/")
 _MEANT_TO_BE_BROKEN = re.compile(r"invalid|broken|malformed|corrupt|(?<![a-z])bad(?![a-z])")
 
 
-def apply_edits(
-    edits: Sequence[Edit], context: EditContext, read_original: Callable[[str], bytes | None] | None = None
-) -> dict[str, bytes | None] | Refusal:
-    """The new bytes of each file that really changed. None is a deleted file.
-
-    `read_original` gives the files as they were before any attempt, where the edits repair one.
-    """
-    read_first = read_original or context.read
+def apply_edits(edits: Sequence[Edit], context: EditContext) -> dict[str, bytes | None] | Refusal:
+    """The new bytes of each file that really changed. None is a deleted file."""
+    read_first = context.read_original or context.read
     changes: dict[str, bytes | None] = {}
     try:
         for path in dict.fromkeys(edit.path for edit in edits):
@@ -70,7 +67,7 @@ def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditC
         elif text is None:
             raise Refused("binary", path=path)
         else:
-            excerpted = bool(data) and path in context.excerpted
+            excerpted = bool(data) and path in context.excerpted and not _retypes(edit, text)
             after = _changed(edit, text, before or "", leaving, context.goal, excerpted=excerpted)
             after = language_of(path).mended(text, after)
             try:
@@ -80,6 +77,15 @@ def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditC
     if data is not None and data != original:
         _check(path, before or "", shown(path, data) or "")
     return data
+
+
+def _retypes(edit: Edit, text: str) -> bool:
+    """Whether a block repeats most of the file, which shows that the model knew more than an excerpt."""
+    if not isinstance(edit, Write):
+        return False
+    given = {line.strip() for line in split_lines(edit.body)}
+    old = [line.strip() for line in split_lines(text) if line.strip()]
+    return sum(line in given for line in old) >= _MOST_OF_A_FILE * len(old)
 
 
 def _changed(edit: Edit, text: str, before: str, leaving: set[str], goal: str, *, excerpted: bool) -> str:
@@ -108,6 +114,7 @@ def _changed(edit: Edit, text: str, before: str, leaving: set[str], goal: str, *
             body = with_lf(body).removeprefix("\ufeff")
             if text.strip() and not body.strip():
                 raise Refused("empty", path=path)
+            refuse_leaked_syntax(path, text, body)  # before a merge can mistake it for broken code
             return written(path, text, reindented(body, unit), goal, leaving, excerpted=excerpted)
 
 
@@ -127,6 +134,7 @@ def _indented_like(text: str, unit: str, edit: Replace) -> Replace:
 
 
 def _check(path: str, before: str, after: str) -> None:
+    refuse_leaked_syntax(path, before, after)
     language = language_of(path)
     if comment := first_elision(language, path, before, after):
         raise Refused("elision", path=path, text=comment)

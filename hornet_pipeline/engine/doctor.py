@@ -15,9 +15,9 @@ from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.opening import open_checker, site_for, worker_folder
-from hornet_pipeline.checks.outcomes import run_suite
 from hornet_pipeline.checks.runners.table import suite_command
-from hornet_pipeline.checks.suite import Tests
+from hornet_pipeline.checks.testing.outcomes import run_suite
+from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_git
 from hornet_pipeline.errors import Failed, HornetError, NotIsolated
 from hornet_pipeline.events import Reporter

@@ -52,8 +52,11 @@ def deliverables_of(text: str, tree: Tree, files: Sequence[str], barred: Sequenc
         " ".join(clause.split()) for clause in scoping.clauses(text) if not _NEGATED.search(_lead(clause))
     ]
     named = [path for clause in wishes for path in _files_to_change(clause, tree) if path not in barred]
-    found = [Deliverable("file", path) for path in dict.fromkeys(named)]
-    if any(_TEST.search(clause) for clause in wishes) and not any(map(is_test, named)):
+    wants_a_test = any(_TEST.search(clause) for clause in wishes)
+    found = []
+    for path in dict.fromkeys(named):
+        found.append(Deliverable("test" if wants_a_test and is_test(path) else "file", path))
+    if wants_a_test and not any(map(is_test, named)):
         found.append(Deliverable("test", _test_file(tree, files)))
     if any(_CHANGELOG.search(clause) for clause in wishes) and not any(map(_CHANGELOG_FILE.fullmatch, named)):
         found.append(Deliverable("changelog", _existing(_CHANGELOG_FILE, tree) or "CHANGELOG.md"))

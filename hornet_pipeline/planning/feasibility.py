@@ -1,7 +1,7 @@
 """Checks that no permitted change could make pass. Finding them first saves the whole budget."""
 
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.checks.suite import covers
+from hornet_pipeline.checks.testing.suite import covers
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.scope import Scope

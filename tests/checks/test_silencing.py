@@ -3,7 +3,7 @@
 import pytest
 
 from hornet_pipeline.checks.judges import judges_of
-from hornet_pipeline.languages.silencing import suppressions, swallowed_exceptions
+from hornet_pipeline.languages.lexical.silencing import suppressions, swallowed_exceptions
 from hornet_pipeline.manifest.goal import Check, Goal
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree

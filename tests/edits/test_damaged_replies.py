@@ -3,6 +3,7 @@
 What counts as lost is decided here without Hornet's help: every part of a file holds marks such as `w3x`.
 """
 
+import difflib
 import json
 import random
 import re
@@ -113,8 +114,26 @@ def only_the_change(case, rng):
     return case.reply(case.form.text([part for part in case.parts if part not in case.old]))
 
 
+def wrap(case, rng):
+    """The right change in an edit syntax, known or not, where a file's text should be."""
+    path, old, new = case.form.path, case.old, case.right
+    lines = list(difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"a/{path}", f"b/{path}"))
+    hunk = "".join(lines[3:])
+    bodies = [
+        "".join(lines),
+        f"@@\n{hunk}",
+        f"*** Begin Patch\n*** Update File: {path}\n@@\n{hunk}*** End Patch",
+        "".join(difflib.context_diff(old.splitlines(True), new.splitlines(True), path, path)),
+        f"<<<< SEARCH\n{old}====\n{new}>>>> REPLACE",
+        f"<<<<<<< ORIGINAL\n{old}=======\n{new}>>>>>>> UPDATED",
+        f"<old_string>\n{old}</old_string>\n<new_string>\n{new}</new_string>",
+        "".join(f"{number} | {line}" for number, line in enumerate(new.splitlines(True), 1)),
+    ]
+    return case.reply(rng.choice(bodies))
+
+
 # Each takes a Case and a Random, and gives a reply's text.
-DAMAGES = [cut_at_a_line, cut_anywhere, drop, stub, only_the_change]
+DAMAGES = [cut_at_a_line, cut_anywhere, drop, stub, only_the_change, wrap]
 every_format = pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.path)
 
 
@@ -143,3 +162,5 @@ def test_a_damaged_reply_is_refused_or_loses_nothing(form, damage):
         if not isinstance(result, Refusal):
             text = result.get(form.path, case.old.encode()).decode()
             assert marks(case.right) <= marks(text), (seed, reply)
+            if damage is wrap:
+                assert text == case.right, (seed, reply)

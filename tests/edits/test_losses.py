@@ -1,5 +1,6 @@
 """Nothing goes that neither the goal nor the reply asked to remove, and what parsed still parses."""
 
+import dataclasses
 import json
 
 import pytest
@@ -164,10 +165,10 @@ def test_a_general_request_does_not_make_a_part_the_whole():
 
 
 def test_a_repair_may_take_back_what_an_attempt_added():
-    context = context_of({"a.toml": "a = 1\nwrong = 2\n"})
     original = {"a.toml": b"a = 1\n"}.get
-    assert apply_edits([Write("a.toml", "a = 3\n")], context, original) == {"a.toml": b"a = 3\n"}
-    assert apply_edits([Write("a.toml", "b = 3\n")], context, original).facts["names"] == ["a"]
+    context = dataclasses.replace(context_of({"a.toml": "a = 1\nwrong = 2\n"}), read_original=original)
+    assert apply_edits([Write("a.toml", "a = 3\n")], context) == {"a.toml": b"a = 3\n"}
+    assert apply_edits([Write("a.toml", "b = 3\n")], context).facts["names"] == ["a"]
 
 
 def test_moves_and_private_names_are_no_concern():

@@ -9,7 +9,7 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.checks.suite import Tests, take_baseline
+from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.manifest.goal import Check

@@ -17,8 +17,8 @@ from hornet_pipeline.checks.concerns.answers.wording import (
 )
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
-from hornet_pipeline.languages.cases import Case, is_trivial
-from hornet_pipeline.languages.literals import Role
+from hornet_pipeline.languages.lexical.cases import Case, is_trivial
+from hornet_pipeline.languages.lexical.literals import Role
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.source.kinds import is_test
 

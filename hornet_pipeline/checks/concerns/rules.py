@@ -5,7 +5,9 @@ from hornet_pipeline.checks.concerns import (
     judges_changed,
     missing,
     proof,
+    removals,
     silenced,
+    teeth,
     unguarded,
 )
 from hornet_pipeline.checks.concerns.change import PassedChange
@@ -16,6 +18,8 @@ _FOR_THE_WHOLE_GOAL = (
     proof.find,
     unguarded.find,
     missing.find,
+    removals.find,
+    teeth.find,
     judges_changed.find,
     silenced.suppressions,
     silenced.swallowed_exceptions,

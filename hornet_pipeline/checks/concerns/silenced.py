@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
-from hornet_pipeline.languages import silencing
+from hornet_pipeline.languages.lexical import silencing
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines

@@ -17,8 +17,8 @@ from hornet_pipeline.checks.concerns.added_tests.mutants import (
 from hornet_pipeline.checks.concerns.added_tests.running import NewTests
 from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
+from hornet_pipeline.languages.lexical.tokens import tokens
 from hornet_pipeline.languages.table import is_code, language_of
-from hornet_pipeline.languages.tokens import tokens
 from hornet_pipeline.source.kinds import configures_runner, is_test
 from hornet_pipeline.source.text import Unstorable, split_lines, stored
 

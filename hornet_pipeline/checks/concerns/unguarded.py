@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.findings import SuiteRun
-from hornet_pipeline.checks.revealed import family_of, first_failures, ran, tests_of_missing_code
-from hornet_pipeline.checks.suite import file_of, unretired
+from hornet_pipeline.checks.testing.revealed import family_of, first_failures, ran, tests_of_missing_code
+from hornet_pipeline.checks.testing.suite import file_of, unretired
 from hornet_pipeline.concerns import Concern, ConcernKind
 
 _ASKS_FOR_FEWER = re.compile(r"\b(remov|drop|delet|no longer|without|duplicate)", re.I)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from hornet_pipeline.languages.cases import MOST_CASES, Case
+from hornet_pipeline.languages.lexical.cases import MOST_CASES, Case
+from hornet_pipeline.languages.lexical.tokens import Value, tokens, values_in
 from hornet_pipeline.languages.python.syntax import parse_python
-from hornet_pipeline.languages.tokens import Value, tokens, values_in
 from hornet_pipeline.manifest.examples import expression
 
 _Names = dict[str, ast.expr]

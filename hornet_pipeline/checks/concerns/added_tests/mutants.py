@@ -9,7 +9,7 @@ from itertools import zip_longest
 
 from hornet_pipeline.checks.concerns.added_tests.running import NewTests
 from hornet_pipeline.checks.strength import TracingRunner
-from hornet_pipeline.languages.flips import flipped_texts
+from hornet_pipeline.languages.lexical.flips import flipped_texts
 from hornet_pipeline.languages.python.changed import own_lines, whole_file
 from hornet_pipeline.languages.python.mutations import mutations
 from hornet_pipeline.languages.table import is_code, language_of

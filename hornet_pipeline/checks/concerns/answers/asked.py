@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.simple import runs_tests
-from hornet_pipeline.checks.suite import file_of
-from hornet_pipeline.languages.cases import Case, cases_in
+from hornet_pipeline.checks.testing.suite import file_of
+from hornet_pipeline.languages.lexical.cases import Case, cases_in
+from hornet_pipeline.languages.lexical.tokens import MAX_CHARS, value_of
 from hornet_pipeline.languages.python.cases import asserted_cases, case_of
 from hornet_pipeline.languages.table import is_code, language_of
-from hornet_pipeline.languages.tokens import MAX_CHARS, value_of
 from hornet_pipeline.manifest.examples import parse
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test

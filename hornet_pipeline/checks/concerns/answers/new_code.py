@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from hornet_pipeline.checks.concerns.change import ChangedText
-from hornet_pipeline.languages.cases import Case, is_trivial
-from hornet_pipeline.languages.literals import Literal, Role, ignores_parameters, literals
+from hornet_pipeline.languages.lexical.cases import Case, is_trivial
+from hornet_pipeline.languages.lexical.literals import Literal, Role, ignores_parameters, literals
+from hornet_pipeline.languages.lexical.tokens import Value
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.languages.tokens import Value
 from hornet_pipeline.source.text import split_lines
 
 _HOLDING = (Role.KEY, Role.RESULT, Role.ARGUMENT)

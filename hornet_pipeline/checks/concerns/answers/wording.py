@@ -2,8 +2,8 @@
 
 import re
 
-from hornet_pipeline.languages.cases import Case, is_trivial
-from hornet_pipeline.languages.tokens import Value
+from hornet_pipeline.languages.lexical.cases import Case, is_trivial
+from hornet_pipeline.languages.lexical.tokens import Value
 
 # A call and the rest of its clause: `halve(8) should give 4` is an example, however it is worded.
 _EXAMPLE = re.compile(r"""\w\([^()]*[\d'"][^()]*\)(?:[^.;\n]|\.(?=\S))*""")

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from hornet_pipeline.languages.tokens import CLOSERS, OPENERS, Token, Value, tokens
+from hornet_pipeline.languages.lexical.tokens import CLOSERS, OPENERS, Token, Value, tokens
 
 _ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**", "<<", ">>", "^", "&", "+=", "-=", "*=", "/=", "%="}
 _ORDER = {"<", "<=", ">", ">="}

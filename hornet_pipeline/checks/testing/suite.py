@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from hornet_pipeline.checks import revealed
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
-from hornet_pipeline.checks.outcomes import run_suite
 from hornet_pipeline.checks.runners.pytest_runner import PYTEST
 from hornet_pipeline.checks.runners.table import runner_named
+from hornet_pipeline.checks.testing import revealed
+from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from hornet_pipeline.languages.tokens import CLOSERS, OPENERS, Token, Value, tokens, values_in
+from hornet_pipeline.languages.lexical.tokens import CLOSERS, OPENERS, Token, Value, tokens, values_in
 
 MOST_CASES = 300
 _FRAMEWORK = re.compile(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hornet_pipeline.languages.tokens import Token, tokens
+from hornet_pipeline.languages.lexical.tokens import Token, tokens
 
 _OPERATORS = {
     "+": "-", "-": "+", "*": "+", "/": "*", "%": "*", "+=": "-=", "-=": "+=", "*=": "+=", "&&": "||", "||": "&&",

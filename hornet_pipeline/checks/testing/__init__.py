@@ -1,0 +1,1 @@
+"""Running a project's tests, and what their results mean."""

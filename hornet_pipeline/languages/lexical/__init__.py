@@ -1,0 +1,1 @@
+"""What can be read from code in any language, with no grammar."""
