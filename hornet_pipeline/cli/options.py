@@ -12,7 +12,7 @@ from hornet_pipeline.delivery import journal
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.evidence.root import Root, only_run
 from hornet_pipeline.evidence.run import Run
-from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS
+from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS, THINKING
 from hornet_pipeline.manifest.schema import LIMITS, MAX_LIMIT
 from hornet_pipeline.manifest.settings import Choices, with_environment
 from hornet_pipeline.model.address import Address
@@ -44,6 +44,7 @@ _MODEL = (
     click.option("--model", metavar="NAME", help="The model. Without a server: a GGUF file or a hub name."),
     click.option("--protocol", type=click.Choice(tuple(PROTOCOLS)), help="How replies are written."),
     click.option("--strategy", type=click.Choice(tuple(STRATEGIES)), help="How the model works on a cell."),
+    click.option("--thinking", type=click.Choice(THINKING), help="How much a reasoning model thinks."),
     click.option("--seed", type=int, help="Varies the model's sampling."),
     *(
         click.option(
@@ -78,6 +79,7 @@ def _choices(terminal: Terminal, options: dict[str, Any]) -> Choices:
         setup_network=options.pop("setup_network") or None,
         seed=options.pop("seed", None),
         limits=limits,
+        thinking=options.pop("thinking", None),
         strategy=options.pop("strategy", None),
     )
     choices = with_environment(flags)

@@ -14,6 +14,7 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Answered, Asking
 from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.manifest.goal import Limits
 from hornet_pipeline.model.exchange import Message, PromptTooLong, Reply, Request
 
 CHARS_A_TOKEN = 3
@@ -51,6 +52,8 @@ class Turn:
     """Replies so far that spent all their tokens on reasoning."""
     enough: Callable[[str], bool] | None = field(default=None, compare=False)
     samples: int = 1
+    limits: Limits | None = None
+    """In place of the session's."""
 
 
 def only_thought(reply: Reply) -> bool:
@@ -65,9 +68,9 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
     """The reply saved as `name`, requested only if there is none. `compose` is given a size to keep within."""
     if saved := session.records.find(name, Exchange):
         return saved
-    if shortage := Budget(session).lacks_turn():
+    limits = turn.limits or session.limits
+    if shortage := Budget(session, limits=limits).lacks_turn():
         raise shortage.error(f"No turn is left for the {turn.role}. To go on: hornet resume {shortage.flags}")
-    limits = session.limits
     prompt = _fitting(
         compose, limits.context_chars, f"context_chars is {limits.context_chars}", "--context-chars"
     )

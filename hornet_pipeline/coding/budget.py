@@ -9,7 +9,7 @@ from hornet_pipeline.errors import BudgetExhausted
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.evidence.records import Records
-from hornet_pipeline.manifest.goal import Cell
+from hornet_pipeline.manifest.goal import Cell, Limits
 
 _SUGGESTED_RAISE = 10
 
@@ -30,7 +30,8 @@ class Shortage:
 class Budget:
     """The goal's limits and, given a cell, that cell's too. Each answer is None while there is room."""
 
-    def __init__(self, session: Session, cell: Cell | None = None) -> None:
+    def __init__(self, session: Session, cell: Cell | None = None, limits: Limits | None = None) -> None:
+        self._limits = limits or session.limits
         self._session = session
         self._cell = cell
 
@@ -41,18 +42,18 @@ class Budget:
     def lacks_turn(self) -> Shortage | None:
         session = self._session
         spent = self._by_cell(history.requests_made)
-        limits = {"max_turns": (self._requests_of_roles() + sum(spent.values()), session.limits.max_turns)}
+        limits = {"max_turns": (self._requests_of_roles() + sum(spent.values()), self._limits.max_turns)}
         if self._cell:
-            turns, _ = session.settings.cell_limits(self._cell)
+            turns, _ = session.settings.cell_limits(self._cell, self._limits)
             limits["cell_turns"] = spent[self._cell.id], turns
         return _shortage(limits, 1)
 
     def lacks_tools(self, wanted: int = 1) -> Shortage | None:
         session = self._session
         spent = self._by_cell(history.tool_calls)
-        limits = {"max_tools": (sum(spent.values()), session.limits.max_tools)}
+        limits = {"max_tools": (sum(spent.values()), self._limits.max_tools)}
         if self._cell:
-            _, tools = session.settings.cell_limits(self._cell)
+            _, tools = session.settings.cell_limits(self._cell, self._limits)
             limits["cell_tools"] = spent[self._cell.id], tools
         return _shortage(limits, wanted)
 

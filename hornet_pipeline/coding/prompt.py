@@ -8,6 +8,7 @@ from hornet_pipeline.checks.concerns.missing import describe
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, PromptContext, ToolResult
+from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import prefill_for
 from hornet_pipeline.coding.strategy import Ask
@@ -37,9 +38,14 @@ class Allowance:
     answers: int
     failure_chars: int
     names: int
+    guidance_chars: int
 
 
-ALLOWANCES = (Allowance(12, 2, 8, 1500, 8), Allowance(3, 0, 2, 400, 2), Allowance(0, 0, 0, 150, 0))
+ALLOWANCES = (
+    Allowance(12, 2, 8, 1500, 8, 6000),
+    Allowance(3, 0, 2, 400, 2, 1500),
+    Allowance(0, 0, 0, 150, 0, 500),
+)
 
 
 @dataclass(frozen=True)
@@ -239,6 +245,7 @@ class _Draft:
             "goal": goal.text,
             "task": "" if words(job.cell.task) == words(goal.text) else job.cell.task,
             "removes": self.removes,
+            "guidance": guidance(job, allowance.guidance_chars),
             "patterns": [name for name in job.cell.files or job.scope.files if name not in job.all_files],
             "checks": self._shown_checks()[: allowance.checks],
             "answers": [(asked[:300], answer) for asked, answer in _last(self.answers, allowance.answers)],

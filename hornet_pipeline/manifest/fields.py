@@ -87,6 +87,8 @@ class Fields:
             checks=checks,
             cells=cells,
             limits=Limits(**data.get("limits", {})),
+            written_limits=tuple(data.get("limits", ())),
+            strategy=data.get("strategy"),
             model=replace(model, protocol=PROTOCOLS.get(model.protocol or "")),
             worker=self.text(data, "worker"),
             python=python and python.replace("\\", "/"),

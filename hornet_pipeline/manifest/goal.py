@@ -11,6 +11,8 @@ Kind = Literal["example", "run", "test", "file", "result"]
 Values = tuple[tuple[str, str], ...]
 """The variables of a `for_each`, each with its value for one run."""
 PROTOCOLS = {"text": "text", "json": "json", "lmstudio-json": "json", "native": "native"}
+STRATEGY_NAMES = ("auto", "direct", "agent")
+THINKING = ("off", "low", "medium", "high")
 RESULT_TYPES = ("files", "str", "int", "float", "bool", "bytes", "list", "tuple", "dict", "set", "None")
 
 
@@ -88,6 +90,10 @@ class Limits:
     check_timeout: int = 300
 
 
+AGENT_LIMITS = Limits(
+    max_turns=150, max_tools=400, cell_turns=80, cell_tools=240, context_chars=100_000, max_tokens=8192
+)
+"""The defaults for the `agent` strategy. A smaller window on the server lowers the last two."""
 MAY_BE_ZERO = ("max_tools", "cell_tools", "tools", "min_bytes")
 
 
@@ -98,6 +104,7 @@ class Models:
     planner: str | None = None
     verifier: str | None = None
     fallback: str | None = None
+    reviewer: str | None = None
 
 
 @dataclass(frozen=True)
@@ -125,6 +132,9 @@ class Goal:
     each: Values = ()
     parent_for: Values = ()
     """Chooses among the runs of a parent that has `for_each`."""
+    strategy: str | None = None
+    written_limits: tuple[str, ...] = ()
+    """The names of those that the manifest sets."""
 
     @property
     def all_checks(self) -> tuple[Check, ...]:

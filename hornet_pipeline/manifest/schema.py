@@ -7,7 +7,14 @@ from dataclasses import fields
 from typing import Any
 
 from hornet_pipeline.manifest import examples
-from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS, RESULT_TYPES, Limits
+from hornet_pipeline.manifest.goal import (
+    MAY_BE_ZERO,
+    PROTOCOLS,
+    RESULT_TYPES,
+    STRATEGY_NAMES,
+    THINKING,
+    Limits,
+)
 
 Rules = dict[str, Any]
 NAME = r"\w([\w. +@-]{0,78}\w)?"
@@ -132,9 +139,11 @@ MANIFEST: Rules = {
             "planner": text("The model that plans."),
             "verifier": text("The model that writes checks."),
             "fallback": text("The model tried when two fresh starts have failed."),
+            "reviewer": text("The model that reads the finished diff, or `none`."),
         },
         coerce=as_model,
     ),
+    "strategy": text("How the model works on a cell.", allowed=STRATEGY_NAMES),
     "worker": text("`sandbox`, or a named worker."),
     "python": text("The project's interpreter; detected when absent."),
     "setup": many(text(), "Commands run once in the worker, before the baseline."),
@@ -151,6 +160,9 @@ CONFIG: Rules = {
     "model": text("The model's name."),
     "protocol": MANIFEST["model"]["schema"]["protocol"],
     "worker": MANIFEST["worker"],
+    "limits": MANIFEST["limits"],
+    "strategy": MANIFEST["strategy"],
+    "thinking": text("How much a reasoning model thinks.", allowed=THINKING),
     "mounts": many(text(), "Read-only paths outside the project."),
     "setup_network": switch("Whether `setup` may reach the network."),
 }

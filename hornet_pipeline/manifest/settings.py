@@ -4,13 +4,13 @@ A flag beats the environment, then the manifest, then the user's config file.
 """
 
 import os
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest import reader, schema
-from hornet_pipeline.manifest.goal import PROTOCOLS, Cell, Goal, Limits, Models
+from hornet_pipeline.manifest.goal import AGENT_LIMITS, PROTOCOLS, Cell, Goal, Limits, Models
 from hornet_pipeline.manifest.validation import validate
 
 
@@ -37,6 +37,7 @@ class Choices:
     limits: dict[str, int] = field(default_factory=dict)
     environment: dict[str, Exported] = field(default_factory=dict)
     strategy: str | None = None
+    thinking: str | None = None
 
     def over(self, weaker: "Choices") -> "Choices":
         if self.worker or self.worker_config:
@@ -58,6 +59,8 @@ class Settings:
     limits: Limits
     models: Models
     worker_from_manifest: bool
+    agent_limits: Limits = AGENT_LIMITS
+    """Those that the user set, and for the rest, defaults that suit a long conversation."""
 
     @property
     def protocol(self) -> str:
@@ -66,9 +69,9 @@ class Settings:
     def model_for(self, role: str) -> str | None:
         return getattr(self.models, role, None) or self.chosen.model
 
-    def cell_limits(self, cell: Cell) -> tuple[int, int]:
+    def cell_limits(self, cell: Cell, default: Limits) -> tuple[int, int]:
         """Turns and tools. A flag beats the cell's own limits too."""
-        flags, default = self.chosen.limits, self.limits
+        flags = self.chosen.limits
         turns = flags.get("cell_turns", default.cell_turns if cell.turns is None else cell.turns)
         return turns, flags.get("cell_tools", default.cell_tools if cell.tools is None else cell.tools)
 
@@ -111,9 +114,23 @@ def api_key() -> str | None:
 
 
 def resolve(goal: Goal, choices: Choices) -> Settings:
-    written = Choices(model=goal.model.name, protocol=goal.model.protocol, worker=goal.worker)
-    chosen = choices.over(written).over(config := from_config())
+    written = Choices(
+        model=goal.model.name, protocol=goal.model.protocol, worker=goal.worker, strategy=goal.strategy
+    )
+    config = from_config()
+    chosen = choices.over(written).over(replace(config, limits={}))
     from_manifest = bool(goal.worker) and not (
         choices.worker or choices.worker_config or config.worker == goal.worker
     )
-    return Settings(chosen, replace(goal.limits, **chosen.limits), goal.model, from_manifest)
+    limits = config.limits | _limits_in(goal) | chosen.limits
+    return Settings(chosen, Limits(**limits), goal.model, from_manifest, replace(AGENT_LIMITS, **limits))
+
+
+def _limits_in(goal: Goal) -> dict[str, int]:
+    """A run of format 1 does not name them, so there a default counts as not set."""
+    defaults = asdict(Limits())
+    found = {}
+    for name, value in asdict(goal.limits).items():
+        if name in goal.written_limits or value != defaults[name]:
+            found[name] = value
+    return found

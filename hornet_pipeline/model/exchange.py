@@ -22,6 +22,8 @@ class Message:
     """Those that an assistant message made."""
     tool_call_id: str = ""
     """The call that a tool message answers."""
+    reasoning: str = ""
+    """What an assistant message thought first. It is sent back to the models that expect it."""
 
     @property
     def text(self) -> str:
