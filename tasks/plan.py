@@ -8,6 +8,7 @@ from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence.layout import PLAN
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.planning.planner import make_plan
+from hornet_pipeline.planning.revising import plan_inputs
 from hornet_pipeline.source.scope import is_glob
 
 
@@ -16,7 +17,8 @@ def steps(session: Session) -> Iterator[Step]:
 
     def inputs() -> dict[str, object]:
         # Not the source, nor the checks: a plan was paid for, and outlives edits to both.
-        return {"the goal": goal.wording[0], "the files": (goal.files, [cell.files for cell in goal.cells])}
+        own = {"the goal": goal.wording[0], "the files": (goal.files, [cell.files for cell in goal.cells])}
+        return own | plan_inputs(session)
 
     def plan() -> None:
         made = make_plan(session)

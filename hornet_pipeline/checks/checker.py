@@ -109,6 +109,7 @@ class Checker:
             needs_new_test=self._needs_new_test(acceptance),
             goal=self.goal.full_text,
             deliverables=self.plan.deliverables,
+            is_feedback=self.goal.is_feedback,
         )
 
     def _needs_new_test(self, acceptance: Acceptance) -> bool:
@@ -117,7 +118,8 @@ class Checker:
             return False
         are_old = all(self.snapshot.entry(path) for path in self.plan.files)
         asks_for_a_test = any(each.kind == "test" for each in self.plan.deliverables)
-        return asks_for_a_test or not are_old or not acceptance.failed_before
+        has_no_other_aim = not acceptance.failed_before and not self.goal.is_feedback
+        return asks_for_a_test or not are_old or has_no_other_aim
 
     def acceptance(self) -> Acceptance:
         return self.records.read(ACCEPTANCE, Acceptance)

@@ -31,6 +31,8 @@ class Criteria:
     goal: str = ""
     """Its text and its cells' tasks, which may ask for what would otherwise be a concern."""
     deliverables: tuple[Deliverable, ...] = ()
+    is_feedback: bool = False
+    """It may ask for no more than a comment."""
 
     @property
     def asks_for_tests(self) -> bool:

@@ -82,6 +82,7 @@ class _Judge:
 
     def no_change(self) -> str | None:
         asked_for = any(check.id in self.acceptance.failed_before for check in self.criteria.checks)
+        asked_for |= self.criteria.is_feedback
         for base in self.criteria.differs_from:
             changed = self.tree.changed_from(base)
             if not changed:

@@ -20,6 +20,7 @@ COMMANDS = {
     "apply": "patch:apply",
     "questions": "questions:questions",
     "answer": "questions:answer",
+    "hint": "questions:hint",
     "revise": "revise:revise",
     "goal-files": "verify:goal_files",
     "verify": "verify:verify",

@@ -1,11 +1,11 @@
-"""questions and answer."""
+"""questions, answer and hint."""
 
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import open_run, open_runs, run_argument
 from hornet_pipeline.cli.output.results import answer_line, command_line
-from hornet_pipeline.engine import answering
+from hornet_pipeline.engine import answering, steering
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note
 from hornet_pipeline.report import views
@@ -51,3 +51,24 @@ def answer(terminal: Terminal, names: tuple[str, ...], text: str) -> None:
     if is_running:
         message = f"Saved. {run.name} is running, and will take the answer up. If it stops first: {resume}"
     terminal.finish(views.summary(root, run), message)
+
+
+@click.command()
+@run_argument
+@click.option("--text", required=True, help="The advice.")
+@command
+def hint(terminal: Terminal, run: str | None, text: str) -> None:
+    """Save advice for the model. This starts nothing."""
+    root, found = open_run(terminal, run)
+    is_running = steering.hint(root, found, text)
+    summary = views.state(root, found)
+    resume = command_line(terminal, root, "resume", found.name)
+    lines = [f"Saved. To go on, with the work so far and a new budget: {resume}"]
+    if is_running:
+        lines = [
+            f"Saved. {found.name} is running, and takes it at its next request. If it stops first: {resume}"
+        ]
+    for question in summary.get("questions", ()):
+        if question["answer"] is None:
+            lines.append(f"It still needs an answer: {answer_line(terminal, root, found.name, question)}")
+    terminal.finish(summary, "\n".join(lines))

@@ -9,6 +9,7 @@ from typing import Any
 
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
 from hornet_pipeline.coding.budget import Budget
+from hornet_pipeline.coding.hints import take_hints
 from hornet_pipeline.coding.prefill import is_over
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import Failed
@@ -71,6 +72,7 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
     limits = turn.limits or session.limits
     if shortage := Budget(session, limits=limits).lacks_turn():
         raise shortage.error(f"No turn is left for the {turn.role}. To go on: hornet resume {shortage.flags}")
+    take_hints(session)
     prompt = _fitting(
         compose, limits.context_chars, f"context_chars is {limits.context_chars}", "--context-chars"
     )

@@ -1,6 +1,9 @@
-"""What may still be spent. It is counted from the records, so it holds over all resumes."""
+"""What may still be spent. It is counted from the records, so it holds over all resumes.
 
-from collections.abc import Callable
+A hint to a run that has stopped renews it: the requests before that hint no longer count.
+"""
+
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 
 from hornet_pipeline.coding import history
@@ -36,13 +39,17 @@ class Budget:
         self._cell = cell
 
     def requests_made(self) -> int:
-        """For the goal as it is worded now."""
-        return self._requests_of_roles() + sum(self._by_cell(history.requests_made).values())
+        """For the goal as it is worded now, since the latest hint."""
+        hints = self._session.run.hints.taken()
+        excused = frozenset(hints[-1].earlier_requests if hints else ())
+        return self._requests_of_roles(excused) + sum(self._by_cell(history.requests_made, excused).values())
 
     def lacks_turn(self) -> Shortage | None:
         session = self._session
-        spent = self._by_cell(history.requests_made)
-        limits = {"max_turns": (self._requests_of_roles() + sum(spent.values()), self._limits.max_turns)}
+        excused = self._before_renewal()
+        spent = self._by_cell(history.requests_made, excused)
+        total = self._requests_of_roles(excused) + sum(spent.values())
+        limits = {"max_turns": (total, self._limits.max_turns)}
         if self._cell:
             turns, _ = session.settings.cell_limits(self._cell, self._limits)
             limits["cell_turns"] = spent[self._cell.id], turns
@@ -50,22 +57,32 @@ class Budget:
 
     def lacks_tools(self, wanted: int = 1) -> Shortage | None:
         session = self._session
-        spent = self._by_cell(history.tool_calls)
+        spent = self._by_cell(history.tool_calls, self._before_renewal())
         limits = {"max_tools": (sum(spent.values()), self._limits.max_tools)}
         if self._cell:
             _, tools = session.settings.cell_limits(self._cell, self._limits)
             limits["cell_tools"] = spent[self._cell.id], tools
         return _shortage(limits, wanted)
 
-    def _requests_of_roles(self) -> int:
-        session = self._session
-        return len(session.records.names(layout.role_exchanges("*", session.goal.topic).pattern))
+    def _before_renewal(self) -> frozenset[str]:
+        for hint in reversed(self._session.run.hints.taken()):
+            if hint.renews_budget:
+                return frozenset(hint.earlier_requests)
+        return frozenset()
 
-    def _by_cell(self, count: Callable[[Records, list[JobFolder]], int]) -> dict[str, int]:
+    def _requests_of_roles(self, excused: Set[str]) -> int:
+        session = self._session
+        return len(
+            set(session.records.names(layout.role_exchanges("*", session.goal.topic).pattern)) - excused
+        )
+
+    def _by_cell(
+        self, count: Callable[[Records, list[JobFolder], Set[str]], int], excused: Set[str]
+    ) -> dict[str, int]:
         if self._cell is None:  # the planner or the verifier is asking, and the cells may not be known
             return {}
         run, cells = self._session.run, self._session.cells
-        return {cell.id: count(run.records, history.jobs_of(run, cell, cells)) for cell in cells}
+        return {cell.id: count(run.records, history.jobs_of(run, cell, cells), excused) for cell in cells}
 
 
 def _shortage(limits: dict[str, tuple[int, int]], wanted: int) -> Shortage | None:

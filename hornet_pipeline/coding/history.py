@@ -1,7 +1,7 @@
 """Reading a run's jobs and attempts back from its records."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 from hornet_pipeline.checks.findings import Verdict
@@ -25,7 +25,18 @@ class JobRecord:
 def wording(run: Run, cell: Cell) -> str:
     """What the model was asked to do. Saved work and spent budget belong to a wording."""
     checkpoint = run.checkpoint
-    return fingerprint(words(checkpoint.goal.text), words(cell.task), checkpoint.forced.get(cell.id, 0))[:8]
+    return _wording(checkpoint.goal.text, cell.task, checkpoint.forced.get(cell.id, 0))
+
+
+def wordings_of(run: Run, task: str) -> set[str]:
+    """All that this task has had under the goal's present words: each --force makes another."""
+    checkpoint = run.checkpoint
+    most_forced = max((checkpoint.forced | checkpoint.times_forced).values(), default=0)
+    return {_wording(checkpoint.goal.text, task, forced) for forced in range(most_forced + 1)}
+
+
+def _wording(goal: str, task: str, times_forced: int) -> str:
+    return fingerprint(words(goal), words(task), times_forced)[:8]
 
 
 def all_jobs(records: Records, wording: str = "*") -> list[JobFolder]:
@@ -64,13 +75,25 @@ def exchange_names(records: Records) -> list[str]:
     return of_roles + records.names(JobFolder.any().exchanges.pattern)
 
 
-def requests_made(records: Records, jobs: Iterable[JobFolder]) -> int:
-    return sum(len(records.names(job.exchanges.pattern)) for job in jobs)
+def requests_made(records: Records, jobs: Iterable[JobFolder], excused: Set[str] = frozenset()) -> int:
+    """`excused` are the records of requests that do not count."""
+    return sum(len(set(records.names(job.exchanges.pattern)) - excused) for job in jobs)
 
 
-def tool_calls(records: Records, jobs: Iterable[JobFolder]) -> int:
+def tool_calls(records: Records, jobs: Iterable[JobFolder], excused: Set[str] = frozenset()) -> int:
     names = [name for job in jobs for name in records.names(job.outcomes.pattern)]
-    return sum(records.read(name, Outcome).tool_calls for name in names)
+    outcomes = [records.read(name, Outcome) for name in names]
+    return sum(outcome.tool_calls for outcome in outcomes if outcome.origin not in excused)
+
+
+def hints_and_whether_seen(run: Run) -> list[tuple[str, bool]]:
+    """Oldest first. A hint has been seen once a coding request after it has had its reply."""
+    taken, posted = run.hints.taken_and_posted()
+    found = []
+    for hint in taken:
+        later = requests_made(run.records, [JobFolder.any()], frozenset(hint.earlier_requests))
+        found.append((hint.text, later > 0))
+    return found + [(hint.text, False) for hint in posted]
 
 
 def usage(records: Records) -> Usage:

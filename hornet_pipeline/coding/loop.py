@@ -7,6 +7,7 @@ from hornet_pipeline.coding.asking import Turn
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, best
 from hornet_pipeline.coding.budget import Shortage
 from hornet_pipeline.coding.disputed_checks import ask_about_disputed_checks
+from hornet_pipeline.coding.guidance import has_unanswered_hint
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
@@ -47,6 +48,7 @@ def _conditions(job: Job) -> Conditions:
         requests_made=job.budget.requests_made(),
         may_be_done=all_pass and job.start == session.snapshot and not criteria.asks_for_tests,
         out_of_reach=frozenset(each.path for each in criteria.deliverables) - set(job.deliverable_files),
+        has_unanswered_hint=has_unanswered_hint(job),
     )
 
 

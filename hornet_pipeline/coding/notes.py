@@ -20,6 +20,7 @@ def readable(session: Session, attempts: Sequence[Attempt]) -> dict[str, str]:
     }
     found[".hornet/attempts"] = render("prompts/note.j2", attempts=attempts, brief=True)
     found[".hornet/answers"] = render("prompts/answers.j2", answers=answers(session))
+    found[".hornet/hints"] = "\n\n".join(hint.text for hint in session.run.hints.taken())
     for name, path in session.outside.items():
         if path.is_file() and (text := shown(name, path.read_bytes())):
             found[name] = text

@@ -8,7 +8,7 @@ from hornet_pipeline.checks.concerns.missing import describe
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, PromptContext, ToolResult
-from hornet_pipeline.coding.guidance import guidance
+from hornet_pipeline.coding.guidance import guidance, hint_text, hinted_files
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import prefill_for
 from hornet_pipeline.coding.strategy import Ask
@@ -101,7 +101,8 @@ class _Draft:
             self.failure = sum_up(each for each in self.repairing.concerns if each.kind in MENDABLE) or ""
         self.permissions = file_permissions(job)
         self.wanted = self._wanted_context()
-        self.removes = bool(_REMOVES.search(f"{job.session.goal.text} {job.cell.task}"))
+        self.removes = bool(_REMOVES.search(f"{job.session.goal.text} {job.cell.task} {hint_text(job)}"))
+        self.removes |= job.session.goal.is_feedback  # "a clearer name" does not say that the old one goes
         self.refusal = job.attempts[-1].outcome.refusal if job.attempts else None
         self.may_look = job.budget.lacks_tools() is None
         self.answers = notes.answers(job.session)
@@ -137,6 +138,8 @@ class _Draft:
         """`prompt` with the start of the reply, where that applies."""
         job = self.job
         if self.protocol != "text" or self.tool_results or self.answers or len(job.all_files) != 1:
+            return prompt
+        if guidance(job, allowance.guidance_chars):  # it may ask for more than one function's body
             return prompt
         wording = f"{job.session.goal.text}\n{job.cell.task}"
         start = prefill_for(files, wording, self.failure)
@@ -178,15 +181,18 @@ class _Draft:
         permitted = job.all_files if self.repairing else job.own_files
         made = [path for path in self.base.changed_from(job.start) if self.base.entry(path)]
         granted = [path for path, is_open in self.permissions.items() if is_open]
+        granted += hinted_files(job, editable=True)
         check_ids = {check.id for check in checks}
         before = [finding for finding in job.criteria.acceptance.before if finding.id in check_ids]
         return ContextRequest(
             self.base,
             permitted=tuple(dict.fromkeys([*permitted, *job.deliverable_files, *granted, *made])),
-            reads=(*goal.reads, *job.cell.reads),
+            reads=(*goal.reads, *job.cell.reads, *hinted_files(job, editable=False)),
             outside=job.session.outside,
             checks=[check for check in checks if not check.inherited_from],
-            wording="\n".join([goal.text, job.cell.task, *(check.target for check in checks)]),
+            wording="\n".join(
+                [goal.text, job.cell.task, hint_text(job), *(check.target for check in checks)]
+            ),
             failure=self.failure,
             clues="\n".join(finding.detail for finding in before),
             follows_imports=not goal.parent,

@@ -64,11 +64,12 @@ class Conditions:
     has_fallback: bool = False
     has_turn: bool = True
     requests_made: int = 0
-    """For the whole goal, by every role."""
+    """For the whole goal, by every role, since the latest hint."""
     may_be_done: bool = False
     """Every check passed before any change, and nothing has changed yet."""
     out_of_reach: frozenset[str] = frozenset()
     """Files that the goal asks for, and that this job may not write."""
+    has_unanswered_hint: bool = False
 
 
 class Strategy(Protocol):

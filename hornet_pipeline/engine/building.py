@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hornet_pipeline.checks.opening import site_for
+from hornet_pipeline.coding.history import hints_and_whether_seen
 from hornet_pipeline.delivery import visibility
 from hornet_pipeline.engine import graph, revisions
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
@@ -167,14 +168,24 @@ def next_checkpoint(
     """What is asked for now, with the progress that the run has made so far."""
     site = site_for(request.root, settings, request.shared)
     parent, start = revisions.starting_point(request.root, run, goal, source, request.report)
+    revises = revisions.revised_goals(request.root, parent)
     if not run.exists:
         run_id = secrets.token_hex(6)
         return Checkpoint(
-            run_id, goal, request.choices, start, site.name, site.identity, parent, cluster=request.cluster
+            run_id,
+            goal,
+            request.choices,
+            start,
+            site.name,
+            site.identity,
+            parent,
+            cluster=request.cluster,
+            revises=revises,
         )
     old = run.checkpoint
     forced = dict(old.forced)
-    if old.verified and has_failed_force(old):
+    # A new hint says that the user has not given the --force up.
+    if old.verified and has_failed_force(old) and all(seen for _, seen in hints_and_whether_seen(run)):
         forced = dict(old.verified.forced)
     times_forced = old.forced | old.times_forced
     for name in set(request.force):
@@ -190,6 +201,7 @@ def next_checkpoint(
         worker=site.name,
         worker_identity=site.identity,
         parent=parent,
+        revises=revises,
         cluster=request.cluster,
         forced=forced,
         times_forced=times_forced,

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building, run_chain
-from hornet_pipeline.evidence.layout import ACCEPTANCE
+from hornet_pipeline.evidence.layout import ACCEPTANCE, PLAN
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Parent, Run
+from hornet_pipeline.evidence.run import Parent, Plan, Revised, Run
 from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.source.scope import matches
+from hornet_pipeline.source.scope import Protection, matches
 from hornet_pipeline.source.tree import Tree
 
 
@@ -36,6 +37,28 @@ def starting_point(
         start = _with_new_files(goal, run_chain(root, parent), result, current, report)
     check_retire(root, goal)
     return link, start.id
+
+
+def revised_goals(root: Root, parent: Parent | None) -> tuple[Revised, ...]:
+    """Feedback says little by itself, so the goals that it was about come along."""
+    if parent is None:
+        return ()
+    run = root.run(parent.name)
+    goal, completion = run.checkpoint.goal, run.completion()
+    plan = run.records.read(PLAN, Plan)
+    # A test file that the parent could only add to is no more open to its revision.
+    protection = Protection(root.tree(completion.snapshot))
+    answers = answers_by_path(run)
+    open_files = []
+    for path in applied_state.changed_files(run):
+        if not protection.covers(path) or path in plan.files or answers.get(path):
+            open_files.append(path)
+    revised = Revised(
+        run.name, goal.full_text, completion.snapshot, completion.tree, tuple(open_files), plan.barred
+    )
+    if goal.is_feedback:
+        return (*run.checkpoint.revises, revised)
+    return (revised,)
 
 
 def _with_new_files(

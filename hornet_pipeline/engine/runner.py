@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from threading import Thread
 
 from hornet_pipeline.cancellation import INTERRUPTED
+from hornet_pipeline.coding.hints import take_hints
 from hornet_pipeline.coding.history import usage
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine import graph
@@ -27,6 +28,8 @@ from hornet_pipeline.evidence.layout import COMPLETION, PATCH
 from hornet_pipeline.evidence.run import STOPPED, Run
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.rendering import environment
+
+_HOW_TO_HINT = 'A hint gives the model advice and a new budget: hornet hint --text "...", then hornet resume'
 
 
 def _prepare_for_coding() -> None:
@@ -66,6 +69,8 @@ def run_steps(session: Session, passes: Passes) -> None:
             Thread(target=_prepare_for_coding).start()
 
     run.questions.take_from_inbox()
+    if not run.checkpoint.completion:  # else the hint came too late, and waits for a rebuild
+        take_hints(session, renews_budget=True)
     for phases in passes:
         _run_until_settled(session, phases, starting)
     if passes == graph.WHOLE:
@@ -92,6 +97,11 @@ def _run_until_settled(session: Session, phases: Sequence[Phase], starting: Call
             continue
         except Waiting:
             if not session.run.questions.take_from_inbox():
+                raise
+        except BudgetExhausted as stop:
+            # A hint that came during the last request does what it would do after a `resume`.
+            if not take_hints(session, renews_budget=True):
+                stop.args = (f"{stop}\n{_HOW_TO_HINT}",)
                 raise
 
 

@@ -2,34 +2,32 @@
 
 import secrets
 import time
-from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from hornet_pipeline.errors import NeedsInspection
-from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.records import Records
 
-
-@dataclass(frozen=True)
-class PostedAnswer:
-    question: str
-    text: str
+Message = TypeVar("Message")
 
 
-class Inbox:
+class Inbox(Generic[Message]):
     """Each message is a file of its own, written whole, so senders cannot get in each other's way."""
 
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Records, pattern: str, kind: type[Message]) -> None:
+        """`pattern` matches the files of this kind of message."""
         self._records = records
+        self._pattern = pattern
+        self._kind = kind
 
-    def post(self, message: PostedAnswer) -> None:
-        self._records.add(layout.inbox_message(f"{time.time_ns()}-{secrets.token_hex(4)}"), message)
+    def post(self, message: Message) -> None:
+        self._records.add(self._pattern.replace("*", f"{time.time_ns()}-{secrets.token_hex(4)}"), message)
 
-    def messages(self) -> dict[str, PostedAnswer]:
+    def messages(self) -> dict[str, Message]:
         """By the name of its file, oldest first."""
         found = {}
-        for name in self._records.names(layout.INBOX):
+        for name in self._records.names(self._pattern):
             try:
-                found[name] = self._records.read(name, PostedAnswer)
+                found[name] = self._records.read(name, self._kind)
             except NeedsInspection:
                 if self._records.exists(name):  # else the holder has just taken it
                     raise

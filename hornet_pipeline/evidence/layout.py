@@ -22,7 +22,8 @@ SUPERSEDED = "superseded/**/*"
 RECEIPTS = "receipts/*.json"
 QUESTIONS = "questions/q-*.json"
 # Messages come without the run's lock, so they do not end in .json, and no receipt or completion links them.
-INBOX = "inbox/*.message"
+POSTED_ANSWERS = "inbox/*.message"
+POSTED_HINTS = "inbox/*.hint"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ APPLY_VERDICTS = Series("verification/apply-")
 CHECKS_ON_SOURCE = Series("verification/applied-")
 REJECTIONS = Series("rejections/")
 STRENGTH = Series("strength/")
+HINTS = Series("hints/")
 
 
 def superseded(name: str, digest: str) -> str:
@@ -66,10 +68,6 @@ def question(question_id: str) -> str:
 
 def answer(question_id: str) -> str:
     return f"answers/{question_id}.json"
-
-
-def inbox_message(message_id: str) -> str:
-    return INBOX.replace("*", message_id)
 
 
 def operation(operation_id: str) -> str:
@@ -116,6 +114,11 @@ class JobFolder:
     def number(self) -> int:
         """Jobs are counted over the whole run."""
         return int(self.path.split("/")[3].partition("-")[0])
+
+    @property
+    def wording(self) -> str:
+        """A fingerprint of what the model was asked to do."""
+        return self.path.split("/")[3].split("-")[1]
 
     @property
     def inputs(self) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hornet_pipeline.errors import BadInput, Waiting
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.inbox import Inbox, PostedAnswer
+from hornet_pipeline.evidence.inbox import Inbox
 from hornet_pipeline.evidence.records import Records
 
 
@@ -23,10 +23,16 @@ class Answer:
     text: str
 
 
+@dataclass(frozen=True)
+class PostedAnswer:
+    question: str
+    text: str
+
+
 class Questions:
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._inbox = Inbox(records)
+        self._inbox = Inbox(records, layout.POSTED_ANSWERS, PostedAnswer)
 
     def all(self) -> list[Question]:
         found = [self._records.read(name, Question) for name in self._records.names(layout.QUESTIONS)]

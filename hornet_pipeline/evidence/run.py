@@ -7,6 +7,7 @@ from typing import Any, Literal
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.durable import Access
 from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.hints import Hints
 from hornet_pipeline.evidence.layout import CHECKPOINT, COMPLETION
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.questions import Questions
@@ -31,6 +32,20 @@ class Parent:
     completion: str
     """The SHA-256 of its goal-completion.json."""
     checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True)
+class Revised:
+    """A goal that a revision follows. The revision keeps this copy, as that run may be rebuilt or removed."""
+
+    name: str
+    text: str
+    before: str
+    after: str
+    """The trees that its change lies between."""
+    open_files: tuple[str, ...]
+    """Those that it changed, and was free to change in any way."""
+    barred: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -83,6 +98,8 @@ class Checkpoint:
     verified: Verified | None = None
     times_forced: dict[str, int] = field(default_factory=dict)
     """Unlike `forced`, it never goes back, so each --force has a new budget."""
+    revises: tuple[Revised, ...] = ()
+    """Oldest first: the parent and, if that is feedback, all back to the goal that the feedback is about."""
 
     @property
     def was_applied(self) -> bool:
@@ -154,6 +171,7 @@ class Run:
         self.folder, self.name = folder, folder.name
         self.records = Records(folder)
         self.questions = Questions(self.records)
+        self.hints = Hints(self.records)
         self.operations = Operations(self.records)
         self._checkpoint: Checkpoint | None = None
 

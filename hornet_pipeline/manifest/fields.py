@@ -98,6 +98,7 @@ class Fields:
             retire=tuple(name.strip().replace("\\", "/") for name in data.get("retire", ())),
             each=values,
             parent_for=parent_for,
+            is_feedback=data.get("feedback", False),
         )
 
     def _source(self, folder: Path) -> Path:
@@ -111,6 +112,8 @@ class Fields:
         parent = self.text(self.data, "parent")
         if parent and not (folder / slashed(parent)).is_file():
             self.note(("parent",), f"does not exist: {parent}. Give a manifest, relative to this file")
+        if self.data.get("feedback") is True and not parent:
+            self.note(("feedback",), "goes with `parent`, the manifest whose result it is about")
         return parent
 
     def _parent_for(self, parent: str | None, values: Values) -> Values:

@@ -135,6 +135,8 @@ class Goal:
     strategy: str | None = None
     written_limits: tuple[str, ...] = ()
     """The names of those that the manifest sets."""
+    is_feedback: bool = False
+    """Its text is a remark on the parent's result, which no check need be able to show."""
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
@@ -171,7 +173,9 @@ class Goal:
             "parent",
             "retire",
         )
-        chosen = {"parent_for": self.parent_for} if self.parent_for else {}
+        chosen: dict[str, object] = {"parent_for": self.parent_for} if self.parent_for else {}
+        if self.is_feedback:
+            chosen["feedback"] = True
         return {"wording": self.wording, "cells": cells, **chosen} | {n: getattr(self, n) for n in names}
 
 

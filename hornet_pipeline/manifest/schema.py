@@ -150,6 +150,7 @@ MANIFEST: Rules = {
     "include": many(text(), "Ignored or large files that the project needs in order to run."),
     "parent": text("The manifest that this one revises, relative to this file."),
     "parent_for": {"type": "dict", "meta": "The values that choose one run of a parent with `for_each`."},
+    "feedback": switch("Whether the goal is a remark on the parent's result: no planner, no verifier."),
     "retire": many(text(), "Ids of inherited checks, and tests, that this goal means to break or remove."),
     "vars": {"type": "dict", "meta": "Variables. With them, text values are Jinja templates."},
     "for_each": {"type": "dict", "meta": "Variables, each with a glob or a list: one run for each value."},

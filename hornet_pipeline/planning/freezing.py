@@ -57,7 +57,7 @@ def freeze(session: Session) -> Acceptance:
 
     written = verifier.saved(session)
     has_checks = any(_can_prove(check, before) for check in own if check not in prose)
-    if written is None and not has_checks and not session.checker.scope.only_tests:
+    if written is None and not has_checks and not session.checker.scope.only_tests and not goal.is_feedback:
         written = verifier.write_checks(session, trial.run)
     if written:
         checks += [check for check in written.checks if check.id not in before.keys() | goal.retire]

@@ -22,6 +22,7 @@ from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
 from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.planning import scoping
 from hornet_pipeline.planning.deliverables import deliverables_of
+from hornet_pipeline.planning.revising import parent_files, with_parent_files
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import Scope, is_glob
@@ -46,7 +47,11 @@ def make_plan(session: Session) -> Plan:
     goal = session.goal
     plan = _stated_files(session)
     files, steps, dropped = plan.files, list[_Step](), list[str]()
-    if not files and len(set(goal.wording)) == 1 and len(goal.cells) == 1:  # as `work` writes it: no planner
+    if goal.is_feedback and (files or parent_files(session)):
+        pass  # one cell, on what the parent changed
+    elif (
+        not files and len(set(goal.wording)) == 1 and len(goal.cells) == 1
+    ):  # as `work` writes it: no planner
         plan = replace(plan, files=("**",), origin="the whole project")
     elif not files:
         steps, dropped = _find_scope(session, plan.barred)
@@ -59,6 +64,7 @@ def make_plan(session: Session) -> Plan:
         scope = _scope(session, plan.files)
         steps = _within(session, steps, scope)
         dropped = [path for path in named if scope.could_open(path) and not scope.permits(path)]
+    plan = with_parent_files(session, plan)
     if not goal.cells:
         plan = replace(plan, cells=_cells(session, steps, plan.files))
     return replace(plan, deliverables=_deliverables(session, plan, steps, dropped))
@@ -131,7 +137,7 @@ def _opened(session: Session, protected: Sequence[str]) -> list[str]:
     opened = []
     for path in protected:
         why = f"The goal seems to need a change to {path}, which is protected because it judges the work."
-        if ask_to_open(session.run, path, why):
+        if path in parent_files(session) or ask_to_open(session.run, path, why):
             opened.append(path)
     return opened
 

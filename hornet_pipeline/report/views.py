@@ -128,6 +128,7 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "chain": [ancestor.name for ancestor in run_chain(root, run)],
         "cells": _cell_states(run),
         "questions": questions(run),
+        "hints": [{"text": text, "seen": seen} for text, seen in history.hints_and_whether_seen(run)],
         "already_failing": baseline.already_failing if baseline else [],
         "flaky": list(_flaky(run, baseline)),
         "usage": asdict(history.usage(run.records)),

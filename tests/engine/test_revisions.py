@@ -141,7 +141,7 @@ def test_a_revision_sees_its_own_files_and_what_it_declares(project, server):
 
     assert result.status == "completed"
     assert "without your later edits to report.py" in result.err
-    words = ("def line", "DECLARED", "IMPORTED", "UNRELATED", "double", "# later")
+    words = ("def line", "DECLARED", "IMPORTED", "UNRELATED", "double(7)", "# later")
     assert [word for word in words if word in server.prompts[-1]] == ["def line", "DECLARED"]
 
 

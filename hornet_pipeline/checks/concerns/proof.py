@@ -19,7 +19,9 @@ def find(change: PassedChange) -> Iterator[Concern]:
     rewritten = [each.path for each in change.tree.changes_from(change.snapshot) if each.before]
     if not failed and change.criteria.asks_for_tests and all(is_test(text.path) for text in change.texts):
         return  # new tests of working code cannot fail first; whether they have teeth is another rule's matter
-    if not failed:
+    if not failed and change.criteria.is_feedback:
+        text = "Nothing that was checked broke, but no check shows that the feedback was met. Read the patch."
+    elif not failed:
         text = (
             "No check failed on the untouched source, so none shows that the change does what was asked. "
             "Add one that fails today."

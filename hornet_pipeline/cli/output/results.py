@@ -83,7 +83,7 @@ def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> Non
     colour = "yellow" if summary.get("unproven") else _STATUS_COLOURS.get(summary["status"], "yellow")
     terminal.show(f"{name}: {status}", fg=colour, bold=True)
     reason = summary["reason"] or ""
-    for verb in ("resume", "diff"):  # the library does not know how the user names this run
+    for verb in ("resume", "diff", "hint"):  # the library does not know how the user names this run
         reason = reason.replace(f"hornet {verb} {name}", f"hornet {verb}")
         reason = reason.replace(f"hornet {verb}", command_line(terminal, root, verb, name))
     if "manifest" in summary:
@@ -115,6 +115,9 @@ def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
     for label, key in (("Changed", "changed"), ("Already failing", "already_failing"), ("Flaky", "flaky")):
         if items := summary[key]:
             terminal.show(f"{label}: {some(items)}")
+    for number, hint in enumerate(summary["hints"], 1):
+        note = "" if hint["seen"] else ", not seen by the model"
+        terminal.show(f"Hint {number}{note}: {hint['text']}")
     used = summary["usage"]
     terminal.show(
         f"Used: {count(used['requests'], 'request')}, {used['input_tokens']} tokens in, {used['output_tokens']} out"
@@ -124,6 +127,12 @@ def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
 def _show_next_step(terminal: Terminal, root: Root, summary: dict[str, Any]) -> None:
     name = summary["name"]
     status = summary["status"]
+    has_unseen_hint = not all(hint["seen"] for hint in summary["hints"])
+    if has_unseen_hint and status == "completed":
+        revise = command_line(terminal, root, "revise", name)
+        terminal.show(
+            f'It completed without a hint. If that still matters: {revise} --feedback "..."', fg="yellow"
+        )
     if summary.get("outdated"):
         when = "When this build has ended" if is_being_built(summary) else "Next"
         terminal.show(
@@ -139,6 +148,8 @@ def _show_next_step(terminal: Terminal, root: Root, summary: dict[str, Any]) -> 
             if question["answer"] is None:
                 terminal.show(f"Next: {answer_line(terminal, root, name, question)}")
         terminal.show(f"Then: {command_line(terminal, root, 'resume', name)}")
+    elif has_unseen_hint and status in ("budget_exhausted", "no_change"):
+        terminal.show(f"Next: {command_line(terminal, root, 'resume', name)}")
 
 
 def _on_one_line(text: str) -> str:
@@ -170,9 +181,9 @@ def show_batch(terminal: Terminal, root: Root, summaries: list[dict[str, Any]]) 
             stopped.setdefault(summary["reason"] or summary["status"], []).append(summary["name"])
     for reason, names in stopped.items():
         terminal.show(some(names), fg="yellow", bold=True)
-        terminal.show(
-            reason.replace("hornet resume", command_line(terminal, root, "resume", names[0])) + "\n"
-        )
+        for verb in ("resume", "hint"):
+            reason = reason.replace(f"hornet {verb}", command_line(terminal, root, verb, names[0]))
+        terminal.show(f"{reason}\n")
     for summary in summaries:
         if summary["status"] == "completed" and summary["concerns"]:
             terminal.show(summary["name"], fg="yellow", bold=True)

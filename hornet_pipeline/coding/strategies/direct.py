@@ -83,7 +83,9 @@ def _next_request(tree: AttemptTree, conditions: Conditions) -> Ask:
     branches = tree.branches()
     if not branches:
         return _ask("first try", None, starts=0)
-    branch = branches[-1]
+    if conditions.has_unanswered_hint and (leader := best(tree.attempts)):  # the one that the user was shown
+        return _ask("repair, with a hint", leader.id, starts=0)
+    branch = max(branches, key=lambda attempts: attempts[-1].id)
     leader = best(branch)
     copies = _model_copies(branches, conditions)
     if (
