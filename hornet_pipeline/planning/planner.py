@@ -11,6 +11,7 @@ import msgspec
 
 from hornet_pipeline.checks.permissions import ask_to_open
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
+from hornet_pipeline.coding.guidance import guidance_for_roles
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.relevance import Focus, ranked
 from hornet_pipeline.errors import Failed
@@ -243,10 +244,18 @@ def _prompt(session: Session, files: tuple[str, ...], limit: int) -> Prompt:
     if files and set(paths) == set(files):
         schema["properties"]["cells"]["items"]["properties"]["files"]["items"]["enum"] = list(files)
     system = render("prompts/planner_system.j2", most=most_cells)
+    guidance = guidance_for_roles(session, limit // 4)
+    most_chars = OUTLINE_CHARS + len(session.goal.text) + sum(map(len, guidance))
     while True:
-        user = render("prompts/planner.j2", goal=session.goal.text, outline=outline, fixed=bool(files))
+        user = render(
+            "prompts/planner.j2",
+            goal=session.goal.text,
+            outline=outline,
+            fixed=bool(files),
+            guidance=guidance,
+        )
         prompt = Prompt(system_and_user(system, user), schema)
-        if len(outline) < 2 or prompt.size <= min(limit, OUTLINE_CHARS + len(session.goal.text)):
+        if len(outline) < 2 or prompt.size <= min(limit, most_chars):
             return prompt
         outline.pop()
 

@@ -11,6 +11,7 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
+from hornet_pipeline.coding.guidance import guidance_for_roles
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
 from hornet_pipeline.evidence import layout
@@ -135,6 +136,7 @@ def _prompt(session: Session, all_passed: bool, discarded: list[Discarded], limi
     failing = [test for test in tests.baseline.already_failing if test not in tests.flaky]
     facts = {
         "goal": wording,
+        "guidance": guidance_for_roles(session, limit // 4),
         "python": any(language_of(path).runs_examples for path in (*files, *session.plan.files)),
         "failing": [test[:150] for test in failing[: min(8, limit // 1000)]],
         "answers": [(asked[:200], answer[:200]) for asked, answer in notes.answers(session)[-2:]],
