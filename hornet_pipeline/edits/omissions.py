@@ -59,6 +59,12 @@ def written(path: str, text: str, block: str, goal: str, deleted: set[str], *, e
             is_asked = item.full_name in named or wording.asks_for_its_sort(goal, Loss(path, "gone", item))
             if is_asked and item.full_name in kept and item in lost:
                 result = language.remove(path, result, item.full_name) or result
+    for item in omitted:  # a private helper that the block has under a new name, and that nothing calls now
+        if item.is_public or not any(item.body == other.body for other in change.added):
+            continue
+        without = language.remove(path, result, item.full_name)
+        if without and is_evidently_unneeded(item, [FileChange(path, text, without)]):
+            result = without
     return result
 
 
