@@ -1,4 +1,4 @@
-"""Safetensors weights of the llama architecture to a quantised GGUF file, a slice at a time."""
+"""Safetensors weights of the llama family to a quantised GGUF file, a slice at a time."""
 
 import json
 import math
@@ -16,12 +16,23 @@ from safetensors import SafetensorError, safe_open
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Progress, Reporter
 from hornet_pipeline.model.embedded.download import Repository
-from hornet_pipeline.model.json_fields import Json, at, rows_at
+from hornet_pipeline.model.json_fields import Json, at, rows_at, text_at
 
 Precision = gguf.GGMLQuantizationType
 
 _SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
-_PRE_TOKENIZERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+_ARCHITECTURES = ("llama", "smollm3")
+"""They name their tensors alike, and the hub and llama.cpp call them the same."""
+_LLAMA_3_SPLIT = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+_PRE_TOKENIZERS = {
+    ("Digits", "ByteLevel"): "smollm",
+    ("ByteLevel",): "gpt-2",
+    (_LLAMA_3_SPLIT, "ByteLevel"): "llama-bpe",
+}
+"""By their steps: the pattern that a step splits at, or else its type."""
 _SMALL_MODEL = 500_000_000
 """Below this many weights, four bits each lose too much and save too little."""
 
@@ -38,7 +49,7 @@ def convert(repository: Repository, files: list[str], target: Path, report: Repo
         config, tokenizer, usage = (json.loads(repository.get(file).read_bytes()) for file in _SETTINGS)
         if "chat_template.jinja" in files:
             usage["chat_template"] = repository.get("chat_template.jinja").read_text(encoding="utf-8")
-        with closing(gguf.GGUFWriter(target, "llama")) as writer:
+        with closing(gguf.GGUFWriter(target, _architecture(config))) as writer:
             writer.add_name(repository.name)
             _describe(writer, config)
             _add_vocabulary(writer, config, tokenizer, usage)
@@ -52,9 +63,18 @@ def convert(repository: Repository, files: list[str], target: Path, report: Repo
         ) from None
 
 
+def _architecture(config: Json) -> str:
+    name = text_at(config, "model_type")
+    if name not in _ARCHITECTURES:
+        raise _Unsupported(f"its architecture is {name or 'not named'}, not {' or '.join(_ARCHITECTURES)}")
+    if name == "smollm3" and config.get("no_rope_layer_interval", 4) != 4:
+        raise _Unsupported(
+            "llama.cpp leaves the position encoding out of every fourth layer, and it does not"
+        )
+    return name
+
+
 def _describe(writer: gguf.GGUFWriter, config: Json) -> None:
-    if config.get("model_type") != "llama":
-        raise _Unsupported(f"its architecture is {config.get('model_type')}, not llama")
     rope = config.get("rope_parameters") or config
     if config.get("rope_scaling") or rope.get("rope_type", "default") != "default":
         raise _Unsupported("it scales its position encoding")
@@ -76,7 +96,8 @@ def _describe(writer: gguf.GGUFWriter, config: Json) -> None:
 
 def _add_vocabulary(writer: gguf.GGUFWriter, config: Json, tokenizer: Json, usage: Json) -> None:
     steps = rows_at(tokenizer, "pre_tokenizer", "pretokenizers") or [tokenizer.get("pre_tokenizer") or {}]
-    pre_tokenizer = _PRE_TOKENIZERS.get(tuple(step.get("type", "") for step in steps))
+    kinds = tuple(text_at(step, "pattern", "Regex") or text_at(step, "type") for step in steps)
+    pre_tokenizer = _PRE_TOKENIZERS.get(kinds)
     if pre_tokenizer is None or at(tokenizer, "model", "type") != "BPE":
         raise _Unsupported("its tokenizer is not plain byte-level BPE")
     if not isinstance(usage.get("chat_template"), str):
