@@ -40,6 +40,7 @@ class Answered:
     input_tokens: int
     output_tokens: int
     seconds: float
+    cached_tokens: int = 0
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 Message = dict[str, Any]
-PROTOCOL = 2
+PROTOCOL = 3
 """Goes up when a message changes its shape. A greeting without it is of protocol 1."""
 TICK_SECONDS = 0.25
 

@@ -46,12 +46,23 @@ class RemoteModel:
     """`base_url` is for a worker that has no server of its own. No key is sent."""
 
     def __init__(self, seat: Seat, base_url: str | None, sizes: dict[str, int]) -> None:
-        self._seat, self._settings = seat, {"base_url": base_url, "sizes": sizes}
+        self._seat = seat
+        self._settings: dict[str, Any] = {"base_url": base_url, "sizes": sizes, "asked_window": 0}
 
     def window(self, name: str | None) -> int | None:
         kind: Any = int | None
         found: int | None = self._seat.call({"op": "window", "name": name} | self._settings, kind)
         return found
+
+    def ask_for_window(self, tokens: int) -> None:
+        """It goes with every call, so it holds on another worker too."""
+        self._settings["asked_window"] = max(self._settings["asked_window"], tokens)
+
+    def takes_tools(self, name: str | None) -> bool:
+        return self._seat.call({"op": "takes_tools", "name": name} | self._settings, bool)
+
+    def thinks(self, name: str | None) -> bool:
+        return self._seat.call({"op": "thinks", "name": name} | self._settings, bool)
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         asked = {"op": "complete", "request": asdict(request), "may_stop": enough is not None}

@@ -101,6 +101,12 @@ class _Station:
     def do_window(self, request: Message) -> int | None:
         return self._opened(request).window(request["name"] or _own_choices().model)
 
+    def do_takes_tools(self, request: Message) -> bool:
+        return self._opened(request).takes_tools(request["name"] or _own_choices().model)
+
+    def do_thinks(self, request: Message) -> bool:
+        return self._opened(request).thinks(request["name"] or _own_choices().model)
+
     def do_complete(self, request: Message) -> Message:
         def enough(answer: str) -> bool:
             self.say({"so_far": answer})
@@ -118,6 +124,7 @@ class _Station:
             # This machine's key is for this machine's server.
             url, key = (own, api_key()) if own else (request["base_url"], None)
             self._model = open_model(url, key, **request["sizes"], report=self._report, host=host)
+        self._model.ask_for_window(request["asked_window"])
         return self._model
 
     def _own_tools(self, pythons: list[str]) -> Message:

@@ -12,6 +12,8 @@ MAX_REPLY_CHARS = 2_000_000
 
 
 def read_reply(reply: Reply, protocol: str, context: EditContext) -> tuple[Action, ...] | Refusal:
+    if reply.malformed:
+        return Refusal("malformed_call", {"complaint": reply.malformed})
     if reply.finish in ("length", "cut"):
         return Refusal("cut_off")
     if len(reply.text) + sum(len(call.arguments) for call in reply.tool_calls) > MAX_REPLY_CHARS:

@@ -30,8 +30,15 @@ def try_model(settings: Settings, report: Reporter) -> str:
         except PromptTooLong:
             raise Failed("The model's window cannot hold one line. Raise it on the server.") from None
         window = model.window(name)
+        abilities = ""
+        if model.takes_tools(name):
+            abilities += " It takes tools."
+        if model.thinks(name):
+            abilities += " It is a reasoning model."
     held = (
         f"Its window holds {window} tokens." if window else "The server does not say how large its window is."
     )
     where = f"at {url}" if url else "on the embedded server"
-    return f"{reply.model or name or 'The model'} {where} answered in {reply.seconds:.1f} s. {held}"
+    return (
+        f"{reply.model or name or 'The model'} {where} answered in {reply.seconds:.1f} s. {held}{abilities}"
+    )

@@ -1,31 +1,21 @@
 """The client for a model server: it learns the server's ways, and retries what may pass."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from hornet_pipeline.errors import BadInput, Paused
+from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.model import dialects, servers, tokens
+from hornet_pipeline.model import dialects, features, servers, tokens
 from hornet_pipeline.model.connection import HttpConnection
-from hornet_pipeline.model.dialects import Feature
 from hornet_pipeline.model.exchange import PromptTooLong, Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
+from hornet_pipeline.model.features import Feature
+from hornet_pipeline.model.json_fields import Json
+from hornet_pipeline.model.retries import Retries
 from hornet_pipeline.model.servers import Kind, Served, Server
-from hornet_pipeline.model.streaming import first_wait, read_stream
-
-RETRY_DELAYS = (0.2, 0.5, 1.0)
-_LOADING_DELAY = 0.5
-_REMEDIES = {
-    Cause.KEY: "Set HORNET_API_KEY to its key.",
-    Cause.PATH: "Check --base-url; it usually ends in /v1.",
-    Cause.SILENCE: "If it is only slow, raise --timeout.",
-    Cause.LOADING: "Wait until it has loaded, or raise --timeout.",
-    Cause.TOOLS: "Use --protocol text.",
-    Cause.TRANSIENT: "Check that it is running, and that --base-url is right.",
-}
+from hornet_pipeline.model.streaming import Patience, read_stream
 
 
 class Client:
@@ -38,37 +28,32 @@ class Client:
         self._refused: defaultdict[str | None, set[Feature]] = defaultdict(set)
 
     def window(self, name: str | None) -> int | None:
-        try:
-            return self._locate(name)[1].window
-        except Fault:
-            return None  # The request that follows will retry, and report the cause.
+        return self._known(name).window
+
+    def ask_for_window(self, tokens: int) -> None:
+        self._wanted_window = max(self._wanted_window, tokens)
+
+    def takes_tools(self, name: str | None) -> bool:
+        return self._known(name).takes_tools
+
+    def thinks(self, name: str | None) -> bool:
+        model = self._known(name)
+        return model.thinks or model.always_thinks
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         without = set(self._refused[request.model])
-        delays = iter(RETRY_DELAYS)
-        loading_since = None
+        retries = Retries(self._connection, self._report)
         while True:
             try:
                 reply = self._ask(request, enough, without)
             except Fault as fault:
-                if self._adapt(fault, request, without):
-                    continue
-                address = self._connection.address.shown
-                said = f"The model server at {address} {self._connection.quotable(fault.message)}"
+                if not self._adapt(fault, request, without):
+                    retries.wait_or_pause(fault)
                 if fault.cause is Cause.LOADING:
-                    if loading_since is None:
-                        loading_since = time.monotonic()
-                        self._report(Note("The model server is loading its model. Waiting."))
-                    if time.monotonic() - loading_since < self._connection.timeout:
-                        time.sleep(_LOADING_DELAY)
-                        self._forget()
-                        continue
-                elif fault.cause is Cause.TRANSIENT and (delay := next(delays, None)) is not None:
-                    if delay == RETRY_DELAYS[0]:
-                        self._report(Note(f"{said.rstrip('.')}. Trying again."))
-                    time.sleep(max(delay, min(fault.retry_after, self._connection.timeout)))
-                    continue
-                raise Paused(f"{said.rstrip('.')}. {_REMEDIES.get(fault.cause, '')}".strip()) from None
+                    self._forget()
+                continue
+            if request.effort and Feature.EFFORT in without - self._refused[request.model]:
+                self._report(Note(f"The model server refuses --thinking {request.effort} for this model."))
             # A refused schema says nothing about the next one.
             self._refused[request.model] = without - {Feature.SCHEMA}
             return reply
@@ -79,19 +64,17 @@ class Client:
     def _ask(self, request: Request, enough: Callable[[str], bool] | None, without: set[Feature]) -> Reply:
         server, model = self._locate(request.model)
         if request.opening and not dialects.continues(server, model, without):
-            request, enough = replace(request, opening=""), None
-        elif request.brief:
-            request = replace(request, messages=request.brief)
-        if model.window and tokens.at_least(request.prompt) > model.window:
+            enough = None
+        request = self._as_sent(request, without)
+        if model.window and tokens.at_least(request.contents) > model.window:
             raise PromptTooLong(model.window)
         url, body = dialects.chat(server, model, request, without)
-        with closing(
-            self._connection.stream(url, body, first_wait(self._connection.timeout, request))
-        ) as events:
-            reply = read_stream(events, request, enough, model, self._connection.timeout, self._report)
+        patience = Patience.of(request, server.kind, self._connection.timeout)
+        with closing(self._connection.stream(url, body, patience.at_first)) as events:
+            reply = read_stream(events, request, enough, model, patience, self._report)
         if not model.loaded and server.kind in (Kind.LM_STUDIO, Kind.LLAMA_SERVER):
             model = self._examine_again(request.model) or model
-        if _overflowed(server.kind, model.window, request.prompt, reply):
+        if _overflowed(server.kind, model.window, request.contents, reply):
             raise PromptTooLong(model.window)
         written = reply.reasoning + reply.text + "".join(c.name + c.arguments for c in reply.tool_calls)
         if reply.finish == "cut" and not written:
@@ -100,7 +83,8 @@ class Client:
             reply,
             model=reply.model or model.name,
             input_tokens=reply.input_tokens or tokens.estimate(request.prompt),
-            output_tokens=reply.output_tokens or tokens.estimate(written),
+            output_tokens=reply.output_tokens or tokens.estimate(written + reply.malformed),
+            malformed=self._connection.quotable(reply.malformed),
         )
 
     def _adapt(self, fault: Fault, request: Request, without: set[Feature]) -> bool:
@@ -109,9 +93,11 @@ class Client:
         if server is None:
             return False
         if fault.cause is Cause.OVERFLOW:
-            model = self._models[name]
-            self._models[name] = replace(model, window=fault.window or model.window)
-            raise PromptTooLong(self._models[name].window) from None
+            model = self._locate(name)[1]
+            if fault.window and fault.window != model.window:
+                # An Ollama that runs a smaller window than it was asked for will not run a larger one.
+                self._models[name] = replace(model, window=fault.window, trained=fault.window)
+            raise PromptTooLong(fault.window or model.window) from None
         if fault.cause is Cause.MODEL and self._models[name].name not in server.models:
             raise server.wrong_name(name) from None
         if (
@@ -123,25 +109,44 @@ class Client:
             return True
         suspects = {
             Cause.SYSTEM_ROLE: [Feature.SYSTEM_ROLE],
-            Cause.REQUEST: dialects.suspects(request, fault.message),
+            Cause.REQUEST: features.suspects(request, fault.message),
         }
         for feature in suspects.get(fault.cause, ()):
-            if feature not in without:
-                without.add(feature)
+            if feature in without:
+                continue
+            refused = self._wire(request, without)
+            without.add(feature)
+            if self._wire(request, without) != refused:
                 return True
         return False
+
+    def _wire(self, request: Request, without: set[Feature]) -> tuple[str, Json]:
+        server, model = self._locate(request.model)
+        return dialects.chat(server, model, self._as_sent(request, without), without)
+
+    def _as_sent(self, request: Request, without: set[Feature]) -> Request:
+        server, model = self._locate(request.model)
+        if request.opening and not dialects.continues(server, model, without):
+            return replace(request, opening="")
+        return replace(request, messages=request.brief or request.messages)
+
+    def _known(self, name: str | None) -> Served:
+        try:
+            return self._locate(name)[1]
+        except Fault:
+            return Served(name or "")  # The request that follows will retry, and report the cause.
 
     def _locate(self, name: str | None) -> tuple[Server, Served]:
         if self._server is None:
             self._server = servers.identify(self._connection)
         if name not in self._models:
-            model = servers.examine(self._connection, self._server, self._server.choose(name))
-            if self._server.kind is Kind.OLLAMA:
-                # Another size would reload the model, so a larger one in force is kept.
-                window = max(self._wanted_window, model.window or 0)
-                model = replace(model, window=min(window, model.trained or window))
-            self._models[name] = model
-        return self._server, self._models[name]
+            self._models[name] = servers.examine(self._connection, self._server, self._server.choose(name))
+        model = self._models[name]
+        if self._server.kind is Kind.OLLAMA:
+            # Another size would reload the model, so a larger one in force is kept.
+            window = max(self._wanted_window, model.window or 0)
+            model = replace(model, window=min(window, model.trained or window))
+        return self._server, model
 
     def _examine_again(self, name: str | None) -> Served | None:
         """A model that the first request loaded has a window only now."""
@@ -160,10 +165,15 @@ class Client:
 
 def _overflowed(kind: Kind, window: int | None, prompt: str, reply: Reply) -> bool:
     """Whether a reply that came with no error shows that the prompt did not fit."""
-    tight = window is not None and tokens.at_most(prompt) > window
     if window and max(tokens.at_least(prompt), reply.input_tokens) >= window:
         return True
-    if tight and not (reply.text or reply.reasoning or reply.tool_calls):
+    tight = window is not None and tokens.at_most(prompt) > window
+    # Tokens that were written and not shown are hidden reasoning.
+    has_written = (
+        reply.text or reply.reasoning or reply.tool_calls or reply.malformed or reply.output_tokens > 1
+    )
+    if tight and not has_written:
         return True
-    # Some Ollama versions leave cached tokens out of the count.
-    return (tight or kind is not Kind.OLLAMA) and tokens.looks_cut(prompt, reply.input_tokens)
+    if kind is Kind.OLLAMA and not (tight and window and reply.input_tokens > window * 0.4):
+        return False  # Some versions leave cached tokens out of the count. A cut leaves half the window.
+    return tokens.looks_cut(prompt, reply.input_tokens)

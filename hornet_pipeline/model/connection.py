@@ -5,6 +5,7 @@ import queue
 import re
 import socket
 import threading
+import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -113,14 +114,22 @@ class HttpConnection:
                 with suppress(OSError):
                     connection.shutdown(socket.SHUT_RDWR)
 
+    def wait(self, seconds: float) -> None:
+        """Between tries. A cancelled goal does not wait it out."""
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            self._cancellation.check()
+            time.sleep(min(left, _TICK_SECONDS))
+
     def quotable(self, text: str) -> str:
         """A server's words as one short line, without the key, which some servers echo."""
         if self._key:
             # A placeholder key such as "x" must not eat the letters of other words.
             edge = r"\b" if len(self._key) < 8 and self._key.isalnum() else ""
             text = re.sub(edge + re.escape(self._key) + edge, "[key]", text)
-        line = "".join(filter(str.isprintable, " ".join(text[:4000].split())))
-        return line if len(line) <= 400 else line[:400] + "..."
+        line = "".join(filter(str.isprintable, " ".join(text.split())))
+        # The cause may come last, after all that the model wrote.
+        return line if len(line) <= 400 else f"{line[:250]} ... {line[-145:]}"
 
     def close(self) -> None:
         if self._http:

@@ -28,7 +28,8 @@ class Message:
     @property
     def text(self) -> str:
         """All of it that takes room in the model's window."""
-        return self.content + "".join(call.name + call.arguments for call in self.tool_calls)
+        calls = "".join(call.name + call.arguments for call in self.tool_calls)
+        return self.reasoning + self.content + calls
 
 
 def system_and_user(system: str, user: str) -> tuple[Message, ...]:
@@ -58,10 +59,18 @@ class Request:
     """The messages to send with the opening, less what it says again or makes needless."""
     samples: int = 1
     """Replies to draw from one reading of the prompt. A server that cannot do that gives one."""
+    effort: str | None = None
+    """How much to think, if `think`: `low`, `medium` or `high`. None leaves it to the model."""
 
     @property
     def prompt(self) -> str:
         parts = [message.text for message in self.messages] + [self.opening]
+        return "\n\n".join(part for part in parts if part)
+
+    @property
+    def contents(self) -> str:
+        """The part of the prompt that the model is sure to see. A template may drop calls and reasoning."""
+        parts = [message.content for message in self.messages] + [self.opening]
         return "\n\n".join(part for part in parts if part)
 
 
@@ -80,6 +89,12 @@ class Reply:
     seconds: float = 0.0
     more_samples: tuple["Reply", ...] = ()
     """The other replies to a request for several. The counts above cover them too."""
+    cached_tokens: int = 0
+    """Those of `input_tokens` that the server says it took from its cache."""
+    reasoning_tokens: int = 0
+    """Those of `output_tokens` that the server says were reasoning, shown or not."""
+    malformed: str = ""
+    """The server's complaint, when it could not read the tool call that the model wrote."""
 
     @property
     def samples(self) -> tuple["Reply", ...]:
@@ -100,6 +115,15 @@ class Model(Protocol):
 
         Raises BadInput for a wrong name, and Paused if a model cannot be downloaded.
         """
+
+    def ask_for_window(self, tokens: int) -> None:
+        """Where Hornet chooses the window, it is from now on at least this large, if the model allows."""
+
+    def takes_tools(self, name: str | None) -> bool:
+        """Whether the server says so. False if it cannot be reached; BadInput for a wrong name."""
+
+    def thinks(self, name: str | None) -> bool:
+        """Whether the server says that this is a reasoning model. Otherwise as `takes_tools`."""
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         """Raises PromptTooLong, Paused or BadInput. `enough` sees the answer so far and may end it."""

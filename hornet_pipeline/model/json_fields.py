@@ -33,3 +33,8 @@ def count_at(value: object, *keys: str) -> int:
 def rows_at(value: object, *keys: str) -> list[Json]:
     found = at(value, *keys)
     return [row for row in found if isinstance(row, dict)] if isinstance(found, list) else []
+
+
+def texts_at(value: object, *keys: str) -> list[str]:
+    found = at(value, *keys)
+    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []

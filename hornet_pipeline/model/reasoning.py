@@ -2,6 +2,9 @@
 
 import re
 
+from hornet_pipeline.model.markup.channels import split_gemma, split_harmony
+from hornet_pipeline.model.text_calls import calls_in_text
+
 _OPEN = re.compile(r"<think(?:ing)?>|\[THINK\]")
 _CLOSING = r"(?:</think(?:ing)?>|\[/THINK\])"
 _CLOSE = re.compile(rf"(?<![`'\"]){_CLOSING}|{_CLOSING}(?!['\"]|`(?!``))")  # A quoted tag is only mentioned.
@@ -12,6 +15,24 @@ _REQUEST = re.compile(r"(FIND|RUN|ASK) ")
 
 def split(content: str) -> tuple[str, str]:
     """The reasoning and the answer."""
+    if content.lstrip().startswith("{"):  # Structured replies carry source unfenced.
+        return "", content
+    if _OPEN.match(content.lstrip()):
+        return _split_at_tags(content)
+    is_in_a_call = calls_in_text(content.partition("<|channel|>")[0])[1]
+    if not is_in_a_call and (parts := split_harmony(content)):
+        return parts
+    if (parts := split_gemma(content)) and split_gemma(_outside_calls(content)):
+        return parts
+    return _split_at_tags(content)
+
+
+def _outside_calls(content: str) -> str:
+    """Markup in a call's arguments is some file's text."""
+    return calls_in_text(content)[0]
+
+
+def _split_at_tags(content: str) -> tuple[str, str]:
     text = content.lstrip()
     if opening := _OPEN.match(text):
         text = text[opening.end() :]
@@ -20,9 +41,11 @@ def split(content: str) -> tuple[str, str]:
         if closing is None:
             return text.strip(), ""
     else:
-        # The chat template may have supplied the opening tag. Structured replies carry source unfenced.
-        closing = None if text.startswith(("{", "<tool_call>")) else _closing_tag(text)
+        # The chat template may have supplied the opening tag.
+        closing = None if text.startswith("<tool_call>") else _closing_tag(text)
         if closing is None or _is_spoken_of(text[: closing.start()].rpartition("\n")[2]):
+            return "", content
+        if not _CLOSE.search(_outside_calls(text)):
             return "", content
     return text[: closing.start()].strip(), text[closing.end() :].lstrip()
 

@@ -11,7 +11,8 @@ from urllib.parse import quote
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.faults import Fault
-from hornet_pipeline.model.json_fields import Json, at, count_at, rows_at, text_at
+from hornet_pipeline.model.json_fields import Json, at, count_at, rows_at, text_at, texts_at
+from hornet_pipeline.model.markup import chat_templates
 
 USUAL_PORTS = (1234, 11434, 8080, 9931, 8000)
 
@@ -23,6 +24,7 @@ class Kind(StrEnum):
     OLLAMA = "Ollama"
     LLAMA_SERVER = "llama-server"
     VLLM = "vLLM"
+    OPENROUTER = "OpenRouter"
     OTHER = "OpenAI-compatible server"
 
 
@@ -35,6 +37,17 @@ class Served:
     trained: int | None = None
     tagless: bool = False
     """Its chat template is known, and opens no think block on the model's behalf."""
+    takes_tools: bool = False
+    drops_calls: bool = False
+    """Its chat template leaves the model's earlier tool calls out."""
+    thinks: bool = False
+    harmony: bool = False
+    """Its template or architecture is gpt-oss's."""
+
+    @property
+    def always_thinks(self) -> bool:
+        """gpt-oss takes a level of thinking, and ignores a request for none."""
+        return self.harmony or "gpt-oss" in self.name.lower()
 
 
 @dataclass(frozen=True)
@@ -62,9 +75,21 @@ class Server:
         else:
             found = [model for model in self.served if model.name == name]
             found = found or [model for model in self.served if name.lower() in _spellings(model.name)]
+            found = found or self._variants(name)
         if len(found) != 1:
             raise self.wrong_name(name)
         return found[0]
+
+    def _variants(self, name: str) -> list[Served]:
+        """A gateway takes a listed name with a suffix, such as `:nitro`, and OpenRouter takes presets."""
+        if self.kind not in (Kind.OPENROUTER, Kind.OTHER):
+            return []
+        listed = [model for model in self.served if name.startswith((f"{model.name}:", f"{model.name}@"))]
+        if listed:
+            return [replace(max(listed, key=lambda model: len(model.name)), name=name)]
+        if self.kind is Kind.OPENROUTER and name.startswith("@"):
+            return [Served(name)]
+        return []
 
     def wrong_name(self, name: str | None) -> BadInput:
         problem = f"has no model named {name!r}" if name else "needs to be told which model to use"
@@ -97,6 +122,8 @@ def identify(connection: HttpConnection) -> Server:
     listed = tuple(Served(row["id"], window=count_at(row, "max_model_len") or None) for row in rows)
     if any(model.window for model in listed):
         return replace(server, kind=Kind.VLLM, served=listed)
+    if any("supported_parameters" in row for row in rows):
+        return replace(server, kind=Kind.OPENROUTER, served=tuple(map(_on_openrouter, rows)))
     for kind, recognise in _RECOGNISERS.items():
         if (served := recognise(lambda path: page(server.root + path), rows)) is not None:
             return replace(server, kind=kind, served=tuple(served))
@@ -109,7 +136,18 @@ def examine(connection: HttpConnection, server: Server, model: Served) -> Served
         shown = connection.get_json(f"{server.root}/api/show", {"model": model.name})
         architecture = text_at(shown, "model_info", "general.architecture")
         trained = count_at(shown, "model_info", f"{architecture}.context_length")
-        return replace(model, trained=trained or None, tagless=_tagless(text_at(shown, "template")))
+        model = _with_template(model, text_at(shown, "template"))
+        # Newer models have a renderer in place of a template, so the capabilities decide.
+        capabilities = texts_at(shown, "capabilities")
+        thinks = "thinking" in capabilities or model.thinks
+        return replace(
+            model,
+            trained=trained or None,
+            tagless=model.tagless and not thinks,
+            takes_tools="tools" in capabilities,
+            thinks=thinks,
+            harmony=model.harmony or architecture in ("gptoss", "gpt-oss"),
+        )
     if server.kind is Kind.LLAMA_SERVER and model.loaded and not model.window:
         props = connection.get_json(f"{server.root}/props?model={quote(model.name, safe='')}")
         return _with_props(model, props)
@@ -135,7 +173,36 @@ def _llama_server(page: _Page, rows: list[Json]) -> list[Served] | None:
 
 def _with_props(model: Served, props: Json | None) -> Served:
     window = count_at(props, "default_generation_settings", "n_ctx") or model.window
-    return replace(model, window=window, tagless=_tagless(text_at(props, "chat_template")))
+    model = _with_template(replace(model, window=window), text_at(props, "chat_template"))
+    takes_tools = at(props, "chat_template_caps", "supports_tools")
+    if isinstance(takes_tools, bool):
+        shows_calls = at(props, "chat_template_caps", "supports_tool_calls")
+        return replace(model, takes_tools=takes_tools, drops_calls=takes_tools and shows_calls is False)
+    if chat_templates.shows_tools(text_at(props, "chat_template_tool_use")):
+        return replace(model, takes_tools=True, drops_calls=False)
+    return model
+
+
+def _with_template(model: Served, template: str) -> Served:
+    thinks = chat_templates.thinks(template)
+    return replace(
+        model,
+        tagless=bool(template) and not thinks,
+        takes_tools=chat_templates.shows_tools(template),
+        drops_calls=chat_templates.drops_calls(template),
+        thinks=thinks,
+        harmony=chat_templates.is_harmony(template),
+    )
+
+
+def _on_openrouter(row: Json) -> Served:
+    parameters = texts_at(row, "supported_parameters")
+    return Served(
+        row["id"],
+        window=count_at(row, "top_provider", "context_length") or count_at(row, "context_length") or None,
+        takes_tools="tools" in parameters,
+        thinks="reasoning" in parameters,
+    )
 
 
 def _lm_studio(page: _Page, rows: list[Json]) -> list[Served] | None:
@@ -145,6 +212,8 @@ def _lm_studio(page: _Page, rows: list[Json]) -> list[Served] | None:
                 text_at(instance, "id") or row["key"],
                 loaded=bool(instance),
                 window=count_at(instance, "config", "context_length") or None,
+                takes_tools=at(row, "capabilities", "trained_for_tool_use") is True,
+                thinks=bool(at(row, "capabilities", "reasoning")),
             )
             for row in models
             if row.get("type") != "embedding"
@@ -153,7 +222,10 @@ def _lm_studio(page: _Page, rows: list[Json]) -> list[Served] | None:
     if models := [row for row in rows_at(page("/api/v0/models"), "data") if "state" in row]:
         return [
             Served(
-                text_at(row, "id"), row["state"] == "loaded", count_at(row, "loaded_context_length") or None
+                text_at(row, "id"),
+                loaded=row["state"] == "loaded",
+                window=count_at(row, "loaded_context_length") or None,
+                takes_tools="tool_use" in texts_at(row, "capabilities"),
             )
             for row in models
             if row.get("type") != "embeddings"
@@ -174,10 +246,6 @@ def _ollama(page: _Page, rows: list[Json]) -> list[Served] | None:
 
 # llama-server comes before Ollama because some of its builds imitate /api/tags.
 _RECOGNISERS = {Kind.LLAMA_SERVER: _llama_server, Kind.LM_STUDIO: _lm_studio, Kind.OLLAMA: _ollama}
-
-
-def _tagless(template: str) -> bool:
-    return bool(template) and "think" not in template.lower()
 
 
 def _spellings(name: str) -> set[str]:

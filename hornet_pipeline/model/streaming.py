@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from hornet_pipeline.events import Reporter, Token
@@ -10,8 +10,9 @@ from hornet_pipeline.model import reasoning
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
 from hornet_pipeline.model.json_fields import Json, count_at, parsed, rows_at
-from hornet_pipeline.model.servers import Served
+from hornet_pipeline.model.servers import Kind, Served
 from hornet_pipeline.model.tokens import SMALLEST_WINDOW, at_most, estimate
+from hornet_pipeline.model.tool_calls import with_calls
 from hornet_pipeline.model.transcript import Transcript
 
 # A server that honours max_tokens stays well inside both.
@@ -20,10 +21,24 @@ _CHARS_PER_TOKEN = 16
 
 _USAGE_SECONDS = 2.0
 """How long to wait, after the finish signal, for the token counts."""
+_SLOW_READING = 10
+_SLOW_WRITING = 5
+"""Tokens a second, as a large model manages on a CPU."""
 
 
-def first_wait(timeout: float, request: Request) -> float:
-    return timeout + estimate(request.prompt) / 10
+@dataclass(frozen=True)
+class Patience:
+    """Seconds of silence that are no stall."""
+
+    at_first: float
+    later: float
+
+    @classmethod
+    def of(cls, request: Request, kind: Kind, timeout: float) -> "Patience":
+        if kind is Kind.OLLAMA and request.tools:
+            # It sends nothing of a tool call until the model has written all of it.
+            timeout += request.max_tokens / _SLOW_WRITING
+        return cls(timeout + estimate(request.prompt) / _SLOW_READING, timeout)
 
 
 def read_stream(
@@ -31,18 +46,19 @@ def read_stream(
     request: Request,
     enough: Callable[[str], bool] | None,
     model: Served,
-    timeout: float,
+    patience: Patience,
     report: Reporter,
 ) -> Reply:
     """Token counts that the server did not give are left at 0."""
     reader = _Reader(request, enough, model, report)
     started = last = time.monotonic()
-    wait = first_wait(timeout, request)
+    wait = patience.at_first
+    malformed = ""
     try:
         for event in events:
             was_finished = reader.is_finished
             if reader.take(event):
-                last, wait = time.monotonic(), timeout
+                last, wait = time.monotonic(), patience.later
             if reader.is_finished and not was_finished:
                 last, wait = time.monotonic(), _USAGE_SECONDS
             if reader.can_hang_up:
@@ -50,9 +66,14 @@ def read_stream(
             if time.monotonic() - last > wait:
                 raise Fault(Cause.SILENCE, f"sent no token for {wait:.0f} seconds")
     except Fault as fault:
-        if not (reader.first.finish and fault.cause in (Cause.SILENCE, Cause.TRANSIENT)):
+        if fault.cause is Cause.BAD_CALL:
+            malformed = fault.said
+        elif not (reader.first.finish and fault.cause in (Cause.SILENCE, Cause.TRANSIENT)):
             raise
-    return reader.reply(time.monotonic() - started)
+    reply = reader.reply(time.monotonic() - started)
+    if malformed:
+        return replace(reply, finish="stop", tool_calls=(), more_samples=(), malformed=_whole(malformed))
+    return reply
 
 
 class _Reader:
@@ -104,6 +125,8 @@ class _Reader:
             model=self.first.model,
             input_tokens=max(transcript.input_tokens for transcript in self._transcripts),
             output_tokens=sum(transcript.output_tokens for transcript in self._transcripts),
+            cached_tokens=max(transcript.cached_tokens for transcript in self._transcripts),
+            reasoning_tokens=sum(transcript.reasoning_tokens for transcript in self._transcripts),
             seconds=seconds,
             more_samples=tuple(replies[1:]),
         )
@@ -152,17 +175,12 @@ def _reply(transcript: Transcript, request: Request, sufficient: tuple[str, str]
     ):
         answer, finish = sufficient[1], "enough"
     thought = transcript.reasoning + thought
-    if finish == "stop" and not answer.strip() and not transcript.tool_calls:
-        thought, answer = _misfiled(thought, request) or (thought, answer)
-    return Reply(_whole(answer), finish, _whole(thought), transcript.tool_calls)
-
-
-def _misfiled(thought: str, request: Request) -> tuple[str, str] | None:
-    """LM Studio files some models' JSON and tool calls under reasoning."""
-    if request.schema and parsed(thought) is not None:
-        return "", thought
-    before, tag, after = thought.partition("<tool_call>")
-    return (before, tag + after) if request.tools and tag else None
+    is_empty = finish == "stop" and not answer.strip() and not transcript.tool_calls
+    if is_empty and request.schema and parsed(thought) is not None:
+        thought, answer = "", thought  # LM Studio files some models' JSON under reasoning.
+    reply = with_calls(Reply(_whole(answer), finish, _whole(thought), transcript.tool_calls), request)
+    calls = [replace(call, arguments=_whole(call.arguments)) for call in reply.tool_calls]
+    return replace(reply, tool_calls=tuple(calls))
 
 
 def _whole(text: str) -> str:

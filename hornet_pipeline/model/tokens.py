@@ -6,6 +6,7 @@ import re
 _PIECE = re.compile(r"[^\w\r\n]?\w+|[^\w\s]+[\r\n]*|\s+")
 
 SMALLEST_WINDOW = 512
+TEMPLATE_TOKENS = 256
 
 
 def estimate(text: str) -> int:
@@ -22,7 +23,7 @@ def at_most(text: str) -> int:
 
 def window_for(prompt_chars: int, max_tokens: int) -> int:
     """Room for a full prompt of dense code, its chat template and the reply."""
-    return -(-(prompt_chars // 3 + 256 + max_tokens) // 256) * 256
+    return -(-(prompt_chars // 3 + TEMPLATE_TOKENS + max_tokens) // 256) * 256
 
 
 def looks_cut(prompt: str, counted: int) -> bool:

@@ -28,20 +28,15 @@ class Transcript:
     model: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
     opening: str = ""
     """What the server was asked to go on from. One that repeats or ignores it starts with no space."""
     _calls: list[_Call] = field(default_factory=list)
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
-        """Each has an id of its own, even where the server gave none or the same to all."""
-        calls: list[ToolCall] = []
-        for number, call in enumerate(self._calls, 1):
-            call_id = call.id
-            if not call_id or any(earlier.id == call_id for earlier in calls):
-                call_id = f"call_{number}"
-            calls.append(ToolCall(call.name, call.arguments or "{}", call_id))
-        return tuple(calls)
+        return tuple(ToolCall(call.name, call.arguments or "{}", call.id) for call in self._calls)
 
     def take(self, event: Json) -> str:
         """Returns what the event added, which is nothing for a ping."""
@@ -75,6 +70,14 @@ class Transcript:
             or count_at(event, "eval_count")
             or count_at(event, "timings", "predicted_n")
             or self.output_tokens
+        )
+        self.cached_tokens = (
+            count_at(event, "usage", "prompt_tokens_details", "cached_tokens")
+            or count_at(event, "timings", "cache_n")
+            or self.cached_tokens
+        )
+        self.reasoning_tokens = (
+            count_at(event, "usage", "completion_tokens_details", "reasoning_tokens") or self.reasoning_tokens
         )
 
     def _take_call(self, part: Json) -> str:

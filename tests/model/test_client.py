@@ -69,7 +69,6 @@ def test_text_survives_both_ways(server, chat):
     [
         Say("half a rep", end="lost"),
         Say("busy", status=503),
-        Say("slow down", status=429),
         Say("error loading model: out of memory", status=500),
         Raw(b"<html>Bad Gateway</html>", 502),
         Raw({"error": "the engine crashed"}),
@@ -101,7 +100,7 @@ def test_a_final_error_is_not_retried(server, chat):
 
 
 def test_loading_outlasts_the_retries_but_not_the_timeout(server, connect, monkeypatch):
-    monkeypatch.setattr("hornet_pipeline.model.client._LOADING_DELAY", 0.01)
+    monkeypatch.setattr("hornet_pipeline.model.retries.LOADING_DELAY", 0.01)
     loading = Raw({"error": {"code": 503, "message": "Loading model", "type": "unavailable_error"}}, 503)
     server.say(*[loading] * 6, "ready")
     chat = connect(server.url)
@@ -192,7 +191,7 @@ def test_thinking_is_turned_off_where_the_server_allows(server, chat):
     server.say("thought", Say("reasoning_effort: unknown value", status=400), "{}")
     chat.ask()
     chat.ask(think=False, schema=SCHEMA)
-    assert [body.get("reasoning_effort") for body in server.requests] == [None, "none", None]
+    assert [body.get("reasoning_effort") for body in server.requests] == [None, "none", "low"]
     assert server.requests[1]["chat_template_kwargs"] == {"enable_thinking": False}
     assert "response_format" in server.requests[2]
 

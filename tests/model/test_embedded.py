@@ -16,7 +16,7 @@ from hornet_pipeline.errors import BadInput, Paused
 from hornet_pipeline.events import Note, Token, silent
 from hornet_pipeline.model.embedded.hub import local_model
 from hornet_pipeline.model.embedded.server import Embedded, ServerHost
-from hornet_pipeline.model.exchange import PromptTooLong, Request, system_and_user
+from hornet_pipeline.model.exchange import Message, PromptTooLong, Request, ToolCall, system_and_user
 
 pytestmark = pytest.mark.slow
 
@@ -44,6 +44,19 @@ def test_a_real_request_is_answered(connect):
     assert httpx.get(f"{child.address}/props", trust_env=False).status_code == 401
     chat.close()
     assert child.process.poll() is not None
+
+
+def test_a_conversation_is_read_only_once_and_a_larger_window_restarts_the_server(connect):
+    chat = connect(None, prompt_chars=600, max_tokens=50)
+    tools = ({"type": "function", "function": {"name": "read", "parameters": {"type": "object"}}},)
+    messages = system_and_user("Be brief.", "Read the file. " * 40)
+    chat.ask(messages=messages, model=SMALL, tools=tools, max_tokens=1)
+    messages += (Message("assistant", "", (ToolCall("read", "{", "c1"),)), Message("tool", "No.", (), "c1"))
+    reply = chat.ask(messages=messages, model=SMALL, tools=tools, max_tokens=1)
+    assert 0.8 * reply.input_tokens < reply.cached_tokens < reply.input_tokens
+    assert not chat.model.takes_tools(SMALL), "its template is one that Hornet lent it"
+    chat.model.ask_for_window(1024)
+    assert chat.ask("1234567890" * 55, model=SMALL, max_tokens=1).input_tokens > 512
 
 
 def test_the_window_stops_at_the_trained_one(connect, gguf):

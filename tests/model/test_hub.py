@@ -15,7 +15,7 @@ from safetensors.numpy import save
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import silent
-from hornet_pipeline.model.embedded.header import trained_window
+from hornet_pipeline.model.embedded.header import read_header
 from hornet_pipeline.model.embedded.hub import FALLBACK, STARTER, choose, local_model
 
 PROGRAM = """
@@ -106,11 +106,30 @@ def test_a_refused_starter_gives_way_to_the_fallback_converted_once(hub, tmp_pat
     first = hub.fetch()
     assert f"Using {FALLBACK} instead" in first["events"][0]["text"]
     path = Path(first["path"])
-    assert trained_window(path) == 77 and path.is_relative_to(tmp_path / "cache")
+    assert read_header(path).trained_window == 77 and path.is_relative_to(tmp_path / "cache")
     written = path.stat().st_mtime_ns
     hub.hits.clear()
     assert hub.fetch()["path"] == first["path"]
     assert (hub.hits, path.stat().st_mtime_ns) == ([], written)
+
+
+def test_smollm3_is_converted_with_its_tokenizer_and_its_template_file(hub):
+    split = (
+        r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+        r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+    )
+
+    def splitting_at(pattern):
+        files = weights("smollm3") | {"tokenizer_config.json": b"{}", "chat_template.jinja": b"{{ tools }}"}
+        steps = [{"type": "Split", "pattern": {"Regex": pattern}}, {"type": "ByteLevel"}]
+        tokenizer = json.loads(files["tokenizer.json"]) | {"pre_tokenizer": {"pretokenizers": steps}}
+        return files | {"tokenizer.json": json.dumps(tokenizer).encode()}
+
+    hub.repositories |= {"maker/three": splitting_at(split), "maker/odd": splitting_at(r"\s+")}
+    path = Path(hub.fetch("maker/three")["path"])
+    assert b"smollm3.context_length" in path.read_bytes() and b"llama-bpe" in path.read_bytes()
+    assert read_header(path).chat_template == "{{ tools }}"
+    assert "its tokenizer" in hub.fetch("maker/odd")["BadInput"]
 
 
 def test_a_quantisation_is_picked_from_a_repository(hub):

@@ -1,56 +1,14 @@
 """Each kind of server, imitated from its documentation."""
 
-import json
-
 import pytest
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.model.exchange import PromptTooLong, ToolCall
 from hornet_pipeline.model.servers import Kind, discover
+from support.imitations import listing, llama_server, lm_studio, native, ollama
 from support.scripted import Raw, Say
 
 CODE = "def total(items):\n    return sum(item.price for item in items)\n\n"
-
-
-def listing(*names, **more):
-    return {"/v1/models": {"data": [{"id": name} | more for name in names]}}
-
-
-def lm_studio(**windows):
-    unknown = dict.fromkeys(
-        ("/props", "/api/tags", "/models"), Raw({"error": "Unexpected endpoint or method."})
-    )
-    models = [
-        {
-            "type": "llm",
-            "key": name,
-            "max_context_length": 131072,
-            "loaded_instances": [{"id": name, "config": {"context_length": window}}] if window else [],
-        }
-        for name, window in windows.items()
-    ]
-    embedder = {"type": "embedding", "key": "embedder", "loaded_instances": [{"id": "embedder"}]}
-    return unknown | listing(*windows, "embedder") | {"/api/v1/models": {"models": [*models, embedder]}}
-
-
-def llama_server(window=4096, template="{{ messages }}"):
-    props = {"default_generation_settings": {"n_ctx": window}, "chat_template": template}
-    pages = {"/props": props, "/api/tags": {"models": []}}
-    return pages | listing("/models/Coder-Q4.gguf", meta={"n_ctx_train": 131072})
-
-
-def ollama(trained=131072, running=None):
-    return listing("coder:latest") | {
-        "/api/tags": {"models": [{"name": "coder:latest"}]},
-        "/api/ps": {"models": [{"name": "coder:latest", "context_length": running}] if running else []},
-        "/api/show": {"model_info": {"general.architecture": "qwen2", "qwen2.context_length": trained}},
-    }
-
-
-def native(*messages, counted=12):
-    last = {"model": "coder:latest", "done": True, "done_reason": "stop", "prompt_eval_count": counted}
-    lines = [{"message": message, "done": False} for message in messages] + [last | {"eval_count": 3}]
-    return Raw("\n".join(map(json.dumps, lines)).encode())
 
 
 def test_discovery_names_each_server_and_skips_the_rest(serve):

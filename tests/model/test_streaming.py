@@ -83,9 +83,10 @@ def test_json_filed_under_reasoning_counts_only_for_a_schema(server, chat):
     assert chat.ask().text == ""
 
 
-def test_a_call_filed_under_reasoning_becomes_text(server, chat):
+def test_a_call_filed_under_reasoning_is_a_call(server, chat):
     server.say(Say(reasoning='I should look. <tool_call>{"name": "read"}</tool_call>'))
-    assert chat.ask(tools=TOOLS).text == '<tool_call>{"name": "read"}</tool_call>'
+    reply = chat.ask(tools=TOOLS)
+    assert (reply.reasoning, reply.tool_calls) == ("I should look.", (ToolCall("read", "{}"),))
 
 
 def part(name=None, arguments=None, **keys):

@@ -39,8 +39,11 @@ class PlainProgress:
                 self.line(f"   {text}")
             case Asking(role, attempt, purpose):
                 self.line(f"   {role}, attempt {attempt}: {purpose}", fg="cyan")
-            case Answered(tokens_in, tokens_out, seconds):
-                self.line(f"   {tokens_in} tokens in, {tokens_out} out, {seconds:.1f} s", dim=True)
+            case Answered(tokens_in, tokens_out, seconds, cached):
+                from_cache = f" ({cached} cached)" if cached else ""
+                self.line(
+                    f"   {tokens_in} tokens in{from_cache}, {tokens_out} out, {seconds:.1f} s", dim=True
+                )
             case Checked(label, True, _):
                 self.line(f"   pass  {label}", fg="green")
             case Checked(label, False, detail):

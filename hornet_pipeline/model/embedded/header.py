@@ -1,6 +1,7 @@
-"""The two facts that Hornet needs from a GGUF file. `gguf.GGUFReader` takes seconds, on the vocabulary."""
+"""The few facts that Hornet needs from a GGUF file. `gguf.GGUFReader` takes seconds, on the vocabulary."""
 
 import struct
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -8,17 +9,39 @@ from hornet_pipeline.errors import BadInput
 
 _STRING, _ARRAY = 8, 9
 _SIZES = {0: 1, 1: 1, 2: 2, 3: 2, 4: 4, 5: 4, 6: 4, 7: 1, 10: 8, 11: 8, 12: 8}
+_LONGEST_STRING = 2**20
+_MOST_LAYERS = 1000
 
 
-def trained_window(path: Path) -> int | None:
-    return int.from_bytes(_value(path, b"context_length"), "little") or None
+@dataclass(frozen=True)
+class Header:
+    trained_window: int | None
+    chat_template: str
+    bytes_a_token: int
+    """What each token of the window takes in the KV cache, at most."""
 
 
-def chat_template(path: Path) -> str:
-    return _value(path, b"chat_template").decode(errors="replace")
+def read_header(path: Path) -> Header:
+    values = _values(path)
+
+    def number(name: str) -> int:
+        return int.from_bytes(values.get(name, b"")[:8], "little")
+
+    heads = number("attention.head_count") or 1
+    key_size = number("attention.key_length") or number("embedding_length") // heads
+    value_size = number("attention.value_length") or key_size
+    numbers_a_layer = (number("attention.head_count_kv") or heads) * (key_size + value_size)
+    layers = number("block_count") // (number("full_attention_interval") or 1)
+    return Header(
+        number("context_length") or None,
+        values.get("chat_template", b"").decode(errors="replace"),
+        max(1, 2 * layers * numbers_a_layer),
+    )
 
 
-def _value(path: Path, name: bytes) -> bytes:
+def _values(path: Path) -> dict[str, bytes]:
+    """By their keys, less the first word. Of a number for each layer, the largest."""
+    values: dict[str, bytes] = {}
     try:
         with path.open("rb") as file:
             magic, _version, _tensors, entries = struct.unpack("<4sIQQ", file.read(24))
@@ -26,28 +49,35 @@ def _value(path: Path, name: bytes) -> bytes:
                 raise ValueError
             for _ in range(entries):
                 key = file.read(min(_number(file, "<Q"), 65535))
-                kind = _number(file, "<I")
-                if key.partition(b".")[2] == name:
-                    return file.read(min(_number(file, "<Q"), 2**20) if kind == _STRING else _SIZES[kind])
-                _skip(file, kind)
+                name = key.partition(b".")[2].decode(errors="replace")
+                values.setdefault(name, _value(file, _number(file, "<I")))
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}. Pass --model a GGUF file.") from None
     except (ValueError, KeyError, OverflowError, RecursionError, struct.error):
         raise BadInput(f"{path} is not a GGUF model, or is damaged. Pass --model a GGUF file.") from None
-    return b""
+    return values
 
 
 def _number(file: BinaryIO, layout: str) -> int:
     return int(struct.unpack(layout, file.read(struct.calcsize(layout)))[0])
 
 
-def _skip(file: BinaryIO, kind: int) -> None:
-    if kind == _ARRAY:
-        kind, count = _number(file, "<I"), _number(file, "<Q")
-        if kind in _SIZES:
-            file.seek(count * _SIZES[kind], 1)
-        else:
-            for _ in range(count):
-                _skip(file, kind)
-    else:
-        file.seek(_number(file, "<Q") if kind == _STRING else _SIZES[kind], 1)
+def _value(file: BinaryIO, kind: int) -> bytes:
+    if kind == _STRING:
+        size = _number(file, "<Q")
+        if size > _LONGEST_STRING:
+            file.seek(size, 1)
+            return b""
+        return file.read(size)
+    if kind != _ARRAY:
+        return file.read(_SIZES[kind])
+    kind, count = _number(file, "<I"), _number(file, "<Q")
+    if kind not in _SIZES:
+        for _ in range(count):
+            _value(file, kind)
+        return b""
+    if count > _MOST_LAYERS:
+        file.seek(count * _SIZES[kind], 1)
+        return b""
+    numbers = [file.read(_SIZES[kind]) for _ in range(count)]
+    return max(numbers, key=lambda data: int.from_bytes(data, "little"), default=b"")

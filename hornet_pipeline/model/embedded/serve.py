@@ -30,9 +30,9 @@ def main() -> None:
     params.n_ctx = settings["window"] * settings["slots"]
     params.chat_template = settings["template"]
     params.n_parallel = settings["slots"]
-    params.cache_ram_mib = 256  # Earlier prompts, kept for their prefixes. The default is 8 GB.
+    params.cache_ram_mib = settings["saved_prompts_mib"]  # The default is 8 GB.
     params.n_ctx_checkpoints = 4
-    params.n_threads_http = 1 + settings["slots"]
+    params.n_threads_http = 1 + settings["clients"]
     if Path(settings["path"]).stat().st_size < 4 * 2**30:
         # Mapped, the file would stay resident beside its repacked copy. A large one may need the paging.
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE

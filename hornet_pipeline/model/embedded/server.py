@@ -18,8 +18,10 @@ from hornet_pipeline.errors import Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
-from hornet_pipeline.model.embedded.header import chat_template, trained_window
+from hornet_pipeline.model.embedded import memory
+from hornet_pipeline.model.embedded.header import Header, read_header
 from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.model.markup import chat_templates
 from hornet_pipeline.rendering import shipped
 
 MOST_SLOTS = 4
@@ -36,12 +38,25 @@ class Embedded:
     ) -> None:
         """A `host` that is given is shared, and is its owner's to close."""
         self._wanted_window, self._report = wanted_window, report
+        self._asked_window = 0
         self._cancellation = cancellation
         self._host, self._is_own = host or ServerHost(), host is None
 
     def window(self, name: str | None) -> int:
-        trained = self._host.model(name, self._report)[1]
-        return min(self._wanted_window, trained or self._wanted_window)
+        """What the user's limits call for is theirs to decide. Beyond that, it grows as far as memory allows."""
+        header = self._host.model(name, self._report)[1]
+        grown = min(self._asked_window, memory.largest_window(header.bytes_a_token))
+        window = max(self._wanted_window, grown)
+        return min(window, header.trained_window or window)
+
+    def ask_for_window(self, tokens: int) -> None:
+        self._asked_window = max(self._asked_window, tokens)
+
+    def takes_tools(self, name: str | None) -> bool:
+        return chat_templates.shows_tools(self._own_template(name))
+
+    def thinks(self, name: str | None) -> bool:
+        return chat_templates.thinks(self._own_template(name))
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         path, window = self._host.model(request.model, self._report)[0], self.window(request.model)
@@ -66,20 +81,27 @@ class Embedded:
         if self._is_own:
             self._host.close()
 
+    def _own_template(self, name: str | None) -> str:
+        try:
+            return self._host.model(name, self._report)[1].chat_template
+        except Paused:
+            return ""  # The request that follows will try the download again, and report the cause.
+
 
 class ServerHost:
     """One server at a time, for any number of threads. A request for another model waits until it is idle."""
 
     def __init__(self, slots: int = 1, idle_seconds: float | None = None) -> None:
         self._slots, self._idle_seconds = min(slots, MOST_SLOTS), idle_seconds
-        self._models: dict[str | None, tuple[Path, int | None]] = {}
+        self._models: dict[str | None, tuple[Path, Header]] = {}
+        self._windows: dict[Path, int] = {}
+        """The largest asked for. Smaller requests wait for the restart too, or it might never come."""
         self._fetching, self._turn = threading.Lock(), threading.Condition()
         self._child: ServerProcess | None = None
         self._requests = 0
         self._idle: threading.Timer | None = None
 
-    def model(self, name: str | None, report: Reporter) -> tuple[Path, int | None]:
-        """Its file, and the window that it was trained for."""
+    def model(self, name: str | None, report: Reporter) -> tuple[Path, Header]:
         from hornet_pipeline.model.embedded.hub import local_model
 
         with self._fetching:
@@ -87,22 +109,23 @@ class ServerHost:
                 if not self._models:
                     report(Note("No model server is configured, so Hornet runs the model itself."))
                 path = local_model(name, report)
-                self._models[name] = path, trained_window(path)
+                self._models[name] = path, read_header(path)
             return self._models[name]
 
     @contextmanager
     def serving(self, path: Path, window: int, report: Reporter) -> Iterator["ServerProcess"]:
         def suits() -> bool:
             child = self._child
-            return bool(
-                child and child.path == path and child.window >= window and child.process.poll() is None
-            )
+            if child is None or child.process.poll() is not None:
+                return False
+            return child.path == path and child.window >= self._windows[path]
 
         with self._turn:
+            self._windows[path] = max(window, self._windows.get(path, 0))
             self._turn.wait_for(lambda: not self._requests or suits())
             if not (self._child and suits()):
                 self.close()
-                self._child = ServerProcess(path, window, report, self._slots)
+                self._child = ServerProcess(path, self._windows[path], report, self._slots)
             child, self._requests = self._child, self._requests + 1
         try:
             yield child
@@ -127,9 +150,8 @@ class ServerHost:
             self._idle.start()
 
 
-def _template(path: Path) -> str:
+def _template(own: str) -> str:
     """Empty for the model's own. One that knows no tools would drop a `native` request's, unseen."""
-    own = chat_template(path)
     if "<|im_start|>" in own and "<|im_end|>" in own and "tools" not in own and "think" not in own:
         return (shipped("templates") / "protocols" / "chatml-with-tools.jinja").read_text(encoding="utf-8")
     return ""
@@ -141,15 +163,21 @@ class ServerProcess:
     def __init__(self, path: Path, window: int, report: Reporter, slots: int = 1) -> None:
         self.path, self.window = path, window
         self.key = key = secrets.token_urlsafe(24)
+        header = read_header(path)
+        fitting = memory.slots_that_fit(slots, window * header.bytes_a_token)
         settings = {
             "path": str(path),
             "name": path.stem,
             "key": key,
             "window": window,
-            "slots": slots,
-            "template": _template(path),
+            "slots": fitting,
+            "clients": slots,
+            "saved_prompts_mib": memory.saved_prompts_mib(slots, fitting),
+            "template": _template(header.chat_template),
         }
         report(Note(f"Starting the embedded server with {path.name}."))
+        if fitting < slots:
+            report(Note(f"Memory holds {fitting} of its windows of {window} tokens, so goals take turns."))
         with ExitStack() as stack:
             self._log = stack.enter_context(tempfile.TemporaryFile())
             self.process = stack.enter_context(
