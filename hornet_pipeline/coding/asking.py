@@ -7,16 +7,19 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from hornet_pipeline.coding import thinking
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.hints import take_hints
 from hornet_pipeline.coding.prefill import is_over
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.coding.thinking import only_thought as only_thought
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Answered, Asking
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Limits
-from hornet_pipeline.model.exchange import Message, PromptTooLong, Reply, Request
+from hornet_pipeline.model.exchange import Message, PromptTooLong, Request
+from hornet_pipeline.model.tokens import TEMPLATE_TOKENS, window_for
 
 CHARS_A_TOKEN = 3
 """On the low side for code, so that a prompt sized by it fits."""
@@ -57,14 +60,6 @@ class Turn:
     """In place of the session's."""
 
 
-def only_thought(reply: Reply) -> bool:
-    return (
-        bool(reply.reasoning)
-        and not reply.tool_calls
-        and (reply.finish == "length" or not reply.text.strip())
-    )
-
-
 def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt]) -> Exchange:
     """The reply saved as `name`, requested only if there is none. `compose` is given a size to keep within."""
     if saved := session.records.find(name, Exchange):
@@ -76,20 +71,21 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
     prompt = _fitting(
         compose, limits.context_chars, f"context_chars is {limits.context_chars}", "--context-chars"
     )
+    allowed = thinking.allowance(session, turn.model, limits, turn.overthought)
+    session.model.ask_for_window(window_for(limits.context_chars, allowed.max_tokens))
     window = session.model.window(turn.model)
     room = limits.context_chars
     for _ in range(4):
-        tokens = limits.max_tokens
-        if (
-            turn.overthought > 1
-        ):  # a second reply lost to reasoning shows that this server cannot switch it off
-            tokens *= 2 ** min(turn.overthought - 1, 2)
+        # Thought gets what the prompt leaves. Only once that was too little does the prompt give way.
+        tokens = allowed.max_tokens if turn.overthought else limits.max_tokens
         if window:
             tokens = min(tokens, window // 2)
             room = min(room, (window - tokens) * CHARS_A_TOKEN)
         if prompt.size > room:
             cause = f"the model's window holds about {room}"
             prompt = _fitting(compose, room, cause, "the window on the model server")
+        left = window - prompt.size // CHARS_A_TOKEN - TEMPLATE_TOKENS if window else allowed.max_tokens
+        tokens = max(tokens, min(allowed.max_tokens, left))
         seed = int(fingerprint(session.settings.chosen.seed or 0, name)[:7], 16)
         request = Request(
             prompt.messages,
@@ -99,7 +95,8 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             turn.temperature,
             schema=prompt.schema,
             tools=prompt.tools,
-            think=not turn.overthought,
+            think=allowed.think,
+            effort=allowed.effort,
             opening=prompt.opening,
             brief=prompt.brief,
             samples=turn.samples,
@@ -118,7 +115,9 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
         exchange = Exchange(turn.role, turn.purpose, now, request, reply, prompt.context)
         session.records.add(name, exchange)
-        session.report(Answered(reply.input_tokens, reply.output_tokens, reply.seconds))
+        session.report(Answered(reply.input_tokens, reply.output_tokens, reply.seconds, reply.cached_tokens))
+        if only_thought(reply):
+            session.note(thinking.lost_reply_note(request, reply, window))
         return exchange
     raise Failed("The model's window is too small for this goal. Raise it on the server, then: hornet resume")
 

@@ -11,6 +11,7 @@ from hornet_pipeline.coding.guidance import has_unanswered_hint
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
+from hornet_pipeline.coding.thinking import lost_replies_reason
 from hornet_pipeline.coding.user_questions import put_to_the_user
 from hornet_pipeline.errors import Failed, NoChange
 
@@ -79,7 +80,9 @@ def _ask_the_model(job: Job, strategy: Strategy, step: Ask) -> None:
 
 
 def _out_of_turns(job: Job, shortage: Shortage) -> Failed:
-    go_on = f"To go on: hornet resume {shortage.flags}, or edit the manifest and build."
+    lost = sum(attempt.outcome.kind == "thought" for attempt in job.attempts)
+    go_on = lost_replies_reason(lost, len(job.attempts))
+    go_on += f"To go on: hornet resume {shortage.flags}, or edit the manifest and build."
     leader = best(job.attempts)
     if leader:
         failure = leader.failures[0]

@@ -61,6 +61,8 @@ class Settings:
     worker_from_manifest: bool
     agent_limits: Limits = AGENT_LIMITS
     """Those that the user set, and for the rest, defaults that suit a long conversation."""
+    set_limits: frozenset[str] = frozenset()
+    """The names of those that the user set."""
 
     @property
     def protocol(self) -> str:
@@ -123,7 +125,8 @@ def resolve(goal: Goal, choices: Choices) -> Settings:
         choices.worker or choices.worker_config or config.worker == goal.worker
     )
     limits = config.limits | _limits_in(goal) | chosen.limits
-    return Settings(chosen, Limits(**limits), goal.model, from_manifest, replace(AGENT_LIMITS, **limits))
+    agent_limits = replace(AGENT_LIMITS, **limits)
+    return Settings(chosen, Limits(**limits), goal.model, from_manifest, agent_limits, frozenset(limits))
 
 
 def _limits_in(goal: Goal) -> dict[str, int]:

@@ -10,8 +10,14 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from hornet_pipeline.cancellation import Cancellation
+from hornet_pipeline.cluster.connection import Cluster
+from hornet_pipeline.cluster.proxies import RemoteModel
+from hornet_pipeline.cluster.seat import Seat
+from hornet_pipeline.events import silent
 from hornet_pipeline.source.store import blob_id
 from support.dask_cluster import DaskCluster, children_of, until
+from support.imitations import native, ollama
 from support.modules import asked, module, name, number_in, right, statuses, with_modules
 from support.project import RIGHT, WRONG, edit
 from support.scripted import Say, ScriptedServer
@@ -97,6 +103,16 @@ def test_a_killed_controller_frees_its_seat_and_resume_remembers_the_cluster(pro
     other.say(RIGHT)
     result = project.hornet("resume")
     assert (result.status, result.json["usage"]["requests"], server.requests) == ("completed", 2, [])
+
+
+def test_a_workers_model_says_what_it_can_do_and_gets_the_window_for_it(project, cluster):
+    with ScriptedServer(ollama(capabilities=["tools", "thinking"]), "/api/chat") as thinker:
+        cluster.worker("a", thinker.say(native({"content": RIGHT})))
+        project.calculator(suite="none").completed(flags=["--cluster", cluster.address])
+        assert thinker.requests[0]["options"]["num_ctx"] == 15872
+        with closing(Cluster(cluster.address)) as link, closing(Seat(link, silent, Cancellation())) as seat:
+            sizes = {"timeout": 20, "prompt_chars": 600, "max_tokens": 50}
+            assert RemoteModel(seat, None, sizes).takes_tools(None) is True
 
 
 def test_files_go_to_a_worker_once(project, server, cluster):

@@ -46,7 +46,7 @@ def test_reasoning_that_ate_the_reply_is_no_coding_failure(project, server):
     thought = Say(reasoning="Let me see...", finish="length")
     project.calculator(suite="none").completed(WRONG, thought, thought, thought, RIGHT)
     assert "return n + 2" in server.prompts[-1], "it is still repairing"
-    assert [body["max_tokens"] for body in server.requests] == [2048, 2048, 2048, 4096, 8192]
+    assert [body["max_tokens"] for body in server.requests] == [2048, 2048, 10240, 10240, 18432]
 
 
 def test_a_prompt_that_the_server_finds_too_long_is_shortened(project, server):
