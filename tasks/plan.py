@@ -24,6 +24,8 @@ def steps(session: Session) -> Iterator[Step]:
         made = make_plan(session)
         session.records.replace(PLAN, made)
         session.note(f"May change, from {made.origin}: {', '.join(map(listed, made.files))}")
+        if made.reads:
+            session.note(f"To be read: {', '.join(made.reads)}")
         if extras := [describe(each) for each in made.deliverables if each.path not in made.files]:
             session.note(f"Also asked for: {', '.join(extras)}")
         if len(made.cells) > 1:

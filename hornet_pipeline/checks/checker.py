@@ -1,8 +1,8 @@
 """Checking a run's trees in its worker. It needs no model, so apply, verify and doctor use it alone."""
 
 import os
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,8 +19,8 @@ from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.verdict import judge
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, Note, Reporter
-from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN
-from hornet_pipeline.evidence.run import Plan, Run
+from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN, needless_files
+from hornet_pipeline.evidence.run import Deliverable, Plan, Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.source.scope import Protection, Scope
@@ -38,6 +38,13 @@ _DEPENDENCY_LISTS = (
     "go.sum",
 )
 _QUIET_GATES = ("scope", "change", "honest", "intact")
+
+
+@dataclass(frozen=True)
+class _Needless:
+    """Files that only the plan asked for, and that the coder says are not needed."""
+
+    files: tuple[str, ...]
 
 
 class Checker:
@@ -108,9 +115,26 @@ class Checker:
             differs_from=(self.snapshot,),
             needs_new_test=self._needs_new_test(acceptance),
             goal=self.goal.full_text,
-            deliverables=self.plan.deliverables,
+            deliverables=self.deliverables(),
             is_feedback=self.goal.is_feedback,
         )
+
+    def deliverables(self) -> tuple[Deliverable, ...]:
+        needless = self._needless()
+        return tuple(
+            each for each in self.plan.deliverables if not (each.is_planned and each.path in needless)
+        )
+
+    def do_without(self, paths: Sequence[str]) -> None:
+        """What the goal's own words ask for stays due."""
+        planned = [each.path for each in self.deliverables() if each.is_planned and each.path in paths]
+        if planned:
+            record = _Needless((*self._needless(), *planned))
+            self.records.replace(needless_files(self.goal.topic), record, keep_old=False)
+
+    def _needless(self) -> tuple[str, ...]:
+        record = self.records.find(needless_files(self.goal.topic), _Needless)
+        return record.files if record else ()
 
     def _needs_new_test(self, acceptance: Acceptance) -> bool:
         """A goal for test files alone is to add tests, unless its own checks ask for a change to old ones."""

@@ -15,6 +15,11 @@ def judge(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdict:
     return _Judge(commands, tree, criteria).verdict()
 
 
+def same_code(before: Tree, after: Tree) -> bool:
+    """Whether at most comments and spacing differ."""
+    return all(_code(before, path) == _code(after, path) for path in after.changed_from(before))
+
+
 def _code(tree: Tree, path: str) -> object:
     """What a file says, apart from its comments and spacing where its language can tell."""
     text = tree.text(path)
@@ -84,10 +89,9 @@ class _Judge:
         asked_for = any(check.id in self.acceptance.failed_before for check in self.criteria.checks)
         asked_for |= self.criteria.is_feedback
         for base in self.criteria.differs_from:
-            changed = self.tree.changed_from(base)
-            if not changed:
+            if self.tree == base:
                 return "nothing changed"
-            if not asked_for and all(_code(base, path) == _code(self.tree, path) for path in changed):
+            if not asked_for and same_code(base, self.tree):
                 return "only comments or spacing changed"
         return None
 

@@ -26,7 +26,9 @@ class Rejection:
 
 class Assignment:
     def __init__(self, session: Session, index: int) -> None:
-        self.session, self.cell = session, session.cells[index]
+        cell = session.cells[index]
+        self.session = session
+        self.cell = replace(cell, reads=tuple(dict.fromkeys((*cell.reads, *session.plan.reads))))
         self.earlier, self.later = session.cells[:index], session.cells[index + 1 :]
         self.acceptance = session.checker.acceptance()
 

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open
-from hornet_pipeline.coding import history, notes, tools
+from hornet_pipeline.coding import history, notes, skipping, tools
 from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
 from hornet_pipeline.coding.attempts import (
     QUESTION_TOOLS,
@@ -111,7 +111,7 @@ class Job:
         if only_thought(exchange.reply.samples[saved.sample]):
             self._add(outcome)
             return
-        reading = self.read(exchange, saved.sample)
+        reading = skipping.with_skipping(self, exchange, saved.sample, self.read(exchange, saved.sample))
         refusal = (
             reading.refusal
             or self._refuse_if_out_of_scope(reading, context)
@@ -133,9 +133,7 @@ class Job:
     def judge(self, attempt: Attempt) -> None:
         name, tree = attempt.outcome.verification, self.start.at(attempt.outcome.tree)
         assert name
-        criteria = self.criteria
-        if tree != self.start:
-            criteria = replace(criteria, differs_from=(self.start, *criteria.differs_from))
+        criteria = skipping.criteria_for(self, tree)
         verdict = self.session.checker.judge(tree, criteria, name, with_concerns=True)
         for index, other in enumerate(self.attempts):
             if other.outcome.verification == name:
@@ -218,10 +216,7 @@ class Job:
         return Refusal("no_tools")
 
     def _refuse_if_unchanged(self, reading: Reading) -> Refusal | None:
-        if reading.uses or reading.tree != self.start:
-            return None
-        # A planned cell may have nothing to do, but the model must say so twice.
-        if self.is_planned and self._has_refused("unchanged"):
+        if reading.uses or reading.tree != self.start or self.is_planned:
             return None
         return Refusal("unchanged")
 

@@ -83,6 +83,10 @@ def role_exchanges(role: str, topic: str) -> Series:
     return Series(f"{role}/{topic}/attempts/")
 
 
+def needless_files(topic: str) -> str:
+    return f"planner/{topic}/needless.json"
+
+
 def written_checks(topic: str) -> str:
     return f"verifier/{topic}/checks.json"
 

@@ -114,6 +114,8 @@ class Deliverable:
     kind: Literal["test", "changelog", "docs", "file"]
     path: str
     """The file itself, or else where it would likely go."""
+    is_planned: bool = False
+    """Only the planner asks for it, so the coder may find it needless."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,8 @@ class Plan:
     barred: tuple[str, ...] = ()
     """Files that the goal says to leave alone."""
     deliverables: tuple[Deliverable, ...] = ()
+    reads: tuple[str, ...] = ()
+    """Files that the goal cites. Every cell is shown them."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ def why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
         return None
     tree = scope.snapshot
     path, _, name = check.target.partition("::")
-    if check.kind == "file" and not scope.permits(check.target):
+    if check.kind == "file" and not _may_change(scope, check.target):
         return f"{check.target} is not among the files that may change"
     if check.kind == "test" and not scope.permits(path):
         if not any(covers(path, known) for known in (*tree.paths, *scope.files)):
@@ -29,3 +29,8 @@ def why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
         if files and not any(language_of(file).runs_examples for file in files):
             return "examples are Python calls, and no Python file may change"
     return None
+
+
+def _may_change(scope: Scope, path: str) -> bool:
+    can_join = scope.can_widen and scope.could_open(path) and not scope.is_protected(path)
+    return can_join or scope.permits(path)

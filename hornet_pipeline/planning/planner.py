@@ -1,64 +1,47 @@
 """Scope and cells. The model is asked only for what the goal's words do not settle."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any
-
-import msgspec
 
 from hornet_pipeline.checks.permissions import ask_to_open
-from hornet_pipeline.coding.asking import Prompt, Turn, ask
-from hornet_pipeline.coding.guidance import guidance_for_roles
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.context.relevance import Focus, ranked
 from hornet_pipeline.errors import Failed
-from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.run import Deliverable, Plan
-from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.examples import check_call
 from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
-from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.planning import scoping
 from hornet_pipeline.planning.deliverables import deliverables_of
+from hornet_pipeline.planning.proposals import Planner, Step
 from hornet_pipeline.planning.revising import parent_files, with_parent_files
-from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import Scope, is_glob
 
-OUTLINE_FILES, OUTLINE_CHARS = 30, 3000
 SCOPE_TRIES = 2
-
-
-class _Step(msgspec.Struct):
-    task: str
-    files: list[str]
-    reads: list[str] = []
-    result: Result = Result()
-    limits: dict[str, int] = {}
-
-
-class _Proposal(msgspec.Struct):
-    cells: list[_Step]
 
 
 def make_plan(session: Session) -> Plan:
     goal = session.goal
-    plan = _stated_files(session)
-    files, steps, dropped = plan.files, list[_Step](), list[str]()
+    meant = scoping.meant(goal.full_text, session.snapshot, session.checker.protection)
+    plan = replace(_stated_files(session, meant), reads=meant.cited)
+    files, steps, dropped = plan.files, list[Step](), list[str]()
+    is_one_cell = len(set(goal.wording)) == 1 and len(goal.cells) == 1  # as `work` writes it
+    is_agent = session.settings.chosen.strategy == "agent"  # it finds its own way
     if goal.is_feedback and (files or parent_files(session)):
         pass  # one cell, on what the parent changed
-    elif (
-        not files and len(set(goal.wording)) == 1 and len(goal.cells) == 1
-    ):  # as `work` writes it: no planner
+    elif (is_one_cell or is_agent) and not files:
         plan = replace(plan, files=("**",), origin="the whole project")
+    elif is_agent:
+        # Examples are looked up in these files, so they must take in the code, wherever that turns out to be.
+        has_examples = any(check.kind == "example" for check in goal.all_checks)
+        if plan.can_widen and has_examples and not any(map(is_code, files)):
+            plan = replace(plan, files=(*files, "**"))
     elif not files:
         steps, dropped = _find_scope(session, plan.barred)
         plan = replace(plan, files=_files_of(steps), origin="the planner")
-    elif not goal.cells and _is_worth_splitting(session, files):
-        steps = _propose(session, files, 1)
+    elif not goal.cells and _is_worth_splitting(session, files, meant):
+        steps = Planner(session, files, plan.can_widen).propose()
         named = _files_of(steps)
         if plan.can_widen:
             plan = replace(plan, files=tuple(dict.fromkeys((*files, *_free(session, named, plan.barred)))))
@@ -72,16 +55,18 @@ def make_plan(session: Session) -> Plan:
 
 
 def _deliverables(
-    session: Session, plan: Plan, steps: list[_Step], dropped: list[str]
+    session: Session, plan: Plan, steps: list[Step], dropped: list[str]
 ) -> tuple[Deliverable, ...]:
     """Those in the goal's words, and the planner's files that nothing else would notice the lack of."""
     tree = session.snapshot
-    found = deliverables_of(session.goal.text, tree, plan.files, plan.barred)
+    found = deliverables_of(session.goal.text, tree, plan.files, (*plan.barred, *plan.reads))
     new = [path for path in _files_of(steps) if not tree.entry(path) and not is_glob(path)]
     # Small planners list the tests that must pass among the files to change.
     wanted = [path for path in dropped if not (is_test(path) and tree.entry(path))]
-    found += [Deliverable("file", path) for path in (*new, *wanted)]
-    return tuple(dict.fromkeys(found))
+    for path in dict.fromkeys((*new, *wanted)):
+        if Deliverable("file", path) not in found:
+            found.append(Deliverable("file", path, is_planned=True))
+    return tuple(found)
 
 
 def _scope(session: Session, files: tuple[str, ...]) -> Scope:
@@ -98,7 +83,7 @@ def _free(session: Session, paths: Sequence[str], barred: tuple[str, ...]) -> li
     ]
 
 
-def _stated_files(session: Session) -> Plan:
+def _stated_files(session: Session, meant: scoping.Meant) -> Plan:
     """The files that are known without the planner, if any."""
     goal = session.goal
     declared = _files_of(goal.cells)
@@ -108,13 +93,12 @@ def _stated_files(session: Session) -> Plan:
         return Plan((*goal.files, *literal), (), "the manifest")
     if goal.cells and all(cell.files for cell in goal.cells):
         return Plan(declared, (), "the manifest")
-    meant = scoping.meant(goal.full_text, session.snapshot, session.checker.protection)
     writable = [path for path in meant.files if session.checker.can_write(path)]
     files = tuple(dict.fromkeys((*declared, *writable, *_opened(session, meant.protected))))
     return Plan(files, (), "the goal's words", can_widen=not meant.is_exact, barred=meant.barred)
 
 
-def _files_of(owners: Sequence[Cell | _Step]) -> tuple[str, ...]:
+def _files_of(owners: Sequence[Cell | Step]) -> tuple[str, ...]:
     """In order, and each once."""
     paths: list[str] = []
     for owner in owners:
@@ -122,7 +106,7 @@ def _files_of(owners: Sequence[Cell | _Step]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(paths))
 
 
-def _is_worth_splitting(session: Session, files: tuple[str, ...]) -> bool:
+def _is_worth_splitting(session: Session, files: tuple[str, ...], meant: scoping.Meant) -> bool:
     scope = _scope(session, files)
     named = scope.named(session.snapshot)
     if session.limits.max_cells == 1 or len(named) < 2:
@@ -130,7 +114,6 @@ def _is_worth_splitting(session: Session, files: tuple[str, ...]) -> bool:
     if set(named) <= set(files):
         return True
     # Under a wide glob, a goal that names one file is a goal of one file.
-    meant = scoping.meant(session.goal.text, session.snapshot, session.checker.protection)
     return len(list(filter(scope.permits, meant.files))) != 1
 
 
@@ -143,11 +126,12 @@ def _opened(session: Session, protected: Sequence[str]) -> list[str]:
     return opened
 
 
-def _find_scope(session: Session, barred: tuple[str, ...]) -> tuple[list[_Step], list[str]]:
+def _find_scope(session: Session, barred: tuple[str, ...]) -> tuple[list[Step], list[str]]:
     """The planner's steps, and the protected files that were taken out of them."""
     scope = _scope(session, ())
-    for number in range(1, SCOPE_TRIES + 1):
-        steps = _propose(session, (), number)
+    planner = Planner(session)
+    for _ in range(SCOPE_TRIES):
+        steps = planner.propose()
         named = _files_of(steps)
         free = _free(session, named, barred)
         protected = [path for path in named if scope.could_open(path) and scope.is_protected(path)]
@@ -164,7 +148,7 @@ def _find_scope(session: Session, barred: tuple[str, ...]) -> tuple[list[_Step],
     )
 
 
-def _within(session: Session, steps: list[_Step], scope: Scope) -> list[_Step]:
+def _within(session: Session, steps: list[Step], scope: Scope) -> list[Step]:
     """The steps cut down to the scope, without those that are then empty or repeated."""
     kept = []
     for step in steps:
@@ -175,7 +159,7 @@ def _within(session: Session, steps: list[_Step], scope: Scope) -> list[_Step]:
     return kept
 
 
-def _cells(session: Session, steps: list[_Step], files: tuple[str, ...]) -> tuple[Cell, ...]:
+def _cells(session: Session, steps: list[Step], files: tuple[str, ...]) -> tuple[Cell, ...]:
     if not 1 < len(steps) <= session.limits.max_cells or not all(step.task.strip() for step in steps):
         return (Cell("goal", session.goal.text, files),)
     cells: list[Cell] = []
@@ -184,7 +168,7 @@ def _cells(session: Session, steps: list[_Step], files: tuple[str, ...]) -> tupl
     return tuple(cells)
 
 
-def _cell(session: Session, step: _Step, number: int, earlier_files: Sequence[str]) -> Cell:
+def _cell(session: Session, step: Step, number: int, earlier_files: Sequence[str]) -> Cell:
     existing = filter(session.snapshot.entry, step.reads)
     reads = [path for path in (*existing, *earlier_files) if path not in step.files]
     stem = step.files[0].rpartition("/")[2].partition(".")[0]
@@ -201,7 +185,7 @@ def _cell(session: Session, step: _Step, number: int, earlier_files: Sequence[st
     )
 
 
-def _lowered(step: _Step, unit: str, most: int) -> int | None:
+def _lowered(step: Step, unit: str, most: int) -> int | None:
     """A plan may lower a cell's limits, and never raise them."""
     limit = step.limits.get(unit, 0)
     return limit if 0 < limit < most else None
@@ -213,62 +197,3 @@ def _typed(result: Result) -> Result:
     except ValueError:
         return Result()
     return result if result.type in RESULT_TYPES[1:] else Result()
-
-
-def _propose(session: Session, files: tuple[str, ...], number: int) -> list[_Step]:
-    purpose = "split the goal" if files else "find the files"
-    turn = Turn("planner", number, purpose, session.settings.model_for("planner"), 0.2 * number)
-    name = layout.role_exchanges("planner", session.goal.topic).at(number)
-    text = ask(session, name, turn, partial(_prompt, session, files)).reply.text
-    json_text = text[text.find("{") : text.rfind("}") + 1]
-    try:
-        steps = msgspec.json.decode(json_text.encode(errors="replace"), type=_Proposal).cells
-    except (msgspec.MsgspecError, RecursionError):
-        session.note("The planner's reply is not a usable plan.")
-        return []
-    for step in steps:
-        step.files = [path.strip().replace("\\", "/").removeprefix("./") for path in step.files]
-    return steps
-
-
-def _prompt(session: Session, files: tuple[str, ...], limit: int) -> Prompt:
-    tree = session.snapshot
-    if files:
-        paths = _scope(session, files).named(tree)
-        most_cells = min(session.limits.max_cells, len(paths))
-    else:
-        paths = tuple(path for path in tree.paths if not session.checker.protection.covers(path))
-        most_cells = min(session.limits.max_cells, 8)
-    outline = _outline(session, paths)
-    schema: dict[str, Any] = json.loads((shipped("templates") / "prompts" / "plan.schema.json").read_bytes())
-    if files and set(paths) == set(files):
-        schema["properties"]["cells"]["items"]["properties"]["files"]["items"]["enum"] = list(files)
-    system = render("prompts/planner_system.j2", most=most_cells)
-    guidance = guidance_for_roles(session, limit // 4)
-    most_chars = OUTLINE_CHARS + len(session.goal.text) + sum(map(len, guidance))
-    while True:
-        user = render(
-            "prompts/planner.j2",
-            goal=session.goal.text,
-            outline=outline,
-            fixed=bool(files),
-            guidance=guidance,
-        )
-        prompt = Prompt(system_and_user(system, user), schema)
-        if len(outline) < 2 or prompt.size <= min(limit, most_chars):
-            return prompt
-        outline.pop()
-
-
-def _outline(session: Session, paths: Sequence[str]) -> list[dict[str, object]]:
-    """The most relevant files first, each with the names that it defines."""
-    tree = session.snapshot
-    focus = Focus.on(session.goal.text)
-    scores = dict(ranked(tree, paths, focus, frozenset()))
-    order = sorted(paths, key=lambda path: (-scores.get(path, 0), not is_code(path)))
-    outline: list[dict[str, object]] = []
-    for path in order[:OUTLINE_FILES]:
-        names = {part.name for part in language_of(path).parts(tree.text(path) or "")} - {"", "import"}
-        listed = sorted(names, key=lambda name: (-focus.terms.get(name, 0), name.startswith("_"), name))[:8]
-        outline.append({"path": path, "names": listed, "new": not tree.entry(path)})
-    return outline

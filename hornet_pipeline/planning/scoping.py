@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hornet_pipeline.languages.table import CODE_SUFFIXES, is_code
+from hornet_pipeline.planning.citations import cited_in
+from hornet_pipeline.planning.tracebacks import read_traceback, without_traceback
 from hornet_pipeline.source.kinds import is_secret, is_test
 from hornet_pipeline.source.scope import Protection, is_plain
 from hornet_pipeline.source.tree import Tree
@@ -40,10 +42,12 @@ class Meant:
     """Those that it says to leave alone."""
     is_exact: bool = field(default=False, compare=False)
     """It says that only these may change."""
+    cited: tuple[str, ...] = field(default=(), compare=False)
+    """Those that it names only as a source of rules or facts."""
 
 
 def clauses(text: str) -> list[str]:
-    return _CLAUSE.split(text)
+    return _CLAUSE.split(without_traceback(text))
 
 
 def meant(text: str, tree: Tree, protection: Protection | None = None) -> Meant:
@@ -52,10 +56,16 @@ def meant(text: str, tree: Tree, protection: Protection | None = None) -> Meant:
     named: list[str] = []
     protected: list[str] = []
     barred: set[str] = set()
+    cited: list[str] = []
     for clause in clauses(text):
-        for path in paths_in(clause, tree):
+        places = paths_in(clause, tree)
+        sources = [path for path in cited_in(clause, places, text) if tree.entry(path)]
+        cited += sources
+        for path in places:
             if _HANDS_OFF.search(clause) and not _ONLY.search(clause) and "other than" not in clause:
                 barred.add(path)
+            elif path in sources:
+                continue
             elif protection.covers(path):
                 if re.search(_EDITS, clause, re.I) and not _IS_EVIDENCE.search(clause):
                     protected.append(path)
@@ -63,7 +73,10 @@ def meant(text: str, tree: Tree, protection: Protection | None = None) -> Meant:
                 only.append(path)
             else:
                 named.append(path)
-    found = only or [*named, *_defining(text, protection)]
+    found = only or [*named, *_defining(without_traceback(text), protection), *_crashing(text, protection)]
+    if not found and not protected:
+        # "Fix the bug shown in cart.py."
+        found = [path for path in cited if is_code(path) and not protection.covers(path)]
     if not found and not protected:
         code = [
             path for path in tree.paths if is_code(path) and not protection.covers(path) and tree.read(path)
@@ -71,7 +84,15 @@ def meant(text: str, tree: Tree, protection: Protection | None = None) -> Meant:
         if len(code) == 1:
             found = code
     files = tuple(path for path in dict.fromkeys(found) if path not in barred)
-    return Meant(files, tuple(dict.fromkeys(protected)), tuple(sorted(barred)), bool(only))
+    reads = tuple(path for path in dict.fromkeys(cited) if path not in (*files, *protected))
+    return Meant(files, tuple(dict.fromkeys(protected)), tuple(sorted(barred)), bool(only), reads)
+
+
+def _crashing(text: str, protection: Protection) -> list[str]:
+    """The innermost file of a pasted traceback that may change."""
+    traceback = read_traceback(text, protection.snapshot)
+    frames = traceback.frames if traceback else ()
+    return [frame.path for frame in frames if not protection.covers(frame.path)][:1]
 
 
 def paths_in(clause: str, tree: Tree) -> dict[str, int]:

@@ -31,7 +31,7 @@ class CheckRow:
 class StepNode:
     name: str
     state: str
-    """`done`, `pending`, or the run's status for the step at which it stands."""
+    """`done`, `skipped`, `pending`, or the run's status for the step at which it stands."""
     task: str = ""
 
 
@@ -86,7 +86,8 @@ def _steps(run: Run) -> list[StepNode]:
     for index, name in enumerate(names):
         # A later step's receipt may be left from before the manifest changed.
         if checkpoint.completion or (index <= at and run.records.exists(layout.receipt(name))):
-            state = "done"
+            is_skipped = any(cell_step(cell.id) == name and views.was_skipped(run, cell) for cell in cells)
+            state = "skipped" if is_skipped else "done"
         elif index == at:
             state = checkpoint.status
         else:

@@ -24,7 +24,7 @@ from hornet_pipeline.evidence.layout import (
 )
 from hornet_pipeline.evidence.presence import presence_of
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Accepted, Completion, Plan, Run
+from hornet_pipeline.evidence.run import Accepted, Completion, Plan, ReturnManifest, Run
 from hornet_pipeline.evidence.verified import has_failed_force
 from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.manifest.goal import Cell
@@ -44,6 +44,12 @@ def jobs_of(run: Run, cell: Cell) -> list[JobFolder]:
     return history.jobs_of(run, cell, cells_of(run))
 
 
+def was_skipped(run: Run, cell: Cell) -> bool:
+    """For a finished cell."""
+    result = run.records.find(layout.return_manifest(cell.id), ReturnManifest)
+    return not run.checkpoint.goal.cells and result is not None and not result.files
+
+
 def _cell_states(run: Run) -> list[dict[str, Any]]:
     checkpoint = run.checkpoint
     cells = cells_of(run)
@@ -56,7 +62,7 @@ def _cell_states(run: Run) -> list[dict[str, Any]]:
     for index, cell in enumerate(cells):
         is_done = index < finished or (index == at and run.records.exists(layout.receipt(steps[index])))
         if is_done:
-            status = "ready_for_review"
+            status = "skipped" if was_skipped(run, cell) else "ready_for_review"
         elif index == at:
             status = checkpoint.status
         else:
