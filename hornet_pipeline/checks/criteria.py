@@ -10,6 +10,7 @@ from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.simple import check_file, run_command
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.testing.tests import run_test_checks
+from hornet_pipeline.checks.testing.written import run_written_test
 from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
@@ -50,4 +51,8 @@ def run_checks(
     for check in checks:
         if check.kind == "run":
             yield [run_command(commands, tree, check, tests, retire)]
-    yield run_test_checks(commands, tree, [check for check in checks if check.kind == "test"], tests, retire)
+    named = [check for check in checks if check.kind == "test" and not check.source]
+    yield run_test_checks(commands, tree, named, tests, retire)
+    for check in checks:
+        if check.source:
+            yield [run_written_test(commands, tree, check, tests)]

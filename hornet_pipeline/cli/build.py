@@ -165,13 +165,23 @@ def plan(terminal: Terminal, goal: str, choices: Choices) -> None:
     data = {
         "files": list(run.records.read(PLAN, Plan).files),
         "cells": [writer.cell_data(cell) for cell in cells],
-        "checks": [writer.check_data(check) for check in checks],
+        "checks": [writer.check_data(check) for check in checks if not check.source],
     }
     written = [check.id for check in checks if check.author == "model"]
     text = writer.dump(data)
     if written:
         text += f"# Model-written checks: {', '.join(written)}"
-    facts = {"status": "planned", "reason": None, "model_written": written, "yaml": text}
+    tests = {check.target: check.source for check in checks if check.source}
+    for path, source in tests.items():
+        text += f"\n# To make this test your own, save it as {path} and add the check `test: {path}`:"
+        text += "".join(f"\n#   {line}" for line in source.splitlines())
+    facts = {
+        "status": "planned",
+        "reason": None,
+        "model_written": written,
+        "model_tests": tests,
+        "yaml": text,
+    }
     terminal.finish(views.summary(root, run) | data | facts, text.rstrip("\n"))
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.hashing import ADDED_LATER, fingerprint
 
 Kind = Literal["example", "run", "test", "file", "result"]
 Values = tuple[tuple[str, str], ...]
@@ -34,6 +34,8 @@ class Check:
     inherited_from: str | None = None
     lookup: tuple[str, ...] = ()
     """Where an example's bare names are looked up. Set when the checks are frozen."""
+    source: str = field(default="", metadata=ADDED_LATER)
+    """For a test that the verifier wrote, its file's text. The file is there only while the check runs."""
 
     @property
     def label(self) -> str:

@@ -19,7 +19,12 @@ _CITING = (
     r"according to|per|follow(s|ing)?|like|as (in|with)|based on|similar to|modell?ed on"
     r"|match(es|ing)?|mirror(s|ing)?|(conform|adher|stick)\w* to|compl(y|ies|ying) with|(in line|consistent) with"
     rf"|obey(s|ing)?|respect(s|ing)?|using|to use|({_STATED}) (in|by|at)"
-    r"|(rules?|conventions?|guidelines?|instructions|requirements|spec|specification) (in|of|from)"
+)
+_RULES_IN = r"(rules?|conventions?|guidelines?|instructions|requirements|spec|specification) (in|of|from)"
+_EDITS_IT = re.compile(
+    r"\b(add|updat|edit|chang|modif|remov|delet|rewrit|reword|extend|fix|correct|clarif|improv|writ|put)\w* "
+    r"(\S+ ){2,5}$",
+    re.I,
 )
 # With code, these point at the work itself: "The total is wrong, see cart.py."
 _CITING_DATA = r"see|consult|refer to|read(s|ing)?|load(s|ing)?|apply|satisfy|meet|(defined|written|found) in"
@@ -50,6 +55,8 @@ def cited_in(clause: str, places: Mapping[str, int], goal: str) -> list[str]:
 
 def _is_introduced_as_source(path: str, before: str) -> bool:
     cues = [_CITING]
+    if not _EDITS_IT.search(before):
+        cues.append(_RULES_IN)
     if not is_code(path):
         cues.append(_CITING_DATA)
         if not _TAKES_OUT.search(before):

@@ -9,7 +9,7 @@ from hornet_pipeline.source.scope import Scope
 
 def why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
     """`finding` is the check's result on the untouched source."""
-    if finding.passed:
+    if finding.passed or check.source:
         return None
     tree = scope.snapshot
     path, _, name = check.target.partition("::")

@@ -9,17 +9,16 @@ from hornet_pipeline.checks.acceptance import Discarded
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.coding import notes
-from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
-from hornet_pipeline.coding.guidance import guidance_for_roles
+from hornet_pipeline.coding.asking import Turn, ask, only_thought
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.model.exchange import system_and_user
+from hornet_pipeline.model.exchange import Reply
+from hornet_pipeline.planning import reproduction
+from hornet_pipeline.planning.bug_reports import read_report
 from hornet_pipeline.planning.check_lines import check_from, lines_of
-from hornet_pipeline.rendering import render
+from hornet_pipeline.planning.verifier_prompt import Feedback, compose
 
 ENOUGH, TRIES = 4, 3
 _CANNOT_EXECUTE = (126, 127)
@@ -40,35 +39,113 @@ def saved(session: Session) -> Written | None:
 
 def write_checks(session: Session, trial: RunChecks) -> Written:
     """`trial` runs checks on the untouched source."""
-    kept: dict[str, Check] = {}
-    discarded: list[Discarded] = []
-    number = overthought = 0
+    verifier = _Verifier(session, trial)
+    number = 0
     while True:
         number += 1
-        model = session.settings.model_for("verifier")
-        temperature = min(0.3 * number - 0.1, 0.8)
-        turn = Turn("verifier", number, "write checks", model, temperature, overthought, _is_enough)
-        name = layout.role_exchanges("verifier", session.goal.topic).at(number)
-        reply = ask(session, name, turn, partial(_prompt, session, bool(kept), discarded[-1:])).reply
-        overthought += only_thought(reply)
-        # The last line of a reply that was stopped may be half a check.
-        text = reply.text if reply.finish == "stop" else reply.text.rpartition("\n")[0]
-        checks, unreadable = _read_checks(text, session.plan.files)
-        discarded += unreadable
-        proving = False
-        for check, finding in zip(checks, trial(checks), strict=True):
-            if fault := _own_fault(session, check, finding):
-                discarded.append(Discarded(check.label, fault))
-            else:
-                kept[check.id] = check
-                proving = proving or not finding.passed
+        proving = verifier.try_once(number)
         # Checks that all pass already suit a refactoring. One more try shows whether it is that.
         # The goal's own examples, which hold too, are a second opinion already.
         is_confirmed = number > 1 or any(check.in_goal for check in session.goal.checks)
-        if proving or (kept and is_confirmed) or (number % TRIES == 0 and _go_on_without(session, number)):
-            written = Written(tuple(kept.values()), tuple(dict.fromkeys(discarded)))
+        is_done = proving or (verifier.kept and is_confirmed)
+        if is_done or (number % TRIES == 0 and _go_on_without(session, number)):
+            written = Written(tuple(verifier.kept.values()), tuple(dict.fromkeys(verifier.discarded)))
             session.records.add(layout.written_checks(session.goal.topic), written)
             return written
+
+
+class _Verifier:
+    def __init__(self, session: Session, trial: RunChecks) -> None:
+        self.session = session
+        self.trial = trial
+        self.kept: dict[str, Check] = {}
+        self.discarded: list[Discarded] = []
+        self.feedback = Feedback()
+        self.overthought = 0
+        self.report = read_report(session.goal.full_text, session.snapshot)
+        self.place = None
+        self.test_comes_first = False
+        if self.report and (subjects := reproduction.subjects(session, self.report)):
+            self.place = reproduction.place_for(session, subjects[0])
+            self.test_comes_first = self.report.has_traceback or not _suits_asserts(session, subjects)
+
+    def try_once(self, number: int) -> bool:
+        """Whether it gave a check that fails today. The last of each three tries asks for the other form."""
+        wants_test = self.place is not None and self.test_comes_first != (number % TRIES == 0)
+        reply = self._ask(number, wants_test)
+        source = reproduction.source_in(reply.text) if self.place else None
+        known = len(self.discarded)
+        proving, tried = False, None
+        if not (wants_test and source):
+            proving = self._take_lines(reply)
+        if source and not proving:
+            assert self.place and self.report
+            tried = reproduction.try_test(self.session, self.place, self.report, source)
+            proving = tried.fault is None
+            if tried.fault:
+                self.discarded.append(Discarded(tried.check.label, tried.fault))
+            else:
+                self.kept[tried.check.id] = tried.check
+        discarded = tuple(self.discarded[known:])
+        self.feedback = Feedback(discarded, tried, bool(self.kept), not discarded and not self.kept)
+        return proving
+
+    def _ask(self, number: int, wants_test: bool) -> Reply:
+        session = self.session
+        turn = Turn(
+            "verifier",
+            number,
+            "reproduce the bug" if wants_test else "write checks",
+            session.settings.model_for("verifier"),
+            min(0.3 * number - 0.1, 0.8),
+            self.overthought,
+            None if wants_test else _is_enough,
+        )
+        name = layout.role_exchanges("verifier", session.goal.topic).at(number)
+        place = self.place if wants_test else None
+        reply = ask(session, name, turn, partial(compose, session, self.report, place, self.feedback)).reply
+        self.overthought += only_thought(reply)
+        return reply
+
+    def _take_lines(self, reply: Reply) -> bool:
+        # The last line of a reply that was stopped may be half a check.
+        text = reply.text if reply.finish == "stop" else reply.text.rpartition("\n")[0]
+        checks, unreadable = _read_checks(text, self.session.plan.files)
+        self.discarded += unreadable
+        proving = False
+        for check, finding in zip(checks, self.trial(checks), strict=True):
+            fault = _own_fault(self.session, check, finding) or self._other_reason(check, finding)
+            if fault:
+                self.discarded.append(Discarded(check.label, fault))
+            else:
+                self.kept[check.id] = check
+                proving = proving or not finding.passed
+        return proving
+
+    def _other_reason(self, check: Check, finding: Finding) -> str | None:
+        """Beside a traceback, an example that ends in another error has most likely misused the code."""
+        report = self.report
+        if not report or not report.has_traceback or not report.error or check.kind != "example":
+            return None
+        if finding.passed or finding.raised in (None, report.error.name):
+            return None
+        return f"it raises {finding.raised}, and the report is of {report.error}"
+
+
+def _suits_asserts(session: Session, subjects: Sequence[str]) -> bool:
+    """Whether the goal is about plain functions, which one line can call."""
+    if any(check.in_goal for check in session.goal.checks):
+        return True
+    if not language_of(subjects[0]).runs_examples:
+        return False
+    words = set(re.findall(r"\w+", session.goal.full_text))
+    definitions = []
+    for path in subjects:
+        found = language_of(path).definitions(session.snapshot.text(path) or "")
+        definitions += [each for each in found if each.kind != "value"]
+    named = [each for each in definitions if each.name.rpartition(".")[2] in words]
+    is_plain = [each.kind == "function" and "." not in each.name for each in named or definitions]
+    return any(is_plain) if named else all(is_plain)
 
 
 def _read_checks(text: str, lookup: tuple[str, ...]) -> tuple[list[Check], list[Discarded]]:
@@ -79,7 +156,7 @@ def _read_checks(text: str, lookup: tuple[str, ...]) -> tuple[list[Check], list[
         if check := check_from(line):
             checks[check.id] = replace(check, lookup=lookup)
         else:
-            unreadable.append(Discarded(line[:200], "it is not a check that Hornet can run"))
+            unreadable.append(Discarded(line[:200], "it is not of the given form, with literal values only"))
     return list(checks.values()), unreadable
 
 
@@ -126,33 +203,3 @@ def _example_fault(check: Check, finding: Finding, wording: str) -> str | None:
     if not finding.observed and finding.raised == "TypeError" and not any(map(in_goal, called)):
         return cause
     return None
-
-
-def _prompt(session: Session, all_passed: bool, discarded: list[Discarded], limit: int) -> Prompt:
-    tree, goal = session.snapshot, session.goal
-    tests = session.checker.tests
-    files = session.checker.scope.named(tree)
-    wording = "\n".join([goal.text, *(cell.task for cell in goal.cells)])
-    failing = [test for test in tests.baseline.already_failing if test not in tests.flaky]
-    facts = {
-        "goal": wording,
-        "guidance": guidance_for_roles(session, limit // 4),
-        "python": any(language_of(path).runs_examples for path in (*files, *session.plan.files)),
-        "failing": [test[:150] for test in failing[: min(8, limit // 1000)]],
-        "answers": [(asked[:200], answer[:200]) for asked, answer in notes.answers(session)[-2:]],
-        "all_passed": all_passed,
-        "discarded": discarded,
-    }
-
-    def build(prompt_files: PromptFiles) -> Prompt:
-        system = render("prompts/verifier_system.j2", **facts)
-        user = render("prompts/verifier.j2", prompt_files=prompt_files, **facts)
-        return Prompt(system_and_user(system, user))
-
-    bare = build(PromptFiles())
-    room = min(limit - bare.size - 200, 4000)
-    request = ContextRequest(
-        tree, files, goal.reads, session.outside, (), wording, follows_imports=not goal.parent
-    )
-    prompt = build(gather(request, room))
-    return prompt if prompt.size <= limit else bare

@@ -43,3 +43,29 @@ def tree(tmp_path_factory):
 )
 def test_the_scope_comes_from_the_goals_words(tree, goal, files, protected):
     assert meant(goal, tree) == Meant(tuple(files), tuple(protected))
+
+
+@pytest.mark.parametrize(
+    ("goal", "files", "cited"),
+    [
+        ("Add the docstring that README.md requires to cli.py.", ["cli.py"], ["README.md"]),
+        ("Make cli.py behave as `README.md` describes.", ["cli.py"], ["README.md"]),
+        ("Following the naming rules in README.md, tidy cli.py.", ["cli.py"], ["README.md"]),
+        ("Implement README.md.", [], ["README.md"]),
+        ("Add the flags listed in README.md and pyproject.toml.", [], ["README.md", "pyproject.toml"]),
+        ("README.md says that the default is 5. Make cli.py agree.", ["cli.py"], ["README.md"]),
+        ("Take the version from pyproject.toml in cli.py.", ["cli.py"], ["pyproject.toml"]),
+        ("Add logging to cli.py, like calculator.py.", ["cli.py"], ["calculator.py"]),
+        ("Follow README.md in cli.py. Then add an example to README.md.", ["cli.py", "README.md"], []),
+        ("Fix the bug shown in cli.py.", ["cli.py"], []),
+        ("Remove the last section from README.md.", ["README.md"], []),
+        ("Make README.md say how to install it.", ["README.md"], []),
+        ("README.md says 3, but it should say 4.", ["README.md"], []),
+        ("Fix the following typo in README.md: teh.", ["README.md"], []),
+        ("Update the instructions in README.md.", ["README.md"], []),
+        ("Implement the parser in cli.py.", ["cli.py"], []),
+    ],
+)
+def test_a_file_that_is_cited_is_read_and_is_not_the_scope(tree, goal, files, cited):
+    found = meant(goal, tree)
+    assert (list(found.files), list(found.cited), found.protected) == (files, cited, ())

@@ -1,8 +1,10 @@
 """What Hornet can ask of a test runner. The defaults are for one of which only the exit code is known."""
 
+import posixpath
 from collections.abc import Sequence
 from typing import ClassVar
 
+from hornet_pipeline.source.kinds import usual_test_name
 from hornet_pipeline.source.tree import Tree
 
 
@@ -14,6 +16,14 @@ class TestRunner:
     exit_with_no_tests: ClassVar[int | None] = None
     noise: ClassVar[tuple[str, ...]] = ()
     """Patterns for the start of lines that say nothing about a failure."""
+    framework: ClassVar[str] = ""
+    """What the verifier is told to write a test for."""
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """Of the files that such a test can be written for."""
+    project_files: ClassVar[tuple[str, ...]] = ()
+    """Files that say how a test imports the project's code."""
+    failure_start: ClassVar[str] = ""
+    """Where it reports no detail for each test, a pattern for the line that it prints above one."""
 
     def detect(self, tree: Tree) -> str | None:
         """The suite's command, if the project plainly uses this runner."""
@@ -34,3 +44,19 @@ class TestRunner:
     def can_run(self, file: str, is_new: bool) -> bool:
         """Whether the suite's command can run the tests of a file in which the baseline saw none."""
         return False
+
+    def can_stand_in(self, file: str, has_suite: bool) -> bool:
+        """Whether it can run a new test of this file in a project whose suite was not seen to use it."""
+        return False
+
+    def new_test_path(self, stem: str, subject: str, example: str | None, tree: Tree) -> str:
+        """Where it would find a new test of `subject`. `example` is one of the project's test files."""
+        folder, name = posixpath.split(example or posixpath.basename(subject))
+        base, suffix = posixpath.splitext(name)
+        if base.endswith("_test"):
+            return posixpath.join(folder, f"{stem}_test{suffix}")
+        return posixpath.join(folder, usual_test_name(stem + suffix))
+
+    def command_for(self, file: str, tree: Tree) -> str | None:
+        """A command that runs one test file, where the suite's own command cannot select it."""
+        return None

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 from hornet_pipeline.checks.runners.base import TestRunner
 from hornet_pipeline.source.tree import Tree
@@ -10,6 +11,7 @@ _SUMMARY = re.compile(r"^[#\u2139] duration_ms \d", re.M)
 # Node prints TAP to a pipe up to version 22, and ticks and crosses after it.
 _TEST = re.compile(r"^ *(ok|not ok|[✔✖\ufe63]) (?:\d+ - )?(.+?)(?: \([\d.]+ms\))?( # .*)?$", re.M)
 _FILE = re.compile(r"\.[cm]?[jt]s$|^failing tests:$")
+_LOADS = re.compile(r"(?<= )(?:(?:--import|--require|--loader|-r)[ =][\w@./:-]+|--experimental-[\w-]+)")
 _OUTCOMES = {"ok": "passed", "✔": "passed", "not ok": "failed", "✖": "failed"}
 
 
@@ -25,6 +27,10 @@ class Node(TestRunner):
         r"[#\u2139] [a-z]+ \d+$",
         r"\s+(type|failureType|code|name|operator|location|stack): ",
     )
+    framework = "node:test"
+    suffixes = (".js", ".mjs", ".cjs", ".ts", ".mts")
+    project_files = ("package.json",)
+    failure_start = r"^ *✖ .*$"
 
     def detect(self, tree: Tree) -> str | None:
         try:
@@ -43,3 +49,14 @@ class Node(TestRunner):
                 outcome = "skipped" if directive else _OUTCOMES.get(word, "skipped")
                 found.append((f"{self.name}::{test}", outcome))
         return found
+
+    def can_stand_in(self, file: str, has_suite: bool) -> bool:
+        return not has_suite and file.endswith((".js", ".mjs", ".cjs"))
+
+    def command_for(self, file: str, tree: Tree) -> str | None:
+        """With the loaders of the project's own script, which may name its test files one by one."""
+        found = re.search(r'"test"\s*:\s*"(.*)"', tree.text("package.json") or "")
+        script = found[1].partition('",')[0] if found else ""
+        program = "npx --no-install tsx" if script.startswith("tsx ") else "node"
+        flags = [flag for flag in _LOADS.findall(script) if "coverage" not in flag]
+        return " ".join([program, *flags, "--test --test-reporter=spec", shlex.quote(f"./{file}")])

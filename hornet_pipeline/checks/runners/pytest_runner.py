@@ -19,6 +19,8 @@ class Pytest(TestRunner):
     knows_files = True
     exit_with_no_tests = 5
     noise = (r"E\s*$", r"E\s+Use -v", "Hint: make sure")
+    framework = "pytest"
+    suffixes = (".py",)
 
     def detect(self, tree: Tree) -> str | None:
         """pytest also runs unittest's tests, and finds them where unittest's discovery does not."""
@@ -34,6 +36,10 @@ class Pytest(TestRunner):
 
     def can_run(self, file: str, is_new: bool) -> bool:
         return True
+
+    def can_stand_in(self, file: str, has_suite: bool) -> bool:
+        """The worker lends it to a project that has none."""
+        return file.endswith(self.suffixes)
 
 
 def _test_files(tree: Tree) -> list[str]:

@@ -16,6 +16,8 @@ class Unittest(TestRunner):
     knows_files = True
     exit_with_no_tests = 5
     noise = (r"Traceback \(most",)
+    framework = "unittest"
+    suffixes = (".py",)
 
     def guess(self, tree: Tree) -> str | None:
         if any(re.fullmatch(r"test\w*\.py", path) for path in tree.paths):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.simple import runs_tests
 from hornet_pipeline.checks.testing.suite import file_of
+from hornet_pipeline.checks.testing.written import with_test
 from hornet_pipeline.languages.lexical.cases import Case, cases_in
 from hornet_pipeline.languages.lexical.tokens import MAX_CHARS, value_of
 from hornet_pipeline.languages.python.cases import asserted_cases, case_of
@@ -34,6 +35,8 @@ def asked_cases(change: PassedChange) -> tuple[list[Case], list[Case]]:
                 (held if finding.passed else failed).append(case)
         elif finding.passed:
             continue
+        elif check.source:
+            failed += _in_file(replace(change, tree=with_test(change.tree, check)), check.target, set())
         elif check.kind == "test":
             failed += _in_tests(change, [*finding.unpassed] or [check.target])
         elif check.kind == "run":

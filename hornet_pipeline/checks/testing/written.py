@@ -1,0 +1,60 @@
+"""A test file that is part of a check. It is laid over a tree only while it runs, so no change can touch it."""
+
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.failures import summarize
+from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.runners.base import TestRunner
+from hornet_pipeline.checks.runners.table import RUNNERS, runner_named
+from hornet_pipeline.checks.testing.suite import Tests, covers
+from hornet_pipeline.checks.testing.tests import explain
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.tree import Tree
+
+
+def runner_for(path: str, tests: Tests) -> TestRunner | None:
+    """The one that would run a new test in this file's language, and report on it by name."""
+    suite = tests.baseline.suite
+    own = runner_named(suite.runner if suite else None)
+    if path.endswith(own.suffixes):
+        return own
+    for runner in RUNNERS:
+        if runner.can_stand_in(path, has_suite=suite is not None):
+            return runner
+    return None
+
+
+def with_test(tree: Tree, check: Check) -> Tree:
+    return tree.with_files({check.target: check.source.encode()})
+
+
+def run_file(commands: CommandRunner, tree: Tree, check: Check, tests: Tests) -> tuple[SuiteRun, list[str]]:
+    """The run, and which of the tests in it are the check's."""
+    tree = with_test(tree, check)
+    command = None
+    for runner in RUNNERS:
+        if check.target.endswith(runner.suffixes):
+            command = command or runner.command_for(check.target, tree)
+    if command:
+        run = tests.run(commands, tree, command=command)
+        return run, list(run.tests)
+    run = tests.run(commands, tree, [check.target])
+    return run, [test for test in run.tests if covers(check.target, test)]
+
+
+def run_written_test(commands: CommandRunner, tree: Tree, check: Check, tests: Tests) -> Finding:
+    if not tree.can_hold(check.target):
+        return Finding(check.id, check.label, False, f"a folder or a link is in the way of {check.target}")
+    return finding_of(check, *run_file(commands, tree, check, tests))
+
+
+def finding_of(check: Check, run: SuiteRun, own: list[str]) -> Finding:
+    unpassed = {test: run.tests[test] for test in own if run.tests[test] != "passed"}
+    if own and not unpassed and not run.stopped:
+        return Finding(check.id, check.label, True, output=run.output)
+    if unpassed or run.stopped:
+        detail = explain(run, list(unpassed) or [check.target])
+    else:
+        detail = f"No test in {check.target} ran\n{summarize(run.output)}".strip()
+    # It is in no tree, so this is the only way for the coder, or the user, to see it.
+    detail += f"\nThe test, which cannot be changed:\n{check.source.rstrip()}"
+    return Finding(check.id, check.label, False, detail, run.output, unpassed=unpassed)

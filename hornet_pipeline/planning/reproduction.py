@@ -1,0 +1,219 @@
+"""A test file that reproduces a bug report: where it goes, what the verifier is shown, and whether it is usable."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from hornet_pipeline.checks.failures import summarize
+from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.runners.base import TestRunner
+from hornet_pipeline.checks.testing import written
+from hornet_pipeline.checks.testing.suite import file_of
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.context.excerpt import Block, show
+from hornet_pipeline.context.relevance import Focus, ranked
+from hornet_pipeline.edits.protocols.fences import FENCE, closing_line
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.manifest.goal import Check, derived_id
+from hornet_pipeline.planning.bug_reports import BugReport, why_not_reproduced
+from hornet_pipeline.planning.tracebacks import Frame
+from hornet_pipeline.refusals import Refused
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.text import join_lines, split_lines, with_lf
+from hornet_pipeline.source.tree import Tree
+
+MOST_FRAMES = 4
+_MOST_CHARS = 20_000
+_DEFINES_A_TEST = re.compile(
+    r"^\s*(async )?def test|^\s*(await )?(test|it)(\.\w+)?\(|#\[(\w+::)?test\]", re.M
+)
+_DETAIL_CHARS = 1900
+"""The worker keeps only the end of a test's failure, so one of this length may lack its first frames."""
+
+
+@dataclass(frozen=True)
+class Place:
+    path: str
+    runner: TestRunner
+    example: str | None
+    """One of the project's tests, or else the file that says how its code is imported."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    check: Check
+    fault: str | None
+    output: str
+
+
+def subjects(session: Session, report: BugReport | None) -> list[str]:
+    """The code that the goal is most likely about."""
+    tree = session.snapshot
+    paths = [path for path in session.checker.scope.named(tree) if is_code(path) and tree.entry(path)]
+    if len(paths) > 1:
+        scores = dict(ranked(tree, paths, Focus.on(session.goal.text), frozenset()))
+        paths.sort(key=lambda path: -scores.get(path, 0))
+    crashing = [frame.path for frame in report.frames] if report else []
+    return [path for path in dict.fromkeys((*crashing, *paths)) if not is_test(path)][:MOST_FRAMES]
+
+
+def place_for(session: Session, subject: str) -> Place | None:
+    """None where no runner would report on a new test of this file."""
+    tree, runner = session.snapshot, written.runner_for(subject, session.checker.tests)
+    if runner is None:
+        return None
+    example = _example(session, subject, runner)
+    path = runner.new_test_path(f"reported_{session.goal.topic[:6]}", subject, example, tree)
+    if not tree.can_hold(path):
+        return None
+    return Place(path, runner, example or next(filter(tree.entry, runner.project_files), None))
+
+
+def _example(session: Session, subject: str, runner: TestRunner) -> str | None:
+    """The test file that lies nearest to the subject, in name and in place."""
+    tree, suite = session.snapshot, session.checker.tests.baseline.suite
+    paths = [path for path in tree.ending(runner.suffixes) if is_test(path)]
+    if suite and suite.runner == runner.name and runner.knows_files:
+        # A new test beside one that the suite runs is found too.
+        run = {file_of(test) for test in suite.tests if "::" in test}
+        paths = [path for path in paths if path in run] or paths
+    names = PurePosixPath(subject).with_suffix("").parts
+
+    def nearness(path: str) -> tuple[bool, int, int]:
+        words = re.split(r"[/._-]", path)
+        is_its_own = names[-1] in posixpath.basename(path)
+        return not is_its_own, -sum(name in words for name in names), path.count("/")
+
+    for path in sorted(paths, key=nearness)[:50]:
+        if _DEFINES_A_TEST.search(tree.text(path) or ""):
+            return path
+    return None
+
+
+def example_block(tree: Tree, path: str, room: int) -> Block | None:
+    """Its beginning, which has the imports and the first tests."""
+    text = (tree.text(path) or "").rstrip("\n")
+    if len(text) <= room:
+        return Block(path, text)
+    head = text[: max(room, 0)].rpartition("\n")[0]
+    return Block(path, head, f"1-{len(split_lines(head))}") if head else None
+
+
+def frame_blocks(tree: Tree, frames: Sequence[Frame], room: int) -> list[Block]:
+    """The code around each frame, the crashing one first."""
+    blocks: list[Block] = []
+    for index, frame in enumerate(frames[:MOST_FRAMES]):
+        text = tree.text(frame.path) or ""
+        line = _present_line(frame, text)
+        if any(block.path == frame.path and _holds(block, line) for block in blocks):
+            continue
+        share = room if index == len(frames) - 1 else room * 2 // 3
+        found = show(frame.path, text, Focus({}, {frame.path: {line}}), share, needed=True)
+        found = [block for block in found if block not in blocks]
+        blocks += sorted(found, key=lambda block: not _holds(block, line))
+        room -= sum(block.size for block in found)
+    return blocks
+
+
+def _present_line(frame: Frame, text: str) -> int:
+    """A report from another version has other line numbers."""
+    definitions = language_of(frame.path).definitions(text)
+    named = [each for each in definitions if each.name.rpartition(".")[2] == frame.function]
+    if not named or any(each.first <= frame.line <= each.last for each in named):
+        return frame.line
+    return min(named, key=lambda each: abs(each.first - frame.line)).first
+
+
+def _holds(block: Block, line: int) -> bool:
+    first, _, last = block.lines.partition("-")
+    return not block.lines or int(first) <= line <= int(last)
+
+
+def source_in(reply: str) -> str | None:
+    """The first block of a reply that defines a test, or the whole of a reply that is only code."""
+    lines = split_lines(with_lf(reply))
+    blocks = []
+    at = 0
+    while at < len(lines):
+        if FENCE.match(lines[at]):
+            try:
+                end = closing_line(lines, at, "", lambda line: False)
+            except Refused:
+                return None
+            blocks.append(lines[at + 1 : end])
+            at = end
+        at += 1
+    for block in blocks or [lines]:
+        source = join_lines(block).strip("\n").encode(errors="replace").decode() + "\n"
+        if _DEFINES_A_TEST.search(source) and len(source) <= _MOST_CHARS:
+            return source
+    return None
+
+
+def try_test(session: Session, place: Place, report: BugReport, source: str) -> Tried:
+    """Runs it on the untouched source."""
+    check = Check(
+        derived_id("test", "reported bug", source), "test", place.path, author="model", source=source
+    )
+    name = session.records.next_name(layout.CHECKS_BEFORE)
+    run, own = written.run_file(
+        session.checker.commands(name), session.snapshot, check, session.checker.tests
+    )
+    finding = written.finding_of(check, run, own)
+    session.records.add(name, {"tree": session.snapshot.id, "findings": [finding]})
+    failures = _failures(run, own, place.runner) if own else []
+    fault: str | None
+    if run.stopped:
+        fault = f"it {run.stopped}"
+    elif finding.passed:
+        fault = "it passes today, so it does not show the bug"
+    elif not own:
+        fault = "no test in it ran"
+    elif set(finding.unpassed.values()) != {"failed"}:
+        fault = "a test in it was skipped, or never reached"
+    elif not _uses_the_project(session, source):
+        fault = "it uses none of the project's code"
+    else:
+        fault = why_not_reproduced(report, failures, source, written.with_test(session.snapshot, check))
+    output = "" if finding.passed else summarize("\n".join(failures) or run.output)
+    return Tried(check, fault, output)
+
+
+def _failures(run: SuiteRun, own: list[str], runner: TestRunner) -> list[str]:
+    """What each failing test printed."""
+    if runner.failure_start:
+        return re.split(runner.failure_start, run.output, flags=re.M)[1:]
+    found = []
+    for test in own:
+        detail = run.details.get(test, "")
+        if run.tests[test] == "failed":
+            found.append(_with_first_frames(detail, run.output) if len(detail) >= _DETAIL_CHARS else detail)
+    return found
+
+
+def _with_first_frames(detail: str, output: str) -> str:
+    """The whole of a cut failure, from the rule that the runner prints above it."""
+    start = detail.partition("\n")[2][:200]
+    above, found, _ = output.partition(start)
+    if not start or not found:
+        return detail
+    return re.split(r"^(?:={20,}|_+ .* _+)$", above, flags=re.M)[-1] + detail.partition("\n")[2]
+
+
+def _uses_the_project(session: Session, source: str) -> bool:
+    """`assert False` fails too, and so does a test of its own copy of the code."""
+    tree = session.snapshot
+    names: set[str] = set()
+    for path in tree.paths:
+        if is_code(path) and not is_test(path):
+            names.update(PurePosixPath(path).with_suffix("").parts)
+    for path in subjects(session, None):
+        for definition in language_of(path).definitions(tree.text(path) or ""):
+            names.add(definition.name.partition(".")[0])
+    own = re.findall(r"\b(?:def|class|function|fn) (\w+)", source)
+    words = {*re.findall(r"\w+", source), *re.findall(r"[\w-]+", source)}
+    imported = re.findall(r"\b(?:import|from|require|use)\b.*", source)
+    return bool(words.difference(own) & names or set(re.findall(r"\w+", " ".join(imported))) & names)

@@ -1,0 +1,90 @@
+"""The verifier's request: for lines that are checks, or for a whole test file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hornet_pipeline.checks.acceptance import Discarded
+from hornet_pipeline.coding import notes
+from hornet_pipeline.coding.asking import Prompt
+from hornet_pipeline.coding.guidance import guidance_for_roles
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.context.excerpt import Block
+from hornet_pipeline.context.selection import ContextRequest, gather
+from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.model.exchange import system_and_user
+from hornet_pipeline.planning import reproduction
+from hornet_pipeline.planning.bug_reports import BugReport
+from hornet_pipeline.rendering import render
+
+_CODE_FOR_LINES, _CODE_FOR_A_TEST, _EXAMPLE_CHARS = 4000, 9000, 1500
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """What was wrong with the last reply."""
+
+    discarded: tuple[Discarded, ...] = ()
+    test: reproduction.Tried | None = None
+    all_passed: bool = False
+    was_empty: bool = False
+
+
+def compose(
+    session: Session,
+    report: BugReport | None,
+    place: reproduction.Place | None,
+    feedback: Feedback,
+    limit: int,
+) -> Prompt:
+    """With a `place`, it asks for a test file."""
+    tree, goal, tests = session.snapshot, session.goal, session.checker.tests
+    files = session.checker.scope.named(tree)
+    wording = "\n".join(dict.fromkeys([goal.text, *(cell.task for cell in goal.cells)]))
+    failing = [test for test in tests.baseline.already_failing if test not in tests.flaky]
+    frames = report.frames if report else ()
+    facts = {
+        "goal": wording,
+        "python": any(language_of(path).runs_examples for path in (*files, *session.plan.files)),
+        "failing": [test[:150] for test in failing[: min(8, limit // 1000)]],
+        "guidance": guidance_for_roles(session, limit // 4),
+        "answers": [(asked[:200], answer[:200]) for asked, answer in notes.answers(session)[-2:]],
+        "feedback": feedback,
+        "place": place,
+        "error": report and report.error,
+        "crash": frames[0] if frames else None,
+    }
+
+    def build(code: Sequence[Block], example: Block | None, last_test: Block | None) -> Prompt:
+        system = render("prompts/verifier_system.j2", **facts)
+        user = render("prompts/verifier.j2", code=code, example=example, last_test=last_test, **facts)
+        return Prompt(system_and_user(system, user))
+
+    bare = build((), None, None)
+    last_test = None
+    if place and feedback.test:
+        last_test = Block(place.path, feedback.test.check.source.rstrip()[: (limit - bare.size) // 3])
+    room = limit - build((), None, last_test).size - 200
+    room = min(room, _CODE_FOR_A_TEST if place else _CODE_FOR_LINES)
+    example = None
+    if place and place.example:
+        example = reproduction.example_block(tree, place.example, min(_EXAMPLE_CHARS, room // 4))
+        room -= example.size if example else 0
+    code = reproduction.frame_blocks(tree, frames, room)
+    room -= sum(block.size for block in code)
+    shown = {block.path for block in (*code, example) if block}
+    request = ContextRequest(
+        tree,
+        [path for path in files if path not in shown],
+        (*goal.reads, *session.plan.reads),
+        session.outside,
+        (),
+        wording,
+        follows_imports=not goal.parent,
+    )
+    found = gather(request, room)
+    others = [block for block in found.read_only + found.editable if block.path not in shown]
+    for blocks in (code + others, code):
+        prompt = build(blocks, example, last_test)
+        if prompt.size <= limit:
+            return prompt
+    return bare
