@@ -26,6 +26,7 @@ _ERROR = re.compile(
     re.M,
 )
 _BANNER = re.compile(r"Traceback \(most recent call last\):")
+_OWN_WORDS = re.compile(r"[.'\")] (?=[A-Z][a-z]+ )| (?=(do not|don.t|leave|only|without) )")
 _INSTALLED = re.compile(r".*/(?:site-packages|dist-packages|node_modules)/")
 _STANDARD_LIBRARY = re.compile(r"/lib/python\d[\d.]*/|/python[\d.]*/lib/|/rustc/|/\.cargo/registry/", re.I)
 
@@ -82,14 +83,13 @@ def without_traceback(text: str) -> str:
     kept = []
     is_below_frame = False
     for line in text.split("\n"):
-        starts = [place.start() for place in _places(line)]
         error = _ERROR.search(line)
-        starts += [found.start() for found in (error, _BANNER.search(line)) if found]
+        starts = [found.start() for found in (*_places(line), error, _BANNER.search(line)) if found]
         if starts:
             kept.append(line[: min(starts)])
             # YAML may have folded the traceback and the words after it into one line.
-            if error and (later := re.search(r"[.'\")] (?=[A-Z][a-z]+ )", error[0])):
-                kept.append(error[0][later.end() :])
+            if later := _OWN_WORDS.search(line, max(starts)):
+                kept.append(f"\n{line[later.end() :]}")
             is_below_frame = not error
         elif not (is_below_frame and line.startswith((" ", "\t", ">"))):
             kept.append(line)

@@ -83,7 +83,7 @@ class _Verifier:
             tried = reproduction.try_test(self.session, self.place, self.report, source)
             proving = tried.fault is None
             if tried.fault:
-                self.discarded.append(Discarded(tried.check.label, tried.fault))
+                self.discarded.append(Discarded(f"the test of attempt {number}", tried.fault))
             else:
                 self.kept[tried.check.id] = tried.check
         discarded = tuple(self.discarded[known:])

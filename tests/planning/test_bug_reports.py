@@ -75,6 +75,9 @@ def test_a_traceback_puts_only_the_crashing_file_in_scope(tree):
     goal = f'Fix this:\n  File "try.py", line 1, in <module>\n    get(add_item())\n  {TEST}  {REPORT}'
     assert (meant(goal, tree).files, meant(goal, tree).protected) == (("src/shop/cart.py",), ())
     assert meant(f"{goal}\n\nNote it in NEWS.md.", tree).files == ("NEWS.md", "src/shop/cart.py")
+    assert meant(" ".join(f"{goal}, but leave utils.py alone.".split()), tree).barred == (
+        "src/shop/utils.py",
+    )
 
 
 @pytest.mark.parametrize(

@@ -160,12 +160,13 @@ def test_a_small_function_still_gets_asserts_and_is_told_why_one_was_unusable(pr
 
 
 @pytest.mark.slow
-def test_a_crash_deep_in_a_library_is_recognised(project, server):
+@pytest.mark.parametrize("suite", ["python -m unittest", "python -m unittest test_old"])
+def test_a_crash_deep_in_a_library_is_recognised(project, server, suite):
     loader = "import copy\n\n\ndef load(depth):\n    value = (n for n in ())\n    for _ in range(depth):\n"
     loader += "        value = {1: [value]}\n    return copy.deepcopy(value)\n"
     goal = 'File "C:\\app\\loader.py", line 8, in load\nTypeError: cannot pickle'
     project.write({"loader.py": loader, "test_old.py": unittest_file("loader", "test_it", "load")})
-    project.manifest(goal=goal, suite="python -m unittest")
+    project.manifest(goal=goal, suite=suite)
     assert planned(project, server, fenced(unittest_file("loader", "test_deep", "load(9)"))).json[
         "model_tests"
     ]

@@ -4,11 +4,14 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.runners.base import TestRunner
+from hornet_pipeline.checks.runners.pytest_runner import PYTEST, Pytest
 from hornet_pipeline.checks.runners.table import RUNNERS, runner_named
 from hornet_pipeline.checks.testing.suite import Tests, covers
 from hornet_pipeline.checks.testing.tests import explain
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.tree import Tree
+
+_SHOWN_CHARS = 3000
 
 
 def runner_for(path: str, tests: Tests) -> TestRunner | None:
@@ -38,7 +41,14 @@ def run_file(commands: CommandRunner, tree: Tree, check: Check, tests: Tests) ->
         run = tests.run(commands, tree, command=command)
         return run, list(run.tests)
     run = tests.run(commands, tree, [check.target])
-    return run, [test for test in run.tests if covers(check.target, test)]
+    # A suite's command may name its test files one by one.
+    if not _tests_in(check.target, run) and not run.stopped and run.runner != Pytest.name:
+        run = tests.run(commands, tree, [check.target], PYTEST)
+    return run, _tests_in(check.target, run)
+
+
+def _tests_in(file: str, run: SuiteRun) -> list[str]:
+    return [test for test in run.tests if covers(file, test)]
 
 
 def run_written_test(commands: CommandRunner, tree: Tree, check: Check, tests: Tests) -> Finding:
@@ -56,5 +66,5 @@ def finding_of(check: Check, run: SuiteRun, own: list[str]) -> Finding:
     else:
         detail = f"No test in {check.target} ran\n{summarize(run.output)}".strip()
     # It is in no tree, so this is the only way for the coder, or the user, to see it.
-    detail += f"\nThe test, which cannot be changed:\n{check.source.rstrip()}"
+    detail += f"\nThe test, which cannot be changed:\n{check.source.rstrip()[:_SHOWN_CHARS]}"
     return Finding(check.id, check.label, False, detail, run.output, unpassed=unpassed)
