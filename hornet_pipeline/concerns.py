@@ -17,6 +17,7 @@ class ConcernKind(StrEnum):
     SWALLOWED_EXCEPTION = "swallowed_exception"
     REMOVED_ASSERTION = "removed_assertion"
     JUDGE_CHANGED = "judge_changed"
+    REVIEW = "review"
 
 
 @dataclass(frozen=True)
@@ -31,5 +32,7 @@ def sum_up(concerns: Iterable[Concern]) -> str | None:
     return "\n".join(concern.text for concern in concerns) or None
 
 
-MENDABLE = (ConcernKind.MISSING, ConcernKind.TOOTHLESS_TEST)
+MENDABLE = (ConcernKind.MISSING, ConcernKind.TOOTHLESS_TEST, ConcernKind.REVIEW)
 """These go back to the model before they are reported."""
+SENT_BACK = (*MENDABLE, ConcernKind.HARD_CODED)
+"""An agent can mend these in place."""

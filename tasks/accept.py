@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hornet_pipeline.coding.cells import Rejection
 from hornet_pipeline.coding.refused_edits import refused_edits
+from hornet_pipeline.coding.review import saved_objection
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import RedoEarlierStep, Step
 from hornet_pipeline.evidence import layout
@@ -32,7 +33,9 @@ def steps(session: Session) -> Iterator[Step]:
             raise RedoEarlierStep
         mentioned = {concern.path for concern in verdict.concerns}
         refused = [concern for concern in refused_edits(session, tree) if concern.path not in mentioned]
-        records.replace(ACCEPTED, Accepted(tree.id, name, (*verdict.concerns, *refused)))
+        objection = saved_objection(session, tree)
+        concerns = (*verdict.concerns, *refused, *([objection] if objection else []))
+        records.replace(ACCEPTED, Accepted(tree.id, name, concerns))
         return [name]
 
     yield Step(Phase.ACCEPT, (cell_step(last.id),), inputs, (ACCEPTED,), accept)

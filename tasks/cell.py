@@ -24,7 +24,7 @@ def steps(session: Session) -> Iterator[Step]:
         job = Job(
             session, task.cell, task.start, task.criteria(), fingerprint(task.inputs()), task.regressions()
         )
-        strategy = load_strategy(session.settings.chosen.strategy)
+        strategy = load_strategy(session.settings.strategy)
         return write_return(job, work(job, strategy, frozenset(task.rejections.values())))
 
     before: str = Phase.CHECKS

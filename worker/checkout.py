@@ -54,6 +54,12 @@ class Checkout:
     def dependencies(self) -> list[str]:
         return [path for path in self._installed if not os.path.islink(f"{self.root}/{path}")]
 
+    def wanted(self, path: str) -> "Entry | None":
+        return self._wanted.get(path)
+
+    def is_from_setup(self, path: str) -> bool:
+        return path in self._made and self._wanted.get(path) == self._made[path]
+
     def want(self, entries: "dict[str, list[str] | None]", whole: bool) -> list[str]:
         """Set the tree, or change it. Returns the blobs that must be sent."""
         if any({"", ".", ".."} & set(path.split("/")) for path in entries):
@@ -95,7 +101,7 @@ class Checkout:
     def restore(self) -> None:
         for path in sorted(self._dirty):
             self._stamps.pop(path, None)
-            if self._is_real(os.path.dirname(path)):
+            if self.is_real(os.path.dirname(path)):
                 remove(f"{self.root}/{path}")
                 if path not in self._wanted:
                     self._strays.append(os.path.dirname(path))
@@ -158,14 +164,14 @@ class Checkout:
             return ()
         return mode, self.blobs.add(data) if keep else blob_id(data)
 
-    def _is_real(self, folder: str) -> bool:
+    def is_real(self, folder: str) -> bool:
         """Not reached through a link that a command left: this code runs outside the sandbox."""
         return not folder or (
-            self._is_real(os.path.dirname(folder)) and not os.path.islink(f"{self.root}/{folder}")
+            self.is_real(os.path.dirname(folder)) and not os.path.islink(f"{self.root}/{folder}")
         )
 
     def _remove_if_empty(self, folder: str) -> bool:
-        if not self._is_real(folder):
+        if not self.is_real(folder):
             return False
         try:
             os.rmdir(f"{self.root}/{folder}")
@@ -175,7 +181,7 @@ class Checkout:
 
     def _write(self, path: str, mode: str, blob: str) -> None:
         data, file = self.blobs.get(blob), f"{self.root}/{path}"
-        if data is None or not self._is_real(os.path.dirname(path)):
+        if data is None or not self.is_real(os.path.dirname(path)):
             raise ValueError(f"{path} cannot be restored in the worker's copy")
         os.makedirs(os.path.dirname(file), exist_ok=True)
         if mode == LINK:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import commands, launch
+from . import changes, commands, launch
 from .blobs import Blobs, write_whole
 from .checkout import Checkout, remove
 
@@ -132,7 +132,10 @@ class Goal:
         if keep:
             self.checkout.adopt()
             self._flush()
-        result["touched"] = self.checkout.inspect()[:1000]
+        touched = self.checkout.inspect()
+        result["touched"] = touched[:1000]
+        if request["collect"] is not None:
+            result |= changes.collect(self.checkout, touched, request["collect"])
         write_whole(self.receipts / f"{name}.json", json.dumps(result).encode(), durable=request["once"])
         return {"state": "done", "result": result}
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from hornet_pipeline.source.ignoring import ignore_rules
 from hornet_pipeline.source.kinds import configures_runner, is_test
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import Command, CommandResult, Worker
@@ -48,6 +49,12 @@ class CommandRunner:
             ):
                 self.touched.add(path)
         return result
+
+    def run_for_changes(self, tree: Tree, line: str) -> CommandResult:
+        """For the model's own commands. The result holds the files that the command changed."""
+        self._count += 1
+        command = Command(line, self.timeout, collect=ignore_rules(tree))
+        return self._worker.run(tree, command, f"{self._label}#{self._count}")
 
     def why_stopped(self, result: CommandResult) -> str | None:
         if result.stopped == "time":

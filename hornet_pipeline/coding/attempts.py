@@ -16,6 +16,24 @@ from hornet_pipeline.refusals import Refusal
 
 
 @dataclass(frozen=True)
+class ConversationState:
+    """How an agent's request was put together, so that the next one can extend it."""
+
+    room: int
+    """Characters that it had to keep within."""
+    folded: int = 0
+    """Up to this attempt, results are only referred to."""
+    dropped: int = 0
+    """Up to this attempt, turns are left out."""
+    guidance: tuple[str, ...] = ()
+    """The paragraphs that were new in it."""
+    hints: int = 0
+    """How many the user had given."""
+    task: str = ""
+    """The first user message, in the request that made it."""
+
+
+@dataclass(frozen=True)
 class PromptContext:
     """What a request showed, which its reply must be read against."""
 
@@ -27,6 +45,8 @@ class PromptContext:
     offered: tuple[str, ...]
     whole: tuple[str, ...]
     """The files that the model saw in full. It cannot have rewritten any other."""
+    conversation: ConversationState | None = None
+    """None for a request that stands alone."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +64,23 @@ class Exchange:
 class ToolResult:
     use: ToolUse
     result: str
+    left_out: tuple[str, ...] = ()
+    """Files whose change by a command was not kept."""
+
+
+@dataclass(frozen=True)
+class CallResult:
+    """What came of one of an agent's calls."""
+
+    tool: str
+    subject: str
+    """Its path, pattern or command."""
+    result: str
+    key: str
+    """The same for the same call on the same source tree."""
+    call_id: str = ""
+    left_out: tuple[str, ...] = ()
+    """Files that it meant to change, and did not."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +90,8 @@ class SavedReply:
     sample: int = 0
 
 
-OutcomeKind = Literal["candidate", "duplicate", "refused", "looked", "thought"]
+OutcomeKind = Literal["candidate", "duplicate", "refused", "looked", "thought", "worked", "gave_up"]
+"""`worked`: an agent has used tools or edited its working copy, and is not finished."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +113,10 @@ class Outcome:
     refusal: Refusal | None = None
     tool_results: tuple[ToolResult, ...] = ()
     tool_calls: int = 0
+    by_agent: bool = False
+    calls: tuple[CallResult, ...] = ()
+    hints: int = 0
+    """How many of the user's the agent had seen."""
 
     @property
     def reply(self) -> SavedReply:
@@ -109,7 +151,7 @@ class Attempt:
     @property
     def is_answer(self) -> bool:
         """False when the reply only used tools, or only reasoned."""
-        return self.outcome.kind not in ("looked", "thought")
+        return self.outcome.kind in ("candidate", "duplicate", "refused")
 
     def fails_only(self, check_ids: frozenset[str]) -> bool:
         return bool(self.failures) and all(finding.id in check_ids for finding in self.failures)
@@ -124,6 +166,28 @@ class AttemptTree:
 
     def __getitem__(self, attempt_id: int) -> Attempt:
         return self.attempts[attempt_id - 1]
+
+    def agent_turns(self) -> list[Attempt]:
+        """The job's one conversation."""
+        return [
+            attempt for attempt in self.attempts if attempt.outcome.by_agent and not attempt.outcome.carried
+        ]
+
+    def repeats_until(self, last: Attempt) -> int:
+        """How many turns in a row, up to this one, did only what had been done before on the same source tree."""
+        seen: set[tuple[object, int]] = set()
+        repeats = 0
+        for turn in self.agent_turns():
+            if turn.id > last.id:
+                break
+            outcome = turn.outcome
+            keys = [call.key for call in outcome.calls] or [f"{outcome.kind} {outcome.tree}"]
+            if outcome.kind == "duplicate":  # however its summary is worded
+                keys = []
+            done = {(key, outcome.hints) for key in keys}
+            repeats = repeats + 1 if done <= seen else 0
+            seen |= done
+        return repeats
 
     def branches(self) -> list[list[Attempt]]:
         """Each fresh start with its descendants. Attempts in different branches are independent.

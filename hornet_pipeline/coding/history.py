@@ -69,6 +69,16 @@ def replies_of(records: Records, job: JobFolder) -> list[SavedReply]:
     return replies
 
 
+def has_agent_work(run: Run, cells: Sequence[Cell]) -> bool:
+    """Whether an agent has worked on the goal as it is worded now."""
+    for cell in cells:
+        for job in jobs_of(run, cell, cells):
+            for name in run.records.names(job.outcomes.pattern)[-1:]:
+                if run.records.read(name, Outcome).by_agent:
+                    return True
+    return False
+
+
 def exchange_names(records: Records) -> list[str]:
     """Every request of the run, superseded ones too."""
     of_roles = records.names(layout.role_exchanges("*", "*").pattern)

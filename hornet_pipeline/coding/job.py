@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open
-from hornet_pipeline.coding import history, notes, skipping, tools
+from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, brief_diff
+from hornet_pipeline.coding import history, notes, running, skipping, tools
 from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
 from hornet_pipeline.coding.attempts import (
     QUESTION_TOOLS,
@@ -23,13 +23,14 @@ from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.reading import Reading, not_permitted, read_saved_reply
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.concerns import Concern
 from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.evidence.layout import JobFolder
-from hornet_pipeline.manifest.goal import Cell
+from hornet_pipeline.manifest.goal import Cell, Limits
 from hornet_pipeline.refusals import Refusal
+from hornet_pipeline.rendering import render
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
 
@@ -50,7 +51,6 @@ class Job:
         self.start = start
         self.criteria = criteria
         self.inherited = inherited
-        self.budget = Budget(session, cell)
         self.is_planned = not session.goal.cells and len(session.cells) > 1
         has_own_files = bool(session.goal.cells and cell.files)
         own = criteria.scope.narrowed(cell.files or criteria.scope.files, can_widen=not has_own_files)
@@ -62,6 +62,19 @@ class Job:
         self.earlier = [job for job in jobs if job != self.folder]
         self.attempts = history.attempts_of(self.records, self.folder)
         self._replies = history.replies_of(self.records, self.folder)
+        self._exchanges: dict[str, Exchange] = {}
+        self.uses_agent = session.settings.strategy == "agent" or history.has_agent_work(
+            session.run, session.cells
+        )
+        """Its limits are then in force."""
+
+    @property
+    def limits(self) -> Limits:
+        return self.session.settings.agent_limits if self.uses_agent else self.session.limits
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.session, self.cell, self.limits)
 
     @cached_property
     def all_files(self) -> tuple[str, ...]:
@@ -102,32 +115,38 @@ class Job:
         exchange = ask(self.session, name, turn, compose)
         self._replies += [SavedReply(name, sample) for sample in range(len(exchange.reply.samples))]
 
+    def exchange(self, name: str) -> Exchange:
+        if name not in self._exchanges:
+            self._exchanges[name] = self.records.read(name, Exchange)
+        return self._exchanges[name]
+
     def apply(self, saved: SavedReply) -> None:
-        """Makes an attempt of a reply: its edits become a source tree, or its tools are used."""
-        exchange = self.records.read(saved.origin, Exchange)
+        """Makes an attempt of a reply that stands alone: its edits become a source tree, and its tools are used."""
+        exchange = self.exchange(saved.origin)
         context = exchange.context
         assert context
         outcome = Outcome(self.next_id, context.parent, "thought", context.base, saved.origin, saved.sample)
         if only_thought(exchange.reply.samples[saved.sample]):
-            self._add(outcome)
+            self.add(outcome)
             return
         reading = skipping.with_skipping(self, exchange, saved.sample, self.read(exchange, saved.sample))
         refusal = (
             reading.refusal
             or self._refuse_if_out_of_scope(reading, context)
-            or self._refuse_if_over_budget(reading)
+            or self._refuse_if_over_budget(reading, context)
         )
         if refusal is None:
-            outcome = replace(outcome, tool_calls=reading.tool_calls)
+            outcome = replace(outcome, tool_calls=reading.deletions)
             refusal = self._refuse_if_unchanged(reading)
         if refusal:
-            self._add(replace(outcome, kind="refused", refusal=refusal))
+            self.add(replace(outcome, kind="refused", refusal=refusal))
             self.session.note(f"Reply refused: {reminder(refusal, self.session.settings.protocol)}")
-        elif reading.uses:
-            self.add_tool_results(outcome, reading.uses)
+            return
+        if reading.outside:
+            self.session.note(f"The scope widens to: {', '.join(reading.outside)}")
+        if reading.uses:
+            self.add_tool_results(outcome, reading.tree, reading.uses)
         else:
-            if reading.outside:
-                self.session.note(f"The scope widens to: {', '.join(reading.outside)}")
             self.add_candidate(replace(outcome, tree=reading.tree.id))
 
     def judge(self, attempt: Attempt) -> None:
@@ -156,25 +175,46 @@ class Job:
         twin = self.candidate_with(outcome.tree)
         if twin:
             self.session.note("The same candidate as before; not checked again.")
-            self._add(
-                replace(outcome, kind="duplicate", verification=twin.outcome.verification), twin.verdict
-            )
+            self.add(replace(outcome, kind="duplicate", verification=twin.outcome.verification), twin.verdict)
         else:
-            self._add(replace(outcome, kind="candidate", verification=self.folder.verdicts.at(outcome.id)))
+            self.add(replace(outcome, kind="candidate", verification=self.folder.verdicts.at(outcome.id)))
 
-    def add_tool_results(self, outcome: Outcome, uses: tuple[ToolUse, ...]) -> None:
-        tree = self.start.at(outcome.tree)
+    def add_tool_results(self, outcome: Outcome, tree: Tree, uses: tuple[ToolUse, ...]) -> None:
+        """If the reply's edits or commands have changed the tree, it is a candidate, unless a question is open."""
         results = []
+        spent = outcome.tool_calls
+        room = max(tools.MAX_CHARS, self.limits.context_chars // 4)
         for index, use in enumerate(uses):
+            if not outcome.carried and self.budget.lacks_tools(spent + 1):
+                if use.tool not in QUESTION_TOOLS:
+                    results.append(ToolResult(use, render("prompts/tool.j2", case="not_run")))
+                continue
+            spent += not outcome.carried
             self.session.note(f"{use.tool} {use.argument}")
-            result = ""
-            if use.tool not in QUESTION_TOOLS:
+            if use.tool in QUESTION_TOOLS:
+                results.append(ToolResult(use, ""))
+            elif use.tool == "RUN":
                 label = f"{self.folder.exchanges.at(outcome.id)}:{index}"
-                result = tools.use(use, tree, self._notes, partial(self.session.checker.commands, label))
-            results.append(ToolResult(use, result))
-        self._add(replace(outcome, kind="looked", tool_results=tuple(results)))
+                ran = running.run(self.session.checker, self.scope, tree, use.argument, label, room * 2 // 3)
+                results.append(ToolResult(use, ran.text, ran.left_out))
+                tree = ran.tree
+            else:
+                results.append(ToolResult(use, tools.use(use, tree, self.notes, room)))
+        is_changed = tree.id not in (outcome.tree, self.start.id)
+        outcome = replace(outcome, tree=tree.id, tool_results=tuple(results), tool_calls=spent)
+        if is_changed and not any(result.use.tool in QUESTION_TOOLS for result in results):
+            self.add_candidate(outcome)
+        else:
+            self.add(replace(outcome, kind="looked"))
 
-    def _add(self, outcome: Outcome, verdict: Verdict | None = None) -> None:
+    def add_concern(self, tree: str, concern: Concern) -> None:
+        """One that is kept outside the verdict's record."""
+        for index, attempt in enumerate(self.attempts):
+            if attempt.verdict and attempt.outcome.tree == tree and concern not in attempt.concerns:
+                verdict = replace(attempt.verdict, concerns=(*attempt.concerns, concern))
+                self.attempts[index] = replace(attempt, verdict=verdict)
+
+    def add(self, outcome: Outcome, verdict: Verdict | None = None) -> None:
         self.records.add(self.folder.outcomes.at(outcome.id), outcome)
         self.attempts.append(Attempt(outcome, verdict))
 
@@ -197,16 +237,18 @@ class Job:
                 is_denied = path in answers_by_path(self.session.run)
                 return not_permitted(path, shown, may_request=not is_denied)
         for path in blocked:
-            change = _brief_diff(self.start.at(shown.base), reading.tree, path)
+            change = brief_diff(self.start.at(shown.base), reading.tree, path)
             why = (
                 f"The model's reply changes {path}, which is protected because it judges the work:\n{change}"
             )
-            if not ask_to_open(self.session.run, path, why):
+            if not ask_to_open(self.session.run, [path], why):
                 return not_permitted(path, shown)
         return None
 
-    def _refuse_if_over_budget(self, reading: Reading) -> Refusal | None:
-        shortage = self.budget.lacks_tools(reading.tool_calls) if reading.tool_calls else None
+    def _refuse_if_over_budget(self, reading: Reading, shown: PromptContext) -> Refusal | None:
+        only_uses_tools = bool(reading.uses) and reading.tree.id == shown.base
+        needed = reading.deletions + only_uses_tools
+        shortage = self.budget.lacks_tools(needed) if needed else None
         if shortage is None:
             return None
         if self._has_refused("no_tools"):  # the model was told, so this reply waits for a higher limit
@@ -224,14 +266,5 @@ class Job:
         refusals = (attempt.outcome.refusal for attempt in self.attempts)
         return any(refusal and refusal.kind == kind for refusal in refusals)
 
-    def _notes(self) -> Mapping[str, str]:
+    def notes(self) -> Mapping[str, str]:
         return notes.readable(self.session, self.attempts)
-
-
-def _brief_diff(before: Tree, after: Tree, path: str) -> str:
-    patch = after.store.patch(before.id, after.id, path).decode(errors="replace")
-    lines = [
-        line[:160] for line in split_lines(patch.partition("\n@@")[2])[1:] if line.startswith(("+", "-"))
-    ]
-    more = [f"and {len(lines) - 12} more lines"] if len(lines) > 12 else []
-    return "\n".join(f"  {line}" for line in (*lines[:12], *more))

@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from hornet_pipeline.coding import history
+from hornet_pipeline.coding import history, review
+from hornet_pipeline.coding.agent.turn import carry_out
 from hornet_pipeline.coding.asking import Turn
-from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, best
+from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, SavedReply, best
 from hornet_pipeline.coding.budget import Shortage
 from hornet_pipeline.coding.disputed_checks import ask_about_disputed_checks
-from hornet_pipeline.coding.guidance import has_unanswered_hint
+from hornet_pipeline.coding.guidance import has_unanswered_hint, hint_count
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
@@ -15,27 +16,41 @@ from hornet_pipeline.coding.thinking import lost_replies_reason
 from hornet_pipeline.coding.user_questions import put_to_the_user
 from hornet_pipeline.errors import Failed, NoChange
 
+WIDE = 4
+"""From this many files on, one small request is unlikely to do a cell's work."""
+
 
 def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
     """The attempt that meets the job's criteria. Raises when the budget ends or the user is needed."""
     reuse = Reuse(job, rejected)
+    review.add_saved_objections(job)
     while True:
         job.session.shared.cancellation.check()
         match step := strategy.next_step(job.attempt_tree, _conditions(job)):
             case Apply(reply):
-                job.apply(reply)
+                _apply(job, reply)
             case Judge(attempt):
                 job.judge(attempt)
             case Accept(attempt):
                 assert attempt.passed, "a strategy cannot overrule a verdict"
-                return attempt
-            case GiveUp(reason):
+                if not review.raises_objection(job, attempt):
+                    return attempt
+            case GiveUp(reason, has_failed):
                 if not reuse.add_next():
-                    raise NoChange(reason, ())
+                    raise Failed(reason) if has_failed else NoChange(reason, ())
             case Ask():
                 if not reuse.add_next():
                     _ask_the_user(job)
                     _ask_the_model(job, strategy, step)
+
+
+def _apply(job: Job, reply: SavedReply) -> None:
+    context = job.exchange(reply.origin).context
+    if context and context.conversation:
+        job.uses_agent = True
+        carry_out(job, reply)
+    else:
+        job.apply(reply)
 
 
 def _conditions(job: Job) -> Conditions:
@@ -50,6 +65,10 @@ def _conditions(job: Job) -> Conditions:
         may_be_done=all_pass and job.start == session.snapshot and not criteria.asks_for_tests,
         out_of_reach=frozenset(each.path for each in criteria.deliverables) - set(job.deliverable_files),
         has_unanswered_hint=has_unanswered_hint(job),
+        start=job.start.id,
+        hints=hint_count(job),
+        is_wide=not job.own_files or len({*job.own_files, *job.deliverable_files}) >= WIDE,
+        takes_tools=session.takes_tools,
     )
 
 
@@ -64,6 +83,7 @@ def _ask_the_user(job: Job) -> None:
 
 
 def _ask_the_model(job: Job, strategy: Strategy, step: Ask) -> None:
+    job.uses_agent = job.uses_agent or step.by_agent
     shortage = job.budget.lacks_turn()
     if shortage:
         raise _out_of_turns(job, shortage)
@@ -75,6 +95,7 @@ def _ask_the_model(job: Job, strategy: Strategy, step: Ask) -> None:
         step.temperature,
         overthought=sum(attempt.outcome.kind == "thought" for attempt in job.attempts),
         samples=step.samples,
+        limits=job.limits,
     )
     job.ask(turn, partial(strategy.prompt, job, step))
 
@@ -90,6 +111,13 @@ def _out_of_turns(job: Job, shortage: Shortage) -> Failed:
             f"Cell {job.cell.id} has used its turns. Its best attempt, number {leader.id}, "
             f"failed `{failure.label}`:\n{failure.detail}\n{go_on}"
         )
+    if job.attempts and job.attempts[-1].outcome.by_agent:
+        changed = job.start.at(job.attempts[-1].outcome.tree).changed_from(job.start)
+        if changed:
+            work = ", ".join(changed[:8])
+            return shortage.error(
+                f"The turns ran out before the agent finished. Its work on {work} is kept. {go_on}"
+            )
     had_candidate = any(best(history.attempts_of(job.records, folder)) for folder in job.earlier)
     if job.attempts and job.start == job.session.snapshot and not had_candidate:
         message = f"The model changed nothing in {len(job.attempts)} replies. {go_on}"

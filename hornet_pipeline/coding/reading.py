@@ -13,21 +13,22 @@ from hornet_pipeline.refusals import Refusal
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 
-MAX_TOOLS_A_REPLY = 4
+_PLACEHOLDERS = ("path", "text", "folder", "command", "question")
+"""The system prompt's own words, which a small model may repeat beside its edit."""
 _MOST_FILES_OUTSIDE = 50
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a reply comes to: a refusal, tools to use, or else an edited tree."""
+    """What a reply comes to: a refusal, or else an edited tree and tools to use on it."""
 
     tree: Tree
     refusal: Refusal | None = None
     uses: tuple[ToolUse, ...] = ()
     outside: tuple[str, ...] = ()
     """Files that it changes, and that the scope does not name."""
-    tool_calls: int = 0
-    """What it costs of the budget for tools."""
+    deletions: int = 0
+    """They cost as much of the budget as tools do."""
 
 
 def read_saved_reply(
@@ -80,11 +81,14 @@ def _read(reply: Reply, protocol: str, base: Tree, context: EditContext) -> Read
     if isinstance(actions, Refusal):
         return Reading(base, refusal=actions)
     edits = [action for action in actions if not isinstance(action, ToolUse)]
+    uses = tuple(dict.fromkeys(action for action in actions if isinstance(action, ToolUse)))
     if not edits:
-        asked = dict.fromkeys(action for action in actions if isinstance(action, ToolUse))
-        uses = tuple(asked)[:MAX_TOOLS_A_REPLY]
-        return Reading(base, uses=uses, tool_calls=len(uses))
+        return Reading(base, uses=uses)
     files = apply_edits(edits, context)
     if isinstance(files, Refusal):
         return Reading(base, refusal=files)
-    return Reading(base.with_files(files), tool_calls=sum(isinstance(edit, Delete) for edit in edits))
+    return Reading(
+        base.with_files(files),
+        uses=tuple(use for use in uses if use.argument.rstrip(".") not in _PLACEHOLDERS),
+        deletions=sum(isinstance(edit, Delete) for edit in edits),
+    )

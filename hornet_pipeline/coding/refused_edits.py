@@ -1,7 +1,10 @@
 """Files that the model meant to change, and that the result leaves as they were."""
 
+from collections.abc import Iterator
+
 from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.coding import history
+from hornet_pipeline.coding.attempts import CallResult, Outcome, ToolResult
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.refusals import Refusal
@@ -15,11 +18,21 @@ def refused_edits(session: Session, tree: Tree) -> list[Concern]:
     for cell in session.cells:
         for job in history.jobs_of(session.run, cell, session.cells):
             for attempt in history.attempts_of(session.records, job):
-                refusal = attempt.outcome.refusal
-                path = refusal.facts.get("path") if refusal else None
-                if refusal and path and path not in changed and answers.get(path) is not False:
-                    concerns[path] = _concern(refusal, path)
+                for concern in _concerns(attempt.outcome):
+                    path = concern.path
+                    if path and path not in changed and answers.get(path) is not False:
+                        concerns[path] = concern
     return list(concerns.values())
+
+
+def _concerns(outcome: Outcome) -> Iterator[Concern]:
+    if outcome.refusal and "path" in outcome.refusal.facts:
+        yield _concern(outcome.refusal, outcome.refusal.facts["path"])
+    results: tuple[ToolResult | CallResult, ...] = (*outcome.tool_results, *outcome.calls)
+    for result in results:
+        for path in result.left_out:
+            text = f"The model's change to {path} was not kept. See whether that file needs one."
+            yield Concern(ConcernKind.REFUSED_EDIT, text, path)
 
 
 def _concern(refusal: Refusal, path: str) -> Concern:

@@ -1,11 +1,11 @@
 """Paid-for work is never bought twice: a new job first tries what earlier jobs of its wording got."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hornet_pipeline.coding import history
-from hornet_pipeline.coding.attempts import Attempt, Exchange, Outcome, SavedReply
+from hornet_pipeline.coding.attempts import Attempt, Outcome, SavedReply
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.concerns import ConcernKind
@@ -17,6 +17,8 @@ from hornet_pipeline.source.tree import Tree
 
 _IN_SOURCE = SavedReply("(already applied)")
 """Stands for a cell's change that the user has applied."""
+_WORKING_COPY = SavedReply("(working copy)")
+"""Stands for what an agent had done and not finished."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,40 @@ class Reuse:
             # A command may not be harmless to repeat, and its old output may no longer be true.
             uses = tuple(use for use in work.uses if use.tool != "RUN")
             if uses:
-                job.add_tool_results(self._outcome(work.reply, job.start), uses)
+                job.add_tool_results(self._outcome(work.reply, job.start), job.start, uses)
                 return True
             tree = None if work.uses else self._moved_to_start(work)
             if tree:
                 job.session.note("Trying a saved change again, with no request.")
                 job.add_candidate(self._outcome(work.reply, tree))
                 return True
+        if _WORKING_COPY not in done and self._working_copy and not job.attempt_tree.agent_turns():
+            job.session.note("The agent goes on with its earlier work.")
+            job.add(replace(self._outcome(_WORKING_COPY, self._working_copy), kind="worked", by_agent=True))
+            return True
         return False
+
+    @cached_property
+    def _working_copy(self) -> Tree | None:
+        """It is not judged, since checks cannot tell that work is unfinished."""
+        job = self._job
+        for folder in reversed(job.earlier):
+            base = job.start.at(job.records.read(folder.record, JobRecord).start)
+            for attempt in reversed(history.attempts_of(job.records, folder)):
+                if attempt.outcome.by_agent:
+                    tree = merge(base, base.at(attempt.outcome.tree), job.start, merge_definitions)
+                    if isinstance(tree, Conflict):
+                        return None
+                    kept = [path for path in tree.changed_from(job.start) if self._is_in_scope(path, tree)]
+                    return (
+                        job.start.with_contents({path: tree.content(path) for path in kept}) if kept else None
+                    )
+        return None
+
+    def _is_in_scope(self, path: str, tree: Tree) -> bool:
+        job = self._job
+        is_private = not job.start.entry(path) and not job.session.checker.can_write(path)
+        return job.scope.allows(path, tree) and (not is_private or path in job.scope.files)
 
     def _outcome(self, reply: SavedReply, tree: Tree) -> Outcome:
         return Outcome(
@@ -80,10 +108,8 @@ class Reuse:
         is_empty = work.tree == work.base or (job.criteria.final and tree == job.session.snapshot)
         if tree == job.start and is_empty and not job.is_planned:
             return None
-        for path in tree.changed_from(job.start):
-            is_private = not job.start.entry(path) and not job.session.checker.can_write(path)
-            if not job.scope.allows(path, tree) or (is_private and path not in job.scope.files):
-                return None
+        if not all(self._is_in_scope(path, tree) for path in tree.changed_from(job.start)):
+            return None
         return tree
 
     @cached_property
@@ -100,7 +126,7 @@ class Reuse:
                 outcome = attempt.outcome
                 if outcome.reply == _IN_SOURCE:
                     continue
-                uses = tuple(result.use for result in outcome.tool_results)
+                uses = tuple(result.use for result in outcome.tool_results if outcome.kind == "looked")
                 work = _SavedWork(outcome.reply, base, base.at(outcome.tree), uses)
                 if attempt.verdict and attempt.passed:
                     passed.insert(
@@ -122,6 +148,10 @@ class Reuse:
         for reply in history.replies_of(job.records, folder):
             if kinds.get(reply, "refused") != "refused":
                 continue
-            reading = job.read(job.records.read(reply.origin, Exchange), reply.sample)
-            if reading.refusal is None and not (reading.uses and reply in kinds):
-                yield _SavedWork(reply, base, reading.tree, reading.uses)
+            exchange = job.exchange(reply.origin)
+            if exchange.context is None or exchange.context.conversation:
+                continue
+            reading = job.read(exchange, reply.sample)
+            uses = reading.uses if reading.tree.id == exchange.context.base else ()
+            if reading.refusal is None and not (uses and reply in kinds):
+                yield _SavedWork(reply, base, reading.tree, uses)

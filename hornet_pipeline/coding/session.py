@@ -50,6 +50,10 @@ class Session:
     def cells(self) -> tuple[Cell, ...]:
         return self.goal.cells or self.plan.cells
 
+    def takes_tools(self) -> bool:
+        """Whether the server says so of the model that codes."""
+        return self.model.takes_tools(self.settings.model_for("coder"))
+
     def wording(self, cell: Cell) -> str:
         return wording(self.run, cell)
 

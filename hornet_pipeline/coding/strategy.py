@@ -1,5 +1,6 @@
 """What a strategy is, and the steps that it can choose from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -22,6 +23,8 @@ class Ask:
     """Ask the manifest's `fallback` model, if it names one."""
     show_failures: bool = True
     """List the candidates that failed before."""
+    by_agent: bool = False
+    """A turn of a kept conversation, which has limits of its own."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,10 @@ class Accept:
 
 @dataclass(frozen=True)
 class GiveUp:
-    """End the run as `no_change`."""
+    """End the run as `no_change`, or as `failed`."""
 
     reason: str
+    has_failed: bool = False
 
 
 NextStep = Ask | Apply | Judge | Accept | GiveUp
@@ -70,6 +74,13 @@ class Conditions:
     out_of_reach: frozenset[str] = frozenset()
     """Files that the goal asks for, and that this job may not write."""
     has_unanswered_hint: bool = False
+    start: str = ""
+    """The job's starting tree."""
+    hints: int = 0
+    is_wide: bool = False
+    """The work lies in many files, or nobody knows where."""
+    takes_tools: Callable[[], bool] = lambda: False
+    """It asks the model server, so it is called only when a request is due."""
 
 
 class Strategy(Protocol):

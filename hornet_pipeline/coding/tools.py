@@ -1,12 +1,10 @@
-"""READ, FIND, LIST and RUN. They see the candidate tree and the cell's own records, and nothing else."""
+"""READ, FIND and LIST. They see the candidate tree and the cell's own records, and nothing else."""
 
 import os
 import posixpath
 import re
 from collections.abc import Callable, Mapping
 
-from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.tree import Tree
@@ -22,27 +20,16 @@ def _path(argument: str) -> str:
     return posixpath.normpath(argument.strip().strip("`'\"").replace("\\", "/") or ".")
 
 
-def use(
-    request: ToolUse,
-    tree: Tree,
-    notes: Callable[[], Mapping[str, str]],
-    commands: Callable[[], CommandRunner],
-) -> str:
+def use(request: ToolUse, tree: Tree, notes: Callable[[], Mapping[str, str]], room: int = MAX_CHARS) -> str:
     """`notes` are texts that READ can open besides the tree's files."""
     if request.tool == "READ":
-        return _read(request.argument, tree, notes)
+        return _read(request.argument, tree, notes, room)
     if request.tool == "FIND":
         return _find(request.argument, tree)
-    if request.tool == "LIST":
-        return _list(_path(request.argument), tree)
-    if "\0" in request.argument or len(request.argument) > MAX_CHARS:
-        return _say("bad_command")
-    runner = commands()
-    ran = runner.run(tree, request.argument)
-    return _say("ran", exit=ran.exit, stopped=runner.why_stopped(ran), output=summarize(ran.output, 2000))
+    return _list(_path(request.argument), tree)
 
 
-def _read(argument: str, tree: Tree, notes: Callable[[], Mapping[str, str]]) -> str:
+def _read(argument: str, tree: Tree, notes: Callable[[], Mapping[str, str]], room: int) -> str:
     path, first, last = _path(argument), 1, None
     if not tree.entry(path) and (span := re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{0,9}))?", path)):
         path, first, last = span[1], max(1, int(span[2])), int(span[3]) if span[3] else None
@@ -51,7 +38,7 @@ def _read(argument: str, tree: Tree, notes: Callable[[], Mapping[str, str]]) -> 
         return _say("no_file")
     lines = text.removesuffix("\n").split("\n")
     wanted = "\n".join(lines[first - 1 : last])
-    kept = wanted if len(wanted) <= MAX_CHARS else wanted[:MAX_CHARS].rsplit("\n", 1)[0]
+    kept = wanted if len(wanted) <= room else wanted[:room].rsplit("\n", 1)[0]
     rest = None if kept == wanted else f"{path}:{first + kept.count(chr(10)) + 1}-{last or len(lines)}"
     return _say("read", text=kept, rest=rest, lines=len(lines))
 

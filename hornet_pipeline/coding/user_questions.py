@@ -1,6 +1,7 @@
 """The model's questions for the user, among them those for a file that is out of scope."""
 
 import re
+from collections.abc import Sequence
 
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open
 from hornet_pipeline.coding import notes
@@ -16,29 +17,34 @@ _ASKS_TO_EDIT = re.compile(
 
 def put_to_the_user(job: Job, use: ToolUse) -> None:
     """Stops the run until the question has an answer."""
-    path = _wanted_file(job, use)
-    if path:
-        ask_to_open(
-            job.session.run,
-            path,
-            f"The model asks to change {path}, which is out of scope. It says: {use.argument[:500]}",
-        )
+    paths = _wanted_files(job, use)
+    answered = answers_by_path(job.session.run)
+    if paths:
+        unasked = [path for path in paths if path not in answered]
+        if unasked:
+            ask_to_open(job.session.run, unasked, request_text(unasked, use.argument))
     elif use.tool == "ASK":
         job.session.run.questions.ask(notes.ASKED + words(use.argument), use.argument)
 
 
-def _wanted_file(job: Job, use: ToolUse) -> str | None:
+def request_text(paths: Sequence[str], why: str) -> str:
+    verb = "are" if paths[1:] else "is"
+    return f"The model asks to change {', '.join(paths)}, which {verb} out of scope. It says: {why[:500]}"
+
+
+def _wanted_files(job: Job, use: ToolUse) -> list[str]:
     if use.tool == "REQUEST":
         paths = [_named_file(use.argument)]
     elif _ASKS_TO_EDIT.search(use.argument):
         paths = [word for word in re.findall(r"[\w./-]*\w", use.argument) if job.start.entry(word)]
     else:
-        return None
+        return []
     asked = answers_by_path(job.session.run)
-    for path in paths:
-        if path in asked or (not _may_change(job, path) and _could_open(job, path)):
-            return path
-    return None
+    return [path for path in dict.fromkeys(paths) if path in asked or needs_permission(job, path)]
+
+
+def needs_permission(job: Job, path: str) -> bool:
+    return not may_change(job, path) and _could_open(job, path)
 
 
 def _named_file(argument: str) -> str:
@@ -51,7 +57,7 @@ def _could_open(job: Job, path: str) -> bool:
     return is_inside(path) and job.scope.could_open(path) and job.session.checker.can_write(path)
 
 
-def _may_change(job: Job, path: str) -> bool:
+def may_change(job: Job, path: str) -> bool:
     if job.scope.permits(path):
         return True
     return job.scope.can_widen and _could_open(job, path) and not job.scope.is_protected(path)
@@ -64,5 +70,5 @@ def file_permissions(job: Job) -> dict[str, bool]:
         for result in attempt.outcome.tool_results:
             if result.use.tool == "REQUEST":
                 path = _named_file(result.use.argument)
-                permissions[path] = _may_change(job, path)
+                permissions[path] = may_change(job, path)
     return permissions

@@ -79,12 +79,16 @@ def settlement(operation_id: str) -> str:
 
 
 def role_exchanges(role: str, topic: str) -> Series:
-    """The requests of the planner or the verifier."""
+    """The requests of the planner, the verifier or the reviewer."""
     return Series(f"{role}/{topic}/attempts/")
 
 
 def needless_files(topic: str) -> str:
     return f"planner/{topic}/needless.json"
+
+
+def review(topic: str, change: str) -> str:
+    return f"{role_exchanges('reviewer', topic).prefix}{change}.json"
 
 
 def written_checks(topic: str) -> str:

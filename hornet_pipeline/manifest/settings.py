@@ -68,6 +68,10 @@ class Settings:
     def protocol(self) -> str:
         return PROTOCOLS[self.chosen.protocol or "text"]
 
+    @property
+    def strategy(self) -> str:
+        return self.chosen.strategy or "auto"
+
     def model_for(self, role: str) -> str | None:
         return getattr(self.models, role, None) or self.chosen.model
 

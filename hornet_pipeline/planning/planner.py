@@ -121,7 +121,7 @@ def _opened(session: Session, protected: Sequence[str]) -> list[str]:
     opened = []
     for path in protected:
         why = f"The goal seems to need a change to {path}, which is protected because it judges the work."
-        if path in parent_files(session) or ask_to_open(session.run, path, why):
+        if path in parent_files(session) or ask_to_open(session.run, [path], why):
             opened.append(path)
     return opened
 

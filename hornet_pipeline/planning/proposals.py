@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -92,7 +91,7 @@ class Planner:
         self.rounds = self.rounds + 1 if new else SEARCH_ROUNDS
         for use in new[: min(SEARCHES_A_ROUND, session.limits.max_tools - len(done))]:
             session.note(f"{use.tool} {use.argument}")
-            found = tools.use(use, session.snapshot, dict, partial(session.checker.commands, "planner"))
+            found = tools.use(use, session.snapshot, dict)
             self.results.append(ToolResult(use, found))
 
     def _prompt(self, limit: int) -> Prompt:

@@ -17,8 +17,8 @@ from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
 MAX_FILE_BYTES = 32 * 2**20
 MAX_INCLUDED_BYTES = 2**30
 """A file is held in memory on its way to the store and to the worker."""
-_NEVER_WALKED = (".hornet", ".venv", "node_modules", "__pycache__", ".tox", ".nox", f"*{DRAFT_SUFFIX}")
-_CACHES = (".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
+NEVER_WALKED = (".hornet", ".venv", "node_modules", "__pycache__", ".tox", ".nox", f"*{DRAFT_SUFFIX}")
+CACHES = (".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 
 
 class LeftOut(StrEnum):
@@ -125,7 +125,7 @@ def is_ordinary(source: Path, path: str) -> bool:
 def _listed(store: Store, folder: Path) -> Iterator[str]:
     """What git tracks or would offer to track, nested repositories included."""
     built = [f"/{child.name}" for child in folder.iterdir() if _is_built(child)]
-    excludes = [f"--exclude={name}" for name in (*_NEVER_WALKED, *_CACHES, *built)]
+    excludes = [f"--exclude={name}" for name in (*NEVER_WALKED, *CACHES, *built)]
     listing = ("ls-files", "-z", "--others", "--exclude-standard", *excludes)
     # check-ignore says 1 for a folder that a repository holds, 0 for one it ignores, 128 for no repository.
     top = work_tree(folder)

@@ -15,6 +15,7 @@ from hornet_pipeline.errors import NeedsInspection, NotIsolated, Paused
 from hornet_pipeline.evidence.operations import Operation, Operations
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import shipped
+from hornet_pipeline.source.ignoring import IgnoreRule
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import lending
 from hornet_pipeline.workers.toolchain import Toolchain
@@ -37,6 +38,8 @@ class Command:
     setup: bool = False
     """What it makes is kept for later commands."""
     network: bool = False
+    collect: tuple[IgnoreRule, ...] | None = None
+    """Asks for the files that it changes, but for new ones that these rules ignore."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ class CommandResult:
     """What Hornet's probe or test-runner hook wrote, as JSON lines."""
     touched: tuple[str, ...]
     seconds: float
+    changed: dict[str, tuple[Literal["100644", "100755"], bytes] | None] = field(default_factory=dict)
+    """With `collect`: each file's mode and bytes, or None if it was deleted."""
+    uncollected: tuple[str, ...] = ()
+    """Changed too, but too large or no regular file."""
 
     @property
     def succeeded(self) -> bool:
@@ -119,7 +126,9 @@ class Worker:
         key = fingerprint(label, command.line, command.input, command.env, place, self._workspace)
         name = self._operations.begin(key, once, command.line, tree.id, self.site.name, self._workspace)
         request = {"id": name, "once": once, "command": command.line, "keep": command.setup}
-        request |= {field: getattr(command, field) for field in ("timeout", "input", "env", "network")}
+        request |= {
+            field: getattr(command, field) for field in ("timeout", "input", "env", "network", "collect")
+        }
         workspace = self._workspace
 
         def send() -> _Receipt:
@@ -135,7 +144,7 @@ class Worker:
             raise self._uncertain(Operation(name, command.line, tree.id, self.site.name, workspace))
         if len(ran.output) > MAX_OUTPUT_CHARS:
             raise self._untrusted("more output than a worker keeps")
-        if any({"", ".", ".."} & set(path.split("/")) for path in ran.touched):
+        if any({"", ".", ".."} & set(path.split("/")) for path in (*ran.touched, *ran.changed)):
             raise self._untrusted("a path that leaves the project")
         if once:
             self._operations.settle(name, f"exit {ran.exit}", again=command.setup and not ran.succeeded)

@@ -8,12 +8,13 @@ if TYPE_CHECKING:
 
 # The name for --strategy, and its module and class. Only a build imports them.
 STRATEGIES = {
+    "auto": "hornet_pipeline.coding.strategies.auto:Auto",
     "direct": "hornet_pipeline.coding.strategies.direct:Direct",
+    "agent": "hornet_pipeline.coding.strategies.agent:Agent",
 }
-DEFAULT_STRATEGY = "direct"
 
 
-def load_strategy(name: str | None) -> "Strategy":
-    module, class_name = STRATEGIES[name or DEFAULT_STRATEGY].split(":")
+def load_strategy(name: str) -> "Strategy":
+    module, class_name = STRATEGIES[name].split(":")
     strategy: Strategy = getattr(importlib.import_module(module), class_name)()
     return strategy

@@ -1,0 +1,1 @@
+"""A kept conversation over a working copy: its tools, and how its requests are put together."""

@@ -1,0 +1,162 @@
+"""An agent's request. Each extends the last, so that the server's cache holds it.
+
+When one would not fit, old turns are folded until it is half as large: their results give way to
+references. If that is not enough, the oldest are dropped. Only these steps change what was sent before.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from hornet_pipeline.coding.agent import opening
+from hornet_pipeline.coding.agent.turn import explain
+from hornet_pipeline.coding.asking import Prompt
+from hornet_pipeline.coding.attempts import Attempt, CallResult, ConversationState, Exchange, PromptContext
+from hornet_pipeline.coding.guidance import guidance, hint_count
+from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.running import clipped
+from hornet_pipeline.concerns import SENT_BACK
+from hornet_pipeline.model.exchange import Message, ToolCall
+from hornet_pipeline.rendering import render
+
+_SHORT = 300
+"""A text up to this long is not worth a reference."""
+
+
+def compose(job: Job, parent: int | None, room: int) -> Prompt:
+    """`parent` is the last turn or, for a new conversation, the attempt whose source tree it starts from."""
+    conversation = _Conversation(job, parent, room)
+    state = conversation.state
+    prompt = conversation.prompt(state)
+    if prompt.size <= room:
+        return prompt
+    ids = [turn.id for turn in conversation.turns]
+    steps = [replace(state, folded=at) for at in ids[:-1] if at > state.folded]
+    steps += [replace(state, folded=ids[-2], dropped=at) for at in ids[:-1] if at > state.dropped]
+    for smaller in steps:
+        prompt = conversation.prompt(smaller)
+        if prompt.size <= room // 2:
+            break
+    if prompt.size > room and ids:  # the last turn alone is too large
+        prompt = conversation.prompt(replace(state, folded=ids[-1], dropped=max([0, *ids[:-1]])))
+    return prompt
+
+
+class _Conversation:
+    def __init__(self, job: Job, parent: int | None, room: int) -> None:
+        self.job, self.parent, self.room = job, parent, room
+        self.turns = job.attempt_tree.agent_turns()
+        self.protocol = opening.protocol(job)
+        self.base = job.attempt_tree[parent].outcome.tree if parent else job.start.id
+        self.states = {turn.id: _state_of(self._exchange(turn)) for turn in self.turns}
+        last = self.states[self.turns[-1].id] if self.turns else ConversationState(room)
+        said = {paragraph for state in self.states.values() for paragraph in state.guidance}
+        # At one size, so that the same advice is always the same paragraph.
+        paragraphs = guidance(job, self.states[self.turns[0].id].room // 6 if self.turns else room // 6)
+        new = tuple(paragraph for paragraph in paragraphs if paragraph not in said)
+        self.state = replace(last, room=room, guidance=new, hints=hint_count(job), task="")
+        self.task = self._task()
+
+    def _task(self) -> str:
+        """The first message is kept as it was sent, unless the room has shrunk too far for it."""
+        for state in reversed(self.states.values()):
+            if state.task and len(state.task) <= self.room // 2:
+                return state.task
+        self.state = replace(self.state, task=opening.task(self.job, self.parent, self.room // 3))
+        return self.state.task
+
+    def prompt(self, state: ConversationState) -> Prompt:
+        messages = [Message("system", opening.system(self.protocol)), Message("user", self.task)]
+        dropped = [turn for turn in self.turns if turn.id <= state.dropped]
+        if dropped:
+            messages.append(Message("user", self._summary(dropped)))
+        for turn in self.turns[len(dropped) :]:
+            messages += [Message("user", paragraph) for paragraph in self.states[turn.id].guidance]
+            messages += self._messages(turn, is_folded=turn.id <= state.folded)
+        messages += [Message("user", paragraph) for paragraph in state.guidance]
+        return Prompt(
+            tuple(_joined(messages)),
+            schema=opening.schema() if self.protocol == "json" else None,
+            tools=opening.tools() if self.protocol == "native" else (),
+            context=PromptContext(self.base, self.protocol, self.parent, (), (), state),
+        )
+
+    def _exchange(self, turn: Attempt) -> Exchange:
+        return self.job.exchange(turn.outcome.origin)
+
+    def _summary(self, dropped: list[Attempt]) -> str:
+        """What the user has said is never dropped."""
+        calls = [call for turn in dropped for call in turn.outcome.calls]
+        return render(
+            "prompts/agent/dropped.j2",
+            last=dropped[-1].id,
+            changed=self.job.start.at(dropped[-1].outcome.tree).changed_from(self.job.start),
+            guidance=[paragraph for turn in dropped for paragraph in self.states[turn.id].guidance],
+            answers=[call for call in calls if call.tool == "ask"],
+        )
+
+    def _messages(self, turn: Attempt, is_folded: bool) -> Iterator[Message]:
+        outcome, reply = turn.outcome, self._exchange(turn).reply
+        if outcome.kind == "thought":
+            return
+        if outcome.refusal:
+            yield Message("assistant", clipped(reply.text, _SHORT) or "...")
+            yield Message("user", explain(outcome.refusal, self.protocol))
+            return
+        if is_folded:
+            yield Message("assistant", clipped(reply.text, _SHORT), tuple(map(_shortened, reply.tool_calls)))
+        else:
+            yield Message("assistant", reply.text, reply.tool_calls, reasoning=reply.reasoning)
+        repeats = self.job.attempt_tree.repeats_until(turn)
+        for call in outcome.calls:
+            text = render(
+                "prompts/agent/call.j2",
+                call=call,
+                result=self._result(turn, call, is_folded),
+                is_labelled=not reply.tool_calls,
+                is_repeated=repeats > 0 and call is outcome.calls[-1],
+            )
+            yield Message("tool" if reply.tool_calls else "user", text, tool_call_id=call.call_id)
+
+    def _result(self, turn: Attempt, call: CallResult, is_folded: bool) -> str:
+        text = call.result
+        if not text and turn.verdict:
+            text = render(
+                "prompts/agent/verdict.j2",
+                failures=turn.failures,
+                concerns=[concern for concern in turn.concerns if concern.kind in SENT_BACK],
+                is_repeat=turn.outcome.kind == "duplicate",
+            )
+            text = clipped(text, self.states[turn.id].room // 5)
+        if is_folded and len(text) > _SHORT and call.tool != "ask":
+            return render("prompts/agent/result.j2", case="folded", attempt=turn.id)
+        return text
+
+
+def _state_of(exchange: Exchange) -> ConversationState:
+    assert exchange.context and exchange.context.conversation
+    return exchange.context.conversation
+
+
+def _shortened(call: ToolCall) -> ToolCall:
+    """Still valid JSON, since servers parse the calls that they are sent."""
+    if len(call.arguments) <= _SHORT:
+        return call
+    try:
+        arguments: dict[str, Any] = dict(json.loads(call.arguments, strict=False))
+    except (ValueError, TypeError, RecursionError):
+        arguments = {}
+    brief = {name: clipped(str(value), _SHORT // 3) for name, value in arguments.items()}
+    return replace(call, arguments=json.dumps(brief))
+
+
+def _joined(messages: list[Message]) -> list[Message]:
+    """Many chat templates refuse two user messages in a row."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and message.role == joined[-1].role == "user":
+            joined[-1] = Message("user", f"{joined[-1].content}\n\n{message.content}")
+        else:
+            joined.append(message)
+    return joined
