@@ -156,6 +156,8 @@ def _sweep(root: Root) -> None:
     needed = _hashes_in(workspace.glob("goals/*/setup.json"))
     _delete(blob for blob in workspace.glob("baseline/*/*") if blob.name not in needed)
     _delete(workspace.glob("program/*"))
+    logs = {root.event_log(run) for run in runs}
+    _delete(log for log in root.state.glob("events/*") if log not in logs)
     for pattern in (".store-*", "store/fast_import_crash_*", f".*{durable.DRAFT_SUFFIX}"):
         _delete(root.state.glob(pattern))
     _delete(root.state.glob(f"runs/**/.*{durable.DRAFT_SUFFIX}"))
