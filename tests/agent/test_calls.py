@@ -51,7 +51,7 @@ def tools_in(text):
         ("**FINISH:** all done\n\nb.txt\n```\nb\n```", ["edit", "finish"]),
         ("READ a.txt\nDELETE a.txt\nRUN ls\nGIVE UP no way", ["read_file", "edit", "run", "give_up"]),
         ('```json\n{"name": "read_file", "arguments": {"path": "a.txt"}}\n```', ["read_file"]),
-        ("b.txt\n```\nnever closed", ["unclosed"]),
+        ("```\nwhose code?\n```\nREAD a.txt", ["no_path"]),
     ],
 )
 def test_text_replies(text, tools):
@@ -59,7 +59,14 @@ def test_text_replies(text, tools):
 
 
 @pytest.mark.parametrize(
-    "text", ["I will finish soon.", '{"actions": [', '{"actions": [3]}', "[" * 9999 + "{"]
+    "text",
+    [
+        "I will finish soon.",
+        "b.txt\n```\nnever closed",
+        '{"actions": [',
+        '{"actions": [3]}',
+        "[" * 9999 + "{",
+    ],
 )
 def test_what_holds_no_call_is_refused(text):
     with pytest.raises(Refused):

@@ -8,7 +8,7 @@ import pytest
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.report import validation
 from support.forked import KILLED, scaling
-from support.kills import FAULTS, question, torment
+from support.kills import FAULTS, agent, question, torment
 
 pytestmark = pytest.mark.slow
 
@@ -51,6 +51,7 @@ def test_a_build_goes_on_after_a_fault_at_each_write(project, server, how):
     assert (result.json["usage"]["requests"], len(server.requests)) == (2, 2 if how == "after" else 4)
 
 
-def test_seeded_kills_across_a_build_a_question_and_an_apply(tmp_path, forker):
-    tally = torment(tmp_path, forker, kills=14, seed=7, stories=[question])
+@pytest.mark.parametrize("story", [question, agent])
+def test_seeded_kills_across_a_build_a_question_and_an_apply(tmp_path, forker, story):
+    tally = torment(tmp_path, forker, kills=14, seed=7, stories=[story])
     assert tally.faults == {name: [] for name in FAULTS}

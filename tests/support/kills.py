@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from dataclasses import dataclass, field
 
+from support.agent import FINISH, call, change, shop, together
 from support.forked import KILLED, ForkedProject, scaling
 from support.scripted import ScriptedServer
 
@@ -51,6 +52,31 @@ def question(project):
     yield ("answer", "goal", "q-1", "--text", "whole numbers"), 0
     yield ("resume",), 0
     project.replace("scale.py", "UNIT = 1", "UNIT = 1  # metres")
+    yield ("apply",), 0
+
+
+def agent(project):
+    """One conversation with edits, a command that must take effect once, a failed finish and a review."""
+    shop(project, files=None, model={"protocol": "native"}).commit()
+    script = [
+        call("search", pattern="RATE"),
+        together(
+            change("net + RATE", "net * RATE"), call("run", command="sleep 0.1; echo Mended. >> README.md")
+        ),
+        FINISH,
+        change("net * RATE", "net + net * RATE // 100"),
+        call("ask", question="Round down?"),
+        FINISH,
+    ]
+
+    def respond(body):
+        turns = sum(message["role"] == "assistant" for message in body["messages"])
+        return script[turns] if "tools" in body else "OK"
+
+    project.server.respond = respond
+    yield ("build", "goal.yaml"), 3
+    yield ("answer", "goal", "q-1", "--text", "yes"), 0
+    yield ("resume",), 0
     yield ("apply",), 0
 
 
@@ -167,7 +193,7 @@ class _Round:
         return result
 
 
-def torment(folder, forker, kills, seed, stories=(repair, question), progress=lambda tally: None):
+def torment(folder, forker, kills, seed, stories=(repair, question, agent), progress=lambda tally: None):
     """The folder of a story that showed a fault is kept."""
     tally, chance, usual = Tally(), random.Random(seed), {}
     with ScriptedServer() as server:
