@@ -4,7 +4,8 @@ HornetError
 ├── BadInput            2
 ├── Failed              1
 │   └── BudgetExhausted
-│       └── NoChange
+│       ├── NoChange
+│       └── GaveUp
 ├── Waiting             3
 ├── NeedsInspection     4
 └── Paused              5
@@ -42,6 +43,12 @@ class NoChange(BudgetExhausted):
     """The turns ran out, and no reply had changed anything."""
 
     status = "no_change"
+
+
+class GaveUp(BudgetExhausted):
+    """The agent has stopped of its own accord, or in a loop. Like a spent budget, that lasts until a hint."""
+
+    status = "failed"
 
 
 class Waiting(HornetError):

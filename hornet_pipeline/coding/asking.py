@@ -58,6 +58,8 @@ class Turn:
     samples: int = 1
     limits: Limits | None = None
     """In place of the session's."""
+    is_conversation: bool = False
+    """Its prompt is planned for the room that there is, and not merely kept within it."""
 
 
 def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt]) -> Exchange:
@@ -81,7 +83,7 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
         if window:
             tokens = min(tokens, window // 2)
             room = min(room, (window - tokens) * CHARS_A_TOKEN)
-        if prompt.size > room:
+        if prompt.size > room or (turn.is_conversation and room < limits.context_chars):
             cause = f"the model's window holds about {room}"
             prompt = _fitting(compose, room, cause, "the window on the model server")
         left = window - prompt.size // CHARS_A_TOKEN - TEMPLATE_TOKENS if window else allowed.max_tokens

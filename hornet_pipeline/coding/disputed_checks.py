@@ -19,6 +19,12 @@ def ask_about_disputed_checks(questions: Questions, tree: AttemptTree, acceptanc
         found = [attempt for attempt in branch if attempt.fails_only(acceptance.doubtful)]
         near_misses += found
         branches_agreeing.update({dispute_key(finding) for attempt in found for finding in attempt.failures})
+    # An agent has one branch. It gives its second opinion by failing in the same way again, or by giving up.
+    turns = tree.agent_turns()
+    misses = [turn for turn in turns if turn.fails_only(acceptance.doubtful)]
+    insisting = misses if turns and turns[-1].outcome.kind == "gave_up" else misses[1:]
+    for turn in insisting:
+        branches_agreeing.update(dispute_key(finding) for finding in turn.failures)
     if not near_misses:
         return
     checks = {check.id: check for check in acceptance.checks}

@@ -14,8 +14,10 @@ from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
 from hornet_pipeline.coding.thinking import lost_replies_reason
 from hornet_pipeline.coding.user_questions import put_to_the_user
-from hornet_pipeline.errors import Failed, NoChange
+from hornet_pipeline.errors import Failed, GaveUp, NoChange
 
+_RECENT_TURNS = 8
+"""In a long conversation, a reply that was lost to thought counts for so long."""
 WIDE = 4
 """From this many files on, one small request is unlikely to do a cell's work."""
 
@@ -37,7 +39,10 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
                     return attempt
             case GiveUp(reason, has_failed):
                 if not reuse.add_next():
-                    raise Failed(reason) if has_failed else NoChange(reason, ())
+                    ask_about_disputed_checks(
+                        job.session.run.questions, job.attempt_tree, job.criteria.acceptance
+                    )
+                    raise GaveUp(reason, ()) if has_failed else NoChange(reason, ())
             case Ask():
                 if not reuse.add_next():
                     _ask_the_user(job)
@@ -87,13 +92,15 @@ def _ask_the_model(job: Job, strategy: Strategy, step: Ask) -> None:
     shortage = job.budget.lacks_turn()
     if shortage:
         raise _out_of_turns(job, shortage)
+    recent = job.attempts[-_RECENT_TURNS:] if step.by_agent else job.attempts
     turn = Turn(
         job.cell.id,
         job.next_id,
         step.purpose,
         job.session.settings.model_for("fallback" if step.use_fallback else "coder"),
         step.temperature,
-        overthought=sum(attempt.outcome.kind == "thought" for attempt in job.attempts),
+        overthought=sum(attempt.outcome.kind == "thought" for attempt in recent),
+        is_conversation=step.by_agent,
         samples=step.samples,
         limits=job.limits,
     )

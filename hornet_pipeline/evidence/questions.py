@@ -90,6 +90,8 @@ def _valid_answer(question: Question, text: str) -> str:
     text = text.strip()
     if question.choices:
         text = text.lower()
+        if question.choices == ("allow", "deny"):
+            text = {"yes": "allow", "no": "deny"}.get(text, text)
         if text not in question.choices:
             raise BadInput(f"{question.id} takes one of: {', '.join(question.choices)}.")
     if not text:

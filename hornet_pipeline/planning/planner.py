@@ -27,15 +27,16 @@ def make_plan(session: Session) -> Plan:
     plan = replace(_stated_files(session, meant), reads=meant.cited)
     files, steps, dropped = plan.files, list[Step](), list[str]()
     is_one_cell = len(set(goal.wording)) == 1 and len(goal.cells) == 1  # as `work` writes it
-    is_agent = session.settings.chosen.strategy == "agent"  # it finds its own way
     if goal.is_feedback and (files or parent_files(session)):
         pass  # one cell, on what the parent changed
-    elif (is_one_cell or is_agent) and not files:
+    elif is_one_cell and not files:
         plan = replace(plan, files=("**",), origin="the whole project")
-    elif is_agent:
+    elif _leaves_it_to_the_agent(session, files, meant):
         # Examples are looked up in these files, so they must take in the code, wherever that turns out to be.
         has_examples = any(check.kind == "example" for check in goal.all_checks)
-        if plan.can_widen and has_examples and not any(map(is_code, files)):
+        if not files:
+            plan = replace(plan, files=("**",), origin="the whole project")
+        elif plan.can_widen and has_examples and not any(map(is_code, files)):
             plan = replace(plan, files=(*files, "**"))
     elif not files:
         steps, dropped = _find_scope(session, plan.barred)
@@ -52,6 +53,15 @@ def make_plan(session: Session) -> Plan:
     if not goal.cells:
         plan = replace(plan, cells=_cells(session, steps, plan.files))
     return replace(plan, deliverables=_deliverables(session, plan, steps, dropped))
+
+
+def _leaves_it_to_the_agent(session: Session, files: tuple[str, ...], meant: scoping.Meant) -> bool:
+    """An agent finds its own way, so a model that can be one is not asked for a plan."""
+    strategy = session.settings.strategy
+    if strategy != "auto" or session.settings.models.planner:
+        return strategy == "agent"
+    needs_a_plan = not files or (not session.goal.cells and _is_worth_splitting(session, files, meant))
+    return needs_a_plan and session.takes_tools()
 
 
 def _deliverables(

@@ -24,6 +24,15 @@ class Entry:
     result: str
     detail: str
 
+    @property
+    def prompt(self) -> str:
+        """Of a conversation, only what has been added since the model last spoke."""
+        request = self.exchange.request
+        spoken = [at for at, message in enumerate(request.messages) if message.role == "assistant"]
+        if not spoken:
+            return request.prompt
+        return "\n\n".join(message.content for message in request.messages[spoken[-1] + 1 :])
+
 
 def _result(exchange: Exchange, attempt: Attempt | None) -> tuple[Tone, str, str]:
     if exchange.context is None:
@@ -31,9 +40,14 @@ def _result(exchange: Exchange, attempt: Attempt | None) -> tuple[Tone, str, str
     if attempt is None or attempt.awaits_verdict:
         return "plain", "not checked yet", ""
     outcome, verdict = attempt.outcome, attempt.verdict
+    if outcome.refusal and outcome.by_agent:
+        return "warn", "refused", outcome.refusal.kind.replace("_", " ")
     if outcome.refusal:
         return "warn", "refused", reminder(outcome.refusal, exchange.context.protocol)
-    if outcome.tool_results:
+    if outcome.calls and verdict is None:
+        listed = "\n".join(f"{call.tool} {call.subject}" for call in outcome.calls)
+        return ("bad", "gave up", listed) if outcome.kind == "gave_up" else ("plain", "worked", listed)
+    if outcome.tool_results and verdict is None:
         uses = [result.use for result in outcome.tool_results]
         listed = "\n".join(f"{use.tool} {use.argument}" for use in uses)
         return "plain", "asked" if uses[0].tool in QUESTION_TOOLS else "looked", listed

@@ -83,7 +83,10 @@ def candidate(run: Run) -> tuple[str, str]:
         job = _latest_job_from(run, cell, tree)
         if job is None:
             break
-        leader = best(history.attempts_of(run.records, job))
+        attempts = history.attempts_of(run.records, job)
+        leader = best(attempts)
+        if attempts and attempts[-1].outcome.by_agent and not (leader and leader.passed):
+            return checkpoint.snapshot, attempts[-1].outcome.tree
         if not leader or not leader.verdict:
             break
         tree = leader.verdict.tree
@@ -125,6 +128,7 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "run_dir": portable(run.folder, root.path),
         "manifest": checkpoint.goal.manifest,
         "phase": checkpoint.phase,
+        "strategy": "agent" if history.has_agent_work(run, cells_of(run)) else "direct",
         "changed": [change.path for change in root.store.changes(*candidate(run))],
         "unproven": bool(concerns),
         "concerns": [asdict(concern) for concern in concerns],

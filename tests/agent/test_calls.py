@@ -51,7 +51,7 @@ def tools_in(text):
         ("**FINISH:** all done\n\nb.txt\n```\nb\n```", ["edit", "finish"]),
         ("READ a.txt\nDELETE a.txt\nRUN ls\nGIVE UP no way", ["read_file", "edit", "run", "give_up"]),
         ('```json\n{"name": "read_file", "arguments": {"path": "a.txt"}}\n```', ["read_file"]),
-        ("```\nwhose code?\n```\nREAD a.txt", ["no_path"]),
+        ("As in:\n```\nan example\n```\nREAD a.txt", ["read_file"]),
     ],
 )
 def test_text_replies(text, tools):

@@ -20,6 +20,7 @@ from hornet_pipeline.concerns import SENT_BACK
 from hornet_pipeline.model.exchange import Message, ToolCall
 from hornet_pipeline.rendering import render
 
+_GUIDANCE_CHARS = 16_000
 _SHORT = 300
 """A text up to this long is not worth a reference."""
 
@@ -52,8 +53,9 @@ class _Conversation:
         self.states = {turn.id: _state_of(self._exchange(turn)) for turn in self.turns}
         last = self.states[self.turns[-1].id] if self.turns else ConversationState(room)
         said = {paragraph for state in self.states.values() for paragraph in state.guidance}
+        first_room = self.states[self.turns[0].id].room if self.turns else room
         # At one size, so that the same advice is always the same paragraph.
-        paragraphs = guidance(job, self.states[self.turns[0].id].room // 6 if self.turns else room // 6)
+        paragraphs = guidance(job, min(_GUIDANCE_CHARS, first_room // 4))
         new = tuple(paragraph for paragraph in paragraphs if paragraph not in said)
         self.state = replace(last, room=room, guidance=new, hints=hint_count(job), task="")
         self.task = self._task()

@@ -24,6 +24,8 @@ _TOOLS = {"FIND": "search", "LIST": "list_files", "RUN": "run", "ASK": "ask"}
 
 def read_calls(reply: Reply, context: EditContext) -> list[Call]:
     """Raises Refused if the reply as a whole is of no use."""
+    if reply.malformed:
+        raise Refused("malformed_call", complaint=reply.malformed)
     if reply.finish in ("length", "cut"):
         raise Refused("cut_off")
     if len(reply.text) + sum(len(call.arguments) for call in reply.tool_calls) > MAX_REPLY_CHARS:

@@ -9,7 +9,6 @@ from hornet_pipeline.concerns import SENT_BACK, ConcernKind
 
 MOST_REPEATS = 4
 """Turns in a row that do nothing new. The model is warned at each."""
-_GO_ON = "Its work is kept. To go on: hornet hint --text ADVICE, then hornet resume."
 
 
 class Agent:
@@ -57,7 +56,7 @@ def _ending(tree: AttemptTree, conditions: Conditions) -> GiveUp | None:
     for call in last.calls:
         if call.tool == "give_up" and last.kind == "gave_up":
             reason = call.subject or "(no reason given)"
-            return GiveUp(f"The model gave up: {reason}\n{_GO_ON}", has_failed=True)
+            return GiveUp(f"The model gave up: {reason}\nIts work is kept.", has_failed=True)
         if call.tool == "finish" and conditions.may_be_done and last.tree == conditions.start:
             return GiveUp(
                 f"Every check passes already, and the model changed nothing. It says: {call.subject}\n"
@@ -65,7 +64,7 @@ def _ending(tree: AttemptTree, conditions: Conditions) -> GiveUp | None:
             )
     if tree.repeats_until(turns[-1]) >= MOST_REPEATS:
         return GiveUp(
-            f"The model loops: {MOST_REPEATS} turns did nothing new. {_GO_ON}",
+            f"The model loops: {MOST_REPEATS} turns did nothing new. Its work is kept.",
             has_failed=True,
         )
     return None
