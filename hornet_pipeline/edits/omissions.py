@@ -16,54 +16,77 @@ def written(path: str, text: str, block: str, goal: str, deleted: set[str], *, e
     """The file after a Write. `deleted` holds the names in the reply's DELETE lines."""
     language = language_of(path)
     change = FileChange(path, text, block)
+    superseded = _superseded(change, goal)
     omitted = []
     if not excerpted and not language.broken_by(path, text, block):
         omitted = [item for item in change.missing if item.is_definition]
     if not omitted:
-        return language.write(path, text, block, excerpted=excerpted, leaving=deleted)
+        return language.write(path, text, block, excerpted=excerpted, leaving=deleted | superseded)
     is_nearly_whole = _is_nearly_whole(change)
-    lost = {loss.item for loss in named_losses([change])}
-    named = set()
-    leaving = set(deleted)
-    for item in omitted:
-        loss = Loss(path, "gone", item)
-        if item.owner in leaving or item.name in deleted:
-            leaving.add(item.full_name)
-        elif wording.names_it(goal, loss) and not uses(item, block):
-            named.add(item.full_name)
-            leaving.add(item.full_name)
-        elif is_nearly_whole and (
-            item not in lost
-            or (wording.asks_for_its_sort(goal, loss) and not uses(item, block))
-            or is_evidently_unneeded(item, [change])
-        ):
-            leaving.add(item.full_name)
+    leaving = _leaving(change, omitted, goal, deleted, is_nearly_whole=is_nearly_whole)
     staying = [item for item in omitted if item.full_name not in leaving]
-    optional = [item for item in omitted if item.full_name in leaving and not item.owner]
-    optional = [item for item in optional if item.name not in named and item.name not in deleted]
-    for item in staying:  # the list grows, since what stays keeps what it uses
-        for other in optional:
-            if other.full_name in leaving and uses(other, item.text):
-                leaving.remove(other.full_name)
-                staying.append(other)
     if is_nearly_whole and staying:
         restored = _put_back(change, staying)
         if not language.syntax_error(restored):
             block = restored
-    is_partial = isinstance(language, ParsedLanguage) and bool(staying) and not is_nearly_whole
-    result = language.write(path, text, block, excerpted=is_partial, leaving=leaving)
-    if not staying or is_nearly_whole:
-        # A block of nothing but definitions is merged, which keeps even those that are meant to go.
-        kept = leaving & {item.full_name for item in language.contents(path, result)}
-        for item in omitted:
-            is_asked = item.full_name in named or wording.asks_for_its_sort(goal, Loss(path, "gone", item))
-            if is_asked and item.full_name in kept and item in lost:
-                result = language.remove(path, result, item.full_name) or result
-    for item in omitted:  # a private helper that the block has under a new name, and that nothing calls now
+    is_partial = bool(staying) and not is_nearly_whole
+    must_merge = is_partial and isinstance(language, ParsedLanguage)
+    result = language.write(path, text, block, excerpted=must_merge, leaving=leaving | superseded)
+    result = _without_renamed_helpers(change, omitted, result)
+    if is_partial:
+        return result
+    # A block of nothing but definitions is merged, which keeps even those that are meant to go.
+    kept = leaving & {item.full_name for item in language.contents(path, result)}
+    for loss in named_losses([change]):
+        if loss.how == "gone" and loss.item.full_name in kept and wording.asks_for(goal, loss):
+            result = language.remove(path, result, loss.item.full_name) or result
+    return result
+
+
+def _superseded(change: FileChange, goal: str) -> set[str]:
+    """The functions whose namesakes in the block replace them even if they could be overloads."""
+    language = language_of(change.path)
+    if not isinstance(language, ParsedLanguage) or not language.grammar.has_overloads:
+        return set()
+    functions = [item for item in change.old_items if item.kind == "function" and uses(item, change.new)]
+    return {f"{item.name}()" for item in functions if wording.asks_for_another_signature(goal, item)}
+
+
+def _leaving(
+    change: FileChange, omitted: list[Item], goal: str, deleted: set[str], *, is_nearly_whole: bool
+) -> set[str]:
+    """The full names of the omitted definitions that are meant to go."""
+    lost = {loss.item for loss in named_losses([change])}
+    leaving = set(deleted)
+    optional = []
+    for item in omitted:
+        loss = Loss(change.path, "gone", item)
+        is_unused = not uses(item, change.new)
+        if item.owner in leaving or item.name in deleted or (is_unused and wording.names_it(goal, loss)):
+            leaving.add(item.full_name)
+        elif is_nearly_whole:
+            has_moved = item not in lost
+            is_asked = is_unused and wording.asks_for_its_sort(goal, loss)
+            if has_moved or is_asked or is_evidently_unneeded(item, [change]):
+                leaving.add(item.full_name)
+                optional.append(item)
+    staying = [item for item in omitted if item.full_name not in leaving]
+    for item in staying:  # the list grows, since what stays keeps what it uses
+        for other in optional:
+            if not other.owner and other.full_name in leaving and uses(other, item.text):
+                leaving.remove(other.full_name)
+                staying.append(other)
+    return leaving
+
+
+def _without_renamed_helpers(change: FileChange, omitted: list[Item], result: str) -> str:
+    """A private helper that the block has under a new name, and that nothing calls now, is not kept."""
+    language = language_of(change.path)
+    for item in omitted:
         if item.is_public or not any(item.body == other.body for other in change.added):
             continue
-        without = language.remove(path, result, item.full_name)
-        if without and is_evidently_unneeded(item, [FileChange(path, text, without)]):
+        without = language.remove(change.path, result, item.full_name)
+        if without and is_evidently_unneeded(item, [FileChange(change.path, change.old, without)]):
             result = without
     return result
 

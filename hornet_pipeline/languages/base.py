@@ -163,7 +163,10 @@ class Language:
     # Editing. These raise Refused.
 
     def write(self, path: str, text: str, block: str, *, excerpted: bool, leaving: Set[str]) -> str:
-        """The file after a reply's block. `leaving` holds the definitions that are meant to go."""
+        """The file after a reply's block.
+
+        `leaving` holds the definitions that are meant to go, and `name()` for one that is to get other parameters.
+        """
         if excerpted:
             raise Refused("excerpted", path=path)
         return block

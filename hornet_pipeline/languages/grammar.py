@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages import splicing
 from hornet_pipeline.languages.base import Definition, Item, ItemKind, Language, SyntaxProblem
 from hornet_pipeline.languages.elision import PLACEHOLDER
-from hornet_pipeline.languages.pieces import WRAPPERS, DefinitionKind, body_of, text_of_node
+from hornet_pipeline.languages.splicing import blocks
+from hornet_pipeline.languages.splicing.lists import Entries, entries_in
+from hornet_pipeline.languages.splicing.pieces import WRAPPERS, DefinitionKind, body_of, text_of_node
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -46,6 +47,9 @@ class Grammar:
     values: tuple[str, ...] = ()
     has_only_methods: bool = False
     """Every function belongs to a type."""
+    has_overloads: bool = False
+    lists: tuple[str, ...] = ()
+    """The bodies whose entries have commas between them."""
     opening: str = ""
     """What a text must start with to be read as code."""
 
@@ -138,15 +142,18 @@ class ParsedLanguage(Language):
         """What tells apart a statement that defines no name, such as a route or a list of exports."""
         return None
 
-    def combined(self, old: "tree_sitter.Node", new: "tree_sitter.Node") -> str | None:
-        """For a list that a partial block adds to and never shortens: the statement with both."""
-        return None
+    def entries_of(self, statement: "tree_sitter.Node") -> Entries | None:
+        """For a statement that lists things, to which a partial block adds."""
+        body = body_of(statement.child_by_field_name("declaration") or statement)
+        if body is None or body.type not in self.grammar.lists:
+            return None
+        return entries_in(body)
 
     def write(self, path: str, text: str, block: str, *, excerpted: bool, leaving: Set[str]) -> str:
-        return splicing.written(self, path, text, block, excerpted=excerpted, leaving=leaving)
+        return blocks.written(self, path, text, block, excerpted=excerpted, leaving=leaving)
 
     def remove(self, path: str, text: str, name: str) -> str | None:
-        return splicing.without(self, text, name)
+        return blocks.without(self, text, name)
 
     def kind_of(self, node: "tree_sitter.Node") -> DefinitionKind | None:
         if node.type in self.grammar.functions:

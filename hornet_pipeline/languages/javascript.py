@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from hornet_pipeline.languages import node_exits
 from hornet_pipeline.languages.base import ExitProbe, Item
 from hornet_pipeline.languages.grammar import ANONYMOUS_FUNCTIONS, ParsedLanguage, item_of
-from hornet_pipeline.languages.pieces import body_of, text_of_node
+from hornet_pipeline.languages.splicing.lists import Entries, entries_in
+from hornet_pipeline.languages.splicing.pieces import body_of, text_of_node
 from hornet_pipeline.source.tree import Tree
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class JavaScript(ParsedLanguage):
                         items.append(replace(item, is_public=False))
         elif literal := _listed(statement):
             holder = re.findall(r"[\w$]+", text.partition("{")[0])[-1]
-            for name, member in _entries(literal).items():
+            for name, member in entries_in(literal).by_name.items():
                 value = member.child_by_field_name("value")
                 if member.type == "method_definition" or (value and value.type in ANONYMOUS_FUNCTIONS):
                     is_public = text.startswith(("export", "module.exports"))
@@ -86,27 +87,9 @@ class JavaScript(ParsedLanguage):
         call = _LABELLED_CALL.match(text)
         return f"{call[1]}('{call[3]}')" if call and not text.startswith("console.") else None
 
-    def combined(self, old: "Node", new: "Node") -> str | None:
-        old_list, new_list = _export_list(old), _export_list(new)
-        if old_list is None or new_list is None:
-            return None
-        had, given = _entries(old_list), _entries(new_list)
-        if had.keys() <= given.keys():
-            return None
-        data = old.text or b""
-        last = list(had.values())[-1]
-        separator = b", "
-        if last.start_point[0] > old_list.start_point[0]:
-            above = data[: last.start_byte - old.start_byte].rpartition(b"\n")[2]
-            separator = b",\n" + above[: len(above) - len(above.lstrip())]
-        added = [separator + (entry.text or b"") for name, entry in given.items() if name not in had]
-        end = last.end_byte - old.start_byte
-        data = data[:end] + b"".join(added) + data[end:]
-        for name, entry in reversed(had.items()):
-            if name in given:
-                start, end = entry.start_byte - old.start_byte, entry.end_byte - old.start_byte
-                data = data[:start] + (given[name].text or b"") + data[end:]
-        return data.decode()
+    def entries_of(self, statement: "Node") -> Entries | None:
+        braces = _export_list(statement)
+        return entries_in(braces) if braces else super().entries_of(statement)
 
     def is_illustration(self, path: str, text: str, block: str, tag: str) -> bool:
         stem = re.escape(PurePosixPath(path).stem)
@@ -144,19 +127,10 @@ def _export_list(statement: "Node") -> "Node | None":
     return None
 
 
-def _entries(braces: "Node") -> dict[str, "Node"]:
-    entries = {}
-    for entry in braces.named_children:
-        name = entry.child_by_field_name("alias") or entry.child_by_field_name("key")
-        if entry.type != "comment":
-            entries[text_of_node(name or entry.child_by_field_name("name") or entry).strip("'\"")] = entry
-    return entries
-
-
 def _exports(statement: "Node") -> list[Item]:
     text = text_of_node(statement)
     if braces := _export_list(statement):
-        entries = _entries(braces).items()
+        entries = entries_in(braces).by_name.items()
         return [item_of(entry, name, "export", "", is_public=True) for name, entry in entries]
     declared = re.match(
         r"export\s+(?:(?:default|declare|abstract|async|const|let|var|function|class|interface|type|enum"

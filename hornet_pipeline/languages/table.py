@@ -35,16 +35,22 @@ _TYPESCRIPT = Grammar(
         "public_field_definition",
         "property_signature",
         "type_alias_declaration",
+        "enum_assignment",
     ),
+    lists=("enum_body",),
 )
 _C = Grammar(
     "tree_sitter_c:language",
     functions=("function_definition", "preproc_function_def"),
     types=("struct_specifier", "union_specifier", "enum_specifier"),
-    values=("type_definition", "declaration", "field_declaration", "preproc_def"),
+    values=("type_definition", "declaration", "field_declaration", "preproc_def", "enumerator"),
+    lists=("enumerator_list",),
 )
 _CPP = replace(
-    _C, loader="tree_sitter_cpp:language", types=(*_C.types, "class_specifier", "namespace_definition")
+    _C,
+    loader="tree_sitter_cpp:language",
+    types=(*_C.types, "class_specifier", "namespace_definition"),
+    has_overloads=True,
 )
 
 LANGUAGES: tuple[Language, ...] = (
@@ -68,7 +74,7 @@ LANGUAGES: tuple[Language, ...] = (
         "go",
         grammar=Grammar(
             "tree_sitter_go:language",
-            functions=("function_declaration", "method_declaration"),
+            functions=("function_declaration", "method_declaration", "method_elem"),
             types=("type_spec", "type_alias"),
             values=("const_spec", "var_spec", "field_declaration"),
         ),
@@ -82,6 +88,7 @@ LANGUAGES: tuple[Language, ...] = (
             functions=("function_item", "function_signature_item", "macro_definition"),
             types=("struct_item", "enum_item", "union_item", "trait_item", "impl_item", "mod_item"),
             values=("const_item", "static_item", "type_item", "field_declaration", "enum_variant"),
+            lists=("enum_variant_list", "field_declaration_list"),
         ),
     ),
     ParsedLanguage(
@@ -92,6 +99,8 @@ LANGUAGES: tuple[Language, ...] = (
             functions=("method_declaration", "constructor_declaration"),
             types=("class_declaration", "interface_declaration", "enum_declaration", "record_declaration"),
             values=("variable_declarator", "enum_constant"),
+            has_overloads=True,
+            lists=("enum_body",),
             has_only_methods=True,
         ),
     ),
@@ -113,6 +122,8 @@ LANGUAGES: tuple[Language, ...] = (
                 "namespace_declaration",
             ),
             values=("property_declaration", "variable_declarator", "enum_member_declaration"),
+            has_overloads=True,
+            lists=("enum_member_declaration_list",),
             has_only_methods=True,
         ),
     ),

@@ -45,24 +45,16 @@ _NOUNS = {
 }
 _STUBS = re.compile(r"\b(?:stub|no-?op|nothing|not ?implemented\w*|abstract|disable|empty|null|none)\b")
 _STOPS = re.compile(rf"\b(?:{_REMOVES}|{_REWRITES}|instead|stop|not|never|only)\b|n['\u2019]t\b")
-_COMMON = frozenset(
-    {
-        "the",
-        "and",
-        "that",
-        "this",
-        "all",
-        "any",
-        "old",
-        "code",
-        "line",
-        "lines",
-        "file",
-        "section",
-        "function",
-        "last",
-        "first",
-    }
+_COMMON = frozenset({
+    "the", "and", "that", "this", "all", "any", "old", "code", "line", "lines", "file", "section", "function",
+    "last", "first",
+})  # fmt: skip
+_CHANGES_A_SIGNATURE = re.compile(
+    r"\b(?:chang|signature|parameter|argument|take|accept|instead|replac|switch)"
+)
+_ADDS_AN_OVERLOAD = re.compile(r"\b(?:overload\w*|also|too|as well|another|second|variant|version)\b")
+_RULED_OUT = re.compile(
+    r"(?:\b(?:not|no|never|without|avoid|instead of|rather than)|n['\u2019]t)\b(?:(?! but )[^,])*"
 )
 
 
@@ -117,6 +109,19 @@ def asks_for_its_sort(goal: str, loss: Loss) -> bool:
         if item.owner and _has_name(phrase, item.owner.rpartition(".")[2]):
             return True
     return False
+
+
+def asks_for_another_signature(goal: str, item: Item) -> bool:
+    """As opposed to an overload beside the function."""
+    for clause in _clauses(goal):
+        if mentions(clause, item) and _CHANGES_A_SIGNATURE.search(clause):
+            return not _ADDS_AN_OVERLOAD.search(goal.lower())
+    return False
+
+
+def affirmed(goal: str) -> str:
+    """In lower case, a sentence a line, and without what it rules out: "fix it, without a noqa" asks for no noqa."""
+    return "\n".join(_RULED_OUT.sub("", clause) for clause in _clauses(goal))
 
 
 def asks_to_reindent(goal: str) -> bool:

@@ -1,6 +1,8 @@
 """A tree-sitter tree as a list of statements, each with what makes another its namesake."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -51,6 +53,23 @@ class Piece:
     @property
     def is_definition(self) -> bool:
         return self.kind in ("function", "type", "value")
+
+    @property
+    def has_namesakes(self) -> bool:
+        """Whether a new version of it can be told from something else."""
+        return self.is_definition or self.kind == "labelled"
+
+    @property
+    def parameter_types(self) -> list[str]:
+        """For the languages in which a parameter's name comes last."""
+        head = text_of_node(self.node).partition("{")[0]
+        listed = re.search(rf"{re.escape(self.name.rpartition('.')[2])}\s*\(([^)]*)", head)
+        parameters = listed[1] if listed else ""
+        return [re.sub(r"\w+\s*(?:=.*)?$|\bfinal\b|\s", "", each) for each in parameters.split(",")]
+
+
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def text_of_node(node: "Node") -> str:
@@ -134,3 +153,40 @@ def _variant(node: "Node", kind: PieceKind) -> str:
         return node.type
     accessors = [child.type for child in node.children if child.type in ("get", "set")]
     return accessors[0] if accessors and kind == "function" else ""
+
+
+def walk(pieces: list[Piece], owner: str = "") -> Iterator[tuple[str, Piece]]:
+    """Each piece and its members, with the prefix of their full names."""
+    for piece in pieces:
+        yield owner, piece
+        yield from walk(piece.members, f"{owner}{piece.name}.")
+
+
+def namesakes(old: list[Piece], new: list[Piece]) -> dict[Piece, Piece]:
+    """For each new piece, the old one that it is a version of."""
+    by_name = defaultdict(list)
+    for piece in old:
+        for name in piece.names:
+            by_name[name, piece.variant].append(piece)
+    pairs: dict[Piece, Piece] = {}
+    taken: set[Piece] = set()
+    # Exact matches choose first, so that a changed overload gets the one that is left.
+    for is_exact in (True, False):
+        for piece in new:
+            if piece in pairs:
+                continue
+            alike = [had for name in piece.names for had in by_name[name, piece.variant] if had not in taken]
+            if is_exact:
+                alike = [had for had in alike if _is_same_overload(had, piece)]
+            elif len(set(alike)) > 1 and piece.kind == "function":
+                continue
+            if alike:
+                pairs[piece] = alike[0]
+                taken.add(alike[0])
+    return pairs
+
+
+def _is_same_overload(old: Piece, new: Piece) -> bool:
+    if old.members and new.members:
+        return bool({piece.name for piece in old.members} & {piece.name for piece in new.members})
+    return old.parameters == new.parameters
