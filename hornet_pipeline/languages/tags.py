@@ -18,8 +18,18 @@ _SPELLINGS = (
     "txt text plain plaintext",
 )
 _FILE_TYPES = {word: group.split()[0] for group in _SPELLINGS for word in group.split()}
+_NEVER_FILES = ("output", "pycon", "log", "diff", "patch", "stdout", "traceback")
 
 
 def file_type(word: str) -> str:
     """One name for a language, from a fence's tag or a path. Empty when unknown."""
     return _FILE_TYPES.get(word.lower().rpartition("/")[2].rpartition(".")[2], "")
+
+
+def fits(tag: str, path: str) -> bool:
+    """Whether a block with this language tag can be that file."""
+    if tag in _NEVER_FILES:
+        return path.endswith(f".{tag}")
+    if not file_type(path):
+        return file_type(tag) not in ("sh", "py") or "." not in path.rpartition("/")[2]
+    return file_type(tag) in ("", "txt", file_type(path))

@@ -44,8 +44,7 @@ def joined(data: bytes, had: Entries, given: Entries) -> Iterator[Splice]:
     if not had.separator:
         end = after_remark(data, end)
     starts_its_line = not data[: last.start_byte].rpartition(b"\n")[2].strip()
+    gap = f"{had.separator or ';'} "
     if starts_its_line:
         gap = f"{had.separator}\n{indent_at(data, last.start_byte)}"
-    else:
-        gap = f"{had.separator or ';'} "
     yield end, end, "".join(gap + text for text in added)
