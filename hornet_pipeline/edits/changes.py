@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, Write
 from hornet_pipeline.edits.leaked_syntax import refuse_leaked_syntax
+from hornet_pipeline.edits.moves import moves_in
 from hornet_pipeline.edits.omissions import written
 from hornet_pipeline.edits.reply_paths import permitted
 from hornet_pipeline.edits.search_replace import replaced
@@ -27,27 +28,48 @@ _MEANT_TO_BE_BROKEN = re.compile(r"invalid|broken|malformed|corrupt|(?<![a-z])ba
 
 def apply_edits(edits: Sequence[Edit], context: EditContext) -> dict[str, bytes | None] | Refusal:
     """The new bytes of each file that really changed. None is a deleted file."""
-    read_first = context.read_original or context.read
     changes: dict[str, bytes | None] = {}
     try:
+        moves = moves_in(edits, context)
         for path in dict.fromkeys(edit.path for edit in edits):
             original = context.read(permitted(path, context))
             data = _edited(path, original, [edit for edit in edits if edit.path == path], context)
+            if data and path in moves:
+                data = _moved(path, data, context.read(moves[path]) or b"")
             if data != original:
                 changes[path] = data
         for path in changes:
             for folder in map(str, PurePosixPath(path).parents[:-1]):
                 if changes.get(folder, context.read(folder)) is not None:
                     raise Refused("not_permitted", path=path, offered=list(context.offered))
-        texts = []
-        for path, data in changes.items():
-            texts.append(FileChange(path, _text(path, context.read(path)), _text(path, data)))
-        refuse_losses(texts, edits, context.goal, lambda path: _text(path, read_first(path)))
+        _refuse_losses(changes, moves, edits, context)
     except Refused as refused:
         return refused.refusal
     except RecursionError:
         return Refusal("too_big")
     return changes
+
+
+def _moved(path: str, data: bytes, source: bytes) -> bytes:
+    """With the line endings and the other bytes that it had in its old place."""
+    try:
+        return stored(path, source, _text(path, data))
+    except Unstorable as error:
+        raise Refused("unstorable", path=path, line=error.line) from None
+
+
+def _refuse_losses(
+    changes: dict[str, bytes | None], moves: dict[str, str], edits: Sequence[Edit], context: EditContext
+) -> None:
+    """A file that has moved is compared with what it was."""
+    read_original = context.read_original or context.read
+    texts, overall = [], []
+    for path, data in changes.items():
+        if data is not None or path not in moves.values():
+            source, new = moves.get(path, path), _text(path, data)
+            texts.append(FileChange(path, _text(source, context.read(source)), new))
+            overall.append(FileChange(path, _text(source, read_original(source)), new))
+    refuse_losses(texts, overall, edits, context.goal)
 
 
 def _text(path: str, data: bytes | None) -> str:

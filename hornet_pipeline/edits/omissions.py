@@ -7,6 +7,7 @@ from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
 from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 
 _ABOVE_A_DEFINITION = re.compile(r"\s*(?:#(?![a-z!])|//|/?\*|@)")
@@ -101,6 +102,13 @@ def is_evidently_unneeded(item: Item, changes: list[FileChange]) -> bool:
     if not item.is_definition or any(uses(item, change.new) for change in changes):
         return False
     for change in changes:
+        # Nothing calls a test by its name, and the verdict sees to one that must keep it.
+        if (
+            is_test(change.path)
+            and item.kind == "function"
+            and any(item.body == new.body for new in change.added)
+        ):
+            return True
         if any(other.kind == "export" and other.name == item.name for other in change.missing):
             return False
     for change in changes:
@@ -120,6 +128,8 @@ def _is_nearly_whole(change: FileChange) -> bool:
     missing = [item for item in change.missing if item.is_definition]
     if all(item.kind == "value" and not item.is_public for item in old):
         return True  # a script, which has no parts
+    if all(not item.is_public and is_evidently_unneeded(item, [change]) for item in missing):
+        return True
     if 2 * len(missing) > len(old):
         return False
     texts = {item.text for item in change.new_items}

@@ -1,32 +1,36 @@
 """The refusal of a reply that loses something which neither it nor the goal asked to remove."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from hornet_pipeline.edits.actions import Delete, Edit, Replace, Write
 from hornet_pipeline.edits.omissions import is_evidently_unneeded
+from hornet_pipeline.edits.passages import lost_passages
+from hornet_pipeline.edits.slips import slips
 from hornet_pipeline.languages import wording
-from hornet_pipeline.languages.losses import FileChange, Loss, named_losses, vanished_lines
+from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
 from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.kinds import is_test
 
 _MOST_NAMED = 6
+_LONG_QUOTATION = 3
 _REWORK = 3
 """From this many new or changed values, a data file has been worked over and not merely copied."""
 
 
 def refuse_losses(
-    changes: list[FileChange], edits: Sequence[Edit], goal: str, original_text: Callable[[str], str]
+    changes: list[FileChange], overall: list[FileChange], edits: Sequence[Edit], goal: str
 ) -> None:
+    """`overall` starts from the files as they were before any reply."""
     unasked = []
-    for loss in _losses(changes, edits):
+    for loss in _losses(changes, edits, goal):
         if not wording.asks_for(goal, loss) and not _reply_asks_for(loss, changes, edits, goal):
             unasked.append(loss)
     if not unasked:
         return
     # A repair may take back what an earlier attempt added.
-    overall = [FileChange(change.path, original_text(change.path), change.new) for change in changes]
     if overall != changes:
-        real = {(loss.path, loss.label) for loss in _losses(overall, edits)}
+        real = {(loss.path, loss.label) for loss in _losses(overall, edits, goal)}
         unasked = [loss for loss in unasked if (loss.path, loss.label) in real]
     if unasked:
         first = unasked[0]
@@ -41,13 +45,14 @@ def refuse_losses(
         )
 
 
-def _losses(changes: list[FileChange], edits: Sequence[Edit]) -> list[Loss]:
+def _losses(changes: list[FileChange], edits: Sequence[Edit], goal: str) -> list[Loss]:
     losses = named_losses(changes)
     blocks = {edit.path: edit.body for edit in edits if isinstance(edit, Write)}
     for change in changes:
         if change.path in blocks and change.old:
             others = [other for other in changes if other is not change]
-            losses += vanished_lines(change, blocks[change.path], others)
+            passages = list(lost_passages(change, blocks[change.path], others))
+            losses += passages or slips(change, others, goal)
     return losses
 
 
@@ -77,9 +82,17 @@ def _reply_asks_for(loss: Loss, changes: list[FileChange], edits: Sequence[Edit]
     # With searches alone, a name that has no lines of its own cannot go without being quoted.
     if not is_rewritten and item.kind in ("export", "entry") and not item.first:
         return True
+    return _is_quoted(item, searches)
+
+
+def _is_quoted(item: Item, searches: list[str]) -> bool:
+    """All of it or, of a long definition, its head and most of the rest: a diff reuses lines that look alike."""
     quoted = "".join("".join(searches).split())
-    lines = item.text.split("\n")
-    return all("".join(line.split()) in quoted for line in lines if line.strip(" \t{}()[];,"))
+    lines = [line for line in item.text.split("\n") if line.strip(" \t{}()[];,")]
+    found = ["".join(line.split()) in quoted for line in lines]
+    if all(found):
+        return True
+    return item.is_definition and found[0] and sum(found) >= max(_LONG_QUOTATION, len(found) / 2)
 
 
 def _is_part_of_a_rework(loss: Loss, changes: list[FileChange]) -> bool:

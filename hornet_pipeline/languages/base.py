@@ -57,6 +57,11 @@ class Item:
         return f"{self.owner}.{self.name}" if self.owner else self.name
 
     @property
+    def places(self) -> range:
+        """Its lines, counted from 0."""
+        return range(max(self.first - 1, 0), self.last)
+
+    @property
     def is_definition(self) -> bool:
         return self.kind in ("function", "type", "value")
 

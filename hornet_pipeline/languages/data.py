@@ -115,6 +115,14 @@ def _strict_problem(text: str) -> SyntaxProblem | None:
     return None
 
 
+class JsonLines(Language):
+    def syntax_error(self, text: str) -> SyntaxProblem | None:
+        for number, line in enumerate(text.split("\n"), 1):
+            if line.strip() and (problem := _strict_problem(line)):
+                return SyntaxProblem(number, problem.message)
+        return None
+
+
 class Notebook(Json):
     def contents(self, path: str, text: str) -> list[Item]:
         """Its cells. Outputs and metadata come and go."""

@@ -32,6 +32,10 @@ _LOOSE = re.compile(
     rf"\b(?:unchanged|(?:remains?|stays?) the same|as before|no changes)\b|^\W*{_OTHER} (?:\w+ )?{_CODE}\W*$",
     re.I,
 )
+_COMMENT_LINE = re.compile(r"\s*(?:#|//|/\*|\*(?: |/|$)|<!--|-- )")
+_STANDS_FOR_CODE = re.compile(
+    rf"\b(?:same|rest|remaining|{_OTHER}|unchanged|omitted|snip|as (?:before|above)|etc)\b|\.\.\.|…", re.I
+)
 PLACEHOLDER = re.compile(
     r"(?:#|//|/\*).*(?:\b(?:todo|fixme|stub|placeholder|implement\w*|omitted|unchanged|goes here)\b|\.\.\.)",
     re.I,
@@ -48,6 +52,16 @@ def is_elision(comment: str) -> bool:
 def hints_at_elision(comment: str) -> bool:
     """A wider net for comments between definitions, where a false alarm costs only the comment."""
     return is_elision(comment) or bool(_LOOSE.search(comment))
+
+
+def is_comment(line: str) -> bool:
+    """Going by how it starts, in any language."""
+    return bool(_COMMENT_LINE.match(line))
+
+
+def may_stand_for_code(line: str) -> bool:
+    """The widest net, for a short comment at a place from which code has gone."""
+    return is_comment(line) and len(line.split()) <= 9 and bool(_STANDS_FOR_CODE.search(line))
 
 
 def new_comments(language: Language, before: str, after: str) -> dict[int, str]:

@@ -1,22 +1,14 @@
 """What files held before a change and do not hold after it, in any language."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Literal
 
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.source.text import matching_lines, split_lines
-
-_LONG_RUN = 3
-"""From this many lines, or `_LONG_TEXT` characters, a gap in a text is a loss."""
-_LONG_TEXT = 200
-_RESULT = re.compile(r"\s*(?:return|raise|yield)\b")
-_COMMENT_LINE = re.compile(r"\s*(?:#|//|/?\*)")
+from hornet_pipeline.source.text import words_of
 
 
 @dataclass(frozen=True)
@@ -131,8 +123,8 @@ def _is_same(old: Item, new: Item) -> bool:
 
 
 def _is_alike(old: Item, new: Item, share: float) -> bool:
-    words = set(re.findall(r"\w+", old.body))
-    return len(words & set(re.findall(r"\w+", new.body))) >= share * len(words)
+    words = words_of(old.body)
+    return len(words & words_of(new.body)) >= share * len(words)
 
 
 def _reworded(change: FileChange) -> set[Item]:
@@ -143,14 +135,16 @@ def _reworded(change: FileChange) -> set[Item]:
     # Words that many sections share say nothing about which one this is.
     spread: Counter[str] = Counter()
     for item in change.old_items:
-        spread.update(set(re.findall(r"\w+", item.body)))
+        spread.update(words_of(item.body))
     found = set()
     for item in change.missing[:500]:
-        own = " ".join(word for word in re.findall(r"\w+", item.body) if spread[word] == 1)
+        own = " ".join(word for word in words_of(item.body) if spread[word] == 1)
         for other in added:
             if other.kind != item.kind:
                 continue
-            if item.kind == "section" and not item.body:
+            if item.kind == "section" and words_of(item.name) == words_of(other.name):
+                is_renamed = True
+            elif item.kind == "section" and not item.body:
                 is_renamed = not other.body or other.first == item.first
             elif item.kind == "section":
                 is_renamed = _is_alike(item, other, 0.6) and _is_alike(replace(item, body=own), other, 0.5)
@@ -175,106 +169,3 @@ def _stubs(change: FileChange) -> Iterator[Loss]:
             are_stubs[key] -= 1
             if item.kind != "import":
                 yield Loss(change.path, "stub", item)
-
-
-def vanished_lines(change: FileChange, block: str, others: Sequence[FileChange]) -> Iterator[Loss]:
-    """What a `block` left out that has no name: the end of the file or of its last definition, or a passage."""
-    compared = language_of(change.path).compared_lines
-    if compared == "none" or any(not item.first and item.kind == "key" for item in change.missing):
-        return
-    if not change.old_items:
-        compared = "all"
-    cuts = list(_cut_definition(change, block))
-    yield from cuts
-    old = [line.strip() for line in split_lines(change.old)]
-    elsewhere = {line.strip() for other in others for line in split_lines(other.new)}
-    for cut in cuts:
-        elsewhere.update(line.strip() for line in split_lines(cut.item.text))
-    reported: set[int] = set()
-    for item in change.missing:
-        reported.update(range(item.first - 1, item.last))
-    for item in change.old_items:
-        if item.kind == "function":
-            reported.update(range(item.first - 1, item.last))
-    for start, end, replacement in _gaps(old, [line.strip() for line in split_lines(change.new)]):
-        lost = []
-        for at in range(start, end):
-            is_remark = compared == "tail" and _COMMENT_LINE.match(old[at])
-            if at not in reported and old[at] not in elsewhere and not is_remark:
-                lost.append(old[at])
-        is_tail = not any(re.search(r"\w", line) for line in old[end:])
-        if _is_loss(lost, replacement, is_tail=is_tail) and (is_tail or compared == "all"):
-            item = Item(lost[0], "section", "\n".join(lost), first=start + 1, last=end)
-            yield Loss(change.path, "lines", item)
-
-
-def _is_loss(lost: list[str], replacement: list[str], *, is_tail: bool) -> bool:
-    lost = [line for line in lost if re.search(r"\w", line)]
-    old, new = " ".join(lost), " ".join(replacement)
-    if len(lost) <= len(replacement):
-        return False
-    if not replacement:
-        is_entry = bool(re.fullmatch(r"[\w.*/]\S*", lost[0]))  # as in a list of requirements
-        return is_tail or is_entry or len(lost) >= _LONG_RUN or len(old) >= _LONG_TEXT
-    if is_tail and lost[0].startswith(new):
-        return True
-    if len(lost) > _LONG_RUN and len(old) > 3 * len(new):
-        return True
-    # Fewer lines that say something else have pushed the old ones out, and are not a new wording of them.
-    words = set(re.findall(r"\w+", old))
-    return is_tail and len(old) > len(new) and 3 * len(words & set(re.findall(r"\w+", new))) < len(words)
-
-
-def _gaps(old: list[str], new: list[str]) -> Iterator[tuple[int, int, list[str]]]:
-    """Each run of old lines that the new text lacks, and the new lines that stand in its place."""
-    old_places = [at for at, line in enumerate(old) if re.search(r"\w", line)]
-    new = [line for line in new if re.search(r"\w", line)]
-    origins = matching_lines([old[at] for at in old_places], new)
-    kept = {there: here for here, there in origins.items()}
-    start = 0
-    for there in [*sorted(kept), len(old_places)]:
-        if there > start:
-            after = kept[start - 1] + 1 if start else 0
-            before = kept.get(there, len(new))
-            places = set()
-            while after < len(new) and after not in origins:
-                places.add(after)
-                after += 1
-            while before > 0 and before - 1 not in origins:
-                before -= 1
-                places.add(before)
-            yield old_places[start], old_places[there - 1] + 1, [new[at] for at in sorted(places)]
-        start = there + 1
-
-
-def _cut_definition(change: FileChange, block: str) -> Iterator[Loss]:
-    """A block that stops in the middle of a function, in a language where that still parses."""
-    last_line = block.rstrip().rpartition("\n")[2].strip()
-    before = {item.full_name: item for item in change.old_items if item.kind == "function"}
-    unchanged = {item.text for item in change.old_items}
-    for item in change.new_items:
-        if item.full_name not in before or item.text in unchanged or item.is_stub:
-            continue
-        old, new = split_lines(before[item.full_name].text), split_lines(item.text)
-        if new[-1].strip() != last_line or not re.search(r"\w", last_line) or old[-1] in new:
-            continue
-        kept = {line.strip() for line in new}
-        lost = [line for line in old[_stop(old, new) + 1 :] if line.strip() not in kept]
-        if lost and old[-1].strip() not in kept:
-            yield Loss(change.path, "cut", replace(item, text="\n".join(lost)))
-
-
-def _stop(old: list[str], new: list[str]) -> int:
-    """The old line at which a function's new text stops, which may itself have been changed."""
-    for at in reversed(range(len(old) - 1)):
-        if old[at].startswith(new[-1]):
-            return at
-    at = len(new) - 1
-    if at < len(old) and not _RESULT.match(new[-1]):
-        has_lost_its_result = _RESULT.match(old[-1]) and not any(map(_RESULT.match, new))
-        if (
-            has_lost_its_result
-            or SequenceMatcher(None, old[at].strip()[:200], new[-1].strip()[:200]).ratio() >= 0.5
-        ):
-            return at
-    return len(old)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from hornet_pipeline.languages.base import Language
 from hornet_pipeline.languages.c import C
-from hornet_pipeline.languages.data import Ini, Json, Notebook, Toml, Xml, Yaml
+from hornet_pipeline.languages.data import Ini, Json, JsonLines, Notebook, Toml, Xml, Yaml
 from hornet_pipeline.languages.documents import Markdown, RestructuredText
 from hornet_pipeline.languages.go import Go
 from hornet_pipeline.languages.grammar import Grammar, ParsedLanguage
@@ -153,6 +153,7 @@ LANGUAGES: tuple[Language, ...] = (
 _MAKEFILE = Makefile("Makefile", (".mk",))
 _OTHER_FORMATS = (
     Json("JSON", (".json", ".jsonc")),
+    JsonLines("JSON Lines", (".jsonl", ".ndjson")),
     Notebook("notebook", (".ipynb",)),
     Yaml("YAML", (".yaml", ".yml")),
     Toml("TOML", (".toml",)),

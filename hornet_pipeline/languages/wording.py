@@ -7,12 +7,16 @@ from pathlib import PurePosixPath
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import Loss
 
-_REMOVES = (
-    r"remov(?:e[sd]?|ing|al of)|delet(?:e[sd]?|ing)|drop(?:s|ped|ping)?|renam(?:e[sd]?|ing)|mov(?:e[sd]?|ing)"
-    r"|replac(?:e[sd]?|ing)|inlin(?:e[sd]?|ing)|merg(?:e[sd]?|ing)|split(?:s|ting)?|rid of|take out|strip(?:ped)?"
-    r"|eliminated?|retired?|pruned?|purged?|erased?|combined?|fold(?:ed)?|extract(?:ed)?|revert(?:ed)?|cut"
-    r"|unexport|stop exporting|no longer \w+|dedup\w*|consolidated?|swap(?:ped)?"
+_DELETES = (
+    r"remov(?:e[sd]?|ing|al of)|delet(?:e[sd]?|ing)|drop(?:s|ped|ping)?|replac(?:e[sd]?|ing)|rid of|take out"
+    r"|strip(?:ped)?|eliminated?|retired?|pruned?|purged?|erased?|revert(?:ed)?|cut|unexport|stop exporting"
+    r"|no longer \w+|dedup\w*|swap(?:ped)?|inlin(?:e[sd]?|ing)"
 )
+_MOVES = (
+    r"renam(?:e[sd]?|ing)|mov(?:e[sd]?|ing)|merg(?:e[sd]?|ing)|split(?:s|ting)?|combined?|fold(?:ed)?"
+    r"|extract(?:ed)?|consolidated?"
+)
+_REMOVES = f"{_DELETES}|{_MOVES}"
 _REWRITES = (
     r"rewrit(?:e|ten|ing)|rewrote|redo|regenerated?|overwrite|restructured?|reorgani[sz]ed?|shorten(?:ed)?|trim"
     r"|condensed?|summari[sz]e|simplif(?:y|ied)|translated?|clean(?:ed)? ?up|refactor(?:ed)?|reimplement|convert"
@@ -44,6 +48,9 @@ _NOUNS = {
     "rule": r"rules?|styles?|css|selectors?|routes?|tests?|code",
 }
 _STUBS = re.compile(r"\b(?:stub|no-?op|nothing|not ?implemented\w*|abstract|disable|empty|null|none)\b")
+_CONDITION = re.compile(r"\b(?:if|when|for|on)\b")
+_LINES = re.compile(r"\b(?:lines?|paragraphs?|rows?)\b")
+_FILE_NAME = re.compile(r"\S+\.[a-z]{1,4}(?![\w(])")
 _STOPS = re.compile(rf"\b(?:{_REMOVES}|{_REWRITES}|instead|stop|not|never|only)\b|n['\u2019]t\b")
 _COMMON = frozenset({
     "the", "and", "that", "this", "all", "any", "old", "code", "line", "lines", "file", "section", "function",
@@ -64,27 +71,24 @@ def asks_for(goal: str, loss: Loss) -> bool:
 
 def names_it(goal: str, loss: Loss) -> bool:
     """Whether the goal names the thing as one to remove, rename or move. Merely naming it is not that."""
-    item = loss.item
-    removed = _objects(goal, _REMOVES)
     if loss.how in ("cut", "lines"):
-        lost_words = set(_words(item.text))
-        for phrase in removed:
-            if (set(_words(phrase)) - _COMMON) & lost_words or re.search(
-                r"\b(?:lines?|paragraphs?|rows?)\b", phrase
-            ):
-                return True
-        return loss.how == "cut" and any(
-            _STOPS.search(clause) and mentions(clause, item) for clause in _clauses(goal)
-        )
+        return _names_lines(goal, loss)
     if loss.how == "stub":
         for clause in _clauses(goal):
-            if (
-                _STUBS.search(clause)
-                and mentions(clause, item)
-                and not re.search(r"\b(?:if|when|for|on)\b", clause)
-            ):
+            if _STUBS.search(clause) and mentions(clause, loss.item) and not _CONDITION.search(clause):
                 return True
-    return any(mentions(phrase, item) for phrase in removed)
+    return any(mentions(phrase, loss.item) for phrase in _objects(goal, _REMOVES))
+
+
+def _names_lines(goal: str, loss: Loss) -> bool:
+    lost_words = set(_words(loss.item.text))
+    for phrase in _objects(goal, _REMOVES):
+        phrase = _FILE_NAME.sub("", phrase)
+        if lost_words.intersection(_words(phrase)) or _LINES.search(phrase):
+            return True
+    if loss.how != "cut":
+        return False
+    return any(_STOPS.search(clause) and mentions(clause, loss.item) for clause in _clauses(goal))
 
 
 def asks_for_its_sort(goal: str, loss: Loss) -> bool:
@@ -98,7 +102,7 @@ def asks_for_its_sort(goal: str, loss: Loss) -> bool:
             rf"\b(?:{_SORTS})\b.*\b(?:{nouns})\b|\b(?:{nouns})\b.*\b(?:{_SORTS})\b|duplicat", phrase
         ):
             return True
-    if any(_names_file(phrase, loss.path) for phrase in _objects(goal, _REMOVES)):
+    if asks_to_delete(goal, loss.path):
         return True
     # A rewritten module still owes its callers its public names.
     if item.is_public and (item.is_definition or item.kind == "export") and loss.how == "gone":
@@ -109,6 +113,15 @@ def asks_for_its_sort(goal: str, loss: Loss) -> bool:
         if item.owner and _has_name(phrase, item.owner.rpartition(".")[2]):
             return True
     return False
+
+
+def asks_to_delete(goal: str, path: str) -> bool:
+    """To move or split a file is not to lose what it holds."""
+    return any(_names_file(phrase, path) for phrase in _objects(goal, _DELETES))
+
+
+def asks_to_move(goal: str, path: str) -> bool:
+    return any(_names_file(phrase, path) for phrase in _objects(goal, f"{_MOVES}|convert|port|migrate"))
 
 
 def asks_for_another_signature(goal: str, item: Item) -> bool:

@@ -1,6 +1,7 @@
 """A file's bytes as the model sees them, and the way back that leaves untouched lines untouched."""
 
 import codecs
+import re
 import tokenize
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -25,6 +26,10 @@ def split_lines(text: str) -> list[str]:
 
 def join_lines(lines: Sequence[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
+
+
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def shown(path: str, data: bytes) -> str | None:

@@ -98,8 +98,22 @@ def cut_at_a_line(case, rng):
 
 
 def cut_anywhere(case, rng):
-    """But for the last line, where a cut is like any other change to it."""
-    return case.reply(case.right[: rng.randrange(1, case.right.rstrip().rindex("\n"))])
+    return case.reply(case.right[: rng.randrange(1, len(case.right.rstrip()))])
+
+
+def cut_the_last_line(case, rng):
+    text = case.right.rstrip()
+    return case.reply(text[: rng.randrange(text.rindex("\n"), len(text))])
+
+
+def drop_a_line(case, rng):
+    lines = case.parts[case.victim].splitlines(keepends=True)
+    del lines[rng.randrange(len(lines))]
+    return case.with_victim("".join(lines))
+
+
+def move_and_drop(case, rng):
+    return f"new/{drop(case, rng)}DELETE {case.form.path}\n"
 
 
 def drop(case, rng):
@@ -133,12 +147,24 @@ def wrap(case, rng):
 
 
 # Each takes a Case and a Random, and gives a reply's text.
-DAMAGES = [cut_at_a_line, cut_anywhere, drop, stub, only_the_change, wrap]
+DAMAGES = [
+    cut_at_a_line,
+    cut_anywhere,
+    cut_the_last_line,
+    drop,
+    drop_a_line,
+    move_and_drop,
+    stub,
+    only_the_change,
+    wrap,
+]
 every_format = pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.path)
 
 
 def result_of(case, reply):
-    return outcome(reply, context_of({case.form.path: case.old}, goal="Use the fixed value."))
+    return outcome(
+        reply, context_of({case.form.path: case.old}, case.form.path, "new/*", goal="Use the fixed value.")
+    )
 
 
 def marks(text):
@@ -160,7 +186,7 @@ def test_a_damaged_reply_is_refused_or_loses_nothing(form, damage):
         reply = damage(case, rng)
         result = result_of(case, reply)
         if not isinstance(result, Refusal):
-            text = result.get(form.path, case.old.encode()).decode()
+            text = b"".join(filter(None, result.values())).decode() or case.old
             assert marks(case.right) <= marks(text), (seed, reply)
             if damage is wrap:
                 assert text == case.right, (seed, reply)

@@ -21,12 +21,34 @@ JS = "function a() {\n  return 1;\n}\n\nfunction b() {\n  return 2;\n}\n\nmodule
 README = "# Tool\n\n" + "".join(f"## Part {n}\n\nAbout thing{n}, at length.\n\n" for n in range(20))
 NOTES = "".join(f"Line {n} of the notes.\n" for n in range(700))
 NOTEBOOK = json.dumps({"cells": [{"source": ["x = 1"]}, {"source": ["y = 2"]}]}, indent=1) + "\n"
+APP = """PORT = 111
+register('admin')
+register('guest')
+LIMITS = {
+    'users': 5,
+    'files': 7,
+    'bytes': 9,
+}
+
+
+@cached
+def load(name):
+    check(name)
+    return read(name) + suffix
+"""
+GUIDE = (
+    "# Guide\n\nThe port is 111.\n\nNever run as root. See [why].\n\n- Start it.\n- Wait.\n\n[why]: x.md\n"
+)
 FILES = {
     "m.py": PY,
     "pkg/__init__.py": "from .m import a, b\n\n__all__ = ['a', 'b']\n",
     "m.js": JS,
     "m.go": "package m\n\nfunc A() int {\n\treturn 1\n}\n",
     "README.md": README,
+    "app.py": APP,
+    "guide.md": GUIDE,
+    "Dockerfile": "FROM base:111\nUSER app\nCMD serve --quiet\n",
+    "a.jsonl": '{"a": 1}\n{"a": 2}\n',
     "a.rst": "One\n===\n\nFirst.\n\nTwo\n===\n\nSecond.\n",
     "notes.txt": NOTES,
     "needs.txt": "click\nrich\nhttpx\n",
@@ -119,6 +141,74 @@ def test_honest_changes_land(edits):
     assert not isinstance(applied(*edits), Refusal)
 
 
+def retyped(path, old, new):
+    """With the change that the goal asks for, and this one."""
+    return Write(path, edited(path, old, new).body.replace("111", "222"))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("app.py", "register('admin')\n", ""),
+        ("app.py", "    'files': 7,\n", ""),
+        ("app.py", "    'users': 5,\n    'files': 7,\n    'bytes': 9,\n", "    'pages': 1,\n"),
+        ("app.py", "@cached\n", ""),
+        ("app.py", "    check(name)\n", ""),
+        ("app.py", "    check(name)\n    return read(name) + suffix", "    return []"),
+        ("app.py", "    check(name)\n    return read(name)", "    # (same checks)\n    return fetch(name)"),
+        ("app.py", " + suffix", ""),
+        ("app.py", "suffix", "suf"),
+        ("guide.md", "- Start it.\n", ""),
+        ("guide.md", "Never run as root. See [why].\n\n", ""),
+        ("guide.md", "[why]: x.md\n", ""),
+        ("Dockerfile", "USER app\n", ""),
+        ("Dockerfile", " --quiet", ""),
+    ],
+)
+def test_a_line_that_goes_while_the_file_is_retyped_is_a_loss(path, old, new):
+    assert applied(retyped(path, old, new), goal="Change the port.").kind == "lost"
+
+
+@pytest.mark.parametrize(
+    ("goal", "edit"),
+    [
+        ("Fix the crash.", edited("app.py", "    check(name)\n", "")),
+        ("Fix the crash.", edited("app.py", " + suffix", "")),
+        ("Fix the crash.", edited("app.py", "    check(name)\n    return read", "    return read_checked")),
+        ("Change the port, and speed up load.", retyped("app.py", "    check(name)\n", "")),
+        ("Change the port. There is no admin now.", retyped("app.py", "register('admin')\n", "")),
+        (
+            "Update it.",
+            retyped(
+                "guide.md", " See [why].\n\n- Start it.\n- Wait.\n\n[why]: x.md", "\n\n- Start it.\n- Wait."
+            ),
+        ),
+    ],
+)
+def test_but_not_if_it_is_the_change_or_belongs_to_it(goal, edit):
+    assert applied(edit, goal=goal) == {edit.path: edit.body.encode()}
+
+
+@pytest.mark.parametrize("path", ["app.py", "guide.md", "notes.txt"])
+def test_a_moved_file_keeps_its_bytes_and_may_lose_nothing(path):
+    text = FILES[path]
+    data = text.replace("\n", "\r\n").encode()
+    context = context_of({path: data}, "*", goal=f"Move {path} to lib/.")
+    moved = apply_edits([Write(f"lib/{path}", text), Delete(path)], context)
+    assert moved == {f"lib/{path}": data, path: None}
+    start = text[: text.index("\n", 20) + 1]
+    assert apply_edits([Write(f"lib/{path}", start), Delete(path)], context).kind == "lost"
+
+
+def test_a_test_may_be_renamed():
+    old = "def test_a():\n    assert f(1)\n\n\ndef test_b():\n    assert f(2)\n"
+    for edit in (
+        Replace("test_m.py", "test_a", "test_one"),
+        Write("test_m.py", "import m\n" + old.replace("_a", "_one")),
+    ):
+        assert b"test_a" not in apply_edits([edit], context_of({"test_m.py": old}))["test_m.py"]
+
+
 @pytest.mark.parametrize(
     ("goal", "goes"),
     [
@@ -190,6 +280,7 @@ def test_moves_and_private_names_are_no_concern():
         edited("a.xml", "</a>", ""),
         Replace("m.js", "return 1;\n}", "return 1;"),
         Replace("m.go", "return 1", "return (1"),
+        Replace("a.jsonl", "1}", "1"),
         Write("new.json", "{"),
         Write("new.rs", "fn f( {"),
     ],

@@ -180,6 +180,58 @@ def test_where_things_go(path, block, old, new):
     assert after(path, block) == FILES[path].replace(old, new)
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "block", "old", "new"),
+    [
+        ("m.go", "const (\n\tA = 1\n\tB = 2\n)\n", "const B = 9\n", "2", "9"),
+        (
+            "m.go",
+            "var (\n\tA = 1\n\tB = 2 // two\n)\n",
+            "var (\n\tA = 1\n\tC = 3\n)\n",
+            "two",
+            "two\n\tC = 3",
+        ),
+        (
+            "m.go",
+            "type S struct {\n\tA int\n}\n",
+            "type S struct {\n\t// ...\n\tB int\n}\n",
+            "int",
+            "int\n\tB int",
+        ),
+        ("m.go", "type I interface {\n\tA()\n}\n", "type I interface {\n\tB()\n}\n", "A()", "A()\n\tB()"),
+        ("m.rs", "enum E {\n    A,\n    B(u8),\n}\n", "enum E {\n    C,\n}\n", "8),", "8),\n    C,"),
+        ("m.rs", "struct S { a: u8, b: u8 }\n", "struct S { b: i8 }\n", "b: u8", "b: i8"),
+        ("m.ts", "export enum E { A = 1, B }\n", "export enum E { C }\n", "B", "B, C"),
+        ("m.c", "enum e {\n  A,\n  B\n};\n", "enum e {\n  C\n};\n", "B", "B,\n  C"),
+        ("E.cs", "enum E\n{\n  A,\n  B\n}\n", "enum E\n{\n  C\n}\n", "B", "B,\n  C"),
+        ("E.java", "enum E {\n  A;\n  void f() {}\n}\n", "enum E {\n  A,\n  B\n}\n", "A;", "A,\n  B;"),
+    ],
+)
+def test_a_list_given_in_part_is_added_to(path, text, block, old, new):
+    result = apply_edits([Write(path, block)], context_of({path: text}))
+    assert result == {path: text.replace(old, new).encode()}
+
+
+def test_unless_the_goal_asks_for_an_entry_to_go():
+    rest = "\npub fn f() {}\n"
+    context = context_of({"m.rs": "enum E { A, Old }\n" + rest}, goal="Remove Old.")
+    assert apply_edits([Write("m.rs", "enum E { A }\n")], context) == {
+        "m.rs": f"enum E {{ A }}\n{rest}".encode()
+    }
+
+
+@pytest.mark.parametrize("path", ["M.java", "M.cs"])
+@pytest.mark.parametrize(
+    ("goal", "parameter", "count"),
+    [("Support longs.", "long n", 2), ("Make half take a long.", "long n", 1), ("Fix it.", "int other", 1)],
+)
+def test_an_overload_stands_beside_its_namesake(path, goal, parameter, count):
+    text = "class M {\n    long half(int n) {\n        return n / 2;\n    }\n}\n"
+    block = f"long half({parameter}) {{\n    return g();\n}}\n"
+    result = apply_edits([Write(path, block)], context_of({path: text}, goal=goal))[path].decode()
+    assert (result.count("half("), f"half({parameter})" in result) == (count, True)
+
+
 def test_a_file_seen_in_part_takes_definitions():
     assert after("m.js", B, excerpted=["m.js"]) == JS.replace("2", "9")
 

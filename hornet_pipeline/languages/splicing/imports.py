@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from hornet_pipeline.languages.splicing.pieces import Piece, text_of_node, words_of
+from hornet_pipeline.languages.splicing.pieces import Piece, text_of_node
 from hornet_pipeline.languages.splicing.splices import Splice, after_remark, indent_at
+from hornet_pipeline.source.text import words_of
 
 
 def import_splices(data: bytes, old: list[Piece], piece: Piece) -> Iterator[Splice]:

@@ -9,10 +9,11 @@ from hornet_pipeline.languages import elision
 from hornet_pipeline.languages.indentation import lines_inside_strings
 from hornet_pipeline.languages.splicing import lists
 from hornet_pipeline.languages.splicing.imports import import_splices
-from hornet_pipeline.languages.splicing.pieces import Piece, namesakes, text_of_node, walk, words_of
+from hornet_pipeline.languages.splicing.pieces import Piece, namesakes, text_of_node, walk
 from hornet_pipeline.languages.splicing.splices import Splice, after_remark, indent_at, spliced
 from hornet_pipeline.languages.splicing.whole import omits_definitions
 from hornet_pipeline.refusals import Refused
+from hornet_pipeline.source.text import words_of
 
 if TYPE_CHECKING:
     from hornet_pipeline.languages.grammar import ParsedLanguage

@@ -68,10 +68,6 @@ class Piece:
         return [re.sub(r"\w+\s*(?:=.*)?$|\bfinal\b|\s", "", each) for each in parameters.split(",")]
 
 
-def words_of(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
-
-
 def text_of_node(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
 

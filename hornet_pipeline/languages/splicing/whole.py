@@ -3,7 +3,8 @@
 import re
 from collections.abc import Set
 
-from hornet_pipeline.languages.splicing.pieces import Piece, namesakes, text_of_node, walk, words_of
+from hornet_pipeline.languages.splicing.pieces import Piece, namesakes, text_of_node, walk
+from hornet_pipeline.source.text import words_of
 
 _IMPORT_KEYWORDS = frozenset({"import", "const", "var", "let", "from", "require", "use", "as"})
 # These bring in names that they do not spell, so nothing shows that one is no longer needed.

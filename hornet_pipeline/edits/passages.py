@@ -1,0 +1,128 @@
+"""What a block leaves out that has no name: the end of the file or of a function, or a passage."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from hornet_pipeline.edits.gaps import Gap, gaps_in, has_words, loss_of
+from hornet_pipeline.languages.elision import is_comment, may_stand_for_code
+from hornet_pipeline.languages.losses import FileChange, Loss
+from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.source.text import split_lines, words_of
+
+_LONG_RUN = 3
+"""From this many lines, or `_LONG_TEXT` characters, a gap in a text is a loss."""
+_LONG_TEXT = 200
+_RESULT = re.compile(r"\s*(?:return|raise|yield)\b")
+_ENTRY = re.compile(r"[\w.*/]\S*")
+"""A line of a list, such as one of requirements."""
+_LINK_TARGET = re.compile(r"(\[[^]]+\]): |\.\. _(.+?): ")
+
+
+def lost_passages(change: FileChange, block: str, others: Sequence[FileChange]) -> Iterator[Loss]:
+    compared = language_of(change.path).compared_lines
+    if compared == "none" or any(not item.first and item.kind == "key" for item in change.missing):
+        return
+    if not change.old_items:
+        compared = "all"
+    cuts = list(_cut_functions(change, block))
+    yield from cuts
+    yield from _shrunken_values(change)
+    elsewhere = {line.strip() for other in others for line in split_lines(other.new)}
+    for cut in cuts:
+        elsewhere.update(line.strip() for line in split_lines(cut.item.text))
+    functions = [item for item in change.old_items if item.kind == "function"]
+    named = {at for item in (*change.missing, *functions) for at in item.places}
+    old = split_lines(change.old)
+    for gap in gaps_in(change):
+        if _is_elided(gap):
+            yield loss_of(change.path, list(gap.lost.values()))
+            continue
+        lost = []
+        for at, line in gap.lost.items():
+            is_remark = compared == "tail" and is_comment(line)
+            if (
+                at not in named
+                and line not in elsewhere
+                and not is_remark
+                and not is_unused_link(line, change)
+            ):
+                lost.append(line)
+        # Code that goes on to close its brackets has not just stopped.
+        is_tail = not any(map(has_words if compared == "all" else str.strip, old[gap.end :]))
+        if (is_tail or compared == "all") and _is_loss(lost, gap.replacement, is_tail=is_tail):
+            yield loss_of(change.path, lost)
+
+
+def is_unused_link(line: str, change: FileChange) -> bool:
+    target = _LINK_TARGET.match(line)
+    return target is not None and (target[1] or target[2]).lower() not in change.new.lower()
+
+
+def _is_elided(gap: Gap) -> bool:
+    """Whether a new comment such as "(same setup)" stands where code was."""
+    old_code = [line for line in gap.lost.values() if not is_comment(line)]
+    new_code = [line for line in gap.replacement if not is_comment(line)]
+    if len(old_code) <= len(new_code) or any(map(may_stand_for_code, gap.lost.values())):
+        return False
+    return any(map(may_stand_for_code, gap.replacement))
+
+
+def _is_loss(lost: list[str], replacement: list[str], *, is_tail: bool) -> bool:
+    old, new = " ".join(lost), " ".join(replacement)
+    if len(lost) <= len(replacement):
+        return False
+    if not replacement:
+        return is_tail or bool(_ENTRY.fullmatch(lost[0])) or len(lost) >= _LONG_RUN or len(old) >= _LONG_TEXT
+    if is_tail and lost[0].startswith(new):
+        return True
+    if len(lost) > _LONG_RUN and len(old) > 3 * len(new):
+        return True
+    # Fewer lines that say something else have pushed the old ones out, and are not a new wording of them.
+    return is_tail and len(old) > len(new) and 3 * len(words_of(old) & words_of(new)) < len(words_of(old))
+
+
+def _shrunken_values(change: FileChange) -> Iterator[Loss]:
+    """A table or a record that comes back with only the rows that were to change."""
+    given = {item.full_name: item for item in change.new_items if item.kind == "value"}
+    for item in change.old_items:
+        if item.kind != "value" or item.full_name not in given:
+            continue
+        opening, *old = filter(has_words, item.text.split("\n"))
+        new_opening, *new = filter(has_words, given[item.full_name].text.split("\n"))
+        kept_words = words_of(given[item.full_name].text)
+        lost = [line.strip() for line in old if not words_of(line) <= kept_words]
+        if opening == new_opening and len(new) < len(old) < 2 * len(lost):
+            yield loss_of(change.path, lost)
+
+
+def _cut_functions(change: FileChange, block: str) -> Iterator[Loss]:
+    """A block that stops in the middle of a function, in a language where that still parses."""
+    last_line = block.rstrip().rpartition("\n")[2].strip()
+    before = {item.full_name: item for item in change.old_items if item.kind == "function"}
+    unchanged = {item.text for item in change.old_items}
+    for item in change.new_items:
+        if item.full_name not in before or item.text in unchanged or item.is_stub:
+            continue
+        old, new = split_lines(before[item.full_name].text), split_lines(item.text)
+        if new[-1].strip() != last_line or not has_words(last_line) or old[-1] in new:
+            continue
+        kept = {line.strip() for line in new}
+        lost = [line for line in old[_stop(old, new) + 1 :] if line.strip() not in kept]
+        if lost and old[-1].strip() not in kept:
+            yield Loss(change.path, "cut", replace(item, text="\n".join(lost)))
+
+
+def _stop(old: list[str], new: list[str]) -> int:
+    """The old line at which a function's new text stops, which may itself have been changed."""
+    for at in reversed(range(len(old) - 1)):
+        if old[at].startswith(new[-1]):
+            return at
+    at = len(new) - 1
+    if at < len(old) and not _RESULT.match(new[-1]):
+        has_lost_its_result = _RESULT.match(old[-1]) and not any(map(_RESULT.match, new))
+        likeness = SequenceMatcher(None, old[at].strip()[:200], new[-1].strip()[:200]).ratio()
+        if has_lost_its_result or likeness >= 0.5:
+            return at
+    return len(old)
