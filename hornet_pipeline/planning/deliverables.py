@@ -12,6 +12,8 @@ from hornet_pipeline.source.scope import is_glob
 from hornet_pipeline.source.tree import Tree
 
 _MAKE = r"\b(add|writ|includ|creat|provid|updat|extend|put|note|record|mention|describ|explain|cover)\w*"
+_REMINDER = re.compile(r"\b(don\Wt|do not) forget( to)?", re.I)
+_CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.M | re.S)
 _NEGATED = re.compile(r"\b(no|not|never|without|skip)\b|n\Wt\b", re.I)
 _KINDS_OF_TEST = (
     r"(an?|some|one|two|three|few|more|new|unit|regression|integration|pytest|proper|matching|corresponding)"
@@ -20,13 +22,21 @@ _TEST = re.compile(
     rf"({_MAKE}|{_MAKE}.*(,|\band|\bwith|\bplus)|\b(with|plus|needs?|want)(?= (an?|new|unit|regression|tests)\b))"
     rf" ({_KINDS_OF_TEST} )*tests?( cases?)?\b"
     r"(?![._/-]\w| (pass|must|should|still|fail|suite|runner|mode|flag|option|helper|command|data|in mind))"
-    r"|\b(and|then|also) test (it|this|that|them)\b",
+    r"|\b(and|then|also) test (it|this|that|them)\b"
+    rf"|^({_KINDS_OF_TEST} )*tests? (is|are) (also )?(required|needed|expected|wanted)\b",
     re.I,
 )
-_CHANGELOG = re.compile(rf"{_MAKE}.*\b(change ?log|release notes?)\b|\bchange ?log (entry|note|line)\b", re.I)
+_SHOULD_SAY = (
+    r"(should|must|needs? to) (also )?(mention|say|describe|explain|list|show|cover|note|be updated)"
+)
+_CHANGELOG = re.compile(
+    rf"{_MAKE}.*(?<![\w-])(change ?log|release notes?)\b|\bchange ?log (entry|note|line|{_SHOULD_SAY})\b",
+    re.I,
+)
 _DOCS = re.compile(
     rf"{_MAKE}( |.*\b(and|in|to|plus) )(the |its |some )?(docs|documentation|readme)\b"
-    r"|(^|\b(and|then|also) )document\b",
+    r"|(^|\b(and|then|also) )document\b"
+    rf"|\b(docs|documentation|readme) ({_SHOULD_SAY}|up to date)\b",
     re.I,
 )
 _CHANGES_A_FILE = re.compile(
@@ -48,6 +58,7 @@ _README_FILE = re.compile(r"readme(\.\w+)?", re.I)
 
 def deliverables_of(text: str, tree: Tree, files: Sequence[str], barred: Sequence[str]) -> list[Deliverable]:
     """`files` are those that the goal's code is expected in."""
+    text = _REMINDER.sub("add", _CODE_BLOCK.sub("", text))
     wishes = [
         " ".join(clause.split()) for clause in scoping.clauses(text) if not _NEGATED.search(_lead(clause))
     ]
@@ -78,7 +89,8 @@ def _files_to_change(clause: str, tree: Tree) -> Iterator[str]:
         last_verb = max((verb.end() for verb in verbs if verb.end() <= place), default=0)
         between = re.sub(r"\w*\([^()]*\)", "", clause[last_verb:place])
         is_evidence = re.match(r"\S+ (pass|succeed|fail|show|say)", clause[place:])
-        if not _ONLY_CONCERNS_A_FILE.search(between) and not is_evidence:
+        is_gone = not tree.entry(path) and re.search(r"\b(remov|delet)\w*$", clause[:last_verb], re.I)
+        if not _ONLY_CONCERNS_A_FILE.search(between) and not is_evidence and not is_gone:
             yield path
 
 
