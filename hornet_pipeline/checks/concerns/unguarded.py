@@ -8,6 +8,7 @@ from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.testing.revealed import family_of, first_failures, ran, tests_of_missing_code
 from hornet_pipeline.checks.testing.suite import file_of, unretired
+from hornet_pipeline.checks.testing.tests import NOT_LOADED
 from hornet_pipeline.concerns import Concern, ConcernKind
 
 _ASKS_FOR_FEWER = re.compile(r"\b(remov|drop|delet|no longer|without|duplicate)", re.I)
@@ -16,8 +17,16 @@ _ERROR = re.compile(r"\w+Error: .*")
 
 def find(change: PassedChange) -> Iterator[Concern]:
     excused: list[str] = []
+    unloaded: list[str] = []
     for finding in change.verdict.findings:
-        excused += finding.excused
+        for test, outcome in finding.excused.items():
+            (unloaded if outcome == NOT_LOADED else excused).append(test)
+    if unloaded:
+        text = (
+            f"These new tests have not run, as their file does not load here, with or without the change: "
+            f"{_listed(unloaded)}. Run them yourself, or name a `suite:` that can."
+        )
+        yield Concern(ConcernKind.UNGUARDED, text, file_of(unloaded[0]))
     if waiting := tests_of_missing_code(excused, change.tree, change.criteria.goal):
         text = (
             f"These tests are still skipped, and call something that the goal names and the code lacks: "

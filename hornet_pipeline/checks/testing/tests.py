@@ -1,6 +1,7 @@
 """`test` checks, tests that a change adds, and tests that it breaks, as findings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 from hornet_pipeline.checks.commands import CommandRunner
@@ -17,6 +18,7 @@ from hornet_pipeline.source.tree import Tree
 WITH_EXPECTED_FAILURES = "with expected failures"
 """The `type` of a frozen `test` check whose expected failures are the work to be done."""
 EXPECTED_FAILURE = "expected to fail"
+NOT_LOADED = "not loaded"
 
 
 def explain(run: SuiteRun, tests: Sequence[str]) -> str:
@@ -150,7 +152,8 @@ def added_tests(
     if added:
         if not run or not all(_was_seen(run, name) for name in added):
             run = tests.run(commands, tree, sorted(added))
-        return _judge_added(run, added)
+        unloadable = _never_loaded(commands, tests, run, added) if not required else set()
+        return _judge_added(run, added, unloadable)
     # Other languages' tests are not seen one by one: a test file that grew stands for an added test.
     grown = [path for path in files if len(tree.read(path) or b"") > len(snapshot.read(path) or b"")]
     if all(language_of(path).lists_tests for path in grown) or (before and before.runner):
@@ -184,13 +187,28 @@ def _was_seen(run: SuiteRun, name: str) -> bool:
     return any(covers(name, test) for test in run.tests)
 
 
-def _judge_added(run: SuiteRun, added: set[str]) -> Finding:
+def _never_loaded(commands: CommandRunner, tests: Tests, run: SuiteRun, added: set[str]) -> set[str]:
+    """With no suite, a file of tests may not load here at all. No reply can mend that, so it is a concern."""
+    files = sorted(file for file in set(map(file_of, added)) if tests.snapshot.entry(file))
+    files = [file for file in files if not any(test.startswith(f"{file}::") for test in run.tests)]
+    if tests.baseline.suite or not files:
+        return set()
+    before = tests.run(commands, tests.snapshot, files)
+    never_loaded = set(files).intersection(before.having("failed"))
+    return {test for test in added if file_of(test) in never_loaded}
+
+
+def _judge_added(run: SuiteRun, added: set[str], unloadable: set[str]) -> Finding:
     failing = []
-    for name in sorted(added):
+    for name in sorted(added - unloadable):
         failing += _not_passed(run, name)
-    if not failing:
-        return _added_finding(True, output=run.output)
-    return _added_finding(False, explain(run, list(dict.fromkeys(failing))), run.output)
+    if failing:
+        return _added_finding(False, explain(run, list(dict.fromkeys(failing))), run.output)
+    finding = _added_finding(True, output=run.output)
+    if unloadable:
+        excused = dict.fromkeys(sorted(unloadable), NOT_LOADED)
+        return replace(finding, label="added tests passed, where their file loads", excused=excused)
+    return finding
 
 
 def _added_finding(passed: bool, detail: str = "", output: str = "") -> Finding:
