@@ -1,6 +1,6 @@
 """Replays real changes as scripted replies, and counts those that are refused or get a concern.
 
-python tests/benchmarks/false_alarms.py [--part tuning|report] [--verbose] [--only TEXT] [--keep DIR]
+python tests/benchmarks/false_alarms.py [--part tuning|report] [--verbose] [--only REGEX] [--keep DIR]
 
 Mend the rules against the tuning part, and quote the report part. Needs pip's index and npm's registry once.
 """
@@ -8,6 +8,7 @@ Mend the rules against the tuning part, and quote the report part. Needs pip's i
 import argparse
 import difflib
 import json
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -101,7 +102,8 @@ def replay(change, folder, forker, heeds_excerpts):
     with ScriptedServer() as server:
         server.respond = respond
         project = ForkedProject(folder / digest(change.name)[:12] / "project", server, forker)
-        project.write({change.path: change.old.encode()})
+        files = change.beside | {change.path: change.old}
+        project.write({path: text.encode() for path, text in files.items()})
         keys = {"files": [change.path], "checks": [change.check], "suite": "none", "limits": LIMITS}
         project.manifest(goal=change.goal, examples_in_goal=False, **keys)
         result = project.build()
@@ -168,7 +170,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=PARTS, default="report")
     parser.add_argument("--verbose", action="store_true", help="print each case")
-    parser.add_argument("--only", default="", metavar="TEXT", help="cases whose name holds this")
+    parser.add_argument("--only", default="", metavar="REGEX", help="cases whose name matches")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="an empty folder for the projects")
     parser.add_argument("--heed-excerpts", action="store_true", help="send sections for a file shown in part")
     parser.add_argument("--jobs", type=int, default=2)
@@ -179,9 +181,9 @@ def main():
         changes += changes_of(package, options.cache)
     if len(changes) < FEWEST_CHANGES:
         sys.exit(f"The packages gave only {len(changes)} changes.")
-    changes = [change for change in changes if options.only in change.name]
+    changes = [change for change in changes if re.search(options.only, change.name)]
     if not changes:
-        sys.exit(f"No case's name holds {options.only}.")
+        sys.exit(f"No case's name matches {options.only}.")
     replays = []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         folder = (options.keep or Path(scratch)).resolve()

@@ -1,6 +1,6 @@
 """Real changes: the files that differ between successive releases of published packages.
 
-Archives are only read. None of a package's code runs.
+Archives are only read: nothing is built or installed.
 """
 
 import difflib
@@ -11,12 +11,14 @@ import re
 import subprocess
 import sys
 import tarfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from urllib.parse import urljoin
 
 import httpx
+
+from hornet_pipeline.source.kinds import is_test
 
 PYPI = {
     "arrow": "1.1.1 1.2.0 1.2.1 1.2.2 1.2.3",
@@ -67,6 +69,8 @@ class Change:
     new: str
     goal: str
     check: dict
+    beside: dict = field(compare=False)
+    """The other files of its project. A Python test needs the code that it tests, as the later release has it."""
 
     @property
     def name(self):
@@ -108,7 +112,10 @@ def _between(package, version, before, after):
         if old == new or _GENERATED.search(path) or not _is_handwritten(old) or not _is_handwritten(new):
             continue
         if check := _telling_check(path, old, new):
-            yield Change(package, version, path, old, new, goal, check)
+            beside = {}
+            if is_test(path) and path.endswith(".py"):
+                beside = {name: text for name, text in after.items() if name.endswith(".py") and name != path}
+            yield Change(package, version, path, old, new, goal, check, beside)
 
 
 def _is_handwritten(text):
