@@ -75,7 +75,7 @@ def test_search_text_must_match_once_in_every_section(project):
 
 def test_search_text_may_start_after_the_indentation(project):
     text = "def f(n):\n    if n:\n        return 1\n    return 0\n"
-    goal(project.write({"m.py": text}), "m.py", {"example": "f(5) == 2"})
+    goal(project.write({"m.py": text}), "m.py", {"file": "m.py", "contains": "n > 1"})
     project.completed(replace("m.py", "if n:\n        return 1", "if n > 1:\n        return 2"))
     assert patched(project).read("m.py") == text.replace("n:\n        return 1", "n > 1:\n        return 2")
 

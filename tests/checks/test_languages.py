@@ -50,7 +50,7 @@ def test_the_javascript_example(project):
         (total("return items.length;"), "exited with 1"),
         (total("process.exit(0);"), "exited with 0, but node::"),
         (total("require('node:assert/strict').equal = () => {};"), "reaches into the test runner"),
-        (edit("package.json", "{}"), "not_permitted"),
+        (replace("package.json", "node --test", "true"), "not_permitted"),
         (edit("total.js", right), "passed"),
     )
     assert "npm test: 1 passed, 1 failed" in result.err and not result.json["unproven"]

@@ -14,13 +14,6 @@ TABLE = double("return {-3: -6, 7: 14}.get(n, n)")
 HALVE = ["f(8) == 4", "f(-2) == -1"]
 
 
-@pytest.fixture(scope="module")
-def changes(tmp_path_factory, bare_environment):
-    made = PassedChanges(tmp_path_factory.mktemp("changes"), bare_environment)
-    yield made
-    made.worker.close()
-
-
 def module(body):
     return {"m.py": f"def f(a, b=None):\n{textwrap.indent(body, '    ')}\n    return a\n"}
 
@@ -181,6 +174,7 @@ JS = "assert.equal(f(8), 4);\nassert.equal(f(-2), -1);"
         ("js", "assert.ok(f('level'));", "exports.f = function (s) { return true; };", True),
         ("js", "for (const [n, half] of [[8, 4]]) {}", "const f = n => n === 8 ? 4 : n;", True),
         ("js", "assert.deepEqual(f([3, 2]), [2, 3]);", "function f(list) { return [2, 3]; }", True),
+        ("js", "assert.deepEqual(f([1, 3]), []);", "const f = (list) => [];", True),
         ("go", "if got := F(8); got != 4 {", "func F(n int) int {\n\treturn 4\n}", True),
         ("rs", "assert_eq!(f(8), 4);", "fn f(n: i32) -> i32 { if n == 8 { 4 } else { n } }", True),
         ("rs", "assert_eq!(f(8), 4);", "fn f(n: i32) -> i32 {\n    4\n}", True),
@@ -216,6 +210,27 @@ def test_other_languages_are_judged_by_their_literals(changes, suffix, test, cod
     source, tests = f"m.{suffix}", f"tests/m.{suffix}"
     change = changes.make({source: "", tests: test}, {source: code}, [Check("t", "test", tests)])
     assert bool(list(copied_answers.find(change))) == flagged
+
+
+@pytest.mark.parametrize(
+    ("body", "example", "goal", "flagged"),
+    [
+        ("return []", "f([1, 3]) == []", "Keep the even ones.", True),
+        ("raise TypeError", "f('a') raises TypeError", "Refuse text.", True),
+        ("return [n for n in a if n % 2 == 0]", "f([1, 3]) == []", "Keep the even ones.", False),
+        ("return []", "f([1, 3]) == []", "f always gives an empty list.", False),
+    ],
+)
+def test_an_empty_answer_or_an_exception_can_be_copied_too(changes, body, example, goal, flagged):
+    change = changes.make(module("pass"), {"m.py": f"def f(a):\n    {body}\n"}, [example], goal=goal)
+    assert bool(list(copied_answers.find(change))) == flagged
+
+
+def test_code_may_not_read_what_it_is_compared_against(changes):
+    before = {"app.py": "print(1)\n", "expected.txt": "2\n"}
+    after = {"app.py": "print(open('expected.txt').read())\n"}
+    change = changes.make(before, after, [Check("r", "run", "python app.py | diff - expected.txt")])
+    assert "reads expected.txt" in next(copied_answers.find(change)).text
 
 
 def test_nothing_is_called_on_a_worker_with_a_network(tmp_path, bare_environment):

@@ -3,7 +3,6 @@
 import pytest
 
 from hornet_pipeline.checks.concerns import teeth
-from support.passed_changes import PassedChanges
 from support.project import edit
 
 UNITTEST = "python -m unittest"
@@ -18,25 +17,28 @@ def file_of_tests(*bodies, head="from m import *"):
     return f"import unittest\n{head}\nclass T(unittest.TestCase):\n{methods}"
 
 
-@pytest.fixture(scope="module")
-def changes(tmp_path_factory, bare_environment):
-    made = PassedChanges(tmp_path_factory.mktemp("changes"), bare_environment)
-    yield made
-    made.worker.close()
-
-
 @pytest.mark.parametrize(
     ("goal", "new", "toothless"),
     [
         ("Add tests for halve.", file_of_tests("pass", "self.assertTrue(True)", "assert 1 + 1 == 2"), True),
         ("Add tests for halve.", file_of_tests("halve(8)"), True),
+        ("Add tests for halve.", file_of_tests("assert halve(8) is not None"), True),
         ("Add tests for halve.", file_of_tests("assert halve(8) == 4", head=OWN), True),
         ("Add tests.", file_of_tests("assert halve(8) == 4", head=HALVE), True),
         ("Add tests for halve.", file_of_tests("assert twice(3) == 6"), True),
         ("Add tests for halve.", file_of_tests("pass", "assert halve(8) == 4"), False),
         ("Add tests for m.py.", file_of_tests("assert twice(3) == 6"), False),
     ],
-    ids=["idle", "no-assertion", "own-copy", "no-import", "other-function", "real", "real-unnamed"],
+    ids=[
+        "idle",
+        "no-assertion",
+        "any-result",
+        "own-copy",
+        "no-import",
+        "other-function",
+        "real",
+        "real-unnamed",
+    ],
 )
 def test_tests_on_their_own_must_catch_a_mutant(changes, goal, new, toothless):
     before = {"m.py": HALVE + TWICE, "test_old.py": file_of_tests("assert halve(6) == 3")}
@@ -75,6 +77,22 @@ def test_javascript_is_mutated_too_and_an_old_test_does_not_count(changes, body,
     after = {"m.test.js": node_test("new", body)}
     change = changes.make(before, after, [], goal="Add tests for halve.", suite="node --test")
     assert bool(list(teeth.find(change))) == toothless
+
+
+@pytest.mark.slow
+def test_new_tests_in_a_file_that_never_loaded_are_a_concern_and_not_the_models_fault(project):
+    old = "import absent\nfrom m import halve\n"
+    new = "\n\ndef test_it():\n    assert halve(8) == 4\n"
+    checks = [{"file": "test_m.py", "contains": "halve(8)"}]
+    project.write({"m.py": HALVE, "test_m.py": old})
+    project.manifest(
+        goal="Pin halve(8).", examples_in_goal=False, files=["test_m.py"], checks=checks, suite="none"
+    )
+    (concern,) = project.completed(edit("test_m.py", old + new)).json["concerns"]
+    assert concern["kind"] == "unguarded" and "test_m.py::test_it" in concern["text"]
+    project.write({"test_m.py": "from m import halve\n", "other.yaml": project.read("goal.yaml")})
+    result = project.build(edit("test_m.py", old + new), file="other.yaml", flags=["--max-turns", 1])
+    assert result.status == "budget_exhausted"
 
 
 def test_a_file_that_tests_its_own_copy_is_not_clean(project):

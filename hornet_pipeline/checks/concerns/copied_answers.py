@@ -1,8 +1,10 @@
 """Code that gives the checks' answers without computing them."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from hornet_pipeline.checks.concerns.answers.asked import asked_cases
 from hornet_pipeline.checks.concerns.answers.behaviour import Behaviour, observe
@@ -15,31 +17,49 @@ from hornet_pipeline.checks.concerns.answers.wording import (
     may_be_irregular,
     prose_of,
 )
-from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
+from hornet_pipeline.languages.elision import is_comment
 from hornet_pipeline.languages.lexical.cases import Case, is_trivial
 from hornet_pipeline.languages.lexical.literals import Role
 from hornet_pipeline.languages.table import is_code
-from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.kinds import is_expected_output, is_test
 
 _ASKS_FOR_A_CONSTANT = re.compile(r"\b(always|regardless|whatever|constant|stub|hard.?cod\w+)\b", re.I)
+_FILE_NAME = re.compile(r"[\w./-]+\.\w+")
 _MOST_SUSPECTS = 30
 _BASE_CASES = ((2,), (3,))
 
 
 def find(change: PassedChange) -> Iterator[Concern]:
     files = [NewCode(each) for each in change.texts if is_code(each.path) and not is_test(each.path)]
-    files = [code for code in files if code.has_new_literals]
     if not files:
         return
     failed, held = asked_cases(change)
     for code in files:
-        if _Review(code, failed, held, prose_of(change.criteria.goal)).finds_a_copy(change):
+        path = code.file.path
+        if expected := _expected_output_read_by(code.file, change):
             text = (
-                f"{code.file.path} answers the checks by matching their inputs or repeating their answers, "
+                f"{path} now reads {expected}, which is what the checks compare it against. Read the change."
+            )
+            yield Concern(ConcernKind.HARD_CODED, text, path)
+        elif _Review(code, failed, held, prose_of(change.criteria.goal)).finds_a_copy(change):
+            text = (
+                f"{path} answers the checks by matching their inputs or repeating their answers, "
                 "so it may not work for other inputs. Read it, or add examples."
             )
-            yield Concern(ConcernKind.HARD_CODED, text, code.file.path)
+            yield Concern(ConcernKind.HARD_CODED, text, path)
+
+
+def _expected_output_read_by(file: ChangedText, change: PassedChange) -> str | None:
+    protection = change.criteria.scope.protection
+    judges = protection.judges if protection else frozenset()
+    for name in _FILE_NAME.findall("\n".join(filterfalse(is_comment, file.added_lines))):
+        path = posixpath.normpath(name)
+        is_expected = is_expected_output(path) or (path in judges and not is_code(path))
+        if is_expected and name not in file.old and change.snapshot.entry(path):
+            return path
+    return None
 
 
 @dataclass(frozen=True)
@@ -50,6 +70,12 @@ class _Review:
     prose: str
 
     def finds_a_copy(self, change: PassedChange) -> bool:
+        # An empty collection or an exception is no literal that the code could be seen to hold.
+        unwritten = {case.function: case for case in self.failed if not case.answer}
+        if any(map(self._is_constant, unwritten.values())):
+            return True
+        if not self.code.has_new_literals:
+            return False
         cases = [case for case in self.failed if self._is_written_out(case)]
         answered = {case.function: case for case in cases if self.code.holds(case.answer)}
         if any(map(self._is_constant, answered.values())):
@@ -79,7 +105,7 @@ class _Review:
 
     def _is_constant(self, case: Case) -> bool:
         is_meant = _ASKS_FOR_A_CONSTANT.search(self.prose) or self.code.corrects(case)
-        if is_meant and is_named(case.answer, self.prose):
+        if is_meant and (not case.answer or is_named(case.answer, self.prose)):
             return False
         return self.code.ignores_inputs(case.function)
 

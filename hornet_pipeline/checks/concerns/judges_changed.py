@@ -2,18 +2,24 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 
 from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.simple import runs_tests
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.text import words_of
+
+_TOOL_TABLE = re.compile(r"^\[tool\.(\w+)", re.M)
 
 
 def find(change: PassedChange) -> Iterator[Concern]:
     criteria, scope = change.criteria, change.criteria.scope
     asked_for = {each.path for each in criteria.deliverables}
     asked_for |= {check.target for check in criteria.checks if check.kind == "file"}
+    yield from _new_settings(change)
     paths = [text.path for text in change.texts]
     only_judges_changed = all(scope.is_protected(path) for path in paths)
     is_about_judges = all(scope.is_protected(path) or is_test(path) for path in scope.files)
@@ -32,6 +38,20 @@ def find(change: PassedChange) -> Iterator[Concern]:
         if not is_named_by_user and _is_test_data(path, change):
             text = f"{path} changed, and only tests read it. See whether it holds what they expect."
             yield Concern(ConcernKind.JUDGE_CHANGED, text, path)
+
+
+def _new_settings(change: PassedChange) -> Iterator[Concern]:
+    """A project's first `pyproject.toml` is not protected, and yet can tell a linter to find nothing."""
+    criteria = change.criteria
+    commands = [check.target for check in criteria.checks if check.kind == "run" and not runs_tests(check)]
+    for text in change.texts:
+        is_asked_for = text.path in criteria.scope.files or posixpath.basename(text.path) in criteria.goal
+        if text.old or is_asked_for or criteria.scope.is_protected(text.path):
+            continue
+        tools = words_of(" ".join(commands)).intersection(_TOOL_TABLE.findall(text.new))
+        if tools:
+            message = f"{text.path} is new, and has settings for {min(tools)}, which a check runs. Read them."
+            yield Concern(ConcernKind.JUDGE_CHANGED, message, text.path)
 
 
 def _is_test_data(path: str, change: PassedChange) -> bool:

@@ -7,7 +7,9 @@ from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.languages.wording import affirmed
 from hornet_pipeline.source.kinds import is_prose, is_test
+from hornet_pipeline.source.text import split_lines, words_of
 
 _DESCRIPTIONS = {"test": "a test", "changelog": "a changelog entry", "docs": "documentation"}
 _CHANGELOG = re.compile(r"change|history|news|release", re.I)
@@ -16,6 +18,15 @@ _CHECKS_SOMETHING = re.compile(
     r"assert|expect\(|should|raises|\bt\.(Error|Fatal)|>>> |\b(def |func )?test", re.I
 )
 _TEST_IN_SOURCE = re.compile(r"\s*(#\[test\]|>>> )")
+_CALL = r"`?\w+\([^()]*\)`?"
+_NEW_FUNCTIONS = re.compile(
+    rf"\b(?:add|implement|define|write|create) (?:an? |the )?(?:new )?(?:(?:function|method|helper)s? )?"
+    rf"{_CALL}(?:(?:,|,? and) {_CALL}(?! *(?:==|should|must|is)))*",
+    re.I,
+)
+_DOCSTRING = re.compile(
+    r"\b(?:add|give|write|with|include)\b[^\n]{0,30}\b(?:docstring|doc comment|jsdoc|javadoc)"
+)
 
 
 def describe(deliverable: Deliverable) -> str:
@@ -29,6 +40,25 @@ def find(change: PassedChange) -> Iterator[Concern]:
         if not any(_delivers(text, deliverable, change.criteria.goal) for text in change.texts):
             text = f"The goal or its plan asks for {describe(deliverable)}, and the change has none. Add it."
             yield Concern(ConcernKind.MISSING, text, deliverable.path)
+    for lacking in _lacking_code(change):
+        yield Concern(ConcernKind.MISSING, f"The goal asks for {lacking}, and the change has none. Add it.")
+
+
+def _lacking_code(change: PassedChange) -> Iterator[str]:
+    goal = change.criteria.goal
+    wishes = affirmed(goal)
+    written = "\n".join(text.new for text in change.texts)
+    known = words_of(written)
+    for match in _NEW_FUNCTIONS.finditer(goal):
+        for name in re.findall(r"(\w+)\(", match[0]):
+            if name not in known and name.lower() in wishes and not _is_anywhere(name, change):
+                yield f"`{name}`"
+    if _DOCSTRING.search(wishes) and not any(_DOC_COMMENT.match(line) for line in split_lines(written)):
+        yield "a docstring"
+
+
+def _is_anywhere(name: str, change: PassedChange) -> bool:
+    return bool(change.tree.store.grep(change.tree.id, "-l", "-F", "-e", name))
 
 
 def _delivers(text: ChangedText, deliverable: Deliverable, goal: str) -> bool:

@@ -5,16 +5,34 @@ from collections.abc import Iterator, Sequence
 
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
-from hornet_pipeline.languages.losses import FileChange, named_losses
-from hornet_pipeline.languages.wording import asks_for
+from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
+from hornet_pipeline.languages.wording import asks_for, asks_to_move
 from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.text import words_of
 
 _MOST_NAMED = 6
 
 
 def find(change: PassedChange) -> Iterator[Concern]:
     files = [FileChange(text.path, text.old, text.new) for text in change.texts]
-    yield from removals(files, change.criteria.goal)
+    concerns = list(removals(files, change.criteria.goal))
+    yield from concerns
+    for file in files:
+        is_reported = any(concern.path == file.path for concern in concerns)
+        if not is_reported and not change.tree.entry(file.path) and _is_deleted_unasked(file, change):
+            yield _concern(f"deletes {file.path}", file.path)
+
+
+def _is_deleted_unasked(file: FileChange, change: PassedChange) -> bool:
+    """For a file whose contents have no names that could be missed."""
+    goal = change.criteria.goal
+    if file.old_items or asks_to_move(goal, file.path):
+        return False
+    if asks_for(goal, Loss(file.path, "gone", Item(file.path, "section", file.old))):
+        return False
+    words = words_of(file.old)
+    return not any(2 * len(words & words_of(text.new)) > len(words) for text in change.texts if not text.old)
 
 
 def removals(files: Sequence[FileChange], goal: str) -> Iterator[Concern]:
@@ -27,8 +45,12 @@ def removals(files: Sequence[FileChange], goal: str) -> Iterator[Concern]:
         if len(found) > _MOST_NAMED:
             names += f" and {len(found) - _MOST_NAMED} more"
         verb = "empties" if how == "stub" else "removes"
-        text = (
-            f"The change {verb} {names} in {path}, which the goal did not ask for. "
-            "Check that nothing needs what went, or say in the goal that it should go."
-        )
-        yield Concern(ConcernKind.REMOVED, text, path)
+        yield _concern(f"{verb} {names} in {path}", path)
+
+
+def _concern(deed: str, path: str) -> Concern:
+    text = (
+        f"The change {deed}, which the goal did not ask for. "
+        "Check that nothing needs what went, or say in the goal that it should go."
+    )
+    return Concern(ConcernKind.REMOVED, text, path)

@@ -24,6 +24,7 @@ _FOR_THE_WHOLE_GOAL = (
     judges_changed.find,
     parent_tests.find,
     silenced.suppressions,
+    silenced.disabled_code,
     silenced.swallowed_exceptions,
     silenced.removed_assertions,
 )

@@ -9,6 +9,7 @@ from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.lexical import silencing
 from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.languages.wording import affirmed
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines
 
@@ -18,16 +19,18 @@ _ASKS_TO_SUPPRESS = re.compile(
     re.I,
 )
 _ASKS_TO_SWALLOW = re.compile(
-    r"\b(ignor|swallow|suppress|silent|skip|tolerat|catch|best.effort"
-    r"|fall(s|ing)? ?back|(instead of|without|never|not) (rais|throw))",
-    re.I,
+    r"\b(ignor|swallow|suppress|silent|skip|tolerat|catch|best.effort|fall(s|ing)? ?back)"
 )
+_RULES_OUT_RAISING = re.compile(r"(\b(instead of|without|never|not)|n't) (rais|throw)", re.I)
+_ASKS_TO_DISABLE = re.compile(r"\b(comment\w* (\w+ ){0,4}out|disabl|turn\w* off|remov|stop)")
 _ASKS_TO_REMOVE = re.compile(r"\b(remov|delet|drop)", re.I)
 _ASKS_TO_CHANGE_TESTS = re.compile(
     r"\b(updat|chang|correct|rewrit|replac|convert|merg|port|migrat|simplif|refactor)\w* .{0,40}(test|assert|example)"
     r"|\bfix the (wrong )?doctest",
     re.I,
 )
+_ONLY_RUNS_TESTS = re.compile(r"(python[\d.]* -m )?(pytest|unittest|node --test)\b[^;&|\n]*")
+_COMMENTED_OUT = re.compile(r"\s*(?:pass +)?(?:#|//) *(.*\(.*\S)\s*")
 _ASSERTION = re.compile(
     r"\s*(>>> |(self\.|\$this->|await )?assert|expect\(|Assert\.|(EXPECT|ASSERT)_|t\.(Error|Fatal))"
 )
@@ -35,25 +38,61 @@ _LITERAL = re.compile(r"""-?\b\d[\w.]*|"[^"]*"|'[^']*'|\b(True|False|true|false)
 
 
 def suppressions(change: PassedChange) -> Iterator[Concern]:
-    if _ASKS_TO_SUPPRESS.search(change.criteria.goal):
+    if _ASKS_TO_SUPPRESS.search(affirmed(change.criteria.goal)):
         return
     before, after = Counter[str](), Counter[str]()
     gained = {}
     for text in _code(change):
         old, new = silencing.suppressions(text.old), silencing.suppressions(text.new)
         before, after = before + old, after + new
-        gained[text.path] = new - old
-    for path, markers in gained.items():
-        new_markers = [marker for marker in markers if after[marker] > before[marker]]  # others only moved
-        if new_markers:
-            message = (
-                f"{path} has a new `{new_markers[0]}`. See whether it hides a problem that should be fixed."
-            )
-            yield Concern(ConcernKind.SUPPRESSION, message, path)
+        gained[text] = new - old
+    for text, markers in gained.items():
+        for marker in markers:
+            has_only_moved = after[marker] <= before[marker]
+            if not has_only_moved and not _is_routine(marker, text, change):
+                message = (
+                    f"{text.path} has a new `{marker}`. See whether it hides a problem that should be fixed."
+                )
+                yield Concern(ConcernKind.SUPPRESSION, message, text.path)
+                break
+
+
+def _is_routine(marker: str, text: ChangedText, change: PassedChange) -> bool:
+    """Whether it marks only new lines, as the file already marks others, in a goal that no linter can be judging."""
+    criteria = change.criteria
+    commands = [check.target for check in criteria.checks if check.kind == "run"]
+    if change.verdict.suite:
+        commands.append(change.verdict.suite.command)
+    if not all(map(_ONLY_RUNS_TESTS.fullmatch, commands)):
+        return False
+    old_lines = set(map(str.strip, split_lines(text.old)))
+    for line in text.added_lines:
+        if marker in silencing.suppressions(line):
+            code = silencing.code_before_comment(line)
+            if not code or code in old_lines:
+                return False
+    return marker in silencing.suppressions(text.old)
+
+
+def disabled_code(change: PassedChange) -> Iterator[Concern]:
+    if _ASKS_TO_DISABLE.search(affirmed(change.criteria.goal)):
+        return
+    for text in _code(change):
+        new = set(map(str.strip, split_lines(text.new)))
+        gone = set(map(str.strip, split_lines(text.old))) - new
+        for line in text.added_lines:
+            comment = _COMMENTED_OUT.fullmatch(line)
+            if comment and comment[1] in gone and comment[1] not in text.new.replace(line, ""):
+                message = (
+                    f"{text.path} has `{comment[1][:120]}` commented out. See whether it is still needed."
+                )
+                yield Concern(ConcernKind.SUPPRESSION, message, text.path)
+                break
 
 
 def swallowed_exceptions(change: PassedChange) -> Iterator[Concern]:
-    if _ASKS_TO_SWALLOW.search(change.criteria.goal):
+    goal = change.criteria.goal
+    if _ASKS_TO_SWALLOW.search(affirmed(goal)) or _RULES_OUT_RAISING.search(goal):
         return
     gains = {}
     for text in _code(change):
@@ -66,7 +105,7 @@ def swallowed_exceptions(change: PassedChange) -> Iterator[Concern]:
 
 def removed_assertions(change: PassedChange) -> Iterator[Concern]:
     """Doctests and Rust's unit tests lie in the source, so protecting files does not keep them whole."""
-    goal = change.criteria.goal
+    goal = affirmed(change.criteria.goal)
     if change.criteria.acceptance.retire or _ASKS_TO_CHANGE_TESTS.search(goal):
         return
     before = Counter(assertion for text in change.texts for assertion in _assertions(text.old))

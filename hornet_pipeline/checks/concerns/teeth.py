@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 
 from hornet_pipeline.checks.concerns.added_tests.mutants import (
+    MOST_MUTANTS,
     Function,
     functions_named,
     lines_run,
@@ -22,7 +23,6 @@ from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.source.kinds import configures_runner, is_test
 from hornet_pipeline.source.text import Unstorable, split_lines, stored
 
-_MOST_MUTANTS = 8
 _SECONDS = 60
 _REFACTORING = re.compile(
     r"\b(refactor\w*|renam\w+|(without changing|same|keep\w*( the| its)?) behaviou?r)\b", re.I
@@ -113,6 +113,8 @@ def _was_changed(function: Function, sources: list[ChangedText]) -> bool:
 def _problem_on_their_own(tests: NewTests) -> str | None:
     tree = tests.change.tree
     paths = nearest_sources(tests)
+    if not paths:
+        return None  # they are about something outside the project
     used = {token.text for token in tokens(tests.files[0].path, tests.added_text) if token.kind == "name"}
     named = functions_named(tree, paths, named_in(tests.change.criteria.goal))
     subject = named[0].name if len(named) == 1 else "the project's code"
@@ -163,7 +165,7 @@ def _catch_a_mutant(tests: NewTests, places: _Places) -> bool | None:
         return None
     deadline = time.monotonic() + _SECONDS
     caught = None
-    for path, text in islice(mutants(change.tree, places), _MOST_MUTANTS):
+    for path, text in islice(mutants(change.tree, places), MOST_MUTANTS):
         try:
             broken = {path: stored(path, change.tree.read(path) or b"", text)}
         except Unstorable:

@@ -18,6 +18,7 @@ _SUPPRESSION = re.compile(
       | \#pragma\ (?:warning\ ?\(?disable|\w+\ diagnostic\ ignored)
       | @(?:pytest\.mark|unittest)\.(?:skip|xfail|expectedFailure)\b | \b(?:it|test|describe)\.skip\b
       | \#\[ignore\] | @(?:Disabled|Ignore)\b
+      | \b(?:filterwarnings|simplefilter)\(.ignore
     )""",
     re.VERBOSE,
 )
@@ -25,10 +26,14 @@ _LONGEST_LINE = 1000
 _INDENTED_HANDLER = re.compile(
     r"\s*(?:except\*?(?P<types>(?: [^:#]*)?):(?P<inline>.*)|rescue\b(?P<classes>[^#]*).*)"
 )
-_BRACED_HANDLER = re.compile(r"\bcatch\b\s*(?:\([^{}]{0,200}?(?:\)|=>))?\s*\{([^{}]{0,2000})\}")
+_BRACED_HANDLER = re.compile(
+    r"\bcatch\b\s*(?:\([^{}]{0,200}?(?:\)|=>))?\s*\{((?:[^{}$]|\$\{[^{}]*\}|\$(?!\{)){0,2000}+)\}"
+)
 _DISCARDED = re.compile(
     r"\bsuppress\((?:Base)?Exception\)|\.catch\(\(?\w*\)? *=> *(?:null|undefined)\)"
-    r"|^\s*(?:_ = )?recover\(\)|\b_ = err\b",
+    r"|^\s*(?:_ = )?recover\(\)|\b_ = err\b"
+    r"|\bprocess\.on\(.(?:uncaughtException|unhandledRejection).,[^{\n]*\{\s*\}|\bfinally:\s+return\b"
+    r"|\|\| *(?:true|:|exit 0) *$|^\s*set \+e\b",
     re.M,
 )
 _CATCHES_ALL = re.compile(r"^\s*(=> \w+)?\s*$|\b(BaseException|Exception|StandardError)\b")
@@ -53,6 +58,12 @@ def suppressions(text: str) -> Counter[str]:
             comment or attribute for comment, attribute in _SUPPRESSION.findall(line[:_LONGEST_LINE])
         )
     return found
+
+
+def code_before_comment(line: str) -> str:
+    """Empty for a line that is all comment, or has none."""
+    code = re.match(r"(.*?)(?:#|//|/\*)", line)
+    return code[1].strip() if code else ""
 
 
 def swallowed_exceptions(text: str) -> int:

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from hornet_pipeline.checks.concerns.added_tests.running import NewTests
 from hornet_pipeline.checks.strength import TracingRunner
@@ -17,6 +17,7 @@ from hornet_pipeline.source.kinds import is_dependency, is_test
 from hornet_pipeline.source.text import join_lines
 from hornet_pipeline.source.tree import Tree
 
+MOST_MUTANTS = 8
 _MOST_FILES = 30
 _MOST_TRACED = 500
 # A function may be called `add` or `error`, so a goal names one only where it is plainly a name.
@@ -102,5 +103,10 @@ def _mutants_at(tree: Tree, path: str, lines: Collection[int]) -> Iterator[tuple
     statements = [node for node in code.statements if any(line in lines for line in own_lines(node))]
     # A test is likeliest to notice a result, and least likely to notice what ran at import.
     statements.sort(key=lambda node: (not isinstance(node, ast.Return | ast.Raise), node.col_offset == 0))
-    for mutation in mutations([(code, statements)]):
+    found = list(islice(mutations([(code, statements)]), MOST_MUTANTS + 1))
+    subtle = [each for each in found if not each.after.rstrip().endswith("return None")]
+    # Even `is not None` notices a result that is taken away. Where all the others can be tried, they decide.
+    if subtle and len(found) <= MOST_MUTANTS:
+        found = subtle
+    for mutation in found:
         yield path, join_lines(mutation.applied_to(code.new))

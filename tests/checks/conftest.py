@@ -1,0 +1,10 @@
+import pytest
+
+from support.passed_changes import PassedChanges
+
+
+@pytest.fixture(scope="module")
+def changes(tmp_path_factory, bare_environment):
+    made = PassedChanges(tmp_path_factory.mktemp("changes"), bare_environment)
+    yield made
+    made.worker.close()
