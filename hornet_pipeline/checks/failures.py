@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
+from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.runners.table import RUNNERS
 from hornet_pipeline.source.tree import Tree
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_RULE = r"[\s^~=_.-]*$"
+_RULE = r"[\s^~=_.|-]*$"
 _NOISE = re.compile("|".join([_RULE, *(pattern for runner in RUNNERS for pattern in runner.noise)]))
 _FOREIGN_FRAME = re.compile(r'\s*(File ")?(/|\.\./|<frozen|\S*site-packages/)\S*(", line |:)\d+(, |: )in ')
 _CAUSE = re.compile(r"^E  |error|assert|panic|not ok|fail|expected|✖", re.IGNORECASE)
+_LOCATION = re.compile(r"\w\.\w{1,10}[:(]\d+.*|^[ \t]+\d+:\d+ .*", re.M)
+_MESSAGE = re.compile(r"\s*(--> )?\S+\.\w+:\d+:\d+")
+_HEADING = re.compile(r"([_=])\1{3,} .* \1+$|(FAIL|ERROR): \w+ \(")
+_WARNING = re.compile(r"\b(warning|note)\b", re.IGNORECASE)
+_QUOTED_SOURCE = re.compile(r"\s*\d+ [|+]( |$)")
+_CHARS_A_MESSAGE, _MOST_HEADING_CHARS = 250, 300
 _MISSING_MODULE = re.compile(r"No module named '?(\w+)|Cannot find (?:module|package) '([\w@][^']*)'")
 _NOT_FOUND = re.compile(
     r"No module named '([\w.]+)'|cannot import name '(\w+)' from (?:[a-z ]+ )?'([\w.]+)'"
@@ -24,22 +32,92 @@ _MISSING_PROGRAM = re.compile(
 
 
 def summarize(output: str, limit: int = 700) -> str:
-    lines: list[str] = []
+    """At most `limit` characters of the lines that say what went wrong, and where."""
+    lines = _without_repeated_failures(_without_noise(output))
+    if len("\n".join(lines)) > limit:
+        lines = _without_repeats(_without_quoted_source(lines))
+    text = "\n".join(lines)
+    if len(text) <= limit:
+        return text
+    room = max(1, limit - len("\n..."))
+    # Python puts the cause last; most other runners put it before pages of summary.
+    start = _start_of_cause(lines)
+    if start is None or re.match(r"\w+(Error|Exception)\b", lines[-1]):
+        return "...\n" + text[-room:].partition("\n")[2]
+    rest = "\n".join(lines[start:])
+    if len(rest) <= room:
+        return f"...\n{rest}"
+    return rest[:room].rpartition("\n")[0] + "\n..."
+
+
+def with_more_output(finding: Finding, limit: int) -> str:
+    """The finding's detail in at most `limit` characters. It grows only for a command that lists many messages."""
+    brief = summarize(finding.output)
+    if not brief or not finding.detail.endswith(brief):
+        return finding.detail[:limit]
+    heading = finding.detail.removesuffix(brief)
+    if len(heading) > _MOST_HEADING_CHARS:
+        heading = heading[:_MOST_HEADING_CHARS] + "...\n"
+    useful = 700 + _CHARS_A_MESSAGE * len(set(_LOCATION.findall(finding.output)))
+    return (heading + summarize(finding.output, min(useful, limit - len(heading))))[:limit]
+
+
+def _without_noise(output: str) -> list[str]:
+    lines = []
     in_foreign_frame = False
     for line in _COLOUR.sub("", output).splitlines():
         in_foreign_frame = bool(_FOREIGN_FRAME.match(line)) or (in_foreign_frame and line.startswith("    "))
         if not in_foreign_frame and not _NOISE.match(line):
             lines.append(line.rstrip()[:200])
-    text = "\n".join(lines)
-    if len(text) <= limit:
-        return text
-    # Python puts the cause last; most other runners put it before pages of summary.
-    causes = [index for index, line in enumerate(lines) if _CAUSE.search(line)]
-    if not causes or re.match(r"\w+(Error|Exception)\b", lines[-1]):
-        return "...\n" + text[-limit:].partition("\n")[2]
-    first = next((index for index in causes if lines[index].startswith("E  ")), None)
-    start = max(0, causes[0] if first is None else first - 4)
-    return "\n".join(lines[start:])[:limit].rpartition("\n")[0] + "\n..."
+    return lines
+
+
+def _without_repeated_failures(lines: list[str]) -> list[str]:
+    """Of the tests that fail in the very same words, all but the first keep only their heading."""
+    sections: list[list[str]] = [[]]
+    for line in lines:
+        if _HEADING.match(line):
+            sections.append([re.sub(r"([_=])\1{3,}", r"\1\1\1", line)])
+        else:
+            sections[-1].append(line)
+    kept, seen = sections[0], set()
+    for heading, *body in sections[1:]:
+        kept += [f"{heading} (as above)"] if tuple(body) in seen and body else [heading, *body]
+        seen.add(tuple(body))
+    return kept
+
+
+def _without_quoted_source(lines: list[str]) -> list[str]:
+    """A compiler or a linter quotes the code around each message and its fix, which the reader has or can get."""
+    kept, in_quote = [], False
+    for line in lines:
+        is_quoted = bool(_QUOTED_SOURCE.match(line)) or (in_quote and line.lstrip().startswith("- "))
+        in_quote = is_quoted or line.startswith("help: ")
+        if not is_quoted:
+            kept.append(line)
+    return kept
+
+
+def _without_repeats(lines: list[str]) -> list[str]:
+    kept = []
+    for line, run in groupby(lines):
+        count = len(list(run))
+        kept += [line] * count if count < 3 else [line, f"({count - 1} more like that)"]
+    return kept
+
+
+def _start_of_cause(lines: list[str]) -> int | None:
+    for index, line in enumerate(lines):
+        if line.startswith("E  "):  # pytest's mark, below the frame that it belongs to
+            return max(0, index - 4)
+    for index, line in enumerate(lines):
+        if _CAUSE.search(line):
+            return index
+        # A linter need not say "error" before its last line. Its message may stand above the place.
+        first = max(0, index - 1) if line.lstrip().startswith("-->") else index
+        if _MESSAGE.match(line) and not _WARNING.search(f"{lines[first]} {line}"):
+            return first
+    return None
 
 
 def missing_module(output: str, tree: Tree, files: tuple[str, ...]) -> str | None:

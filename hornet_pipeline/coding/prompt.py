@@ -5,17 +5,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hornet_pipeline.checks.concerns.missing import describe
+from hornet_pipeline.checks.failures import with_more_output
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, PromptContext, ToolResult
+from hornet_pipeline.coding.attempts import Attempt, PromptContext
+from hornet_pipeline.coding.briefing import context_request, failing_output
 from hornet_pipeline.coding.guidance import guidance, hint_text, hinted_files
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import prefill_for
 from hornet_pipeline.coding.strategy import Ask
 from hornet_pipeline.coding.user_questions import file_permissions
 from hornet_pipeline.concerns import MENDABLE, ConcernKind, sum_up
-from hornet_pipeline.context.excerpt import Block
-from hornet_pipeline.context.selection import ContextRequest, PromptFiles, gather
+from hornet_pipeline.context import check_output
+from hornet_pipeline.context.excerpt import Block, size_of
+from hornet_pipeline.context.places import changed_places
+from hornet_pipeline.context.selection import ContextRequest, PromptFiles, are_small, gather
+from hornet_pipeline.context.tool_results import ShownResult, fitting
 from hornet_pipeline.edits.protocols import structured_protocol
 from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.languages.table import language_of
@@ -41,44 +46,32 @@ class Allowance:
     guidance_chars: int
 
 
-ALLOWANCES = (
-    Allowance(12, 2, 8, 1500, 8, 6000),
-    Allowance(3, 0, 2, 400, 2, 1500),
-    Allowance(0, 0, 0, 150, 0, 500),
-)
-
-
-@dataclass(frozen=True)
-class ShownResult:
-    """A tool's result as the prompt shows it. What is cut stays in the attempt's note."""
-
-    request: str
-    result: str
-    cut: bool
-    attempt: int
-
-    @property
-    def size(self) -> int:
-        return len(self.request) + len(self.result) + 50
+def _allowances(limit: int) -> tuple[Allowance, ...]:
+    """From the most generous to the least."""
+    failure_chars = max(1500, min(limit // 4, check_output.MOST_CHARS))
+    return (
+        Allowance(12, 2, 8, failure_chars, 8, 6000),
+        Allowance(3, 0, 2, max(400, failure_chars // 4), 2, 1500),
+        Allowance(0, 0, 0, 150, 0, 500),
+    )
 
 
 def compose(job: Job, step: Ask, limit: int) -> Prompt:
     """Within `limit`, unless the goal and a little code cannot be."""
-    draft = _Draft(job, step)
-    for allowance in ALLOWANCES:
-        prompt = draft.prompt(allowance, PromptFiles(), [])
+    for allowance in _allowances(limit):
+        draft = _Draft(job, step, allowance)
+        prompt = draft.prompt(PromptFiles(), [])
         if prompt.size <= limit * 2 // 3:
             break
     room = limit - prompt.size
     while room > 0:
-        results = draft.shown_results(room // 2)
-        files = gather(draft.wanted, room - sum(result.size for result in results))
-        prompt = draft.prompt(allowance, files, results)
+        files, results = draft.files_and_results(room)
+        prompt = draft.prompt(files, results)
         if prompt.size <= limit and (files.editable or files.new or room > LEAST_CODE):
-            prefilled = draft.with_prefill(prompt, allowance, files)
+            prefilled = draft.with_prefill(prompt, files)
             return prefilled if prefilled.size <= limit else prompt
         room -= max(prompt.size - limit, room // 10 + 1)
-    return draft.prompt(allowance, gather(draft.wanted, LEAST_CODE), [])
+    return draft.prompt(gather(draft.wanted, LEAST_CODE), [])
 
 
 def _last(items: list[Any], count: int) -> list[Any]:
@@ -88,17 +81,22 @@ def _last(items: list[Any], count: int) -> list[Any]:
 class _Draft:
     """All that a request could show, from which prompts of several sizes are tried."""
 
-    def __init__(self, job: Job, step: Ask) -> None:
+    def __init__(self, job: Job, step: Ask, allowance: Allowance) -> None:
         self.job = job
         self.step = step
+        self.allowance = allowance
         self.protocol = job.session.settings.protocol
         parent = job.attempt_tree[step.parent] if step.parent else None
         self.repairing = parent if parent and parent.verdict else None
         self.base = job.start.at(parent.outcome.tree) if parent else job.start
-        failures = self.repairing.failures[:3] if self.repairing else job.inherited
-        self.failure = "\n".join(dict.fromkeys(finding.detail for finding in failures))
-        if self.repairing and self.repairing.passed:
-            self.failure = sum_up(each for each in self.repairing.concerns if each.kind in MENDABLE) or ""
+        self.failure = self._failure(allowance.failure_chars)
+        self.reported: list[str] = []
+        """The output of the checks that fail before any change."""
+        if self.repairing is None and self.base == job.start:
+            # What a few lines in full view return needs no saying.
+            with_values = not are_small(self.base, job.own_files)
+            room = allowance.failure_chars - len(self.failure)
+            self.reported = failing_output(job, room, with_values=with_values)
         self.permissions = file_permissions(job)
         self.wanted = self._wanted_context()
         self.removes = bool(_REMOVES.search(f"{job.session.goal.text} {job.cell.task} {hint_text(job)}"))
@@ -106,19 +104,21 @@ class _Draft:
         self.refusal = job.attempts[-1].outcome.refusal if job.attempts else None
         self.may_look = job.budget.lacks_tools() is None
         self.answers = notes.answers(job.session)
-        self.tool_results: list[tuple[int, ToolResult]] = []
-        """Each with the id of its attempt."""
-        for attempt in job.attempts:
-            self.tool_results += [(attempt.id, result) for result in attempt.outcome.tool_results]
 
-    def prompt(
-        self, allowance: Allowance, files: PromptFiles, results: list[ShownResult], is_started: bool = False
-    ) -> Prompt:
+    def files_and_results(self, room: int) -> tuple[PromptFiles, list[ShownResult]]:
+        """The tools' results may claim half the room, and get all that the files leave."""
+        results = notes.tool_results(self.job.session, self.job.attempts, self.base)
+        claimed = sum(result.size for result in fitting(results, room // 2))
+        files = gather(self.wanted, room - claimed)
+        whole = [block.path for block in (*files.editable, *files.read_only) if not block.lines]
+        return files, fitting(results, room - files.size, whole)
+
+    def prompt(self, files: PromptFiles, results: list[ShownResult], is_started: bool = False) -> Prompt:
         has_excerpts = any(block.lines for block in files.editable)
-        is_large = has_excerpts or sum(block.size for block in files.editable) > RETYPABLE
-        facts = self._facts(allowance) | {
+        is_large = has_excerpts or size_of(files.editable) > RETYPABLE
+        facts = self._facts() | {
             "prompt_files": files,
-            "unshown": files.unshown[: allowance.names],
+            "unshown": files.unshown[: self.allowance.names],
             "seen": results,
             "large": is_large,
             "is_started": is_started,
@@ -127,22 +127,23 @@ class _Draft:
         messages = system_and_user(
             render("prompts/coder_system.j2", **facts), render("prompts/coder.j2", **facts)
         )
-        prompt = Prompt(messages, context=self._context(files))
+        prompt = Prompt(messages, context=self._context(files, results))
         if self.protocol == "json":
             return replace(prompt, schema=structured_protocol.schema())
         if self.protocol == "native":
             return replace(prompt, tools=self._tools(is_large))
         return prompt
 
-    def with_prefill(self, prompt: Prompt, allowance: Allowance, files: PromptFiles) -> Prompt:
+    def with_prefill(self, prompt: Prompt, files: PromptFiles) -> Prompt:
         """`prompt` with the start of the reply, where that applies."""
         job = self.job
-        if self.protocol != "text" or self.tool_results or self.answers or len(job.all_files) != 1:
+        has_looked = any(attempt.outcome.tool_results for attempt in job.attempts)
+        if self.protocol != "text" or has_looked or self.answers or len(job.all_files) != 1:
             return prompt
-        if guidance(job, allowance.guidance_chars):  # it may ask for more than one function's body
+        if guidance(job, self.allowance.guidance_chars):  # it may ask for more than one function's body
             return prompt
         wording = f"{job.session.goal.text}\n{job.cell.task}"
-        start = prefill_for(files, wording, self.failure)
+        start = prefill_for(files, wording, "\n".join([self.failure, *self.reported]))
         if start is None:
             return prompt
         language, wording = language_of(start.path), wording.replace(start.path, "")
@@ -152,56 +153,36 @@ class _Draft:
         rest = replace(
             files, editable=[Block(start.path, language.without_head(files.editable[0].text, wording))]
         )
-        brief = self.prompt(allowance, rest, [], is_started=True)
+        brief = self.prompt(rest, [], is_started=True)
         return replace(prompt, opening=render("prompts/opening.j2", block=start), brief=brief.messages)
 
-    def shown_results(self, room: int) -> list[ShownResult]:
-        """The newest tool results that fit, and references to a few before them."""
-        latest = {}
-        for attempt_id, found in self.tool_results:
-            if found.use.tool not in QUESTION_TOOLS:
-                latest[found.use] = attempt_id, found
-        oldest_first = sorted(latest.values(), key=lambda pair: pair[0])
-        shown: list[ShownResult] = []
-        for attempt_id, found in reversed(oldest_first[-6:]):
-            request = f"{found.use.tool} {found.use.argument[:120]}"
-            space = room - ShownResult(request, "", True, attempt_id).size
-            if space < 0:
-                continue
-            text = found.result[:space]
-            if shown and text != found.result:  # only the newest is worth showing in part
-                text = ""
-            shown.insert(0, ShownResult(request, text, text != found.result, attempt_id))
-            room -= shown[0].size
-        return shown
+    def _failure(self, room: int) -> str:
+        if self.repairing and self.repairing.passed:
+            return (sum_up(each for each in self.repairing.concerns if each.kind in MENDABLE) or "")[:room]
+        failures = self.repairing.failures[:3] if self.repairing else self.job.inherited
+        return "\n".join(dict.fromkeys(with_more_output(finding, room) for finding in failures))[:room]
 
     def _wanted_context(self) -> ContextRequest:
         job = self.job
-        goal, checks = job.session.goal, job.criteria.checks
         permitted = job.all_files if self.repairing else job.own_files
         made = [path for path in self.base.changed_from(job.start) if self.base.entry(path)]
         granted = [path for path, is_open in self.permissions.items() if is_open]
         granted += hinted_files(job, editable=True)
-        check_ids = {check.id for check in checks}
-        before = [finding for finding in job.criteria.acceptance.before if finding.id in check_ids]
-        return ContextRequest(
-            self.base,
+        request = context_request(job, self.reported)
+        return replace(
+            request,
+            tree=self.base,
             permitted=tuple(dict.fromkeys([*permitted, *job.deliverable_files, *granted, *made])),
-            reads=(*goal.reads, *job.cell.reads, *hinted_files(job, editable=False)),
-            outside=job.session.outside,
-            checks=[check for check in checks if not check.inherited_from],
-            wording="\n".join(
-                [goal.text, job.cell.task, hint_text(job), *(check.target for check in checks)]
-            ),
+            reads=(*request.reads, *hinted_files(job, editable=False)),
+            wording=f"{request.wording}\n{hint_text(job)}",
             failure=self.failure,
-            clues="\n".join(finding.detail for finding in before),
-            follows_imports=not goal.parent,
+            changed_lines=changed_places(job.start, self.base),
         )
 
-    def _context(self, files: PromptFiles) -> PromptContext:
+    def _context(self, files: PromptFiles, results: list[ShownResult]) -> PromptContext:
         offered = dict.fromkeys([block.path for block in files.editable] + files.new)
-        whole = [block.path for block in files.editable if not block.lines]
-        whole += [found.use.argument for _, found in self.tool_results if self._is_whole_file(found)]
+        whole = [block.path for block in (*files.editable, *files.read_only) if not block.lines]
+        whole += [result.use.argument for result in results if self._is_whole_file(result)]
         return PromptContext(self.base.id, self.protocol, self.step.parent, tuple(offered), tuple(whole))
 
     def _tools(self, is_large: bool) -> tuple[dict[str, Any], ...]:
@@ -217,11 +198,9 @@ class _Draft:
             names.append("request_file")
         return tuple(tool for tool in structured_protocol.tools() if tool["function"]["name"] in names)
 
-    def _is_whole_file(self, found: ToolResult) -> bool:
-        if found.use.tool != "READ":
-            return False
-        text = self.base.text(found.use.argument)
-        return text is not None and text.strip("\n") == found.result.strip("\n")
+    def _is_whole_file(self, result: ShownResult) -> bool:
+        text = self.base.text(result.use.argument) if result.use.tool == "READ" else None
+        return text is not None and text.strip("\n") == result.text.strip("\n")
 
     def _shown_checks(self) -> list[str]:
         """What the model wrote stays hidden until it fails, so that a candidate is a second opinion on it."""
@@ -243,8 +222,8 @@ class _Draft:
                 found.append(attempt)
         return found
 
-    def _facts(self, allowance: Allowance) -> dict[str, Any]:
-        job, goal = self.job, self.job.session.goal
+    def _facts(self) -> dict[str, Any]:
+        job, goal, allowance = self.job, self.job.session.goal, self.allowance
         failed = self._earlier_failures()
         return {
             "protocol": self.protocol,
@@ -270,6 +249,7 @@ class _Draft:
             ],
             "denied": [path for path, is_open in self.permissions.items() if not is_open],
             "repairing": self.repairing is not None,
-            "failure": self.failure[: allowance.failure_chars],
+            "reported": self.reported,
+            "failure": self.failure,
             "reminder": reminder(self.refusal, self.protocol)[:400] if self.refusal else "",
         }

@@ -4,18 +4,20 @@ import math
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePosixPath
 
+from hornet_pipeline.context.parts import definitions, part_around, parts_of
 from hornet_pipeline.languages.base import Part
-from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
 
 _WORD = re.compile(r"[^\W\d]\w{2,}")
 _CODE_WORD = re.compile(r"`[^`]+`|[\w.]+(?=\()|\b\w+_\w*|\b_\w+|\b[A-Za-z][a-z]+[A-Z]\w*")
-_FRAME = re.compile(r'([\w./ -]*?[\w-]+\.\w+)(?:", line |:)(\d+)')
+_FRAME = re.compile(r'\w\.\w+(?:", line |:)\d')
 _USED = re.compile(r"(?<=\.)[^\W\d]\w{2,}|\b[^\W\d]\w{2,}(?=\()")
 _COMMON = re.compile(
     "the|and|for|that|this|with|from|not|are|must|should|when|into|only|make|add|fix|keep|returns?|all|any|has|have"
@@ -25,37 +27,35 @@ _COMMON = re.compile(
 )
 STRONG = 10
 """The score from which a part counts as named by the goal or the failure."""
+_AS_CODE = 3
+"""The weight of a word that is written as code."""
+_MOST_NAMESAKES, _MOST_FILES_PARSED = 2, 20
 
 
 @dataclass(frozen=True)
 class Focus:
     terms: dict[str, int]
     """Words of the goal and the checks. Those written as code weigh more."""
-    lines: dict[str, set[int]]
-    """The failure's frames: in each file, the two nearest to the fault."""
+    lines: Mapping[str, Sequence[int]]
+    """What a traceback or a check's output points to, the crashing file and line first. A file may have no line."""
     names: frozenset[str] = frozenset()
     """Words of a test or a failure. Most are beside the point, so only their definitions count."""
+    changed: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """Lines that the attempt under repair wrote. They must be in view, though the fault may lie elsewhere."""
 
     @classmethod
-    def on(cls, wording: str, failure: str = "", tests: str = "") -> "Focus":
+    def on(
+        cls,
+        wording: str,
+        failure: str = "",
+        tests: str = "",
+        lines: Mapping[str, Sequence[int]] | None = None,
+    ) -> "Focus":
         terms = {word: 1 for word in _WORD.findall(wording) if not _COMMON.fullmatch(word)}
-        terms |= dict.fromkeys(_code_words(wording), 3)
+        terms |= dict.fromkeys(_code_words(wording), _AS_CODE)
         causes = [line for line in failure.split("\n") if line[:1].strip() and not _FRAME.search(line)]
         names = _code_words("\n".join(causes)) + _USED.findall(tests)
-        return cls(terms, _nearest_frames(failure), frozenset(names))
-
-
-def _nearest_frames(failure: str) -> dict[str, set[int]]:
-    frames = defaultdict(list)
-    for path, line in _FRAME.findall(failure):
-        frames[path.strip().removeprefix("./")].append(int(line[:9]))
-    nearest = {}
-    for path, numbers in frames.items():
-        if language_of(path).innermost_frame_last:
-            nearest[path] = set(numbers[-2:])
-        else:
-            nearest[path] = set(numbers[:2])
-    return nearest
+        return cls(terms, lines or {}, frozenset(names))
 
 
 def _code_words(text: str) -> list[str]:
@@ -70,7 +70,7 @@ def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -
 
     `imported` are the files that the goal's tests import.
     """
-    terms = tuple(sorted(focus.terms, key=lambda term: (-focus.terms[term], term))[:40])
+    terms = _sought(focus)
     origin = tree.at(tree.origin)
     scores: defaultdict[str, float] = defaultdict(float)
     names = tuple(sorted(focus.names, key=lambda name: (-len(name), name))[:40])
@@ -85,6 +85,33 @@ def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -
         scores[path] += 20 if path in focus.lines else 4
     best_first = sorted(scores.keys() & paths, key=lambda path: (-scores[path], path))
     return [(path, scores[path]) for path in best_first]
+
+
+def _sought(focus: Focus) -> tuple[str, ...]:
+    return tuple(sorted(focus.terms, key=lambda term: (-focus.terms[term], term))[:40])
+
+
+def defining_files(tree: Tree, focus: Focus) -> list[str]:
+    """Where the names that the goal writes as code are defined. A name with many definitions points to none."""
+    terms = tuple(term for term in _sought(focus) if focus.terms[term] == _AS_CODE and len(term) > 2)
+    holders = _holders(tree, terms, ())
+    found = []
+    for term in terms:
+        homes = _source_files(holders.get((term, True), ()))
+        users = _source_files(holders.get((term, False), ()))
+        if not homes and len(users) <= _MOST_FILES_PARSED:  # no keyword stands before this kind of name
+            homes = [path for path in users if _defines(path, tree.text(path) or "", term)]
+        if len(homes) <= _MOST_NAMESAKES:
+            found += homes
+    return found
+
+
+def _source_files(paths: Iterable[str]) -> list[str]:
+    return sorted(path for path in paths if is_code(path) and not is_test(path))
+
+
+def _defines(path: str, text: str, name: str) -> bool:
+    return any(each.name.rpartition(".")[2] == name for each in definitions(path, text))
 
 
 @lru_cache(maxsize=2)
@@ -113,7 +140,8 @@ def _holders(tree: Tree, terms: tuple[str, ...], names: tuple[str, ...]) -> dict
 def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
     """Best first. What the best parts call or use comes after them."""
     lines = text.split("\n")
-    parts = language_of(path).parts(text)
+    pointed_to = focus.lines.get(path, ())
+    parts = parts_of(path, text, focus.terms.keys() | focus.names, pointed_to)
     words = {part: set(_WORD.findall("\n".join(lines[part.first - 1 : part.last]))) for part in parts}
     spread: Counter[str] = Counter()
     for held in words.values():
@@ -122,14 +150,13 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
     scores: dict[Part, float] = {}
     for part in parts:
         score: float = STRONG * _weight(part.name, focus)
-        if any(part.first <= line <= part.last for line in focus.lines.get(path, ())):
-            score += 4 * STRONG
-        mentions = sum(focus.terms[word] / spread[word] for word in words[part] & spread.keys())
+        mentions = sum(focus.terms[word] / spread[word] for word in sorted(words[part] & spread.keys()))
         if part.name:
             score += min(mentions, STRONG - 2)
         else:  # A paragraph has no name to go by.
             score += 4 * mentions
         scores[part] = score
+    _raise_parts_pointed_to(scores, parts, pointed_to)
     _raise_named_classes(scores, parts, lines, focus)
     _raise_used_parts(scores, words)
     return sorted(scores.items(), key=lambda pair: -pair[1])
@@ -139,6 +166,15 @@ def _weight(name: str, focus: Focus) -> int:
     if name == "import":
         return 0
     return max(focus.terms.get(name, 0), int(name in focus.names))
+
+
+def _raise_parts_pointed_to(scores: dict[Part, float], parts: Sequence[Part], lines: Sequence[int]) -> None:
+    """Above all others, and in the order of the lines."""
+    top = max(scores.values(), default=0) + 4 * STRONG
+    for rank, line in enumerate(reversed(lines)):
+        part = part_around(line, parts)
+        if part:
+            scores[part] = top + rank
 
 
 def _raise_named_classes(
@@ -173,6 +209,6 @@ def _raise_used_parts(scores: dict[Part, float], words: dict[Part, set[str]]) ->
 
 def is_named(path: str, text: str, focus: Focus) -> bool:
     """Whether the goal or the failure names this file, or something in it."""
-    if PurePosixPath(path).stem in focus.terms:
+    if path in focus.lines or PurePosixPath(path).stem in focus.terms:
         return True
     return any(score >= STRONG for _, score in scored(path, text, focus))

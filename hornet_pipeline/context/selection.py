@@ -1,24 +1,29 @@
 """Choosing the files that a request shows, within the room that it has."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
-from pathlib import Path
 
-from hornet_pipeline.context.excerpt import SMALL, Block, show
+from hornet_pipeline.context import sizes
+from hornet_pipeline.context.check_tests import tests_to_pass
+from hornet_pipeline.context.excerpt import SMALL, Block, needs_sections, show, size_of
+from hornet_pipeline.context.instructions import Instructions, instructions_for
 from hornet_pipeline.context.relevance import Focus, is_named, ranked
-from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.context.request import ContextRequest
+from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import matching
-from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree
 
+__all__ = ["ContextRequest", "PromptFiles", "are_small", "gather"]
+
 FEW = 4
-"""Permitted files to show, unless all of them are small."""
+"""Permitted files to show, unless all of them are small or a failure points to more."""
+MANY = 12
 RELATED_CHARS = 2000
-_FAILED_TEST = re.compile(r"^(?:FAILED )?(\S+\.py::[\w:]+)", re.M)
+_POINTED_TO_CHARS = 6000
+"""For code that a traceback or a check points to, and that may not change."""
+_LEAST_FOR_A_FILE = 600
 
 
 @dataclass
@@ -28,55 +33,164 @@ class PromptFiles:
     new: list[str] = field(default_factory=list)
     unshown: list[str] = field(default_factory=list)
     """Left out for lack of room or relevance. The prompt names a few, for READ."""
+    instructions: Instructions = field(default_factory=Instructions)
+    needs_sections: bool = False
+    """Whole functions will not do as a reply: a faulted line is an import, or its function is shown only in part."""
 
-
-@dataclass(frozen=True)
-class ContextRequest:
-    tree: Tree
-    permitted: Sequence[str]
-    reads: Sequence[str]
-    outside: Mapping[str, Path]
-    checks: Sequence[Check]
-    wording: str
-    failure: str = ""
-    clues: str = ""
-    """How the checks failed before any change. It guides the choice of code, and is not shown."""
-    follows_imports: bool = True
-    """A revision is shown only its files and what it declares."""
-
-    def text(self, path: str) -> str | None:
-        if path in self.outside and self.outside[path].is_file():
-            return shown(path, self.outside[path].read_bytes())
-        return self.tree.text(path)
+    @property
+    def size(self) -> int:
+        return size_of([*self.editable, *self.read_only]) + self.instructions.size
 
 
 def gather(request: ContextRequest, room: int) -> PromptFiles:
-    tree = request.tree
-    absent = tree.lacking(request.permitted)
-    prompt_files = PromptFiles(new=[path for path in request.permitted if path in absent])
-    editable = [path for path in request.permitted if path not in absent]
-    all_small = _all_small(tree, editable, min(room, 2 * SMALL))
-    if all_small:
-        # There is nothing to find, and a small model may answer with any test that it is shown.
-        test_checks = [check for check in request.checks if check.kind == "test"]
-        request = replace(request, clues="", checks=test_checks)
-    tests = _test_code(request)
-    focus = Focus.on(request.wording, request.failure or request.clues, "\n".join(tests.values()))
-    if len(editable) > 1 and not all_small:
-        editable, prompt_files.unshown = _most_relevant(request, editable, focus, tests)
+    return _Selection(request, room).files()
 
-    reads = [path for path in _declared(request) if path not in editable]
-    texts = _texts(request, editable + reads[: 3 * FEW])
-    prompt_files.unshown += [path for path in reads if path not in texts]
-    nearby = list(tests)
-    if request.follows_imports:
-        nearby += [*focus.lines, *_imported(tree, editable)]
-    related = [path for path in dict.fromkeys(nearby) if path not in texts]
-    reserve = min(RELATED_CHARS, room // 5) if related else 0
 
-    room -= _add_needed(prompt_files, texts, editable, focus, room - reserve)
-    prompt_files.read_only += _related_blocks(request, related[:12], focus, min(room, RELATED_CHARS))
-    return prompt_files
+def are_small(tree: Tree, paths: Sequence[str], room: int = 2 * SMALL) -> bool:
+    """Whether these files can be taken in at a glance, all together."""
+    if len(paths) > MANY:
+        return False
+    return size_of([Block(path, tree.text(path) or "") for path in paths]) <= min(room, 2 * SMALL)
+
+
+class _Selection:
+    def __init__(self, request: ContextRequest, room: int) -> None:
+        self.tree = request.tree
+        self.room = room
+        absent = self.tree.lacking(request.permitted)
+        self.found = PromptFiles(new=[path for path in request.permitted if path in absent])
+        self.permitted = [path for path in request.permitted if path not in absent]
+        self.all_small = are_small(self.tree, self.permitted, room)
+        if self.all_small:
+            # There is nothing to find, and a small model may answer with any test that it is shown.
+            test_checks = [check for check in request.checks if check.kind == "test"]
+            request = replace(request, clues="", checks=test_checks)
+        self.request = request
+        self.test_foci = tests_to_pass(self.tree, request.checks, request.clues)
+        self.test_code = _test_code(self.tree, self.test_foci)
+        self.focus = request.focus(self.test_code)
+        self.pointed_to = [
+            path for path in self.focus.lines if path in self.permitted or request.may_edit(path)
+        ]
+        """Editable files that a traceback or a check's output names, the crashing one first."""
+        self.small = sizes.small_size(room, is_chosen=len(self.permitted) <= FEW)
+
+    def files(self) -> PromptFiles:
+        found = self.found
+        chosen, by_relevance = self._most_relevant()
+        most_files = max(1, min(MANY, self.room // _LEAST_FOR_A_FILE))
+        editable = list(dict.fromkeys([*self.pointed_to[:most_files], *chosen]))
+        reads = [path for path in _declared(self.request) if path not in editable]
+        texts = _texts(self.request, editable + reads[:MANY])
+        wanted = dict.fromkeys([*self.pointed_to, *by_relevance, *reads])
+        found.unshown = list(filterfalse(texts.__contains__, wanted))
+        if self.request.with_instructions:
+            found.instructions = instructions_for(self.tree, [*editable, *found.new], self.room, shown=texts)
+
+        related = [path for path in self._related(editable) if path not in texts][:MANY]
+        related_room = self._room_for_related(related)
+        self._add_needed(texts, editable, self.room - found.size - min(related_room, self.room // 4))
+        self._add_related(related, min(related_room, self.room - found.size))
+        return found
+
+    def _most_relevant(self) -> tuple[list[str], list[str]]:
+        """The permitted files to show, and all of them with the likeliest first."""
+        tree, paths = self.tree, self.permitted
+        if self.all_small or len(paths) < 2:
+            return paths, paths
+        top = paths
+        if len(paths) > FEW:
+            # Only words that stay the same over attempts are searched for, so the project is searched once.
+            steady = Focus.on(self.request.wording, tests=self.test_code, lines=self.focus.lines)
+            scores = dict(ranked(tree, paths, steady, set(_imported(tree, list(self.test_foci)))))
+            best = max(scores.values(), default=0)
+            top = [path for path in list(scores)[:FEW] if scores[path] >= best / 3] or paths[:FEW]
+            paths = list(dict.fromkeys([*scores, *paths]))
+        texts = {path: tree.text(path) or "" for path in top}
+        named = [path for path in top if is_named(path, texts[path], self.focus)]
+        if named and len(paths) > FEW:
+            top = named
+        elif named:  # The user chose each, so a small one is worth its room even if nothing names it.
+            top = [path for path in top if path in named or len(texts[path]) <= self.small]
+        added_to = filter(tree.entry, self.request.added_to)
+        changed = set(tree.changed_from(tree.at(tree.origin))).intersection(paths)
+        return list(dict.fromkeys([*top, *added_to, *sorted(changed)]))[: 2 * FEW], paths
+
+    def _add_needed(self, texts: Mapping[str, str], editable: list[str], room: int) -> None:
+        """Shares the room among the editable and the declared files."""
+        found = self.found
+        weights = {path: 3 if path in editable else 1 for path in texts}
+        for path in self.pointed_to[:1]:
+            weights[path] *= 2
+        waiting_weight = sum(weights.values())
+        room_for_whole = 2 * self.small
+        # Small files first, so that what they leave goes to the large ones.
+        for path in sorted(texts, key=lambda path: len(texts[path])):
+            share = room * weights[path] // waiting_weight
+            waiting_weight -= weights[path]
+            small = max(SMALL, min(self.small, room_for_whole))
+            if path in editable:
+                blocks = self._editable_blocks(path, texts[path], share, small)
+                found.editable += blocks
+                found.needs_sections |= needs_sections(texts[path], blocks, self.focus)
+            else:
+                blocks = show(path, texts[path], self.focus, share, needed=True, small=small)
+                found.read_only += blocks
+            if not blocks:
+                found.unshown.insert(0, path)
+            room -= size_of(blocks)
+            room_for_whole -= size_of(blocks)
+        found.editable.sort(key=lambda block: editable.index(block.path))
+
+    def _editable_blocks(self, path: str, text: str, room: int, small: int) -> list[Block]:
+        is_pointed_to = path in self.focus.lines
+        is_added_to = sizes.is_changelog(path) or (path in self.request.added_to and not is_pointed_to)
+        size = Block(path, text).size
+        if sizes.is_sweeping(self.request.wording) and not is_added_to:
+            small = room
+        elif size > small:
+            room = min(room, sizes.worth(path, size, is_added_to=is_added_to))
+        with_ends = is_added_to or not (is_code(path) or is_pointed_to)
+        # Among many files with faults, each needs only its faulty parts, and not what those use.
+        is_one_of_many = len(self.pointed_to) > FEW and bool(self.focus.lines.get(path))
+        needed = size <= min(small, room) or not is_one_of_many
+        return show(path, text, self.focus, room, needed=needed, small=small, with_ends=with_ends)
+
+    def _related(self, editable: list[str]) -> list[str]:
+        """What may help, and may not change."""
+        pointed_to = [path for path in self.focus.lines if path not in self.pointed_to]
+        paths = [*filterfalse(is_test, pointed_to), *self.test_foci]
+        if self.request.failure or not self.all_small:
+            paths += pointed_to
+        paths += self.request.suggested
+        if self.request.follows_imports:
+            paths += [path for path in _imported(self.tree, editable) if path not in self.pointed_to]
+        return list(dict.fromkeys(filter(self.tree.entry, paths)))
+
+    def _room_for_related(self, paths: list[str]) -> int:
+        if not paths:
+            return 0
+        if any(self._is_pointed_to_code(path) or path in self.request.suggested for path in paths):
+            return RELATED_CHARS + _POINTED_TO_CHARS
+        return RELATED_CHARS
+
+    def _is_pointed_to_code(self, path: str) -> bool:
+        return path in self.focus.lines and not is_test(path)
+
+    def _add_related(self, paths: Sequence[str], room: int) -> None:
+        for path in paths:
+            text = self.tree.text(path) or ""
+            if path in self.test_foci:
+                focus = replace(self.test_foci[path], lines=self.focus.lines)
+                blocks = show(path, text, focus, min(room, RELATED_CHARS), needed=not focus.terms)
+            elif self._is_pointed_to_code(path):
+                blocks = show(path, text, self.focus, min(room, SMALL), needed=len(text) <= SMALL)
+            elif path in self.request.suggested:
+                blocks = show(path, text, self.focus, min(room, SMALL), needed=True)
+            else:
+                blocks = show(path, text, self.focus, min(room, RELATED_CHARS), needed=False)
+            self.found.read_only += blocks
+            room -= size_of(blocks)
 
 
 def _texts(request: ContextRequest, paths: Sequence[str]) -> dict[str, str]:
@@ -88,110 +202,11 @@ def _texts(request: ContextRequest, paths: Sequence[str]) -> dict[str, str]:
     return texts
 
 
-def _add_needed(
-    prompt_files: PromptFiles, texts: Mapping[str, str], editable: list[str], focus: Focus, room: int
-) -> int:
-    """Shares the room among the editable and the declared files. Returns how much of it they took."""
-    weights = {path: 3 if path in editable else 1 for path in texts}
-    waiting_weight = sum(weights.values())
-    taken = 0
-    # Small files first, so that what they leave goes to the large ones.
-    for path in sorted(texts, key=lambda path: len(texts[path])):
-        share = (room - taken) * weights[path] // waiting_weight
-        waiting_weight -= weights[path]
-        blocks = show(path, texts[path], focus, share, needed=True)
-        if not blocks:
-            prompt_files.unshown.insert(0, path)
-        elif path in editable:
-            prompt_files.editable += blocks
-        else:
-            prompt_files.read_only += blocks
-        taken += _size(blocks)
-    prompt_files.editable.sort(key=lambda block: editable.index(block.path))
-    return taken
-
-
-def _related_blocks(request: ContextRequest, paths: Sequence[str], focus: Focus, room: int) -> list[Block]:
-    test_foci = _test_foci(request)
-    found: list[Block] = []
-    for path in paths:
-        text = request.tree.text(path) or ""
-        if path in test_foci:
-            wanted = replace(test_foci[path], lines=focus.lines)
-            blocks = show(path, text, wanted, room, needed=not wanted.terms)
-        else:
-            blocks = show(path, text, focus, room, needed=False)
-        found += blocks
-        room -= _size(blocks)
-    return found
-
-
-def _size(blocks: Sequence[Block]) -> int:
-    return sum(block.size for block in blocks)
-
-
-def _all_small(tree: Tree, paths: Sequence[str], room: int) -> bool:
-    return len(paths) <= 3 * FEW and sum(Block(path, tree.text(path) or "").size for path in paths) <= room
-
-
-def _tests(request: ContextRequest) -> Iterator[str]:
-    """The tests that checks name, and those that a command among the checks was seen to fail in."""
-    for check in request.checks:
-        if check.kind == "test" and "::" in check.target:
-            yield check.target
-    yield from _FAILED_TEST.findall(request.clues)
-    for check in request.checks:
-        if check.kind not in ("test", "run"):
-            continue
-        for word in check.target.split():
-            if is_test(word) and f"{word}::" not in request.clues:
-                yield word
-
-
-def _test_code(request: ContextRequest) -> dict[str, str]:
-    """A test that must pass says, in its own source, which names matter."""
-    code: dict[str, str] = {}
-    for path, focus in _test_foci(request).items():
-        blocks = show(path, request.tree.text(path) or "", focus, RELATED_CHARS, needed=not focus.terms)
-        code[path] = "\n".join(block.text for block in blocks)
-    return code
-
-
-def _test_foci(request: ContextRequest) -> dict[str, Focus]:
-    names: dict[str, list[str]] = {}
-    for test in list(dict.fromkeys(_tests(request)))[:FEW]:
-        path, _, name = test.partition("::")
-        text = request.tree.text(path)
-        if not text:
-            continue
-        functions = names.setdefault(path, [])
-        if name:
-            functions.append(name.partition("[")[0].rpartition("::")[2])
-        else:
-            functions += re.findall(r"def (test\w*)", text)[:FEW]
-    return {path: Focus(dict.fromkeys(found, 3), {}) for path, found in names.items()}
-
-
-def _most_relevant(
-    request: ContextRequest, paths: list[str], focus: Focus, tests: Mapping[str, str]
-) -> tuple[list[str], list[str]]:
-    """Those to show, and the rest."""
-    tree = request.tree
-    top = paths
-    if len(paths) > FEW:
-        # Only words that stay the same over attempts are searched for, so the project is searched once.
-        steady = replace(Focus.on(request.wording, tests="\n".join(tests.values())), lines=focus.lines)
-        scores = dict(ranked(tree, paths, steady, set(_imported(tree, list(tests)))))
-        best = max(scores.values(), default=0)
-        top = [path for path in list(scores)[:FEW] if scores[path] >= best / 3] or paths[:FEW]
-        paths = list(dict.fromkeys([*scores, *paths]))
-    texts = {path: tree.text(path) or "" for path in top}
-    if named := [path for path in top if is_named(path, texts[path], focus)]:
-        # Of a few, the user chose each, so a small one is worth its room even if nothing names it.
-        top = [path for path in top if path in named or (len(paths) <= FEW and len(texts[path]) <= SMALL)]
-    changed = set(tree.changed_from(tree.at(tree.origin))).intersection(paths)
-    chosen = list(dict.fromkeys([*top, *sorted(changed)]))[: 2 * FEW]
-    return chosen, list(filterfalse(set(chosen).__contains__, paths))
+def _test_code(tree: Tree, test_foci: Mapping[str, Focus]) -> str:
+    blocks = []
+    for path, focus in test_foci.items():
+        blocks += show(path, tree.text(path) or "", focus, RELATED_CHARS, needed=not focus.terms)
+    return "\n".join(block.text for block in blocks)
 
 
 def _declared(request: ContextRequest) -> Iterator[str]:

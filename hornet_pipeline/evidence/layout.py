@@ -142,6 +142,10 @@ class JobFolder:
         return f"{self.path}/changes.json"
 
     @property
+    def checks_at_start(self) -> str:
+        return f"{self.path}/checks-at-start.json"
+
+    @property
     def exchanges(self) -> Series:
         return Series(f"{self.path}/attempts/")
 

@@ -9,6 +9,7 @@ from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.agent.looking import top_level
 from hornet_pipeline.coding.attempts import best
+from hornet_pipeline.coding.briefing import briefing
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.running import clipped
 from hornet_pipeline.manifest.goal import words
@@ -83,4 +84,7 @@ def task(job: Job, parent: int | None, room: int) -> str:
         "has_tried": tried is not None,
         "failures": [clipped(finding.detail, room // 8) for finding in failures],
     }
-    return render("prompts/agent/task.j2", **facts, briefing="")
+    left = room - len(render("prompts/agent/task.j2", **facts, briefing=""))
+    # It shows the starting tree, which earlier work may have outdated.
+    shown = briefing(job, left) if tree == job.start else ""
+    return render("prompts/agent/task.j2", **facts, briefing=shown)

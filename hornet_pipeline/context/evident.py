@@ -1,0 +1,45 @@
+"""The code that a task evidently needs, for a model that can look for the rest by itself."""
+
+from hornet_pipeline.context.excerpt import SMALL, Block, show, size_of
+from hornet_pipeline.context.frames import without_stack_frames
+from hornet_pipeline.context.places import files_in
+from hornet_pipeline.context.relevance import Focus, defining_files
+from hornet_pipeline.context.request import ContextRequest
+from hornet_pipeline.context.selection import FEW, MANY
+
+_MOST_CHARS, _MOST_FOR_A_FILE = 10_000, 5000
+_MOST_FOR_WHOLE_FILES = 7500
+_LEAST_FOR_A_FILE = 300
+
+
+def evident_files(request: ContextRequest) -> list[str]:
+    """Those that a failure or a traceback points to, the crashing one first; then those that the goal names."""
+    tree, focus = request.tree, request.focus()
+    paths = [*focus.lines, *files_in(without_stack_frames(request.wording), tree)]
+    paths += defining_files(tree, focus)
+    if len(request.permitted) <= FEW:
+        paths += request.permitted
+    paths += request.reads
+    return [path for path in dict.fromkeys(paths) if request.text(path)][:MANY]
+
+
+def evident_code(request: ContextRequest, paths: list[str], room: int) -> list[Block]:
+    """Small files whole, and of the others only what is named or pointed to."""
+    focus = request.focus()
+    room = min(room, _MOST_CHARS)
+    found: list[Block] = []
+    for index, path in enumerate(paths):
+        left = room - size_of(found)
+        if found and left < _LEAST_FOR_A_FILE:
+            break
+        share = left if index == len(paths) - 1 else left * 2 // 3
+        found += _blocks(path, request.text(path) or "", focus, share, size_of(found))
+    return found
+
+
+def _blocks(path: str, text: str, focus: Focus, room: int, used: int) -> list[Block]:
+    whole = Block(path, text.removesuffix("\n"))
+    small = _MOST_FOR_A_FILE if used + whole.size <= _MOST_FOR_WHOLE_FILES else SMALL
+    if whole.size <= min(room, small):
+        return [whole]
+    return show(path, text, focus, min(room, _MOST_FOR_A_FILE), needed=False)

@@ -1,0 +1,45 @@
+"""The pieces of a file from which an excerpt is chosen."""
+
+from collections.abc import Container, Sequence
+from functools import lru_cache
+
+from hornet_pipeline.languages.base import Definition, Part
+from hornet_pipeline.languages.table import language_of
+
+_LONGEST_TYPE = 60
+"""Lines up to which a type is shown in one piece."""
+_LINES_AROUND = 2
+
+
+@lru_cache(maxsize=16)
+def definitions(path: str, text: str) -> tuple[Definition, ...]:
+    return tuple(language_of(path).definitions(text))
+
+
+def parts_of(path: str, text: str, names: Container[str], lines: Sequence[int]) -> list[Part]:
+    """The language's own parts, and more where those would cut or miss one of `names` or `lines`."""
+    parts = language_of(path).parts(text)
+    if not any(part.name for part in parts):  # mere paragraphs
+        parts = [*parts, *_wanted_definitions(path, text, names, lines)]
+    line_count = text.count("\n") + 1
+    for line in lines:
+        if line <= line_count and part_around(line, parts) is None:  # such as a comment between functions
+            parts = [*parts, Part(max(1, line - _LINES_AROUND), min(line_count, line + _LINES_AROUND))]
+    return parts
+
+
+def part_around(line: int, parts: Sequence[Part]) -> Part | None:
+    """The smallest definition that holds the line, or else its paragraph."""
+    around = [part for part in parts if part.first <= line <= part.last]
+    return min(around, key=lambda part: (not part.name, part.last - part.first), default=None)
+
+
+def _wanted_definitions(path: str, text: str, names: Container[str], lines: Sequence[int]) -> list[Part]:
+    found = []
+    for definition in definitions(path, text):
+        name, first, last = definition.name.rpartition(".")[2], definition.first, definition.last
+        if definition.kind == "type" and last - first > _LONGEST_TYPE:
+            last = first + _LONGEST_TYPE if name in names else first
+        if name in names or any(first <= line <= last for line in lines):
+            found.append(Part(first, last, name))
+    return found
