@@ -67,7 +67,7 @@ def compose(job: Job, step: Ask, limit: int) -> Prompt:
     while room > 0:
         files, results = draft.files_and_results(room)
         prompt = draft.prompt(files, results)
-        if prompt.size <= limit and (files.editable or files.new or room > LEAST_CODE):
+        if prompt.size < limit and (files.editable or files.new or room > LEAST_CODE):
             prefilled = draft.with_prefill(prompt, files)
             return prefilled if prefilled.size <= limit else prompt
         room -= max(prompt.size - limit, room // 10 + 1)

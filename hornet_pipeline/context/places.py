@@ -86,7 +86,7 @@ def _merged(frames: list[Frame]) -> list[Frame]:
     for frame in frames:
         key = frame.path.rpartition("/")[2], frame.line
         first = merged.get(key)
-        if first and not _ends_with(frame.path, first.path) and not _ends_with(first.path, frame.path):
+        if first and not frame.path.endswith(first.path) and not first.path.endswith(frame.path):
             key = frame.path, frame.line
         if key not in merged or frame.function:
             merged[key] = frame

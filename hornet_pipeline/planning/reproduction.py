@@ -111,7 +111,7 @@ def frame_blocks(tree: Tree, frames: Sequence[Frame], room: int) -> list[Block]:
         if any(block.path == frame.path and _holds(block, line) for block in blocks):
             continue
         share = room if index == len(frames) - 1 else room * 2 // 3
-        found = show(frame.path, text, Focus({}, {frame.path: {line}}), share, needed=True)
+        found = show(frame.path, text, Focus({}, {frame.path: [line]}), share, needed=True)
         found = [block for block in found if block not in blocks]
         blocks += sorted(found, key=lambda block: not _holds(block, line))
         room -= sum(block.size for block in found)

@@ -1,5 +1,6 @@
 """The verifier's request: for lines that are checks, or for a whole test file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,9 @@ from hornet_pipeline.planning.bug_reports import BugReport
 from hornet_pipeline.rendering import render
 
 _CODE_FOR_LINES, _CODE_FOR_A_TEST, _EXAMPLE_CHARS = 4000, 9000, 1500
+_ABOUT_A_COMMAND = re.compile(
+    r"\b(make|get|until|so that) (?!(\S+ ){0,3}tests? )(\S+ ){1,5}(pass|succeed)|\blint", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,13 @@ def compose(
     wording = "\n".join(dict.fromkeys([goal.text, *(cell.task for cell in goal.cells)]))
     failing = [test for test in tests.baseline.already_failing if test not in tests.flaky]
     frames = report.frames if report else ()
+    is_python = any(language_of(path).runs_examples for path in (*files, *session.plan.files))
+    # A small model writes better asserts when it is offered nothing else. A model that takes tools can choose.
+    only_asserts = is_python and not _ABOUT_A_COMMAND.search(wording) and not session.takes_tools()
     facts = {
+        "only_asserts": only_asserts,
         "goal": wording,
-        "python": any(language_of(path).runs_examples for path in (*files, *session.plan.files)),
+        "python": is_python,
         "failing": [test[:150] for test in failing[: min(8, limit // 1000)]],
         "guidance": guidance_for_roles(session, limit // 4),
         "answers": [(asked[:200], answer[:200]) for asked, answer in notes.answers(session)[-2:]],

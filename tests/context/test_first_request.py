@@ -65,6 +65,7 @@ def test_the_lines_that_a_linter_names_are_shown_from_many_large_files(project):
     assert len(prompt) < 2000
 
 
+@pytest.mark.slow
 def test_each_cell_sees_what_fails_when_it_starts(project, server):
     project.write({"lint.py": LINTER, "app/a.py": "import os\nA = 1\n", "app/b.py": "import re\nB = 1\n"})
     cells = [{"task": f"Tidy {name}.", "files": f"app/{name}.py"} for name in "ab"]
@@ -91,6 +92,7 @@ def test_failing_tests_are_shown_once_each(project):
     assert "exited with" not in prompt, "a command that prints nothing has nothing to add"
 
 
+@pytest.mark.slow
 def test_a_crash_in_an_example_is_shown_unless_the_model_wrote_the_example(project, server):
     project.write({"maths.py": SHARE})
     goal = {"goal": "Make share give nothing to nobody.", "files": ["maths.py"], "suite": "none"}
@@ -164,6 +166,7 @@ def test_work_on_all_of_a_file_is_shown_all_of_it(project):
     assert filler(1000).strip() in first_prompt(project, "--context-chars", 100_000)
 
 
+@pytest.mark.slow
 def test_a_repair_shows_the_edit_that_failed_wherever_it_is(project, server):
     project.calculator(suite="none").write({"calculator.py": f"{filler(900)}def double(n):\n    return n\n"})
     project.completed(WRONG + edit("calculator.py", "def step_450(price):\n    return -price"), RIGHT)

@@ -55,7 +55,7 @@ def _expected_output_read_by(file: ChangedText, change: PassedChange) -> str | N
     protection = change.criteria.scope.protection
     judges = protection.judges if protection else frozenset()
     for name in _FILE_NAME.findall("\n".join(filterfalse(is_comment, file.added_lines))):
-        path = posixpath.normpath(name)
+        path: str = posixpath.normpath(name)
         is_expected = is_expected_output(path) or (path in judges and not is_code(path))
         if is_expected and name not in file.old and change.snapshot.entry(path):
             return path

@@ -37,8 +37,12 @@ class Django(TestRunner):
     name = "django"
 
     def detect(self, tree: Tree) -> str | None:
-        if not tree.entry("manage.py") or any(
-            b"pytest" in (tree.read(name) or b"") for name in _PYTEST_SETTINGS
-        ):
+        """A reusable app has no manage.py, and keeps settings beside its tests."""
+        if any(b"pytest" in (tree.read(name) or b"") for name in _PYTEST_SETTINGS):
             return None
-        return "python manage.py test"
+        if tree.entry("manage.py"):
+            return "python manage.py test"
+        for module in ("tests.settings", "tests.test_settings", "test_settings"):
+            if b"INSTALLED_APPS" in (tree.read(f"{module.replace('.', '/')}.py") or b""):
+                return f"python -m django test --settings={module}"
+        return None
