@@ -14,11 +14,13 @@ from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
 from hornet_pipeline.coding.thinking import lost_replies_reason
 from hornet_pipeline.coding.user_questions import put_to_the_user
+from hornet_pipeline.context.selection import are_small
+from hornet_pipeline.context.sizes import is_sweeping
 from hornet_pipeline.errors import Failed, GaveUp, NoChange
 
 _RECENT_TURNS = 8
 """In a long conversation, a reply that was lost to thought counts for so long."""
-WIDE = 4
+WIDE = 3
 """From this many files on, one small request is unlikely to do a cell's work."""
 
 
@@ -72,9 +74,17 @@ def _conditions(job: Job) -> Conditions:
         has_unanswered_hint=has_unanswered_hint(job),
         start=job.start.id,
         hints=hint_count(job),
-        is_wide=not job.own_files or len({*job.own_files, *job.deliverable_files}) >= WIDE,
+        is_wide=_is_wide(job),
         takes_tools=session.takes_tools,
     )
+
+
+def _is_wide(job: Job) -> bool:
+    files = job.own_files
+    if not files or len({*files, *job.deliverable_files}) >= WIDE:
+        return True
+    is_vague = "**" in job.scope.files or is_sweeping(job.cell.task)
+    return job.scope.can_widen and is_vague and not are_small(job.start, files)
 
 
 def _ask_the_user(job: Job) -> None:

@@ -34,7 +34,7 @@ _CHANGELOG = re.compile(
     re.I,
 )
 _DOCS = re.compile(
-    rf"{_MAKE}( |.*\b(and|in|to|plus) )(the |its |some )?(docs|documentation|readme)\b"
+    rf"{_MAKE}( |.*\b(and|in|to|plus) )((the|its|some|an?) (\w+ )?)?(docs|documentation|readme)\b"
     r"|(^|\b(and|then|also) )document\b"
     rf"|\b(docs|documentation|readme) ({_SHOULD_SAY}|up to date)\b",
     re.I,

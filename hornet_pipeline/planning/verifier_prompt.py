@@ -11,15 +11,18 @@ from hornet_pipeline.coding.guidance import guidance_for_roles
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.context.selection import ContextRequest, gather
-from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.planning import reproduction
 from hornet_pipeline.planning.bug_reports import BugReport
 from hornet_pipeline.rendering import render
 
 _CODE_FOR_LINES, _CODE_FOR_A_TEST, _EXAMPLE_CHARS = 4000, 9000, 1500
+_FEW_FILES = 8
 _ABOUT_A_COMMAND = re.compile(
-    r"\b(make|get|until|so that) (?!(\S+ ){0,3}tests? )(\S+ ){1,5}(pass|succeed)|\blint", re.I
+    r"\b(make|get|until|so that) (?!(\S+ ){0,3}tests? )(\S+ ){1,5}(pass|succeed)"  # "make mypy pass"
+    r"|\blint",
+    re.I,
 )
 
 
@@ -43,6 +46,8 @@ def compose(
     """With a `place`, it asks for a test file."""
     tree, goal, tests = session.snapshot, session.goal, session.checker.tests
     files = session.checker.scope.named(tree)
+    if len(files) > _FEW_FILES:  # prose matches a goal's words better than code does, and says less
+        files = tuple(filter(is_code, files)) or files
     wording = "\n".join(dict.fromkeys([goal.text, *(cell.task for cell in goal.cells)]))
     failing = [test for test in tests.baseline.already_failing if test not in tests.flaky]
     frames = report.frames if report else ()
@@ -53,6 +58,7 @@ def compose(
         "only_asserts": only_asserts,
         "goal": wording,
         "python": is_python,
+        "suite": tests.baseline.suite and tests.baseline.suite.command,
         "failing": [test[:150] for test in failing[: min(8, limit // 1000)]],
         "guidance": guidance_for_roles(session, limit // 4),
         "answers": [(asked[:200], answer[:200]) for asked, answer in notes.answers(session)[-2:]],

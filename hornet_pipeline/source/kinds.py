@@ -85,7 +85,8 @@ def is_expected_output(path: str) -> bool:
 def usual_test_name(path: str) -> str:
     """What a file with the tests of this one is commonly called, without its folder."""
     file = PurePosixPath(path)
-    return _TEST_NAMES.get(file.suffix, "{}.test" + file.suffix).replace("{}", file.stem)
+    stem = file.parent.name if file.stem == "__init__" and file.parent.name else file.stem
+    return _TEST_NAMES.get(file.suffix, "{}.test" + file.suffix).replace("{}", stem)
 
 
 def is_dependency(path: str) -> bool:

@@ -9,7 +9,7 @@ from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.agent.looking import top_level
 from hornet_pipeline.coding.attempts import best
-from hornet_pipeline.coding.briefing import briefing
+from hornet_pipeline.coding.briefing import briefing, is_hidden
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.running import clipped
 from hornet_pipeline.manifest.goal import words
@@ -65,14 +65,14 @@ def task(job: Job, parent: int | None, room: int) -> str:
     failures = [*job.inherited, *(tried.failures[:1] if tried else ())]
     checks = []
     for check in criteria.checks:  # what the model wrote stays hidden until it fails
-        if check.author == "user" and not check.inherited_from and (check.amended or not check.in_goal):
+        if not is_hidden(job, check) and not check.inherited_from and (check.amended or not check.in_goal):
             checks.append(check.label[:300])
     facts = {
         "goal": goal.text,
         "task": "" if words(job.cell.task) == words(goal.text) else job.cell.task,
         "checks": checks[:_MOST_NAMES],
         "suite": suite and suite.command,
-        "files": (job.cell.files or job.scope.files)[:_MOST_NAMES],
+        "files": [name for name in job.cell.files or job.scope.files if name != "**"][:_MOST_NAMES],
         "can_widen": job.scope.can_widen,
         "barred": job.scope.barred,
         "is_open": answers_by_path(job.session.run),
