@@ -36,6 +36,6 @@ class Acceptance:
         for check in self.checks:
             if check.amended or check.inherited_from:
                 continue
-            if check.author == "model" or (check.in_goal and check.id not in self.failed_before):
+            if check.is_hidden or (check.in_goal and check.id not in self.failed_before):
                 ids.add(check.id)
         return frozenset(ids)

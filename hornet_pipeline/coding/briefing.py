@@ -1,6 +1,5 @@
 """What every strategy's first request tells of a job: the project's instructions, what fails, and where."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -110,15 +109,6 @@ def failing_output(job: Job, room: int, *, with_values: bool) -> list[str]:
     return outputs(failed, job.start, room, with_values=with_values)
 
 
-def is_hidden(job: Job, check: Check) -> bool:
-    """A command that the goal itself names gives nothing away."""
-    if check.author == "user":
-        return False
-    program = check.target.removeprefix("python -m ").partition(" ")[0]
-    is_named = program not in ("python", "node") and program in re.findall(r"[\w-]+", job.criteria.goal)
-    return check.kind != "run" or not is_named or bool(check.contains or check.lacks)
-
-
 def _checks_to_report(job: Job) -> list[Check]:
     """The job's own, and those of the whole goal whose failure names one of the job's files."""
     acceptance = job.criteria.acceptance
@@ -126,7 +116,7 @@ def _checks_to_report(job: Job) -> list[Check]:
     before = {finding.id: finding for finding in acceptance.before}
     checks = []
     for check in acceptance.checks:
-        if check.id not in acceptance.failed_before or is_hidden(job, check) or check.kind == "file":
+        if check.id not in acceptance.failed_before or check.is_hidden or check.kind == "file":
             continue
         if check in job.criteria.checks or (check.id in of_goal and _names_own_file(job, before[check.id])):
             checks.append(check)

@@ -29,7 +29,7 @@ def put_to_the_user(job: Job, use: ToolUse) -> None:
 
 def request_text(paths: Sequence[str], why: str) -> str:
     verb = "are" if paths[1:] else "is"
-    return f"The model asks to change {', '.join(paths)}, which {verb} out of scope. It says: {why[:500]}"
+    return f"The model asks to change {', '.join(paths)}, which {verb} protected or out of scope. It says: {why[:500]}"
 
 
 def _wanted_files(job: Job, use: ToolUse) -> list[str]:

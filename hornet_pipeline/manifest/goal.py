@@ -38,6 +38,11 @@ class Check:
     """For a test that the verifier wrote, its file's text. The file is there only while the check runs."""
 
     @property
+    def is_hidden(self) -> bool:
+        """What the model wrote is not shown to the coder. A command that the goal names gives nothing away."""
+        return self.author == "model" and not self.in_goal
+
+    @property
     def label(self) -> str:
         if self.kind == "example":
             return self.target

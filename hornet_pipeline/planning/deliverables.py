@@ -11,7 +11,9 @@ from hornet_pipeline.source.kinds import is_prose, is_test, usual_test_name
 from hornet_pipeline.source.scope import is_glob
 from hornet_pipeline.source.tree import Tree
 
-_MAKE = r"\b(add|writ|includ|creat|provid|updat|extend|put|note|record|mention|describ|explain|cover)\w*"
+_MAKE = (
+    r"\b(add|document|writ|includ|creat|provid|updat|extend|put|note|record|mention|describ|explain|cover)\w*"
+)
 _REMINDER = re.compile(r"\b(don\Wt|do not) forget( to)?", re.I)
 _CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.M | re.S)
 _NEGATED = re.compile(r"\b(no|not|never|without|skip)\b|n\Wt\b", re.I)

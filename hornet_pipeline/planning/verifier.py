@@ -118,7 +118,7 @@ class _Verifier:
             if fault:
                 self.discarded.append(Discarded(check.label, fault))
             else:
-                self.kept[check.id] = check
+                self.kept[check.id] = replace(check, in_goal=_is_named(check, self.session.goal.full_text))
                 proving = proving or not finding.passed
         return proving
 
@@ -130,6 +130,14 @@ class _Verifier:
         if finding.passed or finding.raised in (None, report.error.name):
             return None
         return f"it raises {finding.raised}, and the report is of {report.error}"
+
+
+def _is_named(check: Check, goal: str) -> bool:
+    """Whether the check only runs a tool that the goal says must pass."""
+    words = check.target.removeprefix("python -m ").removeprefix("npx ").split()
+    if check.kind != "run" or check.contains or check.lacks or not re.fullmatch(r"[\w ./=-]+", check.target):
+        return False
+    return bool(words) and words[0] not in ("python", "node") and words[0] in re.findall(r"[\w-]+", goal)
 
 
 def _suits_asserts(session: Session, subjects: Sequence[str]) -> bool:

@@ -5,7 +5,7 @@ from support.project import RIGHT, WRONG, unittest_file
 
 RENAME = call("run", command="grep -rl total . | grep -v goal.yaml | xargs sed -i s/total/gross/g")
 TESTS = {
-    "test_prices.py": unittest_file("shop.prices", "test_it", "total(100) == 110"),
+    "test_prices.py": unittest_file("shop.prices", "test_total", "total(100) == 110"),
     "test_more.py": unittest_file("shop.prices", "test_it", "total(100) > 100"),
 }
 

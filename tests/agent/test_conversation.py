@@ -186,3 +186,11 @@ def test_a_missing_deliverable_goes_back_once(project, server):
     result = shop(project, goal=goal, files=None).completed(FIX, FINISH, FINISH)
     assert "The checks pass, but" in last_said(server) and "changelog" in last_said(server)
     assert [concern["kind"] for concern in result.json["concerns"]] == ["missing"]
+
+
+def test_text_that_occurs_once_is_replaced_to_the_letter(project):
+    more = change(
+        "return net + RATE\n", "return net + tax(net)\n\n\ndef tax(net):\n    return net * RATE // 100\n"
+    )
+    shop(project).completed(more, FINISH)
+    assert b"\n+def tax(net):\n+    return net" in project.patch()

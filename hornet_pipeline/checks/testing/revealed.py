@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.languages.base import Definition
@@ -12,6 +13,7 @@ from hornet_pipeline.source.text import Unstorable, join_lines, split_lines, sto
 from hornet_pipeline.source.tree import Tree
 
 _MOST_SEARCHES = 20
+_ALIKE = 0.8
 
 
 def family_of(test: str) -> str:
@@ -27,7 +29,7 @@ def ran(run: SuiteRun) -> list[str]:
 def replaced_cases(
     tests: Iterable[str], before: SuiteRun, run: SuiteRun, tree: Tree, snapshot: Tree
 ) -> set[str]:
-    """Those of the tests that are gone only because the data which names them has changed."""
+    """Those of the tests that are gone only because they were renamed, or the data which names them has changed."""
     gone = [test for test in tests if "::" in test and test not in run.tests]
     if not gone or run.stopped:
         return set()
@@ -35,10 +37,14 @@ def replaced_cases(
     families = set(map(family_of, ran(run)))
     replaced = set()
     others = []
+    unclaimed = [test for test in run.having("passed") if test not in before.tests]
     for test in gone:
         if test.partition("::")[0] in changed:
-            continue
-        if family_of(test) != test and family_of(test) in families:
+            successor = _renamed_to(test, unclaimed, tree, snapshot)
+            if successor:
+                unclaimed.remove(successor)
+                replaced.add(test)
+        elif family_of(test) != test and family_of(test) in families:
             replaced.add(test)
         else:
             others.append(test)
@@ -54,6 +60,31 @@ def replaced_cases(
         if len(new) >= len(lost) and not _is_written(snapshot, test):
             replaced.add(test)
     return replaced
+
+
+def _renamed_to(test: str, new_tests: Sequence[str], tree: Tree, snapshot: Tree) -> str | None:
+    """A new test in the same file, with much the same code. Only the user can have opened that file."""
+    old = _code_of(test, snapshot)
+    for other in new_tests if old else ():
+        is_in_same_file = other.partition("::")[0] == test.partition("::")[0]
+        if (
+            is_in_same_file
+            and SequenceMatcher(None, old, _code_of(other, tree), autojunk=False).ratio() >= _ALIKE
+        ):
+            return other
+    return None
+
+
+def _code_of(test: str, tree: Tree) -> list[str]:
+    """The words and signs of its definition."""
+    path, _, name = family_of(test).partition("::")
+    text = tree.text(path) or ""
+    for definition in language_of(path).definitions(text):
+        if definition.name == name.replace("::", "."):
+            return re.findall(
+                r"\w+|\S", join_lines(split_lines(text)[definition.first - 1 : definition.last])
+            )
+    return []
 
 
 def _is_written(snapshot: Tree, test: str) -> bool:

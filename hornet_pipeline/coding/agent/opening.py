@@ -9,7 +9,7 @@ from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.agent.looking import top_level
 from hornet_pipeline.coding.attempts import best
-from hornet_pipeline.coding.briefing import briefing, is_hidden
+from hornet_pipeline.coding.briefing import briefing
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.running import clipped
 from hornet_pipeline.manifest.goal import words
@@ -65,7 +65,8 @@ def task(job: Job, parent: int | None, room: int) -> str:
     failures = [*job.inherited, *(tried.failures[:1] if tried else ())]
     checks = []
     for check in criteria.checks:  # what the model wrote stays hidden until it fails
-        if not is_hidden(job, check) and not check.inherited_from and (check.amended or not check.in_goal):
+        is_in_goal_text = check.in_goal and check.kind == "example" and not check.amended
+        if not check.is_hidden and not check.inherited_from and not is_in_goal_text:
             checks.append(check.label[:300])
     facts = {
         "goal": goal.text,

@@ -118,6 +118,10 @@ class WorkingCopy:
         text = self.tree.text(path) or ""
         if call.switch("replace_all") and old and old in text:
             return [Replace(path, text, text.replace(old, new))]
+        if old.strip() and text.count(old) == 1:
+            # From the start of its line, so that it is not taken for a line that has lost its indentation.
+            lead = text[: text.index(old)].rpartition("\n")[2]
+            return [Replace(path, lead + old, lead + new)]
         return [Replace(path, old, new)]
 
     def _as_meant(self, edits: Sequence[Edit]) -> list[Edit]:
