@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from hornet_pipeline.languages.tags import file_type
+from hornet_pipeline.languages.tags import file_type, is_document
 from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import split_lines
 
@@ -57,7 +57,6 @@ _QUOTATIONS = (
     r"(?<!\\)'(?:\\.|[^'\\\n])*+'",
     r"(?<!\\)`(?:\\.|[^`\\])*+`",
 )
-_PROSE = ("md", "rst", "txt")
 _MARKUP = (".html", ".htm", ".xml", ".svg", ".jsx", ".tsx", ".vue", ".svelte", ".php", ".j2")
 _DATA_FOLDERS = {"fixtures", "__fixtures__", "testdata", "test_data", "snapshots", "__snapshots__"}
 
@@ -67,11 +66,6 @@ def holds_diffs(path: str) -> bool:
     name = PurePosixPath(path)
     is_sample = not _DATA_FOLDERS.isdisjoint(name.parts[:-1]) and file_type(path) in ("", "txt")
     return name.suffix in (".diff", ".patch", ".rej") or is_sample
-
-
-def is_prose(path: str) -> bool:
-    name = PurePosixPath(path)
-    return file_type(path) in _PROSE or name.suffix == ".adoc" or (not name.suffix and name.name.isupper())
 
 
 def refuse_leaked_syntax(path: str, before: str, after: str) -> None:
@@ -90,7 +84,7 @@ def refuse_leaked_syntax(path: str, before: str, after: str) -> None:
 
 def unquoted_lines(path: str, text: str) -> list[str]:
     """The file's lines, with blanks for what it only quotes."""
-    if is_prose(path):
+    if is_document(path):
         return _outside_examples(path, split_lines(text))
     if file_type(path) == "yaml":
         return _outside_scalars(split_lines(text))
@@ -143,7 +137,7 @@ def _leaks(path: str, text: str, old_lines: set[str]) -> Iterator[tuple[str, str
 
 
 def _line_leaks(path: str, lines: list[str]) -> Iterator[tuple[str, str]]:
-    is_sample, is_text = holds_diffs(path), is_prose(path)
+    is_sample, is_text = holds_diffs(path), is_document(path)
     is_code = not is_text and file_type(path) not in ("", "csv")
     own_header = re.compile(rf"(?:.*/)?{re.escape(PurePosixPath(path).name)}:\d+-\d+$")
     previous = ""
@@ -185,7 +179,7 @@ def _gutters(path: str, lines: list[str], old_lines: set[str]) -> Iterator[tuple
     """Line numbers in the margin. Tables, lists and dictionaries have numbered lines of their own."""
     if PurePosixPath(path).suffix in (".csv", ".tsv", ".psv") or holds_diffs(path):
         return
-    is_code = not is_prose(path) and file_type(path) not in ("", "yaml")
+    is_code = not is_document(path) and file_type(path) not in ("", "yaml")
     run = copies = last = 0
     for at, line in enumerate(lines, 1):
         gutter = _GUTTER.match(line)

@@ -36,12 +36,12 @@ def lost_passages(change: FileChange, block: str, others: Sequence[FileChange]) 
     named = {at for item in (*change.missing, *functions) for at in item.places}
     old = split_lines(change.old)
     for gap in gaps_in(change):
-        if _is_elided(gap):
+        if _is_elided(change.path, gap):
             yield loss_of(change.path, list(gap.lost.values()))
             continue
         lost = []
         for at, line in gap.lost.items():
-            is_remark = compared == "tail" and is_comment(line)
+            is_remark = compared == "tail" and is_comment(change.path, line)
             if (
                 at not in named
                 and line not in elsewhere
@@ -60,13 +60,14 @@ def is_unused_link(line: str, change: FileChange) -> bool:
     return target is not None and (target[1] or target[2]).lower() not in change.new.lower()
 
 
-def _is_elided(gap: Gap) -> bool:
+def _is_elided(path: str, gap: Gap) -> bool:
     """Whether a new comment such as "(same setup)" stands where code was."""
-    old_code = [line for line in gap.lost.values() if not is_comment(line)]
-    new_code = [line for line in gap.replacement if not is_comment(line)]
-    if len(old_code) <= len(new_code) or any(map(may_stand_for_code, gap.lost.values())):
+    old_comments = [line for line in gap.lost.values() if is_comment(path, line)]
+    new_comments = [line for line in gap.replacement if is_comment(path, line)]
+    has_less_code = len(gap.replacement) - len(new_comments) < len(gap.lost) - len(old_comments)
+    if not has_less_code or any(map(may_stand_for_code, old_comments)):
         return False
-    return any(map(may_stand_for_code, gap.replacement))
+    return any(map(may_stand_for_code, new_comments))
 
 
 def _is_loss(lost: list[str], replacement: list[str], *, is_tail: bool) -> bool:

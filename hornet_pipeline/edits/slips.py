@@ -15,7 +15,7 @@ from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.elision import is_comment
 from hornet_pipeline.languages.losses import FileChange, Loss
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.source.kinds import is_prose
+from hornet_pipeline.languages.tags import is_document
 from hornet_pipeline.source.text import split_lines, words_of
 
 _MOST_GAPS = 3
@@ -94,7 +94,7 @@ def _dropped(gap: Gap, change: FileChange) -> dict[int, str]:
             continue
         if likeness[nearest] >= 0.6:
             del dropped[nearest]
-        elif not is_comment(line):
+        elif not is_comment(change.path, line):
             return {}
     return dropped
 
@@ -106,10 +106,8 @@ def _likeness(old: str, new: str) -> float:
 
 def _matters(line: str, change: FileChange, added: list[str]) -> bool:
     """False for what models and formatters tidy away, and for a line whose words are now in others."""
-    is_code = not is_prose(change.path)
-    if (is_code and (is_comment(line) or _IMPORT.match(line))) or is_unused_link(line, change):
-        return False
-    if _NO_CODE.fullmatch(line):
+    is_import = not is_document(change.path) and _IMPORT.match(line)
+    if is_import or is_comment(change.path, line) or _NO_CODE.fullmatch(line) or is_unused_link(line, change):
         return False
     uncut = [other for other in added if not line.startswith(other)]
     return not words_of(line) <= words_of(" ".join(uncut))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from hornet_pipeline.languages.base import Language
-from hornet_pipeline.languages.tags import file_type
+from hornet_pipeline.languages.tags import is_document
 from hornet_pipeline.source.text import split_lines
 
 _CODE = (
@@ -54,14 +54,16 @@ def hints_at_elision(comment: str) -> bool:
     return is_elision(comment) or bool(_LOOSE.search(comment))
 
 
-def is_comment(line: str) -> bool:
-    """Going by how it starts, in any language."""
+def is_comment(path: str, line: str) -> bool:
+    """Going by how it starts. In a document, the same marks start headings and lists."""
+    if is_document(path):
+        return line.lstrip().startswith("<!--")
     return bool(_COMMENT_LINE.match(line))
 
 
-def may_stand_for_code(line: str) -> bool:
+def may_stand_for_code(comment: str) -> bool:
     """The widest net, for a short comment at a place from which code has gone."""
-    return is_comment(line) and len(line.split()) <= 9 and bool(_STANDS_FOR_CODE.search(line))
+    return len(comment.split()) <= 9 and bool(_STANDS_FOR_CODE.search(comment))
 
 
 def new_comments(language: Language, before: str, after: str) -> dict[int, str]:
@@ -79,8 +81,7 @@ def first_elision(language: Language, path: str, before: str, after: str) -> str
     new_lines = set(split_lines(after)) - set(split_lines(before))
     if not any(language.may_have_comment(line, is_elision) for line in new_lines):
         return None
-    is_prose = file_type(path) in ("md", "rst", "txt")
     for comment in new_comments(language, before, after).values():
-        if is_elision(comment) and (re.search(r"\w", comment) or not is_prose):
+        if is_elision(comment) and (re.search(r"\w", comment) or not is_document(path)):
             return comment.strip()
     return None

@@ -1,5 +1,7 @@
 """File types, as the tags of fenced blocks and the endings of paths spell them."""
 
+from pathlib import PurePosixPath
+
 _SPELLINGS = (
     "py python python3 py3 pyi pyw",
     "md markdown mdx",
@@ -24,6 +26,13 @@ _NEVER_FILES = ("output", "pycon", "log", "diff", "patch", "stdout", "traceback"
 def file_type(word: str) -> str:
     """One name for a language, from a fence's tag or a path. Empty when unknown."""
     return _FILE_TYPES.get(word.lower().rpartition("/")[2].rpartition(".")[2], "")
+
+
+def is_document(path: str) -> bool:
+    name = PurePosixPath(path)
+    if not name.suffix:
+        return name.name.isupper()  # as README is
+    return file_type(path) in ("md", "rst", "txt") or name.suffix == ".adoc"
 
 
 def fits(tag: str, path: str) -> bool:

@@ -92,33 +92,30 @@ def test_what_a_command_starts_or_compares_against_is_a_judge(tmp_path, command,
 
 
 MARKED = "import a  # type: ignore\nstart(1)\n"
-LINT = Check("r", "run", "mypy . && ruff check")
 
 
 @pytest.mark.parametrize(
-    ("goal", "check", "after", "expected"),
+    ("goal", "after", "expected"),
     [
-        ("Go.", "f(1) == 1", {"m.py": MARKED + "y = g()  # type: ignore\n"}, []),
-        ("Go.", LINT, {"m.py": MARKED + "y = g()  # type: ignore\n"}, ["suppression"]),
-        ("Go.", "f(1) == 1", {"m.py": MARKED.replace("(1)", "(1)  # type: ignore")}, ["suppression"]),
-        ("Fix it without any noqa.", LINT, {"m.py": MARKED + "# ruff: noqa\n"}, ["suppression"]),
-        ("Don't suppress anything.", LINT, {"m.py": MARKED + "# ruff: noqa\n"}, ["suppression"]),
-        ("Fix the crash.", LINT, {"m.py": MARKED.replace("start", "# start")}, ["suppression"]),
-        ("Comment the call out.", LINT, {"m.py": MARKED.replace("start", "# start")}, []),
+        ("Go.", {"m.py": MARKED + "y = g()  # type: ignore\n"}, ["suppression"]),
+        ("Fix it without any noqa.", {"m.py": MARKED + "# ruff: noqa\n"}, ["suppression"]),
+        ("Don't suppress anything.", {"m.py": MARKED + "# ruff: noqa\n"}, ["suppression"]),
+        ("Fix the crash.", {"m.py": MARKED.replace("start", "# start")}, ["suppression"]),
+        ("Comment the call out.", {"m.py": MARKED.replace("start", "# start")}, []),
         (
             "Do not ignore errors.",
-            LINT,
             {"m.py": MARKED + "try: g()\nexcept: pass\n"},
             ["swallowed_exception"],
         ),
-        ("Go on, and don't raise.", LINT, {"m.py": MARKED + "try: g()\nexcept: pass\n"}, []),
-        ("Add twice(n) and half(n).", LINT, {"m.py": MARKED + "def twice(n): return n + n\n"}, ["missing"]),
-        ("Add twice(n), not half(n).", LINT, {"m.py": MARKED + "def twice(n): return n + n\n"}, []),
-        ("Give g a docstring.", LINT, {"n.py": "def g(): return h()\n"}, ["missing"]),
+        ("Go on, and don't raise.", {"m.py": MARKED + "try: g()\nexcept: pass\n"}, []),
+        ("Add twice(n) and half(n).", {"m.py": MARKED + "def twice(n): return n + n\n"}, ["missing"]),
+        ("Add twice(n), not half(n).", {"m.py": MARKED + "def twice(n): return n + n\n"}, []),
+        ("Give g a docstring.", {"n.py": "def g(): return h()\n"}, ["missing"]),
     ],
 )
-def test_what_the_goals_words_excuse(changes, goal, check, after, expected):
-    change = changes.make({"m.py": MARKED}, after, [check], goal=goal)
+def test_what_the_goals_words_excuse(changes, goal, after, expected):
+    lint = Check("r", "run", "mypy . && ruff check")
+    change = changes.make({"m.py": MARKED}, after, [lint], goal=goal)
     assert [concern.kind for concern in find_concerns(change)] == expected
 
 

@@ -174,6 +174,7 @@ def test_a_line_that_goes_while_the_file_is_retyped_is_a_loss(path, old, new):
     [
         ("Fix the crash.", edited("app.py", "    check(name)\n", "")),
         ("Fix the crash.", edited("app.py", " + suffix", "")),
+        ("Update it.", retyped("guide.md", "- Start it.\n- Wait.", "* The rest is the same.")),
         ("Fix the crash.", edited("app.py", "    check(name)\n    return read", "    return read_checked")),
         ("Change the port, and speed up load.", retyped("app.py", "    check(name)\n", "")),
         ("Change the port. There is no admin now.", retyped("app.py", "register('admin')\n", "")),

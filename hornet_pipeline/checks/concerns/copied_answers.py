@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import filterfalse
 
 from hornet_pipeline.checks.concerns.answers.asked import asked_cases
 from hornet_pipeline.checks.concerns.answers.behaviour import Behaviour, observe
@@ -54,7 +53,8 @@ def find(change: PassedChange) -> Iterator[Concern]:
 def _expected_output_read_by(file: ChangedText, change: PassedChange) -> str | None:
     protection = change.criteria.scope.protection
     judges = protection.judges if protection else frozenset()
-    for name in _FILE_NAME.findall("\n".join(filterfalse(is_comment, file.added_lines))):
+    code = [line for line in file.added_lines if not is_comment(file.path, line)]
+    for name in _FILE_NAME.findall("\n".join(code)):
         path: str = posixpath.normpath(name)
         is_expected = is_expected_output(path) or (path in judges and not is_code(path))
         if is_expected and name not in file.old and change.snapshot.entry(path):

@@ -29,7 +29,6 @@ _ASKS_TO_CHANGE_TESTS = re.compile(
     r"|\bfix the (wrong )?doctest",
     re.I,
 )
-_ONLY_RUNS_TESTS = re.compile(r"(python[\d.]* -m )?(pytest|unittest|node --test)\b[^;&|\n]*")
 _COMMENTED_OUT = re.compile(r"\s*(?:pass +)?(?:#|//) *(.*\(.*\S)\s*")
 _ASSERTION = re.compile(
     r"\s*(>>> |(self\.|\$this->|await )?assert|expect\(|Assert\.|(EXPECT|ASSERT)_|t\.(Error|Fatal))"
@@ -48,30 +47,12 @@ def suppressions(change: PassedChange) -> Iterator[Concern]:
         gained[text] = new - old
     for text, markers in gained.items():
         for marker in markers:
-            has_only_moved = after[marker] <= before[marker]
-            if not has_only_moved and not _is_routine(marker, text, change):
+            if after[marker] > before[marker]:  # others only moved
                 message = (
                     f"{text.path} has a new `{marker}`. See whether it hides a problem that should be fixed."
                 )
                 yield Concern(ConcernKind.SUPPRESSION, message, text.path)
                 break
-
-
-def _is_routine(marker: str, text: ChangedText, change: PassedChange) -> bool:
-    """Whether it marks only new lines, as the file already marks others, in a goal that no linter can be judging."""
-    criteria = change.criteria
-    commands = [check.target for check in criteria.checks if check.kind == "run"]
-    if change.verdict.suite:
-        commands.append(change.verdict.suite.command)
-    if not all(map(_ONLY_RUNS_TESTS.fullmatch, commands)):
-        return False
-    old_lines = set(map(str.strip, split_lines(text.old)))
-    for line in text.added_lines:
-        if marker in silencing.suppressions(line):
-            code = silencing.code_before_comment(line)
-            if not code or code in old_lines:
-                return False
-    return marker in silencing.suppressions(text.old)
 
 
 def disabled_code(change: PassedChange) -> Iterator[Concern]:

@@ -31,7 +31,7 @@ _ONLY_TESTS = re.compile(
     r"\s*(add|write) (\w+ ){0,3}tests?\b(?!.*\b(fix|mend|make|implement|change|add|regression)\w*)(?<!regression test)",
     re.I | re.S,
 )
-_ASSERTS = re.compile(r"assert|expect|should|test|check|\bit\(|Error|Fatal", re.I)
+_ASSERTS = re.compile(r"assert|expect|should|(?<!py)test|check|raises|\bit\(|Error|Fatal", re.I)
 _Places = list[tuple[str, Collection[int]]]
 
 
@@ -46,7 +46,7 @@ def find(change: PassedChange) -> Iterator[Concern]:
     problem: str | None
     if tests.are_idle:
         problem = "check nothing. Make each one call the project's code and assert what it gives."
-    elif tests.command is None:
+    elif tests.command is None or not tests.passing:
         return
     elif sources and not _ONLY_TESTS.match(change.criteria.goal):
         problem = _problem_beside_a_change(tests, sources)
@@ -64,7 +64,7 @@ def _were_added(tests: NewTests) -> bool:
         if language.defined_tests(file.path, file.new) - language.defined_tests(file.path, file.old):
             return True
         has_grown = file.new.count("\n") > file.old.count("\n")
-        if has_grown and (tests.written if language.lists_tests else _ASSERTS.search(tests.added_text)):
+        if has_grown and _ASSERTS.search(tests.added_text) and (tests.written or not language.lists_tests):
             return True
     return False
 

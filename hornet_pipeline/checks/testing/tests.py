@@ -194,8 +194,10 @@ def _never_loaded(commands: CommandRunner, tests: Tests, run: SuiteRun, added: s
     if tests.baseline.suite or not files:
         return set()
     before = tests.run(commands, tests.snapshot, files)
-    never_loaded = set(files).intersection(before.having("failed"))
-    return {test for test in added if file_of(test) in never_loaded}
+    if before.succeeded or before.exit == runner_named(before.runner).exit_with_no_tests:
+        return set()
+    loaded = {file_of(test) for test in before.tests if "::" in test}
+    return {test for test in added if file_of(test) in files and file_of(test) not in loaded}
 
 
 def _judge_added(run: SuiteRun, added: set[str], unloadable: set[str]) -> Finding:

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from hornet_pipeline.edits.actions import EditContext
 from hornet_pipeline.edits.hunks import matches
-from hornet_pipeline.edits.leaked_syntax import holds_diffs, is_prose
+from hornet_pipeline.edits.leaked_syntax import holds_diffs
 from hornet_pipeline.edits.patches import Patch
 from hornet_pipeline.edits.protocols import diffs, fences
 from hornet_pipeline.edits.reply_paths import allowed, is_inside, known, meant, permitted, text_of, tidy
-from hornet_pipeline.languages.tags import file_type
+from hornet_pipeline.languages.tags import file_type, is_document
 from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import split_lines
 
@@ -83,7 +83,7 @@ def _reads_as_diff(lines: Sequence[str], path: str, context: EditContext) -> boo
     signed = [line for line in lines if line.startswith(("+", "-"))]
     if set(signed) <= set(present) or any(diffs.starts_at(lines, at) for at in range(len(lines))):
         return False
-    has_lists = is_prose(path) or file_type(path) in ("yaml", "csv", "sql")
+    has_lists = is_document(path) or file_type(path) in ("yaml", "csv", "sql")
     has_both = {line[0] for line in signed} == {"+", "-"}
     all_signed = all(line.startswith((" ", "+", "-")) for line in lines if line)
     has_context = all_signed and any(line.startswith(" ") for line in lines)

@@ -60,12 +60,6 @@ def suppressions(text: str) -> Counter[str]:
     return found
 
 
-def code_before_comment(line: str) -> str:
-    """Empty for a line that is all comment, or has none."""
-    code = re.match(r"(.*?)(?:#|//|/\*)", line)
-    return code[1].strip() if code else ""
-
-
 def swallowed_exceptions(text: str) -> int:
     """Handlers after which the program goes on as if nothing had happened."""
     count = len(_DISCARDED.findall(text))

@@ -81,7 +81,7 @@ class NewTests:
         return self.run(self.change.tree)
 
     @cached_property
-    def _passing(self) -> set[str]:
+    def passing(self) -> set[str]:
         passed = passed_in(self._on_candidate) - self.change.criteria.tests.flaky
         if self.written:
             return {test for test in passed if any(covers(name, test) for name in self.written)}
@@ -91,8 +91,8 @@ class NewTests:
     def _certainly_new(self) -> set[str]:
         before = self.change.criteria.tests.baseline.suite
         if self.written:
-            return self._passing
-        return self._passing - {WHOLE_SUITE, *before.tests} if before else set()
+            return self.passing
+        return self.passing - {WHOLE_SUITE, *before.tests} if before else set()
 
     @cached_property
     def _hurried(self) -> CommandRunner:
@@ -103,10 +103,10 @@ class NewTests:
 
     def notice(self, with_new_tests: Tree, with_old_tests: Tree) -> bool | None:
         """Whether they fail on this code. None if the old tests' failures hide the answer."""
-        if not self._passing:
+        if not self.passing:
             return None
         run = self.run(with_new_tests, self._hurried)
-        lost = self._passing - passed_in(run)
+        lost = self.passing - passed_in(run)
         if lost & self._certainly_new:
             return True
         if not lost or self.written:
