@@ -49,7 +49,7 @@ _RUNNER = re.compile(
       | Cargo\.toml | \.cargo/.* | go\.(mod|work) | (GNUm|M|m)akefile
     )$
     # A module of the project by one of these names would be run in the real runner's place.
-    | ^(src/)?(pytest|_pytest|pluggy|unittest|hornet_(pytest|unittest|outcomes))(\.py$|/)""",
+    | ^(src/)?(pytest|_pytest|pluggy|unittest|hornet_(pytest(_coverage)?|unittest|outcomes|coverage))(\.py$|/)""",
     re.VERBOSE,
 )
 _SECRET = re.compile(

@@ -35,6 +35,8 @@ def pytest_configure(config: Any) -> None:
     config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
     config.option.tbstyle = "short"
+    if "HORNET_COVERAGE" in os.environ and (is_helper or getattr(config.option, "dist", "no") == "no"):
+        config.pluginmanager.register(__import__("hornet_pytest_coverage").Coverage())
     if outcomes is None:
         return
     selected = json.loads(os.environ.pop("HORNET_SELECT", "[]"))

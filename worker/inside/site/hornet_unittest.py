@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import unittest
 from collections.abc import Iterator
@@ -60,6 +61,8 @@ def watch() -> None:
                 outcomes.mark(name(test), "expected failure")
 
         runner.resultclass, runner.failfast = Result, False
+        if "HORNET_COVERAGE" in os.environ:
+            suite = __import__("hornet_coverage").follow_unittest(runner, cases(suite), name)
         result = original(runner, suite)
         for outcome, tests in (
             ("skipped", result.skipped + result.expectedFailures),

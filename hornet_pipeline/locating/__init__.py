@@ -1,0 +1,1 @@
+"""Finding where a fault probably lies, without a model."""

@@ -1,0 +1,206 @@
+"""Ranking places, with real test runners in the real sandbox."""
+
+import shutil
+import textwrap
+from contextlib import closing
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.testing import suite
+from hornet_pipeline.evidence.operations import Operations
+from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.locating import coverage
+from hornet_pipeline.locating.clues import read_clues
+from hornet_pipeline.locating.places import MOST_PLACES, Place, rank, rank_places
+from hornet_pipeline.source.store import FILE, Content, Store
+from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers import local, toolchain
+from hornet_pipeline.workers.client import Worker
+
+PYTEST, UNITTEST = "python -m pytest -q", "python -m unittest"
+SHOP = """
+    def total(items):
+        return sum(_each(item) for item in items)
+
+    def _each(item):
+        if item > 100:
+            return Rules().lower(item)
+        return item
+
+    class Rules:
+        def lower(self, item):
+            cut = 10
+            if item > 1000:
+                cut = -100
+            return item - cut
+
+    def unused():
+        return 0
+"""
+SHOP_TESTS = """
+    import unittest
+    from shop import total
+
+    def helper(items):
+        return total(items)
+
+    class T(unittest.TestCase):
+        def test_a(self):
+            assert helper([1, 2]) == 3
+
+        def test_b(self):
+            assert helper([200]) == 190
+
+        @unittest.skip("not today")
+        def test_c(self):
+            pass
+
+        def test_d(self):
+            assert helper([2000]) == 1900
+"""
+
+
+@pytest.fixture
+def tree_of(tmp_path):
+    store = Store(tmp_path / "store")
+    store.create()
+
+    def make(files):
+        texts = {path: textwrap.dedent(text).lstrip("\n") for path, text in files.items()}
+        made = store.put((path, Content(FILE, text.encode())) for path, text in texts.items())
+        return Tree(store, made, made)
+
+    return make
+
+
+@pytest.fixture
+def locate(tmp_path, tree_of, bare_environment):
+    tools = toolchain.local(tmp_path, str(bare_environment / "bin/python"), (), (), ())
+    worker = Worker(local.sandbox(tmp_path / "worker"), "goal", tools, Operations(Records(tmp_path / "run")))
+
+    def run(files, command, failing=None):
+        tree, commands = tree_of(files), CommandRunner(worker, "test", 60)
+        if failing:
+            baseline = suite.Baseline(suite.SuiteRun(command, False, 1, "", 0, command.split()[2]))
+            baseline.suite.tests.update(dict.fromkeys(failing, "failed"))
+        else:
+            baseline = suite.Baseline(suite.run_suite(commands, tree, command))
+        tests, failing = suite.Tests(tree, baseline), baseline.suite.having("failed")
+        places = rank_places(commands, tree, tests, failing, baseline.suite.output, {})
+        traces = coverage.measure(commands, tree, tests, failing)
+        return SimpleNamespace(
+            places=places, names=[place.name for place in places], tests=tests, traces=traces
+        )
+
+    with closing(worker):
+        yield run
+
+
+def without_coverage(tree, failing=(), text="", recent=None):
+    return rank(tree, [], read_clues(tree, failing, text), recent or {})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [PYTEST, UNITTEST])
+def test_the_line_that_only_failing_tests_run_comes_first(locate, command):
+    found = locate({"shop.py": SHOP, "test_shop.py": SHOP_TESTS}, command)
+    best = found.places[0]
+    assert (best.path, best.name, best.first, best.last) == ("shop.py", "Rules.lower", 10, 14)
+    assert best.lines[0] == 13 and sorted(best.lines) == [11, 12, 13, 14]
+    assert set(found.names) == {"Rules.lower", "_each", "total"}
+    assert msgspec.json.decode(msgspec.json.encode(found.places), type=tuple[Place, ...]) == found.places
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [PYTEST, UNITTEST])
+def test_a_large_suite_is_cut_short_after_the_failing_tests_and_nothing_seems_flaky(
+    locate, command, monkeypatch
+):
+    monkeypatch.setattr(coverage, "MOST_PASSING", 1)
+    found = locate({"shop.py": SHOP, "test_shop.py": SHOP_TESTS}, command)
+    assert [(trace.covered_by, trace.passed) for trace in found.traces] == [
+        ("test_shop.py::T::test_d", False),
+        ("test_shop.py::T::test_a", True),
+    ]
+    assert not found.tests.flaky
+
+
+@pytest.mark.slow
+def test_the_step_that_failed_counts_for_more_than_those_before_and_after(locate):
+    code = "def a():\n    return 1\n\ndef b():\n    return 0\n\ndef c():\n    return 3\n"
+    tests = """
+        import unittest
+        import letters as m
+        steps = [m.a, m.b, m.c]
+
+        class T(unittest.TestCase):
+            def tearDown(self):
+                steps[2]()
+
+            def test_all(self):
+                assert steps[0]() == 1
+                found = steps[1]()
+                assert found == 2
+    """
+    assert locate({"letters.py": code, "test_it.py": tests}, UNITTEST).names[:2] == ["b", "a"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [PYTEST, UNITTEST])
+def test_a_test_that_loops_is_ended_and_the_others_still_run(locate, command, monkeypatch):
+    monkeypatch.setattr(coverage, "TEST_SECONDS", 0.2)
+    looping = SHOP.replace("cut = -100", "while cut: cut += 1")
+    found = locate({"shop.py": looping, "test_shop.py": SHOP_TESTS}, command, ["test_shop.py::T::test_d"])
+    assert (found.names[0], found.places[0].lines[0]) == ("Rules.lower", 13)
+    assert [trace.passed for trace in found.traces] == [False, True, True]
+
+
+@pytest.mark.slow
+def test_a_module_that_does_not_load_is_found_by_its_traceback(locate):
+    found = locate({"shop.py": SHOP + "\n    print(1 / 0)\n", "test_shop.py": SHOP_TESTS}, PYTEST)
+    assert (found.places[0].name, found.places[0].first, found.places[0].lines) == ("", 19, (19,))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+def test_javascript_is_ranked_by_names_and_calls(locate):
+    code = """
+        function unrelated() { return 1; }
+        function addTax(n) { return n * 2; }
+        function grandTotal(n) { return addTax(n); }
+        module.exports = { grandTotal };
+    """
+    tests = """
+        const assert = require("node:assert");
+        const { grandTotal } = require("./total.js");
+        require("node:test")("it adds up", () => {
+          assert.equal(grandTotal(10), 12);
+        });
+    """
+    assert locate({"total.js": code, "total.test.js": tests}, "node --test").names == ["grandTotal", "addTax"]
+
+
+def test_the_innermost_frame_comes_first_in_either_order_of_printing(tree_of):
+    go = "package p\n\nfunc outer() {\n\tinner()\n}\n\nfunc inner() {\n\tpanic(1)\n}\n"
+    tree = tree_of({"shop.py": SHOP, "pkg/p.go": go, "pkg/p_test.go": "package p\n"})
+    python = 'File "shop.py", line 2, in x\nFile "./shop.py", line 13, in y\nFile "/usr/lib/z.py", line 5'
+    assert without_coverage(tree, text=python)[0].name == "Rules.lower"
+    places = without_coverage(tree, text="\tp.go:8 +0x1\n\tp.go:4 +0x2\n\tp_test.go:1")
+    assert [(place.name, place.lines) for place in places] == [("inner", (8,)), ("outer", (4,))]
+
+
+def test_a_recent_change_lifts_a_function_or_a_constant(tree_of):
+    tree = tree_of({"shop.py": SHOP + "\n    RATE = 3\n", "test_shop.py": SHOP_TESTS})
+    assert without_coverage(tree, text="total() is wrong")[0].name == "total"
+    assert without_coverage(tree, text="total() is wrong", recent={"shop.py": [13]})[0].name == "Rules.lower"
+    recent = {"shop.py": [19], "test_shop.py": [5], "gone.py": [1]}
+    assert [place.name for place in without_coverage(tree, recent=recent)] == ["RATE"]
+
+
+def test_there_are_few_places_and_none_without_a_clue(tree_of):
+    tree = tree_of({"many.py": "".join(f"def f{n}():\n    pass\n" for n in range(50))})
+    assert len(without_coverage(tree, recent={"many.py": range(100)})) == MOST_PLACES
+    assert without_coverage(tree, ["nowhere.py::test"], "many.py:99999 \0 -e ( [") == ()
