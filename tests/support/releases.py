@@ -94,7 +94,7 @@ def changes_of(package, folder):
     folder.mkdir(parents=True, exist_ok=True)
     missing = [version for version in versions if not (folder / f"{package}-{version}.tgz").exists()]
     if missing:
-        download = _download_sdists if package in PYPI else _download_tarballs
+        download = download_sdists if package in PYPI else _download_tarballs
         download(package, missing, folder)
     releases = {version: _text_files(folder / f"{package}-{version}.tgz") for version in versions}
     changes = []
@@ -168,7 +168,7 @@ def _index_url():
     return re.search(r"--index-url <url>.*?\(default:?\s+(\S+?)\)", usage, re.S)[1].rstrip("/")
 
 
-def _download_sdists(package, versions, folder):
+def download_sdists(package, versions, folder):
     """From the simple index, because `pip download` would run each sdist's build."""
     with httpx.Client(follow_redirects=True, timeout=120) as client:
         page = client.get(f"{_index_url()}/{package}/", headers={"Accept": "text/html"}).raise_for_status()

@@ -1,12 +1,14 @@
 """Races Hornet against aider and mini-swe-agent. Run again, it goes on where it stopped."""
 
 import argparse
+import shlex
 import shutil
 import sys
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from benchmarks.bugs import mining
 from benchmarks.race import cache, problems, schedule, summary, tools
 from benchmarks.race.proxy import Proxy
 
@@ -22,14 +24,36 @@ from hornet_pipeline.model.embedded.server import Embedded, ServerProcess
 from hornet_pipeline.model.exchange import Request, system_and_user
 from hornet_pipeline.model.tokens import window_for
 
+HUMANEVAL = "humaneval"
 WINDOW = window_for(Limits().context_chars, Limits().max_tokens)
 
 
+def tasks_of(options):
+    if options.set == HUMANEVAL:
+        return problems.split(cache.human_eval())[options.part][: options.tasks]
+    return mining.bugs_of(options.set, "tuning" if options.part == "tuning" else "report")[: options.tasks]
+
+
+def entrants(options):
+    """By name, what gives each tool's commands."""
+    flags = shlex.split(options.flags)
+    if options.max_turns:
+        flags += ["--max-turns", str(options.max_turns)]
+    known = tools.TOOLS | {"hornet": tools.Hornet(flags=tuple(flags), fix=options.fix)}
+    if options.other:
+        known["other"] = tools.Hornet((options.other,))
+    if options.tools:
+        return {name: known[name] for name in options.tools}
+    if options.set != HUMANEVAL:
+        del known["mini"]
+    return known
+
+
 def race(options, results_file, stack):
-    for needed in {"project", *options.tools} & set(cache.PACKAGES):
+    racing, chosen = entrants(options), tasks_of(options)
+    for needed in {*racing, *(problem.environment for problem in chosen)} & set(cache.PACKAGES):
         cache.environment(needed)
     cache.compile_hornet()
-    chosen = problems.split(cache.human_eval())[options.part][: options.tasks]
     url, key, name = options.base_url, api_key(), options.model
     if not url:
         window = Embedded(WINDOW, silent).window(name)
@@ -40,24 +64,32 @@ def race(options, results_file, stack):
     server = servers.identify(link)
     setting = {"model": server.choose(name).name, "cap": options.cap}
     results = schedule.read(results_file)
-    if any(result[field] != value for result in results for field, value in setting.items()):
-        sys.exit(f"{results_file} is of another model or cap. Pass a new folder as --results.")
+    setting |= {"set": options.set, "fix": options.fix, "flags": options.flags}
+    for field, value in setting.items():
+        if any(result.get(field, value) != value for result in results):
+            sys.exit(f"{results_file} was run with another --{field}. Pass a new folder as --results.")
     ping = Request(system_and_user("", "Hi"), name, 1, 0, 0)
     client.complete(ping)  # No tool pays for loading the model.
-    for problem, tool in schedule.remaining(schedule.runs(chosen, options.tools), results):
+    for problem, tool in schedule.remaining(schedule.runs(chosen, racing), results):
         folder = results_file.parent / f"{problem.id.replace('/', '-')}-{tool}"
         shutil.rmtree(folder, ignore_errors=True)
         with tempfile.TemporaryDirectory() as scratch:
             proxy = Proxy(
                 server.url, key, Path(scratch, "proxy"), llama=server.kind is servers.Kind.LLAMA_SERVER
             )
-            flags = ["--max-turns", str(options.max_turns)] if options.max_turns and tool == "hornet" else []
-            result = tools.run(tool, problem, proxy, setting["model"], folder, options.cap, flags) | setting
+            result = (
+                tools.run(tool, problem, proxy, setting["model"], folder, options.cap, racing[tool]) | setting
+            )
         if not result["requests"]:
-            sys.exit(f"{tool} never reached the model, so this is no result. See {folder / 'output.txt'}")
-        if result["exit"] != 0 or not result["requests"][-1][0]:
+            output = folder / "output.txt"
+            # One such run is the tool's own failure. Before any other, it is more likely a fault of the set-up.
+            if result["exit"] not in (0, None) and not any(done["tool"] == tool for done in results):
+                sys.exit(f"{tool} never reached the model, so this is no result. See {output}")
+            print(f"{tool} never reached the model. See {output}", file=sys.stderr)
+        elif result["exit"] != 0 or not result["requests"][-1][0]:
             client.complete(ping)  # Waits until the server is free, and stops the race if it has died.
         schedule.append(results_file, result)
+        results.append(result)
         print(result, file=sys.stderr, flush=True)
 
 
@@ -66,14 +98,28 @@ def main():
     parser.add_argument("--summary", action="store_true", help="print the table so far, and run nothing")
     parser.add_argument("--base-url", help="default: one embedded server that the tools share")
     parser.add_argument("--model")
-    parser.add_argument("--part", choices=("race", "tuning"), default="race")
+    parser.add_argument("--set", choices=(HUMANEVAL, *mining.SETS), default=HUMANEVAL)
+    parser.add_argument("--part", choices=("race", "report", "tuning"), default="race", help="report is race")
     parser.add_argument("--tasks", type=int, help="only the first so many")
-    parser.add_argument("--tools", nargs="+", choices=tools.TOOLS, default=list(tools.TOOLS))
+    parser.add_argument("--tools", nargs="+", choices=(*tools.TOOLS, "other"))
+    parser.add_argument("--other", metavar="PROGRAM", help="another `hornet` to race, such as an older one")
+    parser.add_argument("--fix", action="store_true", help="run `hornet fix` instead of building a manifest")
+    parser.add_argument("--flags", default="", help="for this Hornet, as in --flags='--strategy search'")
     parser.add_argument("--cap", type=int, default=300, help="seconds for one tool on one task")
-    parser.add_argument("--results", type=Path, help=f"default: {cache.FOLDER}/PART")
+    parser.add_argument("--results", type=Path, help=f"default: {cache.FOLDER}/PART, or SET-PART for bugs")
     parser.add_argument("--max-turns", type=int, help="Hornet's; 1 compares first tries while tuning")
     options = parser.parse_args()
-    results_file = (options.results or cache.FOLDER / options.part).resolve() / "results.jsonl"
+    if options.part == "report":
+        options.part = "race"
+    if options.other:
+        program = shutil.which(options.other)
+        if not program:
+            parser.error(f"--other: {options.other} is not a program")
+        options.other = str(Path(program).absolute())
+    elif "other" in (options.tools or ()):
+        parser.error("--tools other needs --other PROGRAM")
+    name = options.part if options.set == HUMANEVAL else f"{options.set}-{options.part}"
+    results_file = (options.results or cache.FOLDER / name).resolve() / "results.jsonl"
     if not options.summary:
         results_file.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -11,15 +11,20 @@ from pathlib import Path
 from hornet_pipeline.model.embedded.hub import cache_dir
 
 FOLDER = cache_dir().parent.with_name("hornet-race")
-PACKAGES = {"aider": "aider-chat==0.86.*", "mini": "mini-swe-agent==2.4.*", "project": "pytest"}
-"""`project` is where every tool runs the tests: pytest, without the plugins of Hornet's developers."""
+PACKAGES = {
+    "aider": "aider-chat==0.86.*",
+    "mini": "mini-swe-agent==2.4.*",
+    "project": "pytest",
+    "bugs": "pytest==8.* freezegun mock",
+}
+"""Every tool runs the tests in `project` or `bugs`, without the plugins of Hornet's developers."""
 
 
 def environment(name):
     folder = FOLDER / name
     if not (folder / ".installed").exists():
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "--quiet", PACKAGES[name]], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", *PACKAGES[name].split()], check=True)
         (folder / ".installed").touch()
     return folder
 

@@ -20,6 +20,7 @@ from hornet_pipeline.workers.client import Command, Worker
 TUNING, RACING = 12, 20
 LEAST_EXAMPLES, MOST_EXAMPLES = 2, 3
 SOLUTION, TESTS = "solution.py", "test_solution.py"
+TEST_COMMAND = "python -m pytest -q"
 _GIVES = r"(?:\s*\n|\s*#?\s*(?:==>|==|=>|->|=|➞|returns|should return))[ \t]*"
 
 
@@ -32,6 +33,8 @@ class Problem:
     hidden: str
     examples: tuple[str, ...]
 
+    environment = "project"
+
     @property
     def goal(self):
         return f"Implement {self.name} in {SOLUTION} as its docstring describes."
@@ -41,9 +44,21 @@ class Problem:
         """All that a tool is given."""
         tests = (f"\n\ndef test_{n}():\n    assert {text}\n" for n, text in enumerate(self.examples, 1))
         return {
-            SOLUTION: f"{self.prompt.strip()}\n    raise NotImplementedError\n",
-            TESTS: f"from solution import {self.name}\n{''.join(tests)}",
+            SOLUTION: f"{self.prompt.strip()}\n    raise NotImplementedError\n".encode(),
+            TESTS: f"from solution import {self.name}\n{''.join(tests)}".encode(),
         }
+
+    @property
+    def manifest(self):
+        return {"goal": self.goal, "files": [SOLUTION], "checks": [{"test": TESTS}]}
+
+    @property
+    def aider_arguments(self):
+        return ["--test-cmd", TEST_COMMAND, "--read", TESTS, "--message", self.goal, SOLUTION]
+
+    def judge(self, project):
+        left = project / SOLUTION
+        return judge(self, left.read_text("utf-8", "replace") if left.is_file() else "")
 
 
 def examples_in(prompt, name):

@@ -6,9 +6,12 @@ MINI_TASKS = 3
 
 
 def runs(problems, tools):
-    """Hornet and aider take turns to go first. mini-swe-agent comes after all their pairs."""
-    pairs = [tool for tool in ("hornet", "aider") if tool in tools]
-    order = [(p, tool) for n, p in enumerate(problems) for tool in (pairs[::-1] if n % 2 else pairs)]
+    """The tools take turns to go first, but for mini-swe-agent, which comes after all the others' runs."""
+    turns = [tool for tool in ("hornet", "aider", "other") if tool in tools]
+    order = []
+    for problem in problems:
+        order += [(problem, tool) for tool in turns]
+        turns = turns[1:] + turns[:1]
     return order + [(problem, "mini") for problem in problems[:MINI_TASKS] if "mini" in tools]
 
 

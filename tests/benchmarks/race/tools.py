@@ -6,38 +6,60 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.race import cache
-from benchmarks.race.problems import SOLUTION, TESTS, judge
+from benchmarks.race.problems import TEST_COMMAND
 
 from support.project import HORNET, user_environment
 
-TEST_COMMAND = "python -m pytest -q"
 MINI_STEPS = 30
 
 
-def run(tool, problem, proxy, model, folder, cap, flags=()):
+@dataclass(frozen=True)
+class Hornet:
+    """How to start one version of Hornet."""
+
+    program: tuple[str, ...] = tuple(HORNET)
+    flags: tuple[str, ...] = ()
+    fix: bool = False
+    """It is given no manifest."""
+
+    def __call__(self, problem, proxy, model, folder):
+        hornet = [*self.program, "--root", "."]
+        flags = ["--base-url", proxy.url, "--model", model, *self.flags]
+        if self.fix:
+            return [[*hornet, "fix", *flags], [*hornet, "apply", "--all"]]
+        (folder / "project/goal.yaml").write_text(json.dumps(problem.manifest))
+        return [[*hornet, "build", "goal.yaml", *flags], [*hornet, "apply"]]
+
+
+def run(tool, problem, proxy, model, folder, cap, commands_of=None):
     """The result's record. `folder` keeps the project and the tool's output."""
     project = folder / "project"
-    project.mkdir(parents=True)
-    for name, text in problem.files.items():
-        (project / name).write_text(text, encoding="utf-8")
+    for name, data in problem.files.items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_bytes(data)
     identity = ["-c", "user.name=race", "-c", "user.email=race@localhost", "-c", "commit.gpgSign=false"]
-    for arguments in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
+    for arguments in (["init", "-q"], ["add", "-f", "."], [*identity, "commit", "-qm", "Start"]):
         subprocess.run(["git", *arguments], cwd=project, check=True)
-    commands = TOOLS[tool](problem, proxy, model, folder)
-    commands[0] += flags
+    commands_of = commands_of or TOOLS[tool]
+    commands = commands_of(problem, proxy, model, folder)
+    variables = variables_for(folder, problem.environment)
     started = time.monotonic()
     for command in commands:
-        if (code := _within(started + cap, command, folder)) != 0:
+        if (code := _within(started + cap, command, folder, variables)) != 0:
             break
     seconds = time.monotonic() - started
     proxy.close()
-    if tool == "hornet" and code != 0:
-        _take_best_attempt(folder)
-    left = project / SOLUTION
-    visible, hidden = judge(problem, left.read_text("utf-8", "replace") if left.is_file() else "")
+    evidence = {}
+    if isinstance(commands_of, Hornet):
+        evidence = _hornets_evidence(project)
+        if code != 0:
+            _take_best_attempt(commands_of.program, project, variables)
+    visible, hidden = problem.judge(project)
     return {
         "format_version": 1,
         "task": problem.id,
@@ -47,20 +69,20 @@ def run(tool, problem, proxy, model, folder, cap, flags=()):
         "visible": visible,
         "hidden": hidden,
         "requests": [[count.input, count.output] for count in proxy.counts],
-    }
+    } | evidence
 
 
-def variables_for(folder):
-    return user_environment(folder) | {"VIRTUAL_ENV": str(cache.environment("project"))}
+def variables_for(folder, for_tests="project"):
+    return user_environment(folder) | {"VIRTUAL_ENV": str(cache.environment(for_tests))}
 
 
-def _within(deadline, command, folder):
+def _within(deadline, command, folder, variables):
     """Its exit code, or None if it was killed at the deadline."""
     with (folder / "output.txt").open("ab") as log:
         process = subprocess.Popen(
             command,
             cwd=folder / "project",
-            env=variables_for(folder),
+            env=variables,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -76,17 +98,22 @@ def _within(deadline, command, folder):
             process.wait()
 
 
-def _take_best_attempt(folder):
-    where = {"cwd": folder / "project", "env": variables_for(folder)}
-    if patch := subprocess.run([*HORNET, "--root", ".", "diff"], capture_output=True, **where).stdout:
-        subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, check=True, **where)
+def _hornets_evidence(project):
+    """What came of each reply, and how many concerns the results have. Both stored formats agree on these."""
+    runs = project / ".hornet/runs"
+    outcomes = [json.loads(file.read_bytes()) for file in runs.glob("*/cells/*/jobs/*/outcomes/*.json")]
+    completions = [json.loads(file.read_bytes()) for file in runs.glob("*/goal-completion.json")]
+    return {
+        "replies": dict(Counter(outcome["kind"] for outcome in outcomes if not outcome.get("carried"))),
+        "concerns": sum(len(completion.get("concerns", ())) for completion in completions),
+    }
 
 
-def _hornet(problem, proxy, model, folder):
-    manifest = {"goal": problem.goal, "files": [SOLUTION], "checks": [{"test": TESTS}]}
-    (folder / "project/goal.yaml").write_text(json.dumps(manifest))
-    hornet = [*HORNET, "--root", "."]
-    return [[*hornet, "build", "goal.yaml", "--base-url", proxy.url, "--model", model], [*hornet, "apply"]]
+def _take_best_attempt(program, project, variables):
+    where = {"cwd": project, "env": variables}
+    if patch := subprocess.run([*program, "--root", ".", "diff"], capture_output=True, **where).stdout:
+        # It does not apply if the cap fell just after Hornet had applied it.
+        subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, check=False, **where)
 
 
 def _aider(problem, proxy, model, folder):
@@ -97,17 +124,8 @@ def _aider(problem, proxy, model, folder):
     quiet = "analytics check-update show-model-warnings show-release-notes detect-urls suggest-shell-commands"
     command = ["aider", "--model", f"openai/{model}", "--openai-api-base", proxy.url, "--yes-always"]
     command += [f"--no-{name}" for name in (*quiet.split(), "auto-commits", "pretty")]
-    command += [
-        "--test-cmd",
-        TEST_COMMAND,
-        "--auto-test",
-        "--read",
-        TESTS,
-        "--message",
-        problem.goal,
-        SOLUTION,
-    ]
-    return [sandboxed(cache.environment("aider"), command, proxy, folder)]
+    command += ["--auto-test", *problem.aider_arguments]
+    return [sandboxed(cache.environment("aider"), command, proxy, folder, problem.environment)]
 
 
 def _mini(problem, proxy, model, folder):
@@ -127,13 +145,13 @@ def _mini(problem, proxy, model, folder):
     ]
     command += [part for setting in settings for part in ("-c", setting)]
     command += ["-t", f"{problem.goal} The tests: {TEST_COMMAND}"]
-    return [sandboxed(cache.environment("mini"), command, proxy, folder)]
+    return [sandboxed(cache.environment("mini"), command, proxy, folder, problem.environment)]
 
 
-def sandboxed(environment, command, proxy, folder):
+def sandboxed(environment, command, proxy, folder, for_tests="project"):
     """Peers run what the model writes. This one sees its project, and no network but the proxy."""
     (folder / "home").mkdir(exist_ok=True)
-    project = cache.environment("project")
+    project = cache.environment(for_tests)
     arguments = ["bwrap", "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--clearenv"]
     arguments += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     system = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs")
@@ -156,4 +174,4 @@ def sandboxed(environment, command, proxy, folder):
     return [*arguments, "python", "-I", "/race/relay.py", str(proxy.port), "/race/proxy", *command]
 
 
-TOOLS = {"hornet": _hornet, "aider": _aider, "mini": _mini}
+TOOLS = {"hornet": Hornet(), "aider": _aider, "mini": _mini}

@@ -1,0 +1,1 @@
+"""Real bugs and planted faults in published packages. docs/benchmark.md has the method."""
