@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 # What `make demo` and `make test` need from the system, as PROBE:DEBIAN-PACKAGE.
 SYSTEM := git:git bwrap:bubblewrap libgomp.so.1:libgomp1 ensurepip:python3-venv
 SYSTEM_FOR_TESTS := $(SYSTEM) sshd:openssh-server node:nodejs npm:npm gpg:gnupg chromium:chromium
+SYSTEM_FOR_TESTS += podman:podman runc:runc slirp4netns:slirp4netns
 
 .PHONY: bench demo test test-quick lint release test-vm system system-for-tests
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 def write_whole(path: Path, data: bytes, durable: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    # Not the process id: containers that share a workspace all have the same one.
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     with draft.open("wb") as file:
         file.write(data)
         if durable:

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import json
 import os
+import re
 import select
 import signal
 import subprocess
@@ -18,6 +19,9 @@ from .launch import Place
 
 KEPT_OUTPUT, MAX_OUTPUT, MAX_REPORT = 64 << 10, 32 << 20, 24 << 20
 _PR_SET_CHILD_SUBREAPER = 36
+_ENDS_INSIDE_A_NAME = re.compile(rb"[\w./~}\x80-\xff-]\Z")
+_ENDS_IN_A_PREFIX = re.compile(rb"(\x1b\[[\d;]*[a-zA-Z]|\\[nrt]|\s-[a-zA-Z])\Z")
+"""A colour, an escaped line break, or a compiler's option."""
 
 
 class ControllerGone(Exception):
@@ -62,7 +66,7 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
                 process.kill()
                 process.wait()
                 _kill_orphans()
-        text = _shortened(output.replace(os.fsencode(f"{place.root}/"), b""), sought)
+        text = _shortened(_relative(output, place.root), sought)
         if (
             place.sandboxed
             and process.returncode == 1
@@ -102,6 +106,18 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float, linger: bool) -> 
         elif time.monotonic() > deadline:
             stopped = "time"
     return bytes(output), stopped
+
+
+def _relative(output: bytes, root: str) -> bytes:
+    """Cuts the copy's path where a path starts with it, and not from within a longer path or a URL."""
+
+    def cut(found: "re.Match[bytes]") -> bytes:
+        before = output[max(0, found.start() - 20) : found.start()]
+        if _ENDS_INSIDE_A_NAME.search(before) and not _ENDS_IN_A_PREFIX.search(before):
+            return found[0]
+        return b""
+
+    return re.sub(rb"(?:file://)?" + re.escape(os.fsencode(f"{root}/")), cut, output)
 
 
 def _shortened(output: bytes, sought: list[str]) -> str:

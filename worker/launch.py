@@ -11,6 +11,8 @@ from typing import Any
 
 INSIDE = Path(__file__).parent / "inside"
 HOME = "/home/hornet"
+REMOTE_ROOT = "/hornet-project"
+"""It is cut from output, so it is nothing that a route or a URL would start with."""
 MEMORY_BYTES, FILE_BYTES, TMP_BYTES, PROCESSES = 4 << 30, 2 << 30, 1 << 30, 1024
 _SYSTEM = ("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
 _ETC = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/mime.types")
@@ -88,7 +90,7 @@ class Place:
 
     @property
     def root(self) -> str:
-        return (self.seen_at or "/project") if self.sandboxed else str(self.project)
+        return (self.seen_at or REMOTE_ROOT) if self.sandboxed else str(self.project)
 
     @property
     def inside(self) -> str:
@@ -138,6 +140,9 @@ class Place:
     def command(self, request: dict[str, Any], report: Path, dependencies: list[str]) -> list[str]:
         limits = [f"--data={MEMORY_BYTES}", f"--fsize={FILE_BYTES}", f"--nproc={PROCESSES}", "--core=0"]
         shell = ["/usr/bin/prlimit", *limits, "/bin/sh", "-c", request["command"]]
+        if not os.path.exists(shell[0]):  # as in Alpine and other small images
+            caps = f"ulimit -d {MEMORY_BYTES // 1024}; ulimit -f {FILE_BYTES // 512}; ulimit -c 0"
+            shell = ["/bin/sh", "-c", f'{caps}; exec /bin/sh -c "$0"', request["command"]]
         (self.folder / "home").mkdir(exist_ok=True)
         return [*self._sandbox(request, report, dependencies), *shell] if self.sandboxed else shell
 
@@ -157,7 +162,10 @@ class Place:
             (source, HOME + target[1:] if target[0] == "~" else target) for source, target in self.mounts
         ]
         if self.seen_at is None:  # another machine, whose paths the controller cannot know
-            mounts += [(path, path) for path in _own_python()]
+            # Not again where a mount shows it already: a link there, such as lib64, cannot be mounted on.
+            shown = tuple(f"{target}/" for _, target in mounts)
+            mounts += [(path, path) for path in _own_python() if not path.startswith(shown)]
+            arguments += ["--symlink", REMOTE_ROOT, "/project"]  # where an older Hornet's setup installed
         if self.lent.is_dir():
             mounts.append((str(self.lent), "/hornet/lent"))
         if not request["keep"]:

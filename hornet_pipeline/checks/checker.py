@@ -201,6 +201,6 @@ class Checker:
             if result.succeeded:
                 continue
             advice = "Mend it."
-            if not network and not worker.site.dedicated:
+            if not network and (worker.site.image or not worker.site.dedicated):
                 advice += " If it needs the network, pass --setup-network."
             raise Failed(f"setup failed (exit {result.exit}): {line}\n{summarize(result.output)}\n{advice}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from hornet_pipeline.checks.checker import Checker
@@ -12,7 +13,7 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.evidence.snapshots import outside_paths
 from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.manifest.settings import Choices, Settings, resolve
+from hornet_pipeline.manifest.settings import CONTAINER_ENGINES, Choices, Settings, resolve
 from hornet_pipeline.sharing import ALONE, Shared
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
@@ -20,13 +21,18 @@ from hornet_pipeline.workers.transport import Site
 
 
 def site_for(root: Root, settings: Settings, shared: Shared = ALONE) -> Site:
+    chosen = settings.chosen
+    if chosen.image and chosen.worker not in CONTAINER_ENGINES:
+        raise BadInput("--image is for a container. Add --worker podman or --worker docker.")
     if shared.seat:
         return proxies.site(shared.seat)
-    chosen = settings.chosen
     if not chosen.worker_config and chosen.worker in (None, local.SANDBOX):
         return local.sandbox(root.state / "workspace")
-    from hornet_pipeline.workers import registry
+    from hornet_pipeline.workers import container, registry
 
+    # An older Hornet let a VM or a machine take one of these names.
+    if chosen.worker in CONTAINER_ENGINES and chosen.worker not in registry.names():
+        return container.site(chosen.worker, chosen.image, root.state / "workspace")
     site = registry.site(chosen.worker, Path(chosen.worker_config) if chosen.worker_config else None)
     if site.network and settings.worker_from_manifest:
         raise BadInput(
@@ -61,7 +67,7 @@ def open_checker(
             packages = snapshot.ending(("/package.json",))
             tools = toolchain.local(source, goal.python, goal.setup, mounts, packages)
         else:
-            tools = toolchain.remote(goal.python)
+            tools = replace(toolchain.remote(goal.python), path=site.path)
         spare = None
         # Outside a sandbox, what setup installed knows the path of the goal's folder, which then cannot move.
         if shared.memo and not (site.dedicated and goal.setup):

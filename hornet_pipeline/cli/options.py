@@ -32,7 +32,8 @@ strict_option = click.option(
     help="Count a result with concerns as a failure.",
 )
 _WORKER = (
-    click.option("--worker", metavar="NAME", help="`sandbox`, or a named worker."),
+    click.option("--worker", metavar="NAME", help="`sandbox`, `podman`, `docker`, or a named worker."),
+    click.option("--image", metavar="NAME", help="The image for podman or docker. It is never pulled."),
     click.option("--worker-config", metavar="FILE", help="The file that `worker create` wrote."),
     click.option("--mount", "mounts", metavar="PATH", multiple=True, help="Let the sandbox read this path."),
     click.option("--setup-network", is_flag=True, help="Let `setup` reach the network."),
@@ -74,6 +75,7 @@ def _choices(terminal: Terminal, options: dict[str, Any]) -> Choices:
         model=model,
         protocol=options.pop("protocol", None),
         worker=worker,
+        image=options.pop("image"),
         worker_config=config and str(terminal.path(config)),
         mounts=tuple(map(str, mounts)),
         setup_network=options.pop("setup_network") or None,

@@ -54,7 +54,7 @@ class MergedChecks:
         suite = self.runs[name].records.read(BASELINE, Baseline).suite
         goal = saved.goal
         chosen = resolve(goal, self.choices.over(saved.choices)).chosen
-        place = chosen.worker, chosen.worker_config, chosen.mounts
+        place = chosen.worker, chosen.worker_config, chosen.image, chosen.mounts
         return fingerprint(
             suite and suite.command,
             goal.python,

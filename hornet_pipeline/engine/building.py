@@ -88,7 +88,7 @@ def resume(request: BuildRequest, run: Run) -> Built:
             run.assume(next_checkpoint(replace(request, choices=choices), run, saved.goal, settings, source))
         with recording_stops(run):
             root.store.validate(run.checkpoint.snapshot)
-            if site.name == saved.worker and site.identity != saved.worker_identity:
+            if site.name == saved.worker and site.identity != saved.worker_identity and not site.image:
                 raise NeedsInspection(
                     f"Worker {site.name} is not the machine that this run began on. "
                     f"If you replaced it, go on with: hornet build {saved.goal.manifest} --worker {site.name}"

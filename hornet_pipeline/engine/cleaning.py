@@ -25,7 +25,7 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import resolve
 from hornet_pipeline.source.lines import Presence
-from hornet_pipeline.workers import local, toolchain
+from hornet_pipeline.workers import container_volumes, local, toolchain
 from hornet_pipeline.workers.client import Worker
 
 _REMOVED = ".removed-"
@@ -127,6 +127,7 @@ def clean(root: Root, named: Run | None, force: bool, agreed: Proposal, report: 
             report(Note(f"{held[0].name} is running, so the shared store was left as it is."))
         else:
             _sweep(root)
+            container_volumes.sweep(root.state / "workspace", _needed_volumes(root), report)
             _prune_store(root, report)
     return max(0, before - _size([root.state]))
 
@@ -144,6 +145,17 @@ def _forget_on_worker(root: Root, run: Run, report: Reporter) -> None:
             worker.forget()
     except HornetError as error:
         report(Note(f"The folder goals/{worker_folder(run)} stays on worker {saved.worker}. {error}"))
+
+
+def _needed_volumes(root: Root) -> set[str]:
+    needed = set()
+    for run in root.runs():
+        with suppress(HornetError):
+            saved = run.checkpoint
+            needed.add(
+                container_volumes.name_for(root.state / "workspace", saved.worker, saved.worker_identity)
+            )
+    return needed
 
 
 def _sweep(root: Root) -> None:

@@ -28,7 +28,7 @@ from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.source.snapshot import work_tree
-from hornet_pipeline.workers import toolchain
+from hornet_pipeline.workers import container_volumes, toolchain
 from hornet_pipeline.workers.client import Worker
 
 _MARKS = (".git", "pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Makefile", "goal.yaml")
@@ -101,6 +101,7 @@ class _ProjectDoctor:
 
     def worker(self) -> str:
         self.site = site = site_for(self.root, self.settings)
+        self.stack.callback(container_volumes.sweep, self.root.state / "workspace", (), self.report)
         self.run = self.root.run(self.goal.name)
         chosen, tree = self.settings.chosen, self.snapshot.tree
         self.run.assume(Checkpoint(secrets.token_hex(6), self.goal, chosen, tree, site.name, site.identity))
@@ -110,11 +111,15 @@ class _ProjectDoctor:
             self.stack.callback(_forget, bare)
         except NotIsolated as stop:
             self.unisolated = stop
+        if site.image:
+            return f"{site.name}, with the image {site.image} ({site.identity[:12]})"
         return site.name
 
     def isolation(self) -> str:
         if self.unisolated:
             raise self.unisolated
+        if self.site.image:
+            return "Commands run in a container, with no network."
         inside = "The worker is a machine of its own" if self.site.dedicated else "Commands run in bubblewrap"
         if self.site.network:
             return f"{inside}, with a network."

@@ -13,6 +13,8 @@ from hornet_pipeline.manifest import reader, schema
 from hornet_pipeline.manifest.goal import AGENT_LIMITS, PROTOCOLS, Cell, Goal, Limits, Models
 from hornet_pipeline.manifest.validation import validate
 
+CONTAINER_ENGINES = ("podman", "docker")
+
 
 @dataclass(frozen=True)
 class Exported:
@@ -38,10 +40,13 @@ class Choices:
     environment: dict[str, Exported] = field(default_factory=dict)
     strategy: str | None = None
     thinking: str | None = None
+    image: str | None = None
 
     def over(self, weaker: "Choices") -> "Choices":
         if self.worker or self.worker_config:
             weaker = replace(weaker, worker=None, worker_config=None)
+            if self.worker not in CONTAINER_ENGINES:
+                weaker = replace(weaker, image=None)
         given = {part.name: value for part in fields(self) if (value := getattr(self, part.name)) is not None}
         given["mounts"] = tuple(dict.fromkeys(self.mounts + weaker.mounts))
         given["limits"] = weaker.limits | self.limits
@@ -125,6 +130,8 @@ def resolve(goal: Goal, choices: Choices) -> Settings:
     )
     config = from_config()
     chosen = choices.over(written).over(replace(config, limits={}))
+    if chosen.worker not in CONTAINER_ENGINES:  # the config's image is for when a container is chosen
+        chosen = replace(chosen, image=choices.image)
     from_manifest = bool(goal.worker) and not (
         choices.worker or choices.worker_config or config.worker == goal.worker
     )

@@ -17,6 +17,7 @@ _TYPES = {
 _ELSEWHERE = {
     "base_url": "A server's address comes from --base-url, HORNET_BASE_URL or your config file",
     "api_key": "A key comes from HORNET_API_KEY",
+    "image": "A container's image comes from --image or your config file",
     "mounts": "Pass --mount",
     "setup_network": "Pass --setup-network",
     "cluster": "Pass --cluster",

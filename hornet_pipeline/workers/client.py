@@ -115,6 +115,7 @@ class Worker:
         self._holds: Tree | None = None
         self._setups: list[str] = []
         self._checked = False
+        self._is_online = False
 
     def run(self, tree: Tree, command: Command, label: str) -> CommandResult:
         """Runs once for a label: asked again, even by a later process, it returns the worker's receipt."""
@@ -126,10 +127,10 @@ class Worker:
         key = fingerprint(label, command.line, command.input, command.env, place, self._workspace)
         name = self._operations.begin(key, once, command.line, tree.id, self.site.name, self._workspace)
         request = {"id": name, "once": once, "command": command.line, "keep": command.setup}
-        request |= {
-            field: getattr(command, field) for field in ("timeout", "input", "env", "network", "collect")
-        }
+        request |= {field: getattr(command, field) for field in ("timeout", "input", "network", "collect")}
+        request["env"] = self.site.variables | command.env
         workspace = self._workspace
+        self._switch_network(command, name)
 
         def send() -> _Receipt:
             if self._workspace != workspace:
@@ -183,6 +184,16 @@ class Worker:
         if line:
             line.close()
 
+    def _switch_network(self, command: Command, name: str) -> None:
+        """A container has a network only while a command that may use one is still to be run."""
+        if not self.site.connect_with_network:
+            return
+        ask = partial(self._call, "receipt", _Receipt, {"id": name})
+        is_needed = command.network and self._persist(ask).state == "unknown"
+        if is_needed != self._is_online:
+            self.close()
+            self._is_online = is_needed
+
     def _persist(self, action: Callable[[], T]) -> T:
         for _ in range(1 + RECONNECTS):
             try:
@@ -195,7 +206,10 @@ class Worker:
         raise Paused(f"Lost worker {self.site.name}: {cause}. When it is back: hornet resume")
 
     def _connect(self) -> None:
-        self._line = self.site.connect()
+        if self._is_online and self.site.connect_with_network:
+            self._line = self.site.connect_with_network()
+        else:
+            self._line = self.site.connect()
         greeting = self._receive(_Greeting, 0)
         if greeting.python < (3, 10):
             raise Paused(
@@ -206,7 +220,7 @@ class Worker:
         request: dict[str, Any] = {
             "goal": self._goal,
             "lent": fingerprint(lent)[:16],
-            "linger": not self.site.local,
+            "linger": not (self.site.local or self.site.image),
         }
         request |= {"sandboxed": not self.site.dedicated, "spare": self._spare}
         hello = self._call("hello", _Hello, request | asdict(self._toolchain))

@@ -20,7 +20,8 @@ class Pipe:
         if sys.platform != "linux":
             raise NotIsolated(
                 "The sandbox needs Linux, and Hornet runs nothing without isolation. "
-                "Make a VM worker (hornet worker create --help) and pass --worker NAME."
+                "Pass --worker podman or --worker docker, with --image NAME. "
+                "Or make a VM worker (hornet worker create --help) and pass --worker NAME."
             )
         self._unread = bytearray()
         self._process = subprocess.Popen(

@@ -10,6 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from hornet_pipeline.errors import BadInput, Paused
+from hornet_pipeline.manifest.settings import CONTAINER_ENGINES
 from hornet_pipeline.workers import config, ssh
 from hornet_pipeline.workers.config import WorkerConfig
 from hornet_pipeline.workers.transport import Site
@@ -43,6 +44,11 @@ def find(name: str | None, config_file: Path | None = None) -> WorkerConfig:
     if config_file is not None:
         return config.load(config_file)
     known = names()
+    if name in CONTAINER_ENGINES and name not in known:
+        raise BadInput(
+            f'"{name}" is a built-in worker, and needs no managing. '
+            f"To try it: hornet doctor --worker {name} --image NAME"
+        )
     if name is None or name not in known:
         problem = "Name a worker." if name is None else f'There is no worker named "{name}".'
         if known:
@@ -54,6 +60,8 @@ def find(name: str | None, config_file: Path | None = None) -> WorkerConfig:
 def refuse_taken(name: str) -> None:
     if (folder(name) / CONFIG).exists():
         raise BadInput(f'Worker "{name}" exists. Use another name, or first `hornet worker remove {name}`.')
+    if name in CONTAINER_ENGINES:
+        raise BadInput(f'"{name}" is a built-in worker. Use another name.')
 
 
 def names() -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 MAX_LINE = 64 * 2**20
@@ -42,3 +42,10 @@ class Site:
     """Ordinary commands can reach a network, so repeating one may not be harmless."""
     sending: Callable[[], AbstractContextManager[Any]] = nullcontext
     """Held while files go out, so that two goals do not both send what the worker lacks."""
+    image: str | None = None
+    """It is a container made from this image, and ends when the controller does."""
+    connect_with_network: Callable[[], Transport] | None = None
+    """For a worker that has a network for a whole connection, or not at all."""
+    path: tuple[str, ...] = ()
+    variables: dict[str, str] = field(default_factory=dict)
+    """With `path`, what the worker's own tools need in each command's environment."""

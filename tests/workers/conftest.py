@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from hornet_pipeline.cli.main import hornet
+from support.containers import Podman
 from support.sshd import Sshd
 
 
@@ -29,3 +30,10 @@ def cli():
 def sshd(tmp_path):
     with Sshd(tmp_path / "sshd") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def podman(tmp_path_factory):
+    with Podman(tmp_path_factory.mktemp("podman")) as engine, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CONTAINERS_CONF", engine.env["CONTAINERS_CONF"])
+        yield engine

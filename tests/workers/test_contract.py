@@ -6,6 +6,7 @@ import random
 import secrets
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -14,15 +15,16 @@ from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers import add, local, registry, toolchain
+from hornet_pipeline.workers import add, container, container_volumes, local, registry, toolchain
 from hornet_pipeline.workers.client import Command, Worker
 from support.relay import Relay
 from support.sshd import WORKER_PYTHON, Sshd
 
 pytestmark = pytest.mark.slow
 
-EVERY_KIND = pytest.mark.parametrize("rig", ["sandbox", "ssh", "dedicated"], indirect=True)
+EVERY_KIND = pytest.mark.parametrize("rig", ["sandbox", "ssh", "dedicated", "podman"], indirect=True)
 OVER_SSH = pytest.mark.parametrize("rig", ["ssh", "dedicated"], indirect=True)
+PIPED = ("sandbox", "podman")
 FILES = {
     "app.py": Content(FILE, b"VALUE = 1\r\n"),
     "a folder/é.bin": Content(FILE, bytes(range(256))),
@@ -60,7 +62,7 @@ class Line:
 class Rig:
     """One goal on one worker."""
 
-    def __init__(self, kind, folder, sshd, relay):
+    def __init__(self, kind, folder, sshd, relay, container=None):
         self.kind, self.sshd, self.relay = kind, sshd, relay
         self.goal = secrets.token_hex(4)
         self.operations = Operations(Records(folder / "run"))
@@ -76,6 +78,10 @@ class Rig:
             self.site = local.sandbox(sshd.workspace)
             self.toolchain = toolchain.local(folder / "source", WORKER_PYTHON, [], [], [])
             self.toolchain = replace(self.toolchain, pythons=(".venv/bin/python", WORKER_PYTHON))
+        elif kind == "podman":
+            self.site, workspace = container
+            self.folder = workspace / "goals" / self.goal
+            self.toolchain = replace(toolchain.remote(None), path=self.site.path)
         else:
             where = "127.0.0.1", relay.port, sshd.user, sshd.client_key, sshd.host_key.fingerprint
             add.add(add.Machine(kind, *where, WORKER_PYTHON, str(sshd.workspace), kind == "dedicated"))
@@ -93,7 +99,7 @@ class Rig:
         return worker.run(tree or self.tree, Command(line, timeout, **options), secrets.token_hex(4))
 
     def cut(self):
-        if self.kind == "sandbox":
+        if self.kind in PIPED:
             self.line.transport._process.kill()
             self.line.transport._process.wait()
         else:
@@ -103,7 +109,7 @@ class Rig:
         self.relay.muted = True
         send()
         until(lambda: any(self.folder.glob("receipts/*.json")))
-        if self.kind == "sandbox":
+        if self.kind in PIPED:
             self.line.receive(60)
         self.cut()
 
@@ -124,10 +130,23 @@ def shared_sshd(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="module")
+def shared_container(podman, tmp_path_factory):
+    """A site, and where its volume lies on this machine."""
+    folder = tmp_path_factory.mktemp("workspace")
+    site = container.site("podman", podman.image, folder)
+    site.connect().close()
+    volume = container_volumes.name_for(folder, "podman", site.identity)
+    yield site, Path(*podman("volume", "inspect", "--format", "{{.Mountpoint}}", volume))
+    assert podman.containers_of(volume) == []
+    podman("volume", "rm", volume)
+
+
 @pytest.fixture
 def rig(request, tmp_path, shared_sshd):
+    in_container = request.getfixturevalue("shared_container") if request.param == "podman" else None
     with Relay(shared_sshd.port) as relay:
-        made = Rig(request.param, tmp_path, shared_sshd, relay)
+        made = Rig(request.param, tmp_path, shared_sshd, relay, in_container)
         yield made
         for worker in made.workers:
             worker.close()
@@ -157,6 +176,16 @@ def test_what_setup_makes_is_kept_for_this_goal_only(rig):
     rig.goal = secrets.token_hex(4)
     rig.worker()
     assert not rig.run("cat made").succeeded
+
+
+@EVERY_KIND
+def test_only_the_copys_own_path_is_cut_from_output(rig):
+    line = (
+        'echo "$PWD/a.py:1 ($PWD/b) file://$PWD/c https://x.test$PWD/d /srv$PWD/e"; printf "\\033[1m$PWD/f"'
+    )
+    root = rig.run("pwd").output.strip()
+    assert rig.run(line).output == f"a.py:1 (b) c https://x.test{root}/d /srv{root}/e\n\033[1mf"
+    assert rig.run("echo GET /project/7/").output == "GET /project/7/\n"
 
 
 @EVERY_KIND
@@ -213,10 +242,11 @@ def test_a_cut_during_an_operation_never_repeats_it(rig):
         send()
         until(lambda: rig.count)
         rig.cut()
-        (rig.folder / "home" / "go").touch()
+        if rig.kind != "podman":  # there it would race with the end of the container
+            (rig.folder / "home" / "go").touch()
 
     rig.intercept = cut_midway
-    if rig.site.local:  # the command ended with the worker program, so nobody knows how far it got
+    if rig.kind in PIPED:  # the command ended with the worker program, so nobody knows how far it got
         with pytest.raises(NeedsInspection, match="resume --retry once-"):
             rig.worker().run(rig.tree, SLOW, "setup")
     else:

@@ -1,4 +1,4 @@
-"""What code in the sandbox cannot reach. Every canary is the test's own."""
+"""What code in the sandbox or a container cannot reach. Every canary is the test's own."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers import local
+from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Command, Worker
 from hornet_pipeline.workers.toolchain import Toolchain
 from support.project import edit
@@ -52,7 +53,20 @@ def port():
         yield listener.getsockname()[1]
 
 
-def test_a_candidate_reaches_nothing_of_the_users(project, tmp_path, port):
+@pytest.fixture(params=["sandbox", pytest.param("podman", marks=pytest.mark.slow)])
+def worker_flags(request, project):
+    if request.param == "sandbox":
+        yield ()
+        return
+    podman = request.getfixturevalue("podman")
+    # Podman keeps an ordinary user's images under the home folder, which the test moves.
+    data = os.environ.get("XDG_DATA_HOME") or str(Path.home() / ".local/share")
+    project.env |= podman.env | {"XDG_DATA_HOME": data, "ftp_proxy": "sings"}
+    yield "--worker", "podman", "--image", podman.image
+    project.hornet("clean", "--yes", "--force")
+
+
+def test_a_candidate_reaches_nothing_of_the_users(project, tmp_path, port, worker_flags):
     project.write({".gitignore": "ignored.txt", "ignored.txt": "canary", ".env": "KEY=canary"}).commit()
     (tmp_path / "home").mkdir()
     for name in ("beside.txt", "home/notes.txt"):
@@ -70,7 +84,7 @@ def test_a_candidate_reaches_nothing_of_the_users(project, tmp_path, port):
     # The one readable file shows that the snoop does report what it reaches.
     check = {"example": f"reached({[*files, '.gitignore']}, {port}) == ['.gitignore']"}
     project.manifest(goal="Snoop.", files="snoop.py", checks=[check], limits={"max_turns": 1})
-    project.completed(edit("snoop.py", SNOOP))
+    project.completed(edit("snoop.py", SNOOP), flags=worker_flags)
     assert all(Path(path).is_file() for path in files)
 
 
@@ -104,3 +118,22 @@ def test_nor_does_it_when_an_ordinary_user_runs_hornet(monkeypatch, port):
         ) as worker:
             output = worker.run(Tree(store, tree, tree), command, "snoop").output
         assert json.loads(output) == [os.getuid() or NOBODY, ["snoop.py"]]
+
+
+def test_a_worker_that_runs_in_a_mounted_environment_can_start_commands(
+    tmp_path, monkeypatch, bare_environment
+):
+    """As a Dask worker's does. From 3.14 on, Python knows its environment even under -S."""
+    python = str(bare_environment / "bin/python")
+
+    def in_environment(words, **options):
+        return subprocess.Popen([python, "-I", *words[-2:]], **options)
+
+    monkeypatch.setattr(local, "subprocess", type("Module", (), vars(subprocess) | {"Popen": in_environment}))
+    store = Store(tmp_path / "store")
+    store.create()
+    tree = store.put([("a.py", Content(FILE, b"print('ran')"))])
+    tools = replace(toolchain.local(tmp_path, python, (), (), ()), seen_at=None)
+    operations = Operations(Records(tmp_path / "run"))
+    with closing(Worker(local.sandbox(tmp_path / "work"), "goal", tools, operations)) as worker:
+        assert worker.run(Tree(store, tree, tree), Command("python a.py", 60), "label").output == "ran\n"

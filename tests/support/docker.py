@@ -1,0 +1,68 @@
+"""A stand-in for Docker's command line. It records each call, and runs the worker program unconfined."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+IMAGE, IMAGE_ID = "tools:1", "ab" * 32
+
+
+class Docker:
+    def __init__(self, folder):
+        self.folder = folder
+        (folder / "volumes").mkdir(parents=True)
+        program = folder / "docker"
+        program.write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -S "{__file__}" "{folder}" "$@"\n')
+        program.chmod(0o755)
+        self.path = f"{folder}{os.pathsep}{os.environ['PATH']}"
+        self.set()
+
+    def set(self, **state):
+        usual = {"running": True, "id": IMAGE_ID, "system": "linux", "user": "", "python": None}
+        (self.folder / "state").write_text(json.dumps(usual | state))
+
+    def calls(self, verb):
+        calls = map(json.loads, (self.folder / "calls").read_text().splitlines())
+        return [call for call in calls if call[0] == verb]
+
+    @property
+    def volumes(self):
+        return sorted(path.name for path in (self.folder / "volumes").iterdir())
+
+
+def _run(folder, state, arguments):
+    volume = arguments[arguments.index("--volume") + 1].partition(":")[0]
+    program = arguments[-2]
+    if state["python"]:
+        program = f"import sys; sys.version_info = {tuple(state['python'])}\n{program}"
+    python = os.path.realpath(sys.executable)
+    os.execve(python, [python, "-I", "-c", program, folder / "volumes" / volume], {})
+
+
+def _main(folder, arguments):
+    with (folder / "calls").open("a") as calls:
+        print(json.dumps(arguments), file=calls)
+    state = json.loads((folder / "state").read_text())
+    if not state["running"]:
+        sys.exit("Cannot connect to the Docker daemon. Is the docker daemon running?")
+    match arguments:
+        case ["image", "inspect", name] if name == IMAGE:
+            config = {"Env": ["PATH=/usr/bin:/bin"], "User": state["user"]}
+            print(json.dumps([{"Id": f"sha256:{state['id']}", "Os": state["system"], "Config": config}]))
+        case ["run", *_]:
+            _run(folder, state, arguments)
+        case ["volume", "create", name]:
+            (folder / "volumes" / name).mkdir(exist_ok=True)
+        case ["volume", "inspect", name] if (folder / "volumes" / name).exists():
+            pass
+        case ["volume", "rm", name]:
+            (folder / "volumes" / name).rename(folder / f"removed-{name}")
+        case ["info"] | ["ps", *_] | ["rm", *_]:
+            pass
+        case _:
+            sys.exit(f"Error: no such object: {arguments}")
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]), sys.argv[2:])

@@ -1,0 +1,119 @@
+"""Choosing a container worker, and what Docker is asked for. test_podman.py runs a real engine."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.workers import container, registry
+from support.docker import IMAGE, IMAGE_ID, Docker
+from support.project import RIGHT
+
+FLAGS = ("--worker", "docker", "--image", IMAGE)
+
+
+@pytest.fixture
+def docker(project, tmp_path, monkeypatch):
+    made = Docker(tmp_path / "docker")
+    project.env["PATH"] = made.path
+    monkeypatch.setenv("PATH", made.path)
+    project.calculator()
+    return made
+
+
+def configure(project, text):
+    folder = Path(project.env["HORNET_CONFIG_DIR"])
+    folder.mkdir(exist_ok=True)
+    (folder / "config.yaml").write_text(text)
+
+
+def values(call, option):
+    return [call[at + 1] for at, word in enumerate(call) if word == option]
+
+
+@pytest.mark.slow
+def test_only_setup_gets_a_network_and_clean_removes_the_volume(project, docker):
+    configure(project, f"image: {IMAGE}")
+    project.calculator(worker="docker", setup=["echo made > made.txt"])
+    project.completed(RIGHT, flags=["--setup-network"])
+    assert project.hornet("verify").code == 0
+    runs = docker.calls("run")
+    assert [values(run, "--network") for run in runs] == [["none"], [], ["none"], ["none"]]
+    for run in runs:
+        assert values(run, "--volume") == [f"{docker.volumes[0]}:/hornet"]
+        assert (values(run, "--pull"), values(run, "--cap-drop")) == (["never"], ["ALL"])
+        assert {"--rm", "--read-only", IMAGE_ID} <= set(run)
+        assert all(variable.endswith("=") for variable in values(run, "--env"))
+
+    assert project.hornet("clean", "--yes").json["removed"] == []
+    assert len(docker.volumes) == 1
+    docker.set(running=False)
+    assert "stays" in project.hornet("clean", "--yes", "--force").err
+    docker.set()
+    project.hornet("clean", "--yes")
+    assert docker.volumes == []
+
+
+@pytest.mark.slow
+def test_a_run_goes_on_once_its_image_is_mended(project, docker):
+    docker.set(python=(3, 9, 2))
+    refused = project.build(flags=FLAGS)
+    assert refused.code == 2
+    assert "needs Python 3.10 or newer" in refused.reason and "it has Python 3.9" in refused.reason
+    docker.set(id="cd" * 32)
+    project.server.say(RIGHT)
+    assert project.hornet("resume").status == "completed"
+    assert len(docker.volumes) == 2
+    project.hornet("clean", "--yes")
+    assert len(docker.volumes) == 1
+
+
+@pytest.mark.parametrize(
+    ("state", "flags", "code", "words"),
+    [
+        ({}, ("--worker", "docker"), 2, "Pass --image NAME"),
+        ({}, ("--image", IMAGE), 2, "Add --worker podman"),
+        ({}, ("--worker", "docker", "--image", "other"), 2, "run: docker pull other"),
+        ({}, ("--worker", "docker", "--image=--privileged"), 2, "not the name of an image"),
+        ({"system": "windows"}, FLAGS, 2, "needs a Linux image"),
+        ({"running": False}, FLAGS, 5, "Start Docker"),
+    ],
+)
+def test_what_is_wrong_is_said_before_any_request(project, docker, state, flags, code, words):
+    docker.set(**state)
+    refused = project.build(flags=flags)
+    assert (refused.code, project.server.requests, docker.volumes) == (code, [], [])
+    assert words in refused.reason
+
+
+def test_a_missing_engine_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(BadInput, match="podman is not installed"):
+        container.site("podman", IMAGE, tmp_path)
+
+
+def test_a_manifest_cannot_choose_an_image(project, docker):
+    refused = project.calculator(worker="docker", image=IMAGE).build()
+    assert refused.code == 2
+    assert "comes from --image or your config file" in refused.reason
+
+
+def test_the_configs_image_does_not_disturb_the_sandbox(project):
+    configure(project, f"image: {IMAGE}")
+    project.calculator().completed(RIGHT)
+
+
+def test_no_new_worker_takes_an_engines_name(cli):
+    with pytest.raises(BadInput, match="built-in"):
+        registry.refuse_taken("docker")
+    assert "hornet doctor --worker podman" in cli("worker", "status", "podman").reason
+
+
+def test_the_controllers_side_needs_no_posix_module():
+    program = (
+        "import sys; sys.modules.update(dict.fromkeys(['fcntl', 'grp', 'pwd', 'resource', 'termios']))\n"
+        "import hornet_pipeline.workers.container, hornet_pipeline.checks.opening"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
