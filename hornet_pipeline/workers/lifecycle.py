@@ -4,6 +4,7 @@ import shutil
 import socket
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from hornet_pipeline.errors import NeedsInspection, Paused
@@ -42,6 +43,12 @@ def wait(worker: WorkerConfig, timeout: float, report: Reporter) -> Status:
     while True:
         found = status.of(worker)
         waited = time.monotonic() - started
+        if found.state == "crashed" and provider.of(worker).can_emulate_instead():
+            report(Note(f"Hardware acceleration cannot run a guest here. {found.detail}"))
+            worker = _restart_emulated(worker, report)
+            continue
+        if found.state == "crashed":
+            return Status(found.state, f"{found.detail} {_after_crash(worker)}")
         if found.state not in ("booting", "unreachable"):
             return found
         if waited >= timeout:
@@ -50,6 +57,24 @@ def wait(worker: WorkerConfig, timeout: float, report: Reporter) -> Status:
             report(Note(f"Waiting for the guest ({waited:.0f} s). {found.detail}"))
             next_note = waited + NOTE_SECONDS
         time.sleep(POLL_SECONDS)
+
+
+def _restart_emulated(worker: WorkerConfig, report: Reporter) -> WorkerConfig:
+    """For this boot only: the next one tries the hardware again."""
+    assert worker.vm
+    machine = provider.of(worker)
+    if not _power_down(machine, machine.cut_power, 60):
+        raise Paused(f"The VM {worker.vm.title} has crashed, and does not stop.")
+    emulated = replace(worker, vm=replace(worker.vm, accel="tcg"))
+    boot(emulated, report)
+    return emulated
+
+
+def _after_crash(worker: WorkerConfig) -> str:
+    assert worker.vm
+    if worker.vm.accel in ("auto", "tcg"):
+        return "Check that the image is for this CPU, and that the disk has room."
+    return f"{worker.vm.accel} may be unable to run a guest here. Make the worker with --accel auto or tcg."
 
 
 def stop(name: str, timeout: float, force: bool) -> None:

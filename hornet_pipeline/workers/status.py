@@ -13,6 +13,7 @@ State = Literal[
     "ready",
     "stopped",
     "booting",
+    "crashed",
     "cloud_init_failed",
     "wrong_key",
     "login_refused",
@@ -48,6 +49,8 @@ def of(worker: WorkerConfig) -> Status:
         return _probe(worker)
     if not provider.of(worker).running():
         return Status("stopped", f"Start it with `hornet worker start {worker.name}`.")
+    if crash := provider.of(worker).crash():
+        return Status("crashed", crash)
     # Read first: a boot that ends during the probe must not look like one that ended without SSH.
     console = _console(worker.vm)
     status = _probe(worker)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import socket
 import subprocess
 import sys
@@ -23,6 +24,7 @@ def vbox(tmp_path, monkeypatch):
     stand_in = VBoxManage(tmp_path / "Program Files" / "Oracle" / "VirtualBox")
     monkeypatch.setenv("PATH", f"{stand_in.folder}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr(lifecycle, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
     return stand_in
 
 
@@ -205,3 +207,11 @@ def test_vboxmanage_is_found_under_program_files(cli, vbox, create, tmp_path, mo
     monkeypatch.setenv("PROGRAMFILES", str(tmp_path / "Program Files"))
     (vbox.folder / "fail-createvm").touch()
     assert "createvm went wrong" in cli(*create).reason
+
+
+def test_an_arm_host_gets_an_arm_vm(cli, vbox, guest, create, monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: "arm64")
+    assert cli(*create).ready
+    assert "--platform-architecture arm --ostype Ubuntu_arm64" in " ".join(vbox.last("createvm"))
+    assert "efi" in vbox.last("modifyvm") and "--ioapic" not in vbox.last("modifyvm")
+    assert "virtio-scsi" in vbox.last("storagectl")

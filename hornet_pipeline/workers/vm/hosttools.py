@@ -1,12 +1,17 @@
 """Finding and running a provider's programs on the controller."""
 
 import os
+import platform
 import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from hornet_pipeline.errors import BadInput, Failed
+
+
+def on_arm() -> bool:
+    return platform.machine().lower() in ("arm64", "aarch64")
 
 
 def find_tool(name: str, windows_folder: str, advice: str) -> str:

@@ -21,6 +21,12 @@ class Provider(Protocol):
 
     def running(self) -> bool: ...
 
+    def crash(self) -> str | None:
+        """Why the guest has halted, though its VM still runs."""
+
+    def can_emulate_instead(self) -> bool:
+        """The accelerator was Hornet's choice, and is what has halted the guest."""
+
     def press_power_button(self) -> None: ...
 
     def cut_power(self) -> None: ...

@@ -1,7 +1,7 @@
 """The QEMU provider. QEMU runs in the VM's folder, so that no path needs quoting in its options."""
 
 import json
-import platform
+import re
 import subprocess
 import sys
 import time
@@ -14,9 +14,12 @@ from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.workers.config import LOOPBACK, Vm
 from hornet_pipeline.workers.vm import qmp
-from hornet_pipeline.workers.vm.hosttools import find_tool, run_tool
+from hornet_pipeline.workers.vm.hosttools import find_tool, on_arm, run_tool
 
-DISK = "disk.qcow2"
+DISK, LOG = "disk.qcow2", "qemu.log"
+ACCELERATOR_FAILED = ("internal-error", "paused")
+"""QEMU's run states after KVM and WHPX, in that order, have failed to run the guest's code."""
+HALTED = (*ACCELERATOR_FAILED, "guest-panicked", "io-error")
 HARDWARE = {"darwin": "hvf", "win32": "whpx"}
 INSTALL = (
     "Install QEMU (`apt install qemu-system qemu-utils`, `brew install qemu`), or use --provider virtualbox."
@@ -62,6 +65,16 @@ class Qemu:
     def running(self) -> bool:
         return qmp.execute(self.vm.folder, "query-status")
 
+    def crash(self) -> str | None:
+        state = qmp.run_state(self.vm.folder)
+        if state not in HALTED:
+            return None
+        first_line = (self.vm.folder / LOG).read_text(errors="replace").strip().partition("\n")[0]
+        return f"QEMU has halted the guest ({first_line or state})."
+
+    def can_emulate_instead(self) -> bool:
+        return self.vm.accel == "auto" and qmp.run_state(self.vm.folder) in ACCELERATOR_FAILED
+
     def press_power_button(self) -> None:
         qmp.execute(self.vm.folder, "system_powerdown")
 
@@ -76,7 +89,7 @@ class Qemu:
         return [
             *("-name", self.vm.title, "-nodefaults", "-no-user-config", "-display", "none"),
             *_board(accel),
-            *("-accel", accel, "-smp", str(self.vm.cpus), "-m", str(self.vm.memory_mib)),
+            *("-accel", _accelerator(accel), "-smp", str(self.vm.cpus), "-m", str(self.vm.memory_mib)),
             *("-drive", f"file={DISK},format=qcow2,if=virtio"),
             *("-drive", f"file={self.vm.seed.name},format=raw,if=virtio,readonly=on"),
             *("-netdev", f"user,id=net,restrict={restrict},hostfwd=tcp:{LOOPBACK}:{self.port}-:22"),
@@ -85,7 +98,7 @@ class Qemu:
         ]
 
     def _launch(self, accel: str) -> None:
-        log = self.vm.folder / "qemu.log"
+        log = self.vm.folder / LOG
         command = [_emulator(), *self.options(accel), *qmp.prepare(self.vm.folder)]
         process = _detached(command, self.vm.folder, log)
         deadline = time.monotonic() + 60
@@ -104,12 +117,12 @@ class Qemu:
 
 
 def _board(accel: str) -> list[str]:
-    native = accel in ("kvm", "hvf")
-    if _on_arm():
+    if on_arm():
         firmware = DEBIAN_ARM_FIRMWARE if DEBIAN_ARM_FIRMWARE.exists() else "edk2-aarch64-code.fd"
-        return ["-machine", "virt", "-cpu", "host" if native else "cortex-a72", "-bios", str(firmware)]
+        cpu = {"tcg": "cortex-a72", "whpx": "max"}.get(accel, "host")
+        return ["-machine", "virt", "-cpu", cpu, "-bios", str(firmware)]
     # QEMU's default CPU is too old for many wheels, and some boot loaders need a display adapter.
-    return ["-machine", "q35", "-cpu", "host" if native else "Westmere", "-vga", "std"]
+    return ["-machine", "q35", "-cpu", "host" if accel in ("kvm", "hvf") else "Westmere", "-vga", "std"]
 
 
 def _detached(command: list[str], folder: Path, log: Path) -> subprocess.Popen[bytes]:
@@ -132,12 +145,17 @@ def _inspect(image: Path) -> Any:
     return json.loads(run_tool([_tool("qemu-img"), "info", "--output=json", image]))
 
 
-def _on_arm() -> bool:
-    return platform.machine().lower() in ("arm64", "aarch64")
+def _accelerator(accel: str) -> str:
+    """Before QEMU 11, x86 guests lose interrupts with Windows's own controller. On ARM it is the only one."""
+    if accel == "whpx" and not on_arm():
+        version = re.search(r"version (\d+)", run_tool([_emulator(), "--version"]))
+        if version is None or int(version[1]) < 11:
+            return "whpx,kernel-irqchip=off"
+    return accel
 
 
 def _emulator() -> str:
-    return _tool("qemu-system-aarch64" if _on_arm() else "qemu-system-x86_64")
+    return _tool("qemu-system-aarch64" if on_arm() else "qemu-system-x86_64")
 
 
 def _tool(name: str) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from hornet_pipeline.errors import Failed, Paused
 
@@ -30,6 +31,15 @@ def prepare(folder: Path) -> list[str]:
 
 def execute(folder: Path, command: str) -> bool:
     """False when the VM's QEMU is not running, or ends before it has replied."""
+    return _ask(folder, command) is not None
+
+
+def run_state(folder: Path) -> str | None:
+    reply = _ask(folder, "query-status")
+    return None if reply is None else str(reply["return"]["status"])
+
+
+def _ask(folder: Path, command: str) -> Any:
     try:
         with _connection(folder) as line, line.makefile("rb") as replies:
             replies.readline()
@@ -39,14 +49,14 @@ def execute(folder: Path, command: str) -> bool:
                     line.sendall(character.encode())
                 reply = next((each for each in map(json.loads, replies) if "event" not in each), None)
                 if reply is None:
-                    return False
+                    return None
                 if "error" in reply:
                     raise Failed(f"QEMU refused {name}: {reply['error']['desc']}")
     except (FileNotFoundError, ConnectionError):
-        return False
+        return None
     except OSError as error:
         raise Paused(f"The QEMU of {folder} does not answer on its control channel ({error}).") from error
-    return True
+    return reply
 
 
 @contextmanager

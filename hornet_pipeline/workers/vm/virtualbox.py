@@ -9,9 +9,33 @@ from pathlib import Path
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.workers.config import LOOPBACK, Vm
-from hornet_pipeline.workers.vm.hosttools import find_tool, run_tool
+from hornet_pipeline.workers.vm.hosttools import find_tool, on_arm, run_tool
 
 STOPPED = ("poweroff", "aborted", "saved", "aborted-saved")
+
+
+@dataclass(frozen=True)
+class Board:
+    """What depends on the host's CPU."""
+
+    system: tuple[str, ...]
+    settings: tuple[str, ...]
+    bus: str
+    controller: tuple[str, ...]
+
+
+X86 = Board(
+    system=("--ostype", "Ubuntu_64"),
+    settings=("--ioapic", "on"),
+    bus="SATA",
+    controller=("--add", "sata", "--controller", "IntelAhci"),
+)
+ARM = Board(
+    system=("--platform-architecture", "arm", "--ostype", "Ubuntu_arm64"),
+    settings=("--firmware", "efi", "--graphicscontroller", "qemuramfb"),
+    bus="VirtIO",
+    controller=("--add", "virtio-scsi", "--controller", "VirtIO"),
+)
 
 
 @dataclass(frozen=True)
@@ -24,16 +48,8 @@ class VirtualBox:
 
     def make(self, image: Path) -> None:
         vm, title, disk = self.vm, self.vm.title, self._disk
-        _manage(
-            "createvm",
-            "--name",
-            title,
-            "--ostype",
-            "Ubuntu_64",
-            "--basefolder",
-            vm.folder.parent,
-            "--register",
-        )
+        board = ARM if on_arm() else X86
+        _manage("createvm", "--name", title, *board.system, "--basefolder", vm.folder.parent, "--register")
         try:
             _manage("clonemedium", "disk", image, disk, "--format", "VDI")
         finally:
@@ -45,28 +61,17 @@ class VirtualBox:
             _manage("modifymedium", "disk", disk, "--resize", vm.disk_gib * 1024)
         _manage(
             *("modifyvm", title, "--memory", vm.memory_mib, "--cpus", vm.cpus),
-            *("--ioapic", "on", "--boot1", "disk", "--audio-enabled", "off"),
+            *(*board.settings, "--boot1", "disk", "--audio-enabled", "off"),
             *("--clipboard-mode", "disabled", "--drag-and-drop", "disabled"),
             *("--nic1", "nat", "--nic-type1", "virtio", "--nat-localhostreachable1", "off"),
             *("--nat-pf1", f"ssh,tcp,{LOOPBACK},{self.port},,22"),
             # Ubuntu's cloud images hang without a serial port that goes somewhere.
             *("--uart1", "0x3F8", 4, "--uart-mode1", "file", vm.console_log),
         )
-        _manage(
-            "storagectl",
-            title,
-            "--name",
-            "SATA",
-            "--add",
-            "sata",
-            "--controller",
-            "IntelAhci",
-            "--portcount",
-            2,
-        )
+        _manage("storagectl", title, "--name", board.bus, *board.controller, "--portcount", 2)
         for port, (kind, medium) in enumerate([("hdd", disk), ("dvddrive", vm.seed)]):
             _manage(
-                *("storageattach", title, "--storagectl", "SATA", "--port", port, "--device", 0),
+                *("storageattach", title, "--storagectl", board.bus, "--port", port, "--device", 0),
                 *("--type", kind, "--medium", medium),
             )
 
@@ -78,6 +83,14 @@ class VirtualBox:
             return False
         details = _manage("showvminfo", self.vm.title, "--machinereadable").splitlines()
         return not any(f'VMState="{state}"' in details for state in STOPPED)
+
+    def crash(self) -> str | None:
+        if 'VMState="gurumeditation"' in _manage("showvminfo", self.vm.title, "--machinereadable"):
+            return "VirtualBox has halted the guest (Guru Meditation)."
+        return None
+
+    def can_emulate_instead(self) -> bool:
+        return False
 
     def press_power_button(self) -> None:
         self._control("acpipowerbutton")
