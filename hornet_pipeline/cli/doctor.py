@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,10 +13,13 @@ from hornet_pipeline.cli.options import building_options
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose
 from hornet_pipeline.engine.doctor import diagnose_project, usual_goal
 from hornet_pipeline.engine.model_probe import try_model
+from hornet_pipeline.errors import HornetError
 from hornet_pipeline.manifest.choosing import save_server
 from hornet_pipeline.manifest.load import load
-from hornet_pipeline.manifest.settings import Choices, resolve
-from hornet_pipeline.model.servers import USUAL_PORTS, Server, discover
+from hornet_pipeline.manifest.settings import Choices, api_key, resolve
+from hornet_pipeline.model.connection import HttpConnection
+from hornet_pipeline.model.faults import Fault
+from hornet_pipeline.model.servers import USUAL_PORTS, Server, discover, identify
 
 _MARKS = {True: ("ok", "green"), False: ("FAIL", "red"), None: ("-", None)}
 _OVERRIDES = ("HORNET_BASE_URL", "HORNET_MODEL")
@@ -29,10 +33,8 @@ _OVERRIDES = ("HORNET_BASE_URL", "HORNET_MODEL")
     "ports",
     type=click.IntRange(1, 65535),
     multiple=True,
-    default=USUAL_PORTS,
-    show_default=True,
     metavar="N",
-    help="Look for a model server on this loopback port. May be repeated.",
+    help="Look for a model server on this loopback port, and not on the usual ones. May be repeated.",
 )
 @command
 @building_options
@@ -50,8 +52,8 @@ def doctor(
     found = []
     for diagnosis in diagnose_project(root, subject, settings, terminal.report):
         found.append(_shown(terminal, diagnosis))
-    servers = discover(dict.fromkeys(ports))
-    _shown(terminal, Diagnosis("servers", True if servers else None, _listing(servers, ports)))
+    servers, listing = _find_servers(choices.base_url, ports)
+    _shown(terminal, Diagnosis("servers", True if servers else None, listing))
     model = diagnose("model", lambda: try_model(settings, terminal.report))
     found.append(_shown(terminal, model))
 
@@ -91,9 +93,27 @@ def _shown(terminal: Terminal, diagnosis: Diagnosis) -> Diagnosis:
     return diagnosis
 
 
-def _listing(servers: list[Server], ports: tuple[int, ...]) -> str:
-    if not servers:
-        return f"None on loopback port {', '.join(map(str, ports))}. For another, pass --port or --use URL."
+def _find_servers(named: str | None, ports: tuple[int, ...]) -> tuple[list[Server], str]:
+    """A user who names a server is not looking for others, unless they also name ports."""
+    if named and not ports:
+        servers = _server_at(named)
+        return servers, _listing(servers) or "The server that you named lists no models. No other was tried."
+    ports = ports or USUAL_PORTS
+    servers = discover(dict.fromkeys(ports))
+    nothing = f"None on loopback port {', '.join(map(str, ports))}. For another, pass --port or --use URL."
+    return servers, _listing(servers) or nothing
+
+
+def _server_at(url: str) -> list[Server]:
+    # Any failure is reported by the request that follows.
+    with suppress(Fault, HornetError), closing(HttpConnection(url, api_key(), timeout=10)) as connection:
+        server = identify(connection)
+        if server.models:
+            return [server]
+    return []
+
+
+def _listing(servers: list[Server]) -> str:
     lines = [
         f"{server.kind} at {server.url}: {', '.join(server.models) or 'no models'}" for server in servers
     ]

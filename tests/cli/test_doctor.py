@@ -1,10 +1,13 @@
+import json
 import os
 import shutil
 import socket
 
 import pytest
 import yaml
+from click.testing import CliRunner
 
+from hornet_pipeline.cli.main import hornet
 from support.project import RIGHT
 from support.scripted import Say, ScriptedServer
 from support.sshd import Sshd
@@ -112,3 +115,15 @@ def test_a_named_worker_is_tried_and_keeps_nothing(project, tmp_path):
         assert not list(sshd.workspace.glob("goals/*"))
     result, found = doctor(project, "goal.yaml", "--worker", "box")
     assert (result.code, found["worker"]["ok"], found["model"]["ok"]) == (1, False, True)
+
+
+def test_a_named_server_is_the_only_one_probed(project, monkeypatch):
+    project.server.say("ready").pages["/v1/models"] = {"data": [{"id": "coder"}]}
+    for name in ("HORNET_CONFIG_DIR", "HORNET_DATA_DIR"):
+        monkeypatch.setenv(name, project.env[name])
+    with ScriptedServer() as usual:
+        monkeypatch.setattr("hornet_pipeline.cli.doctor.USUAL_PORTS", (usual.port,))
+        arguments = ["--root", project.folder, "doctor", "--json", "--base-url", project.server.url]
+        result = CliRunner().invoke(hornet, list(map(str, arguments)), catch_exceptions=False)
+    assert usual.hits == []
+    assert [server["url"] for server in json.loads(result.stdout)["servers"]] == [project.server.url]
