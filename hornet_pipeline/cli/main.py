@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from hornet_pipeline import __version__
+from hornet_pipeline.cli import encodings
 from hornet_pipeline.cli.output.terminal import Terminal
 
 COMMANDS = {
@@ -65,6 +66,8 @@ def hornet(ctx: click.Context, root: Path | None, as_json: bool) -> None:
 
 
 def main() -> None:
+    encodings.restart_if_ascii()
+    encodings.escape_what_cannot_be_printed()
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.
     try:

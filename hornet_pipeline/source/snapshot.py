@@ -71,6 +71,7 @@ def take(
     left_out: dict[str, LeftOut] = {}
     included = set(_included(source, include))
     wanted = {*_listed(store, source), *named, *included} - skip
+    executable = _executable_in_index(source, wanted)
     real: dict[str, bool] = {"": True}
 
     def is_real(folder: str) -> bool:
@@ -98,12 +99,38 @@ def take(
             except PermissionError:
                 left_out[path] = LeftOut.UNREADABLE
                 continue
+            if content and content.mode == FILE and path in executable:
+                content = Content(EXECUTABLE, content.data)
             if content and path not in named and is_secret(path, content.data):
                 left_out[path] = LeftOut.SECRET
             elif content:
                 yield path, content
 
     return Snapshot(store.put(contents()), left_out)
+
+
+def _executable_in_index(source: Path, paths: set[str]) -> set[str]:
+    """Where files have no executable bit, as on Windows, git keeps it in the index."""
+    folders = {""}
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and f"{path}/" not in folders:
+            folders.add(f"{path}/")
+    executable = set()
+    for name in folders:
+        folder = source / name
+        is_in_repository = os.path.exists(folder / ".git") if name else work_tree(source)
+        if not is_in_repository or _keeps_modes(folder):
+            continue
+        for row in git("ls-files", "-z", "--stage", cwd=folder, user_config=True).stdout.split(b"\0"):
+            if row.startswith(EXECUTABLE.encode()):
+                executable.add(name + os.fsdecode(row.partition(b"\t")[2]))
+    return executable
+
+
+def _keeps_modes(repository: Path) -> bool:
+    if os.name == "nt":
+        return False
+    return git("config", "--bool", "core.fileMode", cwd=repository, user_config=True).stdout != b"false\n"
 
 
 def listing(source: Path) -> list[str]:

@@ -36,6 +36,8 @@ def main() -> None:
     if Path(settings["path"]).stat().st_size < 4 * 2**30:
         # Mapped, the file would stay resident beside its repacked copy. A large one may need the paging.
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    if settings["gpu_layers"] is not None:
+        params.n_gpu_layers = settings["gpu_layers"]
     params.warmup = False
     params.ui = False
     params.endpoint_slots = False

@@ -19,6 +19,7 @@ from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.embedded import memory
+from hornet_pipeline.model.embedded.engine import gpu_layers, require_engine
 from hornet_pipeline.model.embedded.header import Header, read_header
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.model.markup import chat_templates
@@ -107,6 +108,7 @@ class ServerHost:
         with self._fetching:
             if name not in self._models:
                 if not self._models:
+                    require_engine()
                     report(Note("No model server is configured, so Hornet runs the model itself."))
                 path = local_model(name, report)
                 self._models[name] = path, read_header(path)
@@ -172,6 +174,7 @@ class ServerProcess:
             "window": window,
             "slots": fitting,
             "clients": slots,
+            "gpu_layers": gpu_layers(),
             "saved_prompts_mib": memory.saved_prompts_mib(slots, fitting),
             "template": _template(header.chat_template),
         }

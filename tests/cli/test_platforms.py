@@ -1,0 +1,106 @@
+"""What differs on other people's machines, simulated: code pages, locales, file modes and missing wheels."""
+
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.events import silent
+from hornet_pipeline.model.embedded import hub
+from hornet_pipeline.model.embedded.engine import gpu_layers
+from hornet_pipeline.model.embedded.server import ServerHost
+from hornet_pipeline.source import snapshot
+from hornet_pipeline.source.store import EXECUTABLE, FILE, Store
+from hornet_pipeline.source.tree import Tree
+from support.project import RIGHT, Project, edit
+
+PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
+MACOS = "Darwin Kernel Version {}.6.0: Mon Jul 29 21:14:30 PDT 2024; root:xnu-10063.141.2~1/RELEASE_ARM64"
+
+
+@pytest.fixture
+def unforked(project):
+    """A process of its own, since Python settles its encodings when it starts."""
+    made = Project(project.folder, project.server)
+    made.env = project.env
+    return made
+
+
+def test_what_a_code_page_lacks_is_escaped(unforked):
+    unforked.env["PYTHONIOENCODING"] = "cp1252"
+    unforked.calculator(checks=[{"run": "echo ✖ ë; false"}])
+    planned = unforked.run("plan", "goal.yaml")
+    assert planned.code == 0, planned.err
+    assert b"\\u2716 \xeb" in planned.out.encode(errors="surrogateescape")
+
+
+@pytest.mark.slow
+def test_names_beyond_ascii_work_under_an_ascii_locale(unforked):
+    unforked.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    unforked.write({"zoë.txt": "Zoe\n"})
+    check = {"run": "grep Zoë zoë.txt"}
+    unforked.manifest("zoë.yaml", goal="Spell Zoë's name.", files=["zoë.txt"], suite="none", checks=[check])
+    unforked.completed(edit("zoë.txt", "Zoë"), file="zoë.yaml")
+    assert "zoë.txt" in unforked.run("apply").out
+    assert unforked.read("zoë.txt") == "Zoë\n"
+
+
+@pytest.mark.parametrize(("keeps_modes", "mode"), [("false", EXECUTABLE), ("true", FILE)])
+def test_the_index_says_what_is_executable_where_files_cannot(project, tmp_path, keeps_modes, mode):
+    project.write({"app/bin/run": "true", "app/plain": "", "app/lib/nested/run": "true"})
+    nested = Project(project.folder / "app/lib/nested")
+    for repository, script in ((nested, "run"), (project, "app/bin/run")):
+        repository.commit().git("update-index", "--chmod=+x", script)
+        repository.git("config", "core.fileMode", keeps_modes)
+    store = Store(tmp_path / "store")
+    taken = snapshot.take(store, project.folder / "app", frozenset(), (), frozenset()).tree
+    tree = Tree(store, taken, taken)
+    modes = {path: tree.entry(path).mode for path in tree.paths}
+    assert modes == {"bin/run": mode, "lib/nested/run": mode, "plain": FILE}
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "version", "has_wheel"),
+    [
+        ("linux", "x86_64", "#1 SMP", True),
+        ("linux", "aarch64", "#1 SMP", True),
+        ("linux", "riscv64", "#1 SMP", False),
+        ("win32", "AMD64", "10.0.26100", True),
+        ("win32", "ARM64", "10.0.26100", False),
+        ("darwin", "arm64", MACOS.format(23), True),
+        ("darwin", "x86_64", MACOS.format(21), False),
+        ("freebsd14", "amd64", "FreeBSD 14.1", False),
+    ],
+)
+def test_the_engine_is_required_only_where_it_has_a_wheel(system, machine, version, has_wheel):
+    place = {"sys_platform": system, "platform_machine": machine, "platform_version": version}
+    requirements = map(Requirement, tomllib.loads(PYPROJECT.read_text())["project"]["dependencies"])
+    engines = [each for each in requirements if each.name == "xllamacpp"]
+    assert any(each.marker.evaluate(place) for each in engines) == has_wheel
+
+
+def test_without_the_engine_nothing_is_downloaded_and_a_server_is_advised(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
+    monkeypatch.setattr(hub, "local_model", lambda *arguments: pytest.fail("a model was fetched"))
+    with pytest.raises(BadInput, match=r"xllamacpp is not installed.*--base-url"):
+        ServerHost().model(None, silent)
+
+
+@pytest.mark.slow
+def test_without_the_engine_a_server_still_builds(unforked, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['xllamacpp'] = None")
+    unforked.env["PYTHONPATH"] = str(tmp_path)
+    unforked.calculator().completed(RIGHT)
+
+
+def test_gpu_layers_are_the_engines_choice_unless_set(monkeypatch):
+    monkeypatch.delenv("HORNET_GPU_LAYERS", raising=False)
+    assert gpu_layers() is None
+    monkeypatch.setenv("HORNET_GPU_LAYERS", "0")
+    assert gpu_layers() == 0
+    monkeypatch.setenv("HORNET_GPU_LAYERS", "most")
+    with pytest.raises(BadInput, match="HORNET_GPU_LAYERS"):
+        gpu_layers()
