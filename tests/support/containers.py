@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 TOOLS = ("sh", "cat", "cksum", "env", "id", "ls", "mkdir", "readlink", "rm", "sleep", "touch", "wc", "yes")
+_RUN = ("run", "--rm", "--pull", "never", "--network", "none")
 _UNUSED = {"site-packages", "test", "idlelib", "tkinter", "lib2to3", "ensurepip"}
 # Podman's own defaults ask for higher limits than some CI machines allow, and for a bridge on the host.
 _CONFIG = """
@@ -37,11 +38,12 @@ class Podman:
     def __enter__(self):
         try:
             self.without_python = self.make_image(with_python=False)
-            self("run", "--rm", "--pull", "never", "--network", "none", self.without_python, "/bin/id")
+            self(*_RUN, self.without_python, "/bin/id")
+            self.image = self.make_image()
+            self(*_RUN, self.image, "python3", "-c", "import ctypes")
         except subprocess.CalledProcessError as error:
             self.__exit__()
             pytest.skip(f"podman cannot run here: {error.stderr.strip()}")
-        self.image = self.make_image()
         return self
 
     def __exit__(self, *error):

@@ -1,18 +1,21 @@
 """Controlling a real QEMU, whose disk is blank."""
 
+import os
+import platform
 import socket
 import ssl
 import subprocess
 import time
+from unittest import mock
 
 import pytest
 
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import silent
-from hornet_pipeline.workers import keys
-from hornet_pipeline.workers.config import Vm
+from hornet_pipeline.workers import keys, lifecycle, status
+from hornet_pipeline.workers.config import Vm, WorkerConfig
 from hornet_pipeline.workers.vm import qmp, qmp_tls, seed
-from hornet_pipeline.workers.vm.qemu import Qemu
+from hornet_pipeline.workers.vm.qemu import NO_BOUNDARY, Qemu
 from support.sshd import free_port
 
 
@@ -70,3 +73,30 @@ def test_an_image_that_leans_on_another_file_is_refused(machine, tmp_path):
     subprocess.run(["qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", "blank", overlay], check=True)
     with pytest.raises(BadInput, match="depends on another file"):
         machine.check(overlay)
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not os.access("/dev/kvm", os.W_OK), reason="needs KVM on x86-64"
+)
+def test_a_guest_that_kvm_cannot_run_is_emulated_instead(tmp_path):
+    vm = Vm("qemu", "hornet-test", tmp_path, 1, 256, 1, "auto")
+    worker = WorkerConfig("vm", "127.0.0.1", free_port(), "", tmp_path / "key", "", "", "", True, False, vm)
+    # A boot sector that jumps into video memory, from which KVM cannot fetch instructions.
+    (tmp_path / "image").write_bytes(
+        bytes.fromhex("ea000000b8").ljust(510, b"\0") + b"\x55\xaa" + bytes(2**20)
+    )
+    seed.write(vm, keys.generate(), keys.generate().public)
+    machine, events = Qemu(vm, worker.port, network=False), []
+    machine.make(tmp_path / "image")
+    machine.start(silent)
+    try:
+        deadline = time.monotonic() + 120
+        while not machine.crash():
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+        assert "KVM internal error" in status.of(worker).detail
+        with mock.patch.object(status, "_probe", return_value=status.Status("ready", "")):
+            assert lifecycle.wait(worker, 60, events.append).ready
+        assert events[-1].text == NO_BOUNDARY
+    finally:
+        machine.cut_power()
