@@ -18,6 +18,7 @@ class ConcernKind(StrEnum):
     REMOVED_ASSERTION = "removed_assertion"
     JUDGE_CHANGED = "judge_changed"
     REVIEW = "review"
+    DISAGREEMENT = "disagreement"
 
 
 @dataclass(frozen=True)

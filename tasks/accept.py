@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hornet_pipeline.coding.cells import Rejection
 from hornet_pipeline.coding.refused_edits import refused_edits
 from hornet_pipeline.coding.review import saved_objection
+from hornet_pipeline.coding.search.second_opinion import saved_disagreement
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import RedoEarlierStep, Step
 from hornet_pipeline.evidence import layout
@@ -33,8 +34,8 @@ def steps(session: Session) -> Iterator[Step]:
             raise RedoEarlierStep
         mentioned = {concern.path for concern in verdict.concerns}
         refused = [concern for concern in refused_edits(session, tree) if concern.path not in mentioned]
-        objection = saved_objection(session, tree)
-        concerns = (*verdict.concerns, *refused, *([objection] if objection else []))
+        opinions = filter(None, (saved_objection(session, tree), saved_disagreement(session, tree)))
+        concerns = (*verdict.concerns, *refused, *opinions)
         records.replace(ACCEPTED, Accepted(tree.id, name, concerns))
         return [name]
 

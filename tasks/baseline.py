@@ -24,8 +24,11 @@ def steps(session: Session) -> Iterator[Step]:
     mounts = sorted(session.settings.chosen.mounts)
     environment = goal.python, goal.setup, goal.include, worker, mounts
 
+    # A test that ran into the limit may pass under another.
+    suite = (goal.suite, session.limits.test_timeout) if session.limits.test_timeout else goal.suite
+
     def inputs() -> dict[str, object]:
-        return {"the source": session.snapshot.id, "the suite": goal.suite, "the environment": environment}
+        return {"the source": session.snapshot.id, "the suite": suite, "the environment": environment}
 
     def measure() -> None:
         command = suite_command(goal.suite, session.snapshot)

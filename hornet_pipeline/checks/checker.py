@@ -83,7 +83,8 @@ class Checker:
         return self._worker
 
     def commands(self, label: str) -> CommandRunner:
-        return CommandRunner(self.worker, label, self.settings.limits.check_timeout)
+        limits = self.settings.limits
+        return CommandRunner(self.worker, label, limits.check_timeout, limits.test_timeout)
 
     def judge(self, tree: Tree, criteria: Criteria, name: str, *, with_concerns: bool = False) -> Verdict:
         """Judges the tree, saves the verdict as the record `name`, and reports its findings."""

@@ -18,8 +18,8 @@ class CommandRunner:
     """`label` names the record that the results are for. Until that is written, a later process
     sends the same operations under the same names, and gets the worker's receipts for them."""
 
-    def __init__(self, worker: Worker, label: str, timeout: int) -> None:
-        self.timeout = timeout
+    def __init__(self, worker: Worker, label: str, timeout: int, test_timeout: int = 0) -> None:
+        self.timeout, self.test_timeout = timeout, test_timeout
         self.touched: set[str] = set()
         """Tests and runner configuration that commands have written to."""
         self._worker, self._label, self._count = worker, label, 0
@@ -41,7 +41,10 @@ class CommandRunner:
         timeout: int | None = None,
     ) -> CommandResult:
         self._count += 1
-        command = Command(line, timeout or self.timeout, input, env or {})
+        env = dict(env or {})
+        if self.test_timeout:
+            env["HORNET_TEST_SECONDS"] = str(self.test_timeout)
+        command = Command(line, timeout or self.timeout, input, env)
         result = self._worker.run(tree, command, f"{self._label}#{self._count}")
         for path in result.touched:
             if (is_test(path) or configures_runner(path)) and (

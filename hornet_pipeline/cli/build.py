@@ -1,7 +1,9 @@
 """build, plan and resume."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -62,18 +64,29 @@ cluster_option = click.option(
 )
 
 
+_BATCH_OPTIONS = (
+    click.option("--dry-run", "is_dry_run", is_flag=True, help="List the steps that would run, and why."),
+    click.option("--force", metavar="CELL", multiple=True, help="Redo this cell."),
+    click.option(
+        "--jobs",
+        "-j",
+        type=click.IntRange(1, MAX_JOBS),
+        metavar="N",
+        help="Goals to build at once. Default: 1, or one for each thread of the cluster.",
+    ),
+    cluster_option,
+)
+
+
+def batch_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_BATCH_OPTIONS):
+        function = option(function)
+    return function
+
+
 @click.command()
 @click.argument("paths", metavar="GOAL.yaml...", nargs=-1, required=True, type=click.Path())
-@click.option("--dry-run", "is_dry_run", is_flag=True, help="List the steps that would run, and why.")
-@click.option("--force", metavar="CELL", multiple=True, help="Redo this cell.")
-@click.option(
-    "--jobs",
-    "-j",
-    type=click.IntRange(1, MAX_JOBS),
-    metavar="N",
-    help="Goals to build at once. Default: 1, or one for each thread of the cluster.",
-)
-@cluster_option
+@batch_options
 @strict_option
 @command
 @building_options
@@ -89,9 +102,26 @@ def build(
     """Bring each goal up to date. A folder stands for the manifests in it."""
     root = open_root(terminal)
     given = list(dict.fromkeys(map(terminal.path, paths)))
+    build_manifests(
+        terminal, root, given, choices, force=force, jobs=jobs, cluster=cluster, is_dry_run=is_dry_run
+    )
+
+
+def build_manifests(
+    terminal: Terminal,
+    root: Root,
+    given: list[Path],
+    choices: Choices,
+    *,
+    force: tuple[str, ...],
+    jobs: int | None,
+    cluster: str | None,
+    is_dry_run: bool = False,
+    is_batch: bool = False,
+) -> NoReturn:
     manifests = gathering.manifests_in(given)
     goals = gathering.goals_of(root, manifests)
-    is_batch = len(given) > 1 or given[0].is_dir() or bool(goals[0].each)
+    is_batch = is_batch or len(given) > 1 or given[0].is_dir() or bool(goals[0].each)
     if is_batch:
         goals = gathering.with_parents_first(root, goals)
         manifests = list({root.locate(goal.manifest) for goal in goals})

@@ -26,6 +26,7 @@ COMMANDS = {
     "goal-files": "verify:goal_files",
     "verify": "verify:verify",
     "report": "report:report",
+    "fix": "fix:fix",
     "autowork": "autowork:autowork",
     "work": "autowork:work",
     "init": "init:init",

@@ -61,6 +61,9 @@ class RemoteModel:
     def takes_tools(self, name: str | None) -> bool:
         return self._seat.call({"op": "takes_tools", "name": name} | self._settings, bool)
 
+    def is_known(self, name: str | None) -> bool:
+        return self._seat.call({"op": "is_known", "name": name} | self._settings, bool)
+
     def thinks(self, name: str | None) -> bool:
         return self._seat.call({"op": "thinks", "name": name} | self._settings, bool)
 

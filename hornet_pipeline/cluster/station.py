@@ -104,6 +104,9 @@ class _Station:
     def do_takes_tools(self, request: Message) -> bool:
         return self._opened(request).takes_tools(request["name"] or _own_choices().model)
 
+    def do_is_known(self, request: Message) -> bool:
+        return self._opened(request).is_known(request["name"] or _own_choices().model)
+
     def do_thinks(self, request: Message) -> bool:
         return self._opened(request).thinks(request["name"] or _own_choices().model)
 

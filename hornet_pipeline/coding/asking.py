@@ -11,7 +11,7 @@ from hornet_pipeline.coding import thinking
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.hints import take_hints
-from hornet_pipeline.coding.prefill import is_over
+from hornet_pipeline.coding.prefill import is_a_copy, is_over
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.thinking import only_thought as only_thought
 from hornet_pipeline.errors import Failed
@@ -35,6 +35,10 @@ class Prompt:
     context: PromptContext | None = None
     opening: str = ""
     brief: tuple[Message, ...] = ()
+    stop: tuple[str, ...] = ()
+    most_tokens: int | None = None
+    read_only: tuple[str, ...] = ()
+    """Code that it shows, and that no edit can consist of."""
 
     @property
     def size(self) -> int:
@@ -102,8 +106,14 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             opening=prompt.opening,
             brief=prompt.brief,
             samples=turn.samples,
+            stop=prompt.stop,
+            most_tokens=prompt.most_tokens,
         )
-        enough = partial(is_over, prompt.opening) if prompt.opening else turn.enough
+        enough = turn.enough
+        if prompt.opening:
+            enough = partial(is_over, prompt.opening)
+        elif prompt.read_only:
+            enough = partial(is_a_copy, prompt.read_only)
         session.report(Asking(turn.role, turn.number, turn.purpose))
         try:
             reply = session.model.complete(request, enough)

@@ -34,6 +34,23 @@ class ConversationState:
 
 
 @dataclass(frozen=True)
+class Hole:
+    """Lines of a function that a search has the model write afresh. Lines count from 1."""
+
+    kind: str
+    """`line`, `block` or `body`."""
+    path: str
+    name: str
+    function_first: int
+    function_last: int
+    first: int
+    last: int
+
+    def describe(self) -> str:
+        return f"{self.path}:{self.first}, a {self.kind} of {self.name}"
+
+
+@dataclass(frozen=True)
 class PromptContext:
     """What a request showed, which its reply must be read against."""
 
@@ -47,6 +64,7 @@ class PromptContext:
     """The files that the model saw in full. It cannot have rewritten any other."""
     conversation: ConversationState | None = None
     """None for a request that stands alone."""
+    hole: Hole | None = None
 
 
 @dataclass(frozen=True)
@@ -90,8 +108,11 @@ class SavedReply:
     sample: int = 0
 
 
-OutcomeKind = Literal["candidate", "duplicate", "refused", "looked", "thought", "worked", "gave_up"]
-"""`worked`: an agent has used tools or edited its working copy, and is not finished."""
+OutcomeKind = Literal[
+    "candidate", "duplicate", "refused", "looked", "thought", "worked", "gave_up", "screened", "advanced"
+]
+"""`worked`: an agent has used tools or edited its working copy, and is not finished.
+`screened`: no version of a search's draw passed. `advanced`: one passed more than any before it."""
 
 
 @dataclass(frozen=True)
@@ -113,10 +134,21 @@ class Outcome:
     refusal: Refusal | None = None
     tool_results: tuple[ToolResult, ...] = ()
     tool_calls: int = 0
-    by_agent: bool = False
+    strategy: str = "direct"
+    """The one that asked for the reply."""
     calls: tuple[CallResult, ...] = ()
     hints: int = 0
     """How many of the user's the agent had seen."""
+    tried: tuple[str, ...] = ()
+    """Fingerprints of the versions that a search made of this draw."""
+    mended: tuple[str, ...] = ()
+    """For `advanced`: the failing tests or checks that pass now."""
+    size: int = 0
+    """For a search's candidate, the characters that it changes."""
+
+    @property
+    def by_agent(self) -> bool:
+        return self.strategy == "agent"
 
     @property
     def reply(self) -> SavedReply:

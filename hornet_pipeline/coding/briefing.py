@@ -7,10 +7,13 @@ from functools import partial
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.suspects import failing_tests, suspects
 from hornet_pipeline.context.check_output import FailedCheck, outputs
 from hornet_pipeline.context.evident import evident_code, evident_files
 from hornet_pipeline.context.instructions import instructions_for
+from hornet_pipeline.context.places import Place
 from hornet_pipeline.context.request import ContextRequest
+from hornet_pipeline.context.selection import are_small
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.scope import matches
@@ -18,6 +21,7 @@ from hornet_pipeline.source.scope import matches
 _MOST_OUTPUT_CHARS = 6000
 """A model with tools can run the check for the rest."""
 _MOST_FILES = 100
+_SUSPECTS_A_TRY, _MOST_SUSPECTS = 4, 13
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ def _few(paths: Sequence[str]) -> Sequence[str]:
     return paths if len(paths) <= _MOST_FILES else ()
 
 
-def context_request(job: Job, reported: Sequence[str]) -> ContextRequest:
+def context_request(job: Job, reported: Sequence[str], tries: int = 0) -> ContextRequest:
     """For the job's starting tree. `reported` is the checks' output that the request shows."""
     goal, checks = job.session.goal, job.criteria.checks
     check_ids = {check.id for check in checks}
@@ -78,7 +82,20 @@ def context_request(job: Job, reported: Sequence[str]) -> ContextRequest:
         added_to=added_to,
         may_edit=partial(_may_join, job),
         with_instructions=True,
+        suspects=_suspects(job, tries),
     )
+
+
+def _suspects(job: Job, tries: int) -> list[Place]:
+    """The likeliest functions. After each try that fails, all but the first give way to the next ones."""
+    failing = failing_tests(job.session.checker, job.criteria.checks)
+    if not failing or (not job.scope.can_widen and are_small(job.start, job.own_files)):
+        return []
+    ranked = [each for each in suspects(job.session.checker, job.start, failing) if _may_join(job, each.path)]
+    rest = ranked[1:_MOST_SUSPECTS]
+    start = tries * _SUSPECTS_A_TRY % max(len(rest), 1)
+    shown = ranked[:1] + (rest[start:] + rest[:start])[:_SUSPECTS_A_TRY]
+    return [Place(each.path, each.lines[0] if each.lines else each.last) for each in shown]
 
 
 def _may_join(job: Job, path: str) -> bool:

@@ -69,14 +69,16 @@ def replies_of(records: Records, job: JobFolder) -> list[SavedReply]:
     return replies
 
 
-def has_agent_work(run: Run, cells: Sequence[Cell]) -> bool:
-    """Whether an agent has worked on the goal as it is worded now."""
+def strategy_used(run: Run, cells: Sequence[Cell]) -> str:
+    """The last one besides `direct` that has worked on the goal as it is worded now, if any has."""
+    used = "direct"
     for cell in cells:
         for job in jobs_of(run, cell, cells):
             for name in run.records.names(job.outcomes.pattern)[-1:]:
-                if run.records.read(name, Outcome).by_agent:
-                    return True
-    return False
+                strategy = run.records.read(name, Outcome).strategy
+                if strategy != "direct":
+                    used = strategy
+    return used
 
 
 def exchange_names(records: Records) -> list[str]:

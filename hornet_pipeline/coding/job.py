@@ -14,6 +14,7 @@ from hornet_pipeline.coding.attempts import (
     Attempt,
     AttemptTree,
     Exchange,
+    Hole,
     Outcome,
     PromptContext,
     SavedReply,
@@ -63,14 +64,16 @@ class Job:
         self.attempts = history.attempts_of(self.records, self.folder)
         self._replies = history.replies_of(self.records, self.folder)
         self._exchanges: dict[str, Exchange] = {}
-        self.uses_agent = session.settings.strategy == "agent" or history.has_agent_work(
-            session.run, session.cells
-        )
-        """Its limits are then in force."""
+        self.holes: dict[str, list[list[Hole]]] = {}
+        """What a search may redraw in each source tree, once that is known."""
+        self.strategy = session.settings.strategy
+        """The one whose limits are in force."""
+        if self.strategy == "auto":
+            self.strategy = history.strategy_used(session.run, session.cells)
 
     @property
     def limits(self) -> Limits:
-        return self.session.settings.agent_limits if self.uses_agent else self.session.limits
+        return self.session.settings.limits_for(self.strategy)
 
     @property
     def budget(self) -> Budget:

@@ -11,6 +11,9 @@ from hornet_pipeline.coding.disputed_checks import ask_about_disputed_checks
 from hornet_pipeline.coding.guidance import has_unanswered_hint, hint_count
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reuse import Reuse
+from hornet_pipeline.coding.search import second_opinion
+from hornet_pipeline.coding.search.draws import try_draws
+from hornet_pipeline.coding.search.prompt import holes_by_place, is_repair
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
 from hornet_pipeline.coding.thinking import lost_replies_reason
 from hornet_pipeline.coding.user_questions import put_to_the_user
@@ -38,6 +41,7 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
             case Accept(attempt):
                 assert attempt.passed, "a strategy cannot overrule a verdict"
                 if not review.raises_objection(job, attempt):
+                    second_opinion.compare(job, attempt)
                     return attempt
             case GiveUp(reason, has_failed):
                 if not reuse.add_next():
@@ -54,8 +58,11 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
 def _apply(job: Job, reply: SavedReply) -> None:
     context = job.exchange(reply.origin).context
     if context and context.conversation:
-        job.uses_agent = True
+        job.strategy = "agent"
         carry_out(job, reply)
+    elif context and context.hole:
+        job.strategy = "search"
+        try_draws(job, reply)
     else:
         job.apply(reply)
 
@@ -76,6 +83,9 @@ def _conditions(job: Job) -> Conditions:
         hints=hint_count(job),
         is_wide=_is_wide(job),
         takes_tools=session.takes_tools,
+        is_server_known=session.is_server_known,
+        has_suspects=lambda: bool(holes_by_place(job, None)),
+        is_repair=partial(is_repair, job),
     )
 
 
@@ -98,11 +108,13 @@ def _ask_the_user(job: Job) -> None:
 
 
 def _ask_the_model(job: Job, strategy: Strategy, step: Ask) -> None:
-    job.uses_agent = job.uses_agent or step.by_agent
+    if step.strategy != "direct":
+        job.strategy = step.strategy
+    is_conversation = step.strategy == "agent"
     shortage = job.budget.lacks_turn()
     if shortage:
         raise _out_of_turns(job, shortage)
-    recent = job.attempts[-_RECENT_TURNS:] if step.by_agent else job.attempts
+    recent = job.attempts[-_RECENT_TURNS:] if is_conversation else job.attempts
     turn = Turn(
         job.cell.id,
         job.next_id,
@@ -110,7 +122,7 @@ def _ask_the_model(job: Job, strategy: Strategy, step: Ask) -> None:
         job.session.settings.model_for("fallback" if step.use_fallback else "coder"),
         step.temperature,
         overthought=sum(attempt.outcome.kind == "thought" for attempt in recent),
-        is_conversation=step.by_agent,
+        is_conversation=is_conversation,
         samples=step.samples,
         limits=job.limits,
     )
@@ -128,6 +140,9 @@ def _out_of_turns(job: Job, shortage: Shortage) -> Failed:
             f"Cell {job.cell.id} has used its turns. Its best attempt, number {leader.id}, "
             f"failed `{failure.label}`:\n{failure.detail}\n{go_on}"
         )
+    if job.attempts and job.attempts[-1].outcome.strategy == "search":
+        tried = sum(len(attempt.outcome.tried) for attempt in job.attempts)
+        return shortage.error(f"The search has used its turns. None of {tried} versions passed. {go_on}")
     if job.attempts and job.attempts[-1].outcome.by_agent:
         changed = job.start.at(job.attempts[-1].outcome.tree).changed_from(job.start)
         if changed:

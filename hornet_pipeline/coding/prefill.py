@@ -12,6 +12,7 @@ from hornet_pipeline.languages.table import language_of
 
 _NEEDS_MORE = re.compile(r"\b(Name|Import|ModuleNotFound|Attribute)Error|\b(positional|keyword) argument")
 _LOOP_CHARS = 500
+_COPY_CHARS = 240
 
 
 def prefill_for(files: PromptFiles, wording: str, failure: str) -> Block | None:
@@ -34,6 +35,22 @@ def is_over(opening: str, reply: str) -> bool:
     """Whether a started reply has closed its block, or goes round in circles."""
     written = reply.removeprefix(opening)
     return written != reply and (_has_closed(written) or _loops(written))
+
+
+def is_a_copy(read_only: tuple[str, ...], reply: str) -> bool:
+    """Whether the reply's first block, still open, only types out code that may not change.
+
+    Each of `read_only` has its path as its first line. A reply that names another file may be moving code there.
+    """
+    above, fence, block = reply.partition("```")
+    code = block.partition("\n")[2].strip()
+    if not fence or "```" in code or len(code) < _COPY_CHARS:
+        return False
+    for shown in read_only:
+        path, _, text = shown.partition("\n")
+        if code in text and (path in above or not above.strip()):
+            return True
+    return False
 
 
 def _has_closed(written: str) -> bool:

@@ -31,6 +31,7 @@ from hornet_pipeline.rendering import render
 RETYPABLE = 1200
 """Up to this many characters of code, a reply may as well give whole files."""
 LEAST_CODE = 600
+_STRAYED = ("copy", "no_edit", "no_path")
 _REMOVES = re.compile(r"\b(remov|renam|delet|drop|mov(e|ing)\b|split|merg|inlin)", re.IGNORECASE)
 
 
@@ -69,6 +70,8 @@ def compose(job: Job, step: Ask, limit: int) -> Prompt:
         prompt = draft.prompt(files, results)
         if prompt.size < limit and (files.editable or files.new or room > LEAST_CODE):
             prefilled = draft.with_prefill(prompt, files)
+            if not prefilled.opening:
+                prefilled = draft.with_path(prompt, files, results)
             return prefilled if prefilled.size <= limit else prompt
         room -= max(prompt.size - limit, room // 10 + 1)
     return draft.prompt(gather(draft.wanted, LEAST_CODE), [])
@@ -127,7 +130,10 @@ class _Draft:
         messages = system_and_user(
             render("prompts/coder_system.j2", **facts), render("prompts/coder.j2", **facts)
         )
-        prompt = Prompt(messages, context=self._context(files, results))
+        # A file that may be added to must be typed out first, so only other code counts as a copy.
+        closed = [block for block in files.read_only if not self.job.scope.permits(block.path)]
+        read_only = tuple(f"{block.path}\n{block.text}" for block in closed if not self.job.deliverable_files)
+        prompt = Prompt(messages, context=self._context(files, results), read_only=read_only)
         if self.protocol == "json":
             return replace(prompt, schema=structured_protocol.schema())
         if self.protocol == "native":
@@ -156,6 +162,21 @@ class _Draft:
         brief = self.prompt(rest, [], is_started=True)
         return replace(prompt, opening=render("prompts/opening.j2", block=start), brief=brief.messages)
 
+    def with_path(self, prompt: Prompt, files: PromptFiles, results: list[ShownResult]) -> Prompt:
+        """Starts a small model's reply with the file's path, where it might else answer with other code."""
+        job, paths = self.job, list(dict.fromkeys(block.path for block in files.editable))
+        if self.protocol != "text" or not paths or files.new or job.deliverable_files or self.removes:
+            return prompt
+        has_strayed = self.refusal is not None and self.refusal.kind in _STRAYED
+        if not (has_strayed or (len(paths) == 1 and files.read_only)) or job.session.takes_tools():
+            return prompt
+        block = files.editable[0]
+        if block.fence != "```":
+            return prompt
+        brief = self.prompt(files, results, is_started=True)
+        opening = render("prompts/opening.j2", block=Block(block.path, "")) + "\n"
+        return replace(prompt, opening=opening, brief=brief.messages)
+
     def _failure(self, room: int) -> str:
         if self.repairing and self.repairing.passed:
             return (sum_up(each for each in self.repairing.concerns if each.kind in MENDABLE) or "")[:room]
@@ -168,7 +189,7 @@ class _Draft:
         made = [path for path in self.base.changed_from(job.start) if self.base.entry(path)]
         granted = [path for path, is_open in self.permissions.items() if is_open]
         granted += hinted_files(job, editable=True)
-        request = context_request(job, self.reported)
+        request = context_request(job, self.reported, sum(attempt.is_answer for attempt in job.attempts))
         return replace(
             request,
             tree=self.base,

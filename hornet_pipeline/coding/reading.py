@@ -41,6 +41,8 @@ def read_saved_reply(
     shown = exchange.context
     assert shown
     base = start.at(shown.base)
+    if exchange.reply.finish == "enough" and not exchange.request.opening:
+        return Reading(base, refusal=Refusal("copy", {"offered": list(shown.offered)}))
     let_in: list[str] = []
 
     def permits(path: str) -> bool:

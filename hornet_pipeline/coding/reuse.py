@@ -60,7 +60,9 @@ class Reuse:
                 return True
         if _WORKING_COPY not in done and self._working_copy and not job.attempt_tree.agent_turns():
             job.session.note("The agent goes on with its earlier work.")
-            job.add(replace(self._outcome(_WORKING_COPY, self._working_copy), kind="worked", by_agent=True))
+            job.add(
+                replace(self._outcome(_WORKING_COPY, self._working_copy), kind="worked", strategy="agent")
+            )
             return True
         return False
 

@@ -27,7 +27,7 @@ def raises_objection(job: Job, attempt: Attempt) -> bool:
     """Has the finished change reviewed. True if that gives the attempt a concern that it did not have."""
     session, tree = job.session, job.start.at(attempt.outcome.tree)
     model = session.settings.models.reviewer
-    is_wanted = model != "none" and (model is not None or job.uses_agent)
+    is_wanted = model != "none" and (model is not None or job.strategy == "agent")
     if not is_wanted or not job.criteria.final:
         return False
     name = _record(session, tree)
@@ -66,9 +66,13 @@ def saved_objection(session: Session, tree: Tree) -> Concern | None:
 
 
 def _record(session: Session, tree: Tree) -> str:
-    """It goes by the changed lines, so a change that is carried to newer source keeps its review."""
+    return layout.review(session.goal.topic, change_id(session, tree, session.goal.wording))
+
+
+def change_id(session: Session, tree: Tree, judged_by: object) -> str:
+    """It goes by the changed lines, so a change that is carried to newer source keeps what was said of it."""
     lines = [line for line in _diff(session, tree).split("\n") if line.startswith(("+", "-"))]
-    return layout.review(session.goal.topic, fingerprint(session.goal.wording, lines)[:16])
+    return fingerprint(judged_by, lines)[:16]
 
 
 def _diff(session: Session, tree: Tree) -> str:

@@ -54,6 +54,9 @@ class Session:
         """Whether the server says so of the model that codes."""
         return self.model.takes_tools(self.settings.model_for("coder"))
 
+    def is_server_known(self) -> bool:
+        return self.model.is_known(self.settings.model_for("coder"))
+
     def wording(self, cell: Cell) -> str:
         return wording(self.run, cell)
 

@@ -23,8 +23,8 @@ class Ask:
     """Ask the manifest's `fallback` model, if it names one."""
     show_failures: bool = True
     """List the candidates that failed before."""
-    by_agent: bool = False
-    """A turn of a kept conversation, which has limits of its own."""
+    strategy: str = "direct"
+    """Whose kind of request it is. Each has default limits of its own."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,12 @@ class Conditions:
     """The work lies in many files, or nobody knows where."""
     takes_tools: Callable[[], bool] = lambda: False
     """It asks the model server, so it is called only when a request is due."""
+    is_server_known: Callable[[], bool] = lambda: False
+    """The server says what it is. As `takes_tools`."""
+    has_suspects: Callable[[], bool] = lambda: False
+    """A check fails, and a function that may change is suspected. The first call runs the tests."""
+    is_repair: Callable[[], bool] = lambda: False
+    """The likeliest of those functions has a body already."""
 
 
 class Strategy(Protocol):

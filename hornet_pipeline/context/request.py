@@ -41,6 +41,8 @@ class ContextRequest:
     may_edit: Callable[[str], bool] = field(default=_never, compare=False)
     """Whether a file that is not `permitted` may be offered too, if something points to it."""
     with_instructions: bool = False
+    suspects: Sequence[Place] = ()
+    """Where failing tests point, the likeliest first."""
 
     def text(self, path: str) -> str | None:
         if path in self.outside and self.outside[path].is_file():
@@ -54,7 +56,7 @@ class ContextRequest:
         return replace(focus, changed=lines_by_file(self.changed_lines))
 
     def _places(self) -> list[Place]:
-        places = [*places_in(self.failure, self.tree), *places_in(self.wording, self.tree)]
+        places = [*places_in(self.failure, self.tree), *places_in(self.wording, self.tree), *self.suspects]
         for output in self.reported:
             places += places_in(output, self.tree) or self._files_named_by(output)
         if not self.failure and not self.reported:

@@ -91,6 +91,14 @@ def review(topic: str, change: str) -> str:
     return f"{role_exchanges('reviewer', topic).prefix}{change}.json"
 
 
+def suspects(failure: str) -> str:
+    return f"search/suspects-{failure}.json"
+
+
+def disagreement(change: str) -> str:
+    return f"search/disagreement-{change}.json"
+
+
 def written_checks(topic: str) -> str:
     return f"verifier/{topic}/checks.json"
 

@@ -192,6 +192,14 @@ class Language:
         """Whether a block only shows how to use or test this file."""
         return False
 
+    def head_lines(self, function: str) -> int | None:
+        """How many lines of this function's text come before its body. None if it is no function, or has one line."""
+        lines = split_lines(function)
+        for count, line in enumerate(lines[:-1], 1):
+            if line.rstrip().endswith("{") or re.match(r"\s*def ", line):
+                return count if "(" in function or "def " in line else None
+        return None
+
     def function_head(self, text: str, wording: str) -> str | None:
         """The signature and documentation of the one function whose body `wording` asks for."""
         return None

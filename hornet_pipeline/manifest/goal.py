@@ -11,7 +11,7 @@ Kind = Literal["example", "run", "test", "file", "result"]
 Values = tuple[tuple[str, str], ...]
 """The variables of a `for_each`, each with its value for one run."""
 PROTOCOLS = {"text": "text", "json": "json", "lmstudio-json": "json", "native": "native"}
-STRATEGY_NAMES = ("auto", "direct", "agent")
+STRATEGY_NAMES = ("auto", "direct", "search", "agent")
 THINKING = ("off", "low", "medium", "high")
 RESULT_TYPES = ("files", "str", "int", "float", "bool", "bytes", "list", "tuple", "dict", "set", "None")
 
@@ -95,13 +95,18 @@ class Limits:
     max_tokens: int = 2048
     timeout: int = 120
     check_timeout: int = 300
+    test_timeout: int = field(default=0, metadata=ADDED_LATER)
 
 
-AGENT_LIMITS = Limits(
-    max_turns=150, max_tools=400, cell_turns=80, cell_tools=240, context_chars=100_000, max_tokens=8192
-)
-"""The defaults for the `agent` strategy. A smaller window on the server lowers the last two."""
-MAY_BE_ZERO = ("max_tools", "cell_tools", "tools", "min_bytes")
+STRATEGY_LIMITS = {
+    # A smaller window on the server lowers the last two.
+    "agent": Limits(
+        max_turns=150, max_tools=400, cell_turns=80, cell_tools=240, context_chars=100_000, max_tokens=8192
+    ),
+    "search": Limits(max_turns=160, cell_turns=120),
+}
+"""The defaults, where they are not those of `direct`."""
+MAY_BE_ZERO = ("test_timeout", "max_tools", "cell_tools", "tools", "min_bytes")
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ LIMITS = {
     "max_tokens": "Tokens in one reply.",
     "timeout": "Seconds that the model server may stay silent.",
     "check_timeout": "Seconds that one check or command may take.",
+    "test_timeout": "Seconds after which one Python test fails; 0 is no limit.",
 }
 MAX_LIMIT = 10**8
 

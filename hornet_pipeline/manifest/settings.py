@@ -10,7 +10,7 @@ from typing import Any
 
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest import reader, schema
-from hornet_pipeline.manifest.goal import AGENT_LIMITS, PROTOCOLS, Cell, Goal, Limits, Models
+from hornet_pipeline.manifest.goal import PROTOCOLS, STRATEGY_LIMITS, Cell, Goal, Limits, Models
 from hornet_pipeline.manifest.validation import validate
 
 CONTAINER_ENGINES = ("podman", "docker")
@@ -64,8 +64,6 @@ class Settings:
     limits: Limits
     models: Models
     worker_from_manifest: bool
-    agent_limits: Limits = AGENT_LIMITS
-    """Those that the user set, and for the rest, defaults that suit a long conversation."""
     set_limits: frozenset[str] = frozenset()
     """The names of those that the user set."""
 
@@ -76,6 +74,11 @@ class Settings:
     @property
     def strategy(self) -> str:
         return self.chosen.strategy or "auto"
+
+    def limits_for(self, strategy: str) -> Limits:
+        """Those that the user set, and for the rest, defaults that suit the strategy."""
+        chosen = {name: getattr(self.limits, name) for name in self.set_limits}
+        return replace(STRATEGY_LIMITS.get(strategy, self.limits), **chosen)
 
     def model_for(self, role: str) -> str | None:
         return getattr(self.models, role, None) or self.chosen.model
@@ -136,8 +139,7 @@ def resolve(goal: Goal, choices: Choices) -> Settings:
         choices.worker or choices.worker_config or config.worker == goal.worker
     )
     limits = config.limits | _limits_in(goal) | chosen.limits
-    agent_limits = replace(AGENT_LIMITS, **limits)
-    return Settings(chosen, Limits(**limits), goal.model, from_manifest, agent_limits, frozenset(limits))
+    return Settings(chosen, Limits(**limits), goal.model, from_manifest, frozenset(limits))
 
 
 def _limits_in(goal: Goal) -> dict[str, int]:

@@ -36,6 +36,10 @@ class Client:
     def takes_tools(self, name: str | None) -> bool:
         return self._known(name).takes_tools
 
+    def is_known(self, name: str | None) -> bool:
+        self._known(name)
+        return self._server is not None and self._server.kind is not Kind.OTHER
+
     def thinks(self, name: str | None) -> bool:
         model = self._known(name)
         return model.thinks or model.always_thinks
@@ -127,8 +131,9 @@ class Client:
     def _as_sent(self, request: Request, without: set[Feature]) -> Request:
         server, model = self._locate(request.model)
         if request.opening and not dialects.continues(server, model, without):
-            return replace(request, opening="")
-        return replace(request, messages=request.brief or request.messages)
+            return replace(request, opening="", stop=())
+        most = min(request.most_tokens or request.max_tokens, request.max_tokens)
+        return replace(request, messages=request.brief or request.messages, max_tokens=most)
 
     def _known(self, name: str | None) -> Served:
         try:

@@ -44,6 +44,8 @@ def chat(server: Server, model: Served, request: Request, without: Collection[Fe
     body |= sampling | _token_limit(server.kind, model, request, without)
     if request.samples > 1 and Feature.SAMPLES not in without:
         body["n"] = request.samples
+    if request.stop:
+        body["stop"] = list(request.stop)
     if server.kind is Kind.LLAMA_SERVER:
         body["timings_per_token"] = True  # So that the counts are exact even after hanging up early.
     if Feature.STREAM_USAGE not in without:

@@ -59,6 +59,10 @@ class Request:
     """The messages to send with the opening, less what it says again or makes needless."""
     samples: int = 1
     """Replies to draw from one reading of the prompt. A server that cannot do that gives one."""
+    stop: tuple[str, ...] = ()
+    """A started reply ends before any of these."""
+    most_tokens: int | None = None
+    """For a started reply, in place of `max_tokens`."""
     effort: str | None = None
     """How much to think, if `think`: `low`, `medium` or `high`. None leaves it to the model."""
 
@@ -121,6 +125,9 @@ class Model(Protocol):
 
     def takes_tools(self, name: str | None) -> bool:
         """Whether the server says so. False if it cannot be reached; BadInput for a wrong name."""
+
+    def is_known(self, name: str | None) -> bool:
+        """Whether the server says what kind it is. Otherwise as `takes_tools`."""
 
     def thinks(self, name: str | None) -> bool:
         """Whether the server says that this is a reasoning model. Otherwise as `takes_tools`."""

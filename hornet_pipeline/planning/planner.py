@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.permissions import ask_to_open
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.coding.suspects import failing_tests, suspects
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.evidence.run import Deliverable, Plan
 from hornet_pipeline.languages.table import is_code
@@ -19,6 +20,7 @@ from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import Scope, is_glob
 
 SCOPE_TRIES = 2
+_SUSPECTS_IN_SCOPE = 3
 
 
 def make_plan(session: Session) -> Plan:
@@ -29,6 +31,8 @@ def make_plan(session: Session) -> Plan:
     is_one_cell = len(set(goal.wording)) == 1 and len(goal.cells) == 1  # as `work` writes it
     if goal.is_feedback and (files or parent_files(session)):
         pass  # one cell, on what the parent changed
+    elif not files and not goal.cells and (suspected := _suspected_files(session, plan.barred)):
+        plan = replace(plan, files=suspected, origin="what the failing tests run")
     elif is_one_cell and not files:
         plan = replace(plan, files=("**",), origin="the whole project")
     elif _leaves_it_to_the_agent(session, files, meant):
@@ -53,6 +57,15 @@ def make_plan(session: Session) -> Plan:
     if not goal.cells:
         plan = replace(plan, cells=_cells(session, steps, plan.files))
     return replace(plan, deliverables=_deliverables(session, plan, steps, dropped))
+
+
+def _suspected_files(session: Session, barred: tuple[str, ...]) -> tuple[str, ...]:
+    """Where tests that exist and fail define the goal, the planner is not needed."""
+    failing = failing_tests(session.checker, session.goal.all_checks)
+    places = suspects(session.checker, session.snapshot, failing) if failing else ()
+    # Without a line that a test ran or crashed in, the code may have yet to be written.
+    paths = dict.fromkeys(place.path for place in places[:_SUSPECTS_IN_SCOPE] if place.lines)
+    return tuple(_free(session, list(paths), barred)[:2])
 
 
 def _leaves_it_to_the_agent(session: Session, files: tuple[str, ...], meant: scoping.Meant) -> bool:

@@ -44,6 +44,8 @@ def _result(exchange: Exchange, attempt: Attempt | None) -> tuple[Tone, str, str
         return "warn", "refused", outcome.refusal.kind.replace("_", " ")
     if outcome.refusal:
         return "warn", "refused", reminder(outcome.refusal, exchange.context.protocol)
+    if exchange.context.hole and verdict is None:
+        return "plain", "no version passed", exchange.context.hole.describe()
     if outcome.calls and verdict is None:
         listed = "\n".join(f"{call.tool} {call.subject}" for call in outcome.calls)
         return ("bad", "gave up", listed) if outcome.kind == "gave_up" else ("plain", "worked", listed)

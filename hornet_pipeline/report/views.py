@@ -128,7 +128,7 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "run_dir": portable(run.folder, root.path),
         "manifest": checkpoint.goal.manifest,
         "phase": checkpoint.phase,
-        "strategy": "agent" if history.has_agent_work(run, cells_of(run)) else "direct",
+        "strategy": history.strategy_used(run, cells_of(run)),
         "changed": [change.path for change in root.store.changes(*candidate(run))],
         "unproven": bool(concerns),
         "concerns": [asdict(concern) for concern in concerns],

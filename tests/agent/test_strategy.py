@@ -14,7 +14,7 @@ MISSING, REVIEW, REMOVED = ConcernKind.MISSING, ConcernKind.REVIEW, ConcernKind.
 def turn(key, kind="worked", tool="run", verdict=None):
     calls = (CallResult(tool, "why", "", key),)
     return Attempt(
-        Outcome(0, None, kind, key, key, verification=verdict and key, by_agent=True, calls=calls), verdict
+        Outcome(0, None, kind, key, key, verification=verdict and key, strategy="agent", calls=calls), verdict
     )
 
 

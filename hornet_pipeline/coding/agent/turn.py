@@ -52,7 +52,7 @@ class _Turn:
             context.base,
             saved.origin,
             saved.sample,
-            by_agent=True,
+            strategy="agent",
             hints=context.conversation.hints,
         )
         self.room_a_call = context.conversation.room // 5

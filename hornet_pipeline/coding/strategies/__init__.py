@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 STRATEGIES = {
     "auto": "hornet_pipeline.coding.strategies.auto:Auto",
     "direct": "hornet_pipeline.coding.strategies.direct:Direct",
+    "search": "hornet_pipeline.coding.strategies.search:Search",
     "agent": "hornet_pipeline.coding.strategies.agent:Agent",
 }
 

@@ -74,6 +74,6 @@ def _next_request(tree: AttemptTree) -> Ask:
     turns = tree.agent_turns()
     if turns:
         is_stuck = tree.repeats_until(turns[-1]) > 0
-        return Ask("agent", turns[-1].id, temperature=0.8 if is_stuck else 0.2, by_agent=True)
+        return Ask("agent", turns[-1].id, temperature=0.8 if is_stuck else 0.2, strategy="agent")
     carried = [attempt.id for attempt in tree.attempts if attempt.outcome.by_agent]
-    return Ask("agent", carried[-1] if carried else None, by_agent=True)
+    return Ask("agent", carried[-1] if carried else None, strategy="agent")

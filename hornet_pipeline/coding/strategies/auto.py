@@ -1,43 +1,59 @@
-"""`direct` where one small request may do; then `agent`, if the server says that the model takes tools."""
+"""`direct` where one small request may do; then `agent` or `search`, whichever suits the model and the goal."""
 
 from dataclasses import replace
 
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.attempts import AttemptTree
+from hornet_pipeline.coding.attempts import Attempt, AttemptTree
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.strategies.agent import Agent
 from hornet_pipeline.coding.strategies.direct import Direct
-from hornet_pipeline.coding.strategy import Ask, Conditions, NextStep
+from hornet_pipeline.coding.strategies.search import Search
+from hornet_pipeline.coding.strategy import Ask, Conditions, NextStep, Strategy
 
 DIRECT_TRIES = 2
 """A first try and one repair."""
+_BY_NAME: dict[str, Strategy] = {"direct": Direct(), "agent": Agent(), "search": Search()}
 
 
 class Auto:
     def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
-        if any(attempt.outcome.by_agent for attempt in tree.attempts):
-            return Agent().next_step(tree, conditions)
+        for attempt in reversed(tree.attempts):
+            if attempt.outcome.strategy != "direct":
+                return _BY_NAME[attempt.outcome.strategy].next_step(tree, conditions)
         step = Direct().next_step(tree, conditions)
         if not isinstance(step, Ask) or any(attempt.passed for attempt in tree.attempts):
             return step
-        why = _why_not_direct(tree, conditions)
-        if why is None or not conditions.takes_tools():
+        choice = _choice(tree, conditions)
+        if choice is None:
             return step
-        step = Agent().next_step(tree, conditions)
-        return replace(step, purpose=f"agent, as {why}") if isinstance(step, Ask) else step
+        name, why = choice
+        step = _BY_NAME[name].next_step(tree, conditions)
+        return replace(step, purpose=f"{name}, as {why}") if isinstance(step, Ask) else step
 
     def prompt(self, job: Job, step: Ask, limit: int) -> Prompt:
-        return (Agent() if step.by_agent else Direct()).prompt(job, step, limit)
+        return _BY_NAME[step.strategy].prompt(job, step, limit)
 
 
-def _why_not_direct(tree: AttemptTree, conditions: Conditions) -> str | None:
-    if conditions.is_wide:
-        return "the goal is wide"
-    tries = [
-        attempt
-        for attempt in tree.attempts
-        if not attempt.outcome.carried and attempt.outcome.kind != "thought"
-    ]
-    if len(tries) >= DIRECT_TRIES or (tries and not conditions.has_turn):
-        return "small requests did not do"
+def _choice(tree: AttemptTree, conditions: Conditions) -> tuple[str, str] | None:
+    """The strategy to move to, and why. A server that says nothing of its model keeps `direct`."""
+    tries = []
+    for attempt in tree.attempts:
+        if not attempt.outcome.carried and attempt.outcome.kind != "thought":
+            tries.append(attempt)
+    if conditions.is_wide and conditions.takes_tools():
+        return "agent", "the goal is wide"
+    has_failed = bool(tries) and tries[-1].is_answer
+    is_small = has_failed and (any(map(_is_a_copy, tries)) or not conditions.takes_tools())
+    if is_small and conditions.is_server_known() and conditions.is_repair():
+        return "search", "a small request did not do"
+    if (len(tries) >= DIRECT_TRIES or (tries and not conditions.has_turn)) and conditions.takes_tools():
+        return "agent", "small requests did not do"
     return None
+
+
+def _is_a_copy(attempt: Attempt) -> bool:
+    """A model that answers with what it was shown gets further when it is not shown the bug."""
+    refusal = attempt.outcome.refusal
+    return attempt.outcome.kind == "duplicate" or (
+        refusal is not None and refusal.kind in ("unchanged", "copy")
+    )

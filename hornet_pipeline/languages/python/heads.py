@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 
 from hornet_pipeline.languages.python.outline import DefinitionNode, Piece, outline
 from hornet_pipeline.source.text import split_lines
@@ -54,3 +55,22 @@ def without_head(text: str, wording: str) -> str:
     if is_stub(text, wording):
         first, last = piece.start, piece.node.end_lineno
     return "\n".join([*lines[:first], *lines[last:]]).strip("\n")
+
+
+def head_lines(function: str) -> int | None:
+    """Decorators, the signature and the docstring."""
+    is_indented = function[:1].isspace()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            node = ast.parse(f"if 1:\n{function}" if is_indented else function).body[0]
+    except (SyntaxError, ValueError, IndexError, RecursionError):
+        return None
+    if is_indented and isinstance(node, ast.If):
+        node = node.body[0]
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        return None
+    body = node.body[1:] if ast.get_docstring(node) is not None else node.body
+    if not body or body[0].lineno == node.lineno:
+        return None
+    decorators = getattr(body[0], "decorator_list", ())
+    return min([body[0].lineno, *(each.lineno for each in decorators)]) - 1 - is_indented

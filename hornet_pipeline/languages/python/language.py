@@ -63,6 +63,9 @@ class Python(ParsedLanguage):
     def is_illustration(self, path: str, text: str, block: str, tag: str) -> bool:
         return illustrations.is_illustration(path, text, block, tag)
 
+    def head_lines(self, function: str) -> int | None:
+        return heads.head_lines(function)
+
     def function_head(self, text: str, wording: str) -> str | None:
         return heads.function_head(text, wording)
 

@@ -29,7 +29,9 @@ def main() -> None:
     params.api_keys = [settings["key"]]
     params.n_ctx = settings["window"] * settings["slots"]
     params.chat_template = settings["template"]
-    params.n_parallel = settings["slots"]
+    # Each sample takes a slot. They share their prompt, so they can share one window too.
+    params.n_parallel = max(settings["slots"], settings["samples"])
+    params.kv_unified = settings["samples"] > 1
     params.cache_ram_mib = settings["saved_prompts_mib"]  # The default is 8 GB.
     params.n_ctx_checkpoints = 4
     params.n_threads_http = 1 + settings["clients"]

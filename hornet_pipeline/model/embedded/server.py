@@ -56,13 +56,16 @@ class Embedded:
     def takes_tools(self, name: str | None) -> bool:
         return chat_templates.shows_tools(self._own_template(name))
 
+    def is_known(self, name: str | None) -> bool:
+        return True
+
     def thinks(self, name: str | None) -> bool:
         return chat_templates.thinks(self._own_template(name))
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         path, window = self._host.model(request.model, self._report)[0], self.window(request.model)
         with (
-            self._host.serving(path, window, self._report) as child,
+            self._host.serving(path, window, self._report, request.samples) as child,
             closing(
                 Client(
                     HttpConnection(child.address, child.key, math.inf, self._cancellation),
@@ -100,6 +103,7 @@ class ServerHost:
         self._fetching, self._turn = threading.Lock(), threading.Condition()
         self._child: ServerProcess | None = None
         self._requests = 0
+        self._samples = 1
         self._idle: threading.Timer | None = None
 
     def model(self, name: str | None, report: Reporter) -> tuple[Path, Header]:
@@ -115,19 +119,24 @@ class ServerHost:
             return self._models[name]
 
     @contextmanager
-    def serving(self, path: Path, window: int, report: Reporter) -> Iterator["ServerProcess"]:
+    def serving(
+        self, path: Path, window: int, report: Reporter, samples: int = 1
+    ) -> Iterator["ServerProcess"]:
         def suits() -> bool:
             child = self._child
             if child is None or child.process.poll() is not None:
                 return False
-            return child.path == path and child.window >= self._windows[path]
+            return (
+                child.path == path and child.window >= self._windows[path] and child.samples >= self._samples
+            )
 
         with self._turn:
             self._windows[path] = max(window, self._windows.get(path, 0))
+            self._samples = max(samples, self._samples)
             self._turn.wait_for(lambda: not self._requests or suits())
             if not (self._child and suits()):
                 self.close()
-                self._child = ServerProcess(path, self._windows[path], report, self._slots)
+                self._child = ServerProcess(path, self._windows[path], report, self._slots, self._samples)
             child, self._requests = self._child, self._requests + 1
         try:
             yield child
@@ -162,8 +171,8 @@ def _template(own: str) -> str:
 class ServerProcess:
     """One server process for one model file, ready for requests."""
 
-    def __init__(self, path: Path, window: int, report: Reporter, slots: int = 1) -> None:
-        self.path, self.window = path, window
+    def __init__(self, path: Path, window: int, report: Reporter, slots: int = 1, samples: int = 1) -> None:
+        self.path, self.window, self.samples = path, window, samples
         self.key = key = secrets.token_urlsafe(24)
         header = read_header(path)
         fitting = memory.slots_that_fit(slots, window * header.bytes_a_token)
@@ -174,6 +183,7 @@ class ServerProcess:
             "window": window,
             "slots": fitting,
             "clients": slots,
+            "samples": samples,
             "gpu_layers": gpu_layers(),
             "saved_prompts_mib": memory.saved_prompts_mib(slots, fitting),
             "template": _template(header.chat_template),

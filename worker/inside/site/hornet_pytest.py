@@ -10,6 +10,7 @@ import os
 from typing import Any
 
 import pytest
+from hornet_deadline import deadline
 from hornet_outcomes import ROOT, Outcomes, claim, relative
 
 UNEXPECTED_PASS = ("[XPASS(strict)]", "Unexpected success")
@@ -21,6 +22,12 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Any:
     report = (yield).get_result()
     if report.failed and report.longreprtext.startswith(UNEXPECTED_PASS):
         report.outcome, report.longrepr, report.hornet_unexpected = "passed", None, True
+
+
+@pytest.hookimpl(hookwrapper=True, trylast=True)
+def pytest_runtest_call(item: Any) -> Any:
+    with deadline():
+        yield
 
 
 def pytest_configure(config: Any) -> None:

@@ -1,0 +1,1 @@
+"""Many cheap candidates at ranked places, with the checks as the filter."""

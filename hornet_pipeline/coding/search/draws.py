@@ -1,0 +1,130 @@
+"""Making attempts of a request's samples. Only a version that gets through the screen becomes a candidate."""
+
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from hornet_pipeline.coding.attempts import Outcome, OutcomeKind, SavedReply
+from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.search.screening import Screen
+from hornet_pipeline.coding.search.variants import variants
+from hornet_pipeline.coding.thinking import only_thought
+from hornet_pipeline.hashing import fingerprint, sha256
+from hornet_pipeline.source.tree import Tree
+
+_MOST_PARTS = 8
+_QUICK_SUITE_SECONDS = 30
+
+
+def try_draws(job: Job, first: SavedReply) -> None:
+    """All the samples of a request are screened together, since starting the tests costs as much as a draw."""
+    exchange = job.exchange(first.origin)
+    context = exchange.context
+    assert context and context.hole
+    base, path = job.start.at(context.base), context.hole.path
+    seen = {key for attempt in job.attempts for key in attempt.outcome.tried}
+    fresh: dict[SavedReply, dict[str, bytes]] = {}
+    for saved in (each for each in job.attempt_tree.unapplied if each.origin == first.origin):
+        fresh[saved] = {}
+        for data in variants(
+            base, context.hole, exchange.request.opening, exchange.reply.samples[saved.sample]
+        ):
+            key = fingerprint(base.id, path, sha256(data))[:12]
+            if key not in seen:
+                seen.add(key)
+                fresh[saved][key] = data
+    screen = Screen(job, f"{first.origin}:{first.sample}")
+    versions = [data for drawn in fresh.values() for data in drawn.values()]
+    results = dict(zip(versions, screen.mended(base, path, versions), strict=True))
+    passing = sum(mended == screen.targets for mended in results.values())
+    job.session.note(f"{context.hole.describe()}: {len(versions)} new versions, {passing} pass what failed.")
+    for saved, drawn in fresh.items():
+        kind: OutcomeKind = "thought" if only_thought(exchange.reply.samples[saved.sample]) else "screened"
+        outcome = Outcome(
+            job.next_id,
+            context.parent,
+            kind,
+            base.id,
+            saved.origin,
+            saved.sample,
+            strategy="search",
+            tried=tuple(drawn),
+        )
+        _add(job, screen, outcome, path, {data: results[data] for data in drawn.values()})
+
+
+def _add(job: Job, screen: Screen, outcome: Outcome, path: str, results: dict[bytes, frozenset[str]]) -> None:
+    base = job.start.at(outcome.tree)
+    trees = []
+    for data, mended in results.items():
+        if mended == screen.targets:
+            tree = base.with_files({path: data})
+            trees += [_without_needless_parts(job, screen, tree), tree]
+    for tree in dict.fromkeys(trees):
+        job.add_candidate(replace(outcome, id=job.next_id, tree=tree.id, size=_size(job.start, tree)))
+    if trees:
+        return
+    best = max((frozenset(attempt.outcome.mended) for attempt in job.attempts), key=len, default=frozenset())
+    for data, mended in results.items():
+        if len(mended) > len(best) and _breaks_nothing(job, outcome, tree := base.with_files({path: data})):
+            job.session.note(
+                f"{len(mended)} of {len(screen.targets)} pass now. The search also goes on from here."
+            )
+            outcome = replace(outcome, kind="advanced", tree=tree.id, mended=tuple(sorted(mended)))
+            break
+    job.add(outcome)
+
+
+def _breaks_nothing(job: Job, outcome: Outcome, tree: Tree) -> bool:
+    """A slow suite is left to the verdict."""
+    tests = job.criteria.tests
+    if tests.baseline.suite is None or tests.baseline.suite.seconds > _QUICK_SUITE_SECONDS:
+        return True
+    commands = job.session.checker.commands(f"{outcome.origin}:{outcome.sample}:suite")
+    commands.timeout = min(commands.timeout, 4 * _QUICK_SUITE_SECONDS)
+    return not tests.broken(commands, tree, tests.run(commands, tree), job.criteria.acceptance.retire)
+
+
+def _without_needless_parts(job: Job, screen: Screen, tree: Tree) -> Tree:
+    """Puts the old lines back, one changed part after another, wherever the screen still passes."""
+    for path in tree.changed_from(job.start):
+        old = _lines(job.start, path)
+        for _ in range(_MOST_PARTS):
+            new = _lines(tree, path)
+            smaller = []
+            for old_start, old_end, new_start, new_end in _parts(old, new)[:_MOST_PARTS]:
+                smaller.append(b"".join([*new[:new_start], *old[old_start:old_end], *new[new_end:]]))
+            if len(smaller) < 2 and len(tree.changed_from(job.start)) < 2:
+                break
+            results = screen.mended(tree, path, smaller)
+            if screen.targets not in results:
+                break
+            tree = tree.with_files({path: smaller[results.index(screen.targets)]})
+    return tree
+
+
+def _lines(tree: Tree, path: str) -> list[bytes]:
+    return (tree.read(path) or b"").splitlines(keepends=True)
+
+
+def _parts(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]]:
+    """Where a run of lines is replaced by as many, each line is a part."""
+    parts = []
+    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if tag == "replace" and old_end - old_start == new_end - new_start:
+            for at in range(old_end - old_start):
+                parts.append((old_start + at, old_start + at + 1, new_start + at, new_start + at + 1))
+        elif tag != "equal":
+            parts.append((old_start, old_end, new_start, new_end))
+    return parts
+
+
+def _size(before: Tree, after: Tree) -> int:
+    """Characters taken out and put in."""
+    size = 0
+    for path in after.changed_from(before):
+        old, new = _lines(before, path), _lines(after, path)
+        for old_start, old_end, new_start, new_end in _parts(old, new):
+            went, came = b"".join(old[old_start:old_end]), b"".join(new[new_start:new_end])
+            kept = sum(block.size for block in SequenceMatcher(None, went, came).get_matching_blocks())
+            size += len(went) + len(came) - 2 * kept
+    return size

@@ -1,0 +1,82 @@
+"""A quick look at many versions of one file: only what failed is run. It can rule a version out, and never in."""
+
+import base64
+import json
+from collections.abc import Sequence
+
+from hornet_pipeline.checks.commands import CommandRunner, report_lines
+from hornet_pipeline.checks.criteria import run_checks
+from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.search.targets import failed_checks, remaining_tests
+from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers.client import CommandResult
+
+_MOST_TESTS = 8
+_LEAST_SECONDS = 5
+
+
+class Screen:
+    def __init__(self, job: Job, label: str) -> None:
+        self.job, self.label = job, label
+        self.checks = [check for check, _ in failed_checks(job)]
+        failing = remaining_tests(job, None)
+        self.tests = failing[:: 1 + len(failing) // _MOST_TESTS]
+        self.targets = frozenset(self.tests or [check.id for check in self.checks])
+        """Failing tests where there are any, else checks."""
+        suite = job.criteria.tests.baseline.suite
+        self.is_warm = bool(self.tests) and suite is not None and suite.runner == "pytest"
+        self.seconds = min(job.limits.check_timeout, _LEAST_SECONDS + int(2 * suite.seconds if suite else 0))
+        self._calls = 0
+
+    def mended(self, tree: Tree, path: str, versions: Sequence[bytes]) -> list[frozenset[str]]:
+        """For each version, the targets that pass."""
+        self._calls += 1
+        label = f"{self.label}:{self._calls}"
+        if self.is_warm and versions:
+            warm = _WarmRun(self.job.session.checker.commands(label), path, versions, self.seconds)
+            self.job.criteria.tests.on(tree).run(warm, tree, self.tests)
+            if len(warm.passed) == len(versions):
+                return [self.targets.intersection(passed) for passed in warm.passed]
+        return [self._one(tree.with_files({path: data}), f"{label}:cold") for data in versions]
+
+    def _one(self, tree: Tree, label: str) -> frozenset[str]:
+        commands, criteria = self.job.session.checker.commands(label), self.job.criteria
+        if self.tests or all(check.kind == "example" for check in self.checks):
+            commands.timeout = self.seconds  # many versions loop for ever
+        if self.tests:
+            return self.targets.intersection(
+                criteria.tests.on(tree).run(commands, tree, self.tests).having("passed")
+            )
+        passed = []
+        for batch in run_checks(commands, tree, self.checks, criteria.tests, criteria.acceptance.retire):
+            passed += [finding.id for finding in batch if finding.passed]
+        return frozenset(passed)
+
+
+class _WarmRun(CommandRunner):
+    """Pytest starts once, and hornet_screen.py forks it for each version."""
+
+    def __init__(self, commands: CommandRunner, path: str, versions: Sequence[bytes], seconds: int) -> None:
+        super().__init__(commands.worker, commands.label, (len(versions) + 2) * seconds)
+        encoded = [base64.b64encode(data).decode() for data in versions]
+        self._input = json.dumps({"path": path, "versions": encoded, "seconds": seconds})
+        self.passed: list[set[str]] = []
+
+    def run(
+        self,
+        tree: Tree,
+        line: str,
+        input: str = "",
+        env: dict[str, str] | None = None,
+        timeout: int | None = None,
+    ) -> CommandResult:
+        env = dict(env or {})
+        env["PYTEST_PLUGINS"] = f"hornet_screen,{env['PYTEST_PLUGINS']}"
+        env |= {"HORNET_SCREEN": "1", "PYTEST_ADDOPTS": "--assert=plain"}
+        result = super().run(tree, line, self._input, env, timeout)
+        for entry in report_lines(result):
+            if "version" in entry:
+                self.passed.append(set())
+            elif entry.get("outcome") == "passed" and self.passed:
+                self.passed[-1].add(str(entry.get("test")))
+        return result

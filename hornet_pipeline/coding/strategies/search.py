@@ -1,0 +1,70 @@
+"""Many cheap draws at ranked places. Of those that pass, the smallest is kept."""
+
+from hornet_pipeline.coding.asking import Prompt
+from hornet_pipeline.coding.attempts import Attempt, AttemptTree
+from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.search.holes import HOLES_A_VISIT
+from hornet_pipeline.coding.search.prompt import compose
+from hornet_pipeline.coding.strategies.direct import Direct
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge, NextStep
+from hornet_pipeline.concerns import ConcernKind
+
+SAMPLES, TEMPERATURE = 4, 0.9
+SECOND_OPINION_REQUESTS = 3
+AFTER_HARD_CODING_REQUESTS = 24
+
+
+class Search:
+    def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
+        waiting = [attempt for attempt in tree.attempts if attempt.awaits_verdict]
+        if waiting:
+            return Judge(min(waiting, key=lambda attempt: attempt.outcome.size))
+        if tree.unapplied:
+            return Apply(tree.unapplied[0])
+        passing = [attempt for attempt in tree.attempts if attempt.passed]
+        found = [attempt for attempt in passing if attempt.outcome.strategy == "search"]
+        if found:
+            if conditions.has_turn and _wants_another(found, tree):
+                return _ask(found[0].outcome.parent, "second opinion")
+            return Accept(min(passing, key=_preference))
+        if passing or not conditions.has_suspects():  # nothing fails in a function that could be redrawn
+            return Direct().next_step(tree, conditions)
+        return _ask(_parent(tree), "search")
+
+    def prompt(self, job: Job, step: Ask, limit: int) -> Prompt:
+        if step.strategy != "search":
+            return Direct().prompt(job, step, limit)
+        return compose(job, step.parent, limit)
+
+
+def _ask(parent: int | None, purpose: str) -> Ask:
+    return Ask(purpose, parent, TEMPERATURE, SAMPLES, strategy="search")
+
+
+def _requests(attempts: tuple[Attempt, ...]) -> int:
+    return len({attempt.outcome.origin for attempt in attempts if attempt.outcome.strategy == "search"})
+
+
+def _parent(tree: AttemptTree) -> int | None:
+    """Partial progress can be a dead end, so visits to it and to the starting tree take turns."""
+    advanced = [attempt for attempt in tree.attempts if attempt.outcome.kind == "advanced"]
+    if not advanced:
+        return None
+    visits = (_requests(tree.attempts[advanced[-1].id - 1 :]) - 1) // HOLES_A_VISIT
+    return None if visits % 2 else advanced[-1].id
+
+
+def _wants_another(found: list[Attempt], tree: AttemptTree) -> bool:
+    sound = [attempt for attempt in found if not _is_hard_coded(attempt)]
+    since = _requests(tree.attempts[(sound or found)[0].id - 1 :]) - 1
+    if not sound:
+        return since < AFTER_HARD_CODING_REQUESTS
+    return since < SECOND_OPINION_REQUESTS and len({attempt.outcome.reply for attempt in sound}) < 2
+
+
+def _is_hard_coded(attempt: Attempt) -> bool:
+    return any(concern.kind == ConcernKind.HARD_CODED for concern in attempt.concerns)
+
+
+def _preference(attempt: Attempt) -> tuple[bool, int, int]:
+    return _is_hard_coded(attempt), len(attempt.concerns), attempt.outcome.size

@@ -1,0 +1,136 @@
+"""`hornet fix`: from a red suite to one manifest for each cause."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.environment import what_is_missing
+from hornet_pipeline.checks.failures import summarize
+from hornet_pipeline.checks.findings import Baseline
+from hornet_pipeline.checks.opening import open_checker, site_for
+from hornet_pipeline.checks.runners.table import suite_command
+from hornet_pipeline.checks.testing.suite import Tests, covers, take_baseline
+from hornet_pipeline.engine.build_request import BuildRequest
+from hornet_pipeline.errors import BadInput, Failed
+from hornet_pipeline.events import Note
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Checkpoint
+from hornet_pipeline.evidence.snapshots import take_snapshot
+from hornet_pipeline.locating.causes import by_cause
+from hornet_pipeline.manifest import writer
+from hornet_pipeline.manifest.goal import Goal, Limits
+from hornet_pipeline.manifest.settings import resolve
+from hornet_pipeline.rendering import render
+
+TEST_TIMEOUT = 10
+_MOST_CHECKS = 50
+
+
+@dataclass(frozen=True)
+class Draft:
+    stem: str
+    text: str
+
+
+def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> list[Draft]:
+    """None for a green suite. Nothing is written under the root."""
+    limits = Limits(test_timeout=TEST_TIMEOUT)
+    goal = Goal("fix", "", "", str(request.root.path), suite=suite, limits=limits)
+    with ExitStack() as stack:
+        checker = _scratch_checker(request, goal, stack)
+        tree = checker.snapshot
+        command = suite_command(suite, tree)
+        if command is None:
+            raise BadInput("Hornet finds no tests here. Name the command that runs them with --suite.")
+        commands = checker.commands("fix")
+        baseline = take_baseline(commands, tree, command)
+        for line in baseline.summary():
+            request.report(Note(line))
+        failing = _wanted(baseline, [_as_test_name(request.root, name) for name in names])
+        _require_able_to_run(checker, baseline, failing)
+        assert baseline.suite
+        keys: dict[str, object] = {
+            "suite": suite,
+            "limits": {"test_timeout": checker.settings.limits.test_timeout},
+        }
+        if failing:
+            return [_draft(group, keys) for group in by_cause(commands, tree, Tests(tree, baseline), failing)]
+        if baseline.suite.succeeded or baseline.suite.having("failed"):
+            return []
+        data = {
+            "goal": render("prompts/fix_goal.j2", command=command, tests=()),
+            "checks": [{"run": command}],
+        }
+        return [Draft("fix-suite", writer.dump(data | keys))]
+
+
+def _scratch_checker(request: BuildRequest, goal: Goal, stack: ExitStack) -> Checker:
+    root = Root(request.root.path)
+    root.state = Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)), ".hornet")
+    settings = resolve(goal, request.choices)
+    site, run = site_for(root, settings), root.run(goal.name)
+    snapshot = take_snapshot(root, goal).tree
+    run.assume(Checkpoint(secrets.token_hex(6), goal, settings.chosen, snapshot, site.name, site.identity))
+    checker = stack.enter_context(open_checker(root, run, settings, request.report))
+    stack.callback(checker.worker.forget)
+    return checker
+
+
+def _as_test_name(root: Root, given: str) -> str:
+    """A path as the shell completed it."""
+    file, separator, rest = given.partition("::")
+    path = (root.path / file).resolve()
+    if path.exists() and path.is_relative_to(root.path):
+        return path.relative_to(root.path).as_posix() + separator + rest
+    return given
+
+
+def _wanted(baseline: Baseline, names: Sequence[str]) -> list[str]:
+    """A name is a test, a class, a file or a folder, or the last part of a test's name."""
+
+    def is_named(test: str, name: str) -> bool:
+        return covers(name, test) or covers(test, name) or test.partition("[")[0].endswith(f"::{name}")
+
+    assert baseline.suite
+    unknown = [name for name in names if not any(is_named(test, name) for test in baseline.suite.tests)]
+    if unknown:
+        failing = ", ".join(baseline.already_failing[:8]) or "none"
+        raise BadInput(f"The suite has no test {unknown[0]}. Those that fail: {failing}")
+    return [
+        test for test in baseline.already_failing if not names or any(is_named(test, name) for name in names)
+    ]
+
+
+def _require_able_to_run(checker: Checker, baseline: Baseline, failing: Sequence[str]) -> None:
+    """The model is not asked to mend an environment."""
+    suite = baseline.suite
+    assert suite
+    if suite.found_no_tests:
+        raise BadInput(f"`{suite.command}` finds no tests. Name the command that runs them with --suite.")
+    if suite.nothing_passes and (lack := what_is_missing(checker, suite.output)):
+        raise Failed(f"`{suite.command}` cannot run: {lack}")
+    if suite.stopped and not failing:
+        raise Failed(
+            f"`{suite.command}` {suite.stopped}:\n{summarize(suite.output, 400)}\nRaise --check-timeout."
+        )
+
+
+def _draft(tests: Sequence[str], keys: dict[str, object]) -> Draft:
+    names = list(tests)
+    if len(names) > _MOST_CHECKS:  # one check for all the cases of a parametrised test
+        names = list(dict.fromkeys(test.partition("[")[0] for test in tests))
+    words = re.findall(r"[a-z0-9]+", tests[0].partition("[")[0].rpartition("::")[2].lower())
+    stem = "-".join(["fix", *(word for word in words if word not in ("test", "tests", "py"))])[:48].rstrip(
+        "-"
+    )
+    data = {
+        "goal": render("prompts/fix_goal.j2", tests=names),
+        "checks": [{"test": name} for name in names],
+        "examples_in_goal": False,
+    }
+    return Draft(stem, writer.dump(data | keys))

@@ -1,0 +1,154 @@
+"""The search strategy and `hornet fix`, through the command line."""
+
+import pytest
+
+from support.project import edit
+from support.scripted import samples
+
+STATS = """
+    LIMIT = 100
+
+
+    def clamp(value):
+        return min(value, LIMIT)
+
+
+    def total(values):
+        'The sum of the values, each at most LIMIT.'
+        result = 1
+        for value in values:
+            result += clamp(value)
+        return result
+
+
+    def largest(values):
+        best = values[0]
+        for value in values:
+            if value > best:
+                best = value
+        return best
+"""
+TESTS = """
+    from stats import clamp, largest, total
+
+
+    def test_clamp():
+        assert (clamp(5), clamp(500)) == (5, 100)
+
+
+    def test_total():
+        assert total([2, 300]) == 102
+
+
+    def test_total_of_three():
+        assert total([4, 5, 6]) == 15
+
+
+    def test_largest():
+        assert largest([1, 9, 3]) == 9
+"""
+CHECKS = [{"test": "test_stats.py::test_total"}, {"test": "test_stats.py::test_total_of_three"}]
+
+
+@pytest.fixture
+def stats(project):
+    return project.write({"stats.py": STATS, "test_stats.py": TESTS}).manifest(goal="Mend it.", checks=CHECKS)
+
+
+@pytest.fixture
+def llama(server):
+    """A server that goes on from a started reply."""
+    server.pages["/v1/models"] = {"data": [{"id": "small", "owned_by": "llamacpp"}]}
+    server.pages["/props"] = {
+        "default_generation_settings": {"n_ctx": 8192},
+        "chat_template": "{{ messages }}",
+    }
+    return server
+
+
+def drawing(after):
+    """Draws by the last line of the started reply, and else something useless."""
+
+    def respond(body):
+        last = body["messages"][-1]["content"].rstrip().rpartition("\n")[2].strip()
+        draws = next((draws for start, draws in after.items() if last.startswith(start)), ["    pass"])
+        return samples(*draws)
+
+    return respond
+
+
+def test_draws_at_the_suspect_function_are_screened_and_the_bug_is_never_shown(stats, llama):
+    llama.respond = drawing(
+        {"'The sum": ["    result = 2", "    while True: pass", "    result = (", "    result = 0"]}
+    )
+    result = stats.completed(flags=["--strategy", "search"])
+    assert (result.json["strategy"], result.json["concerns"]) == ("search", [])
+    assert b"-    result = 1\n+    result = 0\n" in stats.patch()
+    first = llama.requests[0]
+    assert (first["n"], first["stop"], first["messages"][-1]["role"]) == (4, ["\n"], "assistant")
+    assert "result = 1" not in llama.prompts[0] and "total([2, 300]) == 102" in llama.prompts[0]
+    assert len(list(stats.run_folder().glob("cells/*/jobs/*/verification/*.json"))) == 1
+
+
+def test_a_plain_server_gets_plain_seeded_requests_that_count_and_resume(stats, server):
+    server.respond = lambda body: "```python\nresult = 0\n```" if len(server.requests) > 2 else "pass"
+    stopped = stats.build(flags=["--strategy", "search", "--cell-turns", "2"])
+    assert (stopped.status, "None of" in stopped.reason) == ("budget_exhausted", True)
+    assert "<MISSING>" in server.prompts[0] and "stop" not in server.requests[0]
+    assert stats.hornet("resume", "--cell-turns", "20").status == "completed"
+    assert len({body["seed"] for body in server.requests}) == len(server.requests)
+
+
+def test_auto_turns_to_search_when_a_small_model_copies(stats, llama):
+    llama.say("def clamp(value):\n    return min(value, LIMIT)\n```")
+    llama.respond = drawing({"'The sum": ["    result = 0"]})
+    result = stats.run("build", "goal.yaml")
+    assert result.code == 0 and "search, as a small request did not do" in result.err
+    assert "planner" not in result.err and "def total" in llama.prompts[0]
+    assert llama.requests[0]["messages"][-1]["content"].startswith("stats.py\n```python")
+
+
+def test_partial_progress_is_built_on(project, llama):
+    code = "def sizes(a, b):\n    wide = a - 1\n    high = b - 1\n    return wide, high\n"
+    checks = [{"example": "sizes(4, 7)[0] == 8"}, {"example": "sizes(3, 6)[1] == 12"}]
+    project.write({"m.py": code}).manifest(
+        goal="Double both.", files=["m.py"], checks=checks, strategy="search"
+    )
+    llama.respond = drawing({"def sizes": ["    wide = a * 2"], "wide = a": ["    high = b * 2"]})
+    project.completed()
+    assert project.hornet("apply").code == 0
+    assert project.read("m.py") == code.replace("- 1", "* 2")
+
+
+def test_the_needless_parts_of_a_redrawn_body_are_dropped(stats, llama):
+    body = (
+        "    result = 0\n    for value in list(values):\n        result += clamp(value)\n    return result\n"
+    )
+
+    def respond(request):
+        return samples(body if "\n\n\n" in request["stop"] else "    pass")
+
+    llama.respond = respond
+    stats.completed(flags=["--strategy", "search"])
+    assert b"+    result = 0" in stats.patch() and b"list(values)" not in stats.patch()
+
+
+def test_two_passing_candidates_that_disagree_are_a_concern_that_names_the_input(project, llama):
+    project.write({"m.py": "def scale(n):\n    return n - 1\n"})
+    project.manifest(
+        goal="Mend it.", files=["m.py"], checks=[{"example": "scale(3) == 9"}], strategy="search"
+    )
+    llama.respond = drawing({"def scale": ["    return n * n", "    return n + n + n"]})
+    (concern,) = project.completed().json["concerns"]
+    assert concern["kind"] == "disagreement" and "they disagree: scale(" in concern["text"]
+    assert b"+    return n * n" in project.patch()
+
+
+def test_a_reply_that_types_out_the_test_is_stopped(stats, llama):
+    filler = "".join(f"    assert total([{n}, 1]) == {n + 1}\n" for n in range(20))
+    stats.write({"test_stats.py": f"from stats import total\n\n\ndef test_total():\n{filler}".encode()})
+    llama.pages["/props"]["chat_template"] = "{{ tools }}"
+    stats.manifest(goal="Mend it.", files=["stats.py"], checks=CHECKS[:1], strategy="direct")
+    fix = edit("stats.py", "def total(values):\n    return sum(map(clamp, values))")
+    stats.completed(f"test_stats.py\n```python\ndef test_total():\n{filler}```", fix)
+    assert "only repeated code that is read only" in llama.prompts[1]
