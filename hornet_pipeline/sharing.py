@@ -20,7 +20,7 @@ class Shared:
     """The default is for a goal on its own."""
 
     memo: Memo | None = None
-    """With one, goals share snapshots and baselines, and hand their folders on the worker on."""
+    """With one, goals share snapshots and baselines."""
     host: "ServerHost | None" = None
     seat: "Seat | None" = None
     """This goal's place on a cluster."""

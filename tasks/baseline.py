@@ -22,7 +22,10 @@ def steps(session: Session) -> Iterator[Step]:
 
     worker = session.run.checkpoint.worker_identity
     mounts = sorted(session.settings.chosen.mounts)
-    environment = goal.python, goal.setup, goal.include, worker, mounts
+    passed = sorted(session.settings.chosen.env)
+    environment: tuple[object, ...] = goal.python, goal.setup, goal.include, worker, mounts
+    if goal.env or passed:  # without them, the receipts of older runs still hold
+        environment += (goal.env, passed)
 
     # A test that ran into the limit may pass under another.
     suite = (goal.suite, session.limits.test_timeout) if session.limits.test_timeout else goal.suite
@@ -35,7 +38,8 @@ def steps(session: Session) -> Iterator[Step]:
         name = session.records.next_name(layout.BASELINE_RUNS)
         same = fingerprint(inputs(), goal.source, session.limits.check_timeout)
         baseline = session.shared.once_a_machine(
-            same, lambda: take_baseline(session.checker.commands(name), session.snapshot, command)
+            same,
+            lambda: take_baseline(session.checker.commands(name, cached=True), session.snapshot, command),
         )
         baseline = with_left_out(baseline, session.snapshot, session.checker.source)
         session.records.add(name, baseline)

@@ -8,11 +8,14 @@ from typing import Any
 
 from .blobs import blob_id
 from .checkout import EXECUTABLE, Checkout
+from .variables import Secrets
 
 MAX_FILE_BYTES, MAX_BYTES, MAX_FILES = 8 << 20, 24 << 20, 5000
 
 
-def collect(checkout: Checkout, touched: list[str], ignore: list[list[Any]]) -> dict[str, Any]:
+def collect(
+    checkout: Checkout, touched: list[str], ignore: list[list[Any]], secrets: Secrets
+) -> dict[str, Any]:
     """`ignore` has a folder, a pattern and a verdict for each rule on new files. The last that matches holds."""
     changed: dict[str, list[str] | None] = {}
     uncollected = []
@@ -33,7 +36,13 @@ def collect(checkout: Checkout, touched: list[str], ignore: list[list[Any]]) -> 
         with open(file, "rb") as opened:
             data = opened.read()
         mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else "100644"
-        if before != (mode, blob_id(data)):
+        if before == (mode, blob_id(data)):
+            continue
+        # A file that had the value in it already gives nothing away.
+        old = (before and checkout.blobs.get(before[1])) or b""
+        if secrets.count_in(data) > secrets.count_in(old):
+            uncollected.append(path)
+        else:
             changed[path] = [mode, base64.b64encode(data).decode()]
             room -= len(data)
     return {"changed": changed, "uncollected": uncollected[:MAX_FILES]}

@@ -41,6 +41,8 @@ class Checkout:
         self._record = goal / "setup.json"
         self._made: dict[str, Entry] = {}
         """Files that setup made: restored like the project's own."""
+        self._times: dict[str, int] = {}
+        """When setup made them. With a later time, make or Cargo would take them for up to date."""
         self._installed: list[str] = []
         """Environments that setup made: too large to walk, and read-only afterwards."""
         self._folders: list[str] = []
@@ -57,6 +59,13 @@ class Checkout:
     def wanted(self, path: str) -> "Entry | None":
         return self._wanted.get(path)
 
+    def ending(self, ending: str) -> list[str]:
+        return [path for path in self._wanted if path.endswith(ending)]
+
+    def renew(self, paths: list[str]) -> None:
+        """Has `restore` write these files again, which makes them new to a build tool."""
+        self._dirty.update(paths)
+
     def is_from_setup(self, path: str) -> bool:
         return path in self._made and self._wanted.get(path) == self._made[path]
 
@@ -68,6 +77,7 @@ class Checkout:
             os.makedirs(self.root, exist_ok=True)
             saved = json.loads(self._record.read_bytes()) if self._record.exists() else {}
             self._made = {path: (mode, blob) for path, (mode, blob) in saved.get("made", {}).items()}
+            self._times = saved.get("times", {})
             self._installed = saved.get("installed", [])
             self._folders = saved.get("folders", [])
             self._wanted, self._stamps = dict(self._made), {}
@@ -121,8 +131,10 @@ class Checkout:
                 if entry:
                     self._made[path] = self._wanted[path] = entry
                     self._stamps[path] = status.st_ctime_ns
+                    self._times[path] = status.st_mtime_ns
         self._folders = sorted(set(self._strays))
         record = {"made": self._made, "installed": self._installed, "folders": self._folders}
+        record["times"] = self._times
         write_whole(self._record, json.dumps(record).encode(), durable=True)
 
     def _walk(self, find_installed: bool = False) -> Iterator[tuple[str, os.stat_result]]:
@@ -144,14 +156,14 @@ class Checkout:
                         yield path, child.stat(follow_symlinks=False)
                     elif path in skipped:
                         continue
-                    elif find_installed and self._is_new(path) and _is_dependencies(f"{self.root}/{path}"):
+                    elif find_installed and self.is_new(path) and _is_dependencies(f"{self.root}/{path}"):
                         self._installed.append(path)
                     else:
                         pending.append(f"{path}/")
             finally:
                 os.close(handle)
 
-    def _is_new(self, folder: str) -> bool:
+    def is_new(self, folder: str) -> bool:
         return not any(path.startswith(f"{folder}/") for path in self._wanted)
 
     def _entry(self, path: str, status: os.stat_result, keep: bool = False) -> "Entry | tuple[()]":
@@ -190,4 +202,6 @@ class Checkout:
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
             with open(os.open(file, flags, 0o755 if mode == EXECUTABLE else 0o644), "wb") as written:
                 written.write(data)
+            if self.is_from_setup(path) and path in self._times:
+                os.utime(file, ns=(self._times[path], self._times[path]))
         self._stamps[path] = os.lstat(file).st_ctime_ns

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from . import scripts
 from .checkout import remove
@@ -50,14 +50,8 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
         request["command"] = scripts.strict(request["command"], go_on=after_failure == "go on")
     started = time.monotonic()
     with report.open("w+b") as reported, given.open("rb") as stdin:
-        process = subprocess.Popen(
-            place.command(request, report, dependencies),
-            env=place.environment(request, report),
-            cwd=place.project,
-            stdin=stdin,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
+        process = _start(
+            place, place.command(request, report, dependencies), place.environment(request, report), stdin
         )
         with process:
             try:
@@ -66,7 +60,8 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
                 process.kill()
                 process.wait()
                 _kill_orphans()
-        text = _shortened(_relative(output, place.root), sought)
+                report.unlink(missing_ok=True)  # it may hold a secret
+        text = _shortened(_relative(place.secrets.hidden(output), place.root), sought)
         if (
             place.sandboxed
             and process.returncode == 1
@@ -78,9 +73,32 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
             "exit": process.returncode,
             "stopped": stopped,
             "output": text,
-            "report": reported.read(MAX_REPORT).decode(errors="replace"),
+            "report": place.secrets.hidden(reported.read(MAX_REPORT)).decode(errors="replace"),
             "seconds": round(time.monotonic() - started, 3),
         }
+
+
+def _start(
+    place: Place, command: list[str], env: dict[str, str], stdin: IO[bytes]
+) -> "subprocess.Popen[bytes]":
+    with open(os.memfd_create("variables"), "w+b") as settings:
+        if place.sandboxed:
+            # Bubblewrap itself runs outside, where a manifest's LD_PRELOAD must have no say. And anyone
+            # can read a command line.
+            for name, value in env.items():
+                settings.write(os.fsencode(f"--setenv\0{name}\0{value}\0"))
+            settings.seek(0)
+            command, env = [command[0], "--args", str(settings.fileno()), *command[1:]], {}
+        return subprocess.Popen(
+            command,
+            env=env,
+            cwd=place.project,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=[settings.fileno()] if place.sandboxed else [],
+            start_new_session=True,
+        )
 
 
 def _read(process: "subprocess.Popen[bytes]", deadline: float, linger: bool) -> "tuple[bytes, str | None]":

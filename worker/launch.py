@@ -1,5 +1,6 @@
 """The command line and environment that start a command, in bubblewrap or in a dedicated guest."""
 
+import glob
 import os
 import shutil
 import subprocess
@@ -9,13 +10,25 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from .caches import GO_CACHE
+from .checkout import remove
+from .dependencies import link_farm, overlay
+from .variables import Secrets, joined
+
 INSIDE = Path(__file__).parent / "inside"
 HOME = "/home/hornet"
 REMOTE_ROOT = "/hornet-project"
 """It is cut from output, so it is nothing that a route or a URL would start with."""
 MEMORY_BYTES, FILE_BYTES, TMP_BYTES, PROCESSES = 4 << 30, 2 << 30, 1 << 30, 1024
 _SYSTEM = ("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
-_ETC = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/mime.types")
+_ETC = (
+    *("ld.so.cache", "alternatives", "ssl/certs", "ssl/openssl.cnf", "mime.types", "services", "protocols"),
+    *("localtime", "timezone", "os-release", "fonts", "crypto-policies"),
+    # Not Maven's settings.xml, which may hold passwords.
+    *("java", "java-*", "java[0-9]*", "maven/m2.conf", "maven/logging", "m2.conf"),
+)
+# With no network, these say what is missing at once, and do not wait for a server.
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "UV_OFFLINE": "1"}
 _NETWORK = ("/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/pki/tls/certs", "/etc/pki/ca-trust")
 
 
@@ -49,11 +62,20 @@ def _tmpfs(path: str) -> list[str]:
     return [*_tmpfs_size(), "--tmpfs", path]
 
 
+@cache
+def _system_settings() -> list[str]:
+    return [path for pattern in _ETC for path in glob.glob(f"/etc/{pattern}")]
+
+
 def _own_python() -> list[str]:
     """Not its whole prefix, which may be the user's home."""
     prefixes = [Path(prefix) for prefix in dict.fromkeys((sys.base_prefix, sys.prefix))]
     parts = ("bin", "lib", "lib64", "include", "ssl", "pyvenv.cfg")
     return [str(prefix / part) for prefix in prefixes if not prefix.is_relative_to("/usr") for part in parts]
+
+
+def _in_sandbox(target: str) -> str:
+    return HOME + target[1:] if target.startswith("~") else target
 
 
 def isolation_problem() -> "str | None":
@@ -83,6 +105,10 @@ class Place:
     """Read-only pairs of a path outside and its place inside; `~/` is the sandbox's home."""
     path: list[str]
     lent: Path
+    writable: list[str]
+    """The places among the mounts that hold dependencies, and so take writes."""
+    variables: dict[str, str]
+    secrets: Secrets
 
     @property
     def project(self) -> Path:
@@ -112,13 +138,16 @@ class Place:
 
     def environment(self, request: dict[str, Any], report: Path) -> dict[str, str]:
         python, home = self.python(), HOME if self.sandboxed else str(self.folder / "home")
-        path = [f"{self.inside}/bin", str(Path(python).parent), *self.path, f"{home}/.local/bin"]
+        beside_python = str(Path(python).parent)
+        path = [f"{self.inside}/bin", beside_python, *self.path, f"{home}/.local/bin"]
+        if beside_python in ("/usr/local/bin", "/usr/bin", "/bin"):  # the system's node must not beat nvm's
+            path.remove(beside_python)
         path += ["/usr/local/bin", "/usr/bin", "/bin", f"{self.inside}/fallback"]
         # The copy comes first, so that it is imported even where the project is also installed.
-        imports = [f"{self.inside}/site", self.root]
+        imports = [self.root]
         if (self.project / "src").is_dir() and not (self.project / "src" / "__init__.py").exists():
-            imports.insert(1, f"{self.root}/src")
-        return {
+            imports.insert(0, f"{self.root}/src")
+        usual = {
             "PATH": ":".join(path),
             "HOME": home,
             "USER": "hornet",
@@ -130,12 +159,37 @@ class Place:
             # A .pyc of the attempt before would be reused if size and second matched.
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONHASHSEED": "0",
+        }
+        if self.sandboxed and not request["network"]:
+            usual |= _OFFLINE
+        if not request["keep"]:
+            usual |= self._after_setup(Path(python).parent.parent)
+        own = {
+            "PYTHONPATH": f"{self.inside}/site",
             "HORNET_PYTHON": python,
             "HORNET_ROOT": self.root,
             "HORNET_INSIDE": self.inside,
             "HORNET_LENT": "/hornet/lent" if self.sandboxed else str(self.lent),
             "HORNET_REPORT": "/hornet/report" if self.sandboxed else str(report),
-        } | dict(request["env"])
+        }
+        given = joined(usual, self.variables | self.secrets.values)
+        return joined(joined(given, own), dict(request["env"]))
+
+    def _after_setup(self, prefix: Path) -> dict[str, str]:
+        found = {
+            "GOCACHE": f"/hornet/{GO_CACHE}" if self.sandboxed else str(self.folder / GO_CACHE),
+            # Go would also answer from its cache whether a test passes.
+            "GOFLAGS": "-count=1",
+            # Offline, Maven refuses what came from a mirror that its settings do not name, and it has none.
+            "MAVEN_OPTS": "-Daether.enhancedLocalRepository.trackingFilename=_hornet.repositories",
+            "UV_NO_SYNC": "1",
+        }
+        places = [prefix]
+        if prefix.is_relative_to(self.root):
+            places.append(self.project / prefix.relative_to(self.root))
+        if any((place / "pyvenv.cfg").exists() for place in places):
+            found |= {"VIRTUAL_ENV": str(prefix), "UV_PROJECT_ENVIRONMENT": str(prefix)}
+        return found
 
     def command(self, request: dict[str, Any], report: Path, dependencies: list[str]) -> list[str]:
         limits = [f"--data={MEMORY_BYTES}", f"--fsize={FILE_BYTES}", f"--nproc={PROCESSES}", "--core=0"]
@@ -147,20 +201,21 @@ class Place:
         return [*self._sandbox(request, report, dependencies), *shell] if self.sandboxed else shell
 
     def _sandbox(self, request: dict[str, Any], report: Path, dependencies: list[str]) -> list[str]:
-        arguments = [*_bubblewrap(), *_tmpfs("/tmp"), *_tmpfs("/dev/shm"), *self._home(request["keep"])]
-        for path in (*_ETC, *(_NETWORK if request["network"] else ())):
+        arguments = [*_bubblewrap(), *_tmpfs("/tmp"), *_tmpfs("/var/tmp"), *_tmpfs("/dev/shm")]
+        arguments += self._home(request["keep"])
+        for path in (*_system_settings(), *(_NETWORK if request["network"] else ())):
             arguments += ["--ro-bind-try", path, path]
         for name, text in (
             ("hosts", "127.0.0.1 localhost hornet\n::1 localhost\n"),
             ("passwd", f"hornet:x:{os.getuid()}:{os.getgid()}::{HOME}:/bin/sh\n"),
+            ("group", f"hornet:x:{os.getgid()}:\n"),
         ):
             (self.folder / name).write_text(text)
             arguments += ["--ro-bind", str(self.folder / name), f"/etc/{name}"]
         if request["network"]:
             arguments.append("--share-net")
-        mounts = [
-            (source, HOME + target[1:] if target[0] == "~" else target) for source, target in self.mounts
-        ]
+        mounts = [(source, _in_sandbox(target)) for source, target in self.mounts]
+        takes_writes = [_in_sandbox(target) for target in self.writable]
         if self.seen_at is None:  # another machine, whose paths the controller cannot know
             # Not again where a mount shows it already: a link there, such as lib64, cannot be mounted on.
             shown = tuple(f"{target}/" for _, target in mounts)
@@ -170,15 +225,30 @@ class Place:
             mounts.append((str(self.lent), "/hornet/lent"))
         if not request["keep"]:
             mounts += [(str(self.project / path), f"{self.root}/{path}") for path in dependencies]
+            takes_writes += [f"{self.root}/{path}" for path in dependencies]
+            (self.folder / GO_CACHE).mkdir(exist_ok=True)
+            arguments += ["--bind", str(self.folder / GO_CACHE), f"/hornet/{GO_CACHE}"]
+        remove(self.folder / "farms")
         # The copy covers the user's real files even when a mount holds them, and lies under mounts inside it.
-        under = [mount for mount in mounts if not mount[1].startswith(f"{self.root}/")]
-        for source, target in under:
-            arguments += ["--ro-bind-try", source, target]
-        arguments += ["--bind", str(self.project), self.root]
-        for source, target in (mount for mount in mounts if mount not in under):
-            arguments += ["--ro-bind-try", source, target]
+        under, over = [], []
+        for number, (source, target) in enumerate(mounts):
+            mount = ["--ro-bind-try", source, target]
+            if target in takes_writes and os.path.isdir(source):
+                mount = self._writable(source, target, number, request["keep"]) or mount
+            if target.startswith(f"{self.root}/"):
+                over += mount
+            else:
+                under += mount
+        arguments += [*under, "--bind", str(self.project), self.root, *over]
         arguments += ["--ro-bind", str(INSIDE), self.inside, "--bind", str(report), "/hornet/report"]
         return [*arguments, "--remount-ro", "/", "--chdir", self.root]
+
+    def _writable(self, source: str, target: str, number: int, is_setup: bool) -> "list[str] | None":
+        # Setup must fail, rather than install into an overlay that is gone when it ends.
+        mount = None if is_setup else overlay(source, target, _bubblewrap())
+        if mount is None and target.endswith("/node_modules"):
+            return link_farm(source, target, self.folder / "farms" / str(number))
+        return mount
 
     def _home(self, keep: bool) -> list[str]:
         """What setup installs in the home folder stays, and later commands can only read it."""

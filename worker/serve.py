@@ -9,18 +9,18 @@ import os
 import re
 import secrets
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import changes, commands, launch
+from . import changes, commands, launch, spares
 from .blobs import Blobs, write_whole
+from .caches import Caches, Use
 from .checkout import Checkout, remove
+from .variables import Secrets
 
 Message = dict[str, Any]
-SPARE_SECONDS = 24 * 3600
-_REQUESTS = ("hello", "lend", "want", "store", "piece", "receipt", "run", "release", "forget")
+_REQUESTS = ("hello", "lend", "renew", "want", "store", "piece", "receipt", "run", "release", "forget")
 
 
 def _name(text: str) -> str:
@@ -35,8 +35,8 @@ class Goal:
     def __init__(self, workspace: Path, request: Message) -> None:
         self.folder = workspace / "goals" / _name(request["goal"])
         self.spares = workspace / "spare"
-        if request["spare"] and not self.folder.exists():
-            self._claim(_name(request["spare"]))
+        self.kind = request["spare"] and _name(request["spare"])
+        spares.claim(self.spares, self.folder, self.kind)
         self.receipts = self.folder / "receipts"
         self.receipts.mkdir(parents=True, exist_ok=True)
         self.lent = workspace / "lent" / _name(request["lent"])
@@ -51,15 +51,12 @@ class Goal:
             mounts=request["mounts"],
             path=request["path"],
             lent=self.lent,
+            writable=request["writable"],
+            variables=dict(request["variables"]),
+            secrets=Secrets(request["secrets"]),
         )
         self.checkout = Checkout(self.folder, self.blobs, self.place.mount_points())
-
-    def _claim(self, kind: str) -> None:
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        for spare in self.spares.glob(f"{kind}-*"):
-            with contextlib.suppress(FileNotFoundError):  # another goal was quicker
-                spare.rename(self.folder)
-                return
+        self.caches = Caches(self.folder, self.checkout)
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:
@@ -75,11 +72,8 @@ class Goal:
             yield
 
     def hello(self, request: Message) -> Message:
-        identity = self.folder / "identity"
-        if not identity.exists():
-            write_whole(identity, secrets.token_hex(8).encode())
         return {
-            "workspace": identity.read_text(),
+            "workspace": self._identity(),
             "problem": launch.isolation_problem() if self.place.sandboxed else None,
             "has_lent": (self.lent / "complete").exists(),
         }
@@ -92,6 +86,25 @@ class Goal:
         # Not empty, so that it fails on a disk too full for the files before it.
         write_whole(self.lent / "complete", bytes(1 << 16))
         return {}
+
+    def renew(self, request: Message) -> Message:
+        """Undoes all that setup has made, if that was from other dependency lists."""
+        record = self.folder / "set-up-from"
+        before = record.read_text() if record.exists() else None
+        if before != request["inputs"]:
+            if before is not None:
+                # Under a new identity, no receipt stands for a setup command any more.
+                for name in ("identity", "setup.json", "project", "home"):
+                    remove(self.folder / name)
+                spares.mark(self.folder, self.kind or "")
+            write_whole(record, request["inputs"].encode())
+        return {"workspace": self._identity()}
+
+    def _identity(self) -> str:
+        identity = self.folder / "identity"
+        if not identity.exists():
+            write_whole(identity, secrets.token_hex(8).encode())
+        return identity.read_text()
 
     def want(self, request: Message) -> Message:
         return {"missing": self.checkout.want(request["entries"], request["whole"])}
@@ -126,16 +139,29 @@ class Goal:
         if known["state"] == "done" or (known["state"] == "started" and request["once"]):
             return known
         name, keep = _name(request["id"]), request["keep"]
-        self.checkout.restore()
+        use = None
+        if request["cache"]:  # compiled code holds the path that it was built at
+            use = Use(**request["cache"] | {"key": request["cache"]["key"] + self.place.root})
+        self.caches.prepare(use)
         write_whole(self.receipts / f"{name}.started", b"", durable=request["once"])
         result = commands.run(self.place, request, self.checkout.dependencies(), self.linger)
+        self.caches.put_away(use, has_ended=not result["stopped"])
         if keep:
             self.checkout.adopt()
             self._flush()
         touched = self.checkout.inspect()
+        private = self.place.secrets
+        if private.values:
+            touched = [
+                path
+                for path in touched
+                if self.checkout.wanted(path) or not private.count_in(os.fsencode(path))
+            ]
         result["touched"] = touched[:1000]
         if request["collect"] is not None:
-            result |= changes.collect(self.checkout, touched, request["collect"])
+            result |= changes.collect(self.checkout, touched, request["collect"], private)
+        if private.values:  # the command may have written one to a file
+            self.checkout.restore()
         write_whole(self.receipts / f"{name}.json", json.dumps(result).encode(), durable=request["once"])
         return {"state": "done", "result": result}
 
@@ -149,18 +175,15 @@ class Goal:
         for receipt in self.receipts.iterdir():
             if receipt.stem not in request["setups"]:
                 receipt.unlink()
-        self.spares.mkdir(exist_ok=True)
-        for spare in self.spares.iterdir():
-            with contextlib.suppress(OSError):
-                if time.time() - spare.stat().st_mtime > SPARE_SECONDS:
-                    remove(spare.rename(self.spares / f".old-{secrets.token_hex(8)}"))
-        os.utime(self.folder)
-        self.folder.rename(self.spares / f"{_name(request['spare'])}-{self.token}")
+        if self.place.secrets.values:  # a compiler may have built one in
+            self.caches.discard()
+        spares.release(self.spares, self.folder, self.blobs)
         return {}
 
     def forget(self, request: Message) -> Message:
         remove(self.folder)
-        if not any(self.folder.parent.iterdir()):  # another goal may need any blob, also those its setup made
+        # Another goal may need any blob, also those that its setup made.
+        if not any(self.folder.parent.iterdir()) and not any(self.spares.glob("*/setup.json")):
             remove(self.spares)
             remove(self.blobs.folder)
         return {}

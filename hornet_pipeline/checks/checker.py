@@ -15,6 +15,7 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
 from hornet_pipeline.checks.judges import judges_of
 from hornet_pipeline.checks.permissions import answers_by_path
+from hornet_pipeline.checks.setup_inputs import setup_inputs
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.verdict import judge
 from hornet_pipeline.errors import Failed
@@ -28,15 +29,6 @@ from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import Command, Worker
 
 SETUP_TIMEOUT = 1800
-# Setup runs again when one of these changes, since what it installed is then out of date.
-_DEPENDENCY_LISTS = (
-    "requirements.txt",
-    "uv.lock",
-    "poetry.lock",
-    "package-lock.json",
-    "Cargo.lock",
-    "go.sum",
-)
 _QUIET_GATES = ("scope", "change", "honest", "intact")
 
 
@@ -82,13 +74,18 @@ class Checker:
             self._is_set_up = True
         return self._worker
 
-    def commands(self, label: str) -> CommandRunner:
-        limits = self.settings.limits
-        return CommandRunner(self.worker, label, limits.check_timeout, limits.test_timeout)
+    def commands(self, label: str, *, cached: bool = False) -> CommandRunner:
+        """`cached` lets them use build caches, which no final verdict may."""
+        cache_of, limits = self.snapshot if cached else None, self.settings.limits
+        return CommandRunner(
+            self.worker, label, limits.check_timeout, cache_of, test_timeout=limits.test_timeout
+        )
 
-    def judge(self, tree: Tree, criteria: Criteria, name: str, *, with_concerns: bool = False) -> Verdict:
+    def judge(
+        self, tree: Tree, criteria: Criteria, name: str, *, with_concerns: bool = False, cached: bool = False
+    ) -> Verdict:
         """Judges the tree, saves the verdict as the record `name`, and reports its findings."""
-        commands = self.commands(name)
+        commands = self.commands(name, cached=cached)
         verdict = judge(commands, tree, criteria)
         if with_concerns and verdict.passed:
             verdict = replace(
@@ -193,11 +190,12 @@ class Checker:
 
     def _set_up(self, worker: Worker) -> None:
         """A command that has a receipt on the worker is not run again."""
-        lists = [self.snapshot.entry(name) for name in _DEPENDENCY_LISTS]
+        inputs = setup_inputs(self.goal, self.snapshot)
+        worker.renew(inputs)
         network = bool(self.settings.chosen.setup_network)
         timeout = max(SETUP_TIMEOUT, self.settings.limits.check_timeout)
         for number, line in enumerate(self.goal.setup):
-            label = fingerprint(self.goal.setup[:number], lists, self.goal.python)
+            label = fingerprint(self.goal.setup[:number], inputs)
             result = worker.run(self.snapshot, Command(line, timeout, setup=True, network=network), label)
             if result.succeeded:
                 continue

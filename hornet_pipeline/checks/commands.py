@@ -18,8 +18,12 @@ class CommandRunner:
     """`label` names the record that the results are for. Until that is written, a later process
     sends the same operations under the same names, and gets the worker's receipts for them."""
 
-    def __init__(self, worker: Worker, label: str, timeout: int, test_timeout: int = 0) -> None:
+    def __init__(
+        self, worker: Worker, label: str, timeout: int, cache_of: Tree | None = None, *, test_timeout: int = 0
+    ) -> None:
+        """With `cache_of`, commands start from what was built on that snapshot. Without, from nothing."""
         self.timeout, self.test_timeout = timeout, test_timeout
+        self.cache_of = cache_of
         self.touched: set[str] = set()
         """Tests and runner configuration that commands have written to."""
         self._worker, self._label, self._count = worker, label, 0
@@ -44,7 +48,10 @@ class CommandRunner:
         env = dict(env or {})
         if self.test_timeout:
             env["HORNET_TEST_SECONDS"] = str(self.test_timeout)
-        command = Command(line, timeout or self.timeout, input, env)
+        # Only examples have an input, and the model may have written them.
+        command = Command(
+            line, timeout or self.timeout, input, env, cache_of=self.cache_of, saves_cache=not input
+        )
         result = self._worker.run(tree, command, f"{self._label}#{self._count}")
         for path in result.touched:
             if (is_test(path) or configures_runner(path)) and (
@@ -56,7 +63,7 @@ class CommandRunner:
     def run_for_changes(self, tree: Tree, line: str) -> CommandResult:
         """For the model's own commands. The result holds the files that the command changed."""
         self._count += 1
-        command = Command(line, self.timeout, collect=ignore_rules(tree))
+        command = Command(line, self.timeout, collect=ignore_rules(tree), cache_of=self.cache_of)
         return self._worker.run(tree, command, f"{self._label}#{self._count}")
 
     def why_stopped(self, result: CommandResult) -> str | None:

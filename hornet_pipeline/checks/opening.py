@@ -64,21 +64,24 @@ def open_checker(
         if site.local:
             mounts = [Path(path) for path in settings.chosen.mounts]
             mounts += [outside[path] for path in goal.include if path in outside]
-            packages = snapshot.ending(("/package.json",))
+            packages = snapshot.ending(("/package.json", "node_modules"))
             tools = toolchain.local(source, goal.python, goal.setup, mounts, packages)
         else:
             tools = replace(toolchain.remote(goal.python), path=site.path)
         spare = None
+        tools = tools.with_variables(goal.env, settings.chosen.env)
         # Outside a sandbox, what setup installed knows the path of the goal's folder, which then cannot move.
-        if shared.memo and not (site.dedicated and goal.setup):
-            spare = fingerprint(str(source), tools, goal.setup and (goal.setup, snapshot.id))[:16]
+        if not (site.dedicated and goal.setup):
+            spare = fingerprint(str(source), goal.setup and (tools, goal.setup, snapshot.id))[:16]
         return Worker(site, worker_folder(run), tools, run.operations, spare, shared.cancellation)
 
     with closing(Checker(run, source, snapshot, settings, report, open_worker)) as checker:
         try:
             yield checker
-        except (Failed, Waiting):
-            checker.release()
+        except (Failed, Waiting) as stop:
+            # A goal that waits goes on from its receipts. Only a batch has too many to keep a copy for each.
+            if shared.memo or isinstance(stop, Failed):
+                checker.release()
             raise
         checker.release()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
+from hornet_pipeline.cli.mounts import offer_mounts
 from hornet_pipeline.cli.options import building_options
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose
 from hornet_pipeline.engine.doctor import diagnose_project, usual_goal
@@ -36,16 +37,23 @@ _OVERRIDES = ("HORNET_BASE_URL", "HORNET_MODEL")
     metavar="N",
     help="Look for a model server on this loopback port, and not on the usual ones. May be repeated.",
 )
+@click.option("--save-mounts", is_flag=True, help="Save the mounts that this project's compilers need.")
 @command
 @building_options
 def doctor(
-    terminal: Terminal, goal: str | None, use: str | None, ports: tuple[int, ...], choices: Choices
+    terminal: Terminal,
+    goal: str | None,
+    use: str | None,
+    ports: tuple[int, ...],
+    save_mounts: bool,
+    choices: Choices,
 ) -> None:
     """Check that a build could run here, and find model servers."""
     root = terminal.root
     subject = load(terminal.path(goal), root) if goal else usual_goal(root)
     if use is not None:
         choices = replace(choices, base_url=use)
+    mounts = offer_mounts(terminal, subject, choices, save_mounts)
     settings = resolve(subject, choices)
     if use:  # the config's model is the last server's
         settings = replace(settings, chosen=replace(settings.chosen, model=choices.model))
@@ -69,6 +77,7 @@ def doctor(
         "reason": reason,
         "checks": [asdict(diagnosis) for diagnosis in found],
         "servers": [{"kind": server.kind, "url": server.url, "models": server.models} for server in servers],
+        "mounts": mounts,
         "saved": saved and str(saved),
     }
     if reason:

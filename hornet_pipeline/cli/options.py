@@ -16,6 +16,7 @@ from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS, THINKING
 from hornet_pipeline.manifest.schema import LIMITS, MAX_LIMIT
 from hornet_pipeline.manifest.settings import Choices, with_environment
 from hornet_pipeline.model.address import Address
+from hornet_pipeline.workers.variables import passed_variables
 
 Command = Callable[..., None]
 
@@ -36,6 +37,7 @@ _WORKER = (
     click.option("--image", metavar="NAME", help="The image for podman or docker. It is never pulled."),
     click.option("--worker-config", metavar="FILE", help="The file that `worker create` wrote."),
     click.option("--mount", "mounts", metavar="PATH", multiple=True, help="Let the sandbox read this path."),
+    click.option("--env", metavar="NAME", multiple=True, help="Pass this variable of yours to commands."),
     click.option("--setup-network", is_flag=True, help="Let `setup` reach the network."),
 )
 _MODEL = (
@@ -79,6 +81,7 @@ def _choices(terminal: Terminal, options: dict[str, Any]) -> Choices:
         worker_config=config and str(terminal.path(config)),
         mounts=tuple(map(str, mounts)),
         setup_network=options.pop("setup_network") or None,
+        env=passed_variables(options.pop("env"), terminal.report),
         seed=options.pop("seed", None),
         limits=limits,
         thinking=options.pop("thinking", None),

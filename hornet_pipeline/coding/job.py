@@ -156,7 +156,7 @@ class Job:
         name, tree = attempt.outcome.verification, self.start.at(attempt.outcome.tree)
         assert name
         criteria = skipping.criteria_for(self, tree)
-        verdict = self.session.checker.judge(tree, criteria, name, with_concerns=True)
+        verdict = self.session.checker.judge(tree, criteria, name, with_concerns=True, cached=True)
         for index, other in enumerate(self.attempts):
             if other.outcome.verification == name:
                 self.attempts[index] = replace(other, verdict=verdict)

@@ -29,7 +29,7 @@ def run(checker: Checker, scope: Scope, tree: Tree, line: str, label: str, room:
     """`label` names the worker's receipt, so that a later process gets the result without a second run."""
     if "\0" in line or len(line.encode(errors="replace")) > MAX_COMMAND_CHARS:
         return Ran(tree, render("prompts/tool.j2", case="bad_command"), has_failed=True)
-    commands = checker.commands(label)
+    commands = checker.commands(label, cached=True)
     result = commands.run_for_changes(tree, line)
     contents = {path: entry and Content(*entry) for path, entry in result.changed.items()}
     dropped = dict.fromkeys(result.uncollected, "not_a_plain_file")

@@ -59,6 +59,8 @@ class MergedChecks:
             suite and suite.command,
             goal.python,
             goal.setup,
+            goal.env,
+            chosen.env,
             goal.include,
             sorted(self.private.of[name]),
             place,

@@ -161,11 +161,13 @@ def _needed_volumes(root: Root) -> set[str]:
 def _sweep(root: Root) -> None:
     workspace = root.state / "workspace"
     runs = root.runs()
-    _delete(workspace.glob("spare/*"))
     prefixes = tuple(map(worker_prefix, runs))
     _delete(folder for folder in workspace.glob("goals/*") if not folder.name.startswith(prefixes))
+    _delete(
+        spare for spare in workspace.glob("spare/*") if not spare.name.partition("-")[2].startswith(prefixes)
+    )
     # The store can send any blob again, except those that a goal's setup made.
-    needed = _hashes_in(workspace.glob("goals/*/setup.json"))
+    needed = _hashes_in(workspace.glob("*/*/setup.json"))
     _delete(blob for blob in workspace.glob("baseline/*/*") if blob.name not in needed)
     _delete(workspace.glob("program/*"))
     logs = {root.event_log(run) for run in runs}
@@ -201,7 +203,9 @@ def _hashes_in(files: Iterable[Path]) -> set[str]:
 
 
 def _folders_of(root: Root, run: Run) -> Sequence[Path]:
-    return [run.folder, root.event_log(run), *root.state.glob(f"workspace/goals/{worker_prefix(run)}*")]
+    on_worker = [*root.state.glob(f"workspace/goals/{worker_prefix(run)}*")]
+    on_worker += root.state.glob(f"workspace/spare/*-{worker_prefix(run)}*")
+    return [run.folder, root.event_log(run), *on_worker]
 
 
 def _contents(path: Path) -> Iterator[Path]:

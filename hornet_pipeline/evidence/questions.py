@@ -55,6 +55,9 @@ class Questions:
         if question is None:
             question = Question(f"q-{len(known) + 1}", key, text, choices)
             self._records.add(layout.question(question.id), question)
+        elif question.text != text and self.answer(question) is None:  # the cause is another by now
+            question = Question(question.id, key, text, choices)
+            self._records.replace(layout.question(question.id), question)
         return question
 
     def ask(self, key: str, text: str, choices: tuple[str, ...] = ()) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hornet_pipeline.manifest import examples, schema
+from hornet_pipeline.manifest import env, examples, schema
 from hornet_pipeline.manifest.goal import (
     PROTOCOLS,
     Cell,
@@ -70,6 +70,7 @@ class Fields:
         reads = self.paths(data, (), "reads", inside=False)
         include = self.paths(data, (), "include", inside=False)
         parent_for = self._parent_for(parent, values)
+        variables = env.written(self.table(data, "env"), self.note)
         self.raise_mistakes()
         model = Models(**data.get("model", {}))
         python = self.text(data, "python")
@@ -94,6 +95,7 @@ class Fields:
             python=python and python.replace("\\", "/"),
             setup=tuple(command.strip() for command in data.get("setup", ())),
             include=include,
+            env=variables,
             parent=parent and portable((path.parent / slashed(parent)).resolve(), root),
             retire=tuple(name.strip().replace("\\", "/") for name in data.get("retire", ())),
             each=values,

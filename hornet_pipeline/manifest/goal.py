@@ -149,6 +149,8 @@ class Goal:
     """The names of those that the manifest sets."""
     is_feedback: bool = False
     """Its text is a remark on the parent's result, which no check need be able to show."""
+    env: Values = field(default=(), metadata=ADDED_LATER)
+    """Variables for every command."""
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
@@ -188,6 +190,8 @@ class Goal:
         chosen: dict[str, object] = {"parent_for": self.parent_for} if self.parent_for else {}
         if self.is_feedback:
             chosen["feedback"] = True
+        if self.env:
+            chosen["env"] = self.env
         return {"wording": self.wording, "cells": cells, **chosen} | {n: getattr(self, n) for n in names}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest.goal import Goal, Values
 
-INHERITED = ("source", "suite", "python", "setup", "include", "worker")
+INHERITED = ("source", "suite", "python", "setup", "include", "worker", "env")
 MAX_CHAIN = 100
 Written = tuple[Goal, Collection[str]]
 """A goal as its own file has it, and the keys that the file sets."""

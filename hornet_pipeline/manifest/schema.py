@@ -148,6 +148,7 @@ MANIFEST: Rules = {
     "worker": text("`sandbox`, `podman`, `docker`, or a named worker."),
     "python": text("The project's interpreter; detected when absent."),
     "setup": many(text(), "Commands run once in the worker, before the baseline."),
+    "env": {"type": "dict", "meta": "Variables for every command and example, each with its value."},
     "include": many(text(), "Ignored or large files that the project needs in order to run."),
     "parent": text("The manifest that this one revises, relative to this file."),
     "parent_for": {"type": "dict", "meta": "The values that choose one run of a parent with `for_each`."},

@@ -41,6 +41,8 @@ class Choices:
     strategy: str | None = None
     thinking: str | None = None
     image: str | None = None
+    env: tuple[str, ...] = ()
+    """Only the names of the variables that commands get."""
 
     def over(self, weaker: "Choices") -> "Choices":
         if self.worker or self.worker_config:
@@ -49,6 +51,7 @@ class Choices:
                 weaker = replace(weaker, image=None)
         given = {part.name: value for part in fields(self) if (value := getattr(self, part.name)) is not None}
         given["mounts"] = tuple(dict.fromkeys(self.mounts + weaker.mounts))
+        given["env"] = tuple(dict.fromkeys(self.env + weaker.env))
         given["limits"] = weaker.limits | self.limits
         given["environment"] = weaker.environment | self.environment
         for name, exported in self.environment.items():

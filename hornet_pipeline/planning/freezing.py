@@ -32,7 +32,7 @@ class _Trial:
             return []
         session = self.session
         name = session.records.next_name(layout.CHECKS_BEFORE)
-        commands = session.checker.commands(name)
+        commands = session.checker.commands(name, cached=True)
         found: dict[str, Finding] = {}
         for batch in run_checks(commands, session.snapshot, checks, session.checker.tests):
             found |= _by_id(batch)

@@ -17,7 +17,7 @@ from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import shipped
 from hornet_pipeline.source.ignoring import IgnoreRule
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers import lending
+from hornet_pipeline.workers import lending, variables
 from hornet_pipeline.workers.toolchain import Toolchain
 from hornet_pipeline.workers.transport import ConnectionLost, Site, Transport
 
@@ -40,6 +40,10 @@ class Command:
     network: bool = False
     collect: tuple[IgnoreRule, ...] | None = None
     """Asks for the files that it changes, but for new ones that these rules ignore."""
+    cache_of: Tree | None = None
+    """The snapshot whose build caches it gets a copy of. Without one, it builds from nothing."""
+    saves_cache: bool = False
+    """On that snapshot itself, what it builds is kept. Never for code that the model wrote."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,11 @@ class _Hello:
     workspace: str
     problem: str | None
     has_lent: bool
+
+
+@dataclass(frozen=True)
+class _Renewed:
+    workspace: str
 
 
 @dataclass(frozen=True)
@@ -113,6 +122,7 @@ class Worker:
         self._line: Transport | None = None
         self._workspace = ""
         self._holds: Tree | None = None
+        self._secrets = variables.values_of(toolchain.passed)
         self._setups: list[str] = []
         self._checked = False
         self._is_online = False
@@ -129,6 +139,7 @@ class Worker:
         request = {"id": name, "once": once, "command": command.line, "keep": command.setup}
         request |= {field: getattr(command, field) for field in ("timeout", "input", "network", "collect")}
         request["env"] = self.site.variables | command.env
+        request["cache"] = self._cache_use(tree, command)
         workspace = self._workspace
         self._switch_network(command, name)
 
@@ -167,11 +178,16 @@ class Worker:
             self._operations.settle(operation.id, "never started", again=True)
         self._checked = True
 
+    def renew(self, inputs: str) -> None:
+        """Starts from a bare folder, if setup has run in this one with other inputs."""
+        renewed = self._persist(lambda: self._call("renew", _Renewed, {"inputs": inputs}))
+        self._workspace, self._holds = renewed.workspace[:64], None
+
     def release(self) -> None:
         """Hand this goal's folder on. No receipt in it may be needed any more."""
         if self._spare and self._line:
             with suppress(ConnectionLost, Paused):  # the next goal makes its own
-                self._call("release", dict, {"spare": self._spare, "setups": self._setups})
+                self._call("release", dict, {"setups": self._setups})
         self.close()
 
     def forget(self) -> None:
@@ -193,6 +209,16 @@ class Worker:
         if is_needed != self._is_online:
             self.close()
             self._is_online = is_needed
+
+    def _cache_use(self, tree: Tree, command: Command) -> dict[str, object] | None:
+        snapshot = command.cache_of
+        if snapshot is None:
+            return None
+        return {
+            "key": fingerprint(snapshot.id, self._toolchain, self._setups),
+            "changed": list(tree.changed_from(snapshot)),
+            "saves": command.saves_cache and tree == snapshot,
+        }
 
     def _persist(self, action: Callable[[], T]) -> T:
         for _ in range(1 + RECONNECTS):
@@ -222,7 +248,7 @@ class Worker:
             "lent": fingerprint(lent)[:16],
             "linger": not (self.site.local or self.site.image),
         }
-        request |= {"sandboxed": not self.site.dedicated, "spare": self._spare}
+        request |= {"sandboxed": not self.site.dedicated, "spare": self._spare, "secrets": self._secrets}
         hello = self._call("hello", _Hello, request | asdict(self._toolchain))
         if hello.problem:
             self.close()

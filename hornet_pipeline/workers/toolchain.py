@@ -5,17 +5,19 @@ All of this is read from paths. The interpreter is the project's, so it never ru
 
 import os
 import re
-import shutil
+import shlex
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.source.snapshot import is_environment, work_tree
+from hornet_pipeline.source.snapshot import is_environment
 from hornet_pipeline.workers import lending
+from hornet_pipeline.workers.tools import compilers, node, pythons
+from hornet_pipeline.workers.tools.folders import Mount, is_personal
 
-_USUAL_ENVIRONMENTS = (".venv", "venv")
+_TOOLS = "/hornet/tools"
 _MAKES_ENVIRONMENT = re.compile(r"-m (venv|virtualenv)\b|\b(virtualenv|uv (venv|sync))\b")
 _MAKES_NODE_MODULES = re.compile(r"\b(npm|yarn|pnpm) (ci|install|i)\b")
 
@@ -25,12 +27,20 @@ class Toolchain:
     pythons: tuple[str, ...]
     """The worker takes the first that exists. A relative one is in its copy, made by `setup`."""
     seen_at: str | None = None
-    mounts: tuple[tuple[str, str], ...] = ()
+    mounts: tuple[Mount, ...] = ()
     path: tuple[str, ...] = ()
+    writable: tuple[str, ...] = ()
+    """The places among the mounts that take writes, which end with each command."""
+    variables: tuple[tuple[str, str], ...] = ()
+    passed: tuple[str, ...] = ()
+    """Names of the user's own variables. Their values are in nothing that is hashed or saved."""
+
+    def with_variables(self, written: tuple[tuple[str, str], ...], passed: tuple[str, ...]) -> "Toolchain":
+        return replace(self, variables=self.variables + written, passed=passed)
 
 
 def remote(python: str | None) -> Toolchain:
-    usual = tuple(f"{name}/bin/python" for name in _USUAL_ENVIRONMENTS)
+    usual = tuple(f"{name}/bin/python" for name in pythons.USUAL_ENVIRONMENTS)
     if python:
         return Toolchain((python, *usual))
     return Toolchain(usual)
@@ -39,126 +49,92 @@ def remote(python: str | None) -> Toolchain:
 def local(
     source: Path, python: str | None, setup: Iterable[str], granted: Iterable[Path], files: Iterable[str]
 ) -> Toolchain:
-    """`granted` are the paths outside the snapshot that the user lets commands read."""
+    """`granted` are the paths outside the snapshot that the user lets commands read. `files` are the
+    snapshot's `package.json` files and its links named `node_modules`."""
     script = "\n".join(setup)
     granted = list(granted)
     if _MAKES_ENVIRONMENT.search(script):
-        interpreter = _fallback()
-        pythons = (*remote(python).pythons, str(interpreter))
+        interpreter = _fallback(source)
+        choices = (*remote(python).pythons, str(interpreter))
     else:
         interpreter = _interpreter(source, python)
-        pythons = (str(interpreter),)
-    visible = [*_installation(interpreter), *granted]
+        choices = (str(interpreter),)
+    installation = list(_installation(interpreter))
+    node_version = node.installation(source)
+    modules = node.modules_above(source)
     if not _MAKES_NODE_MODULES.search(script):
-        visible += _node_modules(source, files)
-    return Toolchain(pythons, str(source), _mounts(visible, granted), _search_path(granted))
+        modules += node.modules(source, files)
+    mounts = [*_mounts([*installation, *node_version, *granted], granted), *modules, *_uv(source)]
+
+    stores = [path for path in installation if (path / "pyvenv.cfg").exists()] + compilers.stores(granted)
+    writable = [place for path, place in mounts if Path(path) in stores or (path, place) in modules]
+    path = [*(str(folder / "bin") for folder in node_version), *_search_path(granted), _TOOLS]
+    variables = compilers.variables(granted)
+    return Toolchain(choices, str(source), tuple(mounts), tuple(path), tuple(writable), variables)
 
 
-def _node_modules(source: Path, files: Iterable[str]) -> Iterator[Path]:
-    """Where each package would have its dependencies, unless a link leads there."""
-    packages = {source}
-    for file in files:
-        if file.endswith("/package.json"):
-            packages.add((source / file).parent)
-    for package in packages:
-        modules = package / "node_modules"
-        if modules == modules.resolve():
-            yield modules
-
-
-def _mounts(visible: list[Path], granted: list[Path]) -> tuple[tuple[str, str], ...]:
-    """Pairs of a path here and its place in the sandbox."""
+def _mounts(visible: list[Path], granted: list[Path]) -> list[Mount]:
     mounts = []
     for path in dict.fromkeys(visible):
         if path.exists():
             mounts.append((str(path), str(path)))
     # Tools look for their data under $HOME, which the sandbox has its own of.
     for path in granted:
-        if Path.home() in path.parents:
-            mounts.append((str(path), f"~/{path.relative_to(Path.home()).as_posix()}"))
+        if place := compilers.place_in_home(path):
+            mounts.append((str(path), place))
     for path in lending.locations():
         mounts.append((str(path), f"/hornet/lent/{path.name}"))
-    return tuple(mounts)
+    return mounts
 
 
-def _search_path(granted: list[Path]) -> tuple[str, ...]:
+def _uv(source: Path) -> list[Mount]:
+    """It is one file, and most often in a folder that the sandbox does not see."""
+    found = pythons.which("uv", source) if (source / "pyproject.toml").exists() else None
+    if found and Path(found).resolve().name == "uv":
+        return [(str(Path(found).resolve()), f"{_TOOLS}/uv")]
+    return []
+
+
+def _search_path(granted: list[Path]) -> list[str]:
     """The part of the user's PATH that the sandbox sees, and each granted folder's `bin`."""
     roots = [Path("/usr"), *granted]
     search = []
-    for folder in os.get_exec_path():
-        if any(Path(folder).is_relative_to(root) for root in roots):
-            search.append(folder)
+    for folder in map(Path, os.get_exec_path()):
+        for form in (folder, folder.resolve()):
+            if any(form.is_relative_to(root) for root in roots):
+                search.append(str(form))
+                break
     for path in granted:
-        if (path / "bin").is_dir():
-            search.append(str(path / "bin"))
-    return tuple(search)
+        if path.name == "bin" or (path / "bin").is_dir():
+            search.append(str(path if path.name == "bin" else path / "bin"))
+    return list(dict.fromkeys(search))
 
 
 def mount_advice(program: str) -> str | None:
     """The flags that would let the sandbox run a program that the user has and it lacks."""
-    found = shutil.which(program)
-    if found is None:
-        return None
-    flags = []
-    for path in _folders_needed_by(Path(found)):
-        if path.exists() and not _is_personal(path):
-            flags.append(f"--mount {path}")
-    return " ".join(flags) or None
+    return mount_flags(compilers.needed_by(program)) or None
 
 
-def _folders_needed_by(program: Path) -> list[Path]:
-    folder = program.parent
-    if (folder / "rustup").exists():  # not ~/.cargo as a whole, which holds credentials
-        return [folder, folder.parent / "registry", Path.home() / ".rustup"]
-    prefix = folder.parent if folder.name in ("bin", "shims") else folder
-    if _is_personal(prefix):
-        prefix = folder
-    real = program.resolve().parent
-    if real.is_relative_to(prefix):
-        return [prefix]
-    if real.name == "bin":
-        return [prefix, real.parent]
-    return [prefix, real]
+def mount_flags(paths: Iterable[Path]) -> str:
+    return " ".join(f"--mount {shlex.quote(str(path))}" for path in paths)
 
 
 def _interpreter(source: Path, python: str | None) -> Path:
     if python:
-        found = os.path.normpath(source / python) if "/" in python else shutil.which(python)
+        found = os.path.normpath(source / python) if "/" in python else pythons.which(python, source)
         if not found or not Path(found).is_file():
             raise BadInput(f"python: {python} does not exist. Correct the manifest, or leave the key out.")
         return Path(found)
-    for environment in _environments(source):
+    for environment in pythons.environments(source):
         interpreter = environment / "bin" / "python"
         if interpreter.is_file():
             return interpreter
-    return _fallback()
+    return _fallback(source)
 
 
-def _environments(source: Path) -> list[Path]:
-    """Where the project's environment may be, the likeliest first."""
-    found = [folder for folder in source.iterdir() if is_environment(folder)]
-    found.sort(key=lambda folder: (folder.name not in _USUAL_ENVIRONMENTS, folder))
-    # In a workspace of several packages, the environment is at the top of the repository.
-    top = work_tree(source) or source
-    for folder in source.parents:
-        if folder.is_relative_to(top):
-            found.append(folder / ".venv")
-    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        if os.environ.get(variable):
-            found.append(Path(os.environ[variable]))
-    return found
-
-
-def _fallback() -> Path:
-    found = shutil.which("python3")
-    # A version manager's shim is a script that needs the home folder.
-    if found and Path(found).parent.name != "shims":
-        return Path(found).absolute()
-    return Path(sys.executable).resolve()
-
-
-def _is_personal(folder: Path) -> bool:
-    return Path.home().is_relative_to(folder) or folder == Path.home() / ".local"
+def _fallback(source: Path) -> Path:
+    found = pythons.pinned(source) or pythons.which("python3", source)
+    return Path(found).absolute() if found else Path(sys.executable).resolve()
 
 
 def _installation(interpreter: Path) -> Iterator[Path]:
@@ -177,7 +153,7 @@ def _installation(interpreter: Path) -> Iterator[Path]:
         libraries = [library.parent for library in prefix.glob("lib/python3*/os.py")]
         if prefix.is_relative_to("/usr") or prefix == Path("/"):
             continue
-        if _is_personal(prefix.resolve()):
+        if is_personal(prefix.resolve()):
             yield from libraries
             if re.fullmatch(r"python[\d.]*", hop.resolve().name):
                 yield hop

@@ -1,5 +1,6 @@
 """The agent strategy, through the command line."""
 
+import base64
 import json
 from itertools import pairwise
 
@@ -146,10 +147,12 @@ def test_a_question_waits_and_nothing_before_it_is_lost(project, server):
     assert shop(project).build(asking).status == "waiting_for_user"
     project.hornet("answer", "goal", "q-1", "--text", "Yes, down.")
     server.say(FINISH)
+    receipts = project.folder.glob(".hornet/workspace/goals/*/receipts/*.json")
+    [receipt] = [path.read_text() for path in receipts if "stamp.txt" in path.read_text()]
+    stamp = base64.b64decode(json.loads(receipt)["changed"]["shop/stamp.txt"][1]).decode()
     assert (project.hornet("resume").status, len(server.requests)) == ("completed", 2)
     assert "The user says: Yes, down." in last_said(server)
-    receipts = project.folder.glob(".hornet/workspace/goals/*/receipts/*.json")
-    assert sum("stamp.txt" in path.read_text() for path in receipts) == 1
+    assert f"+{stamp}" in project.run("diff").out, "the command ran again"
 
 
 def test_old_results_give_way_in_a_few_large_steps(project, server):

@@ -50,10 +50,11 @@ def test_other_runs_keep_what_they_need(project, server):
     assert (cleaned["removed"], [run["name"] for run in cleaned["kept"]]) == (["goal"], ["kept"])
     assert size(project) < 200_000
     assert "n + 2" in project.run("diff").out
-    (made,) = project.folder.glob(".hornet/workspace/goals/*/project/made")
+    (made,) = project.folder.glob(".hornet/workspace/*/*/project/made")
     made.unlink()
     server.say(RIGHT)
     assert project.hornet("resume", "--max-turns", 2).status == "completed"
+    (made,) = project.folder.glob(".hornet/workspace/*/*/project/made")
     assert made.read_text() == "made by setup\n"
 
 
@@ -84,7 +85,7 @@ def test_a_damaged_run_is_removed_and_a_running_one_keeps_the_store(project):
         cleaned = project.hornet("clean", "--force", "--yes")
     assert (cleaned.json["removed"], "other is running" in cleaned.err) == (["goal"], True)
     assert sorted(project.folder.glob(".hornet/store/objects/*/*")) == objects
-    assert len(list(project.folder.glob(".hornet/workspace/goals/*"))) == 1
+    assert len(list(project.folder.glob(".hornet/workspace/*/*/project"))) == 1
     assert project.hornet("verify").code == 0
 
 

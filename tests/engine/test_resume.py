@@ -147,9 +147,7 @@ def test_an_uncertain_setup_stops_the_run_until_it_is_retried(project, server):
     project.calculator(suite="none", setup=['echo ran >> ~/count; [ "$(wc -l < ~/count)" = 2 ] || sleep 600'])
 
     def count():
-        return "".join(
-            path.read_text() for path in project.folder.glob(".hornet/workspace/goals/*/home/count")
-        )
+        return "".join(path.read_text() for path in project.folder.glob(".hornet/workspace/*/*/home/count"))
 
     with project.start("build", "goal.yaml") as process:
         wait_until(count)
@@ -172,7 +170,8 @@ def test_a_check_cut_off_by_a_kill_ends_with_hornet_and_is_repeated(project, ser
     hang = "if grep -q 'n + 2' calculator.py; then touch started; setsid sleep 600 & sleep 600; fi"
     project.calculator(suite="none", checks=[{"run": f"{hang}; grep -qF '2 * n' calculator.py"}])
     assert project.hornet("plan", "goal.yaml").code == 0
-    (copy,) = project.folder.glob(".hornet/workspace/goals/*/project")
+    (spare,) = project.folder.glob(".hornet/workspace/spare/*")
+    copy = spare.parents[1] / "goals" / spare.name.partition("-")[2] / "project"
     server.say(WRONG, RIGHT)
     killed = project.run("resume", once_there=str(copy / "started"), kill_after=0.05)
     assert (killed.code, killed.strays) == (-signal.SIGKILL, 0)

@@ -29,7 +29,7 @@ def test_a_goal_is_built_with_what_setup_installed(cli, sshd, server, tmp_path):
     built = project.build(server.say(FIX))
     assert (built.status, built.changed) == ("completed", ["calc.py"]), built.reason
     assert "+    return x * 2" in project.patch
-    assert len(list(sshd.workspace.glob("goals/*/project/.venv"))) == 1
+    assert len(list(sshd.workspace.glob("*/*/project/.venv"))) == 1
     assert not (project.folder / ".venv").exists()
 
 

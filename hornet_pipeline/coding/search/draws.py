@@ -79,7 +79,7 @@ def _breaks_nothing(job: Job, outcome: Outcome, tree: Tree) -> bool:
     tests = job.criteria.tests
     if tests.baseline.suite is None or tests.baseline.suite.seconds > _QUICK_SUITE_SECONDS:
         return True
-    commands = job.session.checker.commands(f"{outcome.origin}:{outcome.sample}:suite")
+    commands = job.session.checker.commands(f"{outcome.origin}:{outcome.sample}:suite", cached=True)
     commands.timeout = min(commands.timeout, 4 * _QUICK_SUITE_SECONDS)
     return not tests.broken(commands, tree, tests.run(commands, tree), job.criteria.acceptance.retire)
 

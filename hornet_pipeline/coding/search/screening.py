@@ -40,7 +40,7 @@ class Screen:
         return [self._one(tree.with_files({path: data}), f"{label}:cold") for data in versions]
 
     def _one(self, tree: Tree, label: str) -> frozenset[str]:
-        commands, criteria = self.job.session.checker.commands(label), self.job.criteria
+        commands, criteria = self.job.session.checker.commands(label, cached=True), self.job.criteria
         if self.tests or all(check.kind == "example" for check in self.checks):
             commands.timeout = self.seconds  # many versions loop for ever
         if self.tests:
