@@ -1,0 +1,71 @@
+"""Small projects for real tools, and running a tool as the user would."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
+
+
+def outside(project, command, folder=".", **variables):
+    env = project.env | variables
+    ran = subprocess.run(
+        command, shell=True, cwd=project.folder / folder, env=env, capture_output=True, text=True
+    )
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran.stdout
+
+
+def own_home(project):
+    """A home folder of the test's own, with no variable that leads out of it."""
+    home = project.folder.parent / "home"
+    home.mkdir(exist_ok=True)
+    moved = ("XDG_", "POETRY_", "PYENV_", "NVM_", "CARGO_", "GO", "UV_", "CONDA_", "GRADLE_", "VIRTUAL_ENV")
+    project.env = {name: value for name, value in project.env.items() if not name.startswith(moved)}
+    project.env |= {"HOME": str(home), "RUSTUP_HOME": RUSTUP_HOME}
+    return home
+
+
+def script(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
+def first_on_path(project, folder):
+    project.env["PATH"] = f"{folder}:{project.env['PATH']}"
+
+
+def doctor(project, *arguments):
+    """It looks for a server only at the test's own."""
+    project.server.say("ok")
+    port = project.server.url.split(":")[2].partition("/")[0]
+    return project.hornet("doctor", "--port", port, *arguments)
+
+
+def one_cell(project, files, *checks, **keys):
+    goal = {"goal": "Make double give twice its argument.", "cells": [{"task": "Do it."}]}
+    return project.manifest(**goal | {"files": files, "checks": list(checks)} | keys)
+
+
+def question(project, *flags):
+    """What a build stops to ask, before any request."""
+    before = len(project.server.requests)
+    result = project.build(flags=flags)
+    assert (result.code, len(project.server.requests)) == (3, before), result.out + result.err
+    assert result.json["questions"][-1]["text"] in result.reason
+    return result.json["questions"][-1]["text"]
+
+
+def crate(name, dependencies=""):
+    return (
+        f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\n{dependencies}\n'
+    )

@@ -1,0 +1,49 @@
+"""When `setup` runs again, and what goals share on disk."""
+
+import pytest
+
+from support.project import RIGHT, edit
+from support.toolchains import needs, one_cell
+from support.verdicts import judged
+
+pytestmark = pytest.mark.slow
+
+
+def setups(project):
+    """How many have run."""
+    return len(list(project.folder.glob(".hornet/runs/*/**/once-*.json"))) // 2
+
+
+@pytest.mark.parametrize("name", ["pyproject.toml", "api/requirements/dev.txt"])
+def test_setup_runs_again_from_nothing_when_a_dependency_list_changes(project, name):
+    checks = [{"example": "double(3) == 6"}, {"run": f"cmp installed/list ./{name}"}]
+    project.calculator(setup=f"mkdir installed && cp {name} installed/list", checks=checks, suite="none")
+    project.server.say(RIGHT)
+    for count, version in enumerate("121", start=1):
+        project.write({name: f"# {version}\n"}).completed()
+        assert setups(project) == count
+    project.write({"notes.txt": "Not a list."}).completed()
+    assert (setups(project), len(project.server.requests)) == (3, 1)
+
+
+@needs("make")
+def test_what_setup_built_is_never_taken_for_up_to_date(project):
+    names = [f"part{number}" for number in range(6)]
+    project.write(
+        {"Makefile": f"all: {' '.join(f'{name}.out' for name in names)}\n%.out: %.in\n\tcp $< $@\n"}
+    )
+    project.write({f"{name}.in": "old\n" for name in names})
+    one_cell(project, ["*.in"], {"run": "make -s; cat *.out", "lacks": ["old", "bad"]}, setup="make")
+    bad, new = ("".join(edit(f"{name}.in", text) for name in names) for text in ("bad", "new"))
+    judged(project, (bad, "contains 'bad'"), (new, "passed"))
+
+
+@pytest.mark.parametrize("setup", [None, "echo made > made"])
+def test_goals_built_one_after_another_share_one_copy(project, setup):
+    project.write({"large.txt": "x" * 100_000})
+    for name in ("one", "two", "three"):
+        project.write({"notes.txt": name})
+        project.calculator(f"{name}.yaml", suite="none", setup=setup).completed(RIGHT, file=f"{name}.yaml")
+    assert project.hornet("verify", "one").code == 0
+    assert len(list(project.folder.glob(".hornet/workspace/**/large.txt"))) == 1
+    assert setups(project) == (3 if setup else 0)

@@ -1,0 +1,124 @@
+"""`env:` and `--env`."""
+
+import json
+import subprocess
+
+import pytest
+
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.manifest.load import load
+from hornet_pipeline.worker.variables import Secrets, joined
+from support.project import RIGHT, WRONG
+from support.toolchains import question
+
+SECRET = 'made-up/"value"-0123456789-for-a-test'
+NEEDS_IT = "import os\n\nURL = os.environ['SHOP_URL']\n\n\ndef double(n):\n    return n\n"
+
+
+@pytest.mark.slow
+def test_env_reaches_setup_the_suite_checks_and_examples_and_a_change_is_checked_again(project):
+    project.write({"calculator.py": "import helper\n" + NEEDS_IT, "lib/helper.py": ""})
+    checks = [{"example": "double(2) == 4"}, {"run": "cat made; echo $PORT", "contains": "sqlite://\n08"}]
+    keys = {"checks": checks, "setup": "echo $SHOP_URL > made"}
+    env = {"SHOP_URL": "sqlite://", "PYTHONPATH": "lib", "PORT": "08"}
+    project.calculator(env=env, **keys).completed(RIGHT)
+    assert project.record("baseline.json")["suite"]["tests"], "the user's PYTHONPATH hid Hornet's hook"
+    project.calculator(env=env | {"SHOP_URL": "other://"}, limits={"max_turns": 1}, **keys)
+    assert project.build(RIGHT).status != "completed"
+
+
+@pytest.mark.slow
+def test_a_manifests_variables_have_no_say_outside_the_sandbox(project, tmp_path):
+    """The loader of any program that starts with these writes a log."""
+    (tmp_path / "logs").mkdir()
+    env = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": f"{tmp_path}/logs/log"}
+    project.calculator(env=env, suite="none").completed(RIGHT)
+    assert list((tmp_path / "logs").iterdir()) == []
+
+
+@pytest.mark.slow
+def test_a_passed_value_is_saved_nowhere_and_never_sent_to_the_model(project):
+    printing = """
+        from calculator import *
+
+        def test_it():
+            open("written", "w").write(URL)
+            print(URL)
+            assert double(3) == 6 or URL * 3 == ""
+    """
+    project.write({"calculator.py": NEEDS_IT, "test_calculator.py": printing})
+    project.calculator(suite="pytest -q", checks=[{"test": "test_calculator.py"}])
+    project.env["SHOP_URL"] = SECRET
+    assert "Pass --env SHOP_URL" in question(project)
+
+    leak = "RUN echo $SHOP_URL; echo \"X = '$SHOP_URL'\" >> calculator.py"
+    result = project.completed(leak, WRONG, RIGHT, flags=["--env", "SHOP_URL"])
+    assert "[$SHOP_URL]" in project.server.prompts[1]
+    assert project.hornet("verify").code == 0, "the name is remembered"
+    project.run("report")
+    state = project.folder / ".hornet"
+    store = ["git", f"--git-dir={state}/store", "cat-file", "--batch-all-objects", "--batch"]
+    saved = {path: path.read_bytes() for path in state.rglob("*") if path.is_file()}
+    saved["store"] = subprocess.run(store, capture_output=True, check=True).stdout
+    saved["shown"] = json.dumps([project.server.prompts, result.out, result.err]).encode()
+    assert [name for name, data in saved.items() if b"made-up" in data or b"for-a-test" in data] == []
+
+    del project.env["SHOP_URL"]
+    unset = project.hornet("verify")
+    assert unset.code == 2 and "SHOP_URL is not set" in unset.reason
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ("A=made-up", "a name alone"),
+        ("NOT_SET_HERE", "is not set"),
+        ("HORNET_API_KEY", "starts with"),
+        ("a b", "letters"),
+    ],
+)
+def test_a_bad_flag_is_refused(project, given, said):
+    result = project.calculator().build(flags=["--env", given])
+    assert result.code == 2 and said in result.reason and "made-up" not in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    ("env", "said"),
+    [
+        ("[TOKEN]", "must be a mapping"),
+        ("{TOKEN: }", "use --env TOKEN"),
+        ("{A: [1]}", "must be text"),
+        ("{HORNET_ROOT: /}", "starts with HORNET_"),
+        ("{'A=B': c}", "not a variable's name"),
+    ],
+)
+def test_a_bad_key_is_refused(tmp_path, env, said):
+    with pytest.raises(BadInput, match=said):
+        load(tmp_path / "goal.yaml", tmp_path, f"goal: Go.\nenv: {env}")
+
+
+def test_values_are_literal_and_a_revision_inherits_them(tmp_path):
+    (tmp_path / "first.yaml").write_text("goal: Go.\nenv: {A: $HOME, B: 1.10, C: no, D: ''}")
+    goal = load(tmp_path / "goal.yaml", tmp_path, "goal: More.\nparent: first.yaml")
+    assert dict(goal.env) == {"A": "$HOME", "B": "1.10", "C": "no", "D": ""}
+
+
+@pytest.mark.parametrize(
+    ("value", "printed", "kept"),
+    [
+        ("first line\nsecond line", "> second line", "> [$X]"),
+        ('quote"and\\slash', json.dumps(repr('quote"and\\slash')), "\"'[$X]'\""),
+        ("db://me:made-up@host/a", "bad password made-up", "bad password [$X]"),
+        ("a b/c&d=e", "?q=a%20b%2Fc%26d%3De", "?q=[$X]"),
+        ("abcdefghijklmnopqrstuvwxyz", "'abcdefg...uvwxyz' == 1", "'[$X]...[$X]' == 1"),
+        ("test", "test a ... ok", "test a ... ok"),
+    ],
+)
+def test_hiding(value, printed, kept):
+    assert Secrets({"X": value}).hidden(printed.encode()).decode() == kept
+
+
+def test_options_and_search_paths_are_joined():
+    weaker = {"NODE_OPTIONS": "-a", "PATH": "/bin", "LANG": "C"}
+    stronger = {"NODE_OPTIONS": "-b", "PATH": "tools", "LANG": "de"}
+    assert joined(weaker, stronger) == {"NODE_OPTIONS": "-a -b", "PATH": "tools:/bin", "LANG": "de"}
