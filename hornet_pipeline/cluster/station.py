@@ -94,7 +94,7 @@ class _Station:
     def do_exchange(self, request: Message) -> str:
         assert self._pipe
         for sent in map(json.loads, request["lines"]):
-            sent |= self._own_tools(sent["pythons"]) if sent.get("op") == "hello" else {}
+            sent |= self._own_tools(sent) if sent.get("op") == "hello" else {}
             self._pipe.send(json.dumps(sent).encode() + b"\n")
         return self._pipe.receive(request["timeout"]).decode()
 
@@ -130,10 +130,17 @@ class _Station:
         self._model.ask_for_window(request["asked_window"])
         return self._model
 
-    def _own_tools(self, pythons: list[str]) -> Message:
+    def _own_tools(self, hello: Message) -> Message:
         tools = toolchain.local(self._workspace, sys.executable, (), map(Path, _own_choices().mounts), ())
         mounts = [mount for mount in tools.mounts if not mount[1].startswith("/hornet/")]
-        return {"pythons": [*pythons, *tools.pythons], "mounts": mounts, "path": tools.path, "linger": False}
+        return {
+            "pythons": [*hello["pythons"], *tools.pythons],
+            "mounts": mounts,
+            "writable": tools.writable,
+            "path": tools.path,
+            "variables": [*tools.variables, *hello["variables"]],
+            "linger": False,
+        }
 
     def _report(self, event: Event) -> None:
         self._require_wanted()
