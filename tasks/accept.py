@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from hornet_pipeline.coding.cells import Rejection
-from hornet_pipeline.coding.refused_edits import refused_edits
-from hornet_pipeline.coding.review import saved_objection
+from hornet_pipeline.coding.results.refused_edits import refused_edits
+from hornet_pipeline.coding.results.review import saved_objection
 from hornet_pipeline.coding.search.second_opinion import saved_disagreement
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import RedoEarlierStep, Step

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hornet_pipeline.coding.cell_result import write_return
 from hornet_pipeline.coding.cells import Assignment
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.loop import work
+from hornet_pipeline.coding.results.cell_result import write_return
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategies import load_strategy
 from hornet_pipeline.engine.steps import Step

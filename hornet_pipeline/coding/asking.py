@@ -13,7 +13,7 @@ from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.hints import take_hints
 from hornet_pipeline.coding.prefill import is_a_copy, is_over
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.coding.thinking import only_thought as only_thought
+from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Answered, Asking
 from hornet_pipeline.hashing import fingerprint

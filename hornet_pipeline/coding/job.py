@@ -8,7 +8,7 @@ from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, brief_diff
 from hornet_pipeline.coding import history, notes, running, skipping, tools
-from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
+from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.attempts import (
     QUESTION_TOOLS,
     Attempt,
@@ -24,6 +24,7 @@ from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.reading import Reading, not_permitted, read_saved_reply
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.edits.replies import reminder

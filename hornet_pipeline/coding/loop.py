@@ -2,21 +2,22 @@
 
 from functools import partial
 
-from hornet_pipeline.coding import history, review
+from hornet_pipeline.coding import history
 from hornet_pipeline.coding.agent.turn import carry_out
 from hornet_pipeline.coding.asking import Turn
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, SavedReply, best
 from hornet_pipeline.coding.budget import Shortage
-from hornet_pipeline.coding.disputed_checks import ask_about_disputed_checks
-from hornet_pipeline.coding.guidance import has_unanswered_hint, hint_count
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.questions.disputed_checks import ask_about_disputed_checks
+from hornet_pipeline.coding.questions.user_questions import put_to_the_user
+from hornet_pipeline.coding.requests.guidance import has_unanswered_hint, hint_count
+from hornet_pipeline.coding.results import review
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.search import second_opinion
 from hornet_pipeline.coding.search.draws import try_draws
 from hornet_pipeline.coding.search.prompt import holes_by_place, is_repair
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
 from hornet_pipeline.coding.thinking import lost_replies_reason
-from hornet_pipeline.coding.user_questions import put_to_the_user
 from hornet_pipeline.context.selection import are_small
 from hornet_pipeline.context.sizes import is_sweeping
 from hornet_pipeline.errors import Failed, GaveUp, NoChange

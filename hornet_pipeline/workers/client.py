@@ -138,7 +138,8 @@ class Worker:
         name = self._operations.begin(key, once, command.line, tree.id, self.site.name, self._workspace)
         request = {"id": name, "once": once, "command": command.line, "keep": command.setup}
         request |= {field: getattr(command, field) for field in ("timeout", "input", "network", "collect")}
-        request["env"] = self.site.variables | command.env
+        from_image = self.site.variables.keys() - {*self._toolchain.variables, *self._toolchain.passed}
+        request["env"] = {name: self.site.variables[name] for name in from_image} | command.env
         request["cache"] = self._cache_use(tree, command)
         workspace = self._workspace
         self._switch_network(command, name)

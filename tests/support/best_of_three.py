@@ -1,6 +1,6 @@
 """A strategy that Hornet does not ship, and the command line with its row added to the table."""
 
-from hornet_pipeline.coding.prompt import compose
+from hornet_pipeline.coding.requests.prompt import compose
 from hornet_pipeline.coding.strategies import STRATEGIES
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Judge
 

@@ -4,7 +4,7 @@ import os
 
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import PromptContext
-from hornet_pipeline.coding.briefing import briefing
+from hornet_pipeline.coding.requests.briefing import briefing
 from hornet_pipeline.coding.strategies import STRATEGIES
 from hornet_pipeline.coding.strategies.direct import Direct
 from hornet_pipeline.model.exchange import system_and_user

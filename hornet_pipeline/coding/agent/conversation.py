@@ -13,8 +13,8 @@ from hornet_pipeline.coding.agent import opening
 from hornet_pipeline.coding.agent.turn import explain
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, CallResult, ConversationState, Exchange, PromptContext
-from hornet_pipeline.coding.guidance import guidance, hint_count
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.requests.guidance import guidance, hint_count
 from hornet_pipeline.coding.running import clipped
 from hornet_pipeline.concerns import SENT_BACK
 from hornet_pipeline.model.exchange import Message, ToolCall

@@ -9,8 +9,8 @@ from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.agent.looking import top_level
 from hornet_pipeline.coding.attempts import best
-from hornet_pipeline.coding.briefing import briefing
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.requests.briefing import briefing
 from hornet_pipeline.coding.running import clipped
 from hornet_pipeline.manifest.goal import words
 from hornet_pipeline.rendering import render, shipped

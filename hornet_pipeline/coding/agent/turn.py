@@ -8,9 +8,9 @@ from hornet_pipeline.coding.agent.calls import Call
 from hornet_pipeline.coding.agent.looking import say
 from hornet_pipeline.coding.agent.replies import read_calls
 from hornet_pipeline.coding.agent.working_copy import WorkingCopy
-from hornet_pipeline.coding.asking import only_thought
 from hornet_pipeline.coding.attempts import CallResult, Outcome, SavedReply
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import words
 from hornet_pipeline.refusals import Refusal, Refused

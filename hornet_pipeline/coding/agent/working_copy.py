@@ -7,7 +7,7 @@ from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, bri
 from hornet_pipeline.coding.agent.calls import Call
 from hornet_pipeline.coding.agent.looking import say
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.user_questions import may_change, needs_permission, request_text
+from hornet_pipeline.coding.questions.user_questions import may_change, needs_permission, request_text
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, ToolUse, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.protocols import diff_blocks

@@ -7,8 +7,8 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.testing.suite import file_of
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, Hole, PromptContext
-from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.requests.guidance import guidance
 from hornet_pipeline.coding.running import clipped
 from hornet_pipeline.coding.search.holes import holes_of, in_order
 from hornet_pipeline.coding.search.targets import failed_checks, remaining_tests

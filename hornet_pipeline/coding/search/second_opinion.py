@@ -5,7 +5,7 @@ from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.examples import ProbeResult, probe
 from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.review import change_id
+from hornet_pipeline.coding.results.review import change_id
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence import layout

@@ -4,7 +4,7 @@ from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree, best
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import lacks_a_name
-from hornet_pipeline.coding.prompt import compose
+from hornet_pipeline.coding.requests.prompt import compose
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep
 from hornet_pipeline.concerns import MENDABLE, Concern, ConcernKind
 

@@ -7,9 +7,9 @@ need the room, whole paragraphs give way.
 
 import re
 
-from hornet_pipeline.coding.earlier_patch import earlier_patch, is_in_the_code
 from hornet_pipeline.coding.hints import goal_wording
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.requests.earlier_patch import earlier_patch, is_in_the_code
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.patches import show_patch
 from hornet_pipeline.rendering import render

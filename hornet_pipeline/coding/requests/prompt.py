@@ -9,12 +9,12 @@ from hornet_pipeline.checks.failures import with_more_output
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, PromptContext
-from hornet_pipeline.coding.briefing import context_request, failing_output
-from hornet_pipeline.coding.guidance import guidance, hint_text, hinted_files
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import prefill_for
+from hornet_pipeline.coding.questions.user_questions import file_permissions
+from hornet_pipeline.coding.requests.briefing import context_request, failing_output
+from hornet_pipeline.coding.requests.guidance import guidance, hint_text, hinted_files
 from hornet_pipeline.coding.strategy import Ask
-from hornet_pipeline.coding.user_questions import file_permissions
 from hornet_pipeline.concerns import MENDABLE, ConcernKind, sum_up
 from hornet_pipeline.context import check_output
 from hornet_pipeline.context.excerpt import Block, size_of

@@ -1,0 +1,1 @@
+"""What a job must ask the user before it can go on."""

@@ -1,0 +1,1 @@
+"""What a request tells the model of a job."""

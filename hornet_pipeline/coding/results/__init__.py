@@ -1,0 +1,1 @@
+"""What a finished cell leaves, and what is said of it."""
