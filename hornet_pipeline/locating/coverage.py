@@ -1,6 +1,7 @@
 """The lines that failing and passing tests run. A hook in the worker, hornet_coverage.py, records them."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +9,18 @@ from dataclasses import dataclass
 import msgspec
 
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
-from hornet_pipeline.checks.testing.suite import Tests, file_of
+from hornet_pipeline.checks.testing.suite import Tests, covers, file_of
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import CommandResult
 
-SECONDS = 15
+SECONDS = 12
 """No test is started later than this after the first."""
 TEST_SECONDS = 4
 TIMEOUT = 90
 """For the whole command, with its start-up."""
-MOST_FAILING, MOST_PASSING, MOST_FILES = 30, 1500, 60
+MOST_FAILING, MOST_PASSING = 30, 1000
+ENOUGH_PASSING, ENOUGH_FILES = 300, 10
+"""With either, no more files are added to the failing tests' own."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,8 @@ class Trace:
 
     covered_by: str
     passed: bool
-    ran: dict[str, list[tuple[int, int]]]
-    """By path, each line and its age: how many of the test's own steps lay between it and the failure."""
+    ran: dict[str, list[int]]
+    """Lines, by path."""
 
 
 class _Recording(CommandRunner):
@@ -36,7 +39,6 @@ class _Recording(CommandRunner):
         self.traces: list[Trace] = []
         self._asked = {
             "failing": failing,
-            "most_failing": MOST_FAILING,
             "most_passing": MOST_PASSING,
             "seconds": SECONDS,
             "test_seconds": TEST_SECONDS,
@@ -66,12 +68,25 @@ def measure(commands: CommandRunner, tree: Tree, tests: Tests, failing: Sequence
     traceable = [name for name in failing if _is_python(tree, file_of(name))]
     if not traceable:
         return []
-    # Their names must fit in one environment variable.
-    chosen = traceable[:: 1 + len(traceable) // (4 * MOST_FAILING)]
+    if tree == tests.snapshot and tests.baseline.suite:
+        traceable = _failed_members(traceable, tests.baseline.suite.having("failed"))
+    chosen = traceable[:: math.ceil(len(traceable) / MOST_FAILING)]
     recording = _Recording(commands, chosen)
     # A run that is cut short and in another order must not count towards which tests are flaky.
     tests.on(tree).run(recording, tree, _files_to_run(tests, chosen))
     return recording.traces
+
+
+def _failed_members(names: Sequence[str], failed: Sequence[str]) -> list[str]:
+    """Of a file or a parametrised test, the cases that fail, so that these run first."""
+    known = set(failed)
+    members = []
+    for name in names:
+        if name in known:
+            members.append(name)
+        else:
+            members += [test for test in failed if covers(name, test)] or [name]
+    return members
 
 
 def _is_python(tree: Tree, name: str) -> bool:
@@ -91,7 +106,7 @@ def _files_to_run(tests: Tests, failing: Sequence[str]) -> list[str]:
     others.sort(key=lambda file: (-len(folders.intersection(file.split("/"))), file))
     files, count = own, sum(sizes[file] for file in own)
     for file in others:
-        if len(files) >= MOST_FILES or count >= MOST_PASSING:
+        if len(files) >= ENOUGH_FILES or count >= ENOUGH_PASSING:
             break
         files.append(file)
         count += sizes[file]

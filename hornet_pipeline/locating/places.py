@@ -11,8 +11,8 @@ from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.locating.clues import Clues, read_clues
 from hornet_pipeline.locating.coverage import Trace, measure
 from hornet_pipeline.locating.naming import name_scores
-from hornet_pipeline.locating.sections import sections_of
-from hornet_pipeline.locating.spectrum import Spectrum
+from hornet_pipeline.locating.sections import Section, sections_of
+from hornet_pipeline.locating.spectrum import Spectrum, coverage_score
 from hornet_pipeline.source.kinds import configures_runner, is_dependency, is_test
 from hornet_pipeline.source.tree import Tree
 
@@ -20,10 +20,13 @@ MOST_PLACES = 30
 MOST_NAMED_FILES = 60
 MOST_SEARCHED_NAMES = 200
 
-# What each kind of evidence adds at its strongest. Coverage counts 1.
+# What each kind of evidence adds at its strongest. Coverage counts about 1.
 NAME_WEIGHT = 0.3
 FRAME_WEIGHT = 0.3
 RECENT_WEIGHT = 0.5
+# What is left of a score where no failing test ran the code. It may still act at import, or in another process.
+NOT_RUN_FUNCTION = 0.2
+NOT_RUN_VALUE = 0.5
 
 
 @dataclass(frozen=True)
@@ -68,29 +71,35 @@ def rank(
     places = []
     for section in sections:
         changed = section.holds(recent.get(section.path, ()))
-        frames = {
-            frame.line: 1 / (1 + frame.depth)
-            for frame in reversed(clues.frames)
-            if frame.path == section.path and section.holds([frame.line])
-        }
-        ran = spectrum.suspicion(section)
+        ran, frames = spectrum.suspicion(section), _frame_scores(section, clues)
         score = NAME_WEIGHT * named[section] + FRAME_WEIGHT * max(frames.values(), default=0)
         if changed:
             score += RECENT_WEIGHT
         if ran:
-            score += spectrum.score(section)
-        elif covered and not frames:  # It can still matter at import, or in another process.
-            score *= 0.2 if section.is_function else 0.5
-        lines = ran or dict.fromkeys(frames, 0.0)
-        for line in lines:
-            lines[line] += FRAME_WEIGHT * frames.get(line, 0) + RECENT_WEIGHT * (line in changed)
+            score += coverage_score(ran)
+        elif covered and not frames:
+            score *= NOT_RUN_FUNCTION if section.is_function else NOT_RUN_VALUE
         if score:
-            order = tuple(sorted(lines, key=lambda line: (-lines[line], line)))
-            places.append(
-                Place(section.path, section.name, section.first, section.last, round(score, 4), order)
-            )
+            lines = _by_suspicion(ran, frames, changed)
+            places.append(Place(section.path, section.name, section.first, section.last, score, lines))
     places.sort(key=lambda place: -place.score)
     return tuple(places[:MOST_PLACES])
+
+
+def _frame_scores(section: Section, clues: Clues) -> dict[int, float]:
+    """For its lines in the traceback: 1 where the failure was raised, and less for each caller."""
+    scores: dict[int, float] = {}
+    for frame in clues.frames:
+        if frame.path == section.path and section.holds([frame.line]):
+            scores[frame.line] = max(scores.get(frame.line, 0), 1 / (1 + frame.depth))
+    return scores
+
+
+def _by_suspicion(ran: dict[int, float], frames: dict[int, float], changed: set[int]) -> tuple[int, ...]:
+    def suspicion(line: int) -> float:
+        return ran.get(line, 0) + FRAME_WEIGHT * frames.get(line, 0) + RECENT_WEIGHT * (line in changed)
+
+    return tuple(sorted(sorted(ran or frames), key=suspicion, reverse=True))
 
 
 def _may_hold_fault(tree: Tree, path: str) -> bool:

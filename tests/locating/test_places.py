@@ -129,23 +129,21 @@ def test_a_large_suite_is_cut_short_after_the_failing_tests_and_nothing_seems_fl
 
 
 @pytest.mark.slow
-def test_the_step_that_failed_counts_for_more_than_those_before_and_after(locate):
-    code = "def a():\n    return 1\n\ndef b():\n    return 0\n\ndef c():\n    return 3\n"
-    tests = """
-        import unittest
-        import letters as m
-        steps = [m.a, m.b, m.c]
+def test_code_that_only_describes_the_failure_is_no_suspect(locate):
+    code = """
+        class Box:
+            def __repr__(self):
+                return self.label()
 
-        class T(unittest.TestCase):
-            def tearDown(self):
-                steps[2]()
+            def label(self):
+                return "a box"
 
-            def test_all(self):
-                assert steps[0]() == 1
-                found = steps[1]()
-                assert found == 2
+            def size(self):
+                return 0
     """
-    assert locate({"letters.py": code, "test_it.py": tests}, UNITTEST).names[:2] == ["b", "a"]
+    tests = "from box import Box\n\ndef test_it():\n    assert Box().size() == 1\n"
+    places = locate({"box.py": code, "test_box.py": tests}, PYTEST).places
+    assert [place.name for place in places if place.lines] == ["Box.size"]
 
 
 @pytest.mark.slow
@@ -156,6 +154,20 @@ def test_a_test_that_loops_is_ended_and_the_others_still_run(locate, command, mo
     found = locate({"shop.py": looping, "test_shop.py": SHOP_TESTS}, command, ["test_shop.py::T::test_d"])
     assert (found.names[0], found.places[0].lines[0]) == ("Rules.lower", 13)
     assert [trace.passed for trace in found.traces] == [False, True, True]
+
+
+@pytest.mark.slow
+def test_the_passing_cases_of_a_named_test_count_as_passing(locate):
+    tests = """
+        import pytest
+        from shop import total
+
+        @pytest.mark.parametrize("price", [*range(90), 2000, 200])
+        def test_cheaper(price):
+            assert total([price]) <= price
+    """
+    found = locate({"shop.py": SHOP, "test_shop.py": tests}, PYTEST, ["test_shop.py::test_cheaper"])
+    assert (found.names[0], found.places[0].lines[0]) == ("Rules.lower", 13)
 
 
 @pytest.mark.slow

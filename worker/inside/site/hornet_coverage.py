@@ -14,6 +14,7 @@ from typing import Any
 
 _IS_FUNCTION = 1  # in co_flags; modules and class bodies lack it
 _LINES_BETWEEN_CLOCK_READINGS = 10_000
+_DESCRIBERS = ("_pytest", "unittest", "reprlib", "pprint")
 _DEPENDENCIES = ("/site-packages/", "/dist-packages/")
 
 
@@ -34,7 +35,7 @@ class Recorder:
         self._suspects: set[Any] = set()
         """Code that failing tests ran. No other is followed in the other tests."""
         self._started: float | None = None
-        self._passed = 0
+        self._passed = self._count = 0
 
     def in_order(self, tests: Iterable[Any], name_of: Callable[[Any], str]) -> list[Any]:
         """The failing tests, the others in their files, and the rest."""
@@ -47,7 +48,7 @@ class Recorder:
                 near.append(test)
             else:
                 rest.append(test)
-        return _spread(failing, self._asked["most_failing"]) + near + rest
+        return failing + near + rest
 
     def has_enough(self) -> bool:
         if self._started is None:
@@ -62,7 +63,8 @@ class Recorder:
             self._started = now
         self._test, self._is_suspect = test, self._is_failing(test)
         self._deadline = now + self._asked["test_seconds"]
-        self._trail = _Trail()
+        self._lines: set[tuple[str, int]] = set()
+        self._is_describing = False
         self._earlier = sys.gettrace()
         threading.settrace(self._on_call)
         sys.settrace(self._on_call)
@@ -70,11 +72,11 @@ class Recorder:
     def stop(self, passed: bool) -> None:
         sys.settrace(self._earlier)
         threading.settrace(None)
-        if passed == self._is_suspect:  # It failed for some other cause, or passes in this order.
+        if not passed and not self._is_suspect:  # It may have another cause.
             return
-        ran: dict[str, list[list[int]]] = {}
-        for (file, line), age in self._trail.ages().items():
-            ran.setdefault(self._paths[file], []).append([line, age])
+        ran: dict[str, list[int]] = {}
+        for file, line in self._lines.copy():  # A thread may still be running.
+            ran.setdefault(self._paths[file], []).append(line)
         if ran:
             self._passed += passed
             write(
@@ -99,67 +101,34 @@ class Recorder:
         path = self._paths.get(code.co_filename)
         if path is None:
             path = self._paths[code.co_filename] = self._path_of(code.co_filename)
-        if not path or not code.co_flags & _IS_FUNCTION:
+        if not path or not code.co_flags & _IS_FUNCTION or self._is_describing:
             return None
+        if code.co_name == "__repr__" and _is_runner(frame.f_back):
+            self._is_describing = True
+            return self._until_described
         if self._is_suspect:
             self._suspects.add(code)
-            if self._trail.outermost is None:
-                self._trail.outermost = frame
         elif self._suspects and code not in self._suspects:
             return None
         return self._on_line
 
     def _on_line(self, frame: Any, event: str, argument: object) -> Any:
-        trail = self._trail
-        if frame is trail.outermost:
-            trail.follow(event)
         if event == "line":
-            trail.steps[frame.f_code.co_filename, frame.f_lineno or 0] = trail.step
-            trail.has_called = trail.has_called or frame is not trail.outermost
-            trail.count += 1
-            if trail.count % _LINES_BETWEEN_CLOCK_READINGS == 0 and times().elapsed > self._deadline:
+            self._lines.add((frame.f_code.co_filename, frame.f_lineno or 0))
+            self._count += 1
+            if self._count % _LINES_BETWEEN_CLOCK_READINGS == 0 and times().elapsed > self._deadline:
                 raise TooSlow
         return self._on_line
 
-
-class _Trail:
-    """What one test has run. A step is one of its own lines that calls into the project."""
-
-    def __init__(self) -> None:
-        self.outermost: Any = None
-        self.steps: dict[tuple[str, int], int] = {}
-        """The step in which each line last ran."""
-        self.step = self.count = 0
-        self.has_called = False
-        self._at_failure: dict[tuple[str, int], int] = {}
-        self._failing_step = 0
-
-    def follow(self, event: str) -> None:
-        if event == "line" and self.has_called:
-            self.step += 1
-            self.has_called = False
-        elif event == "exception":
-            self._at_failure, self._failing_step = dict(self.steps), self._last_step()
-        elif event == "return":
-            self.outermost = None
-
-    def ages(self) -> dict[tuple[str, int], int]:
-        """For each line, how many steps before the failure it last ran. Clearing up afterwards is left out."""
-        if self._at_failure:
-            steps, end = self._at_failure, self._failing_step
-        else:
-            steps, end = dict(self.steps), self._last_step()
-        return {line: max(0, end - step) for line, step in steps.items()}
-
-    def _last_step(self) -> int:
-        return self.step if self.has_called else self.step - 1
+    def _until_described(self, frame: Any, event: str, argument: object) -> Any:
+        """The runner describes values only when a test has failed, which would make that code look guilty."""
+        if event == "return":
+            self._is_describing = False
+        return self._until_described
 
 
-def _spread(tests: list[Any], most: int) -> list[Any]:
-    """At most so many, from all over the list."""
-    if len(tests) <= most:
-        return tests
-    return [tests[index * len(tests) // most] for index in range(most)]
+def _is_runner(frame: Any) -> bool:
+    return frame is not None and str(frame.f_globals.get("__name__")).partition(".")[0] in _DESCRIBERS
 
 
 def follow_unittest(runner: Any, tests: Iterable[Any], name_of: Callable[[Any], str]) -> unittest.TestSuite:
