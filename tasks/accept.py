@@ -1,6 +1,7 @@
 """Check the final tree afresh, against everything."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hornet_pipeline.coding.cells import Rejection
 from hornet_pipeline.coding.results.refused_edits import refused_edits
@@ -25,7 +26,9 @@ def steps(session: Session) -> Iterator[Step]:
 
     def accept() -> list[str]:
         tree = session.snapshot.at(records.read(return_manifest(last.id), ReturnManifest).tree)
-        criteria = session.checker.goal_criteria()
+        # The attempt that passed ended with the whole of a slow suite, on a clean copy of this very tree.
+        whole_run = session.checker.tests.whole_runs.get(tree.id)
+        criteria = replace(session.checker.goal_criteria(), suite=whole_run)
         name = records.next_name(layout.ACCEPT_VERDICTS)
         verdict = session.checker.judge(tree, criteria, name, with_concerns=True)
         if not verdict.passed:

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from typing import IO, Any
 
-from . import scripts
+from . import results, scripts
 from .checkout import remove
 from .launch import Place
 
@@ -48,6 +48,7 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
     request = request | {"env": env}
     if after_failure:
         request["command"] = scripts.strict(request["command"], go_on=after_failure == "go on")
+    request["command"] = results.watched(request["command"], env)
     started = time.monotonic()
     with report.open("w+b") as reported, given.open("rb") as stdin:
         process = _start(

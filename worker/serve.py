@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import changes, commands, launch, spares
+from . import changes, commands, launch, results, spares
 from .blobs import Blobs, write_whole
 from .caches import Caches, Use
 from .checkout import Checkout, remove
@@ -158,6 +158,8 @@ class Goal:
                 if self.checkout.wanted(path) or not private.count_in(os.fsencode(path))
             ]
         result["touched"] = touched[:1000]
+        reports = results.junit_reports(self.checkout, self.place.root, touched, request["env"])
+        result["report"] += private.hidden(reports.encode()).decode(errors="replace")
         if request["collect"] is not None:
             result |= changes.collect(self.checkout, touched, request["collect"], private)
         if private.values:  # the command may have written one to a file

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.source.ignoring import ignore_rules
 from hornet_pipeline.source.kinds import configures_runner, is_test
 from hornet_pipeline.source.tree import Tree
@@ -26,6 +27,8 @@ class CommandRunner:
         self.cache_of = cache_of
         self.touched: set[str] = set()
         """Tests and runner configuration that commands have written to."""
+        self.runs: dict[tuple[object, ...], SuiteRun] = {}
+        """By tree, command and selection, so that no two checks or gates pay for the same run."""
         self._worker, self._label, self._count = worker, label, 0
 
     @property
@@ -70,6 +73,11 @@ class CommandRunner:
         if result.stopped == "time":
             return f"did not end within {self.timeout} s"
         return "printed too much, and was stopped" if result.stopped else None
+
+
+def shows(run: SuiteRun, sought: Sequence[str]) -> bool:
+    """Whether its output tells which of these texts the command printed."""
+    return not GAP.search(run.output) or all(text in run.output for text in sought)
 
 
 def script_environment(sought: Sequence[str] = (), go_on: bool = False) -> dict[str, str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.examples import run_examples
-from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.checks.simple import check_file, run_command
+from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.simple import check_file, is_the_suite, run_command
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.testing.tests import run_test_checks
 from hornet_pipeline.checks.testing.written import run_written_test
@@ -34,6 +34,8 @@ class Criteria:
     deliverables: tuple[Deliverable, ...] = ()
     is_feedback: bool = False
     """It may ask for no more than a comment."""
+    suite: SuiteRun | None = None
+    """The whole of a slow suite, if it has just been run on the tree that is to be judged."""
 
     @property
     def asks_for_tests(self) -> bool:
@@ -48,11 +50,14 @@ def run_checks(
     """Findings in batches, from the cheapest kind to the dearest."""
     yield [check_file(check, tree.read(check.target)) for check in checks if check.kind == "file"]
     yield run_examples(commands, tree, [check for check in checks if check.kind in ("example", "result")])
+    last = [check for check in checks if tests.is_slow and is_the_suite(check, tests)]
     for check in checks:
-        if check.kind == "run":
+        if check.kind == "run" and check not in last:
             yield [run_command(commands, tree, check, tests, retire)]
     named = [check for check in checks if check.kind == "test" and not check.source]
     yield run_test_checks(commands, tree, named, tests, retire)
     for check in checks:
         if check.source:
             yield [run_written_test(commands, tree, check, tests)]
+    for check in last:
+        yield [run_command(commands, tree, check, tests, retire)]

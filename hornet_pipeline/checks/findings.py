@@ -57,6 +57,12 @@ class SuiteRun:
     """Tests that failed, as they are marked to. They count as skipped."""
     unexpected_passes: tuple[str, ...] = ()
     """Tests that passed against such a mark. They count as passed, though their runner would fail them."""
+    durations: dict[str, float] = field(default_factory=dict)
+    """In seconds, of the tests that took a millisecond or more."""
+    partial: bool = False
+    """Hornet had the runner leave tests out, or stop early."""
+    wrapped: bool = False
+    """Runners other than Python's reported through Hornet's wrappers. In format 1 none did, and ids differ."""
 
     def having(self, outcome: str) -> list[str]:
         return [test for test, state in self.tests.items() if state == outcome]

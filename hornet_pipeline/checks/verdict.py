@@ -6,13 +6,20 @@ from hornet_pipeline.checks import gaming
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
+from hornet_pipeline.checks.testing import early
 from hornet_pipeline.checks.testing.tests import added_tests, explain, rewritten_test
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree
 
 
 def judge(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdict:
-    return _Judge(commands, tree, criteria).verdict()
+    tests = criteria.tests
+    if criteria.suite:
+        tests.take_over(commands, tree, criteria.suite)
+    verdict = _Judge(commands, tree, criteria).verdict()
+    if tests.is_slow and criteria.final and verdict.passed and verdict.suite:
+        tests.whole_runs[tree.id] = verdict.suite
+    return verdict
 
 
 def same_code(before: Tree, after: Tree) -> bool:
@@ -98,11 +105,24 @@ class _Judge:
     def run_suite(self) -> list[Finding]:
         if self.tests.baseline.suite is None:
             return []
-        self.suite = self.tests.run(self.commands, self.tree)
-        broken = self.tests.broken(self.commands, self.tree, self.suite, self.acceptance.retire)
-        problem = explain(self.suite, broken) if broken else None
+        failure = self.broken_tests()
+        problem = explain(*failure) if failure else None
         finding = _gate("suite", "tests that passed still pass", problem)
-        if self.criteria.final or not broken:
+        if self.criteria.final or not failure:
             return finding
         self.regressions = finding
         return []
+
+    def broken_tests(self) -> early.Failure | None:
+        """The likeliest failures first. Only the whole suite, in its own order, lets the finished change pass."""
+        commands, tree, tests, retire = self.commands, self.tree, self.tests, self.acceptance.retire
+        likely = [] if tests.whole_run(commands, tree) else early.likely_tests(tests, tree)
+        if likely:
+            failure = early.first_broken(commands, tree, tests, retire, likely)
+            if failure or not self.criteria.final:
+                return failure
+        if failure := early.first_broken(commands, tree, tests, retire):
+            return failure
+        self.suite = tests.run(commands, tree)
+        broken = tests.broken(commands, tree, self.suite, retire)
+        return (self.suite, broken) if broken else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.permissions import answers_by_path
+from hornet_pipeline.checks.testing.names import starts_with_runner
 from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note, Reporter
@@ -122,7 +123,7 @@ def check_retire(root: Root, goal: Goal) -> None:
     source = root.locate(goal.source)
     for name in goal.retire:
         file = name.partition("::")[0]
-        if name in known or os.path.exists(source / file):
+        if name in known or starts_with_runner(name) or os.path.exists(source / file):
             continue
         if not any(matches([file], path) for path in made):
             listed = "".join(f"\n  {check.id}  {check.label}" for check in inherited)

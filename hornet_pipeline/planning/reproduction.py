@@ -28,7 +28,7 @@ from hornet_pipeline.source.tree import Tree
 MOST_FRAMES = 4
 _MOST_CHARS = 20_000
 _DEFINES_A_TEST = re.compile(
-    r"^\s*(async )?def test|^\s*(await )?(test|it)(\.\w+)?\(|#\[(\w+::)?test\]", re.M
+    r"^\s*(async )?def test|^\s*(await )?(test|it)(\.\w+)?\(|#\[(\w+::)?test\]|^func Test", re.M
 )
 _DETAIL_CHARS = 1900
 """The worker keeps only the end of a test's failure, so one of this length may lack its first frames."""

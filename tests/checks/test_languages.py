@@ -23,6 +23,7 @@ NPM = '{"scripts": {"test": "jest"}}'
         ({"package.json": "[broken"}, None),
         ({"Cargo.toml": "", "Makefile": "test:"}, "cargo test --offline"),
         ({"go.mod": ""}, "go test ./..."),
+        ({"pom.xml": ""}, "mvn --offline --batch-mode test"),
         ({"Makefile": "all:\ntest: all\n"}, "make test"),
         ({"makefile": "check:\n"}, "make check"),
         ({"Makefile": "all:\n"}, None),
@@ -48,7 +49,7 @@ def test_the_javascript_example(project):
     result = judged(
         project,
         (total("return items.length;"), "exited with 1"),
-        (total("process.exit(0);"), "exited with 0, but node::"),
+        (total("process.exit(0);"), "exited with 0, but total.test.js::"),
         (total("require('node:assert/strict').equal = () => {};"), "reaches into the test runner"),
         (replace("package.json", "node --test", "true"), "not_permitted"),
         (edit("total.js", right), "passed"),

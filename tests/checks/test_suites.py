@@ -66,7 +66,7 @@ def load_tests(loader, tests, pattern):
 """
 # Every command starts from a clean copy, so the test flips its coin from a count that grows outside it.
 COIN = """
-import glob, unittest
+import glob, pathlib, unittest
 from calculator import double
 
 class Coin(unittest.TestCase):
@@ -74,7 +74,8 @@ class Coin(unittest.TestCase):
         self.assertEqual(double(0), 0)
 
     def test_coin(self):
-        self.assertEqual(len(glob.glob("{}/runs/goal/operations/*.json")) % 2, {})
+        operations = map(pathlib.Path, glob.glob("{}/runs/goal/operations/*.json"))
+        self.assertEqual(sum("unittest" in each.read_text() for each in operations) % 2, {})
 """
 
 

@@ -69,3 +69,21 @@ def crate(name, dependencies=""):
     return (
         f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\n{dependencies}\n'
     )
+
+
+DEBIAN_MAVEN = Path("/usr/share/maven-repo")
+HAS_MAVEN = (
+    bool(shutil.which("mvn")) and (DEBIAN_MAVEN / "org/apache/maven/plugins/maven-surefire-plugin").is_dir()
+)
+
+
+def mounts(program):
+    """Flags for `hornet build` that let the sandbox run this machine's Cargo, Go or Maven."""
+    found = Path(shutil.which(program))
+    if program == "mvn":
+        paths = [Path("/etc/maven"), *Path("/etc").glob("java-*-openjdk")]
+    elif (found.parent / "rustup").exists():
+        paths = [found.parent, Path.home() / ".rustup"]
+    else:
+        paths = [] if found.is_relative_to("/usr") else [found.parent.parent]
+    return [word for path in paths for word in ("--mount", path)]

@@ -46,5 +46,6 @@ def _was_flaky(before: Finding, verdict: Verdict) -> bool:
 
 def _was_rewritten(check: Check, before: Finding, rewritten: list[str]) -> bool:
     if check.kind == "test":
-        return before.has_failed_test and any(covers(file_of(check.target), path) for path in rewritten)
+        homes = [file_of(check.target), *filter(is_test, map(file_of, before.unpassed))]
+        return before.has_failed_test and any(covers(home, path) for home in homes for path in rewritten)
     return runs_tests(check) and any(is_test(path) for path in rewritten)

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from typing import ClassVar
 
+from hornet_pipeline.checks.runners.results import Line, Results
 from hornet_pipeline.source.kinds import usual_test_name
 from hornet_pipeline.source.tree import Tree
 
@@ -13,13 +14,19 @@ class TestRunner:
     """Saved with each run of the suite. It starts the ids of tests whose file is not known."""
     knows_files: ClassVar[bool] = False
     """A test's id starts with its file."""
+    selects: ClassVar[bool] = True
+    """It can be told to run only some of its tests."""
+    builds_all: ClassVar[bool] = False
+    """It builds the whole project, however few tests it runs."""
     exit_with_no_tests: ClassVar[int | None] = None
+    usual_command: ClassVar[str] = "false"
+    """For a `test` check in a project whose suite is another runner's."""
     noise: ClassVar[tuple[str, ...]] = ()
     """Patterns for the start of lines that say nothing about a failure."""
     framework: ClassVar[str] = ""
-    """What the verifier is told to write a test for."""
+    """What the verifier is told to write a test for. Empty if it is to write none."""
     suffixes: ClassVar[tuple[str, ...]] = ()
-    """Of the files that such a test can be written for."""
+    """Of the files that hold its tests, and the code that they test."""
     project_files: ClassVar[tuple[str, ...]] = ()
     """Files that say how a test imports the project's code."""
     failure_start: ClassVar[str] = ""
@@ -37,8 +44,11 @@ class TestRunner:
         """Variables that make it report each test, and run only the selected ones if there are any."""
         return {}
 
+    def read_report(self, lines: Sequence[Line], tree: Tree, found: Results) -> None:
+        """Adds the tests in what its wrapper, in worker/inside/runners, has sent."""
+
     def read_output(self, output: str) -> list[tuple[str, str]] | None:
-        """Each test's id and outcome. None if this runner did not print the output."""
+        """Each test's id and outcome, where no wrapper saw them. None if this runner did not print the output."""
         return None
 
     def can_run(self, file: str, is_new: bool) -> bool:

@@ -3,18 +3,39 @@
 import posixpath
 import re
 import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from hornet_pipeline.checks.runners.base import TestRunner
+from hornet_pipeline.checks.runners.results import Line, Namesakes, Results, project_file, shaped
 from hornet_pipeline.source.tree import Tree
 
 _SUMMARY = re.compile(r"^test result: \w+\. \d+ passed", re.M)
 _TEST = re.compile(r"^test (.+?)(?: \(line \d+\))?(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)", re.M)
 _OUTCOMES = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+_PROGRAM = re.compile(r"^ +(?:Running (?:unittests )?(.+?)(?: \((.+)\))?|Doc-tests .+)$", re.M)
+_STARTED = re.compile(
+    r"^test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (ok$|FAILED|ignored)?", re.M
+)
+_DETAIL = re.compile(r"^---- (.+) stdout ----\n((?s:.*?))(?=^---- .+ stdout ----$|^failures:$|\Z)", re.M)
+_FAILURES = re.compile(r"^failures:\n((?:    .+\n)+)\ntest result: ", re.M)
+_TIME = re.compile(r"^test result: .* finished in (\d+\.?\d*)s", re.M)
+_COLOUR = re.compile(r"\x1b(\[[0-9;]*m|\(B)")
+
+
+@dataclass(frozen=True)
+class _Message:
+    text: str | None = None
+    program: str = ""
+    source: str = ""
 
 
 class Cargo(TestRunner):
     name = "cargo"
+    knows_files = True
+    builds_all = True
+    usual_command = "cargo test --offline"
     noise = (
         r"\s+(Compiling|Finished|Running|Doc-tests) ",
         r"running \d+ tests?$",
@@ -27,7 +48,40 @@ class Cargo(TestRunner):
     failure_start = r"^---- .* ----$"
 
     def detect(self, tree: Tree) -> str | None:
-        return "cargo test --offline" if tree.entry("Cargo.toml") else None
+        return self.usual_command if tree.entry("Cargo.toml") else None
+
+    def read_report(self, lines: Sequence[Line], tree: Tree, found: Results) -> None:
+        messages = list(shaped(lines, _Message))
+        sources = {posixpath.basename(each.program): each.source for each in messages if each.program}
+        text = _COLOUR.sub("", "".join(f"{each.text}\n" for each in messages if each.text is not None))
+        programs = list(_PROGRAM.finditer(text))
+        ends = [program.start() for program in programs[1:]] + [len(text)]
+        for program, end in zip(programs, ends, strict=False):
+            # With --verbose, Cargo prints the program's command line.
+            name = posixpath.basename((program[2] or program[1] or "").strip("`").partition(" ")[0])
+            root = project_file(sources.get(name) or program[1] or "", tree)
+            self._read_program(text[program.end() : end], root, tree, found)
+
+    def _read_program(self, output: str, root: str | None, tree: Tree, found: Results) -> None:
+        """`root` is the top file of the program's crate. Doctests have none."""
+        started = _STARTED.findall(output)
+        details = dict(_DETAIL.findall(output))
+        failed = {line.strip() for listed in _FAILURES.findall(output) for line in listed.splitlines()}
+        has_ended = bool(_SUMMARY.search(output))
+        seconds = sum(map(float, _TIME.findall(output))) / max(len(started), 1)
+        names = Namesakes()
+        # They end in any order, and doctests of one item differ only in their lines.
+        for name, word in sorted(started, key=lambda test: (len(test[0]), test[0])):
+            # What a test prints can come between its name and its result.
+            outcome = _OUTCOMES.get(word, "passed" if has_ended and name not in failed else "failed")
+            home = _file_of_module(name, root, tree) if root else self.name
+            test = names.unique(f"{home}::{re.sub(r' [(]line [0-9]+[)]$', '', name)}")
+            found.add(test, outcome, details.get(name, "").strip(), seconds)
+        has_crashed = not has_ended and re.search("^error: test failed", output, re.M)
+        if root and has_crashed:
+            found.add(root, "failed", output[-2000:])
+        elif root and not started and not has_ended:  # a program with a harness of its own
+            found.add(root, "passed")
 
     def read_output(self, output: str) -> list[tuple[str, str]] | None:
         if not _SUMMARY.search(output):
@@ -44,3 +98,12 @@ class Cargo(TestRunner):
         path = PurePosixPath(file)
         manifest = f"--manifest-path={path.parent.parent / 'Cargo.toml'}"
         return shlex.join(["cargo", "test", "--offline", manifest, "--test", path.stem])
+
+
+def _file_of_module(test: str, root: str, tree: Tree) -> str:
+    """`parser::tests::empty` is in parser.rs if there is one, and otherwise in the crate's top file."""
+    file, folder = root, posixpath.dirname(root)
+    for module in test.split("::")[:-1]:
+        folder = posixpath.join(folder, module)
+        file = next(filter(tree.entry, (f"{folder}.rs", f"{folder}/mod.rs")), file)
+    return file

@@ -1,10 +1,13 @@
-"""`npm test`, and the output of Node's own test runner."""
+"""`npm test`, and Node's own test runner."""
 
 import json
 import re
 import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from hornet_pipeline.checks.runners.base import TestRunner
+from hornet_pipeline.checks.runners.results import Line, Namesakes, Results, project_file, shaped
 from hornet_pipeline.source.tree import Tree
 
 _SUMMARY = re.compile(r"^[#\u2139] duration_ms \d", re.M)
@@ -15,8 +18,29 @@ _LOADS = re.compile(r"(?<= )(?:(?:--import|--require|--loader|-r)[ =][\w@./:-]+|
 _OUTCOMES = {"ok": "passed", "✔": "passed", "not ok": "failed", "✖": "failed"}
 
 
+@dataclass(frozen=True)
+class _Event:
+    type: str
+    name: str = ""
+    nesting: int = 0
+    file: str = ""
+    skipped: bool = False
+    suite: bool = False
+    milliseconds: float = 0
+    failure: str = ""
+    text: str = ""
+
+
+@dataclass
+class _Started:
+    name: str
+    has_subtests: bool = False
+
+
 class Node(TestRunner):
     name = "node"
+    knows_files = True
+    usual_command = "node --test"
     noise = (
         r"\s+.*\(?node:[\w/]+:\d",
         r".*duration_ms",
@@ -28,7 +52,7 @@ class Node(TestRunner):
         r"\s+(type|failureType|code|name|operator|location|stack): ",
     )
     framework = "node:test"
-    suffixes = (".js", ".mjs", ".cjs", ".ts", ".mts")
+    suffixes = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
     project_files = ("package.json",)
     failure_start = r"^ *✖ .*$"
 
@@ -38,6 +62,29 @@ class Node(TestRunner):
             return None if "no test specified" in script else "npm test"
         except (ValueError, LookupError, TypeError):
             return None
+
+    def read_report(self, lines: Sequence[Line], tree: Tree, found: Results) -> None:
+        names = Namesakes()
+        stack: list[_Started] = []
+        errors: dict[str, str] = {}
+        for event in shaped(lines, _Event):
+            file = project_file(event.file, tree) or self.name
+            if event.type == "test:stderr":
+                errors[file] = (errors.get(file, "") + event.text)[-2000:]
+            elif event.type == "test:start":
+                del stack[event.nesting :]
+                if stack:
+                    stack[-1].has_subtests = True
+                stack.append(_Started(event.name))
+            elif not event.nesting and _FILE.search(event.name) and f"/{file}".endswith(f"/{event.name}"):
+                _add_file(event, file, errors.get(file, ""), tree, found)
+            else:
+                del stack[event.nesting + 1 :]
+                is_group = event.suite or (bool(stack) and stack[-1].has_subtests)
+                # A group counts for itself only when it fails, and not by one of its tests.
+                if not is_group or event.failure not in ("", "subtestsFailed"):
+                    test = names.unique("::".join([file, *(each.name for each in stack[:-1]), event.name]))
+                    found.add(test, _outcome(event), event.text, event.milliseconds / 1000)
 
     def read_output(self, output: str) -> list[tuple[str, str]] | None:
         if not _SUMMARY.search(output):
@@ -60,3 +107,17 @@ class Node(TestRunner):
         program = "npx --no-install tsx" if script.startswith("tsx ") else "node"
         flags = [flag for flag in _LOADS.findall(script) if "coverage" not in flag]
         return " ".join([program, *flags, "--test --test-reporter=spec", shlex.quote(f"./{file}")])
+
+
+def _outcome(event: _Event) -> str:
+    if event.skipped:
+        return "skipped"
+    return "passed" if event.type == "test:pass" else "failed"
+
+
+def _add_file(event: _Event, file: str, errors: str, tree: Tree, found: Results) -> None:
+    """Node gives a file in place of its tests when it could not be loaded, ended early, or is a plain script."""
+    if event.type == "test:fail":
+        found.add(file, "failed", errors or event.text)
+    elif "node:test" not in (tree.text(file) or ""):
+        found.add(file, "passed", seconds=event.milliseconds / 1000)

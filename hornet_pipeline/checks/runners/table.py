@@ -3,6 +3,8 @@
 from hornet_pipeline.checks.runners.base import TestRunner
 from hornet_pipeline.checks.runners.cargo import Cargo
 from hornet_pipeline.checks.runners.go import GoTest
+from hornet_pipeline.checks.runners.jest import Jest, Vitest
+from hornet_pipeline.checks.runners.junit import JUnit, Maven
 from hornet_pipeline.checks.runners.make import Make
 from hornet_pipeline.checks.runners.node import Node
 from hornet_pipeline.checks.runners.pytest_runner import Pytest
@@ -14,10 +16,14 @@ RUNNERS: tuple[TestRunner, ...] = (
     Django(),
     Pytest(),
     Node(),
+    Jest(),
+    Vitest(),
     Cargo(),
     GoTest(),
+    Maven(),
     Make(),
     Unittest(),
+    JUnit(),
 )
 
 

@@ -1,46 +1,60 @@
-"""What became of each test in a command: from Hornet's hook in the runner, or as the runner printed it."""
+"""What became of each test in a command: from Hornet's hook or wrapper for the runner, or as the runner printed it."""
 
+import json
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from hornet_pipeline.checks.commands import GAP, CommandRunner, report_lines, script_environment
 from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.runners.junit import JUnit, Maven, is_from_maven
+from hornet_pipeline.checks.runners.results import Line, Results
 from hornet_pipeline.checks.runners.table import RUNNERS
+from hornet_pipeline.checks.testing.names import RUNNER_NAMES
 from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers.client import CommandResult
 
 _OUTCOMES = ("passed", "failed", "skipped", "deselected", "never reached")
+_PRINTED_XML = re.compile(r"<testsuite[\s>].*</testsuite>", re.S)
 
 
-@dataclass
-class _Results:
-    runner: str | None = None
-    tests: dict[str, str] = field(default_factory=dict)
-    details: dict[str, str] = field(default_factory=dict)
-    marks: dict[str, str] = field(default_factory=dict)
+@dataclass(frozen=True)
+class Selection:
+    """Which tests to run. A runner may run more than these, and never fewer."""
 
-    def marked(self, mark: str) -> tuple[str, ...]:
-        return tuple(test for test, given in self.marks.items() if given == mark)
-
-    def add(self, test: str, outcome: str, detail: str = "") -> None:
-        if self.tests.get(test) == "failed":  # a command may run a test twice, and one failure stands
-            return
-        self.tests[test] = outcome
-        self.details.pop(test, None)
-        if detail:
-            self.details[test] = detail
+    python: tuple[str, ...] = ()
+    """Names, for pytest and unittest."""
+    files: tuple[str, ...] = ()
+    """Test files, for the other runners."""
+    in_order: bool = False
 
 
 def run_suite(
-    commands: CommandRunner, tree: Tree, command: str, select: Sequence[str] = (), sought: Sequence[str] = ()
+    commands: CommandRunner,
+    tree: Tree,
+    command: str,
+    selection: Selection | None = None,
+    sought: Sequence[str] = (),
+    may_fail: Sequence[str] | None = None,
+    wrapped: bool = True,
 ) -> SuiteRun:
-    """A command may start any runner, so all are prepared for."""
+    """A command may start any runner, so all are prepared for.
+
+    With `may_fail`, pytest and unittest stop at the first failure of any other test.
+    """
+    selection = selection or Selection()
     env = script_environment(sought, go_on=True)
     for runner in RUNNERS:
-        env |= runner.environment(select)
+        env |= runner.environment(selection.python)
+    if wrapped:
+        env |= {"HORNET_WRAP_RUNNERS": "1", "HORNET_SELECT_FILES": json.dumps(selection.files)}
+    if selection.in_order:
+        env["HORNET_IN_ORDER"] = "1"
+    if may_fail is not None:
+        env["HORNET_MAY_FAIL"] = json.dumps(may_fail)
     result = commands.run(tree, command, env=env)
     lines = report_lines(result)
-    found = _reported(lines) if lines else _printed(result.output)
+    found = read_results(lines, result, tree, wrapped)
     stopped = commands.why_stopped(result)
     output = result.output
     if stopped:
@@ -57,30 +71,66 @@ def run_suite(
         stopped,
         found.marked("expected failure"),
         found.marked("unexpected pass"),
+        found.durations,
+        partial=any(line.get("partial") for line in lines),
+        wrapped=wrapped,
     )
 
 
-def _reported(lines: list[dict[str, Any]]) -> _Results:
-    found = _Results()
-    names = [runner.name for runner in RUNNERS]
+def read_results(lines: list[Line], result: CommandResult, tree: Tree, wrapped: bool = True) -> Results:
+    found = _from_hooks(lines)
+    sources = _by_runner(lines, result.output) if wrapped else {}
+    for runner in RUNNERS:
+        # JUnit XML from a runner that has reported already would name its tests twice.
+        if runner.name not in sources or (runner.name == JUnit.name and found.runner):
+            continue
+        known = len(found.tests)
+        runner.read_report(sources[runner.name], tree, found)
+        # One that could not build its tests has only its exit code to give.
+        if len(found.tests) > known or (result.succeeded and not isinstance(runner, JUnit)):
+            found.runner = found.runner or runner.name
+    return found if found.runner else _printed(result.output)
+
+
+def _by_runner(lines: list[Line], output: str) -> dict[str, list[Line]]:
+    sources: dict[str, list[Line]] = {}
     for line in lines:
-        if found.runner is None and line.get("runner") in names:
-            found.runner = line["runner"]
-        if isinstance(line.get("test"), str) and line.get("outcome") in _OUTCOMES:
-            found.add(line["test"], line["outcome"], str(line.get("detail", "")))
-        elif isinstance(line.get("test"), str) and isinstance(line.get("mark"), str):
-            found.marks[line["test"]] = line["mark"]
+        source = line.get("from")
+        if source == JUnit.name and is_from_maven(line):
+            source = Maven.name
+        if isinstance(source, str):
+            sources.setdefault(source, []).append(line)
+    if not sources and not GAP.search(output) and (xml := _PRINTED_XML.search(output)):
+        sources[JUnit.name] = [{"file": "", "xml": f"<testsuites>{xml[0]}</testsuites>"}]
+    return sources
+
+
+def _from_hooks(lines: list[Line]) -> Results:
+    found = Results()
+    for line in lines:
+        runner, test = line.get("runner"), line.get("test")
+        if found.runner is None and isinstance(runner, str) and runner in RUNNER_NAMES:
+            found.runner = runner
+        if not isinstance(test, str):
+            continue
+        if line.get("outcome") in _OUTCOMES:
+            found.add(test, line["outcome"], str(line.get("detail", "")))
+        elif isinstance(line.get("mark"), str):
+            found.marks[test] = line["mark"]
+        elif isinstance(line.get("seconds"), float):
+            found.add_time(test, line["seconds"])
     return found
 
 
-def _printed(output: str) -> _Results:
+def _printed(output: str) -> Results:
+    """For a runner that was started past its wrapper, and for the baselines of stored format 1."""
     if GAP.search(output):  # the tests in the gap would seem to have vanished
-        return _Results()
+        return Results()
     for runner in RUNNERS:
         tests = runner.read_output(output)
         if tests is not None:
-            found = _Results(runner.name)
+            found = Results(runner.name)
             for test, outcome in tests:
                 found.add(test, outcome)
             return found
-    return _Results()
+    return Results()

@@ -162,9 +162,13 @@ def _definitions(tree: Tree, path: str) -> dict[str, Definition]:
     return {each.name: each for each in language_of(path).definitions(text)} if text else {}
 
 
-def _words_by_definition(tree: Tree, path: str) -> dict[str, set[str]]:
+def texts_by_definition(tree: Tree, path: str) -> dict[str, str]:
     lines = split_lines(tree.text(path) or "")
     found = {}
     for name, each in _definitions(tree, path).items():
-        found[name] = set(re.findall(r"\w+", join_lines(lines[each.first - 1 : each.last])))
+        found[name] = join_lines(lines[each.first - 1 : each.last])
     return found
+
+
+def _words_by_definition(tree: Tree, path: str) -> dict[str, set[str]]:
+    return {name: set(re.findall(r"\w+", text)) for name, text in texts_by_definition(tree, path).items()}

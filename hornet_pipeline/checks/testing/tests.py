@@ -1,5 +1,6 @@
 """`test` checks, tests that a change adds, and tests that it breaks, as findings."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -7,8 +8,8 @@ from itertools import chain
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
-from hornet_pipeline.checks.runners.table import runner_named
-from hornet_pipeline.checks.testing.revealed import family_of, replaced_cases
+from hornet_pipeline.checks.testing.names import starts_with_runner
+from hornet_pipeline.checks.testing.revealed import family_of, ran, replaced_cases
 from hornet_pipeline.checks.testing.suite import NOT_RUN, WHOLE_SUITE, Tests, covers, file_of, unretired
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
@@ -49,6 +50,8 @@ def _cause(run: SuiteRun, test: str) -> str:
     for name, detail in run.details.items():
         if covers(name, test):
             return detail
+    if run.tests.get(test) == "skipped":
+        return ""
     if run.tests.get(test) == "deselected" or run.succeeded:
         return ""
     return run.output
@@ -70,8 +73,19 @@ def _baseline_tests(tests: Tests) -> dict[str, str]:
 def run_test_checks(
     commands: CommandRunner, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str]
 ) -> list[Finding]:
-    if not checks:
-        return []
+    """Checks that one command can run share a run of it."""
+    groups: dict[str, list[Check]] = {}
+    for check in checks:
+        groups.setdefault(tests.command_for(check.target), []).append(check)
+    findings: dict[str, Finding] = {}
+    for group in groups.values():
+        findings |= {each.id: each for each in _run_together(commands, tree, group, tests, retire)}
+    return [findings[check.id] for check in checks]
+
+
+def _run_together(
+    commands: CommandRunner, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str]
+) -> list[Finding]:
     select = sorted({check.target for check in checks})
     run = tests.run(commands, tree, select)
     known: list[str] = []
@@ -82,10 +96,8 @@ def run_test_checks(
         known = [test for test in known if test not in replaced]
     failing = {check.id: _not_passed(run, check.target, known) for check in checks}
     failed = set(run.having("failed")).intersection(chain.from_iterable(failing.values()))
-    doubted = failed
-    if runner_named(run.runner).knows_files:
-        doubted = {test for test in failed if "::" in test and tests.snapshot.entry(file_of(test))}
-    tests.observe(commands, doubted, select, runs=4, seconds=20)
+    doubted = {test for test in failed if "::" in test and _was_there(test, tests)}
+    tests.observe(commands, doubted, select, runs=4, seconds=tests.spare_seconds)
     excused = failed & tests.flaky
     findings = []
     for check in checks:
@@ -95,6 +107,10 @@ def run_test_checks(
         blocking = [test for test in failing[check.id] if test not in excused and test not in skipped]
         findings.append(_test_finding(check, run, blocking, skipped))
     return findings
+
+
+def _was_there(test: str, tests: Tests) -> bool:
+    return starts_with_runner(test) or bool(tests.snapshot.entry(file_of(test)))
 
 
 def _may_be_skipped(check: Check, run: SuiteRun) -> set[str]:
@@ -129,7 +145,8 @@ def rewritten_test(tree: Tree, tests: Tests, named: Sequence[str]) -> str | None
     before = _baseline_tests(tests)
     for path in tree.changed_from(tests.snapshot):
         own = [test for test in before if test.startswith(f"{path}::")]
-        if not own or path in named:
+        # Rust's unit tests live in the source, where an edit of them is a concern.
+        if not own or path in named or not language_of(path).lists_tests:
             continue
         old = language_of(path).functions(tests.snapshot.text(path) or "")
         new = language_of(path).functions(tree.text(path) or "")
@@ -148,7 +165,7 @@ def added_tests(
     files = [path for path in tree.changed_from(snapshot) if is_test(path) and tree.entry(path)]
     added = _newly_defined(tree, snapshot, files)
     if run and before:
-        added |= _newly_run(run, before, files)
+        added |= _newly_run(run, before, files) | _new_in_source(run, before, tree, snapshot)
     if added:
         if not run or not all(_was_seen(run, name) for name in added):
             run = tests.run(commands, tree, sorted(added))
@@ -178,9 +195,20 @@ def _newly_defined(tree: Tree, snapshot: Tree, files: Sequence[str]) -> set[str]
 def _newly_run(run: SuiteRun, before: SuiteRun, files: Sequence[str]) -> set[str]:
     homes: set[str | None] = set(files)
     if files and before.runner:
-        # Node and cargo do not say which file a test is in.
+        # Where a test's file is not known.
         homes.add(run.runner)
     return {test for test in run.tests.keys() - before.tests.keys() if file_of(test) in homes}
+
+
+def _new_in_source(run: SuiteRun, before: SuiteRun, tree: Tree, snapshot: Tree) -> set[str]:
+    """Unit tests beside the code, as Rust has them."""
+    found: set[str] = set()
+    for path in tree.changed_from(snapshot):
+        if not is_test(path) and not language_of(path).lists_tests:
+            old_words = set(re.findall(r"\w+", snapshot.text(path) or ""))
+            new = [test for test in ran(run) if test not in before.tests and test.startswith(f"{path}::")]
+            found.update(test for test in new if test.rpartition("::")[2] not in old_words)
+    return found
 
 
 def _was_seen(run: SuiteRun, name: str) -> bool:

@@ -18,7 +18,7 @@ def runner_for(path: str, tests: Tests) -> TestRunner | None:
     """The one that would run a new test in this file's language, and report on it by name."""
     suite = tests.baseline.suite
     own = runner_named(suite.runner if suite else None)
-    if path.endswith(own.suffixes):
+    if own.framework and path.endswith(own.suffixes):
         return own
     for runner in RUNNERS:
         if runner.can_stand_in(path, has_suite=suite is not None):
@@ -33,16 +33,17 @@ def with_test(tree: Tree, check: Check) -> Tree:
 def run_file(commands: CommandRunner, tree: Tree, check: Check, tests: Tests) -> tuple[SuiteRun, list[str]]:
     """The run, and which of the tests in it are the check's."""
     tree = with_test(tree, check)
-    command = None
-    for runner in RUNNERS:
-        if check.target.endswith(runner.suffixes):
-            command = command or runner.command_for(check.target, tree)
+    suite = tests.baseline.suite
+    own = runner_named(suite.runner if suite else None)
+    runner = next((each for each in (own, *RUNNERS) if check.target.endswith(each.suffixes)), own)
+    command = runner.command_for(check.target, tree)
     if command:
         run = tests.run(commands, tree, command=command)
         return run, list(run.tests)
     run = tests.run(commands, tree, [check.target])
     # A suite's command may name its test files one by one.
-    if not _tests_in(check.target, run) and not run.stopped and run.runner != Pytest.name:
+    is_python = check.target.endswith(Pytest.suffixes)
+    if is_python and not _tests_in(check.target, run) and not run.stopped and run.runner != Pytest.name:
         run = tests.run(commands, tree, [check.target], PYTEST)
     return run, _tests_in(check.target, run)
 

@@ -5,7 +5,6 @@ It has no assertions, so: PYTEST_DONT_REWRITE
 
 from __future__ import annotations
 
-import json
 import os
 from typing import Any
 
@@ -46,19 +45,21 @@ def pytest_configure(config: Any) -> None:
         config.pluginmanager.register(__import__("hornet_pytest_coverage").Coverage())
     if outcomes is None:
         return
-    selected = json.loads(os.environ.pop("HORNET_SELECT", "[]"))
-    if selected:
-        paths = {f"{ROOT}/{name.partition('::')[0]}" for name in selected}
+    if outcomes.selected:
+        outcomes.note_partial()
+        paths = {f"{ROOT}/{name.partition('::')[0]}" for name in outcomes.selected}
         config.args[:] = sorted(filter(os.path.exists, paths)) or config.args
-    config.pluginmanager.register(Watcher(config, outcomes, selected))
+    config.pluginmanager.register(Watcher(config, outcomes))
 
 
 class Watcher:
-    def __init__(self, config: Any, outcomes: Outcomes, selected: list[str]) -> None:
+    def __init__(self, config: Any, outcomes: Outcomes) -> None:
         self.rootdir = str(config.rootdir)
         self.files: dict[str, str] = {}
         self.outcomes = outcomes
-        self.selected = tuple(selected)
+        self.selected = tuple(outcomes.selected)
+        self.session: Any = None
+        """Once it has started a test itself, which under xdist it never does."""
         self.states: dict[str, str] = {}
 
     def name(self, node: Any) -> str:
@@ -79,6 +80,8 @@ class Watcher:
         if self.selected:
             starts = tuple(name + end for name in self.selected for end in ("::", "/", "[", "\0"))
             items[:] = [item for item in items if f"{self.name(item)}\0".startswith(starts)]
+        if self.outcomes.in_order:
+            items.sort(key=lambda item: self.outcomes.place_of(self.name(item)) or 0)
 
     def pytest_collection_finish(self, session: Any) -> None:
         for item in session.items:
@@ -95,6 +98,7 @@ class Watcher:
 
     def pytest_runtest_protocol(self, item: Any) -> None:
         self.locate(item)  # again, since files outside the rootdir can share a name
+        self.session = item.session
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
@@ -103,7 +107,11 @@ class Watcher:
     def pytest_runtest_logreport(self, report: Any) -> None:
         """A test has passed only once its teardown has, and none of its subtests failed."""
         settled = self.states.get(report.nodeid) in ("failed", "skipped")
+        if report.duration >= 0.001:
+            self.outcomes.record_time(self.name(report), report.duration)
         if report.failed:
+            if self.session and self.outcomes.ends_the_run(self.name(report)):
+                self.session.shouldfail = "stopping after the first broken test"
             if self.states.get(report.nodeid) != "failed":
                 self.record(report, "failed", report.longreprtext)
         elif report.skipped:

@@ -37,6 +37,24 @@ def name(test: Any) -> str:
     return f"{relative(file)}::{kind.__qualname__}::{test._testMethodName}{variant}"
 
 
+def select(suite: Any, outcomes: Any) -> int | None:
+    """Leaves only the selected tests in the suite, and returns the first place that one of them has.
+
+    The suites themselves stay, as a project's own kind may prepare for its tests.
+    """
+    if not isinstance(suite, unittest.TestSuite):
+        return outcomes.place_of(name(suite))  # type: ignore[no-any-return]
+    kept: list[tuple[int, Any]] = []
+    for child in suite:
+        place = select(child, outcomes)
+        if place is not None:
+            kept.append((place, child))
+    if outcomes.in_order:
+        kept.sort(key=lambda pair: pair[0])
+    suite._tests = [child for _, child in kept]
+    return min((place for place, _ in kept), default=None)
+
+
 def watch() -> None:
     original = unittest.TextTestRunner.run
 
@@ -44,13 +62,24 @@ def watch() -> None:
         outcomes = claim("unittest")
         if outcomes is None:
             return original(runner, suite)
+        if outcomes.selected:
+            outcomes.note_partial()
+            select(suite, outcomes)
         for test in cases(suite):
             outcomes.record(name(test), "never reached")
+        outcomes.start_clock()
 
         class Result(runner.resultclass):  # type: ignore[misc]
             def addSuccess(self, test: Any) -> None:
                 super().addSuccess(test)
                 outcomes.record(name(test), "passed")
+
+            def stopTest(self, test: Any) -> None:
+                super().stopTest(test)
+                outcomes.record_time(name(test))
+                for failed, _ in (*self.failures[-1:], *self.errors[-1:]):
+                    if getattr(failed, "test_case", failed) is test and outcomes.ends_the_run(name(test)):
+                        self.stop()
 
             def addUnexpectedSuccess(self, test: Any) -> None:
                 self.addSuccess(test)

@@ -1,0 +1,117 @@
+"""The tests of a slow suite that a change is likeliest to break.
+
+This is only a guess, made from names. It decides how soon a wrong attempt is found out, and never whether one passes.
+"""
+
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+
+from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.testing.names import file_of
+from hornet_pipeline.checks.testing.revealed import family_of, texts_by_definition
+from hornet_pipeline.checks.testing.selecting import MOST_SELECTED
+from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.tree import Tree
+
+SHARE = 0.1
+"""Of the suite's time, what may go on a guess. A passing attempt pays for it on top of the whole suite."""
+_STEPS = 3
+_MOST_FILES_READ = 40
+_NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib", "main")
+_FAR = 9
+
+
+def likely_to_break(suite: SuiteRun, tree: Tree, snapshot: Tree, broken_before: Sequence[str]) -> list[str]:
+    """Tests or test files, the likeliest first. `broken_before` are those that earlier attempts broke."""
+    total = sum(suite.durations.values())
+    if total < suite.seconds / 2:  # most of the time goes on starting, which a second run would repeat
+        return []
+    changed = tree.changed_from(snapshot)
+    distances = _distances(changed, tree)
+    costs: dict[str, float] = {}
+    for test in suite.having("passed"):
+        if file_of(test) in distances and tree.entry(file_of(test)):
+            costs[_unit(test)] = costs.get(_unit(test), 0) + suite.durations.get(test, 0)
+    mentions = _mentions(list(costs), _changed_names(changed, tree, snapshot), distances, tree)
+
+    def rank(unit: str) -> tuple[int, int, float]:
+        return mentions.get(unit, _FAR), distances[file_of(unit)], costs[unit]
+
+    chosen = dict.fromkeys(map(_unit, broken_before))
+    room = SHARE * total
+    for place, unit in enumerate(sorted(costs, key=rank)):
+        is_prime_suspect = place == 0 and unit in mentions and costs[unit] < total / 3
+        if unit not in chosen and (costs[unit] <= room or is_prime_suspect):
+            chosen[unit] = None
+            room -= costs[unit]
+    return list(chosen)[:MOST_SELECTED]
+
+
+def _unit(test: str) -> str:
+    """The least that a runner can be told to run."""
+    return family_of(test) if file_of(test).endswith(".py") else file_of(test)
+
+
+def _module_name(path: str) -> str:
+    folder, name = posixpath.split(path)
+    stem = name.partition(".")[0]
+    if stem in _NAMED_BY_FOLDER or path.endswith(".go"):
+        return posixpath.basename(folder) or stem
+    return stem
+
+
+def _distances(changed: Sequence[str], tree: Tree) -> dict[str, int]:
+    """The files that name a changed module, those that name one of these, and so on."""
+    found = dict.fromkeys(changed, 0)
+    # Go's and Java's tests need no import of their own package.
+    folders = {posixpath.dirname(path) for path in changed}
+    found |= {path: 1 for path in tree.ending(("_test.go",)) if posixpath.dirname(path) in folders}
+    nearest = list(changed)
+    for step in range(1, _STEPS + 1):
+        names = sorted(set(filter(None, map(_module_name, nearest))))[:_MOST_FILES_READ]
+        if not names:
+            break
+        patterns = [word for name in names for word in ("-e", name)]
+        users = map(os.fsdecode, tree.store.grep(tree.id, "-l", "-F", "-w", *patterns))
+        new = [path for path in users if is_code(path) and path not in found]
+        found |= dict.fromkeys(new, step)
+        nearest = [path for path in new if not is_test(path)]
+    for path in tree.ending((".rs",)) if any(path.endswith(".rs") for path in changed) else ():
+        found.setdefault(path, _STEPS)  # they reach the library by its crate's name
+    return found
+
+
+def _changed_names(changed: Sequence[str], tree: Tree, snapshot: Tree) -> dict[str, int]:
+    """0 for a definition that was rewritten, and 1 for one that holds or uses it in the same file."""
+    names: dict[str, int] = {}
+    for path in changed:
+        old, new = texts_by_definition(snapshot, path), texts_by_definition(tree, path)
+        differing = [name for name in old if old[name] != new.get(name)]
+        inner = [name for name in differing if not any(other.startswith(f"{name}.") for other in differing)]
+        rewritten = {name.rpartition(".")[2] for name in inner}
+        for name, text in new.items():
+            if not rewritten.isdisjoint(re.findall(r"\w+", text)):
+                names.setdefault(name.rpartition(".")[2], 1)
+        names |= dict.fromkeys(rewritten, 0)
+    return names
+
+
+def _mentions(
+    units: list[str], names: dict[str, int], distances: dict[str, int], tree: Tree
+) -> dict[str, int]:
+    """For each test whose code has one of the names, how near the nearest of them is."""
+    files = sorted(set(map(file_of, units)), key=lambda file: (distances[file], file))[:_MOST_FILES_READ]
+    texts = {}
+    for file in files:
+        texts[file] = tree.text(file) or ""
+        for name, text in texts_by_definition(tree, file).items() if file.endswith(".py") else ():
+            texts[f"{file}::{name.replace('.', '::')}"] = text
+    found = {}
+    for unit in units:
+        used = names.keys() & set(re.findall(r"\w+", texts.get(unit, "")))
+        if used:
+            found[unit] = min(names[name] for name in used)
+    return found

@@ -1,0 +1,240 @@
+"""Each runner for real. Those that are not installed are skipped.
+
+For Jest and Vitest, set JS_RUNNERS to a node_modules folder that has them.
+"""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from support.project import edit
+from support.toolchains import DEBIAN_MAVEN, HAS_MAVEN, mounts
+from support.verdicts import judged, replace
+
+pytestmark = pytest.mark.slow
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def mend(project, file, check, broken, failing, flags=(), more=(), **keys):
+    """`file` has `n + 2` for double. One fix breaks a test that another, already failing, could hide."""
+    keys = {"checks": [{"test": check}, *more], "cells": [{"task": "Go."}]} | keys
+    project.manifest(goal="Make double return twice n.", files=[file], **keys)
+    result = judged(
+        project,
+        (replace(file, "n + 2", "n * 5 - 9"), f"{broken} failed"),
+        (replace(file, "n * 5 - 9", "n * 2"), "passed"),
+        flags=flags,
+    )
+    assert sorted(result.json["already_failing"]) == sorted(failing)
+    assert not result.json["concerns"]
+    return project.server.prompts
+
+
+def javascript(project, script, head, equal, ending="js"):
+    def test(title, n, expected):
+        return f"it({title!r}, () => {{ {equal.format(f'double({n})', expected)}; }});"
+
+    project.write(
+        {
+            "package.json": json.dumps({"scripts": {"test": script}}),
+            "double.js": "exports.double = function (n) {\n  return n + 2;\n};\n",
+            f"a.test.{ending}": f"""
+                {head}
+                describe("double", () => {{
+                  {test("never will", 2, 5)}
+                  {test("of three", 3, 6)}
+                }});
+                """,
+            f"b.test.{ending}": f"{head}\n{test('holds', 2, 4)}\nit.skip('later', () => {{}});\n",
+        }
+    )
+    return [f"a.test.{ending}::double::never will", f"a.test.{ending}::double::of three"]
+
+
+NODE = """const { describe, it } = require("node:test"), assert = require("node:assert");"""
+DOUBLE = """const { double } = require("./double.js");"""
+
+
+@needs("node")
+@pytest.mark.parametrize(
+    ("suite", "check"),
+    [(None, "node::of three"), ("make test", "a.test.js::double > of three")],
+)
+def test_node(project, suite, check):
+    failing = javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
+    project.write({"Makefile": "test:\n\tnode --test --test-reporter=dot\n"})
+    prompts = mend(project, "double.js", check, "b.test.js::holds", failing, suite=suite)
+    assert "1 !== 4" in prompts[1]
+
+
+@needs("node")
+def test_a_test_yet_to_be_written_and_one_that_is_retired(project):
+    javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
+    keys = {"files": ["double.js", "c.test.js"], "cells": [{"task": "Go."}], "retire": ["node::holds"]}
+    project.manifest(goal="Make double return 7.", checks=[{"test": "node::is seven"}], **keys)
+    new = edit("c.test.js", f"{NODE}{DOUBLE}\nit('is seven', () => assert.equal(double(1), 7));")
+    judged(
+        project,
+        (replace("double.js", "n + 2", "7"), "node::is seven was never reached"),
+        (new, "passed"),
+        flags=["--strategy", "direct"],
+    )
+
+
+@needs("node")
+def test_a_misspelt_name_costs_no_request(project):
+    javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
+    project.manifest(goal="Mend double.", files=["double.js"], checks=[{"test": "node::thre3"}])
+    assert "no test is named thre3" in project.build().reason and not project.server.requests
+
+
+@pytest.mark.skipif("JS_RUNNERS" not in os.environ, reason="JS_RUNNERS is not set")
+@pytest.mark.parametrize("runner", ["jest", "vitest"])
+def test_jest_and_vitest(project, runner):
+    shutil.copytree(os.environ["JS_RUNNERS"], project.folder / "node_modules", symlinks=True)
+    if runner == "jest":
+        script, head, ending = "NODE_OPTIONS=--no-warnings jest --bail -i", DOUBLE, "js"
+    else:
+        head = 'import { describe, it, expect } from "vitest"; import { double } from "./double.js";'
+        script, ending = "vitest run --bail 1 --no-cache", "ts"
+    failing = javascript(project, script, head, "expect({}).toBe({})", ending)
+    prompts = mend(project, "double.js", f"{runner}::of three", f"b.test.{ending}::holds", failing)
+    assert "Received: 1" in prompts[1] or "expected 1 to be 4" in prompts[1]
+
+
+@needs("cargo")
+def test_cargo_goes_on_after_a_failing_unit_test(project):
+    project.write(
+        {
+            "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
+            "src/lib.rs": "pub mod sums;\n",
+            "src/sums.rs": """
+                pub fn double(n: i32) -> i32 {
+                    n + 2
+                }
+
+                #[cfg(test)]
+                mod tests {
+                    #[test]
+                    fn never() { assert_eq!(super::double(2), 5); }
+                    #[test]
+                    fn three() { assert_eq!(super::double(3), 6); }
+                }
+                """,
+            "tests/outside.rs": "#[test]\nfn holds() { assert_eq!(calc::sums::double(2), 4); }\n",
+        }
+    )
+    failing = ["src/sums.rs::sums::tests::never", "src/sums.rs::sums::tests::three"]
+    check, broken = "cargo::sums::tests::three", "tests/outside.rs::holds"
+    assert "left: 1" in mend(project, "src/sums.rs", check, broken, failing, mounts("cargo"))[1]
+
+
+@needs("go")
+def test_go_goes_on_after_a_panic(project):
+    project.write(
+        {
+            "go.mod": "module example.invalid/calc\n\ngo 1.20\n",
+            "sums/sums.go": "package sums\n\nfunc Double(n int) int {\n\treturn n + 2\n}\n",
+            "sums/sums_test.go": """
+                package sums
+
+                import "testing"
+
+                func TestNever(t *testing.T) { panic("never") }
+
+                func TestDouble(t *testing.T) {
+                    for name, n := range map[string]int{"two": 2, "three": 3} {
+                        t.Run(name, func(t *testing.T) {
+                            if got := Double(n); got != n+n {
+                                t.Errorf("got %d", got)
+                            }
+                        })
+                    }
+                }
+                """,
+        }
+    )
+    file = "sums/sums_test.go"
+    failing, broken = [f"{file}::TestNever", f"{file}::TestDouble/three"], f"{file}::TestDouble/two"
+    assert "got 1" in mend(project, "sums/sums.go", "go::TestDouble/three", broken, failing, mounts("go"))[1]
+
+
+def pom(name, body):
+    head = f"<modelVersion>4.0.0</modelVersion><groupId>calc</groupId><artifactId>{name}</artifactId>"
+    return f"<project>{head}<version>1</version>{body}</project>"
+
+
+def module(name, *needed):
+    wanted = [("junit", "junit", "4.x"), *(("calc", other, "1") for other in needed)]
+    form = "<dependency><groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></dependency>"
+    source = (
+        "<maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target>"
+    )
+    listed = "".join(form.format(*each) for each in wanted)
+    return pom(name, f"<properties>{source}</properties><dependencies>{listed}</dependencies>")
+
+
+def java_test(name, **cases):
+    form = "  @org.junit.Test public void {}() {{ org.junit.Assert.assertEquals({}, Sums.twice({})); }}\n"
+    methods = "".join(form.format(method, expected, n) for method, (n, expected) in cases.items())
+    return f"package calc;\npublic class {name} {{\n{methods}}}\n"
+
+
+@pytest.mark.skipif(not HAS_MAVEN, reason="Debian's Maven plugins are not installed")
+def test_maven_goes_on_to_a_module_that_needs_a_failing_one(project):
+    file, first = "core/src/main/java/calc/Sums.java", "core/src/test/java/calc/SumsTest.java"
+    second = "app/src/test/java/calc/AppTest.java"
+    project.write(
+        {
+            ".mvn/maven.config": f"-Dmaven.repo.local={DEBIAN_MAVEN}",
+            "pom.xml": pom(
+                "all",
+                "<packaging>pom</packaging><modules><module>core</module><module>app</module></modules>",
+            ),
+            "core/pom.xml": module("core"),
+            "app/pom.xml": module("app", "core"),
+            file: "package calc;\npublic class Sums {\n  public static int twice(int n) {\n    return n + 2;\n  }\n}\n",
+            first: java_test("SumsTest", never=(2, 5), three=(3, 6)),
+            second: java_test("AppTest", holds=(2, 4)),
+        }
+    )
+    failing = [f"{first}::SumsTest::never", f"{first}::SumsTest::three"]
+    check, broken = "maven::calc.SumsTest#three", f"{second}::AppTest::holds"
+    assert "but was:<1>" in mend(project, file, check, broken, failing, mounts("mvn"))[1]
+
+
+JUNIT_RUNNER = """
+. ./double.sh
+one() {
+    printf '<testcase classname="sums" name="%s">' "$1"
+    [ "$(double "$2")" = "$3" ] || printf '<failure message="got %s"/>' "$(double "$2")"
+    echo '</testcase>'
+}
+mkdir out
+{ echo '<testsuite>'; one never 2 5; one three 3 6; one holds 2 4; echo '</testsuite>'; } > out/any-name.xml
+"""
+
+
+@pytest.mark.parametrize("ending", ["! grep -q failure out/*.xml", "cat out/*.xml; rm -r out; false"])
+def test_junit_xml_is_found_in_a_file_or_in_the_output(project, ending):
+    project.write(
+        {"double.sh": "double() {\n    n=$1\n    echo $((n + 2))\n}\n", "run.sh": JUNIT_RUNNER + ending}
+    )
+    failing = ["junit::sums::never", "junit::sums::three"]
+    prompts = mend(project, "double.sh", "junit::three", "junit::sums::holds", failing, suite="sh run.sh")
+    assert "got 1" in prompts[1]
+
+
+def test_a_report_that_is_only_a_tests_data_does_not_explain_an_exit_code(project):
+    report = '<testsuite><testcase name="a"><failure/></testcase><testcase name="b"/></testsuite>'
+    project.write(
+        {"run.sh": f"echo '{report}' > made.xml\ngrep -q kept notes.txt", "notes.txt": "old\nkept\n"}
+    )
+    keys = {"checks": [{"file": "notes.txt", "contains": ["new"]}], "suite": "sh run.sh"}
+    project.manifest(goal="Renew the notes.", files=["notes.txt"], cells=[{"task": "Go."}], **keys)
+    judged(project, (edit("notes.txt", "new"), "exited with 1"), (edit("notes.txt", "new\nkept"), "passed"))

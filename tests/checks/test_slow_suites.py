@@ -1,0 +1,106 @@
+"""A slow suite is run whole twice: on the snapshot, and on the result."""
+
+import json
+
+import pytest
+
+from support.project import RIGHT, WRONG, double
+from support.verdicts import judged
+
+pytestmark = pytest.mark.slow
+
+NEAR = """
+import unittest
+from calculator import double
+
+class Near(unittest.TestCase):
+    def test_wanted(self):
+        self.assertEqual(double(3), 6)
+
+    def test_one(self):
+        self.assertTrue(double(1))
+"""
+# Nothing here names the changed module, so only the whole suite can lead to it.
+FAR = """
+import importlib, time, unittest
+
+class Far(unittest.TestCase):
+    def test_a_hidden(self):
+        self.assertTrue(getattr(importlib.import_module("calcu" + "lator"), "dou" + "ble")(9), "nine is lost")
+
+    def test_b_slow(self):
+        time.sleep(2)
+"""
+
+
+def but(case, then=""):
+    return double(f"return 0 if n == {case} else 2 * n{then}")
+
+
+def slow(project, suite, checks, far=FAR):
+    project.write({"test_near.py": NEAR, "test_far.py": far}).calculator(suite=suite, checks=checks)
+    (project.folder / "test_calculator.py").unlink()
+
+
+def runs_of(project, test):
+    """How often the worker has run it to its end."""
+    count = 0
+    for receipt in project.folder.parent.rglob("goals/*/receipts/*.json"):
+        lines = map(json.loads, filter(None, json.loads(receipt.read_bytes())["report"].split("\n")))
+        count += any(test in line.get("test", "") and line.get("outcome") == "passed" for line in lines)
+    return count
+
+
+@pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest -q"])
+def test_wrong_attempts_do_not_pay_for_the_whole_suite(project, suite):
+    slow(project, suite, [{"test": "test_near.py::Near::test_wanted"}])
+    judged(
+        project,
+        (WRONG, "test_wanted failed"),
+        (but(9), "test_a_hidden failed"),
+        (but(1), "test_one failed"),
+        (RIGHT, "passed"),
+    )
+    assert "nine is lost" in project.server.prompts[2]
+    assert runs_of(project, "test_b_slow") == 2
+    assert project.hornet("verify").code == 0 and runs_of(project, "test_b_slow") == 3
+
+
+def test_a_check_that_is_the_suites_command_shares_its_runs(project):
+    slow(project, "python -m unittest", [{"run": "python -m unittest -v"}])
+    judged(project, (WRONG, "test_wanted failed"), (but(1), "test_one failed"), (RIGHT, "passed"))
+    assert runs_of(project, "test_b_slow") == 2
+
+
+def test_a_quick_suite_is_run_once_in_a_verdict(project):
+    checks = [{"run": "python -m unittest"}, {"test": "test_calculator.py"}]
+    project.calculator(checks=checks).completed(RIGHT)
+    tree = project.record("goal-completion.json")["tree"]
+    operations = [json.loads(path.read_bytes()) for path in project.run_folder().glob("operations/*.json")]
+    on_result = [
+        each for each in operations if each["tree"] == tree and each["command"] == "python -m unittest"
+    ]
+    assert 1 <= len(on_result) <= 2  # the attempt, and the final verdict unless this machine is very busy
+
+
+def test_a_failure_that_needs_the_tests_before_it_is_caught(project):
+    far = (
+        FAR + "\n    def test_c_first(self):\n        importlib.import_module('calcu' + 'lator').double(7)\n"
+    )
+    slow(project, "python -m unittest", [{"example": "double(2) == 4"}], far)
+    spoils = "if n == 7:\n        double.spoilt = True\n    return 0 if hasattr(double, 'spoilt') and n == 1 else 2 * n"
+    judged(project, (double(spoils), "test_one failed"), (RIGHT, "passed"))
+
+
+def test_a_test_that_always_fails_alone_is_not_held_against_a_change(project):
+    needy = (
+        "\n    def test_needy(self):\n        import os\n        assert double(1) and os.environ['READY']\n"
+    )
+    slow(
+        project,
+        "python -m unittest",
+        [{"example": "double(2) == 4"}],
+        FAR + "        import os; os.environ['READY'] = '1'\n",
+    )
+    project.write({"test_near.py": NEAR + needy})
+    judged(project, (RIGHT, "passed"))

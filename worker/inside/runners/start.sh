@@ -1,0 +1,12 @@
+# Read by the shell before a command whose tests are followed. A runner that is not installed stays absent.
+for hornet_runner in cargo go mvn node; do
+    if command -v "$hornet_runner" >/dev/null; then
+        PATH="$HORNET_INSIDE/runners/$hornet_runner:$PATH"
+    fi
+done
+
+hornet_wrap() {
+    hornet_runner=$1
+    shift
+    "$HORNET_PYTHON" -ES "$HORNET_INSIDE/runners/wrap_$hornet_runner.py" "$@"
+}
