@@ -17,9 +17,14 @@ def judge(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdict:
     if criteria.suite:
         tests.take_over(commands, tree, criteria.suite)
     verdict = _Judge(commands, tree, criteria).verdict()
-    if tests.is_slow and criteria.final and verdict.passed and verdict.suite:
+    if tests.is_slow and criteria.final and verdict.passed and verdict.suite and not _is_compiled(tree):
         tests.whole_runs[tree.id] = verdict.suite
     return verdict
+
+
+def _is_compiled(tree: Tree) -> bool:
+    """An attempt at such a project may use a build cache, which the final verdict may not."""
+    return bool(tree.ending(("Cargo.toml", "go.mod")))
 
 
 def same_code(before: Tree, after: Tree) -> bool:

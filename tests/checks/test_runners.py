@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 from support.project import edit
-from support.toolchains import DEBIAN_MAVEN, HAS_MAVEN, mounts
+from support.tool_mounts import DEBIAN_MAVEN, HAS_MAVEN, mounts
 from support.verdicts import judged, replace
 
 pytestmark = pytest.mark.slow
@@ -237,4 +237,6 @@ def test_a_report_that_is_only_a_tests_data_does_not_explain_an_exit_code(projec
     )
     keys = {"checks": [{"file": "notes.txt", "contains": ["new"]}], "suite": "sh run.sh"}
     project.manifest(goal="Renew the notes.", files=["notes.txt"], cells=[{"task": "Go."}], **keys)
-    judged(project, (edit("notes.txt", "new"), "exited with 1"), (edit("notes.txt", "new\nkept"), "passed"))
+    judged(
+        project, (edit("notes.txt", "new\nlost"), "exited with 1"), (edit("notes.txt", "new\nkept"), "passed")
+    )

@@ -1,10 +1,11 @@
 """A slow suite is run whole twice: on the snapshot, and on the result."""
 
 import json
+import shutil
 
 import pytest
 
-from support.project import RIGHT, WRONG, double
+from support.project import RIGHT, WRONG, double, edit
 from support.verdicts import judged
 
 pytestmark = pytest.mark.slow
@@ -104,3 +105,40 @@ def test_a_test_that_always_fails_alone_is_not_held_against_a_change(project):
     )
     project.write({"test_near.py": NEAR + needy})
     judged(project, (RIGHT, "passed"))
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_another_runner_is_narrowed_by_files(project):
+    head = 'const test = require("node:test"), assert = require("node:assert");\n'
+    near = head + 'const double = require("./double.js");\n'
+    files = {
+        "double.js": "module.exports = (n) => n + 2;\n",
+        "wanted.test.js": near + 'test("three", () => assert.equal(double(3), 6));',
+        "near.test.js": near + 'test("one", () => assert.ok(double(1)));',
+        "far.test.js": head + 'test("sleeps", () => new Promise((done) => setTimeout(done, 4000)));',
+    }
+    keys = {"files": ["double.js"], "checks": [{"test": "node::three"}], "suite": "node --test"}
+    project.write(files).manifest(goal="Make double return twice n.", **keys)
+    judged(
+        project,
+        (edit("double.js", "module.exports = (n) => n * 3 - 3;"), "near.test.js::one failed"),
+        (edit("double.js", "module.exports = (n) => n * 2;"), "passed"),
+    )
+    receipts = [path.read_text() for path in project.folder.rglob("goals/*/receipts/*.json")]
+    assert sum("sleeps" in receipt for receipt in receipts) == 2
+
+
+def test_a_flaky_test_in_a_slow_suite_costs_no_attempt(project):
+    root = project.folder.with_name("state")
+    (root / ".hornet").mkdir(parents=True)
+    # It passes at the baseline, and from then on fails in every other command.
+    coin = f"""
+    def test_coin(self):
+        import glob
+        count = len(glob.glob("{root}/.hornet/runs/goal/operations/*.json"))
+        assert double(1) and count % 2 == 1
+"""
+    slow(project, "python -m unittest", [{"file": "calculator.py", "contains": ["2 * n"]}])
+    project.write({"test_near.py": NEAR + coin}).server.say(RIGHT)
+    result = project.hornet("--root", root, "build", project.folder / "goal.yaml", "--mount", root)
+    assert (result.status, result.json["flaky"]) == ("completed", ["test_near.py::Near::test_coin"])
