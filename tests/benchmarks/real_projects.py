@@ -144,6 +144,7 @@ class Trial:
     is_quick: bool = False
 
 
+JEST = "npm test -- --env=node"  # its old Jest cannot start today's jsdom
 MAVEN = f"mvn --offline --batch-mode -Dmaven.repo.local={DEBIAN_MAVEN} -f debian.xml test"
 TRIALS = {
     "vitest": Trial(
@@ -160,12 +161,13 @@ TRIALS = {
     "jest": Trial(
         "npm",
         gensync,
-        "npm test",
+        JEST,
         r"Tests: +(\d+) passed",
         "index.js",
         ('assertTypeof("function", "sync", sync);', 'assertTypeof("function", "sync", sync, true);'),
         ("value: arity,", "value: arity + 1,"),
         "jest::disallow missing sync handler",
+        {"suite": JEST},
     ),
     "uv": Trial(
         "uv",
@@ -210,7 +212,7 @@ TRIALS = {
         r"(?m)^--- PASS",
         "uuid.go",
         ('copy(buf[:], "urn:uuid:")', 'copy(buf[:], "urn:uid::")'),
-        ("return Microsoft", "return Future"),
+        ("return Microsoft", "return Invalid"),
         "go::TestCoding",
     ),
     "maven": Trial(

@@ -15,7 +15,7 @@ WHOLE_SUITE = "(the suite)"
 """Stands for the suite's exit code, which is judged like one more test."""
 SLOW_RUN, SLOW_TESTS = 5, 1
 """Seconds from which a suite is slow: for its command, or for its tests alone."""
-_SPARE_SHARE = 0.03
+_SPARE_SHARE = 0.01
 _Key = tuple[str, Selection]
 _ALL = Selection()
 
@@ -30,6 +30,10 @@ def passes(run: SuiteRun) -> set[str]:
 
 def _is_slow(suite: SuiteRun) -> bool:
     return suite.seconds >= SLOW_RUN or sum(suite.durations.values()) >= SLOW_TESTS
+
+
+def _spare_seconds(suite: SuiteRun) -> float:
+    return 2 if suite.seconds < 20 else _SPARE_SHARE * suite.seconds
 
 
 def _gains_by_selection(suite: SuiteRun) -> bool:
@@ -53,7 +57,7 @@ class TestRuns:
         self.is_slow = bool(suite and _is_slow(suite))
         self.can_narrow = bool(suite and self.is_slow and _gains_by_selection(suite))
         """It is worth running a part of the suite, and that can be done."""
-        self.spare_seconds = _SPARE_SHARE * suite.seconds if suite and self.is_slow else 20
+        self.spare_seconds = _spare_seconds(suite) if suite and self.is_slow else 20
         """What may go on looking for flakiness in a test that has shown none."""
 
     def run(
