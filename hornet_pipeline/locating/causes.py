@@ -48,4 +48,4 @@ def by_cause(commands: CommandRunner, tree: Tree, tests: Tests, failing: Sequenc
 
 
 def _runs(trace: Trace, place: Place) -> bool:
-    return any(place.first <= line <= place.last for line, _ in trace.ran.get(place.path, ()))
+    return any(place.first <= line <= place.last for line in trace.ran.get(place.path, ()))

@@ -8,6 +8,7 @@ from itertools import chain
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.runners.table import runner_named
 from hornet_pipeline.checks.testing.names import starts_with_runner
 from hornet_pipeline.checks.testing.revealed import family_of, ran, replaced_cases
 from hornet_pipeline.checks.testing.suite import NOT_RUN, WHOLE_SUITE, Tests, covers, file_of, unretired
