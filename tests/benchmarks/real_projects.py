@@ -224,7 +224,7 @@ TRIALS = {
         ("Boolean.valueOf((String)returnable);", "Boolean.TRUE;"),
         ("return (BigDecimal)returnable;", "return BigDecimal.ZERO;"),
         "maven::JsonArrayTest#testOtherJsonGets",
-        {"suite": MAVEN},
+        {"suite": MAVEN, "include": ["debian.xml"]},
     ),
 }
 
