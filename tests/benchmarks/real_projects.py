@@ -146,6 +146,7 @@ class Trial:
 
 JEST = "npm test -- --env=node"  # its old Jest cannot start today's jsdom
 MAVEN = f"mvn --offline --batch-mode -Dmaven.repo.local={DEBIAN_MAVEN} -f debian.xml test"
+MAP_GETTER = "public <T extends Map<?, ?>> T getMap(final int index){"
 TRIALS = {
     "vitest": Trial(
         "npm",
@@ -222,7 +223,7 @@ TRIALS = {
         r"(?m)Tests run: (\d+), Failures: 0, Errors: 0, Skipped: 0$",
         "src/main/java/org/json/simple/JsonArray.java",
         ("Boolean.valueOf((String)returnable);", "Boolean.TRUE;"),
-        ("return (BigDecimal)returnable;", "return BigDecimal.ZERO;"),
+        (MAP_GETTER, MAP_GETTER + " if(index >= 0) return null;"),
         "maven::JsonArrayTest#testOtherJsonGets",
         {"suite": MAVEN, "include": ["debian.xml"]},
     ),
@@ -263,9 +264,11 @@ def problems_with(name, folder):
     inside = list(suite["tests"].values()).count("passed")
     print(f"  `{suite['command']}`: {outside} tests pass outside, and {inside} in the worker")
     print(f"  the harmful fix: {found[0].splitlines()[0][:150]}")
+    first = project.record(min(project.run_folder().glob("cells/*/jobs/*/verification/*.json")))
+    gates = [finding["id"] for finding in first["findings"] if not finding["passed"]]
     wrong = {
         "other tests pass in the worker than outside": inside != outside or not inside,
-        "the harmful fix was not caught by a test": " failed" not in found[0].splitlines()[0],
+        "the harmful fix was not caught by another test": gates != ["suite"] or " failed" not in found[0],
         f"the right fix is not clean: {accepted['concerns']}": accepted["concerns"],
         "the result is not the published source": stored(project, "tree")[trial.file] != source,
     }

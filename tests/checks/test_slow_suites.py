@@ -1,6 +1,8 @@
 """A slow suite is run whole twice: on the snapshot, and on the result."""
 
+import contextlib
 import json
+import os
 import shutil
 
 import pytest
@@ -43,34 +45,55 @@ def slow(project, suite, checks, far=FAR):
     (project.folder / "test_calculator.py").unlink()
 
 
-def runs_of(project, test):
-    """How often the worker has run it to its end."""
-    count = 0
-    for receipt in project.folder.parent.rglob("goals/*/receipts/*.json"):
-        lines = map(json.loads, filter(None, json.loads(receipt.read_bytes())["report"].split("\n")))
-        count += any(test in line.get("test", "") and line.get("outcome") == "passed" for line in lines)
-    return count
+class Tally:
+    """A named pipe that the project's slow test writes a byte to, each time that it runs."""
+
+    def __init__(self, folder):
+        folder.mkdir()
+        self.path, self.flags, self._count = folder / "pipe", ["--mount", folder], 0
+        os.mkfifo(self.path)
+        self.file = os.open(self.path, os.O_RDWR | os.O_NONBLOCK)
+        self.far = FAR + f"        with open({str(self.path)!r}, 'w') as pipe:\n            pipe.write('x')\n"
+
+    def runs(self):
+        with contextlib.suppress(BlockingIOError):
+            self._count += len(os.read(self.file, 100))
+        return self._count
+
+
+@pytest.fixture
+def tally(tmp_path):
+    made = Tally(tmp_path / "tally")
+    yield made
+    os.close(made.file)
 
 
 @pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest -q"])
-def test_wrong_attempts_do_not_pay_for_the_whole_suite(project, suite):
-    slow(project, suite, [{"test": "test_near.py::Near::test_wanted"}])
+def test_wrong_attempts_do_not_pay_for_the_whole_suite(project, tally, suite):
+    slow(project, suite, [{"test": "test_near.py::Near::test_wanted"}], tally.far)
     judged(
         project,
         (WRONG, "test_wanted failed"),
         (but(9), "test_a_hidden failed"),
         (but(1), "test_one failed"),
         (RIGHT, "passed"),
+        flags=tally.flags,
     )
     assert "nine is lost" in project.server.prompts[2]
-    assert runs_of(project, "test_b_slow") == 2
-    assert project.hornet("verify").code == 0 and runs_of(project, "test_b_slow") == 3
+    assert tally.runs() == 2
+    assert project.hornet("verify").code == 0 and tally.runs() == 3
 
 
-def test_a_check_that_is_the_suites_command_shares_its_runs(project):
-    slow(project, "python -m unittest", [{"run": "python -m unittest -v"}])
-    judged(project, (WRONG, "test_wanted failed"), (but(1), "test_one failed"), (RIGHT, "passed"))
-    assert runs_of(project, "test_b_slow") == 2
+def test_a_check_that_is_the_suites_command_shares_its_runs(project, tally):
+    slow(project, "python -m unittest", [{"run": "python -m unittest -v"}], tally.far)
+    judged(
+        project,
+        (WRONG, "test_wanted failed"),
+        (but(1), "test_one failed"),
+        (RIGHT, "passed"),
+        flags=tally.flags,
+    )
+    assert tally.runs() == 2
 
 
 def test_a_quick_suite_is_run_once_in_a_verdict(project):
@@ -108,14 +131,16 @@ def test_a_test_that_always_fails_alone_is_not_held_against_a_change(project):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
-def test_another_runner_is_narrowed_by_files(project):
+def test_another_runner_is_narrowed_by_files(project, tally):
     head = 'const test = require("node:test"), assert = require("node:assert");\n'
     near = head + 'const double = require("./double.js");\n'
     files = {
         "double.js": "module.exports = (n) => n + 2;\n",
         "wanted.test.js": near + 'test("three", () => assert.equal(double(3), 6));',
         "near.test.js": near + 'test("one", () => assert.ok(double(1)));',
-        "far.test.js": head + 'test("sleeps", () => new Promise((done) => setTimeout(done, 4000)));',
+        "far.test.js": head
+        + 'test("sleeps", () => new Promise((done) => setTimeout(done, 4000)));'
+        + f'require("fs").writeFileSync("{tally.path}", "x");',
     }
     keys = {"files": ["double.js"], "checks": [{"test": "node::three"}], "suite": "node --test"}
     project.write(files).manifest(goal="Make double return twice n.", **keys)
@@ -123,9 +148,9 @@ def test_another_runner_is_narrowed_by_files(project):
         project,
         (edit("double.js", "module.exports = (n) => n * 3 - 3;"), "near.test.js::one failed"),
         (edit("double.js", "module.exports = (n) => n * 2;"), "passed"),
+        flags=tally.flags,
     )
-    receipts = [path.read_text() for path in project.folder.rglob("goals/*/receipts/*.json")]
-    assert sum("sleeps" in receipt for receipt in receipts) == 2
+    assert tally.runs() == 2
 
 
 def test_a_flaky_test_in_a_slow_suite_costs_no_attempt(project):
