@@ -95,6 +95,15 @@ def test_new_tests_in_a_file_that_never_loaded_are_a_concern_and_not_the_models_
     assert result.status == "budget_exhausted"
 
 
+@pytest.mark.slow
+def test_so_are_tests_that_no_suite_can_run(project):
+    project.write({"m.js": "exports.halve = (n) => n / 2;\n"})
+    checks = [{"file": "m.test.js", "contains": "halve"}]
+    project.manifest(goal="Add tests for halve.", files=["m.test.js"], checks=checks, suite="none")
+    result = project.completed(edit("m.test.js", node_test("new", "assert.equal(halve(8), 4)")))
+    assert [(each["kind"], each["path"]) for each in result.json["concerns"]] == [("unguarded", "m.test.js")]
+
+
 def test_a_file_that_tests_its_own_copy_is_not_clean(project):
     project.write({"m.py": HALVE})
     project.manifest(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.simple import runs_tests
 from hornet_pipeline.checks.testing.revealed import family_of, first_failures, ran, tests_of_missing_code
 from hornet_pipeline.checks.testing.suite import file_of, unretired
 from hornet_pipeline.checks.testing.tests import NOT_LOADED
@@ -21,10 +22,11 @@ def find(change: PassedChange) -> Iterator[Concern]:
     for finding in change.verdict.findings:
         for test, outcome in finding.excused.items():
             (unloaded if outcome == NOT_LOADED else excused).append(test)
-    if unloaded:
+    # A check of the user's own may have run them.
+    if unloaded and not any(check.kind == "run" and runs_tests(check) for check in change.criteria.checks):
         text = (
-            f"These new tests have not run, as their file does not load here, with or without the change: "
-            f"{_listed(unloaded)}. Run them yourself, or name a `suite:` that can."
+            f"These new tests have not run, as there is no suite that can load them: {_listed(unloaded)}. "
+            "Run them yourself, or name a `suite:`."
         )
         yield Concern(ConcernKind.UNGUARDED, text, file_of(unloaded[0]))
     if waiting := tests_of_missing_code(excused, change.tree, change.criteria.goal):

@@ -175,14 +175,12 @@ def added_tests(
     # Other languages' tests are not seen one by one: a test file that grew stands for an added test.
     grown = [path for path in files if len(tree.read(path) or b"") > len(snapshot.read(path) or b"")]
     if all(language_of(path).lists_tests for path in grown) or (before and before.runner):
-        problem = "no test was added"
-    elif run is None:
-        problem = "no suite can run them"
-    elif run.succeeded:
+        return _added_finding(False, "no test was added") if required else None
+    if run is None:
+        return _not_run(_added_finding(True), grown) if required else None
+    if run.succeeded:
         return _added_finding(True)
-    else:
-        return _added_finding(False, explain(run, [WHOLE_SUITE]))
-    return _added_finding(False, problem) if required else None
+    return _added_finding(False, explain(run, [WHOLE_SUITE]))
 
 
 def _newly_defined(tree: Tree, snapshot: Tree, files: Sequence[str]) -> set[str]:
@@ -236,10 +234,12 @@ def _judge_added(run: SuiteRun, added: set[str], unloadable: set[str]) -> Findin
     if failing:
         return _added_finding(False, explain(run, list(dict.fromkeys(failing))), run.output)
     finding = _added_finding(True, output=run.output)
-    if unloadable:
-        excused = dict.fromkeys(sorted(unloadable), NOT_LOADED)
-        return replace(finding, label="added tests passed, where their file loads", excused=excused)
-    return finding
+    return _not_run(finding, sorted(unloadable)) if unloadable else finding
+
+
+def _not_run(finding: Finding, tests: Sequence[str]) -> Finding:
+    excused = dict.fromkeys(tests, NOT_LOADED)
+    return replace(finding, label="added tests passed, where they can be run", excused=excused)
 
 
 def _added_finding(passed: bool, detail: str = "", output: str = "") -> Finding:
