@@ -22,6 +22,7 @@ from pathlib import Path
 
 from hornet_pipeline import durable, rendering
 from hornet_pipeline.cli.main import COMMANDS, main
+from hornet_pipeline.manifest.goal import STRATEGY_NAMES
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.source import store
 
@@ -134,7 +135,8 @@ def serve():
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     tasks = (f"tasks.{phase}" for phase in Phase)
     commands = (f"cli.{target.partition(':')[0]}" for target in COMMANDS.values())
-    for name in (*(f"hornet_pipeline.{name}" for name in (*commands, *tasks)), *THEIRS.split()):
+    strategies = (f"coding.strategies.{name}" for name in STRATEGY_NAMES)
+    for name in (*(f"hornet_pipeline.{name}" for name in (*commands, *tasks, *strategies)), *THEIRS.split()):
         importlib.import_module(name)
     for template in rendering.environment().list_templates(extensions=["j2"]):
         rendering.environment().get_template(template)

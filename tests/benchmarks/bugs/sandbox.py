@@ -10,7 +10,7 @@ from benchmarks.race import cache
 
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.runners.pytest_runner import Pytest
-from hornet_pipeline.checks.testing.outcomes import run_suite
+from hornet_pipeline.checks.testing.outcomes import Selection, run_suite
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.source.store import FILE, Content, Store
@@ -40,7 +40,9 @@ class Sandbox:
     def test(self, files, select=(), timeout=PATIENCE, explain=False):
         """Explaining assertions takes pytest longer than running most of these suites."""
         command = SUITE if explain else f"{SUITE} --assert=plain"
-        return run_suite(self.commands(timeout), self.tree(files), command, _shortened(select))
+        return run_suite(
+            self.commands(timeout), self.tree(files), command, Selection(tuple(_shortened(select)))
+        )
 
     def lines_run(self, files, select, paths):
         """Pairs of a path and a line."""
