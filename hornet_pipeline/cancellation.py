@@ -1,10 +1,13 @@
 """Asking work in other threads to stop."""
 
 import threading
+import time
+from collections.abc import Callable
 
 from hornet_pipeline.errors import Interrupted
 
 INTERRUPTED = "Interrupted; nothing is lost. To go on: hornet resume"
+_TICK_SECONDS = 0.1
 
 
 class Cancellation:
@@ -12,6 +15,7 @@ class Cancellation:
 
     def __init__(self) -> None:
         self._event = threading.Event()
+        self._other_checks: tuple[Callable[[], None], ...] = ()
 
     def cancel(self) -> None:
         self._event.set()
@@ -23,3 +27,18 @@ class Cancellation:
     def check(self) -> None:
         if self.is_cancelled:
             raise Interrupted(INTERRUPTED)
+        for check in self._other_checks:
+            check()
+
+    def child(self, *checks: Callable[[], None]) -> "Cancellation":
+        """A token that stops the work when this one does, when it is cancelled itself, or when a check raises."""
+        token = Cancellation()
+        token._other_checks = (self.check, *checks)
+        return token
+
+    def sleep(self, seconds: float) -> None:
+        """Work that is cancelled does not wait it out."""
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            self.check()
+            time.sleep(min(left, _TICK_SECONDS))

@@ -10,6 +10,9 @@ HornetError
 ├── NeedsInspection     4
 └── Paused              5
     ├── NotIsolated
+    ├── ServerAway
+    ├── SetAside
+    ├── OutOfTime
     └── Interrupted   130
 """
 
@@ -72,6 +75,18 @@ class Paused(HornetError):
 
 class NotIsolated(Paused):
     """The worker answers, and cannot confine a command."""
+
+
+class ServerAway(Paused):
+    """The model server is down, loading or overloaded, which may pass."""
+
+
+class SetAside(Paused):
+    """The goal has had its turns of this round."""
+
+
+class OutOfTime(Paused):
+    """The time budget is spent."""
 
 
 class Interrupted(Paused):

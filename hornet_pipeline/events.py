@@ -51,6 +51,14 @@ class Checked:
 
 
 @dataclass(frozen=True)
+class Stopped:
+    """Work on the goal has ended, at least for now."""
+
+    status: str
+    reason: str | None
+
+
+@dataclass(frozen=True)
 class About:
     """An event of one goal among several."""
 
@@ -72,7 +80,7 @@ class Tally:
     seconds_left: float | None
 
 
-Event = StepStarted | Note | Progress | Asking | Token | Answered | Checked | About | Tally
+Event = StepStarted | Note | Progress | Asking | Token | Answered | Checked | Stopped | About | Tally
 
 
 class Reporter(Protocol):

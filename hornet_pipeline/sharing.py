@@ -25,6 +25,10 @@ class Shared:
     seat: "Seat | None" = None
     """This goal's place on a cluster."""
     cancellation: Cancellation = field(default_factory=Cancellation)
+    deadline: float | None = None
+    """As `time.time()` counts. With one, the default limits on turns and operations do not apply."""
+    turns_a_cell: int | None = None
+    """The requests that a cell may make before its goal is set aside."""
 
     def once_a_machine(self, key: Hashable, make: Callable[[], T]) -> T:
         """Computes something that depends on the machine's environment, unless another goal has."""

@@ -1,6 +1,5 @@
 """autowork and work: a goal in plain words becomes an ordinary manifest, which is then built."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -8,20 +7,14 @@ import click
 
 from hornet_pipeline.cli.build import finish
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import building_options, open_root, strict_option
-from hornet_pipeline.engine import building
-from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
+from hornet_pipeline.cli.options import building_options, strict_option, time_option
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.events import Note
-from hornet_pipeline.manifest import reader, writer
-from hornet_pipeline.manifest.fields import run_name, stem_from
-from hornet_pipeline.manifest.load import display, load
-from hornet_pipeline.manifest.saving import free_path, save_manifest
-from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.manifest import reader
 
 
 def _goal_options(function: Callable[..., None]) -> Callable[..., None]:
     for option in (
+        time_option,
         click.option("--file", "files", metavar="PATH", multiple=True, help="A file that may change."),
         click.option("--goal-file", metavar="FILE", help="A text file that holds the goal."),
         click.option("--goal", metavar="TEXT", help="The goal, in plain words."),
@@ -56,27 +49,17 @@ def _save_and_build(
     goal: str | None,
     goal_file: str | None,
     files: tuple[str, ...],
-    choices: Choices,
+    time_budget: str | None,
 ) -> None:
     if (goal is None) == (goal_file is None):
         raise BadInput('Give either --goal "what should be true" or --goal-file FILE.')
-    text = reader.file_text(terminal.path(goal_file), goal_file) if goal_file else goal or ""
-    text = "\n".join(line.rstrip() for line in text.strip().splitlines())
-    if not text:
+    project, text, name = terminal.project, goal or "", None
+    if goal_file:
+        path = terminal.path(goal_file)
+        text, name = reader.file_text(path, goal_file), path.stem
+    if not text.strip():
         raise BadInput(f"{goal_file or '--goal'} is empty. Say what should be true afterwards.")
-    stem = run_name(terminal.path(goal_file).stem) if goal_file else stem_from(text)
-    root = open_root(terminal)
-    # Limits and model settings stay flags, so that the same goal with more turns is the same run.
-    manifest = writer.dump(
-        {
-            "goal": text,
-            "source": ".",
-            "files": [os.path.relpath(terminal.path(file), root.path).replace(os.sep, "/") for file in files],
-            "cells": [{"id": "goal", "task": text}] if one_cell else None,
-        }
+    finish(
+        terminal,
+        lambda: project.autowork(text, files=files, name=name, one_cell=one_cell, time_budget=time_budget),
     )
-    request = BuildRequest(root, choices, terminal.report)
-    validate_goal(request, load(free_path(root.path, stem, manifest, root.path), root.path, manifest))
-    path = save_manifest(root.path, stem, manifest, root.path)
-    terminal.report(Note(f"The manifest is {display(path)}."))
-    finish(terminal, root, building.build(request, load(path, root.path)))

@@ -19,9 +19,10 @@ COMMANDS = {
     "status": "status:status",
     "diff": "patch:diff",
     "apply": "patch:apply",
-    "questions": "questions:questions",
-    "answer": "questions:answer",
-    "hint": "questions:hint",
+    "questions": "steering:questions",
+    "answer": "steering:answer",
+    "hint": "steering:hint",
+    "stop": "steering:stop",
     "revise": "revise:revise",
     "goal-files": "verify:goal_files",
     "verify": "verify:verify",
@@ -29,14 +30,14 @@ COMMANDS = {
     "fix": "fix:fix",
     "autowork": "autowork:autowork",
     "work": "autowork:work",
-    "init": "init:init",
-    "doctor": "doctor:doctor",
-    "new": "new:new",
-    "schema": "new:schema",
+    "init": "setup.init:init",
+    "doctor": "setup.doctor:doctor",
+    "new": "setup.new:new",
+    "schema": "setup.new:schema",
     "clean": "clean:clean",
-    "worker": "worker:worker",
+    "worker": "setup.worker:worker",
 }
-ALIASES = {"autoresume": COMMANDS["resume"], "worker-status": "worker:worker_status"}
+ALIASES = {"autoresume": COMMANDS["resume"], "worker-status": "setup.worker:worker_status"}
 
 
 class LazyGroup(click.Group):

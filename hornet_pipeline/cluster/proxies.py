@@ -5,6 +5,7 @@ from dataclasses import asdict
 from threading import Lock
 from typing import Any
 
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.cluster.seat import Seat
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.workers.transport import Site
@@ -22,7 +23,8 @@ class _Line:
     def send(self, line: bytes) -> None:
         self._unsent.append(line.decode())
 
-    def receive(self, timeout: float) -> bytes:
+    def receive(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
+        """The seat looks at the cancellation itself."""
         lines, self._unsent = self._unsent, []
         return self._seat.call({"op": "exchange", "lines": lines, "timeout": timeout}, str).encode()
 

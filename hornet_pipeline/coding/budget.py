@@ -3,8 +3,9 @@
 A hint to a run that has stopped renews it: the requests before that hint no longer count.
 """
 
+import sys
 from collections.abc import Callable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.session import Session
@@ -15,6 +16,7 @@ from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.manifest.goal import Cell, Limits
 
 _SUGGESTED_RAISE = 10
+_GIVE_WAY_TO_A_DEADLINE = {"max_turns", "cell_turns", "max_tools", "cell_tools"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ class Budget:
 
     def __init__(self, session: Session, cell: Cell | None = None, limits: Limits | None = None) -> None:
         self._limits = limits or session.limits
+        if session.shared.deadline:
+            unset = _GIVE_WAY_TO_A_DEADLINE - session.settings.set_limits
+            self._limits = replace(self._limits, **dict.fromkeys(unset, sys.maxsize))
         self._session = session
         self._cell = cell
 

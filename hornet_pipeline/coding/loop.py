@@ -20,7 +20,7 @@ from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Give
 from hornet_pipeline.coding.thinking import lost_replies_reason
 from hornet_pipeline.context.selection import are_small
 from hornet_pipeline.context.sizes import is_sweeping
-from hornet_pipeline.errors import Failed, GaveUp, NoChange
+from hornet_pipeline.errors import Failed, GaveUp, NoChange, SetAside
 
 _RECENT_TURNS = 8
 """In a long conversation, a reply that was lost to thought counts for so long."""
@@ -32,6 +32,7 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
     """The attempt that meets the job's criteria. Raises when the budget ends or the user is needed."""
     reuse = Reuse(job, rejected)
     review.add_saved_objections(job)
+    requests = 0
     while True:
         job.session.shared.cancellation.check()
         match step := strategy.next_step(job.attempt_tree, _conditions(job)):
@@ -53,7 +54,9 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
             case Ask():
                 if not reuse.add_next():
                     _ask_the_user(job)
+                    _yield_to_others(job, requests)
                     _ask_the_model(job, strategy, step)
+                    requests += 1
 
 
 def _apply(job: Job, reply: SavedReply) -> None:
@@ -106,6 +109,15 @@ def _ask_the_user(job: Job) -> None:
             if result.use.tool in QUESTION_TOOLS:
                 put_to_the_user(job, result.use)
     ask_about_disputed_checks(questions, job.attempt_tree, job.criteria.acceptance)
+
+
+def _yield_to_others(job: Job, requests: int) -> None:
+    """A cell that has passed only polishes its work, and one with no turn left is to say so."""
+    turns = job.session.shared.turns_a_cell
+    if turns is None or requests < turns or job.budget.lacks_turn():
+        return
+    if not any(attempt.passed for attempt in job.attempts):
+        raise SetAside("Set aside, so that other goals get their turn. To go on: hornet resume")
 
 
 def _ask_the_model(job: Job, strategy: Strategy, step: Ask) -> None:

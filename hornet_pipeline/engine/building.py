@@ -14,6 +14,7 @@ from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.engine.graph import Passes
 from hornet_pipeline.engine.opening import open_session
 from hornet_pipeline.engine.runner import recording_stops, run_steps
+from hornet_pipeline.engine.steering import obeying_stop
 from hornet_pipeline.engine.up_to_date import can_keep_snapshot, still_holds
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, Paused
 from hornet_pipeline.events import Note
@@ -47,12 +48,13 @@ def plan(request: BuildRequest, manifest: Path) -> Built:
 
 def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Built:
     """Brings a goal that has passed `validate_goal` up to date, and its parent before it."""
-    root, shared = request.root, request.shared
+    root = request.root
     parent = _build_parent(request, goal)
     if parent and parent.stop:
         return parent
     run, settings = root.run(goal.name), resolve(goal, request.choices)
     with _holding(request, run) as (request, built):
+        shared = request.shared
         source = source_to_build_on(request, run, goal, take_source(request, run, goal))
         if request.force or not still_holds(root, run, goal, source, settings, request.report, shared):
             run.assume(next_checkpoint(request, run, goal, settings, source))
@@ -74,9 +76,9 @@ def _build_parent(request: BuildRequest, goal: Goal) -> Built | None:
 
 def resume(request: BuildRequest, run: Run) -> Built:
     """Goes on from the saved goal and snapshot, whatever has become of the manifest and the source."""
-    root, shared = request.root, request.shared
+    root = request.root
     with _holding(request, run) as (request, built):
-        saved = run.checkpoint
+        shared, saved = request.shared, run.checkpoint
         choices = _lifting_cell_limit(request.choices, saved).over(saved.choices)
         settings = resolve(saved.goal, choices)
         site = site_for(root, settings, shared)
@@ -125,10 +127,11 @@ def _lifting_cell_limit(choices: Choices, saved: Checkpoint) -> Choices:
 def _holding(request: BuildRequest, run: Run) -> Iterator[tuple[BuildRequest, Built]]:
     """Holds the run, and logs its events. A stop that is the run's own state is kept; bad input is raised."""
     root, built = request.root, Built(run)
-    log = EventLog(root, run, request.report)
+    log = EventLog(root, run, request.report, request.shared.deadline)
     with root.hold(run):
+        shared = replace(request.shared, cancellation=obeying_stop(root, run, request.shared.cancellation))
         try:
-            yield replace(request, report=log), built
+            yield replace(request, report=log, shared=shared), built
         except HornetError as stop:
             log.stopped(Paused.status if isinstance(stop, BadInput) else stop.status, str(stop))
             if isinstance(stop, BadInput | Busy) or not run.exists:

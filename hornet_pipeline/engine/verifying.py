@@ -13,11 +13,12 @@ from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import Choices
 from hornet_pipeline.report import views
 from hornet_pipeline.report.validation import validate_chain
+from hornet_pipeline.sharing import Shared
 
 
 @contextmanager
 def rechecked(
-    root: Root, run: Run, choices: Choices, report: Reporter
+    root: Root, run: Run, choices: Choices, report: Reporter, shared: Shared
 ) -> Iterator[tuple[Checker, Verdict] | None]:
     """Yields None for a run that is not completed, which has evidence to validate and no result to check."""
     with root.hold(run):
@@ -28,7 +29,7 @@ def rechecked(
             return
         report(StepStarted("the frozen checks, afresh"))
         settings = saved_settings(run, choices)
-        with open_checker(root, run, settings, report) as checker:
+        with open_checker(root, run, settings, report, shared) as checker:
             tree = checker.snapshot.at(completion.tree)
             name = run.records.next_name(layout.VERIFY_VERDICTS)
             yield checker, checker.judge(tree, checker.goal_criteria(), name)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from hornet_pipeline.events import Event, Progress, Reporter, Token
+from hornet_pipeline.events import Event, Progress, Reporter, StepStarted, Stopped, Token
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 
@@ -21,8 +21,9 @@ _TICK_SECONDS = 0.25
 class EventLog:
     """A reporter that appends each event to the log, and passes it on. Only the run's holder has one."""
 
-    def __init__(self, root: Root, run: Run, report: Reporter) -> None:
+    def __init__(self, root: Root, run: Run, report: Reporter, deadline: float | None = None) -> None:
         self._run = run
+        self._deadline = deadline
         self._path = root.event_log(run)
         self._report = report
         self._unwritten_tokens = ""
@@ -36,7 +37,10 @@ class EventLog:
                 self._write_tokens()
         elif is_due or not isinstance(event, Progress) or event.done >= event.total:
             self._write_tokens()
-            self._write(_name_of(event), asdict(event))
+            fields = asdict(event)
+            if isinstance(event, StepStarted) and self._deadline:
+                fields["deadline"] = datetime.fromtimestamp(self._deadline, UTC).isoformat(timespec="seconds")
+            self._write(_name_of(event), fields)
         self._report(event)
 
     def stopped(self, status: str, reason: str | None) -> None:
@@ -44,6 +48,7 @@ class EventLog:
         if self._written_at is not None:
             self._write_tokens()
             self._write("stopped", {"status": status, "reason": reason})
+        self._report(Stopped(status, reason))
 
     def _write_tokens(self) -> None:
         if self._unwritten_tokens:

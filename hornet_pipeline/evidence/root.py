@@ -82,10 +82,6 @@ class Root:
         return [run for folder in sorted(self.state.glob("runs/*")) if (run := Run(folder)).exists]
 
     @cached_property
-    def has_several_runs(self) -> bool:
-        return len(self.runs()) > 1
-
-    @cached_property
     def parents(self) -> dict[str, str]:
         """As `read_parents` found them when this was first asked."""
         return self.read_parents()
@@ -178,6 +174,10 @@ class Root:
             return True
         except OSError:
             return False
+
+    def stop_request(self, run: Run) -> Path:
+        """While this file exists, the run's holder is asked to pause. A run that is starting has no folder yet."""
+        return self.state / "locks" / f"run-{run.name}.stop"
 
     def held_runs(self) -> list[Run]:
         """Also one that is being started, and has no folder yet."""

@@ -169,4 +169,5 @@ CONFIG: Rules = {
     "thinking": text("How much a reasoning model thinks.", allowed=THINKING),
     "mounts": many(text(), "Read-only paths outside the project."),
     "setup_network": switch("Whether `setup` may reach the network."),
+    "on_stop": text("A shell command that gets the result's JSON on standard input when a build ends."),
 }

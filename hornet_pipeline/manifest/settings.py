@@ -112,6 +112,7 @@ def read_config() -> dict[str, Any]:
 
 def from_config() -> Choices:
     data = read_config()
+    data.pop("on_stop", None)
     mounts = (config_path().parent / Path(path).expanduser() for path in data.pop("mounts", ()))
     return Choices(**data, mounts=tuple(str(path.resolve()) for path in mounts))
 

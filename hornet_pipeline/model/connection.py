@@ -5,7 +5,6 @@ import queue
 import re
 import socket
 import threading
-import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -115,11 +114,8 @@ class HttpConnection:
                     connection.shutdown(socket.SHUT_RDWR)
 
     def wait(self, seconds: float) -> None:
-        """Between tries. A cancelled goal does not wait it out."""
-        until = time.monotonic() + seconds
-        while (left := until - time.monotonic()) > 0:
-            self._cancellation.check()
-            time.sleep(min(left, _TICK_SECONDS))
+        """Between tries."""
+        self._cancellation.sleep(seconds)
 
     def quotable(self, text: str) -> str:
         """A server's words as one short line, without the key, which some servers echo."""

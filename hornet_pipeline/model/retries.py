@@ -2,7 +2,7 @@
 
 import time
 
-from hornet_pipeline.errors import Paused
+from hornet_pipeline.errors import Paused, ServerAway
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.faults import Cause, Fault
@@ -11,6 +11,7 @@ RETRY_DELAYS = (0.2, 0.5, 1.0)
 RATE_LIMIT_DELAYS = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0, 60.0)
 """Most limits count by the minute."""
 LOADING_DELAY = 0.5
+_MAY_PASS = (Cause.TRANSIENT, Cause.SILENCE, Cause.LOADING, Cause.RATE_LIMIT)
 _REMEDIES = {
     Cause.KEY: "Set HORNET_API_KEY to its key.",
     Cause.PATH: "Check --base-url; it usually ends in /v1.",
@@ -40,7 +41,8 @@ class Retries:
         waited = time.monotonic() - self._first_seen.setdefault(fault.cause, time.monotonic())
         delay = self._delay(fault, self._connection.timeout - waited)
         if delay is None:
-            raise Paused(f"{said}. {_REMEDIES.get(fault.cause, '')}".strip()) from None
+            stop = ServerAway if fault.cause in _MAY_PASS else Paused
+            raise stop(f"{said}. {_REMEDIES.get(fault.cause, '')}".strip()) from None
         if is_first and fault.cause is Cause.LOADING:
             self._report(Note("The model server is loading its model. Waiting."))
         elif is_first:

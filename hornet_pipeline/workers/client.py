@@ -150,7 +150,8 @@ class Worker:
             if self._holds != tree:
                 with self.site.sending():
                     self._sync(tree)
-            return self._call("run", _Receipt, request, command.timeout)
+            # A command whose effects last would be left in doubt, so it is not cut short.
+            return self._call("run", _Receipt, request, command.timeout, None if once else self._cancellation)
 
         ran = self._persist(send).result
         if ran is None:
@@ -290,19 +291,28 @@ class Worker:
             piece = base64.b64encode(data[start:end]).decode()
             self._call("piece", dict, {"data": piece, "first": start == 0, "last": end >= len(data)})
 
-    def _call(self, op: str, kind: type[T], request: dict[str, Any], seconds: float = 0) -> T:
+    def _call(
+        self,
+        op: str,
+        kind: type[T],
+        request: dict[str, Any],
+        seconds: float = 0,
+        cancellation: Cancellation | None = None,
+    ) -> T:
         assert self._line
         self._line.send(json.dumps({"op": op, **request}).encode() + b"\n")
-        return self._receive(kind, seconds)
+        return self._receive(kind, seconds, cancellation)
 
-    def _receive(self, kind: type[T], seconds: float) -> T:
+    def _receive(self, kind: type[T], seconds: float, cancellation: Cancellation | None = None) -> T:
         assert self._line
         try:
-            reply = json.loads(self._line.receive(seconds + PATIENCE))
+            reply = json.loads(self._line.receive(seconds + PATIENCE, cancellation))
             if "error" in reply:
-                self.close()
                 raise Paused(f"Worker {self.site.name} cannot go on: {str(reply['error'])[:500]}")
             return msgspec.convert(reply, kind)
+        except Paused:
+            self.close()  # a reply that is still to come must not be taken for another's
+            raise
         except (ValueError, TypeError, RecursionError):
             raise self._untrusted("a reply that is not in Hornet's protocol") from None
 

@@ -10,11 +10,13 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from contextlib import suppress
 
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import Paused
 from hornet_pipeline.workers.container_engine import Engine, last_words
-from hornet_pipeline.workers.transport import MAX_LINE, ConnectionLost
+from hornet_pipeline.workers.transport import MAX_LINE, TICK_SECONDS, ConnectionLost
 
 START_SECONDS, STOP_SECONDS = 300, 20
 _ERROR_BYTES = 4096
@@ -63,8 +65,8 @@ class ContainerPipe:
         except OSError:
             raise ConnectionLost("the container ended") from None
 
-    def receive(self, timeout: float) -> bytes:
-        line = self._next_line(timeout)
+    def receive(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
+        line = self._next_line(timeout, cancellation)
         self._room.release()
         return line
 
@@ -72,11 +74,17 @@ class ContainerPipe:
         if not self._is_closed:
             self._stop()
 
-    def _next_line(self, timeout: float) -> bytes:
-        try:
-            line = self._lines.get(timeout=timeout)
-        except queue.Empty:
-            raise ConnectionLost("the container does not answer") from None
+    def _next_line(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
+        deadline = time.monotonic() + timeout
+        line = None
+        while line is None:
+            try:
+                line = self._lines.get(timeout=TICK_SECONDS)
+            except queue.Empty:
+                if time.monotonic() > deadline:
+                    raise ConnectionLost("the container does not answer") from None
+                if cancellation:
+                    cancellation.check()
         if not line.endswith(b"\n"):
             raise ConnectionLost("the container ended")
         return line

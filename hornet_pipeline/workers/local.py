@@ -8,9 +8,10 @@ import sys
 import time
 from pathlib import Path
 
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import NotIsolated
 from hornet_pipeline.rendering import shipped
-from hornet_pipeline.workers.transport import MAX_LINE, ConnectionLost, Site
+from hornet_pipeline.workers.transport import MAX_LINE, TICK_SECONDS, ConnectionLost, Site
 
 SANDBOX = "sandbox"
 
@@ -42,12 +43,16 @@ class Pipe:
         except BrokenPipeError:
             raise ConnectionLost("the worker program ended") from None
 
-    def receive(self, timeout: float) -> bytes:
+    def receive(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
         assert self._process.stdout
         pipe, deadline = self._process.stdout.fileno(), time.monotonic() + timeout
         while not self._unread.endswith(b"\n"):
-            if not select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]:
-                raise ConnectionLost("the worker program does not answer")
+            if not select.select([pipe], [], [], TICK_SECONDS)[0]:
+                if time.monotonic() > deadline:
+                    raise ConnectionLost("the worker program does not answer")
+                if cancellation:
+                    cancellation.check()
+                continue
             chunk = os.read(pipe, 1 << 20)
             self._unread += chunk
             if not chunk or len(self._unread) > MAX_LINE:

@@ -9,10 +9,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import BadInput, NeedsInspection, Paused
 from hornet_pipeline.workers import keys
 from hornet_pipeline.workers.config import WorkerConfig
-from hornet_pipeline.workers.transport import MAX_LINE, ConnectionLost
+from hornet_pipeline.workers.transport import MAX_LINE, TICK_SECONDS, ConnectionLost
 
 if TYPE_CHECKING:
     import paramiko
@@ -63,12 +64,12 @@ class SshTransport:
         except _failures() as error:
             raise ConnectionLost(f"the SSH connection broke ({error})") from error
 
-    def receive(self, timeout: float) -> bytes:
-        line = self.peek(timeout)
+    def receive(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
+        line = self.peek(timeout, cancellation)
         del self._buffer[: len(line)]
         return line
 
-    def peek(self, timeout: float) -> bytes:
+    def peek(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
         deadline = time.monotonic() + timeout
         searched = 0
         while (end := self._buffer.find(b"\n", searched, MAX_LINE)) < 0:
@@ -78,7 +79,9 @@ class SshTransport:
             left = deadline - time.monotonic()
             if left <= 0:
                 raise ConnectionLost(f"the worker was silent for {timeout:.0f} seconds")
-            self._read(min(left, 1.0))
+            if cancellation:
+                cancellation.check()
+            self._read(min(left, TICK_SECONDS))
         return bytes(self._buffer[: end + 1])
 
     @property

@@ -5,6 +5,10 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from hornet_pipeline.cancellation import Cancellation
+
+TICK_SECONDS = 0.2
+"""How often a transport that waits looks at its cancellation."""
 MAX_LINE = 64 * 2**20
 """No honest reply is longer. A transport gives up on one that is, while reading it."""
 
@@ -19,7 +23,7 @@ class Transport(Protocol):
     def send(self, line: bytes) -> None:
         """Raises ConnectionLost."""
 
-    def receive(self, timeout: float) -> bytes:
+    def receive(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
         """One whole line. Raises ConnectionLost at its end, on a timeout or past MAX_LINE."""
 
     def close(self) -> None: ...

@@ -122,7 +122,7 @@ def test_a_named_server_is_the_only_one_probed(project, monkeypatch):
     for name in ("HORNET_CONFIG_DIR", "HORNET_DATA_DIR"):
         monkeypatch.setenv(name, project.env[name])
     with ScriptedServer() as usual:
-        monkeypatch.setattr("hornet_pipeline.cli.doctor.USUAL_PORTS", (usual.port,))
+        monkeypatch.setattr("hornet_pipeline.cli.setup.doctor.USUAL_PORTS", (usual.port,))
         arguments = ["--root", project.folder, "doctor", "--json", "--base-url", project.server.url]
         result = CliRunner().invoke(hornet, list(map(str, arguments)), catch_exceptions=False)
     assert usual.hits == []

@@ -1,6 +1,6 @@
 from click.testing import CliRunner
 
-from hornet_pipeline.cli import init
+from hornet_pipeline.cli.setup import init
 from support.project import CALCULATOR, RIGHT
 
 

@@ -3,8 +3,7 @@ import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from hornet_pipeline.cli.drafting import Draft
-from hornet_pipeline.cli.output.terminal import Terminal
+from hornet_pipeline.api.drafting import Draft
 from hornet_pipeline.manifest import reader
 from support.project import RIGHT, WRONG, double, edit
 from support.revisions import TRIPLE, built_calculator, revise
@@ -117,5 +116,5 @@ def test_bad_input_is_named_and_nothing_is_written(project, arguments, message):
 def test_any_text_comes_through_unchanged(tmp_path_factory, text):
     folder = tmp_path_factory.getbasetemp()
     draft = Draft("revision", {"goal": text, "run": [text, "b"]}, None)
-    _, written = draft.written(Terminal(folder), folder, folder)
+    _, written = draft.written(folder, folder, folder)
     assert reader.read(written, "saved").data == {"goal": text, "checks": [{"run": text}, {"run": "b"}]}

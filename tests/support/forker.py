@@ -134,6 +134,7 @@ def count_strays():
 def serve():
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     tasks = (f"tasks.{phase}" for phase in Phase)
+    importlib.import_module("hornet_pipeline.api.project")
     commands = (f"cli.{target.partition(':')[0]}" for target in COMMANDS.values())
     strategies = (f"coding.strategies.{name}" for name in STRATEGY_NAMES)
     for name in (*(f"hornet_pipeline.{name}" for name in (*commands, *tasks, *strategies)), *THEIRS.split()):

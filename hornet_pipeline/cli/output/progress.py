@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hornet_pipeline.cli.output.escaping import plain
+from hornet_pipeline.escaping import plain
 from hornet_pipeline.events import (
     About,
     Answered,
@@ -17,14 +17,10 @@ from hornet_pipeline.events import (
     Tally,
     Token,
 )
+from hornet_pipeline.wording import duration
 
 if TYPE_CHECKING:
     import rich.progress
-
-
-def _duration(seconds: float) -> str:
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min" if seconds > 90 else f"{seconds:.0f} s"
 
 
 class PlainProgress:
@@ -74,7 +70,7 @@ class PlainProgress:
         parts = [f"{event.done} done", f"{event.waiting} waiting", f"{event.failed} failed"]
         parts += [f"{event.paused} paused"] * bool(event.paused) + [f"{event.left} left"]
         if event.seconds_left is not None:
-            parts.append(f"about {_duration(event.seconds_left)} remaining")
+            parts.append(f"about {duration(event.seconds_left)} remaining")
         self.line(f"== {event.name}: {event.status} [{', '.join(parts)}]", bold=True)
 
     def line(self, text: str, **style: Any) -> None:

@@ -1,17 +1,18 @@
 """A run's state, in words."""
 
+import os
 import shlex
 import sys
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import click
 
-from hornet_pipeline.cli.output.escaping import plain
 from hornet_pipeline.cli.output.terminal import Terminal
-from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.escaping import plain
 from hornet_pipeline.manifest.load import display
-from hornet_pipeline.report.views import is_being_built
+from hornet_pipeline.wording import count, some
 
 _STATUS_COLOURS = {"completed": "green", "failed": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -36,48 +37,41 @@ def hornet_command(terminal: Terminal, *arguments: str) -> str:
     return shlex.join([*words, *arguments])
 
 
-def command_line(terminal: Terminal, root: Root, verb: str, name: str) -> str:
+def command_line(terminal: Terminal, verb: str, name: str) -> str:
     """A command about one run, which is named only where it must be."""
-    if verb == "answer" or root.has_several_runs:
+    if verb == "answer" or terminal.has_several_runs:
         return hornet_command(terminal, verb, name)
     return hornet_command(terminal, verb)
 
 
-def _build_line(terminal: Terminal, root: Root, summary: dict[str, Any]) -> str:
+def _build_line(terminal: Terminal, summary: dict[str, Any]) -> str:
     manifest = summary["manifest"]
     return hornet_command(
-        terminal, "build", manifest if terminal.root_option else display(root.locate(manifest))
+        terminal,
+        "build",
+        manifest if terminal.root_option else display(Path(os.path.normpath(terminal.root / manifest))),
     )
 
 
-def answer_line(terminal: Terminal, root: Root, name: str, question: dict[str, Any]) -> str:
+def answer_line(terminal: Terminal, name: str, question: dict[str, Any]) -> str:
     text = '"..."'
     if "choices" in question:
         text = f"CHOICE    # {', '.join(question['choices'])}"
-    return f"{command_line(terminal, root, 'answer', name)} {question['id']} --text {text}"
+    return f"{command_line(terminal, 'answer', name)} {question['id']} --text {text}"
 
 
-def count(number: int, noun: str) -> str:
-    if number == 1:
-        return f"{number} {noun}"
-    return f"{number} {noun}s"
-
-
-def some(items: list[str]) -> str:
-    listed = ", ".join(items[:10])
-    if len(items) > 10:
-        return f"{listed} and more"
-    return listed
+def _is_being_built(summary: dict[str, Any]) -> bool:
+    return bool(summary.get("running")) and summary["status"] == "paused"
 
 
 def _status_with_notes(summary: dict[str, Any], possible_notes: tuple[str, ...]) -> str:
     notes = [note.replace("_", " ") for note in possible_notes if summary.get(note)]
-    if is_being_built(summary):
+    if _is_being_built(summary):
         return ", ".join(notes)
     return ", ".join([summary["status"], *notes])
 
 
-def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> None:
+def show_summary(terminal: Terminal, summary: dict[str, Any]) -> None:
     name = summary["name"]
     status = _status_with_notes(summary, ("unproven", "applied", "edited_since", "running"))
     colour = "yellow" if summary.get("unproven") else _STATUS_COLOURS.get(summary["status"], "yellow")
@@ -85,10 +79,10 @@ def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> Non
     reason = summary["reason"] or ""
     for verb in ("resume", "diff", "hint"):  # the library does not know how the user names this run
         reason = reason.replace(f"hornet {verb} {name}", f"hornet {verb}")
-        reason = reason.replace(f"hornet {verb}", command_line(terminal, root, verb, name))
+        reason = reason.replace(f"hornet {verb}", command_line(terminal, verb, name))
     if "manifest" in summary:
         reason = reason.replace(
-            f"hornet build {shlex.quote(summary['manifest'])}", _build_line(terminal, root, summary)
+            f"hornet build {shlex.quote(summary['manifest'])}", _build_line(terminal, summary)
         )
     if summary["status"] == "completed" and summary.get("concerns"):
         show_concerns(terminal, summary["concerns"])
@@ -96,7 +90,7 @@ def show_summary(terminal: Terminal, root: Root, summary: dict[str, Any]) -> Non
         terminal.show(reason)
     if "usage" in summary:
         _show_details(terminal, summary)
-        _show_next_step(terminal, root, summary)
+        _show_next_step(terminal, summary)
 
 
 def show_concerns(terminal: Terminal, concerns: list[dict[str, Any]]) -> None:
@@ -109,7 +103,7 @@ def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
         terminal.show(f"Revisions: {' -> '.join(summary['chain'])}")
     if len(summary["cells"]) > 1:
         for cell in summary["cells"]:
-            is_running = is_being_built(summary) and cell["status"] == summary["status"]
+            is_running = _is_being_built(summary) and cell["status"] == summary["status"]
             status = "running" if is_running else cell["status"]
             terminal.show(f"Cell {cell['id']}: {status}, {count(cell['attempts'], 'attempt')}")
     for label, key in (("Changed", "changed"), ("Already failing", "already_failing"), ("Flaky", "flaky")):
@@ -124,32 +118,30 @@ def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
     )
 
 
-def _show_next_step(terminal: Terminal, root: Root, summary: dict[str, Any]) -> None:
+def _show_next_step(terminal: Terminal, summary: dict[str, Any]) -> None:
     name = summary["name"]
     status = summary["status"]
     has_unseen_hint = not all(hint["seen"] for hint in summary["hints"])
     if has_unseen_hint and status == "completed":
-        revise = command_line(terminal, root, "revise", name)
+        revise = command_line(terminal, "revise", name)
         terminal.show(
             f'It completed without a hint. If that still matters: {revise} --feedback "..."', fg="yellow"
         )
     if summary.get("outdated"):
-        when = "When this build has ended" if is_being_built(summary) else "Next"
-        terminal.show(
-            f"The manifest changed since. {when}: {_build_line(terminal, root, summary)}", fg="yellow"
-        )
+        when = "When this build has ended" if _is_being_built(summary) else "Next"
+        terminal.show(f"The manifest changed since. {when}: {_build_line(terminal, summary)}", fg="yellow")
     elif status == "completed" and not summary["applied"] and summary["concerns"]:
-        diff, apply = (command_line(terminal, root, verb, name) for verb in ("diff", "apply"))
+        diff, apply = (command_line(terminal, verb, name) for verb in ("diff", "apply"))
         terminal.show(f"Next: read the patch ({diff}). If it is right all the same: {apply}")
     elif status == "completed" and not summary["applied"]:
-        terminal.show(f"Next: {command_line(terminal, root, 'apply', name)}")
+        terminal.show(f"Next: {command_line(terminal, 'apply', name)}")
     elif status == "waiting_for_user":
         for question in summary["questions"]:
             if question["answer"] is None:
-                terminal.show(f"Next: {answer_line(terminal, root, name, question)}")
-        terminal.show(f"Then: {command_line(terminal, root, 'resume', name)}")
+                terminal.show(f"Next: {answer_line(terminal, name, question)}")
+        terminal.show(f"Then: {command_line(terminal, 'resume', name)}")
     elif has_unseen_hint and status in ("budget_exhausted", "no_change"):
-        terminal.show(f"Next: {command_line(terminal, root, 'resume', name)}")
+        terminal.show(f"Next: {command_line(terminal, 'resume', name)}")
 
 
 def _on_one_line(text: str) -> str:
@@ -173,8 +165,10 @@ def show_runs(terminal: Terminal, summaries: list[dict[str, Any]]) -> None:
     show_table(terminal, rows)
 
 
-def show_batch(terminal: Terminal, root: Root, summaries: list[dict[str, Any]]) -> None:
+def show_batch(terminal: Terminal, summaries: list[dict[str, Any]]) -> None:
     """Why goals stopped, each reason once; then the table, and what to do next."""
+    if not summaries:
+        return
     stopped: dict[str, list[str]] = {}
     for summary in summaries:
         if summary["status"] != "completed":
@@ -182,7 +176,7 @@ def show_batch(terminal: Terminal, root: Root, summaries: list[dict[str, Any]]) 
     for reason, names in stopped.items():
         terminal.show(some(names), fg="yellow", bold=True)
         for verb in ("resume", "hint"):
-            reason = reason.replace(f"hornet {verb}", command_line(terminal, root, verb, names[0]))
+            reason = reason.replace(f"hornet {verb}", command_line(terminal, verb, names[0]))
         terminal.show(f"{reason}\n")
     for summary in summaries:
         if summary["status"] == "completed" and summary["concerns"]:
@@ -198,7 +192,7 @@ def show_batch(terminal: Terminal, root: Root, summaries: list[dict[str, Any]]) 
         terminal.show(f"Next: {hornet} questions")
     for summary in summaries:
         if summary["status"] != "completed" and summary.get("has_verified_patch"):
-            diff = command_line(terminal, root, "diff", summary["name"])
+            diff = command_line(terminal, "diff", summary["name"])
             terminal.show(f"The last verified patch of {summary['name']} is kept: {diff} --verified")
     if any(summary.get("outdated") for summary in summaries):
         terminal.show("A manifest changed meanwhile. Next: the same build again", fg="yellow")

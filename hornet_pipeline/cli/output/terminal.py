@@ -2,29 +2,45 @@
 
 import json
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from hornet_pipeline.cli.output.escaping import plain
 from hornet_pipeline.cli.output.progress import LiveProgress, PlainProgress
-from hornet_pipeline.errors import Failed, Waiting
+from hornet_pipeline.escaping import plain
 from hornet_pipeline.events import Reporter
+
+if TYPE_CHECKING:
+    from hornet_pipeline.api.project import Project
 
 
 @dataclass
 class Terminal:
     root_option: Path | None = None
     json: bool = False
-    strict: bool = False
-    """A result with concerns counts as a failure."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """From the command's options."""
+
+    @property
+    def cwd(self) -> Path:
+        """Relative paths in options resolve against --root when it is given."""
+        return self.root_option or Path.cwd()
 
     def path(self, given: str | Path) -> Path:
-        """Relative paths in options resolve against --root when it is given."""
-        return ((self.root_option or Path.cwd()) / Path(given).expanduser()).resolve()
+        return (self.cwd / Path(given).expanduser()).resolve()
+
+    @cached_property
+    def project(self) -> "Project":
+        from hornet_pipeline.api.project import Project
+
+        return Project(self.root, cwd=self.cwd, on_event=self.report, **self.settings)
+
+    @cached_property
+    def has_several_runs(self) -> bool:
+        return len(self.project.names()) > 1
 
     @cached_property
     def root(self) -> Path:
@@ -36,13 +52,6 @@ class Terminal:
     @cached_property
     def report(self) -> Reporter:
         return LiveProgress() if sys.stderr.isatty() else PlainProgress()
-
-    def exit_code(self, code: int, summaries: list[dict[str, Any]]) -> int:
-        """`code`, unless --strict makes a worse one of it."""
-        is_unproven = any(summary.get("unproven") for summary in summaries)
-        if self.strict and is_unproven and code in (0, Waiting.exit_code):
-            return Failed.exit_code
-        return code
 
     def show(self, text: str, **style: Any) -> None:
         if not self.json:

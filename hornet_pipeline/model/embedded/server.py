@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hornet_pipeline.cancellation import Cancellation
-from hornet_pipeline.errors import Paused
+from hornet_pipeline.errors import Paused, ServerAway
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
@@ -79,7 +79,7 @@ class Embedded:
             except Paused:
                 if child.process.poll() is None:
                     raise
-                raise child.exit_error() from None
+                raise ServerAway(str(child.exit_error())) from None  # the next request starts another
 
     def close(self) -> None:
         if self._is_own:

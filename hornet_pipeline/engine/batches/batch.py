@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,30 +14,36 @@ from typing import Any
 
 from hornet_pipeline.cluster.connection import Cluster
 from hornet_pipeline.engine import building
+from hornet_pipeline.engine.batches.cluster_retry import build_on_cluster
+from hornet_pipeline.engine.batches.deadline import wait_for_server
+from hornet_pipeline.engine.batches.rounds import Rounds
 from hornet_pipeline.engine.build_request import BuildRequest
-from hornet_pipeline.engine.cluster_retry import build_on_cluster
 from hornet_pipeline.engine.runner import prepare_for_threads
 from hornet_pipeline.errors import (
     EXIT_CODES,
     BadInput,
     HornetError,
     Interrupted,
+    OutOfTime,
     Paused,
+    ServerAway,
+    SetAside,
     Waiting,
     from_os_error,
 )
-from hornet_pipeline.events import About, Event, StepStarted, Tally, Token
+from hornet_pipeline.events import About, Answered, Event, StepStarted, Tally
 from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.memo import Memo
 from hornet_pipeline.model.embedded.server import ServerHost
 from hornet_pipeline.report import views
-from hornet_pipeline.sharing import Shared
 
 Summary = dict[str, Any]
 _WORST_FIRST = (4, 5, 1, 3, 0)
 _GRACE_SECONDS = 2
 """After Ctrl-C, for goals to record why they stopped. One that takes longer is left as a kill leaves it."""
+_INTERRUPTED = "Interrupted; nothing is lost. To go on, repeat the command."
+_OUT_OF_TIME = "The time ran out; nothing is lost. To go on, repeat the command."
 
 
 @dataclass(frozen=True)
@@ -58,9 +64,10 @@ class BatchResult:
 class _Ended:
     """What a goal's thread sends last."""
 
-    summary: Summary | None
-    """None for a goal that was cancelled."""
-    seconds: float | None = None
+    goal: Goal
+    summary: Summary
+    stop: HornetError | None
+    seconds: float | None
     """None for a goal that had no step to run, and so says nothing of how long others take."""
 
 
@@ -69,18 +76,17 @@ def build_all(
 ) -> BatchResult:
     prepare_for_threads()
     host = ServerHost(min(jobs, len(goals)))
-    shared = Shared(Memo(), host)
+    shared = replace(request.shared, memo=Memo(), host=host, cancellation=request.shared.cancellation.child())
     batch = _Batch(replace(request, shared=shared), goals, jobs, cluster)
     try:
         batch.run()
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Interrupted):
+        batch.is_interrupted = True
+    finally:
         shared.cancellation.cancel()
         batch.wait_briefly()
-    if not batch.running:  # else it ends with this process
-        host.close()
-    unfinished = "Interrupted; nothing is lost. To go on, repeat the command."
-    runs = [batch.ended.get(goal.name) or batch.brief(goal, Paused.status, unfinished) for goal in goals]
-    return BatchResult(runs, shared.cancellation.is_cancelled)
+        host.close()  # unless it is still in use: then it ends with this process
+    return BatchResult([batch.outcome(goal) for goal in goals], batch.is_interrupted)
 
 
 class _Batch:
@@ -93,8 +99,13 @@ class _Batch:
         self.jobs = jobs
         self.cluster = cluster
         self.goals = {goal.name: goal for goal in goals}
+        self.queue = Rounds(request.root, is_timed=bool(request.shared.deadline))
+        self.started: set[str] = set()
         self.ended: dict[str, Summary] = {}
         self.running = 0
+        self.is_interrupted = False
+        self.server_failures = 0
+        """In a row."""
         self.from_threads: SimpleQueue[About | _Ended | BaseException] = SimpleQueue()
         self.exit_codes: Counter[int] = Counter()
         self.durations: list[float] = []
@@ -106,15 +117,30 @@ class _Batch:
     def run(self) -> None:
         graph = TopologicalSorter(self.ancestors)
         graph.prepare()
-        ready: deque[str] = deque()
-        while graph.is_active():
-            ready += graph.get_ready()
-            while ready and self.running < self.jobs:
-                self.running += 1
-                Thread(target=self.work, args=(self.goals[ready.popleft()],), daemon=True).start()
+        while graph.is_active() and (self.running or self.has_time()):
+            for name in graph.get_ready():
+                self.queue.add(self.goals[name])
+            while self.has_time() and self.queue and self.running < self.jobs:
+                self.start(*self.queue.take())
             with suppress(Empty):  # Windows does not interrupt an endless wait
-                if name := self.take(self.from_threads.get(timeout=1)):
-                    graph.done(name)
+                if ended := self.take(self.from_threads.get(timeout=1)):
+                    graph.done(ended)
+
+    def has_time(self) -> bool:
+        """Raises if the batch was cancelled."""
+        try:
+            self.request.shared.cancellation.check()
+        except OutOfTime:
+            return False
+        return True
+
+    def start(self, goal: Goal, turns: int | None) -> None:
+        request = replace(self.request, shared=replace(self.request.shared, turns_a_cell=turns))
+        if goal.name in self.started:
+            request = replace(request, force=())
+        self.started.add(goal.name)
+        self.running += 1
+        Thread(target=self.work, args=(goal, request, self.server_failures), daemon=True).start()
 
     def wait_briefly(self) -> None:
         deadline = time.monotonic() + _GRACE_SECONDS
@@ -125,20 +151,27 @@ class _Batch:
     def take(self, item: About | _Ended | BaseException) -> str | None:
         """The name of the goal that has ended, if one has."""
         if isinstance(item, About):
+            if isinstance(item.event, Answered):
+                self.server_failures = 0
             self.request.report(item)
             return None
         self.running -= 1
         if isinstance(item, BaseException):
             raise item
-        if item.summary is None:
+        if isinstance(item.stop, Interrupted | OutOfTime):
             return None
-        name, status = item.summary["name"], item.summary["status"]
+        if self.request.shared.deadline and isinstance(item.stop, SetAside | ServerAway):
+            # Not at once: it may be this goal's request that the server fails on.
+            self.server_failures += isinstance(item.stop, ServerAway)
+            self.queue.set_aside(item.goal)
+            return None
+        name, status = item.goal.name, item.summary["status"]
         self.ended[name] = item.summary
         self.exit_codes[EXIT_CODES[status]] += 1
         if item.seconds is not None:
             self.durations.append(item.seconds)
         self.request.report(self.tally(name, status))
-        return str(name)
+        return name
 
     def tally(self, name: str, status: str) -> Tally:
         done = self.exit_codes[0]
@@ -147,32 +180,40 @@ class _Batch:
         failed = len(self.ended) - done - waiting - paused
         left = len(self.goals) - len(self.ended)
         seconds_left = None
-        if left and self.durations:
+        if left and self.request.shared.deadline:
+            seconds_left = max(0, self.request.shared.deadline - time.time())
+        elif left and self.durations:
             seconds_left = sum(self.durations) / len(self.durations) * math.ceil(left / self.jobs)
         return Tally(name, status, done, waiting, failed, paused, left, seconds_left)
 
-    def work(self, goal: Goal) -> None:
+    def work(self, goal: Goal, request: BuildRequest, server_failures: int) -> None:
         started, has_worked = time.monotonic(), False
 
         def report(event: Event) -> None:
             nonlocal has_worked
             has_worked |= isinstance(event, StepStarted)
-            if not isinstance(event, Token):
-                self.from_threads.put(About(goal.name, event))
+            self.from_threads.put(About(goal.name, event))
 
         try:
-            summary = self.build(goal, replace(self.request, report=report))
-            self.from_threads.put(_Ended(summary, time.monotonic() - started if has_worked else None))
+            summary, stop = self.build(goal, replace(request, report=report), server_failures)
+            self.from_threads.put(
+                _Ended(goal, summary, stop, time.monotonic() - started if has_worked else None)
+            )
         except BaseException as error:
             self.from_threads.put(error)
 
-    def build(self, goal: Goal, request: BuildRequest) -> Summary | None:
+    def build(
+        self, goal: Goal, request: BuildRequest, server_failures: int
+    ) -> tuple[Summary, HornetError | None]:
         for name in reversed(self.ancestors[goal.name]):
             status = self.ended[name]["status"]
             if status != "completed":
-                return self.brief(goal, status, f"Not started: it builds on {name}, which is not completed.")
+                reason = f"Not started: it builds on {name}, which is not completed."
+                return self.brief(goal, status, reason), None
         summary: Summary = {}
         try:
+            if server_failures:
+                wait_for_server(request, server_failures)
             built = build_on_cluster(self.cluster, request, partial(building.build, goal=goal))
             summary, stop = views.summary_or_damage(request.root, built.run), built.stop
         except HornetError as error:
@@ -180,12 +221,25 @@ class _Batch:
         except OSError as error:
             stop = from_os_error(error)
         if stop is None:
-            return summary
-        if isinstance(stop, Interrupted):
-            return None
+            return summary, None
         # Bad input that shows only once the goal runs leaves it paused, as its checkpoint says.
         status = Paused.status if isinstance(stop, BadInput) else stop.status
-        return summary | self.brief(goal, status, str(stop))
+        return summary | self.brief(goal, status, str(stop)), stop
+
+    def outcome(self, goal: Goal) -> Summary:
+        if goal.name in self.ended:
+            return self.ended[goal.name]
+        if self.is_interrupted:
+            return self.brief(goal, Paused.status, _INTERRUPTED)
+        summary: Summary = {}
+        run = self.request.root.run(goal.name)
+        with suppress(HornetError):
+            if run.exists and not run.checkpoint.completion:
+                summary = views.summary(self.request.root, run)
+        reason = _OUT_OF_TIME
+        if self.server_failures:
+            reason = f"The model server was away. {reason}"
+        return summary | self.brief(goal, Paused.status, reason)
 
     def brief(self, goal: Goal, status: str, reason: str) -> Summary:
         return views.brief(self.request.root, self.request.root.run(goal.name), status, reason)

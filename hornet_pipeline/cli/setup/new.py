@@ -5,8 +5,9 @@ import shlex
 
 import click
 
+from hornet_pipeline.api.drafting import Draft, judge
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.drafting import Draft, draft_options, judge
+from hornet_pipeline.cli.drafting import draft_options
 from hornet_pipeline.manifest.json_schema import json_schema
 from hornet_pipeline.manifest.load import display
 from hornet_pipeline.manifest.saving import save_manifest
@@ -15,10 +16,18 @@ from hornet_pipeline.manifest.saving import save_manifest
 @click.command()
 @command
 @draft_options
-def new(terminal: Terminal, draft: Draft) -> None:
+def new(
+    terminal: Terminal,
+    template: str,
+    goal: str | None,
+    files: tuple[str, ...],
+    variables: dict[str, list[str]],
+    name: str | None,
+) -> None:
     """Write a manifest from a template."""
     root = terminal.root
-    stem, text = draft.written(terminal, root, root, source=".")
+    draft = Draft.of(template, goal, files, variables, name)
+    stem, text = draft.written(terminal.cwd, root, root, source=".")
     judge(root, stem, text, root)
     path = save_manifest(root, stem, text, root)
     where = ["--root", str(root), "build", path.name] if terminal.root_option else ["build", display(path)]

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
 from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import display, load_all
 
@@ -30,18 +32,28 @@ def _manifests(path: Path) -> list[Path]:
     return found
 
 
-def goals_of(root: Root, manifests: Sequence[Path]) -> list[Goal]:
+def goals_of(request: BuildRequest, manifests: Sequence[Path]) -> list[Goal]:
     """Every mistake in any of them is raised at once."""
     goals: list[Goal] = []
     mistakes = []
     for manifest in manifests:
         try:
-            goals += load_all(manifest, root.path)
+            goals += load_all(manifest, request.root.path)
         except BadInput as error:
             mistakes.append(str(error))
     if mistakes:
         raise BadInput("\n".join(dict.fromkeys(mistakes)))
     return goals
+
+
+def sampled(goals: Sequence[Goal], count: int) -> list[Goal]:
+    """So many runs of each `for_each`. They go by their values alone, so a larger sample holds a smaller one."""
+    if not any(goal.each for goal in goals):
+        raise BadInput("--sample picks from the runs of a `for_each`, and no manifest here has one.")
+    by_manifest: dict[str, list[Goal]] = {}
+    for goal in sorted(goals, key=lambda goal: fingerprint(goal.each)):
+        by_manifest.setdefault(goal.manifest, []).append(goal)
+    return [goal for goal in goals if goal in by_manifest[goal.manifest][:count]]
 
 
 def with_parents_first(root: Root, goals: Sequence[Goal]) -> list[Goal]:

@@ -5,19 +5,21 @@ import shlex
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import cast
 
 import click
 
+from hornet_pipeline.api.settings import Settings, choices_from
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.mounts import offer_mounts
 from hornet_pipeline.cli.options import building_options
+from hornet_pipeline.cli.setup.mounts import offer_mounts
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose
 from hornet_pipeline.engine.doctor import diagnose_project, usual_goal
 from hornet_pipeline.engine.model_probe import try_model
 from hornet_pipeline.errors import HornetError
 from hornet_pipeline.manifest.choosing import save_server
 from hornet_pipeline.manifest.load import load
-from hornet_pipeline.manifest.settings import Choices, api_key, resolve
+from hornet_pipeline.manifest.settings import api_key, resolve
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.faults import Fault
 from hornet_pipeline.model.servers import USUAL_PORTS, Server, discover, identify
@@ -46,10 +48,10 @@ def doctor(
     use: str | None,
     ports: tuple[int, ...],
     save_mounts: bool,
-    choices: Choices,
 ) -> None:
     """Check that a build could run here, and find model servers."""
     root = terminal.root
+    choices = choices_from(cast(Settings, terminal.settings), terminal.cwd, terminal.report)
     subject = load(terminal.path(goal), root) if goal else usual_goal(root)
     if use is not None:
         choices = replace(choices, base_url=use)

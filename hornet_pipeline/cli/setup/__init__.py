@@ -1,0 +1,1 @@
+"""Commands that prepare a machine or a project, and touch no run."""

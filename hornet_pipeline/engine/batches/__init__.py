@@ -1,0 +1,1 @@
+"""Many goals in one command: gathering them, and sharing threads and time among them."""
