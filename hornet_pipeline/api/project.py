@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Unpack
 
-from hornet_pipeline.api import building, delivering, new_goals, notifying, reviewing
+from hornet_pipeline.api import building, committing, delivering, new_goals, notifying, reviewing
 from hornet_pipeline.api.activity import Activity, read_activity
 from hornet_pipeline.api.call import Call
 from hornet_pipeline.api.drafting import Draft
@@ -13,6 +13,7 @@ from hornet_pipeline.api.results import (
     Applied,
     AppliedAll,
     Cleaned,
+    Committed,
     Diff,
     Forecast,
     GoalFiles,
@@ -309,6 +310,16 @@ class Project:
     def apply_all(self, *, on_event: Reporter | None = None) -> AppliedAll:
         with self._call(on_event) as call:
             return delivering.apply_all(call)
+
+    def commit(self, run: str | None = None, *, branch: str, on_event: Reporter | None = None) -> Committed:
+        """A git commit of the result on `branch`, after those of its ancestors. Raises if it cannot be made."""
+        with self._call(on_event) as call:
+            return committing.commit(call, call.run(run), branch)
+
+    def commit_all(self, *, branch: str, on_event: Reporter | None = None) -> Committed:
+        """One commit for each completed goal that goes with the others."""
+        with self._call(on_event) as call:
+            return committing.commit_all(call, branch)
 
     def undo(self, run: str | None = None) -> Applied:
         with self._call() as call:

@@ -139,6 +139,28 @@ class AppliedAll(Outcome):
 
 
 @dataclass(frozen=True)
+class Commit:
+    name: str
+    """The run's."""
+    commit: str
+    files: list[str]
+    withheld: list[str]
+    """Files of the patch that are not in the commit: git ignores them, or they look like secrets."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Committed(Outcome):
+    status: str
+    reason: str | None
+    branch: str
+    commits: list[Commit]
+    """Oldest first."""
+    left_out: list[LeftOut]
+    not_completed: list[str]
+    already_committed: list[str]
+
+
+@dataclass(frozen=True)
 class CheckResult:
     id: str
     label: str

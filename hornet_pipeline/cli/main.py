@@ -19,6 +19,7 @@ COMMANDS = {
     "status": "status:status",
     "diff": "patch:diff",
     "apply": "patch:apply",
+    "commit": "commit:commit",
     "questions": "steering:questions",
     "answer": "steering:answer",
     "hint": "steering:hint",

@@ -52,7 +52,7 @@ class Patches:
             if isinstance(own, Conflict) or (paths | above) & files or paths & folders:
                 tree = tree.with_contents(waiting)
                 waiting = {}
-                result = self._onto(name, tree)
+                result = self.onto(name, tree)
                 if isinstance(result, Conflict):
                     conflicts[name] = result
                     continue
@@ -80,13 +80,13 @@ class Patches:
             clashing = [other for other in near if self.merged([other, name])[1]]
             yield name, clashing or near, conflict
 
-    def _onto(self, name: str, tree: Tree) -> Tree | Conflict:
+    def onto(self, name: str, tree: Tree) -> Tree | Conflict:
         patch = self.patches[name]
         return merge(tree.at(patch.before), tree.at(patch.after), tree, merge_touching)
 
     def _onto_current(self, name: str) -> dict[str, Content | None] | Conflict:
         if name not in self._alone:
-            tree = self._onto(name, self.current)
+            tree = self.onto(name, self.current)
             if isinstance(tree, Conflict):
                 self._alone[name] = tree
             else:

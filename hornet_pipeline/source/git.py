@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -20,11 +20,16 @@ def environment(*, user_config: bool = False) -> dict[str, str]:
 
 
 def git(
-    *arguments: str, cwd: Path, feed: Iterable[bytes] = (), user_config: bool = False
+    *arguments: str,
+    cwd: Path,
+    feed: Iterable[bytes] = (),
+    user_config: bool = False,
+    variables: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """`feed` is streamed, so it may be larger than memory; git must not say much before it ends."""
     command = ["git", "-c", "core.fsmonitor=", "-c", "core.quotePath=false", *arguments]
     pipe, env = subprocess.PIPE, environment(user_config=user_config)
+    env.update(variables or {})
     with TemporaryFile() as output:
         try:
             process = subprocess.Popen(command, cwd=cwd, env=env, stdin=pipe, stdout=output, stderr=pipe)

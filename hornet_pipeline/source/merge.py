@@ -32,7 +32,7 @@ def merge(base: Tree, changed: Tree, onto: Tree, resolve: Resolver | None = None
             if data is None and resolve:
                 data = resolve(path, old.data, ours.data, theirs.data)
             if data is not None:
-                merged[path] = Content(ours.mode, data)
+                merged[path] = Content(theirs.mode if ours.mode == old.mode else ours.mode, data)
                 continue
         conflicts.append(path)
     return Conflict(tuple(conflicts)) if conflicts else onto.with_contents(merged)

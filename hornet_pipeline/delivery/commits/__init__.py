@@ -1,0 +1,1 @@
+"""Results as git commits on a branch, with the work tree and the index left alone."""

@@ -1,0 +1,163 @@
+"""Of many completed changes, those that go together on one tree: for `apply --all` and `commit`."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.concerns import sum_up
+from hornet_pipeline.delivery.combining import least_failing
+from hornet_pipeline.delivery.merged_checks import MergedChecks
+from hornet_pipeline.errors import BadInput, NeedsInspection
+from hornet_pipeline.events import Progress, Reporter, StepStarted
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
+
+OUTDATED = "Its manifest has changed since. Build it again, or clean it."
+PARENT_CHANGED = "Its parent has changed since. Build it again."
+
+
+@dataclass
+class Omissions:
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Each with its reason."""
+    unfinished: list[str] = field(default_factory=list)
+    has_damage: bool = False
+    has_clash: bool = False
+
+
+def completed_by_source(root: Root, runs: list[Run], result: Omissions) -> list[dict[str, Run]]:
+    """The completed runs of each source folder, by name. The others are noted in `result`."""
+    by_source: dict[str, dict[str, Run]] = defaultdict(dict)
+    for run in runs:
+        try:
+            if run.checkpoint.completion and not root.is_held(run):
+                for member in run_chain(root, run):
+                    if member.checkpoint.completion:
+                        member.completion()
+                by_source[run.checkpoint.goal.source][run.name] = run
+            else:
+                result.unfinished.append(run.name)
+        except NeedsInspection as error:
+            result.left_out[run.name] = str(error)
+            result.has_damage = True
+        except BadInput as error:  # of a newer format
+            result.left_out[run.name] = str(error)
+    return list(by_source.values())
+
+
+class Selection:
+    CONFLICTS = "It conflicts with your source in {paths}."
+    FAILS = "In your source as it is now, it fails"
+
+    def __init__(
+        self, merged_checks: MergedChecks, in_source: list[str], result: Omissions, report: Reporter
+    ) -> None:
+        """`in_source` are the runs whose changes the tree has already."""
+        self.merged_checks = merged_checks
+        self.root = merged_checks.root
+        self.runs = merged_checks.runs
+        self.patches = merged_checks.patches
+        self.private = merged_checks.private
+        self.in_source = in_source
+        self.result = result
+        self.report = report
+        self.chosen = list(self.patches.patches)
+
+    def leave_out_unproven(self) -> None:
+        for name in self.chosen:
+            if concerns := sum_up(self.runs[name].completion().concerns):
+                self.leave_out([name], f"It has concerns, and --strict was given.\n{concerns}")
+
+    def settle(self) -> None:
+        """Leaves changes out until the rest pass everything together."""
+        self.leave_out((), "")
+        settled = None
+        while self.chosen and settled != self.chosen:  # what is written has passed everything as it is
+            settled = self.chosen
+            self.report(StepStarted(f"checks, on {len(settled)} changes merged"))
+            self.drop_conflicts()
+            owner_by_suite = {self.merged_checks.suite_of(name): name for name in self.chosen}
+            for owner in owner_by_suite.values():
+                self.mend_suite(owner)
+            if settled == self.chosen:
+                owners = self.owners()
+                for done, owner in enumerate(owners, 1):
+                    self.mend_checks(owner)
+                    self.report(Progress("Goals checked", done, len(owners)))
+
+    def owners(self) -> list[str]:
+        """Whose checks must hold. A revision has taken over its ancestors'."""
+        present = [*self.chosen, *self.in_source]
+        revised = set()
+        for name in present:
+            parent = self.runs[name].checkpoint.parent
+            if parent:
+                revised.add(parent.name)
+        return [name for name in present if name not in revised]
+
+    def drop_conflicts(self) -> None:
+        for name, others, conflict in list(self.patches.clashes(self.chosen)):
+            self.result.has_clash = True
+            paths = ", ".join(conflict.paths[:5])
+            if others:
+                self.leave_out([name, *others], f"{_listed([*others, name])} conflict in {paths}.")
+            else:
+                self.leave_out([name], self.CONFLICTS.format(paths=paths))
+
+    def mend_suite(self, owner: str) -> None:
+        def failure(names: list[str]) -> Finding | None:
+            return self.merged_checks.suite(owner, names)
+
+        while failure(self.chosen):
+            culprits = least_failing(self.chosen, lambda names: bool(failure(names)))
+            self.blame(culprits, failure(culprits) or failure(self.chosen), owner)
+
+    def mend_checks(self, owner: str) -> None:
+        own = [] if owner in self.in_source else [owner]
+
+        def failure(names: list[str]) -> Finding | None:
+            return self.merged_checks.checks(owner, [*own, *names])
+
+        while set(own) <= set(self.chosen):
+            found = failure(self.chosen)
+            if not found:
+                return
+            if not own and failure([]):
+                return  # it fails in the source as it is, which is no change's doing
+            suspects = [name for name in self.chosen if name != owner]
+            others = least_failing(suspects, lambda names: bool(failure(names)))
+            self.blame([*own, *others], failure(others) or found, owner, f" of {owner}")
+
+    def blame(self, names: list[str], finding: Finding | None, owner: str, whose: str = "") -> None:
+        """`finding` comes from the checks or the suite of `owner`."""
+        assert finding
+        self.result.has_clash = True
+        who = self.FAILS
+        if len(names) > 1:
+            who = f"Together, {_listed(names)} fail"
+        self.leave_out(names, f"{who} `{finding.label}`{whose}:\n{finding.detail}")
+        for run in map(self.root.run, names):
+            saved = finding
+            if not self.private.of[owner] <= self.private.of[run.name]:  # its output may quote those files
+                saved = Finding(finding.id, finding.label, False, f"The output is in the run {owner}.")
+            verdict = Verdict(self.merged_checks.tree(names).id, (saved,))
+            with self.root.hold(run):
+                run.records.add(run.records.next_name(layout.APPLY_VERDICTS), verdict)
+
+    def leave_out(self, names: Iterable[str], reason: str) -> None:
+        left_out = self.result.left_out
+        for name in names:
+            left_out.setdefault(name, reason)
+        for name in self.chosen:
+            for ancestor in self.patches.patches[name].ancestors:
+                if ancestor in left_out or ancestor not in self.patches.patches:
+                    left_out.setdefault(name, f"It builds on {ancestor}, which is left out.")
+        self.chosen = [name for name in self.chosen if name not in left_out]
+
+
+def _listed(names: list[str]) -> str:
+    names = sorted(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
