@@ -7,6 +7,8 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from hornet_pipeline.api.activity import Activity
+    from hornet_pipeline.api.background import Background, Job
+    from hornet_pipeline.api.dodo import doit_tasks
     from hornet_pipeline.api.project import Project
     from hornet_pipeline.api.results import (
         Applied,
@@ -56,6 +58,7 @@ __all__ = [
     "Applied",
     "AppliedAll",
     "Asking",
+    "Background",
     "BadInput",
     "Cancellation",
     "CellState",
@@ -74,6 +77,7 @@ __all__ = [
     "GoalFiles",
     "Hint",
     "HornetError",
+    "Job",
     "Kept",
     "LeftOut",
     "NeedsInspection",
@@ -94,8 +98,19 @@ __all__ = [
     "Usage",
     "Verified",
     "__version__",
+    "doit_tasks",
 ]
-_MODULES = ("errors", "events", "cancellation", "concerns", "api.results", "api.activity", "api.project")
+_MODULES = (
+    "errors",
+    "events",
+    "cancellation",
+    "concerns",
+    "api.results",
+    "api.activity",
+    "api.background",
+    "api.project",
+    "api.dodo",
+)
 """A public name is taken from the first of these that has it."""
 
 

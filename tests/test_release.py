@@ -1,5 +1,6 @@
 """`make release`, and Hornet as its users install it."""
 
+import asyncio
 import os
 import shutil
 import site
@@ -11,10 +12,12 @@ import venv
 import zipfile
 from pathlib import Path
 
+import httpx
 import pytest
 from pathspec import GitIgnoreSpec
 
 from hornet_pipeline import __version__
+from support.front_ends import connected, python_examples, serving
 from support.project import RIGHT, Project
 
 pytestmark = pytest.mark.slow
@@ -132,3 +135,18 @@ def test_an_installed_hornet_completes_the_demo(origin, dist, clone, project, se
     assert "calculator: completed" in run(home / "bin/hornet", "build", "goal.yaml", **here).stdout
     run(home / "bin/hornet", "apply", **here)
     assert "return 2 * n" in project.read("calculator.py")
+
+    run(home / "bin/hornet", "apply", "--undo", **here)
+    project.write({"example.py": python_examples()[0]})
+    assert run(python, "example.py", **here).stdout == "completed ['calculator.py']\n"
+    with serving(project, [home / "bin/hornet"], env) as address:
+        assert "calculator" in httpx.get(address, trust_env=False).text
+        assert httpx.get(address.replace("/?", "/page.js?"), trust_env=False).status_code == 200
+
+    async def status():
+        async with connected(project, [str(home / "bin/hornet")], env) as call:
+            return await call("status")
+
+    assert [(each["run"], each["applied"]) for each in asyncio.run(status())["runs"]] == [
+        ("calculator", True)
+    ]

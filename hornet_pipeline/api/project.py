@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Unpack
 
 from hornet_pipeline.api import building, committing, delivering, new_goals, notifying, reviewing
-from hornet_pipeline.api.activity import Activity, read_activity
+from hornet_pipeline.api.activity import Activity, read_activity, stamp
+from hornet_pipeline.api.background import Background
 from hornet_pipeline.api.call import Call
 from hornet_pipeline.api.drafting import Draft
 from hornet_pipeline.api.results import (
@@ -32,7 +33,7 @@ from hornet_pipeline.errors import BadInput, NeedsInspection, from_os_error
 from hornet_pipeline.events import Reporter, silent
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.report import views
-from hornet_pipeline.report.review import Review, review_of
+from hornet_pipeline.report.review import Review, review_without_lock
 from hornet_pipeline.sharing import Shared
 
 
@@ -58,6 +59,7 @@ class Project:
         self.cwd = resolved(Path(), cwd) if cwd else self.root
         self.settings = settings
         self._on_event = on_event
+        self.background = Background(self.root, settings, self._call)
         self._choices = choices_from(settings, self.cwd, on_event)
 
     @contextmanager
@@ -223,7 +225,7 @@ class Project:
     def stop(self, run: str | None = None) -> Result:
         """Pauses a run that any process is building, and returns once it has paused."""
         with self._call() as call:
-            held = [each for each in call.root.held_runs() if run in (None, each.name)]
+            held = [each for each in call.root.running_runs() if run in (None, each.name)]
             found = held[0] if len(held) == 1 else call.run(run)
             was_running = steering.stop(call.root, found)
             if found.exists:
@@ -256,10 +258,15 @@ class Project:
         in_doubt = state["status"] == NeedsInspection.status
         return Result.from_json(state, NeedsInspection.exit_code if in_doubt else 0)
 
-    def activity(self) -> dict[str, Activity]:
+    def activity(self, name: str | None = None) -> dict[str, Activity]:
         """What each running goal is doing now, by name, whichever process builds it."""
         root = Root(self.root)
-        return {run.name: read_activity(root.event_log(run)) for run in root.held_runs()}
+        running = [run for run in root.running_runs() if name in (None, run.name)]
+        return {run.name: read_activity(root.event_log(run)) for run in running}
+
+    def _stamp(self, name: str | None) -> str:
+        """For the page: it changes when that run does, or without a name, when the list of all does."""
+        return stamp(Root(self.root), name)
 
     def diff(
         self, run: str | None = None, *, verified: bool = False, on_event: Reporter | None = None
@@ -277,8 +284,8 @@ class Project:
         run: str | None = None,
         *,
         strength: bool = False,
-        max_mutations: int = Bounds.mutations,
-        max_seconds: int = Bounds.seconds,
+        max_mutations: int = reviewing.MAX_MUTATIONS,
+        max_seconds: int = reviewing.MAX_SECONDS,
         on_event: Reporter | None = None,
         cancel: Cancellation | None = None,
     ) -> Verified:
@@ -299,7 +306,7 @@ class Project:
     def _review(self, run: str) -> Review:
         """The variables of the report's templates, for the page that shares them."""
         with self._call() as call:
-            return review_of(call.root, call.run(run))
+            return review_without_lock(call.root, call.run(run))
 
     # Delivering
 

@@ -24,6 +24,9 @@ from hornet_pipeline.rendering import render
 from hornet_pipeline.report import validation, views
 from hornet_pipeline.report.review import review_of
 
+MAX_MUTATIONS, MAX_SECONDS = Bounds.mutations, Bounds.seconds
+"""The defaults for measuring strength."""
+
 
 def diff(call: Call, run: Run, verified: bool) -> Diff:
     root = call.root

@@ -22,6 +22,8 @@ def finish(terminal: Terminal, build: Callable[[], Result]) -> NoReturn:
         if error.exit_code not in (2, Interrupted.exit_code):  # else the user is at the keyboard
             terminal.project.notify(Result.from_json({"status": error.status, "reason": str(error)}))
         raise
+    finally:
+        terminal.report.close()
     try:
         _show(terminal, result)
     finally:  # the terminal may be gone by the morning

@@ -28,6 +28,8 @@ COMMANDS = {
     "goal-files": "verify:goal_files",
     "verify": "verify:verify",
     "report": "report:report",
+    "serve": "servers:serve",
+    "mcp": "servers:mcp",
     "fix": "fix:fix",
     "autowork": "autowork:autowork",
     "work": "autowork:work",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import click
 
-from hornet_pipeline.checks.strength import Bounds
+from hornet_pipeline.api.reviewing import MAX_MUTATIONS, MAX_SECONDS
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import Command, run_argument, strict_option, worker_options
 from hornet_pipeline.cli.output import weak_spots
@@ -22,8 +22,8 @@ def _bound(flag: str, default: int, text: str) -> Callable[[Command], Command]:
 @command
 @worker_options
 @click.option("--strength", "measure", is_flag=True, help="Also look for what the checks would miss.")
-@_bound("--max-mutations", Bounds.mutations, "With --strength: try at most this many.")
-@_bound("--max-seconds", Bounds.seconds, "With --strength: start no mutation after this long.")
+@_bound("--max-mutations", MAX_MUTATIONS, "With --strength: try at most this many.")
+@_bound("--max-seconds", MAX_SECONDS, "With --strength: start no mutation after this long.")
 def verify(terminal: Terminal, run: str | None, measure: bool, max_mutations: int, max_seconds: int) -> None:
     """Validate the evidence and rerun the frozen checks, with no model."""
     result = terminal.project.verify(

@@ -37,6 +37,8 @@ class BuildRequest:
     shared: Shared = ALONE
     retry: Sequence[str] = ()
     """Operations in doubt that `resume` may run again."""
+    last_step: str | None = None
+    """To stop within a phase that has several steps."""
     sources: dict[Path, misses.SourceFiles] = field(default_factory=dict, compare=False)
     """So that many goals list their project once."""
 

@@ -59,7 +59,7 @@ def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Bu
         if request.force or not still_holds(root, run, goal, source, settings, request.report, shared):
             run.assume(next_checkpoint(request, run, goal, settings, source))
             with recording_stops(run), open_session(root, run, settings, request.report, shared) as session:
-                run_steps(session, passes)
+                run_steps(session, passes, request.last_step)
     return built
 
 
@@ -69,7 +69,9 @@ def _build_parent(request: BuildRequest, goal: Goal) -> Built | None:
     if not ancestors or not needs_building(root, ancestors[0]):
         return None
     request.report(Note(f"Building the parent, {ancestors[0].name}, first."))
-    for_parent = replace(request, force=(), manifests=(*request.manifests, root.locate(goal.manifest)))
+    for_parent = replace(
+        request, force=(), last_step=None, manifests=(*request.manifests, root.locate(goal.manifest))
+    )
     validate_goal(for_parent, ancestors[0])
     return build(for_parent, ancestors[0])
 

@@ -11,13 +11,21 @@ from typing import Any
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence import receipts
-from hornet_pipeline.phases import Phase
+from hornet_pipeline.phases import UNPLANNED_CELLS, Phase
 
 Passes = Sequence[Sequence[Phase]]
 """Cells are known only once the plan is, so doit runs twice."""
 _UP_TO_PLAN = (Phase.SNAPSHOT, Phase.BASELINE, Phase.PLAN)
 BEFORE_CODING = (_UP_TO_PLAN, (Phase.CHECKS,))
 WHOLE = (_UP_TO_PLAN, tuple(phase for phase in Phase if phase not in _UP_TO_PLAN))
+
+
+def up_to(step: str) -> Passes:
+    """Those that reach the step's phase."""
+    last = Phase.CELL if step == UNPLANNED_CELLS else Phase(step.partition(":")[0])
+    needed = list(Phase)[: list(Phase).index(last) + 1]
+    passes = [tuple(phase for phase in phases if phase in needed) for phases in WHOLE]
+    return tuple(phases for phases in passes if phases)
 
 
 def steps_of(session: Session, phases: Sequence[Phase]) -> Iterator[Step]:
@@ -29,7 +37,9 @@ def why_stale(session: Session, step: Step) -> str | None:
     return receipts.why_stale(session.records, step.name, receipts.hashed(step.inputs()))
 
 
-def run_phases(session: Session, phases: Sequence[Phase], starting: Callable[[Step], None]) -> None:
+def run_phases(
+    session: Session, phases: Sequence[Phase], starting: Callable[[Step], None], last_step: str | None
+) -> None:
     """Runs the steps that are not up to date, and raises whatever stopped one."""
     from doit.control import TaskControl
     from doit.dependency import Dependency, SqliteDB
@@ -62,6 +72,9 @@ def run_phases(session: Session, phases: Sequence[Phase], starting: Callable[[St
         )
 
     steps = list(steps_of(session, phases))
+    names = [step.name for step in steps]
+    if last_step in names:
+        steps = steps[: names.index(last_step) + 1]
     control = TaskControl([task(step, {other.name for other in steps}) for step in steps])
     control.process(None)
     Runner(Dependency(SqliteDB, ":memory:"), ZeroReporter(None, {})).run_all(control.task_dispatcher())

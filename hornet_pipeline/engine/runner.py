@@ -47,7 +47,7 @@ def prepare_for_threads() -> None:
         importlib.import_module(module)
 
 
-def run_steps(session: Session, passes: Passes) -> None:
+def run_steps(session: Session, passes: Passes, last_step: str | None = None) -> None:
     run = session.run
 
     def starting(step: Step) -> None:
@@ -72,7 +72,7 @@ def run_steps(session: Session, passes: Passes) -> None:
     if not run.checkpoint.completion:  # else the hint came too late, and waits for a rebuild
         take_hints(session, renews_budget=True)
     for phases in passes:
-        _run_until_settled(session, phases, starting)
+        _run_until_settled(session, phases, starting, last_step)
     if passes == graph.WHOLE:
         run.records.require(run.records.stored(COMPLETION)["links"])
         completion, counters = run.records.digest(COMPLETION), usage(run.records)
@@ -88,10 +88,12 @@ def run_steps(session: Session, passes: Passes) -> None:
         )
 
 
-def _run_until_settled(session: Session, phases: Sequence[Phase], starting: Callable[[Step], None]) -> None:
+def _run_until_settled(
+    session: Session, phases: Sequence[Phase], starting: Callable[[Step], None], last_step: str | None
+) -> None:
     while True:
         try:
-            graph.run_phases(session, phases, starting)
+            graph.run_phases(session, phases, starting, last_step)
             return
         except RedoEarlierStep:
             continue

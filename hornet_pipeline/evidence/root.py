@@ -143,6 +143,9 @@ class Root:
                 holder.write_text(f"process {os.getpid()} on {socket.gethostname()}")
             yield
         finally:
+            if name.startswith("run-"):
+                with suppress(OSError):
+                    holder.unlink()
             lock.release()
 
     @contextmanager
@@ -183,6 +186,11 @@ class Root:
         """Also one that is being started, and has no folder yet."""
         locks = self.state.glob("locks/run-*.lock")
         return [run for lock in locks if self.is_held(run := self.run(lock.stem.removeprefix("run-")))]
+
+    def running_runs(self) -> list[Run]:
+        """Quicker than `held_runs` among many, and may miss one in its first instant: for showing only."""
+        holders = self.state.glob("locks/run-*.holder")
+        return [run for holder in holders if self.is_held(run := self.run(holder.stem.removeprefix("run-")))]
 
     def require_free(self, run: Run) -> None:
         if self.is_held(run):

@@ -75,6 +75,17 @@ def review_of(root: Root, run: Run) -> Review:
             raise
 
 
+def review_without_lock(root: Root, run: Run) -> Review:
+    """For a page that is read again and again, and must never make a build find its run held."""
+    was_running = root.is_held(run)
+    try:
+        return _gather(root, run, was_running)
+    except NeedsInspection:
+        if was_running or root.is_held(run):
+            raise Busy(f"{run.name} is running, and changed while it was read. Try again.") from None
+        raise
+
+
 def _steps(run: Run) -> list[StepNode]:
     checkpoint = run.checkpoint
     cells = views.cells_of(run)

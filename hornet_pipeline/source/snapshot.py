@@ -17,7 +17,16 @@ from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
 MAX_FILE_BYTES = 32 * 2**20
 MAX_INCLUDED_BYTES = 2**30
 """A file is held in memory on its way to the store and to the worker."""
-NEVER_WALKED = (".hornet", ".venv", "node_modules", "__pycache__", ".tox", ".nox", f"*{DRAFT_SUFFIX}")
+NEVER_WALKED = (
+    ".hornet",
+    ".venv",
+    "node_modules",
+    "__pycache__",
+    ".tox",
+    ".nox",
+    ".doit.db*",
+    f"*{DRAFT_SUFFIX}",
+)
 CACHES = (".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 
 

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from contextlib import contextmanager
 
 FLAGS = (
@@ -12,7 +13,7 @@ FLAGS = (
     "--remote-debugging-pipe",
     "--disable-background-networking",
     "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
     "--no-first-run",
     "--disable-gpu",
@@ -56,10 +57,11 @@ class Browser:
     def open(self, file):
         """By its bytes, with no folder around it: a snap cannot read /tmp, and the page must stand alone."""
         self.look(1100)
+        self.go(f"data:text/html;base64,{base64.b64encode(file.read_bytes()).decode()}")
+
+    def go(self, url):
         self.events.clear()
-        self._call(
-            "Page.navigate", url=f"data:text/html;base64,{base64.b64encode(file.read_bytes()).decode()}"
-        )
+        self._call("Page.navigate", url=url)
         while not self.seen("Page.loadEventFired"):
             self._receive()
 
@@ -81,6 +83,31 @@ class Browser:
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
+    def until(self, expression):
+        """Also across a navigation, during which nothing can be evaluated."""
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline:
+            whole = f"document.readyState == 'complete' && ({expression})"
+            answer = self._send("Runtime.evaluate", expression=whole, returnByValue=True).get("result", {})
+            if "exceptionDetails" not in answer and answer.get("result", {}).get("value"):
+                return
+            time.sleep(0.05)
+        raise AssertionError(f"{expression} never held on:\n{self.value('document.body.innerText')}")
+
+    def shows(self, selector, text):
+        self.until(f"document.querySelector({json.dumps(selector)}).textContent.includes({json.dumps(text)})")
+
+    def press(self, *keys, control=False):
+        codes = {"Enter": 13, "Tab": 9, "Escape": 27}
+        for key in keys:
+            event = {"key": key, "windowsVirtualKeyCode": codes.get(key, 0), "modifiers": 2 * control}
+            text = "" if control else {"Enter": "\r", "Tab": "", "Escape": ""}.get(key, key)
+            self._call("Input.dispatchKeyEvent", type="keyDown", text=text, **event)
+            self._send("Input.dispatchKeyEvent", type="keyUp", **event)
+
+    def type(self, text):
+        self._call("Input.insertText", text=text)
+
     def texts(self, selector, member="innerText"):
         return self.value(
             f"[...document.querySelectorAll({json.dumps(selector)})].map(node => node.{member})"
@@ -90,14 +117,18 @@ class Browser:
         return base64.b64decode(self._call("Page.captureScreenshot", captureBeyondViewport=whole)["data"])
 
     def _call(self, method, **params):
+        message = self._send(method, **params)
+        assert "error" not in message, message
+        return message["result"]
+
+    def _send(self, method, **params):
         self._count += 1
         request = {"id": self._count, "method": method, "params": params, **self._session}
         self._process.stdin.write(json.dumps(request).encode() + b"\0")
         self._process.stdin.flush()
         while (message := self._receive()).get("id") != self._count:
             pass
-        assert "error" not in message, message
-        return message["result"]
+        return message
 
     def _receive(self):
         while b"\0" not in self._unread:

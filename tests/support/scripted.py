@@ -29,7 +29,8 @@ class Say:
     """With any other status, `text` is the error's message."""
     end: str = "done"
     """After the text. `cut`: a clean end with no finish signal. `lost`: the connection drops.
-    `endless`: the text repeats for ever. `pings`: only keep-alives follow. `hang`: nothing follows."""
+    `endless`: the text repeats for ever. `pings`: only keep-alives follow. `hang`: nothing follows.
+    `trickle`: a dot at a time, until `trickle_ends` is set."""
     delay: float = 0
     """Seconds before the first byte."""
     streamed: bool = True
@@ -44,6 +45,8 @@ class Raw:
     body: dict | list | bytes
     status: int = 200
     headers: tuple = ()
+    content_type: str = "text/plain"
+    """Of bytes."""
 
 
 class ScriptedServer:
@@ -63,6 +66,7 @@ class ScriptedServer:
         self.hung_up = threading.Event()
         """Set once a client leaves in the middle of a reply."""
         self.stopping = threading.Event()
+        self.trickle_ends = threading.Event()
         self._queue = deque()
         self._http = _Listener(("127.0.0.1", 0), _Handler)
         self._http.script = self
@@ -151,7 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._begin(raw.status, "application/json", raw.headers)
             self._write(json.dumps(raw.body, indent=1).encode())
         else:
-            self._begin(raw.status, "text/plain", raw.headers)
+            self._begin(raw.status, raw.content_type, raw.headers)
             if raw.body:
                 self._write(raw.body)
         self._write(b"")
@@ -187,13 +191,17 @@ class _Handler(BaseHTTPRequestHandler):
         while say.end == "pings" and not self.script.stopping.wait(0.02):
             self._write(b": ping\n\n")
             send({"content": ""})
+        while say.end == "trickle" and not (
+            self.script.trickle_ends.is_set() or self.script.stopping.wait(0.3)
+        ):
+            send({"content": "."})
         if say.end == "hang":
             self.script.stopping.wait()
-        if say.end == "done":
+        if say.end in ("done", "trickle"):
             send({}, finish)
             self._event(head | {"choices": []} | usage)
             self._event("[DONE]")
-        if say.end in ("done", "cut"):
+        if say.end in ("done", "trickle", "cut"):
             self._write(b"")
 
     def _begin(self, status, content_type, headers=()):

@@ -22,6 +22,8 @@ from hornet_pipeline.wording import duration
 if TYPE_CHECKING:
     import rich.progress
 
+    from hornet_pipeline.cli.output.live import GoalLines
+
 
 class PlainProgress:
     def __init__(self) -> None:
@@ -85,14 +87,40 @@ class PlainProgress:
     def token(self, text: str) -> None:
         """A log has no use for a half-written reply; the whole one is in the evidence."""
 
+    def close(self) -> None:
+        """Before a result is printed."""
+
 
 class LiveProgress(PlainProgress):
     def __init__(self) -> None:
         super().__init__()
         self._mid_line = False
         self._bar: rich.progress.Progress | None = None
+        self._goals: GoalLines | None = None
+
+    def about(self, name: str, event: Event) -> None:
+        from hornet_pipeline.cli.output.live import GoalLines
+
+        self._end_bar()
+        self._goals = self._goals or GoalLines()
+        self._goals.update(name, event)
+        if not isinstance(event, Asking | Progress):  # the goal's own line shows those
+            super().about(name, event)
+
+    def tally(self, event: Tally) -> None:
+        if self._goals:
+            self._goals.remove(event.name)
+        super().tally(event)
+
+    def close(self) -> None:
+        if self._goals:
+            self._goals.close()
+            self._goals = None
 
     def line(self, text: str, **style: Any) -> None:
+        if self._goals:
+            self._goals.print(click.style(plain(text), **style))
+            return
         self._end_bar()
         if self._mid_line:
             click.echo(err=True)

@@ -11,7 +11,6 @@ import click
 
 from hornet_pipeline.cli.output.progress import LiveProgress, PlainProgress
 from hornet_pipeline.escaping import plain
-from hornet_pipeline.events import Reporter
 
 if TYPE_CHECKING:
     from hornet_pipeline.api.project import Project
@@ -50,7 +49,7 @@ class Terminal:
         return next((folder for folder in (here, *here.parents) if (folder / ".hornet").is_dir()), here)
 
     @cached_property
-    def report(self) -> Reporter:
+    def report(self) -> PlainProgress:
         return LiveProgress() if sys.stderr.isatty() else PlainProgress()
 
     def show(self, text: str, **style: Any) -> None:

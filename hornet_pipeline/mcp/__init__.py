@@ -1,0 +1,1 @@
+"""`hornet mcp`: Hornet as tools for other agents."""

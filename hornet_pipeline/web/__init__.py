@@ -1,0 +1,1 @@
+"""`hornet serve`: the review page."""

@@ -1,0 +1,126 @@
+"""The page's routes, and who may use them."""
+
+import hmac
+from dataclasses import asdict
+from urllib.parse import quote
+
+from flask import Flask, Response, abort, jsonify, request
+from werkzeug.exceptions import HTTPException
+
+from hornet_pipeline import HornetError, Project, __version__
+from hornet_pipeline.escaping import plain
+from hornet_pipeline.rendering import render, shipped
+from hornet_pipeline.web import actions
+from hornet_pipeline.web.actions import Done
+from hornet_pipeline.web.inbox import grouped
+from hornet_pipeline.wording import duration
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def create_app(project: Project, token: str, port: int) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    _guard(app, token, port)
+
+    def link(*path: str) -> str:
+        """The token is in every address: a cookie would also go to each other port of this machine."""
+        return f"/{'/'.join(quote(part, safe='') for part in path)}?token={token}"
+
+    def html(template: str, **variables: object) -> str:
+        shared = {"link": link, "duration": duration, "version": __version__, "root": project.root}
+        return plain(render(f"web/{template}.html.j2", **variables, **shared))
+
+    def require_run(name: str) -> None:
+        if name not in project.names() and name not in project.activity():
+            abort(404, f"There is no run {name}. It may have been discarded.")
+
+    @app.get("/")
+    def inbox() -> str:
+        stamp = project._stamp(None)
+        return html("inbox", stamp=stamp, groups=grouped(project.runs()), activities=project.activity())
+
+    @app.get("/run/<name>")
+    def run_page(name: str) -> str:
+        require_run(name)
+        stamp, activities = project._stamp(name), project.activity(name)
+        try:
+            review = vars(project._review(name))
+        except HornetError as error:
+            return html("unreadable", stamp=stamp, name=name, activities=activities, why=str(error))
+        return html("run", stamp=stamp, name=name, activities=activities, **review)
+
+    @app.get("/live")
+    def live() -> Response:
+        name = request.args.get("run")
+        return jsonify(stamp=project._stamp(name), html=html("live", activities=project.activity(name)))
+
+    @app.get("/job/<job_id>")
+    def job(job_id: str) -> Response:
+        result = project.background.job(job_id).wait(0)
+        return jsonify(result and asdict(actions.ended(result)))
+
+    @app.post("/run/<name>/<action>")
+    def act(name: str, action: str) -> Response:
+        if action not in actions.ON_A_RUN:
+            abort(404)
+        require_run(name)
+        return _told(actions.ON_A_RUN[action](project, name, request.form))
+
+    @app.post("/all/<action>")
+    def act_on_all(action: str) -> Response:
+        if action not in actions.ON_ALL:
+            abort(404)
+        return _told(actions.ON_ALL[action](project, request.form))
+
+    @app.get("/page.js")
+    def script() -> Response:
+        return Response((shipped("templates") / "web" / "page.js").read_bytes(), mimetype="text/javascript")
+
+    @app.errorhandler(HornetError)
+    @app.errorhandler(404)
+    def refused(error: HornetError | HTTPException) -> tuple[Response | str, int]:
+        why, code = str(error), 409
+        if isinstance(error, HTTPException):
+            why, code = error.description or error.name, 404
+        if request.endpoint in ("inbox", "run_page"):
+            return html("error", why=why, stamp=""), code
+        return _told(Done(why, is_good=False)), code
+
+    return app
+
+
+def _told(done: Done) -> Response:
+    return jsonify(asdict(done) | {"message": plain(done.message)})
+
+
+def _guard(app: Flask, token: str, port: int) -> None:
+    hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+    if port == 80:
+        hosts |= {"127.0.0.1", "localhost"}
+
+    @app.before_request
+    def refuse_strangers() -> Response | None:
+        host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
+        if host not in hosts:  # another site's name can be made to resolve to loopback
+            why = "This page answers only as 127.0.0.1 or localhost."
+        elif origin not in (None, f"http://{host}"):
+            why = "This page takes no requests from other sites."
+        elif not hmac.compare_digest(request.args.get("token", "").encode(), token.encode()):
+            why = "This needs the token. Open the whole address that `hornet serve` printed."
+        else:
+            return None
+        return Response(why, 403, mimetype="text/plain")
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response

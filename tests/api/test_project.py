@@ -1,0 +1,175 @@
+"""The Python API, in this process."""
+
+import inspect
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields
+
+import pytest
+
+import hornet_pipeline
+from hornet_pipeline import Asking, BadInput, Cancellation, Paused, Project, Result, Settings, Stopped, Token
+from hornet_pipeline.manifest.schema import LIMITS
+from support.front_ends import MANUAL, python_examples, until
+from support.modules import module, right, with_modules
+from support.project import RIGHT, WRONG
+from support.scripted import Say
+
+
+@pytest.fixture
+def api(project, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("HORNET_"):
+            monkeypatch.delenv(name)
+    for name in ("HORNET_BASE_URL", "HORNET_CONFIG_DIR", "HORNET_DATA_DIR", "VIRTUAL_ENV"):
+        monkeypatch.setenv(name, project.env[name])
+    return Project(project.folder)
+
+
+def test_results_have_the_fields_of_json_and_nothing_is_printed(api, project, server, capfd):
+    project.calculator(suite="none")
+    server.say("ASK Which numbers?", WRONG, RIGHT)
+    events = []
+    waiting = api.build("goal.yaml", on_event=events.append)
+    assert (waiting.status, waiting.exit_code, events[-1].status) == ("waiting_for_user", 3, waiting.status)
+    assert {Asking, Token, Stopped} <= set(map(type, events))
+    api.answer(None, waiting.questions[0].id, "Whole ones")
+    result = api.resume()
+    assert (result.status, result.changed, result.usage.requests) == ("completed", ["calculator.py"], 3)
+    printed = project.hornet("status").json
+    assert api.status().as_json() == printed
+    assert set(printed) <= {field.name for field in fields(Result)}
+    assert api.diff().patch_bytes == project.patch()
+    assert api.apply(result.name).written == api.undo().written == ["calculator.py"]
+    assert api.clean(force=True).removed == ["goal"] and api.runs() == []
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"base_ulr": "x"}, 'Did you mean "base_url"'),
+        ({"max_turns": 0}, "max_turns must be from 1"),
+        ({"max_turns": "3"}, "wrong type"),
+        ({"mounts": "/usr"}, "wrong type"),
+        ({"strategy": "best"}, "strategy must be one of"),
+        ({"root": "nowhere"}, "is not a folder"),
+    ],
+)
+def test_bad_settings_are_refused(settings, said):
+    with pytest.raises(BadInput, match=said):
+        Project(**settings)
+
+
+def test_bad_calls_raise_typed_errors(api):
+    for call in (lambda: api.build("no.yaml"), api.build, api.apply, lambda: api.status("a\0b")):
+        with pytest.raises(BadInput):
+            call()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_batch", [False, True])
+def test_a_build_is_cancelled_from_another_thread(api, project, server, is_batch):
+    with_modules(project, 2) if is_batch else project.calculator(suite="none")
+    server.say(Say(end="hang"))
+    cancel = Cancellation()
+    with ThreadPoolExecutor() as pool:
+        building = pool.submit(api.build, "goal.yaml", cancel=cancel)
+        try:
+            until(lambda: server.requests)
+            (running,) = api.activity()
+            with pytest.raises(Paused, match="is held by"):
+                api.resume(running)
+        finally:
+            cancel.cancel()
+    assert (building.result().status, building.result().exit_code) == ("paused", 130)
+    server.respond = right if is_batch else lambda body: RIGHT
+    assert api.build("goal.yaml").status == "completed"
+
+
+@pytest.mark.slow
+def test_threads_and_another_process_share_a_root_and_leave_nothing_open(api, project, server):
+    with_modules(project, 4)
+    for number in range(4):
+        with_modules(project, 4, file=f"g{number}.yaml", for_each={"module": [module(number)]})
+    server.respond = right
+    files, threads = len(os.listdir("/proc/self/fd")), threading.active_count()
+    with ThreadPoolExecutor() as pool:
+        builds = [pool.submit(api.build, f"g{number}.yaml") for number in range(3)]
+        project.completed(file="g3.yaml")
+        assert [build.result().runs[0].status for build in builds] == ["completed"] * 3
+    assert len(api.apply_all().runs_written) == 4
+    until(lambda: len(os.listdir("/proc/self/fd")) <= files and threading.active_count() <= threads)
+
+
+def test_importing_the_package_loads_nothing_else():
+    code = "import sys, hornet_pipeline; print([name for name in sys.modules if 'hornet_pipeline.' in name])"
+    assert subprocess.check_output([sys.executable, "-c", code]) == b"[]\n"
+
+
+def test_the_manual_names_all_that_is_public():
+    manual = MANUAL.read_text()
+    for name in hornet_pipeline.__all__:
+        found = getattr(hornet_pipeline, name)
+        assert f"`{name}" in manual
+        assert not inspect.isclass(found) or found.__name__ == name
+    assert [name for name in vars(Project) if name[0] != "_" and f"`{name}(" not in manual] == []
+    assert set(LIMITS) <= set(Settings.__annotations__)
+
+
+@pytest.mark.slow
+def test_the_manuals_examples_run(project, server):
+    project.calculator(suite="none", name="calculator")
+    server.respond = lambda body: RIGHT
+    first, second, dodo = python_examples()
+
+    def run(*command):
+        done = subprocess.run(
+            [sys.executable, *command], cwd=project.folder, env=project.env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    project.write({"dodo.py": dodo})
+    steps = ["snapshot", "baseline", "plan", "checks", "cells", "accept", "export"]
+    listed = run("-m", "doit", "list", "--all")
+    assert all(f"calculator:{step}" in listed for step in steps)
+    info = subprocess.run(
+        [sys.executable, "-m", "doit", "info", "calculator:plan"],
+        cwd=project.folder,
+        env=project.env,
+        capture_output=True,
+    )
+    assert b"it has not run yet" in info.stdout
+    built = run("-m", "doit")
+    assert [line for line in built.splitlines() if line.startswith(".")] == [
+        *(f".  calculator:{step}" for step in steps),
+        ".  summary",
+    ]
+    assert "calculator.py | " in built
+    assert all(line.startswith("--") for line in run("-m", "doit").splitlines())
+    assert project.hornet("build", "goal.yaml", "--dry-run").json["steps"] == []
+
+    assert run("-c", second).endswith("completed\n")
+    assert run("-c", first) == "completed ['calculator.py']\n"
+    assert "2 * n" in project.read("calculator.py") and len(server.requests) == 1
+
+
+@pytest.mark.slow
+def test_doit_builds_cell_by_cell_and_fails_with_the_reason(project, server):
+    project.three_cells().write(
+        {"dodo.py": "import hornet_pipeline\ntask_a = hornet_pipeline.doit_tasks('goal.yaml')"}
+    )
+
+    def doit(*arguments):
+        command = [sys.executable, "-m", "doit", *arguments]
+        return subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True)
+
+    assert doit("a:cell:a").returncode == 0 and len(server.requests) == 1
+    server.say("ASK Which numbers?")
+    asked = doit()
+    assert asked.returncode == 1 and "Which numbers?" in asked.stdout + asked.stderr
+    assert "-- a:cell:a" in asked.stdout

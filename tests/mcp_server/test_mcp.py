@@ -1,0 +1,104 @@
+"""`hornet mcp`, through the SDK's real client over standard input and output."""
+
+import asyncio
+import threading
+
+import pytest
+
+from support.front_ends import ToolFailed, connected
+from support.project import EXAMPLES, RIGHT
+from support.scripted import Say
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_goal_is_started_answered_and_applied_over_two_connections(project, server):
+    project.calculator("other.yaml")
+    (project.folder / "test_calculator.py").unlink()
+    has_left = threading.Event()
+    server.say("ASK Which numbers?")
+    server.respond = lambda body: has_left.wait(120) and RIGHT
+
+    async def story():
+        async with connected(project) as call:
+            started = await call("start_goal", goal="Double it.", files=["calculator.py"], checks=EXAMPLES)
+            assert started == {"runs": [{"run": "double-it", "status": "running", "concerns": []}]}
+            (asked,) = (await call("wait", run="double-it", seconds=120))["runs"]
+            (question,) = asked["questions"]
+            assert (asked["status"], question["text"]) == ("waiting_for_user", "Which numbers?")
+            await call("answer", run="double-it", question=question["id"], text="Whole ones")
+            assert (await call("wait", run="double-it", seconds=0.1))["runs"][0]["status"] == "running"
+        has_left.set()
+        async with connected(project) as call:
+            (done,) = (await call("wait", run="double-it", seconds=120))["runs"]
+            assert done == {
+                "run": "double-it",
+                "status": "completed",
+                "concerns": [],
+                "changed": ["calculator.py"],
+            }
+            assert "+    return 2 * n" in (await call("diff", run="double-it"))["patch"]
+            assert "2 * n" not in project.read("calculator.py")
+            assert (await call("apply", run="double-it"))["applied"]
+
+    asyncio.run(story())
+    assert "return 2 * n" in project.read("calculator.py")
+    assert "Whole ones" in server.prompts[-1] and len(server.requests) == 2
+
+
+def test_bad_calls_get_tool_errors_and_the_server_goes_on_to_stop_hint_and_fix(project, server, tmp_path):
+    project.calculator(checks=[{"example": "double(0) == 0"}])
+    project.write({"far.yaml": "goal: Look.\nsource: ..\nfiles: [a.py]"})
+    (tmp_path / "outside.yaml").write_text("goal: Look.")
+    (project.folder / "link.yaml").symlink_to(tmp_path / "outside.yaml")
+    bad = [
+        ("start_goal", {}, "Give either `goal`"),
+        ("start_goal", {"goal": " "}, "is empty"),
+        ("start_goal", {"goal": 7}, "valid string"),
+        ("start_goal", {"goal": "Go.", "base_url": server.url}, "has no argument base_url"),
+        ("start_goal", {"goal": "Go.", "files": ["../a.py"]}, "outside the project"),
+        ("start_goal", {"goal": "Go.", "checks": [{"exmaple": "1"}]}, '"example"'),
+        ("start_goal", {"manifest": "../outside.yaml"}, "outside the project"),
+        ("start_goal", {"manifest": "link.yaml"}, "outside the project"),
+        ("start_goal", {"manifest": "far.yaml"}, "outside the project"),
+        ("fix_failing_tests", {"tests": ["../test_a.py::test_b"]}, "outside the project"),
+        ("wait", {"run": "goal", "seconds": -1}, "greater than or equal to 0"),
+        *(
+            (tool, {"run": "../nope"}, "no run ../nope")
+            for tool in ("status", "wait", "diff", "stop", "apply")
+        ),
+    ]
+
+    async def story():
+        async with connected(project) as call:
+            tools = (await call.client.list_tools()).tools
+            assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
+                "wait",
+                "status",
+                "diff",
+            }
+            assert all(tool.output_schema for tool in tools)
+            for tool, arguments, said in bad:
+                with pytest.raises(ToolFailed) as failure:
+                    await call(tool, **arguments)
+                assert said in str(failure.value)
+            assert await call("status") == {"runs": []}
+
+            server.say(Say(end="hang"), RIGHT)
+            await call("start_goal", manifest="goal.yaml")
+            while not server.requests:
+                await asyncio.sleep(0.05)
+            assert (await call("stop", run="goal"))["status"] == "paused"
+            await call("hint", run="goal", text="Multiply.")
+            (done,) = (await call("wait", run="goal", seconds=120))["runs"]
+            assert done["status"] == "completed" and "Multiply." in server.prompts[-1]
+            assert done["concerns"] and (await call("diff", run="goal"))["concerns"] == done["concerns"]
+
+            (job,) = (await call("fix_failing_tests"))["runs"]
+            assert await call("wait", run=job["run"], seconds=120) == {
+                "runs": [],
+                "note": "There was nothing to do.",
+            }
+
+    asyncio.run(story())
+    assert "Traceback" not in (tmp_path / "mcp.log").read_text()
