@@ -84,7 +84,8 @@ def _without_renamed_helpers(change: FileChange, omitted: list[Item], result: st
     """A private helper that the block has under a new name, and that nothing calls now, is not kept."""
     language = language_of(change.path)
     for item in omitted:
-        if item.is_public or not any(item.body == other.body for other in change.added):
+        has_twin = bool(item.body) and any(item.body == other.body for other in change.added)
+        if item.is_public or not has_twin:
             continue
         without = language.remove(change.path, result, item.full_name)
         if without and is_evidently_unneeded(item, [FileChange(change.path, change.old, without)]):

@@ -35,7 +35,10 @@ class Trace:
 
 class _Recording(CommandRunner):
     def __init__(self, commands: CommandRunner, failing: Sequence[str]) -> None:
-        super().__init__(commands.worker, f"{commands.label}:coverage", min(commands.timeout, TIMEOUT))
+        # The tracer ends only loops in the code that it follows.
+        seconds = min(commands.test_timeout or TEST_SECONDS, TEST_SECONDS)
+        label, timeout = f"{commands.label}:coverage", min(commands.timeout, TIMEOUT)
+        super().__init__(commands.worker, label, timeout, test_timeout=seconds)
         self.traces: list[Trace] = []
         self._asked = {
             "failing": failing,

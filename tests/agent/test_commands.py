@@ -29,7 +29,11 @@ def test_changes_within_scope_stay_and_the_model_is_told_of_the_rest(project, se
     ]:
         assert f"{cause}): {path}" in said
     assert "mine.cache" not in said
-    assert {concern["path"] for concern in result.json["concerns"]} == {"README.md", "shop/cart.py"}
+    assert {concern["path"] for concern in result.json["concerns"]} == {
+        "README.md",
+        "shop/cart.py",
+        "shop/old.txt",
+    }
     assert b"new file mode 100755" in project.patch() and project.patch().count(b"diff --git") == 3
 
 

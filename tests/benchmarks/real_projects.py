@@ -24,7 +24,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support.project import Project
 from support.scripted import ScriptedServer
-from support.tool_mounts import DEBIAN_MAVEN, HAS_MAVEN, mounts
+from support.toolchains import DEBIAN_MAVEN, HAS_MAVEN, mounts
 from support.verdicts import replace, stored, verdicts
 
 

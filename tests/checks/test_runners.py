@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 from support.project import edit
-from support.tool_mounts import DEBIAN_MAVEN, HAS_MAVEN, mounts
+from support.toolchains import DEBIAN_MAVEN, HAS_MAVEN, mounts
 from support.verdicts import judged, replace
 
 pytestmark = pytest.mark.slow

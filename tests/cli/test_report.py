@@ -70,7 +70,7 @@ def test_a_run_from_its_question_to_its_result_with_markup_everywhere(project, b
     source = f"return 2 * n  # {markup('source')} \u202e {'wide' * 90}"
     project.write({name: "old\n"})
     project.calculator(
-        goal=f"Double it. {markup('goal')}",
+        goal=f"Double it. Delete {name}. {markup('goal')}",
         files=["calculator.py", name],
         cells=[{"id": "fix", "task": markup("task")}],
     )

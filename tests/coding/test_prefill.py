@@ -58,7 +58,10 @@ def test_a_started_reply_that_loops_is_stopped_and_refused(project, server):
 def test_code_that_was_there_gets_one_head_start_and_a_server_may_ignore_it(project, server):
     as_llama(server)
     stub(project).write({"calculator.py": f"{IMPORT}{HEAD}\n    return n\n"})
-    project.completed(*(edit("calculator.py", f"{HEAD}\n    return {k} * n") for k in (3, 2)))
+    project.completed(
+        *(edit("calculator.py", f"{HEAD}\n    return {k} * n") for k in (3, 2)),
+        flags=("--strategy", "direct"),
+    )
     assert started(server) == [True, False]
     assert "def double(n):\n    return n\n" in server.prompts[0]
 

@@ -65,8 +65,8 @@ def test_only_the_models_own_template_says_what_it_can_do(tmp_path, template, ab
 
 def test_small_requests_do_not_keep_a_larger_window_waiting(tmp_path, monkeypatch):
     class Process:
-        def __init__(self, path, window, report, slots):
-            self.path, self.window, self.process = path, window, self
+        def __init__(self, path, window, report, slots, samples):
+            self.path, self.window, self.samples, self.process = path, window, samples, self
             self.poll = self.close = lambda: None
 
     def ask(window):

@@ -99,7 +99,10 @@ class NewTests:
         """Broken code may loop."""
         commands = self.change.commands
         timeout = min(commands.timeout, math.ceil(5 * GRACE + SLOWDOWN * self._on_candidate.seconds))
-        return CommandRunner(commands.worker, f"{commands.label}:teeth", timeout, commands.cache_of)
+        label = f"{commands.label}:teeth"
+        return CommandRunner(
+            commands.worker, label, timeout, commands.cache_of, test_timeout=commands.test_timeout
+        )
 
     def notice(self, with_new_tests: Tree, with_old_tests: Tree) -> bool | None:
         """Whether they fail on this code. None if the old tests' failures hide the answer."""
