@@ -49,12 +49,18 @@ def is_the_suite(check: Check, tests: Tests) -> bool:
     return check.target == suite.command
 
 
+def command_of(check: Check, tests: Tests) -> str:
+    """What is run for a `run` check."""
+    suite = tests.baseline.suite
+    return suite.command if suite and is_the_suite(check, tests) else check.target
+
+
 def run_command(
     commands: CommandRunner, tree: Tree, check: Check, tests: Tests, retire: Sequence[str]
 ) -> Finding:
     sought = (*check.contains, *check.lacks)
     is_suite = is_the_suite(check, tests)
-    command = tests.baseline.suite.command if is_suite and tests.baseline.suite else check.target
+    command = command_of(check, tests)
     if is_suite and tree != tests.snapshot and (failure := _early_failure(commands, tree, tests)):
         detail = f"`{check.target}`: {explain(*failure)}"
         return Finding(check.id, check.label, False, detail, failure[0].output, exit=failure[0].exit)

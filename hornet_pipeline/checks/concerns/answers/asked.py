@@ -5,7 +5,7 @@ import shlex
 from dataclasses import replace
 
 from hornet_pipeline.checks.concerns.change import PassedChange
-from hornet_pipeline.checks.simple import runs_tests
+from hornet_pipeline.checks.simple import command_of, runs_tests
 from hornet_pipeline.checks.testing.suite import file_of
 from hornet_pipeline.checks.testing.written import with_test
 from hornet_pipeline.languages.lexical.cases import Case, cases_in
@@ -92,7 +92,8 @@ def _in_command(change: PassedChange, check: Check) -> list[Case]:
         elif "(" in word:
             found += _in_one_liner(word, check)
     if runs_tests(check):
-        run = change.criteria.tests.before(change.commands, check.target)
+        tests = change.criteria.tests
+        run = tests.before(change.commands, command_of(check, tests))
         found += _in_tests(change, run.having("failed"))
     elif not found:
         found = _in_arguments(words[1:], check)
