@@ -32,7 +32,7 @@ from hornet_pipeline.engine import answering, steering
 from hornet_pipeline.errors import BadInput, NeedsInspection, from_os_error
 from hornet_pipeline.events import Reporter, silent
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.report import views
+from hornet_pipeline.report import listing, views
 from hornet_pipeline.report.review import Review, review_without_lock
 from hornet_pipeline.sharing import Shared
 
@@ -246,7 +246,7 @@ class Project:
             found = call.runs(run, may_be_none=True)
             if len(found) == 1:
                 return [self._status(call, found[0].name)]
-            return [Result.from_json(views.state_among_others(call.root, each)) for each in found]
+            return [Result.from_json(state) for state in listing.states(call.root, found)]
 
     def status(self, run: str | None = None) -> Result:
         with self._call() as call:

@@ -172,6 +172,7 @@ def _sweep(root: Root) -> None:
     _delete(workspace.glob("program/*"))
     logs = {root.event_log(run) for run in runs}
     _delete(log for log in root.state.glob("events/*") if log not in logs)
+    _delete(root.state.glob("states"))
     for pattern in (".store-*", "store/fast_import_crash_*", f".*{durable.DRAFT_SUFFIX}"):
         _delete(root.state.glob(pattern))
     _delete(root.state.glob(f"runs/**/.*{durable.DRAFT_SUFFIX}"))

@@ -78,6 +78,9 @@ class Root:
         """Outside the run's folder, which holds only evidence."""
         return self.state / "events" / f"{run.name}.jsonl"
 
+    def remembered_state(self, run: Run) -> Path:
+        return self.state / "states" / f"{run.name}.json"
+
     def runs(self) -> list[Run]:
         return [run for folder in sorted(self.state.glob("runs/*")) if (run := Run(folder)).exists]
 

@@ -8,7 +8,7 @@ from typing import Any
 from hornet_pipeline.checks.findings import Baseline, Verdict
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
-from hornet_pipeline.concerns import sum_up
+from hornet_pipeline.concerns import Concern, sum_up
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, Paused
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
@@ -118,7 +118,12 @@ def questions(run: Run) -> list[dict[str, Any]]:
 
 def summary(root: Root, run: Run) -> dict[str, Any]:
     checkpoint = run.checkpoint
-    concerns = run.completion().concerns if checkpoint.completion else ()
+    concerns: tuple[Concern, ...] = ()
+    if checkpoint.completion:
+        completion = run.completion()
+        concerns, changed = completion.concerns, [file.path for file in completion.files]
+    else:
+        changed = [change.path for change in root.store.changes(*candidate(run))]
     baseline = run.records.find(BASELINE, Baseline)
     presence = presence_of(root, run)
     return {
@@ -129,7 +134,7 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "manifest": checkpoint.goal.manifest,
         "phase": checkpoint.phase,
         "strategy": history.strategy_used(run, cells_of(run)),
-        "changed": [change.path for change in root.store.changes(*candidate(run))],
+        "changed": changed,
         "unproven": bool(concerns),
         "concerns": [asdict(concern) for concern in concerns],
         "applied": presence is not Presence.ABSENT,

@@ -117,7 +117,9 @@ def test_stop_pauses_one_goal_and_its_batch_goes_on(project, server):
 
 @pytest.mark.slow
 def test_stop_cuts_a_long_check_short_and_buys_no_reply_again(project, server):
-    slow_if_wrong = {"run": "grep -q 'n + 2' calculator.py && sleep 500; grep -q '2 . n' calculator.py"}
+    slow_if_wrong = {
+        "run": "if grep -q 'n + 2' calculator.py; then sleep 500; else grep -q '2 . n' calculator.py; fi"
+    }
     project.calculator(suite="none", checks=[slow_if_wrong])
     server.say(WRONG, RIGHT)
     with project.start("build", "goal.yaml") as build:
@@ -128,5 +130,6 @@ def test_stop_cuts_a_long_check_short_and_buys_no_reply_again(project, server):
         finally:
             build.kill()
     assert build.returncode == 5
-    assert project.hornet("resume", "--check-timeout", 1).status == "completed"
+    resumed = project.hornet("resume", "--check-timeout", 1)
+    assert resumed.status == "completed", resumed.err
     assert len(server.requests) == 2

@@ -36,7 +36,7 @@ from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.memo import Memo
 from hornet_pipeline.model.embedded.server import ServerHost
-from hornet_pipeline.report import views
+from hornet_pipeline.report import listing, views
 
 Summary = dict[str, Any]
 _WORST_FIRST = (4, 5, 1, 3, 0)
@@ -216,6 +216,7 @@ class _Batch:
                 wait_for_server(request, server_failures)
             built = build_on_cluster(self.cluster, request, partial(building.build, goal=goal))
             summary, stop = views.summary_or_damage(request.root, built.run), built.stop
+            listing.remember(request.root, built.run)
         except HornetError as error:
             stop = error
         except OSError as error:

@@ -1,0 +1,104 @@
+"""Where many runs stand, quickly. A summary is remembered for as long as none of its files has changed.
+
+The memory is no evidence, and only lists use it: `status RUN`, `apply` and the rest read the records.
+"""
+
+import json
+import os
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from hornet_pipeline import __version__
+from hornet_pipeline.errors import HornetError
+from hornet_pipeline.evidence.layout import VIEWS
+from hornet_pipeline.evidence.presence import presence_of
+from hornet_pipeline.evidence.records import FORMAT_VERSION
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.hashing import sha256
+from hornet_pipeline.report import views
+from hornet_pipeline.source.lines import Presence
+
+State = dict[str, Any]
+
+
+def states(root: Root, runs: Sequence[Run]) -> list[State]:
+    running = {run.name for run in root.running_runs()}
+    found = []
+    for run in runs:
+        if run.name in running:
+            found.append(views.state_among_others(root, run))
+        else:
+            found.append(_remembered(root, run) or remember(root, run))
+    return found
+
+
+def remember(root: Root, run: Run) -> State:
+    """A batch calls this as each goal ends, so that the first list of the morning is quick too."""
+    run = root.run(run.name)
+    own_files = _folder_mark(run.folder)
+    try:
+        goal = run.checkpoint.goal
+    except HornetError:
+        return views.state_among_others(root, run)
+    inputs = [str(root.locate(goal.manifest)), str(root.locate(goal.source) / ".hornet.yaml")]
+    mark = _mark(own_files, inputs)
+    state = views.state_among_others(root, run)
+    # A revision's state also depends on its ancestors.
+    if "usage" in state and not state["running"] and not run.checkpoint.parent and not goal.parent:
+        memory = {"format_version": FORMAT_VERSION, "mark": mark, "inputs": inputs, "state": state}
+        _write(root.remembered_state(run), memory | {"was_applied": run.checkpoint.was_applied})
+    return state
+
+
+def _remembered(root: Root, run: Run) -> State | None:
+    try:
+        memory = json.loads(root.remembered_state(run).read_bytes())
+        if memory["mark"] != _mark(_folder_mark(run.folder), memory["inputs"]):
+            return None
+        state: State = memory["state"]
+        if memory["was_applied"]:  # the user's files decide
+            presence = presence_of(root, run)
+            state |= {"applied": presence is not Presence.ABSENT, "edited_since": presence is Presence.EDITED}
+    except (OSError, ValueError, LookupError, TypeError, HornetError):
+        return None
+    return state
+
+
+def _mark(own_files: list[object], inputs: list[str]) -> str:
+    others = [_file_mark(path) for path in inputs]
+    return sha256(repr((__version__, own_files, others)).encode())
+
+
+def _folder_mark(folder: Path | str) -> list[object]:
+    marks: list[object] = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir():
+                marks += _folder_mark(entry.path)
+            elif entry.name not in VIEWS:
+                marks.append(_file_mark(entry.path))
+    return marks
+
+
+def _file_mark(path: str) -> object:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return path, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _write(file: Path, memory: dict[str, Any]) -> None:
+    """Whole, but not flushed to the disk: losing it costs only time."""
+    draft = file.with_name(f".{secrets.token_hex(6)}")
+    with suppress(OSError):
+        file.parent.mkdir(exist_ok=True)
+        try:
+            draft.write_text(json.dumps(memory), encoding="ascii")
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
