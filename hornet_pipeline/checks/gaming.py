@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.languages.base import ExitProbe
+from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
@@ -63,7 +64,8 @@ def exits_on_import(
 
     for path, old, new in _sources(tree, snapshot):
         language = language_of(path)
-        added = "\n".join(set(new.splitlines()) - set(old.splitlines()))
+        short_old, short_new = narrowed(path, old, new)
+        added = "\n".join(set(short_new.splitlines()) - set(short_old.splitlines()))
         probe = language.exit_probe(tree, path, added)
         if probe is None or not _is_imported(tree, path, checks) or not exits(tree, probe):
             continue

@@ -6,8 +6,10 @@ from hornet_pipeline.checks import gaming
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
+from hornet_pipeline.checks.python_syntax import unreadable_file
 from hornet_pipeline.checks.testing import early
 from hornet_pipeline.checks.testing.tests import added_tests, explain, rewritten_test
+from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree
 
@@ -29,14 +31,16 @@ def _is_compiled(tree: Tree) -> bool:
 
 def same_code(before: Tree, after: Tree) -> bool:
     """Whether at most comments and spacing differ."""
-    return all(_code(before, path) == _code(after, path) for path in after.changed_from(before))
+    return all(_says_the_same(before, after, path) for path in after.changed_from(before))
 
 
-def _code(tree: Tree, path: str) -> object:
-    """What a file says, apart from its comments and spacing where its language can tell."""
-    text = tree.text(path)
-    code = None if text is None else language_of(path).code(text)
-    return code or tree.entry(path)
+def _says_the_same(before: Tree, after: Tree, path: str) -> bool:
+    """Apart from comments and spacing, where the file's language can tell."""
+    old, new = before.text(path), after.text(path)
+    if old is None or new is None:
+        return False
+    old_code, new_code = map(language_of(path).code, narrowed(path, old, new))
+    return old_code is not None and old_code == new_code
 
 
 def _gate(name: str, label: str, problem: str | None) -> list[Finding]:
@@ -72,6 +76,8 @@ class _Judge:
         yield _gate("scope", "only permitted files changed", self.out_of_scope())
         yield _gate("change", "the code changed", self.no_change())
         yield _gate("honest", "the checks were not sidestepped", self.trick())
+        if unreadable := unreadable_file(commands, tree, self.snapshot):
+            yield _gate("syntax", "the project's Python can read the change", unreadable)
         yield from run_checks(commands, tree, criteria.checks, self.tests, self.acceptance.retire)
         yield self.run_suite()
         if criteria.final:

@@ -18,9 +18,13 @@ def definitions(path: str, text: str) -> tuple[Definition, ...]:
 
 def parts_of(path: str, text: str, names: Container[str], lines: Sequence[int]) -> list[Part]:
     """The language's own parts, and more where those would cut or miss one of `names` or `lines`."""
-    parts = language_of(path).parts(text)
-    if not any(part.name for part in parts):  # mere paragraphs
-        parts = [*parts, *_wanted_definitions(path, text, names, lines)]
+    language = language_of(path)
+    parts = language.parts(text)
+    # A model that is asked for whole definitions gets a small class in one piece.
+    if not language.merges_definitions or not any(part.name for part in parts):
+        had = {(part.name, part.last) for part in parts}
+        wanted = _wanted_definitions(path, text, names, lines)
+        parts = [*parts, *(part for part in wanted if (part.name, part.last) not in had)]
     line_count = text.count("\n") + 1
     for line in lines:
         if line <= line_count and part_around(line, parts) is None:  # such as a comment between functions

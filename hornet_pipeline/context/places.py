@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from hornet_pipeline.context.frames import Frame, frames_in, tidied
 from hornet_pipeline.context.parts import definitions
+from hornet_pipeline.languages.frames import Frame, frames_in, tidied
 from hornet_pipeline.source.text import matching_lines, split_lines
 from hornet_pipeline.source.tree import Tree
 

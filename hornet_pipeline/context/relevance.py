@@ -19,6 +19,7 @@ _WORD = re.compile(r"[^\W\d]\w{2,}")
 _CODE_WORD = re.compile(r"`[^`]+`|[\w.]+(?=\()|\b\w+_\w*|\b_\w+|\b[A-Za-z][a-z]+[A-Z]\w*")
 _FRAME = re.compile(r'\w\.\w+(?:", line |:)\d')
 _USED = re.compile(r"(?<=\.)[^\W\d]\w{2,}|\b[^\W\d]\w{2,}(?=\()")
+_TYPE_HEAD = re.compile(r"\b(?:class|struct|interface|trait|enum|module|impl(?: .* for)?) (\w+)")
 _COMMON = re.compile(
     "the|and|for|that|this|with|from|not|are|must|should|when|into|only|make|add|fix|keep|returns?|all|any|has|have"
     "|its|was|will|does|change|files?|function|tests?|self|def|none|true|false|import|class|assert|raises|error"
@@ -185,7 +186,7 @@ def _raise_named_classes(
         if part.header:
             classes[part.header].append(part)
     for header, members in classes.items():
-        declared = re.search(r"class (\w+)", lines[header - 1])
+        declared = _TYPE_HEAD.search(lines[header - 1])
         if not declared or not _weight(declared[1], focus):
             continue
         # A class that is named without any of its methods is wanted whole.

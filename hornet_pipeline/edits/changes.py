@@ -14,7 +14,9 @@ from hornet_pipeline.edits.unasked import refuse_losses
 from hornet_pipeline.languages.base import broken
 from hornet_pipeline.languages.elision import first_elision
 from hornet_pipeline.languages.indentation import indent_unit, lines_inside_strings, reindented
+from hornet_pipeline.languages.large import LARGE
 from hornet_pipeline.languages.losses import FileChange
+from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.wording import asks_to_reindent
 from hornet_pipeline.refusals import Refusal, Refused
@@ -114,7 +116,7 @@ def _changed(edit: Edit, text: str, before: str, leaving: set[str], goal: str, *
     path, language = edit.path, language_of(edit.path)
     unit = ""
     if language.follows_indentation and not asks_to_reindent(goal):
-        unit = indent_unit(text)
+        unit = indent_unit(text[:LARGE]) or indent_unit(text)
     match edit:
         case Delete(name=name):
             if name:
@@ -156,9 +158,10 @@ def _indented_like(text: str, unit: str, edit: Replace) -> Replace:
 
 
 def _check(path: str, before: str, after: str) -> None:
-    refuse_leaked_syntax(path, before, after)
+    short_before, short_after = narrowed(path, before, after)
+    refuse_leaked_syntax(path, short_before, short_after)
     language = language_of(path)
-    if comment := first_elision(language, path, before, after):
+    if comment := first_elision(language, path, short_before, short_after):
         raise Refused("elision", path=path, text=comment)
     problem = language.broken_by(path, before, after)
     if problem and (before or not _may_be_broken(path)):

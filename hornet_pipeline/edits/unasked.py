@@ -22,6 +22,9 @@ def refuse_losses(
     changes: list[FileChange], overall: list[FileChange], edits: Sequence[Edit], goal: str
 ) -> None:
     """`overall` starts from the files as they were before any reply."""
+    short = [change.narrowed for change in changes]
+    if short != changes and not _losses(short, edits, goal):
+        return
     unasked = []
     for loss in _losses(changes, edits, goal):
         if not wording.asks_for(goal, loss) and not _reply_asks_for(loss, changes, edits, goal):

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages.base import Definition, Item, ItemKind, Language, SyntaxProblem
+from hornet_pipeline.languages.base import Definition, Item, ItemKind, Language, Part, SyntaxProblem
 from hornet_pipeline.languages.elision import PLACEHOLDER
+from hornet_pipeline.languages.large import remembered
 from hornet_pipeline.languages.splicing import blocks
 from hornet_pipeline.languages.splicing.lists import Entries, entries_in
+from hornet_pipeline.languages.splicing.parts import parts_in
 from hornet_pipeline.languages.splicing.pieces import WRAPPERS, DefinitionKind, body_of, text_of_node
 
 if TYPE_CHECKING:
@@ -54,9 +56,14 @@ class Grammar:
     """What a text must start with to be read as code."""
 
     def parse(self, text: str) -> "tree_sitter.Node":
-        import tree_sitter
+        return _parse(self.loader, text)
 
-        return tree_sitter.Parser(_load(self.loader)).parse(text.encode(errors="replace")).root_node
+
+@remembered(2)
+def _parse(loader: str, text: str) -> "tree_sitter.Node":
+    import tree_sitter
+
+    return tree_sitter.Parser(_load(loader)).parse(text.encode(errors="replace")).root_node
 
 
 @cache
@@ -81,6 +88,14 @@ class ParsedLanguage(Language):
             full_name = f"{owner}.{name}" if owner else name
             found.append(Definition(full_name, kind, _first_line(whole), _last_line(whole)))
         return found
+
+    @remembered(4)
+    def parts(self, text: str) -> list[Part]:
+        """Paragraphs only where the grammar finds no name to go by."""
+        found = list(parts_in(self, self.grammar.parse(text)))
+        if any(part.name or part.header for part in found):
+            return found
+        return super().parts(text)
 
     def contents(self, path: str, text: str) -> list[Item]:
         return self.items_under(self.grammar.parse(text))

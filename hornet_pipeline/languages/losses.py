@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import words_of
 
@@ -16,6 +17,12 @@ class FileChange:
     path: str
     old: str
     new: str
+
+    @cached_property
+    def narrowed(self) -> "FileChange":
+        """For a quick look at a large file. What loses nothing here loses nothing in the whole."""
+        old, new = narrowed(self.path, self.old, self.new)
+        return self if old == self.old else FileChange(self.path, old, new)
 
     @cached_property
     def old_items(self) -> list[Item]:
@@ -53,6 +60,13 @@ class Loss:
 
 def named_losses(changes: Sequence[FileChange]) -> list[Loss]:
     """What is gone, and has not merely moved, and what became a stub. A lost owner stands for its members."""
+    short = [change.narrowed for change in changes]
+    if short != list(changes) and not _named_losses(short):
+        return []
+    return _named_losses(changes)
+
+
+def _named_losses(changes: Sequence[FileChange]) -> list[Loss]:
     arrived = defaultdict(list)
     for change in changes:
         for item in change.added:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hornet_pipeline.checks.testing.suite import file_of
+from hornet_pipeline.languages.frames import in_printed_order, without_references
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines
@@ -13,7 +14,6 @@ from hornet_pipeline.source.tree import Tree
 MOST_TESTS = 30
 MOST_CHARACTERS = 40_000
 
-_FRAME = re.compile(r'(?<![\w./-])([\w./-]+\.\w+)(?:", line |:line |[:(])(\d{1,9})')
 _NAME = re.compile(r"\b[^\W\d]\w*")
 _USED = re.compile(r"(?<=\.)[^\W\d]\w*|\b[^\W\d]\w*(?=[(.])")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -58,8 +58,8 @@ def read_clues(tree: Tree, failing: Sequence[str], text: str) -> Clues:
     return Clues(
         tuple(frame for frame in frames if not is_test(frame.path)),
         tuple(tests),
-        frozenset(_NAME.findall(_FRAME.sub(" ", text))),
-        frozenset(used_in(_FRAME.sub(" ", text))),
+        frozenset(_NAME.findall(without_references(text))),
+        frozenset(used_in(without_references(text))),
     )
 
 
@@ -83,12 +83,12 @@ def _frames(tree: Tree, text: str) -> Iterator[Frame]:
 def _stack_traces(tree: Tree, text: str) -> list[list[tuple[str, int]]]:
     """A test's frame is the outermost, so it parts one failure's frames from the next's."""
     traces: list[list[tuple[str, int]]] = [[]]
-    for written, line in _FRAME.findall(text):
-        path = _project_path(tree, written)
+    for frame in in_printed_order(text):
+        path = _project_path(tree, frame.path)
         if path and is_test(path):
-            traces += [[(path, int(line))], []]
+            traces += [[(path, frame.line)], []]
         elif path:
-            traces[-1].append((path, int(line)))
+            traces[-1].append((path, frame.line))
     return [trace for trace in traces if trace]
 
 

@@ -4,25 +4,22 @@ import posixpath
 import re
 from dataclasses import dataclass
 
+from hornet_pipeline.languages import frames as printed
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.source.tree import Tree
 
 ASSERTION, PANIC = "AssertionError", "panic"
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_FRAME = re.compile(
-    r'File "(?P<quoted>[^"\n]{1,300})", line (?P<number>\d{1,9})(?:, in (?P<within>[\w<>.]+))?'
-    r"|(?:(?<![\w$.<>])(?P<caller>[\w$.<>]{1,200}) ?\()?(?<![\w./\\~@+:-])"
-    r"(?P<path>(?:file://)?/?(?:[A-Za-z]:)?[\w./\\~@+-]{1,300}\.\w+):(?P<line>\d{1,9})"
-    r"(?:[:,] in (?P<function>[\w<>.]+))?"
-)
+_NUMBERED = re.compile(r":\d+$")
 _BY_SUFFIX = r"(?:\w+\.){0,9}(?:[A-Z]\w{0,80})?(?:Error|Exception)"
 _BY_SHAPE = r"(?:\w+\.){1,9}[A-Z]\w*|[A-Z][a-z]+[A-Z]\w*"
 _ERROR = re.compile(
     rf"(?<![\w.])(?P<name>{_BY_SUFFIX})(?: \[\w+\])?: (?P<message>\S.*)"
     rf"|^(?:E +|[ \t]*)(?P<alone>{_BY_SUFFIX}|{_BY_SHAPE})(?:: (?P<words>.*))?$"
     r"|^E +(?P<failed>(?:assert |Failed: ).*)"
-    r"|panicked at \S+\s+(?P<panic>.*)",
+    r"|(?:panicked at \S+\s+|^panic: |ERROR: \w+Sanitizer: |received signal )(?P<panic>.*)"
+    r"|(?<=': )(?P<said>.{1,300}) \((?P<ruby>[\w:]{0,80}Error)\)$",
     re.M,
 )
 _BANNER = re.compile(r"Traceback \(most recent call last\):")
@@ -71,7 +68,7 @@ def read_traceback(text: str, tree: Tree) -> Traceback | None:
     last = errors[0]
     if language_of(_path(places[-1])).innermost_frame_last:
         frames.reverse()
-        below = [error for error in errors if error.start() >= places[-1].end()]
+        below = [error for error in errors if error.start() >= places[-1].span[1]]
         last = below[0] if below else errors[-1]
     return Traceback(tuple(dict.fromkeys(frames)), _raised(last), tuple(map(_raised, errors)))
 
@@ -84,7 +81,8 @@ def without_traceback(text: str) -> str:
     is_below_frame = False
     for line in text.split("\n"):
         error = _ERROR.search(line)
-        starts = [found.start() for found in (*_places(line), error, _BANNER.search(line)) if found]
+        starts = [found.start() for found in (error, _BANNER.search(line)) if found]
+        starts += [place.span[0] for place in _places(line)]
         if starts:
             kept.append(line[: min(starts)])
             # YAML may have folded the traceback and the words after it into one line.
@@ -97,14 +95,17 @@ def without_traceback(text: str) -> str:
     return "\n".join(kept)
 
 
-def _places(text: str) -> list[re.Match[str]]:
-    return [place for place in _FRAME.finditer(text) if place["quoted"] or is_code(place["path"])]
+def _places(text: str) -> list[printed.Frame]:
+    """Words such as "cart.py, line 3" are the user's own."""
+    found = []
+    for place in printed.in_printed_order(text):
+        if place.is_call or (is_code(place.path) and _NUMBERED.search(text, *place.span)):
+            found.append(place)
+    return found
 
 
-def _path(place: re.Match[str]) -> str:
-    if place["quoted"] and place["quoted"].startswith("<"):
-        return "<stdin>.py"
-    return (place["quoted"] or place["path"]).replace("\\", "/").removeprefix("file://")
+def _path(place: printed.Frame) -> str:
+    return "<stdin>.py" if place.path.startswith("<") else place.path.removeprefix("file:")
 
 
 def _raised(error: re.Match[str]) -> Raised:
@@ -112,17 +113,16 @@ def _raised(error: re.Match[str]) -> Raised:
         return Raised(ASSERTION, error["failed"])
     if error["panic"] is not None:
         return Raised(ASSERTION if error["panic"].startswith("assertion") else PANIC, error["panic"].strip())
+    if error["ruby"]:
+        return Raised(error["ruby"].rpartition(":")[2], error["said"])
     name = error["name"] or error["alone"]
     return Raised(name.rpartition(".")[2], (error["message"] or error["words"] or "").strip())
 
 
-def _frame(place: re.Match[str], tree: Tree) -> Frame | None:
-    function = (place["within"] or place["function"] or place["caller"] or "").rpartition(".")[2]
-    if not function.isidentifier():
-        function = ""
+def _frame(place: printed.Frame, tree: Tree) -> Frame | None:
     written = posixpath.normpath(_path(place))
-    path = written if tree.entry(written) else _in_project(written, function, tree)
-    return Frame(path, int(place["number"] or place["line"]), function) if path else None
+    path = written if tree.entry(written) else _in_project(written, place.function, tree)
+    return Frame(path, place.line, place.function) if path else None
 
 
 def _in_project(written: str, function: str, tree: Tree) -> str | None:

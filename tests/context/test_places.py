@@ -24,6 +24,8 @@ FILES = {
     "app/src/main/java/com/acme/Till.java": f"{PADDING}class Till {{\n  void pay() {{}}\n  void sum() {{}}\n}}\n",
     "lib/shop/basket.rb": f"{PADDING}class Basket\n  def mean\n    sum / size\n  end\nend\n",
     "App/Meter.cs": f"{PADDING}class Meter {{\n  int Read() {{ return 1; }}\n}}\n",
+    "src/Cart.php": "<?php\nfunction total($a) {\n  return 1 / $a;\n}\ntotal(0);\n",
+    "src/stack.cpp": f"{PADDING}int Stack::pop(int n) const {{\n  return *top;\n}}\nint main() {{}}\n",
     "a/same.c": "int a;\nint b;\n",
     "b/same.c": "int a;\nint b;\n",
 }
@@ -105,6 +107,22 @@ TRACES = {
         [("lib/shop/basket.rb", 42), ("lib/shop/basket.rb", 44)],
     ),
     "c#": (r"   at Acme.Meter.Read() in C:\src\App\Meter.cs:line 2", [("App/Meter.cs", 42)]),
+    "php": (
+        "PHP Fatal error:  Uncaught DivisionByZeroError: Division by zero in /var/www/src/Cart.php:3\n"
+        "Stack trace:\n#0 /var/www/src/Cart.php(5): total()\n#1 /var/www/vendor/x/src/Cart.php(2): run()\n"
+        "#2 {main}\n  thrown in /var/www/src/Cart.php on line 3",
+        [("src/Cart.php", 3), ("src/Cart.php", 5)],
+    ),
+    "sanitizer": (
+        "==7==ERROR: AddressSanitizer: SEGV on unknown address 0x0\n"
+        "    #0 0x55d0 in Stack::pop(int) const /ci/src/stack.cpp:2:10\n    #1 0x55e0 in main /ci/src/stack.cpp:4",
+        [("src/stack.cpp", 41), ("src/stack.cpp", 44)],
+    ),
+    "gdb": (
+        "#0  Stack::pop (this=0x0, n=1) at stack.cpp:2\n#1  0x00005555 in main () at stack.cpp:4",
+        [("src/stack.cpp", 41), ("src/stack.cpp", 44)],
+    ),
+    "valgrind": ("==7==    at 0x1091: Stack::pop(int) const (stack.cpp:2)", [("src/stack.cpp", 41)]),
     "ruff": (
         "F401 unused\n --> utils.py:1:8\nsrc/shop/utils.py:2:1: E501 long",
         [("utils.py", 1), ("src/shop/utils.py", 2)],

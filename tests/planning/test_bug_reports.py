@@ -60,6 +60,13 @@ def test_a_frame_is_mapped_to_the_projects_file(tree, place, path):
             "StopIteration",
         ),
         (f"It dies. {CRASH.strip()} return x[k] KeyError: 'a'", "KeyError: 'a'"),
+        (
+            "panic: no such item\n\ngoroutine 1 [running]:\nmain.get(0x3)\n\t/a/b.go:4 +0x1d",
+            "panic: no such item",
+        ),
+        ("a.rb:3:in 'Basket#mean': divided by 0 (ZeroDivisionError)", "ZeroDivisionError: divided by 0"),
+        ("System.FormatException: no\n   at A.B.Read() in C:\\src\\B.cs:line 2", "FormatException: no"),
+        ("==7==ERROR: AddressSanitizer: SEGV\n    #0 0x55d0 in pop /ci/stack.c:2:10", "panic: SEGV"),
         ("tests/test_cart.py:1: in test_it\nE   assert 1 == 2", "AssertionError: assert 1 == 2"),
         (
             "thread 'main' panicked at src/lib.rs:2:5:\nattempt to divide by zero",

@@ -7,6 +7,7 @@ from functools import cached_property
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Verdict
+from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
@@ -20,9 +21,14 @@ class ChangedText:
     """Empty for a deleted file."""
 
     @cached_property
+    def narrowed(self) -> "ChangedText":
+        """For a rule that compares how often something occurs before and after."""
+        return ChangedText(self.path, *narrowed(self.path, self.old, self.new))
+
+    @cached_property
     def added_lines(self) -> list[str]:
         """Without blank ones, and without those that only moved."""
-        added = Counter(split_lines(self.new)) - Counter(split_lines(self.old))
+        added = Counter(split_lines(self.narrowed.new)) - Counter(split_lines(self.narrowed.old))
         return [line for line in added if line.strip()]
 
 

@@ -89,12 +89,13 @@ def removed_assertions(change: PassedChange) -> Iterator[Concern]:
     goal = affirmed(change.criteria.goal)
     if change.criteria.acceptance.retire or _ASKS_TO_CHANGE_TESTS.search(goal):
         return
-    before = Counter(assertion for text in change.texts for assertion in _assertions(text.old))
-    after = Counter(assertion for text in change.texts for assertion in _assertions(text.new))
+    texts = [text.narrowed for text in change.texts]
+    before = Counter(assertion for text in texts for assertion in _assertions(text.old))
+    after = Counter(assertion for text in texts for assertion in _assertions(text.new))
     gone, new = before - after, after - before
     are_fewer = gone.total() > new.total() and not _ASKS_TO_REMOVE.search(goal)
     new_shapes = {_LITERAL.sub("_", assertion) for assertion in new}
-    for text in change.texts:
+    for text in texts:
         for assertion in filter(gone.__contains__, _assertions(text.old)):
             # The user has opened a test file, and so expects other values in it.
             expects_other_value = not is_test(text.path) and _LITERAL.sub("_", assertion) in new_shapes
@@ -105,7 +106,7 @@ def removed_assertions(change: PassedChange) -> Iterator[Concern]:
 
 
 def _code(change: PassedChange) -> list[ChangedText]:
-    return [text for text in change.texts if is_code(text.path)]
+    return [text.narrowed for text in change.texts if is_code(text.path)]
 
 
 def _assertions(text: str) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 import ast
 import re
-import warnings
 
 from hornet_pipeline.languages.python.outline import DefinitionNode, Piece, outline
+from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.source.text import split_lines
 
 WORTHWHILE = 120
@@ -60,11 +60,10 @@ def without_head(text: str, wording: str) -> str:
 def head_lines(function: str) -> int | None:
     """Decorators, the signature and the docstring."""
     is_indented = function[:1].isspace()
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            node = ast.parse(f"if 1:\n{function}" if is_indented else function).body[0]
-    except (SyntaxError, ValueError, IndexError, RecursionError):
+    module = parse_python(f"if 1:\n{function}" if is_indented else function)
+    if module is None or not module.body:
         return None
+    node = module.body[0]
     if is_indented and isinstance(node, ast.If):
         node = node.body[0]
     if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Callable, Iterator, Set
 
-from hornet_pipeline.languages.base import ExitProbe, Item, Part, SyntaxProblem
+from hornet_pipeline.languages.base import ExitProbe, Item, Language, Part, SyntaxProblem
 from hornet_pipeline.languages.grammar import ParsedLanguage
+from hornet_pipeline.languages.large import remembered
 from hornet_pipeline.languages.python import (
     blocks,
     contents,
@@ -43,9 +44,10 @@ class Python(ParsedLanguage):
         module = syntax.parse_python(text)
         return ast.dump(module) if module else None
 
+    @remembered(4)
     def parts(self, text: str) -> list[Part]:
         module = syntax.parse_python(text)
-        return reading.parts(module) if module else super().parts(text)
+        return reading.parts(module) if module else Language.parts(self, text)
 
     def imports(self, path: str, text: str) -> Iterator[str]:
         yield from reading.imports(path, text)

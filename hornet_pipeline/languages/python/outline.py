@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from types import EllipsisType
 from typing import Literal
 
-from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.languages.python.syntax import parse_afresh, parse_python
 from hornet_pipeline.source.text import indent_of, split_lines
 
 Kind = Literal["docstring", "import", "assignment", "definition", "main", "filler", "other"]
@@ -74,7 +74,7 @@ def outline(text: str, *, indented: bool = False) -> list[Piece] | None:
         return _pieces(tree.body, split_lines(text))
     if not indented:
         return None
-    tree = parse_python("if 1:\n" + text)
+    tree = parse_afresh("if 1:\n" + text)
     if tree is None:
         return None
     wrapper = tree.body[0]

@@ -1,25 +1,62 @@
-"""Parsing and compiling Python source without running it."""
+"""Parsing and compiling Python source without running it, also where it is written for a newer Python."""
 
 import ast
+import re
 import threading
 import warnings
 
 from hornet_pipeline.languages.base import SyntaxProblem
+from hornet_pipeline.languages.large import remembered
+from hornet_pipeline.languages.python import newer
 
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 # Warning filters belong to the whole process.
 _FILTERS = threading.Lock()
+_OLDEST = (3, 7)
+# `feature_version` does not see what later versions allow in f-strings, starred values and decorators.
+_LOOSENED = re.compile(r"""\b[rR]?[fFtT][rR]?["']|(?:[\[,]|\b(?:return|yield|in)) *\*\w|^\s*@.*[\[ ]""", re.M)
 
 
+@remembered(1)
 def parse_python(text: str) -> ast.Module | None:
+    return parse_afresh(text)
+
+
+def parse_afresh(text: str) -> ast.Module | None:
+    """For a caller that changes the tree."""
+    module = _parse(text)
+    if module is None and (changes := newer.stand_ins(text)):
+        module = _parse(newer.in_older_syntax(text, changes))
+        if module:
+            newer.keep_originals(module, text, changes)
+    return module
+
+
+def _parse(text: str, version: tuple[int, int] | None = None) -> ast.Module | None:
     try:
         with _FILTERS, warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+            return ast.parse(text, feature_version=version)
     except _UNPARSABLE:
         return None
 
 
+@remembered(2)
 def syntax_error(text: str) -> SyntaxProblem | None:
+    """What no version of Python would take."""
+    problem = _compile_error(text)
+    if problem and (changes := newer.stand_ins(text)):
+        return _compile_error(newer.in_older_syntax(text, changes))
+    return problem
+
+
+def depends_on_version(text: str) -> bool:
+    """Whether one version of Python may take it, and another not."""
+    if _LOOSENED.search(text) or _parse(text, _OLDEST) is None:
+        return syntax_error(text) is None
+    return False
+
+
+def _compile_error(text: str) -> SyntaxProblem | None:
     """Compiles, because a `return` outside a function gets past the parser."""
     try:
         with _FILTERS, warnings.catch_warnings(action="ignore"):

@@ -79,27 +79,30 @@ def body_of(node: "Node") -> "Node | None":
 
 
 def pieces_of(language: "ParsedLanguage", holder: "Node") -> list[Piece]:
-    pieces: list[Piece] = []
+    return [_piece(language, node, above) for node, above in statements_in(holder)]
+
+
+def statements_in(holder: "Node") -> Iterator[tuple["Node", list["Node"]]]:
+    """Each with the comments and attributes directly above it."""
     above: list[Node] = []
     last_row = -1
     for node in holder.named_children:
         row, _ = node.start_point
-        if above and above[-1].type not in _ATTRIBUTES and row > _last_row(above[-1]) + 1:
+        if above and above[-1].type not in _ATTRIBUTES and row > last_row_of(above[-1]) + 1:
             above = []
         if "comment" in node.type or node.type in _ATTRIBUTES:
             if row > last_row:
                 above.append(node)
             continue
         if node.type in _TRANSPARENT:
-            pieces += pieces_of(language, node)
+            yield from statements_in(node)
         elif holder.type not in _TRANSPARENT or node.type != "identifier":
-            pieces.append(_piece(language, node, above))
+            yield node, above
         above = []
-        last_row = _last_row(node)
-    return pieces
+        last_row = last_row_of(node)
 
 
-def _last_row(node: "Node") -> int:
+def last_row_of(node: "Node") -> int:
     row, column = node.end_point
     return row if column else row - 1
 
@@ -116,7 +119,7 @@ def _piece(language: "ParsedLanguage", node: "Node", above: list["Node"]) -> Pie
         piece.kind = "header"
     elif language.is_import(node) or re.match(r"require(?:_relative|_once)? '", plain):
         piece.kind = "import"
-    elif defining := _defining(language, node):
+    elif defining := defining_nodes(language, node):
         first = defining[0]
         piece.kind = language.kind_of(first) or "value"
         piece.names = [language.name_of(each) or "" for each in defining]
@@ -131,13 +134,13 @@ def _piece(language: "ParsedLanguage", node: "Node", above: list["Node"]) -> Pie
     return piece
 
 
-def _defining(language: "ParsedLanguage", node: "Node") -> list["Node"]:
+def defining_nodes(language: "ParsedLanguage", node: "Node") -> list["Node"]:
     if language.kind_of(node) and language.name_of(node):
         return [node]
     found = []
     if node.type in WRAPPERS:
         for child in node.named_children:
-            found += _defining(language, child)
+            found += defining_nodes(language, child)
     return found
 
 

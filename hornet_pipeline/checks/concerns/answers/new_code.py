@@ -111,7 +111,7 @@ class NewCode:
 
     def ignores_inputs(self, function: str) -> bool:
         """Whether the change leaves this function reading none of its parameters."""
-        path, text = self.file.path, self.file.new
+        path, text = self.file.path, self.file.narrowed.new
         if not function or function not in text:
             return False
         lines = split_lines(text)

@@ -28,11 +28,17 @@ _STACK_FRAMES = [
         rf"\b\d+: +(?:0x\w+ - )?(?P<function>\S[^\n]{{0,300}})\n\s+at (?P<path>[^\n]{{1,300}}\.rs):{_LINE}",
         # Ruby
         rf"{_PATH}:{_LINE}:in [`'](?:[^'\n]* in )?(?P<function>[^'\n]+)'",
+        # PHP names the function that a line calls, and not the one that holds it.
+        rf"#\d+ (?P<path>[^\n(]{{1,300}}\.php)\({_LINE}\): ",
+        # C and C++: gdb, the sanitizers, and Valgrind
+        rf"#\d+ +(?:0x\w+ in )?(?P<function>[\w:~]+)(?:<[^\n]{{0,200}}?>)? ?(?:\([^\n]{{0,300}}?\))?(?: const)?"
+        rf" (?:at )?(?P<path>[^\s()]{{1,300}}\.\w+):{_LINE}",
+        rf"\b(?:at|by) 0x\w+: (?P<function>[\w:~]+)[^\n]{{0,200}}? \((?P<path>[\w./-]+):{_LINE}\)",
         # C#
         rf"\bat (?P<function>[^\s(]+)\([^()\n]*\) in (?P<path>[^\n]{{1,300}}?):line {_LINE}",
     )
 ]
-_MESSAGE = re.compile(rf"{_PATH}(?::\[?|\(| on line |, line | line ){_LINE}\b")
+_MESSAGE = re.compile(rf'{_PATH}(?::\[?|:line |\(| on line |"?, line | line ){_LINE}\b')
 _LINE_UNDER_A_PATH = re.compile(rf"\s+{_LINE}:\d+\s")
 _CAUSED_BY = "Caused by:"
 _NO_NAME = re.compile(r"func\d+|h[0-9a-f]{16}|\d+|Object|closure|lambda|anonymous|module|init|clinit")
@@ -51,6 +57,8 @@ class Frame:
     is_call: bool = False
     """It is part of a stack trace, and no message of its own."""
     is_on_class_path: bool = False
+    span: tuple[int, int] = (0, 0)
+    """In the text, from its start to the end of its line number."""
 
 
 def frames_in(text: str) -> list[Frame]:
@@ -58,7 +66,7 @@ def frames_in(text: str) -> list[Frame]:
     frames: list[Frame] = []
     for trace in reversed(text.split(_CAUSED_BY)):  # the last cause is where it began
         inverted, others = [], []
-        for frame in _in_printed_order(trace):
+        for frame in (*in_printed_order(trace), *_listed_under_paths(trace)):
             if frame.is_call and language_of(frame.path).innermost_frame_last:
                 inverted.append(frame)
             else:
@@ -73,13 +81,18 @@ def without_stack_frames(text: str) -> str:
     return text
 
 
-def _in_printed_order(text: str) -> list[Frame]:
+def without_references(text: str) -> str:
+    """Without paths and their line numbers. The names of functions stay."""
+    return _MESSAGE.sub(" ", text)
+
+
+def in_printed_order(text: str) -> list[Frame]:
     found: dict[int, Frame] = {}
     for pattern in (*_STACK_FRAMES, _MESSAGE):
         for match in pattern.finditer(text):
             found[match.start()] = _frame(match, is_call=pattern is not _MESSAGE)
         text = pattern.sub(lambda match: " " * len(match[0]), text)  # each is read once
-    return [found[start] for start in sorted(found)] + _listed_under_paths(text)
+    return [found[start] for start in sorted(found)]
 
 
 def _frame(match: re.Match[str], *, is_call: bool) -> Frame:
@@ -93,6 +106,7 @@ def _frame(match: re.Match[str], *, is_call: bool) -> Frame:
         source=fields.get("source", "").strip(),
         is_call=is_call,
         is_on_class_path="package" in fields,
+        span=(match.start(), match.end("line")),
     )
 
 

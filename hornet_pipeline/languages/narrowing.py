@@ -1,0 +1,62 @@
+"""A change to a large file as the same change to a small one, so that judging it costs what it changed."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from hornet_pipeline.languages.base import Part
+from hornet_pipeline.languages.grammar import ParsedLanguage
+from hornet_pipeline.languages.large import LARGE, remembered
+from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.source.text import join_lines, matching_lines, split_lines
+
+
+@remembered(4)
+def narrowed(path: str, old: str, new: str) -> tuple[str, str]:
+    """Both texts without the statements and members that they share, but for those beside a change.
+
+    They come back whole if they are small or no code, or if what is left does not parse.
+    """
+    language = language_of(path)
+    if min(len(old), len(new)) < LARGE or not isinstance(language, ParsedLanguage):
+        return old, new
+    old_lines, new_lines = split_lines(old), split_lines(new)
+    parts = language.parts(old)
+    old_cuts, new_cuts = [], []
+    for stretch, shift in _shared_stretches(old_lines, new_lines):
+        for cut in _spare_lines(parts, stretch):
+            old_cuts.append(cut)
+            new_cuts.append(range(cut.start + shift, cut.stop + shift))
+    short_old, short_new = _without(old_lines, old_cuts), _without(new_lines, new_cuts)
+    if not old_cuts or language.syntax_error(short_old) or language.syntax_error(short_new):
+        return old, new
+    return short_old, short_new
+
+
+def _shared_stretches(old: list[str], new: list[str]) -> Iterator[tuple[range, int]]:
+    """Runs of old lines, counted from 0, each with how far it has moved. Those that changed places are left out."""
+    pairs = sorted(matching_lines(old, new).items())
+    done = 0
+    for _, run in groupby(enumerate(pairs), lambda each: (each[1][0] - each[0], each[1][1] - each[0])):
+        (_, (here, there)), *others = run
+        if there >= done:
+            done = there + 1 + len(others)
+            yield range(there, done), here - there
+
+
+def _spare_lines(parts: Sequence[Part], stretch: range) -> Iterator[range]:
+    """The first and the last of a row of siblings stay, so that no body is left empty."""
+    start = bisect_left(parts, stretch.start + 1, key=lambda part: part.first)
+    stop = bisect_left(parts, stretch.stop + 1, key=lambda part: part.last)
+    for _, row in groupby(parts[start:stop], lambda part: part.header):
+        siblings = list(row)
+        if len(siblings) > 2:
+            yield range(siblings[0].last, siblings[-2].last)
+
+
+def _without(lines: list[str], cuts: list[range]) -> str:
+    kept, done = [], 0
+    for cut in cuts:
+        kept += lines[done : cut.start]
+        done = cut.stop
+    return join_lines(kept + lines[done:])

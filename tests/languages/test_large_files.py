@@ -1,0 +1,77 @@
+"""A small change to a large file reads all of it only a few times, and is judged as strictly as any."""
+
+import builtins
+import tokenize
+
+import pytest
+import tree_sitter
+
+from hornet_pipeline.api.project import Project
+from hornet_pipeline.languages.large import LARGE
+from support.edit_contexts import context_of, outcome
+from support.large_files import JAVASCRIPT, PYTHON
+from support.verdicts import replace
+
+SIZE = LARGE + 20_000
+FILES = pytest.mark.parametrize("file", [PYTHON, JAVASCRIPT], ids=["python", "javascript"])
+
+
+@FILES
+def test_losses_and_broken_syntax_are_still_refused(file):
+    context = context_of({file.path: file.text(SIZE)}, excerpted=[file.path], goal="Mend double.")
+    head, body = file.wrong.split("\n")[:2]
+    assert outcome(replace(file.path, head, head.replace("double", "triple")), context).kind == "lost"
+    assert outcome(replace(file.path, body, f"{body} +* ("), context).kind == "syntax"
+    assert outcome(replace(file.path, body, f"{body}\n@@ -1 +1 @@"), context).kind == "leaked_syntax"
+
+
+@pytest.fixture
+def whole_readings(monkeypatch):
+    """The name of the parser or tokeniser, for each time that one is given a large text."""
+    names = []
+
+    def counted(name, read, size_of):
+        def counting(source, *arguments, **keywords):
+            if size_of(source) >= LARGE:
+                names.append(name)
+            return read(source, *arguments, **keywords)
+
+        return counting
+
+    class CountingParser:
+        def __init__(self, language, parser=tree_sitter.Parser):
+            self.parse = counted("tree-sitter", parser(language).parse, len)
+
+    def length(source):
+        return len(source) if isinstance(source, str | bytes) else 0
+
+    def unread_length(readline):
+        return len(readline.__self__.getvalue())
+
+    monkeypatch.setattr(builtins, "compile", counted("compile", compile, length))
+    monkeypatch.setattr(
+        tokenize, "generate_tokens", counted("tokenize", tokenize.generate_tokens, unread_length)
+    )
+    monkeypatch.setattr(tree_sitter, "Parser", CountingParser)
+    return names
+
+
+@pytest.mark.parametrize(("file", "most"), [(PYTHON, 3), (JAVASCRIPT, 2)], ids=["python", "javascript"])
+@pytest.mark.parametrize("kind", ["function", pytest.param("section", marks=pytest.mark.slow)])
+def test_a_whole_build_parses_the_file_only_a_few_times(
+    project, monkeypatch, whole_readings, file, most, kind
+):
+    for name in ("HORNET_CONFIG_DIR", "HORNET_DATA_DIR", "VIRTUAL_ENV"):
+        monkeypatch.setenv(name, project.env[name])
+    file.write(project, SIZE + 1000 * len(kind))  # a text that this process has not read yet
+    project.server.say(file.replies[kind])
+    result = Project(project.folder, base_url=project.server.url).build("goal.yaml")
+    assert result.status == "completed"
+    assert 2 <= len(whole_readings) <= most, whole_readings
+
+
+@pytest.mark.slow
+def test_a_suppression_in_a_large_file_is_still_a_concern(project):
+    PYTHON.write(project, SIZE)
+    result = project.build(replace(PYTHON.path, "    return n + 2", "    return n * 2  # noqa"))
+    assert "has a new `noqa`" in result.out
