@@ -22,7 +22,8 @@ def _sources(tree: Tree, snapshot: Tree) -> Iterator[tuple[str, str, str]]:
 
 def static_trick(tree: Tree, snapshot: Tree) -> str | None:
     for path, old, new in _sources(tree, snapshot):
-        if trick := language_of(path).trick(old, new):
+        language = language_of(path)
+        if language.trick(*narrowed(path, old, new)) and (trick := language.trick(old, new)):
             return f"{path} {trick}"
     return None
 

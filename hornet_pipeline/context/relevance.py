@@ -143,15 +143,16 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
     lines = text.split("\n")
     pointed_to = focus.lines.get(path, ())
     parts = parts_of(path, text, focus.terms.keys() | focus.names, pointed_to)
-    words = {part: set(_WORD.findall("\n".join(lines[part.first - 1 : part.last]))) for part in parts}
+    texts = {part: "\n".join(lines[part.first - 1 : part.last]) for part in parts}
+    words = {part: _terms_in(texts[part], focus) for part in parts}
     spread: Counter[str] = Counter()
     for held in words.values():
-        spread.update(held & focus.terms.keys())
+        spread.update(held)
 
     scores: dict[Part, float] = {}
     for part in parts:
         score: float = STRONG * _weight(part.name, focus)
-        mentions = sum(focus.terms[word] / spread[word] for word in sorted(words[part] & spread.keys()))
+        mentions = sum(focus.terms[word] / spread[word] for word in sorted(words[part]))
         if part.name:
             score += min(mentions, STRONG - 2)
         else:  # A paragraph has no name to go by.
@@ -159,8 +160,14 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
         scores[part] = score
     _raise_parts_pointed_to(scores, parts, pointed_to)
     _raise_named_classes(scores, parts, lines, focus)
-    _raise_used_parts(scores, words)
+    _raise_used_parts(scores, texts)
     return sorted(scores.items(), key=lambda pair: -pair[1])
+
+
+def _terms_in(text: str, focus: Focus) -> set[str]:
+    """Most parts hold none, and need not be split into words."""
+    held = {term for term in focus.terms if term in text}
+    return held.intersection(_WORD.findall(text)) if held else held
 
 
 def _weight(name: str, focus: Focus) -> int:
@@ -196,14 +203,14 @@ def _raise_named_classes(
                 scores[part] += STRONG
 
 
-def _raise_used_parts(scores: dict[Part, float], words: dict[Part, set[str]]) -> None:
+def _raise_used_parts(scores: dict[Part, float], texts: dict[Part, str]) -> None:
     """What the named parts call or import ranks just below them."""
     used: set[str] = set()
     for part, score in scores.items():
         if score >= STRONG:
-            used |= words[part]
-    for part, held in words.items():
-        names = held - {"import", "from"} if part.name == "import" else {part.name}
+            used.update(_WORD.findall(texts[part]))
+    for part, text in texts.items():
+        names = set(_WORD.findall(text)) - {"import", "from"} if part.name == "import" else {part.name}
         if scores[part] < STRONG and names & used:
             scores[part] = STRONG - 1
 

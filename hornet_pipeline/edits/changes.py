@@ -148,7 +148,7 @@ def _indented_like(text: str, unit: str, edit: Replace) -> Replace:
     if not unit:
         return edit
     found = text.find(search.strip().partition("\n")[0])
-    if found >= 0 and text.count("\n", 0, found) in lines_inside_strings(text):
+    if found >= 0 and text.count("\n", 0, found) in lines_inside_strings(text[: found + LARGE]):
         return edit
     if f"\n{search}" not in f"\n{text}":
         return Replace(edit.path, reindented(search, unit), reindented(replacement, unit))
@@ -158,12 +158,13 @@ def _indented_like(text: str, unit: str, edit: Replace) -> Replace:
 
 
 def _check(path: str, before: str, after: str) -> None:
+    # A text with a syntax error is not narrowed, so the error's line is the file's own.
     short_before, short_after = narrowed(path, before, after)
     refuse_leaked_syntax(path, short_before, short_after)
     language = language_of(path)
     if comment := first_elision(language, path, short_before, short_after):
         raise Refused("elision", path=path, text=comment)
-    problem = language.broken_by(path, before, after)
+    problem = language.broken_by(path, short_before, short_after)
     if problem and (before or not _may_be_broken(path)):
         raise broken(path, after, problem)
 

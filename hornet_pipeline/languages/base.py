@@ -143,7 +143,8 @@ class Language:
 
     def may_have_comment(self, line: str, is_wanted: Callable[[str], bool]) -> bool:
         """A cheap look at one line, which spares calling `comments` on a long file."""
-        return True
+        comment = _COMMENT.search(line)
+        return comment is not None and is_wanted(comment[0])
 
     def code(self, text: str) -> str | None:
         """A form of the text that comments and spacing do not change, if there is one."""

@@ -42,6 +42,10 @@ def shown(path: str, data: bytes) -> str | None:
 def stored(path: str, original: bytes, text: str) -> bytes:
     """The inverse of `shown`, for an edited `text`. Raises Unstorable."""
     bom = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+    if original.isascii() and text.isascii() and b"\r" not in original and "\0" not in text:
+        # The usual case needs no comparison of lines, which is slow in a large file.
+        ending = "\n" if text and original[-1:] in (b"", b"\n") else ""
+        return (text.removesuffix("\n") + ending).encode()
     raw = original.removeprefix(bom).splitlines(keepends=True)
     bodies = [line.rstrip(b"\r\n") for line in raw]
     endings = [line[len(body) :] for line, body in zip(raw, bodies, strict=True)]

@@ -1,4 +1,4 @@
-"""A small change to a large file reads all of it only a few times, and is judged as strictly as any."""
+"""A small change to a large file reads all of it once, and is judged as strictly as any."""
 
 import builtins
 import tokenize
@@ -8,6 +8,8 @@ import tree_sitter
 
 from hornet_pipeline.api.project import Project
 from hornet_pipeline.languages.large import LARGE
+from hornet_pipeline.languages.narrowing import narrowed
+from hornet_pipeline.languages.table import language_of
 from support.edit_contexts import context_of, outcome
 from support.large_files import JAVASCRIPT, PYTHON
 from support.verdicts import replace
@@ -56,18 +58,16 @@ def whole_readings(monkeypatch):
     return names
 
 
-@pytest.mark.parametrize(("file", "most"), [(PYTHON, 3), (JAVASCRIPT, 2)], ids=["python", "javascript"])
+@pytest.mark.parametrize("file", [PYTHON, JAVASCRIPT], ids=["python", "javascript"])
 @pytest.mark.parametrize("kind", ["function", pytest.param("section", marks=pytest.mark.slow)])
-def test_a_whole_build_parses_the_file_only_a_few_times(
-    project, monkeypatch, whole_readings, file, most, kind
-):
+def test_a_whole_build_parses_the_file_once(project, monkeypatch, whole_readings, file, kind):
     for name in ("HORNET_CONFIG_DIR", "HORNET_DATA_DIR", "VIRTUAL_ENV"):
         monkeypatch.setenv(name, project.env[name])
     file.write(project, SIZE + 1000 * len(kind))  # a text that this process has not read yet
     project.server.say(file.replies[kind])
     result = Project(project.folder, base_url=project.server.url).build("goal.yaml")
     assert result.status == "completed"
-    assert 2 <= len(whole_readings) <= most, whole_readings
+    assert len(whole_readings) == 1, whole_readings
 
 
 @pytest.mark.slow
@@ -75,3 +75,12 @@ def test_a_suppression_in_a_large_file_is_still_a_concern(project):
     PYTHON.write(project, SIZE)
     result = project.build(replace(PYTHON.path, "    return n + 2", "    return n * 2  # noqa"))
     assert "has a new `noqa`" in result.out
+
+
+def test_a_string_that_is_put_around_much_of_the_file_is_seen_for_what_it_is():
+    rows = [f"A{number} = {number}" for number in range(LARGE // 10)]
+    rows[5000] = 'B = \'"""\''
+    old = "\n".join(rows) + "\n"
+    new = old.replace("A9 = 9\n", 'A9 = """\n').replace("A9000 = 9000\n", '"""\n')
+    assert language_of("a.py").syntax_error(new)
+    assert narrowed("a.py", old, new) == (old, new)

@@ -9,7 +9,7 @@ from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.languages.wording import affirmed
 from hornet_pipeline.source.kinds import is_prose, is_test
-from hornet_pipeline.source.text import split_lines, words_of
+from hornet_pipeline.source.text import split_lines
 
 _DESCRIPTIONS = {"test": "a test", "changelog": "a changelog entry", "docs": "documentation"}
 _CHANGELOG = re.compile(r"change|history|news|release", re.I)
@@ -48,10 +48,9 @@ def _lacking_code(change: PassedChange) -> Iterator[str]:
     goal = change.criteria.goal
     wishes = affirmed(goal)
     written = "\n".join(text.new for text in change.texts)
-    known = words_of(written)
     for match in _NEW_FUNCTIONS.finditer(goal):
         for name in re.findall(r"(\w+)\(", match[0]):
-            if name not in known and name.lower() in wishes and not _is_anywhere(name, change):
+            if name.lower() in wishes and not _is_anywhere(name, change):
                 yield f"`{name}`"
     if _DOCSTRING.search(wishes) and not any(_DOC_COMMENT.match(line) for line in split_lines(written)):
         yield "a docstring"

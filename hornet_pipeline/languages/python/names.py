@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from hornet_pipeline.languages.large import LARGE
 from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.manifest.examples import free_names
 from hornet_pipeline.source.kinds import is_test
@@ -80,9 +81,12 @@ def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def _how_bound(text: str, name: str) -> str | None:
+    seems_defined = re.search(rf"^(async def|def|class) {re.escape(name)}\b", text, re.M)
+    if seems_defined and len(text) >= LARGE:  # too costly to parse for this
+        return "defined"
     module = parse_python(text)
     if module is None:  # the import will say what is wrong with it
-        return "defined" if re.search(rf"^(async def|def|class) {re.escape(name)}\b", text, re.M) else None
+        return "defined" if seems_defined else None
     how = None
     for node in _statements(module.body):
         if _defines(node, name):
