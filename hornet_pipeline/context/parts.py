@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from functools import lru_cache
 
-from hornet_pipeline.languages.base import Definition, Part
+from hornet_pipeline.languages.base import Definition, Language, Part
 from hornet_pipeline.languages.table import language_of
 
 _LONGEST_TYPE = 60
@@ -22,6 +22,7 @@ def parts_of(path: str, text: str, names: Container[str], lines: Sequence[int]) 
     parts = language.parts(text)
     # A model that is asked for whole definitions gets a small class in one piece.
     if not language.merges_definitions or not any(part.name for part in parts):
+        parts = _with_long_ones_split(parts, text, names)
         had = {(part.name, part.last) for part in parts}
         wanted = _wanted_definitions(path, text, names, lines)
         parts = [*parts, *(part for part in wanted if (part.name, part.last) not in had)]
@@ -36,6 +37,19 @@ def part_around(line: int, parts: Sequence[Part]) -> Part | None:
     """The smallest definition that holds the line, or else its paragraph."""
     around = [part for part in parts if part.first <= line <= part.last]
     return min(around, key=lambda part: (not part.name, part.last - part.first), default=None)
+
+
+def _with_long_ones_split(parts: Sequence[Part], text: str, names: Container[str]) -> list[Part]:
+    """In a long table or function that is not named itself, the goal's words lead to a paragraph."""
+    lines, found = text.split("\n"), []
+    for part in parts:
+        if part.last - part.first <= _LONGEST_TYPE or part.name in names:
+            found.append(part)
+            continue
+        above = part.first - 1
+        for paragraph in Language().parts("\n".join(lines[above : part.last])):
+            found.append(Part(above + paragraph.first, above + paragraph.last))
+    return found
 
 
 def _wanted_definitions(path: str, text: str, names: Container[str], lines: Sequence[int]) -> list[Part]:

@@ -16,6 +16,8 @@ class Unstorable(Exception):
 
 
 def with_lf(text: str) -> str:
+    if "\r" not in text:  # much quicker to see than that it has no CRLF
+        return text
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -56,3 +56,10 @@ def test_a_change_to_a_large_file_is_narrowed_to_its_neighbours(path):
     assert len(short_old) < 2000
     assert short_old.replace("floor(", "ceil(").replace(function(path, "other900", "abs"), "") == short_new
     assert "floor(" in short_old and "other900(" in short_old
+
+
+def test_a_row_of_a_long_table_is_found_by_its_key():
+    rows = "".join(f"  message_{number}: 'Text',\n" for number in range(3000))
+    text = f"export const MESSAGES = {{\n{rows}}};\n"
+    blocks = show("a.js", text, Focus.on("Reword message_2000."), 4000, needed=True)
+    assert any("message_2000:" in block.text for block in blocks)
