@@ -21,8 +21,12 @@ function tellOutcome(done) {
   tell(done.message, done.is_good ? "good" : "bad");
 }
 
+const sending = new Set();
+
 async function send(form, submitter) {
-  if (form.ariaBusy) return;
+  if (sending.has(form.action)) return;
+  sending.add(form.action);
+  const texts = [...form.querySelectorAll("textarea")]; // now, as a refresh moves them to a new form
   form.ariaBusy = "true";
   tell("Working…", "plain");
   try {
@@ -38,9 +42,8 @@ async function send(form, submitter) {
     }
     if (done.job) remember("jobs", [...recall("jobs", []), done.job]);
     if (done.is_good) {
-      if (form.elements.branch) remember("branch", form.elements.branch.value);
-      // By id, as the form may have been replaced meanwhile.
-      for (const field of form.querySelectorAll("textarea")) (byId(field.id) ?? field).value = "";
+      if (body.has("branch")) remember("branch", body.get("branch"));
+      for (const field of texts) field.value = "";
       document.activeElement.blur();
     }
     await refresh();
@@ -48,6 +51,7 @@ async function send(form, submitter) {
   } catch {
     tell("The server does not answer, so this may not have been done. Start it again: hornet serve", "bad");
   } finally {
+    sending.delete(form.action);
     form.ariaBusy = null;
   }
 }

@@ -75,7 +75,7 @@ def test_a_morning_of_reviewing(project, server, browser):
         browser.press("t")
         browser.type("Whole numbers")
         browser.press("Enter", control=True)
-        outcome(browser, "budget exhausted")
+        outcome(browser, f"{asking}: no change")
         browser.press("h")
         browser.type("Multiply.")
         browser.press("Tab", "Enter")
