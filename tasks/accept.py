@@ -28,13 +28,19 @@ def steps(session: Session) -> Iterator[Step]:
         tree = session.snapshot.at(records.read(return_manifest(last.id), ReturnManifest).tree)
         # The attempt that passed ended with the whole of a slow suite, on a clean copy of this very tree.
         whole_run = session.checker.tests.whole_runs.get(tree.id)
+        is_unchanged = tree == session.snapshot  # as `skip_if_passing` leaves it
+        if is_unchanged:
+            whole_run = session.checker.tests.baseline.suite
         criteria = replace(session.checker.goal_criteria(), suite=whole_run)
         name = records.next_name(layout.ACCEPT_VERDICTS)
-        verdict = session.checker.judge(tree, criteria, name, with_concerns=True)
+        verdict = session.checker.judge(tree, criteria, name, with_concerns=not is_unchanged)
         if not verdict.passed:
             records.add(records.next_name(layout.REJECTIONS), Rejection(tree.id))
             session.note("The change passed once and failed now, so its cell goes on.")
             raise RedoEarlierStep
+        if is_unchanged:
+            records.replace(ACCEPTED, Accepted(tree.id, name, ()))
+            return [name]
         mentioned = {concern.path for concern in verdict.concerns}
         refused = [concern for concern in refused_edits(session, tree) if concern.path not in mentioned]
         opinions = filter(None, (saved_objection(session, tree), saved_disagreement(session, tree)))

@@ -9,6 +9,7 @@ from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.left_out import with_left_out
 from hornet_pipeline.checks.testing.suite import take_baseline
+from hornet_pipeline.coding.formatting import why_unable_to_format
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence import layout
@@ -31,7 +32,14 @@ def steps(session: Session) -> Iterator[Step]:
     suite = (goal.suite, session.limits.test_timeout) if session.limits.test_timeout else goal.suite
 
     def inputs() -> dict[str, object]:
-        return {"the source": session.snapshot.id, "the suite": suite, "the environment": environment}
+        found: dict[str, object] = {
+            "the source": session.snapshot.id,
+            "the suite": suite,
+            "the environment": environment,
+        }
+        if goal.format:
+            found["the formatter"] = goal.format
+        return found
 
     def measure() -> None:
         command = suite_command(goal.suite, session.snapshot)
@@ -47,8 +55,15 @@ def steps(session: Session) -> Iterator[Step]:
             session.note(line)
         if baseline.suite and baseline.suite.nothing_passes:
             doubt(baseline.suite)
+        if goal.format:
+            try_formatter(f"{name}:format", f"{same}:format")
         # Every later verdict depends on this record, and so, through it, on the environment.
         session.records.replace(BASELINE, asdict(baseline) | {"environment": fingerprint(environment)})
+
+    def try_formatter(label: str, same: str) -> None:
+        problem = session.shared.once_a_machine(same, lambda: why_unable_to_format(session.checker, label))
+        if problem:
+            ask_to_go_on(session.checker, f"format:{fingerprint(goal.format)[:8]}", problem)
 
     def doubt(suite: SuiteRun) -> None:
         covered = any(check.kind == "test" or check.target == suite.command for check in goal.all_checks)

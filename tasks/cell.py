@@ -6,7 +6,7 @@ from functools import partial
 from hornet_pipeline.coding.cells import Assignment
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.loop import work
-from hornet_pipeline.coding.results.cell_result import write_return
+from hornet_pipeline.coding.results.cell_result import write_empty_return, write_return
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategies import load_strategy
 from hornet_pipeline.engine.steps import Step
@@ -21,6 +21,8 @@ def steps(session: Session) -> Iterator[Step]:
 
     def code(index: int) -> list[str]:
         task = Assignment(session, index)
+        if task.is_needless:
+            return write_empty_return(task)
         job = Job(
             session, task.cell, task.start, task.criteria(), fingerprint(task.inputs()), task.regressions()
         )

@@ -15,13 +15,16 @@ def steps(session: Session) -> Iterator[Step]:
     goal = session.goal
 
     def inputs() -> dict[str, object]:
-        return {
+        found: dict[str, object] = {
             "the source": session.snapshot.id,
             "the baseline": session.records.digest(BASELINE),
             "the goal": (session.goal.topic, session.plan.files),
             "the checks": (goal.all_checks, goal.retire, session.run.checkpoint.parent),
             "an answer": session.run.questions.answered(amendments.ABOUT),
         }
+        if goal.skip_if_passing:
+            found["skip_if_passing"] = True
+        return found
 
     def action() -> None:
         acceptance = freeze(session)
@@ -29,6 +32,8 @@ def steps(session: Session) -> Iterator[Step]:
         for check in acceptance.checks:
             if check.author == "model":
                 session.note(f"Model-written check: {check.label}")
+            if check.of_project and check.id in acceptance.failed_before:
+                session.note(f"The project's check fails already, so this goal must mend it: {check.label}")
         for discarded in acceptance.discarded:
             session.note(f"Not used: {discarded.check} ({discarded.why})")
         for test in sorted({*acceptance.flaky} - {*session.checker.tests.baseline.flaky}):
@@ -36,5 +41,9 @@ def steps(session: Session) -> Iterator[Step]:
         session.note(
             f"{len(acceptance.failed_before)} of {len(acceptance.checks)} checks fail before the change."
         )
+        if acceptance.is_met:
+            session.note("Every check holds already, so nothing is to be changed.")
+        elif goal.skip_if_passing and not goal.may_be_skipped:
+            session.note("skip_if_passing does not count, as the goal has nothing under `checks`.")
 
     yield Step(Phase.CHECKS, (Phase.PLAN,), inputs, (ACCEPTANCE,), action)

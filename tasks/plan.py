@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from hornet_pipeline.checks.concerns.missing import describe
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
-from hornet_pipeline.evidence.layout import PLAN
+from hornet_pipeline.evidence.layout import BASELINE, PLAN
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.phases import Phase
+from hornet_pipeline.planning.met_already import is_tried_before_planning, plan_unless_met
 from hornet_pipeline.planning.planner import make_plan
 from hornet_pipeline.planning.revising import plan_inputs
 from hornet_pipeline.source.scope import is_glob
@@ -15,13 +17,22 @@ from hornet_pipeline.source.scope import is_glob
 def steps(session: Session) -> Iterator[Step]:
     goal = session.goal
 
-    def inputs() -> dict[str, object]:
+    def subject() -> dict[str, object]:
         # Not the source, nor the checks: a plan was paid for, and outlives edits to both.
         own = {"the goal": goal.wording[0], "the files": (goal.files, [cell.files for cell in goal.cells])}
         return own | plan_inputs(session)
 
+    def inputs() -> dict[str, object]:
+        if not is_tried_before_planning(session):
+            return subject()
+        trial = session.snapshot.id, session.records.digest(BASELINE), goal.all_checks, goal.retire
+        return subject() | {"whether the checks may hold": (*trial, session.run.checkpoint.parent)}
+
     def plan() -> None:
-        made = make_plan(session)
+        if is_tried_before_planning(session):
+            made = plan_unless_met(session, fingerprint(subject()))
+        else:
+            made = make_plan(session)
         session.records.replace(PLAN, made)
         session.note(f"May change, from {made.origin}: {', '.join(map(listed, made.files))}")
         if made.reads:

@@ -153,7 +153,11 @@ def dry_run(
 
 
 def plan(call: Call, manifest: str | Path) -> Planned:
-    built = building.plan(request_for(call), call.path(manifest))
+    request = request_for(call)
+    goal = gathering.first_goal(request, call.path(manifest))
+    if goal is None:
+        return Planned.from_json({"status": "completed", "reason": None, "name": ""})
+    built = building.plan(request, goal)
     if built.stop:
         return Planned.from_json(*_summary_and_code(call, built))
     run = built.run
@@ -162,7 +166,8 @@ def plan(call: Call, manifest: str | Path) -> Planned:
     for cell in cells:
         in_cells.update(check.id for check in cell.all_checks)
     frozen = run.records.read(ACCEPTANCE, Acceptance).checks
-    checks = [check for check in frozen if check.id not in in_cells and not check.inherited_from]
+    own = [check for check in frozen if not check.inherited_from and not check.of_project]
+    checks = [check for check in own if check.id not in in_cells]
     data = {
         "files": list(run.records.read(PLAN, Plan).files),
         "cells": [writer.cell_data(cell) for cell in cells],

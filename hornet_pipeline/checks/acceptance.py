@@ -24,6 +24,8 @@ class Acceptance:
     flaky: tuple[str, ...] = ()
     touched: tuple[str, ...] = ()
     """Protected files that the checks write to of their own accord."""
+    is_met: bool = False
+    """They all hold already, and the goal asks for no change then."""
 
     @cached_property
     def failed_before(self) -> frozenset[str]:

@@ -110,7 +110,7 @@ class Checker:
             self.scope,
             self.tests,
             final=True,
-            differs_from=(self.snapshot,),
+            differs_from=() if acceptance.is_met else (self.snapshot,),
             needs_new_test=self._needs_new_test(acceptance),
             goal=self.goal.full_text,
             deliverables=self.deliverables(),
@@ -136,7 +136,7 @@ class Checker:
 
     def _needs_new_test(self, acceptance: Acceptance) -> bool:
         """A goal for test files alone is to add tests, unless its own checks ask for a change to old ones."""
-        if not self.scope.only_tests:
+        if not self.scope.only_tests or acceptance.is_met:
             return False
         are_old = all(self.snapshot.entry(path) for path in self.plan.files)
         asks_for_a_test = any(each.kind == "test" for each in self.plan.deliverables)

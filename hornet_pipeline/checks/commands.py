@@ -63,10 +63,12 @@ class CommandRunner:
                 self.touched.add(path)
         return result
 
-    def run_for_changes(self, tree: Tree, line: str) -> CommandResult:
-        """For the model's own commands. The result holds the files that the command changed."""
+    def run_for_changes(self, tree: Tree, line: str, env: dict[str, str] | None = None) -> CommandResult:
+        """For the model's own commands, and formatters. The result holds the files that the command changed."""
         self._count += 1
-        command = Command(line, self.timeout, collect=ignore_rules(tree), cache_of=self.cache_of)
+        command = Command(
+            line, self.timeout, env=env or {}, collect=ignore_rules(tree), cache_of=self.cache_of
+        )
         return self._worker.run(tree, command, f"{self._label}#{self._count}")
 
     def why_stopped(self, result: CommandResult) -> str | None:

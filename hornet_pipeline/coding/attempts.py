@@ -145,6 +145,8 @@ class Outcome:
     """For `advanced`: the failing tests or checks that pass now."""
     size: int = 0
     """For a search's candidate, the characters that it changes."""
+    formatted: tuple[str, ...] = ()
+    """The files that `format` changed after the model wrote them."""
 
     @property
     def by_agent(self) -> bool:

@@ -44,10 +44,16 @@ class Assignment:
 
     @cached_property
     def rejections(self) -> dict[str, str]:
-        if self.later:
-            return {}
+        return {} if self.later else self._all_rejections()
+
+    def _all_rejections(self) -> dict[str, str]:
         records = self.session.records
         return {name: records.read(name, Rejection).tree for name in records.names(layout.REJECTIONS.pattern)}
+
+    @cached_property
+    def is_needless(self) -> bool:
+        """The goal is met already, unless the final verdict has found otherwise."""
+        return self.acceptance.is_met and self.session.snapshot.id not in self._all_rejections().values()
 
     def regressions(self) -> tuple[Finding, ...]:
         if not self._previous:
@@ -91,10 +97,15 @@ class Assignment:
     def inputs(self) -> dict[str, object]:
         session, acceptance = self.session, self.acceptance
         checks = [(check, check.id in acceptance.failed_before) for check in self.checks]
-        return {
+        inputs: dict[str, object] = {
             "the task": session.wording(self.cell),
             "the starting tree": (self.start.id, session.snapshot.id, session.records.digest(BASELINE)),
             "the files": (self.cell.files, session.plan.files),
             "the checks": (checks, acceptance.retire, not self.later),
             "the final verdict": self.rejections,
         }
+        if session.goal.format:
+            inputs["the formatter"] = session.goal.format
+        if self.is_needless:
+            inputs["skip_if_passing"] = True
+        return inputs

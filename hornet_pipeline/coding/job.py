@@ -7,7 +7,7 @@ from functools import cached_property
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, brief_diff
-from hornet_pipeline.coding import history, notes, running, skipping, tools
+from hornet_pipeline.coding import formatting, history, notes, running, skipping, tools
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.attempts import (
     QUESTION_TOOLS,
@@ -175,7 +175,13 @@ class Job:
         return None
 
     def add_candidate(self, outcome: Outcome) -> None:
-        """One that was seen before shares the first one's verdict."""
+        """It is formatted first. One that was seen before shares the first one's verdict."""
+        written = self.start.at(outcome.tree)
+        label = f"{self.folder.outcomes.at(outcome.id)}:format"
+        tree = formatting.formatted(self.session.checker, self.scope, self.start, written, label)
+        if tree != written:
+            outcome = replace(outcome, tree=tree.id, formatted=tree.changed_from(written))
+            self.session.note(f"Formatted: {', '.join(outcome.formatted)}")
         twin = self.candidate_with(outcome.tree)
         if twin:
             self.session.note("The same candidate as before; not checked again.")

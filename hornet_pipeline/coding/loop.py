@@ -74,7 +74,7 @@ def _apply(job: Job, reply: SavedReply) -> None:
 def _conditions(job: Job) -> Conditions:
     session, criteria = job.session, job.criteria
     acceptance = criteria.acceptance
-    all_pass = bool(acceptance.checks) and not acceptance.failed_before
+    all_pass = any(not check.of_project for check in acceptance.checks) and not acceptance.failed_before
     return Conditions(
         doubtful=acceptance.doubtful,
         has_fallback=bool(session.settings.models.fallback),

@@ -56,6 +56,8 @@ def is_in_source(root: Root, run: Run, goal: Goal, source: str) -> bool:
     current, result = root.tree(source), root.tree(completion.tree)
     if run.checkpoint.was_applied:
         return is_applied(root, run)
+    if not completion.files:  # it was met already, which its own steps find out again
+        return False
     return all(current.entry(file.path) == result.entry(file.path) for file in completion.files)
 
 

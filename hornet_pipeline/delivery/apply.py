@@ -143,6 +143,8 @@ def unapplied(root: Root, chain: list[Run]) -> list[Run]:
                 f"First: hornet build {_manifests(root, chain[-1:])}"
             )
         pending.insert(0, run)
+    while pending and pending[0].checkpoint.completion and not applied_state.changed_files(pending[0]):
+        del pending[0]  # it was met already
     return pending
 
 

@@ -14,6 +14,7 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.snapshots import outside_paths
 from hornet_pipeline.manifest import misses
 from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.load import written_in
 from hornet_pipeline.manifest.settings import Choices, resolve
 from hornet_pipeline.report import views
 from hornet_pipeline.sharing import ALONE, Shared
@@ -100,7 +101,7 @@ def _require_meant_files(request: BuildRequest, goal: Goal) -> None:
     mistakes = []
     for key, entry in missing:
         if not matches(own, entry) and (mistake := misses.mistake(goal, source, key, entry)):
-            mistakes.append(f"{root.locate(goal.manifest).name}: {mistake}")
+            mistakes.append(f"{written_in(goal, root.path, key, entry)}: {mistake}")
     if mistakes:
         raise BadInput("\n".join(mistakes))
 

@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from hornet_pipeline.checks.opening import site_for
 from hornet_pipeline.coding.history import hints_and_whether_seen
@@ -25,7 +24,6 @@ from hornet_pipeline.evidence.root import Busy
 from hornet_pipeline.evidence.run import Checkpoint, Run
 from hornet_pipeline.evidence.verified import has_failed_force, last_verified
 from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.settings import Choices, Settings, resolve
 from hornet_pipeline.report import views
 from hornet_pipeline.source.snapshot import LeftOut
@@ -37,9 +35,8 @@ class Built:
     stop: HornetError | None = None
 
 
-def plan(request: BuildRequest, manifest: Path) -> Built:
+def plan(request: BuildRequest, goal: Goal) -> Built:
     """Builds a goal up to its frozen checks."""
-    goal = load(manifest, request.root.path)
     if goal.each:
         request.report(Note(f"Of the runs that for_each makes, this is the first: {goal.name}."))
     validate_goal(request, goal)

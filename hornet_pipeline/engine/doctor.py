@@ -18,6 +18,7 @@ from hornet_pipeline.checks.opening import open_checker, site_for, worker_folder
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.suite import Tests
+from hornet_pipeline.coding.formatting import why_unable_to_format
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_git
 from hornet_pipeline.errors import Failed, HornetError, NotIsolated
 from hornet_pipeline.events import Reporter
@@ -26,18 +27,28 @@ from hornet_pipeline.evidence.run import Checkpoint
 from hornet_pipeline.evidence.snapshots import outside_paths, take_snapshot
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.load import with_defaults
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers import container_volumes, toolchain
 from hornet_pipeline.workers.client import Worker
 
-_MARKS = (".git", "pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Makefile", "goal.yaml")
+_MARKS = (
+    ".git",
+    "pyproject.toml",
+    "package.json",
+    "Cargo.toml",
+    "go.mod",
+    "Makefile",
+    "goal.yaml",
+    ".hornet.yaml",
+)
 _WHICH_PYTHON = """python -c 'import sys; print(sys.version.split()[0], "at", sys.executable)'"""
 
 
 def usual_goal(root: Path) -> Goal:
     """What a manifest in this folder would get by default. Having no text marks it as not the user's."""
-    return Goal("doctor", "", "doctor.yaml", str(work_tree(root) or root))
+    return with_defaults(Goal("doctor", "", "doctor.yaml", str(work_tree(root) or root)), root)
 
 
 def diagnose_project(root: Path, goal: Goal, settings: Settings, report: Reporter) -> Iterator[Diagnosis]:
@@ -84,6 +95,8 @@ class _ProjectDoctor:
             yield "setup", self.setup
         yield "python", self.python
         yield "suite", self.suite
+        if self.goal.format:
+            yield "format", self.format
         if self.goal.all_checks:
             yield "checks", self.checks
 
@@ -155,6 +168,11 @@ class _ProjectDoctor:
                     f"Nothing in `{command}` passes: " + (lack or f"\n{summarize(run.output, 400)}\n{remedy}")
                 )
         return "\n".join(self.baseline.summary())
+
+    def format(self) -> str:
+        if problem := why_unable_to_format(self.checker, "format"):
+            raise Failed(problem)
+        return "Every command starts."
 
     def checks(self) -> str:
         snapshot = self.checker.snapshot

@@ -1,30 +1,24 @@
 """`hornet fix`: from a red suite to one manifest for each cause."""
 
 import re
-import secrets
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
-from hornet_pipeline.checks.opening import open_checker, site_for
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.suite import Tests, covers, take_baseline
 from hornet_pipeline.engine.build_request import BuildRequest
+from hornet_pipeline.engine.scratch import scratch_checker
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Checkpoint
-from hornet_pipeline.evidence.snapshots import take_snapshot
 from hornet_pipeline.locating.causes import by_cause
 from hornet_pipeline.manifest import writer
 from hornet_pipeline.manifest.goal import Goal, Limits
-from hornet_pipeline.manifest.settings import resolve
+from hornet_pipeline.manifest.load import with_defaults
 from hornet_pipeline.rendering import render
 
 TEST_TIMEOUT = 10
@@ -40,11 +34,11 @@ class Draft:
 def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> list[Draft]:
     """None for a green suite. Nothing is written under the root."""
     limits = Limits(test_timeout=TEST_TIMEOUT)
-    goal = Goal("fix", "", "", str(request.root.path), suite=suite, limits=limits)
-    with ExitStack() as stack:
-        checker = _scratch_checker(request, goal, stack)
+    goal = Goal("fix", "", "fix.yaml", str(request.root.path), suite=suite, limits=limits)
+    goal = with_defaults(goal, request.root.path)
+    with scratch_checker(request, goal) as checker:
         tree = checker.snapshot
-        command = suite_command(suite, tree)
+        command = suite_command(goal.suite, tree)
         if command is None:
             raise BadInput("Hornet finds no tests here. Name the command that runs them with --suite.")
         commands = checker.commands("fix")
@@ -67,18 +61,6 @@ def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> li
             "checks": [{"run": command}],
         }
         return [Draft("fix-suite", writer.dump(data | keys))]
-
-
-def _scratch_checker(request: BuildRequest, goal: Goal, stack: ExitStack) -> Checker:
-    root = Root(request.root.path)
-    root.state = Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)), ".hornet")
-    settings = resolve(goal, request.choices)
-    site, run = site_for(root, settings), root.run(goal.name)
-    snapshot = take_snapshot(root, goal).tree
-    run.assume(Checkpoint(secrets.token_hex(6), goal, settings.chosen, snapshot, site.name, site.identity))
-    checker = stack.enter_context(open_checker(root, run, settings, request.report))
-    stack.callback(checker.worker.forget)
-    return checker
 
 
 def _as_test_name(root: Root, given: str) -> str:

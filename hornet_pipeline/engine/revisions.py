@@ -32,7 +32,8 @@ def starting_point(
     for check in applied_state.standing_checks(parent):
         checks.append(replace(check, inherited_from=check.inherited_from or parent.name))
     link = Parent(parent.name, parent.checkpoint.completion or "", tuple(checks))
-    if applied_state.is_in_source(root, parent, parent.checkpoint.goal, source):
+    has_no_change = not _changed_by(run_chain(root, parent))
+    if has_no_change or applied_state.is_in_source(root, parent, parent.checkpoint.goal, source):
         start = current
     else:
         start = _with_new_files(goal, run_chain(root, parent), result, current, report)

@@ -49,6 +49,7 @@ ACCEPT_VERDICTS = Series("verification/accept-")
 VERIFY_VERDICTS = Series("verification/verify-")
 APPLY_VERDICTS = Series("verification/apply-")
 CHECKS_ON_SOURCE = Series("verification/applied-")
+MET_ALREADY = Series("verification/met-")
 REJECTIONS = Series("rejections/")
 STRENGTH = Series("strength/")
 HINTS = Series("hints/")
@@ -85,6 +86,10 @@ def role_exchanges(role: str, topic: str) -> Series:
 
 def needless_files(topic: str) -> str:
     return f"planner/{topic}/needless.json"
+
+
+def made_plan(topic: str, subject: str) -> str:
+    return f"planner/{topic}/plan-{subject[:12]}.json"
 
 
 def review(topic: str, change: str) -> str:

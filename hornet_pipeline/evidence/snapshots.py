@@ -7,6 +7,7 @@ from pathlib import Path
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.load import written_in
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.memo import Memo
 from hornet_pipeline.source import snapshot
@@ -36,7 +37,8 @@ def outside_paths(root: Root, goal: Goal, settings: Settings) -> dict[str, Path]
         if not any(map(path.is_relative_to, trusted)):
             wanted = path.parent.parent if key == "python" else path
             raise BadInput(
-                f"{manifest.name}: {key} {written} lies outside the project. To allow that, pass --mount {wanted}"
+                f"{written_in(goal, root.path, key, written)}: {key} {written} lies outside the project. "
+                f"To allow that, pass --mount {wanted}"
             )
     return {
         written: path

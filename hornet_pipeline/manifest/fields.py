@@ -94,6 +94,8 @@ class Fields:
             worker=self.text(data, "worker"),
             python=python and python.replace("\\", "/"),
             setup=tuple(command.strip() for command in data.get("setup", ())),
+            format=tuple(command.strip() for command in data.get("format", ())),
+            skip_if_passing=data.get("skip_if_passing", False),
             include=include,
             env=variables,
             parent=parent and portable((path.parent / slashed(parent)).resolve(), root),

@@ -36,6 +36,8 @@ class Check:
     """Where an example's bare names are looked up. Set when the checks are frozen."""
     source: str = field(default="", metadata=ADDED_LATER)
     """For a test that the verifier wrote, its file's text. The file is there only while the check runs."""
+    of_project: bool = field(default=False, metadata=ADDED_LATER)
+    """From `.hornet.yaml`. It must hold, but says nothing of whether this goal is met."""
 
     @property
     def is_hidden(self) -> bool:
@@ -151,10 +153,19 @@ class Goal:
     """Its text is a remark on the parent's result, which no check need be able to show."""
     env: Values = field(default=(), metadata=ADDED_LATER)
     """Variables for every command."""
+    format: tuple[str, ...] = field(default=(), metadata=ADDED_LATER)
+    skip_if_passing: bool = field(default=False, metadata=ADDED_LATER)
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
         return (*self.checks, *(check for cell in self.cells for check in cell.all_checks))
+
+    @property
+    def may_be_skipped(self) -> bool:
+        """It takes a check that was written for this goal. An example in its text may be quoting the bug."""
+        if not self.skip_if_passing:
+            return False
+        return any(not (each.of_project or each.in_goal or each.kind == "result") for each in self.all_checks)
 
     @property
     def wording(self) -> tuple[str, ...]:
@@ -190,8 +201,9 @@ class Goal:
         chosen: dict[str, object] = {"parent_for": self.parent_for} if self.parent_for else {}
         if self.is_feedback:
             chosen["feedback"] = True
-        if self.env:
-            chosen["env"] = self.env
+        for name in ("env", "format", "skip_if_passing"):
+            if getattr(self, name):
+                chosen[name] = getattr(self, name)
         return {"wording": self.wording, "cells": cells, **chosen} | {n: getattr(self, n) for n in names}
 
 

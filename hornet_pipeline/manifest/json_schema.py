@@ -68,6 +68,8 @@ def _plain(rules: Rules, templates: bool) -> Node:
     for name, shared in _SHARED.items():
         if rules is shared:
             return {"$ref": f"#/definitions/{_label(name, templates)}"}
+    if rules is schema.MANIFEST["for_each"]:
+        return _for_each()
     match rules["type"]:
         case "string" if "allowed" in rules:
             return {"enum": list(rules["allowed"])}
@@ -85,6 +87,13 @@ def _plain(rules: Rules, templates: bool) -> Node:
         case "dict":
             return {"type": "object"}
     return {"type": rules["type"]}
+
+
+def _for_each() -> Node:
+    text = _plain(schema.text(), templates=False)
+    command = _table({"run": schema.text("Each line that it prints is a value.", required=True)}, False)
+    choices = [text, {"type": "array", "items": text, "minItems": 1}, command]
+    return {"type": "object", "additionalProperties": {"anyOf": choices}}
 
 
 def _table(keys: Rules, templates: bool) -> Node:

@@ -1,17 +1,37 @@
 """From a manifest file to a Goal, listing every mistake at once."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from hornet_pipeline.manifest import each, lineage, reader, schema
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.manifest import defaults, lineage, reader, schema
 from hornet_pipeline.manifest.fields import Fields, run_name, slashed
 from hornet_pipeline.manifest.goal import Goal, Values
 from hornet_pipeline.manifest.reader import Document
+from hornet_pipeline.manifest.templating import each
+from hornet_pipeline.manifest.templating.printed import PathGuard
+from hornet_pipeline.manifest.templating.variables import is_template, substitute
 from hornet_pipeline.manifest.validation import validate
-from hornet_pipeline.manifest.variables import is_template, substitute
 from hornet_pipeline.source.snapshot import work_tree
+
+RunCommand = Callable[[Goal, str], list[str]]
+"""Gives the lines that a `for_each` command prints, in that goal's worker."""
+_SURROUNDINGS = (
+    "name",
+    "source",
+    "parent",
+    "vars",
+    "worker",
+    "python",
+    "setup",
+    "env",
+    "include",
+    "suite",
+    "limits",
+)
 
 
 def display(path: Path) -> str:
@@ -21,16 +41,31 @@ def display(path: Path) -> str:
 
 
 def load(path: Path, root: Path, text: str | None = None) -> Goal:
-    """The manifest's first goal. `text` stands in for the file, so that it can be judged before it is saved."""
+    """The manifest's first goal. `text` stands in for the file, so that it can be judged before it is saved.
+
+    No command is run. Where `for_each` needs one, the goal has only what says where that would run.
+    """
+    document = _document(path, text)
+    if each.commands_in(each.declared(document)):
+        return _surroundings(path, root, document)
     return next(load_all(path, root, text))
 
 
-def load_all(path: Path, root: Path, text: str | None = None) -> Iterator[Goal]:
+def load_all(
+    path: Path, root: Path, text: str | None = None, run: RunCommand | None = None
+) -> Iterator[Goal]:
     """One goal, or with `for_each` one for each value."""
     document = _document(path, text)
     choices = each.declared(document)
-    for values in each.combinations(document, choices, partial(_source_of, path, document), path):
-        yield _followed(_written(path, root, values, document), root)[0]
+    source = partial(_source_of, path, document)
+    guard = PathGuard(document, each.commands_in(choices), source)
+
+    def printed(line: str) -> list[str]:
+        assert run, "only `load` does without a worker"
+        return run(_surroundings(path, root, document), line)
+
+    for values in each.combinations(document, choices, source, path, printed):
+        yield _followed(_written(path, root, values, document, guard), root)[0]
 
 
 def load_chain(path: Path, root: Path, values: Values = ()) -> list[Goal]:
@@ -39,7 +74,50 @@ def load_chain(path: Path, root: Path, values: Values = ()) -> list[Goal]:
 
 
 def _followed(first: lineage.Written, root: Path) -> list[Goal]:
-    return lineage.follow(first, root, lambda parent, values: _written(parent, root, values))
+    return lineage.follow(first, root, lambda parent, values: _written(parent, root, values), with_defaults)
+
+
+def _surroundings(path: Path, root: Path, document: Document) -> Goal:
+    """The source, worker and environment that all the runs of a manifest share, as a goal with no files."""
+
+    def shared(path: Path, document: Document) -> lineage.Written:
+        choices = each.declared(document)
+        if isinstance(document.data, dict):
+            each.without_variables(document, choices, _SURROUNDINGS)
+            document.data["goal"] = "List the values of for_each."
+            if choices or "vars" in document.data:
+                _render(document, {}, (), path.stem)
+        return _validated(document, path, root, ())
+
+    _source_of(path, document)
+    first = shared(path, _copy(document))
+    return lineage.follow(first, root, lambda parent, _: shared(parent, _document(parent)), with_defaults)[0]
+
+
+def with_defaults(goal: Goal, root: Path, keys: Collection[str] = ()) -> Goal:
+    """The goal with what its source's `.hornet.yaml` gives. `keys` are those that it sets itself."""
+    found = _defaults(goal, root)
+    return found.under(goal, keys) if found else goal
+
+
+def written_in(goal: Goal, root: Path, key: str, path: str) -> str:
+    """Where the user will find one of the goal's paths, for an error about it."""
+    try:
+        found = _defaults(goal, root)
+    except BadInput:  # a saved goal outlives the file that it came from
+        found = None
+    return (found and found.place_of(key, path)) or Path(goal.manifest).name
+
+
+def _defaults(goal: Goal, root: Path) -> defaults.Defaults | None:
+    source = Path(os.path.normpath(root / goal.source))
+    path = source / defaults.FILE
+    if os.path.lexists(path):
+        name = display(path)
+        return defaults.parse(reader.file_text(path, name), name, path)
+    if os.path.lexists(source / defaults.MISSPELT):
+        raise BadInput(f"{display(source / defaults.MISSPELT)} would not be read. Rename it {defaults.FILE}")
+    return None
 
 
 _parsed = lru_cache(maxsize=8)(reader.read)
@@ -77,12 +155,20 @@ def _source_of(path: Path, document: Document) -> Path:
     return work_tree(path.parent) or path.parent
 
 
-def _written(path: Path, root: Path, given: Values, parsed: Document | None = None) -> lineage.Written:
+def _written(
+    path: Path, root: Path, given: Values, parsed: Document | None = None, guard: PathGuard | None = None
+) -> lineage.Written:
     document = _copy(parsed) if parsed else _document(path)
     choices = each.declared(document)
     values = _chosen_values(document, choices, given)
     if isinstance(document.data, dict) and (values or "vars" in document.data):
         _render(document, choices, values, path.stem)
+    if guard:
+        guard.check(document)
+    return _validated(document, path, root, values)
+
+
+def _validated(document: Document, path: Path, root: Path, values: Values) -> lineage.Written:
     data = validate(document, schema.MANIFEST, "goal: Fix the bug in app.py")
     return Fields(document, data).goal(path, root, values), data.keys()
 

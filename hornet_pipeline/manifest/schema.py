@@ -131,6 +131,8 @@ MANIFEST: Rules = {
     "reads": many(text(), "Files shown to every cell, never changed."),
     "suite": text("The command that runs the project's tests, or `none`."),
     "checks": many(CHECK, "What must hold on the finished goal."),
+    "format": many(text(), "Commands run on each candidate. Only changes to its own files stay."),
+    "skip_if_passing": switch("Whether a goal whose checks all hold already is completed with no change."),
     "cells": many(CELL, "The steps, in order. Without them Hornet plans."),
     "limits": table({limit.name: count(limit.name, LIMITS[limit.name]) for limit in fields(Limits)}),
     "model": table(
@@ -155,9 +157,29 @@ MANIFEST: Rules = {
     "feedback": switch("Whether the goal is a remark on the parent's result: no planner, no verifier."),
     "retire": many(text(), "Ids of inherited checks, and tests, that this goal means to break or remove."),
     "vars": {"type": "dict", "meta": "Variables. With them, text values are Jinja templates."},
-    "for_each": {"type": "dict", "meta": "Variables, each with a glob or a list: one run for each value."},
+    "for_each": {
+        "type": "dict",
+        "meta": "Variables, each with a glob, a list or `{run: command}`: one run for each value.",
+    },
     "examples_in_goal": switch("Whether examples in the goal's text are checks."),
 }
+DEFAULTS: Rules = {
+    key: MANIFEST[key]
+    for key in (
+        "checks",
+        "format",
+        "suite",
+        "env",
+        "reads",
+        "include",
+        "setup",
+        "python",
+        "limits",
+        "model",
+        "strategy",
+    )
+}
+"""The keys of `.hornet.yaml`."""
 CONFIG: Rules = {
     "base_url": text("The model server."),
     "model": text("The model's name."),

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 _PROSE = ("goal", "task")
-_COMMANDS = ("run", "suite", "setup")
+_COMMANDS = ("run", "suite", "setup", "format")
 _FREE_TEXT = (*_PROSE, *_COMMANDS, "example", "contains", "lacks", "of")
 _CONDITIONS = ("contains", "lacks", "min_bytes", "example", "run", "test", "file")
 NULLS = ("", "~", "null")

@@ -10,7 +10,7 @@ from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import reader
 from hornet_pipeline.manifest.load import display
 from hornet_pipeline.manifest.reader import Document
-from hornet_pipeline.manifest.variables import is_template, substitute
+from hornet_pipeline.manifest.templating.variables import is_template, substitute
 from hornet_pipeline.rendering import shipped
 
 
@@ -57,7 +57,7 @@ def _how_to_give(name: str) -> str:
 def _variables(value: Any) -> Iterator[str]:
     from jinja2 import TemplateError, nodes
 
-    from hornet_pipeline.manifest.expansion import Expander, TooLarge
+    from hornet_pipeline.manifest.templating.expansion import Expander, TooLarge
 
     expander, waiting = Expander(), [value]
     while waiting and expander.left > 0:

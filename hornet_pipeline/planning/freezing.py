@@ -20,7 +20,7 @@ from hornet_pipeline.planning.feasibility import why_hopeless
 _OTHER_PLATFORM = re.compile(r"\b(windows|win32|mac ?os|osx|darwin|\w*bsd|linux|platform)\b", re.I)
 
 
-class _Trial:
+class Trial:
     """Runs checks on the untouched source, and notes the protected files that they write to."""
 
     def __init__(self, session: Session) -> None:
@@ -47,10 +47,10 @@ def _by_id(findings: Sequence[Finding]) -> dict[str, Finding]:
 
 def freeze(session: Session) -> Acceptance:
     goal = session.goal
-    trial = _Trial(session)
+    trial = Trial(session)
     own = [replace(check, lookup=session.plan.files) for check in goal.all_checks]
     # An ancestor's check that the revision restates stays the ancestor's, and so beyond doubt.
-    gathered = list({check.id: check for check in (*own, *_inherited(session))}.values())
+    gathered = list({check.id: check for check in (*own, *inherited_checks(session))}.values())
     before = _by_id(trial.run(gathered))
     checks, prose = _sift(session, gathered, before)
     discarded = list(prose.values())
@@ -83,6 +83,7 @@ def freeze(session: Session) -> Acceptance:
         (*discarded, *dropped),
         tuple(sorted(session.checker.tests.flaky)),
         tuple(sorted(trial.touched)),
+        is_met=goal.may_be_skipped and all(before[check.id].passed for check in checks),
     )
 
 
@@ -115,18 +116,21 @@ def _sift(
 
 
 def _can_prove(check: Check, before: dict[str, Finding]) -> bool:
+    if check.of_project:
+        return False
     # An example that already holds may be a quote of the bug, so it is no reason to do without the verifier.
     return check.kind != "result" and not (check.in_goal and before[check.id].passed)
 
 
-def _inherited(session: Session) -> list[Check]:
+def inherited_checks(session: Session) -> list[Check]:
     parent = session.run.checkpoint.parent
     if not parent:
         return []
     own_labels = {check.id: check.label for check in session.goal.all_checks}
     kept = []
     for check in parent.checks:
-        if _is_retired(check, session.goal.retire):
+        # The revision has the project's checks itself, as they stand now.
+        if check.of_project or _is_retired(check, session.goal.retire):
             continue
         # A revision that reuses an id must not replace its ancestor's check by doing so.
         if check.id in own_labels and own_labels[check.id] != check.label:

@@ -61,7 +61,8 @@ def make_plan(session: Session) -> Plan:
 
 def _suspected_files(session: Session, barred: tuple[str, ...]) -> tuple[str, ...]:
     """Where tests that exist and fail define the goal, the planner is not needed."""
-    failing = failing_tests(session.checker, session.goal.all_checks)
+    own = [check for check in session.goal.all_checks if not check.of_project]
+    failing = failing_tests(session.checker, own)
     places = suspects(session.checker, session.snapshot, failing) if failing else ()
     # Without a line that a test ran or crashed in, the code may have yet to be written.
     paths = dict.fromkeys(place.path for place in places[:_SUSPECTS_IN_SCOPE] if place.lines)

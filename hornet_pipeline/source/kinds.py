@@ -20,6 +20,7 @@ _TOOL_SETTINGS = re.compile(
     r"""(^|/)(
       # Linters and type checkers
         \.?ruff\.toml | \.?mypy\.ini | \.flake8 | \.?pylintrc | pyrightconfig\.json | \.coveragerc
+      | \.hornet\.ya?ml
       | \.pre-commit-config\.yaml | \.eslint(rc(\.\w+)?|ignore) | eslint\.config\.\w+ | biome\.jsonc?
       | \.prettier(rc(\.\w+)?|ignore) | [jt]sconfig(\.[\w-]+)?\.json | \.golangci\.\w+ | staticcheck\.conf
       | \.?(clippy|rustfmt)\.toml | \.clang-(tidy|format) | \.editorconfig | \.shellcheckrc | checkstyle\.xml

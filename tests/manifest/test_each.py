@@ -3,8 +3,8 @@
 import pytest
 
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.manifest import each
 from hornet_pipeline.manifest.load import load_all
+from hornet_pipeline.manifest.templating import each
 from support.project import Project
 
 

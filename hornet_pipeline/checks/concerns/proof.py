@@ -14,13 +14,19 @@ from hornet_pipeline.source.kinds import is_test
 def find(change: PassedChange) -> Iterator[Concern]:
     acceptance = change.criteria.acceptance
     before = {finding.id: finding for finding in acceptance.before}
-    failed = [check for check in acceptance.checks if check.id in acceptance.failed_before]
+    own = [check for check in acceptance.checks if not check.of_project]
+    failed = [check for check in own if check.id in acceptance.failed_before]
     steady = [check for check in failed if not _was_flaky(before[check.id], change.verdict)]
     rewritten = [each.path for each in change.tree.changes_from(change.snapshot) if each.before]
     if not failed and change.criteria.asks_for_tests and all(is_test(text.path) for text in change.texts):
         return  # new tests of working code cannot fail first; whether they have teeth is another rule's matter
     if not failed and change.criteria.is_feedback:
         text = "Nothing that was checked broke, but no check shows that the feedback was met. Read the patch."
+    elif not failed and acceptance.failed_before:
+        text = (
+            "Only checks of the whole project failed on the untouched source, so none shows that the change "
+            "does what was asked. Give the goal one of its own that fails today."
+        )
     elif not failed:
         text = (
             "No check failed on the untouched source, so none shows that the change does what was asked. "

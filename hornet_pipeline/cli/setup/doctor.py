@@ -13,10 +13,13 @@ from hornet_pipeline.api.settings import Settings, choices_from
 from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options
 from hornet_pipeline.cli.setup.mounts import offer_mounts
+from hornet_pipeline.engine.batches.gathering import first_goal
+from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose
 from hornet_pipeline.engine.doctor import diagnose_project, usual_goal
 from hornet_pipeline.engine.model_probe import try_model
 from hornet_pipeline.errors import HornetError
+from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.manifest.choosing import save_server
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.settings import api_key, resolve
@@ -56,10 +59,16 @@ def doctor(
     if use is not None:
         choices = replace(choices, base_url=use)
     mounts = offer_mounts(terminal, subject, choices, save_mounts)
+    found = []
+    if goal:
+        request = BuildRequest(Root(root), choices, terminal.report)
+        try:
+            subject = first_goal(request, terminal.path(goal)) or subject
+        except HornetError as error:  # the other probes may find why
+            found.append(_shown(terminal, Diagnosis("for_each", False, str(error))))
     settings = resolve(subject, choices)
     if use:  # the config's model is the last server's
         settings = replace(settings, chosen=replace(settings.chosen, model=choices.model))
-    found = []
     for diagnosis in diagnose_project(root, subject, settings, terminal.report):
         found.append(_shown(terminal, diagnosis))
     servers, listing = _find_servers(choices.base_url, ports)

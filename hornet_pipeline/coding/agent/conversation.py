@@ -129,6 +129,7 @@ class _Conversation:
                 failures=turn.failures,
                 concerns=[concern for concern in turn.concerns if concern.kind in SENT_BACK],
                 is_repeat=turn.outcome.kind == "duplicate",
+                formatted=turn.outcome.formatted,
             )
             text = clipped(text, self.states[turn.id].room // 5)
         if is_folded and len(text) > _SHORT and call.tool != "ask":

@@ -2,10 +2,13 @@
 
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.coding.attempts import Attempt
+from hornet_pipeline.coding.cells import Assignment
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import return_manifest
 from hornet_pipeline.evidence.run import ReturnManifest
 from hornet_pipeline.hashing import sha256
+from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.source.tree import Tree
 
 
@@ -22,8 +25,7 @@ def write_return(job: Job, winner: Attempt) -> list[str]:
     hashes = {path: file_hash(tree, path) for path in tree.changed_from(start)}
     files = [_changed_file(start, tree, path, digest) for path, digest in hashes.items()]
     job.records.replace(job.folder.changes, {"start": start.id, "tree": tree.id, "files": files})
-    value = _observed_value(winner.verdict, f"{cell.id}-result")
-    result = {"type": cell.result.type, "of": cell.result.of, "value": value}
+    result = _result(cell, winner.verdict)
     all_origins = dict.fromkeys(attempt.outcome.origin for attempt in job.attempts)
     origins = tuple(filter(job.records.exists, all_origins))
     manifest = ReturnManifest(
@@ -31,6 +33,21 @@ def write_return(job: Job, winner: Attempt) -> list[str]:
     )
     job.records.replace(return_manifest(cell.id), manifest)
     return [*job.records.names(job.folder.all_records), *origins]
+
+
+def write_empty_return(task: Assignment) -> list[str]:
+    """For a cell of a goal that is met already. It has no job, and rests on the checks' first results."""
+    cell, tree, records = task.cell, task.start.id, task.session.records
+    name, verdict = records.next_name(layout.MET_ALREADY), Verdict(tree, task.acceptance.before)
+    records.add(name, verdict)
+    manifest = ReturnManifest(cell.id, "", tree, tree, _result(cell, verdict), {}, name, ())
+    records.replace(return_manifest(cell.id), manifest)
+    return [name]
+
+
+def _result(cell: Cell, verdict: Verdict) -> dict[str, str | None]:
+    value = _observed_value(verdict, f"{cell.id}-result")
+    return {"type": cell.result.type, "of": cell.result.of, "value": value}
 
 
 def _changed_file(start: Tree, tree: Tree, path: str, digest: str | None) -> dict[str, str | None]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from hornet_pipeline.engine.batches.listing import printed_lines
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
@@ -38,7 +40,7 @@ def goals_of(request: BuildRequest, manifests: Sequence[Path]) -> list[Goal]:
     mistakes = []
     for manifest in manifests:
         try:
-            goals += load_all(manifest, request.root.path)
+            goals += _goals_in(request, manifest)
         except BadInput as error:
             mistakes.append(str(error))
     if mistakes:
@@ -46,9 +48,18 @@ def goals_of(request: BuildRequest, manifests: Sequence[Path]) -> list[Goal]:
     return goals
 
 
+def first_goal(request: BuildRequest, manifest: Path) -> Goal | None:
+    """None if its `for_each` runs a command that prints nothing."""
+    return next(_goals_in(request, manifest), None)
+
+
+def _goals_in(request: BuildRequest, manifest: Path) -> Iterator[Goal]:
+    return load_all(manifest, request.root.path, run=partial(printed_lines, request))
+
+
 def sampled(goals: Sequence[Goal], count: int) -> list[Goal]:
     """So many runs of each `for_each`. They go by their values alone, so a larger sample holds a smaller one."""
-    if not any(goal.each for goal in goals):
+    if goals and not any(goal.each for goal in goals):
         raise BadInput("--sample picks from the runs of a `for_each`, and no manifest here has one.")
     by_manifest: dict[str, list[Goal]] = {}
     for goal in sorted(goals, key=lambda goal: fingerprint(goal.each)):

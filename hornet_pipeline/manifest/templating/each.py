@@ -1,24 +1,42 @@
 """`for_each`: the values that a manifest has a run for, and the names of those runs."""
 
+import copy
 import hashlib
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hornet_pipeline.manifest import schema
 from hornet_pipeline.manifest.goal import Values
-from hornet_pipeline.manifest.reader import Document, Where
+from hornet_pipeline.manifest.reader import Document, Mapping, Where
+from hornet_pipeline.manifest.templating.variables import is_template
 from hornet_pipeline.source import snapshot
 from hornet_pipeline.source.scope import is_plain, matches
 
 MAX_RUNS = 10_000
-Choices = dict[str, str | list[str]]
-"""For each variable, a glob or a list."""
 _NAME_CHARS = 80
-_COMMANDS = ("run", "suite", "setup")
+_VALUE_CHARS = 1000
+_COMMANDS = ("run", "suite", "setup", "format")
+
+
+@dataclass(frozen=True)
+class Command:
+    """Each line that it prints is a value."""
+
+    line: str
+
+
+class NoValues(Exception):
+    """A command gave no usable values. The message goes on from its variable's name."""
+
+
+Choice = str | list[str] | Command
+"""A text is a glob."""
+Choices = dict[str, Choice]
 
 
 def declared(document: Document) -> Choices:
@@ -38,6 +56,8 @@ def declared(document: Document) -> Choices:
             document.note(("for_each", name), mistake)
         elif isinstance(choice, str):
             choices[name] = _glob(choice)
+        elif isinstance(choice, dict):
+            choices[name] = Command(choice["run"].strip())
         else:
             choices[name] = choice
     document.raise_mistakes()
@@ -49,6 +69,11 @@ def _mistake_in(name: str, choice: Any, variables: object) -> str | None:
         return "cannot name a variable. Use letters, digits and _"
     if isinstance(variables, dict) and name in variables:
         return "is in vars too. Remove one"
+    if isinstance(choice, dict):
+        line = choice.get("run")
+        if len(choice) == 1 and isinstance(line, str) and line.strip() and "\0" not in line:
+            return None
+        return 'needs a glob, a list, or one command, as in: {run: "grep -rl TODO src"}'
     items = choice if isinstance(choice, list) else [choice]
     if not items or not all(isinstance(item, str) and item.strip() for item in items):
         return "needs a glob, or a list of one or more texts"
@@ -61,7 +86,14 @@ def _glob(written: str) -> str:
     return written.strip().replace("\\", "/").removeprefix("./")
 
 
-def allows(choice: str | list[str], value: str) -> bool:
+def commands_in(choices: Choices) -> list[str]:
+    """The variables whose values a command prints."""
+    return [name for name, choice in choices.items() if isinstance(choice, Command)]
+
+
+def allows(choice: Choice, value: str) -> bool:
+    if isinstance(choice, Command):
+        return True  # a value leaves the output once its goal is applied, and its run stays good
     if isinstance(choice, list):
         return value in choice
     pattern = choice.removesuffix("/")
@@ -69,12 +101,26 @@ def allows(choice: str | list[str], value: str) -> bool:
     return matches([pattern], value) and ("**" in pattern or value.count("/") == pattern.count("/"))
 
 
-def combinations(document: Document, choices: Choices, source: Callable[[], Path], own: Path) -> list[Values]:
-    """In a stable order. A glob sees the files that a snapshot would hold, less the manifest itself."""
+def combinations(
+    document: Document,
+    choices: Choices,
+    source: Callable[[], Path],
+    own: Path,
+    run: Callable[[str], list[str]],
+) -> list[Values]:
+    """In a stable order. A glob sees the files that a snapshot would hold, less the manifest itself.
+
+    `run` gives the lines that a command prints.
+    """
     columns = []
     for name, choice in choices.items():
-        found = list(dict.fromkeys(choice)) if isinstance(choice, list) else _found(source(), choice, own)
-        if not found:
+        if isinstance(choice, Command):
+            found = _printed(document, name, choice, run)
+        elif isinstance(choice, list):
+            found = list(dict.fromkeys(choice))
+        else:
+            found = _found(source(), choice, own)
+        if not found and isinstance(choice, str):
             document.note(
                 ("for_each", name),
                 f"matches nothing in {source()}: {choice}. Ignored files do not count, "
@@ -86,6 +132,23 @@ def combinations(document: Document, choices: Choices, source: Callable[[], Path
         document.note(("for_each",), f"makes {count} runs, and the most is {MAX_RUNS}. Narrow it")
     document.raise_mistakes()
     return list(itertools.product(*columns))
+
+
+def _printed(document: Document, name: str, command: Command, run: Callable[[str], list[str]]) -> list[str]:
+    try:
+        lines = run(command.line)
+    except NoValues as cause:
+        document.note(("for_each", name), str(cause))
+        return []
+    for line in lines:
+        if len(line) > _VALUE_CHARS or re.search(r"[\x00-\x08\x0a-\x1f\x7f]", line):
+            document.note(
+                ("for_each", name),
+                f"got a line that is too long or has control characters: {line[:80]!r}. "
+                "Print one value on each line, without colours",
+            )
+            return []
+    return list(dict.fromkeys(line.removeprefix("./") or "." for line in lines))
 
 
 def _found(source: Path, pattern: str, own: Path) -> list[str]:
@@ -103,11 +166,11 @@ def _found(source: Path, pattern: str, own: Path) -> list[str]:
 
 
 def require_quoting(document: Document, choices: Choices, values: Values) -> None:
-    """A file's name comes from the project, and must not become part of a command's syntax."""
+    """A file's name or a printed line comes from the project, and must not become part of a command's syntax."""
     for name, value in values:
         if isinstance(choices[name], list) or re.fullmatch(r"\w[\w@%+=:,./-]*|\.[\w./-]+", value):
             continue
-        for where, line in _commands(document.data, ()):
+        for where, line in texts_under(document.data, _COMMANDS):
             if _uses_unquoted(line, name):
                 document.note(where, f"would put {value!r} into a command. Write {{{{ {name} | quote }}}}")
     document.raise_mistakes()
@@ -120,21 +183,42 @@ def _uses_unquoted(line: str, name: str) -> bool:
     return False
 
 
-def _commands(value: Any, where: Where) -> Iterator[tuple[Where, str]]:
-    """Each shell command in a manifest, with its place."""
+def texts_under(value: Any, keys: Collection[str], where: Where = ()) -> Iterator[tuple[Where, str]]:
+    """Each text that a manifest has under one of these keys, with its place."""
     is_variable = where[:1] in (("vars",), ("for_each",))
     if isinstance(value, dict) and not is_variable:
         for key, item in value.items():
-            yield from _commands(item, (*where, key))
+            yield from texts_under(item, keys, (*where, key))
     elif isinstance(value, list) and not is_variable:
         for index, item in enumerate(value):
-            yield from _commands(item, (*where, index))
-    elif isinstance(value, str) and any(key in where for key in _COMMANDS):
+            yield from texts_under(item, keys, (*where, index))
+    elif isinstance(value, str) and any(key in where for key in keys):
         yield where, value
 
 
 def mentions(template: str, name: str) -> bool:
     return bool(re.search(rf"\b{name}\b", template))
+
+
+def without_variables(document: Document, choices: Choices, keys: Collection[str]) -> None:
+    """Cuts a manifest down to these keys, and to what is the same there for all its runs."""
+
+    def is_shared(value: Any) -> bool:
+        return not (is_template(value) and any(mentions(value, name) for name in choices))
+
+    kept = Mapping()
+    kept.lines = document.data.lines
+    for key, value in document.data.items():
+        if key not in keys or not is_shared(value):
+            continue
+        kept[key] = copy.copy(value)
+        if isinstance(value, list):
+            kept[key][:] = filter(is_shared, value)
+        elif isinstance(value, dict):
+            for name in value:
+                if not is_shared(value[name]):
+                    del kept[key][name]
+    document.data = kept
 
 
 def run_name(base: str, values: Values) -> str:

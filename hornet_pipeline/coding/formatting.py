@@ -1,0 +1,65 @@
+"""The goal's `format` commands. They only ever tidy a candidate, so their failure is never the model's."""
+
+from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.commands import CommandRunner, script_environment
+from hornet_pipeline.checks.environment import what_is_missing
+from hornet_pipeline.checks.failures import missing_program, summarize
+from hornet_pipeline.events import Note
+from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.text import shown
+from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers.client import CommandResult
+
+_CANNOT_START = (126, 127)
+
+
+def formatted(checker: Checker, scope: Scope, start: Tree, candidate: Tree, label: str) -> Tree:
+    """The candidate, with what the commands make of the files in which it differs from `start`."""
+    if not checker.goal.format or candidate == start:
+        return candidate
+    own = [path for path in candidate.changed_from(start) if candidate.entry(path)]
+    commands = checker.commands(label, cached=True)
+    tree = candidate
+    for line in checker.goal.format:
+        result = commands.run_for_changes(tree, line, script_environment())
+        if result.succeeded:
+            tree = _with_changes(tree, result, own, scope)
+        else:
+            checker.report(Note(f"Not formatted: {_failure(commands, line, result)}"))
+    # A candidate that formatting takes back is judged as what the model wrote.
+    return candidate if tree == start else tree
+
+
+def _with_changes(tree: Tree, result: CommandResult, paths: list[str], scope: Scope) -> Tree:
+    for path in paths:
+        changed = result.changed.get(path)
+        if changed is None:
+            continue
+        text = shown(path, changed[1])
+        if text is None or language_of(path).broken_by(path, tree.text(path) or "", text):
+            continue
+        tidied = tree.with_files({path: changed[1]})
+        # A test file that may only be added to must keep its old lines.
+        if scope.allows(path, tidied):
+            tree = tidied
+    return tree
+
+
+def why_unable_to_format(checker: Checker, label: str) -> str | None:
+    """Tries the commands on the untouched source. One that merely fails may be failing on what the goal mends."""
+    commands = checker.commands(label, cached=True)
+    for line in checker.goal.format:
+        result = commands.run(checker.snapshot, line, env=script_environment())
+        if result.succeeded and not missing_program(result.output):
+            continue
+        lack = what_is_missing(checker, result.output)
+        if lack or result.exit in _CANNOT_START:
+            return f"The formatter `{line}` cannot run: {lack or summarize(result.output, 300)}"
+        checker.report(Note(f"On the untouched source, the formatter {_failure(commands, line, result)}"))
+    return None
+
+
+def _failure(commands: CommandRunner, line: str, result: CommandResult) -> str:
+    how = commands.why_stopped(result) or f"exited with {result.exit}"
+    return f"`{line}` {how}.\n{summarize(result.output, 300)}".rstrip()

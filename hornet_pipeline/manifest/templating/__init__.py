@@ -1,0 +1,1 @@
+"""Manifests whose values are templates: `vars` and `for_each`."""
