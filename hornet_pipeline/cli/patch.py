@@ -52,6 +52,8 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool) -> 
         text += f"To take it back: {command_line(terminal, 'apply', result.name)} --undo"
     elif result.edited_since:
         text = f"Nothing was written: you have edited the lines that {result.name} wrote, and its checks pass on yours."
+    elif not result.changed:
+        text = f"{result.name} changed nothing, so there is nothing to apply."
     else:
         text = f"{result.name} is already applied."
     terminal.finish(result.as_json(), text)

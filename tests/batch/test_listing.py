@@ -60,19 +60,23 @@ def test_the_other_commands_take_such_a_manifest(project, server):
         ("python -m no_such_linter | sort", "No module named no_such_linter"),
         ("python -c 'print(\"mods/m0.py\"); 1/0' | sort", "ZeroDivisionError"),
         ("echo bad settings >&2; exit 1", "bad settings"),
-        ("exit 2", "exit 2"),
+        ("exit 2", "exited with 2"),
     ],
 )
 def test_a_command_that_fails_is_quoted(project, server, line, said):
     result = listing(project, line).build()
     assert (result.code, server.requests) == (2, [])
-    assert result.reason.startswith("goal.yaml:2: for_each.module") and said in result.reason.split("which")[1]
+    assert (
+        result.reason.startswith("goal.yaml:2: for_each.module") and said in result.reason.split("which")[1]
+    )
 
 
 @pytest.fixture
 def goals(tmp_path):
     project = Project(tmp_path / "project")
-    project.write(dict.fromkeys(("a.py", "[id].js", ".env", "made.py", "src/b.py"), "") | {".gitignore": "made.py"})
+    project.write(
+        dict.fromkeys(("a.py", "[id].js", ".env", "made.py", "src/b.py"), "") | {".gitignore": "made.py"}
+    )
 
     def load(*lines, **keys):
         project.manifest(**{"goal": "Mend it.", "for_each": {"m": {"run": "list"}}} | keys)

@@ -15,7 +15,11 @@ def test_a_candidate_is_judged_as_formatted_and_other_files_stay(project, server
     wrecks = "if grep -q 2.n calculator.py; then echo > calculator.py; exit 3; fi"
     project.calculator(suite="none", checks=checks, format=[wrecks, f"{SPACE_OUT}; touch made.py"])
     result = project.write({"other.py": "n = 1\nx = 2*n\n"}).completed(CRAMPED)
-    assert (result.json["changed"], result.json["concerns"], len(server.requests)) == (["calculator.py"], [], 1)
+    assert (result.json["changed"], result.json["concerns"], len(server.requests)) == (
+        ["calculator.py"],
+        [],
+        1,
+    )
     assert "exited with 3" in result.err
     assert "+    return 2 * n" in project.run("diff").out
 

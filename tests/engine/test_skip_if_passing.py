@@ -47,7 +47,9 @@ def test_checks_that_are_not_the_goals_own_skip_nothing(project, server):
 @pytest.mark.slow
 def test_a_revision_starts_from_the_source_and_the_key_can_be_taken_back(project, server):
     cells = [{"task": "One.", "checks": [{"file": "calculator.py"}]}, {"task": "Two."}]
-    project.write({"calculator.py": DONE}).calculator(suite="none", cells=cells, skip_if_passing=True).completed()
+    project.write({"calculator.py": DONE}).calculator(
+        suite="none", cells=cells, skip_if_passing=True
+    ).completed()
     project.write({"calculator.py": f"SIDES = 2\n\n\n{DONE}"})
     server.say("calculator.py\n```\ndef double(n):\n    return SIDES * n\n```\n")
     revised = project.hornet("revise", "--feedback", "Use SIDES in calculator.py.", "--name", "more")

@@ -4,7 +4,7 @@ import pytest
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest.load import load
-from support.project import RIGHT, Project, double, unittest_file
+from support.project import RIGHT, Project, double, edit, unittest_file
 
 DEFAULTS = """
     checks: [{id: lint, run: sh lint.sh}, {file: README.md}]
@@ -34,8 +34,15 @@ def loaded(tmp_path):
 
 def test_a_manifest_beats_the_defaults_key_by_key(loaded):
     goal = loaded()
-    assert (goal.format, goal.suite, goal.setup, goal.strategy) == (("tidy .",), "make test", ("make",), "agent")
-    goal = loaded(format=[], suite="none", env={"A": "own"}, reads="a.md", limits={"max_turns": 30}, model="own")
+    assert (goal.format, goal.suite, goal.setup, goal.strategy) == (
+        ("tidy .",),
+        "make test",
+        ("make",),
+        "agent",
+    )
+    goal = loaded(
+        format=[], suite="none", env={"A": "own"}, reads="a.md", limits={"max_turns": 30}, model="own"
+    )
     assert (goal.format, goal.suite, goal.reads) == ((), "none", ("a.md", "STYLE.md"))
     assert dict(goal.env) == {"A": "own", "B": "usual"}
     assert (goal.limits.max_turns, goal.limits.cell_turns) == (30, 3)
@@ -114,7 +121,12 @@ def test_the_projects_check_holds_for_a_goal_and_its_revision(project, server):
 def test_the_projects_check_proves_nothing_and_its_file_is_protected(project):
     project.calculator(suite="none", files="**", checks=[{"example": "double(0) == 0"}], strategy="direct")
     project.write({".hornet.yaml": "checks: [{run: grep -q '2 . n' calculator.py}]\nlimits: {max_cells: 1}"})
-    asked = project.build(".hornet.yaml\n```\nchecks: []\n```\n")
+    asked = project.build(
+        edit(
+            ".hornet.yaml",
+            "<<<<<<< SEARCH\nlimits: {max_cells: 1}\n=======\nlimits: {max_cells: 2}\n>>>>>>> REPLACE",
+        )
+    )
     assert asked.status == "waiting_for_user" and "fails already" in asked.err
     project.hornet("answer", "goal", "q-1", "--text", "deny")
     assert "Only checks of the whole project failed" in project.completed(RIGHT).reason
@@ -123,7 +135,9 @@ def test_the_projects_check_proves_nothing_and_its_file_is_protected(project):
 @pytest.mark.slow
 def test_doctor_and_fix_follow_the_defaults_and_stay_in_the_project(project):
     project.write({"check_a.py": unittest_file("os", "test_a", "environ['MODE'] == 'b'")})
-    project.write({".hornet.yaml": "suite: python -m unittest check_a\nenv: {MODE: b}\nformat: no-such-tidier ."})
+    project.write(
+        {".hornet.yaml": "suite: python -m unittest check_a\nenv: {MODE: b}\nformat: no-such-tidier ."}
+    )
     assert project.hornet("fix").json["runs"] == []
     assert "The formatter `no-such-tidier .` cannot run" in project.hornet("doctor").reason
 

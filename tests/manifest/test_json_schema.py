@@ -10,6 +10,8 @@ from hornet_pipeline.rendering import shipped
 
 VALID = [
     "files: a.py",
+    "format: tidy .\nskip_if_passing: yes",
+    "for_each: {a: {run: ls}, b: [x, 2]}",
     "files: [a.py, 2024]\nsetup: make\nreads:\nretire: []",
     "name: 1.10\nsuite: none\nmodel: small",
     "name: crème brûlée",
@@ -25,6 +27,7 @@ VALID = [
 ]
 INVALID = [
     "file: a.py",
+    "for_each: {a: {command: ls}}",
     "base_url: http://localhost",
     "files: {a: b}",
     "files: ['']",

@@ -81,9 +81,10 @@ def test_draws_at_the_suspect_function_are_screened_and_the_bug_is_never_shown(s
     llama.respond = drawing(
         {"'The sum": ["    result = 2", "    while True: pass", "    result = (", "    result = 0"]}
     )
+    stats.write({".hornet.yaml": "format: sed -i 's/= 0$/= int()/' stats.py"})
     result = stats.completed(flags=["--strategy", "search"])
     assert (result.json["strategy"], result.json["concerns"]) == ("search", [])
-    assert b"-    result = 1\n+    result = 0\n" in stats.patch()
+    assert b"-    result = 1\n+    result = int()\n" in stats.patch()
     first = llama.requests[0]
     assert (first["n"], first["stop"], first["messages"][-1]["role"]) == (4, ["\n"], "assistant")
     assert "result = 1" not in llama.prompts[0] and "total([2, 300]) == 102" in llama.prompts[0]

@@ -130,6 +130,8 @@ def _show_next_step(terminal: Terminal, summary: dict[str, Any]) -> None:
     if summary.get("outdated"):
         when = "When this build has ended" if _is_being_built(summary) else "Next"
         terminal.show(f"The manifest changed since. {when}: {_build_line(terminal, summary)}", fg="yellow")
+    elif status == "completed" and not _has_change(summary):
+        terminal.show("Its checks held already, so nothing was changed.")
     elif status == "completed" and not summary["applied"] and summary["concerns"]:
         diff, apply = (command_line(terminal, verb, name) for verb in ("diff", "apply"))
         terminal.show(f"Next: read the patch ({diff}). If it is right all the same: {apply}")
@@ -142,6 +144,11 @@ def _show_next_step(terminal: Terminal, summary: dict[str, Any]) -> None:
         terminal.show(f"Then: {command_line(terminal, 'resume', name)}")
     elif has_unseen_hint and status in ("budget_exhausted", "no_change"):
         terminal.show(f"Next: {command_line(terminal, 'resume', name)}")
+
+
+def _has_change(summary: dict[str, Any]) -> bool:
+    """A revision that changed nothing still brings its parent's change."""
+    return bool(summary["changed"]) or len(summary["chain"]) > 1
 
 
 def _on_one_line(text: str) -> str:
@@ -196,7 +203,9 @@ def show_batch(terminal: Terminal, summaries: list[dict[str, Any]]) -> None:
             terminal.show(f"The last verified patch of {summary['name']} is kept: {diff} --verified")
     if any(summary.get("outdated") for summary in summaries):
         terminal.show("A manifest changed meanwhile. Next: the same build again", fg="yellow")
-    elif any(summary["status"] == "completed" and not summary["applied"] for summary in summaries):
+    elif any(
+        each["status"] == "completed" and not each["applied"] and _has_change(each) for each in summaries
+    ):
         terminal.show(f"Next: {hornet} report, then {hornet} apply --all")
     if stopped:
         terminal.show("The same build goes on with what is left.")

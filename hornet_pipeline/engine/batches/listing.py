@@ -41,10 +41,12 @@ def printed_lines(request: BuildRequest, goal: Goal, line: str) -> list[str]:
         lines = [text.strip().removeprefix(f"{folder}/") for text in printed.split("\n") if text.strip()]
         errors = clipped(result.output.strip(), _QUOTED_CHARS)
         if result.stopped or _has_failed(result, bool(lines)):
-            how = commands.why_stopped(result) or f"failed (exit {result.exit})"
+            failed = f"exited with {result.exit}" if result.exit else "failed"
+            how = commands.why_stopped(result) or failed
             said = errors or clipped(printed.strip(), _QUOTED_CHARS) or "It printed nothing."
-            advice = what_is_missing(checker, result.output) or "its values are its standard output."
-            raise NoValues(f"runs `{line}`, which {how}:\n{said}\nMend that: {advice}")
+            lack = what_is_missing(checker, result.output)
+            advice = f"The cause: {lack}" if lack else "Mend it. Only its standard output gives values."
+            raise NoValues(f"runs `{line}`, which {how}:\n{said}\n{advice}")
     if len(printed) > _MOST_CHARS:
         raise NoValues(f"runs `{line}`, which prints over {_MOST_CHARS // 10**6} MB. Narrow it")
     if errors:
