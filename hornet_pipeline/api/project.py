@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Unpack
 
-from hornet_pipeline.api import building, committing, delivering, new_goals, notifying, reviewing
+from hornet_pipeline.api import building, checking, committing, delivering, new_goals, notifying, reviewing
 from hornet_pipeline.api.activity import Activity, read_activity, stamp
 from hornet_pipeline.api.background import Background
 from hornet_pipeline.api.call import Call
@@ -13,6 +13,7 @@ from hornet_pipeline.api.drafting import Draft
 from hornet_pipeline.api.results import (
     Applied,
     AppliedAll,
+    CheckReport,
     Cleaned,
     Committed,
     Diff,
@@ -33,6 +34,7 @@ from hornet_pipeline.errors import BadInput, NeedsInspection, from_os_error
 from hornet_pipeline.events import Reporter, silent
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.report import listing, views
+from hornet_pipeline.report.markdown import markdown_of
 from hornet_pipeline.report.review import Review, review_without_lock
 from hornet_pipeline.sharing import Shared
 
@@ -294,6 +296,17 @@ class Project:
             bounds = Bounds(max_mutations, max_seconds) if strength else None
             return reviewing.verify(call, call.run(run), bounds)
 
+    def check(
+        self,
+        *manifests: str | Path,
+        junit: str | Path | None = None,
+        on_event: Reporter | None = None,
+        cancel: Cancellation | None = None,
+    ) -> CheckReport:
+        """Runs the manifests' own checks on the source as it stands. It needs no model, and saves no run."""
+        with self._call(on_event, cancel) as call:
+            return checking.check(call, manifests, junit)
+
     def goal_files(self, run: str | None = None) -> GoalFiles:
         with self._call() as call:
             return reviewing.goal_files(call.root, call.run(run))
@@ -302,6 +315,11 @@ class Project:
         """Writes the HTML report; for several runs, also a page that links theirs."""
         with self._call() as call:
             return reviewing.write_report(call.root, call.runs(run))
+
+    def markdown(self, run: str | None = None) -> str:
+        """The text of a pull request: for the run and its ancestors, or for all runs."""
+        with self._call() as call:
+            return markdown_of(call.root, call.runs(run))
 
     def _review(self, run: str) -> Review:
         """The variables of the report's templates, for the page that shares them."""

@@ -178,6 +178,23 @@ class Verified(Result):
 
 
 @dataclass(frozen=True)
+class GoalChecks:
+    name: str
+    manifest: str
+    passed: bool
+    reason: str | None
+    """Why it cannot pass, whatever its checks say: it has none, or they could not be run."""
+    checks: list[CheckResult]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckReport(Outcome):
+    status: str
+    reason: str | None
+    goals: list[GoalChecks]
+
+
+@dataclass(frozen=True)
 class ChangedFile:
     path: str
     sha256: str | None

@@ -27,6 +27,7 @@ COMMANDS = {
     "revise": "revise:revise",
     "goal-files": "verify:goal_files",
     "verify": "verify:verify",
+    "check": "check:check",
     "report": "report:report",
     "serve": "servers:serve",
     "mcp": "servers:mcp",

@@ -112,6 +112,18 @@ def test_line_ends_stay_as_git_add_would_leave_them(project, committed_with):
 
 
 @slow
+def test_autocrlf_with_an_edit_in_the_same_file_and_a_new_file(project):
+    calculator(project, files=["calculator.py", "half.py"], cells=[{"id": "all", "task": "Do it."}])
+    repository(project, **{"core.autocrlf": "true"}).git("config", "core.safecrlf", "true")
+    project.write({"calculator.py": CODE.replace("= 1", "= 2").replace("\n", "\r\n").encode()})
+    project.completed(RIGHT + HALF)
+    assert commit(project).json["commits"][0]["files"] == ["calculator.py", "half.py"]
+    assert project.git("show", "work:calculator.py").decode() == FIXED
+    assert project.git("show", "work:half.py") == b"def half(n):\n    return n // 2\n"
+    assert commit(project).json["already_committed"] == ["goal"]
+
+
+@slow
 def test_filters_modes_and_deletions_in_a_subfolder(project):
     project.write({"app/calculator.py": CODE, "app/old.py": "X = 1\n", "other.txt": "Kept.\n"})
     project.write({".gitattributes": "calculator.py filter=rot\n", "rot.sh": "tr a-zA-Z n-za-mN-ZA-M\n"})
@@ -171,3 +183,27 @@ def test_branches_that_cannot_be_written(tmp_path):
     project.git("branch", "work")
     with pytest.raises(Failed, match="moved meanwhile"):
         branch.advance(branch.base)
+
+
+@slow
+def test_from_a_linked_work_tree_with_a_submodule(project, tmp_path):
+    library = repository(Project(tmp_path / "library").write({"factor.py": "TWO = 2\n"}))
+    main = repository(calculator(Project(tmp_path / "main")))
+    local = ("-c", "protocol.file.allow=always")
+    main.git(*local, "submodule", "add", "-q", library.folder, "lib")
+    main.commit().git("worktree", "add", "-q", "--detach", project.folder)
+    project.git(*local, "submodule", "update", "-q", "--init")
+    project.completed(
+        edit("calculator.py", "def double(n):\n    from lib.factor import TWO\n    return TWO * n")
+    )
+    project.manifest(
+        "lib.yaml", goal="Add half(n), so that half(8) == 4.", files=["lib/half.py"], suite="none"
+    )
+    project.completed(HALF.replace("half.py", "lib/half.py"), file="lib.yaml")
+    result = commit(project, "--all")
+    assert (result.code, names(result), "submodule" in result.json["left_out"][0]["reason"]) == (
+        1,
+        ["goal"],
+        True,
+    )
+    assert main.git("diff", "--name-only", "main", "work") == b"calculator.py\n"

@@ -1,0 +1,132 @@
+"""`hornet check`: the checks that manifests state, on the source as it stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hornet_pipeline.checks.criteria import run_checks
+from hornet_pipeline.checks.findings import Finding
+from hornet_pipeline.checks.runners.table import suite_command
+from hornet_pipeline.checks.simple import runs_tests
+from hornet_pipeline.checks.testing.suite import Tests, covers, take_baseline
+from hornet_pipeline.engine.build_request import BuildRequest
+from hornet_pipeline.engine.scratch import scratch_checker
+from hornet_pipeline.errors import Failed
+from hornet_pipeline.events import Checked, StepStarted
+from hornet_pipeline.evidence.ancestry import goal_chain
+from hornet_pipeline.evidence.snapshots import outside_paths
+from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.manifest.goal import Check, Goal, Values
+from hornet_pipeline.manifest.settings import resolve
+from hornet_pipeline.source.scope import matches
+from hornet_pipeline.source.tree import Tree
+
+NO_CHECKS = "It has no checks of its own, so nothing shows that it holds. Add some under `checks`."
+
+
+@dataclass(frozen=True)
+class CheckedGoal:
+    goal: Goal
+    findings: tuple[Finding, ...] = ()
+    problem: str | None = None
+    """Why it cannot pass, whatever the findings."""
+
+    @property
+    def passed(self) -> bool:
+        return self.problem is None and all(finding.passed for finding in self.findings)
+
+
+def check_goals(request: BuildRequest, goals: Sequence[Goal]) -> list[CheckedGoal]:
+    """Goals of one environment share a snapshot, a setup and each command's result."""
+    chains = [goal_chain(request.root, goal) for goal in goals]
+    retired = _retired_by_revisions(chains)
+    groups: dict[str, dict[Goal, list[Check]]] = {}
+    for goal, chain in zip(goals, chains, strict=True):
+        outside_paths(request.root, goal, resolve(goal, request.choices))
+        checks = _standing_checks(chain, retired)
+        if _has_own(goal.all_checks) and not _has_own(checks):
+            continue  # its revisions, which are checked too, have retired all of it
+        groups.setdefault(_environment(goal), {})[goal] = checks
+    found: dict[Goal, CheckedGoal] = {}
+    for group in groups.values():
+        try:
+            found |= {each.goal: each for each in _check_together(request, group)}
+        except Failed as error:  # of `setup`
+            found |= {goal: CheckedGoal(goal, problem=str(error)) for goal in group}
+    return [found[goal] for goal in goals if goal in found]
+
+
+def _environment(goal: Goal) -> str:
+    return fingerprint(
+        goal.source, goal.worker, goal.python, goal.setup, goal.env, goal.include, goal.suite, goal.limits
+    )
+
+
+def _has_own(checks: Sequence[Check]) -> bool:
+    return any(not check.of_project for check in checks)
+
+
+def _retired_by_revisions(chains: Sequence[list[Goal]]) -> dict[tuple[str, Values], set[str]]:
+    """For each goal, by manifest and values: what any of its descendants among these retires."""
+    retired: dict[tuple[str, Values], set[str]] = {}
+    for chain in chains:
+        names: set[str] = set()
+        for goal in chain:
+            retired.setdefault((goal.manifest, goal.each), set()).update(names)
+            names.update(goal.retire)
+    return retired
+
+
+def _standing_checks(chain: list[Goal], retired: dict[tuple[str, Values], set[str]]) -> list[Check]:
+    """The first goal's checks, and those that it inherits."""
+    checks: dict[str, Check] = {}
+    for goal in chain:
+        is_ancestor = goal is not chain[0]
+        names = retired[goal.manifest, goal.each]
+        for check in goal.all_checks:
+            qualified = f"{goal.name}.{check.id}"
+            if (is_ancestor and check.of_project) or names & {check.id, qualified}:
+                continue
+            if check.kind == "test" and any(covers(name, check.target) for name in names):
+                continue
+            if check.id in checks and checks[check.id].label == check.label:
+                continue
+            name = qualified if check.id in checks else check.id
+            checks[name] = replace(check, id=name, lookup=_files_of(goal) or ("**",))
+    return list(checks.values())
+
+
+def _files_of(goal: Goal) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*goal.files, *(path for cell in goal.cells for path in cell.files))))
+
+
+def _check_together(request: BuildRequest, group: dict[Goal, list[Check]]) -> list[CheckedGoal]:
+    named: list[str] = []
+    for goal in group:
+        named += [*_files_of(goal), *goal.reads, *(path for cell in goal.cells for path in cell.reads)]
+    shared = replace(next(iter(group)), files=(), cells=(), reads=tuple(dict.fromkeys(named)))
+    results = []
+    with scratch_checker(request, shared) as checker:
+        tree, commands = checker.snapshot, checker.commands("check")
+        # The suite says how a test is run, and which are flaky.
+        needs_suite = any(runs_tests(check) for checks in group.values() for check in checks)
+        command = suite_command(shared.suite, tree) if needs_suite else None
+        tests = Tests(tree, take_baseline(commands, tree, command))
+        for goal, checks in group.items():
+            request.report(StepStarted(goal.name))
+            by_id = {each.id: each for batch in run_checks(commands, tree, checks, tests) for each in batch}
+            meant = [check for check in checks if not _is_prose(check, by_id[check.id], tree)]
+            findings = tuple(by_id[check.id] for check in meant)
+            for finding in findings:
+                request.report(Checked(finding.label, finding.passed, finding.detail))
+            results.append(CheckedGoal(goal, findings, None if _has_own(meant) else NO_CHECKS))
+    return results
+
+
+def _is_prose(check: Check, finding: Finding, tree: Tree) -> bool:
+    """In a goal about another language, `add(1, 2) == 3` is no check."""
+    if not (check.in_goal and finding.undefined):
+        return False
+    python_files = tree.ending((".py",))
+    return not any(path.endswith(".py") for path in check.lookup) and not any(
+        matches(check.lookup, path) for path in python_files
+    )
