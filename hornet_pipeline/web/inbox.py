@@ -11,6 +11,7 @@ TITLES = {
     "failures": "Not done",
     "running": "Running",
     "applied": "Applied",
+    "skipped": "Nothing to do",
 }
 
 
@@ -35,6 +36,8 @@ def group_of(run: Result) -> str:
         return "questions"
     if run.status != "completed":
         return "failures"
+    if not run.changed and not run.unproven:
+        return "skipped"
     if run.applied:
         return "applied"
     return "concerns" if run.unproven else "clean"
