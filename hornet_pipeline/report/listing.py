@@ -19,6 +19,7 @@ from hornet_pipeline.evidence.records import FORMAT_VERSION
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.hashing import sha256
+from hornet_pipeline.manifest import defaults
 from hornet_pipeline.report import views
 from hornet_pipeline.source.lines import Presence
 
@@ -44,7 +45,7 @@ def remember(root: Root, run: Run) -> State:
         goal = run.checkpoint.goal
     except HornetError:
         return views.state_among_others(root, run)
-    inputs = [str(root.locate(goal.manifest)), str(root.locate(goal.source) / ".hornet.yaml")]
+    inputs = [str(root.locate(goal.manifest)), str(root.locate(goal.source) / defaults.FILE)]
     mark = _mark(own_files, inputs)
     state = views.state_among_others(root, run)
     # A revision's state also depends on its ancestors.
