@@ -19,6 +19,7 @@ from hornet_pipeline.events import Answered, Asking
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Limits
 from hornet_pipeline.model.exchange import Message, PromptTooLong, Request
+from hornet_pipeline.model.text_calls import talks_on_after_a_call
 from hornet_pipeline.model.tokens import TEMPLATE_TOKENS, window_for
 
 CHARS_A_TOKEN = 3
@@ -114,6 +115,8 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             enough = partial(is_over, prompt.opening)
         elif prompt.read_only:
             enough = partial(is_a_copy, prompt.read_only)
+        elif turn.is_conversation and prompt.tools:
+            enough = talks_on_after_a_call
         session.report(Asking(turn.role, turn.number, turn.purpose))
         try:
             reply = session.model.complete(request, enough)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from hornet_pipeline.model.exchange import ToolCall
+from hornet_pipeline.model.json_fields import parsed
 from hornet_pipeline.model.markup import call_syntax
 from hornet_pipeline.model.markup.call_syntax import Read, TaggedArguments
 from hornet_pipeline.model.markup.quoting import first_unquoted
@@ -96,6 +97,9 @@ _CLOSER = (
     + _DEEPSEEK.format(r"calls?\u2581end")
 )
 _CLOSERS = re.compile(rf"(?:\s*(?:```\s*)?(?:{_CLOSER}))*")
+_ANY_CLOSER = re.compile(_CLOSER)
+_MOST_TALK = 160
+"""Characters."""
 _BROKEN_END = re.compile(rf"{_CLOSER}|\Z")
 _ANOTHER_OBJECT = re.compile(r"""[\s;,]*(?=\{\s*["']name["'])""")
 _NAME_IN_JSON = re.compile(r"""["']name["']\s*:\s*["']([\w.-]+)""")
@@ -125,6 +129,24 @@ def calls_in_text(text: str) -> tuple[str, tuple[ToolCall, ...]]:
     if not calls:
         return text, ()
     return "\n".join(filter(None, [*prose, rest.strip()])), tuple(calls)
+
+
+def talks_on_after_a_call(text: str) -> bool:
+    """A model that does not wait for a call's result makes one up, and then builds on it."""
+    return up_to_last_call(text) != text
+
+
+def up_to_last_call(text: str) -> str:
+    """Without the talk that follows it, if there is more of that than leads up to another call."""
+    closers = list(_ANY_CLOSER.finditer(text))
+    if not closers:
+        return text
+    head, tail = text[: closers[-1].end()], text[closers[-1].end() :]
+    if len(tail.strip()) <= _MOST_TALK or _ANY_START.search(tail):
+        return text
+    calls = calls_in_text(head)[1]
+    is_whole = bool(calls) and parsed(calls[-1].arguments) is not None  # else the closer is in an argument
+    return head if is_whole else text
 
 
 def unmarked_calls(text: str, names: Collection[str]) -> tuple[ToolCall, ...]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.model.exchange import Reply, Request, ToolCall
 from hornet_pipeline.model.json_fields import Json, at, parsed, text_at
-from hornet_pipeline.model.text_calls import calls_in_text, unmarked_calls
+from hornet_pipeline.model.text_calls import calls_in_text, unmarked_calls, up_to_last_call
 
 _TYPES = {"integer": int, "number": int | float, "boolean": bool, "array": list, "object": dict}
 
@@ -45,7 +45,8 @@ def arguments_of(call: ToolCall) -> Json:
 
 
 def _with_calls_from_text(reply: Reply, request: Request) -> Reply:
-    text, calls = calls_in_text(reply.text)
+    written = up_to_last_call(reply.text) if reply.finish == "enough" else reply.text
+    text, calls = calls_in_text(written)
     if calls or not request.tools:
         return replace(reply, text=text, tool_calls=calls)
     if calls := unmarked_calls(text, [text_at(tool, "function", "name") for tool in request.tools]):

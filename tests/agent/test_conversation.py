@@ -197,3 +197,18 @@ def test_text_that_occurs_once_is_replaced_to_the_letter(project):
     )
     shop(project).completed(more, FINISH)
     assert b"\n+def tax(net):\n+    return net" in project.patch()
+
+
+def test_a_reply_that_makes_up_a_calls_result_is_cut_after_the_call(project, server):
+    def tagged(name, **arguments):
+        return f"<tool_call>{json.dumps({'name': name, 'arguments': arguments})}</tool_call>"
+
+    made_up = "The search shows that RATE is set in shop/tax.py, so I will change it there. " * 4
+    quoting = "# </tool_call>\n" + "# More text.\n" * 30
+    first = tagged("write_file", path="shop/notes.py", content=quoting) + "\nAnd I look for RATE.\n"
+    invented = first + tagged("search", pattern="RATE") + made_up + tagged("delete", path="shop/cart.py")
+    result = shop(project).completed(invented, FIX, FINISH)
+    said = next(message for message in server.requests[1]["messages"] if message["role"] == "assistant")
+    assert [each["function"]["name"] for each in said["tool_calls"]] == ["write_file", "search"]
+    assert "tax.py" not in server.prompts[1]
+    assert result.json["changed"] == ["shop/notes.py", "shop/prices.py"]

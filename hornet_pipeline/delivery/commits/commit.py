@@ -223,7 +223,10 @@ def commit_message(goal: Goal) -> str:
     if len(subject) > _SUBJECT_WIDTH:
         subject = subject.partition(". ")[0]
     if len(subject) > _SUBJECT_WIDTH:
-        subject = textwrap.wrap(subject, _SUBJECT_WIDTH - 3)[0] + "..."
+        if goal.each:  # or the commits of a `for_each` could all read the same
+            values = plain(" ".join(value for _, value in goal.each))
+            subject = f"{' '.join(values.split())}: {subject}"
+        subject = textwrap.wrap(subject, _SUBJECT_WIDTH - 3, break_on_hyphens=False)[0] + "..."
     if subject.split() == text.split():
         return f"{subject.removesuffix('.')}\n"
     return f"{subject}\n\n{text}\n"
