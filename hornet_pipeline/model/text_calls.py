@@ -104,6 +104,7 @@ _BROKEN_END = re.compile(rf"{_CLOSER}|\Z")
 _ANOTHER_OBJECT = re.compile(r"""[\s;,]*(?=\{\s*["']name["'])""")
 _NAME_IN_JSON = re.compile(r"""["']name["']\s*:\s*["']([\w.-]+)""")
 _JSON_REPLY = re.compile(r"""\s*\[?\s*\{\s*["']""")
+_CALL_ON_A_LINE = re.compile(rf'^\{{"name": *"{_NAME}", *"arguments": *\{{.*\}}\}} *$', re.M)
 _ONE_BLOCK = re.compile(r"```(?:json|xml|tool_code|tool_call)\n(.*)\n```", re.S)
 
 
@@ -163,6 +164,18 @@ def unmarked_calls(text: str, names: Collection[str]) -> tuple[ToolCall, ...]:
             if size == len(text) and all(call.name in names for call in calls):
                 return tuple(calls)
     return ()
+
+
+def call_amid_talk(text: str, names: Collection[str]) -> tuple[str, tuple[ToolCall, ...]]:
+    """The talk before it, and the first call that is a line of JSON with no marker.
+
+    A server may have dropped the markers. What follows was written without the call's result, and is left out.
+    """
+    start = first_unquoted(_CALL_ON_A_LINE, text)
+    if not start or start["name"] not in names:
+        return text, ()
+    calls = unmarked_calls(start[0], names)
+    return (text[: start.start()].strip(), calls) if calls else (text, ())
 
 
 def _read(text: str) -> Read:

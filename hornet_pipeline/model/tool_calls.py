@@ -8,7 +8,7 @@ from dataclasses import replace
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.model.exchange import Reply, Request, ToolCall
 from hornet_pipeline.model.json_fields import Json, at, parsed, text_at
-from hornet_pipeline.model.text_calls import calls_in_text, unmarked_calls, up_to_last_call
+from hornet_pipeline.model.text_calls import call_amid_talk, calls_in_text, unmarked_calls, up_to_last_call
 
 _TYPES = {"integer": int, "number": int | float, "boolean": bool, "array": list, "object": dict}
 
@@ -49,13 +49,15 @@ def _with_calls_from_text(reply: Reply, request: Request) -> Reply:
     text, calls = calls_in_text(written)
     if calls or not request.tools:
         return replace(reply, text=text, tool_calls=calls)
-    if calls := unmarked_calls(text, [text_at(tool, "function", "name") for tool in request.tools]):
+    names = [text_at(tool, "function", "name") for tool in request.tools]
+    if calls := unmarked_calls(text, names):
         return replace(reply, text="", tool_calls=calls)
     if reply.finish == "stop" and not text.strip():
         # LM Studio files some models' calls under reasoning.
         thought, calls = calls_in_text(reply.reasoning)
         return replace(reply, reasoning=thought, tool_calls=calls)
-    return reply
+    text, calls = call_amid_talk(text, names)
+    return replace(reply, text=text, tool_calls=calls)
 
 
 def _typed(name: str, arguments: str, tools: Sequence[Json]) -> str:

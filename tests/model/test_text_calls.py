@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hornet_pipeline.model.exchange import ToolCall
 from hornet_pipeline.model.json_fields import parsed
 from hornet_pipeline.model.reasoning import split
-from hornet_pipeline.model.text_calls import calls_in_text
+from hornet_pipeline.model.text_calls import call_amid_talk, calls_in_text
 
 
 def deepseek(text):
@@ -189,3 +189,15 @@ def test_any_scraps_of_calls_are_read_without_an_error(scraps):
     text = "".join(written(form)[start : start + size] for form, start, size in scraps)
     rest, calls = calls_in_text(split(text)[1])
     assert calls or rest == split(text)[1]
+
+
+def test_a_line_of_json_amid_talk_is_a_call_unless_it_is_quoted_or_names_no_tool():
+    line = '{"name": "search", "arguments": {"pattern": r"a\\s"}} '
+    text = f"I will look.\n\n{line}\n\nIt is in a.py.\n{line}"
+    assert call_amid_talk(text, ["search"]) == (
+        "I will look.",
+        (ToolCall("search", '{"pattern": "a\\\\s"}'),),
+    )
+    assert call_amid_talk(text, ["edit"]) == (text, ())
+    quoted = f"notes.md\n```\n{line}\n```\n"
+    assert call_amid_talk(quoted, ["search"]) == (quoted, ())
