@@ -1,9 +1,16 @@
+import os
 import venv
 
 import pytest
 
 from support.forked import ForkedProject, Forker
 from support.scripted import ScriptedServer
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, as many tests wait for the disk or for a child."""
+    return len(os.sched_getaffinity(0)) + 1
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ from hornet_pipeline.api.results import (
     Result,
     Verified,
 )
-from hornet_pipeline.api.settings import Settings, choices_from, resolved
+from hornet_pipeline.api.settings import Settings, choices_from, resolved, with_paths_as_text
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.checks.strength import Bounds
 from hornet_pipeline.delivery import journal
@@ -59,7 +59,7 @@ class Project:
         if not self.root.is_dir():
             raise BadInput(f"{self.root} is not a folder.")
         self.cwd = resolved(Path(), cwd) if cwd else self.root
-        self.settings = settings
+        self.settings = settings = with_paths_as_text(settings)
         self._on_event = on_event
         self.background = Background(self.root, settings, self._call)
         self._choices = choices_from(settings, self.cwd, on_event)

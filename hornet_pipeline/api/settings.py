@@ -1,9 +1,10 @@
 """From `Project`'s keywords, which are the command line's flags, to the user's choices."""
 
+import os
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import msgspec
 
@@ -51,6 +52,14 @@ def resolved(folder: Path, given: str | Path) -> Path:
         return (folder / Path(given).expanduser()).resolve()
     except (ValueError, RuntimeError) as error:
         raise BadInput(f"{given!r} is no usable path: {error}.") from None
+
+
+def with_paths_as_text(settings: Settings) -> Settings:
+    """Callers will pass a `Path` for a model's file or a mount."""
+    try:
+        return cast(Settings, msgspec.to_builtins(settings, enc_hook=os.fspath))
+    except TypeError as error:
+        raise BadInput(f"A setting has the wrong type: {error}") from None
 
 
 def choices_from(settings: Settings, folder: Path, report: Reporter) -> Choices:

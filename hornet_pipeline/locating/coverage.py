@@ -36,7 +36,8 @@ class Trace:
 class _Recording(CommandRunner):
     def __init__(self, commands: CommandRunner, failing: Sequence[str]) -> None:
         # The tracer ends only loops in the code that it follows.
-        seconds = min(commands.test_timeout or TEST_SECONDS, TEST_SECONDS)
+        after_the_tracer = math.ceil(TEST_SECONDS) + 1
+        seconds = min(commands.test_timeout or after_the_tracer, after_the_tracer)
         label, timeout = f"{commands.label}:coverage", min(commands.timeout, TIMEOUT)
         super().__init__(commands.worker, label, timeout, test_timeout=seconds)
         self.traces: list[Trace] = []

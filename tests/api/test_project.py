@@ -7,6 +7,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 
@@ -55,6 +56,8 @@ def test_results_have_the_fields_of_json_and_nothing_is_printed(api, project, se
         ({"max_turns": 0}, "max_turns must be from 1"),
         ({"max_turns": "3"}, "wrong type"),
         ({"mounts": "/usr"}, "wrong type"),
+        ({"mounts": [Path("no-such")]}, "no-such does not exist"),
+        ({"seed": object()}, "wrong type"),
         ({"strategy": "best"}, "strategy must be one of"),
         ({"root": "nowhere"}, "is not a folder"),
     ],
