@@ -13,6 +13,14 @@ def pytest_xdist_auto_num_workers():
     return len(os.sched_getaffinity(0)) + 1
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that runs the command line takes about a second, so `make test-quick` has only the main paths."""
+    for item in items:
+        if "project" in item.fixturenames and not item.get_closest_marker("main_path"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture
 def server():
     with ScriptedServer() as scripted:

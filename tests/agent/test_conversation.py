@@ -13,6 +13,7 @@ SEARCH = call("search", pattern=r"def \w+")
 READ = call("read_file", path="shop/prices.py")
 
 
+@pytest.mark.main_path
 def test_a_search_a_read_and_an_edit_in_one_conversation(project, server):
     thinking = Say(reasoning="I should look first.", tool_calls=READ.tool_calls)
     result = shop(project).completed(SEARCH, thinking, FIX, FINISH)

@@ -30,6 +30,7 @@ def api(project, monkeypatch):
     return Project(project.folder)
 
 
+@pytest.mark.main_path
 def test_results_have_the_fields_of_json_and_nothing_is_printed(api, project, server, capfd):
     project.calculator(suite="none")
     server.say("ASK Which numbers?", WRONG, RIGHT)

@@ -30,6 +30,7 @@ def test_bad_durations(text):
         seconds_in(text)
 
 
+@pytest.mark.main_path
 def test_each_goal_gets_a_cheap_try_and_then_the_most_promising_goes_first(project, server):
     with_modules(project, 3, checks=[{"example": "double(4) == 8"}, {"example": "double(5) == 10"}])
 

@@ -104,6 +104,7 @@ def test_so_are_tests_that_no_suite_can_run(project):
     assert [(each["kind"], each["path"]) for each in result.json["concerns"]] == [("unguarded", "m.test.js")]
 
 
+@pytest.mark.main_path
 def test_a_file_that_tests_its_own_copy_is_not_clean(project):
     project.write({"m.py": HALVE})
     project.manifest(

@@ -11,6 +11,7 @@ import pytest
 from support.project import CALCULATOR, RIGHT, WRONG, Project, double, edit, unittest_file
 
 
+@pytest.mark.main_path
 def test_the_demo_from_build_to_apply(project, server, tmp_path):
     shutil.copytree(CALCULATOR, project.folder, dirs_exist_ok=True)
     untouched = project.commit().files()
@@ -45,6 +46,7 @@ def test_the_demo_from_build_to_apply(project, server, tmp_path):
     assert len(server.hits) == hits
 
 
+@pytest.mark.main_path
 def test_every_record_is_there_with_a_format_version(project):
     project.calculator().completed(WRONG, RIGHT)
     returned = project.record("cells/goal/return-manifest.json")
@@ -115,6 +117,7 @@ def test_these_never_complete(project, server, reply, status, told):
     assert project.files() == untouched
 
 
+@pytest.mark.main_path
 def test_all_four_kinds_of_check_must_hold(project, server):
     project.write({"test_odd.py": unittest_file("calculator", "test_odd", "double(5) == 10")})
     checks = [
@@ -133,6 +136,7 @@ def test_all_four_kinds_of_check_must_hold(project, server):
     assert result.json["already_failing"] == ["test_odd.py::T::test_odd"]
 
 
+@pytest.mark.main_path
 def test_cells_run_in_order_each_from_the_last_ones_tree(project, server):
     project.write(
         {

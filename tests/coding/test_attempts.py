@@ -1,5 +1,7 @@
 """The loop: recovery, tools, questions and the bound on a request's size."""
 
+import pytest
+
 from support.project import RIGHT, WRONG, double, edit
 from support.scripted import Say
 
@@ -8,6 +10,7 @@ def wrong(number):
     return double(f"return n + {number}")
 
 
+@pytest.mark.main_path
 def test_repair_twice_then_start_afresh_then_fall_back(project, server):
     project.calculator(suite="none", model={"name": "small", "fallback": "large"})
     result = project.completed(*map(wrong, (1, 2, 3, 4, 4)), RIGHT)

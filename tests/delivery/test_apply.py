@@ -50,6 +50,7 @@ def test_only_apply_writes_and_undo_restores(built):
     assert (built.hornet("apply").code, built.files(), built.hornet("verify").code) == (0, after, 0)
 
 
+@pytest.mark.main_path
 def test_edits_since_the_snapshot_are_merged_and_checked(project):
     project.three_cells().completed()
     for source, cause in (
@@ -70,6 +71,7 @@ def test_edits_since_the_snapshot_are_merged_and_checked(project):
     assert len(project.server.requests) == 3
 
 
+@pytest.mark.main_path
 def test_a_test_that_the_user_added_since_can_stop_an_apply(project):
     project.calculator().completed(RIGHT)
     test = "import unittest, calculator\nclass T(unittest.TestCase):\n    def test_new(self):\n        assert {}\n"

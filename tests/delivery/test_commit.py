@@ -43,6 +43,7 @@ def names(result):
     return [each["name"] for each in result.json["commits"]]
 
 
+@pytest.mark.main_path
 def test_only_the_patch_is_committed_and_only_the_branch_changes(project):
     repository(calculator(project))
     project.write({"calculator.py": CODE.replace("= 1", "= 2"), "staged.txt": "x", "untracked.txt": "y"})

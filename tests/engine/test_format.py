@@ -39,6 +39,7 @@ def test_a_waiting_run_takes_its_answer_and_goes_on(project, server, version):
     assert project.hornet("verify").code == 0
 
 
+@pytest.mark.main_path
 def test_a_newer_format_is_refused_and_left_as_it_is(project):
     checkpoint = ".hornet/runs/goal/recipe-checkpoint.json"
     unpack(project, 1, "waiting").replace(checkpoint, '"format_version": 1', '"format_version": 99')

@@ -42,6 +42,7 @@ def building(project, server):
         released.set()
 
 
+@pytest.mark.main_path
 def test_a_running_build_takes_up_the_latest_answer_and_does_not_stop(project, server, building):
     _, go_on = building
     assert project.hornet("answer", "q-1", "--text", "fractions").code == 0

@@ -79,6 +79,7 @@ def test_autowork_saves_an_ordinary_manifest_and_builds_it(tmp_path, server):
     assert "Now: 'double(4) == 8' {{ too }} #1" in server.prompts[-1]
 
 
+@pytest.mark.main_path
 def test_autowork_writes_nothing_for_bad_input(project):
     project.write({"empty.txt": " \n"})
     for arguments, cause in (

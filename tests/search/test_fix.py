@@ -52,6 +52,7 @@ def test_one_manifest_for_each_cause_and_a_test_that_hangs_fails_by_itself(proje
     assert (project.hornet("fix", *suite).json["runs"], len(server.requests)) == ([], 2)
 
 
+@pytest.mark.main_path
 def test_named_tests_a_dry_run_and_mistakes(project, server):
     project.write(CODE).replace("count.py", "steps += 1", "steps, n = steps + 2, n - 1")
     dry = project.hornet("fix", "test_down", "--dry-run")
