@@ -104,7 +104,7 @@ def test_go_with_a_download_and_a_cache(project, tmp_path):
     project.write({"../config/config.yaml": "{}"})
     assert str(home / "go/pkg/mod") in save_mounts(project)
     wrong, right = (edit("shop.go", code.replace("1", factor)) for factor in "23")
-    judged(project, (wrong, "exited with 1"), (right, "passed"))
+    judged(project, (wrong, "six.go"), (right, "passed"))
     attempts = outputs(project, "cells/*/jobs/*/verification/attempt-*")
     built = [
         "example.invalid/two" in output for output in attempts + outputs(project, "verification/accept-*")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import subprocess
 import sys
 from typing import Any
 
@@ -70,14 +71,23 @@ def narrowed(arguments: list[str]) -> list[str]:
 
 
 def go_on_after_panics(go: str, flags: list[str], follower: Follower) -> None:
-    """A panic ends its package's other tests too. -skip came with Go 1.20; before it, this adds nothing."""
+    """A panic ends its package's other tests too."""
     for _ in range(_MOST_PANICS):
         if not follower.panicked:
             return
         package = follower.panicked.pop()
-        done = "|".join(sorted(follower.started.get(package, ())))
-        if done:
-            follow([go, "test", "-json", package, f"-skip=^({done})$", *flags], follower.on_line, False)
+        done = follower.started.get(package, set())
+        if done and (rest := all_but(done, go, package, flags)):
+            follow([go, "test", "-json", package, rest, *flags], follower.on_line, False)
+
+
+def all_but(done: set[str], go: str, package: str, flags: list[str]) -> str | None:
+    """The flag that runs the other tests. -skip came with Go 1.20, so it is only for when -run is taken."""
+    if any(word.lstrip("-").startswith("run") for word in flags if word.startswith("-")):
+        return f"-skip=^({'|'.join(sorted(done))})$"
+    listed = subprocess.run([go, "test", package, "-list=.", *flags], capture_output=True, text=True).stdout
+    left = sorted(set(re.findall(r"^(?:Test|Example|Fuzz)\w*$", listed, re.M)) - done)
+    return f"-run=^({'|'.join(left)})$" if left else None
 
 
 def main(go: str, arguments: list[str]) -> int:
