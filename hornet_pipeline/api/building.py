@@ -77,18 +77,15 @@ def gather(
     given = list(dict.fromkeys(map(call.path, paths)))
     manifests = gathering.manifests_in(given)
     request = replace(request_for(call), force=force, manifests=manifests)
-    goals = gathering.goals_of(request, manifests)
-    matches: set[str] = set()
-    for goal in goals:
-        matches.update(dict(goal.each).values())
-    if sample:
-        goals = gathering.sampled(goals, sample)
+    named = gathering.goals_of(request, manifests)
+    goals = gathering.sampled(named, sample) if sample else named
     is_batch = is_batch or len(given) > 1 or given[0].is_dir() or len(goals) != 1 or bool(goals[0].each)
     if is_batch:
         goals = gathering.with_parents_first(root, goals)
         manifests = list({root.locate(goal.manifest) for goal in goals})
-        for goal in goals:
-            matches.update(dict(goal.each).values())
+    matches: set[str] = set()
+    for goal in (*named, *goals):  # also of those that a sample leaves out, and of ancestors that come along
+        matches.update(dict(goal.each).values())
     return replace(request, manifests=manifests, matches=frozenset(matches)), goals, is_batch
 
 

@@ -1,13 +1,14 @@
 """Putting results on a git branch."""
 
 from dataclasses import asdict
+from typing import Any
 
 from hornet_pipeline.api.call import Call
+from hornet_pipeline.api.delivering import omissions_as_json
 from hornet_pipeline.api.results import Committed
 from hornet_pipeline.delivery.commits import commit as commits
-from hornet_pipeline.errors import EXIT_CODES, Failed, NeedsInspection
+from hornet_pipeline.errors import EXIT_CODES
 from hornet_pipeline.evidence.run import Run
-from hornet_pipeline.wording import some
 
 
 def commit(call: Call, run: Run, branch: str) -> Committed:
@@ -23,18 +24,9 @@ def _request(call: Call, branch: str) -> commits.CommitRequest:
 
 
 def _committed(branch: str, result: commits.CommitResult) -> Committed:
-    status = "completed"
-    if result.has_damage:
-        status = NeedsInspection.status
-    elif result.left_out:
-        status = Failed.status
-    data = {
-        "status": status,
-        "reason": f"Left out: {some(list(result.left_out))}" if result.left_out else None,
+    data: dict[str, Any] = omissions_as_json(result) | {
         "branch": branch,
         "commits": [asdict(each) for each in result.commits],
-        "left_out": [{"name": name, "reason": reason} for name, reason in result.left_out.items()],
-        "not_completed": result.unfinished,
         "already_committed": result.already_committed,
     }
-    return Committed.from_json(data, EXIT_CODES[status])
+    return Committed.from_json(data, EXIT_CODES[data["status"]])

@@ -1,11 +1,13 @@
 """Putting results into the user's files, and removing runs."""
 
 from collections.abc import Callable
+from typing import Any
 
 from hornet_pipeline.api.call import Call
 from hornet_pipeline.api.results import Applied, AppliedAll, Cleaned
 from hornet_pipeline.delivery import apply_all as merging
 from hornet_pipeline.delivery.apply import Written, apply_run, undo_run
+from hornet_pipeline.delivery.selection import Omissions
 from hornet_pipeline.engine import cleaning
 from hornet_pipeline.errors import EXIT_CODES, Failed, NeedsInspection
 from hornet_pipeline.evidence.run import Run
@@ -29,22 +31,28 @@ def _applied(call: Call, run: Run, written: Written) -> Applied:
 
 def apply_all(call: Call) -> AppliedAll:
     result = merging.apply_all(call.root, call.choices, call.report, call.strict)
-    status = "completed"
-    if result.has_damage:
-        status = NeedsInspection.status
-    elif result.left_out:
-        status = Failed.status
-    data = {
-        "status": status,
-        "reason": f"Left out: {some(list(result.left_out))}" if result.left_out else None,
+    data: dict[str, Any] = omissions_as_json(result) | {
         "written": result.files,
         "runs_written": result.applied,
-        "left_out": [{"name": name, "reason": reason} for name, reason in result.left_out.items()],
-        "not_completed": result.unfinished,
         "edited_since": result.edited_since,
         "has_clash": result.has_clash,
     }
-    return AppliedAll.from_json(data, EXIT_CODES[status])
+    return AppliedAll.from_json(data, EXIT_CODES[data["status"]])
+
+
+def omissions_as_json(omissions: Omissions) -> dict[str, Any]:
+    """What `apply --all` and `commit` both say of the runs that they did not deliver."""
+    status = "completed"
+    if omissions.has_damage:
+        status = NeedsInspection.status
+    elif omissions.left_out:
+        status = Failed.status
+    return {
+        "status": status,
+        "reason": f"Left out: {some(list(omissions.left_out))}" if omissions.left_out else None,
+        "left_out": [{"name": name, "reason": reason} for name, reason in omissions.left_out.items()],
+        "not_completed": omissions.unfinished,
+    }
 
 
 def clean(call: Call, given: str | None, force: bool, confirm: Callable[[str], bool] | None) -> Cleaned:

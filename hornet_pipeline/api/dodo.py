@@ -14,6 +14,7 @@ from hornet_pipeline.engine.building import build
 from hornet_pipeline.engine.dry_run import Forecast, forecast_all
 from hornet_pipeline.errors import HornetError
 from hornet_pipeline.evidence.layout import PATCH
+from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.phases import UNPLANNED_CELLS, Phase, step_names
@@ -59,7 +60,7 @@ class _GoalTasks:
                 "uptodate": [_UpToDate(partial(self._why_stale, step), prefix + step, previous)],
             }
             if step == Phase.EXPORT:
-                patch = self._project.root / ".hornet" / "runs" / self._goal.name / PATCH
+                patch = Root(self._project.root).run(self._goal.name).folder / PATCH
                 task["targets"] = [portable(patch, Path.cwd())]
             yield task
             previous = prefix + step

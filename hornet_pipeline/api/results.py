@@ -8,6 +8,7 @@ import msgspec
 
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.evidence.run import Usage
+from hornet_pipeline.report.views import is_being_built as is_being_built
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +100,7 @@ class Result(Outcome):
     @property
     def is_being_built(self) -> bool:
         """Its `status` is then "paused", which is what a kill would leave."""
-        return self.running and self.status == "paused"
+        return is_being_built({"running": self.running, "status": self.status})
 
 
 @dataclass(frozen=True, kw_only=True)

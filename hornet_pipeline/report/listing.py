@@ -14,14 +14,12 @@ from typing import Any
 from hornet_pipeline import __version__
 from hornet_pipeline.errors import HornetError
 from hornet_pipeline.evidence.layout import VIEWS
-from hornet_pipeline.evidence.presence import presence_of
 from hornet_pipeline.evidence.records import FORMAT_VERSION
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.hashing import sha256
 from hornet_pipeline.manifest import defaults
 from hornet_pipeline.report import views
-from hornet_pipeline.source.lines import Presence
 
 State = dict[str, Any]
 
@@ -61,9 +59,8 @@ def _remembered(root: Root, run: Run) -> State | None:
         if memory["mark"] != _mark(_folder_mark(run.folder), memory["inputs"]):
             return None
         state: State = memory["state"]
-        if memory["was_applied"]:  # the user's files decide
-            presence = presence_of(root, run)
-            state |= {"applied": presence is not Presence.ABSENT, "edited_since": presence is Presence.EDITED}
+        if memory["was_applied"]:
+            state |= views.applied_fields(root, run)
     except (OSError, ValueError, LookupError, TypeError, HornetError):
         return None
     return state

@@ -63,10 +63,7 @@ class Review:
 def review_of(root: Root, run: Run) -> Review:
     """A run that is being built is read as it stands: each record is written whole."""
     if root.is_held(run):
-        try:
-            return _gather(root, run, is_running=True)
-        except NeedsInspection:
-            raise Busy(f"{run.name} is running, and changed while it was read. Try again.") from None
+        return _gather_unlocked(root, run, was_running=True)
     with root.hold(run):
         try:
             return _gather(root, run, is_running=False)
@@ -77,7 +74,10 @@ def review_of(root: Root, run: Run) -> Review:
 
 def review_without_lock(root: Root, run: Run) -> Review:
     """For a page that is read again and again, and must never make a build find its run held."""
-    was_running = root.is_held(run)
+    return _gather_unlocked(root, run, was_running=root.is_held(run))
+
+
+def _gather_unlocked(root: Root, run: Run, was_running: bool) -> Review:
     try:
         return _gather(root, run, was_running)
     except NeedsInspection:

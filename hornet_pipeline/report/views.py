@@ -125,7 +125,6 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
     else:
         changed = [change.path for change in root.store.changes(*candidate(run))]
     baseline = run.records.find(BASELINE, Baseline)
-    presence = presence_of(root, run)
     return {
         "status": checkpoint.status,
         "reason": with_way_back(run, checkpoint.reason) if checkpoint.reason else sum_up(concerns),
@@ -137,8 +136,7 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "changed": changed,
         "unproven": bool(concerns),
         "concerns": [asdict(concern) for concern in concerns],
-        "applied": presence is not Presence.ABSENT,
-        "edited_since": presence is Presence.EDITED,
+        **applied_fields(root, run),
         "has_verified_patch": bool(checkpoint.completion or checkpoint.verified),
         "chain": [ancestor.name for ancestor in run_chain(root, run)],
         "cells": _cell_states(run),
@@ -148,6 +146,12 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "flaky": list(_flaky(run, baseline)),
         "usage": asdict(history.usage(run.records)),
     }
+
+
+def applied_fields(root: Root, run: Run) -> dict[str, bool]:
+    """The part of a summary that the user's files decide."""
+    presence = presence_of(root, run)
+    return {"applied": presence is not Presence.ABSENT, "edited_since": presence is Presence.EDITED}
 
 
 def with_way_back(run: Run, reason: str) -> str:

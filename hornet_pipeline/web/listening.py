@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-import platformdirs
 from waitress.server import create_server
 
 from hornet_pipeline import Project, durable
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.web.app import create_app
+from hornet_pipeline.workers.registry import data_folder
 
 LOOPBACK = "127.0.0.1"
 
@@ -47,8 +47,7 @@ def listen(project: Project, port: int | None, new_token: bool) -> tuple[str, Ca
 
 def _file_for(root: Path) -> Path:
     """Not under `.hornet/`, which people hand on as evidence."""
-    data = os.environ.get("HORNET_DATA_DIR") or platformdirs.user_data_dir("hornet", appauthor=False)
-    return Path(data, "pages", f"{fingerprint(str(root))[:16]}.json")
+    return data_folder() / "pages" / f"{fingerprint(str(root))[:16]}.json"
 
 
 def _bound(wanted: int | None, last: int) -> socket.socket:

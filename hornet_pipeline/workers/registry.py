@@ -68,9 +68,14 @@ def names() -> list[str]:
     return sorted(path.parent.name for path in home().glob(f"*/{CONFIG}"))
 
 
-def home() -> Path:
+def data_folder() -> Path:
+    """The user's own, for all projects."""
     data = os.environ.get("HORNET_DATA_DIR") or platformdirs.user_data_dir("hornet", appauthor=False)
-    return Path(data).absolute() / "workers"
+    return Path(data).absolute()
+
+
+def home() -> Path:
+    return data_folder() / "workers"
 
 
 def folder(name: str) -> Path:

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from hornet_pipeline.api.results import is_being_built
 from hornet_pipeline.cli.output.terminal import Terminal
 from hornet_pipeline.escaping import plain
 from hornet_pipeline.manifest.load import display
@@ -60,13 +61,9 @@ def answer_line(terminal: Terminal, name: str, question: dict[str, Any]) -> str:
     return f"{command_line(terminal, 'answer', name)} {question['id']} --text {text}"
 
 
-def _is_being_built(summary: dict[str, Any]) -> bool:
-    return bool(summary.get("running")) and summary["status"] == "paused"
-
-
 def _status_with_notes(summary: dict[str, Any], possible_notes: tuple[str, ...]) -> str:
     notes = [note.replace("_", " ") for note in possible_notes if summary.get(note)]
-    if _is_being_built(summary):
+    if is_being_built(summary):
         return ", ".join(notes)
     return ", ".join([summary["status"], *notes])
 
@@ -103,7 +100,7 @@ def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
         terminal.show(f"Revisions: {' -> '.join(summary['chain'])}")
     if len(summary["cells"]) > 1:
         for cell in summary["cells"]:
-            is_running = _is_being_built(summary) and cell["status"] == summary["status"]
+            is_running = is_being_built(summary) and cell["status"] == summary["status"]
             status = "running" if is_running else cell["status"]
             terminal.show(f"Cell {cell['id']}: {status}, {count(cell['attempts'], 'attempt')}")
     for label, key in (("Changed", "changed"), ("Already failing", "already_failing"), ("Flaky", "flaky")):
@@ -128,7 +125,7 @@ def _show_next_step(terminal: Terminal, summary: dict[str, Any]) -> None:
             f'It completed without a hint. If that still matters: {revise} --feedback "..."', fg="yellow"
         )
     if summary.get("outdated"):
-        when = "When this build has ended" if _is_being_built(summary) else "Next"
+        when = "When this build has ended" if is_being_built(summary) else "Next"
         terminal.show(f"The manifest changed since. {when}: {_build_line(terminal, summary)}", fg="yellow")
     elif status == "completed" and not _has_change(summary):
         terminal.show("Its checks held already, so nothing was changed.")

@@ -11,7 +11,7 @@ from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.goal import Goal, Values
 from hornet_pipeline.manifest.load import display, load_all
 
 
@@ -61,10 +61,13 @@ def sampled(goals: Sequence[Goal], count: int) -> list[Goal]:
     """So many runs of each `for_each`. They go by their values alone, so a larger sample holds a smaller one."""
     if goals and not any(goal.each for goal in goals):
         raise BadInput("--sample picks from the runs of a `for_each`, and no manifest here has one.")
-    by_manifest: dict[str, list[Goal]] = {}
-    for goal in sorted(goals, key=lambda goal: fingerprint(goal.each)):
-        by_manifest.setdefault(goal.manifest, []).append(goal)
-    return [goal for goal in goals if goal in by_manifest[goal.manifest][:count]]
+    by_manifest: dict[str, list[Values]] = {}
+    for goal in goals:
+        by_manifest.setdefault(goal.manifest, []).append(goal.each)
+    chosen = {
+        manifest: set(sorted(values, key=fingerprint)[:count]) for manifest, values in by_manifest.items()
+    }
+    return [goal for goal in goals if goal.each in chosen[goal.manifest]]
 
 
 def with_parents_first(root: Root, goals: Sequence[Goal]) -> list[Goal]:
