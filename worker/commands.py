@@ -162,8 +162,9 @@ def _kill_orphans() -> None:
                 continue
         except ChildProcessError:
             return
-        for status in Path("/proc").glob("[0-9]*/stat"):
+        # Any process can end meanwhile. `glob` would look at each one, and raise if it has.
+        for pid in filter(str.isdigit, os.listdir("/proc")):
             with contextlib.suppress(OSError, IndexError):
-                if int(status.read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
-                    os.kill(int(status.parent.name), signal.SIGKILL)
+                if int(Path("/proc", pid, "stat").read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
+                    os.kill(int(pid), signal.SIGKILL)
         time.sleep(0.002)

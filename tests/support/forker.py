@@ -120,10 +120,13 @@ def count_strays():
         while True:
             if not os.waitpid(-1, os.WNOHANG)[0]:
                 time.sleep(0.005)
-            for stat in Path("/proc").glob("[0-9]*/stat") if time.monotonic() > deadline else ():
+            if time.monotonic() <= deadline:
+                continue
+            for name in filter(str.isdigit, os.listdir("/proc")):
                 try:
-                    if int(stat.read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
-                        strays.add(pid := int(stat.parent.name))
+                    stat = Path("/proc", name, "stat").read_bytes()
+                    if int(stat.rpartition(b")")[2].split()[1]) == os.getpid():
+                        strays.add(pid := int(name))
                         os.kill(pid, signal.SIGKILL)
                 except (FileNotFoundError, ProcessLookupError):
                     continue
