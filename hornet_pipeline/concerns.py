@@ -19,6 +19,8 @@ class ConcernKind(StrEnum):
     JUDGE_CHANGED = "judge_changed"
     REVIEW = "review"
     DISAGREEMENT = "disagreement"
+    BROKEN_EXAMPLE = "broken_example"
+    LONG_SHOT = "long_shot"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from hornet_pipeline.coding.cells import Rejection
 from hornet_pipeline.coding.results.refused_edits import refused_edits
 from hornet_pipeline.coding.results.review import saved_objection
-from hornet_pipeline.coding.search.second_opinion import saved_disagreement
+from hornet_pipeline.coding.search.second_opinion import saved_doubt
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import RedoEarlierStep, Step
 from hornet_pipeline.evidence import layout
@@ -43,7 +43,7 @@ def steps(session: Session) -> Iterator[Step]:
             return [name]
         mentioned = {concern.path for concern in verdict.concerns}
         refused = [concern for concern in refused_edits(session, tree) if concern.path not in mentioned]
-        opinions = filter(None, (saved_objection(session, tree), saved_disagreement(session, tree)))
+        opinions = filter(None, (saved_objection(session, tree), saved_doubt(session, tree)))
         concerns = (*verdict.concerns, *refused, *opinions)
         records.replace(ACCEPTED, Accepted(tree.id, name, concerns))
         return [name]

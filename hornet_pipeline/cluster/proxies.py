@@ -69,6 +69,12 @@ class RemoteModel:
     def thinks(self, name: str | None) -> bool:
         return self._seat.call({"op": "thinks", "name": name} | self._settings, bool)
 
+    def continues(self, name: str | None) -> bool:
+        return self._seat.call({"op": "continues", "name": name} | self._settings, bool)
+
+    def is_small(self, name: str | None) -> bool:
+        return self._seat.call({"op": "is_small", "name": name} | self._settings, bool)
+
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         asked = {"op": "complete", "request": asdict(request), "may_stop": enough is not None}
         return self._seat.call(asked | self._settings, Reply, enough)

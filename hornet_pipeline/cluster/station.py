@@ -107,6 +107,12 @@ class _Station:
     def do_is_known(self, request: Message) -> bool:
         return self._opened(request).is_known(request["name"] or _own_choices().model)
 
+    def do_continues(self, request: Message) -> bool:
+        return self._opened(request).continues(request["name"] or _own_choices().model)
+
+    def do_is_small(self, request: Message) -> bool:
+        return self._opened(request).is_small(request["name"] or _own_choices().model)
+
     def do_thinks(self, request: Message) -> bool:
         return self._opened(request).thinks(request["name"] or _own_choices().model)
 

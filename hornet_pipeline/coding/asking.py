@@ -40,11 +40,17 @@ class Prompt:
     most_tokens: int | None = None
     read_only: tuple[str, ...] = ()
     """Code that it shows, and that no edit can consist of."""
+    dictation: str = ""
+    is_greedy: bool = False
+    """Only the likeliest reply is wanted, whatever the turn's temperature and samples."""
+    is_draw: bool = False
+    """It is one of many, and not worth thinking about unless the user says so."""
+    enough: Callable[[str], bool] | None = None
 
     @property
     def size(self) -> int:
         """Tools become part of the prompt on the server; a schema does not."""
-        size = sum(len(message.text) for message in self.messages) + len(self.opening)
+        size = sum(len(message.text) for message in self.messages) + len(self.opening) + len(self.dictation)
         if self.tools:
             size += len(json.dumps(self.tools))
         return size
@@ -99,19 +105,22 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             turn.model,
             tokens,
             seed,
-            turn.temperature,
+            0 if prompt.is_greedy else turn.temperature,
             schema=prompt.schema,
             tools=prompt.tools,
-            think=allowed.think,
+            think=allowed.think and (bool(allowed.effort) or not prompt.is_draw),
             effort=allowed.effort,
             opening=prompt.opening,
             brief=prompt.brief,
-            samples=turn.samples,
+            samples=1 if prompt.is_greedy else turn.samples,
+            dictation=prompt.dictation,
             stop=prompt.stop,
             most_tokens=prompt.most_tokens,
         )
         enough = turn.enough
-        if prompt.opening:
+        if prompt.is_draw:
+            enough = prompt.enough
+        elif prompt.opening:
             enough = partial(is_over, prompt.opening)
         elif prompt.read_only:
             enough = partial(is_a_copy, prompt.read_only)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.concerns import Concern
+from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.refusals import Refusal
@@ -38,13 +38,21 @@ class Hole:
     """Lines of a function that a search has the model write afresh. Lines count from 1."""
 
     kind: str
-    """`line`, `block` or `body`."""
+    """`line`, `block` or `body`; or `scan`, whose lines are dictated to the model."""
     path: str
     name: str
     function_first: int
     function_last: int
     first: int
     last: int
+    start: str = ""
+    """What its first line is to begin with."""
+    shown_from: int = 0
+    """Between the function's head and this line, nothing is shown."""
+    follows_scan: bool = False
+    """Its start ends in a token that the model chose."""
+    is_long_shot: bool = False
+    """The model found the old code likelier than that token."""
 
     def describe(self) -> str:
         return f"{self.path}:{self.first}, a {self.kind} of {self.name}"
@@ -145,6 +153,8 @@ class Outcome:
     """For `advanced`: the failing tests or checks that pass now."""
     size: int = 0
     """For a search's candidate, the characters that it changes."""
+    is_long_shot: bool = False
+    """For a search's candidate: where it departs from the old code, the model found the old code likelier."""
     formatted: tuple[str, ...] = ()
     """The files that `format` changed after the model wrote them."""
 
@@ -169,6 +179,17 @@ class Attempt:
     @property
     def awaits_verdict(self) -> bool:
         return self.outcome.verification is not None and self.verdict is None
+
+    @property
+    def is_hard_coded(self) -> bool:
+        return any(concern.kind == ConcernKind.HARD_CODED for concern in self.concerns)
+
+    @property
+    def is_unsound(self) -> bool:
+        """It is plainly fitted to the checks, so a search goes on for a better one."""
+        return self.is_hard_coded or any(
+            concern.kind == ConcernKind.BROKEN_EXAMPLE for concern in self.concerns
+        )
 
     @property
     def passed(self) -> bool:

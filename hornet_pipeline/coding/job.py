@@ -14,7 +14,6 @@ from hornet_pipeline.coding.attempts import (
     Attempt,
     AttemptTree,
     Exchange,
-    Hole,
     Outcome,
     PromptContext,
     SavedReply,
@@ -23,6 +22,7 @@ from hornet_pipeline.coding.attempts import (
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.reading import Reading, not_permitted, read_saved_reply
+from hornet_pipeline.coding.search.holes import Suspect
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.concerns import Concern
@@ -65,7 +65,7 @@ class Job:
         self.attempts = history.attempts_of(self.records, self.folder)
         self._replies = history.replies_of(self.records, self.folder)
         self._exchanges: dict[str, Exchange] = {}
-        self.holes: dict[str, list[list[Hole]]] = {}
+        self.suspects: dict[str, list[Suspect]] = {}
         """What a search may redraw in each source tree, once that is known."""
         self.strategy = session.settings.strategy
         """The one whose limits are in force."""

@@ -15,7 +15,8 @@ from hornet_pipeline.coding.results import review
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.search import second_opinion
 from hornet_pipeline.coding.search.draws import try_draws
-from hornet_pipeline.coding.search.prompt import holes_by_place, is_repair
+from hornet_pipeline.coding.search.places import is_repair, suspects_of
+from hornet_pipeline.coding.search.targets import remaining_tests
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
 from hornet_pipeline.coding.thinking import lost_replies_reason
 from hornet_pipeline.context.selection import are_small
@@ -24,6 +25,8 @@ from hornet_pipeline.errors import Failed, GaveUp, NoChange, SetAside
 
 _RECENT_TURNS = 8
 """In a long conversation, a reply that was lost to thought counts for so long."""
+_AT_A_GLANCE = 300
+"""Characters of code in which even a small model sees the fault."""
 WIDE = 3
 """From this many files on, one small request is unlikely to do a cell's work."""
 
@@ -88,8 +91,9 @@ def _conditions(job: Job) -> Conditions:
         is_wide=_is_wide(job),
         takes_tools=session.takes_tools,
         is_server_known=session.is_server_known,
-        has_suspects=lambda: bool(holes_by_place(job, None)),
+        has_suspects=lambda: bool(suspects_of(job, None)),
         is_repair=partial(is_repair, job),
+        is_beyond_direct=partial(_is_beyond_direct, job),
     )
 
 
@@ -99,6 +103,17 @@ def _is_wide(job: Job) -> bool:
         return True
     is_vague = "**" in job.scope.files or is_sweeping(job.cell.task)
     return job.scope.can_widen and is_vague and not are_small(job.start, files)
+
+
+def _is_beyond_direct(job: Job) -> bool:
+    session = job.session
+    if (
+        job.deliverable_files
+        or are_small(job.start, job.own_files, _AT_A_GLANCE)
+        or not remaining_tests(job, None)
+    ):
+        return False
+    return session.has_small_model() and session.can_dictate() and is_repair(job)
 
 
 def _ask_the_user(job: Job) -> None:

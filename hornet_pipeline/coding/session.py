@@ -57,6 +57,15 @@ class Session:
     def is_server_known(self) -> bool:
         return self.model.is_known(self.settings.model_for("coder"))
 
+    def can_dictate(self) -> bool:
+        """Thinking that the user has asked for comes first, and so rules that out."""
+        name = self.settings.model_for("coder")
+        wants_thought = self.settings.chosen.thinking not in (None, "off") and self.model.thinks(name)
+        return not wants_thought and self.model.continues(name)
+
+    def has_small_model(self) -> bool:
+        return self.model.is_small(self.settings.model_for("coder"))
+
     def wording(self, cell: Cell) -> str:
         return wording(self.run, cell)
 

@@ -87,6 +87,8 @@ class Conditions:
     """A check fails, and a function that may change is suspected. The first call runs the tests."""
     is_repair: Callable[[], bool] = lambda: False
     """The likeliest of those functions has a body already."""
+    is_beyond_direct: Callable[[], bool] = lambda: False
+    """A small model is to mend failing tests in more code than it can take in, and its server can scan."""
 
 
 class Strategy(Protocol):

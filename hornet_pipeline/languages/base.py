@@ -219,6 +219,14 @@ class Language:
         """How a change would pass checks without doing the work. It completes a sentence about the file."""
         return None
 
+    def has_new_leftover(self, old: str, new: str) -> bool:
+        """Whether a change leaves a variable unread, or a statement out of reach."""
+        return False
+
+    def documented_results(self, function: str) -> dict[str, str]:
+        """Calls that its documentation gives as examples, each with the result as a literal."""
+        return {}
+
     def exit_probe(self, tree: Tree, path: str, added: str) -> ExitProbe | None:
         """None unless the `added` lines may end a process that imports the file."""
         return None

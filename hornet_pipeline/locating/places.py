@@ -42,6 +42,8 @@ class Place:
     score: float
     lines: tuple[int, ...] = ()
     """Its own lines that failing tests ran, most suspicious first. Without coverage, those in the traceback."""
+    line_scores: tuple[float, ...] = ()
+    """One for each of `lines`."""
 
 
 def rank_places(
@@ -81,7 +83,8 @@ def rank(
             score *= NOT_RUN_FUNCTION if section.is_function else NOT_RUN_VALUE
         if score:
             lines = _by_suspicion(ran, frames, changed)
-            places.append(Place(section.path, section.name, section.first, section.last, score, lines))
+            where = section.path, section.name, section.first, section.last
+            places.append(Place(*where, score, tuple(lines), tuple(lines.values())))
     places.sort(key=lambda place: -place.score)
     return tuple(places[:MOST_PLACES])
 
@@ -95,11 +98,11 @@ def _frame_scores(section: Section, clues: Clues) -> dict[int, float]:
     return scores
 
 
-def _by_suspicion(ran: dict[int, float], frames: dict[int, float], changed: set[int]) -> tuple[int, ...]:
+def _by_suspicion(ran: dict[int, float], frames: dict[int, float], changed: set[int]) -> dict[int, float]:
     def suspicion(line: int) -> float:
         return ran.get(line, 0) + FRAME_WEIGHT * frames.get(line, 0) + RECENT_WEIGHT * (line in changed)
 
-    return tuple(sorted(sorted(ran or frames), key=suspicion, reverse=True))
+    return {line: suspicion(line) for line in sorted(sorted(ran or frames), key=suspicion, reverse=True)}
 
 
 def _may_hold_fault(tree: Tree, path: str) -> bool:

@@ -9,7 +9,7 @@ from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model import dialects, features, servers, tokens
 from hornet_pipeline.model.connection import HttpConnection
-from hornet_pipeline.model.exchange import PromptTooLong, Reply, Request
+from hornet_pipeline.model.exchange import SMALL_MODEL_BYTES, PromptTooLong, Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
 from hornet_pipeline.model.features import Feature
 from hornet_pipeline.model.json_fields import Json
@@ -44,6 +44,14 @@ class Client:
         model = self._known(name)
         return model.thinks or model.always_thinks
 
+    def continues(self, name: str | None) -> bool:
+        model = self._known(name)
+        return self._server is not None and dialects.continues(self._server, model, (), think=False)
+
+    def is_small(self, name: str | None) -> bool:
+        size = self._known(name).size
+        return size is not None and size <= SMALL_MODEL_BYTES
+
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         without = set(self._refused[request.model])
         retries = Retries(self._connection, self._report)
@@ -67,7 +75,7 @@ class Client:
 
     def _ask(self, request: Request, enough: Callable[[str], bool] | None, without: set[Feature]) -> Reply:
         server, model = self._locate(request.model)
-        if request.opening and not dialects.continues(server, model, without):
+        if request.opening and not dialects.continues(server, model, without, request.think):
             enough = None
         request = self._as_sent(request, without)
         if model.window and tokens.at_least(request.contents) > model.window:
@@ -130,8 +138,8 @@ class Client:
 
     def _as_sent(self, request: Request, without: set[Feature]) -> Request:
         server, model = self._locate(request.model)
-        if request.opening and not dialects.continues(server, model, without):
-            return replace(request, opening="", stop=())
+        if request.opening and not dialects.continues(server, model, without, request.think):
+            return replace(request, opening="", stop=(), dictation="")
         most = min(request.most_tokens or request.max_tokens, request.max_tokens)
         return replace(request, messages=request.brief or request.messages, max_tokens=most)
 

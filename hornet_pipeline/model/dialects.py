@@ -1,6 +1,7 @@
 """A request as each kind of server wants it written."""
 
 import json
+import re
 from collections.abc import Collection
 
 from hornet_pipeline.model import messages
@@ -11,11 +12,16 @@ from hornet_pipeline.model.servers import Kind, Served, Server
 from hornet_pipeline.model.tokens import at_most
 
 _NO_EFFORT = "none"
+_ALTERNATIVES = 5
 
 
-def continues(server: Server, model: Served, without: Collection[Feature]) -> bool:
+def continues(server: Server, model: Served, without: Collection[Feature], think: bool) -> bool:
     """Whether a reply can be started for the model. One that reasons first must be left to."""
-    return server.kind is Kind.LLAMA_SERVER and model.tagless and Feature.OPENING not in without
+    if server.kind is not Kind.LLAMA_SERVER or Feature.OPENING in without:
+        return False
+    return model.tagless or (
+        model.has_thinking_switch and not think and Feature.TEMPLATE_SWITCH not in without
+    )
 
 
 def chat(server: Server, model: Served, request: Request, without: Collection[Feature]) -> tuple[str, Json]:
@@ -46,6 +52,8 @@ def chat(server: Server, model: Served, request: Request, without: Collection[Fe
         body["n"] = request.samples
     if request.stop:
         body["stop"] = list(request.stop)
+    if request.dictation and Feature.DICTATION not in without:
+        body |= {"grammar": _grammar_of(request.dictation), "logprobs": True, "top_logprobs": _ALTERNATIVES}
     if server.kind is Kind.LLAMA_SERVER:
         body["timings_per_token"] = True  # So that the counts are exact even after hanging up early.
     if Feature.STREAM_USAGE not in without:
@@ -53,6 +61,12 @@ def chat(server: Server, model: Served, request: Request, without: Collection[Fe
     if schema:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
     return f"{server.url}/chat/completions", body
+
+
+def _grammar_of(text: str) -> str:
+    """In llama.cpp's GBNF, where it allows this text and no other."""
+    escaped = re.sub(r'[\x00-\x1f"\\]', lambda found: f"\\x{ord(found[0]):02x}", text)
+    return f'root ::= "{escaped}"'
 
 
 def _token_limit(kind: Kind, model: Served, request: Request, without: Collection[Feature]) -> Json:

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+SMALL_MODEL_BYTES = 3 * 10**9
+"""About four billion parameters, as they are usually quantised."""
+
 
 @dataclass(frozen=True)
 class ToolCall:
@@ -53,8 +56,8 @@ class Request:
     think: bool = True
     """False asks a reasoning model to answer at once."""
     opening: str = ""
-    """The start of the reply, up to the end of a line. A server that cannot go on from it
-    gets neither this nor the early stop that comes with it."""
+    """The start of the reply. A server that cannot go on from it gets neither this nor the early stop that
+    comes with it."""
     brief: tuple[Message, ...] = ()
     """The messages to send with the opening, less what it says again or makes needless."""
     samples: int = 1
@@ -65,6 +68,8 @@ class Request:
     """For a started reply, in place of `max_tokens`."""
     effort: str | None = None
     """How much to think, if `think`: `low`, `medium` or `high`. None leaves it to the model."""
+    dictation: str = ""
+    """What the model is made to write after the opening, to learn what it would rather have written."""
 
     @property
     def prompt(self) -> str:
@@ -76,6 +81,18 @@ class Request:
         """The part of the prompt that the model is sure to see. A template may drop calls and reasoning."""
         parts = [message.content for message in self.messages] + [self.opening]
         return "\n\n".join(part for part in parts if part)
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """A token that the model might have written, had it not been dictated another."""
+
+    at: int
+    """Counted in characters from the start of the dictation."""
+    token: str
+    probability: float
+    is_preferred: bool
+    """It is likelier than the token that was dictated."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +116,7 @@ class Reply:
     """Those of `output_tokens` that the server says were reasoning, shown or not."""
     malformed: str = ""
     """The server's complaint, when it could not read the tool call that the model wrote."""
+    alternatives: tuple[Alternative, ...] = ()
 
     @property
     def samples(self) -> tuple["Reply", ...]:
@@ -131,6 +149,12 @@ class Model(Protocol):
 
     def thinks(self, name: str | None) -> bool:
         """Whether the server says that this is a reasoning model. Otherwise as `takes_tools`."""
+
+    def continues(self, name: str | None) -> bool:
+        """Whether a reply without thinking can be started and dictated. Otherwise as `takes_tools`."""
+
+    def is_small(self, name: str | None) -> bool:
+        """Whether the server says that the model takes at most `SMALL_MODEL_BYTES`. Otherwise as `takes_tools`."""
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         """Raises PromptTooLong, Paused or BadInput. `enough` sees the answer so far and may end it."""

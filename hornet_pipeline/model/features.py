@@ -11,6 +11,7 @@ class Feature(Enum):
     SCHEMA = auto()
     STREAM_USAGE = auto()
     OPENING = auto()
+    DICTATION = auto()
     SAMPLES = auto()
     TEMPERATURE = auto()
     SEED = auto()
@@ -66,6 +67,8 @@ def _unusual(request: Request) -> list[Feature]:
     found = []
     if request.samples > 1:
         found.append(Feature.SAMPLES)
+    if request.dictation:
+        found.append(Feature.DICTATION)
     if request.opening:
         found.append(Feature.OPENING)
     if request.schema:

@@ -43,6 +43,9 @@ class Served:
     thinks: bool = False
     harmony: bool = False
     """Its template or architecture is gpt-oss's."""
+    has_thinking_switch: bool = False
+    size: int | None = None
+    """Of its weights, in bytes."""
 
     @property
     def always_thinks(self) -> bool:
@@ -164,6 +167,7 @@ def _llama_server(page: _Page, rows: list[Json]) -> list[Served] | None:
                 row["id"],
                 loaded=text_at(row, "status", "value") in ("", "loaded"),
                 window=count_at(row, "meta", "n_ctx") or None,
+                size=count_at(row, "meta", "size") or None,
             ),
             props,
         )
@@ -192,6 +196,7 @@ def _with_template(model: Served, template: str) -> Served:
         drops_calls=chat_templates.drops_calls(template),
         thinks=thinks,
         harmony=chat_templates.is_harmony(template),
+        has_thinking_switch=chat_templates.has_thinking_switch(template),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from hornet_pipeline.events import Reporter, Token
 from hornet_pipeline.model import reasoning
-from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.model.exchange import Alternative, Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
 from hornet_pipeline.model.json_fields import Json, count_at, parsed, rows_at
 from hornet_pipeline.model.servers import Kind, Served
@@ -129,7 +129,13 @@ class _Reader:
             reasoning_tokens=sum(transcript.reasoning_tokens for transcript in self._transcripts),
             seconds=seconds,
             more_samples=tuple(replies[1:]),
+            alternatives=tuple(filter(self._departs_from_dictation, self.first.alternatives)),
         )
+
+    def _departs_from_dictation(self, alternative: Alternative) -> bool:
+        token, dictated = alternative.token, self._request.dictation[alternative.at :]
+        is_text = token == _whole(token) and "\ufffd" not in token  # it may be half a character
+        return bool(dictated) and is_text and not dictated.startswith(token)
 
     def _by_sample(self, event: Json) -> Iterator[tuple[Transcript, Json]]:
         """The event, once for each sample that it says something of."""

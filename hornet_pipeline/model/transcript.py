@@ -1,15 +1,17 @@
 """A reply as it arrives, from events in OpenAI's shape or Ollama's."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
 from hornet_pipeline.model.event_stream import DONE
-from hornet_pipeline.model.exchange import ToolCall
+from hornet_pipeline.model.exchange import Alternative, ToolCall
 from hornet_pipeline.model.json_fields import Json, at, count_at, parsed, rows_at, text_at
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _BROKEN_OFF = ("abort", "error", "content_filter", "unload")
+_LEAST_PROBABILITY = 0.02
 
 
 @dataclass
@@ -32,6 +34,9 @@ class Transcript:
     reasoning_tokens: int = 0
     opening: str = ""
     """What the server was asked to go on from. One that repeats or ignores it starts with no space."""
+    alternatives: list[Alternative] = field(default_factory=list)
+    """Each is placed by its distance from the start of what the model wrote."""
+    _written: int = 0
     _calls: list[_Call] = field(default_factory=list)
 
     @property
@@ -45,6 +50,7 @@ class Transcript:
         thought = next(filter(None, (text_at(delta, name) for name in _REASONING_FIELDS)), "")
         said = text_at(delta, "content") or "".join(text_at(p, "text") for p in rows_at(delta, "content"))
         self.reasoning += thought
+        self._take_alternatives(choice)
         if not self.content and said[:1].isspace():
             said = self.opening + said
         self.content += said
@@ -57,6 +63,16 @@ class Transcript:
         elif event is DONE or event.get("done") is True or ("message" in choice and "delta" not in choice):
             self.finish = self.finish or "stop"
         return thought + said + called
+
+    def _take_alternatives(self, choice: Json) -> None:
+        for token in rows_at(choice, "logprobs", "content"):
+            for other in rows_at(token, "top_logprobs"):
+                probability = _probability(other)
+                if probability >= _LEAST_PROBABILITY:
+                    is_preferred = probability > _probability(token)
+                    found = Alternative(self._written, text_at(other, "token"), probability, is_preferred)
+                    self.alternatives.append(found)
+            self._written += len(text_at(token, "token"))
 
     def _take_counts(self, event: Json) -> None:
         self.input_tokens = (
@@ -93,6 +109,11 @@ class Transcript:
         call.name = call.name or name
         call.arguments += arguments
         return added
+
+
+def _probability(token: Json) -> float:
+    logprob = token.get("logprob")
+    return round(math.exp(logprob), 3) if isinstance(logprob, int | float) and -20 < logprob <= 0 else 0
 
 
 def _is_another(call: _Call, name: str, given_id: str, arguments: str) -> bool:

@@ -1,80 +1,8 @@
-"""The search strategy and `hornet fix`, through the command line."""
-
-import pytest
+"""The search strategy, through the command line."""
 
 from support.project import edit
-from support.scripted import samples
-
-STATS = """
-    LIMIT = 100
-
-
-    def clamp(value):
-        return min(value, LIMIT)
-
-
-    def total(values):
-        'The sum of the values, each at most LIMIT.'
-        result = 1
-        for value in values:
-            result += clamp(value)
-        return result
-
-
-    def largest(values):
-        best = values[0]
-        for value in values:
-            if value > best:
-                best = value
-        return best
-"""
-TESTS = """
-    from stats import clamp, largest, total
-
-
-    def test_clamp():
-        assert (clamp(5), clamp(500)) == (5, 100)
-
-
-    def test_total():
-        assert total([2, 300]) == 102
-
-
-    def test_total_of_three():
-        assert total([4, 5, 6]) == 15
-
-
-    def test_largest():
-        assert largest([1, 9, 3]) == 9
-"""
-CHECKS = [{"test": "test_stats.py::test_total"}, {"test": "test_stats.py::test_total_of_three"}]
-
-
-@pytest.fixture
-def stats(project):
-    return project.write({"stats.py": STATS, "test_stats.py": TESTS}).manifest(goal="Mend it.", checks=CHECKS)
-
-
-@pytest.fixture
-def llama(server):
-    """A server that goes on from a started reply."""
-    server.pages["/v1/models"] = {"data": [{"id": "small", "owned_by": "llamacpp"}]}
-    server.pages["/props"] = {
-        "default_generation_settings": {"n_ctx": 8192},
-        "chat_template": "{{ messages }}",
-    }
-    return server
-
-
-def drawing(after):
-    """Draws by the last line of the started reply, and else something useless."""
-
-    def respond(body):
-        last = body["messages"][-1]["content"].rstrip().rpartition("\n")[2].strip()
-        draws = next((draws for start, draws in after.items() if last.startswith(start)), ["    pass"])
-        return samples(*draws)
-
-    return respond
+from support.scripted import dictated, samples
+from support.searching import CHECKS, drawing
 
 
 def test_draws_at_the_suspect_function_are_screened_and_the_bug_is_never_shown(stats, llama):
@@ -85,9 +13,11 @@ def test_draws_at_the_suspect_function_are_screened_and_the_bug_is_never_shown(s
     result = stats.completed(flags=["--strategy", "search"])
     assert (result.json["strategy"], result.json["concerns"]) == ("search", [])
     assert b"-    result = 1\n+    result = int()\n" in stats.patch()
-    first = llama.requests[0]
+    first = llama.requests[1]  # after a scan
     assert (first["n"], first["stop"], first["messages"][-1]["role"]) == (4, ["\n"], "assistant")
-    assert "result = 1" not in llama.prompts[0] and "total([2, 300]) == 102" in llama.prompts[0]
+    assert "result = 1" not in llama.prompts[1] and "total([2, 300]) == 102" in llama.prompts[1]
+    # After a bare line break, a model takes the function to be over.
+    assert first["messages"][-1]["content"].endswith("LIMIT.'\n   ")
     assert len(list(stats.run_folder().glob("cells/*/jobs/*/verification/*.json"))) == 1
 
 
@@ -127,6 +57,8 @@ def test_the_needless_parts_of_a_redrawn_body_are_dropped(stats, llama):
     )
 
     def respond(request):
+        if "grammar" in request:
+            return dictated(request)
         return samples(body if "\n\n\n" in request["stop"] else "    pass")
 
     llama.respond = respond

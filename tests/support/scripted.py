@@ -7,6 +7,8 @@ with ScriptedServer() as server:
 """
 
 import json
+import math
+import re
 import socket
 import threading
 from collections import deque
@@ -235,6 +237,23 @@ def _usage(say, body):
             "completion_tokens": len(say.reasoning + say.text) // 4,
         }
     }
+
+
+def dictated(body, doubts=()):
+    """What llama.cpp sends under a grammar that allows one text.
+
+    Each doubt is the text that leads up to a token, the model's own token there, and its probability.
+    """
+    text = re.sub(r"\\x(..)", lambda code: chr(int(code[1], 16)), body["grammar"].partition('"')[2][:-1])
+    events, written = [], body["messages"][-1]["content"]
+    for token in re.findall(r"\n\s*(?= )|\s?(?:\w+|\S)|\s", text):
+        own = [(other, chance) for before, other, chance in doubts if written.endswith(before)]
+        own.append((token, 1 - sum(chance for _, chance in own)))
+        top = [{"token": other, "logprob": math.log(chance)} for other, chance in own]
+        logprobs = {"content": [top[-1] | {"top_logprobs": top}]}
+        events.append({"choices": [{"index": 0, "delta": {"content": token}, "logprobs": logprobs}]})
+        written += token
+    return Raw([*events, {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}, "[DONE]"])
 
 
 def samples(*texts):

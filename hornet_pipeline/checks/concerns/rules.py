@@ -1,6 +1,7 @@
 """All the rules, in the order in which their concerns are shown."""
 
 from hornet_pipeline.checks.concerns import (
+    broken_examples,
     copied_answers,
     judges_changed,
     missing,
@@ -20,6 +21,7 @@ _FOR_THE_WHOLE_GOAL = (
     unguarded.find,
     missing.find,
     removals.find,
+    broken_examples.find,
     teeth.find,
     judges_changed.find,
     parent_tests.find,

@@ -5,8 +5,10 @@ from difflib import SequenceMatcher
 
 from hornet_pipeline.coding.attempts import Outcome, OutcomeKind, SavedReply
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.search.places import doubts_in
+from hornet_pipeline.coding.search.scans import was_followed
 from hornet_pipeline.coding.search.screening import Screen
-from hornet_pipeline.coding.search.variants import variants
+from hornet_pipeline.coding.search.variants import Version, from_draw, from_scan
 from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.hashing import fingerprint, sha256
 from hornet_pipeline.source.tree import Tree
@@ -22,18 +24,22 @@ def try_draws(job: Job, first: SavedReply) -> None:
     assert context and context.hole
     base, path = job.start.at(context.base), context.hole.path
     seen = {key for attempt in job.attempts for key in attempt.outcome.tried}
-    fresh: dict[SavedReply, dict[str, bytes]] = {}
+    fresh: dict[SavedReply, dict[str, Version]] = {}
     for saved in (each for each in job.attempt_tree.unapplied if each.origin == first.origin):
         fresh[saved] = {}
-        for data in variants(
-            base, context.hole, exchange.request.opening, exchange.reply.samples[saved.sample]
-        ):
-            key = fingerprint(base.id, path, sha256(data))[:12]
+        if was_followed(exchange):
+            made = from_scan(base, context.hole, doubts_in(job, exchange))
+        else:
+            made = from_draw(
+                base, context.hole, exchange.request.opening, exchange.reply.samples[saved.sample]
+            )
+        for version in made:
+            key = fingerprint(base.id, path, sha256(version.data))[:12]
             if key not in seen:
                 seen.add(key)
-                fresh[saved][key] = data
+                fresh[saved][key] = version
     screen = Screen(job, f"{first.origin}:{first.sample}")
-    versions = [data for drawn in fresh.values() for data in drawn.values()]
+    versions = [version.data for drawn in fresh.values() for version in drawn.values()]
     results = dict(zip(versions, screen.mended(base, path, versions), strict=True))
     passing = sum(mended == screen.targets for mended in results.values())
     job.session.note(f"{context.hole.describe()}: {len(versions)} new versions, {passing} pass what failed.")
@@ -49,23 +55,30 @@ def try_draws(job: Job, first: SavedReply) -> None:
             strategy="search",
             tried=tuple(drawn),
         )
-        _add(job, screen, outcome, path, {data: results[data] for data in drawn.values()})
+        _add(job, screen, outcome, path, {version: results[version.data] for version in drawn.values()})
 
 
-def _add(job: Job, screen: Screen, outcome: Outcome, path: str, results: dict[bytes, frozenset[str]]) -> None:
+def _add(
+    job: Job, screen: Screen, outcome: Outcome, path: str, results: dict[Version, frozenset[str]]
+) -> None:
     base = job.start.at(outcome.tree)
-    trees = []
-    for data, mended in results.items():
+    candidates: dict[Tree, Version] = {}
+    for version, mended in results.items():
         if mended == screen.targets:
-            tree = base.with_files({path: data})
-            trees += [_without_needless_parts(job, screen, tree), tree]
-    for tree in dict.fromkeys(trees):
-        job.add_candidate(replace(outcome, id=job.next_id, tree=tree.id, size=_size(job.start, tree)))
-    if trees:
+            tree = base.with_files({path: version.data})
+            candidates.setdefault(_without_needless_parts(job, screen, tree), version)
+            candidates.setdefault(tree, version)
+    for tree, version in candidates.items():
+        candidate = replace(outcome, id=job.next_id, tree=tree.id, size=_size(job.start, tree))
+        job.add_candidate(replace(candidate, is_long_shot=version.is_long_shot))
+    if candidates:
         return
     best = max((frozenset(attempt.outcome.mended) for attempt in job.attempts), key=len, default=frozenset())
-    for data, mended in results.items():
-        if len(mended) > len(best) and _breaks_nothing(job, outcome, tree := base.with_files({path: data})):
+    for version, mended in results.items():
+        if len(mended) <= len(best):
+            continue
+        tree = base.with_files({path: version.data})
+        if _breaks_nothing(job, outcome, tree):
             job.session.note(
                 f"{len(mended)} of {len(screen.targets)} pass now. The search also goes on from here."
             )

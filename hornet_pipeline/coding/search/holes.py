@@ -1,7 +1,7 @@
-"""The parts of suspect functions that the model is asked to write afresh, in the order of trying."""
+"""The parts of a suspect function that the model is asked about."""
 
-from collections.abc import Iterator, Sequence
-from itertools import count, cycle, islice
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from hornet_pipeline.coding.attempts import Hole
 from hornet_pipeline.languages.table import language_of
@@ -9,47 +9,85 @@ from hornet_pipeline.locating.places import Place
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 from hornet_pipeline.source.tree import Tree
 
-HOLES_A_VISIT = 8
-"""Requests for one function in a row. They share a prompt, which the server reads once."""
 _LONGEST_BODY = 40
 _LINES_BETWEEN_BODIES = 7
+_SCAN_CHARS = 450
+_CONTRAST = 3
+"""Lines of one function differ little in their scores, and yet the first are far likelier."""
+_LINES_ABOVE_A_SCAN = 8
 _CONTINUES = ("else", "elif", "except", "finally", "catch", "}", ")", "]", "end")
 
 
-def in_order(holes_by_place: Sequence[Sequence[Hole]]) -> Iterator[Hole]:
-    """Without end. Each round comes back to the likeliest places, and takes in two more."""
-    visits = [(cycle(holes), min(len(holes), HOLES_A_VISIT)) for holes in holes_by_place]
-    for round_number in count(1):
-        for holes, length in visits[: 2 * round_number]:
-            yield from islice(holes, length)
+@dataclass(frozen=True)
+class Suspect:
+    weights: dict[int, float]
+    """For its lines of code that a failing test ran. The most suspicious has 1."""
+    scans: tuple[Hole, ...]
+    """Stretches that together hold those lines."""
+    holes: tuple[Hole, ...]
+    """Single lines come first. They are cheap, and least likely to do harm."""
 
 
-def holes_of(tree: Tree, place: Place) -> list[Hole]:
-    """Single lines come first, the most suspicious at the front. They are cheap, and most likely to do no harm."""
+def suspect_at(tree: Tree, place: Place) -> Suspect | None:
+    """None unless the place is a function with code on lines of its own."""
     lines = split_lines(tree.text(place.path) or "")
     language = language_of(place.path)
     head = language.head_lines(join_lines(lines[place.first - 1 : place.last]))
     if head is None:
-        return []
-    start = place.first + head
-
-    def hole(kind: str, first: int, last: int) -> Hole:
-        return Hole(kind, place.path, place.name, place.first, place.last, first, last)
-
+        return None
+    body = place.first + head
     comments = language.comments(join_lines(lines))
     code = []
-    for number in range(start, place.last + 1):
+    for number in range(body, place.last + 1):
         text = lines[number - 1].strip()
         if text.strip("{}()[];,") and text != comments.get(number - 1, "").strip():
             code.append(number)
     chosen = [number for number in place.lines if number in code] or code
+    if not chosen:
+        return None
+    scores = dict(zip(place.lines, place.line_scores, strict=False))
+    weights = {number: (scores.get(number, 1) / scores.get(chosen[0], 1)) ** _CONTRAST for number in chosen}
+    stretches = _stretches(lines, chosen)
+
+    def hole(kind: str, first: int, last: int) -> Hole:
+        top = next((top for top, bottom in stretches if top <= first <= bottom), first)
+        shown_from = max(body, top - _LINES_ABOVE_A_SCAN)
+        start = leading_indent(lines[first - 1])
+        return Hole(kind, place.path, place.name, place.first, place.last, first, last, start, shown_from)
+
     holes = [hole("line", number, number) for number in chosen]
     # A statement of several lines, or one that is missing before this line.
     holes += [hole("block", number, statement_end(lines, number - 1)) for number in chosen]
-    if start <= place.last < start + _LONGEST_BODY:
+    if place.last < body + _LONGEST_BODY:
         for at in range(min(len(chosen), _LINES_BETWEEN_BODIES), len(holes) + 1, _LINES_BETWEEN_BODIES + 1):
-            holes.insert(at, hole("body", start, place.last))
-    return holes
+            holes.insert(at, hole("body", body, place.last))
+    return Suspect(weights, tuple(hole("scan", *stretch) for stretch in stretches), tuple(holes))
+
+
+def leading_indent(line: str) -> str:
+    """All but the last character, which a model writes as part of the first word.
+
+    After a bare line break it would expect a line that is not indented, and so the end of the function.
+    """
+    return indent_of(line)[:-1]
+
+
+def _stretches(lines: Sequence[str], chosen: Sequence[int]) -> list[tuple[int, int]]:
+    """Each grows from the most suspicious line that is left, towards the next most suspicious."""
+    left, stretches = list(chosen), list[tuple[int, int]]()
+    while left:
+        first = last = left[0]
+        for number in left:
+            top, bottom = min(first, number), max(last, number)
+            overlaps = any(top <= start <= bottom for start, _ in stretches)
+            if (
+                not overlaps
+                and len(join_lines([line.strip() for line in lines[top - 1 : bottom]])) <= _SCAN_CHARS
+            ):
+                first, last = top, bottom
+        stretches.append((first, last))
+        left = [number for number in left if not first <= number <= last]
+    return stretches
 
 
 def statement_end(lines: Sequence[str], start: int) -> int:

@@ -1,4 +1,4 @@
-"""A quick look at many versions of one file: only what failed is run. It can rule a version out, and never in."""
+"""A quick look at many versions of one file: only a few tests run. It can rule a version out, and never in."""
 
 import base64
 import json
@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.criteria import run_checks
+from hornet_pipeline.checks.testing.revealed import family_of
+from hornet_pipeline.checks.testing.suite import unretired
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.search.targets import failed_checks, remaining_tests
 from hornet_pipeline.source.tree import Tree
@@ -24,6 +26,7 @@ class Screen:
         self.targets = frozenset(self.tests or [check.id for check in self.checks])
         """Failing tests where there are any, else checks."""
         suite = job.criteria.tests.baseline.suite
+        self.guards = _guards(job, self.tests)
         self.is_warm = bool(self.tests) and suite is not None and suite.runner == "pytest"
         self.seconds = min(job.limits.check_timeout, _LEAST_SECONDS + int(2 * suite.seconds if suite else 0))
         self._calls = 0
@@ -34,10 +37,13 @@ class Screen:
         label = f"{self.label}:{self._calls}"
         if self.is_warm and versions:
             warm = _WarmRun(self.job.session.checker.commands(label), path, versions, self.seconds)
-            self.job.criteria.tests.on(tree).run(warm, tree, self.tests)
+            self.job.criteria.tests.on(tree).run(warm, tree, [*self.tests, *self.guards])
             if len(warm.passed) == len(versions):
-                return [self.targets.intersection(passed) for passed in warm.passed]
+                return [self._counted(passed) for _, passed in sorted(warm.passed.items())]
         return [self._one(tree.with_files({path: data}), f"{label}:cold") for data in versions]
+
+    def _counted(self, passed: set[str]) -> frozenset[str]:
+        return self.targets.intersection(passed) if passed.issuperset(self.guards) else frozenset()
 
     def _one(self, tree: Tree, label: str) -> frozenset[str]:
         commands, criteria = self.job.session.checker.commands(label, cached=True), self.job.criteria
@@ -53,6 +59,16 @@ class Screen:
         return frozenset(passed)
 
 
+def _guards(job: Job, failing: Sequence[str]) -> list[str]:
+    """Tests that pass, and that a wrong version is likely to break: other cases of those that fail."""
+    baseline, families = job.criteria.tests.baseline, set(map(family_of, failing))
+    passing = baseline.suite.having("passed") if baseline.suite else ()
+    passing = unretired(
+        [test for test in passing if family_of(test) in families], job.criteria.acceptance.retire
+    )
+    return passing[:: 1 + len(passing) // _MOST_TESTS]
+
+
 class _WarmRun(CommandRunner):
     """Pytest starts once, and hornet_screen.py forks it for each version."""
 
@@ -60,7 +76,8 @@ class _WarmRun(CommandRunner):
         super().__init__(commands.worker, commands.label, (len(versions) + 2) * seconds)
         encoded = [base64.b64encode(data).decode() for data in versions]
         self._input = json.dumps({"path": path, "versions": encoded, "seconds": seconds})
-        self.passed: list[set[str]] = []
+        self.passed: dict[int, set[str]] = {}
+        """By the version's number."""
 
     def run(
         self,
@@ -74,9 +91,10 @@ class _WarmRun(CommandRunner):
         env["PYTEST_PLUGINS"] = f"hornet_screen,{env['PYTEST_PLUGINS']}"
         env |= {"HORNET_SCREEN": "1", "PYTEST_ADDOPTS": "--assert=plain"}
         result = super().run(tree, line, self._input, env, timeout)
+        passed: set[str] = set()
         for entry in report_lines(result):
-            if "version" in entry:
-                self.passed.append(set())
-            elif entry.get("outcome") == "passed" and self.passed:
-                self.passed[-1].add(str(entry.get("test")))
+            if isinstance(number := entry.get("version"), int):
+                passed = self.passed[number] = set()
+            elif entry.get("outcome") == "passed":
+                passed.add(str(entry.get("test")))
         return result

@@ -18,41 +18,51 @@ _SECONDS = 10
 
 
 def compare(job: Job, chosen: Attempt) -> None:
-    """Saves a concern if another candidate of the search disagrees with the chosen one."""
-    session, tree = job.session, job.start.at(chosen.outcome.tree)
+    """Saves a concern if another candidate disagrees with the search's choice, or that was a long shot."""
+    tree = job.start.at(chosen.outcome.tree)
+    if chosen.outcome.strategy != "search" or job.records.exists(name := _record(job.session, tree)):
+        return
+    path = tree.changed_from(job.start)[0]
+    if text := _disagreement(job, chosen, name):
+        job.records.add(name, Concern(ConcernKind.DISAGREEMENT, text, path))
+    elif chosen.outcome.is_long_shot:
+        tried = len({key for attempt in job.attempts for key in attempt.outcome.tried})
+        text = (
+            f"Of {tried} versions that the search tried, this one passes, but the model finds the old code likelier. "
+            "It may only fit the tests. Read it, or add a test of what else that code must do."
+        )
+        job.records.add(name, Concern(ConcernKind.LONG_SHOT, text, path))
+
+
+def _disagreement(job: Job, chosen: Attempt, label: str) -> str | None:
+    tree = job.start.at(chosen.outcome.tree)
     rivals = {}
     for attempt in job.attempts:
-        if attempt.passed and attempt.outcome.reply != chosen.outcome.reply and not attempt.concerns:
+        # A long shot says nothing against a change that the model believes in.
+        is_peer = chosen.outcome.is_long_shot or not attempt.outcome.is_long_shot
+        if attempt.passed and is_peer and not attempt.concerns and attempt.outcome.tree != tree.id:
             rivals[attempt.outcome.tree] = job.start.at(attempt.outcome.tree)
-    rivals.pop(tree.id, None)
-    if chosen.outcome.strategy != "search" or not rivals or session.checker.worker.site.network:
-        return
-    name = _record(session, tree)
-    if job.records.exists(name):
-        return
+    if not rivals or job.session.checker.worker.site.network:
+        return None
     assert chosen.verdict
-    commands = session.checker.commands(name)
+    commands = job.session.checker.commands(label)
     calls = _calls(PassedChange(tree, job.criteria, chosen.verdict, commands))
     if not calls:
-        return
+        return None
     ours = probe(commands, tree, calls, _SECONDS)[0]
     for rival in list(rivals.values())[:_MOST_RIVALS]:
-        for (call, _), own, other in zip(
-            calls, ours, probe(commands, rival, calls, _SECONDS)[0], strict=True
-        ):
+        theirs = probe(commands, rival, calls, _SECONDS)[0]
+        for (call, _), own, other in zip(calls, ours, theirs, strict=True):
             if other.value is not None and own.has_run and not _agree(own, other):
                 gives = f"gives {own.value}" if own.value is not None else f"raises {own.raised[0]}"
-                text = (
+                return (
                     f"Another change passes the checks too, and they disagree: {call} {gives[:200]} here, "
                     f"and {other.value[:200]} there. Add a check for that input."
                 )
-                job.records.add(
-                    name, Concern(ConcernKind.DISAGREEMENT, text, tree.changed_from(job.start)[0])
-                )
-                return
+    return None
 
 
-def saved_disagreement(session: Session, tree: Tree) -> Concern | None:
+def saved_doubt(session: Session, tree: Tree) -> Concern | None:
     if not session.records.names(layout.disagreement("*")):
         return None
     return session.records.find(_record(session, tree), Concern)

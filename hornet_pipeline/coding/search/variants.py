@@ -1,44 +1,101 @@
-"""The files that one draw can stand for."""
+"""The files that one reply can stand for."""
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from hornet_pipeline.coding.attempts import Hole
 from hornet_pipeline.coding.search.holes import statement_end
+from hornet_pipeline.coding.search.scans import Doubt
+from hornet_pipeline.coding.search.splices import blends, with_token
 from hornet_pipeline.languages.elision import first_elision
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.model.exchange import Reply
 from hornet_pipeline.source.text import Unstorable, indent_of, join_lines, split_lines, stored, with_lf
 from hornet_pipeline.source.tree import Tree
 
+MOST_STATEMENTS = 3
+_MOST_FROM_A_SCAN = 40
 _FENCED = re.compile(r"^[ \t]*```[^\n]*\n(.*?)^[ \t]*```", re.S | re.M)
+_NAME = re.compile(r"[^\W\d]\w*")
 
 
-def variants(tree: Tree, hole: Hole, opening: str, reply: Reply) -> list[bytes]:
-    """Each differs from the file, and parses."""
-    text, data = tree.text(hole.path) or "", tree.read(hole.path) or b""
-    lines, language = split_lines(text), language_of(hole.path)
-    found = []
-    for changed in _changed(lines, hole, _drawn(lines, hole, opening, reply), is_cut=reply.finish != "stop"):
-        new = join_lines(changed)
-        if changed == lines:
+@dataclass(frozen=True)
+class Version:
+    data: bytes
+    is_long_shot: bool
+
+
+def from_draw(tree: Tree, hole: Hole, opening: str, reply: Reply) -> list[Version]:
+    file = _File(tree, hole)
+    is_cut = reply.finish not in ("stop", "enough")
+    changed = _changed(file.lines, hole, _drawn(file.lines, hole, opening, reply), is_cut)
+    return [Version(data, hole.is_long_shot) for data in map(file.usable, changed) if data]
+
+
+def from_scan(tree: Tree, scan: Hole, doubts: Sequence[Doubt]) -> list[Version]:
+    """Each differs from the file by about one token, and costs no request."""
+    file = _File(tree, scan)
+    lines = file.lines
+    own = Counter(_NAME.findall(join_lines(lines[scan.function_first - 1 : scan.function_last])))
+    everywhere = Counter(_NAME.findall(join_lines(lines)))
+    names = list(dict.fromkeys(name for counts in (own, everywhere) for name, _ in counts.most_common()))
+    versions = []
+    for doubt in doubts:
+        if doubt.line > scan.function_last:
             continue
-        if language.broken_by(hole.path, text, new) or first_elision(language, hole.path, text, new):
-            continue
+        for line in with_token(lines[doubt.line - 1], doubt, names):
+            if data := file.usable([*lines[: doubt.line - 1], line, *lines[doubt.line :]]):
+                versions.append(Version(data, not doubt.is_preferred))
+        if len(versions) >= _MOST_FROM_A_SCAN:
+            break
+    return versions
+
+
+class _File:
+    """Where the hole's function parses by itself, the rest of the file is not parsed for each version."""
+
+    def __init__(self, tree: Tree, hole: Hole) -> None:
+        self.lines = split_lines(tree.text(hole.path) or "")
+        self._hole, self._data, self._language = hole, tree.read(hole.path) or b"", language_of(hole.path)
+        self._parsed = (
+            join_lines if self._language.syntax_error(self._function_in(self.lines)) else self._function_in
+        )
+        self._old = self._parsed(self.lines)
+        self._seen = {self._old}
+
+    def usable(self, version: list[str]) -> bytes | None:
+        """None unless it is new, parses, and leaves no code pointless: that passes only where tests are thin."""
+        language, path, old, new = self._language, self._hole.path, self._old, self._parsed(version)
+        if new in self._seen:
+            return None
+        self._seen.add(new)
+        if language.broken_by(path, old, new) or first_elision(language, path, old, new):
+            return None
+        if language.has_new_leftover(old, new):
+            return None
         try:
-            found.append(stored(hole.path, data, new))
+            return stored(path, self._data, join_lines(version))
         except Unstorable:
-            continue
-    return list(dict.fromkeys(found))
+            return None
+
+    def _function_in(self, version: list[str]) -> str:
+        last = self._hole.function_last + len(version) - len(self.lines)
+        return textwrap.dedent(join_lines(version[self._hole.function_first - 1 : last]))
 
 
 def _drawn(lines: list[str], hole: Hole, opening: str, reply: Reply) -> list[str]:
     """The code that the model wrote for the hole, from its first line on."""
     text = with_lf(reply.text)
-    if text.startswith(opening.rstrip("\n")):
-        code = re.split(r"(?m)^[ \t]*```", text.removeprefix(opening.rstrip("\n")))[0]
-        return [line.rstrip() for line in split_lines(code.lstrip("\n"))]
+    indent = indent_of(next((line for line in lines[hole.first - 1 :] if line.strip()), ""))
+    if text.startswith(opening) or hole.follows_scan:
+        written = re.split(r"(?m)^[ \t]*```", text.removeprefix(opening))[0]
+        drawn = [line.rstrip() for line in split_lines(hole.start + written)]
+        if drawn and not hole.follows_scan:
+            drawn[0] = indent + drawn[0].lstrip()
+        return drawn
     # Where no reply can be started, the model is asked for the missing code alone, and may send more.
     block = _FENCED.search(text)
     drawn = split_lines(textwrap.dedent(block[1] if block else text.strip("`\n")).strip("\n"))
@@ -46,7 +103,6 @@ def _drawn(lines: list[str], hole: Hole, opening: str, reply: Reply) -> list[str
     if drawn and above and drawn[0].strip() == above[0]:
         repeated = [at for at, line in enumerate(drawn) if line.strip() == above[-1]]
         drawn = split_lines(textwrap.dedent(join_lines(drawn[repeated[0] + 1 :]))) if repeated else []
-    indent = indent_of(next((line for line in lines[hole.first - 1 :] if line.strip()), ""))
     return [(indent + line).rstrip() for line in drawn]
 
 
@@ -55,7 +111,8 @@ def _changed(lines: list[str], hole: Hole, drawn: list[str], is_cut: bool) -> It
         drawn = drawn[1:]
     if not drawn:
         return
-    above, own, below = lines[: hole.first - 1], lines[hole.first - 1 : hole.last], lines[hole.last :]
+    last = hole.first if hole.kind == "scan" else hole.last
+    above, own, below = lines[: hole.first - 1], lines[hole.first - 1 : last], lines[last:]
     if hole.kind == "body":
         head = lines[hole.function_first - 1]
         end = statement_end([head, *drawn], 0) - 1
@@ -66,12 +123,26 @@ def _changed(lines: list[str], hole: Hole, drawn: list[str], is_cut: bool) -> It
         if body and not (is_cut and end == len(drawn)):
             yield [*above, *body, *(own[-1:] if has_lost_brace else ()), *below]
         return
-    end = 1 if hole.kind == "line" else statement_end(drawn, 0)
-    new = drawn[:end]
-    if new == own or (is_cut and end == len(drawn)):
-        return
-    if new[0] == next((line for line in below if line.strip()), None):
+    if own and drawn[0] == next((line for line in below if line.strip()), None):
         yield [*above, *below]  # the model has gone on as if this were not there
         return
-    yield [*above, *new, *below]
-    yield [*above, *new, *own, *below]
+    ends = [1] if hole.kind == "line" else statement_ends(drawn)[:MOST_STATEMENTS]
+    for end in ends:
+        new = drawn[:end]
+        if new == own or (is_cut and end == len(drawn)):
+            return
+        yield [*above, *new, *below]
+        yield [*above, *new, *own, *below]
+    if own:
+        for line in (drawn[0], *blends(own[0], drawn[0])):
+            yield [*above, line, *own[1:], *below]
+
+
+def statement_ends(drawn: Sequence[str]) -> list[int]:
+    """Of the statements that stand at the depth of the first."""
+    ends, at = [], 0
+    while at < len(drawn) and indent_of(drawn[at]) == indent_of(drawn[0]):
+        ends.append(at := statement_end(drawn, at))
+        while at < len(drawn) and not drawn[at].strip():
+            at += 1
+    return ends

@@ -12,6 +12,7 @@ from hornet_pipeline.coding.strategy import Ask, Conditions, NextStep, Strategy
 
 DIRECT_TRIES = 2
 """A first try and one repair."""
+SEARCHES_BEFORE_DIRECT = 50
 _BY_NAME: dict[str, Strategy] = {"direct": Direct(), "agent": Agent(), "search": Search()}
 
 
@@ -19,7 +20,10 @@ class Auto:
     def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
         for attempt in reversed(tree.attempts):
             if attempt.outcome.strategy != "direct":
-                return _BY_NAME[attempt.outcome.strategy].next_step(tree, conditions)
+                step = _BY_NAME[attempt.outcome.strategy].next_step(tree, conditions)
+                if isinstance(step, Ask) and step.strategy == "search" and _is_directs_turn(tree):
+                    return Ask("a small request, as the search has found nothing")
+                return step
         step = Direct().next_step(tree, conditions)
         if not isinstance(step, Ask) or any(attempt.passed for attempt in tree.attempts):
             return step
@@ -40,6 +44,8 @@ def _choice(tree: AttemptTree, conditions: Conditions) -> tuple[str, str] | None
     for attempt in tree.attempts:
         if not attempt.outcome.carried and attempt.outcome.kind != "thought":
             tries.append(attempt)
+    if not tries and conditions.is_beyond_direct():
+        return "search", "the model is small"
     if conditions.is_wide and conditions.takes_tools():
         return "agent", "the goal is wide"
     has_failed = bool(tries) and tries[-1].is_answer
@@ -49,6 +55,13 @@ def _choice(tree: AttemptTree, conditions: Conditions) -> tuple[str, str] | None
     if (len(tries) >= DIRECT_TRIES or (tries and not conditions.has_turn)) and conditions.takes_tools():
         return "agent", "small requests did not do"
     return None
+
+
+def _is_directs_turn(tree: AttemptTree) -> bool:
+    """Once, where search came first: it can neither add a function nor an import."""
+    if any(attempt.passed or attempt.outcome.strategy == "direct" for attempt in tree.attempts):
+        return False
+    return len({attempt.outcome.origin for attempt in tree.attempts}) >= SEARCHES_BEFORE_DIRECT
 
 
 def _is_a_copy(attempt: Attempt) -> bool:

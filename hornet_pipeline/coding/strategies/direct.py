@@ -6,7 +6,7 @@ from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import lacks_a_name
 from hornet_pipeline.coding.requests.prompt import compose
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep
-from hornet_pipeline.concerns import MENDABLE, Concern, ConcernKind
+from hornet_pipeline.concerns import MENDABLE, Concern
 
 REPAIRS = 2
 STARTS_BEFORE_FALLBACK = 2
@@ -37,13 +37,13 @@ class Direct:
 
 def _after_passing(passing: list[Attempt], tree: AttemptTree, conditions: Conditions) -> Accept | Ask:
     """Some concerns are worth a little more work. Whatever comes of it, the best that passed is kept."""
-    winner = min(passing, key=lambda attempt: (_is_hard_coded(attempt), len(attempt.concerns)))
+    winner = min(passing, key=lambda attempt: (attempt.is_hard_coded, len(attempt.concerns)))
     if winner.outcome.carried or not conditions.has_turn:
         return Accept(winner)
-    first = next(attempt for attempt in passing if _is_hard_coded(attempt) == _is_hard_coded(winner))
+    first = next(attempt for attempt in passing if attempt.is_hard_coded == winner.is_hard_coded)
     since = [attempt for attempt in tree.attempts[first.id :] if attempt.is_answer]
     starts = len(tree.branches())
-    if _is_hard_coded(winner):
+    if winner.is_hard_coded:
         return Accept(winner) if since else _ask("fresh start", None, starts)
     if not any(_can_be_mended(concern, conditions) for concern in winner.concerns):
         return Accept(winner)
@@ -54,10 +54,6 @@ def _after_passing(passing: list[Attempt], tree: AttemptTree, conditions: Condit
     if len(since) == 1 and not since[0].passed and not _is_idle(since[0]):
         return _ask("finish", winner.id, starts - 1)
     return Accept(winner)
-
-
-def _is_hard_coded(attempt: Attempt) -> bool:
-    return any(concern.kind == ConcernKind.HARD_CODED for concern in attempt.concerns)
 
 
 def _can_be_mended(concern: Concern, conditions: Conditions) -> bool:

@@ -3,22 +3,26 @@
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.search.holes import HOLES_A_VISIT
+from hornet_pipeline.coding.search.order import HOLES_A_VISIT
 from hornet_pipeline.coding.search.prompt import compose
 from hornet_pipeline.coding.strategies.direct import Direct
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge, NextStep
-from hornet_pipeline.concerns import ConcernKind
 
 SAMPLES, TEMPERATURE = 4, 0.9
-SECOND_OPINION_REQUESTS = 3
-AFTER_HARD_CODING_REQUESTS = 24
+SECOND_OPINION_REQUESTS = 2
+MOST_PASSING = 3
+"""Where tests are thin, a scan has dozens of versions that pass, and each verdict takes a run of the suite."""
+AFTER_UNSOUND_REQUESTS = 24
 
 
 class Search:
     def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
         waiting = [attempt for attempt in tree.attempts if attempt.awaits_verdict]
-        if waiting:
-            return Judge(min(waiting, key=lambda attempt: attempt.outcome.size))
+        if (
+            waiting
+            and sum(attempt.passed and not attempt.is_unsound for attempt in tree.attempts) < MOST_PASSING
+        ):
+            return Judge(min(waiting, key=_preference))
         if tree.unapplied:
             return Apply(tree.unapplied[0])
         passing = [attempt for attempt in tree.attempts if attempt.passed]
@@ -55,16 +59,12 @@ def _parent(tree: AttemptTree) -> int | None:
 
 
 def _wants_another(found: list[Attempt], tree: AttemptTree) -> bool:
-    sound = [attempt for attempt in found if not _is_hard_coded(attempt)]
+    sound = [attempt for attempt in found if not attempt.is_unsound]
     since = _requests(tree.attempts[(sound or found)[0].id - 1 :]) - 1
     if not sound:
-        return since < AFTER_HARD_CODING_REQUESTS
+        return since < AFTER_UNSOUND_REQUESTS
     return since < SECOND_OPINION_REQUESTS and len({attempt.outcome.reply for attempt in sound}) < 2
 
 
-def _is_hard_coded(attempt: Attempt) -> bool:
-    return any(concern.kind == ConcernKind.HARD_CODED for concern in attempt.concerns)
-
-
-def _preference(attempt: Attempt) -> tuple[bool, int, int]:
-    return _is_hard_coded(attempt), len(attempt.concerns), attempt.outcome.size
+def _preference(attempt: Attempt) -> tuple[bool, int, bool, int]:
+    return attempt.is_unsound, len(attempt.concerns), attempt.outcome.is_long_shot, attempt.outcome.size

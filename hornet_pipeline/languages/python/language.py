@@ -9,8 +9,10 @@ from hornet_pipeline.languages.large import remembered
 from hornet_pipeline.languages.python import (
     blocks,
     contents,
+    doctests,
     heads,
     illustrations,
+    leftovers,
     reading,
     syntax,
     tests,
@@ -79,6 +81,12 @@ class Python(ParsedLanguage):
 
     def trick(self, old: str, new: str) -> str | None:
         return tricks.trick(old, new)
+
+    def has_new_leftover(self, old: str, new: str) -> bool:
+        return leftovers.has_new_leftover(old, new)
+
+    def documented_results(self, function: str) -> dict[str, str]:
+        return doctests.documented_results(function)
 
     def exit_probe(self, tree: Tree, path: str, added: str) -> ExitProbe | None:
         return tricks.exit_probe(tree, path, added)

@@ -21,7 +21,7 @@ from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.embedded import memory
 from hornet_pipeline.model.embedded.engine import gpu_layers, require_engine
 from hornet_pipeline.model.embedded.header import Header, read_header
-from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.model.exchange import SMALL_MODEL_BYTES, Reply, Request
 from hornet_pipeline.model.markup import chat_templates
 from hornet_pipeline.rendering import shipped
 
@@ -61,6 +61,16 @@ class Embedded:
 
     def thinks(self, name: str | None) -> bool:
         return chat_templates.thinks(self._own_template(name))
+
+    def continues(self, name: str | None) -> bool:
+        template = self._own_template(name)
+        return chat_templates.has_thinking_switch(template) or not chat_templates.thinks(template)
+
+    def is_small(self, name: str | None) -> bool:
+        try:
+            return self._host.model(name, self._report)[0].stat().st_size <= SMALL_MODEL_BYTES
+        except Paused:
+            return False
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         path, window = self._host.model(request.model, self._report)[0], self.window(request.model)

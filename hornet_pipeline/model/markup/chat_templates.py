@@ -19,5 +19,9 @@ def thinks(template: str) -> bool:
     return "think" in template.lower() or "<|channel" in template
 
 
+def has_thinking_switch(template: str) -> bool:
+    return "enable_thinking" in template
+
+
 def is_harmony(template: str) -> bool:
     return "<|channel|>" in template

@@ -1,6 +1,7 @@
 """Races Hornet against aider and mini-swe-agent. Run again, it goes on where it stopped."""
 
 import argparse
+import re
 import shlex
 import shutil
 import sys
@@ -12,6 +13,7 @@ from benchmarks.bugs import mining
 from benchmarks.race import cache, problems, schedule, summary, tools
 from benchmarks.race.proxy import Proxy
 
+from hornet_pipeline.coding.strategies.search import SAMPLES
 from hornet_pipeline.errors import HornetError
 from hornet_pipeline.events import silent
 from hornet_pipeline.manifest.goal import Limits
@@ -30,8 +32,10 @@ WINDOW = window_for(Limits().context_chars, Limits().max_tokens)
 
 def tasks_of(options):
     if options.set == HUMANEVAL:
-        return problems.split(cache.human_eval())[options.part][: options.tasks]
-    return mining.bugs_of(options.set, "tuning" if options.part == "tuning" else "report")[: options.tasks]
+        tasks = problems.split(cache.human_eval())[options.part]
+    else:
+        tasks = mining.bugs_of(options.set, "tuning" if options.part == "tuning" else "report")
+    return [task for task in tasks if re.search(options.only, task.id)][: options.tasks]
 
 
 def entrants(options):
@@ -57,7 +61,9 @@ def race(options, results_file, stack):
     url, key, name = options.base_url, api_key(), options.model
     if not url:
         window = Embedded(WINDOW, silent).window(name)
-        child = stack.enter_context(closing(ServerProcess(local_model(name, silent), window, silent)))
+        child = stack.enter_context(
+            closing(ServerProcess(local_model(name, silent), window, silent, samples=SAMPLES))
+        )
         url, key, name = child.address, child.key, None
     link = HttpConnection(url, key, options.cap + 600)
     client = stack.enter_context(closing(Client(link, WINDOW, silent)))
@@ -101,6 +107,7 @@ def main():
     parser.add_argument("--set", choices=(HUMANEVAL, *mining.SETS), default=HUMANEVAL)
     parser.add_argument("--part", choices=("race", "report", "tuning"), default="race", help="report is race")
     parser.add_argument("--tasks", type=int, help="only the first so many")
+    parser.add_argument("--only", default="", metavar="REGEX", help="tasks whose id matches")
     parser.add_argument("--tools", nargs="+", choices=(*tools.TOOLS, "other"))
     parser.add_argument("--other", metavar="PROGRAM", help="another `hornet` to race, such as an older one")
     parser.add_argument("--fix", action="store_true", help="run `hornet fix` instead of building a manifest")

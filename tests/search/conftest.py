@@ -1,0 +1,19 @@
+import pytest
+
+from support.searching import CHECKS, STATS, TESTS
+
+
+@pytest.fixture
+def stats(project):
+    return project.write({"stats.py": STATS, "test_stats.py": TESTS}).manifest(goal="Mend it.", checks=CHECKS)
+
+
+@pytest.fixture
+def llama(server):
+    """A server that goes on from a started reply."""
+    server.pages["/v1/models"] = {"data": [{"id": "small", "owned_by": "llamacpp"}]}
+    server.pages["/props"] = {
+        "default_generation_settings": {"n_ctx": 8192},
+        "chat_template": "{{ messages }}",
+    }
+    return server

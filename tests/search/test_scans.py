@@ -1,0 +1,152 @@
+"""A scan dictates the old code to the model, and the search tries what the model would rather have written."""
+
+import pytest
+
+from hornet_pipeline.coding.search.scans import Doubt
+from hornet_pipeline.coding.search.splices import blends, with_token
+from hornet_pipeline.languages.python.leftovers import has_new_leftover
+from support.project import edit
+from support.scripted import Say, samples
+from support.searching import CHECKS, STATS, drawing
+
+SEARCH = ["--strategy", "search"]
+
+
+def is_small(llama):
+    llama.pages["/v1/models"]["data"][0]["meta"] = {"size": 10**9}
+
+
+def test_a_token_that_the_model_prefers_is_tried_with_no_further_request(stats, llama):
+    llama.respond = drawing({}, [("result =", " 7", 0.3), ("result =", " 0", 0.6)])
+    result = stats.completed(flags=[*SEARCH, "--cell-turns", "1"])
+    assert b"-    result = 1\n+    result = 0\n" in stats.patch() and result.json["concerns"] == []
+    (scan,) = llama.requests
+    assert "result = 1" in scan["grammar"] and "result = 1" not in llama.prompts[0]
+    assert (scan["temperature"], scan["logprobs"], "n" in scan) == (0, True, False)
+
+
+def test_the_model_goes_on_from_its_own_token_after_a_resume(stats, llama):
+    llama.respond = drawing({"result = len": ["([])"]}, [("result =", " len", 0.9)])
+    assert stats.build(flags=[*SEARCH, "--cell-turns", "1"]).status == "budget_exhausted"
+    assert stats.hornet("resume", "--cell-turns", "2").status == "completed"
+    assert b"+    result = len([])\n" in stats.patch()
+    assert llama.requests[1]["messages"][-1]["content"].endswith("\n    result = len")
+
+
+def test_a_missing_statement_is_put_in_where_the_model_expects_one(stats, llama):
+    stats.write({"stats.py": STATS.replace("result = 1", "result = 0").replace("clamp(value)\n", "value\n")})
+    stats.manifest(goal="Mend it.", checks=CHECKS[:1])
+    llama.respond = drawing({"value": [" = clamp(value)\n"]}, [("in values:\n       ", " value", 0.8)])
+    stats.completed(flags=SEARCH)
+    assert b"+        value = clamp(value)\n         result += value\n" in stats.patch()
+
+
+def test_a_pass_that_the_model_does_not_believe_in_is_a_concern(stats, llama):
+    llama.respond = drawing({}, [("result =", " 0", 0.05)])
+    (concern,) = stats.completed(flags=SEARCH).json["concerns"]
+    assert (concern["kind"], concern["path"]) == ("long_shot", "stats.py")
+
+
+def test_the_search_goes_on_past_a_change_that_breaks_a_documented_example(project, llama):
+    code = 'def step(n):\n    """\n    >>> step(0)\n    0\n    """\n    return n * 3\n'
+    project.write({"m.py": code}).manifest(
+        goal="Mend it.", files=["m.py"], checks=[{"example": "step(3) == 6"}]
+    )
+    llama.respond = drawing({'"""': [" return n * 4 // 2"]}, [("return n", " +", 0.9)])
+    assert project.completed(flags=SEARCH).json["concerns"] == []
+    assert b"+    return n * 4 // 2\n" in project.patch()
+
+
+@pytest.mark.parametrize(("documented", "kinds"), [("0", ["broken_example"]), ("3", []), ("5", [])])
+def test_only_an_example_that_was_true_and_is_not_now_is_a_concern(project, documented, kinds):
+    code = f'def step(n):\n    """\n    >>> step(0)\n    {documented}\n    """\n    return n * 3\n'
+    project.write({"m.py": code}).manifest(
+        goal="Mend it.", files=["m.py"], checks=[{"example": "step(4) == 7"}]
+    )
+    result = project.completed(edit("m.py", code.replace("*", "+")))
+    assert [concern["kind"] for concern in result.json["concerns"]] == kinds
+
+
+@pytest.mark.parametrize("how", ["ignores", "refuses"])
+def test_a_server_without_grammars_still_gets_draws(stats, llama, how):
+    draws = drawing({"'The sum": [" result = 0"]})
+    scanned = samples(" return 3") if how == "ignores" else Say("no grammar here", status=400)
+    llama.respond = lambda body: scanned if "grammar" in body else draws(body)
+    stats.completed(flags=SEARCH)
+    assert b"+    result = 0\n" in stats.patch()
+
+
+def test_a_model_that_can_think_is_scanned_without_thinking(stats, llama):
+    llama.pages["/props"]["chat_template"] = "{% if enable_thinking %}<think>{% endif %}"
+    llama.respond = drawing({}, [("result =", " 0", 0.9)])
+    stats.completed(flags=SEARCH)
+    assert "grammar" in llama.requests[0]
+    assert llama.requests[0]["chat_template_kwargs"] == {"enable_thinking": False}
+
+
+def test_auto_starts_with_the_search_for_a_small_model(stats, llama):
+    is_small(llama)
+    llama.respond = drawing({}, [("result =", " 0", 0.9)])
+    result = stats.run("build", "goal.yaml")
+    assert (
+        result.code == 0 and "search, as the model is small" in result.err and "grammar" in llama.requests[0]
+    )
+
+
+def test_auto_gives_direct_a_turn_when_the_search_finds_nothing(stats, llama):
+    is_small(llama)
+    useless = drawing({})
+    fix = "def total(values):\n    return sum(map(clamp, values))\n```"
+    llama.respond = lambda body: useless(body) if "stop" in body or "grammar" in body else Say(f" \n{fix}")
+    stats.completed()
+    assert len(llama.requests) == 51 and b"sum(map(clamp" in stats.patch()
+
+
+def test_a_function_that_runs_at_import_is_screened_afresh(project, llama):
+    project.write(
+        {
+            "m.py": "def make():\n    size = 2\n    return [0] * size\n\n\nSLOTS = make()\n",
+            "test_m.py": "import m\n\n\ndef test_it():\n    assert len(m.make()) and len(m.SLOTS) == 3\n",
+        }
+    )
+    project.manifest(goal="Mend make.", checks=[{"test": "test_m.py"}])
+    llama.respond = drawing({}, [("size =", " 4", 0.4), ("size =", " 3", 0.4)])
+    project.completed(flags=[*SEARCH, "--cell-turns", "1"])
+    assert b"+    size = 3\n" in project.patch()
+
+
+@pytest.mark.parametrize(
+    ("old", "before", "token", "new"),
+    [
+        ("  if a <= b:  # why", "  if a", " <", "  if a < b:  # why"),
+        ("  x = key", "  x =", " def", "  x = default"),
+        ("  if ready(a):", "  if", " not", "  if not ready(a):"),
+        ("  if a is not None:", "  if a is", " None", "  if a is None:"),
+        ("  put(f(a, b), key)", "  put(", "key", "  put(key, f(a, b))"),
+        ("  n += 12", "  n += 1", "0", "  n += 10"),
+    ],
+)
+def test_a_token_is_spliced_into_the_old_line(old, before, token, new):
+    assert new in with_token(old, Doubt(1, before + token, 0.5, True, len(before)), ["default", "not"])
+
+
+def test_each_difference_of_a_drawn_line_is_tried_alone():
+    assert blends("if a <= n and b is None:", "if a < n and b:") == [
+        "if a < n and b is None:",
+        "if a <= n and b:",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "is_leftover"),
+    [
+        ("c = a - 1\n return g(c, b)", False),
+        ("return g(a, b)", False),
+        ("c = a + 1\n return g(c, c)", True),
+        ("c = a + 1\n return g(a, b)", True),
+        ("c = a + 1\n return c\n return g(c, b)", True),
+    ],
+)
+def test_a_version_that_leaves_code_pointless_is_not_tried(body, is_leftover):
+    head = "def f(a, b, unused):\n "
+    assert has_new_leftover(head + "c = a + 1\n return g(c, b)", head + body) == is_leftover
