@@ -249,3 +249,12 @@ def test_a_usage_example_does_not_land():
     }
     assert outcome(usage, context).kind == "no_edit"
     assert outcome(fenced("b();\n", "js"), context).kind == "unplaced"
+
+
+@pytest.mark.parametrize("first", ["", "#!/usr/bin/env node\n"])
+def test_a_directive_that_the_file_lacks_lands_at_its_top(first):
+    sloppy = first + JS.removeprefix("'use strict';\n")
+    result = apply_edits([Write("m.js", f'"use strict";\n{B}')], context_of({"m.js": sloppy}))
+    expected = f'{first}"use strict";\n\n' + sloppy.removeprefix(first).replace("2", "9")
+    assert result == {"m.js": expected.encode()}
+    assert after("m.js", f'"use strict";\n{B}') == JS.replace("2", "9")

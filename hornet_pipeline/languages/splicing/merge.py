@@ -87,6 +87,8 @@ class Merge:
             elif piece.kind != "header":
                 later = [pairs[each] for each in new[at:] if each in pairs and each.is_definition]
                 yield self._insertion(old, piece, later[0] if later else None)
+            elif piece.node.type == "expression_statement":
+                yield from self._directive(old, piece)
 
     def _is_new_overload(self, old: Piece, new: Piece) -> bool:
         """Other types of parameters make another function, unless the old one is meant to go."""
@@ -170,6 +172,14 @@ class Merge:
             return start, start, f"{text}\n\n{indent}"
         end = after_remark(self.text, _last_of_its_kind(old, piece, text).end)
         return end, end, f"\n\n{indent}{text}"
+
+    def _directive(self, old: list[Piece], piece: Piece) -> Iterator[Splice]:
+        """Such as "use strict", which has its effect only before all other statements."""
+        for had in old:
+            if had.kind != "header":
+                start = had.top or had.start
+                yield start, start, f"{self._moved(piece, piece.start, '')}\n\n"
+                return
 
     def _top(self, piece: Piece) -> int:
         """Where a piece of the block starts, with its comments unless they stand for omitted code."""
