@@ -44,9 +44,13 @@ def slips(change: FileChange, others: Sequence[FileChange], goal: str) -> Iterat
         added_besides = [line for line in added if line not in gap.replacement]
         if not lines or not (removed_besides or added_besides):
             continue
-        # A word that leaves the file altogether is being weeded out, if the goal or another old line has it too.
+        # A word that leaves the file altogether is being weeded out, if the goal or another old line has it
+        # too, or if it leaves another file.
         weeded_out = words_of(" ".join(lines)) - words_of(change.new)
         reasons = words_of(" ".join([goal, *removed_besides]))
+        for other in others:
+            if other.new:
+                reasons |= words_of(other.old) - words_of(other.new)
         if any(len(word) > 3 or word.isupper() for word in weeded_out & reasons):
             continue
         holder = _holder(change, min(dropped))

@@ -72,6 +72,8 @@ class JavaScript(ParsedLanguage):
                 if member.type == "method_definition" or (value and value.type in ANONYMOUS_FUNCTIONS):
                     is_public = text.startswith(("export", "module.exports"))
                     items.append(item_of(member, name, "function", holder, is_public=is_public))
+                elif _passes_on(statement, value):
+                    items.append(Item(name, "import", text))
         return items
 
     def is_import(self, node: "Node") -> bool:
@@ -119,6 +121,13 @@ def _listed(statement: "Node") -> "Node | None":
             return None
         node = inner
     return node if re.match(r"\w", text_of_node(statement)) else None
+
+
+def _passes_on(statement: "Node", value: "Node | None") -> bool:
+    """Whether an entry of an export list comes straight from another module."""
+    if value:
+        return bool(_export_list(statement)) and text_of_node(value).startswith("require(")
+    return statement.child_by_field_name("source") is not None
 
 
 def _export_list(statement: "Node") -> "Node | None":

@@ -322,3 +322,26 @@ def test_a_public_name_that_only_the_model_removed_is_a_concern(project):
     )
     removed = [concern for concern in result.json["concerns"] if concern["kind"] == "removed"]
     assert result.json["unproven"] and "`other`" in removed[0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("m.js", "function a() {}\nmodule.exports = { a };\n", "module.exports = { a: require('./a') };\n"),
+        ("m.mjs", "function a() {}\nexport { a };\n", "export { a } from './a.mjs';\n"),
+    ],
+)
+def test_a_name_that_is_now_passed_on_from_another_module_is_not_removed(path, old, new):
+    assert not list(removals([FileChange(path, old, new)], ""))
+    assert list(removals([FileChange(path, old, new.replace("{ a", "{ b"))], ""))
+
+
+def test_a_line_may_go_with_a_word_that_also_leaves_another_file():
+    files = {
+        "links.txt": "Version 1\n\nOur forum is open.\nFollow us on Chirper.\nWrite to the list.\n",
+        "about.txt": "We are on Chirper.\n",
+    }
+    links = Write("links.txt", "Version 2\n\nOur forum is open.\nWrite to the list.\n")
+    assert apply_edits([links], context_of(files)).kind == "lost"
+    about = Replace("about.txt", "We are on Chirper.", "We are here.")
+    assert apply_edits([links, about], context_of(files)).keys() == files.keys()
