@@ -1,6 +1,6 @@
 """Replays real changes as scripted replies, and counts those that are refused or get a concern.
 
-python tests/benchmarks/false_alarms.py [--part tuning|report] [--verbose] [--only REGEX] [--keep DIR]
+python tests/benchmarks/false_alarms.py [--part tuning|report] [--alone] [--verbose] [--only REGEX] [--keep DIR]
 
 Mend the rules against the tuning part, and quote the report part. Needs pip's index and npm's registry once.
 """
@@ -11,7 +11,7 @@ import json
 import re
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -20,14 +20,17 @@ import platformdirs
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from hornet_pipeline.source.kinds import is_test
 from support.forked import ForkedProject, Forker
 from support.releases import PARTS, Change, changes_of, digest, packages_of
-from support.scripted import ScriptedServer
+from support.scripted import Say, ScriptedServer
 from support.verdicts import stored, verdicts
 
 FEWEST_CHANGES = 200
 MOST_REFUSED, MOST_CONCERNS = 1 / 50, 1 / 10
 LIMITS = {"max_turns": 1, "cell_turns": 1, "context_chars": 400_000, "max_tokens": 64_000}
+LIMITS |= {"max_tools": 1000, "cell_tools": 1000}  # each deleted file counts as one
+TEST = re.compile(r"def test\w*|\b(?:it|test)\(.*")
 LANGUAGES = {
     "Python": (".py", ".pyi"),
     "JavaScript": (".js", ".mjs", ".cjs"),
@@ -40,11 +43,14 @@ LANGUAGES = {
 @dataclass(frozen=True)
 class Replay:
     change: Change
-    form: str
     refusal: str = ""
     """Why the build did not complete."""
     concerns: tuple = ()
     differs: bool = False
+
+    @property
+    def form(self):
+        return form_of(self.change.release, self.change.path)
 
 
 def lines_of(text):
@@ -77,47 +83,83 @@ def sections(path, old, new):
 FORMS = {"whole file": whole_file, "unified diff": unified_diff, "sections": sections}
 
 
-def form_of(change):
-    return list(FORMS)[int(digest("form " + change.name), 16) % len(FORMS)]
+def form_of(release, path):
+    name = f"{release.package}@{release.version}:{path}"
+    return list(FORMS)[int(digest("form " + name), 16) % len(FORMS)]
 
 
-def reply_for(change, form):
-    tag, lines = FORMS[form](change.path, lines_of(change.old), lines_of(change.new))
+def edit_of(release, path):
+    if path not in release.after:
+        return f"DELETE {path}\n"
+    form = FORMS[form_of(release, path)] if path in release.before else whole_file
+    tag, lines = form(path, lines_of(release.before.get(path, "")), lines_of(release.after[path]))
     body, fence = "\n".join(lines), "```"
     while fence in body:
         fence += "`"
-    return f"{change.path}\n{fence}{tag}\n{body}\n{fence}\n"
+    return f"{path}\n{fence}{tag}\n{body}\n{fence}\n"
 
 
-def replay(change, folder, forker, heeds_excerpts):
-    form = form_of(change)
-
-    def respond(request):
-        nonlocal form
-        is_shown = "\n".join(lines_of(change.old)).strip() in request["messages"][-1]["content"]
-        if heeds_excerpts and form == "whole file" and not is_shown:
-            form = "sections"
-        return reply_for(change, form)
-
+def build(changes, paths, folder, forker):
+    """The project is the later release with `paths` put back, and the one reply brings those up to date."""
+    release = changes[0].release
+    files = {path: text for path, text in release.after.items() if path not in paths}
+    files |= {path: release.before[path] for path in paths if path in release.before}
     with ScriptedServer() as server:
-        server.respond = respond
-        project = ForkedProject(folder / digest(change.name)[:12] / "project", server, forker)
-        files = change.beside | {change.path: change.old}
+        reply = Say("\n".join(edit_of(release, path) for path in paths), piece=4096)
+        server.respond = lambda request: reply
+        project = ForkedProject(folder / "project", server, forker)
         project.write({path: text.encode() for path, text in files.items()})
-        keys = {"files": [change.path], "checks": [change.check], "suite": "none", "limits": LIMITS}
-        project.manifest(goal=change.goal, examples_in_goal=False, **keys)
-        result = project.build()
-    answer = json.loads(result.out or "{}")
-    if answer.get("status") != "completed":
-        why = verdicts(project) or [answer.get("reason") or result.out + result.err]
-        return Replay(change, form, refusal=why[0])
-    landed = stored(project, "tree").get(change.path)
-    return Replay(change, form, "", tuple(answer["concerns"]), landed != change.new.encode())
+        keys = {"files": paths, "checks": [change.check for change in changes], "limits": LIMITS}
+        cells = [{"id": "all", "task": release.goal}]  # so that no planner is asked
+        project.manifest(goal=release.goal, cells=cells, examples_in_goal=False, suite="none", **keys)
+        return project, project.build()
 
 
-def replay_all(changes, folder, heeds_excerpts):
+def refusal_of(project, result):
+    """Why the build did not complete, with all that Hornet says of it."""
+    outcomes = project.run_folder().glob("cells/*/jobs/*/outcomes/*.json")
+    facts = [(json.loads(path.read_bytes())["refusal"] or {}).get("facts") for path in outcomes]
+    why = verdicts(project) or [json.loads(result.out or "{}").get("reason") or result.out + result.err]
+    return f"{why[0]}\n{next(filter(None, facts), '')}"
+
+
+def replay(changes, is_alone, folder, forker):
+    """Changes of one release. A file that is refused is taken out, and the others are sent again."""
+    release = changes[0].release
+    paths = [changes[0].path] if is_alone else list(release.paths)
+    replays = []
+    while changes:
+        name = digest(changes[0].name)[:12]
+        project, result = build(changes, paths, folder / f"{name}-{len(paths)}", forker)
+        if result.code == 0:
+            landed = stored(project, "tree")
+            for change in changes:
+                concerns = tuple(each for each in result.json["concerns"] if is_about(each, change, paths))
+                differs = landed.get(change.path) != release.after[change.path].encode()
+                replays.append(Replay(change, "", concerns, differs))
+            break
+        refusal = refusal_of(project, result)
+        named = [path for path in paths if re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", refusal)]
+        refused = named or paths
+        replays += [Replay(change, refusal) for change in changes if change.path in refused]
+        changes = [change for change in changes if change.path not in refused]
+        paths = [path for path in paths if path not in refused]
+    return replays
+
+
+def is_about(concern, change, paths):
+    """A concern about no file of the reply counts for them all, and one about new tests for each that has some."""
+    if concern["path"] == change.path or concern["path"] not in paths:
+        return True
+    if concern["kind"] not in ("unguarded", "toothless_test"):
+        return False
+    old, new = (files[change.path] for files in (change.release.before, change.release.after))
+    return is_test(change.path) and bool(set(TEST.findall(new)) - set(TEST.findall(old)))
+
+
+def replay_all(groups, is_alone, folder):
     with Forker() as forker:
-        return [replay(change, folder, forker, heeds_excerpts) for change in changes]
+        return [replayed for changes in groups for replayed in replay(changes, is_alone, folder, forker)]
 
 
 def language_of(replayed):
@@ -172,7 +214,7 @@ def main():
     parser.add_argument("--verbose", action="store_true", help="print each case")
     parser.add_argument("--only", default="", metavar="REGEX", help="cases whose name matches")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="an empty folder for the projects")
-    parser.add_argument("--heed-excerpts", action="store_true", help="send sections for a file shown in part")
+    parser.add_argument("--alone", action="store_true", help="send each file without the rest of its release")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--cache", type=Path, default=platformdirs.user_cache_path("hornet-false-alarms"))
     options = parser.parse_args()
@@ -184,11 +226,14 @@ def main():
     changes = [change for change in changes if re.search(options.only, change.name)]
     if not changes:
         sys.exit(f"No case's name matches {options.only}.")
+    groups = defaultdict(list)
+    for change in changes:
+        groups[change if options.alone else change.release].append(change)
     replays = []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         folder = (options.keep or Path(scratch)).resolve()
-        shares = [changes[job :: options.jobs] for job in range(options.jobs)]
-        for share in pool.map(lambda share: replay_all(share, folder, options.heed_excerpts), shares):
+        shares = [list(groups.values())[job :: options.jobs] for job in range(options.jobs)]
+        for share in pool.map(lambda share: replay_all(share, options.alone, folder), shares):
             replays += share
     if options.verbose:
         for replayed in sorted(replays, key=lambda replayed: replayed.change.name):

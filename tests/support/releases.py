@@ -12,13 +12,11 @@ import subprocess
 import sys
 import tarfile
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from urllib.parse import urljoin
 
 import httpx
-
-from hornet_pipeline.source.kinds import is_test
 
 PYPI = {
     "arrow": "1.1.1 1.2.0 1.2.1 1.2.2 1.2.3",
@@ -33,6 +31,14 @@ PYPI = {
     "requests": "2.28.1 2.28.2 2.29.0 2.30.0 2.31.0 2.32.0",
     "urllib3": "2.0.6 2.0.7 2.1.0 2.2.0",
     "werkzeug": "2.3.6 2.3.7 2.3.8 3.0.0",
+    "apispec": "6.0.2 6.1.0 6.2.0 6.3.0 6.3.1 6.4.0",
+    "httpcore": "0.17.0 0.17.1 0.17.2 0.17.3 0.18.0 1.0.0",
+    "itsdangerous": "2.0.0 2.0.1 2.1.0 2.1.1 2.1.2",
+    "pyjwt": "2.4.0 2.5.0 2.6.0 2.7.0 2.8.0",
+    "python-dotenv": "0.19.0 0.19.1 0.19.2 0.20.0 0.21.0 0.21.1 1.0.0",
+    "sqlparse": "0.4.0 0.4.1 0.4.2 0.4.3 0.4.4",
+    "structlog": "22.1.0 22.2.0 22.3.0 23.1.0",
+    "waitress": "2.0.0 2.1.0 2.1.1 2.1.2",
 }
 NPM = {
     "axios": "0.25.0 0.26.0 0.26.1 0.27.0 0.27.1 0.27.2",
@@ -47,7 +53,20 @@ NPM = {
     "nodemailer": "6.9.4 6.9.5 6.9.6 6.9.7 6.9.8 6.9.9",
     "object-inspect": "1.12.0 1.12.1 1.12.2 1.12.3 1.13.0 1.13.1",
     "qs": "6.10.3 6.10.4 6.10.5 6.11.0 6.11.1 6.11.2",
+    "dotenv": "16.0.0 16.0.1 16.0.2 16.0.3 16.1.0 16.1.1 16.1.2 16.1.3",
+    "express-session": "1.15.6 1.16.0 1.16.1 1.16.2 1.17.0 1.17.1 1.17.2 1.17.3",
+    "jsonwebtoken": "8.1.0 8.1.1 8.2.0 8.2.1 8.2.2 8.3.0 8.4.0 8.5.0 8.5.1",
+    "koa": "2.7.0 2.8.0 2.8.1 2.8.2 2.9.0 2.10.0 2.11.0 2.12.0",
+    "send": "0.15.6 0.16.0 0.16.1 0.16.2 0.17.0 0.17.1 0.17.2 0.18.0",
+    "superagent": "3.5.2 3.6.0 3.6.2 3.6.3 3.7.0 3.8.0 3.8.1",
+    "tape": "5.5.3 5.6.0 5.6.1 5.6.2 5.6.3",
+    "yargs-parser": "13.0.0 13.1.0 13.1.1 14.0.0 15.0.0 16.0.0 16.1.0 17.0.0",
 }
+REPORTED = {
+    *["apispec", "httpcore", "itsdangerous", "pyjwt", "python-dotenv", "sqlparse", "structlog", "waitress"],
+    *["dotenv", "express-session", "jsonwebtoken", "koa", "send", "superagent", "tape", "yargs-parser"],
+}
+"""No rule is fitted to these. Once one is, they are for tuning, and others must take their place."""
 PARTS = ("tuning", "report")
 MAX_BYTES = 60_000
 MAX_LINE = 1_000
@@ -60,21 +79,38 @@ _GENERATED = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Change:
+@dataclass(frozen=True, eq=False)
+class Release:
     package: str
     version: str
-    path: str
-    old: str
-    new: str
+    before: dict
+    after: dict
+    """Text files, by path."""
     goal: str
-    check: dict
-    beside: dict = field(compare=False)
-    """The other files of its project. A Python test needs the code that it tests, as the later release has it."""
+
+    @cached_property
+    def paths(self):
+        """The files that people changed, added or deleted for it."""
+        found = []
+        for path in sorted(self.before.keys() | self.after.keys()):
+            texts = [files[path] for files in (self.before, self.after) if path in files]
+            is_changed = self.before.get(path) != self.after.get(path)
+            if is_changed and not _GENERATED.search(path) and all(map(_is_handwritten, texts)):
+                found.append(path)
+        return found
+
+
+@dataclass(frozen=True)
+class Change:
+    """A file that is in both releases."""
+
+    release: Release
+    path: str
+    check: dict = field(compare=False)
 
     @property
     def name(self):
-        return f"{self.package}@{self.version}:{self.path}"
+        return f"{self.release.package}@{self.release.version}:{self.path}"
 
 
 def digest(text):
@@ -82,9 +118,7 @@ def digest(text):
 
 
 def packages_of(part):
-    """Each registry's packages go to the parts in turn, in the order of their names' hashes."""
-    first = PARTS.index(part)
-    return sorted(PYPI, key=digest)[first::2] + sorted(NPM, key=digest)[first::2]
+    return [package for package in PYPI | NPM if (package in REPORTED) == (part == "report")]
 
 
 def changes_of(package, folder):
@@ -96,26 +130,21 @@ def changes_of(package, folder):
     if missing:
         download = download_sdists if package in PYPI else _download_tarballs
         download(package, missing, folder)
-    releases = {version: _text_files(folder / f"{package}-{version}.tgz") for version in versions}
+    files = {version: _text_files(folder / f"{package}-{version}.tgz") for version in versions}
     changes = []
     for earlier, later in pairwise(versions):
-        changes += _between(package, later, releases[earlier], releases[later])
+        before, after = files[earlier], files[later]
+        if goal := _changelog_words(before, after):
+            changes += _changes_in(Release(package, later, before, after, goal))
     return sorted(changes, key=lambda change: digest(change.name))[:PER_PACKAGE]
 
 
-def _between(package, version, before, after):
-    goal = _changelog_words(before, after)
-    if not goal:
-        return
-    for path in sorted(before.keys() & after.keys()):
-        old, new = before[path], after[path]
-        if old == new or _GENERATED.search(path) or not _is_handwritten(old) or not _is_handwritten(new):
-            continue
-        if check := _telling_check(path, old, new):
-            beside = {}
-            if is_test(path) and path.endswith(".py"):
-                beside = {name: text for name, text in after.items() if name.endswith(".py") and name != path}
-            yield Change(package, version, path, old, new, goal, check, beside)
+def _changes_in(release):
+    for path in release.paths:
+        if path in release.before and path in release.after:
+            check = _telling_check(path, release.before[path], release.after[path])
+            if check:
+                yield Change(release, path, check)
 
 
 def _is_handwritten(text):

@@ -36,6 +36,8 @@ class Say:
     delay: float = 0
     """Seconds before the first byte."""
     streamed: bool = True
+    piece: int = 16
+    """Characters in each event of the stream."""
     usage: bool | int = True
     """False reports none; a number is the count of prompt tokens to report."""
 
@@ -184,8 +186,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._begin(200, "text/event-stream")
         send({"role": "assistant"})
         for field, text in (("reasoning_content", say.reasoning), ("content", say.text)):
-            for start in range(0, len(text), 16):
-                send({field: text[start : start + 16]})
+            for start in range(0, len(text), say.piece):
+                send({field: text[start : start + say.piece]})
         for call in calls:
             send({"tool_calls": [call]})
         while say.end == "endless" and not self.script.stopping.is_set():
