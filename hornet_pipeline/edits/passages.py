@@ -86,9 +86,11 @@ def _is_loss(lost: list[str], replacement: list[str], *, is_tail: bool) -> bool:
 
 def _shrunken_values(change: FileChange) -> Iterator[Loss]:
     """A table or a record that comes back with only the rows that were to change."""
-    given = {item.full_name: item for item in change.new_items if item.kind == "value"}
+    unchanged = {item.text for item in change.old_items} & {item.text for item in change.new_items}
+    values = [item for item in change.new_items if item.kind == "value" and item.text not in unchanged]
+    given = {item.full_name: item for item in values}
     for item in change.old_items:
-        if item.kind != "value" or item.full_name not in given:
+        if item.kind != "value" or item.full_name not in given or item.text in unchanged:
             continue
         opening, *old = filter(has_words, item.text.split("\n"))
         new_opening, *new = filter(has_words, given[item.full_name].text.split("\n"))

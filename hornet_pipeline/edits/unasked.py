@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hornet_pipeline.edits.actions import Delete, Edit, Replace, Write
-from hornet_pipeline.edits.omissions import is_evidently_unneeded
+from hornet_pipeline.edits.omissions import is_evidently_unneeded, uses
 from hornet_pipeline.edits.passages import lost_passages
 from hornet_pipeline.edits.slips import slips
 from hornet_pipeline.languages import wording
@@ -85,7 +85,18 @@ def _reply_asks_for(loss: Loss, changes: list[FileChange], edits: Sequence[Edit]
     # With searches alone, a name that has no lines of its own cannot go without being quoted.
     if not is_rewritten and item.kind in ("export", "entry") and not item.first:
         return True
-    return _is_quoted(item, searches)
+    return _is_quoted(item, searches) or (not is_rewritten and _is_renamed(loss, changes))
+
+
+def _is_renamed(loss: Loss, changes: list[FileChange]) -> bool:
+    """A search need quote only the head of a definition to rename it, if its uses and exports follow."""
+    item = loss.item
+    if loss.how != "gone" or not item.is_definition or not item.body:
+        return False
+    change = next(change for change in changes if change.path == loss.path)
+    if uses(item, change.old) < 2 or any(uses(item, each.new) for each in changes):
+        return False
+    return any(other.body == item.body for other in change.added)
 
 
 def _is_quoted(item: Item, searches: list[str]) -> bool:

@@ -185,8 +185,19 @@ def item_of(node: "tree_sitter.Node", name: str, kind: ItemKind, owner: str, *, 
     whole = _with_wrappers(node)
     text = text_of_node(whole)
     is_stub = kind == "function" and _is_stub(node)
-    body = text.partition(name)[2] or text.partition("\n")[2]
+    body = _after_name(text, name) or text.partition("\n")[2]
     return Item(name, kind, text, body, owner, is_public, is_stub, _first_line(whole), _last_line(whole))
+
+
+def _after_name(text: str, name: str) -> str:
+    """A short name can also be part of a keyword before it, as `f` is of `function`."""
+    at = text.find(name)
+    while name and at >= 0:
+        end = at + len(name)
+        if not text[at - 1 : at].isalnum() and not text[end : end + 1].isalnum():
+            return text[end:]
+        at = text.find(name, at + 1)
+    return ""
 
 
 def _is_stub(function: "tree_sitter.Node") -> bool:

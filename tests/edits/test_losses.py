@@ -345,3 +345,22 @@ def test_a_line_may_go_with_a_word_that_also_leaves_another_file():
     assert apply_edits([links], context_of(files)).kind == "lost"
     about = Replace("about.txt", "We are on Chirper.", "We are here.")
     assert apply_edits([links, about], context_of(files)).keys() == files.keys()
+
+
+def test_a_name_that_is_given_two_tables_is_compared_with_the_one_that_changed():
+    long, short = "rows = [\n    'a1',\n    'b2',\n    'c3',\n]\n", "rows = [\n    'd4',\n]\n"
+    context = context_of({"m.py": f"{long}use(rows)\n{short}use(rows)\n"})
+    for text in (
+        f"{long}use(rows)\n{short}use(rows)\nend()\n",
+        f"{long}use(rows)\n{short}use(rows)\n".replace("d4", "e5"),
+    ):
+        assert apply_edits([Write("m.py", text)], context) == {"m.py": text.encode()}
+    shrunken = "rows = [\n    'a9',\n]\n"
+    assert apply_edits([Write("m.py", f"{shrunken}use(rows)\n{short}use(rows)\n")], context).kind == "lost"
+
+
+def test_a_search_may_rename_an_exported_function_by_its_head():
+    edits = [Replace("m.js", "function b() {", "function c() {"), Replace("m.js", "{ a, b }", "{ a, c }")]
+    renamed = JS.replace("b()", "c()").replace("a, b", "a, c")
+    assert apply_edits(edits, context_of({"m.js": JS})) == {"m.js": renamed.encode()}
+    assert "`b`" in next(removals([FileChange("m.js", JS, renamed)], "")).text
