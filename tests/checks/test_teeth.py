@@ -96,6 +96,19 @@ def test_new_tests_in_a_file_that_never_loaded_are_a_concern_and_not_the_models_
 
 
 @pytest.mark.slow
+def test_so_are_new_tests_under_settings_that_stop_the_runner(project):
+    old = "from m import halve\n\n\ndef test_old():\n    assert halve(2) == 1\n"
+    settings = "[pytest]\naddopts = --strict-config\nabsent_plugins_option = 1\n"
+    project.write({"m.py": HALVE, "test_m.py": old, "pytest.ini": settings})
+    checks = [{"file": "test_m.py", "contains": "halve(8)"}]
+    project.manifest(
+        goal="Pin halve(8).", examples_in_goal=False, files=["test_m.py"], checks=checks, suite="none"
+    )
+    reply = edit("test_m.py", old + "\n\ndef test_it():\n    assert halve(8) == 4\n")
+    assert [each["kind"] for each in project.completed(reply).json["concerns"]] == ["unguarded"]
+
+
+@pytest.mark.slow
 def test_so_are_tests_that_no_suite_can_run(project):
     project.write({"m.js": "exports.halve = (n) => n / 2;\n"})
     checks = [{"file": "m.test.js", "contains": "halve"}]

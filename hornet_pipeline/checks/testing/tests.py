@@ -217,14 +217,21 @@ def _was_seen(run: SuiteRun, name: str) -> bool:
 def _never_loaded(commands: CommandRunner, tests: Tests, run: SuiteRun, added: set[str]) -> set[str]:
     """With no suite, a file of tests may not load here at all. No reply can mend that, so it is a concern."""
     files = sorted(file for file in set(map(file_of, added)) if tests.snapshot.entry(file))
-    files = [file for file in files if not any(test.startswith(f"{file}::") for test in run.tests)]
+    files = [file for file in files if file not in _loaded(run)]
     if tests.baseline.suite or not files:
         return set()
     before = tests.run(commands, tests.snapshot, files)
     if before.succeeded or before.exit == runner_named(before.runner).exit_with_no_tests:
         return set()
-    loaded = {file_of(test) for test in before.tests if "::" in test}
-    return {test for test in added if file_of(test) in files and file_of(test) not in loaded}
+    unloadable = set(files) - _loaded(before)
+    return {test for test in added if file_of(test) in unloadable}
+
+
+def _loaded(run: SuiteRun) -> set[str]:
+    """A runner may list a file's tests, and then stop over its settings or another file."""
+    return {
+        file_of(test) for test, outcome in run.tests.items() if "::" in test and outcome != "never reached"
+    }
 
 
 def _judge_added(run: SuiteRun, added: set[str], unloadable: set[str]) -> Finding:
