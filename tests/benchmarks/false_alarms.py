@@ -14,6 +14,7 @@ import tempfile
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import platformdirs
@@ -28,7 +29,7 @@ from support.verdicts import stored, verdicts
 
 FEWEST_CHANGES = 200
 MOST_REFUSED, MOST_CONCERNS = 1 / 50, 1 / 10
-LIMITS = {"max_turns": 1, "cell_turns": 1, "context_chars": 400_000, "max_tokens": 64_000}
+LIMITS = {"max_turns": 2, "cell_turns": 2, "context_chars": 400_000, "max_tokens": 64_000}
 LIMITS |= {"max_tools": 1000, "cell_tools": 1000}  # each deleted file counts as one
 TEST = re.compile(r"def test\w*|\b(?:it|test)\(.*")
 LANGUAGES = {
@@ -99,14 +100,25 @@ def edit_of(release, path):
     return f"{path}\n{fence}{tag}\n{body}\n{fence}\n"
 
 
+def reply_to(release, paths, server, request):
+    """No model can retype a file that it has not seen, so it may READ first. Its edits are sent once."""
+    retyped = [path for path in paths if path in release.before and form_of(release, path) == "whole file"]
+    first = server.prompts[0]
+    unseen = [path for path in retyped if "\n".join(lines_of(release.before[path])).strip() not in first]
+    if unseen and len(server.requests) == 1:
+        return "".join(f"READ {path}\n" for path in unseen)
+    if len(server.requests) > (2 if unseen else 1):
+        return "I have no more to say."
+    return Say("\n".join(edit_of(release, path) for path in paths), piece=4096)
+
+
 def build(changes, paths, folder, forker):
     """The project is the later release with `paths` put back, and the one reply brings those up to date."""
     release = changes[0].release
     files = {path: text for path, text in release.after.items() if path not in paths}
     files |= {path: release.before[path] for path in paths if path in release.before}
     with ScriptedServer() as server:
-        reply = Say("\n".join(edit_of(release, path) for path in paths), piece=4096)
-        server.respond = lambda request: reply
+        server.respond = partial(reply_to, release, paths, server)
         project = ForkedProject(folder / "project", server, forker)
         project.write({path: text.encode() for path, text in files.items()})
         keys = {"files": paths, "checks": [change.check for change in changes], "limits": LIMITS}
@@ -117,9 +129,10 @@ def build(changes, paths, folder, forker):
 
 def refusal_of(project, result):
     """Why the build did not complete, with all that Hornet says of it."""
-    outcomes = project.run_folder().glob("cells/*/jobs/*/outcomes/*.json")
+    outcomes = sorted(project.run_folder().glob("cells/*/jobs/*/outcomes/*.json"))
     facts = [(json.loads(path.read_bytes())["refusal"] or {}).get("facts") for path in outcomes]
-    why = verdicts(project) or [json.loads(result.out or "{}").get("reason") or result.out + result.err]
+    why = [verdict for verdict in verdicts(project) if verdict != "looked"]
+    why = why or [json.loads(result.out or "{}").get("reason") or result.out + result.err]
     return f"{why[0]}\n{next(filter(None, facts), '')}"
 
 

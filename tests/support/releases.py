@@ -14,6 +14,7 @@ import tarfile
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import pairwise
+from pathlib import PurePosixPath
 from urllib.parse import urljoin
 
 import httpx
@@ -39,6 +40,14 @@ PYPI = {
     "sqlparse": "0.4.0 0.4.1 0.4.2 0.4.3 0.4.4",
     "structlog": "22.1.0 22.2.0 22.3.0 23.1.0",
     "waitress": "2.0.0 2.1.0 2.1.1 2.1.2",
+    "blinker": "1.5 1.6 1.6.1 1.6.2 1.6.3",
+    "cachetools": "5.0.0 5.1.0 5.2.0 5.2.1 5.3.0 5.3.1",
+    "environs": "9.2.0 9.3.0 9.3.1 9.3.2 9.3.3 9.4.0 9.5.0",
+    "markupsafe": "2.0.1 2.1.0 2.1.1 2.1.2 2.1.3",
+    "pytest-mock": "3.6.1 3.7.0 3.8.0 3.8.1 3.8.2 3.9.0 3.10.0",
+    "tablib": "3.0.0 3.1.0 3.2.0 3.2.1 3.3.0",
+    "webargs": "8.0.0 8.0.1 8.1.0 8.2.0 8.3.0",
+    "wtforms": "3.0.0 3.0.1 3.1.0 3.1.1 3.1.2",
 }
 NPM = {
     "axios": "0.25.0 0.26.0 0.26.1 0.27.0 0.27.1 0.27.2",
@@ -61,10 +70,18 @@ NPM = {
     "superagent": "3.5.2 3.6.0 3.6.2 3.6.3 3.7.0 3.8.0 3.8.1",
     "tape": "5.5.3 5.6.0 5.6.1 5.6.2 5.6.3",
     "yargs-parser": "13.0.0 13.1.0 13.1.1 14.0.0 15.0.0 16.0.0 16.1.0 17.0.0",
+    "compression": "1.6.0 1.6.1 1.6.2 1.7.0 1.7.1 1.7.2 1.7.3 1.7.4",
+    "debug": "2.6.3 2.6.4 2.6.5 2.6.6 2.6.7 2.6.8 2.6.9",
+    "helmet": "3.18.0 3.19.0 3.20.0 3.20.1 3.21.0 3.21.1 3.21.2 3.21.3",
+    "minimist": "1.2.7 1.2.8",
+    "morgan": "1.7.0 1.8.0 1.8.1 1.8.2 1.9.0 1.9.1 1.10.0",
+    "multer": "1.2.1 1.3.0 1.3.1 1.4.0 1.4.1 1.4.2",
+    "node-fetch": "1.5.3 1.6.0 1.6.1 1.6.2 1.6.3 1.7.0 1.7.1",
+    "winston": "3.0.0 3.1.0 3.2.0 3.2.1",
 }
 REPORTED = {
-    *["apispec", "httpcore", "itsdangerous", "pyjwt", "python-dotenv", "sqlparse", "structlog", "waitress"],
-    *["dotenv", "express-session", "jsonwebtoken", "koa", "send", "superagent", "tape", "yargs-parser"],
+    *["blinker", "cachetools", "environs", "markupsafe", "pytest-mock", "tablib", "webargs", "wtforms"],
+    *["compression", "debug", "helmet", "minimist", "morgan", "multer", "node-fetch", "winston"],
 }
 """No rule is fitted to these. Once one is, they are for tuning, and others must take their place."""
 PARTS = ("tuning", "report")
@@ -74,6 +91,8 @@ MAX_GOAL = 4_000
 PER_PACKAGE = 20
 
 _CHANGELOG = re.compile(r"(?:changelog|changes|history)(?:\.\w+)?", re.I)
+_FILE_NAME = re.compile(r"[\w.-]*\w\.(?:md|rst|txt|yml|yaml|toml|cfg|ini)\b")
+_TESTS = re.compile(r"(?<![a-z])tests?(?![a-z])", re.I)
 _GENERATED = re.compile(
     r"(?:^|/)(?:dist/|PKG-INFO$|_version\.py$)|\.egg-info/|\.min\.|\.map$|lock(?:\.json)?$"
 )
@@ -86,7 +105,20 @@ class Release:
     before: dict
     after: dict
     """Text files, by path."""
-    goal: str
+    changelog: str
+    """The lines that it added there."""
+
+    @cached_property
+    def goal(self):
+        """A changelog also tells of work on files that the archive does not hold, and no reply can do that."""
+        names = {PurePosixPath(path).name.lower() for path in self.paths}
+        has_tests = any(_TESTS.search(path) for path in self.paths)
+        lines = []
+        for line in self.changelog.split("\n"):
+            named = {name.lower() for name in _FILE_NAME.findall(line)}
+            if names.issuperset(named) and (has_tests or not _TESTS.search(line)):
+                lines.append(line)
+        return "\n".join(lines).strip()
 
     @cached_property
     def paths(self):
@@ -134,8 +166,9 @@ def changes_of(package, folder):
     changes = []
     for earlier, later in pairwise(versions):
         before, after = files[earlier], files[later]
-        if goal := _changelog_words(before, after):
-            changes += _changes_in(Release(package, later, before, after, goal))
+        release = Release(package, later, before, after, _changelog_words(before, after))
+        if release.goal:
+            changes += _changes_in(release)
     return sorted(changes, key=lambda change: digest(change.name))[:PER_PACKAGE]
 
 
