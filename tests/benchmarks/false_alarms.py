@@ -1,6 +1,6 @@
 """Replays real changes as scripted replies, and counts those that are refused or get a concern.
 
-python tests/benchmarks/false_alarms.py [--part tuning|report] [--alone] [--verbose] [--only REGEX] [--keep DIR]
+python tests/benchmarks/false_alarms.py [--part tuning|report] [--verbose] [--only REGEX] [--keep DIR]
 
 Mend the rules against the tuning part, and quote the report part. Needs pip's index and npm's registry once.
 """
@@ -136,10 +136,10 @@ def refusal_of(project, result):
     return f"{why[0]}\n{next(filter(None, facts), '')}"
 
 
-def replay(changes, is_alone, folder, forker):
+def replay(changes, folder, forker):
     """Changes of one release. A file that is refused is taken out, and the others are sent again."""
     release = changes[0].release
-    paths = [changes[0].path] if is_alone else list(release.paths)
+    paths = list(release.paths)
     replays = []
     while changes:
         name = digest(changes[0].name)[:12]
@@ -170,9 +170,9 @@ def is_about(concern, change, paths):
     return is_test(change.path) and bool(set(TEST.findall(new)) - set(TEST.findall(old)))
 
 
-def replay_all(groups, is_alone, folder):
+def replay_all(groups, folder):
     with Forker() as forker:
-        return [replayed for changes in groups for replayed in replay(changes, is_alone, folder, forker)]
+        return [replayed for changes in groups for replayed in replay(changes, folder, forker)]
 
 
 def language_of(replayed):
@@ -227,7 +227,6 @@ def main():
     parser.add_argument("--verbose", action="store_true", help="print each case")
     parser.add_argument("--only", default="", metavar="REGEX", help="cases whose name matches")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="an empty folder for the projects")
-    parser.add_argument("--alone", action="store_true", help="send each file without the rest of its release")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--cache", type=Path, default=platformdirs.user_cache_path("hornet-false-alarms"))
     options = parser.parse_args()
@@ -241,12 +240,12 @@ def main():
         sys.exit(f"No case's name matches {options.only}.")
     groups = defaultdict(list)
     for change in changes:
-        groups[change if options.alone else change.release].append(change)
+        groups[change.release].append(change)
     replays = []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         folder = (options.keep or Path(scratch)).resolve()
         shares = [list(groups.values())[job :: options.jobs] for job in range(options.jobs)]
-        for share in pool.map(lambda share: replay_all(share, options.alone, folder), shares):
+        for share in pool.map(lambda share: replay_all(share, folder), shares):
             replays += share
     if options.verbose:
         for replayed in sorted(replays, key=lambda replayed: replayed.change.name):

@@ -48,6 +48,14 @@ PYPI = {
     "tablib": "3.0.0 3.1.0 3.2.0 3.2.1 3.3.0",
     "webargs": "8.0.0 8.0.1 8.1.0 8.2.0 8.3.0",
     "wtforms": "3.0.0 3.0.1 3.1.0 3.1.1 3.1.2",
+    "cachelib": "0.6.0 0.7.0 0.8.0 0.9.0 0.10.0 0.10.1 0.10.2",
+    "flask-login": "0.5.0 0.6.0 0.6.1 0.6.2 0.6.3",
+    "idna": "3.2 3.3 3.4 3.5 3.6 3.7",
+    "isodate": "0.5.4 0.6.0 0.6.1",
+    "pycodestyle": "2.8.0 2.9.0 2.9.1 2.10.0 2.11.0 2.11.1",
+    "responses": "0.20.0 0.21.0 0.22.0 0.23.0 0.23.1",
+    "schedule": "0.6.0 1.0.0 1.1.0 1.2.0 1.2.1",
+    "tomlkit": "0.11.4 0.11.5 0.11.6 0.11.7 0.11.8 0.12.0",
 }
 NPM = {
     "axios": "0.25.0 0.26.0 0.26.1 0.27.0 0.27.1 0.27.2",
@@ -78,10 +86,20 @@ NPM = {
     "multer": "1.2.1 1.3.0 1.3.1 1.4.0 1.4.1 1.4.2",
     "node-fetch": "1.5.3 1.6.0 1.6.1 1.6.2 1.6.3 1.7.0 1.7.1",
     "winston": "3.0.0 3.1.0 3.2.0 3.2.1",
+    "cookie-parser": "1.4.1 1.4.2 1.4.3 1.4.4 1.4.5 1.4.6",
+    "cors": "2.8.0 2.8.1 2.8.2 2.8.3 2.8.4 2.8.5",
+    "http-errors": "1.6.2 1.6.3 1.7.0 1.7.1 1.7.2 1.7.3 1.8.0",
+    "is-callable": "1.2.2 1.2.3 1.2.4 1.2.5 1.2.6 1.2.7",
+    "nock": "9.0.9 9.0.10 9.0.11 9.0.12 9.0.13 9.0.14",
+    "serve-static": "1.12.6 1.13.0 1.13.1 1.13.2 1.14.0 1.14.1",
+    "side-channel": "1.0.2 1.0.3 1.0.4 1.0.5 1.0.6",
+    "yargs": "13.2.0 13.2.1 13.2.2 13.2.4 13.3.0 14.0.0",
 }
 REPORTED = {
     *["blinker", "cachetools", "environs", "markupsafe", "pytest-mock", "tablib", "webargs", "wtforms"],
     *["compression", "debug", "helmet", "minimist", "morgan", "multer", "node-fetch", "winston"],
+    *["cachelib", "flask-login", "idna", "isodate", "pycodestyle", "responses", "schedule", "tomlkit"],
+    *["cookie-parser", "cors", "http-errors", "is-callable", "nock", "serve-static", "side-channel", "yargs"],
 }
 """No rule is fitted to these. Once one is, they are for tuning, and others must take their place."""
 PARTS = ("tuning", "report")
