@@ -154,7 +154,7 @@ class Outcome:
     size: int = 0
     """For a search's candidate, the characters that it changes."""
     is_long_shot: bool = False
-    """For a search's candidate: where it departs from the old code, the model found the old code likelier."""
+    """For a search's candidate: the model found the old code likelier, or it only takes code away."""
     formatted: tuple[str, ...] = ()
     """The files that `format` changed after the model wrote them."""
 

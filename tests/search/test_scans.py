@@ -47,6 +47,23 @@ def test_a_pass_that_the_model_does_not_believe_in_is_a_concern(stats, llama):
     assert (concern["kind"], concern["path"]) == ("long_shot", "stats.py")
 
 
+@pytest.mark.parametrize(
+    ("old", "doubt", "kinds"),
+    [
+        ("path + '.part'", ("return path", "\n", 0.9), ["long_shot"]),
+        ("not path", ("return", " path", 0.9), []),
+    ],
+)
+def test_so_is_one_that_only_takes_a_name_or_a_text_away(project, llama, old, doubt, kinds):
+    project.write({"m.py": f"def draft(path):\n    return {old}\n"})
+    project.manifest(goal="Mend it.", files=["m.py"], checks=[{"example": "draft(3) == 3"}])
+    llama.respond = drawing({}, [doubt])
+    result = project.completed(flags=SEARCH)
+    assert b"+    return path\n" in project.patch()
+    assert [concern["kind"] for concern in result.json["concerns"]] == kinds
+    assert all("take code away" in concern["text"] for concern in result.json["concerns"])
+
+
 def test_the_search_goes_on_past_a_change_that_breaks_a_documented_example(project, llama):
     code = 'def step(n):\n    """\n    >>> step(0)\n    0\n    """\n    return n * 3\n'
     project.write({"m.py": code}).manifest(

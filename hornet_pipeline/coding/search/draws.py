@@ -1,10 +1,10 @@
 """Making attempts of a request's samples. Only a version that gets through the screen becomes a candidate."""
 
 from dataclasses import replace
-from difflib import SequenceMatcher
 
 from hornet_pipeline.coding.attempts import Outcome, OutcomeKind, SavedReply
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.search.differences import lines_of, only_takes_away, parts_of, size_of
 from hornet_pipeline.coding.search.places import doubts_in
 from hornet_pipeline.coding.search.scans import was_followed
 from hornet_pipeline.coding.search.screening import Screen
@@ -69,8 +69,9 @@ def _add(
             candidates.setdefault(_without_needless_parts(job, screen, tree), version)
             candidates.setdefault(tree, version)
     for tree, version in candidates.items():
-        candidate = replace(outcome, id=job.next_id, tree=tree.id, size=_size(job.start, tree))
-        job.add_candidate(replace(candidate, is_long_shot=version.is_long_shot))
+        candidate = replace(outcome, id=job.next_id, tree=tree.id, size=size_of(job.start, tree))
+        is_long_shot = version.is_long_shot or only_takes_away(job.start, tree)
+        job.add_candidate(replace(candidate, is_long_shot=is_long_shot))
     if candidates:
         return
     best = max((frozenset(attempt.outcome.mended) for attempt in job.attempts), key=len, default=frozenset())
@@ -100,11 +101,11 @@ def _breaks_nothing(job: Job, outcome: Outcome, tree: Tree) -> bool:
 def _without_needless_parts(job: Job, screen: Screen, tree: Tree) -> Tree:
     """Puts the old lines back, one changed part after another, wherever the screen still passes."""
     for path in tree.changed_from(job.start):
-        old = _lines(job.start, path)
+        old = lines_of(job.start, path)
         for _ in range(_MOST_PARTS):
-            new = _lines(tree, path)
+            new = lines_of(tree, path)
             smaller = []
-            for old_start, old_end, new_start, new_end in _parts(old, new)[:_MOST_PARTS]:
+            for old_start, old_end, new_start, new_end in parts_of(old, new)[:_MOST_PARTS]:
                 smaller.append(b"".join([*new[:new_start], *old[old_start:old_end], *new[new_end:]]))
             if len(smaller) < 2 and len(tree.changed_from(job.start)) < 2:
                 break
@@ -113,31 +114,3 @@ def _without_needless_parts(job: Job, screen: Screen, tree: Tree) -> Tree:
                 break
             tree = tree.with_files({path: smaller[results.index(screen.targets)]})
     return tree
-
-
-def _lines(tree: Tree, path: str) -> list[bytes]:
-    return (tree.read(path) or b"").splitlines(keepends=True)
-
-
-def _parts(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]]:
-    """Where a run of lines is replaced by as many, each line is a part."""
-    parts = []
-    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        if tag == "replace" and old_end - old_start == new_end - new_start:
-            for at in range(old_end - old_start):
-                parts.append((old_start + at, old_start + at + 1, new_start + at, new_start + at + 1))
-        elif tag != "equal":
-            parts.append((old_start, old_end, new_start, new_end))
-    return parts
-
-
-def _size(before: Tree, after: Tree) -> int:
-    """Characters taken out and put in."""
-    size = 0
-    for path in after.changed_from(before):
-        old, new = _lines(before, path), _lines(after, path)
-        for old_start, old_end, new_start, new_end in _parts(old, new):
-            went, came = b"".join(old[old_start:old_end]), b"".join(new[new_start:new_end])
-            kept = sum(block.size for block in SequenceMatcher(None, went, came).get_matching_blocks())
-            size += len(went) + len(came) - 2 * kept
-    return size

@@ -6,6 +6,7 @@ from hornet_pipeline.checks.examples import ProbeResult, probe
 from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.results.review import change_id
+from hornet_pipeline.coding.search.differences import only_takes_away
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence import layout
@@ -27,8 +28,11 @@ def compare(job: Job, chosen: Attempt) -> None:
         job.records.add(name, Concern(ConcernKind.DISAGREEMENT, text, path))
     elif chosen.outcome.is_long_shot:
         tried = len({key for attempt in job.attempts for key in attempt.outcome.tried})
+        doubt = "the model finds the old code likelier"
+        if only_takes_away(job.start, tree):
+            doubt = "all that it does is take code away"
         text = (
-            f"Of {tried} versions that the search tried, this one passes, but the model finds the old code likelier. "
+            f"Of {tried} versions that the search tried, this one passes, but {doubt}. "
             "It may only fit the tests. Read it, or add a test of what else that code must do."
         )
         job.records.add(name, Concern(ConcernKind.LONG_SHOT, text, path))
