@@ -17,12 +17,12 @@ from hornet_pipeline.coding.attempts import (
     Outcome,
     PromptContext,
     SavedReply,
+    Suspect,
     ToolResult,
 )
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.reading import Reading, not_permitted, read_saved_reply
-from hornet_pipeline.coding.search.holes import Suspect
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.concerns import Concern

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, cycle, islice
 
-from hornet_pipeline.coding.attempts import Hole
-from hornet_pipeline.coding.search.holes import Suspect
+from hornet_pipeline.coding.attempts import Hole, Suspect
 
 HOLES_A_VISIT = 8
 """Requests for one function in a row. They share a prompt, which the server reads once."""

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from itertools import islice
 
-from hornet_pipeline.coding.attempts import Attempt, Exchange, Hole
+from hornet_pipeline.coding.attempts import Attempt, Exchange, Hole, Suspect
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.search import scans
-from hornet_pipeline.coding.search.holes import Suspect, leading_indent, suspect_at
+from hornet_pipeline.coding.search.holes import leading_indent, suspect_at
 from hornet_pipeline.coding.search.order import in_order
 from hornet_pipeline.coding.search.targets import failed_checks, remaining_tests
 from hornet_pipeline.coding.suspects import suspects
