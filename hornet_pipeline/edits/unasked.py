@@ -93,7 +93,7 @@ def _is_renamed(loss: Loss, changes: list[FileChange]) -> bool:
     item = loss.item
     if loss.how != "gone" or not item.is_definition or not item.body:
         return False
-    change = next(change for change in changes if change.path == loss.path)
+    change = _change_of(loss, changes)
     if uses(item, change.old) < 2 or any(uses(item, each.new) for each in changes):
         return False
     return any(other.body == item.body for other in change.added)
@@ -111,7 +111,7 @@ def _is_quoted(item: Item, searches: list[str]) -> bool:
 
 def _is_part_of_a_rework(loss: Loss, changes: list[FileChange]) -> bool:
     """A few keys that go among many changes were more likely chosen than forgotten. They remain a concern."""
-    change = next(change for change in changes if change.path == loss.path)
+    change = _change_of(loss, changes)
     had = {(item.full_name, item.body) for item in change.old_items}
     owners = {item.owner for item in change.new_items}
     fresh = 0
@@ -119,6 +119,10 @@ def _is_part_of_a_rework(loss: Loss, changes: list[FileChange]) -> bool:
         if item.full_name not in owners and (item.full_name, item.body) not in had:
             fresh += 1
     return fresh >= _REWORK and 4 * len(change.missing) <= len(change.old_items) and not is_test(loss.path)
+
+
+def _change_of(loss: Loss, changes: list[FileChange]) -> FileChange:
+    return next(change for change in changes if change.path == loss.path)
 
 
 def _is_deleted(path: str, changes: list[FileChange]) -> bool:

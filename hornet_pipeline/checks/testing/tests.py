@@ -216,8 +216,7 @@ def _was_seen(run: SuiteRun, name: str) -> bool:
 
 def _never_loaded(commands: CommandRunner, tests: Tests, run: SuiteRun, added: set[str]) -> set[str]:
     """With no suite, a file of tests may not load here at all. No reply can mend that, so it is a concern."""
-    files = sorted(file for file in set(map(file_of, added)) if tests.snapshot.entry(file))
-    files = [file for file in files if file not in _loaded(run)]
+    files = sorted(file for file in set(map(file_of, added)) - _loaded(run) if tests.snapshot.entry(file))
     if tests.baseline.suite or not files:
         return set()
     before = tests.run(commands, tests.snapshot, files)
