@@ -106,7 +106,7 @@ def _cut_functions(change: FileChange, block: str) -> Iterator[Loss]:
     before = {item.full_name: item for item in change.old_items if item.kind == "function"}
     unchanged = {item.text for item in change.old_items}
     for item in change.new_items:
-        if item.full_name not in before or item.text in unchanged or item.is_stub:
+        if item.kind != "function" or item.full_name not in before or item.text in unchanged or item.is_stub:
             continue
         old, new = split_lines(before[item.full_name].text), split_lines(item.text)
         if new[-1].strip() != last_line or not has_words(last_line) or old[-1] in new:

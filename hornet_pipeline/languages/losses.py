@@ -1,5 +1,6 @@
 """What files held before a change and do not hold after it, in any language."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -49,6 +50,8 @@ class Loss:
     how: Literal["gone", "stub", "cut", "lines"]
     item: Item
     """For `cut` and `lines`, its text is only what vanished."""
+    gone_owner: Item | None = None
+    """What it was a member of, if that is gone too and some other member lives on."""
 
     @property
     def label(self) -> str:
@@ -81,12 +84,13 @@ def _named_losses(changes: Sequence[FileChange]) -> list[Loss]:
                 owners_of_moved.add(item.owner)
             else:
                 gone.append(item)
-        covered = {item.full_name for item in gone if item.kind != "export"} - owners_of_moved
+        owners = {item.full_name: item for item in gone if item.kind != "export"}
+        covered = owners.keys() - owners_of_moved
         defined = {_bare(item) for item in gone if item.is_definition}
         for item in gone:
             is_said = item.kind == "export" and _bare(item) in defined
             if item.owner not in covered and not is_said:
-                losses.append(Loss(change.path, "gone", item))
+                losses.append(Loss(change.path, "gone", item, owners.get(item.owner)))
         losses += _stubs(change)
     return losses
 
@@ -156,7 +160,7 @@ def _reworded(change: FileChange) -> set[Item]:
         for other in added:
             if other.kind != item.kind:
                 continue
-            if item.kind == "section" and words_of(item.name) == words_of(other.name):
+            if item.kind == "section" and _title_words(item) == _title_words(other):
                 is_renamed = True
             elif item.kind == "section" and not item.body:
                 is_renamed = not other.body or other.first == item.first
@@ -171,6 +175,10 @@ def _reworded(change: FileChange) -> set[Item]:
                 added.remove(other)
                 break
     return found
+
+
+def _title_words(section: Item) -> set[str]:
+    return words_of(re.sub(r"\w+://\S*", "", section.name))
 
 
 def _stubs(change: FileChange) -> Iterator[Loss]:

@@ -8,7 +8,8 @@ from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import Loss
 
 _DELETES = (
-    r"remov(?:e[sd]?|ing|al of)|delet(?:e[sd]?|ing)|drop(?:s|ped|ping)?|replac(?:e[sd]?|ing)|rid of|take out"
+    r"remov(?:e[sd]?|ing|al of)|delet(?:e[sd]?|ing)|drop(?:s|ped|ping)?|replac(?:e[sd]?|ing)|rid of"
+    r"|(?:take|rip|phase|throw) out"
     r"|strip(?:ped)?|eliminated?|retired?|pruned?|purged?|erased?|revert(?:ed)?|cut|unexport|stop exporting"
     r"|no longer \w+|dedup\w*|swap(?:ped)?|inlin(?:e[sd]?|ing)"
 )
@@ -77,6 +78,9 @@ def names_it(goal: str, loss: Loss) -> bool:
         for clause in _clauses(goal):
             if _STUBS.search(clause) and mentions(clause, loss.item) and not _CONDITION.search(clause):
                 return True
+    # To move or split a class is not to lose its members.
+    if loss.gone_owner and any(mentions(phrase, loss.gone_owner) for phrase in _objects(goal, _DELETES)):
+        return True
     return any(mentions(phrase, loss.item) for phrase in _objects(goal, _REMOVES))
 
 
@@ -190,7 +194,7 @@ def _objects(goal: str, verbs: str) -> list[str]:
     found = []
     for clause in _clauses(goal):
         clause = _ONLY_A_PART.sub("", _NEGATED.sub("", clause))
-        for verb in re.finditer(rf"\b(?:{verbs})\b", clause):
+        for verb in re.finditer(rf"\b(?:{verbs})(?: out(?! of\b))?\b", clause):
             after = _OBJECT_END.split(clause[verb.end() : verb.end() + 400] + " ", maxsplit=1)[0].strip()
             found.append(after)
             before = clause[: verb.start()][-200:]

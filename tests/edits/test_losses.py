@@ -237,6 +237,8 @@ def test_an_omitted_function_goes_only_if_the_goal_asks(goal, goes):
     [
         ("Rewrite the README.", Write("README.md", "# New\n\nWords.\n")),
         ("Remove the port setting.", edited("a.json", '"port": 1, ', "")),
+        ("Swap out the port setting for a default.", edited("a.json", '"port": 1, ', "")),
+        ("Rip out host.", edited("a.json", ', "host": "h"', "")),
         ("Make other a no-op.", edited("m.py", "n += 1\n    return n * 7", "pass")),
         ("other should not return anything.", edited("m.py", "    return n * 7\n", "")),
         ("Rename b to c.", Write("m.js", JS.replace("b", "c"))),
@@ -364,3 +366,29 @@ def test_a_search_may_rename_an_exported_function_by_its_head():
     renamed = JS.replace("b()", "c()").replace("a, b", "a, c")
     assert apply_edits(edits, context_of({"m.js": JS})) == {"m.js": renamed.encode()}
     assert "`b`" in next(removals([FileChange("m.js", JS, renamed)], "")).text
+
+
+@pytest.mark.parametrize(("goal", "goes"), [("Remove Shim.", True), ("Rename Shim to Plain.", False)])
+def test_a_class_that_is_to_go_takes_its_members_along(goal, goes):
+    start = "    def __init__(self, size):\n        self.size = size\n"
+    old = f"class Shim:\n{start}\n    def close(self):\n        return 1\n"
+    assert bool(list(removals([FileChange("m.py", old, f"class Plain:\n{start}")], goal))) != goes
+
+
+def test_a_heading_may_become_a_link():
+    old = "# Tool\n\nIt is old.\n"
+    edit = Write("a.md", "# [Tool](https://example.org/docs)\n\nRuns jobs.\n")
+    assert apply_edits([edit], context_of({"a.md": old})) == {"a.md": edit.body.encode()}
+
+
+def test_a_file_is_still_whole_when_a_method_becomes_an_attribute():
+    old = (
+        "import os\n\n\nclass Stop(object):\n    pass\n\n\n"
+        "class Job:\n    @property\n    def size(self):\n        return os.stat(self).st_size\n"
+    )
+    new = (
+        "import os\n\n\nclass Stop:\n    pass\n\n\n"
+        "class Job:\n    def get_size(self):\n        return os.stat(self).st_size\n\n"
+        "    size = property(get_size)\n"
+    )
+    assert apply_edits([Write("m.py", new)], context_of({"m.py": old})) == {"m.py": new.encode()}

@@ -196,10 +196,9 @@ def _refuse_stubs(path: str, old: list[Piece], new: list[Piece]) -> None:
 
 def _is_whole(old: list[Piece], new: list[Piece], leaving: Set[str]) -> bool:
     """Whether the block is all of the file, and not only some of its statements."""
-    rebound = bound_by(piece for piece in new if not piece.name)
+    excused = leaving | _assigned(new)
     for name in qualified(old) - qualified(new):
-        owner = name.partition(".")[0]
-        if name not in leaving and owner not in leaving and owner not in rebound:
+        if name not in excused and name.partition(".")[0] not in excused:
             return False
     if all(piece.name for piece in new) or any(piece.indent for piece in new):
         return False
@@ -215,6 +214,14 @@ def _is_whole(old: list[Piece], new: list[Piece], leaving: Set[str]) -> bool:
         return False
     keeps_most_names = 2 * len(before & after) > len(before)
     return _has_definition(old) or keeps_most_names or not before
+
+
+def _assigned(pieces: list[Piece]) -> set[str]:
+    """Every `name` and `Class.name` that is bound by something other than a definition."""
+    names = bound_by(piece for piece in pieces if not piece.name)
+    for piece in pieces:
+        names |= {f"{piece.name}.{inner}" for inner in _assigned(piece.members())}
+    return names
 
 
 def _runs_program(piece: Piece) -> bool:
