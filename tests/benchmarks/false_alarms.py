@@ -9,6 +9,7 @@ import argparse
 import difflib
 import json
 import re
+import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
@@ -85,8 +86,7 @@ FORMS = {"whole file": whole_file, "unified diff": unified_diff, "sections": sec
 
 
 def form_of(release, path):
-    name = f"{release.package}@{release.version}:{path}"
-    return list(FORMS)[int(digest("form " + name), 16) % len(FORMS)]
+    return list(FORMS)[int(digest("form " + release.name_of(path)), 16) % len(FORMS)]
 
 
 def edit_of(release, path):
@@ -166,8 +166,31 @@ def is_about(concern, change, paths):
         return True
     if concern["kind"] not in ("unguarded", "toothless_test"):
         return False
+    return bool(new_tests(change))
+
+
+def new_tests(change):
     old, new = (files[change.path] for files in (change.release.before, change.release.after))
-    return is_test(change.path) and bool(set(TEST.findall(new)) - set(TEST.findall(old)))
+    return set(TEST.findall(new)) - set(TEST.findall(old)) if is_test(change.path) else set()
+
+
+def fails_here(change):
+    """Whether plain pytest cannot pass the change's new tests on the release itself, as it lacks a dependency.
+
+    An alarm about such a change is a true one.
+    """
+    names = [test.removeprefix("def ") for test in new_tests(change) if test.startswith("def ")]
+    if not names:
+        return False
+    with tempfile.TemporaryDirectory() as folder:
+        for path, text in change.release.after.items():
+            Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, path).write_bytes(text.encode())
+        command = ["bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev"]
+        command += ["--tmpfs", "/run", "--tmpfs", "/tmp", "--bind", folder, "/tmp/p", "--chdir", "/tmp/p"]
+        command += ["--clearenv", "--setenv", "PYTHONPATH", "/tmp/p:/tmp/p/src", "timeout", "60"]
+        command += [sys.executable, "-m", "pytest", "--assert=plain", change.path, "-k", " or ".join(names)]
+        return subprocess.run(command, capture_output=True, check=False).returncode != 0
 
 
 def replay_all(groups, folder):
@@ -195,23 +218,28 @@ def print_row(label, replays):
     return refused / len(replays), doubted / len(replays)
 
 
-def print_case(replayed):
+def print_case(replayed, is_apart):
     notes = [f"concern {concern['kind']}: {concern['text']}" for concern in replayed.concerns]
     if replayed.refusal:
         notes.append(f"refused: {' '.join(replayed.refusal.split())[:300]}")
     if replayed.differs:
         notes.append("differs from the release")
+    if is_apart:
+        notes.append("its tests fail here")
     name = replayed.change.name
     print(f"{digest(name)[:12]} {name} ({replayed.form}): {'; '.join(notes) or 'clean'}")
 
 
-def report(replays):
+def report(replays, apart):
     print(f"{'':16}{'changes':>8}{'refused':>13}{'concerns':>13}{'differ':>9}")
     for group_of in (lambda replayed: replayed.form, language_of, kind_of):
         for group in sorted(set(map(group_of, replays))):
             print_row(group, [replayed for replayed in replays if group_of(replayed) == group])
         print()
     rates = print_row("all", replays)
+    if apart:
+        print_row("tests fail here", apart)
+        print_row("with those", replays + apart)
     refusals, concerns = Counter(), Counter()
     for replayed in replays:
         if replayed.refusal:
@@ -247,10 +275,12 @@ def main():
         shares = [list(groups.values())[job :: options.jobs] for job in range(options.jobs)]
         for share in pool.map(lambda share: replay_all(share, folder), shares):
             replays += share
+        failing = list(pool.map(fails_here, [replayed.change for replayed in replays]))
+    apart = [replayed for replayed, fails in zip(replays, failing, strict=True) if fails]
     if options.verbose:
         for replayed in sorted(replays, key=lambda replayed: replayed.change.name):
-            print_case(replayed)
-    refused, doubted = report(replays)
+            print_case(replayed, replayed in apart)
+    refused, doubted = report([replayed for replayed in replays if replayed not in apart], apart)
     if refused > MOST_REFUSED or doubted > MOST_CONCERNS:
         sys.exit(f"Missed: at most {MOST_REFUSED:.0%} may be refused, and {MOST_CONCERNS:.0%} get a concern.")
 

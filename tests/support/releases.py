@@ -56,6 +56,22 @@ PYPI = {
     "responses": "0.20.0 0.21.0 0.22.0 0.23.0 0.23.1",
     "schedule": "0.6.0 1.0.0 1.1.0 1.2.0 1.2.1",
     "tomlkit": "0.11.4 0.11.5 0.11.6 0.11.7 0.11.8 0.12.0",
+    "bleach": "3.2.1 3.2.2 3.2.3 3.3.0 3.3.1 4.0.0 4.1.0",
+    "colorama": "0.4.1 0.4.3 0.4.4 0.4.5 0.4.6",
+    "cssselect": "1.0.0 1.0.1 1.0.3 1.1.0 1.2.0",
+    "distro": "1.4.0 1.5.0 1.6.0 1.7.0 1.8.0 1.9.0",
+    "execnet": "1.7.0 1.7.1 1.8.0 1.8.1 1.9.0",
+    "freezegun": "1.0.0 1.1.0 1.2.0 1.2.1 1.2.2 1.3.0",
+    "natsort": "8.0.0 8.0.1 8.0.2 8.1.0 8.2.0 8.3.0",
+    "oauthlib": "3.1.1 3.2.0 3.2.1 3.2.2",
+    "parso": "0.8.0 0.8.1 0.8.2 0.8.3 0.8.4",
+    "pathspec": "0.10.0 0.10.1 0.10.2 0.10.3 0.11.0 0.11.1",
+    "pytest-cov": "2.10.0 2.10.1 2.11.0 2.11.1 2.12.0 2.12.1",
+    "python-slugify": "6.0.1 6.1.0 6.1.1 6.1.2 7.0.0 8.0.0 8.0.1",
+    "simplejson": "3.17.6 3.18.0 3.18.1 3.18.2 3.18.3 3.18.4 3.19.1",
+    "voluptuous": "0.12.0 0.12.1 0.12.2 0.13.0 0.13.1 0.14.0",
+    "webob": "1.8.2 1.8.3 1.8.4 1.8.5 1.8.6 1.8.7",
+    "wsproto": "0.14.0 0.14.1 0.15.0 1.0.0 1.1.0 1.2.0",
 }
 NPM = {
     "axios": "0.25.0 0.26.0 0.26.1 0.27.0 0.27.1 0.27.2",
@@ -94,12 +110,29 @@ NPM = {
     "serve-static": "1.12.6 1.13.0 1.13.1 1.13.2 1.14.0 1.14.1",
     "side-channel": "1.0.2 1.0.3 1.0.4 1.0.5 1.0.6",
     "yargs": "13.2.0 13.2.1 13.2.2 13.2.4 13.3.0 14.0.0",
+    "argparse": "1.0.3 1.0.4 1.0.5 1.0.6 1.0.7 1.0.8 1.0.9 1.0.10",
+    "call-bind": "1.0.2 1.0.3 1.0.4 1.0.5 1.0.6 1.0.7",
+    "connect": "3.6.0 3.6.1 3.6.2 3.6.3 3.6.4 3.6.5 3.6.6 3.7.0",
+    "cookie": "0.3.1 0.4.0 0.4.1 0.4.2 0.5.0 0.6.0",
+    "deepmerge": "3.2.0 3.2.1 3.3.0 4.0.0 4.1.0 4.1.1 4.1.2 4.2.0",
+    "finalhandler": "1.0.4 1.0.5 1.0.6 1.1.0 1.1.1 1.1.2 1.2.0",
+    "get-intrinsic": "1.1.1 1.1.2 1.1.3 1.2.0 1.2.1 1.2.2",
+    "iconv-lite": "0.4.22 0.4.23 0.4.24 0.5.0 0.5.1 0.5.2 0.6.0",
+    "jsonfile": "2.4.0 3.0.0 3.0.1 4.0.0 5.0.0 6.0.0 6.0.1 6.1.0",
+    "linkify-it": "2.0.2 2.0.3 2.1.0 2.2.0 3.0.2 3.0.3",
+    "mustache": "3.0.0 3.0.1 3.0.2 3.0.3 3.1.0 3.2.0 3.2.1",
+    "object.assign": "4.1.0 4.1.1 4.1.2 4.1.3 4.1.4 4.1.5",
+    "picomatch": "2.1.0 2.1.1 2.2.1 2.2.2 2.2.3 2.3.0 2.3.1",
+    "raw-body": "2.3.2 2.3.3 2.4.0 2.4.1 2.4.2 2.4.3 2.5.0 2.5.1",
+    "serve-index": "1.7.1 1.7.2 1.7.3 1.8.0 1.9.0 1.9.1",
+    "uuid": "3.0.1 3.1.0 3.2.1 3.3.2 3.3.3 3.4.0",
 }
 REPORTED = {
-    *["blinker", "cachetools", "environs", "markupsafe", "pytest-mock", "tablib", "webargs", "wtforms"],
-    *["compression", "debug", "helmet", "minimist", "morgan", "multer", "node-fetch", "winston"],
-    *["cachelib", "flask-login", "idna", "isodate", "pycodestyle", "responses", "schedule", "tomlkit"],
-    *["cookie-parser", "cors", "http-errors", "is-callable", "nock", "serve-static", "side-channel", "yargs"],
+    *["bleach", "colorama", "cssselect", "distro", "execnet", "freezegun", "natsort", "oauthlib", "parso"],
+    *["pathspec", "pytest-cov", "python-slugify", "simplejson", "voluptuous", "webob", "wsproto"],
+    *["argparse", "call-bind", "connect", "cookie", "deepmerge", "finalhandler", "get-intrinsic"],
+    *["iconv-lite", "jsonfile", "linkify-it", "mustache", "object.assign", "picomatch", "raw-body"],
+    *["serve-index", "uuid"],
 }
 """No rule is fitted to these. Once one is, they are for tuning, and others must take their place."""
 PARTS = ("tuning", "report")
@@ -109,7 +142,7 @@ MAX_GOAL = 4_000
 PER_PACKAGE = 20
 
 _CHANGELOG = re.compile(r"(?:changelog|changes|history)(?:\.\w+)?", re.I)
-_FILE_NAME = re.compile(r"[\w.-]*\w\.(?:md|rst|txt|yml|yaml|toml|cfg|ini)\b")
+_FILE_NAME = re.compile(r"[\w.-]*\w(?<![Nn]ode)\.(?:md|rst|txt|yml|yaml|toml|cfg|ini|js|py)\b")
 _TESTS = re.compile(r"(?<![a-z])tests?(?![a-z])", re.I)
 _GENERATED = re.compile(
     r"(?:^|/)(?:dist/|PKG-INFO$|_version\.py$)|\.egg-info/|\.min\.|\.map$|lock(?:\.json)?$"
@@ -125,6 +158,9 @@ class Release:
     """Text files, by path."""
     changelog: str
     """The lines that it added there."""
+
+    def name_of(self, path):
+        return f"{self.package}@{self.version}:{path}"
 
     @cached_property
     def goal(self):
@@ -145,7 +181,9 @@ class Release:
         for path in sorted(self.before.keys() | self.after.keys()):
             texts = [files[path] for files in (self.before, self.after) if path in files]
             is_changed = self.before.get(path) != self.after.get(path)
-            if is_changed and not _GENERATED.search(path) and all(map(_is_handwritten, texts)):
+            is_emptied = path in self.before and self.after.get(path) == ""
+            is_by_hand = not _GENERATED.search(path) and all(map(_is_handwritten, texts))
+            if is_changed and is_by_hand and not is_emptied:
                 found.append(path)
         return found
 
@@ -160,7 +198,7 @@ class Change:
 
     @property
     def name(self):
-        return f"{self.release.package}@{self.release.version}:{self.path}"
+        return self.release.name_of(self.path)
 
 
 def digest(text):
@@ -192,14 +230,14 @@ def changes_of(package, folder):
 
 def _changes_in(release):
     for path in release.paths:
-        if path in release.before and path in release.after:
+        if release.before.get(path) and release.after.get(path):
             check = _telling_check(path, release.before[path], release.after[path])
             if check:
                 yield Change(release, path, check)
 
 
 def _is_handwritten(text):
-    return len(text.encode()) <= MAX_BYTES and 0 < max(map(len, text.split("\n"))) <= MAX_LINE
+    return len(text.encode()) <= MAX_BYTES and max(map(len, text.split("\n"))) <= MAX_LINE
 
 
 def _changelog_words(before, after):
