@@ -7,6 +7,7 @@ from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
 from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.languages.tags import is_document
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 
@@ -98,9 +99,14 @@ def uses(item: Item, text: str) -> int:
     return len(re.findall(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)) if name in text else 0
 
 
+def is_still_used(item: Item, changes: list[FileChange]) -> bool:
+    """A document does not count: a changelog names what has gone."""
+    return any(uses(item, change.new) for change in changes if not is_document(change.path))
+
+
 def is_evidently_unneeded(item: Item, changes: list[FileChange]) -> bool:
     """Whether the reply also took away every use of it, as in a rename or an inlining."""
-    if not item.is_definition or any(uses(item, change.new) for change in changes):
+    if not item.is_definition or is_still_used(item, changes):
         return False
     for change in changes:
         # Nothing calls a test by its name, and the verdict sees to one that must keep it.

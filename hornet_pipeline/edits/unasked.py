@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hornet_pipeline.edits.actions import Delete, Edit, Replace, Write
-from hornet_pipeline.edits.omissions import is_evidently_unneeded, uses
+from hornet_pipeline.edits.omissions import is_evidently_unneeded, is_still_used, uses
 from hornet_pipeline.edits.passages import lost_passages
 from hornet_pipeline.edits.slips import slips
 from hornet_pipeline.languages import wording
@@ -94,9 +94,10 @@ def _is_renamed(loss: Loss, changes: list[FileChange]) -> bool:
     if loss.how != "gone" or not item.is_definition or not item.body:
         return False
     change = _change_of(loss, changes)
-    if uses(item, change.old) < 2 or any(uses(item, each.new) for each in changes):
+    if uses(item, change.old) < 2 or is_still_used(item, changes):
         return False
-    return any(other.body == item.body for other in change.added)
+    # It may call itself.
+    return any(other.body in (item.body, item.body.replace(item.name, other.name)) for other in change.added)
 
 
 def _is_quoted(item: Item, searches: list[str]) -> bool:
@@ -106,6 +107,8 @@ def _is_quoted(item: Item, searches: list[str]) -> bool:
     found = ["".join(line.split()) in quoted for line in lines]
     if all(found):
         return True
+    if item.kind == "section":  # What a search does not quote of it stays, under another heading.
+        return found[0] and sum(found) >= _LONG_QUOTATION
     return item.is_definition and found[0] and sum(found) >= max(_LONG_QUOTATION, len(found) / 2)
 
 

@@ -152,12 +152,18 @@ def replay(changes, folder, forker):
                 replays.append(Replay(change, "", concerns, differs))
             break
         refusal = refusal_of(project, result)
-        named = [path for path in paths if re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", refusal)]
-        refused = named or paths
+        refused = refused_paths(refusal, paths)
         replays += [Replay(change, refusal) for change in changes if change.path in refused]
         changes = [change for change in changes if change.path not in refused]
         paths = [path for path in paths if path not in refused]
     return replays
+
+
+def refused_paths(refusal, paths):
+    """A test that does not pass counts against its own file, and not against each one in its traceback."""
+    tests = [path for path in paths if refusal.startswith(f"{path}::")]
+    named = [path for path in paths if re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", refusal)]
+    return tests or named or paths
 
 
 def is_about(concern, change, paths):

@@ -214,3 +214,19 @@ def test_a_judge_that_the_manifest_opens_may_not_be_all_that_changes(project):
         goal="Print two.", files=["app.py", "expected.txt"], checks=[check], cells=[{"task": "Go."}]
     )
     assert kinds(project.build(edit("expected.txt", "1"))) == ["judge_changed"]
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ({"a.js": "require('pad');\n"}, []),
+        ({"a.js": "require('pad');\n", "README.md": "It used pad.\n", "b.js": "require('left-pad');\n"}, []),
+        ({"a.js": "require('pad');\n", "b.js": "require('pad');\n"}, ["removed"]),
+        ({"a.js": "start();\n"}, ["removed"]),
+    ],
+)
+def test_a_dependency_may_go_with_its_last_use(changes, before, expected):
+    before = before | {"package.json": '{"dependencies": {"pad": "1", "trim": "2"}}'}
+    after = {"a.js": "''.padStart(2);\n", "package.json": '{"dependencies": {"trim": "2"}}'}
+    change = changes.make(before, after, [Check("r", "run", "node a.js")], goal="Speed it up.")
+    assert [concern.kind for concern in find_concerns(change)] == expected

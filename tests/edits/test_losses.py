@@ -392,3 +392,33 @@ def test_a_file_is_still_whole_when_a_method_becomes_an_attribute():
         "    size = property(get_size)\n"
     )
     assert apply_edits([Write("m.py", new)], context_of({"m.py": old})) == {"m.py": new.encode()}
+
+
+def test_a_search_may_rename_a_function_that_calls_itself_and_that_the_changelog_names():
+    old = (
+        "def walk(node):\n    if not node:\n        return 0\n    size = len(node)\n    size += 1\n"
+        "    return size + walk(node[1:])\n\n\nprint(walk('ab'))\n"
+    )
+    edits = [
+        Replace("m.py", "def walk(node):", "def visit(node):"),
+        Replace("m.py", "size + walk(", "size + visit("),
+        Replace("m.py", "print(walk(", "print(visit("),
+        Write("CHANGES.md", "- walk is now called visit.\n"),
+    ]
+    context = context_of({"m.py": old}, "*")
+    assert apply_edits(edits, context)["m.py"] == old.replace("walk", "visit").encode()
+    assert apply_edits(edits[:2], context).kind == "lost"
+
+
+def test_a_heading_may_go_with_the_start_of_its_section_but_not_as_a_mere_anchor():
+    old = "# Tool\n\n[a badge]\n[another]\n\nIt runs jobs.\n\n## Use\n\nCall it.\n"
+    context = context_of({"a.md": old})
+    start = Replace("a.md", "# Tool\n\n[a badge]\n[another]\n", "<img src=logo.png>\n")
+    assert b"It runs jobs" in apply_edits([start], context)["a.md"]
+    anchor = Replace("a.md", "# Tool\n", "<img src=logo.png>\n")
+    assert apply_edits([anchor], context).facts["names"] == ["Tool"]
+
+
+def test_the_helpers_of_a_setup_script_are_not_public():
+    assert not list(removals([FileChange("setup.py", PY, DOUBLE)], ""))
+    assert list(removals([FileChange("shop/setup.py", PY, DOUBLE)], ""))

@@ -248,6 +248,9 @@ def _changelog_words(before, after):
             for operation, _, _, start, end in matcher.get_opcodes():
                 if operation != "equal":
                     added += matcher.b[start:end]
+            # An old entry whose bullet or spacing changed says nothing of this release.
+            old = {tuple(re.findall(r"\w+", line)) for line in matcher.a if len(line.split()) > 3}
+            added = [line for line in added if tuple(re.findall(r"\w+", line)) not in old]
             return "\n".join(added).strip()[:MAX_GOAL]
     return ""
 

@@ -37,7 +37,7 @@ def describe(deliverable: Deliverable) -> str:
 
 def find(change: PassedChange) -> Iterator[Concern]:
     for deliverable in change.criteria.deliverables:
-        if not any(_delivers(text, deliverable, change.criteria.goal) for text in change.texts):
+        if not any(_delivers(text, deliverable, change) for text in change.texts):
             text = f"The goal or its plan asks for {describe(deliverable)}, and the change has none. Add it."
             yield Concern(ConcernKind.MISSING, text, deliverable.path)
     for lacking in _lacking_code(change):
@@ -60,9 +60,12 @@ def _is_anywhere(name: str, change: PassedChange) -> bool:
     return bool(change.tree.store.grep(change.tree.id, "-l", "-F", "-e", name))
 
 
-def _delivers(text: ChangedText, deliverable: Deliverable, goal: str) -> bool:
+def _delivers(text: ChangedText, deliverable: Deliverable, change: PassedChange) -> bool:
+    goal, snapshot = change.criteria.goal, change.snapshot
     if deliverable.kind == "file":
-        return text.path == deliverable.path
+        # "Add helpers.py" does not say in which folder.
+        is_new_namesake = not text.old and text.path.endswith(f"/{deliverable.path}")
+        return text.path == deliverable.path or (is_new_namesake and not snapshot.entry(deliverable.path))
     added = text.added_lines
     if deliverable.kind == "test":
         pattern = _CHECKS_SOMETHING.search if is_test(text.path) else _TEST_IN_SOURCE.match

@@ -1,12 +1,16 @@
 """Public names that only the model chose to remove."""
 
+import os
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
+from hornet_pipeline.languages.tags import is_document
 from hornet_pipeline.languages.wording import asks_for, asks_to_move
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import words_of
@@ -16,7 +20,7 @@ _MOST_NAMED = 6
 
 def find(change: PassedChange) -> Iterator[Concern]:
     files = [FileChange(text.path, text.old, text.new) for text in change.texts]
-    concerns = list(removals(files, change.criteria.goal))
+    concerns = list(removals(files, change.criteria.goal, partial(_is_unneeded_dependency, change)))
     yield from concerns
     for file in files:
         is_reported = any(concern.path == file.path for concern in concerns)
@@ -35,10 +39,27 @@ def _is_deleted_unasked(file: FileChange, change: PassedChange) -> bool:
     return not any(2 * len(words & words_of(text.new)) > len(words) for text in change.texts if not text.old)
 
 
-def removals(files: Sequence[FileChange], goal: str) -> Iterator[Concern]:
+def _is_unneeded_dependency(change: PassedChange, loss: Loss) -> bool:
+    """Whether the change also takes away the last use of it. A project offers its dependencies to no one."""
+    name = loss.item.name
+    if loss.item.kind != "key" or not loss.item.owner.lower().endswith("dependencies"):
+        return False
+    word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+    if sum(len(word.findall(text.old)) for text in change.texts if not is_document(text.path)) < 2:
+        return False
+    holders = change.tree.store.grep(change.tree.id, "-l", "-F", "-e", name)
+    paths = [path for path in map(os.fsdecode, holders) if not is_document(path)]
+    return not any(word.search(change.tree.text(path) or "") for path in paths)
+
+
+def removals(
+    files: Sequence[FileChange], goal: str, is_unneeded: Callable[[Loss], bool] = lambda loss: False
+) -> Iterator[Concern]:
     labels = defaultdict(list)
     for loss in named_losses(files):
-        if loss.item.is_public and not is_test(loss.path) and not asks_for(goal, loss):
+        if not loss.item.is_public or is_test(loss.path):
+            continue
+        if not asks_for(goal, loss) and not is_unneeded(loss):
             labels[loss.path, loss.how].append(f"`{loss.label}`")
     for (path, how), found in labels.items():
         names = ", ".join(found[:_MOST_NAMED])

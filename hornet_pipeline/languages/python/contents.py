@@ -18,7 +18,7 @@ def contents(path: str, text: str) -> list[Item]:
     if module is None:
         return []
     lines = split_lines(text)
-    is_private_module = bool(re.search(r"(?:^|/)_[a-z]\w*\.py", path))
+    is_private_module = path == "setup.py" or bool(re.search(r"(?:^|/)_[a-z]\w*\.py", path))
     items = list(_items(module.body, lines, "", is_public=not is_private_module))
     exports: set[str] = set()
     for node in module.body:
