@@ -15,7 +15,7 @@ import tempfile
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 import platformdirs
@@ -152,16 +152,18 @@ def replay(changes, folder, forker):
                 replays.append(Replay(change, "", concerns, differs))
             break
         refusal = refusal_of(project, result)
-        refused = refused_paths(refusal, paths)
+        refused = refused_paths(refusal, release, paths)
         replays += [Replay(change, refusal) for change in changes if change.path in refused]
         changes = [change for change in changes if change.path not in refused]
         paths = [path for path in paths if path not in refused]
     return replays
 
 
-def refused_paths(refusal, paths):
+def refused_paths(refusal, release, paths):
     """A test that does not pass counts against its own file, and not against each one in its traceback."""
     tests = [path for path in paths if refusal.startswith(f"{path}::")]
+    if tests and fails_here(release, tests[0]):  # One build for each of these would take an hour.
+        return [path for path in paths if fails_here(release, path)]
     named = [path for path in paths if re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", refusal)]
     return tests or named or paths
 
@@ -172,30 +174,31 @@ def is_about(concern, change, paths):
         return True
     if concern["kind"] not in ("unguarded", "toothless_test"):
         return False
-    return bool(new_tests(change))
+    return bool(new_tests(change.release, change.path))
 
 
-def new_tests(change):
-    old, new = (files[change.path] for files in (change.release.before, change.release.after))
-    return set(TEST.findall(new)) - set(TEST.findall(old)) if is_test(change.path) else set()
+def new_tests(release, path):
+    old, new = (files.get(path, "") for files in (release.before, release.after))
+    return set(TEST.findall(new)) - set(TEST.findall(old)) if is_test(path) else set()
 
 
-def fails_here(change):
-    """Whether plain pytest cannot pass the change's new tests on the release itself, as it lacks a dependency.
+@cache
+def fails_here(release, test_file):
+    """Whether plain pytest cannot pass the file's new tests on the release itself, as it lacks a dependency.
 
     An alarm about such a change is a true one.
     """
-    names = [test.removeprefix("def ") for test in new_tests(change) if test.startswith("def ")]
+    names = [test.removeprefix("def ") for test in new_tests(release, test_file) if test.startswith("def ")]
     if not names:
         return False
     with tempfile.TemporaryDirectory() as folder:
-        for path, text in change.release.after.items():
+        for path, text in release.after.items():
             Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, path).write_bytes(text.encode())
         command = ["bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev"]
         command += ["--tmpfs", "/run", "--tmpfs", "/tmp", "--bind", folder, "/tmp/p", "--chdir", "/tmp/p"]
         command += ["--clearenv", "--setenv", "PYTHONPATH", "/tmp/p:/tmp/p/src", "timeout", "60"]
-        command += [sys.executable, "-m", "pytest", "--assert=plain", change.path, "-k", " or ".join(names)]
+        command += [sys.executable, "-m", "pytest", "--assert=plain", test_file, "-k", " or ".join(names)]
         return subprocess.run(command, capture_output=True, check=False).returncode != 0
 
 
@@ -281,7 +284,7 @@ def main():
         shares = [list(groups.values())[job :: options.jobs] for job in range(options.jobs)]
         for share in pool.map(lambda share: replay_all(share, folder), shares):
             replays += share
-        failing = list(pool.map(fails_here, [replayed.change for replayed in replays]))
+        failing = list(pool.map(lambda each: fails_here(each.change.release, each.change.path), replays))
     apart = [replayed for replayed, fails in zip(replays, failing, strict=True) if fails]
     if options.verbose:
         for replayed in sorted(replays, key=lambda replayed: replayed.change.name):
