@@ -12,6 +12,7 @@ from hornet_pipeline.edits.gaps import Gap, gaps_in, has_words, loss_of
 from hornet_pipeline.edits.passages import is_unused_link
 from hornet_pipeline.languages import wording
 from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.data import DataFormat
 from hornet_pipeline.languages.elision import is_comment
 from hornet_pipeline.languages.losses import FileChange, Loss
 from hornet_pipeline.languages.table import language_of
@@ -23,6 +24,7 @@ _MOST_GAPS = 3
 _IMPORT = re.compile(
     r"(?:import [^'\"]|from \S+ import|use |using |#include)|.*\brequire\(.*|\w+(?: as \w+)?,$"
 )
+_TABLE = re.compile(r"\[[\w.-]+\]")
 _NO_CODE = re.compile(
     r"""(?:pass|(?:return )?(?:TODO\(.*\)|-?[01]|[Nn]one|null|nil|[Tt]rue|[Ff]alse|""|''|\[\]|\{\}))(?:, nil)?;?"""
 )
@@ -113,6 +115,8 @@ def _matters(line: str, change: FileChange, added: list[str]) -> bool:
     is_import = not is_document(change.path) and _IMPORT.match(line)
     if is_import or is_comment(change.path, line) or _NO_CODE.fullmatch(line) or is_unused_link(line, change):
         return False
+    if isinstance(language_of(change.path), DataFormat) and change.old_items and _TABLE.fullmatch(line):
+        return False  # Its keys are compared, and may be written under another header.
     uncut = [other for other in added if not line.startswith(other)]
     return not words_of(line) <= words_of(" ".join(uncut))
 

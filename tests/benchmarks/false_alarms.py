@@ -132,6 +132,9 @@ def refusal_of(project, result):
     outcomes = sorted(project.run_folder().glob("cells/*/jobs/*/outcomes/*.json"))
     facts = [(json.loads(path.read_bytes())["refusal"] or {}).get("facts") for path in outcomes]
     why = [verdict for verdict in verdicts(project) if verdict != "looked"]
+    if why[:1] == ["passed"]:  # and then failed when the checks were run again
+        findings = project.record("verification/accept-0001.json")["findings"]
+        why = [finding["detail"] for finding in findings if not finding["passed"]]
     why = why or [json.loads(result.out or "{}").get("reason") or result.out + result.err]
     return f"{why[0]}\n{next(filter(None, facts), '')}"
 

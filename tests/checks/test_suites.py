@@ -163,6 +163,41 @@ def test_a_goal_of_tests_adds_one_that_runs_and_passes(project):
     )
 
 
+ELSEWHERE = "import sys, unittest\nfrom calculator import double\nclass More(unittest.TestCase):\n"
+ELSEWHERE += "    @unittest.skipUnless(sys.platform == 'plan9', 'rare')\n"
+ELSEWHERE += "    def test_rare(self):\n        assert double(4) == 8\n"
+
+
+def test_an_added_test_for_another_platform_is_a_concern(project):
+    project.calculator(files=["calculator.py", "test_more.py"], cells=[{"task": "Go."}])
+    result = judged(project, (RIGHT + edit("test_more.py", ELSEWHERE), "passed"))
+    (concern,) = result.json["concerns"]
+    assert concern["kind"] == "unguarded" and "skipped here: test_more.py::More::test_rare" in concern["text"]
+
+
+def test_an_added_test_that_is_always_skipped_fails(project):
+    project.calculator(files=["calculator.py", "test_more.py"], cells=[{"task": "Go."}])
+    judged(project, (RIGHT + new_test("self.skipTest('later')"), "was skipped"))
+
+
+def test_a_goal_of_tests_needs_one_that_runs_here(project):
+    judged(
+        project.calculator(files=["test_more.py"], checks=None),
+        (edit("test_more.py", ELSEWHERE), "was skipped"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("conftest", "verdict"), [("import absent_plugin\n", "passed"), ("", "never reached")]
+)
+def test_the_model_is_not_blamed_for_a_new_file_where_no_test_can_load(project, conftest, verdict):
+    project.calculator(files=["calculator.py", "test_more.py"], cells=[{"task": "Go."}], suite="none")
+    project.write({"conftest.py": conftest})
+    test = "from calculator import dubble\ndef test_it():\n    assert dubble(1) == 2\n"
+    result = judged(project, (RIGHT + edit("test_more.py", test), verdict))
+    assert ("These new tests have not run" in result.out) == bool(conftest)
+
+
 def test_an_added_test_that_the_suite_never_finds_does_not_count(project):
     project.calculator(files=["calculator.py", "extra/test_more.py"], cells=[{"task": "Go."}])
     judged(project, (RIGHT + new_test("assert False", "extra/test_more.py"), "was never reached"))

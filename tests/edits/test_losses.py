@@ -422,3 +422,9 @@ def test_a_heading_may_go_with_the_start_of_its_section_but_not_as_a_mere_anchor
 def test_the_helpers_of_a_setup_script_are_not_public():
     assert not list(removals([FileChange("setup.py", PY, DOUBLE)], ""))
     assert list(removals([FileChange("shop/setup.py", PY, DOUBLE)], ""))
+
+
+def test_keys_may_be_written_under_another_header():
+    old = "version = 1\n\n[tool]\nname = 'x'\n\n[tool.pack.data]\nkinds = ['typed']\n"
+    edit = Write("a.toml", "version = 2\n\n[tool]\nname = 'x'\npack.data.kinds = ['typed']\n")
+    assert apply_edits([edit], context_of({"a.toml": old})) == {"a.toml": edit.body.encode()}

@@ -9,7 +9,7 @@ from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.simple import runs_tests
 from hornet_pipeline.checks.testing.revealed import family_of, first_failures, ran, tests_of_missing_code
 from hornet_pipeline.checks.testing.suite import file_of, unretired
-from hornet_pipeline.checks.testing.tests import NOT_LOADED
+from hornet_pipeline.checks.testing.tests import NOT_LOADED, SKIPPED_HERE
 from hornet_pipeline.concerns import Concern, ConcernKind
 
 _ASKS_FOR_FEWER = re.compile(r"\b(remov|drop|delet|no longer|without|duplicate)", re.I)
@@ -19,9 +19,13 @@ _ERROR = re.compile(r"\w+Error: .*")
 def find(change: PassedChange) -> Iterator[Concern]:
     excused: list[str] = []
     unloaded: list[str] = []
+    skipped: list[str] = []
     for finding in change.verdict.findings:
         for test, outcome in finding.excused.items():
-            (unloaded if outcome == NOT_LOADED else excused).append(test)
+            {NOT_LOADED: unloaded, SKIPPED_HERE: skipped}.get(outcome, excused).append(test)
+    if skipped:
+        text = f"These new tests are skipped here: {_listed(skipped)}. Run them where their condition holds."
+        yield Concern(ConcernKind.UNGUARDED, text, file_of(skipped[0]))
     # A check of the user's own may have run them.
     if unloaded and not any(check.kind == "run" and runs_tests(check) for check in change.criteria.checks):
         text = (

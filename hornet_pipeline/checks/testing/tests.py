@@ -21,6 +21,9 @@ WITH_EXPECTED_FAILURES = "with expected failures"
 """The `type` of a frozen `test` check whose expected failures are the work to be done."""
 EXPECTED_FAILURE = "expected to fail"
 NOT_LOADED = "not loaded"
+SKIPPED_HERE = "skipped here"
+"""A new test that may well run on another platform."""
+_CONDITIONAL_SKIP = re.compile(r"\b(?:skip(?:if|If|Unless)|importorskip)\(")
 
 
 def explain(run: SuiteRun, tests: Sequence[str]) -> str:
@@ -171,13 +174,13 @@ def added_tests(
         if not run or not all(_was_seen(run, name) for name in added):
             run = tests.run(commands, tree, sorted(added))
         unloadable = _never_loaded(commands, tests, run, added) if not required else set()
-        return _judge_added(run, added, unloadable)
+        return _judge_added(run, tree, added, unloadable, required)
     # Other languages' tests are not seen one by one: a test file that grew stands for an added test.
     grown = [path for path in files if len(tree.read(path) or b"") > len(snapshot.read(path) or b"")]
     if all(language_of(path).lists_tests for path in grown) or (before and before.runner):
         return _added_finding(False, "no test was added") if required else None
     if run is None:
-        return _not_run(_added_finding(True), grown) if required else None
+        return _not_run(_added_finding(True), dict.fromkeys(grown, NOT_LOADED)) if required else None
     if run.succeeded:
         return _added_finding(True)
     return _added_finding(False, explain(run, [WHOLE_SUITE]))
@@ -216,10 +219,12 @@ def _was_seen(run: SuiteRun, name: str) -> bool:
 
 def _never_loaded(commands: CommandRunner, tests: Tests, run: SuiteRun, added: set[str]) -> set[str]:
     """With no suite, a file of tests may not load here at all. No reply can mend that, so it is a concern."""
-    files = sorted(file for file in set(map(file_of, added)) - _loaded(run) if tests.snapshot.entry(file))
+    files = sorted(set(map(file_of, added)) - _loaded(run))
     if tests.baseline.suite or not files:
         return set()
-    before = tests.run(commands, tests.snapshot, files)
+    # An empty file in place of a new one shows whether the runner gets as far as that.
+    empty = {file: b"" for file in files if not tests.snapshot.entry(file)}
+    before = tests.run(commands, tests.snapshot.with_files(empty), files)
     if before.succeeded or before.exit == runner_named(before.runner).exit_with_no_tests:
         return set()
     unloadable = set(files) - _loaded(before)
@@ -233,18 +238,25 @@ def _loaded(run: SuiteRun) -> set[str]:
     }
 
 
-def _judge_added(run: SuiteRun, added: set[str], unloadable: set[str]) -> Finding:
+def _judge_added(run: SuiteRun, tree: Tree, added: set[str], unloadable: set[str], required: bool) -> Finding:
     failing = []
     for name in sorted(added - unloadable):
         failing += _not_passed(run, name)
-    if failing:
-        return _added_finding(False, explain(run, list(dict.fromkeys(failing))), run.output)
+    excused = dict.fromkeys(sorted(unloadable), NOT_LOADED)
+    if not required or any(covers(name, test) for name in added for test in run.having("passed")):
+        excused |= {test: SKIPPED_HERE for test in failing if _is_skipped_here(run, tree, test)}
+    if failing := [test for test in dict.fromkeys(failing) if test not in excused]:
+        return _added_finding(False, explain(run, failing), run.output)
     finding = _added_finding(True, output=run.output)
-    return _not_run(finding, sorted(unloadable)) if unloadable else finding
+    return _not_run(finding, excused) if excused else finding
 
 
-def _not_run(finding: Finding, tests: Sequence[str]) -> Finding:
-    excused = dict.fromkeys(tests, NOT_LOADED)
+def _is_skipped_here(run: SuiteRun, tree: Tree, test: str) -> bool:
+    is_skipped = run.tests.get(test) == "skipped" and test not in run.expected_failures
+    return is_skipped and bool(_CONDITIONAL_SKIP.search(tree.text(file_of(test)) or ""))
+
+
+def _not_run(finding: Finding, excused: dict[str, str]) -> Finding:
     return replace(finding, label="added tests passed, where they can be run", excused=excused)
 
 
