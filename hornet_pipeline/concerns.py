@@ -13,6 +13,7 @@ class ConcernKind(StrEnum):
     MISSING = "missing"
     REFUSED_EDIT = "refused_edit"
     REMOVED = "removed"
+    DROPPED_LINES = "dropped_lines"
     SUPPRESSION = "suppression"
     SWALLOWED_EXCEPTION = "swallowed_exception"
     REMOVED_ASSERTION = "removed_assertion"
@@ -35,7 +36,7 @@ def sum_up(concerns: Iterable[Concern]) -> str | None:
     return "\n".join(concern.text for concern in concerns) or None
 
 
-MENDABLE = (ConcernKind.MISSING, ConcernKind.TOOTHLESS_TEST, ConcernKind.REVIEW)
+MENDABLE = (ConcernKind.MISSING, ConcernKind.TOOTHLESS_TEST, ConcernKind.REVIEW, ConcernKind.DROPPED_LINES)
 """These go back to the model before they are reported."""
 SENT_BACK = (*MENDABLE, ConcernKind.HARD_CODED)
 """An agent can mend these in place."""

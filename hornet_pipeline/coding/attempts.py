@@ -10,7 +10,7 @@ from typing import Literal
 
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.concerns import Concern, ConcernKind
-from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.edits.actions import DroppedLines, ToolUse
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.refusals import Refusal
 
@@ -169,6 +169,7 @@ class Outcome:
     """For a search's candidate: the model found the old code likelier, or it only takes code away."""
     formatted: tuple[str, ...] = ()
     """The files that `format` changed after the model wrote them."""
+    dropped: tuple[DroppedLines, ...] = ()
 
     @property
     def by_agent(self) -> bool:

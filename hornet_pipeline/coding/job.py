@@ -140,7 +140,7 @@ class Job:
             or self._refuse_if_over_budget(reading, context)
         )
         if refusal is None:
-            outcome = replace(outcome, tool_calls=reading.deletions)
+            outcome = replace(outcome, tool_calls=reading.deletions, dropped=reading.dropped)
             refusal = self._refuse_if_unchanged(reading)
         if refusal:
             self.add(replace(outcome, kind="refused", refusal=refusal))

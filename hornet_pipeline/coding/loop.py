@@ -11,7 +11,7 @@ from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.questions.disputed_checks import ask_about_disputed_checks
 from hornet_pipeline.coding.questions.user_questions import put_to_the_user
 from hornet_pipeline.coding.requests.guidance import has_unanswered_hint, hint_count
-from hornet_pipeline.coding.results import review
+from hornet_pipeline.coding.results import dropped_lines, review
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.search import second_opinion
 from hornet_pipeline.coding.search.draws import try_draws
@@ -35,6 +35,7 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
     """The attempt that meets the job's criteria. Raises when the budget ends or the user is needed."""
     reuse = Reuse(job, rejected)
     review.add_saved_objections(job)
+    dropped_lines.add_to_passing_attempts(job)
     requests = 0
     while True:
         job.session.shared.cancellation.check()
@@ -43,6 +44,7 @@ def work(job: Job, strategy: Strategy, rejected: frozenset[str]) -> Attempt:
                 _apply(job, reply)
             case Judge(attempt):
                 job.judge(attempt)
+                dropped_lines.add_to_passing_attempts(job)
             case Accept(attempt):
                 assert attempt.passed, "a strategy cannot overrule a verdict"
                 if not review.raises_objection(job, attempt):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
-from hornet_pipeline.edits.actions import Delete, EditContext, ToolUse
+from hornet_pipeline.edits.actions import Delete, DroppedLines, EditContext, ToolUse
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import read_reply
 from hornet_pipeline.edits.reply_paths import is_inside
@@ -29,6 +29,7 @@ class Reading:
     """Files that it changes, and that the scope does not name."""
     deletions: int = 0
     """They cost as much of the budget as tools do."""
+    dropped: tuple[DroppedLines, ...] = ()
 
 
 def read_saved_reply(
@@ -86,11 +87,13 @@ def _read(reply: Reply, protocol: str, base: Tree, context: EditContext) -> Read
     uses = tuple(dict.fromkeys(action for action in actions if isinstance(action, ToolUse)))
     if not edits:
         return Reading(base, uses=uses)
-    files = apply_edits(edits, context)
+    dropped: list[DroppedLines] = []
+    files = apply_edits(edits, replace(context, note_dropped=dropped.append))
     if isinstance(files, Refusal):
         return Reading(base, refusal=files)
     return Reading(
         base.with_files(files),
         uses=tuple(use for use in uses if use.argument.rstrip(".") not in _PLACEHOLDERS),
         deletions=sum(isinstance(edit, Delete) for edit in edits),
+        dropped=tuple(dropped),
     )

@@ -9,7 +9,7 @@ from hornet_pipeline.coding.attempts import Attempt, Outcome, SavedReply
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.concerns import ConcernKind
-from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.edits.actions import DroppedLines, ToolUse
 from hornet_pipeline.edits.merging import merge_definitions
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.source.merge import Conflict, merge
@@ -28,6 +28,8 @@ class _SavedWork:
     """The tree that its job began with."""
     tree: Tree
     uses: tuple[ToolUse, ...] = ()
+    dropped: tuple[DroppedLines, ...] = ()
+    """Those that no earlier outcome records."""
 
 
 class Reuse:
@@ -56,7 +58,7 @@ class Reuse:
             tree = None if work.uses else self._moved_to_start(work)
             if tree:
                 job.session.note("Trying a saved change again, with no request.")
-                job.add_candidate(self._outcome(work.reply, tree))
+                job.add_candidate(replace(self._outcome(work.reply, tree), dropped=work.dropped))
                 return True
         if _WORKING_COPY not in done and self._working_copy and not job.attempt_tree.agent_turns():
             job.session.note("The agent goes on with its earlier work.")
@@ -156,4 +158,4 @@ class Reuse:
             reading = job.read(exchange, reply.sample)
             uses = reading.uses if reading.tree.id == exchange.context.base else ()
             if reading.refusal is None and not (uses and reply in kinds):
-                yield _SavedWork(reply, base, reading.tree, uses)
+                yield _SavedWork(reply, base, reading.tree, uses, reading.dropped)

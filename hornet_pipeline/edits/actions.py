@@ -37,6 +37,17 @@ Action = Edit | ToolUse
 
 
 @dataclass(frozen=True)
+class DroppedLines:
+    """A few lines from the middle of a file, which a retyped form of it lacks."""
+
+    path: str
+    first: int
+    """Where they stood, counted from 1."""
+    lines: tuple[tuple[str, int], ...]
+    """Each is stripped, and comes with how often the file had it."""
+
+
+@dataclass(frozen=True)
 class EditContext:
     """The files that a reply is read against."""
 
@@ -52,3 +63,5 @@ class EditContext:
     """Its words, which may ask for something to be removed."""
     read_original: Callable[[str], bytes | None] | None = None
     """Like `read`, before any reply changed the files. A repair may resend a section, or take one back."""
+    note_dropped: Callable[[DroppedLines], None] | None = None
+    """Given this, such lines are passed to it, and do not refuse the reply."""

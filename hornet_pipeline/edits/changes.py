@@ -71,7 +71,7 @@ def _refuse_losses(
             source, new = moves.get(path, path), _text(path, data)
             texts.append(FileChange(path, _text(source, context.read(source)), new))
             overall.append(FileChange(path, _text(source, read_original(source)), new))
-    refuse_losses(texts, overall, edits, context.goal)
+    refuse_losses(texts, overall, edits, context)
 
 
 def _text(path: str, data: bytes | None) -> str:

@@ -8,6 +8,8 @@ from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import FileChange, Loss
 from hornet_pipeline.source.text import matching_lines, split_lines
 
+_FEW_LINES = 8
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -51,3 +53,13 @@ def gaps_in(change: FileChange) -> Iterator[Gap]:
 
 def loss_of(path: str, lines: list[str]) -> Loss:
     return Loss(path, "lines", Item(lines[0], "section", "\n".join(lines)))
+
+
+def omission_of(change: FileChange, gap: Gap, lines: list[str]) -> Loss:
+    """It is certain where the file just stops, or where much goes."""
+    old = split_lines(change.old)
+    is_small = len(lines) <= _FEW_LINES and 4 * len(lines) <= len(old)
+    is_doubtful = is_small and any(map(has_words, old[gap.end :]))
+    first = next(at for at, line in gap.lost.items() if line == lines[0]) + 1
+    item = Item(lines[0], "section", "\n".join(lines), first=first)
+    return Loss(change.path, "lines", item, is_doubtful=is_doubtful)

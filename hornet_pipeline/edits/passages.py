@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from hornet_pipeline.edits.gaps import Gap, gaps_in, has_words, loss_of
+from hornet_pipeline.edits.gaps import Gap, gaps_in, has_words, loss_of, omission_of
 from hornet_pipeline.languages.elision import is_comment, may_stand_for_code
 from hornet_pipeline.languages.losses import FileChange, Loss
 from hornet_pipeline.languages.table import language_of
@@ -52,7 +52,7 @@ def lost_passages(change: FileChange, block: str, others: Sequence[FileChange]) 
         # Code that goes on to close its brackets has not just stopped.
         is_tail = not any(map(has_words if compared == "all" else str.strip, old[gap.end :]))
         if (is_tail or compared == "all") and _is_loss(lost, gap.replacement, is_tail=is_tail):
-            yield loss_of(change.path, lost)
+            yield omission_of(change, gap, lost)
 
 
 def is_unused_link(line: str, change: FileChange) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from hornet_pipeline.edits.gaps import Gap, gaps_in, has_words, loss_of
+from hornet_pipeline.edits.gaps import Gap, gaps_in, has_words, loss_of, omission_of
 from hornet_pipeline.edits.passages import is_unused_link
 from hornet_pipeline.languages import wording
 from hornet_pipeline.languages.base import Item
@@ -60,7 +60,10 @@ def slips(change: FileChange, others: Sequence[FileChange], goal: str) -> Iterat
             wording.mentions(goal.lower(), holder) or _is_edited_too(holder, change, gap, dropped)
         ):
             continue
-        yield loss_of(change.path, lines)
+        if any(map(_NO_CODE.fullmatch, gap.replacement)):  # a body has become a stub
+            yield loss_of(change.path, lines)
+        else:
+            yield omission_of(change, gap, lines)
 
 
 def _added_lines(changes: Sequence[FileChange]) -> list[str]:

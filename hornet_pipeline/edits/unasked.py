@@ -1,8 +1,9 @@
 """The refusal of a reply that loses something which neither it nor the goal asked to remove."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from hornet_pipeline.edits.actions import Delete, Edit, Replace, Write
+from hornet_pipeline.edits.actions import Delete, DroppedLines, Edit, EditContext, Replace, Write
 from hornet_pipeline.edits.omissions import is_evidently_unneeded, is_still_used, uses
 from hornet_pipeline.edits.passages import lost_passages
 from hornet_pipeline.edits.slips import slips
@@ -11,6 +12,7 @@ from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
 from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.text import split_lines
 
 _MOST_NAMED = 6
 _LONG_QUOTATION = 3
@@ -19,9 +21,10 @@ _REWORK = 3
 
 
 def refuse_losses(
-    changes: list[FileChange], overall: list[FileChange], edits: Sequence[Edit], goal: str
+    changes: list[FileChange], overall: list[FileChange], edits: Sequence[Edit], context: EditContext
 ) -> None:
     """`overall` starts from the files as they were before any reply."""
+    goal = context.goal
     short = [change.narrowed for change in changes]
     if short != changes and not _losses(short, edits, goal):
         return
@@ -35,7 +38,10 @@ def refuse_losses(
     if overall != changes:
         real = {(loss.path, loss.label) for loss in _losses(overall, edits, goal)}
         unasked = [loss for loss in unasked if (loss.path, loss.label) in real]
-    if unasked:
+    if context.note_dropped and all(loss.is_doubtful for loss in unasked):
+        for loss in unasked:
+            context.note_dropped(_dropped_lines(loss, changes))
+    elif unasked:
         first = unasked[0]
         labels = [loss.label for loss in unasked if (loss.path, loss.how) == (first.path, first.how)]
         raise Refused(
@@ -46,6 +52,12 @@ def refuse_losses(
             more=len(labels[_MOST_NAMED:]),
             is_definition=first.item.is_definition,
         )
+
+
+def _dropped_lines(loss: Loss, changes: list[FileChange]) -> DroppedLines:
+    had = Counter(map(str.strip, split_lines(_change_of(loss, changes).old)))
+    lines = tuple((line, had[line]) for line in dict.fromkeys(split_lines(loss.item.text)))
+    return DroppedLines(loss.path, loss.item.first, lines)
 
 
 def _losses(changes: list[FileChange], edits: Sequence[Edit], goal: str) -> list[Loss]:

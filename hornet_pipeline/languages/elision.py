@@ -33,6 +33,8 @@ _LOOSE = re.compile(
     re.I,
 )
 _COMMENT_LINE = re.compile(r"\s*(?:#|//|/\*|\*(?: |/|$)|<!--|-- )")
+_IN_A_DOC_COMMENT = re.compile(r"\s*\* +//")
+"""There, an example may well leave code out."""
 _STANDS_FOR_CODE = re.compile(
     rf"\b(?:same|rest|remaining|{_OTHER}|unchanged|omitted|snip|as (?:before|above)|etc)\b|\.\.\.|…", re.I
 )
@@ -81,7 +83,10 @@ def first_elision(language: Language, path: str, before: str, after: str) -> str
     new_lines = set(split_lines(after)) - set(split_lines(before))
     if not any(language.may_have_comment(line, is_elision) for line in new_lines):
         return None
-    for comment in new_comments(language, before, after).values():
+    lines = split_lines(after)
+    for line, comment in new_comments(language, before, after).items():
+        if _IN_A_DOC_COMMENT.match(lines[line]) and not is_document(path):
+            continue
         if is_elision(comment) and (re.search(r"\w", comment) or not is_document(path)):
             return comment.strip()
     return None

@@ -22,6 +22,7 @@ import platformdirs
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from hornet_pipeline.edits.replies import MAX_REPLY_CHARS
 from hornet_pipeline.source.kinds import is_test
 from support.forked import ForkedProject, Forker
 from support.releases import PARTS, Change, changes_of, digest, packages_of
@@ -100,6 +101,11 @@ def edit_of(release, path):
     return f"{path}\n{fence}{tag}\n{body}\n{fence}\n"
 
 
+@cache
+def fits_a_reply(release):
+    return sum(len(edit_of(release, path)) + 1 for path in release.paths) <= MAX_REPLY_CHARS
+
+
 def reply_to(release, paths, server, request):
     """No model can retype a file that it has not seen, so it may READ first. Its edits are sent once."""
     retyped = [path for path in paths if path in release.before and form_of(release, path) == "whole file"]
@@ -167,7 +173,10 @@ def refused_paths(refusal, release, paths):
     tests = [path for path in paths if refusal.startswith(f"{path}::")]
     if tests and fails_here(release, tests[0]):  # One build for each of these would take an hour.
         return [path for path in paths if fails_here(release, path)]
-    named = [path for path in paths if re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", refusal)]
+    named = [path for path in paths if f"'path': {path!r}" in refusal]
+    named = named or [
+        path for path in paths if re.search(rf"(?<![\w/.-]){re.escape(path)}(?![\w/])", refusal)
+    ]
     return tests or named or paths
 
 
@@ -273,6 +282,7 @@ def main():
     changes = []
     for package in packages_of(options.part):
         changes += changes_of(package, options.cache)
+    changes = [change for change in changes if fits_a_reply(change.release)]
     if len(changes) < FEWEST_CHANGES:
         sys.exit(f"The packages gave only {len(changes)} changes.")
     changes = [change for change in changes if re.search(options.only, change.name)]

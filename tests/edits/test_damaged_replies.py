@@ -7,7 +7,7 @@ import difflib
 import json
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
@@ -161,10 +161,9 @@ DAMAGES = [
 every_format = pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.path)
 
 
-def result_of(case, reply):
-    return outcome(
-        reply, context_of({case.form.path: case.old}, case.form.path, "new/*", goal="Use the fixed value.")
-    )
+def result_of(case, reply, note_dropped=None):
+    context = context_of({case.form.path: case.old}, case.form.path, "new/*", goal="Use the fixed value.")
+    return outcome(reply, replace(context, note_dropped=note_dropped))
 
 
 def marks(text):
@@ -179,14 +178,16 @@ def test_the_right_reply_lands(form):
 
 @every_format
 @pytest.mark.parametrize("damage", DAMAGES)
-def test_a_damaged_reply_is_refused_or_loses_nothing(form, damage):
+def test_a_damaged_reply_is_refused_or_loses_nothing_unnoticed(form, damage):
     for seed in SEEDS:
         rng = random.Random(seed)
         case = make_case(form, rng)
         reply = damage(case, rng)
-        result = result_of(case, reply)
+        dropped = []
+        result = result_of(case, reply, dropped.append)
         if not isinstance(result, Refusal):
             text = b"".join(filter(None, result.values())).decode() or case.old
-            assert marks(case.right) <= marks(text), (seed, reply)
+            named = " ".join(line for each in dropped for line, _ in each.lines)
+            assert marks(case.right) <= marks(text) | marks(named), (seed, reply)
             if damage is wrap:
                 assert text == case.right, (seed, reply)

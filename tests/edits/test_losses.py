@@ -428,3 +428,16 @@ def test_keys_may_be_written_under_another_header():
     old = "version = 1\n\n[tool]\nname = 'x'\n\n[tool.pack.data]\nkinds = ['typed']\n"
     edit = Write("a.toml", "version = 2\n\n[tool]\nname = 'x'\npack.data.kinds = ['typed']\n")
     assert apply_edits([edit], context_of({"a.toml": old})) == {"a.toml": edit.body.encode()}
+
+
+def test_an_example_in_a_doc_comment_may_leave_code_out():
+    edit = Write("m.js", "/**\n * a(() => {\n *   // ...\n * });\n */\n" + JS)
+    assert applied(edit) == {"m.js": edit.body.encode()}
+
+
+def test_a_body_that_becomes_a_constant_is_no_mere_doubt():
+    noted = []
+    context = dataclasses.replace(context_of({"app.py": APP + "\n\nload('x')\n"}), note_dropped=noted.append)
+    stubbed = APP.replace("    check(name)\n    return read(name) + suffix", "    return []")
+    edit = Write("app.py", stubbed.replace("111", "222") + "\n\nload('x')\n")
+    assert (apply_edits([edit], context).kind, noted) == ("lost", [])

@@ -101,6 +101,17 @@ PYPI = {
     "jsonschema": "4.23.0 4.24.0 4.24.1 4.25.0 4.25.1 4.26.0",
     "markdown2": "2.5.1 2.5.2 2.5.3 2.5.4 2.5.5 2.5.6",
     "multidict": "6.9.1 7.0.0 7.1.0 7.2.0 7.2.1 7.3.0",
+    "netaddr": "0.10.1 1.0.0 1.1.0 1.2.0 1.2.1 1.3.0",
+    "phonenumbers": "9.0.41 9.0.42 9.0.43 9.0.44 9.0.45 9.0.46",
+    "portalocker": "4.3.1 4.3.2 4.4.0 4.4.1 4.4.2 4.5.0",
+    "pyasn1-modules": "0.2.3 0.2.4 0.2.5 0.2.6 0.2.7 0.2.8",
+    "pyparsing": "3.2.5 3.3.0 3.3.1 3.3.2 3.3.3 3.3.4",
+    "python-jose": "3.0.0 3.0.1 3.1.0 3.2.0 3.3.0 3.4.0",
+    "rsa": "4.7 4.7.1 4.7.2 4.8 4.9 4.9.1",
+    "unidecode": "1.3.4 1.3.5 1.3.6 1.3.7 1.3.8 1.4.0",
+    "validators": "0.31.0 0.32.0 0.33.0 0.34.0 0.35.0 0.36.0",
+    "websocket-client": "1.6.0 1.6.1 1.6.2 1.6.3 1.6.4 1.7.0",
+    "yarl": "1.21.0 1.22.0 1.23.0 1.24.2 1.24.5 1.25.1",
 }
 NPM = {
     "axios": "0.25.0 0.26.0 0.26.1 0.27.0 0.27.1 0.27.2",
@@ -184,12 +195,22 @@ NPM = {
     "traverse": "0.6.7 0.6.8 0.6.9 0.6.10 0.6.11 0.6.14",
     "underscore.string": "3.2.2 3.2.3 3.3.3 3.3.4 3.3.5 3.3.6",
     "verror": "1.7.0 1.8.0 1.8.1 1.9.0 1.10.0 1.10.1",
+    "keygrip": "0.2.4 1.0.0 1.0.1 1.0.2 1.0.3 1.1.0",
+    "method-override": "2.3.6 2.3.7 2.3.8 2.3.9 2.3.10 3.0.0",
+    "mime-types": "2.1.33 2.1.34 2.1.35 3.0.0 3.0.1 3.0.2",
+    "negotiator": "0.6.2 0.6.3 0.6.4 0.6.5 1.0.0 1.1.0",
+    "on-finished": "2.2.0 2.2.1 2.3.0 2.4.0 2.4.1 2.4.2",
+    "proxy-addr": "2.0.3 2.0.4 2.0.5 2.0.6 2.0.7 2.0.8",
+    "range-parser": "1.0.3 1.1.0 1.2.0 1.2.1 1.3.0 2.0.0",
+    "serve-favicon": "2.4.2 2.4.3 2.4.4 2.4.5 2.5.0 2.5.1",
+    "sprintf-js": "1.0.2 1.0.3 1.1.0 1.1.1 1.1.2 1.1.3",
+    "statuses": "1.4.0 1.5.0 2.0.0 2.0.1 2.0.2 3.0.0",
 }
 REPORTED = {
-    *["argcomplete", "cerberus", "dateparser", "decorator", "deprecated", "glom", "html5lib"],
-    *["inflection", "isort", "jsonschema", "markdown2", "multidict"],
-    *["string.prototype.trim", "type-is", "vary", "which-typed-array", "dayjs", "is-symbol"],
-    *["moment-timezone", "passport", "request", "traverse", "underscore.string", "verror"],
+    *["netaddr", "phonenumbers", "portalocker", "pyasn1-modules", "pyparsing", "python-jose", "rsa"],
+    *["unidecode", "validators", "websocket-client", "yarl"],
+    *["keygrip", "method-override", "mime-types", "negotiator", "on-finished", "proxy-addr"],
+    *["range-parser", "serve-favicon", "sprintf-js", "statuses"],
 }
 """No rule is fitted to these. Once one is, they are for tuning, and others must take their place."""
 PARTS = ("tuning", "report")
