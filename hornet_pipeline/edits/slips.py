@@ -118,8 +118,11 @@ def _matters(line: str, change: FileChange, added: list[str]) -> bool:
     is_import = not is_document(change.path) and _IMPORT.match(line)
     if is_import or is_comment(change.path, line) or _NO_CODE.fullmatch(line) or is_unused_link(line, change):
         return False
-    if isinstance(language_of(change.path), DataFormat) and change.old_items and _TABLE.fullmatch(line):
-        return False  # Its keys are compared, and may be written under another header.
+    has_all_keys = (
+        isinstance(language_of(change.path), DataFormat) and change.old_items and not change.missing
+    )
+    if has_all_keys and _TABLE.fullmatch(line):  # They are written under another header.
+        return False
     uncut = [other for other in added if not line.startswith(other)]
     return not words_of(line) <= words_of(" ".join(uncut))
 
