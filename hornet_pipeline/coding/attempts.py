@@ -85,6 +85,8 @@ class PromptContext:
     conversation: ConversationState | None = None
     """None for a request that stands alone."""
     hole: Hole | None = None
+    is_stub: bool = False
+    """Its reply is started with the head of a function that has no code yet."""
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,7 @@ def _conditions(job: Job) -> Conditions:
         has_suspects=lambda: bool(suspects_of(job, None)),
         is_repair=partial(is_repair, job),
         is_beyond_direct=partial(_is_beyond_direct, job),
+        can_sample=partial(_can_sample, job),
     )
 
 
@@ -116,6 +117,12 @@ def _is_beyond_direct(job: Job) -> bool:
     ):
         return False
     return session.has_small_model() and session.can_dictate() and is_repair(job)
+
+
+def _can_sample(job: Job) -> bool:
+    first = next(attempt for attempt in job.attempts if not attempt.outcome.carried)
+    context, session = job.exchange(first.outcome.origin).context, job.session
+    return context is not None and context.is_stub and session.has_small_model() and session.can_dictate()
 
 
 def _ask_the_user(job: Job) -> None:

@@ -11,6 +11,8 @@ from hornet_pipeline.context.selection import PromptFiles
 from hornet_pipeline.languages.table import language_of
 
 _NEEDS_MORE = re.compile(r"\b(Name|Import|ModuleNotFound|Attribute)Error|\b(positional|keyword) argument")
+AFTER_THE_CODE = ("\n```", "\n#", "\nprint(", "\nassert ", "\nif __name__", "\ndef test")
+"""Several samples cannot be stopped one by one from here, and would go on to try the function out."""
 _LOOP_CHARS = 500
 _COPY_CHARS = 240
 
@@ -35,6 +37,12 @@ def is_over(opening: str, reply: str) -> bool:
     """Whether a started reply has closed its block, or goes round in circles."""
     written = reply.removeprefix(opening)
     return written != reply and (_has_closed(written) or _loops(written))
+
+
+def with_its_block_closed(opening: str, reply: str) -> str:
+    """For a started reply that the server has stopped before its fence."""
+    written = reply.removeprefix(opening)
+    return reply if written == reply or _has_closed(written) else f"{reply.rstrip()}\n```"
 
 
 def is_a_copy(read_only: tuple[str, ...], reply: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
+from hornet_pipeline.coding.prefill import with_its_block_closed
 from hornet_pipeline.edits.actions import Delete, DroppedLines, EditContext, ToolUse
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import read_reply
@@ -44,6 +45,9 @@ def read_saved_reply(
     base = start.at(shown.base)
     if exchange.reply.finish == "enough" and not exchange.request.opening:
         return Reading(base, refusal=Refusal("copy", {"offered": list(shown.offered)}))
+    reply = exchange.reply.samples[sample]
+    if exchange.request.stop and shown.is_stub and reply.finish == "stop":
+        reply = replace(reply, text=with_its_block_closed(exchange.request.opening, reply.text))
     let_in: list[str] = []
 
     def permits(path: str) -> bool:
@@ -55,7 +59,7 @@ def read_saved_reply(
     excerpted = frozenset(existing - set(shown.whole))
     context = EditContext(base.read, permits, shown.offered, excerpted, goal, start.read)
     while True:
-        reading = _read(exchange.reply.samples[sample], shown.protocol, base, context)
+        reading = _read(reply, shown.protocol, base, context)
         refusal = reading.refusal
         if refusal is None:
             changed = reading.tree.changed_from(base) if let_in else ()

@@ -89,6 +89,8 @@ class Conditions:
     """The likeliest of those functions has a body already."""
     is_beyond_direct: Callable[[], bool] = lambda: False
     """A small model is to mend failing tests in more code than it can take in, and its server can scan."""
+    can_sample: Callable[[], bool] = lambda: False
+    """A small model is to write one function's body, and its server goes on from a started reply."""
 
 
 class Strategy(Protocol):

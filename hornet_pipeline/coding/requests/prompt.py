@@ -10,7 +10,7 @@ from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, PromptContext
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.prefill import prefill_for
+from hornet_pipeline.coding.prefill import AFTER_THE_CODE, prefill_for
 from hornet_pipeline.coding.questions.user_questions import file_permissions
 from hornet_pipeline.coding.requests.briefing import context_request, failing_output
 from hornet_pipeline.coding.requests.guidance import guidance, hint_text, hinted_files
@@ -31,6 +31,7 @@ from hornet_pipeline.rendering import render
 RETYPABLE = 1200
 """Up to this many characters of code, a reply may as well give whole files."""
 LEAST_CODE = 600
+_LEAST_SAMPLE_TOKENS = 160
 _STRAYED = ("copy", "no_edit", "no_path")
 _REMOVES = re.compile(r"\b(remov|renam|delet|drop|mov(e|ing)\b|split|merg|inlin)", re.IGNORECASE)
 
@@ -77,6 +78,13 @@ def compose(job: Job, step: Ask, limit: int) -> Prompt:
     return draft.prompt(gather(draft.wanted, LEAST_CODE), [])
 
 
+def _sample_tokens(job: Job) -> int:
+    """The slowest sample holds up the others, and one that is far longer than the first try is seldom right."""
+    first = next(attempt for attempt in job.attempts if not attempt.outcome.carried)
+    tokens = max(_LEAST_SAMPLE_TOKENS, job.exchange(first.outcome.origin).reply.output_tokens * 3 // 2)
+    return min(tokens, job.limits.max_tokens)
+
+
 def _last(items: list[Any], count: int) -> list[Any]:
     return items[max(0, len(items) - count) :]
 
@@ -104,7 +112,7 @@ class _Draft:
         self.wanted = self._wanted_context()
         self.removes = bool(_REMOVES.search(f"{job.session.goal.text} {job.cell.task} {hint_text(job)}"))
         self.removes |= job.session.goal.is_feedback  # "a clearer name" does not say that the old one goes
-        self.refusal = job.attempts[-1].outcome.refusal if job.attempts else None
+        self.refusal = job.attempts[-1].outcome.refusal if job.attempts and step.samples == 1 else None
         self.may_look = job.budget.lacks_tools() is None
         self.answers = notes.answers(job.session)
 
@@ -154,12 +162,17 @@ class _Draft:
             return prompt
         language, wording = language_of(start.path), wording.replace(start.path, "")
         # Code that was there already may be wrong in more than its body, so only the first try assumes not.
-        if job.attempts and not language.is_stub(job.start.text(start.path) or "", wording):
+        is_stub = language.is_stub(job.start.text(start.path) or "", wording)
+        if job.attempts and not is_stub:
             return prompt
         rest = replace(
             files, editable=[Block(start.path, language.without_head(files.editable[0].text, wording))]
         )
         brief = self.prompt(rest, [], is_started=True)
+        assert prompt.context
+        prompt = replace(prompt, context=replace(prompt.context, is_stub=is_stub))
+        if self.step.samples > 1:
+            prompt = replace(prompt, stop=AFTER_THE_CODE, most_tokens=_sample_tokens(job), is_draw=True)
         return replace(prompt, opening=render("prompts/opening.j2", block=start), brief=brief.messages)
 
     def with_path(self, prompt: Prompt, files: PromptFiles, results: list[ShownResult]) -> Prompt:

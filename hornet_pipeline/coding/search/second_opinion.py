@@ -19,13 +19,21 @@ _SECONDS = 10
 
 
 def compare(job: Job, chosen: Attempt) -> None:
-    """Saves a concern if another candidate disagrees with the search's choice, or that was a long shot."""
-    tree = job.start.at(chosen.outcome.tree)
-    if chosen.outcome.strategy != "search" or job.records.exists(name := _record(job.session, tree)):
+    """For the choice among many versions: saves a concern if another disagrees, or it was a long shot."""
+    tree, is_sample = job.start.at(chosen.outcome.tree), _is_a_sample(job, chosen)
+    if chosen.outcome.strategy != "search" and not is_sample:
+        return
+    if job.records.exists(name := _record(job.session, tree)):
         return
     path = tree.changed_from(job.start)[0]
     if text := _disagreement(job, chosen, name):
         job.records.add(name, Concern(ConcernKind.DISAGREEMENT, text, path))
+    elif is_sample and not _rivals(job, chosen):
+        text = (
+            f"Of {len(job.attempts)} samples, only this one passes. "
+            "It may only fit the checks. Read it, or add a check of what else that code must do."
+        )
+        job.records.add(name, Concern(ConcernKind.LONG_SHOT, text, path))
     elif chosen.outcome.is_long_shot:
         tried = len({key for attempt in job.attempts for key in attempt.outcome.tried})
         doubt = "the model finds the old code likelier"
@@ -38,14 +46,31 @@ def compare(job: Job, chosen: Attempt) -> None:
         job.records.add(name, Concern(ConcernKind.LONG_SHOT, text, path))
 
 
-def _disagreement(job: Job, chosen: Attempt, label: str) -> str | None:
-    tree = job.start.at(chosen.outcome.tree)
+def _is_a_sample(job: Job, attempt: Attempt) -> bool:
+    outcome = attempt.outcome
+    if outcome.strategy != "direct" or outcome.carried:
+        return False
+    exchange = job.exchange(outcome.origin)
+    return exchange.request.samples > 1 and exchange.context is not None and exchange.context.is_stub
+
+
+def _rivals(job: Job, chosen: Attempt) -> list[Tree]:
     rivals = {}
     for attempt in job.attempts:
         # A long shot says nothing against a change that the model believes in.
         is_peer = chosen.outcome.is_long_shot or not attempt.outcome.is_long_shot
-        if attempt.passed and is_peer and not attempt.concerns and attempt.outcome.tree != tree.id:
+        if (
+            attempt.passed
+            and is_peer
+            and not attempt.concerns
+            and attempt.outcome.tree != chosen.outcome.tree
+        ):
             rivals[attempt.outcome.tree] = job.start.at(attempt.outcome.tree)
+    return list(rivals.values())
+
+
+def _disagreement(job: Job, chosen: Attempt, label: str) -> str | None:
+    tree, rivals = job.start.at(chosen.outcome.tree), _rivals(job, chosen)
     if not rivals or job.session.checker.worker.site.network:
         return None
     assert chosen.verdict
@@ -54,7 +79,7 @@ def _disagreement(job: Job, chosen: Attempt, label: str) -> str | None:
     if not calls:
         return None
     ours = probe(commands, tree, calls, _SECONDS)[0]
-    for rival in list(rivals.values())[:_MOST_RIVALS]:
+    for rival in rivals[:_MOST_RIVALS]:
         theirs = probe(commands, rival, calls, _SECONDS)[0]
         for (call, _), own, other in zip(calls, ours, theirs, strict=True):
             if other.value is not None and own.has_run and not _agree(own, other):

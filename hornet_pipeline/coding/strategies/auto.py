@@ -5,10 +5,11 @@ from dataclasses import replace
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.strategies import sampling
 from hornet_pipeline.coding.strategies.agent import Agent
 from hornet_pipeline.coding.strategies.direct import Direct
 from hornet_pipeline.coding.strategies.search import Search
-from hornet_pipeline.coding.strategy import Ask, Conditions, NextStep, Strategy
+from hornet_pipeline.coding.strategy import Accept, Ask, Conditions, NextStep, Strategy
 
 DIRECT_TRIES = 2
 """A first try and one repair."""
@@ -25,6 +26,8 @@ class Auto:
                     return Ask("a small request, as the search has found nothing")
                 return step
         step = Direct().next_step(tree, conditions)
+        if isinstance(step, Ask | Accept) and (request := sampling.next_request(tree, conditions)):
+            return request
         if not isinstance(step, Ask) or any(attempt.passed for attempt in tree.attempts):
             return step
         choice = _choice(tree, conditions)

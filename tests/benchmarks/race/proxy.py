@@ -5,7 +5,7 @@ import json
 import socket
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer, ThreadingUnixStreamServer
 from urllib.parse import urlsplit
@@ -16,6 +16,7 @@ class Count:
     input: int = 0
     output: int = 0
     """The server's own count, or else the pieces that it streamed."""
+    by_sample: dict = field(default_factory=dict)
 
     def take(self, line):
         try:
@@ -23,10 +24,13 @@ class Count:
         except ValueError:
             return
         timings, usage = event.get("timings") or {}, event.get("usage") or {}
-        if usage:
-            self.input, self.output = usage["prompt_tokens"], usage["completion_tokens"]
+        if usage:  # With several samples, llama.cpp's is that of one.
+            self.input = usage["prompt_tokens"]
+            self.output = max(usage["completion_tokens"], sum(self.by_sample.values()))
         elif timings:
-            self.input, self.output = timings["prompt_n"] + timings.get("cache_n", 0), timings["predicted_n"]
+            self.by_sample[(event.get("choices") or [{}])[0].get("index", 0)] = timings["predicted_n"]
+            self.input = timings["prompt_n"] + timings.get("cache_n", 0)
+            self.output = sum(self.by_sample.values())
         elif "eval_count" in event:  # Ollama's own API
             self.input, self.output = event.get("prompt_eval_count", 0), event["eval_count"]
         else:
