@@ -38,7 +38,7 @@ class Hole:
     """Lines of a function that a search has the model write afresh. Lines count from 1."""
 
     kind: str
-    """`line`, `block` or `body`; or `scan`, whose lines are dictated to the model."""
+    """`line`, `block` or `body`; `guard`, a new `if` before its first line; or `scan`, whose lines are dictated."""
     path: str
     name: str
     function_first: int
@@ -66,6 +66,8 @@ class Suspect:
     """For its lines of code that a failing test ran. The most suspicious has 1."""
     scans: tuple[Hole, ...]
     """Stretches that together hold those lines."""
+    guards: tuple[Hole, ...]
+    """Where an `if` may be missing."""
     holes: tuple[Hole, ...]
     """Single lines come first. They are cheap, and least likely to do harm."""
 
@@ -168,7 +170,7 @@ class Outcome:
     size: int = 0
     """For a search's candidate, the characters that it changes."""
     is_long_shot: bool = False
-    """For a search's candidate: the model found the old code likelier, or it only takes code away."""
+    """For a search's candidate: it was not the model's first choice, or it mostly takes code away."""
     formatted: tuple[str, ...] = ()
     """The files that `format` changed after the model wrote them."""
     dropped: tuple[DroppedLines, ...] = ()

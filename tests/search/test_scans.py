@@ -54,7 +54,7 @@ def test_a_pass_that_the_model_does_not_believe_in_is_a_concern(stats, llama):
         ("not path", ("return", " path", 0.9), []),
     ],
 )
-def test_so_is_one_that_only_takes_a_name_or_a_text_away(project, llama, old, doubt, kinds):
+def test_so_is_one_that_mostly_takes_a_name_or_a_text_away(project, llama, old, doubt, kinds):
     project.write({"m.py": f"def draft(path):\n    return {old}\n"})
     project.manifest(goal="Mend it.", files=["m.py"], checks=[{"example": "draft(3) == 3"}])
     llama.respond = drawing({}, [doubt])
@@ -62,6 +62,14 @@ def test_so_is_one_that_only_takes_a_name_or_a_text_away(project, llama, old, do
     assert b"+    return path\n" in project.patch()
     assert [concern["kind"] for concern in result.json["concerns"]] == kinds
     assert all("take code away" in concern["text"] for concern in result.json["concerns"])
+
+
+def test_a_long_line_that_gives_way_to_a_short_one_is_a_concern(project, llama):
+    project.write({"m.py": "def same(a, b):\n    return a.real != b.real and a.imag == b.imag\n"})
+    project.manifest(goal="Mend it.", files=["m.py"], checks=[{"example": "same(2, 2) == True"}])
+    llama.respond = drawing({"def same": [" return bool(a + b)"]})
+    (concern,) = project.completed(flags=SEARCH).json["concerns"]
+    assert concern["kind"] == "long_shot" and "take code away" in concern["text"]
 
 
 def test_the_search_goes_on_past_a_change_that_breaks_a_documented_example(project, llama):

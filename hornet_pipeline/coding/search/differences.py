@@ -38,11 +38,11 @@ def size_of(before: Tree, after: Tree) -> int:
     return size
 
 
-def only_takes_away(before: Tree, after: Tree) -> bool:
-    """Whether a name or a text goes, and nothing comes. That is the easiest way to please a thin test."""
+def mostly_takes_away(before: Tree, after: Tree) -> bool:
+    """Whether a name or a text goes, and far less comes. That is the easiest way to please a thin test."""
     tokens: Counter[bytes] = Counter()
     for path in after.changed_from(before):
         tokens.update(_TOKEN.findall(before.read(path) or b""))
         tokens.subtract(_TOKEN.findall(after.read(path) or b""))
     went, came = +tokens, -tokens
-    return not came and any(_NAME.fullmatch(token) for token in went)
+    return went.total() > 2 * came.total() and any(_NAME.fullmatch(token) for token in went)

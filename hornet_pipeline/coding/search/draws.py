@@ -2,18 +2,20 @@
 
 from dataclasses import replace
 
-from hornet_pipeline.coding.attempts import Outcome, OutcomeKind, SavedReply
+from hornet_pipeline.coding.attempts import Exchange, Outcome, OutcomeKind, SavedReply
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.search.differences import lines_of, only_takes_away, parts_of, size_of
-from hornet_pipeline.coding.search.places import doubts_in
+from hornet_pipeline.coding.search.differences import lines_of, mostly_takes_away, parts_of, size_of
+from hornet_pipeline.coding.search.places import weights_in
 from hornet_pipeline.coding.search.scans import was_followed
 from hornet_pipeline.coding.search.screening import Screen
-from hornet_pipeline.coding.search.variants import Version, from_draw, from_scan
+from hornet_pipeline.coding.search.shown import failures
+from hornet_pipeline.coding.search.variants import Version, from_draw, from_other_functions, from_scan
 from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.hashing import fingerprint, sha256
 from hornet_pipeline.source.tree import Tree
 
 _MOST_PARTS = 8
+_CLUE_CHARS = 2000
 _QUICK_SUITE_SECONDS = 30
 
 
@@ -27,13 +29,7 @@ def try_draws(job: Job, first: SavedReply) -> None:
     fresh: dict[SavedReply, dict[str, Version]] = {}
     for saved in (each for each in job.attempt_tree.unapplied if each.origin == first.origin):
         fresh[saved] = {}
-        if was_followed(exchange):
-            made = from_scan(base, context.hole, doubts_in(job, exchange))
-        else:
-            made = from_draw(
-                base, context.hole, exchange.request.opening, exchange.reply.samples[saved.sample]
-            )
-        for version in made:
+        for version in _versions_of(job, exchange, saved.sample):
             key = fingerprint(base.id, path, sha256(version.data))[:12]
             if key not in seen:
                 seen.add(key)
@@ -58,6 +54,23 @@ def try_draws(job: Job, first: SavedReply) -> None:
         _add(job, screen, outcome, path, {version: results[version.data] for version in drawn.values()})
 
 
+def _versions_of(job: Job, exchange: Exchange, sample: int) -> list[Version]:
+    """The model's own, and then what other functions offer for the same lines."""
+    context = exchange.context
+    assert context and context.hole
+    base, hole = job.start.at(context.base), context.hole
+    parent = job.attempt_tree[context.parent] if context.parent else None
+    weights = weights_in(job, parent, hole)
+    if was_followed(exchange):
+        versions = from_scan(base, hole, weights, exchange)
+    else:
+        versions = from_draw(base, hole, weights, exchange.request.opening, exchange.reply.samples[sample])
+    if sample == 0 and (hole.kind == "scan" or (hole.kind == "line" and not job.session.can_dictate())):
+        clues = "\n".join(failures(job, parent, base, _CLUE_CHARS))
+        versions += from_other_functions(base, hole, weights, clues)
+    return versions
+
+
 def _add(
     job: Job, screen: Screen, outcome: Outcome, path: str, results: dict[Version, frozenset[str]]
 ) -> None:
@@ -70,7 +83,7 @@ def _add(
             candidates.setdefault(tree, version)
     for tree, version in candidates.items():
         candidate = replace(outcome, id=job.next_id, tree=tree.id, size=size_of(job.start, tree))
-        is_long_shot = version.is_long_shot or only_takes_away(job.start, tree)
+        is_long_shot = version.is_long_shot or mostly_takes_away(job.start, tree)
         job.add_candidate(replace(candidate, is_long_shot=is_long_shot))
     if candidates:
         return

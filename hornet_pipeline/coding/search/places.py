@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import islice
 
-from hornet_pipeline.coding.attempts import Attempt, Exchange, Hole, Suspect
+from hornet_pipeline.coding.attempts import Attempt, Hole, Suspect
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.search import scans
 from hornet_pipeline.coding.search.holes import leading_indent, suspect_at
@@ -56,14 +56,12 @@ def is_repair(job: Job) -> bool:
     return False
 
 
-def doubts_in(job: Job, exchange: Exchange) -> list[scans.Doubt]:
-    """Of a scan that the server has followed."""
-    context = exchange.context
-    assert context and context.hole
-    parent = job.attempt_tree[context.parent] if context.parent else None
-    scan = context.hole
-    weights = next((each.weights for each in _candidates(job, parent) if scan in each.scans), {})
-    return scans.doubts_of(_lines(job, parent, scan), scan, exchange, weights)
+def weights_in(job: Job, parent: Attempt | None, hole: Hole) -> dict[int, float]:
+    """Of the lines of the hole's function."""
+    for suspect in _candidates(job, parent):
+        if (suspect.holes[0].path, suspect.holes[0].function_first) == (hole.path, hole.function_first):
+            return suspect.weights
+    return {}
 
 
 def next_hole(job: Job, parent: Attempt | None) -> Hole:
@@ -79,7 +77,9 @@ def next_hole(job: Job, parent: Attempt | None) -> Hole:
     def scanned(scan: Hole) -> list[Hole]:
         if scan not in asked or not scans.was_followed(asked[scan]):
             return []
-        return scans.holes_after(_lines(job, parent, scan), scan, doubts_in(job, asked[scan]))
+        lines = _lines(job, parent, scan)
+        doubts = scans.doubts_of(lines, scan, asked[scan], weights_in(job, parent, scan))
+        return scans.holes_after(lines, scan, doubts)
 
     holes = in_order(_candidates(job, parent), scanned if job.session.can_dictate() else None)
     return next(islice(holes, len(exchanges), None))

@@ -6,7 +6,7 @@ from hornet_pipeline.checks.examples import ProbeResult, probe
 from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.results.review import change_id
-from hornet_pipeline.coding.search.differences import only_takes_away
+from hornet_pipeline.coding.search.differences import mostly_takes_away
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence import layout
@@ -36,9 +36,9 @@ def compare(job: Job, chosen: Attempt) -> None:
         job.records.add(name, Concern(ConcernKind.LONG_SHOT, text, path))
     elif chosen.outcome.is_long_shot:
         tried = len({key for attempt in job.attempts for key in attempt.outcome.tried})
-        doubt = "the model finds the old code likelier"
-        if only_takes_away(job.start, tree):
-            doubt = "all that it does is take code away"
+        doubt = "it was not the model's first choice"
+        if mostly_takes_away(job.start, tree):
+            doubt = "most of what it does is take code away"
         text = (
             f"Of {tried} versions that the search tried, this one passes, but {doubt}. "
             "It may only fit the tests. Read it, or add a test of what else that code must do."

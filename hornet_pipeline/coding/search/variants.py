@@ -3,21 +3,33 @@
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
-from hornet_pipeline.coding.attempts import Hole
-from hornet_pipeline.coding.search.holes import statement_end
-from hornet_pipeline.coding.search.scans import Doubt
+from hornet_pipeline.coding.attempts import Exchange, Hole
+from hornet_pipeline.coding.search.borrowed import pieces_for, put_in, swapped_in
+from hornet_pipeline.coding.search.holes import inserted, statement_end
+from hornet_pipeline.coding.search.scans import doubts_of
 from hornet_pipeline.coding.search.splices import blends, with_token
 from hornet_pipeline.languages.elision import first_elision
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.model.exchange import Reply
-from hornet_pipeline.source.text import Unstorable, indent_of, join_lines, split_lines, stored, with_lf
+from hornet_pipeline.source.text import (
+    Unstorable,
+    indent_of,
+    join_lines,
+    split_lines,
+    stored,
+    with_lf,
+    words_of,
+)
 from hornet_pipeline.source.tree import Tree
 
 MOST_STATEMENTS = 3
 _MOST_FROM_A_SCAN = 40
+_PLACES_OF_A_GUARD = 4
+_MOST_PUT_IN, _MOST_SWAPPED_IN = 15, 5
 _FENCED = re.compile(r"^[ \t]*```[^\n]*\n(.*?)^[ \t]*```", re.S | re.M)
 _NAME = re.compile(r"[^\W\d]\w*")
 
@@ -28,14 +40,31 @@ class Version:
     is_long_shot: bool
 
 
-def from_draw(tree: Tree, hole: Hole, opening: str, reply: Reply) -> list[Version]:
+def from_draw(
+    tree: Tree, hole: Hole, weights: Mapping[int, float], opening: str, reply: Reply
+) -> list[Version]:
     file = _File(tree, hole)
     is_cut = reply.finish not in ("stop", "enough")
-    changed = _changed(file.lines, hole, _drawn(file.lines, hole, opening, reply), is_cut)
+    drawn = _drawn(file.lines, hole, opening, reply)
+    if hole.kind == "guard":
+        changed = _guarded(file.lines, [hole.first, *weights], drawn, is_cut)
+    else:
+        changed = _changed(file.lines, hole, drawn, is_cut)
     return [Version(data, hole.is_long_shot) for data in map(file.usable, changed) if data]
 
 
-def from_scan(tree: Tree, scan: Hole, doubts: Sequence[Doubt]) -> list[Version]:
+def from_other_functions(tree: Tree, hole: Hole, weights: Mapping[int, float], clues: str) -> list[Version]:
+    file = _File(tree, hole)
+    pieces = pieces_for(file.lines, hole)
+    places = [number for number in weights if hole.first <= number <= hole.last]
+    own = words_of(join_lines(file.lines[hole.function_first - 1 : hole.function_last]))
+    longer = filter(None, map(file.usable, put_in(file.lines, places, pieces, words_of(clues) - own)))
+    other = filter(None, map(file.usable, swapped_in(file.lines, places, pieces)))
+    chosen = [*islice(longer, _MOST_PUT_IN), *islice(other, _MOST_SWAPPED_IN)]
+    return [Version(data, is_long_shot=True) for data in chosen]
+
+
+def from_scan(tree: Tree, scan: Hole, weights: Mapping[int, float], exchange: Exchange) -> list[Version]:
     """Each differs from the file by about one token, and costs no request."""
     file = _File(tree, scan)
     lines = file.lines
@@ -43,7 +72,7 @@ def from_scan(tree: Tree, scan: Hole, doubts: Sequence[Doubt]) -> list[Version]:
     everywhere = Counter(_NAME.findall(join_lines(lines)))
     names = list(dict.fromkeys(name for counts in (own, everywhere) for name, _ in counts.most_common()))
     versions = []
-    for doubt in doubts:
+    for doubt in doubts_of(lines, scan, exchange, weights):
         if doubt.line > scan.function_last:
             continue
         for line in with_token(lines[doubt.line - 1], doubt, names):
@@ -104,6 +133,18 @@ def _drawn(lines: list[str], hole: Hole, opening: str, reply: Reply) -> list[str
         repeated = [at for at, line in enumerate(drawn) if line.strip() == above[-1]]
         drawn = split_lines(textwrap.dedent(join_lines(drawn[repeated[0] + 1 :]))) if repeated else []
     return [(indent + line).rstrip() for line in drawn]
+
+
+def _guarded(lines: list[str], places: list[int], drawn: list[str], is_cut: bool) -> Iterator[list[str]]:
+    """The first branch that was drawn, before each of the likeliest lines. Its `else` is the old code."""
+    if not "".join(drawn[:1]).strip():
+        return
+    end = statement_end(drawn, 0)
+    branches = (indent_of(drawn[0]) + "else", indent_of(drawn[0]) + "elif ")
+    end = next((at for at in range(1, end) if drawn[at].startswith(branches)), end)
+    if not (is_cut and end == len(drawn)):
+        for number in list(dict.fromkeys(places))[:_PLACES_OF_A_GUARD]:
+            yield inserted(lines, number, drawn[:end])
 
 
 def _changed(lines: list[str], hole: Hole, drawn: list[str], is_cut: bool) -> Iterator[list[str]]:

@@ -1,0 +1,118 @@
+"""Code from the file's other functions. What one of them lacks, a function like it often has."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hornet_pipeline.coding.attempts import Hole
+from hornet_pipeline.coding.search.holes import inserted, statement_end
+from hornet_pipeline.coding.search.splices import blends
+from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.source.text import indent_of, join_lines, words_of
+
+_NEAREST_FUNCTIONS = 200
+_MOST_LINES, _MOST_STATEMENTS = 5, 3
+_MOST_PIECES, _PLACES_EACH = 40, 3
+_LEAST_LIKENESS = 0.5
+_BOUND = re.compile(r"(?:\bfor|\bas) \w+|(?<![\w.])\w+(?= :?= |, .* = )|(?:\bdef|\bfunction) \w*\(.*")
+_VARIABLE = re.compile(r"(?<![\w.])\w+")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A statement or a few, without their indent, and the lines that stood above and below them."""
+
+    code: tuple[str, ...]
+    above: str
+    below: str
+
+
+def pieces_for(lines: list[str], hole: Hole) -> list[Piece]:
+    """Those that the hole's function does not hold yet, and that need no variable which it lacks."""
+    others = []
+    for definition in language_of(hole.path).definitions(join_lines(lines)):
+        if definition.kind == "function" and not definition.first <= hole.function_first <= definition.last:
+            others.append(definition)
+    others.sort(key=lambda definition: abs(definition.first - hole.function_first))
+    own, found = lines[hole.function_first - 1 : hole.function_last], list[Piece]()
+    for other in others[:_NEAREST_FUNCTIONS]:
+        found += _pieces_of(hole.path, lines[other.first - 1 : other.last], own)
+    return found
+
+
+def _pieces_of(path: str, function: list[str], own: list[str]) -> Iterator[Piece]:
+    language = language_of(path)
+    head = language.head_lines(join_lines(function))
+    if head is None:
+        return
+    comments = language.comments(join_lines(function))
+    body = [
+        function[at]
+        for at in range(head, len(function))
+        if function[at].strip() != comments.get(at, "").strip()
+    ]
+    signature = join_lines(function[:head]).partition(")")[0]
+    lacking = (words_of(signature) | _bound_in(body)) - words_of(join_lines(own))
+    present = {line.strip() for line in own}
+    for start, first in enumerate(body):
+        end, indent = start, indent_of(first)
+        for _ in range(_MOST_STATEMENTS):
+            if end == len(body) or indent_of(body[end]) != indent or body[end].strip() in present:
+                break
+            end = statement_end(body, end)
+            code = body[start:end]
+            needed = set(_VARIABLE.findall(join_lines(code))) - _bound_in(code)
+            if len(code) > _MOST_LINES or needed & lacking:
+                break
+            above, below = "".join(body[start - 1 : start]), "".join(body[end : end + 1])
+            yield Piece(tuple(line.removeprefix(indent) for line in code), above.strip(), below.strip())
+
+
+def _bound_in(lines: list[str]) -> set[str]:
+    return words_of(" ".join(_BOUND.findall(join_lines(lines))))
+
+
+def put_in(
+    lines: list[str], places: Sequence[int], pieces: Sequence[Piece], clues: set[str]
+) -> Iterator[list[str]]:
+    """The file with a piece before one of the places, the likeliest first.
+
+    A piece is likely if it has a rare word of the clues, is a block that several functions have,
+    or stood beside the same lines.
+    """
+    copies = Counter(piece.code for piece in pieces)
+    spread = Counter(word for code in copies for word in words_of(code[0]))
+    neighbours = {}
+    for at in places:
+        above = next((line for line in reversed(lines[: at - 1]) if line.strip()), "")
+        neighbours[at] = above.strip(), lines[at - 1].strip()
+    scores: dict[tuple[str, ...], dict[int, float]] = {}
+    for piece in pieces:
+        score = sum(1 / max(1, spread[word]) for word in sorted(clues & words_of(join_lines(piece.code))))
+        if len(piece.code) > 1 and copies[piece.code] > 1:
+            score += 1
+        by_place = scores.setdefault(piece.code, dict.fromkeys(places, 0))
+        for at, (above, below) in neighbours.items():
+            by_place[at] = max(by_place[at], score + (piece.above == above) + (piece.below == below))
+    for code in sorted(scores, key=lambda code: -max(scores[code].values(), default=0))[:_MOST_PIECES]:
+        for at, score in sorted(scores[code].items(), key=lambda pair: -pair[1])[:_PLACES_EACH]:
+            if score:
+                yield inserted(lines, at, code)
+
+
+def swapped_in(lines: list[str], places: Sequence[int], pieces: Sequence[Piece]) -> Iterator[list[str]]:
+    """The file with a line in place of one that is much like it, whole and by each of their differences."""
+    others = {piece.code[0]: words_of(piece.code[0]) for piece in pieces}
+    pairs = []
+    for at in places:
+        own = words_of(lines[at - 1])
+        for other, words in others.items():
+            likeness = len(own & words) / max(1, len(own | words))
+            if likeness >= _LEAST_LIKENESS:
+                pairs.append((likeness, at, other))
+    for _, at, other in sorted(pairs, key=lambda pair: -pair[0])[:_MOST_PIECES]:
+        old = lines[at - 1]
+        new = indent_of(old) + other
+        for line in (new, *blends(old, new)):
+            yield [*lines[: at - 1], line, *lines[at:]]
