@@ -38,7 +38,7 @@ class Hole:
     """Lines of a function that a search has the model write afresh. Lines count from 1."""
 
     kind: str
-    """`line`, `block` or `body`; `guard`, a new `if` before its first line; or `scan`, whose lines are dictated."""
+    """`line`, `block` or `body`; or `scan`, whose lines are dictated to the model."""
     path: str
     name: str
     function_first: int
@@ -66,8 +66,6 @@ class Suspect:
     """For its lines of code that a failing test ran. The most suspicious has 1."""
     scans: tuple[Hole, ...]
     """Stretches that together hold those lines."""
-    guards: tuple[Hole, ...]
-    """Where an `if` may be missing."""
     holes: tuple[Hole, ...]
     """Single lines come first. They are cheap, and least likely to do harm."""
 

@@ -13,9 +13,9 @@ def test_draws_at_the_suspect_function_are_screened_and_the_bug_is_never_shown(s
     result = stats.completed(flags=["--strategy", "search"])
     assert (result.json["strategy"], result.json["concerns"]) == ("search", [])
     assert b"-    result = 1\n+    result = int()\n" in stats.patch()
-    first = llama.requests[2]  # after a scan and a guard
+    first = llama.requests[1]  # after a scan
     assert (first["n"], first["stop"], first["messages"][-1]["role"]) == (4, ["\n"], "assistant")
-    assert "result = 1" not in llama.prompts[2] and "total([2, 300]) == 102" in llama.prompts[2]
+    assert "result = 1" not in llama.prompts[1] and "total([2, 300]) == 102" in llama.prompts[1]
     # After a bare line break, a model takes the function to be over.
     assert first["messages"][-1]["content"].endswith("LIMIT.'\n   ")
     assert len(list(stats.run_folder().glob("cells/*/jobs/*/verification/*.json"))) == 1

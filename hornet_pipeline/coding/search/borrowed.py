@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hornet_pipeline.coding.attempts import Hole
-from hornet_pipeline.coding.search.holes import inserted, statement_end
+from hornet_pipeline.coding.search.holes import statement_end
 from hornet_pipeline.coding.search.splices import blends
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import indent_of, join_lines, words_of
@@ -98,7 +98,8 @@ def put_in(
     for code in sorted(scores, key=lambda code: -max(scores[code].values(), default=0))[:_MOST_PIECES]:
         for at, score in sorted(scores[code].items(), key=lambda pair: -pair[1])[:_PLACES_EACH]:
             if score:
-                yield inserted(lines, at, code)
+                indent = indent_of(lines[at - 1])
+                yield [*lines[: at - 1], *(indent + line for line in code), *lines[at - 1 :]]
 
 
 def swapped_in(lines: list[str], places: Sequence[int], pieces: Sequence[Piece]) -> Iterator[list[str]]:

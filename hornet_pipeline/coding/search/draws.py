@@ -64,7 +64,7 @@ def _versions_of(job: Job, exchange: Exchange, sample: int) -> list[Version]:
     if was_followed(exchange):
         versions = from_scan(base, hole, weights, exchange)
     else:
-        versions = from_draw(base, hole, weights, exchange.request.opening, exchange.reply.samples[sample])
+        versions = from_draw(base, hole, exchange.request.opening, exchange.reply.samples[sample])
     if sample == 0 and (hole.kind == "scan" or (hole.kind == "line" and not job.session.can_dictate())):
         clues = "\n".join(failures(job, parent, base, _CLUE_CHARS))
         versions += from_other_functions(base, hole, weights, clues)

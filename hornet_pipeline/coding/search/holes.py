@@ -1,7 +1,6 @@
 """The parts of a suspect function that the model is asked about."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hornet_pipeline.coding.attempts import Hole, Suspect
 from hornet_pipeline.languages.table import language_of
@@ -51,17 +50,7 @@ def suspect_at(tree: Tree, place: Place) -> Suspect | None:
     if place.last < body + _LONGEST_BODY:
         for at in range(min(len(chosen), _LINES_BETWEEN_BODIES), len(holes) + 1, _LINES_BETWEEN_BODIES + 1):
             holes.insert(at, hole("body", body, place.last))
-    guards = []
-    for number in dict.fromkeys([min(chosen), chosen[0]]):
-        guards.append(replace(hole("guard", number, number - 1), start=f"{indent_of(lines[number - 1])}if"))
-    scans = [hole("scan", *stretch) for stretch in stretches]
-    return Suspect(weights, tuple(scans), tuple(guards), tuple(holes))
-
-
-def inserted(lines: Sequence[str], number: int, code: Sequence[str]) -> list[str]:
-    """With the code before that line, at its depth."""
-    old, new = indent_of(code[0]), indent_of(lines[number - 1])
-    return [*lines[: number - 1], *(new + line.removeprefix(old) for line in code), *lines[number - 1 :]]
+    return Suspect(weights, tuple(hole("scan", *stretch) for stretch in stretches), tuple(holes))
 
 
 def leading_indent(line: str) -> str:

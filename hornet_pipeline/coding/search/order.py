@@ -1,14 +1,13 @@
 """Which hole is next. It follows from the requests so far, so a search resumes where it was."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, count, cycle, islice
+from itertools import count, cycle, islice
 
 from hornet_pipeline.coding.attempts import Hole, Suspect
 
 HOLES_A_VISIT = 8
 """Requests for one function in a row. They share a prompt, which the server reads once."""
 _AFTER_A_SCAN, _DOUBTS_A_VISIT, _DRAWS_BESIDE_DOUBTS = 3, 5, 2
-_VISITS_BETWEEN_GUARDS = 1
 
 Scanned = Callable[[Hole], list[Hole]]
 """The holes that a finished scan points at, the likeliest first."""
@@ -19,7 +18,7 @@ def in_order(suspects: Sequence[Suspect], scanned: Scanned | None) -> Iterator[H
 
     `scanned` is None where nothing can be dictated.
     """
-    visits = [_with_guards(suspect, _visits(suspect, scanned)) for suspect in suspects]
+    visits = [_visits(suspect, scanned) for suspect in suspects]
     for round_number in count(1):
         turns = visits[: 2 * round_number]
         if (
@@ -28,14 +27,6 @@ def in_order(suspects: Sequence[Suspect], scanned: Scanned | None) -> Iterator[H
             turns = [visits[0], *visits[: 2 * round_number + 1]]
         for visit in turns:
             yield from next(visit)
-
-
-def _with_guards(suspect: Suspect, visits: Iterator[Iterator[Hole]]) -> Iterator[Iterator[Hole]]:
-    """A model that is left to itself writes the old code again, and seldom a case that it has missed."""
-    yield next(visits)
-    for visit in visits:
-        yield chain(_upwards(suspect.guards), visit)
-        yield from islice(visits, _VISITS_BETWEEN_GUARDS)
 
 
 def _visits(suspect: Suspect, scanned: Scanned | None) -> Iterator[Iterator[Hole]]:

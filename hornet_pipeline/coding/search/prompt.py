@@ -17,9 +17,8 @@ from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 
-_TOKENS = {"line": 64, "block": 128, "guard": 48}
-_BLOCK_STOPS = ("\n\n", "\n```")
-_STOPS = {"line": ("\n",), "block": _BLOCK_STOPS, "guard": _BLOCK_STOPS, "body": ("\n```", "\n\n\n")}
+_TOKENS = {"line": 64, "block": 128}
+_STOPS = {"line": ("\n",), "block": ("\n\n", "\n```"), "body": ("\n```", "\n\n\n")}
 
 
 def compose(job: Job, parent_id: int | None, limit: int) -> Prompt:

@@ -9,7 +9,7 @@ from itertools import islice
 
 from hornet_pipeline.coding.attempts import Exchange, Hole
 from hornet_pipeline.coding.search.borrowed import pieces_for, put_in, swapped_in
-from hornet_pipeline.coding.search.holes import inserted, statement_end
+from hornet_pipeline.coding.search.holes import statement_end
 from hornet_pipeline.coding.search.scans import doubts_of
 from hornet_pipeline.coding.search.splices import blends, with_token
 from hornet_pipeline.languages.elision import first_elision
@@ -28,7 +28,6 @@ from hornet_pipeline.source.tree import Tree
 
 MOST_STATEMENTS = 3
 _MOST_FROM_A_SCAN = 40
-_PLACES_OF_A_GUARD = 4
 _MOST_PUT_IN, _MOST_SWAPPED_IN = 15, 5
 _FENCED = re.compile(r"^[ \t]*```[^\n]*\n(.*?)^[ \t]*```", re.S | re.M)
 _NAME = re.compile(r"[^\W\d]\w*")
@@ -40,16 +39,10 @@ class Version:
     is_long_shot: bool
 
 
-def from_draw(
-    tree: Tree, hole: Hole, weights: Mapping[int, float], opening: str, reply: Reply
-) -> list[Version]:
+def from_draw(tree: Tree, hole: Hole, opening: str, reply: Reply) -> list[Version]:
     file = _File(tree, hole)
     is_cut = reply.finish not in ("stop", "enough")
-    drawn = _drawn(file.lines, hole, opening, reply)
-    if hole.kind == "guard":
-        changed = _guarded(file.lines, [hole.first, *weights], drawn, is_cut)
-    else:
-        changed = _changed(file.lines, hole, drawn, is_cut)
+    changed = _changed(file.lines, hole, _drawn(file.lines, hole, opening, reply), is_cut)
     return [Version(data, hole.is_long_shot) for data in map(file.usable, changed) if data]
 
 
@@ -133,18 +126,6 @@ def _drawn(lines: list[str], hole: Hole, opening: str, reply: Reply) -> list[str
         repeated = [at for at, line in enumerate(drawn) if line.strip() == above[-1]]
         drawn = split_lines(textwrap.dedent(join_lines(drawn[repeated[0] + 1 :]))) if repeated else []
     return [(indent + line).rstrip() for line in drawn]
-
-
-def _guarded(lines: list[str], places: list[int], drawn: list[str], is_cut: bool) -> Iterator[list[str]]:
-    """The first branch that was drawn, before each of the likeliest lines. Its `else` is the old code."""
-    if not "".join(drawn[:1]).strip():
-        return
-    end = statement_end(drawn, 0)
-    branches = (indent_of(drawn[0]) + "else", indent_of(drawn[0]) + "elif ")
-    end = next((at for at in range(1, end) if drawn[at].startswith(branches)), end)
-    if not (is_cut and end == len(drawn)):
-        for number in list(dict.fromkeys(places))[:_PLACES_OF_A_GUARD]:
-            yield inserted(lines, number, drawn[:end])
 
 
 def _changed(lines: list[str], hole: Hole, drawn: list[str], is_cut: bool) -> Iterator[list[str]]:

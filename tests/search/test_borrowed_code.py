@@ -1,4 +1,4 @@
-"""Where a fix adds code, the search borrows it from other functions, or has the model write an `if`."""
+"""Where a fix adds code, the search borrows it from other functions."""
 
 from support.searching import drawing
 
@@ -55,21 +55,3 @@ def test_a_server_without_scans_has_borrowed_code_too(project, server):
     server.respond = lambda body: "pass"
     project.completed(flags=[*SEARCH, "--cell-turns", "1"])
     assert b"+    if box is None:\n" in project.patch()
-
-
-def test_the_model_is_started_on_an_if_and_only_its_first_branch_is_kept(project, llama):
-    project.write({"m.py": "def height(box):\n    return box[1]\n"})
-    project.manifest(goal="Mend it.", files=["m.py"], checks=HEIGHTS)
-    llama.respond = drawing({"if": [" not box:\n        return 0\n    else:\n        return 7\n"]})
-    assert project.completed(flags=SEARCH).json["concerns"] == []
-    assert project.hornet("apply").code == 0
-    assert project.read("m.py") == "def height(box):\n    if not box:\n        return 0\n    return box[1]\n"
-
-
-def test_a_plain_server_is_asked_for_an_if(project, server):
-    project.write({"m.py": "def height(box):\n    return box[1]\n"})
-    project.manifest(goal="Mend it.", files=["m.py"], checks=HEIGHTS)
-    guard = "```python\nif not box:\n    return 0\n```"
-    server.respond = lambda body: guard if "`if` statement" in body["messages"][-1]["content"] else "pass"
-    project.completed(flags=SEARCH)
-    assert b"+    if not box:\n+        return 0\n     return box[1]\n" in project.patch()
