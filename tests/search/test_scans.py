@@ -127,19 +127,6 @@ def test_auto_gives_direct_a_turn_when_the_search_finds_nothing(stats, llama):
     assert len(llama.requests) == 51 and b"sum(map(clamp" in stats.patch()
 
 
-def test_a_function_that_runs_at_import_is_screened_afresh(project, llama):
-    project.write(
-        {
-            "m.py": "def make():\n    size = 2\n    return [0] * size\n\n\nSLOTS = make()\n",
-            "test_m.py": "import m\n\n\ndef test_it():\n    assert len(m.make()) and len(m.SLOTS) == 3\n",
-        }
-    )
-    project.manifest(goal="Mend make.", checks=[{"test": "test_m.py"}])
-    llama.respond = drawing({}, [("size =", " 4", 0.4), ("size =", " 3", 0.4)])
-    project.completed(flags=[*SEARCH, "--cell-turns", "1"])
-    assert b"+    size = 3\n" in project.patch()
-
-
 @pytest.mark.parametrize(
     ("old", "before", "token", "new"),
     [

@@ -2,11 +2,14 @@
 
 import base64
 import json
+import re
 from collections.abc import Sequence
 
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.criteria import run_checks
+from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.revealed import family_of
+from hornet_pipeline.checks.testing.selecting import selection_for
 from hornet_pipeline.checks.testing.suite import unretired
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.search.targets import failed_checks, remaining_tests
@@ -15,6 +18,8 @@ from hornet_pipeline.workers.client import CommandResult
 
 _MOST_TESTS = 8
 _LEAST_SECONDS = 5
+_PLAIN_UNITTEST = re.compile(r"python3? -m unittest[\w ./=-]*")
+"""Other commands may start several programs, or set up a database that forks would share."""
 
 
 class Screen:
@@ -27,7 +32,6 @@ class Screen:
         """Failing tests where there are any, else checks."""
         suite = job.criteria.tests.baseline.suite
         self.guards = _guards(job, self.tests)
-        self.is_warm = bool(self.tests) and suite is not None and suite.runner == "pytest"
         self.seconds = min(job.limits.check_timeout, _LEAST_SECONDS + int(2 * suite.seconds if suite else 0))
         self._calls = 0
 
@@ -35,12 +39,26 @@ class Screen:
         """For each version, the targets that pass."""
         self._calls += 1
         label = f"{self.label}:{self._calls}"
-        if self.is_warm and versions:
-            warm = _WarmRun(self.job.session.checker.commands(label), path, versions, self.seconds)
-            self.job.criteria.tests.on(tree).run(warm, tree, [*self.tests, *self.guards])
-            if len(warm.passed) == len(versions):
-                return [self._counted(passed) for _, passed in sorted(warm.passed.items())]
+        passed = self._warm(tree, path, versions, label)
+        if len(passed) == len(versions):
+            return [self._counted(passed[number]) for number in sorted(passed)]
         return [self._one(tree.with_files({path: data}), f"{label}:cold") for data in versions]
+
+    def _warm(self, tree: Tree, path: str, versions: Sequence[bytes], label: str) -> dict[int, set[str]]:
+        """The tests that pass, by the version's number. Empty if the runner must start anew for each version."""
+        tests, names = self.job.criteria.tests, [*self.tests, *self.guards]
+        suite = tests.baseline.suite
+        if not versions or not names or suite is None:
+            return {}
+        if any(tests.command_for(name) != suite.command for name in names):
+            return {}
+        if suite.runner != "pytest" and not _PLAIN_UNITTEST.fullmatch(suite.command):
+            return {}
+        commands = self.job.session.checker.commands(label)
+        warm = _WarmRun(commands, suite.runner, path, versions, self.seconds)
+        selection = selection_for(names, suite, tree, narrow=True)
+        run_suite(warm, tree, suite.command, selection, wrapped=suite.wrapped)
+        return warm.passed
 
     def _counted(self, passed: set[str]) -> frozenset[str]:
         return self.targets.intersection(passed) if passed.issuperset(self.guards) else frozenset()
@@ -70,10 +88,13 @@ def _guards(job: Job, failing: Sequence[str]) -> list[str]:
 
 
 class _WarmRun(CommandRunner):
-    """Pytest starts once, and hornet_screen.py forks it for each version."""
+    """The runner starts once, and hornet_screen.py forks it for each version."""
 
-    def __init__(self, commands: CommandRunner, path: str, versions: Sequence[bytes], seconds: int) -> None:
+    def __init__(
+        self, commands: CommandRunner, runner: str | None, path: str, versions: Sequence[bytes], seconds: int
+    ) -> None:
         super().__init__(commands.worker, commands.label, (len(versions) + 2) * seconds)
+        self._runner = runner or ""
         encoded = [base64.b64encode(data).decode() for data in versions]
         self._input = json.dumps({"path": path, "versions": encoded, "seconds": seconds})
         self.passed: dict[int, set[str]] = {}
@@ -89,7 +110,7 @@ class _WarmRun(CommandRunner):
     ) -> CommandResult:
         env = dict(env or {})
         env["PYTEST_PLUGINS"] = f"hornet_screen,{env['PYTEST_PLUGINS']}"
-        env |= {"HORNET_SCREEN": "1", "PYTEST_ADDOPTS": "--assert=plain"}
+        env |= {"HORNET_SCREEN": self._runner, "PYTEST_ADDOPTS": "--assert=plain"}
         result = super().run(tree, line, self._input, env, timeout)
         passed: set[str] = set()
         for entry in report_lines(result):

@@ -1,7 +1,8 @@
-"""A pytest plugin that runs the chosen tests once for each version of one file, and starts pytest only once.
+"""Runs the chosen tests once for each version of one file, and starts pytest or unittest only once.
 
-It is imported before any of the project's code. Where it can, it also collects the tests only once, and swaps
-the changed functions' code in a fork. Any other version gets a fork that goes on as an ordinary pytest.
+It is imported before any of the project's code: by pytest as a plugin, and for unittest by sitecustomize.py.
+Where it can, it also collects the tests only once, and swaps the changed functions' code in a fork.
+Any other version gets a fork that goes on as an ordinary run.
 PYTEST_DONT_REWRITE
 """
 
@@ -155,13 +156,21 @@ def pytest_sessionstart(session: Any) -> None:
 
 
 def pytest_runtestloop() -> None:
+    before_tests()
+
+
+def pytest_sessionfinish() -> None:
+    after_tests()
+
+
+def before_tests() -> None:
     if _screen and _screen.is_collecting:
         _screen.swap_each_version()
 
 
-def pytest_sessionfinish() -> None:
+def after_tests() -> None:
     if _screen:
-        os._exit(0)  # Every result is in the report, and tidying up would take longer than the tests.
+        os._exit(0)  # Every pass is in the report, and tidying up would take longer than the tests.
 
 
 _screen = _Screen() if os.environ.pop("HORNET_SCREEN", None) else None

@@ -92,7 +92,12 @@ def watch() -> None:
         runner.resultclass, runner.failfast = Result, False
         if "HORNET_COVERAGE" in os.environ:
             suite = __import__("hornet_coverage").follow_unittest(runner, cases(suite), name)
+        screen = sys.modules.get("hornet_screen")
+        if screen:
+            screen.before_tests()
         result = original(runner, suite)
+        if screen:
+            screen.after_tests()
         for outcome, tests in (
             ("skipped", result.skipped + result.expectedFailures),
             ("failed", result.failures + result.errors),
