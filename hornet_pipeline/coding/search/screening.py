@@ -48,7 +48,7 @@ class Screen:
         """The tests that pass, by the version's number. Empty if the runner must start anew for each version."""
         tests, names = self.job.criteria.tests, [*self.tests, *self.guards]
         suite = tests.baseline.suite
-        if not versions or not names or suite is None:
+        if not versions or not names or suite is None or suite.runner is None:
             return {}
         if any(tests.command_for(name) != suite.command for name in names):
             return {}
@@ -91,10 +91,10 @@ class _WarmRun(CommandRunner):
     """The runner starts once, and hornet_screen.py forks it for each version."""
 
     def __init__(
-        self, commands: CommandRunner, runner: str | None, path: str, versions: Sequence[bytes], seconds: int
+        self, commands: CommandRunner, runner: str, path: str, versions: Sequence[bytes], seconds: int
     ) -> None:
         super().__init__(commands.worker, commands.label, (len(versions) + 2) * seconds)
-        self._runner = runner or ""
+        self._runner = runner
         encoded = [base64.b64encode(data).decode() for data in versions]
         self._input = json.dumps({"path": path, "versions": encoded, "seconds": seconds})
         self.passed: dict[int, set[str]] = {}
