@@ -22,6 +22,7 @@ class ConcernKind(StrEnum):
     DISAGREEMENT = "disagreement"
     BROKEN_EXAMPLE = "broken_example"
     LONG_SHOT = "long_shot"
+    PARTIAL_FIX = "partial_fix"
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hornet_pipeline.coding.cells import Rejection
 from hornet_pipeline.coding.results.dropped_lines import dropped_lines
+from hornet_pipeline.coding.results.partial_fix import partial_fix
 from hornet_pipeline.coding.results.refused_edits import refused_edits
 from hornet_pipeline.coding.results.review import saved_objection
 from hornet_pipeline.coding.search.second_opinion import saved_doubt
@@ -45,7 +46,8 @@ def steps(session: Session) -> Iterator[Step]:
         mentioned = {concern.path for concern in verdict.concerns}
         refused = [concern for concern in refused_edits(session, tree) if concern.path not in mentioned]
         opinions = filter(None, (saved_objection(session, tree), saved_doubt(session, tree)))
-        concerns = (*verdict.concerns, *dropped_lines(session, tree), *refused, *opinions)
+        partial = partial_fix(session.checker, tree, verdict, name)
+        concerns = (*verdict.concerns, *partial, *dropped_lines(session, tree), *refused, *opinions)
         records.replace(ACCEPTED, Accepted(tree.id, name, concerns))
         return [name]
 

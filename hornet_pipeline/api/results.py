@@ -74,6 +74,7 @@ class Result(Outcome):
     questions: list[Question] = field(default_factory=list)
     hints: list[Hint] = field(default_factory=list)
     already_failing: list[str] = field(default_factory=list)
+    still_failing: list[str] = field(default_factory=list)
     flaky: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     running: bool = False

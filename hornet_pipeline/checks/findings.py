@@ -137,6 +137,11 @@ class Verdict:
     concerns: tuple[Concern, ...] = ()
     """Looked for only in a tree that has passed."""
 
+    def still_failing(self, baseline: Baseline) -> list[str]:
+        """Those of the tests that failed before the change."""
+        failed = set(self.suite.having("failed") if self.suite else ())
+        return [test for test in baseline.already_failing if test in failed and test not in self.flaky]
+
     def has_concern(self, *kinds: ConcernKind) -> bool:
         return any(concern.kind in kinds for concern in self.concerns)
 

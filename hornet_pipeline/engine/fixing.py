@@ -53,7 +53,8 @@ def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> li
             "limits": {"test_timeout": checker.settings.limits.test_timeout},
         }
         if failing:
-            return [_draft(group, keys) for group in by_cause(commands, tree, Tests(tree, baseline), failing)]
+            groups = by_cause(commands, tree, Tests(tree, baseline), failing)
+            return [_draft(group, keys) for group in groups.values()]
         if baseline.suite.succeeded or baseline.suite.having("failed"):
             return []
         data = {

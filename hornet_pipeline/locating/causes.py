@@ -1,6 +1,7 @@
 """Failing tests, grouped by the place that probably makes them fail."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.testing.suite import Tests, file_of
@@ -13,7 +14,15 @@ _MOST_RANKED_ALONE = 300
 _MOST_CLUES = 8
 
 
-def by_cause(commands: CommandRunner, tree: Tree, tests: Tests, failing: Sequence[str]) -> list[list[str]]:
+class Cause(NamedTuple):
+    path: str
+    name: str
+    """A function's or a value's. Empty where none is known."""
+
+
+def by_cause(
+    commands: CommandRunner, tree: Tree, tests: Tests, failing: Sequence[str]
+) -> dict[Cause, list[str]]:
     """The likeliest place takes all the failing tests that run it. Then the rest are ranked, and so on."""
     traces = measure(commands, tree, tests, failing)
     details = tests.baseline.suite.details if tests.baseline.suite else {}
@@ -25,13 +34,13 @@ def by_cause(commands: CommandRunner, tree: Tree, tests: Tests, failing: Sequenc
         own = [by_test[test] for test in group if test in by_test]
         return next(iter(rank(tree, [*own, *passing] if own else [], clues, {})), None)
 
-    groups: dict[tuple[str, str], list[str]] = {}
+    groups: dict[Cause, list[str]] = {}
     left = [test for test in failing if test in by_test]
     while left and (place := likeliest(left)):
         group = [test for test in left if _runs(by_test[test], place)]
         if not group:
             break
-        groups[place.path, place.name] = group
+        groups[Cause(place.path, place.name)] = group
         left = [test for test in left if test not in group]
     # A test with no trace goes with its own other cases, else by its traceback and names, else by its file.
     homes = {test.partition("[")[0]: cause for cause, group in groups.items() for test in group}
@@ -42,9 +51,9 @@ def by_cause(commands: CommandRunner, tree: Tree, tests: Tests, failing: Sequenc
         name = test.partition("[")[0]
         if name not in homes:
             place = likeliest([test]) if len(homes) < _MOST_RANKED_ALONE else None
-            homes[name] = (place.path, place.name) if place else (file_of(test), "")
+            homes[name] = Cause(place.path, place.name) if place else Cause(file_of(test), "")
         groups.setdefault(homes[name], []).append(test)
-    return sorted(groups.values(), key=lambda group: failing.index(group[0]))
+    return {cause: groups[cause] for cause in sorted(groups, key=lambda each: failing.index(groups[each][0]))}
 
 
 def _runs(trace: Trace, place: Place) -> bool:

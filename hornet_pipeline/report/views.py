@@ -142,8 +142,7 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "cells": _cell_states(run),
         "questions": questions(run),
         "hints": [{"text": text, "seen": seen} for text, seen in history.hints_and_whether_seen(run)],
-        "already_failing": baseline.already_failing if baseline else [],
-        "flaky": list(_flaky(run, baseline)),
+        **_test_fields(run, baseline or Baseline(None)),
         "usage": asdict(history.usage(run.records)),
     }
 
@@ -188,10 +187,13 @@ def is_being_built(summary: dict[str, Any]) -> bool:
     return bool(summary.get("running")) and summary["status"] == Paused.status
 
 
-def _flaky(run: Run, baseline: Baseline | None) -> tuple[str, ...]:
+def _test_fields(run: Run, baseline: Baseline) -> dict[str, list[str]]:
+    still_failing: list[str] = []
+    flaky = baseline.flaky
     if run.checkpoint.completion:
-        return run.records.read(run.records.read(ACCEPTED, Accepted).verification, Verdict).flaky
-    return baseline.flaky if baseline else ()
+        verdict = run.records.read(run.records.read(ACCEPTED, Accepted).verification, Verdict)
+        still_failing, flaky = verdict.still_failing(baseline), verdict.flaky
+    return {"already_failing": baseline.already_failing, "still_failing": still_failing, "flaky": list(flaky)}
 
 
 def summary_or_damage(root: Root, run: Run) -> dict[str, Any]:

@@ -103,7 +103,12 @@ def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
             is_running = is_being_built(summary) and cell["status"] == summary["status"]
             status = "running" if is_running else cell["status"]
             terminal.show(f"Cell {cell['id']}: {status}, {count(cell['attempts'], 'attempt')}")
-    for label, key in (("Changed", "changed"), ("Failed before", "already_failing"), ("Flaky", "flaky")):
+    for label, key in (
+        ("Changed", "changed"),
+        ("Failed before", "already_failing"),
+        ("Still failing", "still_failing"),
+        ("Flaky", "flaky"),
+    ):
         if items := summary[key]:
             terminal.show(f"{label}: {some(items)}")
     for number, hint in enumerate(summary["hints"], 1):

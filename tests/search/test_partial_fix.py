@@ -1,0 +1,55 @@
+"""A repair that leaves other tests failing."""
+
+import pytest
+
+from support.project import edit
+
+CODE = {
+    "sizes.py": "def clamp(n):\n    return n\n\n\ndef half(n):\n    return n\n",
+    "test_sizes.py": """
+        import unittest
+
+        from sizes import clamp, half
+
+
+        class T(unittest.TestCase):
+            def test_low(self):
+                self.assertEqual((clamp(-1), clamp(-7)), (0, 0))
+
+            def test_high(self):
+                self.assertEqual(clamp(12), 9)
+
+            def test_within(self):
+                self.assertEqual(clamp(3), 3)
+
+            def test_half(self):
+                self.assertEqual(half(clamp(4)), 2)
+    """,
+}
+LOW, HIGH, HALF = (f"test_sizes.py::T::test_{name}" for name in ("low", "high", "half"))
+ONE_END = edit("sizes.py", "def clamp(n):\n    return max(n, 0)")
+BOTH_ENDS = edit("sizes.py", "def clamp(n):\n    return min(max(n, 0), 9)")
+
+
+def sizes(project, check, suite="python -m unittest"):
+    return project.write(CODE).manifest(goal="Mend it.", files=["sizes.py"], checks=[check], suite=suite)
+
+
+@pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest"])
+def test_a_test_that_still_fails_in_the_changed_function_is_a_concern(project, suite):
+    result = sizes(project, {"test": LOW}, suite).completed(ONE_END).json
+    [concern] = result["concerns"]
+    assert (concern["kind"], concern["path"]) == ("partial_fix", "sizes.py")
+    assert HIGH in concern["text"] and HALF not in concern["text"]
+    assert sorted(result["still_failing"]) == [HALF, HIGH]
+
+
+def test_a_test_that_runs_the_changed_function_and_fails_in_another_is_only_listed(project):
+    result = sizes(project, {"test": LOW}).completed(BOTH_ENDS).json
+    assert (result["concerns"], result["still_failing"]) == ([], [HALF])
+    assert f"Still failing: {HALF}\n" in project.run("status", "goal").out
+
+
+def test_a_goal_that_is_not_about_failing_tests_is_not_held_to_them(project):
+    result = sizes(project, {"example": "clamp(-5) == 0"}).completed(ONE_END).json
+    assert (result["concerns"], sorted(result["still_failing"])) == ([], [HALF, HIGH])
