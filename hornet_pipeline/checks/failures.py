@@ -15,6 +15,7 @@ _FOREIGN_FRAME = re.compile(r'\s*(File ")?(/|\.\./|<frozen|\S*site-packages/)\S*
 _CAUSE = re.compile(r"^E  |error|assert|panic|not ok|fail|expected|✖", re.IGNORECASE)
 _LOCATION = re.compile(r"\w\.\w{1,10}[:(]\d+.*|^[ \t]+\d+:\d+ .*", re.M)
 _MESSAGE = re.compile(r"\s*(--> )?\S+\.\w+:\d+:\d+")
+_LINE_OR_ADDRESS = re.compile(r"(?:\bline |(?<=\w):)\d+|\b0x[0-9a-f]+")
 _HEADING = re.compile(r"([_=])\1{3,} .* \1+$|(FAIL|ERROR): \w+ \(")
 _WARNING = re.compile(r"\b(warning|note)\b", re.IGNORECASE)
 _QUOTED_SOURCE = re.compile(r"\s*\d+ [|+]( |$)")
@@ -48,6 +49,11 @@ def summarize(output: str, limit: int = 700) -> str:
     if len(rest) <= room:
         return f"...\n{rest}"
     return rest[:room].rpartition("\n")[0] + "\n..."
+
+
+def error_lines(output: str) -> list[str]:
+    """What went wrong, without the line numbers and addresses that differ between two runs of one failure."""
+    return [_LINE_OR_ADDRESS.sub("", line) for line in _without_noise(output) if _CAUSE.search(line)]
 
 
 def with_more_output(finding: Finding, limit: int) -> str:

@@ -23,10 +23,11 @@ CODE = {
                 self.assertEqual(clamp(3), 3)
 
             def test_half(self):
-                self.assertEqual(half(clamp(4)), 2)
+                self.assertEqual(half(clamp(20)), 4)
     """,
 }
 LOW, HIGH, HALF = (f"test_sizes.py::T::test_{name}" for name in ("low", "high", "half"))
+WRONG_END = edit("sizes.py", "def clamp(n):\n    return n if 0 <= n <= 9 else 0")
 ONE_END = edit("sizes.py", "def clamp(n):\n    return max(n, 0)")
 BOTH_ENDS = edit("sizes.py", "def clamp(n):\n    return min(max(n, 0), 9)")
 
@@ -36,12 +37,19 @@ def sizes(project, check, suite="python -m unittest"):
 
 
 @pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest"])
-def test_a_test_that_still_fails_in_the_changed_function_is_a_concern(project, suite):
-    result = sizes(project, {"test": LOW}, suite).completed(ONE_END).json
+def test_a_test_that_fails_in_a_new_way_in_the_changed_function_is_a_concern(project, suite):
+    result = sizes(project, {"test": LOW}, suite).completed(WRONG_END).json
     [concern] = result["concerns"]
     assert (concern["kind"], concern["path"]) == ("partial_fix", "sizes.py")
     assert HIGH in concern["text"] and HALF not in concern["text"]
     assert sorted(result["still_failing"]) == [HALF, HIGH]
+
+
+@pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest"])
+def test_a_test_that_fails_as_it_did_is_only_listed(project, suite):
+    sizes(project, {"test": LOW}, suite).replace("test_sizes.py", "clamp(12), 9", "clamp(12), object()")
+    result = project.completed(ONE_END).json
+    assert (result["concerns"], sorted(result["still_failing"])) == ([], [HALF, HIGH])
 
 
 def test_a_test_that_runs_the_changed_function_and_fails_in_another_is_only_listed(project):
@@ -51,5 +59,5 @@ def test_a_test_that_runs_the_changed_function_and_fails_in_another_is_only_list
 
 
 def test_a_goal_that_is_not_about_failing_tests_is_not_held_to_them(project):
-    result = sizes(project, {"example": "clamp(-5) == 0"}).completed(ONE_END).json
+    result = sizes(project, {"example": "clamp(-5) == 0"}).completed(WRONG_END).json
     assert (result["concerns"], sorted(result["still_failing"])) == ([], [HALF, HIGH])

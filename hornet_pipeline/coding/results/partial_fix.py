@@ -1,6 +1,7 @@
-"""A repair that passes its checks, and leaves tests failing whose fault seems to lie in the code that it changed."""
+"""A repair that passes its checks, and makes other failing tests of the same function fail in a new way."""
 
 from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.failures import error_lines
 from hornet_pipeline.checks.findings import Baseline, Verdict
 from hornet_pipeline.checks.testing.suite import Tests, unretired
 from hornet_pipeline.coding.suspects import failing_tests
@@ -17,7 +18,7 @@ def partial_fix(checker: Checker, tree: Tree, verdict: Verdict, label: str) -> l
     if not failing_tests(checker, acceptance.checks):
         return []
     left = unretired(verdict.still_failing(baseline), acceptance.retire)
-    left = [test for test in left if test not in baseline.left_out]
+    left = [test for test in left if _fails_differently(test, baseline, verdict)]
     if not left:
         return []
     edited = _edited_functions(checker.snapshot, tree)
@@ -28,11 +29,18 @@ def partial_fix(checker: Checker, tree: Tree, verdict: Verdict, label: str) -> l
     for cause, group in by_cause(checker.commands(label), tree, tests, left).items():
         if cause in edited:
             text = (
-                f"These tests still fail, and their likeliest cause is {cause.name}, which the change edits: "
-                f"{some(group)}. If they have the same fault, add them to the checks."
+                f"These tests still fail, now in another way: {some(group)}. Their likeliest cause is "
+                f"{cause.name}, which the change edits. If they have the same fault, add them to the checks."
             )
             concerns.append(Concern(ConcernKind.PARTIAL_FIX, text, cause.path))
     return concerns
+
+
+def _fails_differently(test: str, baseline: Baseline, verdict: Verdict) -> bool:
+    """A test that fails just as it did shows nothing about the change."""
+    assert baseline.suite and verdict.suite
+    before, after = baseline.suite.details.get(test, ""), verdict.suite.details.get(test, "")
+    return error_lines(before) != error_lines(after)
 
 
 def _edited_functions(snapshot: Tree, tree: Tree) -> set[Cause]:

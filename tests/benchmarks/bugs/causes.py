@@ -1,7 +1,7 @@
 """Counts how often failing tests are put down to the faulty function, and to another. It needs no model.
 
-A repair that leaves those tests failing gets a `partial_fix` concern if it edits such a function. The others
-are the faulty functions of the same release's other tasks, where a right repair would be.
+A repair that leaves those tests failing can get a `partial_fix` concern only if it edits such a function. The
+others are the faulty functions of the same release's other tasks, where a right repair would be.
 """
 
 import argparse
