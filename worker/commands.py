@@ -74,7 +74,7 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
             "exit": process.returncode,
             "stopped": stopped,
             "output": text,
-            "report": place.secrets.hidden(reported.read(MAX_REPORT)).decode(errors="replace"),
+            "report": place.secrets.hidden_in_report(reported.read(MAX_REPORT)),
             "seconds": round(time.monotonic() - started, 3),
         }
 

@@ -159,7 +159,7 @@ class Goal:
             ]
         result["touched"] = touched[:1000]
         reports = results.junit_reports(self.checkout, self.place.root, touched, request["env"])
-        result["report"] += private.hidden(reports.encode()).decode(errors="replace")
+        result["report"] += private.hidden_in_report(reports.encode())
         if request["collect"] is not None:
             result |= changes.collect(self.checkout, touched, request["collect"], private)
         if private.values:  # the command may have written one to a file

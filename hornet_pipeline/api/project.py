@@ -62,7 +62,7 @@ class Project:
         self.settings = settings = with_paths_as_text(settings)
         self._on_event = on_event
         self.background = Background(self.root, settings, self._call)
-        self._choices = choices_from(settings, self.cwd, on_event)
+        self._choices = choices_from(settings, self.cwd)
 
     @contextmanager
     def _call(

@@ -10,7 +10,6 @@ import msgspec
 
 from hornet_pipeline.coding.strategies import STRATEGIES
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.events import Reporter
 from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS, THINKING
 from hornet_pipeline.manifest.schema import LIMITS, MAX_LIMIT
 from hornet_pipeline.manifest.settings import Choices, with_environment
@@ -62,7 +61,7 @@ def with_paths_as_text(settings: Settings) -> Settings:
         raise BadInput(f"A setting has the wrong type: {error}") from None
 
 
-def choices_from(settings: Settings, folder: Path, report: Reporter) -> Choices:
+def choices_from(settings: Settings, folder: Path) -> Choices:
     """Relative paths resolve against `folder`."""
     _require_valid(settings)
     worker, config, model = settings.get("worker"), settings.get("worker_config"), settings.get("model")
@@ -83,7 +82,7 @@ def choices_from(settings: Settings, folder: Path, report: Reporter) -> Choices:
         worker_config=config and str(resolved(folder, config)),
         mounts=tuple(map(str, mounts)),
         setup_network=settings.get("setup_network") or None,
-        env=passed_variables(settings.get("env", ()), report),
+        env=passed_variables(settings.get("env", ())),
         seed=settings.get("seed"),
         limits=_limits(settings),
         thinking=settings.get("thinking"),

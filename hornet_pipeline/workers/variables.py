@@ -4,14 +4,13 @@ import os
 from collections.abc import Sequence
 
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.manifest.env import why_unusable
 
 SHORTEST_HIDDEN = 6
 """As in worker/variables.py."""
 
 
-def passed_variables(names: Sequence[str], report: Reporter) -> tuple[str, ...]:
+def passed_variables(names: Sequence[str]) -> tuple[str, ...]:
     for given in names:
         name, has_value, _ = given.partition("=")
         if has_value:
@@ -21,14 +20,18 @@ def passed_variables(names: Sequence[str], report: Reporter) -> tuple[str, ...]:
             )
         if problem := why_unusable(name):
             raise BadInput(f"The name after --env {problem}.")
-    for name, value in values_of(names).items():
-        if 0 < len(value.strip()) < SHORTEST_HIDDEN:
-            report(Note(f"The value of {name} is too short to be hidden if a command prints it."))
+    values_of(names)
     return tuple(dict.fromkeys(names))
 
 
 def values_of(names: Sequence[str]) -> dict[str, str]:
-    unset = [name for name in names if name not in os.environ]
-    if unset:
-        raise BadInput(f"--env {unset[0]} is part of this run, and {unset[0]} is not set. Set and export it.")
+    for name in names:
+        if name not in os.environ:
+            raise BadInput(f"--env {name} is part of this run, and {name} is not set. Set and export it.")
+        if 0 < len(os.environ[name].strip()) < SHORTEST_HIDDEN:
+            raise BadInput(
+                f"The value of {name} has fewer than {SHORTEST_HIDDEN} characters, so it cannot be hidden where "
+                f"a command prints it. If it is no secret, put it under `env:` in the manifest, and build "
+                f"without --env {name}."
+            )
     return {name: os.environ[name] for name in names}

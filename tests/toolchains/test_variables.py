@@ -1,5 +1,6 @@
 """`env:` and `--env`."""
 
+import base64
 import json
 import subprocess
 
@@ -116,6 +117,62 @@ def test_values_are_literal_and_a_revision_inherits_them(tmp_path):
 )
 def test_hiding(value, printed, kept):
     assert Secrets({"X": value}).hidden(printed.encode()).decode() == kept
+
+
+TOKEN = "tok_9fK2xQ7mZ4pL8vN1cR6tY3wB5hJ0sD2gA7eU"
+
+
+def shows_a_piece(text, value, size=8):
+    return any(value[at : at + size] in text for at in range(len(value) - size + 1))
+
+
+@pytest.mark.parametrize("before", ["", "me:", "user:", "someone:"])
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode, base64.b16encode])
+@pytest.mark.parametrize("value", [TOKEN, "a?~>b9"])
+def test_an_encoding_is_hidden_wherever_the_value_starts_in_it(value, before, encode):
+    encoded = encode(f"{before}{value}\n".encode())
+    hidden = Secrets({"X": value}).hidden(encoded)
+    assert hidden.count(b"[$X]") == 1 and len(hidden) <= 2 * len(before) + 10
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [TOKEN[5:30], TOKEN.upper(), f"{TOKEN[:20]}\n{TOKEN[20:]}", f"{TOKEN[:5]}[9 chars]{TOKEN[14:]}"],
+)
+def test_a_long_piece_is_hidden_wherever_it_is_from(printed):
+    assert not shows_a_piece(
+        Secrets({"X": TOKEN}).hidden(printed.encode()).decode().lower(), TOKEN.lower(), 4
+    )
+
+
+def test_words_that_a_url_shares_stay_and_so_does_the_reports_json():
+    secrets = Secrets({"X": "postgres://me:n0tf0rY0u@localhost/db"})
+    assert secrets.hidden(b"test_localhost uses postgres") == b"test_localhost uses postgres"
+    assert json.loads(secrets.hidden_in_report(json.dumps(["\n0tf0rY0u@"]).encode())) == ["\n[$X]"]
+    assert secrets.hidden_in_report(b'["cut n0tf0rY0u') == '["cut [$X]'
+
+
+def test_a_value_that_unittest_shortens_reaches_no_prompt(project):
+    start = "'x' * 50 + os.environ['TOKEN']"
+    assertion = f"self.assertEqual({start} + str(double(1)), {start} + '2')"
+    test = "import os, unittest\nfrom calculator import *\nclass T(unittest.TestCase):\n  def test_it(self):\n    "
+    project.write({"test_calculator.py": test + assertion}).calculator(
+        checks=[{"test": "test_calculator.py"}]
+    )
+    project.env["TOKEN"] = TOKEN
+    project.completed(WRONG, RIGHT, flags=["--env", "TOKEN"])
+    said = "".join(project.server.prompts) + json.dumps(project.record("baseline.json"))
+    assert "chars]" in said and not shows_a_piece(said, TOKEN, 5)
+
+
+def test_a_value_too_short_to_hide_is_refused(project):
+    project.calculator().env["PIN"] = "4711"
+    result = project.build(flags=["--env", "PIN"])
+    assert (result.code, "under `env:`" in result.reason, "4711" in result.out + result.err) == (
+        2,
+        True,
+        False,
+    )
 
 
 def test_options_and_search_paths_are_joined():
