@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, HornetError, Paused
 from hornet_pipeline.evidence.run import Run
-from hornet_pipeline.source.git import git
+from hornet_pipeline.source.git import ask_repository
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.source.store import Store
 from hornet_pipeline.source.tree import Tree
@@ -58,7 +58,8 @@ class Root:
         """State names servers and holds programs, so a repository must not be able to bring its own."""
         if os.environ.get("HORNET_TRUST_STATE") == "1" or not (self.state.exists() and work_tree(self.path)):
             return
-        if git("ls-files", "--", ":(icase).hornet", cwd=self.path, user_config=True).stdout:
+        tracked = ask_repository("ls-files", "--", ":(icase).hornet", cwd=self.path)
+        if tracked and tracked.stdout:
             raise BadInput(
                 f"git tracks files in {self.state}, so they may have come with a clone. Remove them "
                 "(git rm -r .hornet), or set HORNET_TRUST_STATE=1 if you trust them as you would a script."

@@ -9,13 +9,15 @@ from tempfile import TemporaryFile
 
 from hornet_pipeline.errors import BadInput
 
+_USERS_VARIABLES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_CEILING_DIRECTORIES")
+
 
 def environment(*, user_config: bool = False) -> dict[str, str]:
     # A GIT_DIR or GIT_INDEX_FILE from a hook that called Hornet would point at the user's repository.
     kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     kept |= {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     if user_config:
-        return kept
+        return kept | {name: value for name, value in os.environ.items() if name.startswith(_USERS_VARIABLES)}
     return kept | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 
 
@@ -44,3 +46,13 @@ def git(
             errors = process.communicate()[1]
         output.seek(0)
         return subprocess.CompletedProcess(command, process.returncode, output.read(), errors)
+
+
+def ask_repository(*arguments: str, cwd: Path) -> subprocess.CompletedProcess[bytes] | None:
+    """None outside a repository. One that git refuses to read must not pass for a plain folder."""
+    done = git(*arguments, cwd=cwd, user_config=True)
+    if done.returncode in (0, 1):
+        return done
+    if b"not a git repository" in done.stderr:
+        return None
+    raise BadInput(f"git cannot read the repository of {cwd}: {done.stderr.decode(errors='replace').strip()}")

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from hornet_pipeline.durable import DRAFT_SUFFIX
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.source.git import git
+from hornet_pipeline.source.git import ask_repository, git
 from hornet_pipeline.source.kinds import is_secret
 from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
 
@@ -163,15 +163,8 @@ def _listed(store: Store, folder: Path) -> Iterator[str]:
     built = [f"/{child.name}" for child in folder.iterdir() if _is_built(child)]
     excludes = [f"--exclude={name}" for name in (*NEVER_WALKED, *CACHES, *built)]
     listing = ("ls-files", "-z", "--others", "--exclude-standard", *excludes)
-    # check-ignore says 1 for a folder that a repository holds, 0 for one it ignores, 128 for no repository.
-    top = work_tree(folder)
-    if top == folder or (
-        top and git("check-ignore", "-q", ".", cwd=folder, user_config=True).returncode == 1
-    ):
-        found = git(*listing, "--cached", cwd=folder, user_config=True)
-    else:
-        found = None
-    if found is None or found.returncode:
+    found = ask_repository(*listing, "--cached", cwd=folder) if _is_in_repository(folder) else None
+    if found is None:
         found = git(f"--git-dir={store.folder}", "--work-tree=.", *listing, cwd=folder)
     if found.returncode:
         raise BadInput(f"git could not list {folder}: {found.stderr.decode(errors='replace').strip()}")
@@ -188,6 +181,15 @@ def _listed(store: Store, folder: Path) -> Iterator[str]:
             yield from (f"{path}/{child}" for child in _listed(store, Path(inner)))
         else:
             yield path
+
+
+def _is_in_repository(folder: Path) -> bool:
+    """False for a folder that the repository around it ignores."""
+    top = work_tree(folder)
+    if top is None or top == folder:
+        return top is not None
+    asked = ask_repository("check-ignore", "-q", ".", cwd=folder)
+    return asked is not None and asked.returncode == 1
 
 
 def _included(source: Path, patterns: tuple[str, ...]) -> Iterator[str]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.source.git import git
 
-_USERS_VARIABLES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_CEILING_DIRECTORIES")
 _SETTINGS = (
     # The index is a temporary one, whole and in one file.
     "core.splitIndex=false",
@@ -39,10 +38,8 @@ class Repository:
     def attempt(
         self, *arguments: str, feed: Iterable[bytes] = (), variables: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        users = {name: value for name, value in os.environ.items() if name.startswith(_USERS_VARIABLES)}
-        users.update(variables or {})
         options = [part for setting in _SETTINGS for part in ("-c", setting)]
-        return git(*options, *arguments, cwd=self.top, feed=feed, user_config=True, variables=users)
+        return git(*options, *arguments, cwd=self.top, feed=feed, user_config=True, variables=variables)
 
     def read(
         self, *arguments: str, feed: Iterable[bytes] = (), variables: Mapping[str, str] | None = None
