@@ -47,9 +47,9 @@ def site(seat: Seat) -> Site:
 class RemoteModel:
     """`base_url` is for a worker that has no server of its own. No key is sent."""
 
-    def __init__(self, seat: Seat, base_url: str | None, sizes: dict[str, int]) -> None:
+    def __init__(self, seat: Seat, base_url: str | None, options: dict[str, Any]) -> None:
         self._seat = seat
-        self._settings: dict[str, Any] = {"base_url": base_url, "sizes": sizes, "asked_window": 0}
+        self._settings: dict[str, Any] = {"base_url": base_url, "options": options, "asked_window": 0}
 
     def window(self, name: str | None) -> int | None:
         kind: Any = int | None

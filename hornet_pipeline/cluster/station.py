@@ -132,7 +132,7 @@ class _Station:
                 host = _host(self.worker.state.nthreads)
             # This machine's key is for this machine's server.
             url, key = (own, api_key()) if own else (request["base_url"], None)
-            self._model = open_model(url, key, **request["sizes"], report=self._report, host=host)
+            self._model = open_model(url, key, **request["options"], report=self._report, host=host)
         self._model.ask_for_window(request["asked_window"])
         return self._model
 

@@ -15,13 +15,12 @@ _FEW_TOKENS = 16
 
 def try_model(settings: Settings, report: Reporter) -> str:
     """One real request, by the path that a build takes."""
-    limits, url, name = settings.limits, settings.chosen.base_url, settings.model_for("coder")
+    url, name = settings.chosen.base_url, settings.model_for("coder")
     tools = structured_protocol.tools()[:1] if settings.protocol == "native" else ()
     request = Request(
         system_and_user("", render("prompts/doctor.j2")), name, _FEW_TOKENS, 0, 0.0, tools=tools, think=False
     )
-    sizes = {"timeout": limits.timeout, "prompt_chars": limits.context_chars, "max_tokens": limits.max_tokens}
-    with closing(open_model(url, api_key(), report=report, host=None, cancellation=None, **sizes)) as model:
+    with closing(open_model(url, api_key(), report=report, **settings.model_options)) as model:
         # A wrong name for another role would stop a build halfway.
         for role in ("planner", "verifier", "fallback"):
             model.window(settings.model_for(role))

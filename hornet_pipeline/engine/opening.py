@@ -21,16 +21,11 @@ def open_session(
     root: Root, run: Run, settings: Settings, report: Reporter, shared: Shared = ALONE
 ) -> Iterator[Session]:
     def model() -> Model:
-        url, limits = settings.chosen.base_url, settings.limits
-        sizes = {
-            "timeout": limits.timeout,
-            "prompt_chars": limits.context_chars,
-            "max_tokens": limits.max_tokens,
-        }
+        url, options = settings.chosen.base_url, settings.model_options
         if shared.seat:
-            return proxies.RemoteModel(shared.seat, url, sizes)
+            return proxies.RemoteModel(shared.seat, url, options)
         return open_model(
-            url, api_key(), **sizes, report=report, host=shared.host, cancellation=shared.cancellation
+            url, api_key(), **options, report=report, host=shared.host, cancellation=shared.cancellation
         )
 
     outside = outside_paths(root, run.checkpoint.goal, settings)

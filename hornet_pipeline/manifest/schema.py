@@ -183,6 +183,7 @@ DEFAULTS: Rules = {
 CONFIG: Rules = {
     "base_url": text("The model server."),
     "model": text("The model's name."),
+    "hosted_models": many(text(), "Models that run elsewhere, and that a manifest may name."),
     "protocol": MANIFEST["model"]["schema"]["protocol"],
     "worker": MANIFEST["worker"],
     "image": text("The image for a `podman` or `docker` worker."),

@@ -14,6 +14,7 @@ from hornet_pipeline.manifest.goal import PROTOCOLS, STRATEGY_LIMITS, Cell, Goal
 from hornet_pipeline.manifest.validation import validate
 
 CONTAINER_ENGINES = ("podman", "docker")
+_NOT_CHOICES = ("on_stop", "hosted_models")
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ class Settings:
     worker_from_manifest: bool
     set_limits: frozenset[str] = frozenset()
     """The names of those that the user set."""
+    models_from_manifest: tuple[str, ...] = ()
+    """Those that the user has not also named. A manifest may have come with a clone."""
 
     @property
     def protocol(self) -> str:
@@ -82,6 +85,16 @@ class Settings:
         """Those that the user set, and for the rest, defaults that suit the strategy."""
         chosen = {name: getattr(self.limits, name) for name in self.set_limits}
         return replace(STRATEGY_LIMITS.get(strategy, self.limits), **chosen)
+
+    @property
+    def model_options(self) -> dict[str, Any]:
+        """Keywords for `open_model`."""
+        return {
+            "timeout": self.limits.timeout,
+            "prompt_chars": self.limits.context_chars,
+            "max_tokens": self.limits.max_tokens,
+            "from_manifest": self.models_from_manifest,
+        }
 
     def model_for(self, role: str) -> str | None:
         return getattr(self.models, role, None) or self.chosen.model
@@ -110,11 +123,14 @@ def read_config() -> dict[str, Any]:
     return data
 
 
-def from_config() -> Choices:
-    data = read_config()
-    data.pop("on_stop", None)
+def _config_choices(config: dict[str, Any]) -> Choices:
+    data = {key: value for key, value in config.items() if key not in _NOT_CHOICES}
     mounts = (config_path().parent / Path(path).expanduser() for path in data.pop("mounts", ()))
     return Choices(**data, mounts=tuple(str(path.resolve()) for path in mounts))
+
+
+def from_config() -> Choices:
+    return _config_choices(read_config())
 
 
 def with_environment(flags: Choices) -> Choices:
@@ -135,7 +151,8 @@ def resolve(goal: Goal, choices: Choices) -> Settings:
     written = Choices(
         model=goal.model.name, protocol=goal.model.protocol, worker=goal.worker, strategy=goal.strategy
     )
-    config = from_config()
+    saved = read_config()
+    config = _config_choices(saved)
     chosen = choices.over(written).over(replace(config, limits={}))
     if chosen.worker not in CONTAINER_ENGINES:  # the config's image is for when a container is chosen
         chosen = replace(chosen, image=choices.image)
@@ -143,7 +160,11 @@ def resolve(goal: Goal, choices: Choices) -> Settings:
         choices.worker or choices.worker_config or config.worker == goal.worker
     )
     limits = config.limits | _limits_in(goal) | chosen.limits
-    return Settings(chosen, Limits(**limits), goal.model, from_manifest, frozenset(limits))
+    users_models = (choices.model, config.model, *saved.get("hosted_models", ()))
+    roles = goal.model
+    named = (roles.name, roles.planner, roles.verifier, roles.reviewer, roles.fallback)
+    models = tuple(name for name in named if name and name not in users_models)
+    return Settings(chosen, Limits(**limits), goal.model, from_manifest, frozenset(limits), models)
 
 
 def _limits_in(goal: Goal) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """The client for a model server: it learns the server's ways, and retries what may pass."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -19,7 +19,15 @@ from hornet_pipeline.model.streaming import Patience, read_stream
 
 
 class Client:
-    def __init__(self, connection: HttpConnection, wanted_window: int, report: Reporter) -> None:
+    def __init__(
+        self,
+        connection: HttpConnection,
+        wanted_window: int,
+        report: Reporter,
+        from_manifest: Collection[str] = (),
+    ) -> None:
+        """`from_manifest` are the models that a manifest names, and the user does not."""
+        self._from_manifest = from_manifest
         self._connection = connection
         self._wanted_window = wanted_window
         self._report = report
@@ -155,6 +163,11 @@ class Client:
         if name not in self._models:
             self._models[name] = servers.examine(self._connection, self._server, self._server.choose(name))
         model = self._models[name]
+        if model.host and (name is None or name in self._from_manifest):
+            raise BadInput(
+                f"{model.name} would send your code to {model.host}, which only you can choose. "
+                "Name it with --model, or under `hosted_models` in your config file."
+            )
         if self._server.kind is Kind.OLLAMA:
             # Another size would reload the model, so a larger one in force is kept.
             window = max(self._wanted_window, model.window or 0)

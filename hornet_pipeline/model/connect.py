@@ -1,5 +1,7 @@
 """The way in: a `Model` for the user's server, or for the embedded one."""
 
+from collections.abc import Collection
+
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.model.client import Client
@@ -19,6 +21,7 @@ def open_model(
     report: Reporter,
     host: ServerHost | None = None,
     cancellation: Cancellation | None = None,
+    from_manifest: Collection[str] = (),
 ) -> Model:
     """Contacts and starts nothing until the model is first used. A malformed address is BadInput.
 
@@ -27,4 +30,4 @@ def open_model(
     wanted = window_for(prompt_chars, max_tokens)
     if base_url is None:
         return Embedded(wanted, report, host, cancellation)
-    return Client(HttpConnection(base_url, api_key, timeout, cancellation), wanted, report)
+    return Client(HttpConnection(base_url, api_key, timeout, cancellation), wanted, report, from_manifest)

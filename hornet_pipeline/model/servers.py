@@ -46,6 +46,12 @@ class Served:
     has_thinking_switch: bool = False
     size: int | None = None
     """Of its weights, in bytes."""
+    host: str = ""
+    """Where the server forwards its requests, if the model runs elsewhere."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (hosted at {self.host})" if self.host else self.name
 
     @property
     def always_thinks(self) -> bool:
@@ -64,6 +70,10 @@ class Server:
         return tuple(model.name for model in self.served)
 
     @property
+    def local(self) -> tuple[Served, ...]:
+        return tuple(model for model in self.served if not model.host)
+
+    @property
     def root(self) -> str:
         return self.url.removesuffix("/v1")
 
@@ -73,8 +83,14 @@ class Server:
             if self.kind in (Kind.OLLAMA, Kind.LM_STUDIO):
                 raise BadInput(f"{self.kind} at {self.url} has no chat model. Download one there first.")
             return Served(name or "")
+        if name is None and not self.local:
+            hosted = self.served[0]
+            raise BadInput(
+                f"{self.kind} at {self.url} has no local model: {hosted.name} would send your code to "
+                f"{hosted.host}. Download a model there, or name that one with --model if you want it."
+            )
         if name is None:
-            found = [model for model in self.served if model.loaded or len(self.served) == 1]
+            found = [model for model in self.local if model.loaded or len(self.local) == 1]
         else:
             found = [model for model in self.served if model.name == name]
             found = found or [model for model in self.served if name.lower() in _spellings(model.name)]
@@ -97,7 +113,8 @@ class Server:
     def wrong_name(self, name: str | None) -> BadInput:
         problem = f"has no model named {name!r}" if name else "needs to be told which model to use"
         more = f" and {len(self.models) - 30} more" if len(self.models) > 30 else ""
-        choices = f"one of: {', '.join(self.models[:30])}{more}" if self.models else "a name that it serves."
+        labels = ", ".join(model.label for model in self.served[:30])
+        choices = f"one of: {labels}{more}" if self.models else "a name that it serves."
         return BadInput(f"The server at {self.url} {problem}. Pass --model with {choices}")
 
 
@@ -150,6 +167,7 @@ def examine(connection: HttpConnection, server: Server, model: Served) -> Served
             takes_tools="tools" in capabilities,
             thinks=thinks,
             harmony=model.harmony or architecture in ("gptoss", "gpt-oss"),
+            host=model.host or text_at(shown, "remote_host"),
         )
     if server.kind is Kind.LLAMA_SERVER and model.loaded and not model.window:
         props = connection.get_json(f"{server.root}/props?model={quote(model.name, safe='')}")
@@ -243,10 +261,12 @@ def _ollama(page: _Page, rows: list[Json]) -> list[Served] | None:
     if not isinstance(at(tags, "models"), list):
         return None
     running = {text_at(row, "name"): row for row in rows_at(page("/api/ps"), "models")}
-    names = [text_at(row, "name") for row in rows_at(tags, "models")]
-    return [
-        Served(name, name in running, count_at(running, name, "context_length") or None) for name in names
-    ]
+    served = []
+    for row in rows_at(tags, "models"):
+        name = text_at(row, "name")
+        window = count_at(running, name, "context_length") or None
+        served.append(Served(name, name in running, window, host=text_at(row, "remote_host")))
+    return served
 
 
 # llama-server comes before Ollama because some of its builds imitate /api/tags.

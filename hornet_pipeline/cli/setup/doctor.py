@@ -54,7 +54,7 @@ def doctor(
 ) -> None:
     """Check that a build could run here, and find model servers."""
     root = terminal.root
-    choices = choices_from(cast(Settings, terminal.settings), terminal.cwd, terminal.report)
+    choices = choices_from(cast(Settings, terminal.settings), terminal.cwd)
     subject = load(terminal.path(goal), root) if goal else usual_goal(root)
     if use is not None:
         choices = replace(choices, base_url=use)
@@ -134,12 +134,13 @@ def _server_at(url: str) -> list[Server]:
 
 
 def _listing(servers: list[Server]) -> str:
-    lines = [
-        f"{server.kind} at {server.url}: {', '.join(server.models) or 'no models'}" for server in servers
-    ]
+    lines = []
     for server in servers:
-        if server.models:
-            model = shlex.quote(server.models[0])
+        labels = ", ".join(model.label for model in server.served)
+        lines.append(f"{server.kind} at {server.url}: {labels or 'no models'}")
+    for server in servers:
+        if server.local:
+            model = shlex.quote(server.local[0].name)
             lines.append(f"To choose one: hornet doctor --use {server.url} --model {model}")
             break
     return "\n".join(lines)
