@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hornet_pipeline.coding.cells import Rejection
 from hornet_pipeline.coding.results.dropped_lines import dropped_lines
+from hornet_pipeline.coding.results.mended_concerns import mended_concerns
 from hornet_pipeline.coding.results.partial_fix import partial_fix
 from hornet_pipeline.coding.results.refused_edits import refused_edits
 from hornet_pipeline.coding.results.review import saved_objection
@@ -48,7 +49,8 @@ def steps(session: Session) -> Iterator[Step]:
         opinions = filter(None, (saved_objection(session, tree), saved_doubt(session, tree)))
         partial = partial_fix(session.checker, tree, verdict, name)
         concerns = (*verdict.concerns, *partial, *dropped_lines(session, tree), *refused, *opinions)
-        records.replace(ACCEPTED, Accepted(tree.id, name, concerns))
+        mended = mended_concerns(session.checker, tree, verdict, name)
+        records.replace(ACCEPTED, Accepted(tree.id, name, concerns, mended))
         return [name]
 
     yield Step(Phase.ACCEPT, (cell_step(last.id),), inputs, (ACCEPTED,), accept)

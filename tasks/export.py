@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.coding.results.cell_result import file_hash
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
@@ -30,7 +31,10 @@ def steps(session: Session) -> Iterator[Step]:
         files = tuple(ChangedFile(path, file_hash(tree, path), authors[path]) for path in changed)
         links = evidence_links()
         wordings = tuple(map(session.wording, session.cells))
-        completion = Completion(snapshot.id, tree.id, files, wordings, accepted.concerns, links)
+        removed = Losses(snapshot, tree).labels()
+        completion = Completion(
+            snapshot.id, tree.id, files, wordings, accepted.concerns, links, removed, accepted.mended
+        )
         records.replace(COMPLETION, completion)
 
     def evidence_links() -> dict[str, str]:

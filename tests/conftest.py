@@ -3,6 +3,8 @@ import venv
 
 import pytest
 
+from hornet_pipeline.source.store import Store
+from hornet_pipeline.source.tree import Tree
 from support.forked import ForkedProject, Forker
 from support.scripted import ScriptedServer
 
@@ -39,6 +41,20 @@ def bare_environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     venv.create(folder, symlinks=True)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tree_of(tmp_path_factory):
+    """Makes a tree of paths and their texts or bytes."""
+    store = Store(tmp_path_factory.mktemp("trees") / "store")
+    store.create()
+    empty = store.put([])
+
+    def make(files):
+        data = {path: text.encode() if isinstance(text, str) else text for path, text in files.items()}
+        return Tree(store, empty, empty).with_files(data)
+
+    return make
 
 
 @pytest.fixture

@@ -59,6 +59,10 @@ class Checkout:
     def wanted(self, path: str) -> "Entry | None":
         return self._wanted.get(path)
 
+    def paths_by_blob(self) -> dict[str, str]:
+        """Of the project's own files."""
+        return {blob: path for path, (_, blob) in self._wanted.items() if not self.is_from_setup(path)}
+
     def ending(self, ending: str) -> list[str]:
         return [path for path in self._wanted if path.endswith(ending)]
 

@@ -1,6 +1,7 @@
 """Putting results into the user's files, and removing runs."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 from hornet_pipeline.api.call import Call
@@ -29,9 +30,9 @@ def _applied(call: Call, run: Run, written: Written) -> Applied:
     return Applied.from_json(summary | facts)
 
 
-def apply_all(call: Call) -> AppliedAll:
-    result = merging.apply_all(call.root, call.choices, call.report, call.strict)
-    data: dict[str, Any] = omissions_as_json(result) | {
+def apply_all(call: Call, with_concerns: bool) -> AppliedAll:
+    result = merging.apply_all(call.root, call.choices, call.report, call.strict, with_concerns)
+    data: dict[str, Any] = omissions_as_json(result, call.strict) | {
         "written": result.files,
         "runs_written": result.applied,
         "edited_since": result.edited_since,
@@ -40,18 +41,20 @@ def apply_all(call: Call) -> AppliedAll:
     return AppliedAll.from_json(data, EXIT_CODES[data["status"]])
 
 
-def omissions_as_json(omissions: Omissions) -> dict[str, Any]:
+def omissions_as_json(omissions: Omissions, strict: bool) -> dict[str, Any]:
     """What `apply --all` and `commit` both say of the runs that they did not deliver."""
     status = "completed"
     if omissions.has_damage:
         status = NeedsInspection.status
-    elif omissions.left_out:
+    elif omissions.left_out.keys() - set(() if strict else omissions.with_concerns):
         status = Failed.status
     return {
         "status": status,
         "reason": f"Left out: {some(list(omissions.left_out))}" if omissions.left_out else None,
         "left_out": [{"name": name, "reason": reason} for name, reason in omissions.left_out.items()],
         "not_completed": omissions.unfinished,
+        "with_concerns": omissions.with_concerns,
+        "concerns": [asdict(concern) for concern in omissions.concerns],
     }
 
 

@@ -271,11 +271,19 @@ class Project:
         return stamp(Root(self.root), name)
 
     def diff(
-        self, run: str | None = None, *, verified: bool = False, on_event: Reporter | None = None
+        self,
+        run: str | None = None,
+        *,
+        verified: bool = False,
+        own: bool = False,
+        on_event: Reporter | None = None,
     ) -> Diff:
-        """The patch, or an unfinished goal's best attempt. `verified`: the last patch that completed."""
+        """The patch, or an unfinished goal's best attempt. `verified`: the last patch that completed.
+
+        A revision's has all that `apply` would write, or with `own` only its own change.
+        """
         with self._call(on_event) as call:
-            return reviewing.diff(call, call.run(run), verified)
+            return reviewing.diff(call, call.run(run), verified, own)
 
     def questions(self, run: str | None = None) -> list[Question]:
         with self._call() as call:
@@ -332,19 +340,37 @@ class Project:
         with self._call(on_event) as call:
             return delivering.apply(call, call.run(run))
 
-    def apply_all(self, *, on_event: Reporter | None = None) -> AppliedAll:
+    def apply_all(self, *, with_concerns: bool = False, on_event: Reporter | None = None) -> AppliedAll:
+        """Results that have concerns are left out, unless `with_concerns`."""
         with self._call(on_event) as call:
-            return delivering.apply_all(call)
+            return delivering.apply_all(call, with_concerns)
 
-    def commit(self, run: str | None = None, *, branch: str, on_event: Reporter | None = None) -> Committed:
-        """A git commit of the result on `branch`, after those of its ancestors. Raises if it cannot be made."""
-        with self._call(on_event) as call:
-            return committing.commit(call, call.run(run), branch)
+    def commit(
+        self,
+        run: str | None = None,
+        *,
+        branch: str,
+        hooks: str | None = None,
+        on_event: Reporter | None = None,
+    ) -> Committed:
+        """A git commit of the result on `branch`, after those of its ancestors. Raises if it cannot be made.
 
-    def commit_all(self, *, branch: str, on_event: Reporter | None = None) -> Committed:
-        """One commit for each completed goal that goes with the others."""
+        A repository with git hooks needs `hooks`, "run" or "skip", here or in the config file.
+        """
         with self._call(on_event) as call:
-            return committing.commit_all(call, branch)
+            return committing.commit(call, call.run(run), branch, hooks)
+
+    def commit_all(
+        self,
+        *,
+        branch: str,
+        with_concerns: bool = False,
+        hooks: str | None = None,
+        on_event: Reporter | None = None,
+    ) -> Committed:
+        """One commit for each completed goal that goes with the others, as `apply_all` would choose them."""
+        with self._call(on_event) as call:
+            return committing.commit_all(call, branch, with_concerns, hooks)
 
     def undo(self, run: str | None = None) -> Applied:
         with self._call() as call:

@@ -64,6 +64,9 @@ class Result(Outcome):
     phase: str = ""
     strategy: str = ""
     changed: list[str] = field(default_factory=list)
+    brings: list[str] = field(default_factory=list)
+    would_write: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
     unproven: bool = False
     concerns: list[Concern] = field(default_factory=list)
     applied: bool = False
@@ -138,6 +141,10 @@ class AppliedAll(Outcome):
     edited_since: list[str]
     has_clash: bool
     """Some were left out because they do not go together."""
+    with_concerns: list[str] = field(default_factory=list)
+    """Those that were left out for their concerns."""
+    concerns: list[Concern] = field(default_factory=list)
+    """About what was written."""
 
 
 @dataclass(frozen=True)
@@ -147,7 +154,7 @@ class Commit:
     commit: str
     files: list[str]
     withheld: list[str]
-    """Files of the patch that are not in the commit: git ignores them, or they look like secrets."""
+    """Files of the patch that are not in the commit: git ignores them, or they are private."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,6 +167,10 @@ class Committed(Outcome):
     left_out: list[LeftOut]
     not_completed: list[str]
     already_committed: list[str]
+    with_concerns: list[str] = field(default_factory=list)
+    """Those that were left out for their concerns."""
+    concerns: list[Concern] = field(default_factory=list)
+    """About what was committed."""
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ MAX_MUTATIONS, MAX_SECONDS = Bounds.mutations, Bounds.seconds
 """The defaults for measuring strength."""
 
 
-def diff(call: Call, run: Run, verified: bool) -> Diff:
+def diff(call: Call, run: Run, verified: bool, own: bool) -> Diff:
     root = call.root
     summary = views.summary(root, run)
     if verified:
@@ -36,8 +36,11 @@ def diff(call: Call, run: Run, verified: bool) -> Diff:
         if result is None:
             raise Failed(f"{run.name} has never completed, so it has no verified patch.")
         patch = root.store.patch(result.snapshot, result.tree)
-    else:
+    elif own or not summary["brings"]:
         patch = root.store.patch(*views.candidate(run))
+    else:
+        files = views.whole_change(root, run)
+        patch = b"".join(root.store.patch(old.id, new.id, change.path) for old, new, change in files)
     if summary["status"] != "completed" and not verified:
         status = "running" if root.is_held(run) else summary["status"]
         shown = "This is its best attempt." if patch else "It has changed nothing so far."

@@ -26,6 +26,9 @@ strict_option = click.option(
     callback=_set_strict,
     help="Count a result with concerns as a failure.",
 )
+with_concerns_option = click.option(
+    "--with-concerns", is_flag=True, help="With --all: also take the results that have concerns."
+)
 _WORKER = (
     click.option("--worker", metavar="NAME", help="`sandbox`, `podman`, `docker`, or a named worker."),
     click.option("--image", metavar="NAME", help="The image for podman or docker. It is never pulled."),

@@ -5,8 +5,8 @@ from typing import NoReturn
 import click
 
 from hornet_pipeline.cli.common import Terminal, command
-from hornet_pipeline.cli.options import run_argument, strict_option, worker_options
-from hornet_pipeline.cli.output.results import command_line, write_patch
+from hornet_pipeline.cli.options import run_argument, strict_option, with_concerns_option, worker_options
+from hornet_pipeline.cli.output.results import command_line, show_concerns, show_omissions, write_patch
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.wording import count, some
 
@@ -14,10 +14,11 @@ from hornet_pipeline.wording import count, some
 @click.command()
 @run_argument
 @click.option("--verified", is_flag=True, help="The last patch that completed, though a rebuild has not.")
+@click.option("--own", is_flag=True, help="Of a revision: without the ancestors that it brings along.")
 @command
-def diff(terminal: Terminal, run: str | None, verified: bool) -> None:
+def diff(terminal: Terminal, run: str | None, verified: bool, own: bool) -> None:
     """Print the candidate patch."""
-    result = terminal.project.diff(run, verified=verified)
+    result = terminal.project.diff(run, verified=verified, own=own)
     if not terminal.json:
         write_patch(terminal, result.patch_bytes)
     terminal.finish(result.as_json())
@@ -29,10 +30,11 @@ def diff(terminal: Terminal, run: str | None, verified: bool) -> None:
 @click.option(
     "--all", "everything", is_flag=True, help="Merge all completed changes, check them together, write."
 )
+@with_concerns_option
 @strict_option
 @command
 @worker_options
-def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool) -> None:
+def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, with_concerns: bool) -> None:
     """Put a completed change into your source."""
     if everything and undo:
         raise BadInput(
@@ -41,12 +43,13 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool) -> 
     if everything and run:
         raise BadInput("Give a run or --all, not both.")
     if everything:
-        _apply_all(terminal)
+        _apply_all(terminal, with_concerns)
     result = terminal.project.undo(run) if undo else terminal.project.apply(run)
     files = ", ".join(result.written)
     if undo:
         text = f"Restored {files}."
     elif result.written:
+        show_concerns(terminal, result.as_json()["concerns"])
         merged = ", merged with your edits and checked again" if result.merged else ""
         text = f"Applied {', '.join(result.runs_written)}{merged}: {files}\n"
         text += f"To take it back: {command_line(terminal, 'apply', result.name)} --undo"
@@ -59,10 +62,9 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool) -> 
     terminal.finish(result.as_json(), text)
 
 
-def _apply_all(terminal: Terminal) -> NoReturn:
-    result = terminal.project.apply_all()
-    for each in result.left_out:
-        terminal.show(f"Left out {each.name}: {each.reason}", fg="red")
+def _apply_all(terminal: Terminal, with_concerns: bool) -> NoReturn:
+    result = terminal.project.apply_all(with_concerns=with_concerns)
+    show_omissions(terminal, result, "apply")
     if result.not_completed:
         terminal.show(f"Not completed, so not applied: {some(result.not_completed)}", fg="yellow")
     if result.edited_since:

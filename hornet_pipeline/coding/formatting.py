@@ -2,8 +2,10 @@
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner, script_environment
+from hornet_pipeline.checks.concerns.removals import described
 from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import missing_program, summarize
+from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.events import Note
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.scope import Scope
@@ -23,23 +25,28 @@ def formatted(checker: Checker, scope: Scope, start: Tree, candidate: Tree, labe
     tree = candidate
     for line in checker.goal.format:
         result = commands.run_for_changes(tree, line, script_environment())
-        if result.succeeded:
-            tree = _with_changes(tree, result, own, scope)
-        else:
+        if not result.succeeded:
             checker.report(Note(f"Not formatted: {_failure(commands, line, result)}"))
+            continue
+        tidied = _with_changes(tree, result, own, scope)
+        if deeds := [deed for _, deed in described(Losses(tree, tidied).unasked(goal=""))]:
+            checker.report(Note(f"Not formatted: `{line}` {deeds[0]}."))
+        else:
+            tree = tidied
     # A candidate that formatting takes back is judged as what the model wrote.
     return candidate if tree == start else tree
 
 
 def _with_changes(tree: Tree, result: CommandResult, paths: list[str], scope: Scope) -> Tree:
+    contents = result.contents(tree)
     for path in paths:
-        changed = result.changed.get(path)
+        changed = contents.get(path)
         if changed is None:
             continue
-        text = shown(path, changed[1])
+        text = shown(path, changed.data)
         if text is None or language_of(path).broken_by(path, tree.text(path) or "", text):
             continue
-        tidied = tree.with_files({path: changed[1]})
+        tidied = tree.with_files({path: changed.data})
         # A test file that may only be added to must keep its old lines.
         if scope.allows(path, tidied):
             tree = tidied

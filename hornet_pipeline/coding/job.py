@@ -21,6 +21,7 @@ from hornet_pipeline.coding.attempts import (
     ToolResult,
 )
 from hornet_pipeline.coding.budget import Budget
+from hornet_pipeline.coding.file_form import with_form_kept
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.reading import Reading, not_permitted, read_saved_reply
 from hornet_pipeline.coding.session import Session
@@ -182,12 +183,19 @@ class Job:
         if tree != written:
             outcome = replace(outcome, tree=tree.id, formatted=tree.changed_from(written))
             self.session.note(f"Formatted: {', '.join(outcome.formatted)}")
+        outcome = replace(outcome, tree=self._with_form_kept(tree).id)
         twin = self.candidate_with(outcome.tree)
         if twin:
             self.session.note("The same candidate as before; not checked again.")
             self.add(replace(outcome, kind="duplicate", verification=twin.outcome.verification), twin.verdict)
         else:
             self.add(replace(outcome, kind="candidate", verification=self.folder.verdicts.at(outcome.id)))
+
+    def _with_form_kept(self, tree: Tree) -> Tree:
+        """If that has failed already, the checks may want the other mode or line ends."""
+        kept = with_form_kept(self.start, tree, self.criteria.goal)
+        tried = self.candidate_with(kept.id)
+        return tree if tried and tried.failures else kept
 
     def add_tool_results(self, outcome: Outcome, tree: Tree, uses: tuple[ToolUse, ...]) -> None:
         """If the reply's edits or commands have changed the tree, it is a candidate, unless a question is open."""

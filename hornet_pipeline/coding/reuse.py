@@ -10,9 +10,9 @@ from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.edits.actions import DroppedLines, ToolUse
-from hornet_pipeline.edits.merging import merge_definitions
+from hornet_pipeline.edits.merging import merge_definitions, merge_trees
 from hornet_pipeline.evidence.layout import JobFolder
-from hornet_pipeline.source.merge import Conflict, merge
+from hornet_pipeline.source.merge import Conflict
 from hornet_pipeline.source.tree import Tree
 
 _IN_SOURCE = SavedReply("(already applied)")
@@ -76,7 +76,7 @@ class Reuse:
             base = job.start.at(job.records.read(folder.record, JobRecord).start)
             for attempt in reversed(history.attempts_of(job.records, folder)):
                 if attempt.outcome.by_agent:
-                    tree = merge(base, base.at(attempt.outcome.tree), job.start, merge_definitions)
+                    tree = merge_trees(base, base.at(attempt.outcome.tree), job.start, merge_definitions)
                     if isinstance(tree, Conflict):
                         return None
                     kept = [path for path in tree.changed_from(job.start) if self._is_in_scope(path, tree)]
@@ -105,7 +105,7 @@ class Reuse:
     def _moved_to_start(self, work: _SavedWork) -> Tree | None:
         """The saved change on this job's starting tree, if it is worth judging there."""
         job = self._job
-        tree = merge(work.base, work.tree, job.start, merge_definitions)
+        tree = merge_trees(work.base, work.tree, job.start, merge_definitions)
         if isinstance(tree, Conflict) or tree.id in self._rejected or job.candidate_with(tree.id):
             return None
         # The user may have made one cell's change by hand. A goal as a whole must still change something.

@@ -1,15 +1,20 @@
-"""A command of the model's. What it changes within scope stays, and the model is told of the rest."""
+"""A command of the model's. Its effect on the project is kept whole, or undone whole."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
 from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.concerns.removals import described
+from hornet_pipeline.checks.losses import Losses
+from hornet_pipeline.coding.check_outputs import outputs_of_checks
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers.client import CommandResult
 
 MAX_COMMAND_CHARS = 60_000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -31,47 +36,69 @@ def run(checker: Checker, scope: Scope, tree: Tree, line: str, label: str, room:
         return Ran(tree, render("prompts/tool.j2", case="bad_command"), has_failed=True)
     commands = checker.commands(label, cached=True)
     result = commands.run_for_changes(tree, line)
-    contents = {path: entry and Content(*entry) for path, entry in result.changed.items()}
-    dropped = dict.fromkeys(result.uncollected, "not_a_plain_file")
-    for path, content in contents.items():
-        if cause := _why_not_storable(checker, scope, tree, path, content):
-            dropped[path] = cause
-    proposed = tree.with_contents({path: contents[path] for path in contents if path not in dropped})
-    for path in proposed.changed_from(tree):
-        if not scope.allows(path, proposed):
-            dropped[path] = "protected" if scope.is_protected(path) else "out_of_scope"
-    kept = tree.with_contents({path: contents[path] for path in contents if path not in dropped})
-    by_cause: dict[str, list[str]] = {}
-    for path, cause in dropped.items():
-        by_cause.setdefault(cause, []).append(path)
+    contents = result.contents(tree)
+    outputs = outputs_of_checks(checker, commands, scope, tree, line, result)
+    effect = {path: content for path, content in contents.items() if path not in outputs}
+    obstacles = _obstacles(checker, scope, tree, effect, result)
+    obstacles |= {path: "not_a_plain_file" for path in result.uncollected if path not in outputs}
+    after = tree if obstacles else tree.with_contents(effect)
+
+    losses, goal = Losses(tree, after), checker.goal.full_text
+    unasked = losses.unasked(goal)
+    obstacles |= dict.fromkeys(losses.emptied(goal), "emptied")
+    if losses.files() or unasked:  # what went may be in a file that is not kept
+        obstacles |= dict.fromkeys(result.ignored, "ignored")
+    by_cause = defaultdict(list)
+    for path, cause in obstacles.items():
+        by_cause[cause].append(path)
     text = render(
         "prompts/ran.j2",
         output=clipped(_COLOUR.sub("", result.output).strip("\n"), room),
         exit=result.exit,
         stopped=commands.why_stopped(result),
-        kept=kept.changes_from(tree),
-        dropped=by_cause,
+        obstacles=by_cause,
+        kept=after.changes_from(tree),
+        not_kept=[*outputs, *result.ignored],
+        losses=[deed for _, deed in described(loss for loss in unasked if loss.how != "deleted")],
     )
-    written_anyway = checker.tests.baseline.touched
-    left_out = [
-        path for path in dropped if (tree.entry(path) or is_code(path)) and path not in written_anyway
-    ]
-    return Ran(kept, text, tuple(left_out), has_failed=not result.succeeded)
+    if not obstacles:
+        return Ran(after, text, has_failed=not result.succeeded)
+    meant = [path for path in {**effect, **obstacles} if obstacles.get(path) not in ("emptied", "ignored")]
+    return Ran(
+        tree, text, tuple(path for path in meant if tree.entry(path) or is_code(path)), has_failed=True
+    )
 
 
-def _why_not_storable(
-    checker: Checker, scope: Scope, tree: Tree, path: str, content: Content | None
-) -> str | None:
+def _obstacles(
+    checker: Checker, scope: Scope, tree: Tree, effect: dict[str, Content | None], result: CommandResult
+) -> dict[str, str]:
+    """The files whose change cannot be kept, each with the cause."""
+    found = {}
+    for path, content in effect.items():
+        if not _may_write(checker, scope, tree, path):
+            found[path] = "closed"
+        elif content and (cause := _why_unsound(scope, tree, path, content, path in result.copied)):
+            found[path] = cause
+    proposed = tree.with_contents({path: effect[path] for path in effect if path not in found})
+    for path in proposed.changed_from(tree):
+        if not scope.allows(path, proposed):
+            found[path] = "protected" if scope.is_protected(path) else "out_of_scope"
+    return found
+
+
+def _may_write(checker: Checker, scope: Scope, tree: Tree, path: str) -> bool:
     if not scope.permits(path) and not scope.could_open(path):
-        return "closed"
-    if content is None:
-        return None
+        return False
     is_new = tree.entry(path) is None
-    if not tree.can_hold(path) or (is_new and path not in scope.files and not checker.can_write(path)):
-        return "closed"
+    return tree.can_hold(path) and (not is_new or path in scope.files or checker.can_write(path))
+
+
+def _why_unsound(scope: Scope, tree: Tree, path: str, content: Content, is_copy: bool) -> str | None:
+    if is_copy and not tree.entry(path):
+        return None
     text = shown(path, content.data)
     if text is None:  # most likely a database or a program that the command made for itself
-        return None if path in scope.files else "binary"
+        return None if is_copy or path in scope.files else "binary"
     if language_of(path).broken_by(path, tree.text(path) or "", text):
         return "broken"
     return None

@@ -8,12 +8,14 @@ from hornet_pipeline.checks.opening import open_checker, saved_settings
 from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.delivery import applied_state, visibility
 from hornet_pipeline.delivery.journal import Journal, access_of_deleted, carry_out
+from hornet_pipeline.delivery.last_copies import deleted_so_far
 from hornet_pipeline.delivery.merged_checks import tests_on
 from hornet_pipeline.durable import Access
+from hornet_pipeline.edits.merging import merge_trees
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Reporter, StepStarted
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.ancestry import applied_revisions, is_outdated, run_chain
+from hornet_pipeline.evidence.ancestry import applied_revisions, concerns_with, is_outdated, run_chain
 from hornet_pipeline.evidence.presence import is_applied, presence_of
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
@@ -21,7 +23,7 @@ from hornet_pipeline.manifest.load import display
 from hornet_pipeline.manifest.settings import Choices
 from hornet_pipeline.report import views
 from hornet_pipeline.source.lines import Presence, merge_touching
-from hornet_pipeline.source.merge import Conflict, merge
+from hornet_pipeline.source.merge import Conflict
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 
@@ -40,7 +42,7 @@ def apply_run(root: Root, run: Run, choices: Choices, report: Reporter, strict: 
     """With `strict`, a result that has concerns is refused."""
     with ExitStack() as locks:
         locks.enter_context(root.lock("apply"))
-        chain = run_chain(root, run)
+        chain = run_chain(run)
         for revision in chain:
             locks.enter_context(root.hold(revision))
         _require_completed(root, run)
@@ -53,11 +55,8 @@ def apply_run(root: Root, run: Run, choices: Choices, report: Reporter, strict: 
             return Written()
         if applied_state.has_outgrown_result(run):
             raise _not_built(root, run)
-        for revision in pending:
-            if strict and (concerns := sum_up(revision.completion().concerns)):
-                raise Failed(
-                    f"Nothing was written: {revision.name} has concerns, and --strict was given.\n{concerns}"
-                )
+        if strict and (concerns := sum_up(concerns_with(pending[-1], pending[:-1]))):
+            raise Failed(f"Nothing was written: {run.name} has concerns, and --strict was given.\n{concerns}")
         if obstacle := visibility.private_file_in_the_way(root, pending, current):
             raise Failed(f"Nothing was written: {obstacle}")
         tree = _merged_onto(root, current, pending)
@@ -78,7 +77,9 @@ def _merged_onto(root: Root, current: Tree, pending: list[Run]) -> Tree:
     tree = current
     for revision in pending:
         completion = revision.completion()
-        merged = merge(current.at(completion.snapshot), current.at(completion.tree), tree, merge_touching)
+        merged = merge_trees(
+            current.at(completion.snapshot), current.at(completion.tree), tree, merge_touching
+        )
         if isinstance(merged, Conflict):
             raise Failed(
                 f"Nothing was written: the change conflicts with your edits in {', '.join(merged.paths)}. "
@@ -102,7 +103,8 @@ def mark(root: Root, run: Run, before: Tree, after: Tree, checked: Tree | None) 
     holds = applied_state.source_and_checks(goal, checked.id) if checked else _CHECKED_WITH_A_REVISION
     created = applied_state.created_files(root, run)
     deleted = access_of_deleted(root.locate(goal.source), before, after, applied_state.changed_files(run))
-    return Applied(before.id, after.id, run.completion().wordings, holds, created, deleted)
+    wordings = run.completion().wordings
+    return Applied(before.id, after.id, wordings, holds, created, deleted, deleted_so_far(root, run))
 
 
 def _require_completed(root: Root, run: Run) -> None:
@@ -179,7 +181,7 @@ def undo_run(root: Root, run: Run) -> Written:
         applied = run.checkpoint.applied
         if applied is None:
             raise Failed(f"{run.name} is not applied, so there is nothing to undo.")
-        together = _applied_together(root, applied)
+        together = applied_together(root, applied)
         locks.enter_context(root.hold_all(together))
         names = [other.name for other in together]
         later = _revisions_built_on(root, together)
@@ -200,11 +202,11 @@ def undo_run(root: Root, run: Run) -> Written:
         return Written(tuple(names), tuple(change.path for change in changes))
 
 
-def _applied_together(root: Root, applied: Applied) -> list[Run]:
+def applied_together(root: Root, applied: Applied) -> list[Run]:
     together = []
     for run in root.readable_runs():
         other = run.checkpoint.applied
-        if other and (other.before, other.after) == (applied.before, applied.after):
+        if applied.is_same_step(other):
             together.append(run)
     return together
 

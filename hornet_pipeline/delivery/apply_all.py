@@ -33,13 +33,14 @@ class ApplyAllResult(Omissions):
     """Applied earlier, and their lines edited since."""
 
 
-def apply_all(root: Root, choices: Choices, report: Reporter, strict: bool) -> ApplyAllResult:
-    """With `strict`, results that have concerns are left out."""
+def apply_all(
+    root: Root, choices: Choices, report: Reporter, strict: bool, with_concerns: bool
+) -> ApplyAllResult:
     result = ApplyAllResult()
     runs = root.find_all(None)
     with root.lock("apply"):
         for completed in completed_by_source(root, runs, result):
-            _Source(root, completed, result, choices, report).apply(strict)
+            _Source(root, completed, result, choices, report).apply(strict, with_concerns)
     return result
 
 
@@ -54,7 +55,7 @@ class _Source:
         self.result = result
         self.report = report
         self.source = next(iter(runs.values())).checkpoint.goal.source
-        self.chains = {name: run_chain(root, run) for name, run in runs.items()}
+        self.chains = {name: run_chain(run) for name, run in runs.items()}
         self.private = PrivateFiles(root, self.chains)
         self.current = self.private.current
         self.in_source: list[str] = []
@@ -86,13 +87,14 @@ class _Source:
         completion = run.completion()
         return Patch(completion.snapshot, completion.tree, tuple(ancestor.name for ancestor in pending[:-1]))
 
-    def apply(self, strict: bool) -> None:
+    def apply(self, strict: bool, with_concerns: bool) -> None:
         selection = Selection(self.merged_checks, self.in_source, self.result, self.report)
-        if strict:
-            selection.leave_out_unproven()
+        if strict or not with_concerns:
+            selection.leave_out_unproven(strict)
         selection.settle()
         if selection.chosen:
             self.write(selection.chosen, set(selection.owners()))
+            self.result.concerns += selection.concerns()
 
     def write(self, chosen: list[str], checked: set[str]) -> None:
         root = self.root

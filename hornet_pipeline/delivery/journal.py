@@ -132,19 +132,30 @@ def _write_or_roll_back(root: Root, journal: Journal) -> None:
     try:
         if edited:
             raise Failed(f"{', '.join(edited)} changed in the meantime, and was left as it is.")
-        _write(source, paths, after, journal.access)
+        _write(source, paths, before, after, journal.access)
     except (OSError, Failed, KeyboardInterrupt):
-        _write(source, tuple(path for path in paths if path not in edited), before, journal.access)
+        _write(source, tuple(path for path in paths if path not in edited), after, before, journal.access)
         (root.state / JOURNAL).unlink()
         raise
 
 
-def _write(source: Path, paths: tuple[str, ...], tree: Tree, former: dict[str, Access]) -> None:
-    for path in differing(source, paths, tree):
+def _write(source: Path, paths: tuple[str, ...], old: Tree, tree: Tree, former: dict[str, Access]) -> None:
+    """A file keeps its owner and permissions, also when it moves. Only a change of the executable bit is taken."""
+    renames = tree.renames_from(old)
+    due = set(differing(source, paths, tree))
+    for path in paths:
         file, content = source / path, tree.content(path)
+        earlier = old.entry(renames.get(path, path))
+        has_new_mode = bool(content and earlier and content.mode != earlier.mode)
+        if path not in due and not has_new_mode:
+            continue
         if content:
             _make_folders(source, path, former)
-            access = Access.of(file) if file.exists() else former.get(path)
+            access = (
+                Access.of(file) if file.exists() else former.get(path) or former.get(renames.get(path, ""))
+            )
+            if access and has_new_mode:
+                access = _with_executable_bit(access, content.mode == EXECUTABLE)
             if access:
                 durable.write(file, content.data, access.mode, access)
             else:
@@ -155,6 +166,12 @@ def _write(source: Path, paths: tuple[str, ...], tree: Tree, former: dict[str, A
         with suppress(OSError):  # as git does, leave no empty folder behind
             for folder in Path(path).parents[:-1]:
                 (source / folder).rmdir()
+
+
+def _with_executable_bit(access: Access, is_set: bool) -> Access:
+    if is_set:  # for all who may read it
+        return replace(access, mode=access.mode | (access.mode & 0o444) >> 2)
+    return replace(access, mode=access.mode & ~0o111)
 
 
 def _make_folders(source: Path, path: str, former: dict[str, Access]) -> None:

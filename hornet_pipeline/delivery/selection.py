@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.concerns import sum_up
+from hornet_pipeline.concerns import Concern, sum_up
 from hornet_pipeline.delivery.combining import least_failing
 from hornet_pipeline.delivery.merged_checks import MergedChecks
 from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.events import Progress, Reporter, StepStarted
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.ancestry import concerns_with, run_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 
@@ -26,6 +26,10 @@ class Omissions:
     unfinished: list[str] = field(default_factory=list)
     has_damage: bool = False
     has_clash: bool = False
+    with_concerns: list[str] = field(default_factory=list)
+    """Those that are left out for nothing but their concerns."""
+    concerns: list[Concern] = field(default_factory=list)
+    """About what is delivered."""
 
 
 def completed_by_source(root: Root, runs: list[Run], result: Omissions) -> list[dict[str, Run]]:
@@ -34,7 +38,7 @@ def completed_by_source(root: Root, runs: list[Run], result: Omissions) -> list[
     for run in runs:
         try:
             if run.checkpoint.completion and not root.is_held(run):
-                for member in run_chain(root, run):
+                for member in run_chain(run):
                     if member.checkpoint.completion:
                         member.completion()
                 by_source[run.checkpoint.goal.source][run.name] = run
@@ -65,11 +69,29 @@ class Selection:
         self.result = result
         self.report = report
         self.chosen = list(self.patches.patches)
+        self._doubts: dict[str, str] = {}
+        """Why each result with concerns is to be left out."""
 
-    def leave_out_unproven(self) -> None:
+    def leave_out_unproven(self, strict: bool) -> None:
+        self.leave_out((), "")
+        why = "It has concerns, and --strict was given." if strict else "It has concerns."
         for name in self.chosen:
-            if concerns := sum_up(self.runs[name].completion().concerns):
-                self.leave_out([name], f"It has concerns, and --strict was given.\n{concerns}")
+            if concerns := sum_up(self._concerns_of(name)):
+                self._doubts[name] = f"{why}\n{concerns}"
+        self.leave_out((), "")
+
+    def concerns(self) -> list[Concern]:
+        """All that hold in what is chosen. Each text starts with a run's name."""
+        ancestors = {ancestor for name in self.chosen for ancestor in self.patches.patches[name].ancestors}
+        found = []
+        for name in self.chosen:
+            if name not in ancestors:
+                found += [replace(each, text=f"{name}: {each.text}") for each in self._concerns_of(name)]
+        return found
+
+    def _concerns_of(self, name: str) -> list[Concern]:
+        ancestors = [self.runs[ancestor] for ancestor in self.patches.patches[name].ancestors]
+        return concerns_with(self.runs[name], ancestors)
 
     def settle(self) -> None:
         """Leaves changes out until the rest pass everything together."""
@@ -155,6 +177,13 @@ class Selection:
             for ancestor in self.patches.patches[name].ancestors:
                 if ancestor in left_out or ancestor not in self.patches.patches:
                     left_out.setdefault(name, f"It builds on {ancestor}, which is left out.")
+        self.chosen = [name for name in self.chosen if name not in left_out]
+        # A revision that has mended its ancestor's concerns takes that ancestor along.
+        needed = self.patches.with_ancestors(name for name in self.chosen if name not in self._doubts)
+        for name in self.chosen:
+            if name not in needed:
+                left_out[name] = self._doubts[name]
+                self.result.with_concerns.append(name)
         self.chosen = [name for name in self.chosen if name not in left_out]
 
 

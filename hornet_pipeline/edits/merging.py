@@ -1,8 +1,62 @@
-"""Settling a conflict between two changes to a file, where its language can."""
+"""Two changes to one file: settling a conflict where its language can, and finding one that lines do not show."""
 
+from collections import defaultdict
+
+from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.refusals import Refused
+from hornet_pipeline.source.merge import Conflict, Resolver, merge
 from hornet_pipeline.source.text import Unstorable, shown, stored
+from hornet_pipeline.source.tree import Tree
+
+
+def merge_trees(base: Tree, changed: Tree, onto: Tree, resolve: Resolver) -> Tree | Conflict:
+    """As `merge`. A file that becomes something which neither side made is a conflict too."""
+    merged = merge(base, changed, onto, resolve)
+    if isinstance(merged, Conflict):
+        return merged
+    clashes = []
+    for path in changed.changed_from(base):
+        if merged.entry(path) not in (changed.entry(path), onto.entry(path)):
+            texts = (tree.text(path) or "" for tree in (base, onto, changed, merged))
+            if _is_spoilt(path, *texts):
+                clashes.append(path)
+    return Conflict(tuple(clashes)) if clashes else merged
+
+
+def _is_spoilt(path: str, base: str, ours: str, theirs: str, merged: str) -> bool:
+    """Whether the merged text does not parse, or one side's definition hides the other's."""
+    language = language_of(path)
+    if (
+        language.syntax_error(merged)
+        and not language.syntax_error(ours)
+        and not language.syntax_error(theirs)
+    ):
+        return True
+    had, mine, yours, has = (_meanings(path, text) for text in (base, ours, theirs, merged))
+    for name in mine.keys() | yours.keys():
+        if mine[name] and yours[name] and not has[name]:
+            return True
+        if len(has[name]) > max(len(mine[name]), len(yours[name])):
+            return True
+        if not had[name] and mine[name] and yours[name] and mine[name] != yours[name]:
+            return True
+    return False
+
+
+def _meanings(path: str, text: str) -> dict[str, list[str]]:
+    """For each name that a file should have once, the text of all that goes by it."""
+    language = language_of(path)
+    has_overloads = isinstance(language, ParsedLanguage) and language.grammar.has_overloads
+    found: dict[str, list[str]] = defaultdict(list)
+    for item in language.contents(path, text):
+        if item.kind == "function" and has_overloads:  # the compiler refuses a true twin
+            continue
+        if item.kind == "import" and item.body in found[item.full_name]:
+            continue
+        if item.is_definition or (item.kind in ("import", "key", "target") and "[]" not in item.owner):
+            found[item.full_name].append(item.body)
+    return found
 
 
 def merge_definitions(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from hornet_pipeline.edits.actions import Delete, DroppedLines, Edit, EditContext, Replace, Write
 from hornet_pipeline.edits.omissions import is_evidently_unneeded, is_still_used, uses
-from hornet_pipeline.edits.passages import lost_passages
 from hornet_pipeline.edits.slips import slips
 from hornet_pipeline.languages import wording
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
+from hornet_pipeline.languages.passages import lost_passages
 from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines

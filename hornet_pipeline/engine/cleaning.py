@@ -17,6 +17,7 @@ from hornet_pipeline import durable
 from hornet_pipeline.checks.opening import site_for, worker_folder, worker_prefix
 from hornet_pipeline.coding.history import exchange_names
 from hornet_pipeline.delivery.journal import JOURNAL
+from hornet_pipeline.delivery.last_copies import last_copies
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.layout import REPORT
@@ -25,6 +26,7 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import resolve
 from hornet_pipeline.source.lines import Presence
+from hornet_pipeline.wording import some
 from hornet_pipeline.workers import container_volumes, local, toolchain
 from hornet_pipeline.workers.client import Worker
 
@@ -98,6 +100,8 @@ def _unapplied_work(root: Root, run: Run) -> str | None:
         if not run.checkpoint.was_applied:
             has_work = run.checkpoint.verified or exchange_names(run.records)
             return f"{run.name} has work that is not applied" if has_work else None
+        if paths := last_copies(root, run):
+            return f"{run.name} holds the only copy of {some(paths)}, which its apply removed"
         presence = presence_of(root, run)
         if presence is Presence.ABSENT:
             return f"{run.name} has work that was applied, and is no longer in your files"

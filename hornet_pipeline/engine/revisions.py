@@ -32,11 +32,11 @@ def starting_point(
     for check in applied_state.standing_checks(parent):
         checks.append(replace(check, inherited_from=check.inherited_from or parent.name))
     link = Parent(parent.name, parent.checkpoint.completion or "", tuple(checks))
-    has_no_change = not _changed_by(run_chain(root, parent))
+    has_no_change = not _changed_by(run_chain(parent))
     if has_no_change or applied_state.is_in_source(root, parent, parent.checkpoint.goal, source):
         start = current
     else:
-        start = _with_new_files(goal, run_chain(root, parent), result, current, report)
+        start = _with_new_files(goal, run_chain(parent), result, current, report)
     check_retire(root, goal)
     return link, start.id
 
@@ -120,7 +120,7 @@ def check_retire(root: Root, goal: Goal) -> None:
     if own:
         known.update(check.id for check in own.checks)
         known.update(own.retire)
-    made = _changed_by(run_chain(root, parent))
+    made = _changed_by(run_chain(parent))
     source = root.locate(goal.source)
     for name in goal.retire:
         file = name.partition("::")[0]

@@ -60,6 +60,11 @@ class Applied:
     """The files that this run made, in this apply or an earlier one."""
     deleted: dict[str, Access] = field(default_factory=dict)
     """For `--undo`: the files that it deleted, and their folders."""
+    deleted_earlier: dict[str, str] = field(default_factory=dict)
+    """The files that an earlier apply of this run deleted, each with a tree that has it."""
+
+    def is_same_step(self, other: "Applied | None") -> bool:
+        return other is not None and (other.before, other.after) == (self.before, self.after)
 
 
 @dataclass(frozen=True)
@@ -151,6 +156,7 @@ class Accepted:
     tree: str
     verification: str
     concerns: tuple[Concern, ...]
+    mended: tuple[Concern, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -168,6 +174,10 @@ class Completion:
     wordings: tuple[str, ...]
     concerns: tuple[Concern, ...]
     links: dict[str, str]
+    removed: tuple[str, ...] | None = None
+    """None in a run from before this was saved."""
+    mended: tuple[Concern, ...] = ()
+    """Concerns about its ancestors that do not hold in this result."""
 
 
 class Run:

@@ -12,6 +12,8 @@ from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import words_of
 
+WholeFile = Literal["deleted", "emptied", "replaced"]
+
 
 @dataclass(frozen=True)
 class FileChange:
@@ -47,7 +49,7 @@ class FileChange:
 @dataclass(frozen=True)
 class Loss:
     path: str
-    how: Literal["gone", "stub", "cut", "lines"]
+    how: Literal["gone", "stub", "cut", "lines"] | WholeFile
     item: Item
     """For `cut` and `lines`, its text is only what vanished."""
     gone_owner: Item | None = None

@@ -61,6 +61,7 @@ _CHANGES_A_SIGNATURE = re.compile(
     r"\b(?:chang|signature|parameter|argument|take|accept|instead|replac|switch)"
 )
 _ADDS_AN_OVERLOAD = re.compile(r"\b(?:overload\w*|also|too|as well|another|second|variant|version)\b")
+_KEPT = re.compile(r"\b(?:keep|keeping|leave|preserve|preserving|retain)\b[^.;]*")
 _RULED_OUT = re.compile(
     r"(?:\b(?:not|no|never|without|avoid|instead of|rather than)|n['\u2019]t)\b(?:(?! but )[^,])*"
 )
@@ -124,6 +125,14 @@ def asks_to_delete(goal: str, path: str) -> bool:
     return any(_names_file(phrase, path) for phrase in _objects(goal, _DELETES))
 
 
+def asks_to_empty(goal: str, path: str) -> bool:
+    if re.search(rf"{re.escape(PurePosixPath(path).name)}\W+(?:\w+ ){{0,2}}empty\b(?! \w)", goal, re.I):
+        return True
+    return any(
+        _names_file(phrase, path) for phrase in _objects(goal, f"{_DELETES}|empty|clear|truncate|wipe")
+    )
+
+
 def asks_to_move(goal: str, path: str) -> bool:
     return any(_names_file(phrase, path) for phrase in _objects(goal, f"{_MOVES}|convert|port|migrate"))
 
@@ -143,6 +152,16 @@ def affirmed(goal: str) -> str:
 
 def asks_to_reindent(goal: str) -> bool:
     return bool(re.search(r"indent|\breformat|\btabs\b|\b(?:\d|two|four)[ -]spaces?\b", goal, re.I))
+
+
+def is_about_line_ends(goal: str) -> bool:
+    words = r"line[ -]?(?:end|break|terminator)|\b(?:crlf|lf|eol|dos2unix)\b"
+    return bool(re.search(words, _KEPT.sub("", affirmed(goal))))
+
+
+def is_about_modes(goal: str) -> bool:
+    words = r"(?:not|non|no longer)\W(?:be |being )?executable|(?:exec\w*|x) (?:bit|flag|permission)|chmod|file modes?"
+    return bool(re.search(words, _KEPT.sub("", goal.lower())))
 
 
 def mentions(phrase: str, item: Item) -> bool:

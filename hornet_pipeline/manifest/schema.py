@@ -180,6 +180,7 @@ DEFAULTS: Rules = {
     )
 }
 """The keys of `.hornet.yaml`."""
+HOOKS = ("run", "skip")
 CONFIG: Rules = {
     "base_url": text("The model server."),
     "model": text("The model's name."),
@@ -192,5 +193,6 @@ CONFIG: Rules = {
     "thinking": text("How much a reasoning model thinks.", allowed=THINKING),
     "mounts": many(text(), "Read-only paths outside the project."),
     "setup_network": switch("Whether `setup` may reach the network."),
+    "hooks": text("What `commit` does about the repository's git hooks.", allowed=HOOKS),
     "on_stop": text("A shell command that gets the result's JSON on standard input when a build ends."),
 }

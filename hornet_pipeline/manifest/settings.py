@@ -14,7 +14,7 @@ from hornet_pipeline.manifest.goal import PROTOCOLS, STRATEGY_LIMITS, Cell, Goal
 from hornet_pipeline.manifest.validation import validate
 
 CONTAINER_ENGINES = ("podman", "docker")
-_NOT_CHOICES = ("on_stop", "hosted_models")
+_NOT_CHOICES = ("on_stop", "hosted_models", "hooks")
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,12 @@ _TOOLS = {
     "stop": _WORKS,
     "resume": _WORKS,
     "apply": _WRITES,
+    "apply_all": _WRITES,
+    "commit_all": _WORKS,
 }
 _INSTRUCTIONS = (
     "Hornet has a slow local model work on a coding goal until its checks pass. "
-    "Only `apply` changes source files. Read the concerns and the diff first."
+    "Only `apply` and `apply_all` change source files. Read the concerns and the diff first."
 )
 
 

@@ -1,6 +1,6 @@
 """The tools. Their docstrings are what the caller reads, so they are short.
 
-None takes a root, a server, a mount or a network: those are the user's to give, to `hornet mcp`.
+None takes a root, a server, a mount, a network or a choice about git hooks: those are the user's to give.
 """
 
 import time
@@ -13,7 +13,7 @@ from pydantic import Field
 
 from hornet_pipeline import BadInput, Job, Project, Result
 from hornet_pipeline.mcp import views
-from hornet_pipeline.mcp.views import Patch, Runs, RunView
+from hornet_pipeline.mcp.views import Delivered, Patch, Runs, RunView
 
 MOST_WAIT_SECONDS = 600
 _PATCH_CHARS = 20_000
@@ -126,6 +126,16 @@ class Tools:
     def apply(self, run: str) -> RunView:
         """Write a completed run's patch into the project's files."""
         return views.view_of(self._project.apply(self._known(run)))
+
+    def apply_all(self, with_concerns: bool = False) -> Delivered:
+        """Write all completed runs that go together. Those with concerns are left out, unless `with_concerns`."""
+        result = self._project.apply_all(with_concerns=with_concerns)
+        return views.delivered(result.runs_written, result)
+
+    def commit_all(self, branch: str, with_concerns: bool = False) -> Delivered:
+        """As `apply_all`, but as one git commit for each on `branch`. The project's files stay as they are."""
+        result = self._project.commit_all(branch=branch, with_concerns=with_concerns)
+        return views.delivered([commit.name for commit in result.commits], result)
 
     def _known(self, run: str) -> str:
         names = self._project.names()

@@ -4,7 +4,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from hornet_pipeline import Result
+from hornet_pipeline import AppliedAll, Committed, Result
 
 MOST_RUNS = 30
 _REASON_CHARS = 1200
@@ -22,6 +22,7 @@ class RunView(TypedDict):
     concerns: list[str]
     reason: NotRequired[str]
     changed: NotRequired[list[str]]
+    removed: NotRequired[list[str]]
     questions: NotRequired[list[OpenQuestion]]
     applied: NotRequired[bool]
 
@@ -34,6 +35,22 @@ class Runs(TypedDict):
 class Patch(RunView):
     patch: str
     next_offset: NotRequired[int]
+
+
+class Delivered(TypedDict):
+    status: str
+    delivered: list[str]
+    left_out: dict[str, str]
+    concerns: list[str]
+
+
+def delivered(names: list[str], result: AppliedAll | Committed) -> Delivered:
+    return {
+        "status": result.status,
+        "delivered": names,
+        "left_out": {each.name: shortened(each.reason) for each in result.left_out},
+        "concerns": [valid(concern.text) for concern in result.concerns],
+    }
 
 
 def running(name: str) -> RunView:
@@ -49,8 +66,10 @@ def view_of(result: Result) -> RunView:
         view["reason"] = shortened(result.reason)
     if result.outdated:
         view["reason"] = "Its manifest has changed since. Start it again."
-    if result.changed:
-        view["changed"] = [valid(path) for path in result.changed]
+    if paths := result.would_write or result.changed:
+        view["changed"] = [valid(path) for path in paths]
+    if result.removed:
+        view["removed"] = [valid(name) for name in result.removed]
     if result.applied:
         view["applied"] = True
     for question in result.questions:

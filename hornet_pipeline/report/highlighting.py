@@ -1,7 +1,7 @@
 """A change as rows of coloured tokens. No markup is made here: the template escapes every token."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -126,10 +126,11 @@ def _note(change: Change) -> str:
     return ""
 
 
-def diffs(before: Tree, after: Tree) -> list[FileDiff]:
+def diffs(files: Iterable[tuple[Tree, Tree, Change]]) -> list[FileDiff]:
+    """Each change comes with the trees before and after it."""
     found = []
     room = MAX_ROWS
-    for change in after.changes_from(before):
+    for before, after, change in files:
         path = change.path
         old, new = _text(before, path), _text(after, path)
         if old is None or new is None:

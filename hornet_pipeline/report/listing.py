@@ -22,6 +22,8 @@ from hornet_pipeline.manifest import defaults
 from hornet_pipeline.report import views
 
 State = dict[str, Any]
+_SHAPE = 2
+"""Goes up when a summary gains a field."""
 
 
 def states(root: Root, runs: Sequence[Run]) -> list[State]:
@@ -68,7 +70,7 @@ def _remembered(root: Root, run: Run) -> State | None:
 
 def _mark(own_files: list[object], inputs: list[str]) -> str:
     others = [_file_mark(path) for path in inputs]
-    return sha256(repr((__version__, own_files, others)).encode())
+    return sha256(repr((__version__, _SHAPE, own_files, others)).encode())
 
 
 def _folder_mark(folder: Path | str) -> list[object]:

@@ -20,7 +20,7 @@ _MOST_CHARS = 65_000
 
 def markdown_of(root: Root, runs: Sequence[Run]) -> str:
     """A revision comes after its ancestors, as it does on a branch."""
-    members = {member.name: member for run in runs for member in run_chain(root, run)}
+    members = {member.name: member for run in runs for member in run_chain(run)}
     reviews = [review_of(root, member) for member in members.values()]
     variables = {"reviews": reviews, "span": span, "cell": cell, "block": block}
     text = render("report/pull-request.md.j2", **variables, is_brief=False)

@@ -152,7 +152,7 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
     records = run.records
     steps = _steps(run)
     done = {step.name for step in steps if step.state == "done"}
-    start, tree = views.candidate(run)
+    _, tree = views.candidate(run)
     if Phase.CHECKS in done:
         acceptance = records.read(ACCEPTANCE, Acceptance)
         verdict = _verdict(run, tree)
@@ -160,14 +160,14 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
         acceptance = Acceptance(checkpoint.goal.all_checks, ())
         verdict = None
     checks, gates = _checks_and_gates(acceptance, verdict)
-    chain = run_chain(root, run)
+    chain = run_chain(run)
     children = [root.run(name) for name, parent in root.parents.items() if parent == run.name]
     return Review(
         summary=views.summary(root, run),
         checkpoint=checkpoint,
         is_running=is_running,
         is_outdated=is_outdated(root, run),
-        diffs=highlighting.diffs(root.tree(start), root.tree(start).at(tree)),
+        diffs=highlighting.diffs(views.whole_change(root, run)),
         checks=checks,
         gates=gates,
         discarded=acceptance.discarded,

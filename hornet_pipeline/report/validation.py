@@ -33,4 +33,4 @@ def validate(root: Root, run: Run) -> Completion | None:
 
 def validate_chain(root: Root, run: Run) -> Completion | None:
     """The run's own completion, once its ancestors' evidence has been validated too."""
-    return [validate(root, revision) for revision in run_chain(root, run)][-1]
+    return [validate(root, revision) for revision in run_chain(run)][-1]

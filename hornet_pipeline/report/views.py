@@ -6,12 +6,13 @@ from dataclasses import asdict
 from typing import Any
 
 from hornet_pipeline.checks.findings import Baseline, Verdict
+from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
 from hornet_pipeline.concerns import Concern, sum_up
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, Paused
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
+from hornet_pipeline.evidence.ancestry import brought_along, concerns_with, is_outdated, run_chain
 from hornet_pipeline.evidence.layout import (
     ACCEPTED,
     BASELINE,
@@ -30,6 +31,8 @@ from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.phases import Phase, cell_step
 from hornet_pipeline.source.lines import Presence
+from hornet_pipeline.source.store import Change
+from hornet_pipeline.source.tree import Tree
 
 
 def cells_of(run: Run) -> tuple[Cell, ...]:
@@ -93,6 +96,20 @@ def candidate(run: Run) -> tuple[str, str]:
     return checkpoint.snapshot, tree
 
 
+def whole_change(root: Root, run: Run) -> list[tuple[Tree, Tree, Change]]:
+    """`candidate` with all that it brings along. Each file is compared with the tree before its first change."""
+    end = candidate(run)[1]
+    files = []
+    seen: set[str] = set()
+    for each in (*brought_along(root, run), run):
+        start, its_end = candidate(each)
+        before = root.tree(start)
+        after, paths = before.at(end), set(before.at(its_end).changed_from(before)) - seen
+        seen |= paths
+        files += [(before, after, change) for change in after.changes_from(before) if change.path in paths]
+    return sorted(files, key=lambda file: file[2].path)
+
+
 def _latest_job_from(run: Run, cell: Cell, tree: str) -> JobFolder | None:
     latest = None
     for job in jobs_of(run, cell):
@@ -118,10 +135,17 @@ def questions(run: Run) -> list[dict[str, Any]]:
 
 def summary(root: Root, run: Run) -> dict[str, Any]:
     checkpoint = run.checkpoint
-    concerns: tuple[Concern, ...] = ()
+    concerns: list[Concern] = []
+    brought = brought_along(root, run)
+    would_write: set[str] = set()
+    removed: list[str] = []
     if checkpoint.completion:
-        completion = run.completion()
-        concerns, changed = completion.concerns, [file.path for file in completion.files]
+        changed = [file.path for file in run.completion().files]
+        concerns = concerns_with(run, brought)
+        for each in (*brought, run):
+            completion = each.records.read(COMPLETION, Completion)
+            would_write.update(file.path for file in completion.files)
+            removed += removed_by(root, completion)
     else:
         changed = [change.path for change in root.store.changes(*candidate(run))]
     baseline = run.records.find(BASELINE, Baseline)
@@ -134,17 +158,27 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
         "phase": checkpoint.phase,
         "strategy": history.strategy_used(run, cells_of(run)),
         "changed": changed,
+        "brings": [ancestor.name for ancestor in brought],
+        "would_write": sorted(would_write),
+        "removed": list(dict.fromkeys(removed)),
         "unproven": bool(concerns),
         "concerns": [asdict(concern) for concern in concerns],
         **applied_fields(root, run),
         "has_verified_patch": bool(checkpoint.completion or checkpoint.verified),
-        "chain": [ancestor.name for ancestor in run_chain(root, run)],
+        "chain": [ancestor.name for ancestor in run_chain(run)],
         "cells": _cell_states(run),
         "questions": questions(run),
         "hints": [{"text": text, "seen": seen} for text, seen in history.hints_and_whether_seen(run)],
         **_test_fields(run, baseline or Baseline(None)),
         "usage": asdict(history.usage(run.records)),
     }
+
+
+def removed_by(root: Root, completion: Completion) -> tuple[str, ...]:
+    if completion.removed is not None:
+        return completion.removed
+    snapshot = root.tree(completion.snapshot)
+    return Losses(snapshot, snapshot.at(completion.tree)).labels()
 
 
 def applied_fields(root: Root, run: Run) -> dict[str, bool]:
@@ -211,7 +245,7 @@ def brief(root: Root, run: Run, status: str, reason: str) -> dict[str, Any]:
 def file_index(root: Root, run: Run) -> list[dict[str, Any]]:
     """Each file that the run or an ancestor changed, with the cell and the revision that last did."""
     files = {}
-    for revision in run_chain(root, run):
+    for revision in run_chain(run):
         if not revision.checkpoint.completion:
             continue
         for file in revision.completion().files:

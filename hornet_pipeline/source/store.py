@@ -114,6 +114,11 @@ class Store:
             found.append(Change(os.fsdecode(path), before, after))
         return tuple(found)
 
+    def renames(self, old: str, new: str) -> dict[str, str]:
+        options = ("-r", "-z", "--name-status", "--find-renames", "--diff-filter=R")
+        parts = self._git("diff-tree", *options, old, new).split(b"\0")[:-1]
+        return dict(zip(map(os.fsdecode, parts[2::3]), map(os.fsdecode, parts[1::3]), strict=True))
+
     def _blob(self, blob: str) -> bytes:
         return self._checked(blob, self._git("cat-file", "blob", blob))
 

@@ -80,6 +80,12 @@ class Tree:
     def changed_from(self, old: "Tree") -> tuple[str, ...]:
         return tuple(change.path for change in self.changes_from(old))
 
+    def renames_from(self, old: "Tree") -> dict[str, str]:
+        """The earlier path of each file that has moved, with at least half of what it held."""
+        if all(change.after for change in self.changes_from(old)):
+            return {}
+        return self.store.renames(old.id, self.id)
+
     def with_contents(self, contents: Mapping[str, Content | None]) -> "Tree":
         return self.at(self.store.put(contents.items(), self.id)) if contents else self
 

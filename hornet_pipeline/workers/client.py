@@ -16,6 +16,7 @@ from hornet_pipeline.evidence.operations import Operation, Operations
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import shipped
 from hornet_pipeline.source.ignoring import IgnoreRule
+from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import lending, variables
 from hornet_pipeline.workers.toolchain import Toolchain
@@ -59,6 +60,19 @@ class CommandResult:
     """With `collect`: each file's mode and bytes, or None if it was deleted."""
     uncollected: tuple[str, ...] = ()
     """Changed too, but too large or no regular file."""
+    copied: dict[str, tuple[Literal["100644", "100755"], str]] = field(default_factory=dict)
+    """Changed too, to what the project had at another path: each file's mode, and that path."""
+    ignored: tuple[str, ...] = ()
+    """New files that are no part of the project, and no tool's cache."""
+
+    def contents(self, tree: Tree) -> dict[str, Content | None]:
+        """What is changed or copied. `tree` is what the command ran on."""
+        found = {path: entry and Content(*entry) for path, entry in self.changed.items()}
+        for path, (mode, source) in self.copied.items():
+            original = tree.content(source)
+            assert original
+            found[path] = Content(mode, original.data)
+        return found
 
     @property
     def succeeded(self) -> bool:
@@ -158,8 +172,10 @@ class Worker:
             raise self._uncertain(Operation(name, command.line, tree.id, self.site.name, workspace))
         if len(ran.output) > MAX_OUTPUT_CHARS:
             raise self._untrusted("more output than a worker keeps")
-        if any({"", ".", ".."} & set(path.split("/")) for path in (*ran.touched, *ran.changed)):
+        if any({"", ".", ".."} & set(path.split("/")) for path in (*ran.touched, *ran.changed, *ran.copied)):
             raise self._untrusted("a path that leaves the project")
+        if tree.lacking(source for _, source in ran.copied.values()):
+            raise self._untrusted("a copy of a file that is not in the project")
         if once:
             self._operations.settle(name, f"exit {ran.exit}", again=command.setup and not ran.succeeded)
         if command.setup and name not in self._setups:

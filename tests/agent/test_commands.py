@@ -1,8 +1,12 @@
 """What the model's commands change, and files that need the user's leave."""
 
-from support.agent import FINISH, FIX, call, change, last_said, shop, together
+import pytest
+
+from support.agent import CHECK, FINISH, FIX, call, change, last_said, shop, together
 from support.project import RIGHT, WRONG, unittest_file
 
+MEND = "sed -i 's,net + RATE,net + net * RATE // 100,' shop/prices.py"
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256))
 RENAME = call("run", command="grep -rl total . | grep -v goal.yaml | xargs sed -i s/total/gross/g")
 TESTS = {
     "test_prices.py": unittest_file("shop.prices", "test_total", "total(100) == 110"),
@@ -10,31 +14,109 @@ TESTS = {
 }
 
 
-def test_changes_within_scope_stay_and_the_model_is_told_of_the_rest(project, server):
+def run(command):
+    return call("run", command=command)
+
+
+def test_a_command_is_kept_whole_or_undone_whole(project, server):
     project.write({".gitignore": "*.cache\n", "shop/old.txt": "old\n", "shop/mine.cache": "private\n"})
-    script = (
-        "sed -i 's,net + RATE,net + net * RATE // 100,' shop/prices.py; rm shop/old.txt; echo more >> README.md;"
-        "printf '#!/bin/sh\\n' > shop/go.sh; chmod +x shop/go.sh; printf 'a\\0b' > shop/db.sqlite3;"
-        "echo x > shop/mine.cache; echo 'def (' >> shop/cart.py; ln -s /etc/passwd shop/link; echo x > shop/.env"
+    good = f"{MEND}; printf '#!/bin/sh\\n' > shop/go.sh; chmod +x shop/go.sh; echo x > shop/mine.cache"
+    bad = (
+        "rm shop/old.txt; echo more >> README.md; printf 'a\\0b' > shop/db.sqlite3;"
+        "echo 'def (' >> shop/cart.py; ln -s /etc/passwd shop/link; echo x > shop/.env"
     )
-    result = shop(project).completed(call("run", command=script), FINISH)
-    said = last_said(server)
-    assert "Changes kept: shop/go.sh, shop/prices.py\nDeleted: shop/old.txt" in said
+    result = shop(project).completed(together(run(f"{good}; {bad}"), FINISH), run(good), FINISH)
+    said = last_said(server, 1)
+    assert "All that the command changed was undone" in said and "Changes kept" not in said
     for cause, path in [
         ("run the command again", "README.md"),
-        ("not text", "shop/db.sqlite3"),
+        ("under /tmp", "shop/db.sqlite3"),
         ("would not parse", "shop/cart.py"),
         ("no regular file", "shop/link"),
         ("may not change", "shop/.env"),
     ]:
         assert f"{cause}): {path}" in said
-    assert "mine.cache" not in said
-    assert {concern["path"] for concern in result.json["concerns"]} == {
-        "README.md",
-        "shop/cart.py",
-        "shop/old.txt",
+    assert "Changes kept: shop/go.sh, shop/prices.py\nNot kept (ignored" in last_said(server)
+    concerns = {concern["path"] for concern in result.json["concerns"]}
+    assert concerns == {"README.md", "shop/cart.py", "shop/old.txt"}
+    assert b"new file mode 100755" in project.patch() and project.patch().count(b"diff --git") == 2
+
+
+def test_binary_and_large_files_are_moved_and_copied(project):
+    files = {"logo.png": PNG, "film.bin": PNG * (9 * 2**20 // len(PNG)), "site.css": b"a { top: 0 }\n"}
+    project.write({f"shop/assets/{name}": data for name, data in files.items()})
+    moving = run(f"{MEND}; mv shop/assets shop/static; cp shop/static/logo.png shop/icon.png")
+    result = shop(project).completed(moving, FINISH)
+    assert (result.json["concerns"], result.json["removed"]) == ([], [])
+    project.hornet("apply")
+    assert project.hornet("clean", "--yes").json["removed"] == ["goal"]
+    now = {path: data for path, (data, _) in project.files().items()}
+    assert {name: now[f"shop/static/{name}"] for name in files} == files and now["shop/icon.png"] == PNG
+    assert not (project.folder / "shop/assets").exists()
+
+
+def test_a_command_that_would_lose_a_file_is_undone(project, server):
+    notes = {f"shop/{number}.txt": f"note {number} on the vat\n" for number in range(4)}
+    project.write(notes | {".gitignore": "build/\n"})
+    slips = {
+        "mkdir build; mv shop/0.txt build": "git ignores them",
+        "mv shop/0.txt shop/0.txt.bak": "git ignores them",
+        "gzip shop/0.txt": "not text",
+        "for f in shop/*.txt; do sed s/vat/tax/ $f > $f; done": "would be left empty",
     }
-    assert b"new file mode 100755" in project.patch() and project.patch().count(b"diff --git") == 3
+    shop(project).completed(*map(run, slips), FIX, FINISH)
+    for number, why in enumerate(slips.values(), 1):
+        assert why in last_said(server, number) and "undone" in last_said(server, number)
+    assert project.patch().count(b"diff --git") == 1
+
+
+def test_what_a_command_or_a_deletion_and_a_write_lose_is_named(project, server):
+    lines = "".join(f"{word} is paid\n" for word in ("rent", "water", "power", "phone", "bread"))
+    project.write({"shop/cut.txt": lines, "shop/anew.txt": lines.replace("is paid", "was owed").upper()})
+    anew = together(
+        call("delete", path="shop/anew.txt"), call("write_file", path="shop/anew.txt", content="x\n")
+    )
+    result = shop(project).completed(run("sed -i '3,$d' shop/cut.txt"), anew, FIX, FINISH)
+    assert "removes lines of shop/cut.txt, from `power is paid` on" in last_said(server, 1)
+    assert result.json["removed"] == ["shop/anew.txt", "shop/cut.txt:3-5"]
+    found = {(concern["kind"], concern["path"]) for concern in result.json["concerns"]}
+    assert found == {("removed", "shop/anew.txt"), ("removed", "shop/cut.txt")}
+
+
+@pytest.mark.parametrize(
+    ("wish", "mode", "ending"),
+    [("", 0o755, b"\r\n"), ("Give win.txt Unix line endings, and make go.sh not executable.", 0o644, b"\n")],
+)
+def test_modes_and_line_ends_are_kept_unless_they_are_the_goal(project, wish, mode, ending):
+    project.write({"shop/go.sh": "echo old\n", "shop/win.txt": b"one\r\nold\r\n"})
+    (project.folder / "shop/go.sh").chmod(0o755)
+    script = "sed s/old/new/ shop/go.sh > t && mv t shop/go.sh; sed -i 's/\\r//; s/old/new/' shop/win.txt"
+    shop(project, goal=f"Mend the rate. {wish}").completed(run(script), FIX, FINISH)
+    assert (b"new mode 100644" in project.patch()) == bool(wish)
+    project.hornet("apply")
+    files = project.files()
+    assert (files["shop/go.sh"][1] & 0o777, files["shop/win.txt"][0]) == (
+        mode,
+        b"one%bnew%b" % (ending, ending),
+    )
+
+
+def test_checks_may_show_that_other_line_ends_are_the_goal(project):
+    project.write({"shop/win.txt": b"one\r\ntwo\r\n"})
+    converting = together(run("sed -i 's/\\r//' shop/win.txt"), FINISH)
+    checks = [CHECK, {"run": "test $(wc -c < shop/win.txt) = 8"}]
+    shop(project, checks=checks).completed(FIX, converting, converting)
+    assert b"+one\n+two\n" in project.patch()
+
+
+@pytest.mark.parametrize("command", ["sh check.sh", "python shop/make.py && sh check.sh 2>&1 | tail"])
+def test_what_the_checks_write_is_no_part_of_the_patch(project, server, command):
+    check = f"{CHECK['run']} && mkdir -p .nyc_output && mktemp -p .nyc_output && date > report.txt"
+    project.write({"check.sh": check, "shop/make.py": "open('shop/made.txt', 'w').write('made')\n"})
+    shop(project, files=["**"], checks=[{"run": "sh check.sh"}])
+    result = project.completed(FIX, run(command), FINISH)
+    assert result.json["changed"] == ["shop/made.txt"] * ("make.py" in command) + ["shop/prices.py"]
+    assert "written by the checks): .nyc_output/" in last_said(server) and not result.json["concerns"]
 
 
 def test_a_rename_across_code_tests_and_docs_takes_one_question(project, server):

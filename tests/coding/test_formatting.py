@@ -4,7 +4,7 @@ import pytest
 
 from support.agent import FINISH, change, last_said, shop
 from support.dask_cluster import until
-from support.project import EXAMPLES, RIGHT, double
+from support.project import EXAMPLES, RIGHT, double, edit
 
 SPACE_OUT = "sed -i 's/2\\*n/2 * n/' *.py"
 CRAMPED = double("return 2*n")
@@ -59,6 +59,18 @@ def test_a_missing_formatter_is_said_before_any_request(project, server, line):
 @pytest.mark.slow
 def test_a_formatter_that_breaks_the_code_is_not_followed(project):
     project.calculator(suite="none", format="echo 'def (' >> calculator.py").completed(RIGHT)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("line", ["sort notes.txt > notes.txt", "sed -i '2,$d' notes.txt"])
+def test_a_formatter_that_loses_something_is_not_followed(project, line):
+    notes = "Halve too.\nRound down.\nRefuse text.\n"
+    project.write({"notes.txt": notes})
+    keys = {"files": ["calculator.py", "notes.txt"], "cells": [{"task": "Double, and rewrite notes.txt."}]}
+    reply = RIGHT + edit("notes.txt", notes + "Doubled.")
+    result = project.calculator(suite="none", format=line, **keys).completed(reply)
+    assert ("Not formatted" in result.err, result.json["removed"]) == (True, [])
+    assert b" Refuse text.\n+Doubled.\n" in project.patch()
 
 
 @pytest.mark.slow

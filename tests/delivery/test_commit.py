@@ -5,7 +5,7 @@ import os
 import pytest
 
 from hornet_pipeline.delivery.commits.branch import Branch
-from hornet_pipeline.delivery.commits.commit import commit_message
+from hornet_pipeline.delivery.commits.message import commit_message
 from hornet_pipeline.delivery.commits.repository import Repository
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.manifest.goal import Goal
@@ -96,7 +96,7 @@ def test_all_of_an_applied_goal_and_its_revision_in_order_and_once(project):
     project.git("checkout", "-q", "--detach")
     result = commit(project, "--all", "--strict")
     assert (result.code, "half" in [each["name"] for each in result.json["left_out"]]) == (1, True)
-    assert commit(project, "--all").code == 0
+    assert commit(project, "--all", "--with-concerns").code == 0
     assert sorted(subjects(project)[1:]) == ["Add half(n)", "Add instead"]
     assert project.git("show", "work:calculator.py").decode() == CODE.replace("return n", "return n + n")
     assert sorted(commit(project, "--all").json["already_committed"]) == ["add", "goal", "half"]

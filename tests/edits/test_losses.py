@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from hornet_pipeline.checks.concerns.removals import removals
+from hornet_pipeline.checks.concerns.removals import described
+from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.edits.actions import Delete, Replace, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import reminder
@@ -64,6 +65,16 @@ FILES = {
     "a.sh": "f() {\n  echo 1\n}\ng() {\n  echo 2\n}\n",
     "Makefile": "a:\n\techo 1\nb:\n\techo 2\n",
 }
+
+
+@pytest.fixture
+def removals(tree_of):
+    def unasked(files, goal):
+        before = tree_of({file.path: file.old for file in files if file.old})
+        after = tree_of({file.path: file.new for file in files if file.new})
+        return (deed for _, deed in described(Losses(before, after).unasked(goal)))
+
+    return unasked
 
 
 def applied(*edits, goal="Fix double."):
@@ -226,7 +237,7 @@ def test_a_test_may_be_renamed():
         ("Rewrite m.py to be faster.", False),
     ],
 )
-def test_an_omitted_function_goes_only_if_the_goal_asks(goal, goes):
+def test_an_omitted_function_goes_only_if_the_goal_asks(goal, goes, removals):
     result = applied(Write("m.py", DOUBLE), goal=goal)
     assert result == ({"m.py": DOUBLE.encode()} if goes else {})
     assert bool(list(removals([FileChange("m.py", PY, DOUBLE)], goal))) != goes
@@ -264,11 +275,11 @@ def test_a_repair_may_take_back_what_an_attempt_added():
     assert apply_edits([Write("a.toml", "b = 3\n")], context).facts["names"] == ["a"]
 
 
-def test_moves_and_private_names_are_no_concern():
+def test_moves_and_private_names_are_no_concern(removals):
     assert not list(removals([FileChange("m.py", PY, DOUBLE), FileChange("n.py", "", OTHER)], ""))
     assert not list(removals([FileChange("m.py", PY.replace("other", "_other"), DOUBLE)], ""))
     assert not list(removals([FileChange("m.js", JS, "")], "Delete m.js."))
-    assert "`a`, `b` in m.js" in next(removals([FileChange("m.js", JS, "")], "Tidy up.")).text
+    assert "`a`, `b` in m.js" in next(removals([FileChange("m.js", JS, "")], "Tidy up."))
 
 
 @pytest.mark.parametrize(
@@ -333,7 +344,7 @@ def test_a_public_name_that_only_the_model_removed_is_a_concern(project):
         ("m.mjs", "function a() {}\nexport { a };\n", "export { a } from './a.mjs';\n"),
     ],
 )
-def test_a_name_that_is_now_passed_on_from_another_module_is_not_removed(path, old, new):
+def test_a_name_that_is_now_passed_on_from_another_module_is_not_removed(path, old, new, removals):
     assert not list(removals([FileChange(path, old, new)], ""))
     assert list(removals([FileChange(path, old, new.replace("{ a", "{ b"))], ""))
 
@@ -361,15 +372,15 @@ def test_a_name_that_is_given_two_tables_is_compared_with_the_one_that_changed()
     assert apply_edits([Write("m.py", f"{shrunken}use(rows)\n{short}use(rows)\n")], context).kind == "lost"
 
 
-def test_a_search_may_rename_an_exported_function_by_its_head():
+def test_a_search_may_rename_an_exported_function_by_its_head(removals):
     edits = [Replace("m.js", "function b() {", "function c() {"), Replace("m.js", "{ a, b }", "{ a, c }")]
     renamed = JS.replace("b()", "c()").replace("a, b", "a, c")
     assert apply_edits(edits, context_of({"m.js": JS})) == {"m.js": renamed.encode()}
-    assert "`b`" in next(removals([FileChange("m.js", JS, renamed)], "")).text
+    assert "`b`" in next(removals([FileChange("m.js", JS, renamed)], ""))
 
 
 @pytest.mark.parametrize(("goal", "goes"), [("Remove Shim.", True), ("Rename Shim to Plain.", False)])
-def test_a_class_that_is_to_go_takes_its_members_along(goal, goes):
+def test_a_class_that_is_to_go_takes_its_members_along(goal, goes, removals):
     start = "    def __init__(self, size):\n        self.size = size\n"
     old = f"class Shim:\n{start}\n    def close(self):\n        return 1\n"
     assert bool(list(removals([FileChange("m.py", old, f"class Plain:\n{start}")], goal))) != goes
@@ -419,7 +430,7 @@ def test_a_heading_may_go_with_the_start_of_its_section_but_not_as_a_mere_anchor
     assert apply_edits([anchor], context).facts["names"] == ["Tool"]
 
 
-def test_the_helpers_of_a_setup_script_are_not_public():
+def test_the_helpers_of_a_setup_script_are_not_public(removals):
     assert not list(removals([FileChange("setup.py", PY, DOUBLE)], ""))
     assert list(removals([FileChange("shop/setup.py", PY, DOUBLE)], ""))
 

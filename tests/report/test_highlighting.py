@@ -13,7 +13,8 @@ def diff(tmp_path):
     def diff(old, new, path="m.py"):
         base = store.put([("kept", Content(FILE, b""))])
         start = Tree(store, base, base)
-        [found] = diffs(start.with_files({path: old}), start.with_files({path: new}))
+        before, after = start.with_files({path: old}), start.with_files({path: new})
+        [found] = diffs((before, after, change) for change in after.changes_from(before))
         return found
 
     return diff

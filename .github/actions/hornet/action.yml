@@ -9,6 +9,9 @@ inputs:
   branch:
     description: For `fix`, the local branch that gets the commits.
     default: hornet/fix
+  hooks:
+    description: For `fix`, `run` or `skip`. A repository that has git hooks needs one of them.
+    default: ""
   manifests:
     description: For `check`, manifests or folders of them, one on each line.
     default: goals
@@ -59,6 +62,7 @@ runs:
       shell: bash
       env:
         BRANCH: ${{ inputs.branch }}
+        HOOKS: ${{ inputs.hooks }}
       run: |
         status=0
         hornet fix --strict || status=$?
@@ -77,7 +81,12 @@ runs:
           export GIT_AUTHOR_NAME="${GIT_AUTHOR_NAME:-$name}" GIT_AUTHOR_EMAIL="${GIT_AUTHOR_EMAIL:-$email}"
           export GIT_COMMITTER_NAME="${GIT_COMMITTER_NAME:-$name}" GIT_COMMITTER_EMAIL="${GIT_COMMITTER_EMAIL:-$email}"
         fi
-        hornet commit --all --strict --branch="$BRANCH"
+        case "$HOOKS" in
+          run) choice=(--run-hooks) ;;
+          skip) choice=(--no-verify) ;;
+          *) choice=() ;;
+        esac
+        hornet commit --all --strict --branch="$BRANCH" "${choice[@]}"
         if git show-ref --quiet --verify "refs/heads/$BRANCH"; then
           echo "committed=true" >>"$GITHUB_OUTPUT"
         fi

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from hornet_pipeline.api.results import is_being_built
+from hornet_pipeline.api.results import AppliedAll, Committed, is_being_built
 from hornet_pipeline.cli.output.terminal import Terminal
 from hornet_pipeline.escaping import plain
 from hornet_pipeline.manifest.load import display
@@ -95,6 +95,16 @@ def show_concerns(terminal: Terminal, concerns: list[dict[str, Any]]) -> None:
         terminal.show(f"Concern: {concern['text']}", fg="yellow")
 
 
+def show_omissions(terminal: Terminal, result: AppliedAll | Committed, verb: str) -> None:
+    """What `apply --all` or `commit` did not deliver, and the concerns about what it did."""
+    for each in result.left_out:
+        colour = "yellow" if each.name in result.with_concerns else "red"
+        terminal.show(f"Left out {each.name}: {each.reason}", fg=colour)
+    if result.with_concerns and not terminal.settings.get("strict"):
+        terminal.show(f"Read those with concerns, and {verb} each by name. To take them all: --with-concerns")
+    show_concerns(terminal, result.as_json()["concerns"])
+
+
 def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
     if len(summary["chain"]) > 1:
         terminal.show(f"Revisions: {' -> '.join(summary['chain'])}")
@@ -103,8 +113,11 @@ def _show_details(terminal: Terminal, summary: dict[str, Any]) -> None:
             is_running = is_being_built(summary) and cell["status"] == summary["status"]
             status = "running" if is_running else cell["status"]
             terminal.show(f"Cell {cell['id']}: {status}, {count(cell['attempts'], 'attempt')}")
+    if summary["brings"]:
+        terminal.show(f"With {some(summary['brings'])}, it writes: {some(summary['would_write'])}")
     for label, key in (
         ("Changed", "changed"),
+        ("Removed", "removed"),
         ("Failed before", "already_failing"),
         ("Still failing", "still_failing"),
         ("Flaky", "flaky"),

@@ -159,7 +159,7 @@ class _Turn:
         job, label = self.job, f"{self.saved.origin}:{self.saved.sample}:{index}"
         ran = running.run(job.session.checker, job.scope, self.copy.tree, line, label, room)
         self.copy.tree = ran.tree
-        self.has_failed = self.has_failed or ran.has_failed or bool(ran.left_out)
+        self.has_failed = self.has_failed or ran.has_failed
         return ran
 
     def _take_room(self) -> int:

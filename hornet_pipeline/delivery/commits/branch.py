@@ -25,14 +25,13 @@ class Branch:
         """The parent of the first new commit."""
         self._require_not_checked_out()
 
-    def advance(self, commit: str) -> None:
+    def advance(self, commit: str, *, runs_hooks: bool = False) -> None:
         """Only from where it was when this was opened."""
         self._require_not_checked_out()
         if self._find_tip() != self._tip:
             raise Failed(f"Nothing was committed: {self.name} has moved meanwhile. Repeat the command.")
-        self.repository.read(
-            "update-ref", "--no-deref", "-m", "hornet commit", self.ref, commit, self._tip or ""
-        )
+        repository = self.repository.with_hooks() if runs_hooks else self.repository
+        repository.read("update-ref", "--no-deref", "-m", "hornet commit", self.ref, commit, self._tip or "")
 
     def _require_valid_name(self) -> None:
         name = self.name
@@ -64,7 +63,7 @@ class Branch:
                     f"The branch {self.name} is checked out in {lines[0].removeprefix('worktree ')}, "
                     "and Hornet changes no work tree. Name another branch, or use hornet apply."
                 )
-        common = self.repository.top / self.repository.line("rev-parse", "--git-common-dir")
+        common = self.repository.common_folder
         for folder in (common, *common.glob("worktrees/*")):
             for file in (folder / name for name in _REBASED):
                 if file.exists() and os.fsdecode(file.read_bytes()).strip() == self.ref:

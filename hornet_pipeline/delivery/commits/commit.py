@@ -1,6 +1,6 @@
 """`commit` and `commit --all`: one commit for each goal, of changes that pass their checks on the branch."""
 
-import textwrap
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +8,9 @@ from tempfile import TemporaryDirectory
 from hornet_pipeline.delivery import applied_state, visibility
 from hornet_pipeline.delivery.combining import Patch, Patches
 from hornet_pipeline.delivery.commits.branch import Branch
-from hornet_pipeline.delivery.commits.patches import GitChange, committed_tree, git_change, is_in
+from hornet_pipeline.delivery.commits.hooks import HookRefused, commit_with_hooks, hooks_of, require_choice
+from hornet_pipeline.delivery.commits.message import commit_message
+from hornet_pipeline.delivery.commits.patches import GitChanges, committed_tree, is_in
 from hornet_pipeline.delivery.commits.repository import Repository
 from hornet_pipeline.delivery.commits.staging import Staging
 from hornet_pipeline.delivery.merged_checks import MergedChecks
@@ -21,18 +23,15 @@ from hornet_pipeline.delivery.selection import (
     completed_by_source,
 )
 from hornet_pipeline.errors import BadInput, Failed
-from hornet_pipeline.escaping import plain
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
-from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Choices
 from hornet_pipeline.memo import Memo
 from hornet_pipeline.source.merge import Conflict
+from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.wording import some
-
-_SUBJECT_WIDTH = 72
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,9 @@ class CommitRequest:
     choices: Choices
     report: Reporter
     strict: bool
+    with_concerns: bool
+    hooks: str | None
+    """`run` or `skip`. None if the user has not chosen."""
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,14 @@ def commit_run(request: CommitRequest, run: Run) -> CommitResult:
     """The run and those of its ancestors that the branch lacks, or nothing."""
     root, result = request.root, CommitResult()
     with root.lock("apply"):
-        chain = run_chain(root, run)
+        chain = run_chain(run)
         for member in chain:
             root.require_free(member)
             if not member.checkpoint.completion:
                 raise Failed(
                     f"Nothing was committed: {member.name} is not completed ({member.checkpoint.status})."
                 )
+        require_choice(repository_of(root, run), request.hooks)
         _commit_source(request, {member.name: member for member in chain}, result, all_or_none=True)
     if result.left_out:
         name, reason = next(iter(result.left_out.items()))
@@ -81,6 +84,12 @@ def commit_all(request: CommitRequest) -> CommitResult:
     runs = root.find_all(None)
     with root.lock("apply"):
         sources = completed_by_source(root, runs, result)
+        repositories = []
+        for completed in sources:
+            with suppress(BadInput):  # said below, of that source alone
+                repositories.append(repository_of(root, next(iter(completed.values()))))
+        for repository in repositories:
+            require_choice(repository, request.hooks)
         for completed in sources:
             try:
                 _commit_source(request, completed, result, all_or_none=False)
@@ -93,18 +102,21 @@ def commit_all(request: CommitRequest) -> CommitResult:
     return result
 
 
+def repository_of(root: Root, run: Run) -> Repository:
+    return Repository(root.locate(run.checkpoint.goal.source))
+
+
 def _commit_source(
     request: CommitRequest, runs: dict[str, Run], result: CommitResult, all_or_none: bool
 ) -> None:
-    goal = next(iter(runs.values())).checkpoint.goal
-    repository = Repository(request.root.locate(goal.source))
+    repository = repository_of(request.root, next(iter(runs.values())))
     branch = Branch(repository, request.branch)
     repository.require_identity()
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        source = _Source(request, runs, Staging(repository, branch.base, Path(scratch)), result)
+        source = _Source(request, runs, branch, Path(scratch), result)
         selection = source.select()
-        if not (all_or_none and result.left_out):
-            source.write(selection, branch)
+        while not (all_or_none and result.left_out) and not source.write(selection):
+            selection.settle()
 
 
 class _BranchSelection(Selection):
@@ -119,24 +131,29 @@ class _Source:
     """The completed runs of one source folder."""
 
     def __init__(
-        self, request: CommitRequest, runs: dict[str, Run], staging: Staging, result: CommitResult
+        self,
+        request: CommitRequest,
+        runs: dict[str, Run],
+        branch: Branch,
+        scratch: Path,
+        result: CommitResult,
     ) -> None:
         self.request = request
         self.root = request.root
         self.runs = runs
-        self.staging = staging
+        self.branch = branch
+        self.scratch = scratch
+        self.staging = Staging(branch.repository, branch.base, scratch)
         self.result = result
-        self.chains = {name: run_chain(self.root, run) for name, run in runs.items()}
+        self.runs_hooks = request.hooks == "run" and bool(hooks_of(branch.repository))
+        self.chains = {name: run_chain(run) for name, run in runs.items()}
         goal = next(iter(runs.values())).checkpoint.goal
-        self.source = visibility.public_source(self.root, goal, Memo())
-        self._changes: dict[str, GitChange] = {}
-        changed = {path for run in runs.values() for path in self.change_of(run).paths}
-        self.base = committed_tree(staging, self.source, changed)
-
-    def change_of(self, run: Run) -> GitChange:
-        if run.name not in self._changes:
-            self._changes[run.name] = git_change(self.staging, self.source, run.completion())
-        return self._changes[run.name]
+        source = visibility.public_source(self.root, goal, Memo())
+        changed = {path for run in runs.values() for path in applied_state.changed_files(run)}
+        self.base = committed_tree(self.staging, source, changed)
+        self.changes = GitChanges(self.root, self.staging, self.base)
+        self._commits: dict[tuple[str, str], str] = {}
+        """By parent and run, so that no hook runs twice on one commit."""
 
     def revisions_of(self, run: Run) -> list[Run]:
         """All that were built on its present result, at any remove."""
@@ -151,33 +168,45 @@ class _Source:
         return found[1:]
 
     def select(self) -> Selection:
+        private = PrivateFiles(self.root, self.chains)
+        while True:
+            omissions = Omissions()
+            patches, in_base = self.patches(omissions)
+            checks = MergedChecks(self.root, self.runs, patches, private, self.request.choices)
+            selection = _BranchSelection(checks, in_base, omissions, self.request.report)
+            if self.request.strict or not self.request.with_concerns:
+                selection.leave_out_unproven(self.request.strict)
+            selection.settle()
+            if not self.changes.withhold_ignored(checks.tree(selection.chosen)):
+                break
+        self.result.left_out |= omissions.left_out
+        self.result.with_concerns += omissions.with_concerns
+        selection.result = self.result
+        return selection
+
+    def patches(self, omissions: Omissions) -> tuple[Patches, list[str]]:
+        """Those that can be committed, and the runs that the branch has already."""
         patches: dict[str, Patch] = {}
         in_base: list[str] = []
         for name in sorted(self.runs, key=lambda name: len(self.chains[name])):  # parents first
             run = self.runs[name]
-            change = self.change_of(run)
+            change = self.changes.of(run)
             ancestors = tuple(each.name for each in self.chains[name][:-1] if each.name not in in_base)
-            revisions = [self.change_of(revision) for revision in self.revisions_of(run)]
-            if change.withheld and not change.paths:
-                self.result.left_out[name] = (
-                    f"It changes only {some(list(change.withheld))}, and files that git ignores "
-                    "or that look like secrets are never committed. Use hornet apply."
+            revisions = [self.changes.of(revision) for revision in self.revisions_of(run)]
+            if change.withheld and not any(
+                self.base.entry(path) or change.after.entry(path) for path in change.paths
+            ):
+                omissions.left_out[name] = (
+                    f"It changes only {some(list(change.withheld))}. What git ignores, looks like a secret, "
+                    "or comes from a file that you have not committed is never committed. Use hornet apply."
                 )
             elif not ancestors and is_in(self.base, change, revisions):
                 in_base.append(name)
             elif obstacle := self.obstacle(run, ancestors):
-                self.result.left_out[name] = obstacle
+                omissions.left_out[name] = obstacle
             else:
                 patches[name] = Patch(change.before.id, change.after.id, ancestors)
-        private = PrivateFiles(self.root, self.chains)
-        checks = MergedChecks(
-            self.root, self.runs, Patches(self.base, patches), private, self.request.choices
-        )
-        selection = _BranchSelection(checks, in_base, self.result, self.request.report)
-        if self.request.strict:
-            selection.leave_out_unproven()
-        selection.settle()
-        return selection
+        return Patches(self.base, patches), in_base
 
     def obstacle(self, run: Run, ancestors: tuple[str, ...]) -> str | None:
         chain = self.chains[run.name]
@@ -185,14 +214,14 @@ class _Source:
             return PARENT_CHANGED
         if is_outdated(self.root, run) or applied_state.has_outgrown_result(run):
             return OUTDATED
-        for path in self.change_of(run).paths:
+        for path in self.changes.of(run).paths:
             if self.staging.is_in_other_repository(path):
                 return f"It changes {path}, which belongs to a submodule or another repository. Use hornet apply."
         return None
 
-    def write(self, selection: Selection, branch: Branch) -> None:
-        """The branch moves once, at the end."""
-        tree, tip = self.base, branch.base
+    def write(self, selection: Selection) -> bool:
+        """The branch moves once, at the end. False if a hook has refused a result, which is then left out."""
+        tree, tip = self.base, self.branch.base
         commits, unchanged = [], list(selection.in_source)
         for name in selection.patches.with_ancestors(selection.chosen):
             merged = selection.patches.onto(name, tree)
@@ -200,33 +229,38 @@ class _Source:
             if merged == tree:
                 unchanged.append(name)
                 continue
-            run = self.runs[name]
-            message = commit_message(run.checkpoint.goal)
-            tip = branch.repository.make_commit(self.staging.stage(tree, merged), tip, message)
-            commits.append(Commit(name, tip, merged.changed_from(tree), self.change_of(run).withheld))
+            try:
+                tip = self.commit(name, tip, tree, merged)
+            except HookRefused as refusal:
+                selection.leave_out([name], str(refusal))
+                return False
+            commits.append(
+                Commit(name, tip, merged.changed_from(tree), self.changes.of(self.runs[name]).withheld)
+            )
             tree = merged
         if commits:
-            branch.advance(tip)
+            self.branch.advance(tip, runs_hooks=self.runs_hooks)
         self.result.commits += commits
         self.result.already_committed += unchanged
+        self.result.concerns += selection.concerns()
+        return True
+
+    def commit(self, name: str, parent: str, before: Tree, after: Tree) -> str:
+        if (parent, name) in self._commits:
+            return self._commits[parent, name]
+        run, repository = self.runs[name], self.branch.repository
+        tree = self.staging.stage(parent, before, after, self.changes.rules_in(after))
+        is_whole = set(after.changed_from(before)) >= set(applied_state.changed_files(run))
+        message = commit_message(run.checkpoint.goal, run.completion().concerns, may_quote=is_whole)
+        if self.runs_hooks:
+            with TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
+                commit = commit_with_hooks(repository, Path(folder), tree, parent, message)
+        else:
+            commit = repository.make_commit(tree, parent, message)
+        self._commits[parent, name] = commit
+        return commit
 
 
 def _is_built_on(run: Run, parent: Run) -> bool:
     link = run.checkpoint.parent
     return link is not None and link.completion == parent.checkpoint.completion
-
-
-def commit_message(goal: Goal) -> str:
-    """The goal's first paragraph, cut to a line; then all its words, if that left some out."""
-    text = plain(goal.text).strip()
-    subject = " ".join(text.partition("\n\n")[0].split())
-    if len(subject) > _SUBJECT_WIDTH:
-        subject = subject.partition(". ")[0]
-    if len(subject) > _SUBJECT_WIDTH:
-        if goal.each:  # or the commits of a `for_each` could all read the same
-            values = plain(" ".join(value for _, value in goal.each))
-            subject = f"{' '.join(values.split())}: {subject}"
-        subject = textwrap.wrap(subject, _SUBJECT_WIDTH - 3, break_on_hyphens=False)[0] + "..."
-    if subject.split() == text.split():
-        return f"{subject.removesuffix('.')}\n"
-    return f"{subject}\n\n{text}\n"

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from hornet_pipeline.delivery.commits.staging import Staging
-from hornet_pipeline.evidence.run import Completion
+from hornet_pipeline.delivery.applied_state import changed_files
+from hornet_pipeline.delivery.commits.private_content import PrivateContent
+from hornet_pipeline.delivery.commits.staging import RULE_FILES, Rules, Staging
+from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.layout import COMPLETION
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Completion, Run
 from hornet_pipeline.source.kinds import is_secret
 from hornet_pipeline.source.lines import Presence, presence
 from hornet_pipeline.source.snapshot import MAX_FILE_BYTES
-from hornet_pipeline.source.store import Content
+from hornet_pipeline.source.store import LINK, Content
 from hornet_pipeline.source.tree import Tree
 
 
@@ -17,29 +23,111 @@ class GitChange:
     before: Tree
     after: Tree
     withheld: tuple[str, ...]
-    """The ignored and secret files that the run changed. They are alike in both trees."""
+    """The ignored, secret and private files that the run changed. They are alike in both trees."""
 
     @property
     def paths(self) -> tuple[str, ...]:
         return self.after.changed_from(self.before)
 
 
-def git_change(staging: Staging, source: Tree, completion: Completion) -> GitChange:
-    """`source` is any tree of the store."""
-    before, after = source.at(completion.snapshot), source.at(completion.tree)
-    old: dict[str, Content | None] = {}
-    new: dict[str, Content | None] = {}
-    withheld = []
-    for path in after.changed_from(before):
-        result = after.content(path)
-        if (result and is_secret(path, result.data)) or staging.is_ignored(path):
-            withheld.append(path)
-            old[path] = new[path] = None
-            continue
-        for content, replaced in ((before.content(path), old), (result, new)):
-            if content and (converted := staging.round_trip(path, content)) != content:
-                replaced[path] = converted
-    return GitChange(before.with_contents(old), after.with_contents(new), tuple(withheld))
+class GitChanges:
+    """Each run's change, less what may not be committed."""
+
+    def __init__(self, root: Root, staging: Staging, base: Tree) -> None:
+        self._root, self._staging, self._base = root, staging, base
+        self._on_branch = staging.changed_on_branch()
+        self._private = PrivateContent(base, self._is_hornets)
+        self._changes: dict[str, GitChange] = {}
+        self._withheld: dict[str, set[str] | None] = {}
+        """None while it is being found out."""
+        self._ignored: set[str] = set()
+
+    def of(self, run: Run) -> GitChange:
+        if run.name not in self._changes:
+            self._changes[run.name] = self._change(run)
+        return self._changes[run.name]
+
+    def rules_in(self, tree: Tree) -> Rules:
+        """`tree` is the base, with some of the changes."""
+        return self._staging.rules(tree, {*self._on_branch, *tree.changed_from(self._base)})
+
+    def withhold_ignored(self, tree: Tree) -> bool:
+        """One change may ignore what another makes. True if this tree has such files, which are then withheld."""
+        files = (*self._base.ending(RULE_FILES), *tree.ending(RULE_FILES))
+        rules = {path: tree.read(path) or b"" for path in files}
+        ignored = self._staging.ignored(filter(tree.entry, tree.changed_from(self._base)), rules)
+        self._ignored |= ignored
+        if ignored:
+            self._changes.clear()
+        return bool(ignored)
+
+    def _change(self, run: Run) -> GitChange:
+        before, after = self._trees(run)
+        withheld = (self._withheld_by(run) or set()) | self._ignored.intersection(changed_files(run))
+        old_rules, new_rules = self._rules_after(run_chain(run)[:-1]), self._rules_after(run_chain(run))
+        renames = after.renames_from(before)
+        old: dict[str, Content | None] = dict.fromkeys(withheld)
+        new = dict(old)
+        for path in set(after.changed_from(before)) - withheld:
+            had, has = before.content(path), after.content(path)
+            if had:
+                old[path] = self._converted(path, had, old_rules, before, path)
+            if has:
+                new[path] = self._converted(path, has, new_rules, before, renames.get(path, path))
+        return GitChange(_with(before, old), _with(after, new), tuple(sorted(withheld)))
+
+    def _converted(self, path: str, content: Content, rules: Rules, before: Tree, origin: str) -> Content:
+        """A mode that the run left alone is the committed one, whatever the user's file system shows."""
+        seen, committed = before.entry(origin), self._staging.files.get(origin)
+        if seen and committed and seen.mode == content.mode and LINK not in (seen.mode, committed.mode):
+            content = Content(committed.mode, content.data)
+        return self._staging.round_trip(path, content, rules)
+
+    def _withheld_by(self, run: Run) -> set[str] | None:
+        if run.name not in self._withheld:
+            self._withheld[run.name] = None
+            before, after = self._trees(run)
+            paths = after.changed_from(before)
+            found = self._staging.ignored(paths, self._rules_after(run_chain(run)))
+            found |= self._staging.ignored(filter(before.entry, paths), {})  # the change may un-ignore it
+            found.update(
+                path for path in paths if after.entry(path) and is_secret(path, after.read(path) or b"")
+            )
+            self._withheld[run.name] = found.union(self._private.carriers(before, after))
+        return self._withheld[run.name]
+
+    def _is_hornets(self, path: str, tree: Tree, seen: tuple[str, ...] = ()) -> bool:
+        """Whether goals alone have made this file what it is in that tree, of nothing private."""
+        for run in self._completed:
+            if run.name in seen or path not in changed_files(run):
+                continue
+            before, after = self._trees(run)
+            withheld = self._withheld_by(run) if after.entry(path) == tree.entry(path) else None
+            if withheld is None or path in withheld:
+                continue
+            was_public = before.entry(path) in (None, self._base.entry(path))
+            if was_public or self._is_hornets(path, before, (*seen, run.name)):
+                return True
+        return False
+
+    @cached_property
+    def _completed(self) -> list[Run]:
+        return [run for run in self._root.readable_runs() if run.checkpoint.completion]
+
+    def _rules_after(self, runs: Sequence[Run]) -> Rules:
+        rules = self._staging.rules(self._base, self._on_branch)
+        for run in runs:
+            if run.checkpoint.completion:
+                rules |= self._staging.rules(self._trees(run)[1], changed_files(run))
+        return rules
+
+    def _trees(self, run: Run) -> tuple[Tree, Tree]:
+        completion = run.records.read(COMPLETION, Completion)
+        return self._base.at(completion.snapshot), self._base.at(completion.tree)
+
+
+def _with(tree: Tree, contents: dict[str, Content | None]) -> Tree:
+    return tree.with_contents({path: new for path, new in contents.items() if new != tree.content(path)})
 
 
 def committed_tree(staging: Staging, source: Tree, changed: set[str]) -> Tree:

@@ -1,45 +1,88 @@
 """The user's git repository, under the user's own configuration."""
 
+import copy
 import os
+import shlex
 import subprocess
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.source.git import git
 
-_SETTINGS = (
+_SETTINGS = {
     # The index is a temporary one, whole and in one file.
-    "core.splitIndex=false",
-    "core.sparseCheckout=false",
-    "core.ignoreStat=false",
-    "core.safecrlf=false",
-    "i18n.commitEncoding=UTF-8",
-)
+    "core.splitIndex": "false",
+    "core.sparseCheckout": "false",
+    "core.ignoreStat": "false",
+    "core.safecrlf": "false",
+    "i18n.commitEncoding": "UTF-8",
+}
 
 
 class Repository:
+    """Only the copy that `with_hooks` gives runs hooks."""
+
     def __init__(self, source: Path) -> None:
         """`source` is the top of a work tree, or a folder in one."""
         if not source.is_dir():
             raise BadInput(f"The source folder {source} does not exist.")
-        self.top = source
+        self._folder = source
+        self._settings = dict(_SETTINGS)
+        self._variables: dict[str, str] = {}
         found = self.attempt("rev-parse", "--show-toplevel", "--show-prefix")
         if found.returncode:
             raise BadInput(
                 f"{source} is in no git repository that Hornet can use, so there is nothing to commit to. "
-                f"To write the change to your files, use hornet apply. git says: {_complaint(found)}"
+                f"To write the change to your files, use hornet apply. git says: {complaint(found)}"
             )
         top, prefix, _ = os.fsdecode(found.stdout).rsplit("\n", 2)
-        self.top = Path(top)
+        self.top = self._folder = Path(top)
         self.prefix = prefix
         """From the top to the source: empty, or ending in a slash."""
+        self.git_folder = self.top / self.line("rev-parse", "--git-dir")
+        self.common_folder = self.top / self.line("rev-parse", "--git-common-dir")
+        self.hooks_folder = self.top / self.line("rev-parse", "--git-path", "hooks")
+        self._settings["core.hooksPath"] = os.devnull
+
+    def with_hooks(self) -> "Repository":
+        """The user's own, never those that a change has edited."""
+        other = copy.copy(self)
+        other._settings = self._settings | {"core.hooksPath": str(self.hooks_folder)}
+        other._variables = self._variables | {"LC_ALL": os.environ.get("LC_ALL", "")}
+        return other
+
+    def with_work_tree(self, folder: Path, git_folder: Path | None = None) -> "Repository":
+        other = copy.copy(self)
+        other._folder = folder
+        other._settings = self._settings | self._bound_to_the_top
+        other._variables = {"GIT_DIR": str(git_folder or self.git_folder), "GIT_WORK_TREE": str(folder)}
+        return other
+
+    @cached_property
+    def _bound_to_the_top(self) -> dict[str, str]:
+        """Filters and files of rules may be named from the top of the user's work tree, and stay the user's."""
+        settings = {}
+        for name, path in self.configured(r"^core\.(excludes|attributes)file$", "--type=path").items():
+            settings[name] = str(self.top / path)
+        start = f"cd {shlex.quote(self.top.as_posix())} && export GIT_WORK_TREE=. && "
+        for name, command in self.configured(r"^filter\..*\.(clean|smudge|process)$").items():
+            settings[name] = (start if name.endswith("process") else start.replace("%", "%%")) + command
+        return settings
+
+    def configured(self, pattern: str, *options: str) -> dict[str, str]:
+        """The settings whose names match, and that are not empty."""
+        listed = os.fsdecode(self.attempt("config", "-z", *options, "--get-regexp", pattern).stdout)
+        found = dict(row.partition("\n")[::2] for row in listed.split("\0"))
+        return {name: value for name, value in found.items() if value}
 
     def attempt(
         self, *arguments: str, feed: Iterable[bytes] = (), variables: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        options = [part for setting in _SETTINGS for part in ("-c", setting)]
-        return git(*options, *arguments, cwd=self.top, feed=feed, user_config=True, variables=variables)
+        options = [part for name, value in self._settings.items() for part in ("-c", f"{name}={value}")]
+        variables = {**self._variables, **(variables or {})}
+        return git(*options, *arguments, cwd=self._folder, feed=feed, user_config=True, variables=variables)
 
     def read(
         self, *arguments: str, feed: Iterable[bytes] = (), variables: Mapping[str, str] | None = None
@@ -47,9 +90,7 @@ class Repository:
         done = self.attempt(*arguments, feed=feed, variables=variables)
         # After a filter that fails, git goes on with the unfiltered file, and only says so.
         if done.returncode or b"error: external filter" in done.stderr:
-            raise Failed(
-                f"Nothing was committed: git {arguments[0]} failed in {self.top}: {_complaint(done)}"
-            )
+            raise Failed(f"Nothing was committed: git {arguments[0]} failed in {self.top}: {complaint(done)}")
         return done.stdout
 
     def line(
@@ -78,5 +119,5 @@ class Repository:
         return self.line("commit-tree", *options, "-p", parent, tree, feed=[message.encode(errors="replace")])
 
 
-def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    return done.stderr.decode(errors="replace").strip()[:1000]
+def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    return done.stderr.decode(errors="replace").strip()[-1000:]

@@ -1,32 +1,45 @@
 """A temporary index on a commit, and the way between a file on disk and its blob in git.
 
-Paths are relative to the source. git runs at the top of the user's work tree, where filters expect to be.
+Paths are relative to the source. Each file goes through a scratch work tree that holds only the rules for it,
+so git itself decides what it becomes.
 """
 
 import os
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
-from hornet_pipeline.delivery.commits.repository import Repository
+from hornet_pipeline.delivery.commits.repository import Repository, complaint
+from hornet_pipeline.errors import Failed
 from hornet_pipeline.source.snapshot import read_content
-from hornet_pipeline.source.store import LINK, Content, Entry
+from hornet_pipeline.source.store import EXECUTABLE, LINK, Content, Entry
 from hornet_pipeline.source.tree import Tree
 
 _SUBMODULE = "160000"
+RULE_FILES = (".gitignore", ".gitattributes")
+Rules = Mapping[str, bytes]
+"""Those of the `RULE_FILES` that are to be read in place of the user's."""
 
 
 class Staging:
     def __init__(self, repository: Repository, base: str, scratch: Path) -> None:
         self.repository = repository
         self.prefix = repository.prefix
+        self._base = base
         self._scratch = scratch
+        self._folder = scratch / "tree"
+        self._in_folder = repository.with_work_tree(self._folder)
         self._index = {"GIT_INDEX_FILE": str(scratch / "index")}
         # What is only tried goes here, so that no uncommitted edit is left among the user's objects.
-        self._trial = {"GIT_OBJECT_DIRECTORY": str(scratch / "objects")}
+        self._trial = {
+            "GIT_OBJECT_DIRECTORY": str(scratch / "objects"),
+            "GIT_INDEX_FILE": str(scratch / "trial-index"),
+        }
         objects = repository.top / repository.line("rev-parse", "--git-path", "objects")
         (scratch / "objects" / "info").mkdir(parents=True)
         (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(objects) + b"\n")
         repository.read("read-tree", base, variables=self._index)
+        shutil.copy(scratch / "index", scratch / "trial-index")
         self.files: dict[str, Entry] = {}
         """Those of the base commit."""
         self._submodules: set[str] = set()
@@ -48,11 +61,35 @@ class Staging:
         folders = PurePosixPath(path).parents[:-1]
         return self.is_in_submodule(path) or any((source / folder / ".git").exists() for folder in folders)
 
-    def is_ignored(self, path: str) -> bool:
-        if path in self.files:
-            return False
-        asked = self.repository.attempt("check-ignore", "-q", "--no-index", f"./{self.prefix}{path}")
-        return asked.returncode == 0
+    def rules(self, tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:
+        """The files of rules among these paths, as the tree has them, and with the lines that the user has added."""
+        found = {}
+        for path in paths:
+            if PurePosixPath(path).name in RULE_FILES:
+                lines = (tree.read(path) or b"").splitlines()
+                committed = self.repository.attempt("cat-file", "blob", f"HEAD:{self.prefix}{path}").stdout
+                known = {*lines, *committed.splitlines()}
+                lines += [line for line in self._users(self.prefix + path).splitlines() if line not in known]
+                found[path] = b"\n".join(lines)
+        return found
+
+    def changed_on_branch(self) -> list[str]:
+        """The paths in which the base differs from HEAD."""
+        listed = self.repository.attempt("diff-tree", "-r", "-z", "--name-only", "HEAD", self._base, "--")
+        paths = os.fsdecode(listed.stdout).split("\0")[:-1]
+        return [path.removeprefix(self.prefix) for path in paths if path.startswith(self.prefix)]
+
+    def ignored(self, paths: Iterable[str], rules: Rules) -> set[str]:
+        """Those that `git add` would pass over. A tracked file is never among them."""
+        asked = {f"./{self.prefix}{path}": path for path in paths if path not in self.files}
+        if not asked:
+            return set()
+        self._lay_out(asked.values(), rules)
+        feed = [b"".join(os.fsencode(path) + b"\0" for path in asked)]
+        found = self._in_folder.attempt("check-ignore", "--no-index", "-z", "--stdin", feed=feed)
+        if found.returncode not in (0, 1):
+            raise Failed(f"Nothing was committed: git cannot tell what it ignores: {complaint(found)}")
+        return {asked[path] for path in os.fsdecode(found.stdout).split("\0")[:-1]}
 
     def edited(self) -> set[str]:
         """The base's files that are otherwise in the work tree, whatever the user's own index assumes."""
@@ -79,40 +116,47 @@ class Staging:
                 contents[path] = Content(self.files[path].mode, content.data)
         return contents
 
-    def round_trip(self, path: str, content: Content) -> Content:
+    def round_trip(self, path: str, content: Content, rules: Rules) -> Content:
         """As it would be after a commit and a checkout. git counts the two as one file, and so must a merge."""
         if content.mode == LINK:
             return content
-        blob = self._store(path, content, self._trial)
-        options = ("--filters", f"--path={self.prefix}{path}")
-        return Content(content.mode, self.repository.read("cat-file", *options, blob, variables=self._trial))
+        self._add(path, content, rules, self._trial, "--replace")
+        data = self._in_folder.read("cat-file", "--filters", f":0:{self.prefix}{path}", variables=self._trial)
+        return Content(content.mode, data)
 
-    def stage(self, before: Tree, after: Tree) -> str:
-        """Adds the change to the index, and gives the id of git's tree."""
+    def stage(self, parent: str, before: Tree, after: Tree, rules: Rules) -> str:
+        """git's tree for the commit `parent` with this change."""
+        self.repository.read("read-tree", parent, variables=self._index)
         changes = after.changes_from(before)
         for change in sorted(changes, key=lambda change: change.after is not None):  # deletions make room
-            content = after.content(change.path)
-            options = ["--force-remove", "--"]
-            if content:
-                # Unlike --index-info, this refuses a file in a folder's place, and a path that git forbids.
-                options = ["--add", "--cacheinfo", content.mode, self._store(change.path, content, {})]
-            self.repository.read("update-index", *options, self.prefix + change.path, variables=self._index)
+            if content := after.content(change.path):
+                self._add(change.path, content, rules, self._index)
+            else:
+                path = self.prefix + change.path
+                self.repository.read("update-index", "--force-remove", "--", path, variables=self._index)
         return self.repository.line("write-tree", variables=self._index)
 
-    def _store(self, path: str, content: Content, variables: dict[str, str]) -> str:
-        def hashed(data: bytes, *options: str) -> str:
-            return self.repository.line("hash-object", *options, "--stdin", feed=[data], variables=variables)
+    def _add(self, path: str, content: Content, rules: Rules, index: dict[str, str], *options: str) -> None:
+        """git refuses a file in a folder's place, and a path that it forbids."""
+        self._lay_out([path], rules)
+        (self._folder / self.prefix / path).write_bytes(content.data)
+        mode = "--chmod=+x" if content.mode == EXECUTABLE else "--chmod=-x"
+        self._in_folder.read(
+            "update-index", "--add", mode, *options, "--", self.prefix + path, variables=index
+        )
 
-        filtered = f"--path={self.prefix}{path}"
-        if content.mode == LINK:
-            return hashed(content.data, "-w", "--no-filters")
-        # `git add` leaves the line ends of a file that was committed with CRLF. hash-object does not look.
-        if b"\r\n" in content.data and self._was_committed_with_crlf(path):
-            with_lf = hashed(content.data.replace(b"\r\n", b"\n"), "--no-filters")
-            if hashed(content.data, filtered) == with_lf:
-                return hashed(content.data, "-w", "--no-filters")
-        return hashed(content.data, "-w", filtered)
+    def _lay_out(self, paths: Iterable[str], rules: Rules) -> None:
+        """Leaves the scratch work tree with the folders above these paths, and the rules in them."""
+        shutil.rmtree(self._folder, ignore_errors=True)
+        from_top = {self.prefix + path: data for path, data in rules.items()}
+        for folder in {folder for path in paths for folder in PurePosixPath(self.prefix + path).parents}:
+            (self._folder / folder).mkdir(parents=True, exist_ok=True)
+            for file in (str(folder / name) for name in RULE_FILES):
+                # Where there is no file, git reads the index's attributes, as it does in a sparse checkout.
+                if file in from_top or os.path.lexists(self.repository.top / file):
+                    (self._folder / file).write_bytes(from_top.get(file, self._users(file)))
 
-    def _was_committed_with_crlf(self, path: str) -> bool:
-        entry = self.files.get(path)
-        return entry is not None and b"\r\n" in self.repository.read("cat-file", "blob", entry.blob)
+    def _users(self, file: str) -> bytes:
+        """`file` is from the top. git follows no link to rules."""
+        content = read_content(self.repository.top / file)
+        return content.data if content and content.mode != LINK else b""

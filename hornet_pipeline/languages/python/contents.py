@@ -40,8 +40,8 @@ def _items(body: list[ast.stmt], lines: list[str], owner: str, *, is_public: boo
             for name in sorted(bound(node) - {"__all__", "__slots__"}):
                 yield _item(node, name, "value", lines, owner, is_public)
         elif isinstance(node, ast.Import | ast.ImportFrom):
-            for name in imported(node):
-                yield Item(name, "import", "", owner=owner)
+            for name, statement in imported(node).items():
+                yield Item(name, "import", "", statement, owner)
         elif isinstance(node, ast.If | ast.Try | ast.With) and not is_main_guard(node):
             for branch in (node, *getattr(node, "handlers", ())):
                 inner = [*branch.body, *getattr(branch, "orelse", ())]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from hornet_pipeline.edits.gaps import Gap, gaps_in, has_words, loss_of, omission_of
 from hornet_pipeline.languages.elision import is_comment, may_stand_for_code
+from hornet_pipeline.languages.gaps import Gap, gaps_in, has_words, loss_of, omission_of
 from hornet_pipeline.languages.losses import FileChange, Loss
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import split_lines, words_of

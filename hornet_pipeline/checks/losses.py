@@ -1,0 +1,146 @@
+"""The one rule for loss: what a tree holds and a later tree does not, whatever made the later one."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from hornet_pipeline.languages import wording
+from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.losses import FileChange, Loss, WholeFile, named_losses
+from hornet_pipeline.languages.passages import lost_passages
+from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.languages.tags import is_document
+from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.text import split_lines, words_of
+from hornet_pipeline.source.tree import Tree
+
+_A_VALUE = 2
+"""A file of so few lines holds one value, such as a version. To replace that is an edit like any other."""
+
+
+class Losses:
+    def __init__(self, before: Tree, after: Tree) -> None:
+        self.before, self.after = before, after
+        self._moves = _moves(before, after)
+        self._texts = {}
+        for path in after.changed_from(before):
+            if path not in self._moves.values():
+                new = after.text(self._moves.get(path, path))
+                self._texts[path] = FileChange(path, before.text(path) or "", new or "")
+        self._names = named_losses(list(self._texts.values()))
+        self._files = list(self._lost_files())
+        self._passages = list(self._lost_passages())
+
+    def files(self) -> list[str]:
+        """Those that were deleted, emptied or replaced. One that has only moved is not among them."""
+        deleted = [path for path in self._texts if not self.after.entry(self._moves.get(path, path))]
+        return sorted({*deleted, *(loss.path for loss in self._files)})
+
+    def labels(self) -> tuple[str, ...]:
+        """Asked for or not: `path`, `path::name`, and `path:first-last` for lines that have no name."""
+        names = [f"{loss.path}::{loss.label}" for loss in self._names if loss.item.is_public]
+        return tuple(dict.fromkeys([*self.files(), *names, *map(self._place_of, self._passages)]))
+
+    def unasked(self, goal: str) -> list[Loss]:
+        """A file is listed only if none of its names is."""
+        found = []
+        for loss in (*self._names, *self._passages):
+            is_of_note = loss.item.is_public and not is_test(loss.path)
+            if is_of_note and not wording.asks_for(goal, loss) and not self._is_unneeded_dependency(loss):
+                found.append(loss)
+        listed = {loss.path for loss in found}
+        for loss in self._files:
+            if loss.path not in listed and not self._may_go(loss, goal):
+                found.append(loss)
+        return found
+
+    def emptied(self, goal: str) -> list[str]:
+        """Unasked. That is always a slip, since a file that is to go can be deleted."""
+        paths = [loss.path for loss in self._files if loss.how == "emptied"]
+        return [path for path in paths if not wording.asks_to_empty(goal, path)]
+
+    def _may_go(self, loss: Loss, goal: str) -> bool:
+        path = loss.path
+        names = [each for each in self._names if each.path == path]
+        if self._texts[path].old_items and all(wording.asks_for(goal, each) for each in names):
+            return True
+        if loss.how == "emptied":
+            return wording.asks_to_empty(goal, path)
+        if wording.asks_for(goal, loss) or wording.asks_to_move(goal, path):
+            return True
+        if loss.how == "deleted":
+            return False
+        if self.before.text(path) is None:  # no edit of a binary file keeps a part of it
+            return path.rpartition("/")[2] in goal
+        return len(_lines(loss.item.text)) <= _A_VALUE
+
+    def _lost_files(self) -> Iterator[Loss]:
+        changes = self.after.changes_from(self.before)
+        arrived = {change.after.blob for change in changes if change.after}
+        gained: set[str] = set()
+        for text in self._texts.values():
+            gained |= _lines(text.new) - _lines(text.old)
+        for change in changes:
+            path = change.path
+            if not change.before or change.before.blob in arrived or path in self._moves:
+                continue
+            old = _lines(self._texts[path].old)
+            if 2 * len(old & gained) <= len(old) and (how := self._fate_of(path)):
+                yield Loss(path, how, Item(path, "section", self._texts[path].old))
+
+    def _fate_of(self, path: str) -> WholeFile | None:
+        """Of a file whose lines have not gone elsewhere. None if it was only edited."""
+        text, now = self._texts[path], self.after.content(path)
+        words = words_of(text.old)
+        if now is None:
+            made = [other for other in self._texts.values() if not other.old]
+            is_converted = any(2 * len(words & words_of(other.new)) > len(words) for other in made)
+            return None if is_converted else "deleted"
+        if self.before.text(path) is not None and not text.old.strip():
+            return None
+        if not now.data.strip():
+            return "emptied"
+        if 3 * len(words & words_of(text.new)) >= len(words) and text.old and text.new:
+            return None
+        keeps_a_name = len(text.missing) < sum(item.kind != "import" for item in text.old_items)
+        return None if keeps_a_name else "replaced"
+
+    def _lost_passages(self) -> Iterator[Loss]:
+        whole = self.files()
+        for text in self._texts.values():
+            if text.old and text.path not in whole:
+                others = [other for other in self._texts.values() if other is not text]
+                yield from lost_passages(text.narrowed, text.narrowed.new, others)
+
+    def _place_of(self, loss: Loss) -> str:
+        old = [line.strip() for line in split_lines(self._texts[loss.path].old)]
+        lost = [line.strip() for line in split_lines(loss.item.text)]
+        first = old.index(lost[0])
+        return f"{loss.path}:{first + 1}-{old.index(lost[-1], first) + 1}"
+
+    def _is_unneeded_dependency(self, loss: Loss) -> bool:
+        """Whether the change also takes away the last use of it. A project offers its dependencies to no one."""
+        name = loss.item.name
+        if loss.item.kind != "key" or not loss.item.owner.lower().endswith("dependencies"):
+            return False
+        word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+        code = [text.old for text in self._texts.values() if not is_document(text.path)]
+        if sum(len(word.findall(text)) for text in code) < 2:
+            return False
+        holders = self.after.store.grep(self.after.id, "-l", "-F", "-e", name)
+        paths = [path for path in map(os.fsdecode, holders) if not is_document(path)]
+        return not any(word.search(self.after.text(path) or "") for path in paths)
+
+
+def _moves(before: Tree, after: Tree) -> dict[str, str]:
+    """The new path of each file that is to be compared with what it was."""
+    moves = {}
+    for new, old in after.renames_from(before).items():
+        is_same = before.read(old) == after.read(new)
+        if is_same or (language_of(old) is language_of(new) and before.text(old) is not None):
+            moves[old] = new
+    return moves
+
+
+def _lines(text: str) -> set[str]:
+    return set(map(str.strip, split_lines(text))) - {""}

@@ -1,0 +1,62 @@
+"""Files that an apply took from the user, and that only the run still holds."""
+
+from pathlib import Path
+
+from hornet_pipeline.evidence.layout import COMPLETION
+from hornet_pipeline.evidence.presence import read_small
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Completion, Run
+from hornet_pipeline.report.views import removed_by
+from hornet_pipeline.source.git import git
+from hornet_pipeline.source.store import Content
+from hornet_pipeline.source.tree import Tree
+
+
+def deleted_so_far(root: Root, run: Run) -> dict[str, str]:
+    """By all of the run's applies: each path, with a tree that has the file."""
+    applied = run.checkpoint.applied
+    if not applied:
+        return {}
+    before = root.tree(applied.before)
+    return applied.deleted_earlier | {path: before.id for path in applied.deleted if before.entry(path)}
+
+
+def last_copies(root: Root, run: Run) -> list[str]:
+    """Deleted, emptied or replaced, and neither elsewhere among the user's files nor in git's history."""
+    applied, completion = run.checkpoint.applied, run.records.find(COMPLETION, Completion)
+    if not applied:
+        return []
+    taken = list(deleted_so_far(root, run).items())
+    if completion:
+        removed = removed_by(root, completion)
+        taken += [(file.path, applied.before) for file in completion.files if file.path in removed]
+    source, after = root.locate(run.checkpoint.goal.source), root.tree(applied.after)
+    found = set()
+    for path, tree in set(taken):
+        content = root.tree(tree).content(path)
+        if not content or not content.data or _is_on_disk(source, after, root.tree(tree), path):
+            continue
+        if not _is_in_history(source, path, content):
+            found.add(path)
+    return sorted(found)
+
+
+def _is_on_disk(source: Path, after: Tree, before: Tree, path: str) -> bool:
+    entry = before.entry(path)
+    assert entry
+    twins = [other for other, its in after.store.entries(after.id).items() if its.blob == entry.blob]
+    try:
+        return any(read_small(source / other) == before.store.blob(entry.blob) for other in (*twins, path))
+    except OSError:
+        return False
+
+
+def _is_in_history(source: Path, path: str, content: Content) -> bool:
+    if not source.is_dir():
+        return False
+    hashed = git(
+        "hash-object", "--stdin", f"--path={path}", cwd=source, feed=[content.data], user_config=True
+    )
+    search = ("log", "--all", "-1", "--format=%H", f"--find-object={hashed.stdout.decode().strip()}")
+    found = git("--literal-pathspecs", *search, "--", path, cwd=source, user_config=True)
+    return found.returncode == 0 and bool(found.stdout)
