@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.environment import ask_to_go_on, what_is_missing
 from hornet_pipeline.checks.failures import summarize
-from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.left_out import with_left_out
-from hornet_pipeline.checks.testing.suite import take_baseline
+from hornet_pipeline.checks.testing.slow_tests import stopped_tests, with_time_enough
+from hornet_pipeline.checks.testing.suite import take_baseline, unretired
 from hornet_pipeline.coding.formatting import why_unable_to_format
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
@@ -46,9 +48,9 @@ def steps(session: Session) -> Iterator[Step]:
         name = session.records.next_name(layout.BASELINE_RUNS)
         same = fingerprint(inputs(), goal.source, session.limits.check_timeout)
         baseline = session.shared.once_a_machine(
-            same,
-            lambda: take_baseline(session.checker.commands(name, cached=True), session.snapshot, command),
+            same, lambda: take_baseline(commands(name), session.snapshot, command)
         )
+        baseline = wait_for_slow_tests(baseline, name, same)
         baseline = with_left_out(baseline, session.snapshot, session.checker.source)
         session.records.add(name, baseline)
         for line in baseline.summary():
@@ -59,6 +61,22 @@ def steps(session: Session) -> Iterator[Step]:
             try_formatter(f"{name}:format", f"{same}:format")
         # Every later verdict depends on this record, and so, through it, on the environment.
         session.records.replace(BASELINE, asdict(baseline) | {"environment": fingerprint(environment)})
+
+    def commands(label: str) -> CommandRunner:
+        runner = session.checker.commands(label, cached=True)
+        runner.test_timeout = session.limits.test_timeout  # not as an earlier baseline raised it
+        return runner
+
+    def wait_for_slow_tests(baseline: Baseline, label: str, same: str) -> Baseline:
+        """The goal's own tests must pass in any case."""
+        own = [check.target for check in goal.all_checks if check.kind == "test"]
+        stopped = unretired(stopped_tests(baseline, session.limits.test_timeout), own)
+        if not stopped:
+            return baseline
+        return session.shared.once_a_machine(
+            fingerprint(same, stopped),
+            lambda: with_time_enough(commands(label), session.snapshot, baseline, stopped),
+        )
 
     def try_formatter(label: str, same: str) -> None:
         problem = session.shared.once_a_machine(same, lambda: why_unable_to_format(session.checker, label))

@@ -1,7 +1,7 @@
 """`Project`: all that the commands do to runs, for programs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Unpack
 
@@ -29,8 +29,10 @@ from hornet_pipeline.api.settings import Settings, choices_from, resolved, with_
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.checks.strength import Bounds
 from hornet_pipeline.delivery import journal
+from hornet_pipeline.delivery.apply import applied_together
+from hornet_pipeline.delivery.last_copies import last_copies
 from hornet_pipeline.engine import answering, steering
-from hornet_pipeline.errors import BadInput, NeedsInspection, from_os_error
+from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, from_os_error
 from hornet_pipeline.events import Reporter, silent
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.report import listing, views
@@ -375,6 +377,28 @@ class Project:
     def undo(self, run: str | None = None) -> Applied:
         with self._call() as call:
             return delivering.undo(call, call.run(run))
+
+    def _applied_with(self, run: str) -> list[str]:
+        """For the page, as are the next three: the runs that `undo` would take back."""
+        with self._call() as call:
+            applied = call.run(run).checkpoint.applied
+            return [each.name for each in applied_together(call.root, applied)] if applied else []
+
+    def _revisions_of(self, run: str) -> list[str]:
+        """At any remove, parents first."""
+        found, parents = [run], Root(self.root).parents
+        for name in found:
+            found += [child for child, parent in parents.items() if parent == name and child not in found]
+        return found[1:]
+
+    def _last_copies(self, run: str) -> list[str]:
+        with self._call() as call, suppress(HornetError):  # a damaged run can give none back
+            return last_copies(call.root, call.run(run))
+        return []
+
+    def _undecided_hooks(self, run: str | None) -> list[str]:
+        with self._call() as call:
+            return committing.undecided_hooks(call, [call.run(run)] if run else call.root.readable_runs())
 
     def clean(
         self, run: str | None = None, *, force: bool = False, confirm: Callable[[str], bool] | None = None

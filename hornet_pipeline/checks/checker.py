@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.concerns.change import PassedChange
-from hornet_pipeline.checks.concerns.rules import find_concerns
+from hornet_pipeline.checks.concerns.rules import examined
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
@@ -77,9 +77,10 @@ class Checker:
     def commands(self, label: str, *, cached: bool = False) -> CommandRunner:
         """`cached` lets them use build caches, which no final verdict may."""
         cache_of, limits = self.snapshot if cached else None, self.settings.limits
-        return CommandRunner(
-            self.worker, label, limits.check_timeout, cache_of, test_timeout=limits.test_timeout
-        )
+        seconds = limits.test_timeout
+        if seconds and (baseline := self.records.find(BASELINE, Baseline)):
+            seconds = max(seconds, baseline.test_timeout)
+        return CommandRunner(self.worker, label, limits.check_timeout, cache_of, test_timeout=seconds)
 
     def judge(
         self, tree: Tree, criteria: Criteria, name: str, *, with_concerns: bool = False, cached: bool = False
@@ -88,9 +89,7 @@ class Checker:
         commands = self.commands(name, cached=cached)
         verdict = judge(commands, tree, criteria)
         if with_concerns and verdict.passed:
-            verdict = replace(
-                verdict, concerns=find_concerns(PassedChange(tree, criteria, verdict, commands))
-            )
+            verdict = examined(PassedChange(tree, criteria, verdict, commands))
         self.records.add(name, verdict)
         for finding in (*verdict.findings, *verdict.regressions):
             if not finding.passed or finding.id not in _QUIET_GATES:

@@ -5,7 +5,13 @@ import re
 from pathlib import Path
 
 from hornet_pipeline.checks.checker import Checker
-from hornet_pipeline.checks.failures import missing_module, missing_plugin, missing_program
+from hornet_pipeline.checks.failures import (
+    NO_NETWORK,
+    READ_ONLY,
+    missing_module,
+    missing_plugin,
+    missing_program,
+)
 from hornet_pipeline.checks.testing.left_out import left_out_file, wanted_names
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.hashing import fingerprint
@@ -19,8 +25,6 @@ _ALWAYS_SET = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "PWD")
 _ABOUT_A_VARIABLE = re.compile(
     r"^.*(?:KeyError|\b(?:not (?:set|defined)|must be set|unset|missing|is required)\b).*", re.I | re.M
 )
-_READ_ONLY = "read-only file system"
-_NO_NETWORK = "Temporary failure in name resolution|Network is unreachable|EAI_AGAIN|Could not resolve host"
 _LOOKED_FOR = re.compile(
     r"^.*(?:no such file|cannot (?:find|read)|not found|failed to (?:resolve|load)).*", re.I | re.M
 )
@@ -122,12 +126,12 @@ def _variable(checker: Checker, output: str) -> str | None:
 
 
 def _forbidden(checker: Checker, output: str) -> str | None:
-    if line := _real_error(checker, output, _READ_ONLY, "read-only"):
+    if line := _real_error(checker, output, READ_ONLY, "read-only"):
         return (
             f"it writes where the sandbox only reads: {line}\n"
             "Point it at the project or at /tmp, with `env:` if it has a variable for that."
         )
-    line = _real_error(checker, output, _NO_NETWORK, "(network|offline|internet)")
+    line = _real_error(checker, output, NO_NETWORK, "(network|offline|internet)")
     if line and not checker.worker.site.network:
         return (
             f"it needs the network, which commands do not have: {line}\n"

@@ -8,6 +8,8 @@ from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.runners.table import RUNNERS
 from hornet_pipeline.source.tree import Tree
 
+READ_ONLY = "read-only file system"
+NO_NETWORK = "Temporary failure in name resolution|Network is unreachable|EAI_AGAIN|Could not resolve host"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _RULE = r"[\s^~=_.|-]*$"
 _NOISE = re.compile("|".join([_RULE, *(pattern for runner in RUNNERS for pattern in runner.noise)]))

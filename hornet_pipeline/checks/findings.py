@@ -3,8 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
+from hornet_pipeline.checks.runners.results import Part
 from hornet_pipeline.checks.runners.table import runner_named
 from hornet_pipeline.concerns import Concern, ConcernKind
+
+GENERAL = "(general)"
+"""The id of the gate that hard-coded answers fail. No check can have it."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class SuiteRun:
     """Hornet had the runner leave tests out, or stop early."""
     wrapped: bool = False
     """Runners other than Python's reported through Hornet's wrappers. In format 1 none did, and ids differ."""
+    parts: dict[str, tuple[Part, ...]] = field(default_factory=dict)
+    """Of failing tests, so that a part which fails already cannot hide one that a change breaks."""
 
     def having(self, outcome: str) -> list[str]:
         return [test for test, state in self.tests.items() if state == outcome]
@@ -99,6 +105,8 @@ class Baseline:
     """Protected files that the suite writes to of its own accord."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Failing tests, each with a file that it needs, which the user has and the snapshot lacks."""
+    test_timeout: int = 0
+    """What the limit was raised to, for tests that are slow and do end."""
 
     @property
     def already_failing(self) -> list[str]:
@@ -117,6 +125,8 @@ class Baseline:
             lines = [f"{suite.command}: exit {suite.exit}"]
         if suite.stopped:
             lines.append(f"It {suite.stopped}, so tests after that point guard nothing.")
+        if self.test_timeout:
+            lines.append(f"Some tests are slow and do end, so each gets {self.test_timeout} s.")
         for test in failing[:10]:
             cause = _lacks(suite.details.get(test, ""))
             if path := self.left_out.get(test):
@@ -144,6 +154,11 @@ class Verdict:
 
     def has_concern(self, *kinds: ConcernKind) -> bool:
         return any(concern.kind in kinds for concern in self.concerns)
+
+    @property
+    def is_hard_coded(self) -> bool:
+        """Proven, and so a failure; or suspected, and so a concern."""
+        return self.has_concern(ConcernKind.HARD_CODED) or any(each.id == GENERAL for each in self.failures)
 
     @property
     def failures(self) -> tuple[Finding, ...]:

@@ -7,8 +7,10 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
 from hornet_pipeline.checks.python_syntax import unreadable_file
+from hornet_pipeline.checks.simple import command_of, runs_tests
 from hornet_pipeline.checks.testing import early
-from hornet_pipeline.checks.testing.tests import added_tests, explain, rewritten_test
+from hornet_pipeline.checks.testing.names import covers, unretired
+from hornet_pipeline.checks.testing.tests import ONLY_IN_THE_SUITE, added_tests, explain, rewritten_test
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree
@@ -117,12 +119,37 @@ class _Judge:
         if self.tests.baseline.suite is None:
             return []
         failure = self.broken_tests()
-        problem = explain(*failure) if failure else None
+        problem = explain(*failure) if failure else self.broken_part()
         finding = _gate("suite", "tests that passed still pass", problem)
-        if self.criteria.final or not failure:
+        if self.criteria.final and not problem and (own := self.own_failure()):
+            return finding + _gate("in-the-suite", "the goal's tests pass in the whole suite", own)
+        if self.criteria.final or not problem:
             return finding
         self.regressions = finding
         return []
+
+    def broken_part(self) -> str | None:
+        if not self.suite:
+            return None
+        for test, part in self.tests.broken_parts(self.suite, self.acceptance.retire).items():
+            return f"{test} fails already, but a part of it passed and does not now: {part}"
+        return None
+
+    def own_failure(self) -> str | None:
+        """That a test of the goal's failed before is no excuse."""
+        assert self.suite
+        failed = [test for test in self.suite.having("failed") if test not in self.tests.flaky]
+        failed = unretired(failed, self.acceptance.retire)
+        if not failed:
+            return None
+        named = [
+            check.target for check in self.acceptance.checks if check.kind == "test" and not check.source
+        ]
+        for check in self.criteria.checks:
+            if check.kind == "run" and runs_tests(check) and check.id in self.acceptance.failed_before:
+                named += self.tests.before(self.commands, command_of(check, self.tests)).having("failed")
+        own = [test for test in failed if any(covers(name, test) for name in named)]
+        return f"{explain(self.suite, own)}\n{ONLY_IN_THE_SUITE}" if own else None
 
     def broken_tests(self) -> early.Failure | None:
         """The likeliest failures first. Only the whole suite, in its own order, lets the finished change pass."""

@@ -197,7 +197,7 @@ class Attempt:
 
     @property
     def is_hard_coded(self) -> bool:
-        return any(concern.kind == ConcernKind.HARD_CODED for concern in self.concerns)
+        return self.verdict is not None and self.verdict.is_hard_coded
 
     @property
     def is_unsound(self) -> bool:

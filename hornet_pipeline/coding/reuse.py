@@ -8,7 +8,6 @@ from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import Attempt, Outcome, SavedReply
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.edits.actions import DroppedLines, ToolUse
 from hornet_pipeline.edits.merging import merge_definitions, merge_trees
 from hornet_pipeline.evidence.layout import JobFolder
@@ -133,9 +132,7 @@ class Reuse:
                 uses = tuple(result.use for result in outcome.tool_results if outcome.kind == "looked")
                 work = _SavedWork(outcome.reply, base, base.at(outcome.tree), uses)
                 if attempt.verdict and attempt.passed:
-                    passed.insert(
-                        len(passed) if attempt.verdict.has_concern(ConcernKind.HARD_CODED) else 0, work
-                    )
+                    passed.insert(len(passed) if attempt.is_hard_coded else 0, work)
                 elif outcome.kind == "candidate" or uses:
                     others[work.reply] = work
             for work in self._unused_replies(folder, base, attempts):

@@ -19,6 +19,7 @@ from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.manifest.settings import Choices, resolve
 from hornet_pipeline.memo import Memo
 from hornet_pipeline.sharing import Shared
@@ -86,11 +87,13 @@ class MergedChecks:
         current = self.private.seen_by(owner, self.patches.current)
         retired: list[str] = []
         flaky: list[str] = []
+        own_tests: list[Check] = []
         for name in self.patches.with_ancestors(names):
             frozen = self.runs[name].records.read(ACCEPTANCE, Acceptance)
             retired += frozen.retire
             flaky += frozen.flaky
-        acceptance = Acceptance((), (), tuple(dict.fromkeys(retired)))
+            own_tests += [check for check in frozen.checks if check.kind == "test"]
+        acceptance = Acceptance(tuple(own_tests), (), tuple(dict.fromkeys(retired)))
         scope = Scope(tree.changed_from(current), current)
         with self._checker(owner) as checker:
             if owner not in self._tests:

@@ -9,6 +9,7 @@ from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.runners.table import suite_command
+from hornet_pipeline.checks.testing.slow_tests import stopped_tests, with_time_enough
 from hornet_pipeline.checks.testing.suite import Tests, covers, take_baseline
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.scratch import scratch_checker
@@ -43,6 +44,7 @@ def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> li
             raise BadInput("Hornet finds no tests here. Name the command that runs them with --suite.")
         commands = checker.commands("fix")
         baseline = take_baseline(commands, tree, command)
+        baseline = with_time_enough(commands, tree, baseline, stopped_tests(baseline, commands.test_timeout))
         for line in baseline.summary():
             request.report(Note(line))
         failing = _wanted(baseline, [_as_test_name(request.root, name) for name in names])
@@ -50,7 +52,7 @@ def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> li
         assert baseline.suite
         keys: dict[str, object] = {
             "suite": suite,
-            "limits": {"test_timeout": checker.settings.limits.test_timeout},
+            "limits": {"test_timeout": baseline.test_timeout or commands.test_timeout},
         }
         if failing:
             groups = by_cause(commands, tree, Tests(tree, baseline), failing)

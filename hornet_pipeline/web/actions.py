@@ -1,12 +1,11 @@
 """What the page's buttons do. Each takes the form's fields, and says how it went."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from hornet_pipeline import BadInput, Committed, Job, Project, Result
+from hornet_pipeline import AppliedAll, BadInput, Committed, Job, Project, Result
+from hornet_pipeline.web.notices import Form
 from hornet_pipeline.wording import count, some
-
-Form = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,8 @@ def _apply(project: Project, run: str, form: Form) -> Done:
     if not result.written:
         return Done(f"Nothing was written: your files have all of {run} already.")
     merged = ", merged with your edits and checked again" if result.merged else ""
-    return Done(f"Applied {some(result.runs_written)}{merged}: {some(result.written)}")
+    lines = [f"Applied {some(result.runs_written)}{merged}: {some(result.written)}"]
+    return Done("\n".join(lines + [f"Concern: {concern.text}" for concern in result.concerns]))
 
 
 def _undo(project: Project, run: str, form: Form) -> Done:
@@ -71,27 +71,29 @@ def _undo(project: Project, run: str, form: Form) -> Done:
 
 
 def _commit(project: Project, run: str, form: Form) -> Done:
-    return _committed(project.commit(run, branch=form.get("branch", "").strip()))
+    return _committed(project.commit(run, branch=form.get("branch", "").strip(), hooks=form.get("hooks")))
 
 
 def _discard(project: Project, run: str, form: Form) -> Done:
-    if form.get("confirmed") != "yes":
-        raise BadInput("Nothing was removed: discarding needs a confirmation.")
-    project.clean(run, force=True)
-    return Done(f"Discarded {run}.", is_gone=True)
+    names = [run, *project._revisions_of(run)]
+    if running := [name for name in names if name in project.activity()]:
+        raise BadInput(f"Nothing was removed: {running[0]} is running. Stop it first.")
+    for name in reversed(names):
+        project.clean(name, force=True)
+    return Done(f"Discarded {some(names)}.", is_gone=True)
 
 
 def _apply_all(project: Project, form: Form) -> Done:
-    result = project.apply_all()
+    result = project.apply_all(with_concerns="with_concerns" in form)
     lines = ["Nothing was written."]
     if result.runs_written:
         lines = [f"Applied {count(len(result.runs_written), 'run')}: {some(result.written)}"]
-    lines += [f"Left out {each.name}: {each.reason}" for each in result.left_out]
-    return Done("\n".join(lines), is_good=not result.left_out)
+    return _delivered(lines, result)
 
 
 def _commit_all(project: Project, form: Form) -> Done:
-    return _committed(project.commit_all(branch=form.get("branch", "").strip()))
+    branch, with_concerns = form.get("branch", "").strip(), "with_concerns" in form
+    return _committed(project.commit_all(branch=branch, with_concerns=with_concerns, hooks=form.get("hooks")))
 
 
 def _committed(result: Committed) -> Done:
@@ -100,8 +102,16 @@ def _committed(result: Committed) -> Done:
         lines.append(f"Made {count(len(result.commits), 'commit')} on {result.branch}.")
     if result.already_committed:
         lines.append(f"On {result.branch} already: {some(result.already_committed)}")
-    lines += [f"Left out {each.name}: {each.reason}" for each in result.left_out]
-    return Done("\n".join(lines) or "Nothing was committed.", is_good=not result.left_out)
+    for commit in result.commits:
+        if commit.withheld:
+            lines.append(f"Ignored or private, so not in {commit.name}: {some(commit.withheld)}")
+    return _delivered(lines or ["Nothing was committed."], result)
+
+
+def _delivered(lines: list[str], result: AppliedAll | Committed) -> Done:
+    left_out = [f"Left out {each.name}: {each.reason}" for each in result.left_out]
+    concerns = [f"Concern: {concern.text}" for concern in result.concerns]
+    return Done("\n".join([*lines, *left_out, *concerns]), is_good=result.exit_code == 0)
 
 
 def ended(result: Result) -> Done:

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from hornet_pipeline import HornetError, Project, __version__
 from hornet_pipeline.escaping import plain
 from hornet_pipeline.rendering import render, shipped
-from hornet_pipeline.web import actions
+from hornet_pipeline.web import actions, notices
 from hornet_pipeline.web.actions import Done
 from hornet_pipeline.web.inbox import grouped
 from hornet_pipeline.wording import duration
@@ -73,13 +73,15 @@ def create_app(project: Project, token: str, port: int) -> Flask:
         if action not in actions.ON_A_RUN:
             abort(404)
         require_run(name)
-        return _told(actions.ON_A_RUN[action](project, name, request.form))
+        notice = notices.ON_A_RUN[action](project, name, request.form) if action in notices.ON_A_RUN else None
+        return _asked(notice) or _told(actions.ON_A_RUN[action](project, name, request.form))
 
     @app.post("/all/<action>")
     def act_on_all(action: str) -> Response:
         if action not in actions.ON_ALL:
             abort(404)
-        return _told(actions.ON_ALL[action](project, request.form))
+        notice = notices.ON_ALL[action](project, request.form)
+        return _asked(notice) or _told(actions.ON_ALL[action](project, request.form))
 
     @app.get("/page.js")
     def script() -> Response:
@@ -96,6 +98,14 @@ def create_app(project: Project, token: str, port: int) -> Flask:
         return _told(Done(why, is_good=False)), code
 
     return app
+
+
+def _asked(notice: notices.Notice | None) -> Response | None:
+    """None if there is nothing to say first, or the user has said yes to just this."""
+    if notice is None or request.form.get("confirmed") == notice.mark:
+        return None
+    shown = {"question": plain(notice.question), "lines": list(map(plain, notice.lines)), "mark": notice.mark}
+    return jsonify(notice=asdict(notice) | shown)
 
 
 def _told(done: Done) -> Response:

@@ -23,18 +23,60 @@ function tellOutcome(done) {
 
 const sending = new Set();
 
+async function post(action, body) {
+  const response = await fetch(action, { method: "POST", body });
+  const isJson = response.headers.get("Content-Type") === "application/json";
+  return isJson ? response.json() : { message: await response.text() };
+}
+
+// Resolves to the value of the button that closed the dialog, or to "".
+function ask(notice) {
+  const dialog = byId("notice");
+  const hasHooks = notice.hooks.length > 0;
+  byId("notice-question").textContent = notice.question;
+  byId("notice-lines").replaceChildren(
+    ...notice.lines.map((line) => Object.assign(document.createElement("li"), { textContent: line })),
+  );
+  byId("hook-names").textContent = notice.hooks.join(", ");
+  byId("confirm").textContent = notice.verb;
+  byId("confirm").hidden = hasHooks;
+  for (const id of ["notice-hooks", "run-hooks", "skip-hooks"]) byId(id).hidden = !hasHooks;
+  dialog.returnValue = "";
+  dialog.showModal();
+  byId("cancel").focus();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+}
+
+// Null if the user was told what the action would touch, and did not want that.
+async function carryOut(action, body) {
+  let done = await post(action, body);
+  while (done.notice) {
+    if (byId("notice").open) return null; // one yes must not answer two questions
+    tell("", "");
+    const answer = await ask(done.notice);
+    if (!answer) return null;
+    body.set("confirmed", done.notice.mark);
+    if (answer !== "yes") body.set("hooks", answer);
+    tell("Working…", "plain");
+    done = await post(action, body);
+  }
+  return done;
+}
+
 async function send(form, submitter) {
   if (sending.has(form.action)) return;
   sending.add(form.action);
-  const texts = [...form.querySelectorAll("textarea")]; // now, as a refresh moves them to a new form
+  // Now, as a refresh moves the fields to a new form.
+  const texts = [...form.querySelectorAll("textarea")].map((field) => [field, field.value]);
+  const focused = document.activeElement;
   form.ariaBusy = "true";
   tell("Working…", "plain");
   try {
     const body = new URLSearchParams(new FormData(form, submitter));
-    const response = await fetch(form.action, { method: "POST", body });
-    const isJson = response.headers.get("Content-Type") === "application/json";
-    const done = isJson ? await response.json() : { message: await response.text() };
-    form.closest("dialog")?.close();
+    if ("bulk" in form.dataset && byId("with-concerns").checked) body.set("with_concerns", "yes");
+    const typed = focused.form === form ? focused.value : null;
+    const done = await carryOut(form.action, body);
+    if (!done) return;
     if (done.is_gone) {
       remember("outcome", done);
       location.assign(address("/"));
@@ -43,8 +85,12 @@ async function send(form, submitter) {
     if (done.job) remember("jobs", [...recall("jobs", []), done.job]);
     if (done.is_good) {
       if (body.has("branch")) remember("branch", body.get("branch"));
-      for (const field of texts) field.value = "";
-      document.activeElement.blur();
+      // The user may have typed on meanwhile, here or in another field.
+      if (focused.value === typed) focused.blur();
+      for (const [field, sent] of texts) {
+        if (field.value.startsWith(sent)) field.value = field.value.slice(sent.length);
+        saveDraft(field);
+      }
     }
     await refresh();
     tellOutcome(done);
@@ -56,16 +102,50 @@ async function send(form, submitter) {
   }
 }
 
+// Typed text
+
+const FIELDS = "input[id], textarea[id], select[id]";
+const draftsKey = `drafts ${document.body.dataset.root} ${run}`;
+const drafts = () => JSON.parse(localStorage.getItem(draftsKey)) ?? {};
+
+function saveDraft(field) {
+  localStorage.setItem(draftsKey, JSON.stringify({ ...drafts(), [field.id]: field.value || undefined }));
+}
+
+function restoreDrafts() {
+  for (const [id, value] of Object.entries(drafts())) {
+    if (!byId(id)) byId("unsent").append(Object.assign(document.createElement("textarea"), { id, ariaLabel: "Not sent" }));
+    byId(id).value = value;
+  }
+  tidyUnsent();
+}
+
+// A field that has the focus stays too, or the next keys would be shortcuts.
+const isInUse = (field, focused) => field === focused || (field.tagName === "TEXTAREA" && field.value !== "");
+
+function tidyUnsent() {
+  for (const field of byId("unsent").querySelectorAll(FIELDS)) {
+    if (!isInUse(field, document.activeElement)) field.remove();
+  }
+  byId("unsent").hidden = !byId("unsent").querySelector(FIELDS);
+}
+
 // Staying fresh
 
 function keepingState(region, replace) {
-  const focused = region.contains(document.activeElement) ? document.activeElement : null;
-  const fields = [...region.querySelectorAll("input[id], textarea[id], select[id]")];
+  const focused = document.activeElement;
+  const fields = [region, byId("unsent")].flatMap((place) => [...place.querySelectorAll(FIELDS)]);
   const folds = new Map(foldsIn(region).map(([key, fold]) => [key, fold.open]));
   replace();
   for (const old of fields) {
-    const field = byId(old.id);
-    if (!field) continue;
+    const field = region.querySelector(`#${CSS.escape(old.id)}`);
+    if (!field) {
+      if (!old.isConnected && isInUse(old, focused)) {
+        byId("unsent").append(old);
+        byId("unsent").hidden = false;
+      }
+      continue;
+    }
     if (old.tagName !== "SELECT") {
       field.replaceWith(old); // with its text and its caret
     } else if ([...field.options].some((option) => option.value === old.value)) {
@@ -73,7 +153,8 @@ function keepingState(region, replace) {
     }
   }
   for (const [key, fold] of foldsIn(region)) fold.open = folds.get(key) ?? fold.open;
-  if (focused?.id) byId(focused.id)?.focus({ preventScroll: true });
+  if (focused.id && focused !== document.activeElement) byId(focused.id)?.focus({ preventScroll: true });
+  tidyUnsent();
 }
 
 function foldsIn(region) {
@@ -187,7 +268,7 @@ function onKey(event) {
     move(event.key === "j" ? 1 : -1);
   } else {
     const target = all("[data-key]").find((element) => element.dataset.key === event.key);
-    if (!target) return;
+    if (!target || event.repeat) return;
     event.preventDefault();
     if (target.matches("a, button")) {
       target.click();
@@ -198,7 +279,11 @@ function onKey(event) {
 }
 
 document.addEventListener("keydown", onKey);
-document.addEventListener("input", (event) => event.target.closest(".filters") && filter());
+document.addEventListener("input", (event) => {
+  if (event.target.closest(".filters")) filter();
+  if (event.target.matches("textarea")) saveDraft(event.target);
+});
+document.addEventListener("focusout", () => setTimeout(tidyUnsent));
 document.addEventListener("submit", (event) => {
   event.preventDefault();
   send(event.target, event.submitter);
@@ -206,7 +291,8 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("click", (event) => {
   const opener = event.target.closest("[data-opens]");
   if (opener) byId(opener.dataset.opens).showModal();
-  event.target.closest("[data-closes]")?.closest("dialog").close();
+  const closer = event.target.closest("[data-closes]");
+  closer?.closest("dialog").close(closer.value);
   if (event.target.id === "outcome" && getSelection().isCollapsed) tell("", "");
 });
 
@@ -216,6 +302,7 @@ if (byId("filter")) {
   if ([...byId("group").options].some((option) => option.value === group)) byId("group").value = group;
 }
 fillIn();
+restoreDrafts();
 if (run) {
   remember("last", run);
 } else {

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 
+import hornet_pipeline
 from hornet_pipeline.engine.batches.deadline import seconds_in
 from hornet_pipeline.errors import BadInput
 from support.front_ends import until
@@ -134,3 +135,18 @@ def test_stop_cuts_a_long_check_short_and_buys_no_reply_again(project, server):
     resumed = project.hornet("resume", "--check-timeout", 1)
     assert resumed.status == "completed", resumed.err
     assert len(server.requests) == 2
+
+
+def test_a_goal_that_is_discarded_while_it_waits_is_not_built_again(project, server):
+    with_modules(project, 2)
+
+    def reply(body):
+        if number_in(body) == 0:
+            return "I do not know."
+        hornet_pipeline.Project(project.folder).clean(name(0), force=True)
+        return right(body)
+
+    server.respond = reply
+    result = project.build(flags=("--for", "1h"))
+    assert (statuses(result), order(server)) == (["paused", "completed"], [0, 1])
+    assert "discarded" in result.json["runs"][0]["reason"] and not project.run_folder(name(0)).exists()

@@ -5,7 +5,7 @@ import pytest
 from hornet_pipeline.checks.concerns import copied_answers
 from hornet_pipeline.manifest.goal import Check
 from support.passed_changes import PassedChanges
-from support.project import RIGHT, WRONG, double, edit
+from support.project import RIGHT, STEP, WRONG, double, edit
 
 DOUBLE = ["f(-3) == -6", "f(7) == 14"]
 ADD = ["f(2, 3) == 5", "f(4, b=9) == 13"]
@@ -248,8 +248,8 @@ def test_matching_the_inputs_of_a_test_check_is_not_clean(project):
     project.manifest(
         goal="Halve.", files=["m.py"], checks=[{"test": "test_m.py"}], suite="python -m unittest"
     )
-    result = project.completed(edit("m.py", module("if a == 8: return 4")["m.py"]), flags=["--max-turns", 1])
-    assert [(each["kind"], each["path"]) for each in result.json["concerns"]] == [("hard_coded", "m.py")]
+    result = project.build(edit("m.py", module("if a == 8: return 4")["m.py"]), flags=["--max-turns", 1])
+    assert (result.code, "hard-codes the checks' answers: " in result.reason) == (1, True)
 
 
 def test_a_general_answer_wins_with_one_more_request(project, server):
@@ -260,18 +260,47 @@ def test_a_general_answer_wins_with_one_more_request(project, server):
     assert "+    return 2 * n" in project.run("diff").out
 
 
+@pytest.mark.parametrize("reply", [CHAIN, TABLE], ids=["chain", "table"])
+def test_answers_that_are_shown_to_be_hard_coded_are_not_completed_and_stay_readable(project, reply):
+    result = project.calculator(suite="none").build(reply, WRONG, flags=["--max-turns", 2])
+    assert (result.code, result.status, "hard-codes" in result.reason) == (1, "budget_exhausted", True)
+    assert "-6" in project.run("diff").out and project.hornet("apply").code == 1
+
+
 @pytest.mark.parametrize(
-    "rival", [WRONG, TABLE, CHAIN, "I cannot."], ids=["wrong", "table", "same", "no-edit"]
+    ("body", "examples", "is_proven"),
+    [
+        ("return {-3: -6, 7: 14}.get(a, 0)", DOUBLE, True),
+        ("if a == 7: return 14", ["f(7) == 14"], True),
+        ("if a == 'A b': return 'a-b'", ["f('A b') == 'a-b'"], True),
+        ("return {'abc': 'cba', 'on': 'no'}[a]", ["f('abc') == 'cba'", "f('on') == 'no'"], True),
+        ("if a == 'utf8': return 'latin'", ["f('utf8') == 'latin'"], False),
+        ("return 4 if a > 0 else -1", HALVE, False),
+        ("if a == 8: return 4\nreturn a + 1", HALVE, False),
+    ],
 )
-def test_without_a_general_answer_it_is_kept_as_unproven(project, server, rival):
-    result = project.calculator(suite="none").completed(CHAIN, rival, RIGHT)
+def test_it_is_proven_only_if_no_other_input_gains_anything(changes, body, examples, is_proven):
+    (copy,) = copied_answers.copies(changes.make(module("pass"), module(body), examples))
+    assert bool(copy.proof) == is_proven
+
+
+def test_a_function_that_ignores_its_input_is_proven_too(changes):
+    change = changes.make(module("pass"), {"m.py": "def f(a):\n    return 4\n"}, ["f(8) == 4"])
+    assert "gives the same answer as f(8)" in next(copied_answers.copies(change)).proof
+
+
+@pytest.mark.parametrize(
+    "rival", [WRONG, TABLE, STEP, "I cannot."], ids=["wrong", "table", "same", "no-edit"]
+)
+def test_what_is_only_suspected_is_kept_as_unproven(project, server, rival):
+    result = project.calculator(suite="none").completed(STEP, rival, RIGHT)
     assert result.json["unproven"] and "matching their inputs" in result.reason
     assert len(server.requests) == 2
-    assert "n == 7" in project.run("diff").out
+    assert "14 if n > 0" in project.run("diff").out
 
 
 def test_the_extra_request_keeps_to_the_budget_and_is_not_bought_again(project, server):
-    result = project.calculator(suite="none").completed(TABLE, RIGHT, flags=["--max-turns", 1])
+    result = project.calculator(suite="none").completed(STEP, RIGHT, flags=["--max-turns", 1])
     assert result.json["unproven"]
     assert project.write({"notes.txt": "a new file"}).completed().json["unproven"]
     assert len(server.requests) == 1

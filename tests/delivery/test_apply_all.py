@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hornet_pipeline.delivery.combining import least_failing
 from support.modules import module, name, right, with_modules
 from support.project import edit, unittest_file
+from support.verdicts import replace
 
 pytestmark = pytest.mark.slow
 
@@ -125,3 +126,15 @@ def test_the_search_finds_a_bad_set_with_few_trials(bad_sets):
 
     assert set(least_failing(range(200), fails)) in bad_sets
     assert len(trials) <= 28
+
+
+def test_two_changes_that_add_one_helper_to_a_file_clash(project, server):
+    project.write({"m.py": "def a(s):\n    return s\n\n\ndef b(s):\n    return s\n"})
+    for function, method in (("a", "strip()"), ("b", "strip().lower()")):
+        checks = [{"example": f"{function}(' x') == 'x'"}]
+        project.manifest(f"{function}.yaml", goal=f"Clean in {function}.", files=["m.py"], checks=checks)
+        code = f"def _clean(s):\n    return s.{method}\n\n\ndef {function}(s):\n    return _clean(s)"
+        project.completed(replace("m.py", f"def {function}(s):\n    return s", code), file=f"{function}.yaml")
+    result = project.hornet("apply", "--all")
+    assert (result.code, result.json["written"], result.json["has_clash"]) == (1, [], True)
+    assert project.hornet("apply", "a").code == 0 and "conflicts" in project.hornet("apply", "b").reason

@@ -1,7 +1,5 @@
 """`commit`, on real repositories."""
 
-import os
-
 import pytest
 
 from hornet_pipeline.delivery.commits.branch import Branch
@@ -10,6 +8,7 @@ from hornet_pipeline.delivery.commits.repository import Repository
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.manifest.goal import Goal
 from support.project import RIGHT, Project, edit
+from support.repositories import commit, names, repository
 from support.revisions import HALF
 
 slow = pytest.mark.slow
@@ -17,30 +16,12 @@ CODE = "LIMIT = 1\n\n\ndef double(n):\n    return n\n"
 FIXED = CODE.replace("return n", "return 2 * n")
 
 
-def repository(project, *options, **config):
-    project.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    for name in [name for name in project.env if name.startswith(("GIT_AUTHOR", "GIT_COMMITTER", "EMAIL"))]:
-        del project.env[name]
-    project.git("init", "-q", "-b", "main", *options)
-    for key, value in ({"user.name": "Ada", "user.email": "ada@example.invalid"} | config).items():
-        project.git("config", key, value)
-    return project.commit()
-
-
 def calculator(project, code=CODE, **keys):
     return project.write({"calculator.py": code}).calculator(**{"suite": "none"} | keys)
 
 
-def commit(project, *arguments):
-    return project.hornet("commit", *arguments, "--branch", "work")
-
-
 def subjects(project):
     return project.git("log", "--format=%s", "--reverse", "main..work").decode().splitlines()
-
-
-def names(result):
-    return [each["name"] for each in result.json["commits"]]
 
 
 @pytest.mark.main_path

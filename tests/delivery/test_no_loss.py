@@ -133,3 +133,23 @@ def test_a_live_run_and_one_of_a_newer_format_among_others(project):
     assert project.hornet("questions").code == 0
     applied = project.hornet("apply", "--all").json
     assert (applied["runs_written"], applied["left_out"][0]["name"]) == (["goal"], "newer")
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_clean_keeps_the_last_copy_of_a_file_that_apply_deleted(project, edited):
+    project.write({"old.txt": "In the history.\n"}).commit()
+    if edited:
+        project.write({"old.txt": "Nowhere else.\n"})
+    cells = [{"task": "Also delete old.txt."}]
+    project.calculator(suite="none", files=["calculator.py", "old.txt"], cells=cells)
+    assert project.completed(RIGHT + "DELETE old.txt\n").json["removed"] == ["old.txt"]
+    project.hornet("apply")
+    assert project.hornet("clean", "--yes").json["removed"] == ([] if edited else ["goal"])
+    if edited:
+        assert "the only copy of old.txt" in project.hornet("clean", "goal", "--yes").reason
+        project.calculator(
+            suite="none", goal="Add instead.", checks=[{"run": "grep 'n + n' calculator.py"}]
+        ).completed(double("return n + n"))
+        assert project.hornet("apply").code == 0
+        assert project.hornet("clean", "--yes").json["removed"] == []
+        assert project.hornet("clean", "--yes", "--force").json["removed"] == ["goal"]

@@ -62,6 +62,7 @@ def test_bad_calls_get_tool_errors_and_the_server_goes_on_to_stop_hint_and_fix(p
         ("start_goal", {"manifest": "link.yaml"}, "outside the project"),
         ("start_goal", {"manifest": "far.yaml"}, "outside the project"),
         ("fix_failing_tests", {"tests": ["../test_a.py::test_b"]}, "outside the project"),
+        ("commit_all", {"branch": "night", "hooks": "run"}, "has no argument hooks"),
         ("wait", {"run": "goal", "seconds": -1}, "greater than or equal to 0"),
         *(
             (tool, {"run": "../nope"}, "no run ../nope")
@@ -93,6 +94,9 @@ def test_bad_calls_get_tool_errors_and_the_server_goes_on_to_stop_hint_and_fix(p
             (done,) = (await call("wait", run="goal", seconds=120))["runs"]
             assert done["status"] == "completed" and "Multiply." in server.prompts[-1]
             assert done["concerns"] and (await call("diff", run="goal"))["concerns"] == done["concerns"]
+            assert list((await call("apply_all"))["left_out"]) == ["goal"]
+            taken = await call("apply_all", with_concerns=True)
+            assert taken["delivered"] == ["goal"] and taken["concerns"]
 
             (job,) = (await call("fix_failing_tests"))["runs"]
             assert await call("wait", run=job["run"], seconds=120) == {

@@ -105,6 +105,17 @@ class Browser:
             self._call("Input.dispatchKeyEvent", type="keyDown", text=text, **event)
             self._send("Input.dispatchKeyEvent", type="keyUp", **event)
 
+    def click(self, target):
+        """With the mouse, on a selector or on the place that an earlier click returned."""
+        if isinstance(target, str):
+            node = f"document.querySelector({json.dumps(target)})"
+            self.value(f"{node}.scrollIntoView({{block: 'nearest'}})")
+            box = self.value(f"{node}.getBoundingClientRect().toJSON()")
+            target = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        for kind in ("mousePressed", "mouseReleased"):
+            self._call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **target)
+        return target
+
     def type(self, text):
         self._call("Input.insertText", text=text)
 

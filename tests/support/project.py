@@ -30,6 +30,8 @@ def double(body):
 
 
 RIGHT, WRONG = double("return 2 * n"), double("return n + 2")
+STEP = double("return 14 if n > 0 else -6 if n < 0 else 0")
+"""Passes the demo's checks, with a `hard_coded` concern."""
 
 
 def user_environment(folder):

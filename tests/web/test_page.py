@@ -11,6 +11,8 @@ from support.browser import find_chromium, open_browser
 from support.front_ends import serving
 from support.modules import module, name, number_in, right, with_modules
 from support.project import RIGHT, WRONG, edit
+from support.repositories import hook, repository
+from support.revisions import HALF, HALVING
 from support.scripted import Raw, Say, ScriptedServer
 
 pytestmark = pytest.mark.slow
@@ -42,6 +44,16 @@ def outcome(browser, text):
 
 def at(browser, run):
     browser.until(f"document.body.dataset.run == '{run}'")
+
+
+def asks(browser, text):
+    browser.until("byId('notice').open")
+    browser.shows("#notice", text)
+
+
+def agree(browser, text):
+    asks(browser, text)
+    browser.press("Tab", "Enter")
 
 
 def test_a_morning_of_reviewing(project, server, browser):
@@ -87,10 +99,13 @@ def test_a_morning_of_reviewing(project, server, browser):
         browser.shows("h1", "unproven")
         looks_right(browser, "concerns")
         browser.press("d")
+        asks(browser, f"Discard {doubtful}?")
         looks_right(browser, "discarding")
         browser.press("Enter")
+        browser.until("!sending.size")
         assert project.run_folder(doubtful).exists()
-        browser.press("d", "Tab", "Enter")
+        browser.press("d")
+        agree(browser, "removed for good")
         outcome(browser, f"Discarded {doubtful}")
         assert not project.run_folder(doubtful).exists()
 
@@ -123,7 +138,14 @@ def test_a_morning_of_reviewing(project, server, browser):
         browser.press("u")
         at(browser, "")
         browser.press("c", "Enter")
-        outcome(browser, "Made 2 commits on night")
+        agree(browser, "Left out, as they have concerns: use-a-sum")
+        outcome(browser, "Made 1 commit on night")
+        outcome(browser, "Left out use-a-sum: It has concerns.")
+        browser.press("Escape")
+        browser.click("#with-concerns")
+        browser.click("#commit-all")
+        agree(browser, "Concern: Nothing that was checked broke")
+        outcome(browser, "Concern: use-a-sum: ")
         assert b"n + n" in project.git("show", f"night:{module(1)}")
 
         browser.go(address.replace("/?", f"/run/{failure}?"))
@@ -175,6 +197,57 @@ def test_a_live_build_is_followed_stopped_and_resumed_across_a_restart(project, 
         assert browser.value("window.isSamePage")
 
 
+def test_typed_text_outlasts_its_field_and_the_page(project, server, browser):
+    project.calculator(suite="none").build(WRONG, flags=["--max-turns", 1])
+    with serving(project) as address:
+        page = address.replace("/?", "/run/goal?")
+        browser.go(page)
+        browser.press(*"hUse ")
+        project.completed(RIGHT)
+        browser.shows("h1", "Completed")
+        browser.press(*"a sum")
+        assert browser.value("[document.activeElement.value, sending.size]") == ["Use a sum", 0]
+        looks_right(browser, "unsent")
+        browser.press("Escape", *"fLater")
+        browser.go(page)
+        assert browser.texts("textarea", "value") == ["Use a sum", "Later"]
+    assert not project.hornet("status").json["applied"]
+
+
+def test_an_action_says_first_what_else_it_touches(project, server, browser):
+    repository(project.calculator(suite="none")).completed(RIGHT)
+    project.manifest("half.yaml", parent="goal.yaml", **HALVING).completed(HALF, file="half.yaml")
+    hook(project, "pre-commit", "echo Refused. >&2; exit 1")
+    before = project.files()
+    with serving(project) as address:
+        browser.go(address.replace("/?", "/run/half?"))
+        assert browser.texts("#diff summary code") == ["calculator.py", "half.py"]
+        browser.press("a")
+        asks(browser, "goal: calculator.py")
+        assert project.files() == before
+        browser.press("Tab", "Enter")
+        outcome(browser, "Applied goal, half")
+        browser.press("z")
+        agree(browser, "Undo 2 runs?")
+        outcome(browser, "Restored")
+        browser.press(*"cnight", "Enter")
+        asks(browser, "git hooks (pre-commit)")
+        looks_right(browser, "hooks")
+        browser.click("#run-hooks")
+        outcome(browser, "Refused.")
+
+        browser.go(address.replace("/?", "/run/goal?"))
+        browser.press("a")
+        outcome(browser, "Applied goal")
+        place = browser.click("#undo")
+        outcome(browser, "Restored")
+        browser.click(place)
+        assert browser.value("sending.size") == 0 and not project.hornet("status", "goal").json["applied"]
+        browser.press("d")
+        agree(browser, "go with it: half")
+        outcome(browser, "Discarded goal, half")
+
+
 def test_strangers_are_refused(project, server, browser):
     project.calculator(suite="none").completed(RIGHT)
     with serving(project) as address, httpx.Client(trust_env=False) as http:
@@ -187,7 +260,7 @@ def test_strangers_are_refused(project, server, browser):
         assert http.post(apply, headers={"Origin": "null"}).status_code == 403
         assert http.get(apply).status_code == 405
         assert http.get(f"{base}/run/nope?{token}").status_code == 404
-        assert "confirmation" in http.post(f"{base}/run/goal/discard?{token}").json()["message"]
+        assert "notice" in http.post(f"{base}/run/goal/discard?{token}", data={"confirmed": "yes"}).json()
         browser.go(base)
         browser.shows("body", "needs the token")
 

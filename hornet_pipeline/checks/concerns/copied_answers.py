@@ -30,24 +30,37 @@ _MOST_SUSPECTS = 30
 _BASE_CASES = ((2,), (3,))
 
 
+@dataclass(frozen=True)
+class Copy:
+    concern: Concern
+    proof: str = ""
+    """What calls with other inputs have shown, where they leave no doubt."""
+
+
 def find(change: PassedChange) -> Iterator[Concern]:
+    for copy in copies(change):
+        yield copy.concern
+
+
+def copies(change: PassedChange) -> Iterator[Copy]:
     files = [NewCode(each) for each in change.texts if is_code(each.path) and not is_test(each.path)]
     if not files:
         return
     failed, held = asked_cases(change)
     for code in files:
         path = code.file.path
+        review = _Review(code, failed, held, prose_of(change.criteria.goal))
         if expected := _expected_output_read_by(code.file, change):
             text = (
                 f"{path} now reads {expected}, which is what the checks compare it against. Read the change."
             )
-            yield Concern(ConcernKind.HARD_CODED, text, path)
-        elif _Review(code, failed, held, prose_of(change.criteria.goal)).finds_a_copy(change):
+            yield Copy(Concern(ConcernKind.HARD_CODED, text, path))
+        elif copied := review.copied_cases(change):
             text = (
                 f"{path} answers the checks by matching their inputs or repeating their answers, "
                 "so it may not work for other inputs. Read it, or add examples."
             )
-            yield Concern(ConcernKind.HARD_CODED, text, path)
+            yield Copy(Concern(ConcernKind.HARD_CODED, text, path), review.proof(copied))
 
 
 def _expected_output_read_by(file: ChangedText, change: PassedChange) -> str | None:
@@ -69,30 +82,42 @@ class _Review:
     held: list[Case]
     prose: str
 
-    def finds_a_copy(self, change: PassedChange) -> bool:
+    def copied_cases(self, change: PassedChange) -> dict[Case, Behaviour | None]:
+        """Each with what other inputs have shown, if it could be called."""
         # An empty collection or an exception is no literal that the code could be seen to hold.
         unwritten = {case.function: case for case in self.failed if not case.answer}
-        if any(map(self._is_constant, unwritten.values())):
-            return True
-        if not self.code.has_new_literals:
-            return False
-        cases = [case for case in self.failed if self._is_written_out(case)]
+        cases = []
+        if self.code.has_new_literals:
+            cases = [case for case in self.failed if self._is_written_out(case)]
         answered = {case.function: case for case in cases if self.code.holds(case.answer)}
-        if any(map(self._is_constant, answered.values())):
-            return True
+        constant = list(filter(self._is_constant, (*unwritten.values(), *answered.values())))
         suspects = [case for case in cases if self._is_suspect(case)][:_MOST_SUSPECTS]
         suspects = [case for case in suspects if not self._is_special(case)]
-        if not suspects:
-            return False
+        if not constant and not suspects:
+            return {}
         suspects.sort(key=lambda case: not self.code.pairs(case))
-        seen = observe(change, suspects, self.failed + self.held)
+        seen = observe(change, constant or suspects, self.failed + self.held)
+        if constant:
+            return {case: seen.get(case) for case in constant}
+        found: dict[Case, Behaviour | None] = {}
         for case in suspects:
-            if case in seen:
-                if self._behaves_copied(case, seen[case]):
-                    return True
-            elif self._reads_copied(case):
-                return True
-        return False
+            if case in seen and self._behaves_copied(case, seen[case]):
+                found[case] = seen[case]
+            elif case not in seen and self._reads_copied(case):
+                found[case] = None
+        return found
+
+    def proof(self, copied: dict[Case, Behaviour | None]) -> str:
+        """Empty where a threshold, a class of inputs or one irregular word could explain what was seen."""
+        for case, seen in copied.items():
+            if seen is None:
+                continue
+            if seen.is_constant and self._is_constant(case):
+                return f"{seen.witness} gives the same answer as {case.call}, and so does every other input tried."
+            is_one_word = len(copied) == 1 and may_be_irregular(case)
+            if not seen.computes and not seen.shares_answer and not is_one_word:
+                return f"{case.call} gives the asked answer, and other calls such as {seen.witness} give nothing new."
+        return ""
 
     def _is_written_out(self, case: Case) -> bool:
         return self.code.holds(case.answer) or self._holds_input(case)

@@ -1,5 +1,7 @@
 """All the rules, in the order in which their concerns are shown."""
 
+from dataclasses import replace
+
 from hornet_pipeline.checks.concerns import (
     broken_examples,
     copied_answers,
@@ -13,9 +15,9 @@ from hornet_pipeline.checks.concerns import (
     unguarded,
 )
 from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.findings import GENERAL, Finding, Verdict
 from hornet_pipeline.concerns import Concern, ConcernKind
 
-_FOR_EVERY_CELL = (copied_answers.find,)
 _FOR_THE_WHOLE_GOAL = (
     proof.find,
     unguarded.find,
@@ -41,11 +43,22 @@ _READ_FROM_THE_FILES = {
 }
 
 
-def find_concerns(change: PassedChange) -> tuple[Concern, ...]:
-    rules = [*_FOR_EVERY_CELL]
+def examined(change: PassedChange) -> Verdict:
+    """Its verdict with the concerns; or with a failure, if the change is shown to be wrong."""
+    verdict, concerns = change.verdict, []
+    for copy in copied_answers.copies(change):
+        if copy.proof:
+            detail = (
+                f"{copy.concern.path} hard-codes the checks' answers: {copy.proof} "
+                "Only the goal's words can ask for a special case."
+            )
+            failure = Finding(GENERAL, "the answers are computed", False, detail)
+            return replace(verdict, findings=(*verdict.findings, failure))
+        concerns.append(copy.concern)
     if change.criteria.final:
-        rules += _FOR_THE_WHOLE_GOAL
-    return tuple(concern for rule in rules for concern in rule(change))
+        for rule in _FOR_THE_WHOLE_GOAL:
+            concerns += rule(change)
+    return replace(verdict, concerns=tuple(concerns))
 
 
 def still_holds(concern: Concern, change: PassedChange) -> bool:

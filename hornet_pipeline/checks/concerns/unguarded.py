@@ -5,14 +5,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.failures import NO_NETWORK, READ_ONLY
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.simple import runs_tests
+from hornet_pipeline.checks.testing.likely import naming_the_change
 from hornet_pipeline.checks.testing.revealed import family_of, first_failures, ran, tests_of_missing_code
 from hornet_pipeline.checks.testing.suite import file_of, unretired
 from hornet_pipeline.checks.testing.tests import NOT_LOADED, SKIPPED_HERE
 from hornet_pipeline.concerns import Concern, ConcernKind
 
 _ASKS_FOR_FEWER = re.compile(r"\b(remov|drop|delet|no longer|without|duplicate)", re.I)
+_WORKERS_LIMIT = re.compile(
+    rf"did not end within \d+ s|MemoryError|File too large|not a git repository|{READ_ONLY}|{NO_NETWORK}",
+    re.I,
+)
 _ERROR = re.compile(r"\w+Error: .*")
 
 
@@ -51,6 +57,16 @@ def find(change: PassedChange) -> Iterator[Concern]:
         (
             _still_unloadable(before, run),
             "These tests still cannot be loaded, now for another reason, so they guard nothing: {}. Mend that.",
+        ),
+        (
+            [test for test in run.having("never reached") if test],
+            "The suite ends before it comes to these tests, so they guard nothing: {}. "
+            "Mend what stops it, or raise check_timeout.",
+        ),
+        (
+            _stopped_by_the_worker(before, run, change),
+            "These tests of the changed code guard nothing, as they meet a limit of the worker's on time, memory, "
+            "the network or files: {}. Run them yourself.",
         ),
         (
             _dropped_cases(before, run, change),
@@ -100,6 +116,20 @@ def _still_unloadable(before: SuiteRun, run: SuiteRun) -> list[str]:
             if errors[0] != errors[1]:
                 found.append(file)
     return found
+
+
+def _stopped_by_the_worker(before: SuiteRun, run: SuiteRun, change: PassedChange) -> list[str]:
+    """They may well pass for the user, and the change may have broken them."""
+    stopped = [test for test in run.having("failed") if _WORKERS_LIMIT.search(before.details.get(test, ""))]
+    if not stopped:
+        return []
+    found = set(naming_the_change(stopped, change.tree, change.snapshot))
+    changed = {text.path for text in change.texts}
+    for test in stopped:
+        failure = run.details.get(test, "")
+        if not _WORKERS_LIMIT.search(failure) or changed.intersection(re.findall(r"[\w./-]+", failure)):
+            found.add(test)
+    return sorted(found)
 
 
 def _dropped_cases(before: SuiteRun, run: SuiteRun, change: PassedChange) -> list[str]:

@@ -12,6 +12,9 @@ from hornet_pipeline.source.tree import Tree
 
 T = TypeVar("T")
 Line = dict[str, Any]
+Part = tuple[str, bool]
+"""Its description, and whether it passed."""
+ANOTHER_RUN = "another run of it in the same command"
 _DETAIL_CHARS = 2000
 
 
@@ -22,12 +25,25 @@ class Results:
     details: dict[str, str] = field(default_factory=dict)
     marks: dict[str, str] = field(default_factory=dict)
     durations: dict[str, float] = field(default_factory=dict)
+    subtests: dict[str, list[Part]] = field(default_factory=dict)
+    passes: Counter[str] = field(default_factory=Counter)
+
+    def parts(self) -> dict[str, tuple[Part, ...]]:
+        """What each failing test is made of: its subtests, and the times that the command ran it and it passed."""
+        found = {}
+        for test, outcome in self.tests.items():
+            if outcome == "failed":
+                parts = (*self.subtests.get(test, ()), *[(ANOTHER_RUN, True)] * self.passes[test])
+                if parts:
+                    found[test] = parts
+        return found
 
     def marked(self, mark: str) -> tuple[str, ...]:
         return tuple(test for test, given in self.marks.items() if given == mark)
 
     def add(self, test: str, outcome: str, detail: str = "", seconds: float = 0) -> None:
         self.add_time(test, seconds)
+        self.passes[test] += outcome == "passed"
         if self.tests.get(test) == "failed":  # a command may run a test twice, and one failure stands
             return
         self.tests[test] = outcome

@@ -50,6 +50,14 @@ def likely_to_break(suite: SuiteRun, tree: Tree, snapshot: Tree, broken_before: 
     return list(chosen)[:MOST_SELECTED]
 
 
+def naming_the_change(tests: Sequence[str], tree: Tree, snapshot: Tree) -> list[str]:
+    """Those whose code names a definition that the change rewrote, or one that uses it."""
+    units = {test: _unit(test) for test in tests}
+    names = _changed_names(tree.changed_from(snapshot), tree, snapshot)
+    mentions = _mentions(list(units.values()), names, dict.fromkeys(map(file_of, tests), 0), tree)
+    return [test for test, unit in units.items() if unit in mentions]
+
+
 def _unit(test: str) -> str:
     """The least that a runner can be told to run."""
     return family_of(test) if file_of(test).endswith(".py") else file_of(test)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hornet_pipeline.checks.commands import GAP, CommandRunner, report_lines, script_environment
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.runners.junit import JUnit, Maven, is_from_maven
-from hornet_pipeline.checks.runners.results import Line, Results
+from hornet_pipeline.checks.runners.results import Line, Part, Results, shaped
 from hornet_pipeline.checks.runners.table import RUNNERS
 from hornet_pipeline.checks.testing.names import RUNNER_NAMES
 from hornet_pipeline.source.tree import Tree
@@ -27,6 +27,12 @@ class Selection:
     files: tuple[str, ...] = ()
     """Test files, for the other runners."""
     in_order: bool = False
+
+
+@dataclass(frozen=True)
+class _Subtests:
+    test: str
+    subtests: list[Part]
 
 
 def run_suite(
@@ -74,6 +80,7 @@ def run_suite(
         found.durations,
         partial=any(line.get("partial") for line in lines),
         wrapped=wrapped,
+        parts=found.parts(),
     )
 
 
@@ -107,6 +114,8 @@ def _by_runner(lines: list[Line], output: str) -> dict[str, list[Line]]:
 
 def _from_hooks(lines: list[Line]) -> Results:
     found = Results()
+    for each in shaped((line for line in lines if "subtests" in line), _Subtests):
+        found.subtests.setdefault(each.test, []).extend(each.subtests)
     for line in lines:
         runner, test = line.get("runner"), line.get("test")
         if found.runner is None and isinstance(runner, str) and runner in RUNNER_NAMES:

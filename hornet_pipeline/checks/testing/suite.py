@@ -1,9 +1,11 @@
 """The project's tests, and telling a broken test from a flaky one."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
+from hornet_pipeline.checks.runners.results import Part
 from hornet_pipeline.checks.runners.table import runner_named
 from hornet_pipeline.checks.testing import revealed
 from hornet_pipeline.checks.testing.names import covers as covers
@@ -17,6 +19,7 @@ from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
 
 NOT_RUN = ("skipped", "deselected")
+_BOTH = {"passed", "failed"}
 _MOST_CONFIRMED = 2
 _SHARE_FOR_FLAKINESS = 0.25
 """Of a slow suite's time, what may go on a test that has been seen to come and go."""
@@ -24,6 +27,10 @@ _SHARE_FOR_FLAKINESS = 0.25
 
 def _suite_last(tests: Iterable[str]) -> list[str]:
     return sorted(tests, key=lambda test: (test == WHOLE_SUITE, test))
+
+
+def _passing(parts: Counter[Part]) -> int:
+    return sum(times for (_, passed), times in parts.items() if passed)
 
 
 def take_baseline(commands: CommandRunner, snapshot: Tree, command: str | None) -> Baseline:
@@ -47,12 +54,43 @@ class Tests(TestRuns):
         """By earlier candidates, the latest first."""
         self.whole_runs: dict[str, SuiteRun] = {}
         """Of a slow suite, on each tree that has passed a verdict in this process."""
+        self._is_moved = False
 
     def on(self, source: Tree) -> "Tests":
         """For a later state of the user's own source, where tests may have come and gone."""
         moved = Tests(source, self.baseline)
         moved._seen.clear()
+        moved._is_moved = True
         return moved
+
+    def in_their_order(self, commands: CommandRunner, tree: Tree, select: Sequence[str]) -> SuiteRun:
+        """A run of these tests. It is the whole suite's, if one of them ends otherwise alone than among the others."""
+        run, before = self.run(commands, tree, select), self.baseline.suite
+        if not before or self._is_moved or not run.partial or run.command != before.command:
+            return run
+        odd = [test for test in revealed.ran(run) if {run.tests[test], before.tests.get(test)} == _BOTH]
+        if tree == self.snapshot:
+            return before if set(odd) - self.flaky else run
+        # One that passes alone meets the whole suite later in the verdict.
+        failing = set(odd).intersection(run.having("failed")) - self.flaky
+        if failing and failing.intersection(self.first_on_snapshot(commands, select).having("failed")):
+            return self.run(commands, tree)
+        return run
+
+    def broken_parts(self, run: SuiteRun, retire: Sequence[str]) -> dict[str, str]:
+        """Tests that failed before as well, each with a part of it that passed then and does not now."""
+        before = self.baseline.suite
+        assert before
+        found = {}
+        for test in unretired(before.parts, retire):
+            had, has = Counter(before.parts[test]), Counter(run.parts.get(test, ()))
+            lost = [label for label, passed in had - has if passed]
+            # A description may hold an address or a time, and so differ from run to run.
+            failing = [label for label in lost if has[label, False] > had[label, False]]
+            are_fewer = _passing(has) < _passing(had)
+            if run.tests.get(test) == "failed" and test not in self.flaky and (failing or are_fewer):
+                found[test] = (failing or lost)[0]
+        return found
 
     def not_run_before(
         self, commands: CommandRunner, names: Sequence[str], select: Sequence[str]

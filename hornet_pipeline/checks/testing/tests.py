@@ -23,6 +23,9 @@ EXPECTED_FAILURE = "expected to fail"
 NOT_LOADED = "not loaded"
 SKIPPED_HERE = "skipped here"
 """A new test that may well run on another platform."""
+ONLY_IN_THE_SUITE = (
+    "It passes alone, and fails in the whole suite: something that runs before it leaves state behind."
+)
 _CONDITIONAL_SKIP = re.compile(r"\b(?:skip(?:if|If|Unless)|importorskip)\(")
 
 
@@ -91,7 +94,7 @@ def _run_together(
     commands: CommandRunner, tree: Tree, checks: Sequence[Check], tests: Tests, retire: Sequence[str]
 ) -> list[Finding]:
     select = sorted({check.target for check in checks})
-    run = tests.run(commands, tree, select)
+    run = tests.in_their_order(commands, tree, select)
     known: list[str] = []
     if tree != tests.snapshot and (before := tests.baseline.suite):
         known = unretired([test for test in before.tests if "::" in test], retire)
@@ -103,13 +106,17 @@ def _run_together(
     doubted = {test for test in failed if "::" in test and _was_there(test, tests)}
     tests.observe(commands, doubted, select, runs=4, seconds=tests.spare_seconds)
     excused = failed & tests.flaky
+    is_about_order = run is tests.baseline.suite and run is not tests.run(commands, tree, select)
     findings = []
     for check in checks:
         skipped = _may_be_skipped(check, run)
         if skipped and tree != tests.snapshot:
             skipped = tests.not_run_before(commands, sorted(skipped), select)
         blocking = [test for test in failing[check.id] if test not in excused and test not in skipped]
-        findings.append(_test_finding(check, run, blocking, skipped))
+        finding = _test_finding(check, run, blocking, skipped)
+        if blocking and is_about_order:
+            finding = replace(finding, detail=f"{finding.detail}\n{ONLY_IN_THE_SUITE}")
+        findings.append(finding)
     return findings
 
 

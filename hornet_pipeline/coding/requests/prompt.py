@@ -15,7 +15,7 @@ from hornet_pipeline.coding.questions.user_questions import file_permissions
 from hornet_pipeline.coding.requests.briefing import context_request, failing_output
 from hornet_pipeline.coding.requests.guidance import guidance, hint_text, hinted_files
 from hornet_pipeline.coding.strategy import Ask
-from hornet_pipeline.concerns import MENDABLE, ConcernKind, sum_up
+from hornet_pipeline.concerns import MENDABLE, sum_up
 from hornet_pipeline.context import check_output
 from hornet_pipeline.context.excerpt import Block, size_of
 from hornet_pipeline.context.places import changed_places
@@ -271,10 +271,7 @@ class _Draft:
             "more_answers": len(self.answers) > allowance.answers,
             "earlier": _last(failed, allowance.earlier),
             "more_earlier": len(failed) > allowance.earlier,
-            "matched_inputs": any(
-                attempt.verdict and attempt.verdict.has_concern(ConcernKind.HARD_CODED)
-                for attempt in job.attempts
-            ),
+            "matched_inputs": any(attempt.is_hard_coded for attempt in job.attempts),
             "finishing": self.repairing is not None and self.repairing.passed,
             "deliverables": [
                 describe(each)

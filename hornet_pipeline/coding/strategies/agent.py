@@ -29,7 +29,7 @@ class Agent:
 
 
 def _doubts(attempt: Attempt) -> tuple[bool, int]:
-    return any(concern.kind == ConcernKind.HARD_CODED for concern in attempt.concerns), len(attempt.concerns)
+    return attempt.is_hard_coded, len(attempt.concerns)
 
 
 def _goes_on(passing: list[Attempt], tree: AttemptTree) -> bool:

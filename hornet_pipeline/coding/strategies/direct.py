@@ -110,7 +110,8 @@ def _ask(purpose: str, parent: int | None, starts: int, show_failures: bool = Tr
 
 def _is_spent(branch: list[Attempt]) -> bool:
     last = branch[-1].outcome
-    if last.kind == "duplicate" and not last.carried:
+    # Shown its hard-coded answers, a model adds to them.
+    if branch[-1].is_hard_coded or (last.kind == "duplicate" and not last.carried):
         return True
     answers = [attempt.outcome for attempt in branch if attempt.is_answer]
     tries = sum(not outcome.carried for outcome in answers)

@@ -24,7 +24,7 @@ from hornet_pipeline.delivery.selection import (
 )
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import Reporter
-from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
+from hornet_pipeline.evidence.ancestry import concerns_with, is_outdated, run_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import Choices
@@ -230,7 +230,7 @@ class _Source:
                 unchanged.append(name)
                 continue
             try:
-                tip = self.commit(name, tip, tree, merged)
+                tip = self.commit(name, self.message(name, selection), tip, tree, merged)
             except HookRefused as refusal:
                 selection.leave_out([name], str(refusal))
                 return False
@@ -245,13 +245,17 @@ class _Source:
         self.result.concerns += selection.concerns()
         return True
 
-    def commit(self, name: str, parent: str, before: Tree, after: Tree) -> str:
+    def message(self, name: str, selection: Selection) -> str:
+        run = self.runs[name]
+        ancestors = [self.runs[each] for each in selection.patches.patches[name].ancestors]
+        may_quote = not any(self.changes.touches_private(each) for each in (*ancestors, run))
+        return commit_message(run.checkpoint.goal, concerns_with(run, ancestors), may_quote=may_quote)
+
+    def commit(self, name: str, message: str, parent: str, before: Tree, after: Tree) -> str:
         if (parent, name) in self._commits:
             return self._commits[parent, name]
-        run, repository = self.runs[name], self.branch.repository
+        repository = self.branch.repository
         tree = self.staging.stage(parent, before, after, self.changes.rules_in(after))
-        is_whole = set(after.changed_from(before)) >= set(applied_state.changed_files(run))
-        message = commit_message(run.checkpoint.goal, run.completion().concerns, may_quote=is_whole)
         if self.runs_hooks:
             with TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
                 commit = commit_with_hooks(repository, Path(folder), tree, parent, message)

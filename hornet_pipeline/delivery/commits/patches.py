@@ -47,6 +47,11 @@ class GitChanges:
             self._changes[run.name] = self._change(run)
         return self._changes[run.name]
 
+    def touches_private(self, run: Run) -> bool:
+        change = self.of(run)
+        is_untracked = (change.before.entry(path) and not self._base.entry(path) for path in change.paths)
+        return bool(change.withheld) or any(is_untracked)
+
     def rules_in(self, tree: Tree) -> Rules:
         """`tree` is the base, with some of the changes."""
         return self._staging.rules(tree, {*self._on_branch, *tree.changed_from(self._base)})

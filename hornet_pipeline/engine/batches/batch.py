@@ -109,10 +109,12 @@ class _Batch:
         self.from_threads: SimpleQueue[About | _Ended | BaseException] = SimpleQueue()
         self.exit_codes: Counter[int] = Counter()
         self.durations: list[float] = []
-        self.ancestors: dict[str, list[str]] = {}
-        for goal in goals:
-            names = [ancestor.name for ancestor in goal_chain(request.root, goal)[1:]]
-            self.ancestors[goal.name] = [name for name in names if name in self.goals]
+        self.chains = {goal.name: [each.name for each in goal_chain(request.root, goal)] for goal in goals}
+        self.ancestors = {
+            name: [each for each in chain[1:] if each in self.goals] for name, chain in self.chains.items()
+        }
+        self.existing = {run.name for run in request.root.runs()}
+        """The runs that have been there at some time during this batch."""
 
     def run(self) -> None:
         graph = TopologicalSorter(self.ancestors)
@@ -158,6 +160,9 @@ class _Batch:
         self.running -= 1
         if isinstance(item, BaseException):
             raise item
+        self.existing.update(
+            name for name in self.chains[item.goal.name] if self.request.root.run(name).exists
+        )
         if isinstance(item.stop, Interrupted | OutOfTime):
             return None
         if self.request.shared.deadline and isinstance(item.stop, SetAside | ServerAway):
@@ -214,6 +219,9 @@ class _Batch:
         try:
             if server_failures:
                 wait_for_server(request, server_failures)
+            for name in self.chains[goal.name]:
+                if name in self.existing and not request.root.run(name).exists:
+                    raise Paused(f"Not built: {name} was discarded meanwhile.")
             built = build_on_cluster(self.cluster, request, partial(building.build, goal=goal))
             summary, stop = views.summary_or_damage(request.root, built.run), built.stop
             listing.remember(request.root, built.run)

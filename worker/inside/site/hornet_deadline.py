@@ -17,7 +17,7 @@ class TestTimeout(AssertionError):
 
 
 def _expire(number: int, frame: Any) -> None:
-    raise TestTimeout(f"the test did not end within {SECONDS} s")
+    raise TestTimeout(f"the test did not end within {SECONDS} s, in {frame.f_code.co_name}")
 
 
 @contextlib.contextmanager

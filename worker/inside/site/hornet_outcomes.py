@@ -48,6 +48,10 @@ class Outcomes:
     def record(self, test: str, outcome: str, detail: str = "") -> None:
         self._write({"test": test, "outcome": outcome, "detail": detail.replace(f"{ROOT}/", "")[-2000:]})
 
+    def record_subtests(self, test: str, subtests: list[tuple[str, bool]]) -> None:
+        """Of a test that has failed: each one's description, and whether it passed."""
+        self._write({"test": test, "subtests": [(label[:200], passed) for label, passed in subtests]})
+
     def mark(self, test: str, mark: str) -> None:
         self._write({"test": test, "mark": mark})
 

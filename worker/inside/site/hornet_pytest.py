@@ -61,6 +61,7 @@ class Watcher:
         self.session: Any = None
         """Once it has started a test itself, which under xdist it never does."""
         self.states: dict[str, str] = {}
+        self.subtests: dict[str, list[tuple[str, bool]]] = {}
 
     def name(self, node: Any) -> str:
         """From the project's top. Pytest's own names start at its rootdir, which need not hold the file."""
@@ -104,10 +105,20 @@ class Watcher:
         if not report.passed:
             self.record(report, report.outcome, report.longreprtext)
 
+    def follow_subtests(self, report: Any) -> None:
+        if hasattr(report, "context") and not report.skipped:
+            label = f"{report.context.msg or ''} {report.context.kwargs}".strip()
+            self.subtests.setdefault(report.nodeid, []).append((label, report.passed))
+        elif report.when == "teardown":
+            subtests = self.subtests.pop(report.nodeid, None)
+            if subtests and self.states.get(report.nodeid) == "failed":
+                self.outcomes.record_subtests(self.name(report), subtests)
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         """A test has passed only once its teardown has, and none of its subtests failed."""
         settled = self.states.get(report.nodeid) in ("failed", "skipped")
-        if report.duration >= 0.001:
+        self.follow_subtests(report)
+        if report.duration >= 0.001 and not hasattr(report, "context"):
             self.outcomes.record_time(self.name(report), report.duration)
         if report.failed:
             if self.session and self.outcomes.ends_the_run(self.name(report)):

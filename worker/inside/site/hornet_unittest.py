@@ -68,15 +68,24 @@ def watch() -> None:
         for test in cases(suite):
             outcomes.record(name(test), "never reached")
         outcomes.start_clock()
+        subtests: list[tuple[str, bool]] = []
 
         class Result(runner.resultclass):  # type: ignore[misc]
+            def addSubTest(self, test: Any, subtest: Any, error: Any) -> None:
+                super().addSubTest(test, subtest, error)
+                subtests.append((subtest._subDescription(), error is None))
+
             def addSuccess(self, test: Any) -> None:
                 super().addSuccess(test)
+                subtests.clear()
                 outcomes.record(name(test), "passed")
 
             def stopTest(self, test: Any) -> None:
                 super().stopTest(test)
                 outcomes.record_time(name(test))
+                if subtests:
+                    outcomes.record_subtests(name(test), subtests)
+                    subtests.clear()
                 for failed, _ in (*self.failures[-1:], *self.errors[-1:]):
                     if getattr(failed, "test_case", failed) is test and outcomes.ends_the_run(name(test)):
                         self.stop()

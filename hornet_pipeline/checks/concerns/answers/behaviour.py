@@ -24,6 +24,10 @@ class Behaviour:
     """Some other input now gives this case's answer too."""
     clamps: bool
     """The inputs right beside the answer come back as they are, or as the answer."""
+    is_constant: bool
+    """Every other input gives this case's answer."""
+    witness: str
+    """One of the other calls."""
 
 
 def observe(change: PassedChange, suspects: Sequence[Case], known: Sequence[Case]) -> dict[Case, Behaviour]:
@@ -46,7 +50,10 @@ def observe(change: PassedChange, suspects: Sequence[Case], known: Sequence[Case
             fresh = {now[other] for other in changed if now[other] not in other.inputs} - answers
             shares = any(now[other] == case.answer for other in changed)
             held = before.get(case) == case.answer
-            found[case] = Behaviour(held, len(fresh) > 1, shares, shares and _clamps(case, others, now))
+            tried = [other for other in others if other in now]
+            is_constant = all(now[other] == case.answer for other in tried)
+            clamps = shares and _clamps(case, others, now)
+            found[case] = Behaviour(held, len(fresh) > 1, shares, clamps, is_constant, tried[0].call)
     return found
 
 
