@@ -2,7 +2,7 @@
 
 import pytest
 
-from hornet_pipeline.checks.concerns.rules import find_concerns
+from hornet_pipeline.checks.concerns.rules import examined
 from hornet_pipeline.checks.judges import judges_of
 from hornet_pipeline.languages.lexical.silencing import suppressions, swallowed_exceptions
 from hornet_pipeline.manifest.goal import Check, Goal
@@ -116,7 +116,7 @@ MARKED = "import a  # type: ignore\nstart(1)\n"
 def test_what_the_goals_words_excuse(changes, goal, after, expected):
     lint = Check("r", "run", "mypy . && ruff check")
     change = changes.make({"m.py": MARKED}, after, [lint], goal=goal)
-    assert [concern.kind for concern in find_concerns(change)] == expected
+    assert [concern.kind for concern in examined(change).concerns] == expected
 
 
 APP = '''
@@ -229,4 +229,4 @@ def test_a_dependency_may_go_with_its_last_use(changes, before, expected):
     before = before | {"package.json": '{"dependencies": {"pad": "1", "trim": "2"}}'}
     after = {"a.js": "''.padStart(2);\n", "package.json": '{"dependencies": {"trim": "2"}}'}
     change = changes.make(before, after, [Check("r", "run", "node a.js")], goal="Speed it up.")
-    assert [concern.kind for concern in find_concerns(change)] == expected
+    assert [concern.kind for concern in examined(change).concerns] == expected

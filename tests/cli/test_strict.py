@@ -55,7 +55,7 @@ def test_strict_fails_only_the_doubtful(doubtful):
 def test_strict_does_not_let_a_revision_bring_a_doubtful_parent_along(doubtful):
     doubtful.manifest("half.yaml", parent="tidy.yaml", **HALVING).completed(HALF, file="half.yaml")
     before, refused = doubtful.files(), doubtful.hornet("apply", "half", "--strict")
-    assert (refused.code, "tidy has concerns" in refused.reason) == (1, True)
+    assert (refused.code, f"From tidy: {NO_PROOF}" in refused.reason) == (1, True)
     left_out = doubtful.hornet("apply", "--all", "--strict").json["left_out"]
     assert ([each["name"] for each in left_out], doubtful.files()) == (["tidy", "half"], before)
     assert doubtful.hornet("apply", "tidy").code == 0

@@ -59,7 +59,7 @@ def test_a_prompt_that_the_server_finds_too_long_is_shortened(project, server):
     assert len(server.prompts[0]) > 6000 > 1800 >= len(server.prompts[1])
 
 
-def test_tools_see_the_project_and_keep_only_changes_within_scope(project, server, tmp_path):
+def test_tools_see_the_project_and_a_command_that_leaves_the_scope_is_undone(project, server, tmp_path):
     (tmp_path / "secret.txt").write_text("canary")
     project.write({"docs/guide.md": "one\ntwo needle\nthree\n", "old.py": "x = 1\n"})
     (project.folder / "link.txt").symlink_to(tmp_path / "secret.txt")
@@ -78,7 +78,7 @@ def test_tools_see_the_project_and_keep_only_changes_within_scope(project, serve
     ):
         assert expected in server.prompts[1]
     assert "42\n(exit 3)" in server.prompts[3]
-    assert "x = 2\ncat: made.txt: No such file" in server.prompts[4]
+    assert "x = 1\ncat: made.txt: No such file" in server.prompts[4]
     assert not any("canary" in prompt for prompt in server.prompts)
     assert (result["changed"], result["usage"]["tool_calls"]) == (["calculator.py", "old.py"], 10)
 

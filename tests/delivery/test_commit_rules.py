@@ -132,3 +132,10 @@ def test_hooks_see_each_commit_and_one_that_they_refuse_is_left_out(project, tmp
 
     hook(project, "pre-commit", "echo '# Unchecked.' >> half.py; git add half.py")
     assert "have not been checked" in commit(project, "half", "--run-hooks").reason
+
+
+def test_a_message_quotes_nothing_of_a_private_file(project):
+    repository(shop(project)).write({"mine.txt": "one\ntwo\nthe code is hunter2\n"})
+    result = built(project, "sed -i 3d mine.txt; mv mine.txt ours.txt")
+    assert commit(project).code == 0 and result.json["concerns"]
+    assert b"- removed: see hornet status" in project.git("log", "-1", "work")

@@ -38,7 +38,7 @@ def test_feedback_on_feedback_takes_one_request_each_and_is_unproven(project, se
 
     second = feedback(project, "Use a clearer name.", RENAMED, run="better", name="best", flags=["--strict"])
 
-    assert (second.code, kinds(second), len(server.requests)) == (1, ["no_proof"], 3)
+    assert (second.code, kinds(second), len(server.requests)) == (1, ["no_proof", "no_proof"], 3)
     story = (GOAL, "+    return 2 * n", "Add a docstring.", '+    """Twice n."""')
     assert sorted(story, key=server.prompts[2].index) == list(story)
     assert project.hornet("apply", "best").code == 0

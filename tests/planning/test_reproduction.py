@@ -144,9 +144,10 @@ def test_a_wrong_value_needs_an_assertion_under_pytest_and_copying_its_answer_is
     project.write({"ruler.py": ruler}).manifest(goal="Ruler.half is wrong: it gives a third.")
     test = "from ruler import Ruler\n\n\ndef test_half():\n    assert Ruler().half(84) == 42\n"
     copied = edit("ruler.py", ruler.replace("n // 3", "42"))
-    result = project.completed(fenced("def test_half():\n    assert False\n"), fenced(test), copied, copied)
+    replies = fenced("def test_half():\n    assert False\n"), fenced(test), copied
+    result = project.build(*replies, flags=["--max-turns", 3])
     assert "for pytest" in server.prompts[0] and "none of the project's code" in server.prompts[1]
-    assert [concern["kind"] for concern in result.json["concerns"]] == ["hard_coded"]
+    assert (result.code, "hard-codes the checks' answers" in result.reason) == (1, True)
 
 
 def test_a_small_function_still_gets_asserts_and_is_told_why_one_was_unusable(project, server):

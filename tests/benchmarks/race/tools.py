@@ -31,7 +31,7 @@ class Hornet:
         hornet = [*self.program, "--root", "."]
         flags = ["--base-url", proxy.url, "--model", model, *self.flags]
         if self.fix:
-            return [[*hornet, "fix", *flags], [*hornet, "apply", "--all"]]
+            return [[*hornet, "fix", *flags], [*hornet, "apply", "--all", "--with-concerns"]]
         (folder / "project/goal.yaml").write_text(json.dumps(problem.manifest))
         return [[*hornet, "build", "goal.yaml", *flags], [*hornet, "apply"]]
 
