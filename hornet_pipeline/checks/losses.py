@@ -28,6 +28,9 @@ class Losses:
                 new = after.text(self._moves.get(path, path))
                 self._texts[path] = FileChange(path, before.text(path) or "", new or "")
         self._names = named_losses(list(self._texts.values()))
+        self._gained = set[str]().union(
+            *(_lines(text.new) - _lines(text.old) for text in self._texts.values())
+        )
         self._files = list(self._lost_files())
         self._passages = list(self._lost_passages())
 
@@ -77,16 +80,16 @@ class Losses:
     def _lost_files(self) -> Iterator[Loss]:
         changes = self.after.changes_from(self.before)
         arrived = {change.after.blob for change in changes if change.after}
-        gained: set[str] = set()
-        for text in self._texts.values():
-            gained |= _lines(text.new) - _lines(text.old)
         for change in changes:
             path = change.path
             if not change.before or change.before.blob in arrived or path in self._moves:
                 continue
-            old = _lines(self._texts[path].old)
-            if 2 * len(old & gained) <= len(old) and (how := self._fate_of(path)):
+            if not self._has_mostly_moved(path) and (how := self._fate_of(path)):
                 yield Loss(path, how, Item(path, "section", self._texts[path].old))
+
+    def _has_mostly_moved(self, path: str) -> bool:
+        old = _lines(self._texts[path].old)
+        return 2 * len(old & self._gained) > len(old)
 
     def _fate_of(self, path: str) -> WholeFile | None:
         """Of a file whose lines have not gone elsewhere. None if it was only edited."""
@@ -108,7 +111,10 @@ class Losses:
     def _lost_passages(self) -> Iterator[Loss]:
         whole = self.files()
         for text in self._texts.values():
-            if text.old and text.path not in whole:
+            # Of a file that has names, those tell what did not move with the rest.
+            if text.path in whole and (text.old_items or not self._has_mostly_moved(text.path)):
+                continue
+            if text.old:
                 others = [other for other in self._texts.values() if other is not text]
                 yield from lost_passages(text.narrowed, text.narrowed.new, others)
 

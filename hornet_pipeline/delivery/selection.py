@@ -180,7 +180,7 @@ class Selection:
         self.chosen = [name for name in self.chosen if name not in left_out]
         # A revision that has mended its ancestor's concerns takes that ancestor along.
         needed = self.patches.with_ancestors(name for name in self.chosen if name not in self._doubts)
-        for name in self.chosen:
+        for name in self.patches.with_ancestors(self.chosen):
             if name not in needed:
                 left_out[name] = self._doubts[name]
                 self.result.with_concerns.append(name)

@@ -22,6 +22,7 @@ CODE = "def a():\n    return 1\n\n\ndef b():\n    return 2\n"
         ({"a.csv": ROWS}, {"a.csv": ROWS[:42]}, ["a.csv:5-6"], "Remove the last two rows."),
         ({"a.csv": ROWS}, {"b.csv": ROWS[:42]}, ["a.csv:5-6"], "Remove the last two rows."),
         ({"a.csv": ROWS, "b.txt": OTHER}, {"b.txt": ROWS}, ["a.csv", "b.txt"], "Overwrite b.txt."),
+        ({"a.csv": ROWS}, {"b.csv": OTHER * 9 + ROWS[:42]}, ["a.csv", "a.csv:5-6"], "Drop the last rows."),
         ({"a.png": b"\0a"}, {}, ["a.png"], "Remove a.png."),
         ({"a.png": b"\0a"}, {"a.png": b"\0b"}, ["a.png"], "Make a.png blue."),
         ({"a.png": b"\0a"}, {"a.png": b""}, ["a.png"], "Truncate a.png."),
