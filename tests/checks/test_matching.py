@@ -284,6 +284,13 @@ def test_it_is_proven_only_if_no_other_input_gains_anything(changes, body, examp
     assert bool(copy.proof) == is_proven
 
 
+def test_a_function_that_takes_only_known_words_is_not_proven(changes):
+    body = "days = ['mo', 'tu', 'we', 'th', 'fr']\nreturn days[days.index(a) + 1 : days.index(b)]"
+    examples = ["f('mo', 'fr') == ['tu', 'we', 'th']", "f('mo', 'we') == ['tu']"]
+    change = changes.make(module("pass"), module(body), examples)
+    assert not any(copy.proof for copy in copied_answers.copies(change))
+
+
 def test_a_function_that_ignores_its_input_is_proven_too(changes):
     change = changes.make(module("pass"), {"m.py": "def f(a):\n    return 4\n"}, ["f(8) == 4"])
     assert "gives the same answer as f(8)" in next(copied_answers.copies(change)).proof

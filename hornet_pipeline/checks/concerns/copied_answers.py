@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.concerns.answers.asked import asked_cases
 from hornet_pipeline.checks.concerns.answers.behaviour import Behaviour, observe
@@ -100,9 +100,10 @@ class _Review:
         if constant:
             return {case: seen.get(case) for case in constant}
         found: dict[Case, Behaviour | None] = {}
+        computing = {case.function for case in seen if seen[case].computes}
         for case in suspects:
             if case in seen and self._behaves_copied(case, seen[case]):
-                found[case] = seen[case]
+                found[case] = replace(seen[case], computes=case.function in computing)
             elif case not in seen and self._reads_copied(case):
                 found[case] = None
         return found

@@ -199,6 +199,9 @@ def _others(value: object, answer: tuple[Value, ...] = ()) -> list[object]:
                 value[::-1],
                 f"{value} {shifted}",
                 "Zq x",
+                *[word for word in answer if isinstance(word, str)][
+                    :3
+                ],  # it may take only words that it knows
             ]
         case list() | tuple() if value:
             members = list(value)
