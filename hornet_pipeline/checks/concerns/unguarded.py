@@ -16,7 +16,8 @@ from hornet_pipeline.concerns import Concern, ConcernKind
 
 _ASKS_FOR_FEWER = re.compile(r"\b(remov|drop|delet|no longer|without|duplicate)", re.I)
 _WORKERS_LIMIT = re.compile(
-    rf"did not end within \d+ s|MemoryError|File too large|not a git repository|{READ_ONLY}|{NO_NETWORK}",
+    rf"did not end within \d+ s|MemoryError|File too large|not a git repository"
+    rf"|Connection refused|ECONNREFUSED|{READ_ONLY}|{NO_NETWORK}",
     re.I,
 )
 _ERROR = re.compile(r"\w+Error: .*")
@@ -93,6 +94,9 @@ def find(change: PassedChange) -> Iterator[Concern]:
             f"These tests guard nothing, for want of a file that the snapshot leaves out: {_listed(starved)}. "
             f"Add: include: [{paths}]"
         )
+        yield Concern(ConcernKind.UNGUARDED, text)
+    if run.runner and run.stopped and not run.having("never reached"):
+        text = f"The suite `{run.command}` {run.stopped}, so the tests after that point guard nothing."
         yield Concern(ConcernKind.UNGUARDED, text)
     if not run.runner and not run.succeeded:
         text = (
