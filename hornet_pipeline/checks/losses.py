@@ -65,7 +65,7 @@ class Losses:
     def _may_go(self, loss: Loss, goal: str) -> bool:
         path = loss.path
         names = [each for each in self._names if each.path == path]
-        if self._texts[path].old_items and all(wording.asks_for(goal, each) for each in names):
+        if _count_names(self._texts[path]) and all(wording.asks_for(goal, each) for each in names):
             return True
         if loss.how == "emptied":
             return wording.asks_to_empty(goal, path)
@@ -105,24 +105,27 @@ class Losses:
             return "emptied"
         if 3 * len(words & words_of(text.new)) >= len(words) and text.old and text.new:
             return None
-        keeps_a_name = len(text.missing) < sum(item.kind != "import" for item in text.old_items)
+        keeps_a_name = len(text.missing) < _count_names(text)
         return None if keeps_a_name else "replaced"
 
     def _lost_passages(self) -> Iterator[Loss]:
         whole = self.files()
         for text in self._texts.values():
             # Of a file that has names, those tell what did not move with the rest.
-            if text.path in whole and (text.old_items or not self._has_mostly_moved(text.path)):
+            if text.path in whole and (_count_names(text) or not self._has_mostly_moved(text.path)):
                 continue
             if text.old:
                 others = [other for other in self._texts.values() if other is not text]
                 yield from lost_passages(text.narrowed, text.narrowed.new, others)
 
     def _place_of(self, loss: Loss) -> str:
-        old = [line.strip() for line in split_lines(self._texts[loss.path].old)]
+        old = self._texts[loss.path].old
         lost = [line.strip() for line in split_lines(loss.item.text)]
-        first = old.index(lost[0])
-        return f"{loss.path}:{first + 1}-{old.index(lost[-1], first) + 1}"
+        whole_line = re.search(rf"^[ \t]*{re.escape(lost[0])}[ \t]*$", old, re.M)
+        start = whole_line.start() if whole_line else max(old.find(lost[0]), 0)
+        end = max(old.find(lost[-1], start), start)
+        first, last = (old.count("\n", 0, place) + 1 for place in (start, end))
+        return f"{loss.path}:{first}-{last}"
 
     def _is_unneeded_dependency(self, loss: Loss) -> bool:
         """Whether the change also takes away the last use of it. A project offers its dependencies to no one."""
@@ -146,6 +149,10 @@ def _moves(before: Tree, after: Tree) -> dict[str, str]:
         if is_same or (language_of(old) is language_of(new) and before.text(old) is not None):
             moves[old] = new
     return moves
+
+
+def _count_names(text: FileChange) -> int:
+    return sum(item.kind != "import" for item in text.old_items)
 
 
 def _lines(text: str) -> set[str]:

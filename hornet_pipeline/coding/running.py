@@ -47,7 +47,7 @@ def run(checker: Checker, scope: Scope, tree: Tree, line: str, label: str, room:
     unasked = losses.unasked(goal)
     obstacles |= dict.fromkeys(losses.emptied(goal), "emptied")
     if losses.files() or unasked:  # what went may be in a file that is not kept
-        obstacles |= dict.fromkeys(result.ignored, "ignored")
+        obstacles |= dict.fromkeys((*outputs, *result.ignored), "ignored")
     by_cause = defaultdict(list)
     for path, cause in obstacles.items():
         by_cause[cause].append(path)

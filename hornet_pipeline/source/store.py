@@ -55,6 +55,7 @@ class Store:
         # Trees and blobs never change, so each is asked of git once.
         self.entries = lru_cache(maxsize=2)(self._entries)
         self.changes = lru_cache(maxsize=64)(self._changes)
+        self.renames = lru_cache(maxsize=8)(self._renames)
         self.blob = lru_cache(maxsize=64)(self._blob)
 
     def create(self) -> None:
@@ -114,7 +115,7 @@ class Store:
             found.append(Change(os.fsdecode(path), before, after))
         return tuple(found)
 
-    def renames(self, old: str, new: str) -> dict[str, str]:
+    def _renames(self, old: str, new: str) -> Mapping[str, str]:
         options = ("-r", "-z", "--name-status", "--find-renames", "--diff-filter=R")
         parts = self._git("diff-tree", *options, old, new).split(b"\0")[:-1]
         return dict(zip(map(os.fsdecode, parts[2::3]), map(os.fsdecode, parts[1::3]), strict=True))

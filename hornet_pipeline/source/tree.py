@@ -80,7 +80,7 @@ class Tree:
     def changed_from(self, old: "Tree") -> tuple[str, ...]:
         return tuple(change.path for change in self.changes_from(old))
 
-    def renames_from(self, old: "Tree") -> dict[str, str]:
+    def renames_from(self, old: "Tree") -> Mapping[str, str]:
         """The earlier path of each file that has moved, with at least half of what it held."""
         if all(change.after for change in self.changes_from(old)):
             return {}

@@ -26,6 +26,7 @@ CODE = "def a():\n    return 1\n\n\ndef b():\n    return 2\n"
         ({"a.png": b"\0a"}, {}, ["a.png"], "Remove a.png."),
         ({"a.png": b"\0a"}, {"a.png": b"\0b"}, ["a.png"], "Make a.png blue."),
         ({"a.png": b"\0a"}, {"a.png": b""}, ["a.png"], "Truncate a.png."),
+        ({"go.py": "import os\n\nos.sync()\n"}, {}, ["go.py"], "Delete go.py."),
         ({"_m.py": CODE}, {"_m.py": ""}, ["_m.py"], "Remove a and b."),
         ({"m.py": CODE}, {"m.py": CODE[:22]}, ["m.py::b"], "Remove b."),
     ],

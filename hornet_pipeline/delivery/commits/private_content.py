@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from pathlib import PurePosixPath
+from itertools import chain
 
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.source.kinds import is_prose
@@ -20,6 +20,8 @@ class PrivateContent:
         self._is_hornets = is_hornets
         self._data: dict[str, bytes] = {}
         self._lines: dict[str, set[bytes]] = {}
+        self._not_looked_up: set[bytes] = set()
+        self._uncommitted: set[bytes] = set()
 
     def carriers(self, before: Tree, after: Tree) -> list[str]:
         """The changed files that have gained what one of the user's uncommitted files held."""
@@ -27,59 +29,60 @@ class PrivateContent:
         if not sources:
             return []
         self._read(source.after.blob for source in sources if source.after)
+        gone = {source.path for source in sources if not source.before and not after.entry(source.path)}
+        renames = after.renames_from(before)
         found = []
         for path in after.changed_from(before):
-            data = after.read(path)
+            data, old = after.read(path), before.read(path)
             if not data:
                 continue
-            gained = _lines(data) - _lines(before.read(path) or b"")
-            for source in sources:
-                if source.path == path or not self._is_carried(source, path, gained, before, after):
-                    continue
-                if not self._is_hornets(source.path, before):
-                    found.append(path)
-                    break
+            origins = []
+            if old is None:
+                name = path.rpartition("/")[2]
+                origins = [
+                    each for each in gone if each == renames.get(path) or each.rpartition("/")[2] == name
+                ]
+            gained = _lines(data) - _lines(old or b"")
+            new_file = data if old is None else None
+            copied = (
+                each.path for each in sources if each.path != path and self._is_from(each, gained, new_file)
+            )
+            if not all(self._is_hornets(origin, before) for origin in chain(origins, copied)):
+                found.append(path)
         return found
 
-    def _is_carried(self, source: Change, path: str, gained: set[bytes], before: Tree, after: Tree) -> bool:
+    def _is_from(self, source: Change, gained: set[bytes], new_file: bytes | None) -> bool:
+        """Of a file that is only edited, it takes a copy. Of an untracked one, an excerpt is enough."""
         assert source.after
-        is_untracked, is_new = source.before is None, not before.entry(path)
-        if is_untracked and is_new and not after.entry(source.path):
-            has_its_name = PurePosixPath(path).name == PurePosixPath(source.path).name
-            if has_its_name or after.renames_from(before).get(path) == source.path:
-                return True
-        data, own = after.read(path) or b"", self._lines[source.after.blob]
+        own = self._lines[source.after.blob]
         shared = gained & own
-        is_a_part = is_new and len(data) >= _OF_DATA and data.strip() in self._data[source.after.blob]
-        if is_a_part:
-            shared = gained
+        if new_file and len(new_file) >= _OF_DATA and new_file.strip() in self._data[source.after.blob]:
+            shared |= {line for part in gained - own for line in own if part in line}
         if not shared:
             return False
-        is_a_copy = 2 * _size(shared) >= _size(own) or (is_new and 2 * _size(shared) >= _size(gained))
-        if not is_a_copy and not is_untracked:
-            return False
+        size = _size(shared)
+        if 2 * size >= _size(own) or (new_file and 2 * size >= _size(gained)):
+            return bool(self._among_uncommitted(shared))
         least = _OF_CODE if is_code(source.path) or is_prose(source.path) else _OF_DATA
-        return self._has_uncommitted(shared, 1 if is_a_copy else least)
+        return not source.before and size >= least and _size(self._among_uncommitted(shared)) >= least
 
-    def _has_uncommitted(self, lines: set[bytes], least: int) -> bool:
-        """Whether so many bytes of them are in no committed file."""
-        if _size(lines) < least:
-            return False
-        tree = self._committed
-        blobs = {entry.blob for entry in tree.store.entries(tree.id).values()}
-        left = set(lines)
-        for batch in tree.store.blobs(blobs):
-            for data in batch.values():
-                left.difference_update(map(bytes.strip, data.splitlines()))
-            if _size(left) < least:
-                return False
-        return True
+    def _among_uncommitted(self, lines: set[bytes]) -> set[bytes]:
+        """Those that are in no committed file. Finding that out reads the whole project, so it is put off."""
+        if not self._not_looked_up.isdisjoint(lines):
+            store = self._committed.store
+            for batch in store.blobs({entry.blob for entry in store.entries(self._committed.id).values()}):
+                for data in batch.values():
+                    self._not_looked_up.difference_update(map(bytes.strip, data.splitlines()))
+            self._uncommitted |= self._not_looked_up
+            self._not_looked_up = set()
+        return lines & self._uncommitted
 
     def _read(self, blobs: Iterable[str]) -> None:
         unread = set(blobs) - self._data.keys()
         for batch in self._committed.store.blobs(unread) if unread else ():
-            self._data |= batch
-            self._lines |= {blob: _lines(data) for blob, data in batch.items()}
+            for blob, data in batch.items():
+                self._data[blob], self._lines[blob] = data, _lines(data)
+                self._not_looked_up |= self._lines[blob]
 
 
 def _lines(data: bytes) -> set[bytes]:
