@@ -23,8 +23,9 @@ class Losses:
         self.before, self.after = before, after
         self._moves = _moves(before, after)
         self._texts = {}
+        arrivals = set(self._moves.values())
         for path in after.changed_from(before):
-            if path not in self._moves.values():
+            if path not in arrivals:
                 new = after.text(self._moves.get(path, path))
                 self._texts[path] = FileChange(path, before.text(path) or "", new or "")
         self._names = named_losses(list(self._texts.values()))
@@ -114,7 +115,7 @@ class Losses:
             # Of a file that has names, those tell what did not move with the rest.
             if text.path in whole and (_count_names(text) or not self._has_mostly_moved(text.path)):
                 continue
-            if text.old:
+            if text.old and text.old != text.new:
                 others = [other for other in self._texts.values() if other is not text]
                 yield from lost_passages(text.narrowed, text.narrowed.new, others)
 

@@ -20,6 +20,7 @@ from hornet_pipeline.source.git import git
 
 FILE, EXECUTABLE, LINK = "100644", "100755", "120000"
 _BATCH_BYTES = 4 * 2**20
+_SMALL_BYTES, _MOST_SMALL_BLOBS = 32 * 2**10, 2048
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +57,8 @@ class Store:
         self.entries = lru_cache(maxsize=2)(self._entries)
         self.changes = lru_cache(maxsize=64)(self._changes)
         self.renames = lru_cache(maxsize=8)(self._renames)
-        self.blob = lru_cache(maxsize=64)(self._blob)
+        self._recent_blob = lru_cache(maxsize=64)(self._blob)
+        self._small_blobs: dict[str, bytes] = {}
 
     def create(self) -> None:
         if self.folder.is_dir():
@@ -119,6 +121,17 @@ class Store:
         options = ("-r", "-z", "--name-status", "--find-renames", "--diff-filter=R")
         parts = self._git("diff-tree", *options, old, new).split(b"\0")[:-1]
         return dict(zip(map(os.fsdecode, parts[2::3]), map(os.fsdecode, parts[1::3]), strict=True))
+
+    def blob(self, blob: str) -> bytes:
+        """Each rule reads every changed file, and a moved folder has hundreds. So many small ones are kept."""
+        data = self._small_blobs.get(blob)
+        if data is None:
+            data = self._recent_blob(blob)
+            if len(self._small_blobs) >= _MOST_SMALL_BLOBS:
+                self._small_blobs.clear()
+            if len(data) <= _SMALL_BYTES:
+                self._small_blobs[blob] = data
+        return data
 
     def _blob(self, blob: str) -> bytes:
         return self._checked(blob, self._git("cat-file", "blob", blob))

@@ -43,7 +43,11 @@ def test_a_command_is_kept_whole_or_undone_whole(project, server):
 
 
 def test_binary_and_large_files_are_moved_and_copied(project):
-    files = {"logo.png": PNG, "film.bin": PNG * (9 * 2**20 // len(PNG)), "site.css": b"a { top: 0 }\n"}
+    files = {
+        "logo.png": PNG,
+        "film.bin": PNG * (9 * 2**20 // len(PNG)),
+        "top.py": b"def top():\n    return 220  # noqa\n",
+    }
     project.write({f"shop/assets/{name}": data for name, data in files.items()})
     moving = run(f"{MEND}; mv shop/assets shop/static; cp shop/static/logo.png shop/icon.png")
     result = shop(project).completed(moving, FINISH)

@@ -8,6 +8,7 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.languages.narrowing import narrowed
+from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
@@ -46,8 +47,13 @@ class PassedChange:
 
     @cached_property
     def texts(self) -> list[ChangedText]:
-        """The changed files, before and after. Binary ones count as empty."""
-        return [
-            ChangedText(path, self.snapshot.text(path) or "", self.tree.text(path) or "")
-            for path in self.tree.changed_from(self.snapshot)
-        ]
+        """The changed files, before and after. Binary ones count as empty. A moved file takes its old text along."""
+        renames = self.tree.renames_from(self.snapshot)
+        # What moves between the tests and the code takes on another job.
+        moves = {new: old for new, old in renames.items() if is_test(new) == is_test(old)}
+        left = set(moves.values())
+        texts = []
+        for path in self.tree.changed_from(self.snapshot):
+            old = None if path in left else self.snapshot.text(moves.get(path, path))
+            texts.append(ChangedText(path, old or "", self.tree.text(path) or ""))
+        return texts

@@ -46,7 +46,7 @@ def _new_settings(change: PassedChange) -> Iterator[Concern]:
     commands = [check.target for check in criteria.checks if check.kind == "run" and not runs_tests(check)]
     for text in change.texts:
         is_asked_for = text.path in criteria.scope.files or posixpath.basename(text.path) in criteria.goal
-        if text.old or is_asked_for or criteria.scope.is_protected(text.path):
+        if change.snapshot.text(text.path) or is_asked_for or criteria.scope.is_protected(text.path):
             continue
         tools = words_of(" ".join(commands)).intersection(_TOOL_TABLE.findall(text.new))
         if tools:

@@ -64,7 +64,7 @@ def _delivers(text: ChangedText, deliverable: Deliverable, change: PassedChange)
     goal, snapshot = change.criteria.goal, change.snapshot
     if deliverable.kind == "file":
         # "Add helpers.py" does not say in which folder.
-        is_new_namesake = not text.old and text.path.endswith(f"/{deliverable.path}")
+        is_new_namesake = not snapshot.entry(text.path) and text.path.endswith(f"/{deliverable.path}")
         return text.path == deliverable.path or (is_new_namesake and not snapshot.entry(deliverable.path))
     added = text.added_lines
     if deliverable.kind == "test":

@@ -15,7 +15,11 @@ def find(change: PassedChange) -> Iterator[Concern]:
     without_guesses = replace(scope, files=())
     for text in change.texts:
         is_the_parents = text.path in scope.files and scope.is_protected(text.path)
-        if is_the_parents and text.old and not without_guesses.allows(text.path, change.tree):
+        if (
+            is_the_parents
+            and change.snapshot.text(text.path)
+            and not without_guesses.allows(text.path, change.tree)
+        ):
             message = (
                 f"The change alters what {text.path} held, which judges the earlier work. Read those edits."
             )
