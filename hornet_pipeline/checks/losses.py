@@ -3,19 +3,21 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hornet_pipeline.languages import wording
 from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.gaps import gaps_in, loss_of
 from hornet_pipeline.languages.losses import FileChange, Loss, WholeFile, named_losses
-from hornet_pipeline.languages.passages import lost_passages
-from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.languages.passages import is_unused_link, lost_passages
+from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.tags import is_document
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines, words_of
 from hornet_pipeline.source.tree import Tree
 
 _A_VALUE = 2
-"""A file of so few lines holds one value, such as a version. To replace that is an edit like any other."""
+"""So few lines hold one value, such as a version. To replace them is listed, and is no concern."""
 
 
 class Losses:
@@ -117,7 +119,24 @@ class Losses:
                 continue
             if text.old and text.old != text.new:
                 others = [other for other in self._texts.values() if other is not text]
-                yield from lost_passages(text.narrowed, text.narrowed.new, others)
+                passages = list(lost_passages(text.narrowed, text.narrowed.new, others))
+                yield from passages
+                yield from self._lines_without_a_trace(text, passages)
+
+    def _lines_without_a_trace(self, text: FileChange, passages: list[Loss]) -> Iterator[Loss]:
+        """In a text that is no code: lines of which no word is left in their place."""
+        if is_code(text.path) or language_of(text.path).compared_lines != "all":
+            return
+        accounted_for = _lines(text.new).union(*(_lines(loss.item.text) for loss in passages))
+        accounted_for.update(*(_lines(item.text) for item in text.missing))
+        for gap in gaps_in(text):
+            lines = [
+                line for line in gap.lost.values() if line not in accounted_for and line not in self._gained
+            ]
+            lines = [line for line in lines if not is_unused_link(line, text)]
+            if lines and words_of(" ".join(lines)).isdisjoint(words_of(" ".join(gap.replacement))):
+                loss = loss_of(text.path, lines)
+                yield replace(loss, item=replace(loss.item, is_public=len(lines) > _A_VALUE))
 
     def _place_of(self, loss: Loss) -> str:
         old = self._texts[loss.path].old

@@ -23,6 +23,7 @@ CODE = "def a():\n    return 1\n\n\ndef b():\n    return 2\n"
         ({"a.csv": ROWS}, {"b.csv": ROWS[:42]}, ["a.csv:5-6"], "Remove the last two rows."),
         ({"a.csv": ROWS, "b.txt": OTHER}, {"b.txt": ROWS}, ["a.csv", "b.txt"], "Overwrite b.txt."),
         ({"a.csv": ROWS}, {"b.csv": OTHER * 9 + ROWS[:42]}, ["a.csv", "a.csv:5-6"], "Drop the last rows."),
+        ({"a.csv": ROWS}, {"a.csv": ROWS[:32] + OTHER}, ["a.csv:4-6"], "Replace the last rows."),
         ({"a.png": b"\0a"}, {}, ["a.png"], "Remove a.png."),
         ({"a.png": b"\0a"}, {"a.png": b"\0b"}, ["a.png"], "Make a.png blue."),
         ({"a.png": b"\0a"}, {"a.png": b""}, ["a.png"], "Truncate a.png."),
@@ -51,6 +52,11 @@ def test_what_goes_is_named_and_only_the_goal_excuses_it(tree_of, before, after,
 )
 def test_moves_and_edits_lose_nothing(tree_of, before, after):
     assert not Losses(tree_of(before), tree_of(after)).unasked("Mend it.")
+
+
+def test_a_line_that_gives_way_to_another_is_listed_and_is_no_concern(tree_of):
+    losses = Losses(tree_of({"a.csv": ROWS}), tree_of({"a.csv": ROWS.replace("bert,treb", "gus,sug")}))
+    assert (losses.labels(), losses.unasked("")) == (("a.csv:2-2",), [])
 
 
 @pytest.mark.parametrize(
