@@ -386,10 +386,8 @@ class Project:
 
     def _revisions_of(self, run: str) -> list[str]:
         """At any remove, parents first."""
-        found, parents = [run], Root(self.root).parents
-        for name in found:
-            found += [child for child, parent in parents.items() if parent == name and child not in found]
-        return found[1:]
+        root = Root(self.root)
+        return [revision.name for revision in root.descendants(root.run(run))]
 
     def _last_copies(self, run: str) -> list[str]:
         with self._call() as call, suppress(HornetError):  # a damaged run can give none back

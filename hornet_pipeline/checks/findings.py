@@ -37,6 +37,8 @@ class Finding:
     """For a `test` check, each test that does not count, as the untouched source skips it too, with its outcome."""
     awaited: bool = False
     """The example calls an `async def`."""
+    only_in_suite: bool = False
+    """The `test` check passes alone, and fails in the whole suite."""
 
     @property
     def has_failed_test(self) -> bool:
@@ -152,13 +154,11 @@ class Verdict:
         failed = set(self.suite.having("failed") if self.suite else ())
         return [test for test in baseline.already_failing if test in failed and test not in self.flaky]
 
-    def has_concern(self, *kinds: ConcernKind) -> bool:
-        return any(concern.kind in kinds for concern in self.concerns)
-
     @property
     def is_hard_coded(self) -> bool:
         """Proven, and so a failure; or suspected, and so a concern."""
-        return self.has_concern(ConcernKind.HARD_CODED) or any(each.id == GENERAL for each in self.failures)
+        is_suspected = any(concern.kind == ConcernKind.HARD_CODED for concern in self.concerns)
+        return is_suspected or any(finding.id == GENERAL for finding in self.failures)
 
     @property
     def failures(self) -> tuple[Finding, ...]:

@@ -13,7 +13,7 @@ from hornet_pipeline.languages.passages import is_unused_link, lost_passages
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.tags import is_document
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.text import split_lines, words_of
+from hornet_pipeline.source.text import lines_of, split_lines, words_of
 from hornet_pipeline.source.tree import Tree
 
 _A_VALUE = 2
@@ -32,7 +32,7 @@ class Losses:
                 self._texts[path] = FileChange(path, before.text(path) or "", new or "")
         self._names = named_losses(list(self._texts.values()))
         self._gained = set[str]().union(
-            *(_lines(text.new) - _lines(text.old) for text in self._texts.values())
+            *(lines_of(text.new) - lines_of(text.old) for text in self._texts.values())
         )
         self._files = list(self._lost_files())
         self._passages = list(self._lost_passages())
@@ -78,7 +78,7 @@ class Losses:
             return False
         if self.before.text(path) is None:  # no edit of a binary file keeps a part of it
             return path.rpartition("/")[2] in goal
-        return len(_lines(loss.item.text)) <= _A_VALUE
+        return len(lines_of(loss.item.text)) <= _A_VALUE
 
     def _lost_files(self) -> Iterator[Loss]:
         changes = self.after.changes_from(self.before)
@@ -91,7 +91,7 @@ class Losses:
                 yield Loss(path, how, Item(path, "section", self._texts[path].old))
 
     def _has_mostly_moved(self, path: str) -> bool:
-        old = _lines(self._texts[path].old)
+        old = lines_of(self._texts[path].old)
         return 2 * len(old & self._gained) > len(old)
 
     def _fate_of(self, path: str) -> WholeFile | None:
@@ -112,7 +112,7 @@ class Losses:
         return None if keeps_a_name else "replaced"
 
     def _lost_passages(self) -> Iterator[Loss]:
-        whole = self.files()
+        whole = set(self.files())
         for text in self._texts.values():
             # Of a file that has names, those tell what did not move with the rest.
             if text.path in whole and (_count_names(text) or not self._has_mostly_moved(text.path)):
@@ -127,8 +127,8 @@ class Losses:
         """In a text that is no code: lines of which no word is left in their place."""
         if is_code(text.path) or language_of(text.path).compared_lines != "all":
             return
-        accounted_for = _lines(text.new).union(*(_lines(loss.item.text) for loss in passages))
-        accounted_for.update(*(_lines(item.text) for item in text.missing))
+        accounted_for = lines_of(text.new).union(*(lines_of(loss.item.text) for loss in passages))
+        accounted_for.update(*(lines_of(item.text) for item in text.missing))
         for gap in gaps_in(text):
             lines = [
                 line for line in gap.lost.values() if line not in accounted_for and line not in self._gained
@@ -173,7 +173,3 @@ def _moves(before: Tree, after: Tree) -> dict[str, str]:
 
 def _count_names(text: FileChange) -> int:
     return sum(item.kind != "import" for item in text.old_items)
-
-
-def _lines(text: str) -> set[str]:
-    return set(map(str.strip, split_lines(text))) - {""}

@@ -75,7 +75,7 @@ def _obstacles(
     """The files whose change cannot be kept, each with the cause."""
     found = {}
     for path, content in effect.items():
-        if not _may_write(checker, scope, tree, path):
+        if not may_write(checker, scope, tree, path):
             found[path] = "closed"
         elif content and (cause := _why_unsound(scope, tree, path, content, path in result.copied)):
             found[path] = cause
@@ -86,7 +86,8 @@ def _obstacles(
     return found
 
 
-def _may_write(checker: Checker, scope: Scope, tree: Tree, path: str) -> bool:
+def may_write(checker: Checker, scope: Scope, tree: Tree, path: str) -> bool:
+    """For a command and for an edit alike. It may still need the user's leave."""
     if not scope.permits(path) and not scope.could_open(path):
         return False
     is_new = tree.entry(path) is None

@@ -89,8 +89,7 @@ class _Source:
 
     def apply(self, strict: bool, with_concerns: bool) -> None:
         selection = Selection(self.merged_checks, self.in_source, self.result, self.report)
-        if strict or not with_concerns:
-            selection.leave_out_unproven(strict)
+        selection.leave_out_unproven(strict, with_concerns)
         selection.settle()
         if selection.chosen:
             self.write(selection.chosen, set(selection.owners()))

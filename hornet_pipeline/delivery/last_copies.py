@@ -1,5 +1,6 @@
 """Files that an apply took from the user, and that only the run still holds."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from hornet_pipeline.evidence.layout import COMPLETION
@@ -9,7 +10,6 @@ from hornet_pipeline.evidence.run import Completion, Run
 from hornet_pipeline.report.views import removed_by
 from hornet_pipeline.source.git import git
 from hornet_pipeline.source.store import Content
-from hornet_pipeline.source.tree import Tree
 
 
 def deleted_so_far(root: Root, run: Run) -> dict[str, str]:
@@ -30,23 +30,27 @@ def last_copies(root: Root, run: Run) -> list[str]:
     if completion:
         removed = removed_by(root, completion)
         taken += [(file.path, applied.before) for file in completion.files if file.path in removed]
-    source, after = root.locate(run.checkpoint.goal.source), root.tree(applied.after)
+    source = root.locate(run.checkpoint.goal.source)
+    paths_by_blob = defaultdict(list)
+    if taken:
+        for path, its in root.store.entries(applied.after).items():
+            paths_by_blob[its.blob].append(path)
     found = set()
     for path, tree in set(taken):
-        content = root.tree(tree).content(path)
-        if not content or not content.data or _is_on_disk(source, after, root.tree(tree), path):
+        before = root.tree(tree)
+        entry, content = before.entry(path), before.content(path)
+        if not entry or not content or not content.data:
+            continue
+        if _is_on_disk(source, [*paths_by_blob[entry.blob], path], content):
             continue
         if not _is_in_history(source, path, content):
             found.add(path)
     return sorted(found)
 
 
-def _is_on_disk(source: Path, after: Tree, before: Tree, path: str) -> bool:
-    entry = before.entry(path)
-    assert entry
-    twins = [other for other, its in after.store.entries(after.id).items() if its.blob == entry.blob]
+def _is_on_disk(source: Path, paths: list[str], content: Content) -> bool:
     try:
-        return any(read_small(source / other) == before.store.blob(entry.blob) for other in (*twins, path))
+        return any(read_small(source / path) == content.data for path in paths)
     except OSError:
         return False
 

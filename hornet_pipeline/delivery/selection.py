@@ -72,7 +72,9 @@ class Selection:
         self._doubts: dict[str, str] = {}
         """Why each result with concerns is to be left out."""
 
-    def leave_out_unproven(self, strict: bool) -> None:
+    def leave_out_unproven(self, strict: bool, with_concerns: bool) -> None:
+        if with_concerns and not strict:
+            return
         self.leave_out((), "")
         why = "It has concerns, and --strict was given." if strict else "It has concerns."
         for name in self.chosen:
@@ -179,7 +181,7 @@ class Selection:
                     left_out.setdefault(name, f"It builds on {ancestor}, which is left out.")
         self.chosen = [name for name in self.chosen if name not in left_out]
         # A revision that has mended its ancestor's concerns takes that ancestor along.
-        needed = self.patches.with_ancestors(name for name in self.chosen if name not in self._doubts)
+        needed = set(self.patches.with_ancestors(name for name in self.chosen if name not in self._doubts))
         for name in self.patches.with_ancestors(self.chosen):
             if name not in needed:
                 left_out[name] = self._doubts[name]

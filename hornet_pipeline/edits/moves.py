@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Write
 from hornet_pipeline.edits.reply_paths import allowed, text_of
-from hornet_pipeline.source.text import split_lines
+from hornet_pipeline.source.text import lines_of
 
 
 def moves_in(edits: Sequence[Edit], context: EditContext) -> dict[str, str]:
@@ -13,12 +13,12 @@ def moves_in(edits: Sequence[Edit], context: EditContext) -> dict[str, str]:
     written = {}
     for edit in edits:
         if isinstance(edit, Write) and allowed(edit.path, context) and context.read(edit.path) is None:
-            written[edit.path] = _lines(edit.body)
+            written[edit.path] = lines_of(edit.body)
     moves = {}
     for edit in edits:
         if not isinstance(edit, Delete) or edit.name or not allowed(edit.path, context):
             continue
-        old = _lines(text_of(edit.path, context))
+        old = lines_of(text_of(edit.path, context))
         shared = {}
         for path, lines in written.items():
             source, target = PurePosixPath(edit.path), PurePosixPath(path)
@@ -28,7 +28,3 @@ def moves_in(edits: Sequence[Edit], context: EditContext) -> dict[str, str]:
         if shared:
             moves[max(shared, key=shared.__getitem__)] = edit.path
     return moves
-
-
-def _lines(text: str) -> set[str]:
-    return {line.strip() for line in split_lines(text) if line.strip()}

@@ -84,8 +84,4 @@ def needs_building(root: Root, goal: Goal) -> bool:
 
 def applied_revisions(root: Root, run: Run) -> list[Run]:
     """The run's descendants that are in the source, parents first."""
-    found = [run.name]
-    for known in found:
-        children = (name for name, parent in root.parents.items() if parent == known and name not in found)
-        found += [name for name in children if (child := root.run(name)).exists and is_applied(root, child)]
-    return [root.run(name) for name in found[1:]]
+    return root.descendants(run, lambda revision, _: revision.exists and is_applied(root, revision))

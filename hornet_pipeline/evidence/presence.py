@@ -71,17 +71,7 @@ def _compare(before: bytes | None, after: bytes | None, now: bytes | None) -> Pr
 
 
 def _once_applied_revisions(root: Root, run: Run) -> list[Run]:
-    found = [run]
-    for ancestor in found:
-        for name, parent in root.parents.items():
-            child = root.run(name)
-            if parent != ancestor.name or not child.exists or name == run.name:
-                continue
-            saved = child.checkpoint
-            if (
-                saved.was_applied
-                and saved.parent
-                and saved.parent.completion == ancestor.checkpoint.completion
-            ):
-                found.append(child)
-    return found[1:]
+    def counts(revision: Run, parent: Run) -> bool:
+        return revision.exists and revision.checkpoint.was_applied and revision.is_built_on(parent)
+
+    return root.descendants(run, counts)

@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -93,6 +93,18 @@ class Root:
     def read_parents(self) -> dict[str, str]:
         """The name of each revision's parent."""
         return {run.name: parent.name for run in self.readable_runs() if (parent := run.checkpoint.parent)}
+
+    def descendants(self, run: Run, counts: Callable[[Run, Run], bool] | None = None) -> list[Run]:
+        """Parents first. `counts` gets a revision and its parent; what it turns down is left out with its own."""
+        found = [run]
+        for parent in found:
+            for name, parents_name in self.parents.items():
+                if parents_name != parent.name or name == run.name:
+                    continue
+                revision = self.run(name)
+                if counts is None or counts(revision, parent):
+                    found.append(revision)
+        return found[1:]
 
     def last_apply(self) -> int | None:
         """Changes whenever `apply` may have written to the source."""

@@ -209,6 +209,11 @@ class Run:
         self.records.replace(CHECKPOINT, checkpoint, keep_old=False)
         self._checkpoint = checkpoint
 
+    def is_built_on(self, parent: "Run") -> bool:
+        """On the result that it has now."""
+        link = self.checkpoint.parent
+        return link is not None and link.completion == parent.checkpoint.completion
+
     def completion(self) -> Completion:
         """The completion, once all that it links to has been found to match."""
         assert self.checkpoint.completion

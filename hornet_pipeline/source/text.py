@@ -30,6 +30,11 @@ def join_lines(lines: Sequence[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
+def lines_of(text: str) -> set[str]:
+    """Stripped, and without blank ones."""
+    return set(map(str.strip, split_lines(text))) - {""}
+
+
 def words_of(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 

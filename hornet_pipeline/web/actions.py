@@ -76,7 +76,8 @@ def _commit(project: Project, run: str, form: Form) -> Done:
 
 def _discard(project: Project, run: str, form: Form) -> Done:
     names = [run, *project._revisions_of(run)]
-    if running := [name for name in names if name in project.activity()]:
+    activity = project.activity()
+    if running := [name for name in names if name in activity]:
         raise BadInput(f"Nothing was removed: {running[0]} is running. Stop it first.")
     for name in reversed(names):
         project.clean(name, force=True)

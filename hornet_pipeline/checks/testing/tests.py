@@ -115,7 +115,7 @@ def _run_together(
         blocking = [test for test in failing[check.id] if test not in excused and test not in skipped]
         finding = _test_finding(check, run, blocking, skipped)
         if blocking and is_about_order:
-            finding = replace(finding, detail=f"{finding.detail}\n{ONLY_IN_THE_SUITE}")
+            finding = replace(finding, detail=f"{finding.detail}\n{ONLY_IN_THE_SUITE}", only_in_suite=True)
         findings.append(finding)
     return findings
 

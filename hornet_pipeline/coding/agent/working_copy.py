@@ -8,6 +8,7 @@ from hornet_pipeline.coding.agent.calls import Call
 from hornet_pipeline.coding.agent.looking import say
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.questions.user_questions import may_change, needs_permission, request_text
+from hornet_pipeline.coding.running import may_write
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, ToolUse, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.protocols import diff_blocks
@@ -91,14 +92,7 @@ class WorkingCopy:
             )
 
     def _could_write(self, path: str) -> bool:
-        scope = self.job.scope
-        if not (scope.permits(path) or scope.could_open(path)) or not self.tree.can_hold(path):
-            return False
-        return (
-            self.tree.entry(path) is not None
-            or path in scope.files
-            or self.job.session.checker.can_write(path)
-        )
+        return may_write(self.job.session.checker, self.job.scope, self.tree, path)
 
     def _allows(self, path: str, tree: Tree) -> bool:
         return tree.entry(path) == self.job.start.entry(path) or self.job.scope.allows(path, tree)

@@ -6,7 +6,6 @@ from functools import partial
 
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.checks.testing.tests import ONLY_IN_THE_SUITE
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.suspects import failing_tests, suspects
 from hornet_pipeline.context.check_output import FailedCheck, outputs
@@ -165,6 +164,6 @@ def _findings_at_start(job: Job, checks: Sequence[Check]) -> tuple[Finding, ...]
 def _failed_tests(job: Job, finding: Finding) -> dict[str, str]:
     """A finding explains only its first test. The baseline has seen the others fail on the same tree."""
     suite = job.criteria.tests.baseline.suite
-    if suite is None or job.start != job.session.snapshot or finding.detail.endswith(ONLY_IN_THE_SUITE):
+    if suite is None or job.start != job.session.snapshot or finding.only_in_suite:
         return {}
     return {test: suite.details[test] for test in finding.unpassed if suite.details.get(test)}

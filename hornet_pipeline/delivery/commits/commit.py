@@ -96,9 +96,8 @@ def commit_all(request: CommitRequest) -> CommitResult:
             except (BadInput, Failed) as error:
                 if len(sources) == 1:
                     raise
-                result.left_out |= dict.fromkeys(
-                    completed, str(error)
-                )  # other sources may have their commits
+                # Other sources may have their commits.
+                result.left_out |= dict.fromkeys(completed, str(error))
     return result
 
 
@@ -157,15 +156,11 @@ class _Source:
 
     def revisions_of(self, run: Run) -> list[Run]:
         """All that were built on its present result, at any remove."""
-        found = [run]
-        for ancestor in found:
-            for name, parent in self.root.parents.items():
-                if parent != ancestor.name or name == run.name:
-                    continue
-                child = self.root.run(name)
-                if child.checkpoint.completion and _is_built_on(child, ancestor):
-                    found.append(child)
-        return found[1:]
+
+        def counts(revision: Run, parent: Run) -> bool:
+            return bool(revision.checkpoint.completion) and revision.is_built_on(parent)
+
+        return self.root.descendants(run, counts)
 
     def select(self) -> Selection:
         private = PrivateFiles(self.root, self.chains)
@@ -174,8 +169,7 @@ class _Source:
             patches, in_base = self.patches(omissions)
             checks = MergedChecks(self.root, self.runs, patches, private, self.request.choices)
             selection = _BranchSelection(checks, in_base, omissions, self.request.report)
-            if self.request.strict or not self.request.with_concerns:
-                selection.leave_out_unproven(self.request.strict)
+            selection.leave_out_unproven(self.request.strict, self.request.with_concerns)
             selection.settle()
             if not self.changes.withhold_ignored(checks.tree(selection.chosen)):
                 break
@@ -210,7 +204,7 @@ class _Source:
 
     def obstacle(self, run: Run, ancestors: tuple[str, ...]) -> str | None:
         chain = self.chains[run.name]
-        if len(chain) > 1 and chain[-2].name in ancestors and not _is_built_on(run, chain[-2]):
+        if len(chain) > 1 and chain[-2].name in ancestors and not run.is_built_on(chain[-2]):
             return PARENT_CHANGED
         if is_outdated(self.root, run) or applied_state.has_outgrown_result(run):
             return OUTDATED
@@ -263,8 +257,3 @@ class _Source:
             commit = repository.make_commit(tree, parent, message)
         self._commits[parent, name] = commit
         return commit
-
-
-def _is_built_on(run: Run, parent: Run) -> bool:
-    link = run.checkpoint.parent
-    return link is not None and link.completion == parent.checkpoint.completion

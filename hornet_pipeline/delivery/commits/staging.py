@@ -153,8 +153,10 @@ class Staging:
             (self._folder / folder).mkdir(parents=True, exist_ok=True)
             for file in (str(folder / name) for name in RULE_FILES):
                 # Where there is no file, git reads the index's attributes, as it does in a sparse checkout.
-                if file in from_top or os.path.lexists(self.repository.top / file):
-                    (self._folder / file).write_bytes(from_top.get(file, self._users(file)))
+                if file in from_top:
+                    (self._folder / file).write_bytes(from_top[file])
+                elif os.path.lexists(self.repository.top / file):
+                    (self._folder / file).write_bytes(self._users(file))
 
     def _users(self, file: str) -> bytes:
         """`file` is from the top. git follows no link to rules."""

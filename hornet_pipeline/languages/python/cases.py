@@ -190,6 +190,7 @@ def _others(value: object, answer: tuple[Value, ...] = ()) -> list[object]:
         case str():
             shifted = re.sub("[a-yA-Y]", lambda letter: chr(ord(letter[0]) + 1), value)
             renumbered = [re.sub("[0-9]", digit, value, count=1) for digit in "237"]
+            known_words = [word for word in answer if isinstance(word, str)]  # it may take no others
             return [
                 shifted,
                 *renumbered,
@@ -199,9 +200,7 @@ def _others(value: object, answer: tuple[Value, ...] = ()) -> list[object]:
                 value[::-1],
                 f"{value} {shifted}",
                 "Zq x",
-                *[word for word in answer if isinstance(word, str)][
-                    :3
-                ],  # it may take only words that it knows
+                *known_words[:3],
             ]
         case list() | tuple() if value:
             members = list(value)
