@@ -1,6 +1,7 @@
-"""The recipes of docs/ci.md and the action, against a local bare repository."""
+"""The recipes of docs/integrations.md and the action, against a local bare repository."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,9 +10,9 @@ import pytest
 import yaml
 
 from support.project import RIGHT, Project, unittest_file
-from support.workflows import ACTION, USES, Runner, recipes
+from support.workflows import ACTION, TOP, USES, Runner
 
-FIX, CHECK = recipes()
+FIX, CHECK = re.findall(r"```yaml\n(.*?)```", (TOP / "docs/integrations.md").read_text(), re.S)
 HOSTILE = "main$(touch${IFS}owned)`touch owned`\"';"
 
 
@@ -84,7 +85,7 @@ def test_no_expression_is_pasted_into_a_script():
 def test_actionlint_passes_the_recipes(tmp_path):
     """As they are printed, and with the action beside them, so that its inputs and outputs are checked too."""
     project = Project(tmp_path / "project").write({".github/actions/hornet/action.yml": ACTION.read_bytes()})
-    for number, recipe in enumerate(recipes()):
+    for number, recipe in enumerate((FIX, CHECK)):
         local = recipe.replace(USES, "./.github/actions/hornet")
         project.write(
             {f".github/workflows/{number}.yml": recipe, f".github/workflows/local-{number}.yml": local}

@@ -98,7 +98,7 @@ def test_the_archives_hold_the_commit_and_nothing_else(dist, clone):
         packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
         assert packed == {"hornet_pipeline/" + path.removeprefix("hornet_pipeline/") for path in tracked}
         assert starter.read(f"{STARTER}/{WHEEL}") == (dist / WHEEL).read_bytes()
-        for name in ("README.md", "docs/releases.md", "calculator/goal.yaml"):
+        for name in ("README.md", "docs/start.md", "calculator/goal.yaml"):
             assert f"{STARTER}/{name}" in starter.namelist()
     with tarfile.open(dist / SDIST) as sdist:
         assert set(tracked) <= {name.partition("/")[2] for name in sdist.getnames()}
