@@ -8,8 +8,8 @@ snapshot was therefore written after the caches were, which is what Cargo goes b
 import os
 import re
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from .blobs import write_whole
 from .checkout import Checkout, remove
@@ -21,8 +21,7 @@ _REUSABLE = (".fingerprint", "build", "deps", "incremental")
 """Not the finished programs beside them, which a check could start without having built them."""
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(NamedTuple):
     key: str
     """Stands for the snapshot and the environment."""
     changed: list[str]

@@ -10,7 +10,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 from typing import IO, Any
 
 from . import results, scripts
@@ -19,6 +18,8 @@ from .launch import Place
 
 KEPT_OUTPUT, MAX_OUTPUT, MAX_REPORT = 64 << 10, 32 << 20, 24 << 20
 _PR_SET_CHILD_SUBREAPER = 36
+_SANDBOX_ENDS_WITHIN = 0.5
+"""Seconds. The kernel ends all that is in a sandbox, a moment after bubblewrap has ended."""
 _ENDS_INSIDE_A_NAME = re.compile(rb"[\w./~}\x80-\xff-]\Z")
 _ENDS_IN_A_PREFIX = re.compile(rb"(\x1b\[[\d;]*[a-zA-Z]|\\[nrt]|\s-[a-zA-Z])\Z")
 """A colour, an escaped line break, or a compiler's option."""
@@ -60,7 +61,7 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
             finally:
                 process.kill()
                 process.wait()
-                _kill_orphans()
+                _end_orphans(patience=_SANDBOX_ENDS_WITHIN if place.sandboxed else 0)
                 report.unlink(missing_ok=True)  # it may hold a secret
         text = _shortened(_relative(place.secrets.hidden(output), place.root), sought)
         if (
@@ -155,16 +156,23 @@ def _shortened(output: bytes, sought: list[str]) -> str:
     return gap.join([*parts, tail]).decode(errors="replace")
 
 
-def _kill_orphans() -> None:
+def _end_orphans(patience: float) -> None:
+    """Those that have not ended by themselves after `patience` seconds are searched for, and killed."""
+    search_from = time.monotonic() + patience
     while True:
         try:
             if os.waitpid(-1, os.WNOHANG)[0]:
                 continue
         except ChildProcessError:
             return
-        # Any process can end meanwhile. `glob` would look at each one, and raise if it has.
-        for pid in filter(str.isdigit, os.listdir("/proc")):
-            with contextlib.suppress(OSError, IndexError):
-                if int(Path("/proc", pid, "stat").read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
-                    os.kill(int(pid), signal.SIGKILL)
-        time.sleep(0.002)
+        if time.monotonic() >= search_from:
+            _kill_children()
+        time.sleep(0.001)
+
+
+def _kill_children() -> None:
+    # Any process can end meanwhile. `glob` would look at each one, and raise if it has.
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as status:
+            if int(status.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                os.kill(int(pid), signal.SIGKILL)

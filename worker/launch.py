@@ -5,10 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .caches import GO_CACHE
 from .checkout import remove
@@ -32,6 +31,7 @@ _OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "UV_OFFLINE": "1"}
 _NETWORK = ("/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/pki/tls/certs", "/etc/pki/ca-trust")
 
 
+@cache
 def _bubblewrap() -> list[str]:
     # By its full path: the PATH given to it holds folders of the project.
     arguments = [
@@ -93,8 +93,7 @@ def isolation_problem() -> "str | None":
     )
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     folder: Path
     sandboxed: bool
     seen_at: "str | None"

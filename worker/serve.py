@@ -7,7 +7,6 @@ import fcntl
 import json
 import os
 import re
-import secrets
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,7 +39,7 @@ class Goal:
         self.receipts = self.folder / "receipts"
         self.receipts.mkdir(parents=True, exist_ok=True)
         self.lent = workspace / "lent" / _name(request["lent"])
-        self.token = secrets.token_hex(8)
+        self.token = os.urandom(8).hex()
         self.linger = request["linger"]
         self.blobs = Blobs(workspace / "baseline")
         self.place = launch.Place(
@@ -103,7 +102,7 @@ class Goal:
     def _identity(self) -> str:
         identity = self.folder / "identity"
         if not identity.exists():
-            write_whole(identity, secrets.token_hex(8).encode())
+            write_whole(identity, os.urandom(8).hex().encode())
         return identity.read_text()
 
     def want(self, request: Message) -> Message:
@@ -193,6 +192,11 @@ class Goal:
 
 def main(workspace: Path) -> None:
     os.umask(0o022)
+    _serve(workspace)
+    os._exit(0)  # the controller waits for the end, and nothing is left to tidy
+
+
+def _serve(workspace: Path) -> None:
     goal = None
     for line in sys.stdin.buffer:
         if not line.endswith(b"\n"):
@@ -214,4 +218,4 @@ def main(workspace: Path) -> None:
             sys.stdout.write(json.dumps(reply) + "\n")
             sys.stdout.flush()
         except BrokenPipeError:
-            os._exit(0)
+            return

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import time
 from pathlib import Path
 
@@ -44,7 +43,7 @@ def release(spares: Path, folder: Path, blobs: Blobs) -> None:
     for spare in spares.iterdir():
         with contextlib.suppress(OSError):
             if time.time() - spare.stat().st_mtime > SPARE_SECONDS:
-                remove(spare.rename(spares / f".old-{secrets.token_hex(8)}"))
+                remove(spare.rename(spares / f".old-{os.urandom(8).hex()}"))
             elif kind == _MIXED or not spare.name.startswith(f"{kind}-"):
                 _empty(spare, blobs)
     os.utime(folder)
@@ -55,7 +54,7 @@ def _empty(spare: Path, blobs: Blobs) -> None:
     """Keeps only what setup made, so that each kind does not cost a copy of the project."""
     if spare.name.startswith(".") or (spare / "emptied").exists():
         return
-    held = spare.rename(spare.with_name(f".old-{secrets.token_hex(8)}"))  # no goal may take it meanwhile
+    held = spare.rename(spare.with_name(f".old-{os.urandom(8).hex()}"))  # no goal may take it meanwhile
     checkout = Checkout(held, blobs, [])
     checkout.want({}, whole=True)
     with contextlib.suppress(ValueError):  # the next goal to take it finds out the same

@@ -5,7 +5,9 @@ put in another's place therefore fails on reading, before any link to it is foll
 """
 
 import dataclasses
+import glob
 import json
+import os
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,16 +29,21 @@ def _seal(name: str, body: bytes) -> bytes:
     return body + _SEAL_START + sha256(name.encode() + b"\0" + body).encode() + _SEAL_END
 
 
+def _fields_of(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
 class Records:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def exists(self, name: str) -> bool:
-        return (self.folder / name).is_file()
+        return os.path.isfile(os.path.join(self.folder, name))
 
     def names(self, pattern: str) -> list[str]:
-        found = (path for path in self.folder.glob(pattern) if path.is_file() and path.name[0] != ".")
-        return sorted(path.relative_to(self.folder).as_posix() for path in found)
+        """Hidden files, such as drafts, are no records."""
+        found = glob.glob(pattern, root_dir=self.folder, recursive=True)
+        return sorted(name.replace(os.sep, "/") for name in found if self.exists(name))
 
     def next_name(self, series: Series) -> str:
         """The first name that is free. It stays the same until that record is written."""
@@ -105,8 +112,8 @@ class Records:
         self.replace(name, record, keep_old=False)
 
     def replace(self, name: str, record: Any, *, keep_old: bool = True) -> None:
-        fields = record if isinstance(record, dict) else dataclasses.asdict(record)
-        text = json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=1, default=dataclasses.asdict)
+        fields = record if isinstance(record, dict) else _fields_of(record)
+        text = json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=1, default=_fields_of)
         self.replace_bytes(name, _seal(name, text.encode().removesuffix(b"\n}")), keep_old=keep_old)
 
     def replace_bytes(self, name: str, data: bytes, *, keep_old: bool = True) -> None:

@@ -57,6 +57,7 @@ class Store:
         self.entries = lru_cache(maxsize=2)(self._entries)
         self.changes = lru_cache(maxsize=64)(self._changes)
         self.renames = lru_cache(maxsize=8)(self._renames)
+        self.patch = lru_cache(maxsize=2)(self._patch)
         self._recent_blob = lru_cache(maxsize=64)(self._blob)
         self._small_blobs: dict[str, bytes] = {}
 
@@ -89,6 +90,8 @@ class Store:
                 else:
                     yield b"M %s inline %s\n" % (content.mode.encode(), _quoted(path))
                     yield b"data %d\n%s\n" % (len(content.data), content.data)
+                    if base and len(content.data) <= _SMALL_BYTES:  # an edit, which is judged next
+                        self._remember(blob_id(content.data), content.data)
             # Resetting the branch to nothing keeps the objects and writes no ref.
             yield b'ls ""\n\nreset refs/heads/draft\n\ndone\n'
 
@@ -127,17 +130,34 @@ class Store:
         data = self._small_blobs.get(blob)
         if data is None:
             data = self._recent_blob(blob)
-            if len(self._small_blobs) >= _MOST_SMALL_BLOBS:
-                self._small_blobs.clear()
-            if len(data) <= _SMALL_BYTES:
-                self._small_blobs[blob] = data
+            self._remember(blob, data)
         return data
+
+    def _remember(self, blob: str, data: bytes) -> None:
+        if len(self._small_blobs) >= _MOST_SMALL_BLOBS:
+            self._small_blobs.clear()
+        if len(data) <= _SMALL_BYTES:
+            self._small_blobs[blob] = data
 
     def _blob(self, blob: str) -> bytes:
         return self._checked(blob, self._git("cat-file", "blob", blob))
 
     def blobs(self, wanted: Iterable[str]) -> Iterator[dict[str, bytes]]:
         """Many blobs, a few megabytes at a time."""
+        known: dict[str, bytes] = {}
+        unknown = []
+        for blob in wanted:
+            data = self._small_blobs.get(blob)
+            if data is None or len(known) >= _BATCH_BYTES // _SMALL_BYTES:
+                unknown.append(blob)
+            else:
+                known[blob] = data
+        if known:
+            yield known
+        if unknown:
+            yield from self._read_blobs(unknown)
+
+    def _read_blobs(self, wanted: Iterable[str]) -> Iterator[dict[str, bytes]]:
         batch: list[bytes] = []
         size = 0
         for line in self._git(
@@ -160,9 +180,10 @@ class Store:
             start = output.index(b"\n", at) + 1
             end = start + int(output[at:start].split()[2])
             found[blob], at = self._checked(blob, output[start:end]), end + 1
+            self._remember(blob, found[blob])
         return found
 
-    def patch(self, old: str, new: str, *paths: str) -> bytes:
+    def _patch(self, old: str, new: str, *paths: str) -> bytes:
         # --text: a binary patch would name SHA-256 blobs, which the user's repository does not know.
         options = ("-p", "--text", "--no-renames", "--no-ext-diff")
         return self._git("--literal-pathspecs", "diff-tree", *options, old, new, "--", *paths)
@@ -181,7 +202,7 @@ class Store:
 
     def validate(self, tree: str) -> None:
         """Read every file of the tree, which checks it against its hash."""
-        for _ in self.blobs({entry.blob for entry in self.entries(tree).values()}):
+        for _ in self._read_blobs({entry.blob for entry in self.entries(tree).values()}):
             pass
 
     def trees_among(self, names: Iterable[str]) -> list[str]:

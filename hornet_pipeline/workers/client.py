@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -108,6 +108,7 @@ class _Receipt:
     result: CommandResult | None = None
 
 
+@cache
 def program() -> dict[str, str]:
     folder = shipped("worker")
     files = (path for path in sorted(folder.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
@@ -259,7 +260,7 @@ class Worker:
             raise Paused(
                 f"Worker {self.site.name} has Python 3.{greeting.python[1]}; Hornet needs 3.10 or later."
             )
-        self._line.send(json.dumps({"files": program()}).encode() + b"\n")
+        self._line.send(json.dumps({"files": program(), "local": self.site.local}).encode() + b"\n")
         lent = {} if self.site.local else lending.sources()
         request: dict[str, Any] = {
             "goal": self._goal,

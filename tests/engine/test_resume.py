@@ -197,10 +197,10 @@ def test_a_run_is_named_by_name_folder_or_manifest(project, server, forker):
 
 
 def test_a_sandbox_that_cannot_write_pauses_with_the_cause(project, server):
-    project.calculator(suite="none").write({".hornet/workspace/program": "Not a folder.\n"})
+    project.calculator(suite="none").write({".hornet/workspace": "Not a folder.\n"})
     stopped = project.build()
     assert (stopped.code, "Not a directory" in stopped.reason, "Traceback" in stopped.err) == (5, True, False)
-    shutil.rmtree(project.folder / ".hornet" / "workspace")
+    (project.folder / ".hornet" / "workspace").unlink()
     server.say(RIGHT)
     assert project.hornet("resume").code == 0
 

@@ -4,6 +4,7 @@ One JSON request a line in, one reply out. As the subreaper of all that a comman
 process knows exactly what outlives it. support/forked.py is the other end.
 """
 
+import compileall
 import ctypes
 import errno
 import gc
@@ -11,6 +12,7 @@ import hashlib
 import importlib
 import json
 import os
+import pkgutil
 import re
 import select
 import signal
@@ -20,13 +22,16 @@ import time
 import traceback
 from pathlib import Path
 
+import hornet_pipeline
 from hornet_pipeline import durable, rendering
-from hornet_pipeline.cli.main import COMMANDS, main
-from hornet_pipeline.manifest.goal import STRATEGY_NAMES
+from hornet_pipeline.cli.main import main
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.source import store
+from hornet_pipeline.workers import client
 
-THEIRS = "cerberus doit.control doit.runner doit.reporter filelock httpx httpcore pathspec platformdirs"
+THEIRS = "cerberus doit encodings.idna filelock httpx httpcore paramiko pathspec platformdirs tree_sitter"
+TOO_HEAVY = ("__main__", "mcp", "model.embedded", "web")
+"""Few tests need them, and they would make every fork larger."""
 PR_SET_CHILD_SUBREAPER, GRACE = 36, 30
 
 
@@ -134,17 +139,23 @@ def count_strays():
         return len(strays)
 
 
-def serve():
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    tasks = (f"tasks.{phase}" for phase in Phase)
-    importlib.import_module("hornet_pipeline.api.project")
-    commands = (f"cli.{target.partition(':')[0]}" for target in COMMANDS.values())
-    strategies = (f"coding.strategies.{name}" for name in STRATEGY_NAMES)
-    for name in (*(f"hornet_pipeline.{name}" for name in (*commands, *tasks, *strategies)), *THEIRS.split()):
+def warm_up():
+    for module in pkgutil.walk_packages(hornet_pipeline.__path__, "hornet_pipeline."):
+        if not module.name.removeprefix("hornet_pipeline.").startswith(TOO_HEAVY):
+            importlib.import_module(module.name)
+    for name in (*(f"hornet_pipeline.tasks.{phase}" for phase in Phase), *THEIRS.split()):
         importlib.import_module(name)
     for template in rendering.environment().list_templates(extensions=["j2"]):
         rendering.environment().get_template(template)
+    compileall.compile_dir(rendering.shipped("worker"), quiet=2)  # as pip does
+    client.program()
     gc.freeze()  # so that a fork's collector does not copy every page
+
+
+def serve():
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    os.fsync = lambda descriptor: None  # a kill loses nothing that was written, and no test cuts the power
+    warm_up()
     for line in sys.stdin:
         request, started = json.loads(line), time.monotonic()
         pid = os.fork() or child(request)

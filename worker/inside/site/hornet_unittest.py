@@ -6,9 +6,12 @@ import os
 import sys
 import unittest
 from collections.abc import Iterator
-from typing import Any
 
 from hornet_outcomes import claim, relative
+
+TYPE_CHECKING = False  # importing `typing` would slow down every Python process of a suite
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def cases(suite: Any) -> Iterator[Any]:
