@@ -1,4 +1,4 @@
-"""Formats whose names a scan of the text finds well enough: Makefiles, style sheets and shell scripts."""
+"""Formats whose names a scan of the text finds well enough: Makefiles and style sheets."""
 
 import re
 from collections.abc import Iterator
@@ -12,9 +12,6 @@ _DIRECTIVE = re.compile(
 )
 _ASSIGNMENT = re.compile(r"\s*([\w.]+) *[:?+!]*=")
 _CSS_TOKEN = re.compile(r"""/\*.*?\*/|"[^"\n]*"|'[^'\n]*'|[{};]""", re.S)
-_SHELL_FUNCTION = re.compile(
-    r"^(?:function +([\w:-]+)(?: *\(\))?|([\w:-]+) *\(\))\s*\{(.*\}$|(?s:.*?)^\})", re.M
-)
 
 
 class Makefile(Language):
@@ -109,16 +106,3 @@ class Css(Language):
         if tokens.count("{") != tokens.count("}"):
             return SyntaxProblem(len(split_lines(text)), "the braces do not match")
         return None
-
-
-class Shell(Language):
-    def contents(self, path: str, text: str) -> list[Item]:
-        items = []
-        for match in _SHELL_FUNCTION.finditer(text):
-            first = text.count("\n", 0, match.start()) + 1
-            last = first + match[0].count("\n")
-            is_stub = re.sub(r"#.*|[\s;}]", "", match[3]) in ("", ":", "true", "return")
-            items.append(
-                Item(match[1] or match[2], "function", match[0], match[3], "", True, is_stub, first, last)
-            )
-        return items

@@ -11,7 +11,8 @@ from hornet_pipeline.languages.grammar import Grammar, ParsedLanguage
 from hornet_pipeline.languages.javascript import JavaScript
 from hornet_pipeline.languages.python.language import Python
 from hornet_pipeline.languages.rust import Rust
-from hornet_pipeline.languages.scanned import Css, Makefile, Shell
+from hornet_pipeline.languages.scanned import Css, Makefile
+from hornet_pipeline.languages.shell import Shell
 
 _JAVASCRIPT = Grammar(
     "tree_sitter_javascript:language",
@@ -148,7 +149,7 @@ LANGUAGES: tuple[Language, ...] = (
             opening="<?php",
         ),
     ),
-    Shell("shell", (".sh",)),
+    Shell("shell", (".sh", ".bash")),
 )
 _MAKEFILE = Makefile("Makefile", (".mk",))
 _OTHER_FORMATS = (
@@ -165,14 +166,18 @@ _OTHER_FORMATS = (
     _MAKEFILE,
 )
 PLAIN_TEXT = Language()
+_WITHOUT_SUFFIX = Shell(needs_shebang=True)
 _BY_SUFFIX = {suffix: each for each in (*LANGUAGES, *_OTHER_FORMATS) for suffix in each.suffixes}
 CODE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)
 
 
 def language_of(path: str) -> Language:
-    if path.rpartition("/")[2] in ("Makefile", "makefile", "GNUmakefile"):
+    name = path.rpartition("/")[2]
+    if name in ("Makefile", "makefile", "GNUmakefile"):
         return _MAKEFILE
-    _, dot, ending = path.rpartition(".")
+    _, dot, ending = name.rpartition(".")
+    if not dot:
+        return _WITHOUT_SUFFIX
     return _BY_SUFFIX.get(dot + ending, PLAIN_TEXT)
 
 

@@ -102,7 +102,7 @@ def test_deep_nesting_and_long_files_are_read():
     assert language.definitions("function f() {}\n" * 5000)[-1].last == 5000
 
 
-@pytest.mark.parametrize("path", ["notes.txt", "Dockerfile", "go", "a.js/README"])
+@pytest.mark.parametrize("path", ["notes.txt", "deploy.sh.j2", "a.js/README.old"])
 def test_any_other_file_is_plain_text(path):
     language = language_of(path)
     assert (language, language.definitions("def f(): pass"), language.syntax_error("(")) == (

@@ -11,7 +11,7 @@ Kind = Literal["literal", "name", "sign"]
 
 OPENERS, CLOSERS = ("(", "[", "{"), (")", "]", "}")
 MAX_CHARS = 500_000
-_HASH_COMMENTS = (".py", ".pyi", ".pyw", ".rb", ".sh")
+_HASH_COMMENTS = (".py", ".pyi", ".pyw", ".rb", ".sh", ".bash")
 _TOKEN = r"""
     (?P<comment>%s)
   | (?:\b[bBrRuU]{1,2})?(?P<string>"{3}(?s:.*?)(?:"{3}|\Z) | '{3}(?s:.*?)(?:'{3}|\Z)
