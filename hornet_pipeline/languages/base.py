@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Set
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import split_lines
@@ -82,6 +83,21 @@ class Part:
     """For a method, the line that opens its class."""
 
 
+_Span = TypeVar("_Span", Definition, Part)
+_MOST_ON_A_LINE = 10
+
+
+def uncrowded(spans: Iterable[_Span]) -> list[_Span]:
+    """Callers read each one's lines, so thousands on one minified line would have it read thousands of times."""
+    on_line: Counter[int] = Counter()
+    kept = []
+    for span in spans:
+        on_line[span.first] += 1
+        if span.last > span.first or on_line[span.first] <= _MOST_ON_A_LINE:
+            kept.append(span)
+    return kept
+
+
 @dataclass(frozen=True)
 class ExitProbe:
     """A command that imports a file and then fails on purpose. It succeeds only if the import forces that."""
@@ -114,7 +130,7 @@ class Language:
     # Reading
 
     def definitions(self, text: str) -> list[Definition]:
-        """In order. What is local to a function is left out."""
+        """In order. What is local to a function is left out, as are all but the first few on one line."""
         return []
 
     def syntax_error(self, text: str) -> SyntaxProblem | None:

@@ -7,7 +7,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages.base import Definition, Item, ItemKind, Language, Part, SyntaxProblem
+from hornet_pipeline.languages.base import (
+    Definition,
+    Item,
+    ItemKind,
+    Language,
+    Part,
+    SyntaxProblem,
+    uncrowded,
+)
 from hornet_pipeline.languages.elision import PLACEHOLDER
 from hornet_pipeline.languages.large import remembered
 from hornet_pipeline.languages.splicing import blocks
@@ -87,12 +95,12 @@ class ParsedLanguage(Language):
             whole = _with_wrappers(node)
             full_name = f"{owner}.{name}" if owner else name
             found.append(Definition(full_name, kind, _first_line(whole), _last_line(whole)))
-        return found
+        return uncrowded(found)
 
     @remembered(4)
     def parts(self, text: str) -> list[Part]:
         """Paragraphs only where the grammar finds no name to go by."""
-        found = list(parts_in(self, self.grammar.parse(text)))
+        found = uncrowded(parts_in(self, self.grammar.parse(text)))
         if any(part.name or part.header for part in found):
             return found
         return super().parts(text)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hornet_pipeline.languages.base import Definition, Item, Language, SyntaxProblem
+from hornet_pipeline.languages.base import Definition, Item, Language, SyntaxProblem, uncrowded
 
 _SHEBANG = re.compile(r"#! *\S*/(?:env +(?:-\S+ +)*)?(?:ba|da|a)?sh\b")
 _BLANKS = re.compile(r"(?:[ \t\r]|\\\n|#.*)*+")
@@ -49,7 +49,8 @@ class Shell(Language):
         return _Parser(text).parse() if is_script else None
 
     def definitions(self, text: str) -> list[Definition]:
-        return [Definition(item.name, "function", item.first, item.last) for item in self.contents("", text)]
+        items = self.contents("", text)
+        return uncrowded(Definition(item.name, "function", item.first, item.last) for item in items)
 
     def contents(self, path: str, text: str) -> list[Item]:
         if self.needs_shebang and not _SHEBANG.match(text):

@@ -3,7 +3,7 @@
 import pytest
 
 from hornet_pipeline.context.excerpt import show
-from hornet_pipeline.context.relevance import Focus
+from hornet_pipeline.context.relevance import Focus, scored
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import language_of
 
@@ -63,3 +63,14 @@ def test_a_row_of_a_long_table_is_found_by_its_key():
     text = f"export const MESSAGES = {{\n{rows}}};\n"
     blocks = show("a.js", text, Focus.on("Reword message_2000."), 4000, needed=True)
     assert any("message_2000:" in block.text for block in blocks)
+
+
+@pytest.mark.parametrize(
+    ("path", "statement"),
+    [("a.js", "function fN() { double(1); }"), ("a.py", "fN = double(1);"), ("a.sh", "fN() { double 1; };")],
+)
+def test_a_line_with_thousands_of_definitions_is_not_read_once_for_each(path, statement):
+    text = " ".join(statement.replace("N", str(number)) for number in range(4000)) + "\n"
+    focus = Focus.on("Make double(n) right.", lines={path: [1]})
+    assert 0 < len(scored(path, text, focus)) <= 20  # each of them is a copy of the line to search
+    assert 0 < len(language_of(path).definitions(text)) <= 20

@@ -7,7 +7,7 @@ import re
 import tokenize
 from collections.abc import Iterator
 
-from hornet_pipeline.languages.base import Part
+from hornet_pipeline.languages.base import Part, uncrowded
 from hornet_pipeline.languages.python.outline import DefinitionNode
 
 _IMPORT = re.compile(r"^\s*(?:from (\.*)([\w.]*) import ([\w, ]*)|import ([\w.]+))", re.M)
@@ -23,7 +23,7 @@ def parts(module: ast.Module) -> list[Part]:
             found += [_part(member, node.lineno) for member in node.body]
         else:
             found.append(whole)
-    return found
+    return uncrowded(found)
 
 
 def _part(node: ast.stmt, header: int | None = None) -> Part:
