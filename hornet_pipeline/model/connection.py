@@ -4,6 +4,8 @@ import json
 import queue
 import re
 import socket
+import struct
+import sys
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import suppress
@@ -108,10 +110,9 @@ class HttpConnection:
                     raise item
                 yield item
         finally:
-            leaving.set()
             for connection in sockets:
-                with suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)
+                _hang_up(connection)
+            leaving.set()
 
     def wait(self, seconds: float) -> None:
         """Between tries."""
@@ -164,6 +165,18 @@ class HttpConnection:
         if isinstance(error, httpx.TimeoutException):
             return Fault(Cause.SILENCE, "stayed silent for too long")
         return Fault(Cause.TRANSIENT, f"dropped the connection: {reason}")
+
+
+def _hang_up(connection: socket.socket) -> None:
+    """Wakes the reading thread, whose closing then resets the connection.
+
+    A server that is blocked in a write never notices an orderly close, and would go on generating.
+    """
+    no_lingering = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
+    with suppress(OSError):
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, no_lingering)
+    with suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
 
 
 def _limits(silence: float) -> "httpx.Timeout":

@@ -1,6 +1,11 @@
+import select
+import socket
+from contextlib import closing
+
 import pytest
 
 from hornet_pipeline.errors import Paused
+from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.exchange import ToolCall
 from support.scripted import Raw, Say
 
@@ -34,6 +39,21 @@ def test_an_endless_stream_is_cut_off(server, chat, piece):
     reply = chat.ask(max_tokens=100)
     assert reply.finish == "length" and len(reply.text) <= 1600 + len(piece)
     assert server.hung_up.wait(10)
+
+
+def test_hanging_up_resets_the_connection(stack):
+    """A server that is blocked in a write notices nothing less."""
+    listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    connection = stack.enter_context(closing(HttpConnection(url, None, 20)))
+    with closing(connection.stream(url, {}, 20)) as events:
+        next(events)
+        line = stack.enter_context(listener.accept()[0])
+        line.sendall(b'HTTP/1.1 200 OK\r\n\r\ndata: {"said": 1}\n')
+        assert next(filter(None, events)) == {"said": 1}
+    watcher = select.poll()
+    watcher.register(line, select.POLLERR)
+    assert watcher.poll(10_000)
 
 
 @pytest.mark.parametrize(
