@@ -1,6 +1,7 @@
 """The connection to a Dask scheduler. TLS comes from Dask's own configuration."""
 
 import logging
+import math
 import time
 import warnings
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from contextlib import suppress
 from threading import Lock
 from typing import Any
 
-from hornet_pipeline.cluster.mail import MailLost
+from hornet_pipeline.cluster.mailbox import MailLost
 from hornet_pipeline.errors import BadInput, Paused
 
 CONNECT_SECONDS = 10
@@ -40,7 +41,9 @@ class Cluster:
                 "Check the address and, for tls://, Dask's TLS settings. To work here instead, pass --worker sandbox"
             ) from None
         self._is_lost = False
-        self._threads, self._counted_at, self._staffed_at = 0, -float("inf"), time.monotonic()
+        self._threads = 0
+        self._counted_at = -math.inf
+        self._had_workers_at = time.monotonic()
 
     @property
     def is_connected(self) -> bool:
@@ -67,11 +70,12 @@ class Cluster:
                 self._threads = sum(self.client.nthreads().values())
             except Exception as error:
                 raise MailLost(error) from None
-            self._staffed_at = now if self._threads else self._staffed_at
+            if self._threads:
+                self._had_workers_at = now
         return self._threads
 
     def seconds_without_workers(self) -> float:
-        return 0 if self._count_threads() else time.monotonic() - self._staffed_at
+        return 0 if self._count_threads() else time.monotonic() - self._had_workers_at
 
     def submit(self, task: Callable[[], None], name: str) -> Any:
         try:

@@ -3,20 +3,23 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hornet_pipeline.cancellation import Cancellation
-from hornet_pipeline.cluster.seat import Seat
 from hornet_pipeline.model.exchange import Reply, Request
 from hornet_pipeline.workers.transport import Site
 
+if TYPE_CHECKING:
+    from hornet_pipeline.cluster.seat import Seat
+
+T = TypeVar("T")
 CLUSTER = "Dask cluster"
 
 
 class _Line:
     """What is sent travels with the request for its reply."""
 
-    def __init__(self, seat: Seat) -> None:
+    def __init__(self, seat: "Seat") -> None:
         self._seat, self._unsent = seat, list[str]()
         seat.call({"op": "connect"}, type(None))
 
@@ -32,7 +35,7 @@ class _Line:
         """The sandbox ends with the seat, or at the next connection."""
 
 
-def site(seat: Seat) -> Site:
+def site(seat: "Seat") -> Site:
     return Site(
         CLUSTER,
         CLUSTER,
@@ -47,13 +50,13 @@ def site(seat: Seat) -> Site:
 class RemoteModel:
     """`base_url` is for a worker that has no server of its own. No key is sent."""
 
-    def __init__(self, seat: Seat, base_url: str | None, options: dict[str, Any]) -> None:
+    def __init__(self, seat: "Seat", base_url: str | None, options: dict[str, Any]) -> None:
         self._seat = seat
         self._settings: dict[str, Any] = {"base_url": base_url, "options": options, "asked_window": 0}
 
     def window(self, name: str | None) -> int | None:
         kind: Any = int | None
-        found: int | None = self._seat.call({"op": "window", "name": name} | self._settings, kind)
+        found: int | None = self._describe("window", name, kind)
         return found
 
     def ask_for_window(self, tokens: int) -> None:
@@ -61,19 +64,19 @@ class RemoteModel:
         self._settings["asked_window"] = max(self._settings["asked_window"], tokens)
 
     def takes_tools(self, name: str | None) -> bool:
-        return self._seat.call({"op": "takes_tools", "name": name} | self._settings, bool)
+        return self._describe("takes_tools", name, bool)
 
     def is_known(self, name: str | None) -> bool:
-        return self._seat.call({"op": "is_known", "name": name} | self._settings, bool)
+        return self._describe("is_known", name, bool)
 
     def thinks(self, name: str | None) -> bool:
-        return self._seat.call({"op": "thinks", "name": name} | self._settings, bool)
+        return self._describe("thinks", name, bool)
 
     def continues(self, name: str | None) -> bool:
-        return self._seat.call({"op": "continues", "name": name} | self._settings, bool)
+        return self._describe("continues", name, bool)
 
     def is_small(self, name: str | None) -> bool:
-        return self._seat.call({"op": "is_small", "name": name} | self._settings, bool)
+        return self._describe("is_small", name, bool)
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         asked = {"op": "complete", "request": asdict(request), "may_stop": enough is not None}
@@ -81,3 +84,6 @@ class RemoteModel:
 
     def close(self) -> None:
         """It ends with the seat."""
+
+    def _describe(self, question: str, name: str | None, kind: type[T]) -> T:
+        return self._seat.call({"op": "describe", "question": question, "name": name} | self._settings, kind)

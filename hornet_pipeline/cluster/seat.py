@@ -11,7 +11,7 @@ import msgspec
 from hornet_pipeline import __version__
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.cluster.connection import Cluster
-from hornet_pipeline.cluster.mail import PROTOCOL, Mailbox, MailLost, Message
+from hornet_pipeline.cluster.mailbox import PROTOCOL, Mailbox, MailLost, Message
 from hornet_pipeline.errors import BadInput, NeedsInspection, Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.exchange import PromptTooLong

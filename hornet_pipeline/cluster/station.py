@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from hornet_pipeline import __version__
-from hornet_pipeline.cluster.mail import PROTOCOL, Mailbox, MailLost, Message
+from hornet_pipeline.cluster.mailbox import PROTOCOL, Mailbox, MailLost, Message
 from hornet_pipeline.errors import BadInput, HornetError
 from hornet_pipeline.events import Event, Note
 from hornet_pipeline.manifest.settings import Choices, api_key, from_config, with_environment
@@ -94,27 +94,15 @@ class _Station:
     def do_exchange(self, request: Message) -> str:
         assert self._pipe
         for sent in map(json.loads, request["lines"]):
-            sent |= self._own_tools(sent) if sent.get("op") == "hello" else {}
+            if sent.get("op") == "hello":
+                sent |= self._own_tools(sent)
             self._pipe.send(json.dumps(sent).encode() + b"\n")
         return self._pipe.receive(request["timeout"]).decode()
 
-    def do_window(self, request: Message) -> int | None:
-        return self._opened(request).window(request["name"] or _own_choices().model)
-
-    def do_takes_tools(self, request: Message) -> bool:
-        return self._opened(request).takes_tools(request["name"] or _own_choices().model)
-
-    def do_is_known(self, request: Message) -> bool:
-        return self._opened(request).is_known(request["name"] or _own_choices().model)
-
-    def do_continues(self, request: Message) -> bool:
-        return self._opened(request).continues(request["name"] or _own_choices().model)
-
-    def do_is_small(self, request: Message) -> bool:
-        return self._opened(request).is_small(request["name"] or _own_choices().model)
-
-    def do_thinks(self, request: Message) -> bool:
-        return self._opened(request).thinks(request["name"] or _own_choices().model)
+    def do_describe(self, request: Message) -> object:
+        """`question` names one of the model's methods that take only a model's name."""
+        ask = getattr(self._opened(request), request["question"])
+        return ask(request["name"] or _own_choices().model)
 
     def do_complete(self, request: Message) -> Message:
         def enough(answer: str) -> bool:

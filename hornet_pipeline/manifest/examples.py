@@ -28,8 +28,7 @@ class Example:
 def expression(text: str) -> ast.expr | None:
     if len(text) > MAX_CHARS:
         return None
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(text.strip(), mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -38,8 +37,7 @@ def expression(text: str) -> ast.expr | None:
 
 def literal(text: str) -> object:
     """Raises ValueError."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         try:
             return ast.literal_eval(text)
         except (SyntaxError, TypeError, RecursionError, MemoryError) as error:

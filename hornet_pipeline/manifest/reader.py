@@ -13,11 +13,10 @@ from typing import Any
 import yaml
 
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.manifest import swallowed
+from hornet_pipeline.manifest import yaml_pitfalls
 
 MAX_BYTES, MAX_DEPTH = 2**20, 50
 Where = tuple[str | int, ...]
-_PASTED_SPACE = re.compile(r"[ -]*(\w+:)?\u00a0")
 
 
 class Mapping(dict[str, Any]):
@@ -44,7 +43,9 @@ class Document:
 
     def note(self, where: Where, problem: str) -> None:
         key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in where).lstrip(".")
-        self.mistakes.append((self.line(where), f"{key} {problem}{'' if problem[-1] in '.?' else '.'}"))
+        if not problem.endswith((".", "?")):
+            problem += "."
+        self.mistakes.append((self.line(where), f"{key} {problem}"))
 
     def raise_mistakes(self) -> None:
         if self.mistakes:
@@ -77,41 +78,14 @@ def read(text: str, name: str) -> Document:
     try:
         _Builder(document, text).build()
     except yaml.MarkedYAMLError as error:
-        marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
-        lines = text.split("\n")
-        advice = [(mark.line, _advice(lines[mark.line])) for mark in marks if mark.line < len(lines)]
-        line, cause = next(
-            filter(lambda found: found[1], advice), (marks[0].line, f"bad YAML: {error.problem}.")
-        )
-        if pasted := next((n for n, text in enumerate(lines[: line + 1], 1) if _PASTED_SPACE.match(text)), 0):
-            line, cause = (
-                pasted - 1,
-                "a no-break space is here, as web pages have them. Type an ordinary one.",
-            )
-        raise BadInput(f"{name}:{line + 1}: {cause}") from None
+        line, cause = yaml_pitfalls.explain(text, error)
+        raise BadInput(f"{name}:{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise BadInput(
             f"{name}:{line}: a control character (U+{error.character:04X}) is here. Remove it."
         ) from None
     return document
-
-
-def _advice(line: str) -> str | None:
-    if line.startswith("```"):
-        return "this Markdown fence is not YAML. Remove it, and the one at the end."
-    if re.match(r"[ -]*(\w+: *)?\t", line):
-        return "a tab is used here, and YAML takes only spaces. Replace it."
-    if glob := re.search(r"(?:^\s*-|:|\[|,)\s*(\*[^\s,\]]*[./*][^\s,\]]*|\*$)", line):
-        return f'{glob[1]} starts with *, which YAML reads as an alias. Quote it: "{glob[1]}"'
-    if value := re.fullmatch(
-        r"[\s-]*(\w+): +([^\[{'\"].*:(?: .*)?|[`@%].*|['\"].*['\"]\s*[^\s#'\"].*)", line
-    ):
-        whole = swallowed.quoted(value[1], value[2])
-        return f"this value has characters that YAML reads as structure. Quote it: {whole}"
-    if re.search(r'"[^"]*\\[^"]*"', line):
-        return "a backslash inside double quotes starts an escape. Use single quotes, or forward slashes."
-    return None
 
 
 def _line(event: Any) -> int:
@@ -173,9 +147,9 @@ class _Builder:
     def scalar(self, event: Any, keys: tuple[str, ...]) -> str | None:
         if event.style:
             return str(event.value)
-        if mistake := swallowed.mistake(self.text, event, keys):
+        if mistake := yaml_pitfalls.mistake(self.text, event, keys):
             self.document.mistakes.append((event.end_mark.line + 1, mistake))
-        return None if event.value in swallowed.NULLS else str(event.value)
+        return None if event.value in yaml_pitfalls.NULLS else str(event.value)
 
     def sequence(self, depth: int, keys: tuple[str, ...]) -> Sequence:
         items = Sequence()
@@ -195,10 +169,9 @@ class _Builder:
                     event, "a key must be text. If this is a value that starts with { or [, quote it"
                 )
             value = self.node(next(self.events), depth + 1, (*keys, key))
-            if key == "<<" and all(
-                isinstance(m, Mapping) for m in (value if isinstance(value, list) else [value])
-            ):
-                merged += value if isinstance(value, list) else [value]
+            sources = value if isinstance(value, list) else [value]
+            if key == "<<" and all(isinstance(source, Mapping) for source in sources):
+                merged += sources
             elif key in own.lines:
                 self.document.mistakes.append(
                     (line, f"{key} is a duplicate key (first on line {own.lines[key]}). Keep one.")

@@ -1,6 +1,6 @@
 """Saving a manifest that a command has written."""
 
-import itertools
+import os
 from pathlib import Path
 
 from hornet_pipeline import durable
@@ -10,19 +10,22 @@ from hornet_pipeline.manifest.load import load
 
 def free_path(folder: Path, stem: str, text: str, root: Path) -> Path:
     """An identical manifest's path, or else one that neither a file nor a run has taken."""
-    paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.yaml" for n in itertools.count(1))
-    for path in paths:
-        if path.is_file() and path.stat().st_size <= reader.MAX_BYTES:
-            # Line ends apart, as git may have converted them.
-            if path.read_bytes().replace(b"\r\n", b"\n") == text.encode():
-                break
-        elif (
-            not path.is_symlink()
-            and not path.exists()
-            and not (root / ".hornet" / "runs" / path.stem).exists()
-        ):
-            break
+    path, number = folder / f"{stem}.yaml", 1
+    while not (_holds(path, text) or _is_free(path, root)):
+        number += 1
+        path = folder / f"{stem}-{number}.yaml"
     return path
+
+
+def _holds(path: Path, text: str) -> bool:
+    """Line ends apart, as git may have converted them."""
+    if not path.is_file() or path.stat().st_size > reader.MAX_BYTES:
+        return False
+    return path.read_bytes().replace(b"\r\n", b"\n") == text.encode()
+
+
+def _is_free(path: Path, root: Path) -> bool:
+    return not os.path.lexists(path) and not (root / ".hornet" / "runs" / path.stem).exists()
 
 
 def save_manifest(folder: Path, stem: str, text: str, root: Path) -> Path:

@@ -134,12 +134,11 @@ def from_config() -> Choices:
 
 
 def with_environment(flags: Choices) -> Choices:
-    values = {
-        name: value for name in ("base_url", "model") if (value := os.environ.get(f"HORNET_{name.upper()}"))
-    }
-    marks = {
-        name: Exported(fingerprint(value), getattr(flags, name) is None) for name, value in values.items()
-    }
+    values, marks = {}, {}
+    for name in ("base_url", "model"):
+        if value := os.environ.get(f"HORNET_{name.upper()}"):
+            values[name] = value
+            marks[name] = Exported(fingerprint(value), in_force=getattr(flags, name) is None)
     return replace(flags.over(Choices(values.get("base_url"), values.get("model"))), environment=marks)
 
 
@@ -156,9 +155,8 @@ def resolve(goal: Goal, choices: Choices) -> Settings:
     chosen = choices.over(written).over(replace(config, limits={}))
     if chosen.worker not in CONTAINER_ENGINES:  # the config's image is for when a container is chosen
         chosen = replace(chosen, image=choices.image)
-    from_manifest = bool(goal.worker) and not (
-        choices.worker or choices.worker_config or config.worker == goal.worker
-    )
+    user_chose_worker = choices.worker or choices.worker_config or config.worker == goal.worker
+    from_manifest = bool(goal.worker) and not user_chose_worker
     limits = config.limits | _limits_in(goal) | chosen.limits
     users_models = (choices.model, config.model, *saved.get("hosted_models", ()))
     roles = goal.model

@@ -41,11 +41,14 @@ def fill(template: Document, given: dict[str, Any], derived: dict[str, Any]) -> 
     defaults = template.data.get("vars") or {}
     used = set(_variables({key: value for key, value in template.data.items() if key != "vars"}))
     substitute(template, defaults | derived | given, _how_to_give)
-    for name in sorted(given.keys() - used - ({"files"} if used & derived.keys() else set())):
-        close = difflib.get_close_matches(name, used, 1)
-        hint = (
-            f"Did you mean {close[0]}?" if close else f"It has: {', '.join(sorted(used - derived.keys()))}."
-        )
+    unused = given.keys() - used
+    if used & derived.keys():  # those are made from the files
+        unused.discard("files")
+    if unused:
+        name = min(unused)
+        hint = f"It has: {', '.join(sorted(used - derived.keys()))}."
+        if close := difflib.get_close_matches(name, used, 1):
+            hint = f"Did you mean {close[0]}?"
         raise BadInput(f"{template.name} has no variable {name}. {hint}")
     return dict(template.data)
 
@@ -57,7 +60,7 @@ def _how_to_give(name: str) -> str:
 def _variables(value: Any) -> Iterator[str]:
     from jinja2 import TemplateError, nodes
 
-    from hornet_pipeline.manifest.templating.expansion import Expander, TooLarge
+    from hornet_pipeline.manifest.templating.jinja_sandbox import Expander, TooLarge
 
     expander, waiting = Expander(), [value]
     while waiting and expander.left > 0:

@@ -1,21 +1,37 @@
 """The client for a model server: it learns the server's ways, and retries what may pass."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from hornet_pipeline.errors import BadInput
+from hornet_pipeline.errors import BadInput, Paused, ServerAway
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.model import dialects, features, servers, tokens
+from hornet_pipeline.model import features, request_body, servers, tokens
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.exchange import SMALL_MODEL_BYTES, PromptTooLong, Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
 from hornet_pipeline.model.features import Feature
 from hornet_pipeline.model.json_fields import Json
-from hornet_pipeline.model.retries import Retries
 from hornet_pipeline.model.servers import Kind, Served, Server
 from hornet_pipeline.model.streaming import Patience, read_stream
+
+RETRY_DELAYS = (0.2, 0.5, 1.0)
+RATE_LIMIT_DELAYS = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0, 60.0)
+"""Most limits count by the minute."""
+LOADING_DELAY = 0.5
+_MAY_PASS = (Cause.TRANSIENT, Cause.SILENCE, Cause.LOADING, Cause.RATE_LIMIT)
+_REMEDIES = {
+    Cause.KEY: "Set HORNET_API_KEY to its key.",
+    Cause.PATH: "Check --base-url; it usually ends in /v1.",
+    Cause.SILENCE: "If it is only slow, raise --timeout.",
+    Cause.LOADING: "Wait until it has loaded, or raise --timeout.",
+    Cause.TOOLS: "Use --protocol text.",
+    Cause.QUOTA: "Add credit to the account, then: hornet resume",
+    Cause.RATE_LIMIT: "Wait for its rate limit to pass, or lower --jobs, then: hornet resume",
+    Cause.TRANSIENT: "Check that it is running, and that --base-url is right.",
+}
 
 
 class Client:
@@ -54,7 +70,7 @@ class Client:
 
     def continues(self, name: str | None) -> bool:
         model = self._known(name)
-        return self._server is not None and dialects.continues(self._server, model, (), think=False)
+        return self._server is not None and request_body.continues(self._server, model, (), think=False)
 
     def is_small(self, name: str | None) -> bool:
         size = self._known(name).size
@@ -62,7 +78,7 @@ class Client:
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         without = set(self._refused[request.model])
-        retries = Retries(self._connection, self._report)
+        retries = _Retries(self._connection, self._report)
         while True:
             try:
                 reply = self._ask(request, enough, without)
@@ -83,12 +99,12 @@ class Client:
 
     def _ask(self, request: Request, enough: Callable[[str], bool] | None, without: set[Feature]) -> Reply:
         server, model = self._locate(request.model)
-        if request.opening and not dialects.continues(server, model, without, request.think):
+        if request.opening and not request_body.continues(server, model, without, request.think):
             enough = None
         request = self._as_sent(request, without)
         if model.window and tokens.at_least(request.contents) > model.window:
             raise PromptTooLong(model.window)
-        url, body = dialects.chat(server, model, request, without)
+        url, body = request_body.chat(server, model, request, without)
         patience = Patience.of(request, server.kind, self._connection.timeout)
         with closing(self._connection.stream(url, body, patience.at_first)) as events:
             reply = read_stream(events, request, enough, model, patience, self._report)
@@ -120,12 +136,9 @@ class Client:
             raise PromptTooLong(fault.window or model.window) from None
         if fault.cause is Cause.MODEL and self._models[name].name not in server.models:
             raise server.wrong_name(name) from None
-        if (
-            fault.cause is Cause.PATH
-            and server.url != self._connection.address.bases[-1]
-            and not server.served
-        ):
-            self._server = replace(server, url=self._connection.address.bases[-1])
+        other_url = self._connection.address.bases[-1]
+        if fault.cause is Cause.PATH and server.url != other_url and not server.served:
+            self._server = replace(server, url=other_url)
             return True
         suspects = {
             Cause.SYSTEM_ROLE: [Feature.SYSTEM_ROLE],
@@ -134,19 +147,19 @@ class Client:
         for feature in suspects.get(fault.cause, ()):
             if feature in without:
                 continue
-            refused = self._wire(request, without)
+            refused = self._url_and_body(request, without)
             without.add(feature)
-            if self._wire(request, without) != refused:
+            if self._url_and_body(request, without) != refused:
                 return True
         return False
 
-    def _wire(self, request: Request, without: set[Feature]) -> tuple[str, Json]:
+    def _url_and_body(self, request: Request, without: set[Feature]) -> tuple[str, Json]:
         server, model = self._locate(request.model)
-        return dialects.chat(server, model, self._as_sent(request, without), without)
+        return request_body.chat(server, model, self._as_sent(request, without), without)
 
     def _as_sent(self, request: Request, without: set[Feature]) -> Request:
         server, model = self._locate(request.model)
-        if request.opening and not dialects.continues(server, model, without, request.think):
+        if request.opening and not request_body.continues(server, model, without, request.think):
             return replace(request, opening="", stop=(), dictation="")
         most = min(request.most_tokens or request.max_tokens, request.max_tokens)
         return replace(request, messages=request.brief or request.messages, max_tokens=most)
@@ -203,3 +216,41 @@ def _overflowed(kind: Kind, window: int | None, prompt: str, reply: Reply) -> bo
     if kind is Kind.OLLAMA and not (tight and window and reply.input_tokens > window * 0.4):
         return False  # Some versions leave cached tokens out of the count. A cut leaves half the window.
     return tokens.looks_cut(prompt, reply.input_tokens)
+
+
+class _Retries:
+    """Waits out those faults of one request that may pass, and names the remedy for the rest."""
+
+    def __init__(self, connection: HttpConnection, report: Reporter) -> None:
+        self._connection = connection
+        self._report = report
+        self._delays = {Cause.TRANSIENT: iter(RETRY_DELAYS), Cause.RATE_LIMIT: iter(RATE_LIMIT_DELAYS)}
+        self._first_seen: dict[Cause, float] = {}
+
+    def wait_or_pause(self, fault: Fault) -> None:
+        """Returns when it is time for another try."""
+        address = self._connection.address.shown
+        said = f"The model server at {address} {self._connection.quotable(fault.message)}".rstrip(".")
+        is_first = fault.cause not in self._first_seen
+        waited = time.monotonic() - self._first_seen.setdefault(fault.cause, time.monotonic())
+        delay = self._delay(fault, self._connection.timeout - waited)
+        if delay is None:
+            stop = ServerAway if fault.cause in _MAY_PASS else Paused
+            raise stop(f"{said}. {_REMEDIES.get(fault.cause, '')}".strip()) from None
+        if is_first and fault.cause is Cause.LOADING:
+            self._report(Note("The model server is loading its model. Waiting."))
+        elif is_first:
+            self._report(Note(f"{said}. Trying again."))
+        self._connection.wait(delay)
+
+    def _delay(self, fault: Fault, time_left: float) -> float | None:
+        if fault.cause is Cause.LOADING:
+            return LOADING_DELAY if time_left > 0 else None
+        if fault.cause not in self._delays:
+            return None
+        delay = next(self._delays[fault.cause], None)
+        if delay is None:
+            return None
+        if fault.cause is Cause.RATE_LIMIT:
+            return min(max(delay, fault.retry_after), time_left) if time_left > 0 else None
+        return max(delay, min(fault.retry_after, self._connection.timeout))

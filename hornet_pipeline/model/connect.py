@@ -1,14 +1,15 @@
 """The way in: a `Model` for the user's server, or for the embedded one."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.events import Reporter
-from hornet_pipeline.model.client import Client
-from hornet_pipeline.model.connection import HttpConnection
-from hornet_pipeline.model.embedded.server import Embedded, ServerHost
 from hornet_pipeline.model.exchange import Model
 from hornet_pipeline.model.tokens import window_for
+
+if TYPE_CHECKING:
+    from hornet_pipeline.model.embedded.server import ServerHost
 
 
 def open_model(
@@ -19,7 +20,7 @@ def open_model(
     prompt_chars: int,
     max_tokens: int,
     report: Reporter,
-    host: ServerHost | None = None,
+    host: "ServerHost | None" = None,
     cancellation: Cancellation | None = None,
     from_manifest: Collection[str] = (),
 ) -> Model:
@@ -29,5 +30,11 @@ def open_model(
     """
     wanted = window_for(prompt_chars, max_tokens)
     if base_url is None:
+        from hornet_pipeline.model.embedded.server import Embedded
+
         return Embedded(wanted, report, host, cancellation)
+
+    from hornet_pipeline.model.client import Client
+    from hornet_pipeline.model.connection import HttpConnection
+
     return Client(HttpConnection(base_url, api_key, timeout, cancellation), wanted, report, from_manifest)

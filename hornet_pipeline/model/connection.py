@@ -7,23 +7,27 @@ import socket
 import struct
 import sys
 import threading
-from collections.abc import Generator, Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.model.address import Address
-from hornet_pipeline.model.event_stream import events
-from hornet_pipeline.model.faults import Cause, Fault, refusal
+from hornet_pipeline.model.faults import Cause, Fault, raise_if_error, refusal
 from hornet_pipeline.model.json_fields import Json, parsed
 
 if TYPE_CHECKING:
     import httpx
 
+
+DONE: Json = {"done": True}
+"""Stands for `data: [DONE]`."""
+
 _CONNECT_SECONDS = 5
 _TICK_SECONDS = 0.1
 _FOR_EVER = 1_000_000  # Sockets reject timeouts not far beyond this.
+_LARGEST = 8_000_000
 
 
 class HttpConnection:
@@ -50,11 +54,10 @@ class HttpConnection:
         except httpx.HTTPError:
             return None
         page = parsed(response.content)
-        if (
-            response.status_code == 503
-            and (fault := refusal(503, response.text, page)).cause is Cause.LOADING
-        ):
-            raise fault
+        if response.status_code == 503:
+            fault = refusal(503, response.text, page)
+            if fault.cause is Cause.LOADING:
+                raise fault
         return page if response.status_code == 200 else None
 
     def stream(self, url: str, body: Json, patience: float) -> Generator[Json, None, None]:
@@ -85,13 +88,10 @@ class HttpConnection:
 
         def read() -> None:
             try:
-                response = client.send(request, stream=True)
-                try:
+                with closing(client.send(request, stream=True)) as response:
                     sockets.append(response.extensions["network_stream"].get_extra_info("socket"))
-                    for event in events(response.status_code, response.headers, chunks(response)):
+                    for event in _events(response.status_code, response.headers, chunks(response)):
                         inbox.put(event)
-                finally:
-                    response.close()
                 inbox.put(None)
             except Exception as error:
                 inbox.put(self._fault(error) if isinstance(error, httpx.HTTPError) else error)
@@ -183,3 +183,54 @@ def _limits(silence: float) -> "httpx.Timeout":
     import httpx
 
     return httpx.Timeout(silence if silence < _FOR_EVER else None, connect=_CONNECT_SECONDS)
+
+
+def _events(status: int, headers: Mapping[str, str], chunks: Iterable[bytes]) -> Iterator[Json]:
+    """Of server-sent events, JSON lines or one document. Small servers get the content type wrong."""
+    rest = bytearray()
+    streamed = False
+    for line in _lines(chunks):
+        name, _, data = line.partition(b":")
+        if status != 200 or rest:
+            rest += line + b"\n"
+            _refuse_if_huge(rest)
+        elif name == b"data" and data.strip() == b"[DONE]":
+            yield DONE
+            return
+        elif name == b"error":
+            raise refusal(200, data.decode(errors="replace"), {"error": parsed(data)})
+        elif (event := parsed(data if name == b"data" else line)) is not None:
+            streamed = True
+            raise_if_error(event)
+            yield event
+        elif name == b"data" and data.lstrip().startswith(b"{"):
+            raise Fault(Cause.TRANSIENT, "sent a broken piece of its reply")
+        elif name.strip() not in (b"", b"data", b"event", b"id", b"retry"):
+            rest += line + b"\n"
+    body = rest.decode(errors="replace")
+    if status != 200:
+        where = f"moved to {headers['location']}" if "location" in headers else body
+        raise refusal(status, where, parsed(body), headers.get("retry-after", ""))
+    if (document := parsed(body)) is not None:
+        raise_if_error(document)
+        yield document
+    elif rest and not streamed and not body.startswith("{"):
+        raise Fault(Cause.PATH, f"answered with something other than a chat reply: {body}")
+    elif rest or ("content-length" not in headers and "transfer-encoding" not in headers):
+        # With neither header, a dropped connection looks like the end of the body.
+        raise Fault(Cause.TRANSIENT, "dropped the connection in the middle of a reply")
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Splits bytes, not text: httpx's own splitter also breaks at U+2028, which JSON may hold."""
+    pending = b""
+    for chunk in chunks:
+        *lines, pending = (pending + chunk).split(b"\n")
+        yield from lines
+        _refuse_if_huge(pending)
+    yield pending
+
+
+def _refuse_if_huge(data: bytes | bytearray) -> None:
+    if len(data) > _LARGEST:
+        raise Fault(Cause.OTHER, f"sent over {_LARGEST // 1_000_000} MB that is not a chat reply")

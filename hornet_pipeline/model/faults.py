@@ -71,23 +71,31 @@ class Fault(Exception):
 
 
 def refusal(status: int, body: str, document: Json | None, retry_after: str = "") -> Fault:
-    """The wording decides before the status does: a 500 may be final, and a 200 may be an error."""
     error = at(document, "error")
     said = text_at(error) or text_at(error, "message") or text_at(document, "message") or body
     if cause := text_at(error, "metadata", "raw"):  # A gateway's own message says only that another failed.
         said = f"{said}: {text_at(parsed(cause), 'error', 'message') or cause}"
     # Only the error is searched, because some servers quote the whole request beside it.
     whole = json.dumps(error) if isinstance(error, dict) else said
-    by_wording = (cause for cause, words in _WORDING.items() if re.search(words, whole[:4000], re.I))
-    by_status = (cause for cause, statuses in _STATUSES.items() if status in statuses)
     window = _WINDOW.search(whole)
     return Fault(
-        next(by_wording, None) or next(by_status, Cause.OTHER),
+        _cause(status, whole[:4000]),
         f"answered {'with an error' if status == 200 else status}: {said.strip() or 'no reason given'}",
         window=int(window[1]) or None if window else None,
         retry_after=int(retry_after) if re.fullmatch(r"[0-9]{1,6}", retry_after) else 0,
         said=said.strip(),
     )
+
+
+def _cause(status: int, error: str) -> Cause:
+    """The wording decides before the status does: a 500 may be final, and a 200 may be an error."""
+    for cause, words in _WORDING.items():
+        if re.search(words, error, re.I):
+            return cause
+    for cause, statuses in _STATUSES.items():
+        if status in statuses:
+            return cause
+    return Cause.OTHER
 
 
 def raise_if_error(event: Json) -> None:

@@ -135,9 +135,8 @@ def discover(ports: Iterable[int]) -> list[Server]:
 def identify(connection: HttpConnection) -> Server:
     page = cache(connection.get_json)
     bases = connection.address.bases
-    server = Server(
-        Kind.OTHER, next((url for url in bases if rows_at(page(f"{url}/models"), "data")), bases[0])
-    )
+    url = next((base for base in bases if rows_at(page(f"{base}/models"), "data")), bases[0])
+    server = Server(Kind.OTHER, url)
     rows = [row for row in rows_at(page(f"{server.url}/models"), "data") if text_at(row, "id")]
     listed = tuple(Served(row["id"], window=count_at(row, "max_model_len") or None) for row in rows)
     if any(model.window for model in listed):
@@ -179,18 +178,16 @@ def _llama_server(page: _Page, rows: list[Json]) -> list[Served] | None:
     props = page("/props")
     if not isinstance(at(props, "default_generation_settings"), dict):
         return None
-    return [
-        _with_props(
-            Served(
-                row["id"],
-                loaded=text_at(row, "status", "value") in ("", "loaded"),
-                window=count_at(row, "meta", "n_ctx") or None,
-                size=count_at(row, "meta", "size") or None,
-            ),
-            props,
+    served = []
+    for row in rows:
+        model = Served(
+            row["id"],
+            loaded=text_at(row, "status", "value") in ("", "loaded"),
+            window=count_at(row, "meta", "n_ctx") or None,
+            size=count_at(row, "meta", "size") or None,
         )
-        for row in rows
-    ]
+        served.append(_with_props(model, props))
+    return served
 
 
 def _with_props(model: Served, props: Json | None) -> Served:

@@ -1,19 +1,21 @@
 """Reading one reply to its end, or to the point where there is no use in reading on."""
 
+import json
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from hornet_pipeline.events import Reporter, Token
 from hornet_pipeline.model import reasoning
-from hornet_pipeline.model.exchange import Alternative, Reply, Request
+from hornet_pipeline.model.connection import DONE
+from hornet_pipeline.model.exchange import Alternative, Reply, Request, ToolCall
 from hornet_pipeline.model.faults import Cause, Fault
-from hornet_pipeline.model.json_fields import Json, count_at, parsed, rows_at
+from hornet_pipeline.model.json_fields import Json, at, count_at, parsed, rows_at, text_at
 from hornet_pipeline.model.servers import Kind, Served
 from hornet_pipeline.model.tokens import SMALLEST_WINDOW, at_most, estimate
 from hornet_pipeline.model.tool_calls import with_calls
-from hornet_pipeline.model.transcript import Transcript
 
 # A server that honours max_tokens stays well inside both.
 _PIECES_PER_TOKEN = 2
@@ -24,6 +26,9 @@ _USAGE_SECONDS = 2.0
 _SLOW_READING = 10
 _SLOW_WRITING = 5
 """Tokens a second, as a large model manages on a CPU."""
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
+_BROKEN_OFF = ("abort", "error", "content_filter", "unload")
+_LEAST_PROBABILITY = 0.02
 
 
 @dataclass(frozen=True)
@@ -72,8 +77,129 @@ def read_stream(
             raise
     reply = reader.reply(time.monotonic() - started)
     if malformed:
-        return replace(reply, finish="stop", tool_calls=(), more_samples=(), malformed=_whole(malformed))
+        return replace(
+            reply, finish="stop", tool_calls=(), more_samples=(), malformed=_valid_unicode(malformed)
+        )
     return reply
+
+
+@dataclass
+class _Call:
+    index: object
+    id: str
+    name: str = ""
+    arguments: str = ""
+
+
+@dataclass
+class _Transcript:
+    """One sample as it arrives, from events in OpenAI's shape or Ollama's."""
+
+    content: str = ""
+    reasoning: str = ""
+    finish: Literal["stop", "length", "cut"] | None = None
+    model: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+    opening: str = ""
+    """What the server was asked to go on from. One that repeats or ignores it starts with no space."""
+    alternatives: list[Alternative] = field(default_factory=list)
+    """Each is placed by its distance from the start of what the model wrote."""
+    _written: int = 0
+    _calls: list[_Call] = field(default_factory=list)
+
+    @property
+    def tool_calls(self) -> tuple[ToolCall, ...]:
+        return tuple(ToolCall(call.name, call.arguments or "{}", call.id) for call in self._calls)
+
+    def take(self, event: Json) -> str:
+        """Returns what the event added, which is nothing for a ping."""
+        choice = next(iter(rows_at(event, "choices")), {})
+        delta = choice.get("delta") or choice.get("message") or event.get("message")
+        thought = next(filter(None, (text_at(delta, name) for name in _REASONING_FIELDS)), "")
+        said = text_at(delta, "content") or "".join(text_at(p, "text") for p in rows_at(delta, "content"))
+        self.reasoning += thought
+        self._take_alternatives(choice)
+        if not self.content and said[:1].isspace():
+            said = self.opening + said
+        self.content += said
+        called = "".join(map(self._take_call, rows_at(delta, "tool_calls")))
+        self.model = text_at(event, "model") or self.model
+        self._take_counts(event)
+        reason = text_at(choice, "finish_reason") or text_at(event, "done_reason")
+        if reason == "length":
+            self.finish = "length"
+        elif reason:
+            self.finish = "cut" if reason in _BROKEN_OFF else "stop"
+        elif event is DONE or event.get("done") is True or ("message" in choice and "delta" not in choice):
+            self.finish = self.finish or "stop"
+        return thought + said + called
+
+    def _take_alternatives(self, choice: Json) -> None:
+        for token in rows_at(choice, "logprobs", "content"):
+            for other in rows_at(token, "top_logprobs"):
+                probability = _probability(other)
+                if probability >= _LEAST_PROBABILITY:
+                    is_preferred = probability > _probability(token)
+                    found = Alternative(self._written, text_at(other, "token"), probability, is_preferred)
+                    self.alternatives.append(found)
+            self._written += len(text_at(token, "token"))
+
+    def _take_counts(self, event: Json) -> None:
+        self.input_tokens = (
+            count_at(event, "usage", "prompt_tokens")
+            or count_at(event, "prompt_eval_count")
+            or count_at(event, "timings", "prompt_n") + count_at(event, "timings", "cache_n")
+            or self.input_tokens
+        )
+        self.output_tokens = (
+            count_at(event, "usage", "completion_tokens")
+            or count_at(event, "eval_count")
+            or count_at(event, "timings", "predicted_n")
+            or self.output_tokens
+        )
+        self.cached_tokens = (
+            count_at(event, "usage", "prompt_tokens_details", "cached_tokens")
+            or count_at(event, "timings", "cache_n")
+            or self.cached_tokens
+        )
+        self.reasoning_tokens = (
+            count_at(event, "usage", "completion_tokens_details", "reasoning_tokens") or self.reasoning_tokens
+        )
+
+    def _take_call(self, part: Json) -> str:
+        """Ids and indexes may be missing or all alike, so a name after finished arguments is a new call."""
+        index, given_id, name = part.get("index"), text_at(part, "id"), text_at(part, "function", "name")
+        arguments = _as_json_text(at(part, "function", "arguments"))
+        call = next((call for call in reversed(self._calls) if index in (None, call.index)), None)
+        if call is None or (name and call.name and _is_another(call, name, given_id, arguments)):
+            call = _Call(index, given_id)
+            self._calls.append(call)
+        added = arguments if call.name else name + arguments
+        call.name = call.name or name
+        call.arguments += arguments
+        return added
+
+
+def _as_json_text(arguments: object) -> str:
+    if arguments is None:
+        return ""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def _probability(token: Json) -> float:
+    logprob = token.get("logprob")
+    if isinstance(logprob, int | float) and -20 < logprob <= 0:
+        return round(math.exp(logprob), 3)
+    return 0
+
+
+def _is_another(call: _Call, name: str, given_id: str, arguments: str) -> bool:
+    if name != call.name or given_id not in ("", call.id):
+        return True
+    return bool(arguments.strip()) and parsed(call.arguments) is not None
 
 
 class _Reader:
@@ -87,7 +213,7 @@ class _Reader:
         self._model = model
         self._report = report
         self._surely_fits = at_most(request.prompt) <= (model.window or SMALLEST_WINDOW)
-        self._transcripts = [Transcript(opening=request.opening) for _ in range(request.samples)]
+        self._transcripts = [_Transcript(opening=request.opening) for _ in range(request.samples)]
         self._pieces = 0
         self._chars = -len(request.opening) * request.samples
         self._sufficient: tuple[str, str] | None = None
@@ -110,7 +236,7 @@ class _Reader:
             self._pieces += 1
             self._chars += len(added)
             if transcript is self.first:
-                self._report(Token(_whole(added)))
+                self._report(Token(_valid_unicode(added)))
         if has_added:
             self.can_hang_up = self._has_enough() or self._cut_off_runaway()
         return has_added
@@ -134,10 +260,10 @@ class _Reader:
 
     def _departs_from_dictation(self, alternative: Alternative) -> bool:
         token, dictated = alternative.token, self._request.dictation[alternative.at :]
-        is_text = token == _whole(token) and "\ufffd" not in token  # it may be half a character
+        is_text = token == _valid_unicode(token) and "\ufffd" not in token  # it may be half a character
         return bool(dictated) and is_text and not dictated.startswith(token)
 
-    def _by_sample(self, event: Json) -> Iterator[tuple[Transcript, Json]]:
+    def _by_sample(self, event: Json) -> Iterator[tuple[_Transcript, Json]]:
         """The event, once for each sample that it says something of."""
         choices = rows_at(event, "choices")
         if len(self._transcripts) == 1 or not choices:
@@ -171,24 +297,24 @@ class _Reader:
         return True
 
 
-def _reply(transcript: Transcript, request: Request, sufficient: tuple[str, str] | None) -> Reply:
+def _reply(transcript: _Transcript, request: Request, sufficient: tuple[str, str] | None) -> Reply:
     thought, answer = reasoning.split(transcript.content)
     finish: Literal["stop", "length", "cut", "enough"] = transcript.finish or "cut"
-    if (
-        sufficient
-        and sufficient[0] == thought
-        and (finish, answer.strip()) != ("stop", sufficient[1].strip())
-    ):
-        answer, finish = sufficient[1], "enough"
+    if sufficient and sufficient[0] == thought:
+        ended_there = finish == "stop" and answer.strip() == sufficient[1].strip()
+        if not ended_there:
+            answer, finish = sufficient[1], "enough"
     thought = transcript.reasoning + thought
     is_empty = finish == "stop" and not answer.strip() and not transcript.tool_calls
     if is_empty and request.schema and parsed(thought) is not None:
         thought, answer = "", thought  # LM Studio files some models' JSON under reasoning.
-    reply = with_calls(Reply(_whole(answer), finish, _whole(thought), transcript.tool_calls), request)
-    calls = [replace(call, arguments=_whole(call.arguments)) for call in reply.tool_calls]
+    reply = with_calls(
+        Reply(_valid_unicode(answer), finish, _valid_unicode(thought), transcript.tool_calls), request
+    )
+    calls = [replace(call, arguments=_valid_unicode(call.arguments)) for call in reply.tool_calls]
     return replace(reply, tool_calls=tuple(calls))
 
 
-def _whole(text: str) -> str:
+def _valid_unicode(text: str) -> str:
     """Joins surrogate pairs that arrived in two events, and replaces halves, which no file can hold."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

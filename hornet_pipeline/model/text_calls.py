@@ -1,14 +1,16 @@
 """Tool calls that a server left in a reply's text, in the form of the model's family."""
 
+import ast
+import json
 import re
+import warnings
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from hornet_pipeline.model.exchange import ToolCall
 from hornet_pipeline.model.json_fields import parsed
-from hornet_pipeline.model.markup import call_syntax
-from hornet_pipeline.model.markup.call_syntax import Read, TaggedArguments
 from hornet_pipeline.model.markup.quoting import first_unquoted
 
 _UNREADABLE = (ValueError, TypeError, RecursionError)
@@ -18,12 +20,155 @@ _DEEPSEEK = r"<\uff5ctool\u2581{}\uff5c>"  # Its bars and underscores are not th
 _DEEPSEEK_CALL = _DEEPSEEK.format(r"call\u2581begin")
 _DEEPSEEK_SEPARATOR = _DEEPSEEK.format("sep")
 
+_Read = tuple[list[ToolCall], int]
+"""The calls, and the characters that they took, of the text after an opening marker. Readers raise ValueError."""
+
+# Small models leave raw newlines in strings.
+_DECODER = json.JSONDecoder(strict=False)
+_LITERAL_END = re.compile(r"[}\]](?=\s*(?:</tool_call>|\Z))")
+_PYTHON_END = re.compile(r"[)\]](?=\s*(?:<\||\Z))")
+_GEMMA_PART = re.compile(
+    r"""(?P<quote><\|"\|>|<escape>)(?P<text>.*?)(?P=quote)|"(?:[^"\\]|\\.)*"|(?P<key>\w+)(?=\s*:)|[{}]""",
+    re.S,
+)
+
+
+def _call_of(name: str, arguments: object) -> ToolCall:
+    if isinstance(arguments, str):
+        return ToolCall(name, arguments)
+    return ToolCall(name, json.dumps(arguments, ensure_ascii=False, default=str))
+
+
+def _json_arguments(name: str, text: str) -> _Read:
+    """`{"path": "a"}`"""
+    arguments, size = _DECODER.raw_decode(text)
+    return [_call_of(name, arguments)], size
+
+
+def _json_value(name: str, text: str) -> _Read:
+    """`{"name": "read", "arguments": {"path": "a"}}`, or a list of them."""
+    try:
+        value, size = _DECODER.raw_decode(text)
+    except ValueError:
+        # A model that was shown its tools as Python's dictionaries may answer in kind.
+        size = _end_of(_LITERAL_END, text)
+        value = _literal(_expression(text[:size]))
+    calls = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict):
+            item = item.get("function", item)
+        if not (isinstance(item, dict) and isinstance(item.get("name"), str)):
+            raise ValueError("the call has no name")
+        beside_name = {key: item[key] for key in item if key != "name"}
+        calls.append(_call_of(item["name"], item.get("arguments", item.get("parameters", beside_name))))
+    return calls, size
+
+
+def _json_objects(name: str, text: str) -> _Read:
+    """Several may follow one marker."""
+    calls, size = _json_value(name, text)
+    while gap := _ANOTHER_OBJECT.match(text, size):
+        more, more_size = _json_value(name, text[gap.end() :])
+        calls, size = calls + more, gap.end() + more_size
+    return calls, size
+
+
+def _python_calls(name: str, text: str) -> _Read:
+    """`read(path="a")`, or a list of them. They are parsed, never run."""
+    size = _end_of(_PYTHON_END, text)
+    tree = _expression(text[:size])
+    calls = []
+    for node in tree.elts if isinstance(tree, ast.List) else [tree]:
+        if not isinstance(node, ast.Call) or node.args:
+            raise ValueError("it is no call with named arguments")
+        arguments = {keyword.arg: _literal(keyword.value) for keyword in node.keywords}
+        calls.append(_call_of(ast.unparse(node.func).removesuffix(".call"), arguments))
+    return calls, size
+
+
+def _gemma_arguments(name: str, text: str) -> _Read:
+    """`{path:<|"|>a<|"|>,line:3}`: JSON with bare keys, and strings in which nothing is escaped."""
+    written = ""
+    position = depth = 0
+    for part in _GEMMA_PART.finditer(text):
+        written += text[position : part.start()]
+        position = part.end()
+        if part["quote"]:
+            written += json.dumps(part["text"])
+        elif part["key"]:
+            written += json.dumps(part["key"])
+        else:
+            written += part[0]
+            depth += {"{": 1, "}": -1}.get(part[0], 0)
+        if depth == 0:
+            return [_call_of(name, _DECODER.decode(written))], position
+    raise ValueError("the arguments do not end")
+
+
+@dataclass(frozen=True)
+class _TaggedArguments:
+    """Each argument between tags, with nothing escaped. The fields are regular expressions."""
+
+    opening: str
+    key: str
+    value_end: str
+    closing: str
+    pads_values: bool = False
+    """A value stands on lines of its own."""
+
+    def __call__(self, name: str, text: str) -> _Read:
+        arguments = {}
+        position = 0
+        while key := re.compile(rf"\s*{self.key}").match(text, position):
+            end = self._end_of_value(text, key.end())
+            value = text[key.end() : end.start()]
+            if self.pads_values:
+                value = value.removeprefix("\n").removesuffix("\n")
+            arguments[key["key"].strip()] = value
+            position = end.end()
+        closing = re.compile(rf"\s*{self.closing}").match(text, position)
+        if not closing:
+            raise ValueError("the call does not end")
+        return [_call_of(name, arguments)], closing.end()
+
+    def _end_of_value(self, text: str, start: int) -> re.Match[str]:
+        """A file's text may hold these very tags, so an end inside a quoted call is passed over."""
+        pattern = re.compile(rf"(?:{self.value_end})(?=\s*(?:{self.key}|{self.closing}))", re.M)
+        ends = list(pattern.finditer(text, start))
+        if not ends:
+            raise ValueError("an argument does not end")
+        for end in ends:
+            value = text[start : end.start()]
+            if len(re.findall(self.opening, value)) <= len(re.findall(self.closing, value)):
+                return end
+        return ends[0]
+
+
+def _end_of(pattern: re.Pattern[str], text: str) -> int:
+    if end := pattern.search(text):
+        return end.end()
+    raise ValueError("the call does not end")
+
+
+def _expression(source: str) -> ast.expr:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source, mode="eval").body
+    except (SyntaxError, MemoryError) as error:
+        raise ValueError(error) from None
+
+
+def _literal(node: ast.expr) -> Any:
+    if isinstance(node, ast.Name) and node.id in ("true", "false", "null"):
+        return json.loads(node.id)
+    return ast.literal_eval(node)
+
 
 @dataclass(frozen=True)
 class _Form:
     start: str
     """A regular expression for all that comes before the part that `read` takes."""
-    read: Callable[[str, str], Read]
+    read: Callable[[str, str], _Read]
 
 
 _FORMS = (
@@ -31,33 +176,33 @@ _FORMS = (
     _Form(
         r"(?:<tool_call>|<\|tool_call\|>|<TOOLCALL>|\[TOOL_CALLS\]|<\|python_tag\|>)\s*"
         r"(?:```(?:json)?\s*)?(?=\[?\s*\{)",
-        call_syntax.json_calls,
+        _json_objects,
     ),
     # Llama 3
-    _Form(rf"<function={_NAME}>\s*(?=\{{)", call_syntax.json_arguments),
+    _Form(rf"<function={_NAME}>\s*(?=\{{)", _json_arguments),
     # Llama's built-in tools, Llama 4 and LFM
     _Form(
         r"<\|(?:python_tag|python_start|tool_call_start)\|>\s*(?=\[?[\w.]+\()",
-        call_syntax.python_calls,
+        _python_calls,
     ),
     # Qwen3-Coder and Qwen3.5. They sometimes leave out the end of a parameter.
     _Form(
         rf"<function={_NAME}>(?=\s*(?:<parameter=|</function>))",
-        TaggedArguments(
+        _TaggedArguments(
             "<function=", r"<parameter=(?P<key>[^>\n]+)>", r"</parameter>|^(?=<)", "</function>", True
         ),
     ),
     # GLM
     _Form(
         rf"<tool_call>\s*{_NAME}(?=\s*(?:<arg_key>|</tool_call>))",
-        TaggedArguments(
+        _TaggedArguments(
             "<tool_call>", r"<arg_key>(?P<key>[^<]+)</arg_key>\s*<arg_value>", "</arg_value>", "</tool_call>"
         ),
     ),
     # MiniMax and DeepSeek V3.2
     _Form(
         rf'<{_DSML}invoke name="{_NAME}">(?=\s*</?{_DSML}(?:parameter|invoke))',
-        TaggedArguments(
+        _TaggedArguments(
             f"<{_DSML}invoke ",
             rf'<{_DSML}parameter name="(?P<key>[^"]+)"[^>]*>',
             f"</{_DSML}parameter>",
@@ -65,23 +210,23 @@ _FORMS = (
         ),
     ),
     # DeepSeek V3 and R1, then V3.1
-    _Form(rf"{_DEEPSEEK_CALL}function{_DEEPSEEK_SEPARATOR}{_NAME}\s*```json\s*", call_syntax.json_arguments),
-    _Form(rf"{_DEEPSEEK_CALL}{_NAME}{_DEEPSEEK_SEPARATOR}\s*(?=\{{)", call_syntax.json_arguments),
+    _Form(rf"{_DEEPSEEK_CALL}function{_DEEPSEEK_SEPARATOR}{_NAME}\s*```json\s*", _json_arguments),
+    _Form(rf"{_DEEPSEEK_CALL}{_NAME}{_DEEPSEEK_SEPARATOR}\s*(?=\{{)", _json_arguments),
     # Mistral
-    _Form(rf"\[TOOL_CALLS\]\s*{_NAME}(?:\[CALL_ID\]\w+)?(?:\[ARGS\])?\s*(?=\{{)", call_syntax.json_arguments),
+    _Form(rf"\[TOOL_CALLS\]\s*{_NAME}(?:\[CALL_ID\]\w+)?(?:\[ARGS\])?\s*(?=\{{)", _json_arguments),
     # Harmony, with the recipient before or after the channel
     _Form(
         rf"(?:<\|start\|>assistant ?)?(?:<\|channel\|>\w+ )?to={_NAME}"
         r"(?:\s|<\|channel\|>\w+|<\|constrain\|>|json|code){0,8}<\|message\|>\s*",
-        call_syntax.json_arguments,
+        _json_arguments,
     ),
     # Kimi
     _Form(
         rf"<\|tool_call_begin\|>\s*{_NAME}(?::\d+)?\s*<\|tool_call_argument_begin\|>\s*",
-        call_syntax.json_arguments,
+        _json_arguments,
     ),
     # Gemma 4 and FunctionGemma
-    _Form(rf"(?:<\|tool_call>|<start_function_call>)\s*call:{_NAME}(?=\{{)", call_syntax.gemma_arguments),
+    _Form(rf"(?:<\|tool_call>|<start_function_call>)\s*call:{_NAME}(?=\{{)", _gemma_arguments),
 )
 _ANY_START = re.compile("|".join(form.start.replace("?P<name>", "") for form in _FORMS))
 
@@ -158,7 +303,7 @@ def unmarked_calls(text: str, names: Collection[str]) -> tuple[ToolCall, ...]:
     text = text.strip()
     if block := _ONE_BLOCK.fullmatch(text):
         text = block[1].strip()
-    for read in (_json_objects, call_syntax.python_calls):
+    for read in (_json_objects, _python_calls):
         with suppress(*_UNREADABLE):
             calls, size = read("", text)
             if size == len(text) and all(call.name in names for call in calls):
@@ -178,32 +323,22 @@ def call_amid_talk(text: str, names: Collection[str]) -> tuple[str, tuple[ToolCa
     return (text[: start.start()].strip(), calls) if calls else (text, ())
 
 
-def _read(text: str) -> Read:
+def _read(text: str) -> _Read:
     """Of the call with which the text begins."""
     for form in _FORMS:
         start = re.match(form.start, text)
         if not start:
             continue
         name, body = start.groupdict().get("name", ""), text[start.end() :]
-        read = _json_objects if form.read is call_syntax.json_calls else form.read
         try:
-            calls, size = read(name, body)
+            calls, size = form.read(name, body)
         except _UNREADABLE:
             calls, size = _broken(name, body)
         return calls, start.end() + size
     return [], 0
 
 
-def _json_objects(name: str, text: str) -> Read:
-    """Several may follow one marker."""
-    calls, size = call_syntax.json_calls(name, text)
-    while gap := _ANOTHER_OBJECT.match(text, size):
-        more, more_size = call_syntax.json_calls(name, text[gap.end() :])
-        calls, size = calls + more, gap.end() + more_size
-    return calls, size
-
-
-def _broken(name: str, body: str) -> Read:
+def _broken(name: str, body: str) -> _Read:
     end = _BROKEN_END.search(body)
     assert end
     written = body[: end.start()]

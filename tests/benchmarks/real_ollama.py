@@ -23,7 +23,7 @@ import httpx
 
 from hornet_pipeline.events import silent
 from hornet_pipeline.model.connect import open_model
-from hornet_pipeline.model.embedded.header import read_header
+from hornet_pipeline.model.embedded.gguf_header import read_header
 from hornet_pipeline.model.exchange import Message, PromptTooLong, Request, system_and_user
 from hornet_pipeline.model.servers import Kind, discover
 from hornet_pipeline.rendering import shipped

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from hornet_pipeline.model import retries
+from hornet_pipeline.model import client
 from hornet_pipeline.model.connect import open_model
 from hornet_pipeline.model.exchange import Request, system_and_user
 from support.scripted import ScriptedServer
@@ -48,8 +48,8 @@ def serve(stack):
 
 @pytest.fixture
 def connect(stack, monkeypatch):
-    monkeypatch.setattr(retries, "RETRY_DELAYS", (0.001, 0.002, 0.003))
-    monkeypatch.setattr(retries, "RATE_LIMIT_DELAYS", (0.001,) * len(retries.RATE_LIMIT_DELAYS))
+    monkeypatch.setattr(client, "RETRY_DELAYS", (0.001, 0.002, 0.003))
+    monkeypatch.setattr(client, "RATE_LIMIT_DELAYS", (0.001,) * len(client.RATE_LIMIT_DELAYS))
     return lambda *arguments, **options: stack.enter_context(closing(Chat(*arguments, **options)))
 
 

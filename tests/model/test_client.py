@@ -100,7 +100,7 @@ def test_a_final_error_is_not_retried(server, chat):
 
 
 def test_loading_outlasts_the_retries_but_not_the_timeout(server, connect, monkeypatch):
-    monkeypatch.setattr("hornet_pipeline.model.retries.LOADING_DELAY", 0.01)
+    monkeypatch.setattr("hornet_pipeline.model.client.LOADING_DELAY", 0.01)
     loading = Raw({"error": {"code": 503, "message": "Loading model", "type": "unavailable_error"}}, 503)
     server.say(*[loading] * 6, "ready")
     chat = connect(server.url)

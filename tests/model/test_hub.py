@@ -15,7 +15,7 @@ from safetensors.numpy import save
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import silent
-from hornet_pipeline.model.embedded.header import read_header
+from hornet_pipeline.model.embedded.gguf_header import read_header
 from hornet_pipeline.model.embedded.hub import FALLBACK, STARTER, choose, local_model
 
 PROGRAM = """

@@ -6,8 +6,8 @@ import gguf
 import pytest
 
 from hornet_pipeline.events import silent
-from hornet_pipeline.model.embedded import memory, server
-from hornet_pipeline.model.embedded.header import read_header
+from hornet_pipeline.model.embedded import server
+from hornet_pipeline.model.embedded.gguf_header import read_header
 from hornet_pipeline.model.embedded.server import Embedded, ServerHost
 
 BYTES_A_TOKEN = 2 * 36 * 4 * (128 + 128)
@@ -44,15 +44,15 @@ def test_the_header_gives_a_tokens_cost(tmp_path, kv_heads):
     ],
 )
 def test_a_window_grows_as_far_as_memory_and_the_model_allow(tmp_path, monkeypatch, fitting, asked, window):
-    monkeypatch.setattr(memory, "budget", lambda: fitting * BYTES_A_TOKEN)
+    monkeypatch.setattr(server, "memory_budget", lambda: fitting * BYTES_A_TOKEN)
     model = Embedded(7680, silent)
     model.ask_for_window(asked)
     assert model.window(str(model_file(tmp_path))) == window
 
 
 def test_large_windows_get_fewer_slots(monkeypatch):
-    monkeypatch.setattr(memory, "budget", lambda: 100)
-    assert [memory.slots_that_fit(4, size) for size in (10, 40, 200)] == [4, 2, 1]
+    monkeypatch.setattr(server, "memory_budget", lambda: 100)
+    assert [server.slots_that_fit(4, size) for size in (10, 40, 200)] == [4, 2, 1]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from hornet_pipeline.model import dialects
+from hornet_pipeline.model import request_body
 from hornet_pipeline.model.exchange import Message, Request, ToolCall
 from hornet_pipeline.model.features import Feature
 from hornet_pipeline.model.servers import Kind, Served, Server
@@ -24,7 +24,7 @@ REASONED = (*CONVERSATION[:2], replace(CONVERSATION[2], reasoning="Let me look."
 def written_for(kind, *without, messages=CONVERSATION, model=None):
     request = Request(messages, None, 10, 0, 0)
     server = Server(kind, "http://host/v1")
-    return dialects.chat(server, model or Served("m"), request, without)[1]["messages"]
+    return request_body.chat(server, model or Served("m"), request, without)[1]["messages"]
 
 
 def test_a_result_refers_to_its_call_by_the_servers_own_id(chat, server):

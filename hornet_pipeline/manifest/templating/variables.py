@@ -26,7 +26,7 @@ def substitute(
     """Renders the document's values, all but the variables themselves. `remedy` says how to give a missing variable."""
     from jinja2 import UndefinedError
 
-    from hornet_pipeline.manifest.templating.expansion import Expander, TooLarge, size_of
+    from hornet_pipeline.manifest.templating.jinja_sandbox import Expander, TooLarge, size_of
 
     expander = Expander()
     room = MAX_BYTES

@@ -5,7 +5,7 @@ import math
 import re
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gguf
 import ml_dtypes  # noqa: F401  (importing it teaches numpy bfloat16)
@@ -15,8 +15,10 @@ from safetensors import SafetensorError, safe_open
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Progress, Reporter
-from hornet_pipeline.model.embedded.download import Repository
 from hornet_pipeline.model.json_fields import Json, at, rows_at, text_at
+
+if TYPE_CHECKING:
+    from hornet_pipeline.model.embedded.hub import Repository
 
 Precision = gguf.GGMLQuantizationType
 
@@ -41,7 +43,7 @@ class _Unsupported(Exception):
     pass
 
 
-def convert(repository: Repository, files: list[str], target: Path, report: Reporter) -> None:
+def convert(repository: "Repository", files: list[str], target: Path, report: Reporter) -> None:
     try:
         weights = [file for file in files if re.fullmatch(r"model(-\d+-of-\d+)?\.safetensors", file)]
         if not weights or not set(_SETTINGS) <= set(files):

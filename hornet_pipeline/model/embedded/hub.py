@@ -1,15 +1,21 @@
 """From a model's name to a GGUF file on this machine. A name that was found once needs no network again."""
 
+import errno
+import io
 import json
+import logging
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
+from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, Paused
-from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.model.embedded.download import HubRefusal, Repository
+from hornet_pipeline.events import Note, Progress, Reporter
 
 STARTER = "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:qwen2.5-coder-1.5b-instruct-q4_k_m.gguf"
 FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -18,6 +24,79 @@ _HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/\w[\w.-]{0,95})(?::([\w./+-]{1,120}))?"
 _SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q8_0")
 _FORMS = "Pass --model a GGUF file, OWNER/REPO or OWNER/REPO:QUANT, or name your server with --base-url."
+_WORTH_A_BAR = 5_000_000
+_DISK_ERRORS = (errno.ENOSPC, errno.EACCES, errno.EROFS)
+
+
+class _HubRefusal(Exception):
+    """The hub answered, and will not give this model. Trying again would not help."""
+
+
+@dataclass(frozen=True)
+class Repository:
+    """On the Hugging Face hub, whose errors are translated here."""
+
+    name: str
+    report: Reporter
+
+    def files(self) -> list[str]:
+        from huggingface_hub import list_repo_files
+
+        with self._translated():
+            return list_repo_files(self.name)
+
+    def get(self, file: str) -> Path:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        with self._translated():
+            if isinstance(cached := try_to_load_from_cache(self.name, file), str):
+                return Path(cached)
+            bar = _bar(f"Downloading {Path(file).name}", self.report)
+            return Path(hf_hub_download(self.name, file, tqdm_class=bar))
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        from huggingface_hub.errors import HFValidationError
+
+        logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+        try:
+            yield
+        except HFValidationError:
+            raise _HubRefusal(f"The model hub allows no such name as {self.name}.") from None
+        except Exception as error:  # Its HTTP library, and so the errors' types, vary with its version.
+            if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+                raise
+            for link in (error, error.__cause__):
+                status = getattr(getattr(link, "response", None), "status_code", None)
+                if status in (401, 403, 404, 410, 451):
+                    raise _HubRefusal(f"The model hub refused {self.name} ({status}).") from None
+            reason = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
+            raise Paused(
+                f"{self.name} could not be downloaded: {reason}. "
+                "Check the network, or pass --model a GGUF file, or name your server with --base-url."
+            ) from None
+
+
+def _bar(label: str, report: Reporter) -> Any:
+    """The hub reports progress only to a tqdm class."""
+    from tqdm import tqdm  # type: ignore[import-untyped,unused-ignore]
+
+    class Bar(tqdm):  # type: ignore[misc,type-arg,unused-ignore]
+        def __init__(self, **options: Any) -> None:
+            options.pop("name", None)  # Older hub versions pass this, and tqdm refuses it.
+            super().__init__(**options | {"file": io.StringIO(), "disable": False})
+
+        def display(self, *arguments: Any, **options: Any) -> None:
+            if (self.total or 0) >= _WORTH_A_BAR and getattr(self, "shown", None) != self.n:
+                self.shown = self.n
+                report(Progress(label, int(min(self.n, self.total)), int(self.total)))
+
+        def update_transfer(self, *arguments: Any, **options: Any) -> None:
+            """With this method present, the hub opens no second bar for bytes on the wire."""
+
+        set_transfer_postfix_str = update_transfer
+
+    return Bar
 
 
 def cache_dir() -> Path:
@@ -48,7 +127,7 @@ def _named(name: str, report: Reporter) -> Path:
         raise BadInput(f"The model file {name} does not exist. {_FORMS}")
     try:
         return _recall(name) or _fetch(name, report)
-    except HubRefusal as refusal:
+    except _HubRefusal as refusal:
         raise BadInput(f"{refusal} Check the name; a private or gated model needs HF_TOKEN.") from None
 
 
@@ -60,11 +139,11 @@ def _starter(report: Reporter) -> Path:
         return path
     try:
         return _fetch(STARTER, report)
-    except HubRefusal as refusal:
+    except _HubRefusal as refusal:
         report(Note(f"{refusal} Using {FALLBACK} instead."))
     try:
         return _fetch(FALLBACK, report)
-    except HubRefusal as refusal:
+    except _HubRefusal as refusal:
         raise Paused(f"{refusal} {_FORMS}") from None
 
 
@@ -113,10 +192,8 @@ def _download(repository: Repository, wanted: str, report: Reporter) -> Path:
 
 
 def _remember(name: str, path: Path) -> None:
-    draft = _record(name).with_suffix(".part")
     where = path.name if path.parent == cache_dir() else str(path)
-    draft.write_text(json.dumps({"format_version": 1, "file": where}), encoding="utf-8")
-    draft.replace(_record(name))
+    durable.write(_record(name), json.dumps({"format_version": 1, "file": where}).encode())
 
 
 def choose(repository: str, files: list[str], wanted: str) -> list[str]:

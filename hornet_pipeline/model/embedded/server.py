@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,15 +18,17 @@ from hornet_pipeline.errors import Paused, ServerAway
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
-from hornet_pipeline.model.embedded import memory
 from hornet_pipeline.model.embedded.engine import gpu_layers, require_engine
-from hornet_pipeline.model.embedded.header import Header, read_header
+from hornet_pipeline.model.embedded.gguf_header import Header, read_header
 from hornet_pipeline.model.exchange import SMALL_MODEL_BYTES, Reply, Request
 from hornet_pipeline.model.markup import chat_templates
 from hornet_pipeline.rendering import shipped
 
 MOST_SLOTS = 4
 """Requests that the server batches. Each has a whole window, and so its own share of memory."""
+_ASSUMED_MEMORY = 8 * 2**30
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_SAVED_PROMPTS_MIB = 256
 
 
 class Embedded:
@@ -46,8 +48,8 @@ class Embedded:
     def window(self, name: str | None) -> int:
         """What the user's limits call for is theirs to decide. Beyond that, it grows as far as memory allows."""
         header = self._host.model(name, self._report)[1]
-        grown = min(self._asked_window, memory.largest_window(header.bytes_a_token))
-        window = max(self._wanted_window, grown)
+        fitting = memory_budget() // header.bytes_a_token // 256 * 256
+        window = max(self._wanted_window, min(self._asked_window, fitting))
         return min(window, header.trained_window or window)
 
     def ask_for_window(self, tokens: int) -> None:
@@ -74,22 +76,17 @@ class Embedded:
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         path, window = self._host.model(request.model, self._report)[0], self.window(request.model)
-        with (
-            self._host.serving(path, window, self._report, request.samples) as child,
-            closing(
-                Client(
-                    HttpConnection(child.address, child.key, math.inf, self._cancellation),
-                    window,
-                    self._report,
-                )
-            ) as client,
-        ):
+        with self._host.serving(path, window, self._report, request.samples) as child:
+            connection = HttpConnection(child.address, child.key, math.inf, self._cancellation)
+            client = Client(connection, window, self._report)
             try:
                 return client.complete(replace(request, model=None), enough)
             except Paused:
                 if child.process.poll() is None:
                     raise
                 raise ServerAway(str(child.exit_error())) from None  # the next request starts another
+            finally:
+                client.close()
 
     def close(self) -> None:
         if self._is_own:
@@ -183,19 +180,19 @@ class ServerProcess:
 
     def __init__(self, path: Path, window: int, report: Reporter, slots: int = 1, samples: int = 1) -> None:
         self.path, self.window, self.samples = path, window, samples
-        self.key = key = secrets.token_urlsafe(24)
+        self.key = secrets.token_urlsafe(24)
         header = read_header(path)
-        fitting = memory.slots_that_fit(slots, window * header.bytes_a_token)
+        fitting = slots_that_fit(slots, window * header.bytes_a_token)
         settings = {
             "path": str(path),
             "name": path.stem,
-            "key": key,
+            "key": self.key,
             "window": window,
             "slots": fitting,
             "clients": slots,
             "samples": samples,
             "gpu_layers": gpu_layers(),
-            "saved_prompts_mib": memory.saved_prompts_mib(slots, fitting),
+            "saved_prompts_mib": _saved_prompts_mib(slots, fitting),
             "template": _template(header.chat_template),
         }
         report(Note(f"Starting the embedded server with {path.name}."))
@@ -206,7 +203,7 @@ class ServerProcess:
             self.process = stack.enter_context(
                 subprocess.Popen(
                     # -P keeps the script's folder, with its own module names, off the import path.
-                    [sys.executable, "-P", str(Path(__file__).with_name("serve.py"))],
+                    [sys.executable, "-P", str(Path(__file__).with_name("server_main.py"))],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=self._log,
@@ -238,3 +235,24 @@ class ServerProcess:
             f"The embedded server for {self.path.name} ended with exit code {code}. If memory ran out, "
             f"lower --context-chars or pass a smaller --model; or name your server with --base-url.{quoted}"
         )
+
+
+def memory_budget() -> int:
+    """Bytes for the windows of all slots together: a third of the memory."""
+    memory = _ASSUMED_MEMORY
+    with suppress(AttributeError, ValueError, OSError):  # Windows has no sysconf.
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    with suppress(ValueError, OSError):
+        memory = min(memory, int(_CONTAINER_LIMIT.read_text(encoding="ascii")))
+    return memory // 3
+
+
+def slots_that_fit(wanted: int, window_bytes: int) -> int:
+    return max(1, min(wanted, memory_budget() // window_bytes))
+
+
+def _saved_prompts_mib(wanted_slots: int, slots: int) -> int:
+    """Room for the prompts that had to leave a slot. Goals that take turns would else be read afresh."""
+    if slots < wanted_slots:
+        return max(_SAVED_PROMPTS_MIB, memory_budget() // 2 // 2**20)
+    return _SAVED_PROMPTS_MIB

@@ -10,7 +10,7 @@ _SECTIONS = (
     (re.compile(r"@@"), re.compile(r"[^-+ \\@\r]")),
 )
 """The first and last lines of edits that hold a file's text without a fence."""
-_COMMAND = re.compile(r"(FIND|RUN|ASK) ")
+COMMAND = re.compile(r"(FIND|RUN|ASK) ")
 
 
 def first_unquoted(markup: re.Pattern[str], text: str) -> re.Match[str] | None:
@@ -30,7 +30,7 @@ def first_unquoted(markup: re.Pattern[str], text: str) -> re.Match[str] | None:
 
 def _is_quoted(before: str) -> bool:
     """Judged by what comes before it on its line."""
-    if _COMMAND.match(before) or (before.isspace() and len(before.expandtabs(4)) >= 4):
+    if COMMAND.match(before) or (before.isspace() and len(before.expandtabs(4)) >= 4):
         return True
     if _FENCE.match(before):
         before = before.lstrip(" `")

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 Message = dict[str, Any]
-PROTOCOL = 3
-"""Goes up when a message changes its shape. A greeting without it is of protocol 1."""
+PROTOCOL = 4
+"""Goes up when a message changes its shape."""
 TICK_SECONDS = 0.25
 
 
