@@ -11,10 +11,8 @@ from hornet_pipeline.delivery import visibility
 from hornet_pipeline.engine import graph, revisions
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.engine.graph import Passes
-from hornet_pipeline.engine.opening import open_session
-from hornet_pipeline.engine.runner import recording_stops, run_steps
 from hornet_pipeline.engine.steering import obeying_stop
-from hornet_pipeline.engine.up_to_date import can_keep_snapshot, still_holds
+from hornet_pipeline.engine.up_to_date import can_keep_snapshot, is_unchanged, still_holds
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, Paused
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
@@ -53,10 +51,16 @@ def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Bu
     with _holding(request, run) as (request, built):
         shared = request.shared
         source = source_to_build_on(request, run, goal, take_source(request, run, goal))
-        if request.force or not still_holds(root, run, goal, source, settings, request.report, shared):
-            run.assume(next_checkpoint(request, run, goal, settings, source))
-            with recording_stops(run), open_session(root, run, settings, request.report, shared) as session:
-                run_steps(session, passes, request.last_step)
+        if not request.force and (
+            is_unchanged(request, run, goal, settings, source)
+            or still_holds(root, run, goal, source, settings, request.report, shared)
+        ):
+            return built
+        from hornet_pipeline.engine.runner import open_session, recording_stops, run_steps
+
+        run.assume(next_checkpoint(request, run, goal, settings, source))
+        with recording_stops(run), open_session(root, run, settings, request.report, shared) as session:
+            run_steps(session, passes, request.last_step)
     return built
 
 
@@ -75,6 +79,8 @@ def _build_parent(request: BuildRequest, goal: Goal) -> Built | None:
 
 def resume(request: BuildRequest, run: Run) -> Built:
     """Goes on from the saved goal and snapshot, whatever has become of the manifest and the source."""
+    from hornet_pipeline.engine.runner import open_session, recording_stops, run_steps
+
     root = request.root
     with _holding(request, run) as (request, built):
         shared, saved = request.shared, run.checkpoint

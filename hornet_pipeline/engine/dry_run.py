@@ -9,7 +9,7 @@ from hornet_pipeline.delivery.applied_state import is_in_source, was_seen_to_hol
 from hornet_pipeline.engine import graph
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.engine.building import next_checkpoint, source_to_build_on, take_source
-from hornet_pipeline.engine.opening import open_session
+from hornet_pipeline.engine.runner import open_session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.errors import NeedsInspection
 from hornet_pipeline.evidence import layout, receipts

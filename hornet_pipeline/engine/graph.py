@@ -6,18 +6,20 @@ it lives in memory, and each task's `uptodate` asks the receipt that the step wr
 
 import importlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence import receipts
 from hornet_pipeline.phases import UNPLANNED_CELLS, Phase
 
+if TYPE_CHECKING:
+    from hornet_pipeline.coding.session import Session
+
 Passes = Sequence[Sequence[Phase]]
-"""Cells are known only once the plan is, so doit runs twice."""
-_UP_TO_PLAN = (Phase.SNAPSHOT, Phase.BASELINE, Phase.PLAN)
-BEFORE_CODING = (_UP_TO_PLAN, (Phase.CHECKS,))
-WHOLE = (_UP_TO_PLAN, tuple(phase for phase in Phase if phase not in _UP_TO_PLAN))
+"""doit runs once for each: the baseline need not wait for the planner's imports, and the plan names the cells."""
+_UP_TO_PLAN = ((Phase.SNAPSHOT, Phase.BASELINE), (Phase.PLAN,))
+BEFORE_CODING = (*_UP_TO_PLAN, (Phase.CHECKS,))
+WHOLE = (*_UP_TO_PLAN, (Phase.CHECKS, Phase.CELL, Phase.ACCEPT, Phase.EXPORT))
 
 
 def up_to(step: str) -> Passes:
@@ -28,17 +30,17 @@ def up_to(step: str) -> Passes:
     return tuple(phases for phases in passes if phases)
 
 
-def steps_of(session: Session, phases: Sequence[Phase]) -> Iterator[Step]:
+def steps_of(session: "Session", phases: Sequence[Phase]) -> Iterator[Step]:
     for phase in phases:
         yield from importlib.import_module(f"hornet_pipeline.tasks.{phase}").steps(session)
 
 
-def why_stale(session: Session, step: Step) -> str | None:
+def why_stale(session: "Session", step: Step) -> str | None:
     return receipts.why_stale(session.records, step.name, receipts.hashed(step.inputs()))
 
 
 def run_phases(
-    session: Session, phases: Sequence[Phase], starting: Callable[[Step], None], last_step: str | None
+    session: "Session", phases: Sequence[Phase], starting: Callable[[Step], None], last_step: str | None
 ) -> None:
     """Runs the steps that are not up to date, and raises whatever stopped one."""
     from doit.control import TaskControl

@@ -1,15 +1,15 @@
 """Taking a run through its graph, and recording where it stopped."""
 
-import importlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from threading import Thread
+from contextlib import closing, contextmanager, suppress
 
 from hornet_pipeline.cancellation import INTERRUPTED
+from hornet_pipeline.checks.opening import open_checker
+from hornet_pipeline.cluster import proxies
 from hornet_pipeline.coding.hints import take_hints
 from hornet_pipeline.coding.history import usage
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine import graph
+from hornet_pipeline.engine import graph, preloading
 from hornet_pipeline.engine.graph import Passes
 from hornet_pipeline.engine.steps import RedoEarlierStep, Step
 from hornet_pipeline.errors import (
@@ -22,29 +22,40 @@ from hornet_pipeline.errors import (
     Waiting,
     from_os_error,
 )
-from hornet_pipeline.events import StepStarted
+from hornet_pipeline.events import Reporter, StepStarted
 from hornet_pipeline.evidence import receipts
 from hornet_pipeline.evidence.layout import COMPLETION, PATCH
-from hornet_pipeline.evidence.run import STOPPED, Run
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import STOPPED, Run, settings_fingerprint
+from hornet_pipeline.evidence.snapshots import outside_paths
+from hornet_pipeline.manifest.settings import Settings, api_key
+from hornet_pipeline.model.exchange import Model
 from hornet_pipeline.phases import Phase
-from hornet_pipeline.rendering import environment
+from hornet_pipeline.sharing import ALONE, Shared
 
 _HOW_TO_HINT = 'A hint gives the model advice and a new budget: hornet hint --text "...", then hornet resume'
 
 
-def _prepare_for_coding() -> None:
-    for module in ("httpx", "httpcore"):
-        importlib.import_module(module)
-    for template in ("coder_system", "coder", "blocks", "answers"):
-        environment().get_template(f"prompts/{template}.j2")
+@contextmanager
+def open_session(
+    root: Root, run: Run, settings: Settings, report: Reporter, shared: Shared = ALONE
+) -> Iterator[Session]:
+    def model() -> Model:
+        from hornet_pipeline.model.connect import open_model
 
+        url, options = settings.chosen.base_url, settings.model_options
+        if shared.seat:
+            return proxies.RemoteModel(shared.seat, url, options)
+        return open_model(
+            url, api_key(), **options, report=report, host=shared.host, cancellation=shared.cancellation
+        )
 
-def prepare_for_threads() -> None:
-    """Threads that import one package at once can find it half made."""
-    _prepare_for_coding()
-    tasks = (f"hornet_pipeline.tasks.{phase}" for phase in Phase)
-    for module in ("doit.control", "doit.runner", "doit.reporter", "filelock", "pathspec", *tasks):
-        importlib.import_module(module)
+    outside = outside_paths(root, run.checkpoint.goal, settings)
+    with (
+        open_checker(root, run, settings, report, shared) as checker,
+        closing(Session(checker, model, outside, shared)) as session,
+    ):
+        yield session
 
 
 def run_steps(session: Session, passes: Passes, last_step: str | None = None) -> None:
@@ -65,9 +76,8 @@ def run_steps(session: Session, passes: Passes, last_step: str | None = None) ->
         run.records.supersede(COMPLETION)
         run.records.supersede(PATCH)
         session.report(StepStarted(step.name))
-        if step.name == Phase.BASELINE:  # the controller only waits while the suite runs
-            Thread(target=_prepare_for_coding).start()
 
+    preloading.load_while_waiting()
     run.questions.take_from_inbox()
     if not run.checkpoint.completion:  # else the hint came too late, and waits for a rebuild
         take_hints(session, renews_budget=True)
@@ -85,6 +95,7 @@ def run_steps(session: Session, passes: Passes, last_step: str | None = None) ->
             completion=completion,
             verified=None,
             counters=counters,
+            completed_with=settings_fingerprint(session.settings),
         )
 
 

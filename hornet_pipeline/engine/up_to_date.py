@@ -1,10 +1,10 @@
-"""When a completed run needs no new build, though the user's source has changed."""
+"""When a completed run needs no new build."""
 
 from collections.abc import Set
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from hornet_pipeline.checks.opening import open_checker
+from hornet_pipeline.checks.opening import open_checker, site_for
 from hornet_pipeline.delivery.applied_state import (
     changed_files,
     check_on,
@@ -13,14 +13,38 @@ from hornet_pipeline.delivery.applied_state import (
     source_and_checks,
     was_seen_to_hold,
 )
+from hornet_pipeline.engine.build_request import BuildRequest
+from hornet_pipeline.errors import NeedsInspection
 from hornet_pipeline.events import Checked, Reporter, StepStarted
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Applied, Completion, Run
+from hornet_pipeline.evidence.run import Applied, Completion, Run, settings_fingerprint
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.sharing import Shared
 from hornet_pipeline.source.tree import Tree
+
+
+def is_unchanged(request: BuildRequest, run: Run, goal: Goal, settings: Settings, source: str) -> bool:
+    """Whether all is as it was when the run completed, so that its steps need not even be loaded.
+
+    A step's inputs come from the goal, the source, the settings, the worker and the run's records alone.
+    """
+    if not run.exists or goal.parent:
+        return False
+    saved = run.checkpoint
+    if not saved.completion or saved.applied or run.questions.posted_answers():
+        return False
+    site = site_for(request.root, settings, request.shared)
+    then = saved.goal, saved.snapshot, saved.choices, saved.completed_with
+    now = goal, source, request.choices, settings_fingerprint(settings)
+    if then != now or (saved.worker_identity, saved.cluster) != (site.identity, request.cluster):
+        return False
+    try:
+        run.completion()
+    except NeedsInspection:  # the steps say which of them is concerned
+        return False
+    return True
 
 
 def can_keep_snapshot(root: Root, run: Run, goal: Goal, source: str, matches: Set[str]) -> bool:

@@ -12,8 +12,9 @@ from hornet_pipeline.evidence.layout import CHECKPOINT, COMPLETION
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.questions import Questions
 from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Cell, Check, Goal
-from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.manifest.settings import Choices, Settings
 from hornet_pipeline.phases import Phase
 
 
@@ -105,6 +106,8 @@ class Checkpoint:
     """Unlike `forced`, it never goes back, so each --force has a new budget."""
     revises: tuple[Revised, ...] = ()
     """Oldest first: the parent and, if that is feedback, all back to the goal that the feedback is about."""
+    completed_with: str | None = None
+    """`settings_fingerprint` as it was when every step was last found up to date."""
 
     @property
     def was_applied(self) -> bool:
@@ -222,6 +225,11 @@ class Run:
         completion = self.records.read(COMPLETION, Completion)
         self.records.require(completion.links)
         return completion
+
+
+def settings_fingerprint(settings: Settings) -> str:
+    """The user's config file has a say in these, and no other part of a checkpoint shows it."""
+    return fingerprint(settings.chosen, settings.limits)
 
 
 STOPPED = "Stopped before the end. To go on: hornet resume"

@@ -6,6 +6,8 @@ import select
 import subprocess
 import sys
 import time
+from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 from hornet_pipeline.cancellation import Cancellation
@@ -14,6 +16,11 @@ from hornet_pipeline.rendering import shipped
 from hornet_pipeline.workers.transport import MAX_LINE, TICK_SECONDS, ConnectionLost, Site
 
 SANDBOX = "sandbox"
+_MOMENT = 0.003
+"""Seconds. A reply that takes longer is worth doing a chore for."""
+
+chores: deque[Callable[[], object]] = deque()
+"""Work that this process has ahead of it, and may as well do while it waits for a sandbox."""
 
 
 class Pipe:
@@ -45,7 +52,10 @@ class Pipe:
 
     def receive(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
         assert self._process.stdout
-        pipe, deadline = self._process.stdout.fileno(), time.monotonic() + timeout
+        pipe = self._process.stdout.fileno()
+        while chores and not select.select([pipe], [], [], _MOMENT)[0]:
+            _do_a_chore()
+        deadline = time.monotonic() + timeout
         while not self._unread.endswith(b"\n"):
             if not select.select([pipe], [], [], TICK_SECONDS)[0]:
                 if time.monotonic() > deadline:
@@ -70,6 +80,14 @@ class Pipe:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
+
+
+def _do_a_chore() -> None:
+    try:
+        chore = chores.popleft()
+    except IndexError:  # another thread was quicker
+        return
+    chore()
 
 
 def sandbox(workspace: Path) -> Site:

@@ -125,3 +125,15 @@ def test_a_patch_applied_by_hand_counts_and_one_taken_back_costs_nothing(project
     project.write({"scale.py": SCALE})
     assert (cost(project), project.hornet("status").json["applied"]) == (0, False)
     assert project.hornet("apply").json["written"] == ["scale.py"]
+
+
+def test_an_unchanged_goal_loads_no_step_and_the_users_config_counts_as_a_change(project, tmp_path):
+    project.calculator(suite="none").completed(RIGHT)
+    with project.start("build", "goal.yaml", env=project.env | {"PYTHONVERBOSE": "1"}) as process:
+        loaded = process.communicate()[1].decode()
+    assert process.returncode == 0
+    assert "import 'yaml'" in loaded and "import 'doit'" not in loaded
+
+    (tmp_path / "config").mkdir()
+    (tmp_path / "config" / "config.yaml").write_text("limits: {test_timeout: 30}")
+    assert "== baseline" in project.completed().err

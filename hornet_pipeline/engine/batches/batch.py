@@ -13,12 +13,11 @@ from threading import Thread
 from typing import Any
 
 from hornet_pipeline.cluster.connection import Cluster
-from hornet_pipeline.engine import building
+from hornet_pipeline.engine import building, preloading
 from hornet_pipeline.engine.batches.cluster_retry import build_on_cluster
 from hornet_pipeline.engine.batches.deadline import wait_for_server
 from hornet_pipeline.engine.batches.rounds import Rounds
 from hornet_pipeline.engine.build_request import BuildRequest
-from hornet_pipeline.engine.runner import prepare_for_threads
 from hornet_pipeline.errors import (
     EXIT_CODES,
     BadInput,
@@ -35,7 +34,6 @@ from hornet_pipeline.events import About, Answered, Event, StepStarted, Tally
 from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.memo import Memo
-from hornet_pipeline.model.embedded.server import ServerHost
 from hornet_pipeline.report import listing, views
 
 Summary = dict[str, Any]
@@ -74,7 +72,9 @@ class _Ended:
 def build_all(
     request: BuildRequest, goals: Sequence[Goal], jobs: int, cluster: Cluster | None
 ) -> BatchResult:
-    prepare_for_threads()
+    from hornet_pipeline.model.embedded.server import ServerHost
+
+    preloading.load_now()
     host = ServerHost(min(jobs, len(goals)))
     shared = replace(request.shared, memo=Memo(), host=host, cancellation=request.shared.cancellation.child())
     batch = _Batch(replace(request, shared=shared), goals, jobs, cluster)

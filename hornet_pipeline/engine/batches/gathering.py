@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from hornet_pipeline.engine.batches.listing import printed_lines
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
@@ -54,7 +53,13 @@ def first_goal(request: BuildRequest, manifest: Path) -> Goal | None:
 
 
 def _goals_in(request: BuildRequest, manifest: Path) -> Iterator[Goal]:
-    return load_all(manifest, request.root.path, run=partial(printed_lines, request))
+    return load_all(manifest, request.root.path, run=partial(_printed_lines, request))
+
+
+def _printed_lines(request: BuildRequest, goal: Goal, line: str) -> list[str]:
+    from hornet_pipeline.engine.batches.listing import printed_lines
+
+    return printed_lines(request, goal, line)
 
 
 def sampled(goals: Sequence[Goal], count: int) -> list[Goal]:
