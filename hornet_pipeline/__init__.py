@@ -13,24 +13,18 @@ if TYPE_CHECKING:
     from hornet_pipeline.api.results import (
         Applied,
         AppliedAll,
-        CellState,
-        ChangedFile,
         CheckReport,
         CheckResult,
         Cleaned,
         Commit,
         Committed,
-        Diff,
         Forecast,
         GoalChecks,
         GoalFiles,
-        Hint,
         Kept,
         LeftOut,
         Planned,
-        Question,
         Report,
-        Result,
         StaleStep,
         Verified,
     )
@@ -52,6 +46,7 @@ if TYPE_CHECKING:
         Token,
     )
     from hornet_pipeline.evidence.run import Usage
+    from hornet_pipeline.report.result import CellState, ChangedFile, Diff, Hint, Question, Result
 
 __all__ = [
     "About",
@@ -109,10 +104,11 @@ _MODULES = (
     "events",
     "cancellation",
     "concerns",
+    "report.result",
     "api.results",
     "api.activity",
-    "api.background",
     "api.project",
+    "api.background",
     "api.dodo",
 )
 """A public name is taken from the first of these that has it."""

@@ -9,9 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from hornet_pipeline.events import Checked
-from hornet_pipeline.evidence.layout import CHECKPOINT
-from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.hashing import fingerprint
 
 _TAIL_BYTES = 256 * 1024
 _MOST_CHECKS = 12
@@ -52,30 +49,6 @@ def read_activity(log: Path) -> Activity:
                 activity.note = text
     activity.checks = activity.checks[-_MOST_CHECKS:]
     return activity
-
-
-def stamp(root: Root, name: str | None) -> str:
-    """Costs one look at a file or two for each run. In a list, a running goal changes only when it ends."""
-    running = {run.name for run in root.running_runs()}
-    if name is not None:
-        run = root.run(name)
-        activity = read_activity(root.event_log(run))
-        times = [_changed_at(run.folder / part) for part in (CHECKPOINT, "inbox", "answers", "hints")]
-        return fingerprint(name in running, times, activity.request, activity.checks)
-    marks = {}
-    for folder in root.state.glob("runs/*"):
-        if folder.name in running:
-            marks[folder.name] = [0]
-        else:
-            marks[folder.name] = [_changed_at(folder), _changed_at(folder / "answers")]
-    return fingerprint(sorted(marks.items()))
-
-
-def _changed_at(path: Path) -> int:
-    try:
-        return path.stat().st_mtime_ns
-    except OSError:
-        return 0
 
 
 def _latest_entries(log: Path) -> list[Any]:

@@ -15,12 +15,12 @@ from typing import Any
 from hornet_pipeline.api import building, new_goals
 from hornet_pipeline.api.call import Call
 from hornet_pipeline.api.drafting import Draft
-from hornet_pipeline.api.results import Result
 from hornet_pipeline.api.settings import Settings
 from hornet_pipeline.engine.build_request import validate_goals
 from hornet_pipeline.errors import BadInput, NeedsInspection, Paused
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.report.result import Result
 
 _ID = r"job-[0-9]{13}-[0-9a-f]{4}"
 _KEPT = 50
@@ -86,7 +86,7 @@ class Job:
         if end:
             return Result.from_json(end.result, end.exit_code)
         reason = f"Its process ended with no result; no work is lost. What it printed is in {files.log}"
-        return Result.from_json({"status": Paused.status, "reason": reason}, Paused.exit_code)
+        return Result.of_error(Paused(reason))
 
 
 class Background:

@@ -1,8 +1,8 @@
 """What one call of a `Project` method works with. Calls share nothing, so any thread may make one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from hornet_pipeline.api.settings import resolved
 from hornet_pipeline.errors import BadInput, Failed, Waiting
@@ -10,7 +10,10 @@ from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.root import Root, only_run
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.report.result import Result
 from hornet_pipeline.sharing import Shared
+
+R = TypeVar("R", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,8 @@ class Call:
             return self.root.find_all(given, self.path(given))
         return self.root.runs() if may_be_none else self.root.find_all(None)
 
-    def exit_code(self, code: int, summaries: list[dict[str, Any]]) -> int:
-        """`code`, unless `strict` makes a worse one of it."""
-        is_unproven = any(summary.get("unproven") for summary in summaries)
-        if self.strict and is_unproven and code in (0, Waiting.exit_code):
-            return Failed.exit_code
-        return code
+    def with_exit_code(self, result: R, code: int) -> R:
+        """With `code`, unless `strict` makes a worse one of it."""
+        if self.strict and result.unproven and code in (0, Waiting.exit_code):
+            code = Failed.exit_code
+        return replace(result, exit_code=code)

@@ -1,19 +1,60 @@
-"""Checking manifests with no model and no run, and saying so in JUnit XML."""
+"""Running checks with no model: a run's frozen ones, or those of manifests, with a report in JUnit XML."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
 from hornet_pipeline.api import building
 from hornet_pipeline.api.call import Call
-from hornet_pipeline.api.results import CheckReport, GoalChecks
+from hornet_pipeline.api.results import CheckReport, CheckResult, GoalChecks, Verified
+from hornet_pipeline.checks import saved_strength
+from hornet_pipeline.checks.findings import Finding
+from hornet_pipeline.checks.strength import Bounds, Strength
+from hornet_pipeline.engine import verifying
 from hornet_pipeline.engine.batches import gathering
 from hornet_pipeline.engine.checking import CheckedGoal, check_goals
 from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed
 from hornet_pipeline.escaping import plain
+from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.report import views
+from hornet_pipeline.report.result import fields_to_json
 from hornet_pipeline.wording import some
+
+MAX_MUTATIONS, MAX_SECONDS = Bounds.mutations, Bounds.seconds
+"""The defaults for measuring strength."""
+
+
+def verify(
+    call: Call, run: Run, strength: bool, max_mutations: int | None, max_seconds: int | None
+) -> Verified:
+    bounds = Bounds(
+        MAX_MUTATIONS if max_mutations is None else max_mutations,
+        MAX_SECONDS if max_seconds is None else max_seconds,
+    )
+    with verifying.rechecked(call.root, run, call.choices, call.report, call.shared) as checked:
+        result = Verified(**vars(views.result_of(call.root, run)), verified=False)
+        if checked is None:
+            return replace(result, exit_code=EXIT_CODES[result.status] or Failed.exit_code)
+        checker, verdict = checked
+        result = replace(result, verified=verdict.passed, checks=_check_results(verdict.findings))
+        if not verdict.passed:
+            failure = verdict.failures[0]
+            reason = f"The evidence is whole, but `{failure.label}` fails now:\n{failure.detail}"
+            return replace(result, status=Failed.status, reason=reason, exit_code=Failed.exit_code)
+        if strength:
+            result = _with_strength(result, saved_strength.measure(checker, verdict, bounds))
+    return call.with_exit_code(result, 0)
+
+
+def _with_strength(result: Verified, strength: Strength) -> Verified:
+    spots = [{"kind": "unexecuted", **asdict(line)} for line in strength.unexecuted]
+    spots += [{"kind": "survivor", **asdict(mutation)} for mutation in strength.survivors]
+    return replace(result, weak_spots=spots, strength=fields_to_json(strength, "unexecuted", "survivors"))
+
+
+def _check_results(findings: Sequence[Finding]) -> list[CheckResult]:
+    return [CheckResult(each.id, each.label, each.passed, each.detail) for each in findings]
 
 
 def check(call: Call, paths: Sequence[str | Path], junit: str | Path | None) -> CheckReport:
@@ -27,29 +68,17 @@ def check(call: Call, paths: Sequence[str | Path], junit: str | Path | None) -> 
     checked = check_goals(request, gathering.goals_of(request, manifests))
     failing = [each.goal.name for each in checked if not each.passed]
     status = Failed.status if failing else "completed"
-    data = {
-        "status": status,
-        "reason": f"Not passing: {some(failing)}" if failing else None,
-        "goals": [_as_json(each) for each in checked],
-    }
-    report = CheckReport.from_json(data, EXIT_CODES[status])
+    reason = f"Not passing: {some(failing)}" if failing else None
+    goals = [_goal_checks(each) for each in checked]
     if target:
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(_junit(report.goals))
-    return report
+        target.write_bytes(_junit(goals))
+    return CheckReport(status=status, reason=reason, goals=goals, exit_code=EXIT_CODES[status])
 
 
-def _as_json(checked: CheckedGoal) -> dict[str, Any]:
-    return {
-        "name": checked.goal.name,
-        "manifest": checked.goal.manifest,
-        "passed": checked.passed,
-        "reason": checked.problem,
-        "checks": [
-            {"id": each.id, "label": each.label, "passed": each.passed, "detail": each.detail}
-            for each in checked.findings
-        ],
-    }
+def _goal_checks(checked: CheckedGoal) -> GoalChecks:
+    checks = _check_results(checked.findings)
+    return GoalChecks(checked.goal.name, checked.goal.manifest, checked.passed, checked.problem, checks)
 
 
 def _junit(goals: Sequence[GoalChecks]) -> bytes:

@@ -1,17 +1,27 @@
-"""Putting results into the user's files, and removing runs."""
+"""Putting results into the user's files or on a git branch, and removing runs."""
 
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
 
 from hornet_pipeline.api.call import Call
-from hornet_pipeline.api.results import Applied, AppliedAll, Cleaned
+from hornet_pipeline.api.results import (
+    Applied,
+    AppliedAll,
+    Cleaned,
+    Commit,
+    Committed,
+    Delivered,
+    Kept,
+    LeftOut,
+)
 from hornet_pipeline.delivery import apply_all as merging
 from hornet_pipeline.delivery.apply import Written, apply_run, undo_run
+from hornet_pipeline.delivery.commits import commit as commits
 from hornet_pipeline.delivery.selection import Omissions
 from hornet_pipeline.engine import cleaning
-from hornet_pipeline.errors import EXIT_CODES, Failed, NeedsInspection
+from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed, NeedsInspection
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.manifest.schema import HOOKS
+from hornet_pipeline.manifest.settings import read_config
 from hornet_pipeline.report import views
 from hornet_pipeline.wording import some
 
@@ -25,54 +35,79 @@ def undo(call: Call, run: Run) -> Applied:
 
 
 def _applied(call: Call, run: Run, written: Written) -> Applied:
-    summary = views.summary(call.root, call.root.run(run.name))
-    facts = {"written": list(written.files), "runs_written": list(written.runs), "merged": written.merged}
-    return Applied.from_json(summary | facts)
+    result = views.result_of(call.root, call.root.run(run.name))
+    return Applied(
+        **vars(result), written=list(written.files), runs_written=list(written.runs), merged=written.merged
+    )
 
 
 def apply_all(call: Call, with_concerns: bool) -> AppliedAll:
     result = merging.apply_all(call.root, call.choices, call.report, call.strict, with_concerns)
-    data: dict[str, Any] = omissions_as_json(result, call.strict) | {
-        "written": result.files,
-        "runs_written": result.applied,
-        "edited_since": result.edited_since,
-        "has_clash": result.has_clash,
-    }
-    return AppliedAll.from_json(data, EXIT_CODES[data["status"]])
+    return AppliedAll(
+        **vars(_delivered(call, result)),
+        written=result.files,
+        runs_written=result.applied,
+        edited_since=result.edited_since,
+        has_clash=result.has_clash,
+    )
 
 
-def omissions_as_json(omissions: Omissions, strict: bool) -> dict[str, Any]:
-    """What `apply --all` and `commit` both say of the runs that they did not deliver."""
+def _delivered(call: Call, omissions: Omissions) -> Delivered:
     status = "completed"
     if omissions.has_damage:
         status = NeedsInspection.status
-    elif omissions.left_out.keys() - set(() if strict else omissions.with_concerns):
+    elif omissions.left_out.keys() - set(() if call.strict else omissions.with_concerns):
         status = Failed.status
-    return {
-        "status": status,
-        "reason": f"Left out: {some(list(omissions.left_out))}" if omissions.left_out else None,
-        "left_out": [{"name": name, "reason": reason} for name, reason in omissions.left_out.items()],
-        "not_completed": omissions.unfinished,
-        "with_concerns": omissions.with_concerns,
-        "concerns": [asdict(concern) for concern in omissions.concerns],
-    }
+    return Delivered(
+        status=status,
+        reason=f"Left out: {some(list(omissions.left_out))}" if omissions.left_out else None,
+        left_out=[LeftOut(name, reason) for name, reason in omissions.left_out.items()],
+        not_completed=omissions.unfinished,
+        with_concerns=omissions.with_concerns,
+        concerns=omissions.concerns,
+        exit_code=EXIT_CODES[status],
+    )
+
+
+def commit(call: Call, run: Run, branch: str, hooks: str | None) -> Committed:
+    return _committed(call, branch, commits.commit_run(_commit_request(call, branch, True, hooks), run))
+
+
+def commit_all(call: Call, branch: str, with_concerns: bool, hooks: str | None) -> Committed:
+    return _committed(call, branch, commits.commit_all(_commit_request(call, branch, with_concerns, hooks)))
+
+
+def _commit_request(call: Call, branch: str, with_concerns: bool, hooks: str | None) -> commits.CommitRequest:
+    if hooks not in (None, *HOOKS):
+        raise BadInput(f"hooks must be one of: {', '.join(HOOKS)}.")
+    hooks = hooks or read_config().get("hooks")
+    return commits.CommitRequest(
+        call.root, branch, call.choices, call.report, call.strict, with_concerns, hooks
+    )
+
+
+def _committed(call: Call, branch: str, result: commits.CommitResult) -> Committed:
+    made = [Commit(each.name, each.commit, list(each.files), list(each.withheld)) for each in result.commits]
+    return Committed(
+        **vars(_delivered(call, result)),
+        branch=branch,
+        commits=made,
+        already_committed=result.already_committed,
+    )
 
 
 def clean(call: Call, given: str | None, force: bool, confirm: Callable[[str], bool] | None) -> Cleaned:
     root = call.root
     if given is None and not root.state.is_dir():
-        return Cleaned.from_json({"removed": [], "kept": [], "freed_bytes": 0})
+        return Cleaned(removed=[], kept=[], freed_bytes=0)
     named = call.run(given) if given is not None else None
     proposal = cleaning.propose(root, named, force)
     if confirm and not confirm(_described(proposal, force)):
         raise Failed("Nothing was removed. To go ahead without being asked, pass --yes.")
     freed = cleaning.clean(root, named, force, proposal, call.report)
-    data = {
-        "removed": [each.run.name for each in proposal.remove if not each.run.exists],
-        "kept": [{"name": each.run.name, "why": each.at_stake} for each in proposal.keep],
-        "freed_bytes": freed,
-    }
-    return Cleaned.from_json(data)
+    removed = [each.run.name for each in proposal.remove if not each.run.exists]
+    kept = [Kept(each.run.name, each.at_stake or "") for each in proposal.keep]
+    return Cleaned(removed=removed, kept=kept, freed_bytes=freed)
 
 
 def _described(proposal: cleaning.Proposal, force: bool) -> str:

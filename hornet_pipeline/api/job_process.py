@@ -8,8 +8,8 @@ from filelock import FileLock
 
 from hornet_pipeline.api.background import JobEnd, JobFiles, JobRequest
 from hornet_pipeline.api.project import Project
-from hornet_pipeline.api.results import Result
 from hornet_pipeline.errors import HornetError
+from hornet_pipeline.report.result import Result
 
 
 def run(root: Path, job_id: str) -> None:
@@ -23,7 +23,7 @@ def run(root: Path, job_id: str) -> None:
             result: Result = getattr(project, request.method)(*request.arguments, **request.keywords)
         except HornetError as error:
             project = Project(root)
-            result = Result.from_json({"status": error.status, "reason": str(error)}, error.exit_code)
+            result = Result.of_error(error)
         files.records.add(files.end, JobEnd(result.as_json(), result.exit_code))
     project.notify(result)
 

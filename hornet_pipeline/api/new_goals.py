@@ -9,7 +9,7 @@ from pathlib import Path
 from hornet_pipeline.api import building
 from hornet_pipeline.api.call import Call
 from hornet_pipeline.api.drafting import Draft, judge
-from hornet_pipeline.api.results import Forecast, Result
+from hornet_pipeline.api.results import Forecast
 from hornet_pipeline.engine import fixing, revisions
 from hornet_pipeline.engine.build_request import validate_goal
 from hornet_pipeline.engine.building import build
@@ -22,6 +22,7 @@ from hornet_pipeline.manifest.goal import Goal, Values
 from hornet_pipeline.manifest.load import display, load, load_chain
 from hornet_pipeline.manifest.saving import free_path, save_manifest
 from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.report.result import Result
 
 
 def save_goal(
@@ -123,7 +124,5 @@ def save_fixes(call: Call, tests: Sequence[str], suite: str | None) -> list[Path
 
 
 def forecast_fixes(call: Call, tests: Sequence[str], suite: str | None) -> Forecast:
-    runs = []
-    for draft in fixing.drafts(building.request_for(call), tests, suite):
-        runs.append({"status": "stale", "reason": None, "name": draft.stem, "yaml": draft.text})
-    return Forecast.from_json({"status": "stale" if runs else "completed", "reason": None, "runs": runs})
+    drafts = fixing.drafts(building.request_for(call), tests, suite)
+    return Forecast.of_batch([Forecast(status="stale", name=draft.stem, yaml=draft.text) for draft in drafts])

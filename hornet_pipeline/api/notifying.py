@@ -4,16 +4,16 @@ import json
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
 
 from hornet_pipeline.errors import HornetError
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.manifest.settings import read_config
+from hornet_pipeline.report.result import Result
 
 _SECONDS = 60
 
 
-def notify(root: Path, result: dict[str, Any], report: Reporter) -> None:
+def notify(root: Path, result: Result, report: Reporter) -> None:
     """It is the user's own command, so it runs outside any worker. Its failure changes no result."""
     try:
         command = read_config().get("on_stop")
@@ -25,14 +25,14 @@ def notify(root: Path, result: dict[str, Any], report: Reporter) -> None:
         report(Note(f"on_stop could not run: {error}"))
 
 
-def _run(command: str, root: Path, result: dict[str, Any], report: Reporter) -> None:
+def _run(command: str, root: Path, result: Result, report: Reporter) -> None:
     # A file, not a pipe, which a program that it leaves running would hold open.
     with TemporaryFile() as output:
         code = subprocess.run(
             command,
             shell=True,
             cwd=root,
-            input=f"{json.dumps(result)}\n".encode(),
+            input=f"{json.dumps(result.as_json())}\n".encode(),
             stdout=output,
             stderr=output,
             timeout=_SECONDS,

@@ -1,44 +1,43 @@
-"""`Project`: all that the commands do to runs, for programs."""
+"""`Project`: all that the commands do to runs, for programs.
+
+Each method imports what it needs, so that `status` does not pay for a build, nor a build for a report.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
-from hornet_pipeline.api import building, checking, committing, delivering, new_goals, notifying, reviewing
-from hornet_pipeline.api.activity import Activity, read_activity, stamp
-from hornet_pipeline.api.background import Background
 from hornet_pipeline.api.call import Call
-from hornet_pipeline.api.drafting import Draft
-from hornet_pipeline.api.results import (
-    Applied,
-    AppliedAll,
-    CheckReport,
-    Cleaned,
-    Committed,
-    Diff,
-    Forecast,
-    GoalFiles,
-    Planned,
-    Question,
-    Report,
-    Result,
-    Verified,
-)
 from hornet_pipeline.api.settings import Settings, choices_from, resolved, with_paths_as_text
 from hornet_pipeline.cancellation import Cancellation
-from hornet_pipeline.checks.strength import Bounds
 from hornet_pipeline.delivery import journal
-from hornet_pipeline.delivery.apply import applied_together
-from hornet_pipeline.delivery.last_copies import last_copies
-from hornet_pipeline.engine import answering, steering
-from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, from_os_error
-from hornet_pipeline.events import Reporter, silent
+from hornet_pipeline.errors import BadInput, NeedsInspection, from_os_error
+from hornet_pipeline.events import Note, Reporter, silent
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.report import listing, views
-from hornet_pipeline.report.markdown import markdown_of
-from hornet_pipeline.report.review import Review, review_without_lock
+from hornet_pipeline.report import views
+from hornet_pipeline.report.result import Diff, Question, Result
 from hornet_pipeline.sharing import Shared
+
+if TYPE_CHECKING:
+    from hornet_pipeline.api.activity import Activity
+    from hornet_pipeline.api.background import Background
+    from hornet_pipeline.api.results import (
+        Applied,
+        AppliedAll,
+        CheckReport,
+        Cleaned,
+        Committed,
+        Forecast,
+        GoalFiles,
+        Planned,
+        Report,
+        Verified,
+    )
 
 
 class Project:
@@ -63,8 +62,13 @@ class Project:
         self.cwd = resolved(Path(), cwd) if cwd else self.root
         self.settings = settings = with_paths_as_text(settings)
         self._on_event = on_event
-        self.background = Background(self.root, settings, self._call)
         self._choices = choices_from(settings, self.cwd)
+
+    @cached_property
+    def background(self) -> Background:
+        from hornet_pipeline.api.background import Background
+
+        return Background(self.root, self.settings, self._call)
 
     @contextmanager
     def _call(
@@ -104,6 +108,8 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> Result:
         """Brings each goal up to date. A folder stands for the manifests in it."""
+        from hornet_pipeline.api import building
+
         with self._call(on_event, cancel) as call:
             call = building.timed(call, time_budget)
             return building.build(call, manifests, force=force, jobs=jobs, cluster=cluster, sample=sample)
@@ -116,8 +122,10 @@ class Project:
         sample: int | None = None,
     ) -> Forecast:
         """The steps that `build` would run, and why."""
+        from hornet_pipeline.api import previews
+
         with self._call() as call:
-            return building.dry_run(call, manifests, force, sample, bool(cluster))
+            return previews.dry_run(call, manifests, force, sample, bool(cluster))
 
     def plan(
         self,
@@ -128,8 +136,10 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> Planned:
         """Builds up to the frozen checks."""
+        from hornet_pipeline.api import building, previews
+
         with self._call(on_event, cancel) as call:
-            return building.plan(building.timed(call, time_budget), manifest)
+            return previews.plan(building.timed(call, time_budget), manifest)
 
     def resume(
         self,
@@ -141,6 +151,8 @@ class Project:
         on_event: Reporter | None = None,
         cancel: Cancellation | None = None,
     ) -> Result:
+        from hornet_pipeline.api import building
+
         with self._call(on_event, cancel) as call:
             return building.resume(building.timed(call, time_budget), run, retry, cluster)
 
@@ -157,6 +169,8 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> Result:
         """Saves a goal in plain words as a manifest, and builds it. `checks` are as in a manifest."""
+        from hornet_pipeline.api import building, new_goals
+
         with self._call(on_event, cancel) as call:
             call = building.timed(call, time_budget)
             return new_goals.build_goal(call, new_goals.save_goal(call, goal, files, checks, name, one_cell))
@@ -177,6 +191,9 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> Result:
         """Saves a follow-up manifest beside the run's own, and builds it."""
+        from hornet_pipeline.api import building, new_goals
+        from hornet_pipeline.api.drafting import Draft
+
         draft = Draft.of(template, goal, files, variables or {}, name)
         with self._call(on_event, cancel) as call:
             call = building.timed(call, time_budget)
@@ -194,40 +211,52 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> Result:
         """Runs the tests, saves a manifest for each cause of failure, and builds them."""
+        from hornet_pipeline.api import building, new_goals
+
         with self._call(on_event, cancel) as call:
             call = building.timed(call, time_budget)
             manifests = new_goals.save_fixes(call, tests, suite)
             if not manifests:
-                return Result.from_json({"status": "completed", "reason": None, "runs": []})
+                return Result.of_batch([])
             return building.build(call, manifests, force=force, jobs=jobs, cluster=cluster, is_batch=True)
 
     def dry_run_fix(self, *tests: str, suite: str | None = None) -> Forecast:
         """The manifests that `fix` would save."""
+        from hornet_pipeline.api import new_goals
+
         with self._call() as call:
             return new_goals.forecast_fixes(call, tests, suite)
 
     def notify(self, result: Result) -> None:
         """Runs the `on_stop` of the user's config file, as the commands do when a build ends."""
-        notifying.notify(self.root, result.as_json(), self._on_event)
+        from hornet_pipeline.api import notifying
+
+        notifying.notify(self.root, result, self._on_event)
 
     # Steering
 
     def answer(self, run: str | None, question: str, text: str) -> Result:
         """Starts nothing. If the result is `running`, the build takes the answer up."""
+        from hornet_pipeline.engine import answering
+
         with self._call() as call:
             found = call.run(run)
             is_running = answering.answer(call.root, found, question, text)
-            return Result.from_json(views.summary(call.root, found) | {"running": is_running})
+            return views.result_of(call.root, found).with_extras(running=is_running)
 
     def hint(self, run: str | None, text: str) -> Result:
         """Starts nothing. If the result is `running`, the next request shows the hint."""
+        from hornet_pipeline.engine import steering
+
         with self._call() as call:
             found = call.run(run)
             steering.hint(call.root, found, text)
-            return Result.from_json(views.state(call.root, found))
+            return views.state(call.root, found)
 
     def stop(self, run: str | None = None) -> Result:
         """Pauses a run that any process is building, and returns once it has paused."""
+        from hornet_pipeline.engine import steering
+
         with self._call() as call:
             held = [each for each in call.root.running_runs() if run in (None, each.name)]
             found = held[0] if len(held) == 1 else call.run(run)
@@ -235,8 +264,8 @@ class Project:
             if found.exists:
                 state = views.state(call.root, call.root.run(found.name))
             else:
-                state = views.brief(call.root, found, "paused", "Stopped before its first step.")
-            return Result.from_json(state | {"was_running": was_running})
+                state = views.brief_result(call.root, found, "paused", "Stopped before its first step.")
+            return state.with_extras(was_running=was_running)
 
     # Looking
 
@@ -246,11 +275,13 @@ class Project:
 
     def runs(self, run: str | None = None) -> list[Result]:
         """Where all runs stand, or those of one manifest."""
+        from hornet_pipeline.report import listing
+
         with self._call() as call:
             found = call.runs(run, may_be_none=True)
             if len(found) == 1:
                 return [self._status(call, found[0].name)]
-            return [Result.from_json(state) for state in listing.states(call.root, found)]
+            return listing.states(call.root, found)
 
     def status(self, run: str | None = None) -> Result:
         with self._call() as call:
@@ -259,18 +290,17 @@ class Project:
     def _status(self, call: Call, name: str) -> Result:
         """Showing a state succeeds, whichever it is, unless the state itself is in doubt."""
         state = views.state(call.root, call.root.run(name))
-        in_doubt = state["status"] == NeedsInspection.status
-        return Result.from_json(state, NeedsInspection.exit_code if in_doubt else 0)
+        if state.status == NeedsInspection.status:
+            return replace(state, exit_code=NeedsInspection.exit_code)
+        return state
 
     def activity(self, name: str | None = None) -> dict[str, Activity]:
         """What each running goal is doing now, by name, whichever process builds it."""
+        from hornet_pipeline.api.activity import read_activity
+
         root = Root(self.root)
         running = [run for run in root.running_runs() if name in (None, run.name)]
         return {run.name: read_activity(root.event_log(run)) for run in running}
-
-    def _stamp(self, name: str | None) -> str:
-        """For the page: it changes when that run does, or without a name, when the list of all does."""
-        return stamp(Root(self.root), name)
 
     def diff(
         self,
@@ -285,26 +315,44 @@ class Project:
         A revision's has all that `apply` would write, or with `own` only its own change.
         """
         with self._call(on_event) as call:
-            return reviewing.diff(call, call.run(run), verified, own)
+            root, found = call.root, call.run(run)
+            result = views.result_of(root, found)
+            patch = views.verified_patch(root, found) if verified else views.patch_of(root, found, own)
+            if result.status != "completed" and not verified:
+                status = "running" if root.is_held(found) else result.status
+                shown = "This is its best attempt." if patch else "It has changed nothing so far."
+                call.report(
+                    Note(views.with_way_back(found, f"{found.name} is not completed ({status}). {shown}"))
+                )
+            return Diff(**vars(result), patch=patch.decode(errors="surrogateescape"))
 
     def questions(self, run: str | None = None) -> list[Question]:
         with self._call() as call:
-            return reviewing.questions(call, call.runs(run, may_be_none=True))
+            found, runs = [], call.runs(run, may_be_none=True)
+            for each in runs:
+                try:
+                    found += [replace(question, run=each.name) for question in views.questions(each)]
+                except BadInput as error:  # of a newer format
+                    if len(runs) == 1:
+                        raise
+                    call.report(Note(f"Left out {each.name}: {error}"))
+            return found
 
     def verify(
         self,
         run: str | None = None,
         *,
         strength: bool = False,
-        max_mutations: int = reviewing.MAX_MUTATIONS,
-        max_seconds: int = reviewing.MAX_SECONDS,
+        max_mutations: int | None = None,
+        max_seconds: int | None = None,
         on_event: Reporter | None = None,
         cancel: Cancellation | None = None,
     ) -> Verified:
         """Validates the evidence and reruns the frozen checks, with no model."""
+        from hornet_pipeline.api import checking
+
         with self._call(on_event, cancel) as call:
-            bounds = Bounds(max_mutations, max_seconds) if strength else None
-            return reviewing.verify(call, call.run(run), bounds)
+            return checking.verify(call, call.run(run), strength, max_mutations, max_seconds)
 
     def check(
         self,
@@ -314,36 +362,43 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> CheckReport:
         """Runs the manifests' own checks on the source as it stands. It needs no model, and saves no run."""
+        from hornet_pipeline.api import checking
+
         with self._call(on_event, cancel) as call:
             return checking.check(call, manifests, junit)
 
     def goal_files(self, run: str | None = None) -> GoalFiles:
+        from hornet_pipeline.api import reviewing
+
         with self._call() as call:
             return reviewing.goal_files(call.root, call.run(run))
 
     def report(self, run: str | None = None) -> Report:
         """Writes the HTML report; for several runs, also a page that links theirs."""
+        from hornet_pipeline.api import reviewing
+
         with self._call() as call:
             return reviewing.write_report(call.root, call.runs(run))
 
     def markdown(self, run: str | None = None) -> str:
         """The text of a pull request: for the run and its ancestors, or for all runs."""
+        from hornet_pipeline.report.markdown import markdown_of
+
         with self._call() as call:
             return markdown_of(call.root, call.runs(run))
-
-    def _review(self, run: str) -> Review:
-        """The variables of the report's templates, for the page that shares them."""
-        with self._call() as call:
-            return review_without_lock(call.root, call.run(run))
 
     # Delivering
 
     def apply(self, run: str | None = None, *, on_event: Reporter | None = None) -> Applied:
+        from hornet_pipeline.api import delivering
+
         with self._call(on_event) as call:
             return delivering.apply(call, call.run(run))
 
     def apply_all(self, *, with_concerns: bool = False, on_event: Reporter | None = None) -> AppliedAll:
         """Results that have concerns are left out, unless `with_concerns`."""
+        from hornet_pipeline.api import delivering
+
         with self._call(on_event) as call:
             return delivering.apply_all(call, with_concerns)
 
@@ -359,8 +414,10 @@ class Project:
 
         A repository with git hooks needs `hooks`, "run" or "skip", here or in the config file.
         """
+        from hornet_pipeline.api import delivering
+
         with self._call(on_event) as call:
-            return committing.commit(call, call.run(run), branch, hooks)
+            return delivering.commit(call, call.run(run), branch, hooks)
 
     def commit_all(
         self,
@@ -371,37 +428,23 @@ class Project:
         on_event: Reporter | None = None,
     ) -> Committed:
         """One commit for each completed goal that goes with the others, as `apply_all` would choose them."""
+        from hornet_pipeline.api import delivering
+
         with self._call(on_event) as call:
-            return committing.commit_all(call, branch, with_concerns, hooks)
+            return delivering.commit_all(call, branch, with_concerns, hooks)
 
     def undo(self, run: str | None = None) -> Applied:
+        from hornet_pipeline.api import delivering
+
         with self._call() as call:
             return delivering.undo(call, call.run(run))
-
-    def _applied_with(self, run: str) -> list[str]:
-        """For the page, as are the next three: the runs that `undo` would take back."""
-        with self._call() as call:
-            applied = call.run(run).checkpoint.applied
-            return [each.name for each in applied_together(call.root, applied)] if applied else []
-
-    def _revisions_of(self, run: str) -> list[str]:
-        """At any remove, parents first."""
-        root = Root(self.root)
-        return [revision.name for revision in root.descendants(root.run(run))]
-
-    def _last_copies(self, run: str) -> list[str]:
-        with self._call() as call, suppress(HornetError):  # a damaged run can give none back
-            return last_copies(call.root, call.run(run))
-        return []
-
-    def _undecided_hooks(self, run: str | None) -> list[str]:
-        with self._call() as call:
-            return committing.undecided_hooks(call, [call.run(run)] if run else call.root.readable_runs())
 
     def clean(
         self, run: str | None = None, *, force: bool = False, confirm: Callable[[str], bool] | None = None
     ) -> Cleaned:
         """Removes one run, or all that are safe to remove. `confirm` is shown what would go."""
+        from hornet_pipeline.api import delivering
+
         # An interrupted apply may need the room that this is to make.
         with self._call(frees_room=True) as call:
             return delivering.clean(call, run, force, confirm)

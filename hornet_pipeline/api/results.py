@@ -1,120 +1,10 @@
-"""What `Project` returns. Each has the fields that its command prints under --json."""
+"""What `Project` returns, besides `Result`. Each has the fields that its command prints under --json."""
 
-import json
 from dataclasses import dataclass, field
-from typing import Any, Self
-
-import msgspec
+from typing import Any
 
 from hornet_pipeline.concerns import Concern
-from hornet_pipeline.evidence.run import Usage
-from hornet_pipeline.report.views import is_being_built as is_being_built
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outcome:
-    exit_code: int = 0
-    """What the command would exit with."""
-    _json: str = field(default="{}", repr=False, compare=False)
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any], exit_code: int = 0) -> Self:
-        text = json.dumps(data)
-        return msgspec.convert(json.loads(text) | {"exit_code": exit_code, "_json": text}, cls)
-
-    def as_json(self) -> dict[str, Any]:
-        """The object that --json prints."""
-        data: dict[str, Any] = json.loads(self._json)
-        return data
-
-
-@dataclass(frozen=True)
-class CellState:
-    id: str
-    status: str
-    attempts: int
-
-
-@dataclass(frozen=True)
-class Question:
-    id: str
-    text: str
-    answer: str | None = None
-    choices: list[str] = field(default_factory=list)
-    """If there are any, the answer must be one of them."""
-    run: str | None = None
-    """Only from `Project.questions`."""
-
-
-@dataclass(frozen=True)
-class Hint:
-    text: str
-    seen: bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class Result(Outcome):
-    """Where a run stands; or, with `runs`, several."""
-
-    status: str
-    reason: str | None = None
-    name: str = ""
-    run_dir: str = ""
-    manifest: str = ""
-    phase: str = ""
-    strategy: str = ""
-    changed: list[str] = field(default_factory=list)
-    brings: list[str] = field(default_factory=list)
-    would_write: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    unproven: bool = False
-    concerns: list[Concern] = field(default_factory=list)
-    applied: bool = False
-    edited_since: bool = False
-    has_verified_patch: bool = False
-    chain: list[str] = field(default_factory=list)
-    cells: list[CellState] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
-    hints: list[Hint] = field(default_factory=list)
-    already_failing: list[str] = field(default_factory=list)
-    still_failing: list[str] = field(default_factory=list)
-    flaky: list[str] = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
-    running: bool = False
-    outdated: bool = False
-    runs: list["Result"] = field(default_factory=list)
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any], exit_code: int = 0) -> Self:
-        """A batch has the concerns of all its runs, so that no caller takes it for clean."""
-        if "runs" not in data:
-            return super().from_json(data, exit_code)
-        runs = [Result.from_json(run) for run in data["runs"]]
-        concerns = [concern for run in runs for concern in run.concerns]
-        return cls(
-            status=data["status"],
-            reason=data["reason"],
-            runs=runs,
-            concerns=concerns,
-            unproven=bool(concerns),
-            exit_code=exit_code,
-            _json=json.dumps(data),
-        )
-
-    @property
-    def is_being_built(self) -> bool:
-        """Its `status` is then "paused", which is what a kill would leave."""
-        return is_being_built({"running": self.running, "status": self.status})
-
-
-@dataclass(frozen=True, kw_only=True)
-class Diff(Result):
-    patch: str
-
-    @property
-    def patch_bytes(self) -> bytes:
-        """Exact, for `git apply`."""
-        return self.patch.encode(errors="surrogateescape")
+from hornet_pipeline.report.result import ChangedFile, Outcome, Result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,20 +21,26 @@ class LeftOut:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AppliedAll(Outcome):
+class Delivered(Outcome):
+    """What `apply --all` and `commit` both say."""
+
     status: str
     reason: str | None
-    written: list[str]
-    runs_written: list[str]
     left_out: list[LeftOut]
     not_completed: list[str]
-    edited_since: list[str]
-    has_clash: bool
-    """Some were left out because they do not go together."""
     with_concerns: list[str] = field(default_factory=list)
     """Those that were left out for their concerns."""
     concerns: list[Concern] = field(default_factory=list)
-    """About what was written."""
+    """About what was delivered."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AppliedAll(Delivered):
+    written: list[str]
+    runs_written: list[str]
+    edited_since: list[str]
+    has_clash: bool
+    """Some were left out because they do not go together."""
 
 
 @dataclass(frozen=True)
@@ -158,19 +54,11 @@ class Commit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Committed(Outcome):
-    status: str
-    reason: str | None
+class Committed(Delivered):
     branch: str
     commits: list[Commit]
     """Oldest first."""
-    left_out: list[LeftOut]
-    not_completed: list[str]
     already_committed: list[str]
-    with_concerns: list[str] = field(default_factory=list)
-    """Those that were left out for their concerns."""
-    concerns: list[Concern] = field(default_factory=list)
-    """About what was committed."""
 
 
 @dataclass(frozen=True)
@@ -188,6 +76,10 @@ class Verified(Result):
     """None for a run that is not completed."""
     weak_spots: list[dict[str, Any]] | None = None
     strength: dict[str, Any] | None = None
+
+    def _not_in_json(self) -> list[str]:
+        absent = [name for name in ("checks", "weak_spots", "strength") if getattr(self, name) is None]
+        return super()._not_in_json() + absent
 
 
 @dataclass(frozen=True)
@@ -207,14 +99,6 @@ class CheckReport(Outcome):
     goals: list[GoalChecks]
 
 
-@dataclass(frozen=True)
-class ChangedFile:
-    path: str
-    sha256: str | None
-    cell: str
-    revision: str
-
-
 @dataclass(frozen=True, kw_only=True)
 class GoalFiles(Result):
     files: list[ChangedFile]
@@ -227,9 +111,24 @@ class Planned(Outcome):
     reason: str | None
     name: str
     files: list[str] = field(default_factory=list)
+    cells: list[dict[str, Any]] = field(default_factory=list)
+    checks: list[dict[str, Any]] = field(default_factory=list)
+    """These three are as a manifest would have them."""
     model_written: list[str] = field(default_factory=list)
     model_tests: dict[str, str] = field(default_factory=dict)
     yaml: str = ""
+    result: Result | None = None
+    """Where the run stands. None if the manifest has no runs now."""
+
+    def as_json(self) -> dict[str, Any]:
+        if self.result is None:
+            return {"status": self.status, "reason": self.reason, "name": self.name}
+        if self.exit_code:
+            return self.result.as_json()
+        return self.result.as_json() | super().as_json()
+
+    def _not_in_json(self) -> list[str]:
+        return ["result"]
 
 
 @dataclass(frozen=True)
@@ -243,17 +142,34 @@ class Forecast(Outcome):
     """What a build would do."""
 
     status: str
+    reason: None = None
     name: str = ""
     steps: list[StaleStep] = field(default_factory=list)
     yaml: str = ""
     """From `fix`: the manifest that it would save."""
     runs: list["Forecast"] = field(default_factory=list)
 
+    @classmethod
+    def of_batch(cls, runs: list["Forecast"]) -> "Forecast":
+        is_stale = any(run.status == "stale" for run in runs)
+        return cls(status="stale" if is_stale else "completed", runs=runs)
+
+    def _not_in_json(self) -> list[str]:
+        if not self.name:
+            return ["name", "steps", "yaml"]
+        return ["runs", "steps" if self.yaml else "yaml"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Report(Outcome):
     report: str
     """The page's path, from the root."""
+    runs: list[Result] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        if len(self.runs) == 1:
+            return self.runs[0].as_json()
+        return super().as_json()
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,20 @@
 """build, plan and resume."""
 
 from collections.abc import Callable
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
+from hornet_pipeline import Result
 from hornet_pipeline.api.building import MAX_JOBS
-from hornet_pipeline.api.results import Forecast, Result
-from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options, run_argument, strict_option, time_option
-from hornet_pipeline.cli.output.results import show_batch, show_patch, show_summary
+from hornet_pipeline.cli.output.results import show_batch, show_patch, show_result
+from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import HornetError, Interrupted
 from hornet_pipeline.events import silent
+
+if TYPE_CHECKING:
+    from hornet_pipeline import Forecast
 
 
 def finish(terminal: Terminal, build: Callable[[], Result]) -> NoReturn:
@@ -20,7 +23,7 @@ def finish(terminal: Terminal, build: Callable[[], Result]) -> NoReturn:
         result = build()
     except HornetError as error:
         if error.exit_code not in (2, Interrupted.exit_code):  # else the user is at the keyboard
-            terminal.project.notify(Result.from_json({"status": error.status, "reason": str(error)}))
+            terminal.project.notify(Result.of_error(error))
         raise
     finally:
         terminal.report.close()
@@ -35,11 +38,11 @@ def _show(terminal: Terminal, result: Result) -> None:
     if terminal.json:
         return
     if not result.name:
-        show_batch(terminal, [run.as_json() for run in result.runs])
+        show_batch(terminal, result.runs)
         return
     if result.changed and not result.applied and result.status in ("completed", "budget_exhausted"):
         show_patch(terminal, terminal.project.diff(result.name, on_event=silent).patch_bytes)
-    show_summary(terminal, result.as_json())
+    show_result(terminal, result)
 
 
 cluster_option = click.option(
@@ -102,7 +105,7 @@ def build(
     )
 
 
-def _show_forecast(terminal: Terminal, forecast: Forecast) -> NoReturn:
+def _show_forecast(terminal: Terminal, forecast: "Forecast") -> NoReturn:
     for run in [forecast] if forecast.name else forecast.runs:
         terminal.show(f"{run.name}: {'would run' if run.steps else 'up to date'}", bold=True)
         for step in run.steps:
@@ -118,8 +121,8 @@ def _show_forecast(terminal: Terminal, forecast: Forecast) -> NoReturn:
 def plan(terminal: Terminal, goal: str, time_budget: str | None) -> None:
     """Stop before coding, and print scope, cells and checks as manifest YAML."""
     planned = terminal.project.plan(goal, time_budget=time_budget)
-    if planned.exit_code:
-        show_summary(terminal, planned.as_json())
+    if planned.result and planned.exit_code:
+        show_result(terminal, planned.result)
     terminal.finish(planned.as_json(), planned.yaml.rstrip("\n"), planned.exit_code)
 
 

@@ -3,42 +3,43 @@
 import atexit
 import gc
 import importlib
+import io
+import os
 import sys
 from pathlib import Path
 
 import click
 
 from hornet_pipeline import __version__
-from hornet_pipeline.cli import encodings
 from hornet_pipeline.cli.output.terminal import Terminal
 
 COMMANDS = {
     "build": "build:build",
     "plan": "build:plan",
     "resume": "build:resume",
-    "status": "status:status",
-    "diff": "patch:diff",
-    "apply": "patch:apply",
-    "commit": "commit:commit",
+    "status": "review:status",
+    "diff": "review:diff",
+    "apply": "deliver:apply",
+    "commit": "deliver:commit",
     "questions": "steering:questions",
     "answer": "steering:answer",
     "hint": "steering:hint",
     "stop": "steering:stop",
-    "revise": "revise:revise",
-    "goal-files": "verify:goal_files",
+    "revise": "new_goals:revise",
+    "goal-files": "review:goal_files",
     "verify": "verify:verify",
-    "check": "check:check",
-    "report": "report:report",
+    "check": "verify:check",
+    "report": "review:report",
     "serve": "servers:serve",
     "mcp": "servers:mcp",
-    "fix": "fix:fix",
-    "autowork": "autowork:autowork",
-    "work": "autowork:work",
+    "fix": "new_goals:fix",
+    "autowork": "new_goals:autowork",
+    "work": "new_goals:work",
     "init": "setup.init:init",
     "doctor": "setup.doctor:doctor",
-    "new": "setup.new:new",
-    "schema": "setup.new:schema",
-    "clean": "clean:clean",
+    "new": "new_goals:new",
+    "schema": "new_goals:schema",
+    "clean": "deliver:clean",
     "worker": "setup.worker:worker",
 }
 ALIASES = {"autoresume": COMMANDS["resume"], "worker-status": "setup.worker:worker_status"}
@@ -72,8 +73,8 @@ def hornet(ctx: click.Context, root: Path | None, as_json: bool) -> None:
 
 
 def main() -> None:
-    encodings.restart_if_ascii()
-    encodings.escape_what_cannot_be_printed()
+    _restart_if_ascii()
+    _escape_what_cannot_be_printed()
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.
     try:
@@ -85,3 +86,15 @@ def main() -> None:
         )
     except click.Abort:
         sys.exit(130)
+
+
+def _restart_if_ascii() -> None:
+    """Under an ASCII locale Python cannot name a file such as zoë.py, and only a restart changes that."""
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def _escape_what_cannot_be_printed() -> None:
+    """Redirected output on Windows is in a code page such as cp1252. Standard error escapes already."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -8,8 +8,8 @@ from threading import Thread
 import click
 
 from hornet_pipeline.api.project import Project
-from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options, strict_option
+from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import BadInput
 
 
@@ -28,7 +28,7 @@ def _silent_project(terminal: Terminal) -> Project:
 @building_options
 def serve(terminal: Terminal, port: int | None, no_open: bool, new_token: bool) -> None:
     """Review all runs on one live page, on this machine only."""
-    from hornet_pipeline.web.listening import listen
+    from hornet_pipeline.web.server import listen
 
     address, run = listen(_silent_project(terminal), port, new_token)
     if terminal.json:

@@ -1,12 +1,10 @@
 """questions, answer, hint and stop."""
 
-from dataclasses import asdict
-
 import click
 
-from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import run_argument
 from hornet_pipeline.cli.output.results import answer_line, command_line
+from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import BadInput
 
 
@@ -15,18 +13,16 @@ from hornet_pipeline.errors import BadInput
 @command
 def questions(terminal: Terminal, run: str | None) -> None:
     """List saved questions: one run's, one manifest's, or those of all runs."""
-    found = [asdict(question) for question in terminal.project.questions(run)]
+    found = terminal.project.questions(run)
     for question in found:
-        if not question["choices"]:
-            del question["choices"]
-        terminal.show(
-            f"{question['run']} {question['id']}: {question['text']}", bold=question["answer"] is None
-        )
-        if question["answer"] is None:
-            terminal.show(f"  To answer: {answer_line(terminal, question['run'], question)}")
+        terminal.show(f"{question.run} {question.id}: {question.text}", bold=question.answer is None)
+        if question.answer is None:
+            terminal.show(f"  To answer: {answer_line(terminal, question.run or '', question)}")
         else:
-            terminal.show(f"  Answer: {question['answer']}")
-    terminal.finish({"questions": found}, "" if found else "No questions.")
+            terminal.show(f"  Answer: {question.answer}")
+    terminal.finish(
+        {"questions": [question.as_json() for question in found]}, "" if found else "No questions."
+    )
 
 
 @click.command()
@@ -52,17 +48,15 @@ def answer(terminal: Terminal, names: tuple[str, ...], text: str) -> None:
 def hint(terminal: Terminal, run: str | None, text: str) -> None:
     """Save advice for the model. This starts nothing."""
     result = terminal.project.hint(run, text)
-    summary = result.as_json()
     resume = command_line(terminal, "resume", result.name)
     lines = [f"Saved. To go on, with the work so far and a new budget: {resume}"]
     if result.running:
         lines = [
             f"Saved. {result.name} is running, and takes it at its next request. If it stops first: {resume}"
         ]
-    for question in summary.get("questions", ()):
-        if question["answer"] is None:
-            lines.append(f"It still needs an answer: {answer_line(terminal, result.name, question)}")
-    terminal.finish(summary, "\n".join(lines))
+    for question in result.open_questions:
+        lines.append(f"It still needs an answer: {answer_line(terminal, result.name, question)}")
+    terminal.finish(result.as_json(), "\n".join(lines))
 
 
 @click.command()
@@ -71,11 +65,10 @@ def hint(terminal: Terminal, run: str | None, text: str) -> None:
 def stop(terminal: Terminal, run: str | None) -> None:
     """Pause a running goal. The other goals of its batch go on."""
     result = terminal.project.stop(run)
-    summary = result.as_json()
-    if not summary["was_running"]:
+    if not result.was_running:
         text = f"{result.name} is not running ({result.status})."
     elif result.status != "paused":
         text = f"{result.name} ended before it could be stopped ({result.status})."
     else:
         text = f"Stopped {result.name}. To go on: {command_line(terminal, 'resume', result.name)}"
-    terminal.finish(summary, text)
+    terminal.finish(result.as_json(), text)

@@ -1,13 +1,11 @@
-"""Whether a run's change is in the user's source, and which checks must hold there."""
+"""Whether a run's change is in the user's source, and which checks must hold there.
+
+Every command imports this, so what runs checks is imported only where they run.
+"""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from hornet_pipeline.checks.acceptance import Acceptance
-from hornet_pipeline.checks.amendments import amend
-from hornet_pipeline.checks.checker import Checker
-from hornet_pipeline.checks.criteria import run_checks
-from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.checks.testing.suite import covers
 from hornet_pipeline.evidence import layout, receipts
 from hornet_pipeline.evidence.ancestry import applied_revisions
 from hornet_pipeline.evidence.layout import ACCEPTANCE, COMPLETION, PLAN
@@ -17,6 +15,10 @@ from hornet_pipeline.evidence.run import Completion, Plan, Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Check, Goal
 from hornet_pipeline.phases import Phase
+
+if TYPE_CHECKING:
+    from hornet_pipeline.checks.checker import Checker
+    from hornet_pipeline.checks.findings import Finding
 
 
 def source_and_checks(goal: Goal, source: str) -> str:
@@ -61,8 +63,10 @@ def is_in_source(root: Root, run: Run, goal: Goal, source: str) -> bool:
     return all(current.entry(file.path) == result.entry(file.path) for file in completion.files)
 
 
-def check_on(root: Root, checker: Checker, source: str) -> list[Finding]:
+def check_on(root: Root, checker: "Checker", source: str) -> "list[Finding]":
     """The goal's checks, on a state of the source that is not its own result."""
+    from hornet_pipeline.checks.criteria import run_checks
+
     run = checker.run
     # Held to a check that its revision has retired, a goal would undo that revision.
     retired: list[str] = []
@@ -82,6 +86,8 @@ def check_on(root: Root, checker: Checker, source: str) -> list[Finding]:
 
 
 def _is_retired(check: Check, run: Run, retired: list[str]) -> bool:
+    from hornet_pipeline.checks.testing.suite import covers
+
     qualified_id = f"{check.inherited_from or run.name}.{check.id}"
     if check.id in retired or qualified_id in retired:
         return True
@@ -90,6 +96,9 @@ def _is_retired(check: Check, run: Run, retired: list[str]) -> bool:
 
 def standing_checks(run: Run) -> list[Check]:
     """The frozen checks, brought up to date with the manifest of a goal that is already applied."""
+    from hornet_pipeline.checks.acceptance import Acceptance
+    from hornet_pipeline.checks.amendments import amend
+
     goal = run.checkpoint.goal
     acceptance = run.records.read(ACCEPTANCE, Acceptance)
     lookup = goal.files or run.records.read(PLAN, Plan).files

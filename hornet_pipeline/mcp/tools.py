@@ -102,7 +102,7 @@ class Tools:
         return self._go_on(self._project.hint(self._known(run), text))
 
     def _go_on(self, result: Result) -> RunView:
-        if any(question.answer is None for question in result.questions):
+        if result.open_questions:
             return views.view_of(result)
         if not result.running:
             self._project.background.resume(result.name)

@@ -72,12 +72,11 @@ def view_of(result: Result) -> RunView:
         view["removed"] = [valid(name) for name in result.removed]
     if result.applied:
         view["applied"] = True
-    for question in result.questions:
-        if question.answer is None:
-            asked: OpenQuestion = {"id": question.id, "text": valid(question.text)}
-            if question.choices:
-                asked["choices"] = question.choices
-            view.setdefault("questions", []).append(asked)
+    for question in result.open_questions:
+        asked: OpenQuestion = {"id": question.id, "text": valid(question.text)}
+        if question.choices:
+            asked["choices"] = question.choices
+        view.setdefault("questions", []).append(asked)
     return view
 
 

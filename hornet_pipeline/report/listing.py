@@ -1,4 +1,4 @@
-"""Where many runs stand, quickly. A summary is remembered for as long as none of its files has changed.
+"""Where many runs stand, quickly. A result is remembered for as long as none of its files has changed.
 
 The memory is no evidence, and only lists use it: `status RUN`, `apply` and the rest read the records.
 """
@@ -8,11 +8,12 @@ import os
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from hornet_pipeline import __version__
-from hornet_pipeline.errors import HornetError
+from hornet_pipeline.errors import BadInput, HornetError
 from hornet_pipeline.evidence.layout import VIEWS
 from hornet_pipeline.evidence.records import FORMAT_VERSION
 from hornet_pipeline.evidence.root import Root
@@ -20,49 +21,54 @@ from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.hashing import sha256
 from hornet_pipeline.manifest import defaults
 from hornet_pipeline.report import views
-
-State = dict[str, Any]
-_SHAPE = 2
-"""Goes up when a summary gains a field."""
+from hornet_pipeline.report.result import Result
 
 
-def states(root: Root, runs: Sequence[Run]) -> list[State]:
+def states(root: Root, runs: Sequence[Run]) -> list[Result]:
     running = {run.name for run in root.running_runs()}
     found = []
     for run in runs:
         if run.name in running:
-            found.append(views.state_among_others(root, run))
+            found.append(_state(root, run))
         else:
             found.append(_remembered(root, run) or remember(root, run))
     return found
 
 
-def remember(root: Root, run: Run) -> State:
+def remember(root: Root, run: Run) -> Result:
     """A batch calls this as each goal ends, so that the first list of the morning is quick too."""
     run = root.run(run.name)
     own_files = _folder_mark(run.folder)
     try:
         goal = run.checkpoint.goal
     except HornetError:
-        return views.state_among_others(root, run)
+        return _state(root, run)
     inputs = [str(root.locate(goal.manifest)), str(root.locate(goal.source) / defaults.FILE)]
     mark = _mark(own_files, inputs)
-    state = views.state_among_others(root, run)
+    state = _state(root, run)
     # A revision's state also depends on its ancestors.
-    if "usage" in state and not state["running"] and not run.checkpoint.parent and not goal.parent:
-        memory = {"format_version": FORMAT_VERSION, "mark": mark, "inputs": inputs, "state": state}
+    if state.has_evidence and not state.running and not run.checkpoint.parent and not goal.parent:
+        memory = {"format_version": FORMAT_VERSION, "mark": mark, "inputs": inputs, "state": state.as_json()}
         _write(root.remembered_state(run), memory | {"was_applied": run.checkpoint.was_applied})
     return state
 
 
-def _remembered(root: Root, run: Run) -> State | None:
+def _state(root: Root, run: Run) -> Result:
+    """A run of a newer format must not hide the rest."""
+    try:
+        return views.state(root, run)
+    except BadInput as error:
+        return views.brief_result(root, run, error.status, str(error))
+
+
+def _remembered(root: Root, run: Run) -> Result | None:
     try:
         memory = json.loads(root.remembered_state(run).read_bytes())
         if memory["mark"] != _mark(_folder_mark(run.folder), memory["inputs"]):
             return None
-        state: State = memory["state"]
+        state = Result.from_json(memory["state"])
         if memory["was_applied"]:
-            state |= views.applied_fields(root, run)
+            state = views.with_presence(root, run, state)
     except (OSError, ValueError, LookupError, TypeError, HornetError):
         return None
     return state
@@ -70,7 +76,8 @@ def _remembered(root: Root, run: Run) -> State | None:
 
 def _mark(own_files: list[object], inputs: list[str]) -> str:
     others = [_file_mark(path) for path in inputs]
-    return sha256(repr((__version__, _SHAPE, own_files, others)).encode())
+    shape = [each.name for each in fields(Result)]
+    return sha256(repr((__version__, shape, own_files, others)).encode())
 
 
 def _folder_mark(folder: Path | str) -> list[object]:

@@ -1,7 +1,6 @@
 """What `report` shows, gathered from evidence that has just been validated."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from hornet_pipeline.checks import saved_strength
 from hornet_pipeline.checks.acceptance import Acceptance, Discarded
@@ -18,6 +17,7 @@ from hornet_pipeline.evidence.run import Accepted, Checkpoint, Run
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.phases import Phase, cell_step, step_names
 from hornet_pipeline.report import highlighting, timeline, validation, views
+from hornet_pipeline.report.result import Result
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class StepNode:
 
 @dataclass(frozen=True)
 class Review:
-    summary: dict[str, Any]
+    result: Result
     checkpoint: Checkpoint
     is_running: bool
     is_outdated: bool
@@ -163,7 +163,7 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
     chain = run_chain(run)
     children = [root.run(name) for name, parent in root.parents.items() if parent == run.name]
     return Review(
-        summary=views.summary(root, run),
+        result=views.result_of(root, run),
         checkpoint=checkpoint,
         is_running=is_running,
         is_outdated=is_outdated(root, run),

@@ -2,15 +2,14 @@
 
 import shlex
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 from hornet_pipeline.checks.findings import Baseline, Verdict
-from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
 from hornet_pipeline.concerns import Concern, sum_up
-from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, Paused
+from hornet_pipeline.errors import Failed, HornetError, NeedsInspection
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import brought_along, concerns_with, is_outdated, run_chain
 from hornet_pipeline.evidence.layout import (
@@ -26,10 +25,11 @@ from hornet_pipeline.evidence.layout import (
 from hornet_pipeline.evidence.presence import presence_of
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Accepted, Completion, Plan, ReturnManifest, Run
-from hornet_pipeline.evidence.verified import has_failed_force
+from hornet_pipeline.evidence.verified import has_failed_force, last_verified
 from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.phases import Phase, cell_step
+from hornet_pipeline.report.result import CellState, ChangedFile, Hint, Question, Result, to_json
 from hornet_pipeline.source.lines import Presence
 from hornet_pipeline.source.store import Change
 from hornet_pipeline.source.tree import Tree
@@ -53,7 +53,7 @@ def was_skipped(run: Run, cell: Cell) -> bool:
     return not run.checkpoint.goal.cells and result is not None and not result.files
 
 
-def _cell_states(run: Run) -> list[dict[str, Any]]:
+def _cell_states(run: Run) -> list[CellState]:
     checkpoint = run.checkpoint
     cells = cells_of(run)
     steps = [cell_step(cell.id) for cell in cells]
@@ -71,7 +71,7 @@ def _cell_states(run: Run) -> list[dict[str, Any]]:
         else:
             status = "pending"
         attempts = history.requests_made(run.records, jobs_of(run, cell))
-        states.append({"id": cell.id, "status": status, "attempts": attempts})
+        states.append(CellState(cell.id, status, attempts))
     return states
 
 
@@ -110,6 +110,21 @@ def whole_change(root: Root, run: Run) -> list[tuple[Tree, Tree, Change]]:
     return sorted(files, key=lambda file: file[2].path)
 
 
+def patch_of(root: Root, run: Run, own: bool) -> bytes:
+    """With all that it brings along, unless `own`."""
+    if own or not brought_along(root, run):
+        return root.store.patch(*candidate(run))
+    files = whole_change(root, run)
+    return b"".join(root.store.patch(old.id, new.id, change.path) for old, new, change in files)
+
+
+def verified_patch(root: Root, run: Run) -> bytes:
+    verified = last_verified(run)
+    if verified is None:
+        raise Failed(f"{run.name} has never completed, so it has no verified patch.")
+    return root.store.patch(verified.snapshot, verified.tree)
+
+
 def _latest_job_from(run: Run, cell: Cell, tree: str) -> JobFolder | None:
     latest = None
     for job in jobs_of(run, cell):
@@ -118,7 +133,7 @@ def _latest_job_from(run: Run, cell: Cell, tree: str) -> JobFolder | None:
     return latest
 
 
-def questions(run: Run) -> list[dict[str, Any]]:
+def questions(run: Run) -> list[Question]:
     """One that the run no longer waits for, as after an edit to the manifest, is left out unless answered."""
     posted = run.questions.posted_answers()
     found = []
@@ -126,14 +141,11 @@ def questions(run: Run) -> list[dict[str, Any]]:
         answer = posted.get(question.id) or run.questions.answer(question)
         if answer is None and question.id not in run.checkpoint.waiting_on:
             continue
-        row: dict[str, Any] = {"id": question.id, "text": question.text, "answer": answer}
-        if question.choices:
-            row["choices"] = list(question.choices)
-        found.append(row)
+        found.append(Question(question.id, question.text, answer, list(question.choices)))
     return found
 
 
-def summary(root: Root, run: Run) -> dict[str, Any]:
+def result_of(root: Root, run: Run) -> Result:
     checkpoint = run.checkpoint
     concerns: list[Concern] = []
     brought = brought_along(root, run)
@@ -148,43 +160,55 @@ def summary(root: Root, run: Run) -> dict[str, Any]:
             removed += removed_by(root, completion)
     else:
         changed = [change.path for change in root.store.changes(*candidate(run))]
-    baseline = run.records.find(BASELINE, Baseline)
-    return {
-        "status": checkpoint.status,
-        "reason": with_way_back(run, checkpoint.reason) if checkpoint.reason else sum_up(concerns),
-        "name": run.name,
-        "run_dir": portable(run.folder, root.path),
-        "manifest": checkpoint.goal.manifest,
-        "phase": checkpoint.phase,
-        "strategy": history.strategy_used(run, cells_of(run)),
-        "changed": changed,
-        "brings": [ancestor.name for ancestor in brought],
-        "would_write": sorted(would_write),
-        "removed": list(dict.fromkeys(removed)),
-        "unproven": bool(concerns),
-        "concerns": [asdict(concern) for concern in concerns],
-        **applied_fields(root, run),
-        "has_verified_patch": bool(checkpoint.completion or checkpoint.verified),
-        "chain": [ancestor.name for ancestor in run_chain(run)],
-        "cells": _cell_states(run),
-        "questions": questions(run),
-        "hints": [{"text": text, "seen": seen} for text, seen in history.hints_and_whether_seen(run)],
-        **_test_fields(run, baseline or Baseline(None)),
-        "usage": asdict(history.usage(run.records)),
-    }
+    baseline = run.records.find(BASELINE, Baseline) or Baseline(None)
+    still_failing, flaky = _still_failing_and_flaky(run, baseline)
+    result = Result(
+        status=checkpoint.status,
+        reason=with_way_back(run, checkpoint.reason) if checkpoint.reason else sum_up(concerns),
+        name=run.name,
+        run_dir=portable(run.folder, root.path),
+        manifest=checkpoint.goal.manifest,
+        phase=str(checkpoint.phase),
+        strategy=history.strategy_used(run, cells_of(run)),
+        changed=changed,
+        brings=[ancestor.name for ancestor in brought],
+        would_write=sorted(would_write),
+        removed=list(dict.fromkeys(removed)),
+        unproven=bool(concerns),
+        concerns=concerns,
+        has_verified_patch=bool(checkpoint.completion or checkpoint.verified),
+        chain=[ancestor.name for ancestor in run_chain(run)],
+        cells=_cell_states(run),
+        questions=questions(run),
+        hints=[Hint(text, seen) for text, seen in history.hints_and_whether_seen(run)],
+        already_failing=baseline.already_failing,
+        still_failing=still_failing,
+        flaky=flaky,
+        usage=history.usage(run.records),
+    )
+    return with_presence(root, run, result)
+
+
+def _still_failing_and_flaky(run: Run, baseline: Baseline) -> tuple[list[str], list[str]]:
+    if not run.checkpoint.completion:
+        return [], list(baseline.flaky)
+    verdict = run.records.read(run.records.read(ACCEPTED, Accepted).verification, Verdict)
+    return verdict.still_failing(baseline), list(verdict.flaky)
 
 
 def removed_by(root: Root, completion: Completion) -> tuple[str, ...]:
     if completion.removed is not None:
         return completion.removed
+    from hornet_pipeline.checks.losses import Losses
+
     snapshot = root.tree(completion.snapshot)
     return Losses(snapshot, snapshot.at(completion.tree)).labels()
 
 
-def applied_fields(root: Root, run: Run) -> dict[str, bool]:
-    """The part of a summary that the user's files decide."""
+def with_presence(root: Root, run: Run, result: Result) -> Result:
+    """Sets the fields that the user's files decide."""
     presence = presence_of(root, run)
-    return {"applied": presence is not Presence.ABSENT, "edited_since": presence is Presence.EDITED}
+    return replace(result, applied=presence is not Presence.ABSENT, edited_since=presence is Presence.EDITED)
 
 
 def with_way_back(run: Run, reason: str) -> str:
@@ -198,58 +222,48 @@ def with_way_back(run: Run, reason: str) -> str:
     return reason
 
 
-def state(root: Root, run: Run) -> dict[str, Any]:
-    """The summary, and what goes on around the run now."""
-    found = summary_or_damage(root, run)
-    if "usage" in found:
-        found |= {"running": root.is_held(run), "outdated": is_outdated(root, run)}
-    if is_being_built(found):
-        found["reason"] = f"Running, at step {found['phase']}."
-    return found
+def state(root: Root, run: Run) -> Result:
+    """The result, and what goes on around the run now."""
+    result = result_or_damage(root, run)
+    if result.has_evidence:
+        result = result.with_extras(running=root.is_held(run), outdated=is_outdated(root, run))
+    if result.is_being_built:
+        return replace(result, reason=f"Running, at step {result.phase}.")
+    return result
 
 
-def state_among_others(root: Root, run: Run) -> dict[str, Any]:
-    """A run of a newer format must not hide the rest."""
+def result_or_damage(root: Root, run: Run) -> Result:
     try:
-        return state(root, run)
-    except BadInput as error:
-        return brief(root, run, error.status, str(error))
+        return result_of(root, run)
+    except NeedsInspection as error:
+        return brief_result(root, run, error.status, str(error))
 
 
-def is_being_built(summary: dict[str, Any]) -> bool:
-    """While a run is built its checkpoint says "paused", which is what a kill would leave."""
-    return bool(summary.get("running")) and summary["status"] == Paused.status
+def brief_result(root: Root, run: Run, status: str, reason: str) -> Result:
+    """For a run whose evidence cannot say more."""
+    return Result(status=status, reason=reason, name=run.name, run_dir=portable(run.folder, root.path))
 
 
-def _test_fields(run: Run, baseline: Baseline) -> dict[str, list[str]]:
-    still_failing: list[str] = []
-    flaky = baseline.flaky
-    if run.checkpoint.completion:
-        verdict = run.records.read(run.records.read(ACCEPTED, Accepted).verification, Verdict)
-        still_failing, flaky = verdict.still_failing(baseline), verdict.flaky
-    return {"already_failing": baseline.already_failing, "still_failing": still_failing, "flaky": list(flaky)}
+def summary(root: Root, run: Run) -> dict[str, Any]:
+    return result_of(root, run).as_json()
 
 
 def summary_or_damage(root: Root, run: Run) -> dict[str, Any]:
-    try:
-        return summary(root, run)
-    except NeedsInspection as error:
-        return brief(root, run, error.status, str(error))
+    return result_or_damage(root, run).as_json()
 
 
 def brief(root: Root, run: Run, status: str, reason: str) -> dict[str, Any]:
-    """For a run whose evidence cannot say more."""
-    return {"status": status, "reason": reason, "name": run.name, "run_dir": portable(run.folder, root.path)}
+    return brief_result(root, run, status, reason).as_json()
 
 
-def file_index(root: Root, run: Run) -> list[dict[str, Any]]:
+def file_index(run: Run) -> list[ChangedFile]:
     """Each file that the run or an ancestor changed, with the cell and the revision that last did."""
     files = {}
     for revision in run_chain(run):
         if not revision.checkpoint.completion:
             continue
         for file in revision.completion().files:
-            files[file.path] = asdict(file) | {"revision": revision.name}
+            files[file.path] = ChangedFile(file.path, file.sha256, file.cell, revision.name)
     return [files[path] for path in sorted(files)]
 
 
@@ -257,5 +271,5 @@ def refresh(root: Root, run: Run) -> None:
     """Views are a convenience, so failing to write one stops nothing."""
     with suppress(OSError, HornetError):
         if run.records.exists(CHECKPOINT):
-            run.records.replace(STATUS_VIEW, summary_or_damage(root, run), keep_old=False)
-            run.records.replace(FILES_VIEW, {"files": file_index(root, run)}, keep_old=False)
+            run.records.replace(STATUS_VIEW, result_or_damage(root, run).as_json(), keep_old=False)
+            run.records.replace(FILES_VIEW, {"files": to_json(file_index(run))}, keep_old=False)

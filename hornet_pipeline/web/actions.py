@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hornet_pipeline import AppliedAll, BadInput, Committed, Job, Project, Result
+from hornet_pipeline.api import page
 from hornet_pipeline.web.notices import Form
 from hornet_pipeline.wording import count, some
 
@@ -24,7 +25,7 @@ def _started(message: str, job: Job) -> Done:
 
 def _answer(project: Project, run: str, form: Form) -> Done:
     result = project.answer(run, form.get("question", ""), form.get("text", ""))
-    if any(question.answer is None for question in result.questions):
+    if result.open_questions:
         return Done("The answer is saved. Another question is open.")
     return _go_on(project, result, form, "The answer is saved.")
 
@@ -75,7 +76,7 @@ def _commit(project: Project, run: str, form: Form) -> Done:
 
 
 def _discard(project: Project, run: str, form: Form) -> Done:
-    names = [run, *project._revisions_of(run)]
+    names = [run, *page.revisions_of(project, run)]
     activity = project.activity()
     if running := [name for name in names if name in activity]:
         raise BadInput(f"Nothing was removed: {running[0]} is running. Stop it first.")

@@ -8,6 +8,7 @@ from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from hornet_pipeline import HornetError, Project, __version__
+from hornet_pipeline.api import page
 from hornet_pipeline.escaping import plain
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.web import actions, notices
@@ -45,15 +46,15 @@ def create_app(project: Project, token: str, port: int) -> Flask:
 
     @app.get("/")
     def inbox() -> str:
-        stamp = project._stamp(None)
+        stamp = page.stamp(project, None)
         return html("inbox", stamp=stamp, groups=grouped(project.runs()), activities=project.activity())
 
     @app.get("/run/<name>")
     def run_page(name: str) -> str:
         require_run(name)
-        stamp, activities = project._stamp(name), project.activity(name)
+        stamp, activities = page.stamp(project, name), project.activity(name)
         try:
-            review = vars(project._review(name))
+            review = vars(page.review(project, name))
         except HornetError as error:
             return html("unreadable", stamp=stamp, name=name, activities=activities, why=str(error))
         return html("run", stamp=stamp, name=name, activities=activities, **review)
@@ -61,7 +62,7 @@ def create_app(project: Project, token: str, port: int) -> Flask:
     @app.get("/live")
     def live() -> Response:
         name = request.args.get("run")
-        return jsonify(stamp=project._stamp(name), html=html("live", activities=project.activity(name)))
+        return jsonify(stamp=page.stamp(project, name), html=html("live", activities=project.activity(name)))
 
     @app.get("/job/<job_id>")
     def job(job_id: str) -> Response:

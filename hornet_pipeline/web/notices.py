@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from hornet_pipeline import Project, Result
+from hornet_pipeline.api import page
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.wording import count
 
@@ -34,7 +35,7 @@ def _apply(project: Project, run: str, form: Form) -> Notice | None:
 
 
 def _undo(project: Project, run: str, form: Form) -> Notice | None:
-    together = project._applied_with(run)
+    together = page.applied_with(project, run)
     if len(together) < 2:
         return None
     question = f"Undo {count(len(together), 'run')}? They were applied together, and are undone together."
@@ -42,7 +43,7 @@ def _undo(project: Project, run: str, form: Form) -> Notice | None:
 
 
 def _commit(project: Project, run: str, form: Form) -> Notice | None:
-    chain, hooks = project.status(run).chain, tuple(project._undecided_hooks(run))
+    chain, hooks = project.status(run).chain, tuple(page.undecided_hooks(project, run))
     if len(chain) > 1:
         question = f"Commit {run}, after those of its ancestors that {form.get('branch')} lacks?"
         return Notice(question, _lines(project, chain), "Commit", hooks)
@@ -51,11 +52,11 @@ def _commit(project: Project, run: str, form: Form) -> Notice | None:
 
 def _discard(project: Project, run: str, form: Form) -> Notice:
     lines = ["The patch and the evidence are removed for good. Your files and manifests stay as they are."]
-    revisions = project._revisions_of(run)
+    revisions = page.revisions_of(project, run)
     if revisions:
         lines.append(f"These revisions build on it, and go with it: {', '.join(revisions)}")
     for name in (run, *revisions):
-        if paths := project._last_copies(name):
+        if paths := page.last_copies_in(project, name):
             lines.append(f"{name} holds the only copy of {', '.join(paths)}, which its apply removed.")
     return Notice(f"Discard {run}?", lines, "Discard")
 
@@ -68,7 +69,7 @@ def _apply_all(project: Project, form: Form) -> Notice:
 def _commit_all(project: Project, form: Form) -> Notice:
     results = [result for result in project.runs() if result.would_write]
     question = f"Commit those of these that {form.get('branch')} lacks, as far as they go together?"
-    return Notice(question, _bulk(results, form), "Commit", tuple(project._undecided_hooks(None)))
+    return Notice(question, _bulk(results, form), "Commit", tuple(page.undecided_hooks(project, None)))
 
 
 def _bulk(results: list[Result], form: Form) -> list[str]:

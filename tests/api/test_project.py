@@ -120,7 +120,8 @@ def test_the_manual_names_all_that_is_public():
         found = getattr(hornet_pipeline, name)
         assert f"`{name}" in manual
         assert not inspect.isclass(found) or found.__name__ == name
-    assert [name for name in vars(Project) if name[0] != "_" and f"`{name}(" not in manual] == []
+    methods = [name for name, _ in inspect.getmembers(Project, inspect.isfunction) if name[0] != "_"]
+    assert [name for name in methods if f"`{name}(" not in manual] == []
     assert set(LIMITS) <= set(Settings.__annotations__)
 
 

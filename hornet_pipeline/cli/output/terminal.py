@@ -2,14 +2,16 @@
 
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from hornet_pipeline.cli.output.progress import LiveProgress, PlainProgress
+from hornet_pipeline.errors import HornetError, Interrupted, from_os_error
 from hornet_pipeline.escaping import plain
 
 if TYPE_CHECKING:
@@ -64,6 +66,35 @@ class Terminal:
             self.show(text)
         sys.exit(code)
 
+    def agrees(self, question: str) -> bool:
+        """Not click.confirm, which writes to standard output and takes the end of input for Ctrl-C."""
+        click.echo(f"{question} [y/N] ", nl=not sys.stdin.isatty(), err=True)
+        return sys.stdin.buffer.readline(100).strip().lower() in (b"y", b"yes")
+
     def fail(self, status: str, reason: str, code: int) -> NoReturn:
         click.secho(plain(reason), err=True, fg="red")
         self.finish({"status": status, "reason": reason}, code=code)
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Goes under `@click.command`: adds --json, passes a Terminal first, and reports errors."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+    @wraps(function)
+    def run(*, as_json: bool, **options: Any) -> None:
+        terminal = click.get_current_context().ensure_object(Terminal)
+        terminal.json |= as_json
+        try:
+            function(terminal, **options)
+            return
+        except HornetError as error:
+            stop = error
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):  # click ends quietly, as `| head` expects
+                raise
+            stop = from_os_error(error)
+        except KeyboardInterrupt:
+            stop = Interrupted("Interrupted.")
+        terminal.fail(stop.status, str(stop), stop.exit_code)
+
+    return run

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,9 +11,8 @@ from typing import cast
 import click
 
 from hornet_pipeline.api.settings import Settings, choices_from
-from hornet_pipeline.cli.common import Terminal, command
 from hornet_pipeline.cli.options import building_options
-from hornet_pipeline.cli.setup.mounts import offer_mounts
+from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.engine.batches.gathering import first_goal
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose
@@ -20,12 +20,15 @@ from hornet_pipeline.engine.doctor import diagnose_project, usual_goal
 from hornet_pipeline.engine.model_probe import try_model
 from hornet_pipeline.errors import HornetError
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.manifest.choosing import save_server
+from hornet_pipeline.manifest.choosing import save_mounts, save_server
+from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import load
-from hornet_pipeline.manifest.settings import api_key, resolve
+from hornet_pipeline.manifest.settings import Choices, api_key, from_config, resolve
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.faults import Fault
 from hornet_pipeline.model.servers import USUAL_PORTS, Server, discover, identify
+from hornet_pipeline.workers.local import SANDBOX
+from hornet_pipeline.workers.tools import compilers
 
 _MARKS = {True: ("ok", "green"), False: ("FAIL", "red"), None: ("-", None)}
 _OVERRIDES = ("HORNET_BASE_URL", "HORNET_MODEL")
@@ -42,7 +45,9 @@ _OVERRIDES = ("HORNET_BASE_URL", "HORNET_MODEL")
     metavar="N",
     help="Look for a model server on this loopback port, and not on the usual ones. May be repeated.",
 )
-@click.option("--save-mounts", is_flag=True, help="Save the mounts that this project's compilers need.")
+@click.option(
+    "--save-mounts", "saves_mounts", is_flag=True, help="Save the mounts that this project's compilers need."
+)
 @command
 @building_options
 def doctor(
@@ -50,7 +55,7 @@ def doctor(
     goal: str | None,
     use: str | None,
     ports: tuple[int, ...],
-    save_mounts: bool,
+    saves_mounts: bool,
 ) -> None:
     """Check that a build could run here, and find model servers."""
     root = terminal.root
@@ -58,7 +63,7 @@ def doctor(
     subject = load(terminal.path(goal), root) if goal else usual_goal(root)
     if use is not None:
         choices = replace(choices, base_url=use)
-    mounts = offer_mounts(terminal, subject, choices, save_mounts)
+    mounts = _offer_mounts(terminal, subject, choices, saves_mounts)
     found = []
     if goal:
         request = BuildRequest(Root(root), choices, terminal.report)
@@ -144,3 +149,32 @@ def _listing(servers: list[Server]) -> str:
             lines.append(f"To choose one: hornet doctor --use {server.url} --model {model}")
             break
     return "\n".join(lines)
+
+
+def _offer_mounts(terminal: Terminal, goal: Goal, choices: Choices, save: bool) -> dict[str, object]:
+    """Offers to save the mounts that the project's compilers need. Returns what --json says of it."""
+    chosen = resolve(goal, choices).chosen
+    is_sandbox = sys.platform == "linux" and not chosen.worker_config and chosen.worker in (None, SANDBOX)
+    needed: list[Path] = []
+    for compiler in compilers.used_by(Root(terminal.root).locate(goal.source)) if is_sandbox else ():
+        if folders := compilers.ungranted(compiler, from_config().mounts):
+            terminal.show(
+                f"For {compiler.name}, the sandbox needs to read these. Your credentials are not among them."
+            )
+            terminal.show("\n".join(f"  {folder}" for folder in folders))
+            needed += folders
+    saved = None
+    if needed and (save or _agrees(terminal)):
+        saved = str(save_mounts(needed))
+        terminal.show(f"Saved the mounts in {saved}.")
+    elif needed:
+        terminal.show("To save them for every build: hornet doctor --save-mounts")
+    elif save:
+        terminal.show("No mounts are missing, so nothing was saved.")
+    return {"needed": [str(path) for path in needed], "saved": saved}
+
+
+def _agrees(terminal: Terminal) -> bool:
+    if terminal.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return False
+    return terminal.agrees("Save them in your config file, for every build?")

@@ -7,7 +7,7 @@ import click
 
 from hornet_pipeline import durable
 from hornet_pipeline.checks.simple import check_file
-from hornet_pipeline.cli.common import Terminal, command
+from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.manifest.load import display, load

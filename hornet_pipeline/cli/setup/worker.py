@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import click
 
-from hornet_pipeline.cli.common import Terminal, command
+from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.workers import add, create, lifecycle, registry, status
 from hornet_pipeline.workers.config import ACCELERATORS, PROVIDERS, WorkerConfig
 from hornet_pipeline.workers.status import Status
