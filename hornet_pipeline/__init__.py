@@ -1,4 +1,4 @@
-"""Hornet: make for coding goals. `__all__` is what is public; docs/python.md describes it."""
+"""Hornet: make for coding goals. `__all__` is what is public; docs/integrations.md describes it."""
 
 import importlib
 from typing import TYPE_CHECKING

@@ -1,1 +1,1 @@
-"""What the command line, the page and the MCP server call. docs/python.md says what is public."""
+"""What the command line, the page and the MCP server call. `hornet_pipeline.__all__` is what is public."""

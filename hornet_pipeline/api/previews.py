@@ -41,7 +41,7 @@ def plan(call: Call, manifest: str | Path) -> Planned:
             status=result.status,
             reason=result.reason,
             name=run.name,
-            result=result,
+            _result=result,
             exit_code=result.exit_code,
         )
     cells = views.cells_of(run)
@@ -72,5 +72,5 @@ def plan(call: Call, manifest: str | Path) -> Planned:
         model_written=written,
         model_tests=tests,
         yaml=text,
-        result=views.result_of(call.root, run),
+        _result=views.result_of(call.root, run),
     )

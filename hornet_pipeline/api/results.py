@@ -4,7 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hornet_pipeline.concerns import Concern
-from hornet_pipeline.report.result import ChangedFile, Outcome, Result
+from hornet_pipeline.report.result import ChangedFile, Outcome, Question, Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Questions(Outcome):
+    questions: list[Question]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,8 +122,12 @@ class Planned(Outcome):
     model_written: list[str] = field(default_factory=list)
     model_tests: dict[str, str] = field(default_factory=dict)
     yaml: str = ""
-    result: Result | None = None
-    """Where the run stands. None if the manifest has no runs now."""
+    _result: Result | None = None
+
+    @property
+    def result(self) -> Result | None:
+        """Where the run stands. None if the manifest has no runs now."""
+        return self._result
 
     def as_json(self) -> dict[str, Any]:
         if self.result is None:
@@ -128,7 +137,7 @@ class Planned(Outcome):
         return self.result.as_json() | super().as_json()
 
     def _not_in_json(self) -> list[str]:
-        return ["result"]
+        return ["_result"]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import click
 
+from hornet_pipeline.api.results import Questions
 from hornet_pipeline.cli.options import run_argument
 from hornet_pipeline.cli.output.results import answer_line, command_line
 from hornet_pipeline.cli.output.terminal import Terminal, command
@@ -20,9 +21,7 @@ def questions(terminal: Terminal, run: str | None) -> None:
             terminal.show(f"  To answer: {answer_line(terminal, question.run or '', question)}")
         else:
             terminal.show(f"  Answer: {question.answer}")
-    terminal.finish(
-        {"questions": [question.as_json() for question in found]}, "" if found else "No questions."
-    )
+    terminal.finish(Questions(questions=found).as_json(), "" if found else "No questions.")
 
 
 @click.command()

@@ -12,8 +12,11 @@ from hornet_pipeline.evidence.run import Usage
 
 
 def to_json(value: Any) -> Any:
-    if hasattr(value, "as_json"):
+    if isinstance(value, Outcome):
         return value.as_json()
+    if isinstance(value, Question):
+        empty = [name for name in ("choices", "run") if not getattr(value, name)]
+        return fields_to_json(value, *empty)
     if is_dataclass(value):
         return fields_to_json(value)
     if isinstance(value, dict):
@@ -59,10 +62,6 @@ class Question:
     """If there are any, the answer must be one of them."""
     run: str | None = None
     """Only from `Project.questions`."""
-
-    def as_json(self) -> dict[str, Any]:
-        empty = [name for name in ("choices", "run") if not getattr(self, name)]
-        return fields_to_json(self, *empty)
 
 
 @dataclass(frozen=True)

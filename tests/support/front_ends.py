@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.project import HORNET
 
-MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "integrations.md"
 
 
 def python_examples():
