@@ -2,7 +2,6 @@
 
 import io
 import random
-import sys
 import tarfile
 
 import pytest
@@ -73,14 +72,14 @@ MADE = packages.Package("made", ("made.py",), ".", "1 2")
 
 
 @pytest.fixture(scope="module")
-def bugs(tmp_path_factory):
+def bugs(tmp_path_factory, bare_environment):
     releases = {
         "1": {"made.py": OLD, "test_made.py": OLD_TESTS},
         "2": {"made.py": NEW, "test_made.py": OLD_TESTS + NEW_TESTS, "CHANGES.md": "Clamp at 9."},
     }
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cache, "FOLDER", tmp_path_factory.mktemp("cache"))
-        patch.setattr(cache, "environment", lambda name: sys.prefix)
+        patch.setattr(cache, "environment", lambda name: bare_environment)
         patch.setitem(packages.PACKAGES, "made", MADE)
         packages.folder_of(MADE).mkdir(parents=True)
         for version, files in releases.items():

@@ -28,8 +28,8 @@ HALF = problems.Problem("Made/1", "half", PROMPT, PROMPT + "    return n // 2\n"
 
 
 @pytest.fixture(autouse=True)
-def install_nothing(monkeypatch):
-    monkeypatch.setattr(cache, "environment", lambda name: sys.prefix)
+def install_nothing(monkeypatch, bare_environment):
+    monkeypatch.setattr(cache, "environment", lambda name: bare_environment)
 
 
 def result(task, tool, hidden, exit=0):

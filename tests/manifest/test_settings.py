@@ -1,16 +1,27 @@
+from hornet_pipeline.manifest.goal import Goal, Models
+from hornet_pipeline.manifest.settings import Choices, resolve, with_environment
 from support.project import RIGHT, WRONG
 
 
-def test_a_flag_beats_the_environment_then_the_manifest_then_the_config(project, server, tmp_path):
+def test_the_config_can_name_the_server_and_the_model(project, server, tmp_path):
     (tmp_path / "config").mkdir()
     (tmp_path / "config/config.yaml").write_text(f"base_url: {server.url}\nmodel: configured\n")
     del project.env["HORNET_BASE_URL"]
     project.calculator(suite="none").completed(RIGHT)
-    project.calculator(suite="none", model={"name": "written"}).completed(RIGHT, flags=["--force", "goal"])
-    project.env["HORNET_MODEL"] = "exported"
-    project.completed(RIGHT, flags=["--force", "goal"])
-    project.completed(RIGHT, flags=["--force", "goal", "--model", "typed"])
-    assert [body["model"] for body in server.requests] == ["configured", "written", "exported", "typed"]
+    assert server.requests[0]["model"] == "configured"
+
+
+def test_a_flag_beats_the_environment_then_the_manifest_then_the_config(tmp_path, monkeypatch):
+    def model(written=None, typed=None):
+        goal = Goal("goal", "Fix it.", "goal.yaml", ".", model=Models(written))
+        return resolve(goal, with_environment(Choices(model=typed))).model_for("coder")
+
+    (tmp_path / "config.yaml").write_text("model: configured\n")
+    monkeypatch.setenv("HORNET_CONFIG_DIR", str(tmp_path))
+    monkeypatch.delenv("HORNET_MODEL", raising=False)
+    assert (model(), model("written")) == ("configured", "written")
+    monkeypatch.setenv("HORNET_MODEL", "exported")
+    assert (model("written"), model("written", "typed")) == ("exported", "typed")
 
 
 def test_a_path_outside_the_project_needs_a_mount(project, server, tmp_path):

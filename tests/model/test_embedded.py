@@ -28,6 +28,15 @@ def gguf():
     return local_model(SMALL, silent)
 
 
+def properties(child):
+    key = {"Authorization": f"Bearer {child.key}"}
+    return httpx.get(f"{child.address}/props", headers=key, trust_env=False).json()
+
+
+def window_of(child):
+    return properties(child)["default_generation_settings"]["n_ctx"]
+
+
 def test_a_real_request_is_answered(connect):
     chat = connect(None, timeout=0.001, prompt_chars=600, max_tokens=50)
     assert chat.window(SMALL) == 512
@@ -56,7 +65,8 @@ def test_a_conversation_is_read_only_once_and_a_larger_window_restarts_the_serve
     assert 0.8 * reply.input_tokens < reply.cached_tokens < reply.input_tokens
     assert not chat.model.takes_tools(SMALL), "its template is one that Hornet lent it"
     chat.model.ask_for_window(1024)
-    assert chat.ask("1234567890" * 55, model=SMALL, max_tokens=1).input_tokens > 512
+    chat.ask(model=SMALL, max_tokens=1)
+    assert window_of(chat.model._host._child) == 1024
 
 
 def test_the_window_stops_at_the_trained_one(connect, gguf):
@@ -86,15 +96,12 @@ def test_goals_share_one_server_which_batches_their_requests(gguf):
 
         met = []
         with closing(Embedded(512, events.append, host)) as model:
-            return model.complete(
-                Request(system_and_user("", "Count to 50: " + "1 2 " * 70), str(gguf), 8, 0, 0), meet
-            )
+            return model.complete(Request(system_and_user("", "Count to 50."), str(gguf), 8, 0, 0), meet)
 
     with closing(ServerHost(2)) as host, ThreadPoolExecutor(2) as pool:
-        assert [reply.input_tokens > 256 for reply in pool.map(ask, [host, host])] == [True, True]
+        assert all(reply.text for reply in pool.map(ask, [host, host]))
         child = host._child
-        key = {"Authorization": f"Bearer {child.key}"}
-        assert httpx.get(f"{child.address}/props", headers=key, trust_env=False).json()["total_slots"] == 2
+        assert (properties(child)["total_slots"], window_of(child)) == (2, 512)
     assert sum(isinstance(event, Note) and "Starting" in event.text for event in events) == 1
     assert child.process.poll() is not None
 

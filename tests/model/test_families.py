@@ -159,7 +159,7 @@ def test_a_call_that_ollama_cannot_parse_is_a_reply(serve, connect, answer):
 
 def test_ollama_may_be_silent_while_it_holds_back_a_call(serve, connect, monkeypatch):
     server = serving(serve, ollama())
-    server.respond = lambda body: Say("late", delay=1)
+    server.respond = lambda body: Say("late", delay=0.7)
     chat = connect(server.url, timeout=0.2)
     assert chat.ask("", tools=TOOLS).text == "late"
     with pytest.raises(Paused, match="--timeout"):

@@ -27,15 +27,16 @@ def test_a_hosted_model_is_not_chosen(serve, connect):
         assert not server.requests
 
 
-@pytest.mark.parametrize("named_by", ["flag", "config"])
-def test_neither_doctor_nor_a_manifest_chooses_it(project, server, tmp_path, named_by):
+def test_neither_doctor_nor_a_manifest_chooses_it(project, server, tmp_path):
     server.pages, server.chat_path = pages(HOSTED), "/api/chat"
     advice = project.run("doctor").out
     assert "big:cloud (hosted at" in advice and "--model big:cloud" not in advice
     refused = project.calculator(suite="none", model={"name": "big:cloud"}).build()
     assert (refused.code, "hosted_models" in refused.reason, server.requests) == (2, True, [])
 
-    if named_by == "config":
-        (tmp_path / "config").mkdir()
-        (tmp_path / "config" / "config.yaml").write_text("hosted_models: [big:cloud]\n")
-    project.completed(native({"content": RIGHT}), flags=["--model", "big:cloud"] * (named_by == "flag"))
+    project.completed(native({"content": RIGHT}), flags=["--model", "big:cloud"])
+
+    (tmp_path / "config").mkdir()
+    (tmp_path / "config" / "config.yaml").write_text("hosted_models: [big:cloud]\n")
+    project.calculator("other.yaml", suite="none", model={"name": "big:cloud"})
+    project.completed(native({"content": RIGHT}), file="other.yaml")

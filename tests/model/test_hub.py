@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -22,12 +23,13 @@ PROGRAM = """
 import json, sys
 from hornet_pipeline.errors import HornetError
 from hornet_pipeline.model.embedded.hub import local_model
-events = []
-try:
-    result = {"path": str(local_model(sys.argv[1] or None, lambda event: events.append(vars(event))))}
-except HornetError as error:
-    result = {type(error).__name__: str(error)}
-print(json.dumps(result | {"events": events}))
+for line in sys.stdin:
+    events = []
+    try:
+        result = {"path": str(local_model(line.strip() or None, lambda event: events.append(vars(event))))}
+    except HornetError as error:
+        result = {type(error).__name__: str(error)}
+    print(json.dumps(result | {"events": events}), flush=True)
 """
 
 
@@ -55,24 +57,36 @@ class Hub(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def hub(tmp_path):
+@pytest.fixture(scope="module")
+def shared_hub(tmp_path_factory):
     def fetch(name=""):
-        done = subprocess.run([sys.executable, "-c", PROGRAM, name], env=environment, capture_output=True)
-        assert done.stderr == b""
-        return json.loads(done.stdout)
+        print(name, file=child.stdin, flush=True)
+        line = child.stdout.readline()
+        assert (folder / "errors").read_text() == ""
+        return json.loads(line)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        hub.repositories, hub.hits, hub.fetch = {}, [], fetch
+    folder = tmp_path_factory.mktemp("hub")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub, (folder / "errors").open("w") as errors:
+        hub.fetch, hub.home = fetch, folder / "home"
         environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | {
             "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
-            "HF_HOME": str(tmp_path / "hub"),
-            "HORNET_CACHE_DIR": str(tmp_path / "cache"),
+            "HF_HOME": str(hub.home / "hub"),
+            "HORNET_CACHE_DIR": str(hub.home / "cache"),
             "no_proxy": "127.0.0.1",
         }
         threading.Thread(target=hub.serve_forever, args=(0.01,)).start()
-        yield hub
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
+        with subprocess.Popen([sys.executable, "-c", PROGRAM], env=environment, text=True, **pipes) as child:
+            yield hub
         hub.shutdown()
+
+
+@pytest.fixture
+def hub(shared_hub):
+    """It is empty, and nothing has been downloaded."""
+    shared_hub.repositories, shared_hub.hits = {}, []
+    shutil.rmtree(shared_hub.home, ignore_errors=True)
+    return shared_hub
 
 
 def weights(model_type="llama"):
@@ -101,12 +115,12 @@ def test_the_starter_is_downloaded_once_with_progress(hub):
     assert (hub.fetch(), hub.hits) == ({"path": first["path"], "events": []}, [])
 
 
-def test_a_refused_starter_gives_way_to_the_fallback_converted_once(hub, tmp_path):
+def test_a_refused_starter_gives_way_to_the_fallback_converted_once(hub):
     hub.repositories[FALLBACK] = weights()
     first = hub.fetch()
     assert f"Using {FALLBACK} instead" in first["events"][0]["text"]
     path = Path(first["path"])
-    assert read_header(path).trained_window == 77 and path.is_relative_to(tmp_path / "cache")
+    assert read_header(path).trained_window == 77 and path.is_relative_to(hub.home / "cache")
     written = path.stat().st_mtime_ns
     hub.hits.clear()
     assert hub.fetch()["path"] == first["path"]
@@ -137,11 +151,11 @@ def test_a_quantisation_is_picked_from_a_repository(hub):
     assert Path(hub.fetch("maker/coder:q8_0")["path"]).read_bytes() == b"eight"
 
 
-def test_what_cannot_be_converted_is_refused_before_its_weights_are_fetched(hub, tmp_path):
+def test_what_cannot_be_converted_is_refused_before_its_weights_are_fetched(hub):
     hub.repositories["maker/other"] = weights("mamba")
     assert "architecture is mamba" in hub.fetch("maker/other")["BadInput"]
     assert not any("safetensors" in path for path in hub.hits)
-    assert [path.suffix for path in (tmp_path / "cache/models").iterdir() if path.suffix != ".lock"] == []
+    assert [path.suffix for path in (hub.home / "cache/models").iterdir() if path.suffix != ".lock"] == []
 
 
 def test_a_refusal_names_the_remedy(hub):

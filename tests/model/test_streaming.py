@@ -62,13 +62,13 @@ def test_hanging_up_resets_the_connection(stack):
 def test_silence_pauses_whatever_the_pings(server, connect, answer):
     server.say(answer)
     with pytest.raises(Paused, match="--timeout"):
-        connect(server.url, timeout=0.5).ask()
+        connect(server.url, timeout=0.1).ask()
     assert len(server.requests) == 1
 
 
 def test_a_long_prompt_earns_time_before_the_first_token(server, connect):
-    server.say(Say("late", delay=1.3))
-    assert connect(server.url, timeout=1).ask("word " * 200).text == "late"
+    server.say(Say("late", delay=0.7))
+    assert connect(server.url, timeout=0.5).ask("word " * 200).text == "late"
 
 
 def test_enough_hangs_up_once_the_reasoning_is_over(server, chat):

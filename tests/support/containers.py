@@ -13,7 +13,17 @@ import pytest
 
 TOOLS = ("sh", "cat", "cksum", "env", "id", "ls", "mkdir", "readlink", "rm", "sleep", "touch", "wc", "yes")
 _RUN = ("run", "--rm", "--pull", "never", "--network", "none")
-_UNUSED = {"site-packages", "test", "idlelib", "tkinter", "lib2to3", "ensurepip"}
+_UNUSED = {
+    "site-packages",
+    "test",
+    "tests",
+    "idlelib",
+    "tkinter",
+    "lib2to3",
+    "ensurepip",
+    "distutils",
+    "pydoc_data",
+}
 # Podman's own defaults ask for higher limits than some CI machines allow, and for a bridge on the host.
 _CONFIG = """
 [containers]
@@ -37,8 +47,6 @@ class Podman:
 
     def __enter__(self):
         try:
-            self.without_python = self.make_image(with_python=False)
-            self(*_RUN, self.without_python, "/bin/id")
             self.image = self.make_image()
             self(*_RUN, self.image, "python3", "-c", "import ctypes")
         except subprocess.CalledProcessError as error:
@@ -47,8 +55,8 @@ class Podman:
         return self
 
     def __exit__(self, *error):
-        for image in self.images:
-            self("rmi", "--force", image)
+        if self.images:
+            self("rmi", "--force", *self.images)
 
     def __call__(self, *arguments):
         command = ["podman", *map(str, arguments)]
@@ -81,7 +89,7 @@ def _write_root(path, with_python):
             library = Path(sysconfig.get_path("stdlib"))
             programs["opt/python/bin/python3"] = python
             archive.add(library, f"opt/python/lib/python{version}", filter=_if_used)
-            binaries += [python, *library.glob("lib-dynload/*.so")]
+            binaries += [python, *filter(_is_used, library.glob("lib-dynload/*.so"))]
         for name, program in programs.items():
             archive.add(program, name)
         linked = subprocess.run(["ldd", *binaries], capture_output=True, text=True).stdout
@@ -89,8 +97,10 @@ def _write_root(path, with_python):
             archive.add(library)
 
 
+def _is_used(path):
+    name = path.name
+    return not (name in _UNUSED or name.startswith(("config-", "_test", "_tkinter")) or ".opt-" in name)
+
+
 def _if_used(member):
-    name = Path(member.name).name
-    if name in _UNUSED or name.startswith("config-") or ".opt-" in name:
-        return None
-    return member
+    return member if _is_used(Path(member.name)) else None

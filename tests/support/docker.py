@@ -9,9 +9,11 @@ IMAGE, IMAGE_ID = "tools:1", "ab" * 32
 
 
 class Docker:
-    def __init__(self, folder):
+    def __init__(self, folder, lent):
+        """Every volume shares the folder `lent`."""
         self.folder = folder
         (folder / "volumes").mkdir(parents=True)
+        (folder / "lent").symlink_to(lent)
         program = folder / "docker"
         program.write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -S "{__file__}" "{folder}" "$@"\n')
         program.chmod(0o755)
@@ -53,7 +55,9 @@ def _main(folder, arguments):
         case ["run", *_]:
             _run(folder, state, arguments)
         case ["volume", "create", name]:
-            (folder / "volumes" / name).mkdir(exist_ok=True)
+            if not (folder / "volumes" / name).exists():
+                (folder / "volumes" / name).mkdir()
+                (folder / "volumes" / name / "lent").symlink_to(folder / "lent")
         case ["volume", "inspect", name] if (folder / "volumes" / name).exists():
             pass
         case ["volume", "rm", name]:

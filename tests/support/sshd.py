@@ -42,6 +42,10 @@ class Sshd:
     def authorize(self, public_key):
         (self.folder / "authorized_keys").write_text(public_key)
 
+    def share_lent(self, folder):
+        self.workspace.mkdir()
+        (self.workspace / "lent").symlink_to(folder)
+
     @property
     def log(self):
         return (self.folder / "log").read_text()

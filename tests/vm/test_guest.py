@@ -1,11 +1,16 @@
 """A real QEMU guest, made and used through the real command line."""
 
 import hashlib
+import json
 import socket
+import subprocess
+import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import paramiko
 import pytest
+import yaml
 
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
@@ -13,11 +18,38 @@ from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import registry, ssh, toolchain
 from hornet_pipeline.workers.client import Command, Worker
-from support.remote_project import FIX, RemoteProject
 from support.scripted import ScriptedServer
 from support.sshd import free_port
 
 QEMUS_NAME_FOR_THE_HOST = "10.0.2.2"
+FIX = "```python\ndef double(x):\n    return x * 2\n```"
+
+
+class RemoteProject:
+    """A one-bug project, and the real command line."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        (folder / "calc.py").write_text("def double(x):\n    return x + 2\n")
+        (folder / "test_calc.py").write_text(
+            "import calc\n\ndef test_two():\n    assert calc.double(2) == 4\n"
+        )
+        goal = {"goal": "Fix double.", "files": ["calc.py"], "checks": [{"example": "calc.double(7) == 14"}]}
+        (folder / "goal.yaml").write_text(yaml.safe_dump(goal))
+
+    def hornet(self, *arguments):
+        """The keys of its JSON object, and `code`, are attributes."""
+        command = [sys.executable, "-m", "hornet_pipeline", "--json", *map(str, arguments)]
+        done = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE)
+        return SimpleNamespace(code=done.returncode, **json.loads(done.stdout))
+
+    def build(self, server, *options):
+        return self.hornet("build", "goal.yaml", "--base-url", server.url, "--model", "scripted", *options)
+
+    @property
+    def patch(self):
+        return (self.folder / ".hornet" / "runs" / "goal" / "changes.patch").read_text()
 
 
 @pytest.fixture(scope="module")

@@ -33,6 +33,12 @@ def sshd(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def lent(tmp_path_factory):
+    """For a workspace's `lent` to link to, so that pytest is sent and compiled once for many workers."""
+    return tmp_path_factory.mktemp("lent")
+
+
+@pytest.fixture(scope="session")
 def podman(tmp_path_factory):
     with Podman(tmp_path_factory.mktemp("podman")) as engine, pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONTAINERS_CONF", engine.env["CONTAINERS_CONF"])

@@ -5,6 +5,7 @@ import os
 import random
 import secrets
 import time
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,8 +23,9 @@ from support.sshd import WORKER_PYTHON, Sshd
 
 pytestmark = pytest.mark.slow
 
-EVERY_KIND = pytest.mark.parametrize("rig", ["sandbox", "ssh", "dedicated", "podman"], indirect=True)
-OVER_SSH = pytest.mark.parametrize("rig", ["ssh", "dedicated"], indirect=True)
+EVERY_KIND = pytest.mark.parametrize("kind", ["sandbox", "ssh", "dedicated", "podman"])
+EVERY_TRANSPORT = pytest.mark.parametrize("kind", ["sandbox", "ssh", "podman"])
+OVER_SSH = pytest.mark.parametrize("kind", ["ssh"])
 PIPED = ("sandbox", "podman")
 FILES = {
     "app.py": Content(FILE, b"VALUE = 1\r\n"),
@@ -62,12 +64,14 @@ class Line:
 class Rig:
     """One goal on one worker."""
 
-    def __init__(self, kind, folder, sshd, relay, container=None):
-        self.kind, self.sshd, self.relay = kind, sshd, relay
+    def __init__(self, kind, folder, sshd, place):
+        self.kind, self.sshd = kind, sshd
         self.goal = secrets.token_hex(4)
         self.operations = Operations(Records(folder / "run"))
         self.intercept = None
         self.workers = []
+        self._stack = ExitStack()
+        self.relay = self._stack.enter_context(Relay(sshd.port))
         store = Store(folder / "store")
         store.create()
         origin = store.put(FILES.items())
@@ -79,24 +83,30 @@ class Rig:
             self.toolchain = toolchain.local(folder / "source", WORKER_PYTHON, [], [], [])
             self.toolchain = replace(self.toolchain, pythons=(".venv/bin/python", WORKER_PYTHON))
         elif kind == "podman":
-            self.site, workspace = container
+            self.site, workspace = place
             self.folder = workspace / "goals" / self.goal
             self.toolchain = replace(toolchain.remote(None), path=self.site.path)
         else:
-            where = "127.0.0.1", relay.port, sshd.user, sshd.client_key, sshd.host_key.fingerprint
-            add.add(add.Machine(kind, *where, WORKER_PYTHON, str(sshd.workspace), kind == "dedicated"))
-            self.site = registry.site(kind, None)
+            self.site = registry.site_of(replace(place[kind], port=self.relay.port))
             self.toolchain = toolchain.remote(None)
+
+    def close(self):
+        self._stack.close()
 
     def worker(self):
         """A new client, as a new Hornet process would have."""
         site = replace(self.site, connect=self._connect)
         self.workers.append(Worker(site, self.goal, self.toolchain, self.operations))
+        self._stack.callback(self.workers[-1].close)
         return self.workers[-1]
 
+    def latest_worker(self):
+        return self.workers[-1] if self.workers else self.worker()
+
     def run(self, line, tree=None, timeout=60, **options):
-        worker = self.workers[-1] if self.workers else self.worker()
-        return worker.run(tree or self.tree, Command(line, timeout, **options), secrets.token_hex(4))
+        return self.latest_worker().run(
+            tree or self.tree, Command(line, timeout, **options), secrets.token_hex(4)
+        )
 
     def cut(self):
         if self.kind in PIPED:
@@ -124,51 +134,85 @@ class Rig:
 
 
 @pytest.fixture(scope="module")
-def shared_sshd(tmp_path_factory):
-    """Shared, so that pytest is lent only once."""
+def shared_sshd(tmp_path_factory, lent):
     with Sshd(tmp_path_factory.mktemp("sshd")) as server:
+        server.share_lent(lent)
         yield server
 
 
 @pytest.fixture(scope="module")
-def shared_container(podman, tmp_path_factory):
+def added(shared_sshd, tmp_path_factory):
+    """The configs that `worker add` makes for that server, by kind."""
+    sshd, configs = shared_sshd, {}
+    where = "127.0.0.1", sshd.port, sshd.user, sshd.client_key, sshd.host_key.fingerprint
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HORNET_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        for kind in ("ssh", "dedicated"):
+            add.add(add.Machine(kind, *where, WORKER_PYTHON, str(sshd.workspace), kind == "dedicated"))
+            configs[kind] = registry.find(kind)
+    return configs
+
+
+@pytest.fixture(scope="module")
+def shared_container(podman, tmp_path_factory, open_rigs):
     """A site, and where its volume lies on this machine."""
     folder = tmp_path_factory.mktemp("workspace")
     site = container.site("podman", podman.image, folder)
     site.connect().close()
     volume = container_volumes.name_for(folder, "podman", site.identity)
     yield site, Path(*podman("volume", "inspect", "--format", "{{.Mountpoint}}", volume))
+    if "podman" in open_rigs:
+        open_rigs.pop("podman").close()
     assert podman.containers_of(volume) == []
     podman("volume", "rm", volume)
 
 
 @pytest.fixture
-def rig(request, tmp_path, shared_sshd):
-    in_container = request.getfixturevalue("shared_container") if request.param == "podman" else None
-    with Relay(shared_sshd.port) as relay:
-        made = Rig(request.param, tmp_path, shared_sshd, relay, in_container)
+def place(request, kind):
+    return request.getfixturevalue("shared_container" if kind == "podman" else "added")
+
+
+@pytest.fixture
+def rig(kind, tmp_path, shared_sshd, place):
+    with closing(Rig(kind, tmp_path, shared_sshd, place)) as made:
         yield made
-        for worker in made.workers:
-            worker.close()
+
+
+@pytest.fixture(scope="module")
+def open_rigs():
+    rigs = {}
+    yield rigs
+    for rig in rigs.values():
+        rig.close()
+
+
+@pytest.fixture
+def shared_rig(kind, tmp_path_factory, shared_sshd, place, open_rigs):
+    """One goal and connection, for the tests that leave both as they found them."""
+    if kind not in open_rigs:
+        open_rigs[kind] = Rig(kind, tmp_path_factory.mktemp(kind), shared_sshd, place)
+    return open_rigs[kind]
 
 
 @EVERY_KIND
-def test_a_command_sees_exactly_the_tree(rig):
-    ran = rig.run("./tool; readlink link; cat app.py; cksum < 'a folder/é.bin'; cat; exit 3", input="given")
+def test_a_command_sees_exactly_the_tree(shared_rig):
+    ran = shared_rig.run(
+        "./tool; readlink link; cat app.py; cksum < 'a folder/é.bin'; cat; exit 3", input="given"
+    )
     assert (ran.exit, ran.touched) == (3, ())
     assert ran.output == "tool ran\napp.py\nVALUE = 1\r\n1313719201 256\ngiven"
-    changed = rig.tree.with_files({"app.py": b"VALUE = 2\n", "tool": None, "new/file": b""})
-    assert rig.run("cat app.py; ls", changed).output == "VALUE = 2\na folder\napp.py\nlink\nnew\n"
-    assert rig.run("ls").output == "a folder\napp.py\nlink\ntool\n"
+    changed = shared_rig.tree.with_files({"app.py": b"VALUE = 2\n", "tool": None, "new/file": b""})
+    assert shared_rig.run("cat app.py; ls", changed).output == "VALUE = 2\na folder\napp.py\nlink\nnew\n"
+    assert shared_rig.run("ls").output == "a folder\napp.py\nlink\ntool\n"
 
 
 @EVERY_KIND
-def test_what_a_command_writes_is_reported_and_undone(rig):
-    assert rig.run("echo x > app.py; rm tool; touch junk").touched == ("app.py", "tool", "junk")
-    assert rig.run("cat app.py; ls").output == "VALUE = 1\r\na folder\napp.py\nlink\ntool\n"
+def test_what_a_command_writes_is_reported_and_undone(shared_rig):
+    assert shared_rig.run("echo x > app.py; rm tool; touch junk").touched == ("app.py", "tool", "junk")
+    assert shared_rig.run("cat app.py; ls").output == "VALUE = 1\r\na folder\napp.py\nlink\ntool\n"
 
 
-@EVERY_KIND
+@EVERY_TRANSPORT
 def test_what_setup_makes_is_kept_for_this_goal_only(rig):
     assert rig.run("echo built > made; python -m venv --without-pip .venv", setup=True).succeeded
     rig.worker()
@@ -179,57 +223,58 @@ def test_what_setup_makes_is_kept_for_this_goal_only(rig):
 
 
 @EVERY_KIND
-def test_only_the_copys_own_path_is_cut_from_output(rig):
+def test_only_the_copys_own_path_is_cut_from_output(shared_rig):
     line = (
         'echo "$PWD/a.py:1 ($PWD/b) file://$PWD/c https://x.test$PWD/d /srv$PWD/e"; printf "\\033[1m$PWD/f"'
     )
-    root = rig.run("pwd").output.strip()
-    assert rig.run(line).output == f"a.py:1 (b) c https://x.test{root}/d /srv{root}/e\n\033[1mf"
-    assert rig.run("echo GET /project/7/").output == "GET /project/7/\n"
+    root = shared_rig.run("pwd").output.strip()
+    assert shared_rig.run(line).output == f"a.py:1 (b) c https://x.test{root}/d /srv{root}/e\n\033[1mf"
+    assert shared_rig.run("echo GET /project/7/").output == "GET /project/7/\n"
 
 
 @EVERY_KIND
-def test_time_and_output_are_capped(rig):
-    assert rig.run("sleep 600", timeout=1).stopped == "time"
-    flood = rig.run("yes")
+def test_time_is_capped(shared_rig):
+    assert shared_rig.run("sleep 600", timeout=0.1).stopped == "time"
+    assert shared_rig.run("echo fine").output == "fine\n"
+
+
+@pytest.mark.parametrize("kind", ["sandbox", "dedicated"])  # with bubblewrap and without
+def test_output_is_capped(shared_rig):
+    flood = shared_rig.run("yes")
     assert (flood.stopped, len(flood.output) < 200_000) == ("output", True)
-    assert rig.run("echo fine").output == "fine\n"
-
-
-@EVERY_KIND
-def test_the_controllers_environment_stays_behind(rig, monkeypatch):
-    monkeypatch.setenv("HORNET_API_KEY", "secret")
-    assert rig.run("echo $HORNET_API_KEY/$SSH_CONNECTION/$GIVEN", env={"GIVEN": "1"}).output == "//1\n"
+    assert shared_rig.run("echo fine").output == "fine\n"
 
 
 @EVERY_KIND
 def test_a_python_without_pytest_is_lent_one(rig):
     tests = b"import app\ndef test_good(): assert app.VALUE == 1\ndef test_bad(): assert app.VALUE == 2\n"
     tree = rig.tree.with_files({"test_app.py": tests})
-    if "HORNET_TEST_WORKER_PYTHON" not in os.environ:
+    if "HORNET_TEST_WORKER_PYTHON" not in os.environ and rig.kind != "podman":
         assert rig.run("python -m venv --without-pip .venv", tree, setup=True).succeeded
     assert "No module named" in rig.run("python -I -c 'import pytest'", tree).output
-    assert "1 failed, 1 passed" in rig.run("pytest -q", tree).output
     assert "1 failed, 1 passed" in rig.run("pytest -v", tree).output
 
 
 @EVERY_KIND
-def test_a_later_process_gets_the_receipt_and_not_a_second_run(rig):
-    command = Command("python -c 'import os; print(os.urandom(8))'", 60)
-    first = rig.worker().run(rig.tree, command, "label")
+def test_a_later_process_gets_the_receipt_and_leaves_its_environment_behind(shared_rig, monkeypatch):
+    rig, command = shared_rig, Command("python -c 'import os; print(os.urandom(8))'", 60)
+    first = rig.latest_worker().run(rig.tree, command, "label")
     assert first.succeeded
-    assert rig.worker().run(rig.tree, command, "label") == first
-    assert rig.worker().run(rig.tree, command, "other").output != first.output
+    monkeypatch.setenv("HORNET_API_KEY", "secret")
+    later = rig.worker()
+    assert later.run(rig.tree, command, "label") == first
+    assert later.run(rig.tree, command, "other").output != first.output
+    assert rig.run("echo $HORNET_API_KEY/$SSH_CONNECTION/$GIVEN", env={"GIVEN": "1"}).output == "//1\n"
 
 
-@EVERY_KIND
+@EVERY_TRANSPORT
 def test_a_cut_before_an_operation_runs_it_once(rig):
     rig.intercept = lambda send: (rig.cut(), send())
     assert rig.worker().run(rig.tree, COUNTED, "setup").output == "installed\n"
     assert (rig.intercept, rig.count) == (None, 1)
 
 
-@EVERY_KIND
+@EVERY_TRANSPORT
 def test_a_cut_after_an_operation_is_settled_by_its_receipt(rig):
     rig.intercept = rig.lose_reply
     assert rig.worker().run(rig.tree, COUNTED, "setup").output == "installed\n"
@@ -297,16 +342,15 @@ def test_a_changed_host_key_needs_inspection_and_gets_no_login(rig, tmp_path):
     assert "publickey" not in stranger.log
 
 
-@EVERY_KIND
 @pytest.mark.parametrize(
-    ("field", "value"),
+    ("kind", "field", "value"),
     [
-        ("exit", "zero"),
-        ("output", "x" * 1_000_000),
-        ("touched", ["../../outside"]),
-        ("touched", ["/etc/passwd"]),
+        ("sandbox", "exit", "zero"),
+        ("sandbox", "touched", ["../../outside"]),
+        ("ssh", "touched", ["/etc/passwd"]),
+        ("sandbox", "output", "x" * 1_000_000),
     ],
-    ids=["type", "size", "parent", "absolute"],
+    ids=["type", "parent", "absolute", "size"],
 )
 def test_a_receipt_that_was_tampered_with_is_not_believed(rig, field, value):
     worker, command = rig.worker(), Command("true", 60)

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from hornet_pipeline.errors import BadInput
+from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.manifest.settings import Choices, resolve
 from hornet_pipeline.workers import container, registry
 from support.docker import IMAGE, IMAGE_ID, Docker
 from support.project import RIGHT
@@ -15,11 +17,11 @@ FLAGS = ("--worker", "docker", "--image", IMAGE)
 
 
 @pytest.fixture
-def docker(project, tmp_path, monkeypatch):
-    made = Docker(tmp_path / "docker")
+def docker(project, tmp_path, monkeypatch, lent):
+    made = Docker(tmp_path / "docker", lent)
     project.env["PATH"] = made.path
     monkeypatch.setenv("PATH", made.path)
-    project.calculator()
+    project.calculator(suite="none")
     return made
 
 
@@ -36,7 +38,7 @@ def values(call, option):
 @pytest.mark.slow
 def test_only_setup_gets_a_network_and_clean_removes_the_volume(project, docker):
     configure(project, f"image: {IMAGE}")
-    project.calculator(worker="docker", setup=["echo made > made.txt"])
+    project.calculator(suite="none", worker="docker", setup=["echo made > made.txt"])
     project.completed(RIGHT, flags=["--setup-network"])
     assert project.hornet("verify").code == 0
     runs = docker.calls("run")
@@ -100,9 +102,12 @@ def test_a_manifest_cannot_choose_an_image(project, docker):
     assert "comes from --image or your config file" in refused.reason
 
 
-def test_the_configs_image_does_not_disturb_the_sandbox(project):
-    configure(project, f"image: {IMAGE}")
-    project.calculator().completed(RIGHT)
+def test_the_configs_image_is_only_for_a_container(tmp_path, monkeypatch):
+    monkeypatch.setenv("HORNET_CONFIG_DIR", str(tmp_path))
+    (tmp_path / "config.yaml").write_text(f"image: {IMAGE}")
+    goal = Goal("goal", "Fix it.", "goal.yaml", ".")
+    assert resolve(goal, Choices()).chosen.image is None
+    assert resolve(goal, Choices(worker="docker")).chosen.image == IMAGE
 
 
 def test_no_new_worker_takes_an_engines_name(cli):

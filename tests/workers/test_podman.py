@@ -24,7 +24,7 @@ def until(condition):
     deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.2)
+        time.sleep(0.05)
 
 
 def test_a_killed_build_leaves_no_container_and_resumes(podman, project):
@@ -58,11 +58,10 @@ def test_a_killed_build_leaves_no_container_and_resumes(podman, project):
 def test_doctor_says_that_an_image_has_no_python(podman, project):
     project.env |= podman.env
     project.calculator().server.say("ok")
-    found = project.hornet(
-        "doctor", "--worker", "podman", "--image", podman.without_python, "--port", project.server.port
-    )
+    image = podman.make_image(with_python=False)
+    found = project.hornet("doctor", "--worker", "podman", "--image", image, "--port", project.server.port)
     assert found.code == 1
-    assert f"The image {podman.without_python} needs Python 3.10 or newer" in found.reason
+    assert f"The image {image} needs Python 3.10 or newer" in found.reason
 
 
 def test_an_image_whose_user_is_not_root_can_write_its_workspace(podman, tmp_path):

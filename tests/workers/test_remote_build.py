@@ -5,8 +5,7 @@ import re
 import pytest
 
 from hornet_pipeline.workers import keys
-from support.remote_project import FIX, RemoteProject
-from support.scripted import ScriptedServer
+from support.project import RIGHT
 
 pytestmark = pytest.mark.slow
 
@@ -17,27 +16,24 @@ VENDORED = [
 
 
 @pytest.fixture
-def server():
-    with ScriptedServer() as scripted:
-        yield scripted
+def sshd(sshd, lent):
+    sshd.share_lent(lent)
+    return sshd
 
 
-def test_a_goal_is_built_with_what_setup_installed(cli, sshd, server, tmp_path):
-    project = RemoteProject(tmp_path / "project", setup=VENDORED, worker="box")
-    (project.folder / "conftest.py").write_text("import dependency\n")
+def test_a_goal_is_built_with_what_setup_installed(cli, sshd, project):
+    project.calculator(setup=VENDORED, worker="box", suite=None).write({"conftest.py": "import dependency\n"})
     cli("worker", "add", "box", *sshd.add_options())
-    built = project.build(server.say(FIX))
-    assert (built.status, built.changed) == ("completed", ["calc.py"]), built.reason
-    assert "+    return x * 2" in project.patch
+    assert project.completed(RIGHT).json["changed"] == ["calculator.py"]
+    assert b"+    return 2 * n" in project.patch()
     assert len(list(sshd.workspace.glob("*/*/project/.venv"))) == 1
     assert not (project.folder / ".venv").exists()
 
 
-def test_a_stopped_worker_pauses_and_a_changed_key_needs_inspection(cli, sshd, server, tmp_path):
-    project = RemoteProject(tmp_path / "project")
+def test_a_stopped_worker_pauses_and_a_changed_key_needs_inspection(cli, sshd, server, project):
     config = cli("worker", "add", "box", *sshd.add_options()).config
     sshd.stop()
-    assert project.build(server.say(FIX), "--worker-config", config).code == 5
+    assert project.calculator(suite="none").build(RIGHT, flags=["--worker-config", config]).code == 5
     pinned, sshd.host_key = sshd.host_key, keys.generate()
     sshd.start()
     assert project.hornet("resume").status == "needs_inspection"
@@ -47,22 +43,20 @@ def test_a_stopped_worker_pauses_and_a_changed_key_needs_inspection(cli, sshd, s
     assert project.hornet("resume").status == "completed"
 
 
-def test_an_uncertain_operation_is_repeated_only_on_request(cli, sshd, server, tmp_path):
+def test_an_uncertain_operation_is_repeated_only_on_request(cli, sshd, project, tmp_path):
     count = tmp_path / "count"
     # The first time, the worker program dies before it can write a receipt.
     crash_once = f"echo ran >> {count}; [ $(wc -l < {count}) -gt 1 ] || kill -9 $PPID"
-    project = RemoteProject(tmp_path / "project", setup=[crash_once])
     cli("worker", "add", "box", "--dedicated", *sshd.add_options())
-    stuck = project.build(server.say(FIX), "--worker", "box")
+    stuck = project.calculator(suite="none", setup=[crash_once]).build(RIGHT, flags=["--worker", "box"])
     assert (stuck.code, project.hornet("resume").code, count.read_text()) == (4, 4, "ran\n")
     operation = re.search(r"--retry (\S+)", stuck.reason)[1]
     assert project.hornet("resume", "--retry", operation).status == "completed"
     assert count.read_text() == "ran\nran\n"
 
 
-def test_a_manifest_cannot_choose_a_worker_that_has_a_network(cli, sshd, server, tmp_path):
-    project = RemoteProject(tmp_path / "project", worker="box")
+def test_a_manifest_cannot_choose_a_worker_that_has_a_network(cli, sshd, project):
     cli("worker", "add", "box", "--dedicated", *sshd.add_options())
-    refused = project.build(server)
+    refused = project.calculator(worker="box").build()
     assert (refused.code, "--worker" in refused.reason) == (2, True)
     assert not (sshd.workspace / "goals").exists()
