@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hornet_pipeline.checks.findings import SuiteRun
-from hornet_pipeline.source.ignoring import ignore_rules
+from hornet_pipeline.source.ignore_rules import ignore_rules
 from hornet_pipeline.source.kinds import configures_runner, is_test
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import Command, CommandResult, Worker

@@ -195,7 +195,7 @@ def next_checkpoint(
     # A new hint says that the user has not given the --force up.
     if old.verified and has_failed_force(old) and all(seen for _, seen in hints_and_whether_seen(run)):
         forced = dict(old.verified.forced)
-    times_forced = old.forced | old.times_forced
+    times_forced = dict(old.times_forced)
     for name in set(request.force):
         forced[name] = times_forced[name] = times_forced.get(name, 0) + 1
     applied = old.applied and replace(old.applied, holds=None)

@@ -15,7 +15,7 @@ import msgspec
 
 from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, NeedsInspection
-from hornet_pipeline.evidence import format1, layout
+from hornet_pipeline.evidence import layout, migration
 from hornet_pipeline.evidence.layout import Series
 from hornet_pipeline.hashing import sha256
 
@@ -76,9 +76,7 @@ class Records:
         """The record in the present format's shape, whichever format it was stored in."""
         fields = self.stored(name)
         try:
-            if fields["format_version"] == 1:
-                fields = format1.upgrade(name, fields, self.stored)
-            return msgspec.convert(fields, kind)
+            return msgspec.convert(migration.upgrade(name, fields, self.stored), kind)
         except _MALFORMED:
             raise self._changed(name) from None
 

@@ -15,10 +15,10 @@ from hornet_pipeline.errors import NeedsInspection, NotIsolated, Paused
 from hornet_pipeline.evidence.operations import Operation, Operations
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import shipped
-from hornet_pipeline.source.ignoring import IgnoreRule
+from hornet_pipeline.source.ignore_rules import IgnoreRule
 from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers import lending, variables
+from hornet_pipeline.workers import lent_pytest, variables
 from hornet_pipeline.workers.toolchain import Toolchain
 from hornet_pipeline.workers.transport import ConnectionLost, Site, Transport
 
@@ -261,7 +261,7 @@ class Worker:
                 f"Worker {self.site.name} has Python 3.{greeting.python[1]}; Hornet needs 3.10 or later."
             )
         self._line.send(json.dumps({"files": program(), "local": self.site.local}).encode() + b"\n")
-        lent = {} if self.site.local else lending.sources()
+        lent = {} if self.site.local else lent_pytest.sources()
         request: dict[str, Any] = {
             "goal": self._goal,
             "lent": fingerprint(lent)[:16],

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.source.snapshot import is_environment
-from hornet_pipeline.workers import lending
+from hornet_pipeline.workers import lent_pytest
 from hornet_pipeline.workers.tools import compilers, node, pythons
 from hornet_pipeline.workers.tools.folders import Mount, is_personal
 
@@ -82,7 +82,7 @@ def _mounts(visible: list[Path], granted: list[Path]) -> list[Mount]:
     for path in granted:
         if place := compilers.place_in_home(path):
             mounts.append((str(path), place))
-    for path in lending.locations():
+    for path in lent_pytest.locations():
         mounts.append((str(path), f"/hornet/lent/{path.name}"))
     return mounts
 

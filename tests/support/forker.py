@@ -27,7 +27,7 @@ from hornet_pipeline import durable, rendering
 from hornet_pipeline.cli.main import main
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.source import store
-from hornet_pipeline.workers import client
+from hornet_pipeline.workers import client, lent_pytest
 
 THEIRS = "cerberus doit encodings.idna filelock httpx httpcore paramiko pathspec platformdirs tree_sitter"
 TOO_HEAVY = ("__main__", "mcp", "model.embedded", "web")
@@ -149,6 +149,7 @@ def warm_up():
         rendering.environment().get_template(template)
     compileall.compile_dir(rendering.shipped("worker"), quiet=2)  # as pip does
     client.program()
+    lent_pytest.locations()
     gc.freeze()  # so that a fork's collector does not copy every page
 
 

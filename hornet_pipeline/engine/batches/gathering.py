@@ -57,7 +57,7 @@ def _goals_in(request: BuildRequest, manifest: Path) -> Iterator[Goal]:
 
 
 def _printed_lines(request: BuildRequest, goal: Goal, line: str) -> list[str]:
-    from hornet_pipeline.engine.batches.listing import printed_lines
+    from hornet_pipeline.engine.batches.for_each_command import printed_lines
 
     return printed_lines(request, goal, line)
 

@@ -143,8 +143,7 @@ def needed_by(program: str) -> list[Path]:
 
 def stores(granted: Sequence[Path]) -> list[Path]:
     """The granted folders that are a store of downloads, in which tools unpack and lock."""
-    known = _usual_places()
-    return [path for path in granted if path.resolve() in known]
+    return [path for path in granted if path.resolve() in _usual_places()]
 
 
 def place_in_home(path: Path) -> str | None:

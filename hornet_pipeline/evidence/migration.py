@@ -1,4 +1,7 @@
-"""Reading records of format 1 as the present format has them. The files themselves never change.
+"""Reading the records of earlier releases as this one has them. The files themselves never change.
+
+A new field whose default suits an old record needs nothing here. If it is part of a fingerprint, mark it
+`hashing.ADDED_LATER`, or old runs go stale.
 
 The messages that are searched here are those that format 1 stored. They do not follow later rewordings.
 """
@@ -16,6 +19,20 @@ _MATCHES_INPUTS = "The code answers the examples by matching their inputs, so it
 
 def upgrade(name: str, fields: Fields, read: Callable[[str], Fields]) -> Fields:
     """`read` gives another record of the run, as it is stored."""
+    if fields["format_version"] == 1:
+        fields = _from_format_1(name, fields, read)
+    if name == layout.CHECKPOINT:
+        fields = _with_times_forced(fields)
+    return fields
+
+
+def _with_times_forced(checkpoint: Fields) -> Fields:
+    """For any format, since a run that began in format 1 was saved in format 2 without it."""
+    times_forced = checkpoint.get("forced", {}) | checkpoint.get("times_forced", {})
+    return checkpoint | {"times_forced": times_forced}
+
+
+def _from_format_1(name: str, fields: Fields, read: Callable[[str], Fields]) -> Fields:
     if name == layout.CHECKPOINT:
         return _checkpoint(fields)
     if name == layout.ACCEPTANCE:

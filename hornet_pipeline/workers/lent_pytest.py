@@ -10,6 +10,7 @@ _MODULES = (
 )
 
 
+@cache
 def locations() -> list[Path]:
     """The packages' folders and the single modules' files."""
     found = []
