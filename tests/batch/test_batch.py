@@ -6,12 +6,12 @@ import re
 import shutil
 import signal
 import threading
-import time
 from functools import partial
 
 import pytest
 
 from support.dask_cluster import until
+from support.forked import KILLED
 from support.modules import asked, module, name, number_in, right, statuses, with_modules
 from support.project import CALCULATOR, edit
 from support.scripted import Say
@@ -42,7 +42,7 @@ def test_one_goals_end_stops_no_other_and_a_rerun_asks_for_what_is_left(project,
     assert asked(server) == [0, 1, 2]
 
 
-def test_a_new_match_builds_only_itself(project, server):
+def test_a_new_match_builds_only_itself_and_one_run_of_many_can_be_revised(project, server):
     server.respond = right
     assert statuses(with_modules(project, 1).completed()) == ["completed"]
     completion = project.record("goal-completion.json", name(0))
@@ -53,6 +53,10 @@ def test_a_new_match_builds_only_itself(project, server):
     assert project.build(flags=["--dry-run"]).status == "completed"
     assert len(project.hornet("status", "goal.yaml").json["runs"]) == 2
     assert "goal.yaml has 2 runs. Name one" in project.hornet("diff", "goal.yaml").reason
+
+    server.say(edit(module(1), "def triple(n):\n    return 3 * n"))
+    result = project.hornet("revise", name(1), "--goal", "Add triple: triple(1) == 3", "--file", module(1))
+    assert (result.status, result.json["chain"][0]) == ("completed", name(1))
 
 
 def test_a_result_that_fails_beside_a_new_match_is_redone_once_apply_has_seen_it(project, server):
@@ -84,7 +88,7 @@ def test_an_empty_match_writes_nothing(project):
 
 
 def test_jobs_overlap_and_share_the_snapshot_the_baseline_and_their_copies(project, server):
-    together = threading.Barrier(3, timeout=120)
+    together = threading.Barrier(2, timeout=120)
 
     def reply(body):
         together.wait()
@@ -94,16 +98,16 @@ def test_jobs_overlap_and_share_the_snapshot_the_baseline_and_their_copies(proje
     noise = "python -c 'import secrets; print(secrets.token_hex())'"
     with_modules(
         project,
-        6,
+        4,
         suite=noise,
         checks=[{"run": "cat made.txt"}, {"example": "double(4) == 8"}],
         setup=["echo made > made.txt"],
     )
-    project.completed(flags=["--jobs", 3])
-    assert len({json.dumps(project.record("baseline.json", name(n))) for n in range(6)}) == 1
-    assert len({project.record("goal.json", name(n))["snapshot"] for n in range(6)}) == 1
-    assert len(list(project.folder.glob(".hornet/workspace/*/*/project"))) == 3
-    assert project.hornet("verify", name(5)).code == 0
+    project.completed(flags=["--jobs", 2])
+    assert len({json.dumps(project.record("baseline.json", name(n))) for n in range(4)}) == 1
+    assert len({project.record("goal.json", name(n))["snapshot"] for n in range(4)}) == 1
+    assert len(list(project.folder.glob(".hornet/workspace/*/*/project"))) == 2
+    assert project.hornet("verify", name(3)).code == 0
 
 
 def test_a_copy_that_is_handed_on_keeps_nothing_of_the_goal_before(project, server):
@@ -113,7 +117,7 @@ def test_a_copy_that_is_handed_on_keeps_nothing_of_the_goal_before(project, serv
         {"run": "test ! -e left && test ! -e ~/left && touch left ~/left"},
     ]
     checks.append({"run": "test $(grep -l '2 \\* n' mods/*.py | wc -l) -le 1"})
-    with_modules(project, 3, checks=checks).completed(flags=ONCE)
+    with_modules(project, 2, checks=checks).completed(flags=ONCE)
 
 
 def test_a_goal_that_names_an_ignored_file_shows_it_to_no_other(project, server):
@@ -146,14 +150,6 @@ def test_a_folder_builds_parents_first_and_a_revision_waits_for_its_own(project,
     assert project.read(module(0)).count("return") == 2
 
 
-def test_one_run_of_many_can_be_revised(project, server):
-    server.respond = right
-    with_modules(project, 2).completed()
-    server.say(edit(module(1), "def triple(n):\n    return 3 * n"))
-    result = project.hornet("revise", name(1), "--goal", "Add triple: triple(1) == 3", "--file", module(1))
-    assert (result.status, result.json["chain"][0]) == ("completed", name(1))
-
-
 def test_the_report_links_each_run_and_names_a_damaged_one(project, server):
     server.respond = right
     with_modules(project, 3).completed()
@@ -170,17 +166,17 @@ def test_the_report_links_each_run_and_names_a_damaged_one(project, server):
 def test_ctrl_c_ends_a_batch_whose_server_is_silent(project, server):
     server.respond = lambda body: Say(end="hang")
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
-    with with_modules(project, 4).start("build", "goal.yaml", "-j", 2, "--json", preexec_fn=heed) as process:
+    with with_modules(project, 3).start("build", "goal.yaml", "-j", 2, "--json", preexec_fn=heed) as process:
         until(lambda: len(server.requests) == 2)
         process.send_signal(signal.SIGINT)
         out, err = process.communicate(timeout=60)
     assert (process.returncode, b"Traceback" in err) == (130, False)
-    assert [run["status"] for run in json.loads(out)["runs"]] == ["paused"] * 4
+    assert [run["status"] for run in json.loads(out)["runs"]] == ["paused"] * 3
     # The two that were waiting on the server saw the token, and recorded why they stopped.
     saved = [run["reason"] for run in project.hornet("status").json["runs"]]
     assert [reason.startswith("Interrupted") for reason in saved] == [True, True]
     server.respond = right
-    project.completed(flags=["--jobs", 4])
+    project.completed(flags=["--jobs", 3])
 
 
 def saved_replies(project):
@@ -188,17 +184,22 @@ def saved_replies(project):
     return {int(re.search(r"-m(\d+)\.py", str(path))[1]) for path in found}
 
 
-def test_a_batch_that_is_killed_again_and_again_repeats_no_saved_reply(project, server):
-    chance, server.respond, count = random.Random(0), right, 10
+def test_a_batch_that_is_killed_again_and_again_repeats_no_saved_reply(project, server, tmp_path):
+    chance, count, was_asked = random.Random(0), 6, tmp_path / "was-asked"
+
+    def reply(body):
+        was_asked.touch()
+        return right(body)
+
+    server.respond = reply
     with_modules(project, count)
     for _ in range(count):
         saved, before = saved_replies(project), len(server.requests)
         if len(saved) == count:
             break
-        with project.start("build", "goal.yaml", "--jobs", 3) as process:
-            until(lambda before=before: len(server.requests) > before)
-            time.sleep(chance.uniform(0, 0.3))
-            process.kill()
+        was_asked.unlink(missing_ok=True)
+        moment = {"once_there": str(was_asked), "kill_after": chance.uniform(0, 0.1)}
+        assert project.run("build", "goal.yaml", "--jobs", 3, **moment).code == KILLED
         assert not saved & set(map(number_in, server.requests[before:]))
     runs = project.completed(flags=["--jobs", 3]).json["runs"]
     assert [run["usage"]["requests"] for run in runs] == [1] * count

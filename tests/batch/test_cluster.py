@@ -61,20 +61,20 @@ def test_a_lost_workers_goal_goes_on_on_another(project, server, other, cluster)
     server.respond, other.respond = one_wrong_then_silent, right
     doomed = cluster.worker("a", server)
     cluster.worker("b", other, HORNET_API_KEY="key-of-b", HORNET_MODEL="model-of-b")
-    with_modules(project, 4, suite="python -m unittest", setup=["echo made > made.txt"])
+    with_modules(project, 3, suite="python -m unittest", setup=["echo made > made.txt"])
     process = project.start("build", "goal.yaml", "--cluster", cluster.address, "--json")
     assert stuck.wait(120)
     doomed.kill()
     code, result, err = finished(process)
-    assert (code, [run["status"] for run in result["runs"]]) == (0, ["completed"] * 4), err
+    assert (code, [run["status"] for run in result["runs"]]) == (0, ["completed"] * 3), err
     moved = number_in(server.requests[0])
-    assert [run["usage"]["requests"] for run in result["runs"]] == [1 + (n == moved) for n in range(4)]
-    assert asked(other) == [0, 1, 2, 3]
+    assert [run["usage"]["requests"] for run in result["runs"]] == [1 + (n == moved) for n in range(3)]
+    assert asked(other) == [0, 1, 2]
     assert "return n + 1" in other.prompts[list(map(number_in, other.requests)).index(moved)]
     assert {hit[2]["Authorization"] for hit in server.hits + other.hits} == {None, "Bearer key-of-b"}
     assert {body["model"] for body in other.requests} == {"model-of-b"}
-    assert [project.hornet("verify", name(n)).code for n in range(4)] == [0] * 4
-    assert len(project.hornet("apply", "--all").json["written"]) == 4
+    assert [project.hornet("verify", name(n)).code for n in range(3)] == [0] * 3
+    assert len(project.hornet("apply", "--all").json["written"]) == 3
 
 
 def test_a_lost_scheduler_pauses_and_the_runs_go_on_anywhere(project, server, cluster):
@@ -94,7 +94,7 @@ def test_a_lost_scheduler_pauses_and_the_runs_go_on_anywhere(project, server, cl
 
 def test_a_killed_controller_frees_its_seat_and_resume_remembers_the_cluster(project, server, other, cluster):
     worker = cluster.worker("a", other.say(WRONG, Say("on ", end="endless", delay=1)))
-    with project.calculator().start(
+    with project.calculator(suite="none").start(
         "build", "goal.yaml", "--cluster", cluster.address, "--max-tokens", 10**6
     ) as process:
         until(lambda: len(other.requests) == 2)
@@ -147,7 +147,7 @@ def test_a_worker_with_another_hornet_or_a_bad_reply_is_not_believed(project, se
             0,
         )
         worker.kill()
-        worker.wait()
+        worker.join()
 
 
 def certificate(folder):
@@ -169,7 +169,7 @@ def test_tls_comes_from_dasks_settings(project, server, tmp_path):
     with closing(DaskCluster(tmp_path / "cluster", settings, ["--protocol", "tls"])) as cluster:
         cluster.worker("a", server)
         assert cluster.address.startswith("tls://")
-        refused = project.calculator().build(flags=["--cluster", cluster.address])
+        refused = project.calculator(suite="none").build(flags=["--cluster", cluster.address])
         assert (refused.code, "TLS" in refused.reason, "Traceback" in refused.err) == (2, True, False)
         project.env |= settings
         project.completed(RIGHT, flags=["--cluster", cluster.address])

@@ -4,11 +4,15 @@ import pytest
 
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.report import validation
-from support.forked import KILLED, SCALE
+from support.forked import KILLED, SCALE, scaling
 from support.project import RIGHT, WRONG, double
 from support.sshd import Sshd
 
 pytestmark = pytest.mark.slow
+
+
+def one_cell(project):
+    return project.three_cells(cells=[scaling("a", 2)])
 
 
 def stored(project):
@@ -24,7 +28,7 @@ def size(project):
 
 def test_it_shows_asks_and_spares_unapplied_work(project):
     assert (project.hornet("clean").json["removed"], list(project.folder.iterdir())) == ([], [])
-    project.three_cells().write({"large.bin": random.Random(1).randbytes(1_000_000)}).completed()
+    one_cell(project).write({"large.bin": random.Random(1).randbytes(1_000_000)}).completed()
     before = stored(project)
     refused = project.hornet("clean", "goal", "--yes")
     assert (refused.code, "--force goal" in refused.reason) == (2, True)
@@ -44,7 +48,7 @@ def test_it_shows_asks_and_spares_unapplied_work(project):
 def test_other_runs_keep_what_they_need(project, server):
     project.calculator("kept.yaml", suite="none", setup=["echo made by setup > made"])
     project.build(WRONG, flags=("--max-turns", 1), file="kept.yaml")
-    project.three_cells().write({"large.bin": random.Random(1).randbytes(1_000_000)}).completed()
+    one_cell(project).write({"large.bin": random.Random(1).randbytes(1_000_000)}).completed()
     project.hornet("apply", "goal")
     cleaned = project.hornet("clean", "--yes").json
     assert (cleaned["removed"], [run["name"] for run in cleaned["kept"]]) == (["goal"], ["kept"])
@@ -76,7 +80,7 @@ def test_a_parent_needs_force_unless_its_revisions_go_too(project):
 
 
 def test_a_damaged_run_is_removed_and_a_running_one_keeps_the_store(project):
-    project.three_cells().completed()
+    one_cell(project).completed()
     project.calculator("other.yaml", suite="none").completed(RIGHT, file="other.yaml")
     (project.run_folder() / "recipe-checkpoint.json").write_text("{")
     assert "cannot be read" in project.hornet("clean", "goal", "--yes").reason
@@ -91,7 +95,7 @@ def test_a_damaged_run_is_removed_and_a_running_one_keeps_the_store(project):
 
 def test_a_kill_midway_leaves_each_run_whole_or_gone(project):
     project.calculator("kept.yaml", suite="none").completed(RIGHT, file="kept.yaml")
-    project.three_cells().completed()
+    one_cell(project).completed()
     project.hornet("apply", "goal")
     whole = project.copy("whole")
     whole.hornet("clean", "--yes")

@@ -18,18 +18,21 @@ def kinds(writes):
     return Counter(re.sub(r"(?<=operations/).*|(?<=jobs/)[^/]*", "", write) for write in writes)
 
 
-@pytest.mark.parametrize("how", ["full", "before", "after"])
-def test_a_build_goes_on_after_a_fault_at_each_write(project, server, how):
+# A kill before a write leaves what a full disk does, but for a draft, or half of what git was to store.
+@pytest.mark.parametrize(
+    ("how", "only"), [("full", ""), ("after", ""), ("before", "^git |attempts/|completion")]
+)
+def test_a_build_goes_on_after_a_fault_at_each_write(project, server, how, only):
     """One run meets them all: each command gets past the last fault, and as far as a write that is new."""
     project.three_cells(cells=[scaling("a", 2), scaling("b", 3)], suite="true")
     usual, before, failed = project.copy("usual"), project.files(), []
-    writes = usual.run("build", "goal.yaml", write=(None, [])).writes
+    writes = usual.run("build", "goal.yaml", write=(None, [], only)).writes
     assert sum(write.startswith("git ") for write in writes) == 4
     server.requests.clear()
     root = Root(project.folder)
     for _ in range(2 * len(writes)):
         command = ["resume"] if root.runs() and len(failed) % 2 else ["build", "goal.yaml"]
-        result = project.hornet(*command, write=(how, failed))
+        result = project.hornet(*command, write=(how, failed, only))
         if not result.writes:
             break
         failed += result.writes

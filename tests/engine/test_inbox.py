@@ -55,8 +55,14 @@ def test_a_running_build_takes_up_the_latest_answer_and_does_not_stop(project, s
     assert (list(project.run_folder().glob("inbox/*")), project.hornet("verify").code) == ([], 0)
 
 
-def test_a_posted_answer_outlives_a_kill(project, server, building):
+def test_the_log_can_be_read_while_the_build_runs_and_a_posted_answer_outlives_a_kill(
+    project, server, building
+):
     process, _ = building
+    *_, step, asking = events(project)
+    assert (step["event"], step["name"]) == ("step_started", "cell:a")
+    assert (asking["event"], asking["role"]) == ("asking", "a")
+
     assert project.hornet("answer", "q-1", "--text", "whole numbers").code == 0
     process.kill()
     process.wait()
@@ -64,14 +70,8 @@ def test_a_posted_answer_outlives_a_kill(project, server, building):
     assert project.hornet("resume").status == "completed"
 
 
-def test_the_log_can_be_read_while_the_build_runs(project, building):
-    *_, step, asking = events(project)
-    assert (step["event"], step["name"]) == ("step_started", "cell:a")
-    assert (asking["event"], asking["role"]) == ("asking", "a")
-
-
 def test_the_log_holds_a_whole_build_in_order(project):
-    project.calculator().completed(WRONG, RIGHT)
+    project.calculator(suite="none").completed(WRONG, RIGHT)
     logged = events(project)
     steps = [event["name"] for event in logged if event["event"] == "step_started"]
     assert steps == ["snapshot", "baseline", "plan", "checks", "cell:goal", "accept", "export"]
@@ -86,7 +86,7 @@ def test_the_log_holds_a_whole_build_in_order(project):
 
 
 def test_a_damaged_log_stops_nothing(project):
-    assert project.calculator().build(Say("No.", status=401)).code == 5
+    assert project.calculator(suite="none").build(Say("No.", status=401)).code == 5
     log = project.folder / ".hornet/events/goal.jsonl"
     assert events(project)[-1]["status"] == "paused"
     log.write_text('{"at": "20')

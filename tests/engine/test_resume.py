@@ -4,25 +4,18 @@ import os
 import re
 import shutil
 import signal
-import time
 from contextlib import contextmanager
 from functools import partial
 
 import pytest
 
-from support.forked import ForkedProject, oblige
+from support.dask_cluster import until
+from support.forked import ForkedProject, oblige, scaling
 from support.project import RIGHT, WRONG, double
 from support.scripted import Say, ScriptedServer
 from support.sshd import Sshd
 
 pytestmark = pytest.mark.slow
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @contextmanager
@@ -33,7 +26,7 @@ def in_second_request(project):
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with project.start("build", "goal.yaml", "--json", process_group=0, preexec_fn=heed) as process:
         try:
-            wait_until(lambda: len(project.server.requests) == 2)
+            until(lambda: len(project.server.requests) == 2)
             yield process
         finally:
             process.kill()
@@ -53,7 +46,7 @@ def test_a_second_process_is_told_the_holder_and_ctrl_c_pauses(project, server):
     assert (paused.code, paused.json["running"]) == (0, False)
     assert [cell["status"] for cell in paused.json["cells"]] == ["ready_for_review", "paused", "pending"]
 
-    resumed = project.hornet("autoresume")
+    resumed = project.hornet("resume")
     assert (resumed.code, resumed.json["usage"]["requests"], len(server.requests)) == (0, 3, 4)
     assert not list(project.run_folder().glob("superseded/receipts/*"))
 
@@ -124,23 +117,26 @@ def test_resume_keeps_to_the_saved_manifest_and_snapshot(project, server):
     assert "hornet build goal.yaml" in project.hornet("apply").reason
 
 
-@pytest.mark.parametrize("how", ["moved", "copied"])
-def test_a_project_resumes_at_another_path(project, server, how):
-    assert project.three_cells(setup=["echo 1 > made"]).commit().build(flags=("--max-turns", 2)).code == 1
-    there, before = project.copy("another name, é"), project.files()
-    if how == "moved":
-        shutil.rmtree(project.folder)
-    else:  # as an archive does that keeps no empty folders
-        for folder in sorted((there.folder / ".hornet").rglob("*"), reverse=True):
-            if folder.is_dir() and not any(folder.iterdir()):
-                folder.rmdir()
-    assert there.hornet("resume", "--max-turns", 9).status == "completed"
-    assert [there.hornet(*command).code for command in (["build", "goal.yaml"], ["verify"], ["apply"])] == [
-        0
-    ] * 3
-    assert ("n * 4" in there.read("scale.py"), len(server.requests)) == (True, 3)
-    if how == "copied":
-        assert (project.files(), project.hornet("status").status) == (before, "budget_exhausted")
+def test_a_project_resumes_at_another_path(project, server):
+    cells = [scaling("a", 2), scaling("b", 3)]
+    project.three_cells(cells=cells, setup=["echo 1 > made"]).commit()
+    assert project.build(flags=("--max-turns", 1)).code == 1
+    copied, moved, before = project.copy("another name, é"), project.copy("moved"), project.files()
+
+    def goes_on(there):
+        server.requests.clear()
+        assert there.hornet("resume", "--max-turns", 9).status == "completed"
+        for command in (["build", "goal.yaml"], ["verify"], ["apply"]):
+            assert there.hornet(*command).code == 0
+        assert ("n * 3" in there.read("scale.py"), len(server.requests)) == (True, 1)
+
+    for folder in sorted((copied.folder / ".hornet").rglob("*"), reverse=True):
+        if folder.is_dir() and not any(folder.iterdir()):  # as an archive does that keeps no empty folders
+            folder.rmdir()
+    goes_on(copied)
+    assert (project.files(), project.hornet("status").status) == (before, "budget_exhausted")
+    shutil.rmtree(project.folder)
+    goes_on(moved)
 
 
 def test_an_uncertain_setup_stops_the_run_until_it_is_retried(project, server):
@@ -150,7 +146,7 @@ def test_an_uncertain_setup_stops_the_run_until_it_is_retried(project, server):
         return "".join(path.read_text() for path in project.folder.glob(".hornet/workspace/*/*/home/count"))
 
     with project.start("build", "goal.yaml") as process:
-        wait_until(count)
+        until(count)
         process.kill()
         process.communicate()  # the worker holds standard error, so this also waits for its end
     stuck = project.hornet("resume")

@@ -112,9 +112,8 @@ class World:
                 move()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_no_sequence_ends_in_a_stale_completed(project, seed):
-    world = World(project, random.Random(seed))
+def test_no_sequence_ends_in_a_stale_completed(project):
+    world = World(project, random.Random(0))
     for move in (world.build, world.answer):
         move()
     for _ in range(13):

@@ -70,8 +70,7 @@ def test_no_command_acts_on_damaged_evidence_and_a_restored_copy_mends_it(built)
         path.write_bytes(data)
     assert (built.hornet("status").code, built.files()) == (0, before)
 
-
-def test_damage_does_not_pair_an_edited_goal_with_the_old_result(built):
+    # Nor does damage pair an edited goal with the old result.
     data = (receipt := built.run_folder() / "receipts/snapshot.json").read_bytes()
     receipt.write_bytes(b"{")
     assert built.three_cells((7, 8, 9)).build().code == 4
@@ -101,7 +100,7 @@ def test_an_unfinished_run_is_validated_too(project):
 
 
 def test_views_are_rebuilt_and_stray_files_are_no_evidence(project):
-    project.three_cells().build(flags=("--max-turns", 1))
+    project.three_cells(cells=[scaling("a", 2), scaling("b", 3)]).build(flags=("--max-turns", 1))
     (stray := project.run_folder() / "my-notes.txt").write_text("Look at cell b.")
     project.completed()
     stray.unlink()
@@ -113,25 +112,32 @@ def test_views_are_rebuilt_and_stray_files_are_no_evidence(project):
         assert project.hornet(command).code == 0
         assert (status.read_bytes(), index.read_bytes()) == views
     assert [(file["path"], file["cell"]) for file in project.record("file-index.json")["files"]] == [
-        ("scale.py", "c")
+        ("scale.py", "b")
     ]
 
 
-@pytest.mark.parametrize("damage", ["changed", "missing", "no store"])
-def test_a_damaged_store_stops_the_run_and_clean_leads_out(project, server, damage):
-    project.three_cells().completed()
-    unfinished = project.copy("unfinished").three_cells((2, 3, 5))
+def damage_store(project, how):
+    blob, store = blob_id(SCALE.encode()), project.folder / ".hornet" / "store"
+    (file := store / "objects" / blob[:2] / blob[2:]).unlink()
+    if how == "changed":
+        file.write_bytes(zlib.compress(b"blob 2\0x\n"))
+    elif how == "no store":
+        shutil.rmtree(store)
+    return store
+
+
+def test_a_damaged_store_stops_the_run_and_clean_leads_out(project, server):
+    project.three_cells(cells=[scaling("a", 2)]).completed()
+    unfinished = project.copy("unfinished").three_cells(cells=[scaling("a", 2), scaling("b", 3)])
     assert unfinished.build(flags=("--max-turns", 1)).code == 1
-    for each, commands in ((project, ("verify", "goal-files")), (unfinished, ("resume",))):
-        blob, store = blob_id(SCALE.encode()), each.folder / ".hornet" / "store"
-        (file := store / "objects" / blob[:2] / blob[2:]).unlink()
-        if damage == "changed":
-            file.write_bytes(zlib.compress(b"blob 2\0x\n"))
-        elif damage == "no store":
-            shutil.rmtree(store)
-        for command in commands:
-            refused = each.hornet(command)
-            assert (refused.code, str(store) in refused.reason) == (4, True)
-    assert len(server.requests) == 3
-    assert project.hornet("clean", "--force", "--yes").code == 0
-    project.completed()
+    for how in ("changed", "missing", "no store"):
+        server.requests.clear()
+        completed, stopped = project.copy(f"completed, {how}"), unfinished.copy(f"stopped, {how}")
+        for each, commands in ((completed, ("verify", "goal-files")), (stopped, ("resume",))):
+            store = damage_store(each, how)
+            for command in commands:
+                refused = each.hornet(command)
+                assert (refused.code, str(store) in refused.reason) == (4, True), (how, command)
+        assert server.requests == []
+        assert completed.hornet("clean", "--force", "--yes").code == 0
+        completed.completed()

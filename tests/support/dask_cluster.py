@@ -1,12 +1,20 @@
 """A real Dask scheduler and workers, as separate processes that share no folder with the project."""
 
 import json
+import multiprocessing
 import os
-import subprocess
 import sys
+import tempfile
 import time
+from contextlib import suppress
 
 from support.project import user_environment
+
+FORKS = multiprocessing.get_context("forkserver")
+"""Importing Dask takes far longer than starting it."""
+FORKS.set_forkserver_preload(
+    ["dask.cli", "distributed.cli.dask_scheduler", "distributed.cli.dask_worker", "httpx", "httpcore"]
+)
 
 
 def until(condition, seconds=120):
@@ -39,7 +47,7 @@ class DaskCluster:
     def close(self):
         for process in self.processes:
             process.kill()
-            process.wait()
+            process.join()
 
     def _no_web(self):
         return ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -47,20 +55,32 @@ class DaskCluster:
     def _start(self, name, arguments, variables=None):
         (folder := self.folder / name).mkdir(parents=True)
         env = user_environment(folder) | self.variables | (variables or {}) | {"TMPDIR": str(folder)}
-        with (folder / "log").open("wb") as log:
-            command = [sys.executable, "-m", "dask", *map(str, arguments)]
-            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            self.processes.append(subprocess.Popen(command, cwd=folder, env=env, **streams))
-        return self.processes[-1]
+        (folder / "log").touch()
+        process = FORKS.Process(target=_dask, args=(list(map(str, arguments)), folder, env))
+        process.start()
+        self.processes.append(process)
+        return process
+
+
+def _dask(arguments, folder, env):
+    import dask.cli
+
+    os.chdir(folder)
+    log = os.open("log", os.O_WRONLY | os.O_APPEND)
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    os.environ.clear()
+    os.environ.update(env)
+    tempfile.tempdir = None
+    dask.config.refresh()
+    sys.argv = ["dask", *arguments]
+    dask.cli.run_cli()
 
 
 def children_of(process):
-    tasks = (f"/proc/{process.pid}/task/{task}/children" for task in os.listdir(f"/proc/{process.pid}/task"))
     found = []
-    for path in tasks:
-        try:
-            with open(path) as file:
-                found += file.read().split()
-        except FileNotFoundError:
-            continue
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(FileNotFoundError, ProcessLookupError), open(f"/proc/{pid}/stat", "rb") as status:
+            if int(status.read().rpartition(b")")[2].split()[1]) == process.pid:
+                found.append(pid)
     return found

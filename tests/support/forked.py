@@ -42,7 +42,7 @@ class ForkedProject(Project):
         self.forker = forker
 
     def run(self, *arguments, input="", cwd=None, kill_after=600, **faults):
-        """`write=(how, spared)` and `removals=N` are the faults of forker.py.
+        """`write=(how, spared[, only])` and `removals=N` are the faults of forker.py.
 
         `kill_after` counts from the start, or from when the file `once_there` appears.
         With `preexec_fn`, the command gets a process of its own.

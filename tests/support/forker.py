@@ -39,13 +39,13 @@ def die():
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def fail_a_write(how, spared, log):
-    """The first write that is not in `spared` fails. With no `how`, writes are only logged."""
+def fail_a_write(log, how, spared, only=""):
+    """The first write that matches `only` and is not in `spared` fails. With no `how`, they are only logged."""
     move, git, is_full = durable.move, store.git, False
 
     def is_due(name):
         nonlocal is_full
-        due = not is_full and name not in spared
+        due = not is_full and name not in spared and bool(re.search(only, name))
         if due:
             with open(log, "a") as file:
                 print(name, file=file)
@@ -103,7 +103,7 @@ def child(request):
         os.environ.clear()
         os.environ.update(request["env"])
         if fault := request.get("write"):
-            fail_a_write(*fault, Path(request["files"], "writes"))
+            fail_a_write(Path(request["files"], "writes"), *fault)
         if "removals" in request:
             die_at_removal(request["removals"])
         sys.argv = ["hornet", *request["arguments"]]

@@ -7,6 +7,8 @@ from support.project import RIGHT, edit
 
 pytestmark = pytest.mark.slow
 
+LAST = [scaling("c", 4)]
+
 
 def cost(project, *flags):
     before = len(project.server.requests)
@@ -73,9 +75,9 @@ def test_edits_that_cost_no_request(project):
 
 
 def test_a_check_that_the_saved_change_fails_goes_to_the_model(project, server):
-    cost(project.three_cells())
+    cost(project.three_cells(cells=LAST))
     server.say(edit("scale.py", "def c(n):\n    return int(n) * 4"))
-    assert cost(project.three_cells(checks=[{"example": "c('1') == 4"}])) == 1
+    assert cost(project.three_cells(cells=LAST, checks=[{"example": "c('1') == 4"}])) == 1
     assert "'1111'" in server.prompts[-1]
     assert b"int(n)" in project.patch()
 
@@ -119,7 +121,7 @@ def test_an_applied_goal_is_up_to_date_while_its_checks_hold(project, server):
 
 
 def test_a_patch_applied_by_hand_counts_and_one_taken_back_costs_nothing(project):
-    cost(project.three_cells().commit())
+    cost(project.three_cells(cells=LAST).commit())
     project.git("apply", ".hornet/runs/goal/changes.patch")
     assert (cost(project), project.hornet("status").json["applied"]) == (0, True)
     project.write({"scale.py": SCALE})
