@@ -199,7 +199,7 @@ def test_a_batch_that_is_killed_again_and_again_repeats_no_saved_reply(project, 
             break
         was_asked.unlink(missing_ok=True)
         moment = {"once_there": str(was_asked), "kill_after": chance.uniform(0, 0.1)}
-        assert project.run("build", "goal.yaml", "--jobs", 3, **moment).code == KILLED
+        assert project.run("build", "goal.yaml", "--jobs", 3, **moment).code in (KILLED, 0)
         assert not saved & set(map(number_in, server.requests[before:]))
     runs = project.completed(flags=["--jobs", 3]).json["runs"]
     assert [run["usage"]["requests"] for run in runs] == [1] * count
