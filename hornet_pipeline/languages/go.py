@@ -4,8 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from hornet_pipeline.languages.grammar import ParsedLanguage
-from hornet_pipeline.languages.splicing.lists import Entries, entries_in
-from hornet_pipeline.languages.splicing.pieces import text_of_node
+from hornet_pipeline.languages.splicing.nodes import Entries, entries_in, text_of_node
 
 if TYPE_CHECKING:
     from tree_sitter import Node

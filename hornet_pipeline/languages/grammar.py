@@ -19,9 +19,17 @@ from hornet_pipeline.languages.base import (
 from hornet_pipeline.languages.elision import PLACEHOLDER
 from hornet_pipeline.languages.large import remembered
 from hornet_pipeline.languages.splicing import blocks
-from hornet_pipeline.languages.splicing.lists import Entries, entries_in
-from hornet_pipeline.languages.splicing.parts import parts_in
-from hornet_pipeline.languages.splicing.pieces import WRAPPERS, DefinitionKind, body_of, text_of_node
+from hornet_pipeline.languages.splicing.nodes import (
+    WRAPPERS,
+    Entries,
+    body_of,
+    entries_in,
+    parts_in,
+    statements_of,
+    text_of_node,
+)
+from hornet_pipeline.languages.splicing.splicer import without
+from hornet_pipeline.languages.splicing.statements import DefinitionKind
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -176,7 +184,7 @@ class ParsedLanguage(Language):
         return blocks.written(self, path, text, block, excerpted=excerpted, leaving=leaving)
 
     def remove(self, path: str, text: str, name: str) -> str | None:
-        return blocks.without(self, text, name)
+        return without(statements_of(self, text), name)
 
     def kind_of(self, node: "tree_sitter.Node") -> DefinitionKind | None:
         if node.type in self.grammar.functions:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from hornet_pipeline.languages import node_exits
 from hornet_pipeline.languages.base import ExitProbe, Item
 from hornet_pipeline.languages.grammar import ANONYMOUS_FUNCTIONS, ParsedLanguage, item_of
-from hornet_pipeline.languages.splicing.lists import Entries, entries_in
-from hornet_pipeline.languages.splicing.pieces import body_of, text_of_node
+from hornet_pipeline.languages.splicing.nodes import Entries, body_of, entries_in, text_of_node
 from hornet_pipeline.source.tree import Tree
 
 if TYPE_CHECKING:

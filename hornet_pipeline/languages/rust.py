@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hornet_pipeline.languages.grammar import ParsedLanguage
-from hornet_pipeline.languages.splicing.pieces import text_of_node
+from hornet_pipeline.languages.splicing.nodes import text_of_node
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -127,6 +127,10 @@ def test_a_new_decorator_goes_before_its_use_and_imports_below_the_shebang():
     assert result == f"#!/bin/python\nimport os\n\n\n{wrap}\n\n@wrap\n{G}def h(): pass\n"
 
 
+def test_the_first_function_keeps_its_comment_below_a_new_import():
+    assert after(f"# Why.\n{F}", f"import os\n{G}", excerpted=["a.py"]) == f"import os\n\n\n# Why.\n{G}"
+
+
 def test_what_makes_a_block_the_whole_file():
     text, body = f"import os\nimport re\n\n\n{F}", f"import re\n\n\n{G}"
     assert after(text, body) == body
@@ -164,6 +168,7 @@ def test_a_rename_is_a_write_and_a_delete():
         (F + "a = 1; b = 2\n", "a = 3\n", "unplaced"),
         (F + "register(1)\n", "register(2)\n", "unplaced"),
         ("class A:\n" + PUSH + "class B:\n" + PUSH, PUSH, "which_class"),
+        ("class A:\n" + PUSH + "class B:\n    x = 1\n", PUSH.replace("push", "pop"), "which_class"),
         (F + "def g(:\n", G, "unmergeable"),
     ],
 )
@@ -180,6 +185,7 @@ def test_honest_comments_and_strings_land():
     ("name", "start", "end"),
     [
         ("add", "# Adds.", "def   root"),
+        ("SCALE", "SCALE = 2", "# Adds."),
         ("Stack", "class Stack", "if __"),
         ("Stack.push", "    def push", "    @property"),
         ("push", "    def push", "    @property"),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hornet_pipeline.languages.base import Item, ItemKind
 from hornet_pipeline.languages.elision import PLACEHOLDER
-from hornet_pipeline.languages.python.outline import DefinitionNode, bound, imported, is_main_guard
+from hornet_pipeline.languages.python.scopes import DefinitionNode, bound, imported, is_main_guard
 from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.source.text import split_lines
 

@@ -3,7 +3,8 @@
 import ast
 import re
 
-from hornet_pipeline.languages.python.outline import DefinitionNode, Piece, outline
+from hornet_pipeline.languages.python.scopes import DefinitionNode
+from hornet_pipeline.languages.python.statements import PythonStatement, statements_of
 from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.source.text import split_lines
 
@@ -21,15 +22,13 @@ _NO_CODE = re.compile(r"(pass|\.\.\.)$|raise NotImplementedError\b")
 
 def is_stub(text: str, wording: str) -> bool:
     """Whether what `wording` names has a docstring and no code yet."""
-    bodies = [
-        piece.node.body[1:] for piece in _named(text, wording) if isinstance(piece.node, DefinitionNode)
-    ]
+    bodies = [each.node.body[1:] for each in _named(text, wording) if isinstance(each.node, DefinitionNode)]
     return bool(bodies) and all(_NO_CODE.match(ast.unparse(node)) for body in bodies for node in body)
 
 
-def _named(text: str, wording: str) -> list[Piece]:
+def _named(text: str, wording: str) -> list[PythonStatement]:
     words = set(re.findall(r"\b\w+\b(?!\.py\b)", wording))
-    return [piece for piece in outline(text) or () if piece.name in words]
+    return [each for each in statements_of(text) or () if each.is_named and each.name in words]
 
 
 def function_head(text: str, wording: str) -> str | None:
@@ -43,17 +42,17 @@ def function_head(text: str, wording: str) -> str | None:
         return None
     docstring, *body = node.body
     shares_a_line = docstring.lineno == node.lineno or (body and body[0].lineno == docstring.end_lineno)
-    head = "\n".join(split_lines(text)[named[0].start : docstring.end_lineno]).rstrip()
+    head = "\n".join(split_lines(text)[named[0].lines.start : docstring.end_lineno]).rstrip()
     return None if shares_a_line or len(head) < WORTHWHILE else head
 
 
 def without_head(text: str, wording: str) -> str:
     """A stub is left out whole, since a small model that has seen one tends to write it again."""
-    piece, lines = _named(text, wording)[0], split_lines(text)
-    assert isinstance(piece.node, DefinitionNode)
-    first, last = piece.node.body[0].lineno - 1, piece.node.body[0].end_lineno
+    named, lines = _named(text, wording)[0], split_lines(text)
+    assert isinstance(named.node, DefinitionNode)
+    first, last = named.node.body[0].lineno - 1, named.node.body[0].end_lineno
     if is_stub(text, wording):
-        first, last = piece.start, piece.node.end_lineno
+        first, last = named.lines.start, named.node.end_lineno
     return "\n".join([*lines[:first], *lines[last:]]).strip("\n")
 
 

@@ -19,6 +19,9 @@ from hornet_pipeline.languages.python import (
     tricks,
 )
 from hornet_pipeline.languages.python.merge import merged_by_definition
+from hornet_pipeline.languages.python.statements import statements_of
+from hornet_pipeline.languages.splicing.splicer import without
+from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.tree import Tree
 
 
@@ -59,7 +62,10 @@ class Python(ParsedLanguage):
         return blocks.written(self, path, text, block, excerpted=excerpted, leaving=leaving)
 
     def remove(self, path: str, text: str, name: str) -> str | None:
-        return blocks.without(path, text, name)
+        statements = statements_of(text)
+        if statements is None:
+            raise Refused("unmergeable", path=path)
+        return without(statements, name, filler="pass")
 
     def merge(self, path: str, base: str, ours: str, theirs: str) -> str | None:
         return merged_by_definition(path, base, ours, theirs)

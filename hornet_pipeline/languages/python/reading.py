@@ -8,7 +8,7 @@ import tokenize
 from collections.abc import Iterator
 
 from hornet_pipeline.languages.base import Part, uncrowded
-from hornet_pipeline.languages.python.outline import DefinitionNode
+from hornet_pipeline.languages.python.scopes import DefinitionNode
 
 _IMPORT = re.compile(r"^\s*(?:from (\.*)([\w.]*) import ([\w, ]*)|import ([\w.]+))", re.M)
 _LARGE_CLASS = 30
