@@ -1,23 +1,14 @@
-"""Each runner for real. Those that are not installed are skipped.
-
-For Jest and Vitest, set JS_RUNNERS to a node_modules folder that has them.
-"""
+"""Each runner for real. Those that are not installed are skipped, but `make test` installs Node's."""
 
 import json
-import os
-import shutil
 
 import pytest
 
 from support.project import edit
-from support.toolchains import DEBIAN_MAVEN, HAS_MAVEN, mounts
+from support.toolchains import DEBIAN_MAVEN, HAS_MAVEN, mounts, needs, node_modules_with
 from support.verdicts import judged, replace
 
 pytestmark = pytest.mark.slow
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
 def mend(project, file, check, broken, failing, flags=(), more=(), **keys):
@@ -93,10 +84,9 @@ def test_a_misspelt_name_costs_no_request(project):
     assert "no test is named thre3" in project.build().reason and not project.server.requests
 
 
-@pytest.mark.skipif("JS_RUNNERS" not in os.environ, reason="JS_RUNNERS is not set")
 @pytest.mark.parametrize("runner", ["jest", "vitest"])
 def test_jest_and_vitest(project, runner):
-    shutil.copytree(os.environ["JS_RUNNERS"], project.folder / "node_modules", symlinks=True)
+    (project.folder / "node_modules").symlink_to(node_modules_with(runner))
     if runner == "jest":
         script, head, ending = "NODE_OPTIONS=--no-warnings jest --bail -i", DOUBLE, "js"
     else:

@@ -15,6 +15,15 @@ def needs(*programs):
     return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
 
 
+def node_modules_with(runner):
+    """Where `make test` installs Jest or Vitest. Only a run without make may skip their tests."""
+    folder = Path(__file__).parents[1] / "toolchains/npm" / runner / "node_modules"
+    if not (folder / ".bin" / runner).exists():
+        give_up = pytest.fail if os.environ.get("HORNET_TEST_JS_RUNNERS") == "required" else pytest.skip
+        give_up(f"{runner} is not in {folder}. `make test` installs it when that folder is missing")
+    return folder
+
+
 def outside(project, command, folder=".", **variables):
     env = project.env | variables
     ran = subprocess.run(

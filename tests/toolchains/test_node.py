@@ -1,13 +1,21 @@
-"""Node's dependencies and versions. HORNET_TEST_VITEST names a `node_modules` that has Vitest."""
+"""Node's dependencies and versions."""
 
 import json
-import os
 import shutil
 
 import pytest
 
 from support.project import edit
-from support.toolchains import first_on_path, needs, one_cell, outside, own_home, question, script
+from support.toolchains import (
+    first_on_path,
+    needs,
+    node_modules_with,
+    one_cell,
+    outside,
+    own_home,
+    question,
+    script,
+)
 from support.verdicts import judged
 
 pytestmark = [pytest.mark.slow, needs("node")]
@@ -52,10 +60,9 @@ def test_node_modules_takes_writes_that_reach_neither_the_user_nor_the_next_comm
 
 
 @BOTH_WAYS
-@pytest.mark.skipif("HORNET_TEST_VITEST" not in os.environ, reason="needs Vitest")
 def test_vitest_with_a_config_file(project, prepare):
     prepare(project)
-    shutil.copytree(os.environ["HORNET_TEST_VITEST"], project.folder / "node_modules", symlinks=True)
+    shutil.copytree(node_modules_with("vitest"), project.folder / "node_modules", symlinks=True)
     source = "export const double = (n: number): number => n;\n"
     project.write(
         {
