@@ -6,14 +6,13 @@ from itertools import groupby
 
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.runners.table import RUNNERS
+from hornet_pipeline.languages.tracebacks import without_colour, without_library_frames
 from hornet_pipeline.source.tree import Tree
 
 READ_ONLY = "read-only file system"
 NO_NETWORK = "Temporary failure in name resolution|Network is unreachable|EAI_AGAIN|Could not resolve host"
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _RULE = r"[\s^~=_.|-]*$"
 _NOISE = re.compile("|".join([_RULE, *(pattern for runner in RUNNERS for pattern in runner.noise)]))
-_FOREIGN_FRAME = re.compile(r'\s*(File ")?(/|\.\./|<frozen|\S*site-packages/)\S*(", line |:)\d+(, |: )in ')
 _CAUSE = re.compile(r"^E  |error|assert|panic|not ok|fail|expected|✖", re.IGNORECASE)
 _LOCATION = re.compile(r"\w\.\w{1,10}[:(]\d+.*|^[ \t]+\d+:\d+ .*", re.M)
 _MESSAGE = re.compile(r"\s*(--> )?\S+\.\w+:\d+:\d+")
@@ -71,13 +70,8 @@ def with_more_output(finding: Finding, limit: int) -> str:
 
 
 def _without_noise(output: str) -> list[str]:
-    lines = []
-    in_foreign_frame = False
-    for line in _COLOUR.sub("", output).splitlines():
-        in_foreign_frame = bool(_FOREIGN_FRAME.match(line)) or (in_foreign_frame and line.startswith("    "))
-        if not in_foreign_frame and not _NOISE.match(line):
-            lines.append(line.rstrip()[:200])
-    return lines
+    lines = without_library_frames(without_colour(output).splitlines())
+    return [line.rstrip()[:200] for line in lines if not _NOISE.match(line)]
 
 
 def _without_repeated_failures(lines: list[str]) -> list[str]:

@@ -1,12 +1,12 @@
 """What failing checks have printed, as far as it tells a model something new."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from hornet_pipeline.checks.failures import summarize, with_more_output
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.context.places import places_in
+from hornet_pipeline.languages.tracebacks import errors_in
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.tree import Tree
 
@@ -14,7 +14,6 @@ MOST_CHARS = 12_000
 _MOST_FAILURES = 8
 _LEAST_CHARS = 300
 _NOT_WRITTEN = "NotImplementedError"
-_CAUSE = re.compile(r"^E {3}(\w+)|^(\w*(?:Error|Exception))\b", re.M)
 
 
 @dataclass(frozen=True)
@@ -80,4 +79,4 @@ def _lines_that_count(text: str) -> list[str]:
 
 
 def _is_about_a_stub(text: str) -> bool:
-    return {"".join(groups) for groups in _CAUSE.findall(text)} == {_NOT_WRITTEN}
+    return {error.name for error in errors_in(text)} == {_NOT_WRITTEN}

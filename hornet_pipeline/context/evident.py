@@ -5,7 +5,7 @@ from hornet_pipeline.context.places import files_in
 from hornet_pipeline.context.relevance import Focus, defining_files
 from hornet_pipeline.context.request import ContextRequest
 from hornet_pipeline.context.selection import FEW, MANY
-from hornet_pipeline.languages.frames import without_stack_frames
+from hornet_pipeline.languages.tracebacks import without_stack_frames
 
 _MOST_CHARS, _MOST_FOR_A_FILE = 10_000, 5000
 _MOST_FOR_WHOLE_FILES = 7500

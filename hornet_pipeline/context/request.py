@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hornet_pipeline.context.places import Place, files_in, lines_by_file, places_in
 from hornet_pipeline.context.relevance import Focus
-from hornet_pipeline.languages.frames import without_stack_frames
+from hornet_pipeline.languages.tracebacks import without_stack_frames
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree

@@ -1,12 +1,12 @@
 """What a failure's output and the failing tests say: frames, and names."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.testing.suite import file_of
-from hornet_pipeline.languages.frames import in_printed_order, without_references
 from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.languages.tracebacks import Frame, find_file, frames_in, without_references
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
@@ -20,14 +20,6 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 @dataclass(frozen=True)
-class Frame:
-    path: str
-    line: int
-    depth: int
-    """How many of the project's frames lie between it and the failure."""
-
-
-@dataclass(frozen=True)
 class FailingTest:
     title: str
     """Its name, with its class's."""
@@ -38,8 +30,8 @@ class FailingTest:
 
 @dataclass(frozen=True)
 class Clues:
-    frames: tuple[Frame, ...]
-    """Outside tests."""
+    frames: dict[Frame, int]
+    """Outside tests. With each, how many of the project's frames lie between it and the failure."""
     tests: tuple[FailingTest, ...]
     names: frozenset[str]
     """Every name in the failure and the goal."""
@@ -49,14 +41,14 @@ class Clues:
 
 def read_clues(tree: Tree, failing: Sequence[str], text: str) -> Clues:
     text = text[:MOST_CHARACTERS]
-    frames = list(_frames(tree, text))
+    frames = _frame_depths(tree, text)
     chosen = list(dict.fromkeys(name.partition("[")[0] for name in failing))[:MOST_TESTS]
     test_frames = [frame for frame in frames if is_test(frame.path)]
     tests = [_failing_test(tree, name, test_frames) for name in chosen]
     if not tests and test_frames:
         tests = [_failing_test(tree, "", test_frames)]
     return Clues(
-        tuple(frame for frame in frames if not is_test(frame.path)),
+        {frame: depth for frame, depth in frames.items() if not is_test(frame.path)},
         tuple(tests),
         frozenset(_NAME.findall(without_references(text))),
         frozenset(used_in(without_references(text))),
@@ -72,35 +64,21 @@ def words_of(name: str) -> list[str]:
     return [word.lower().removesuffix("s") for word in _WORD.findall(name) if len(word) > 1]
 
 
-def _frames(tree: Tree, text: str) -> Iterator[Frame]:
-    for trace in _stack_traces(tree, text):
-        if language_of(trace[0][0]).innermost_frame_last:
-            trace.reverse()
-        for depth, (path, line) in enumerate(trace):
-            yield Frame(path, line, depth)
-
-
-def _stack_traces(tree: Tree, text: str) -> list[list[tuple[str, int]]]:
+def _frame_depths(tree: Tree, text: str) -> dict[Frame, int]:
     """A test's frame is the outermost, so it parts one failure's frames from the next's."""
-    traces: list[list[tuple[str, int]]] = [[]]
-    for frame in in_printed_order(text):
-        path = _project_path(tree, frame.path)
+    traces: list[list[Frame]] = [[]]
+    for frame in frames_in(text):
+        path = find_file(frame, tree) if is_code(frame.path) else None
         if path and is_test(path):
-            traces += [[(path, frame.line)], []]
+            traces += [[replace(frame, path=path)], []]
         elif path:
-            traces[-1].append((path, frame.line))
-    return [trace for trace in traces if trace]
-
-
-def _project_path(tree: Tree, written: str) -> str | None:
-    """Some languages print a file's name without its folders."""
-    path = written.lstrip("/").removeprefix("./")
-    if not is_code(path):
-        return None
-    if tree.entry(path):
-        return path
-    matches = tree.ending((f"/{path}",))
-    return matches[0] if len(matches) == 1 else None
+            traces[-1].append(replace(frame, path=path))
+    depths: dict[Frame, int] = {}
+    for trace in filter(None, traces):
+        if language_of(trace[0].path).innermost_frame_last:
+            trace.reverse()
+        depths |= {frame: depth for depth, frame in enumerate(trace)}
+    return depths
 
 
 def _failing_test(tree: Tree, name: str, test_frames: Sequence[Frame]) -> FailingTest:

@@ -67,7 +67,9 @@ def rank(
     sections = []
     for path in sorted(paths):
         if _may_hold_fault(tree, path):
-            pointed_at = {frame.line for frame in clues.frames if frame.path == path and not frame.depth}
+            pointed_at = {
+                frame.line for frame, depth in clues.frames.items() if frame.path == path and not depth
+            }
             sections += sections_of(tree, path, pointed_at, recent.get(path, ()))
     named = name_scores(sections, clues, follow_calls=not covered)
     places = []
@@ -92,9 +94,9 @@ def rank(
 def _frame_scores(section: Section, clues: Clues) -> dict[int, float]:
     """For its lines in the traceback: 1 where the failure was raised, and less for each caller."""
     scores: dict[int, float] = {}
-    for frame in clues.frames:
+    for frame, depth in clues.frames.items():
         if frame.path == section.path and section.holds([frame.line]):
-            scores[frame.line] = max(scores.get(frame.line, 0), 1 / (1 + frame.depth))
+            scores[frame.line] = max(scores.get(frame.line, 0), 1 / (1 + depth))
     return scores
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from hornet_pipeline.planning.tracebacks import ASSERTION, PANIC, Frame, Raised, Traceback, read_traceback
+from hornet_pipeline.languages.tracebacks import ASSERTION, PANIC, Frame, Raised, Traceback, read_traceback
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
 

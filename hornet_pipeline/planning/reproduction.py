@@ -17,9 +17,9 @@ from hornet_pipeline.context.relevance import Focus, ranked
 from hornet_pipeline.edits.protocols.fences import FENCE, closing_line
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.languages.tracebacks import Frame, find_line
 from hornet_pipeline.manifest.goal import Check, derived_id
 from hornet_pipeline.planning.bug_reports import BugReport, why_not_reproduced
-from hornet_pipeline.planning.tracebacks import Frame
 from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import join_lines, split_lines, with_lf
@@ -107,29 +107,15 @@ def frame_blocks(tree: Tree, frames: Sequence[Frame], room: int) -> list[Block]:
     blocks: list[Block] = []
     for index, frame in enumerate(frames[:MOST_FRAMES]):
         text = tree.text(frame.path) or ""
-        line = _present_line(frame, text)
-        if any(block.path == frame.path and _holds(block, line) for block in blocks):
+        line = find_line(frame, frame.path, text) or frame.line
+        if any(block.path == frame.path and block.holds(line, line) for block in blocks):
             continue
         share = room if index == len(frames) - 1 else room * 2 // 3
         found = show(frame.path, text, Focus({}, {frame.path: [line]}), share, needed=True)
         found = [block for block in found if block not in blocks]
-        blocks += sorted(found, key=lambda block: not _holds(block, line))
+        blocks += sorted(found, key=lambda block: not block.holds(line, line))
         room -= sum(block.size for block in found)
     return blocks
-
-
-def _present_line(frame: Frame, text: str) -> int:
-    """A report from another version has other line numbers."""
-    definitions = language_of(frame.path).definitions(text)
-    named = [each for each in definitions if each.name.rpartition(".")[2] == frame.function]
-    if not named or any(each.first <= frame.line <= each.last for each in named):
-        return frame.line
-    return min(named, key=lambda each: abs(each.first - frame.line)).first
-
-
-def _holds(block: Block, line: int) -> bool:
-    first, _, last = block.lines.partition("-")
-    return not block.lines or int(first) <= line <= int(last)
 
 
 def source_in(reply: str) -> str | None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hornet_pipeline.languages.table import CODE_SUFFIXES, is_code
+from hornet_pipeline.languages.tracebacks import read_traceback, without_traceback
 from hornet_pipeline.planning.citations import cited_in
-from hornet_pipeline.planning.tracebacks import read_traceback, without_traceback
 from hornet_pipeline.source.kinds import is_secret, is_test
 from hornet_pipeline.source.scope import Protection, is_plain
 from hornet_pipeline.source.tree import Tree

@@ -2,9 +2,9 @@
 
 import pytest
 
+from hornet_pipeline.languages.tracebacks import read_traceback
 from hornet_pipeline.planning.bug_reports import read_report, why_not_reproduced
 from hornet_pipeline.planning.scoping import meant
-from hornet_pipeline.planning.tracebacks import read_traceback
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 
