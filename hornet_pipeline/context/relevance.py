@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import PurePosixPath
 
 from hornet_pipeline.context.parts import definitions, part_around, parts_of
@@ -143,16 +143,21 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
     lines = text.split("\n")
     pointed_to = focus.lines.get(path, ())
     parts = parts_of(path, text, focus.terms.keys() | focus.names, pointed_to)
-    texts = {part: "\n".join(lines[part.first - 1 : part.last]) for part in parts}
-    words = {part: _terms_in(texts[part], focus) for part in parts}
+
+    @cache  # the parts of a minified file all have the same line
+    def words_of_lines(first: int, last: int) -> frozenset[str]:
+        return frozenset(_WORD.findall("\n".join(lines[first - 1 : last])))
+
+    words = {part: words_of_lines(part.first, part.last) for part in parts}
+    terms = {part: words[part].intersection(focus.terms) for part in parts}
     spread: Counter[str] = Counter()
-    for held in words.values():
+    for held in terms.values():
         spread.update(held)
 
     scores: dict[Part, float] = {}
     for part in parts:
         score: float = STRONG * _weight(part.name, focus)
-        mentions = sum(focus.terms[word] / spread[word] for word in sorted(words[part]))
+        mentions = sum(focus.terms[word] / spread[word] for word in sorted(terms[part]))
         if part.name:
             score += min(mentions, STRONG - 2)
         else:  # A paragraph has no name to go by.
@@ -160,14 +165,8 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
         scores[part] = score
     _raise_parts_pointed_to(scores, parts, pointed_to)
     _raise_named_classes(scores, parts, lines, focus)
-    _raise_used_parts(scores, texts)
+    _raise_used_parts(scores, words)
     return sorted(scores.items(), key=lambda pair: -pair[1])
-
-
-def _terms_in(text: str, focus: Focus) -> set[str]:
-    """Most parts hold none, and need not be split into words."""
-    held = {term for term in focus.terms if term in text}
-    return held.intersection(_WORD.findall(text)) if held else held
 
 
 def _weight(name: str, focus: Focus) -> int:
@@ -203,14 +202,13 @@ def _raise_named_classes(
                 scores[part] += STRONG
 
 
-def _raise_used_parts(scores: dict[Part, float], texts: dict[Part, str]) -> None:
+def _raise_used_parts(scores: dict[Part, float], words: dict[Part, frozenset[str]]) -> None:
     """What the named parts call or import ranks just below them."""
     used: set[str] = set()
-    for part, score in scores.items():
-        if score >= STRONG:
-            used.update(_WORD.findall(texts[part]))
-    for part, text in texts.items():
-        names = set(_WORD.findall(text)) - {"import", "from"} if part.name == "import" else {part.name}
+    for held in {words[part] for part, score in scores.items() if score >= STRONG}:
+        used.update(held)
+    for part, held in words.items():
+        names = held - {"import", "from"} if part.name == "import" else frozenset([part.name])
         if scores[part] < STRONG and names & used:
             scores[part] = STRONG - 1
 

@@ -45,11 +45,14 @@ def _by_failure(section: Section, clues: Clues) -> float:
 def _share_with_callees(scores: dict[Section, float]) -> None:
     namesakes = Counter(map(_called_as, scores))
     for _ in range(CALL_DEPTH):
-        shares: dict[str, float] = {}
+        callers: dict[str, float] = {}  # by their code, which is the same line throughout a minified file
         for caller, score in scores.items():
             if score:
-                for name in used_in(caller.code):
-                    shares[name] = max(shares.get(name, 0), score / 2)
+                callers[caller.code] = max(callers.get(caller.code, 0), score)
+        shares: dict[str, float] = {}
+        for code, score in callers.items():
+            for name in used_in(code):
+                shares[name] = max(shares.get(name, 0), score / 2)
         for section, score in scores.items():
             name = _called_as(section)
             scores[section] = max(score, shares.get(name, 0) / math.sqrt(namesakes[name]))
