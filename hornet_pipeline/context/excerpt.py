@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from hornet_pipeline.context.parts import part_around
-from hornet_pipeline.context.relevance import STRONG, Focus, scored
+from hornet_pipeline.context.relevance import STRONG, Focus, part_around, scored
 from hornet_pipeline.languages.base import Part
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import split_lines

@@ -4,14 +4,13 @@ import math
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Container, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import PurePosixPath
 
-from hornet_pipeline.context.parts import definitions, part_around, parts_of
-from hornet_pipeline.languages.base import Part
-from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.languages.base import Definition, Language, Part
+from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
 
@@ -31,6 +30,9 @@ STRONG = 10
 _AS_CODE = 3
 """The weight of a word that is written as code."""
 _MOST_NAMESAKES, _MOST_FILES_PARSED = 2, 20
+_LONGEST_TYPE = 60
+"""Lines up to which a type is shown in one piece."""
+_LINES_AROUND = 2
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ def _source_files(paths: Iterable[str]) -> list[str]:
 
 
 def _defines(path: str, text: str, name: str) -> bool:
-    return any(each.name.rpartition(".")[2] == name for each in definitions(path, text))
+    return any(each.name.rpartition(".")[2] == name for each in _definitions(path, text))
 
 
 @lru_cache(maxsize=2)
@@ -142,17 +144,15 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
     """Best first. What the best parts call or use comes after them."""
     lines = text.split("\n")
     pointed_to = focus.lines.get(path, ())
-    parts = parts_of(path, text, focus.terms.keys() | focus.names, pointed_to)
-
-    @cache  # the parts of a minified file all have the same line
-    def words_of_lines(first: int, last: int) -> frozenset[str]:
-        return frozenset(_WORD.findall("\n".join(lines[first - 1 : last])))
-
-    words = {part: words_of_lines(part.first, part.last) for part in parts}
-    terms = {part: words[part].intersection(focus.terms) for part in parts}
+    parts = _parts_of(path, text, focus.terms.keys() | focus.names, pointed_to)
+    # By their lines, which are the same for all the parts of a minified file.
+    spans = {part: (part.first, part.last) for part in parts}
+    texts = {(first, last): "\n".join(lines[first - 1 : last]) for first, last in set(spans.values())}
+    held = {span: _terms_in(texts[span], focus) for span in texts}
+    terms = {part: held[spans[part]] for part in parts}
     spread: Counter[str] = Counter()
-    for held in terms.values():
-        spread.update(held)
+    for found in terms.values():
+        spread.update(found)
 
     scores: dict[Part, float] = {}
     for part in parts:
@@ -165,8 +165,14 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
         scores[part] = score
     _raise_parts_pointed_to(scores, parts, pointed_to)
     _raise_named_classes(scores, parts, lines, focus)
-    _raise_used_parts(scores, words)
+    _raise_used_parts(scores, {part: texts[spans[part]] for part in parts})
     return sorted(scores.items(), key=lambda pair: -pair[1])
+
+
+def _terms_in(text: str, focus: Focus) -> set[str]:
+    """Most parts hold none, and need not be split into words."""
+    held = {term for term in focus.terms if term in text}
+    return held.intersection(_WORD.findall(text)) if held else held
 
 
 def _weight(name: str, focus: Focus) -> int:
@@ -202,13 +208,13 @@ def _raise_named_classes(
                 scores[part] += STRONG
 
 
-def _raise_used_parts(scores: dict[Part, float], words: dict[Part, frozenset[str]]) -> None:
+def _raise_used_parts(scores: dict[Part, float], texts: dict[Part, str]) -> None:
     """What the named parts call or import ranks just below them."""
     used: set[str] = set()
-    for held in {words[part] for part, score in scores.items() if score >= STRONG}:
-        used.update(held)
-    for part, held in words.items():
-        names = held - {"import", "from"} if part.name == "import" else frozenset([part.name])
+    for text in {texts[part] for part, score in scores.items() if score >= STRONG}:
+        used.update(_WORD.findall(text))
+    for part, text in texts.items():
+        names = set(_WORD.findall(text)) - {"import", "from"} if part.name == "import" else {part.name}
         if scores[part] < STRONG and names & used:
             scores[part] = STRONG - 1
 
@@ -218,3 +224,55 @@ def is_named(path: str, text: str, focus: Focus) -> bool:
     if path in focus.lines or PurePosixPath(path).stem in focus.terms:
         return True
     return any(score >= STRONG for _, score in scored(path, text, focus))
+
+
+@lru_cache(maxsize=16)
+def _definitions(path: str, text: str) -> tuple[Definition, ...]:
+    return tuple(language_of(path).definitions(text))
+
+
+def _parts_of(path: str, text: str, names: Container[str], lines: Sequence[int]) -> list[Part]:
+    """The language's own parts, and more where those would cut or miss one of `names` or `lines`."""
+    language = language_of(path)
+    parts = language.parts(text)
+    # A model that is asked for whole definitions gets a small class in one piece.
+    if not language.merges_definitions or not any(part.name for part in parts):
+        parts = _with_long_ones_split(parts, text, names)
+        had = {(part.name, part.last) for part in parts}
+        wanted = _wanted_definitions(path, text, names, lines)
+        parts = [*parts, *(part for part in wanted if (part.name, part.last) not in had)]
+    line_count = text.count("\n") + 1
+    for line in lines:
+        if line <= line_count and part_around(line, parts) is None:  # such as a comment between functions
+            parts = [*parts, Part(max(1, line - _LINES_AROUND), min(line_count, line + _LINES_AROUND))]
+    return parts
+
+
+def part_around(line: int, parts: Sequence[Part]) -> Part | None:
+    """The smallest definition that holds the line, or else its paragraph."""
+    around = [part for part in parts if part.first <= line <= part.last]
+    return min(around, key=lambda part: (not part.name, part.last - part.first), default=None)
+
+
+def _with_long_ones_split(parts: Sequence[Part], text: str, names: Container[str]) -> list[Part]:
+    """In a long table or function that is not named itself, the goal's words lead to a paragraph."""
+    lines, found = text.split("\n"), []
+    for part in parts:
+        if part.last - part.first <= _LONGEST_TYPE or part.name in names:
+            found.append(part)
+            continue
+        above = part.first - 1
+        for paragraph in Language().parts("\n".join(lines[above : part.last])):
+            found.append(Part(above + paragraph.first, above + paragraph.last))
+    return found
+
+
+def _wanted_definitions(path: str, text: str, names: Container[str], lines: Sequence[int]) -> list[Part]:
+    found = []
+    for definition in _definitions(path, text):
+        name, first, last = definition.name.rpartition(".")[2], definition.first, definition.last
+        if definition.kind == "type" and last - first > _LONGEST_TYPE:
+            last = first + _LONGEST_TYPE if name in names else first
+        if name in names or any(first <= line <= last for line in lines):
+            found.append(Part(first, last, name))
+    return found

@@ -1,16 +1,17 @@
 """Choosing the files that a request shows, within the room that it has."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 
 from hornet_pipeline.context import sizes
-from hornet_pipeline.context.check_tests import tests_to_pass
 from hornet_pipeline.context.excerpt import SMALL, Block, needs_sections, show, size_of
 from hornet_pipeline.context.instructions import Instructions, instructions_for
 from hornet_pipeline.context.relevance import Focus, is_named, ranked
 from hornet_pipeline.context.request import ContextRequest
 from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import matching
 from hornet_pipeline.source.tree import Tree
@@ -24,6 +25,8 @@ RELATED_CHARS = 2000
 _POINTED_TO_CHARS = 6000
 """For code that a traceback or a check points to, and that may not change."""
 _LEAST_FOR_A_FILE = 600
+_MOST_TESTS = 4
+_FAILED_TEST = re.compile(r"^(?:FAILED )?(\S+\.py::[\w:]+)", re.M)
 
 
 @dataclass
@@ -66,7 +69,7 @@ class _Selection:
             test_checks = [check for check in request.checks if check.kind == "test"]
             request = replace(request, clues="", checks=test_checks)
         self.request = request
-        self.test_foci = tests_to_pass(self.tree, request.checks, request.clues)
+        self.test_foci = _tests_to_pass(self.tree, request.checks, request.clues)
         self.test_code = _test_code(self.tree, self.test_foci)
         self.focus = request.focus(self.test_code)
         self.pointed_to = [
@@ -221,3 +224,33 @@ def _imported(tree: Tree, paths: Sequence[str]) -> Iterator[str]:
     """The project's own modules that these files import."""
     for path in paths:
         yield from filter(tree.entry, language_of(path).imports(path, tree.text(path) or ""))
+
+
+def _tests_to_pass(tree: Tree, checks: Sequence[Check], output: str) -> dict[str, Focus]:
+    """For each test file, a focus on its tests that matter. `output` is how the checks failed."""
+    names: dict[str, list[str]] = {}
+    for test in list(dict.fromkeys(_tests(checks, output)))[:_MOST_TESTS]:
+        path, _, name = test.partition("::")
+        text = tree.text(path)
+        if not text:
+            continue
+        functions = names.setdefault(path, [])
+        if name:
+            functions.append(name.partition("[")[0].rpartition("::")[2])
+        else:
+            functions += re.findall(r"def (test\w*)", text)[:_MOST_TESTS]
+    return {path: Focus(dict.fromkeys(found, 3), {}) for path, found in names.items()}
+
+
+def _tests(checks: Sequence[Check], output: str) -> Iterator[str]:
+    """The tests that checks name, and those that a command among the checks was seen to fail in."""
+    for check in checks:
+        if check.kind == "test" and "::" in check.target:
+            yield check.target
+    yield from _FAILED_TEST.findall(output)
+    for check in checks:
+        if check.kind not in ("test", "run"):
+            continue
+        for word in check.target.split():
+            if is_test(word) and f"{word}::" not in output:
+                yield word

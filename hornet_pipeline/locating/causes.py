@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.testing.suite import Tests, file_of
+from hornet_pipeline.checks.testing.names import file_of
+from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.locating.clues import read_clues
 from hornet_pipeline.locating.coverage import Trace, measure
 from hornet_pipeline.locating.places import Place, rank

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from hornet_pipeline.checks.testing.suite import file_of
+from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.tracebacks import Frame, find_file, frames_in, without_references
 from hornet_pipeline.source.kinds import is_test

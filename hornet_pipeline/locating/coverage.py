@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import msgspec
 
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
-from hornet_pipeline.checks.testing.suite import Tests, covers, file_of
+from hornet_pipeline.checks.testing.names import covers, file_of
+from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import CommandResult
 

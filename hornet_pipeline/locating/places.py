@@ -1,5 +1,6 @@
 """The places where a fault probably lies, best first."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -8,11 +9,9 @@ from dataclasses import dataclass
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.languages.table import is_code
-from hornet_pipeline.locating.clues import Clues, read_clues
+from hornet_pipeline.locating.clues import Clues, FailingTest, read_clues, used_in, words_of
 from hornet_pipeline.locating.coverage import Trace, measure
-from hornet_pipeline.locating.naming import name_scores
 from hornet_pipeline.locating.sections import Section, sections_of
-from hornet_pipeline.locating.spectrum import Spectrum, coverage_score
 from hornet_pipeline.source.kinds import configures_runner, is_dependency, is_test
 from hornet_pipeline.source.tree import Tree
 
@@ -27,6 +26,9 @@ RECENT_WEIGHT = 0.5
 # What is left of a score where no failing test ran the code. It may still act at import, or in another process.
 NOT_RUN_FUNCTION = 0.2
 NOT_RUN_VALUE = 0.5
+CALL_DEPTH = 3
+SIZE_WEIGHT = 0.1
+"""A function of which more lines ran has more room for a fault."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def rank_places(
 def rank(
     tree: Tree, traces: Sequence[Trace], clues: Clues, recent: Mapping[str, Collection[int]]
 ) -> tuple[Place, ...]:
-    spectrum = Spectrum(traces)
+    spectrum = _Spectrum(traces)
     covered = {path for path in spectrum.paths if _may_hold_fault(tree, path)}
     paths = covered | {frame.path for frame in clues.frames} | set(recent) | _defining_files(tree, clues)
     sections = []
@@ -71,7 +73,7 @@ def rank(
                 frame.line for frame, depth in clues.frames.items() if frame.path == path and not depth
             }
             sections += sections_of(tree, path, pointed_at, recent.get(path, ()))
-    named = name_scores(sections, clues, follow_calls=not covered)
+    named = _name_scores(sections, clues, follow_calls=not covered)
     places = []
     for section in sections:
         changed = section.holds(recent.get(section.path, ()))
@@ -80,7 +82,7 @@ def rank(
         if changed:
             score += RECENT_WEIGHT
         if ran:
-            score += coverage_score(ran)
+            score += _coverage_score(ran)
         elif covered and not frames:
             score *= NOT_RUN_FUNCTION if section.is_function else NOT_RUN_VALUE
         if score:
@@ -133,3 +135,82 @@ def _defining_files(tree: Tree, clues: Clues) -> set[str]:
         for path in sorted(holders[name]):
             scores[path] += 1000 // len(holders[name])
     return {path for path, _ in scores.most_common(MOST_NAMED_FILES)}
+
+
+def _name_scores(sections: Sequence[Section], clues: Clues, follow_calls: bool) -> dict[Section, float]:
+    """How plainly the failing tests and the failure name each, from 0 to 1.
+
+    With `follow_calls`, what a named function calls has a share of its score.
+    """
+    scores = {}
+    for section in sections:
+        by_tests = sum(_by_test(section, test) for test in clues.tests) / max(1, len(clues.tests))
+        scores[section] = 0.75 * by_tests + 0.25 * _by_failure(section, clues)
+    if follow_calls:
+        _share_with_callees(scores)
+    return scores
+
+
+def _called_as(section: Section) -> str:
+    """A constructor or an operator is reached through its class."""
+    is_special = section.bare_name.startswith("__") and section.bare_name.endswith("__")
+    if section.owner and (is_special or section.bare_name == "constructor"):
+        return section.owner
+    return section.bare_name
+
+
+def _by_test(section: Section, test: FailingTest) -> float:
+    title = set(words_of(test.title))
+    words = words_of(section.bare_name)
+    in_title = sum(word in title for word in words) / max(1, len(words))
+    return 0.6 * in_title**2 + 0.4 * (_called_as(section) in test.used)
+
+
+def _by_failure(section: Section, clues: Clues) -> float:
+    if _called_as(section) in clues.used:
+        return 1
+    return 0.5 * (section.bare_name in clues.names)
+
+
+def _share_with_callees(scores: dict[Section, float]) -> None:
+    namesakes = Counter(map(_called_as, scores))
+    for _ in range(CALL_DEPTH):
+        callers: dict[str, float] = {}  # by their code, which is the same line throughout a minified file
+        for caller, score in scores.items():
+            if score:
+                callers[caller.code] = max(callers.get(caller.code, 0), score)
+        shares: dict[str, float] = {}
+        for code, score in callers.items():
+            for name in used_in(code):
+                shares[name] = max(shares.get(name, 0), score / 2)
+        for section, score in scores.items():
+            name = _called_as(section)
+            scores[section] = max(score, shares.get(name, 0) / math.sqrt(namesakes[name]))
+
+
+class _Spectrum:
+    """How suspicious each line is, from the tests that run it."""
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        self._failing = sum(not trace.passed for trace in traces)
+        self._failed: Counter[tuple[str, int]] = Counter()
+        self._passed: Counter[tuple[str, int]] = Counter()
+        for trace in traces:
+            counts = self._passed if trace.passed else self._failed
+            for path, lines in trace.ran.items():
+                counts.update((path, line) for line in lines)
+        self.paths = {path for path, _ in self._failed}
+
+    def suspicion(self, section: Section) -> dict[int, float]:
+        """For each of its lines that a failing test ran, Ochiai's coefficient."""
+        found = {}
+        for line in range(section.first, section.last + 1):
+            if failed := self._failed[section.path, line]:
+                passed = self._passed[section.path, line]
+                found[line] = failed / math.sqrt(self._failing * (failed + passed))
+        return found
+
+
+def _coverage_score(suspicion: dict[int, float]) -> float:
+    """A function's, from its lines'."""
+    return max(suspicion.values()) * (1 + SIZE_WEIGHT * math.log(len(suspicion)))

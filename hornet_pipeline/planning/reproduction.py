@@ -10,7 +10,7 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.runners.base import TestRunner
 from hornet_pipeline.checks.testing import written
-from hornet_pipeline.checks.testing.suite import file_of
+from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.excerpt import Block, show
 from hornet_pipeline.context.relevance import Focus, ranked
@@ -35,7 +35,9 @@ _DETAIL_CHARS = 1900
 
 
 @dataclass(frozen=True)
-class Place:
+class NewTest:
+    """The file that the verifier is asked for."""
+
     path: str
     runner: TestRunner
     example: str | None
@@ -60,7 +62,7 @@ def subjects(session: Session, report: BugReport | None) -> list[str]:
     return [path for path in dict.fromkeys((*crashing, *paths)) if not is_test(path)][:MOST_FRAMES]
 
 
-def place_for(session: Session, subject: str) -> Place | None:
+def new_test_for(session: Session, subject: str) -> NewTest | None:
     """None where no runner would report on a new test of this file."""
     tree, runner = session.snapshot, written.runner_for(subject, session.checker.tests)
     if runner is None:
@@ -69,7 +71,7 @@ def place_for(session: Session, subject: str) -> Place | None:
     path = runner.new_test_path(f"reported_{session.goal.topic[:6]}", subject, example, tree)
     if not tree.can_hold(path):
         return None
-    return Place(path, runner, example or next(filter(tree.entry, runner.project_files), None))
+    return NewTest(path, runner, example or next(filter(tree.entry, runner.project_files), None))
 
 
 def _example(session: Session, subject: str, runner: TestRunner) -> str | None:
@@ -139,10 +141,10 @@ def source_in(reply: str) -> str | None:
     return None
 
 
-def try_test(session: Session, place: Place, report: BugReport, source: str) -> Tried:
+def try_test(session: Session, new_test: NewTest, report: BugReport, source: str) -> Tried:
     """Runs it on the untouched source."""
     check = Check(
-        derived_id("test", "reported bug", source), "test", place.path, author="model", source=source
+        derived_id("test", "reported bug", source), "test", new_test.path, author="model", source=source
     )
     name = session.records.next_name(layout.CHECKS_BEFORE)
     run, own = written.run_file(
@@ -150,7 +152,7 @@ def try_test(session: Session, place: Place, report: BugReport, source: str) -> 
     )
     finding = written.finding_of(check, run, own)
     session.records.add(name, {"tree": session.snapshot.id, "findings": [finding]})
-    failures = _failures(run, own, place.runner) if own else []
+    failures = _failures(run, own, new_test.runner) if own else []
     fault: str | None
     if run.stopped:
         fault = f"it {run.stopped}"

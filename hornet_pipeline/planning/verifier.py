@@ -1,7 +1,8 @@
 """Checks for a goal that has none, written before any coding and tried on the untouched source."""
 
+import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,18 +15,20 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.manifest import examples
+from hornet_pipeline.manifest.goal import Check, Kind, derived_id
 from hornet_pipeline.model.exchange import Reply
 from hornet_pipeline.planning import reproduction
 from hornet_pipeline.planning.bug_reports import read_report
-from hornet_pipeline.planning.check_lines import check_from, lines_of
 from hornet_pipeline.planning.verifier_prompt import Feedback, compose
+from hornet_pipeline.source.scope import is_plain
 
 ENOUGH, TRIES = 4, 3
 _CANNOT_EXECUTE = (126, 127)
 """The shell's exit codes for a program that it cannot start or cannot find."""
 _SYNTAX_ERROR = re.compile("Syntax ?[eE]rror")
 RunChecks = Callable[[Sequence[Check]], list[Finding]]
+_OTHER = re.compile(r"(run|test|file):\s*(.+?)(?:\s+(contains|lacks):?\s+(.+))?")
 
 
 @dataclass(frozen=True)
@@ -64,24 +67,24 @@ class _Verifier:
         self.feedback = Feedback()
         self.overthought = 0
         self.report = read_report(session.goal.full_text, session.snapshot)
-        self.place = None
+        self.new_test = None
         self.test_comes_first = False
         if self.report and (subjects := reproduction.subjects(session, self.report)):
-            self.place = reproduction.place_for(session, subjects[0])
+            self.new_test = reproduction.new_test_for(session, subjects[0])
             self.test_comes_first = self.report.has_traceback or not _suits_asserts(session, subjects)
 
     def try_once(self, number: int) -> bool:
         """Whether it gave a check that fails today. The last of each three tries asks for the other form."""
-        wants_test = self.place is not None and self.test_comes_first != (number % TRIES == 0)
+        wants_test = self.new_test is not None and self.test_comes_first != (number % TRIES == 0)
         reply = self._ask(number, wants_test)
-        source = reproduction.source_in(reply.text) if self.place else None
+        source = reproduction.source_in(reply.text) if self.new_test else None
         known = len(self.discarded)
         proving, tried = False, None
         if not (wants_test and source):
             proving = self._take_lines(reply)
         if source and not proving:
-            assert self.place and self.report
-            tried = reproduction.try_test(self.session, self.place, self.report, source)
+            assert self.new_test and self.report
+            tried = reproduction.try_test(self.session, self.new_test, self.report, source)
             proving = tried.fault is None
             if tried.fault:
                 self.discarded.append(Discarded(f"the test of attempt {number}", tried.fault))
@@ -103,8 +106,10 @@ class _Verifier:
             None if wants_test else _is_enough,
         )
         name = layout.role_exchanges("verifier", session.goal.topic).at(number)
-        place = self.place if wants_test else None
-        reply = ask(session, name, turn, partial(compose, session, self.report, place, self.feedback)).reply
+        new_test = self.new_test if wants_test else None
+        reply = ask(
+            session, name, turn, partial(compose, session, self.report, new_test, self.feedback)
+        ).reply
         self.overthought += only_thought(reply)
         return reply
 
@@ -212,3 +217,49 @@ def _example_fault(check: Check, finding: Finding, wording: str) -> str | None:
     if not finding.observed and finding.raised == "TypeError" and not any(map(in_goal, called)):
         return cause
     return None
+
+
+def _is_meant_as_check(line: str) -> bool:
+    return line.startswith("assert ") or bool(_OTHER.fullmatch(line) or re.search(r"\) (==|raises) ", line))
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """The lines that are meant as checks, with `with raises(E):` and the call under it made into one."""
+    text = re.sub(r"with [\w.]*[rR]aises\((\w+).*:\n\s*(.+)", r"\2 raises \1", text)
+    for line in text.split("\n"):
+        line = re.sub(r"^(\d+\.|[-*]|>>>|example:)\s+", "", line.strip()).strip("`")
+        if _is_meant_as_check(line) and not line.startswith(("#", "if ", "return ")):
+            yield line
+
+
+def check_from(line: str) -> Check | None:
+    if other := _OTHER.fullmatch(line):
+        return _other_check(other)
+    text = _as_example(line.removeprefix("assert "))
+    if not examples.is_concrete(text):
+        return None
+    return Check(derived_id("example", text), "example", text, author="model")
+
+
+def _other_check(line: re.Match[str]) -> Check | None:
+    """A `run:`, `test:` or `file:` line."""
+    kind: Kind = line[1]  # type: ignore[assignment]
+    target = line[2].strip("`")
+    if "\0" in line.string or (kind != "run" and not is_plain(target.partition("::")[0])):
+        return None
+    term = (line[4] or "").strip("\"'`")
+    contains = (term,) if term and line[3] == "contains" else ()
+    lacks = (term,) if term and line[3] == "lacks" else ()
+    return Check(derived_id(kind, target, contains, lacks), kind, target, contains, lacks, author="model")
+
+
+def _as_example(text: str) -> str:
+    node = examples.expression(text)
+    if isinstance(node, ast.Tuple) and node.elts:  # an assert's message
+        node = node.elts[0]
+    match node:
+        case ast.Compare(left, [ast.Eq() | ast.Is()], [right]):
+            return f"{ast.unparse(left)} == {ast.unparse(right)}"
+        case ast.Call(func=ast.Name("isinstance")):
+            return f"{ast.unparse(node)} == True"
+    return text

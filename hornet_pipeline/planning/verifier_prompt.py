@@ -39,11 +39,11 @@ class Feedback:
 def compose(
     session: Session,
     report: BugReport | None,
-    place: reproduction.Place | None,
+    new_test: reproduction.NewTest | None,
     feedback: Feedback,
     limit: int,
 ) -> Prompt:
-    """With a `place`, it asks for a test file."""
+    """With a `new_test`, it asks for a test file."""
     tree, goal, tests = session.snapshot, session.goal, session.checker.tests
     files = session.checker.scope.named(tree)
     if len(files) > _FEW_FILES:  # prose matches a goal's words better than code does, and says less
@@ -63,7 +63,7 @@ def compose(
         "guidance": guidance_for_roles(session, limit // 4),
         "answers": [(asked[:200], answer[:200]) for asked, answer in notes.answers(session)[-2:]],
         "feedback": feedback,
-        "place": place,
+        "place": new_test,
         "error": report and report.error,
         "crash": frames[0] if frames else None,
     }
@@ -75,13 +75,13 @@ def compose(
 
     bare = build((), None, None)
     last_test = None
-    if place and feedback.test:
-        last_test = Block(place.path, feedback.test.check.source.rstrip()[: (limit - bare.size) // 3])
+    if new_test and feedback.test:
+        last_test = Block(new_test.path, feedback.test.check.source.rstrip()[: (limit - bare.size) // 3])
     room = limit - build((), None, last_test).size - 200
-    room = min(room, _CODE_FOR_A_TEST if place else _CODE_FOR_LINES)
+    room = min(room, _CODE_FOR_A_TEST if new_test else _CODE_FOR_LINES)
     example = None
-    if place and place.example:
-        example = reproduction.example_block(tree, place.example, min(_EXAMPLE_CHARS, room // 4))
+    if new_test and new_test.example:
+        example = reproduction.example_block(tree, new_test.example, min(_EXAMPLE_CHARS, room // 4))
         room -= example.size if example else 0
     code = reproduction.frame_blocks(tree, frames, room)
     room -= sum(block.size for block in code)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hornet_pipeline.planning.check_lines import check_from, lines_of
+from hornet_pipeline.planning.verifier import check_from, lines_of
 from support.project import RIGHT, WRONG, double, edit, unittest_file
 
 GOAL = "Add triple(n) returning 3*n for integers. Preserve double(n)."

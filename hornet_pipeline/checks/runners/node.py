@@ -1,10 +1,12 @@
-"""`npm test`, and Node's own test runner."""
+"""`npm test`, and what it may start: Node's own test runner, Jest or Vitest."""
 
 import json
 import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import msgspec
 
 from hornet_pipeline.checks.runners.base import TestRunner
 from hornet_pipeline.checks.runners.results import Line, Namesakes, Results, project_file, shaped
@@ -121,3 +123,55 @@ def _add_file(event: _Event, file: str, errors: str, tree: Tree, found: Results)
         found.add(file, "failed", errors or event.text)
     elif "node:test" not in (tree.text(file) or ""):
         found.add(file, "passed", seconds=event.milliseconds / 1000)
+
+
+class _Test(msgspec.Struct, rename="camel"):
+    title: str
+    status: str
+    ancestor_titles: list[str] = []
+    failure_messages: list[str] | None = None
+    duration: float | None = None
+
+
+class _File(msgspec.Struct, rename="camel"):
+    name: str
+    status: str
+    assertion_results: list[_Test]
+    message: str = ""
+
+
+class Jest(TestRunner):
+    """Vitest writes the same JSON."""
+
+    name = "jest"
+    knows_files = True
+    usual_command = "npx --no-install jest"
+    noise = (
+        r"\s+at .*node_modules/",
+        r"\s+at .*\(<anonymous>\)$",
+        "Test results written to",
+        "JSON report written",
+    )
+    framework = "Jest"
+    suffixes = Node.suffixes
+    project_files = Node.project_files
+
+    def read_report(self, lines: Sequence[Line], tree: Tree, found: Results) -> None:
+        for file in shaped(lines, _File):
+            names = Namesakes()
+            for test in file.assertion_results:
+                name = "::".join([file.name, *filter(None, test.ancestor_titles), test.title])
+                outcome = test.status if test.status in ("passed", "failed") else "skipped"
+                detail = "\n".join(test.failure_messages or ())
+                found.add(names.unique(name), outcome, detail, (test.duration or 0) / 1000)
+            # It could not be loaded, or a hook around its tests failed.
+            if file.status == "failed" and not any(
+                test.status == "failed" for test in file.assertion_results
+            ):
+                found.add(file.name, "failed", file.message)
+
+
+class Vitest(Jest):
+    name = "vitest"
+    usual_command = "npx --no-install vitest run"
+    framework = "Vitest"

@@ -3,12 +3,10 @@
 from hornet_pipeline.checks.runners.base import TestRunner
 from hornet_pipeline.checks.runners.cargo import Cargo
 from hornet_pipeline.checks.runners.go import GoTest
-from hornet_pipeline.checks.runners.jest import Jest, Vitest
 from hornet_pipeline.checks.runners.junit import JUnit, Maven
 from hornet_pipeline.checks.runners.make import Make
-from hornet_pipeline.checks.runners.node import Node
-from hornet_pipeline.checks.runners.pytest_runner import Pytest
-from hornet_pipeline.checks.runners.unittest_runner import Django, Unittest
+from hornet_pipeline.checks.runners.node import Jest, Node, Vitest
+from hornet_pipeline.checks.runners.pytest_runner import Django, Pytest, Unittest
 from hornet_pipeline.source.tree import Tree
 
 # Where a project shows signs of several, the first wins.

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.runners.base import TestRunner
-from hornet_pipeline.checks.runners.pytest_runner import PYTEST
+from hornet_pipeline.checks.runners.pytest_runner import PYTEST, Unittest
 from hornet_pipeline.checks.runners.table import RUNNERS, runner_named
-from hornet_pipeline.checks.runners.unittest_runner import Unittest
 from hornet_pipeline.checks.testing.names import covers, file_of, starts_with_runner
 from hornet_pipeline.checks.testing.outcomes import Selection
 from hornet_pipeline.source.tree import Tree

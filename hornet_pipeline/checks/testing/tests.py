@@ -9,9 +9,9 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.runners.table import runner_named
-from hornet_pipeline.checks.testing.names import starts_with_runner
+from hornet_pipeline.checks.testing.names import covers, file_of, starts_with_runner, unretired
 from hornet_pipeline.checks.testing.revealed import family_of, ran, replaced_cases
-from hornet_pipeline.checks.testing.suite import NOT_RUN, WHOLE_SUITE, Tests, covers, file_of, unretired
+from hornet_pipeline.checks.testing.suite import NOT_RUN, WHOLE_SUITE, Tests
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
