@@ -4,16 +4,27 @@ import json
 
 import pytest
 
+from hornet_pipeline.checks.testing.tests import explain, run_test_checks
+from hornet_pipeline.manifest.goal import Check
 from support.project import edit
-from support.toolchains import DEBIAN_MAVEN, HAS_MAVEN, mounts, needs, node_modules_with
+from support.toolchains import (
+    DEBIAN_MAVEN,
+    HAS_MAVEN,
+    folders_of,
+    mounts,
+    needs,
+    node_modules_with,
+    suite_in_sandbox,
+    with_replaced,
+)
 from support.verdicts import judged, replace
 
 pytestmark = pytest.mark.slow
 
 
-def mend(project, file, check, broken, failing, flags=(), more=(), **keys):
+def mend(project, file, check, broken, failing, flags=()):
     """`file` has `n + 2` for double. One fix breaks a test that another, already failing, could hide."""
-    keys = {"checks": [{"test": check}, *more], "cells": [{"task": "Go."}]} | keys
+    keys = {"checks": [{"test": check}], "cells": [{"task": "Go."}]}
     project.manifest(goal="Make double return twice n.", files=[file], **keys)
     result = judged(
         project,
@@ -24,6 +35,19 @@ def mend(project, file, check, broken, failing, flags=(), more=(), **keys):
     assert sorted(result.json["already_failing"]) == sorted(failing)
     assert not result.json["concerns"]
     return project.server.prompts
+
+
+def follow(project, suite, file, check, broken, failing, granted=()):
+    """The same two changes as `mend` makes, without a build. Returns what is said of the broken test."""
+    with suite_in_sandbox(project, suite, granted) as (commands, tests):
+        assert sorted(tests.baseline.already_failing) == sorted(failing)
+        wrong, right = (with_replaced(tests.snapshot, file, "n + 2", new) for new in ("n * 5 - 9", "n * 2"))
+        checks = [Check("named", "test", check)]
+        assert run_test_checks(commands, right, checks, tests, ())[0].passed
+        assert tests.broken(commands, right, tests.run(commands, right), ()) == []
+        said = explain(tests.run(commands, wrong), [broken])
+    assert said.startswith(f"{broken} failed")
+    return said
 
 
 def javascript(project, script, head, equal, ending="js"):
@@ -52,15 +76,17 @@ DOUBLE = """const { double } = require("./double.js");"""
 
 
 @needs("node")
-@pytest.mark.parametrize(
-    ("suite", "check"),
-    [(None, "node::of three"), ("make test", "a.test.js::double > of three")],
-)
-def test_node(project, suite, check):
+def test_node(project):
+    failing = javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
+    assert "1 !== 4" in mend(project, "double.js", "node::of three", "b.test.js::holds", failing)[1]
+
+
+@needs("node")
+def test_node_under_make_and_another_reporter(project):
     failing = javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
     project.write({"Makefile": "test:\n\tnode --test --test-reporter=dot\n"})
-    prompts = mend(project, "double.js", check, "b.test.js::holds", failing, suite=suite)
-    assert "1 !== 4" in prompts[1]
+    check = "a.test.js::double > of three"
+    assert "1 !== 4" in follow(project, "make test", "double.js", check, "b.test.js::holds", failing)
 
 
 @needs("node")
@@ -93,8 +119,8 @@ def test_jest_and_vitest(project, runner):
         head = 'import { describe, it, expect } from "vitest"; import { double } from "./double.js";'
         script, ending = "vitest run --bail 1 --no-cache", "ts"
     failing = javascript(project, script, head, "expect({}).toBe({})", ending)
-    prompts = mend(project, "double.js", f"{runner}::of three", f"b.test.{ending}::holds", failing)
-    assert "Received: 1" in prompts[1] or "expected 1 to be 4" in prompts[1]
+    said = follow(project, "npm test", "double.js", f"{runner}::of three", f"b.test.{ending}::holds", failing)
+    assert "Received: 1" in said or "expected 1 to be 4" in said
 
 
 @needs("cargo")
@@ -121,7 +147,8 @@ def test_cargo_goes_on_after_a_failing_unit_test(project):
     )
     failing = ["src/sums.rs::sums::tests::never", "src/sums.rs::sums::tests::three"]
     check, broken = "cargo::sums::tests::three", "tests/outside.rs::holds"
-    assert "left: 1" in mend(project, "src/sums.rs", check, broken, failing, mounts("cargo"))[1]
+    said = follow(project, "cargo test --offline", "src/sums.rs", check, broken, failing, folders_of("cargo"))
+    assert "left: 1" in said
 
 
 @needs("go")
@@ -216,8 +243,7 @@ def test_junit_xml_is_found_in_a_file_or_in_the_output(project, ending):
         {"double.sh": "double() {\n    n=$1\n    echo $((n + 2))\n}\n", "run.sh": JUNIT_RUNNER + ending}
     )
     failing = ["junit::sums::never", "junit::sums::three"]
-    prompts = mend(project, "double.sh", "junit::three", "junit::sums::holds", failing, suite="sh run.sh")
-    assert "got 1" in prompts[1]
+    assert "got 1" in follow(project, "sh run.sh", "double.sh", "junit::three", "junit::sums::holds", failing)
 
 
 def test_a_report_that_is_only_a_tests_data_does_not_explain_an_exit_code(project):

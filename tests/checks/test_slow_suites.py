@@ -24,15 +24,18 @@ class Near(unittest.TestCase):
         self.assertTrue(double(1))
 """
 # Nothing here names the changed module, so only the whole suite can lead to it.
+# A suite counts as slow by its baseline, so only the snapshot needs to wait.
 FAR = """
 import importlib, time, unittest
 
+twice = getattr(importlib.import_module("calcu" + "lator"), "dou" + "ble")
+
 class Far(unittest.TestCase):
     def test_a_hidden(self):
-        self.assertTrue(getattr(importlib.import_module("calcu" + "lator"), "dou" + "ble")(9), "nine is lost")
+        self.assertTrue(twice(9), "nine is lost")
 
     def test_b_slow(self):
-        time.sleep(2)
+        time.sleep(1.5 if twice(2) == 2 else 0)
 """
 
 
@@ -107,13 +110,18 @@ def test_a_quick_suite_is_run_once_in_a_verdict(project):
     assert 1 <= len(on_result) <= 2  # the attempt, and the final verdict unless this machine is very busy
 
 
-def test_a_failure_that_needs_the_tests_before_it_is_caught(project):
-    far = (
-        FAR + "\n    def test_c_first(self):\n        importlib.import_module('calcu' + 'lator').double(7)\n"
+def test_a_failure_that_needs_the_tests_before_it_is_caught(project, tally):
+    # The suite is repeated many times on the snapshot. Only the first run finds a byte in the pipe, and waits.
+    os.write(tally.file, b"x")
+    is_first = (
+        f"select.select([pipe := os.open({str(tally.path)!r}, os.O_RDWR)], [], [], 0)[0] and os.read(pipe, 1)"
     )
+    far = "import os, select" + FAR.replace("twice(2) == 2", is_first)
+    far += "\n    def test_c_first(self):\n        twice(7)\n"
     slow(project, "python -m unittest", [{"example": "double(2) == 4"}], far)
     spoils = "if n == 7:\n        double.spoilt = True\n    return 0 if hasattr(double, 'spoilt') and n == 1 else 2 * n"
-    judged(project, (double(spoils), "test_one failed"), (RIGHT, "passed"))
+    judged(project, (double(spoils), "test_one failed"), (RIGHT, "passed"), flags=tally.flags)
+    assert tally.runs() == 0, "the baseline did not wait"
 
 
 def test_a_test_that_always_fails_alone_is_not_held_against_a_change(project):
@@ -139,7 +147,8 @@ def test_another_runner_is_narrowed_by_files(project, tally):
         "wanted.test.js": near + 'test("three", () => assert.equal(double(3), 6));',
         "near.test.js": near + 'test("one", () => assert.ok(double(1)));',
         "far.test.js": head
-        + 'test("sleeps", () => new Promise((done) => setTimeout(done, 4000)));'
+        + 'const wait = require("./dou" + "ble.js")(0) === 2 ? 2500 : 0;'
+        + 'test("sleeps", () => new Promise((done) => setTimeout(done, wait)));'
         + f'require("fs").writeFileSync("{tally.path}", "x");',
     }
     keys = {"files": ["double.js"], "checks": [{"test": "node::three"}], "suite": "node --test"}

@@ -4,7 +4,10 @@ import sys
 
 import pytest
 
+from hornet_pipeline.checks.testing.tests import added_tests, explain, run_test_checks
+from hornet_pipeline.manifest.goal import Check
 from support.project import RIGHT, double, edit
+from support.toolchains import suite_in_sandbox
 from support.verdicts import judged, replace
 
 pytestmark = pytest.mark.slow
@@ -83,21 +86,41 @@ def but(case):
     return double(f"return 0 if n == {case} else 2 * n")
 
 
-@pytest.mark.parametrize(
-    "suite", [None, "pytest -x -n 1 -p xdist", "cd tests && pytest -c ../ci/pytest.ini ."]
-)
-def test_pytest_is_followed_test_by_test(project, suite):
-    if "xdist" in str(suite):
-        project.env["VIRTUAL_ENV"] = sys.prefix
-    project.write({"tests/test_kinds.py": KINDS, "ci/pytest.ini": "[pytest]\n"})
-    project.calculator(suite=suite, checks=[{"test": "tests/test_kinds.py::test_wanted"}])
+def doubling(tests, body="2 * n", files=None):
+    """The snapshot, with another `double` and these files."""
+    files = {"calculator.py": f"def double(n):\n    return {body}\n"} | (files or {})
+    return tests.snapshot.with_files({path: text.encode() for path, text in files.items()})
+
+
+WANTED = "tests/test_kinds.py::test_wanted"
+FAILING = ["tests/test_kinds.py::test_old_fault", WANTED]
+
+
+def with_kinds(project, **keys):
+    project.write({"tests/test_kinds.py": KINDS, "ci/pytest.ini": "[pytest]\n"}).calculator(**keys)
     (project.folder / "test_calculator.py").unlink()
-    cases = [(but("'a b'"), "tests/test_kinds.py::test_fixed_points[a b] failed")] if suite is None else []
-    result = judged(project, *cases, (but(5), "tests/test_kinds.py::Parts::test_parts failed"))
-    assert sorted(result.json["already_failing"]) == [
-        f"tests/test_kinds.py::test_{n}" for n in ("old_fault", "wanted")
-    ]
+    return project
+
+
+def test_pytest_is_followed_test_by_test(project):
+    with_kinds(project, suite=None, checks=[{"test": WANTED}])
+    result = judged(project, (but("'a b'"), "tests/test_kinds.py::test_fixed_points[a b] failed"))
+    assert sorted(result.json["already_failing"]) == FAILING
     assert "assert double(2) == 4" in project.server.prompts[0]
+
+
+@pytest.mark.parametrize("suite", ["pytest -x -n 1 -p xdist", "cd tests && pytest -c ../ci/pytest.ini ."])
+def test_pytest_is_followed_however_it_is_started(project, suite):
+    if "xdist" in suite:
+        project.env["VIRTUAL_ENV"] = sys.prefix
+    with suite_in_sandbox(with_kinds(project), suite) as (commands, tests):
+        assert sorted(tests.baseline.already_failing) == FAILING
+        assert "assert double(2) == 4" in explain(tests.baseline.suite, [WANTED])
+        assert tests.baseline.suite.tests["tests/test_kinds.py::Parts::test_parts"] == "passed"
+        run = tests.run(
+            commands, doubling(tests, "0 if n == 5 else 2 * n"), [WANTED, "tests/test_kinds.py::Parts"]
+        )
+    assert (run.tests[WANTED], run.tests["tests/test_kinds.py::Parts::test_parts"]) == ("passed", "failed")
 
 
 def test_unittest_is_followed_test_by_test(project):
@@ -114,10 +137,11 @@ def test_unittest_is_followed_test_by_test(project):
 
 def test_a_named_test_must_exist_run_and_pass(project):
     project.write({"test_kinds.py": f"{KINDS}\n\ndef helper():\n    def test_absent():\n        pass\n"})
-    checks = [{"test": f"test_kinds.py::test_{name}"} for name in ("wanted", "skipped", "absent")]
-    project.calculator(checks=checks, suite="none").build(RIGHT, flags=["--max-turns", 1])
-    [record] = project.run_folder().glob("cells/*/jobs/*/verification/*.json")
-    details = [finding["detail"].partition("\n")[0] for finding in project.record(record)["findings"][-3:]]
+    checks = [Check(name, "test", f"test_kinds.py::test_{name}") for name in ("wanted", "skipped", "absent")]
+    with suite_in_sandbox(project.calculator(), None) as (commands, tests):
+        findings = run_test_checks(commands, doubling(tests), checks, tests, ())
+    assert [finding.passed for finding in findings] == [True, False, False]
+    details = [finding.detail.partition("\n")[0] for finding in findings]
     assert details == [
         "",
         "test_kinds.py::test_skipped was skipped",
@@ -148,66 +172,67 @@ def test_a_flaky_test_does_not_prove(project, side):
     assert result["unproven"] and result["flaky"] == ["test_calculator.py::Coin::test_coin"]
 
 
-def new_test(body, path="test_more.py"):
-    head = "import unittest\nfrom calculator import double\nclass More(unittest.TestCase):"
-    return edit(path, f"{head}\n    def test_it(self):\n        {body}")
+def new_test(body, decorator=""):
+    head = "import sys, unittest\nfrom calculator import double\nclass More(unittest.TestCase):"
+    return f"{head}\n    {decorator}\n    def test_it(self):\n        {body}\n"
+
+
+SKIPPED = new_test("self.skipTest('later')")
+ELSEWHERE = new_test("assert double(4) == 8", "@unittest.skipUnless(sys.platform == 'plan9', 'rare')")
 
 
 def test_a_goal_of_tests_adds_one_that_runs_and_passes(project):
     judged(
         project.calculator(files=["test_more.py"], checks=None),
         (edit("test_more.py", "import unittest"), "no test was added"),
-        (new_test("assert double(1) == 9"), "test_more.py::More::test_it failed"),
-        (new_test("self.skipTest('later')"), "was skipped"),
-        (new_test("assert double(0) == 0"), "passed"),
+        (edit("test_more.py", new_test("assert double(0) == 0")), "passed"),
     )
 
 
-ELSEWHERE = "import sys, unittest\nfrom calculator import double\nclass More(unittest.TestCase):\n"
-ELSEWHERE += "    @unittest.skipUnless(sys.platform == 'plan9', 'rare')\n"
-ELSEWHERE += "    def test_rare(self):\n        assert double(4) == 8\n"
+def test_an_added_test_counts_only_if_it_runs_here_and_passes(project):
+    cases = [
+        ("test_more.py", new_test("assert double(1) == 9"), True, "test_more.py::More::test_it failed"),
+        ("test_more.py", SKIPPED, True, "was skipped"),
+        ("test_more.py", SKIPPED, False, "was skipped"),
+        ("test_more.py", ELSEWHERE, True, "was skipped"),
+        ("extra/test_more.py", new_test("assert False"), False, "was never reached"),
+    ]
+    with suite_in_sandbox(project.calculator(), "python -m unittest") as (commands, tests):
+        for path, text, is_required, words in cases:
+            tree = doubling(tests, files={path: text})
+            finding = added_tests(commands, tree, tests, tests.run(commands, tree), is_required)
+            assert not finding.passed and words in finding.detail, text
 
 
 def test_an_added_test_for_another_platform_is_a_concern(project):
     project.calculator(files=["calculator.py", "test_more.py"], cells=[{"task": "Go."}])
     result = judged(project, (RIGHT + edit("test_more.py", ELSEWHERE), "passed"))
     (concern,) = result.json["concerns"]
-    assert concern["kind"] == "unguarded" and "skipped here: test_more.py::More::test_rare" in concern["text"]
+    assert concern["kind"] == "unguarded" and "skipped here: test_more.py::More::test_it" in concern["text"]
 
 
-def test_an_added_test_that_is_always_skipped_fails(project):
-    project.calculator(files=["calculator.py", "test_more.py"], cells=[{"task": "Go."}])
-    judged(project, (RIGHT + new_test("self.skipTest('later')"), "was skipped"))
+MISSPELT = "from calculator import dubble\ndef test_it():\n    assert dubble(1) == 2\n"
 
 
-def test_a_goal_of_tests_needs_one_that_runs_here(project):
-    judged(
-        project.calculator(files=["test_more.py"], checks=None),
-        (edit("test_more.py", ELSEWHERE), "was skipped"),
-    )
-
-
-@pytest.mark.parametrize(
-    ("conftest", "verdict"), [("import absent_plugin\n", "passed"), ("", "never reached")]
-)
-def test_the_model_is_not_blamed_for_a_new_file_where_no_test_can_load(project, conftest, verdict):
+def test_the_model_is_not_blamed_for_a_new_file_where_no_test_can_load(project):
     project.calculator(files=["calculator.py", "test_more.py"], cells=[{"task": "Go."}], suite="none")
-    project.write({"conftest.py": conftest})
-    test = "from calculator import dubble\ndef test_it():\n    assert dubble(1) == 2\n"
-    result = judged(project, (RIGHT + edit("test_more.py", test), verdict))
-    assert ("These new tests have not run" in result.out) == bool(conftest)
+    project.write({"conftest.py": "import absent_plugin\n"})
+    result = judged(project, (RIGHT + edit("test_more.py", MISSPELT), "passed"))
+    assert "These new tests have not run" in result.out
 
 
-def test_an_added_test_that_the_suite_never_finds_does_not_count(project):
-    project.calculator(files=["calculator.py", "extra/test_more.py"], cells=[{"task": "Go."}])
-    judged(project, (RIGHT + new_test("assert False", "extra/test_more.py"), "was never reached"))
+def test_a_new_file_that_does_not_load_by_its_own_fault_fails(project):
+    with suite_in_sandbox(project.calculator(), None) as (commands, tests):
+        finding = added_tests(commands, doubling(tests, files={"test_more.py": MISSPELT}), tests, None, False)
+    assert not finding.passed and not finding.excused and "never reached" in finding.detail
 
 
 def test_a_change_may_not_turn_the_suite_red_with_a_new_doctest(project):
-    project.calculator(suite="pytest -q --doctest-modules")
-    judged(
-        project, (double('">>> double(1)\\n3"\n    return 2 * n'), "calculator.py::calculator.double failed")
-    )
+    with suite_in_sandbox(project.calculator(), "pytest -q --doctest-modules") as (commands, tests):
+        code = 'def double(n):\n    ">>> double(1)\\n3"\n    return 2 * n\n'
+        tree = doubling(tests, files={"calculator.py": code})
+        broken = tests.broken(commands, tree, tests.run(commands, tree), ())
+    assert "calculator.py::calculator.double" in broken
 
 
 def test_only_retired_tests_may_break_or_go(project):

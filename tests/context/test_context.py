@@ -1,5 +1,8 @@
 """What a request shows of a large project."""
 
+from types import SimpleNamespace
+
+from hornet_pipeline.context import relevance
 from support.project import edit
 from support.verdicts import judged, patched
 
@@ -65,3 +68,16 @@ def test_a_prompt_keeps_within_its_room(project):
     project.manifest(goal=goal, files=["engine.py"], checks=checks, limits={"context_chars": 2000})
     project.build("Thinking.", flags=["--max-turns", 1])
     assert "def step_3(self)" in project.server.prompts[0] and len(project.server.prompts[0]) <= 2001
+
+
+def test_the_line_of_a_minified_script_is_not_split_into_words_for_each_of_its_functions(monkeypatch):
+    text = "".join(f"function step{n}(x){{return double(x)}}" for n in range(200))
+    focus, word, searched = relevance.Focus.on("Make step7() call double()."), relevance._WORD, []
+
+    def findall(part):
+        searched.append(len(part))
+        return word.findall(part)
+
+    monkeypatch.setattr(relevance, "_WORD", SimpleNamespace(findall=findall))
+    assert relevance.scored("a.min.js", text, focus)[0][0].name == "step7"
+    assert 0 < sum(searched) <= 2 * len(text)

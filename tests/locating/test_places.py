@@ -1,6 +1,5 @@
 """Ranking places, with real test runners in the real sandbox."""
 
-import shutil
 import textwrap
 from contextlib import closing
 from types import SimpleNamespace
@@ -12,13 +11,14 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.testing import suite
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
-from hornet_pipeline.locating import coverage
-from hornet_pipeline.locating.clues import read_clues
+from hornet_pipeline.locating import coverage, places
+from hornet_pipeline.locating.clues import read_clues, used_in
 from hornet_pipeline.locating.places import MOST_PLACES, Place, rank, rank_places
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
+from support.toolchains import needs
 
 PYTEST, UNITTEST = "python -m pytest -q", "python -m unittest"
 SHOP = """
@@ -89,10 +89,10 @@ def locate(tmp_path, tree_of, bare_environment):
         else:
             baseline = suite.Baseline(suite.run_suite(commands, tree, command))
         tests, failing = suite.Tests(tree, baseline), baseline.suite.having("failed")
-        places = rank_places(commands, tree, tests, failing, baseline.suite.output, {})
+        ranked = rank_places(commands, tree, tests, failing, baseline.suite.output, {})
         traces = coverage.measure(commands, tree, tests, failing)
         return SimpleNamespace(
-            places=places, names=[place.name for place in places], tests=tests, traces=traces
+            places=ranked, names=[place.name for place in ranked], tests=tests, traces=traces
         )
 
     with closing(worker):
@@ -142,8 +142,8 @@ def test_code_that_only_describes_the_failure_is_no_suspect(locate):
                 return 0
     """
     tests = "from box import Box\n\ndef test_it():\n    assert Box().size() == 1\n"
-    places = locate({"box.py": code, "test_box.py": tests}, PYTEST).places
-    assert [place.name for place in places if place.lines] == ["Box.size"]
+    found = locate({"box.py": code, "test_box.py": tests}, PYTEST).places
+    assert [place.name for place in found if place.lines] == ["Box.size"]
 
 
 @pytest.mark.slow
@@ -177,7 +177,7 @@ def test_a_module_that_does_not_load_is_found_by_its_traceback(locate):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+@needs("node")
 def test_javascript_is_ranked_by_names_and_calls(locate):
     code = """
         function unrelated() { return 1; }
@@ -200,8 +200,8 @@ def test_the_innermost_frame_comes_first_in_either_order_of_printing(tree_of):
     tree = tree_of({"shop.py": SHOP, "pkg/p.go": go, "pkg/p_test.go": "package p\n"})
     python = 'File "shop.py", line 2, in x\nFile "./shop.py", line 13, in y\nFile "/usr/lib/z.py", line 5'
     assert without_coverage(tree, text=python)[0].name == "Rules.lower"
-    places = without_coverage(tree, text="\tp.go:8 +0x1\n\tp.go:4 +0x2\n\tp_test.go:1")
-    assert [(place.name, place.lines) for place in places] == [("inner", (8,)), ("outer", (4,))]
+    found = without_coverage(tree, text="\tp.go:8 +0x1\n\tp.go:4 +0x2\n\tp_test.go:1")
+    assert [(place.name, place.lines) for place in found] == [("inner", (8,)), ("outer", (4,))]
 
 
 def test_a_recent_change_lifts_a_function_or_a_constant(tree_of):
@@ -216,3 +216,11 @@ def test_there_are_few_places_and_none_without_a_clue(tree_of):
     tree = tree_of({"many.py": "".join(f"def f{n}():\n    pass\n" for n in range(50))})
     assert len(without_coverage(tree, recent={"many.py": range(100)})) == MOST_PLACES
     assert without_coverage(tree, ["nowhere.py::test"], "many.py:99999 \0 -e ( [") == ()
+
+
+def test_the_line_of_a_minified_script_is_not_searched_for_each_of_its_functions(tree_of, monkeypatch):
+    searched = []
+    monkeypatch.setattr(places, "used_in", lambda code: searched.append(code) or used_in(code))
+    tree = tree_of({"a.min.js": "".join(f"function step{n}(x){{return x}}" for n in range(200))})
+    assert without_coverage(tree, text="step7() is wrong")[0].name == "step7"
+    assert 0 < len(searched) <= places.CALL_DEPTH

@@ -3,9 +3,22 @@
 import os
 import shutil
 import subprocess
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.findings import Baseline
+from hornet_pipeline.checks.testing.outcomes import run_suite
+from hornet_pipeline.checks.testing.suite import Tests
+from hornet_pipeline.evidence.operations import Operations
+from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.source.snapshot import read_content
+from hornet_pipeline.source.store import Store
+from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.workers import local, toolchain
+from hornet_pipeline.workers.client import Worker
 
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 
@@ -22,6 +35,27 @@ def node_modules_with(runner):
         give_up = pytest.fail if os.environ.get("HORNET_TEST_JS_RUNNERS") == "required" else pytest.skip
         give_up(f"{runner} is not in {folder}. `make test` installs it when that folder is missing")
     return folder
+
+
+@contextmanager
+def suite_in_sandbox(project, command, granted=()):
+    """The real sandbox's commands, and the project's tests after one run. A build would make many more."""
+    state = project.folder.with_name("state")
+    store = Store(state / "store")
+    store.create()
+    made = store.put((path, read_content(project.folder / path)) for path in project.files())
+    snapshot = Tree(store, made, made)
+    packages = snapshot.ending(("/package.json", "node_modules"))
+    tools = toolchain.local(project.folder, f"{project.env['VIRTUAL_ENV']}/bin/python", (), granted, packages)
+    worker = Worker(local.sandbox(state / "worker"), "goal", tools, Operations(Records(state / "run")))
+    with closing(worker):
+        commands = CommandRunner(worker, "test", 120, cache_of=snapshot)
+        yield commands, Tests(snapshot, Baseline(command and run_suite(commands, snapshot, command)))
+
+
+def with_replaced(tree, path, old, new):
+    assert old in tree.text(path)
+    return tree.with_files({path: tree.text(path).replace(old, new).encode()})
 
 
 def outside(project, command, folder=".", **variables):
@@ -86,8 +120,8 @@ HAS_MAVEN = (
 )
 
 
-def mounts(program):
-    """Flags for `hornet build` that let the sandbox run this machine's Cargo, Go or Maven."""
+def folders_of(program):
+    """What the sandbox must see to run this machine's Cargo, Go or Maven."""
     found = Path(shutil.which(program))
     if program == "mvn":
         paths = [Path("/etc/maven"), *Path("/etc").glob("java-*-openjdk")]
@@ -95,4 +129,8 @@ def mounts(program):
         paths = [found.parent, Path.home() / ".rustup"]
     else:
         paths = [] if found.is_relative_to("/usr") else [found.parent.parent]
-    return [word for path in paths for word in ("--mount", path)]
+    return paths
+
+
+def mounts(program):
+    return [word for path in folders_of(program) for word in ("--mount", path)]

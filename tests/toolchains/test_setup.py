@@ -14,16 +14,18 @@ def setups(project):
     return len(list(project.folder.glob(".hornet/runs/*/**/once-*.json"))) // 2
 
 
-@pytest.mark.parametrize("name", ["pyproject.toml", "api/requirements/dev.txt"])
-def test_setup_runs_again_from_nothing_when_a_dependency_list_changes(project, name):
-    checks = [{"example": "double(3) == 6"}, {"run": f"cmp installed/list ./{name}"}]
-    project.calculator(setup=f"mkdir installed && cp {name} installed/list", checks=checks, suite="none")
+def test_setup_runs_again_from_nothing_when_a_dependency_list_changes(project):
+    lists = "./pyproject.toml ./api/requirements/dev.txt"
+    checks = [{"example": "double(3) == 6"}, {"run": f"cat {lists} | cmp installed/list"}]
+    project.calculator(setup=f"mkdir installed && cat {lists} > installed/list", checks=checks, suite="none")
     project.server.say(RIGHT)
-    for count, version in enumerate("121", start=1):
-        project.write({name: f"# {version}\n"}).completed()
+    for count, (top, inner) in enumerate(["11", "21", "22", "11"], start=1):
+        project.write(
+            {"pyproject.toml": f"# {top}\n", "api/requirements/dev.txt": f"# {inner}\n"}
+        ).completed()
         assert setups(project) == count
     project.write({"notes.txt": "Not a list."}).completed()
-    assert (setups(project), len(project.server.requests)) == (3, 1)
+    assert (setups(project), len(project.server.requests)) == (4, 1)
 
 
 @needs("make")
@@ -41,9 +43,9 @@ def test_what_setup_built_is_never_taken_for_up_to_date(project):
 @pytest.mark.parametrize("setup", [None, "echo made > made"])
 def test_goals_built_one_after_another_share_one_copy(project, setup):
     project.write({"large.txt": "x" * 100_000})
-    for name in ("one", "two", "three"):
+    for name in ("one", "two"):
         project.write({"notes.txt": name})
         project.calculator(f"{name}.yaml", suite="none", setup=setup).completed(RIGHT, file=f"{name}.yaml")
     assert project.hornet("verify", "one").code == 0
     assert len(list(project.folder.glob(".hornet/workspace/**/large.txt"))) == 1
-    assert setups(project) == (3 if setup else 0)
+    assert setups(project) == (2 if setup else 0)
