@@ -1,19 +1,29 @@
 """The connection to a Dask scheduler. TLS comes from Dask's own configuration."""
 
+import json
 import logging
 import math
+import queue
+import threading
 import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from threading import Lock
 from typing import Any
 
-from hornet_pipeline.cluster.mailbox import MailLost
 from hornet_pipeline.errors import BadInput, Paused
 
 CONNECT_SECONDS = 10
 _COUNT_SECONDS = 2
+_TICK_SECONDS = 0.25
+
+Message = dict[str, Any]
+PROTOCOL = 4
+"""Goes up when a message changes its shape."""
+
+
+class SchedulerLost(Exception):
+    pass
 
 
 class Cluster:
@@ -29,7 +39,7 @@ class Cluster:
             logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         warnings.filterwarnings("ignore", module="distributed")
         self.address = address
-        self.sending: dict[str, Lock] = {}
+        self.sending: dict[str, threading.Lock] = {}
         """For each Dask worker, held while files go to it."""
         try:
             self.client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -60,7 +70,7 @@ class Cluster:
         """How many goals the cluster can hold at once."""
         try:
             return max(1, self._count_threads())
-        except MailLost:
+        except SchedulerLost:
             raise self.lost() from None
 
     def _count_threads(self) -> int:
@@ -69,7 +79,7 @@ class Cluster:
             try:
                 self._threads = sum(self.client.nthreads().values())
             except Exception as error:
-                raise MailLost(error) from None
+                raise SchedulerLost(error) from None
             if self._threads:
                 self._had_workers_at = now
         return self._threads
@@ -81,8 +91,58 @@ class Cluster:
         try:
             return self.client.submit(task, key=name)
         except Exception as error:
-            raise MailLost(error) from None
+            raise SchedulerLost(error) from None
 
     def close(self) -> None:
         with suppress(Exception):
             self.client.close(timeout=2)
+
+
+class Mailbox:
+    """JSON messages through a Dask queue. They pass the scheduler, so a worker need not be reachable."""
+
+    def __init__(self, name: str, client: Any) -> None:
+        from distributed import Queue
+
+        try:
+            self._queue: Any = Queue(name, client)
+        except Exception as error:
+            raise SchedulerLost(error) from None
+        self._arrived: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._is_read = False
+
+    def put(self, message: Message) -> None:
+        try:
+            self._queue.put(json.dumps(message))
+        except Exception as error:  # Dask has no one type for a lost connection
+            raise SchedulerLost(error) from None
+
+    def get(self) -> Message | None:
+        """None after a tick with no message. Raises ValueError for one that is no JSON object."""
+        if not self._is_read:
+            self._is_read = True
+            # A thread waits, since Dask's own timeout writes a traceback to the scheduler's log.
+            threading.Thread(target=self._read, daemon=True).start()
+        try:
+            item = self._arrived.get(timeout=_TICK_SECONDS)
+        except queue.Empty:
+            return None
+        if isinstance(item, SchedulerLost):
+            self._arrived.put(item)
+            raise item
+        if not (isinstance(item, str) and isinstance(message := json.loads(item), dict)):
+            raise ValueError(item)
+        return message
+
+    def close(self) -> None:
+        with suppress(Exception):
+            if self._is_read:
+                self._queue.put(None)
+            self._queue.close()
+
+    def _read(self) -> None:
+        try:
+            while (item := self._queue.get()) is not None:
+                self._arrived.put(item)
+        except Exception as error:
+            self._arrived.put(SchedulerLost(error))

@@ -20,7 +20,8 @@ class _Line:
     """What is sent travels with the request for its reply."""
 
     def __init__(self, seat: "Seat") -> None:
-        self._seat, self._unsent = seat, list[str]()
+        self._seat = seat
+        self._unsent: list[str] = []
         seat.call({"op": "connect"}, type(None))
 
     def send(self, line: bytes) -> None:

@@ -10,8 +10,7 @@ import msgspec
 
 from hornet_pipeline import __version__
 from hornet_pipeline.cancellation import Cancellation
-from hornet_pipeline.cluster.connection import Cluster
-from hornet_pipeline.cluster.mailbox import PROTOCOL, Mailbox, MailLost, Message
+from hornet_pipeline.cluster.connection import PROTOCOL, Cluster, Mailbox, Message, SchedulerLost
 from hornet_pipeline.errors import BadInput, NeedsInspection, Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.exchange import PromptTooLong
@@ -67,7 +66,7 @@ class Seat:
             importlib.import_module("hornet_pipeline.cluster.station").serve(name)
 
         if not self.cluster.is_connected:
-            raise MailLost
+            raise SchedulerLost
         if self._task is None:
             self._inbox = Mailbox(self._name, self.cluster.client)
             self._task = self.cluster.submit(serve, self._name)
@@ -92,7 +91,8 @@ class Seat:
         while True:
             message = self._next()
             if "hello" in message:
-                self._report(Note(lost := f"Lost Dask worker {self._worker}."))
+                lost = f"Lost Dask worker {self._worker}."
+                self._report(Note(lost))
                 self._greet(message)
                 raise Moved(f"{lost} To go on: hornet resume")
             if message["from"] != self._station:
@@ -118,7 +118,7 @@ class Seat:
         while (message := self._inbox.get()) is None:
             self._cancellation.check()
             if not self.cluster.is_connected:
-                raise MailLost
+                raise SchedulerLost
             if self._task.done():
                 raise Paused(_why_ended(self._task))
             if self.cluster.seconds_without_workers() > NO_WORKER_SECONDS:
@@ -130,7 +130,7 @@ class Seat:
     def _guarded(self, action: Callable[[], T]) -> T:
         try:
             return action()
-        except MailLost:
+        except SchedulerLost:
             raise self.cluster.lost() from None
         except (ValueError, LookupError, TypeError, RecursionError):
             raise NeedsInspection(

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from hornet_pipeline import __version__
-from hornet_pipeline.cluster.mailbox import PROTOCOL, Mailbox, MailLost, Message
+from hornet_pipeline.cluster.connection import PROTOCOL, Mailbox, Message, SchedulerLost
 from hornet_pipeline.errors import BadInput, HornetError
 from hornet_pipeline.events import Event, Note
 from hornet_pipeline.manifest.settings import Choices, api_key, from_config, with_environment
@@ -44,7 +44,7 @@ def serve(seat: str) -> None:
 
     name, client = secrets.token_hex(8), get_client()
     with (
-        suppress(_Dismissed, MailLost),
+        suppress(_Dismissed, SchedulerLost),
         closing(Mailbox(seat, client)) as outbox,
         closing(Mailbox(f"{seat}-{name}", client)) as inbox,
         closing(_Station(get_worker(), seat, name, inbox, outbox)) as station,

@@ -29,7 +29,7 @@ _Words = tuple[str, ...]
 
 
 class SourceFiles:
-    """A project's files and folders. They are listed only once an entry is found missing."""
+    """A project's files and folders. They are listed only when needed."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -38,18 +38,18 @@ class SourceFiles:
         return os.path.lexists(self.folder / path)
 
     @cached_property
-    def _paths(self) -> list[str]:
+    def paths(self) -> set[str]:
         paths = set()
         for path in snapshot.listing(self.folder):
             while path and path not in paths:
                 paths.add(path)
                 path = posixpath.dirname(path)
-        return sorted(paths)
+        return paths
 
     @cached_property
     def by_words(self) -> dict[_Words, list[str]]:
         found = defaultdict(list)
-        for path in self._paths:
+        for path in sorted(self.paths):
             found[_words(path)].append(path)
         return found
 
@@ -57,7 +57,7 @@ class SourceFiles:
     def by_name(self) -> dict[str, list[str]]:
         """In lower case, with and without the suffix."""
         found = defaultdict(list)
-        for path in self._paths:
+        for path in sorted(self.paths):
             name = posixpath.basename(path).lower()
             for spelling in {name, posixpath.splitext(name)[0]}:
                 found[spelling].append(path)

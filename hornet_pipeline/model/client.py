@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from hornet_pipeline.errors import BadInput, Paused, ServerAway
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.model import features, request_body, servers, tokens
+from hornet_pipeline.model import request_body, servers, tokens
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.exchange import SMALL_MODEL_BYTES, PromptTooLong, Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
-from hornet_pipeline.model.features import Feature
 from hornet_pipeline.model.json_fields import Json
+from hornet_pipeline.model.request_body import Feature
 from hornet_pipeline.model.servers import Kind, Served, Server
 from hornet_pipeline.model.streaming import Patience, read_stream
 
@@ -142,7 +142,7 @@ class Client:
             return True
         suspects = {
             Cause.SYSTEM_ROLE: [Feature.SYSTEM_ROLE],
-            Cause.REQUEST: features.suspects(request, fault.message),
+            Cause.REQUEST: request_body.suspects(request, fault.message),
         }
         for feature in suspects.get(fault.cause, ()):
             if feature in without:

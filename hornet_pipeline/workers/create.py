@@ -142,4 +142,6 @@ def _make(
         with suppress(FileNotFoundError):
             kept = shutil.copyfile(worker.vm.console_log, registry.home() / f"{request.name}.console.log")
             message += f" The console log is {kept}"
-        raise (NeedsInspection if found.state == "wrong_key" else Failed)(message)
+        if found.state == "wrong_key":
+            raise NeedsInspection(message)
+        raise Failed(message)

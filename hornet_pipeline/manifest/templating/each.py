@@ -185,11 +185,12 @@ def _uses_unquoted(line: str, name: str) -> bool:
 
 def texts_under(value: Any, keys: Collection[str], where: Where = ()) -> Iterator[tuple[Where, str]]:
     """Each text that a manifest has under one of these keys, with its place."""
-    is_variable = where[:1] in (("vars",), ("for_each",))
-    if isinstance(value, dict) and not is_variable:
+    if where in (("vars",), ("for_each",)):
+        return
+    if isinstance(value, dict):
         for key, item in value.items():
             yield from texts_under(item, keys, (*where, key))
-    elif isinstance(value, list) and not is_variable:
+    elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from texts_under(item, keys, (*where, index))
     elif isinstance(value, str) and any(key in where for key in keys):

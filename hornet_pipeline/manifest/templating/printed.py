@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
 
+from hornet_pipeline.manifest.misses import SourceFiles
 from hornet_pipeline.manifest.reader import Document
 from hornet_pipeline.manifest.templating.each import mentions, texts_under
 from hornet_pipeline.manifest.templating.variables import is_template
@@ -60,13 +61,7 @@ class PathGuard:
 
     @cached_property
     def _listed(self) -> set[str]:
-        """The files that a snapshot would consider, and their folders."""
-        paths = set()
-        for path in snapshot.listing(self._source):
-            while path and path not in paths:
-                paths.add(path)
-                path = posixpath.dirname(path)
-        return paths
+        return SourceFiles(self._source).paths
 
 
 def _wildcards_in(text: str) -> int:

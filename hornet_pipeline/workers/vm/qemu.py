@@ -14,7 +14,7 @@ from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.workers.config import LOOPBACK, Vm
 from hornet_pipeline.workers.vm import qmp
-from hornet_pipeline.workers.vm.hosttools import find_tool, on_arm, run_tool
+from hornet_pipeline.workers.vm.host_tools import find_tool, on_arm, run_tool
 
 DISK, LOG = "disk.qcow2", "qemu.log"
 ACCELERATOR_FAILED = ("internal-error", "paused")
@@ -58,7 +58,8 @@ class Qemu:
             if self.vm.accel != "auto":
                 raise
             report(Note(f"No hardware acceleration ({accel}). {error}"))
-            self._launch(accel := "tcg")
+            accel = "tcg"
+            self._launch(accel)
         if accel == "tcg":
             report(Note(NO_BOUNDARY))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.workers.config import LOOPBACK, Vm
-from hornet_pipeline.workers.vm.hosttools import find_tool, on_arm, run_tool
+from hornet_pipeline.workers.vm.host_tools import find_tool, on_arm, run_tool
 
 STOPPED = ("poweroff", "aborted", "saved", "aborted-saved")
 

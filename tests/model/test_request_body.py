@@ -8,7 +8,7 @@ import pytest
 
 from hornet_pipeline.model import request_body
 from hornet_pipeline.model.exchange import Message, Request, ToolCall
-from hornet_pipeline.model.features import Feature
+from hornet_pipeline.model.request_body import Feature
 from hornet_pipeline.model.servers import Kind, Served, Server
 from support.scripted import Raw, Say, samples
 
