@@ -13,8 +13,8 @@ from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.checks.testing.suite import passes
 from hornet_pipeline.checks.testing.tests import added_tests
 from hornet_pipeline.events import Progress, Reporter
-from hornet_pipeline.languages.python.changed import ChangedCode, changed_code, own_lines
-from hornet_pipeline.languages.python.mutations import Mutation, mutations
+from hornet_pipeline.languages.mutations import Mutation
+from hornet_pipeline.languages.python.changed import ChangedCode, changed_code, changed_mutations, own_lines
 from hornet_pipeline.languages.python.syntax import parse_python, syntax_error
 from hornet_pipeline.source.text import Unstorable, join_lines, stored
 from hornet_pipeline.source.tree import Tree
@@ -110,10 +110,10 @@ class StrengthTest:
         traced = self._really_unexecuted(missed)
         if traced:
             unexecuted = _first_lines(missed)
-            wanted = mutations(executed)
+            wanted = changed_mutations(executed)
         else:
             unexecuted = ()
-            wanted = mutations([(code, list(code.statements)) for code in files])
+            wanted = changed_mutations([(code, list(code.statements)) for code in files])
         survivors, tried, untried = self._mutate(commands, files, wanted, bounds, report)
         return Strength(self.tree.id, count, unexecuted, survivors, tried, untried, tuple(others), traced)
 

@@ -70,6 +70,10 @@ class Grammar:
     """The bodies whose entries have commas between them."""
     opening: str = ""
     """What a text must start with to be read as code."""
+    negation: str = "!"
+    null: str = ""
+    """What any function may return, if there is such a value."""
+    empty_statement: str = ""
 
     def parse(self, text: str) -> "tree_sitter.Node":
         return _parse(self.loader, text)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from hornet_pipeline.languages.python.changed import ChangedCode
-from hornet_pipeline.languages.python.mutations import mutations
+from hornet_pipeline.languages.mutations import in_turns, mutations
+from hornet_pipeline.languages.python.changed import ChangedCode, changed_mutations
 from hornet_pipeline.source.text import join_lines, split_lines
 
 
@@ -14,7 +14,7 @@ def changed(new, old=""):
 
 
 def mutants(code):
-    return [join_lines(found.applied_to(code.new)) for found in mutations([(code, code.statements)])]
+    return [join_lines(found.applied_to(code.new)) for found in changed_mutations([(code, code.statements)])]
 
 
 def behaviour(text, inputs):
@@ -80,7 +80,7 @@ def test_every_mutant_behaves_differently(body):
 
 def test_only_changed_lines_are_mutated_and_each_gets_a_turn_first():
     code = changed("a = 1 + 2\nb = [3,\n     4 * 5]\nc = 6 - 7\n", "a = 1 + 2\nb = [3,\n")
-    assert [found.line for found in mutations([(code, code.statements)])] == [3, 4, 3, 4, 3, 4]
+    assert [found.line for found in changed_mutations([(code, code.statements)])] == [3, 4, 3, 4, 3, 4]
 
 
 def test_lines_that_never_run_are_no_statements():
@@ -94,3 +94,23 @@ def test_mutants_of_real_code_parse_and_differ():
     found = mutants(code)[::4]
     assert len(found) > 20
     assert ast.dump(code.module) not in {ast.dump(ast.parse(text)) for text in found}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.js", "function f(n) { log.debug(7); if (ok(n)) { n *= 2; } return !true; }"),
+        ("a.ts", "function f(n: 7): Set<number> { if (ok(n)) { n *= 2; } return !true; }"),
+        ("a.go", "func f(n *int) bool { if ok(n) { n *= 2 }; return !true }"),
+        ("a.rs", "fn f(n: &Vec<u8>) -> bool { if ok(n) { n *= 2; } !true }"),
+        ("A.java", "class A { boolean f(List<N> n) { if (ok(n)) { n *= 2; } return !true; } }"),
+        ("a.cpp", "bool f(int *n) { if (ok(n)) { n *= 2; } return !true; }"),
+        ("A.cs", "class A { bool F(int n) { if (ok(n)) { n *= 2; } return !true; } }"),
+        ("a.rb", "def f(n) if ok(n) then n *= 2 end; !true end"),
+        ("a.php", "<?php function f() { if (ok(n)) { $n *= 2; } return !true; }"),
+    ],
+)
+def test_every_language_has_its_tests_operators_and_literals_mutated(path, text):
+    swaps = [("ok(n)", "!(ok(n))"), ("*=", "+="), ("2", "3"), ("true", "false")]
+    found = {each.after for each in in_turns(mutations(path, text, [1]))}
+    assert found == {text.replace(old, new) for old, new in swaps}

@@ -1,16 +1,19 @@
-"""A changed Python file: its new lines, and the statements that stand on them."""
+"""A changed Python file: its new lines, the statements that stand on them, and their mutations."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
+from hornet_pipeline.languages.mutations import Mutation, in_turns, mutations
 from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.text import matching_lines, split_lines
+from hornet_pipeline.source.text import join_lines, matching_lines, split_lines
 from hornet_pipeline.source.tree import Tree
 
 _WITHOUT_EFFECT = (ast.Pass, ast.Global, ast.Nonlocal, ast.Try, ast.TryStar)
+_LONGEST_REVERT = 3
 
 
 def own_lines(statement: ast.stmt) -> range:
@@ -78,13 +81,6 @@ def changed_code(tree: Tree, snapshot: Tree) -> tuple[list[ChangedCode], list[st
     return found, others
 
 
-def whole_file(tree: Tree, path: str) -> ChangedCode | None:
-    """A file with every line taken as new. None unless it is Python that parses."""
-    text = tree.text(path) if path.endswith(".py") else None
-    module = parse_python(text) if text else None
-    return ChangedCode(path, [], split_lines(text), module) if text and module else None
-
-
 def _parsed_change(tree: Tree, snapshot: Tree, path: str) -> ChangedCode | None:
     """None unless the file is Python that parses."""
     if not path.endswith(".py"):
@@ -96,3 +92,32 @@ def _parsed_change(tree: Tree, snapshot: Tree, path: str) -> ChangedCode | None:
     if module is None:
         return None
     return ChangedCode(path, split_lines(snapshot.text(path) or ""), split_lines(text), module)
+
+
+def changed_mutations(executed: Sequence[tuple[ChangedCode, Sequence[ast.stmt]]]) -> list[Mutation]:
+    """On the changed lines of these statements."""
+    by_line = []
+    for code, statements in executed:
+        lines = {line for statement in statements for line in own_lines(statement)}
+        for statement in statements:
+            lines.update(case.pattern.lineno for case in getattr(statement, "cases", ()))
+        by_line += mutations(code.path, join_lines(code.new), sorted(lines - code.origins.keys()))
+    found = list(in_turns(by_line))
+    for code, statements in executed:
+        found += _reverts(code, statements)
+    return list(dict.fromkeys(found))
+
+
+def _reverts(code: ChangedCode, ran: Sequence[ast.stmt]) -> Iterator[Mutation]:
+    """A few rewritten lines, put back as they were: `return 0` has no other neighbour worth trying."""
+    starts: dict[int, ast.stmt] = {}
+    for statement in ran:
+        starts |= dict.fromkeys(own_lines(statement), statement)
+    edges = {0: 0, len(code.new) + 1: len(code.old) + 1} | code.origins
+    for is_kept, group in groupby(range(1, len(code.new) + 1), code.origins.__contains__):
+        lines = list(group)
+        if is_kept or not any(isinstance(starts.get(line), ast.Return | ast.Assign) for line in lines):
+            continue
+        old = code.old[edges[lines[0] - 1] : max(edges[lines[-1] + 1] - 1, 0)]
+        if "".join(old).strip() and max(len(old), len(lines)) <= _LONGEST_REVERT:
+            yield Mutation(code.path, lines[0], "\n".join(code.new[lines[0] - 1 : lines[-1]]), "\n".join(old))

@@ -65,7 +65,7 @@ class Python(ParsedLanguage):
         statements = statements_of(text)
         if statements is None:
             raise Refused("unmergeable", path=path)
-        return without(statements, name, filler="pass")
+        return without(statements, name, filler=self.grammar.empty_statement)
 
     def merge(self, path: str, base: str, ours: str, theirs: str) -> str | None:
         return merged_by_definition(path, base, ours, theirs)

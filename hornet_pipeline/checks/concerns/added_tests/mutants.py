@@ -1,25 +1,24 @@
 """Broken copies of the code that new tests are about."""
 
-import ast
 import posixpath
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice
 
 from hornet_pipeline.checks.concerns.added_tests.running import NewTests
 from hornet_pipeline.checks.strength import TracingRunner
-from hornet_pipeline.languages.lexical.flips import flipped_texts
-from hornet_pipeline.languages.python.changed import own_lines, whole_file
-from hornet_pipeline.languages.python.mutations import mutations
+from hornet_pipeline.languages.grammar import ParsedLanguage
+from hornet_pipeline.languages.mutations import in_turns, mutations
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.source.kinds import is_dependency, is_test
-from hornet_pipeline.source.text import join_lines
+from hornet_pipeline.source.text import join_lines, split_lines
 from hornet_pipeline.source.tree import Tree
 
 MOST_MUTANTS = 8
 _MOST_FILES = 30
 _MOST_TRACED = 500
+_RESULT = re.compile(r"\s*(?:return|raise|throw)\b")
 # A function may be called `add` or `error`, so a goal names one only where it is plainly a name.
 _NAMED = re.compile(
     r"(\w+)\(|`([\w.]+)|\b([a-z]+[_A-Z]\w+)|\b(?i:for|of|tests?|covers?|and) (?:the )?(?=([\w.]+))"
@@ -62,11 +61,11 @@ def nearest_sources(tests: NewTests) -> list[str]:
 
 
 def functions_named(tree: Tree, paths: list[str], names: Collection[str]) -> list[Function]:
-    """A class's name stands for its methods."""
+    """Those that can be mutated. A class's name stands for its methods."""
     found = []
     for path in paths[:_MOST_FILES]:
         text = tree.text(path) or ""
-        if not any(name in text for name in names):
+        if not isinstance(language_of(path), ParsedLanguage) or not any(name in text for name in names):
             continue
         for definition in language_of(path).definitions(text):
             if definition.kind == "function" and any(part in names for part in definition.name.split(".")):
@@ -88,25 +87,24 @@ def lines_run(tests: NewTests, paths: list[str]) -> set[tuple[str, int]]:
 
 def mutants(tree: Tree, places: list[tuple[str, Collection[int]]]) -> Iterator[tuple[str, str]]:
     """Paths and texts. Every place gets its first mutation before any gets a second."""
-    for turn in zip_longest(*(_mutants_at(tree, path, lines) for path, lines in places)):
-        for path, text in filter(None, turn):
-            if language_of(path).syntax_error(text) is None:
-                yield path, text
-
-
-def _mutants_at(tree: Tree, path: str, lines: Collection[int]) -> Iterator[tuple[str, str]]:
-    code = whole_file(tree, path)
-    if code is None:
-        for text in flipped_texts(path, tree.text(path) or "", range(min(lines), max(lines) + 1)):
+    for path, text in in_turns(_mutants_at(tree, path, lines) for path, lines in places):
+        if language_of(path).syntax_error(text) is None:
             yield path, text
-        return
-    statements = [node for node in code.statements if any(line in lines for line in own_lines(node))]
-    # A test is likeliest to notice a result, and least likely to notice what ran at import.
-    statements.sort(key=lambda node: (not isinstance(node, ast.Return | ast.Raise), node.col_offset == 0))
-    found = list(islice(mutations([(code, statements)]), MOST_MUTANTS + 1))
+
+
+def _mutants_at(tree: Tree, path: str, wanted: Collection[int]) -> Iterator[tuple[str, str]]:
+    text = tree.text(path) or ""
+    lines = split_lines(text)
+
+    def rank(number: int) -> tuple[bool, bool, int]:
+        """A test is likeliest to notice a result, and least likely to notice what ran at import."""
+        line = "".join(lines[number - 1 : number])
+        return not _RESULT.match(line), not line[:1].isspace(), -number
+
+    found = list(islice(in_turns(mutations(path, text, sorted(wanted, key=rank))), MOST_MUTANTS + 1))
     subtle = [each for each in found if not each.after.rstrip().endswith("return None")]
     # Even `is not None` notices a result that is taken away. Where all the others can be tried, they decide.
     if subtle and len(found) <= MOST_MUTANTS:
         found = subtle
     for mutation in found:
-        yield path, join_lines(mutation.applied_to(code.new))
+        yield path, join_lines(mutation.applied_to(lines))
