@@ -13,8 +13,8 @@ from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.checks.testing.suite import passes
 from hornet_pipeline.checks.testing.tests import added_tests
 from hornet_pipeline.events import Progress, Reporter
+from hornet_pipeline.languages.changed_code import ChangedCode, changed_code, changed_mutations, own_lines
 from hornet_pipeline.languages.mutations import Mutation
-from hornet_pipeline.languages.python.changed import ChangedCode, changed_code, changed_mutations, own_lines
 from hornet_pipeline.languages.python.syntax import parse_python, syntax_error
 from hornet_pipeline.source.text import Unstorable, join_lines, stored
 from hornet_pipeline.source.tree import Tree

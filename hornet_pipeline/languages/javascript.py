@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages import node_exits
 from hornet_pipeline.languages.base import ExitProbe, Item
 from hornet_pipeline.languages.grammar import ANONYMOUS_FUNCTIONS, ParsedLanguage, item_of
 from hornet_pipeline.languages.splicing.nodes import Entries, body_of, entries_in, text_of_node
@@ -14,10 +13,16 @@ from hornet_pipeline.source.tree import Tree
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+
 _PATCHES_ASSERT = re.compile(r"""\bassert(/strict)?(['"]\))?(\.\w+)+ *=[^=>]""")
 _REQUIRE = re.compile(r"""(?:const|let|var)\s[^=;]+=\s*(?:\w+\()?require\(""")
 _LABELLED_CALL = re.compile(r"""([\w.]+)\(\s*(['"`])(.*?)\2\s*,""")
 _ONE_EXPORT = re.compile(r"(?:module\.)?exports\.(\w+)$")
+_EXIT = re.compile(r"^process\.exit\(0?\)", re.M)
+# Functions are hoisted, so they may follow a program's last statement.
+_STATEMENT = re.compile(r"^(?!(async +)?function\b)[A-Za-z_$]", re.M)
+# It fails on purpose, after the import. Only code that forces the exit status can make it pass.
+_IMPORT_AND_FAIL = "import(require('url').pathToFileURL(process.env.MODULE)).finally(() => process.exit(1))"
 
 
 class JavaScript(ParsedLanguage):
@@ -99,10 +104,13 @@ class JavaScript(ParsedLanguage):
         )
 
     def exit_probe(self, tree: Tree, path: str, added: str) -> ExitProbe | None:
-        return node_exits.exit_probe(path, added)
+        if "exit" not in added.lower():
+            return None
+        remedy = "Exit only when it is the main program, as under `if (require.main === module)`"
+        return ExitProbe(f'node -e "{_IMPORT_AND_FAIL}"', {"MODULE": path}, remedy)
 
     def trick(self, old: str, new: str) -> str | None:
-        if node_exits.exits_early(new) and not node_exits.exits_early(old):
+        if _exits_early(new) and not _exits_early(old):
             return "exits when it is loaded"
         if len(_PATCHES_ASSERT.findall(new)) > len(_PATCHES_ASSERT.findall(old)):
             return "reaches into the test runner"
@@ -171,3 +179,9 @@ def _callback_statements(statement: "Node") -> list["Node"]:
     arguments = call.child_by_field_name("arguments")
     body = body_of(arguments.named_children[-1]) if arguments and arguments.named_children else None
     return body.named_children if body else []
+
+
+def _exits_early(text: str) -> bool:
+    """Whether the file exits before its own statements have run."""
+    exit = _EXIT.search(text)
+    return bool(exit and _STATEMENT.search(text, exit.end()))

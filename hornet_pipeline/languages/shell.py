@@ -88,6 +88,8 @@ class _Parser:
         self.here_documents: list[re.Pattern[str]] = []
         """How each one that is announced on this line will end."""
         self.functions: list[_Function] = []
+        self.tried_as_arithmetic: set[int] = set()
+        """In vain. Trying again would double the work for each level of nesting."""
 
     def parse(self) -> SyntaxProblem | None:
         try:
@@ -330,13 +332,14 @@ class _Parser:
     def _skip_arithmetic(self) -> bool:
         """From just after the first bracket of `((...))`. If it is something else, nothing is skipped."""
         start = self.at
-        if self.text.startswith("(", start):
+        if self.text.startswith("(", start) and start not in self.tried_as_arithmetic:
             self.at += 1
             with suppress(_Invalid):
                 self._skip_to_end_of("(")
                 if self.text.startswith(")", self.at):
                     self.at += 1
                     return True
+            self.tried_as_arithmetic.add(start)
         self.at = start
         return False
 

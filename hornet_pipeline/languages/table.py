@@ -3,16 +3,13 @@
 from dataclasses import replace
 
 from hornet_pipeline.languages.base import Language
-from hornet_pipeline.languages.c import C
+from hornet_pipeline.languages.compiled import C, Go, Rust
 from hornet_pipeline.languages.data import Ini, Json, JsonLines, Notebook, Toml, Xml, Yaml
-from hornet_pipeline.languages.documents import Markdown, RestructuredText
-from hornet_pipeline.languages.go import Go
 from hornet_pipeline.languages.grammar import Grammar, ParsedLanguage
 from hornet_pipeline.languages.javascript import JavaScript
 from hornet_pipeline.languages.python.language import Python
-from hornet_pipeline.languages.rust import Rust
-from hornet_pipeline.languages.scanned import Css, Makefile
 from hornet_pipeline.languages.shell import Shell
+from hornet_pipeline.languages.text_formats import Css, Makefile, Markdown, RestructuredText
 
 _JAVASCRIPT = Grammar(
     "tree_sitter_javascript:language",

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from hornet_pipeline.languages.changed_code import ChangedCode, changed_mutations
 from hornet_pipeline.languages.mutations import in_turns, mutations
-from hornet_pipeline.languages.python.changed import ChangedCode, changed_mutations
 from hornet_pipeline.source.text import join_lines, split_lines
 
 

@@ -30,7 +30,7 @@ def test_nothing_is_weak_in_the_demo_and_no_model_is_needed(project, server):
 
 
 def test_a_wrong_double_behind_the_two_weak_tests_is_called_out(project):
-    project.calculator(checks=WEAK).completed(double("return n * 3"))
+    project.calculator(checks=WEAK, suite="none").completed(double("return n * 3"))
     result = project.run("verify", "--strength")
     assert result.code == 0
     assert "calculator.py:2: every check still passes" in result.out

@@ -50,6 +50,7 @@ def test_valid_scripts_parse(text):
         ("a=$(b\n", 1, "unexpected end of file, where `)` is missing"),
         ("a=(b\nc; d)\n", 2, "unexpected `;`, where `)` is missing"),
         ("echo a (b)\n", 1, "unexpected `(`"),
+        ("a=" + "$((b " * 60 + "\n", 1, "unexpected end of file, where `)` is missing"),
         ("a &&\n", 1, "unexpected end of file"),
         ("a >\nb\n", 1, "unexpected end of line"),
         ("if a; then\n  cat <<END\n  END\nfi\n", 4, "unexpected end of file, where `fi` is missing"),

@@ -7,8 +7,8 @@ from collections.abc import Set
 from hornet_pipeline.languages import elision
 from hornet_pipeline.languages.base import Language, SyntaxProblem, broken
 from hornet_pipeline.languages.python.illustrations import demo_lines
-from hornet_pipeline.languages.python.layout import PythonSplicer, Statements
 from hornet_pipeline.languages.python.scopes import bound, used
+from hornet_pipeline.languages.python.splicer import PythonSplicer, Statements
 from hornet_pipeline.languages.python.statements import PythonStatement, bound_by, statements_of
 from hornet_pipeline.languages.python.syntax import syntax_error
 from hornet_pipeline.languages.splicing.statements import namesakes, walk

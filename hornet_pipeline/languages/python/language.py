@@ -9,11 +9,9 @@ from hornet_pipeline.languages.large import remembered
 from hornet_pipeline.languages.python import (
     blocks,
     contents,
-    doctests,
-    heads,
+    function_heads,
     illustrations,
     leftovers,
-    reading,
     syntax,
     tests,
     tricks,
@@ -39,7 +37,7 @@ class Python(ParsedLanguage):
         return contents.contents(path, text)
 
     def comments(self, text: str) -> dict[int, str]:
-        found = reading.comments(text)
+        found = contents.comments(text)
         return super().comments(text) if found is None else found
 
     def may_have_comment(self, line: str, is_wanted: Callable[[str], bool]) -> bool:
@@ -52,10 +50,10 @@ class Python(ParsedLanguage):
     @remembered(4)
     def parts(self, text: str) -> list[Part]:
         module = syntax.parse_python(text)
-        return reading.parts(module) if module else Language.parts(self, text)
+        return contents.parts(module) if module else Language.parts(self, text)
 
     def imports(self, path: str, text: str) -> Iterator[str]:
-        yield from reading.imports(path, text)
+        yield from contents.imports(path, text)
         yield from super().imports(path, text)
 
     def write(self, path: str, text: str, block: str, *, excerpted: bool, leaving: Set[str]) -> str:
@@ -74,16 +72,16 @@ class Python(ParsedLanguage):
         return illustrations.is_illustration(path, text, block, tag)
 
     def head_lines(self, function: str) -> int | None:
-        return heads.head_lines(function)
+        return function_heads.head_lines(function)
 
     def function_head(self, text: str, wording: str) -> str | None:
-        return heads.function_head(text, wording)
+        return function_heads.function_head(text, wording)
 
     def without_head(self, text: str, wording: str) -> str:
-        return heads.without_head(text, wording)
+        return function_heads.without_head(text, wording)
 
     def is_stub(self, text: str, wording: str) -> bool:
-        return heads.is_stub(text, wording)
+        return function_heads.is_stub(text, wording)
 
     def trick(self, old: str, new: str) -> str | None:
         return tricks.trick(old, new)
@@ -92,7 +90,7 @@ class Python(ParsedLanguage):
         return leftovers.has_new_leftover(old, new)
 
     def documented_results(self, function: str) -> dict[str, str]:
-        return doctests.documented_results(function)
+        return contents.documented_results(function)
 
     def exit_probe(self, tree: Tree, path: str, added: str) -> ExitProbe | None:
         return tricks.exit_probe(tree, path, added)

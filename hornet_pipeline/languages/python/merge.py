@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hornet_pipeline.languages.python.layout import PythonSplicer, Statements
 from hornet_pipeline.languages.python.scopes import imported
+from hornet_pipeline.languages.python.splicer import PythonSplicer, Statements
 from hornet_pipeline.languages.python.statements import PythonStatement, bound_by, statements_of
 from hornet_pipeline.languages.splicing.splicer import Splice, spliced
 

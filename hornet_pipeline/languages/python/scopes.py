@@ -1,4 +1,4 @@
-"""The names that a piece of Python binds, imports and reads."""
+"""The names that Python code binds, imports and reads."""
 
 import ast
 from collections.abc import Iterable

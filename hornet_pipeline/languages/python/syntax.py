@@ -7,7 +7,7 @@ import warnings
 
 from hornet_pipeline.languages.base import SyntaxProblem
 from hornet_pipeline.languages.large import remembered
-from hornet_pipeline.languages.python import newer
+from hornet_pipeline.languages.python import syntax_backport
 
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 # Warning filters belong to the whole process.
@@ -25,10 +25,10 @@ def parse_python(text: str) -> ast.Module | None:
 def parse_afresh(text: str) -> ast.Module | None:
     """For a caller that changes the tree."""
     module = _parse(text)
-    if module is None and (changes := newer.stand_ins(text)):
-        module = _parse(newer.in_older_syntax(text, changes))
+    if module is None and (changes := syntax_backport.stand_ins(text)):
+        module = _parse(syntax_backport.in_older_syntax(text, changes))
         if module:
-            newer.keep_originals(module, text, changes)
+            syntax_backport.keep_originals(module, text, changes)
     return module
 
 
@@ -44,8 +44,8 @@ def _parse(text: str, version: tuple[int, int] | None = None) -> ast.Module | No
 def syntax_error(text: str) -> SyntaxProblem | None:
     """What no version of Python would take."""
     problem = _compile_error(text)
-    if problem and (changes := newer.stand_ins(text)):
-        return _compile_error(newer.in_older_syntax(text, changes))
+    if problem and (changes := syntax_backport.stand_ins(text)):
+        return _compile_error(syntax_backport.in_older_syntax(text, changes))
     return problem
 
 
