@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from hornet_pipeline.checks.runners.table import detect_suite
 from hornet_pipeline.checks.testing.tests import added_tests, explain, run_test_checks
 from hornet_pipeline.manifest.goal import Check
 from support.project import RIGHT, double, edit
@@ -124,15 +125,20 @@ def test_pytest_is_followed_however_it_is_started(project, suite):
 
 
 def test_unittest_is_followed_test_by_test(project):
-    project.write({"test_calculator.py": CLASSES, "setup.py": ""}).calculator(suite=None)
-    result = judged(
-        project,
-        (but(5), "test_calculator.py::Parts::test_parts failed"),
-        (but(9), "setUpClass"),
-        (but(8), "test_calculator.py::Row::runTest[row 8] failed"),
-        (RIGHT, "passed"),
-    )
-    assert result.json["already_failing"] == ["test_calculator.py::Row::runTest[row 0]"]
+    project.write({"test_calculator.py": CLASSES, "setup.py": ""}).calculator()
+    cases = {
+        5: "test_calculator.py::Parts::test_parts failed",
+        9: "setUpClass",
+        8: "test_calculator.py::Row::runTest[row 8] failed",
+    }
+    with suite_in_sandbox(project, "python -m unittest") as (commands, tests):
+        assert detect_suite(tests.snapshot) == "python -m unittest"
+        assert tests.baseline.already_failing == ["test_calculator.py::Row::runTest[row 0]"]
+        for n, words in cases.items():
+            tree = doubling(tests, f"0 if n == {n} else 2 * n")
+            run = tests.run(commands, tree)
+            assert words in explain(run, tests.broken(commands, tree, run, ()))
+        assert tests.broken(commands, doubling(tests), tests.run(commands, doubling(tests)), ()) == []
 
 
 def test_a_named_test_must_exist_run_and_pass(project):

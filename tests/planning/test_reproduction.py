@@ -151,7 +151,7 @@ def test_a_wrong_value_needs_an_assertion_under_pytest_and_copying_its_answer_is
 
 
 def test_a_small_function_still_gets_asserts_and_is_told_why_one_was_unusable(project, server):
-    project.calculator(goal="Fix double: it returns n instead of twice n.", checks=None)
+    project.calculator(goal="Fix double: it returns n instead of twice n.", checks=None, suite="none")
     result = planned(
         project, server, "assert duble(2) == 4\nassert double(n) == 2 * n", "assert double(2) == 4"
     )

@@ -15,7 +15,7 @@ TRIPLE, OTHER_TRIPLE = (
 def unchecked(project):
     project.write({"calculator.py": "def double(n):\n    return 2 * n\n"})
     return project.calculator(
-        goal=GOAL, files=None, checks=None, model={"name": "coder", "verifier": "critic"}
+        goal=GOAL, files=None, checks=None, suite="none", model={"name": "coder", "verifier": "critic"}
     )
 
 
@@ -55,7 +55,7 @@ def test_checks_are_written_first_frozen_and_hidden_from_the_coder(unchecked, se
     assert not result.json["unproven"]
 
     unchecked.write({"notes.txt": "An edit."}).calculator(
-        goal=GOAL, files=None, checks=[{"example": "triple(0) == 0"}]
+        goal=GOAL, files=None, checks=[{"example": "triple(0) == 0"}], suite="none"
     )
     assert unchecked.completed().json["usage"]["requests"] == 2
     assert [author for _, author, _ in frozen(unchecked)] == ["user", "model", "model"]
@@ -68,6 +68,7 @@ def test_checks_that_all_hold_already_get_one_more_try(unchecked, server):
 
 
 def test_no_usable_check_is_a_question_and_never_a_silent_pass(unchecked, server):
+    unchecked.calculator(goal=GOAL, files=None, checks=None)  # with a suite
     waiting = unchecked.build("Sure!", "Of course.", "assert x")
     assert (waiting.code, waiting.json["questions"][0]["choices"]) == (3, ["retry", "continue"])
     unchecked.hornet("answer", "goal", "q-1", "--text", "continue")
@@ -116,7 +117,7 @@ def test_candidates_that_disagree_raise_no_question(unchecked):
 
 
 def test_an_example_that_quotes_the_bug_replaces_no_verifier_and_is_asked_about(project, server):
-    project.calculator(goal="Today double(7) == 7. It should be twice n.", checks=None)
+    project.calculator(goal="Today double(7) == 7. It should be twice n.", checks=None, suite="none")
     [question] = project.build("assert double(3) == 6", RIGHT).json["questions"]
     assert ("double(7) == 7" in question["text"], question["choices"]) == (True, ["keep", "drop"])
     project.hornet("answer", "goal", "q-1", "--text", "drop")
@@ -126,5 +127,5 @@ def test_an_example_that_quotes_the_bug_replaces_no_verifier_and_is_asked_about(
 
 
 def test_a_candidate_that_fails_more_than_a_quote_is_just_wrong(project):
-    project.calculator(goal="Make double(0) == 0 and double(7) == 14.", checks=None)
+    project.calculator(goal="Make double(0) == 0 and double(7) == 14.", checks=None, suite="none")
     assert project.completed(WRONG, double("return n + n")).json["questions"] == []

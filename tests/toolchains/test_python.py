@@ -52,7 +52,9 @@ def test_pyenvs_version_file(project):
     (pyenv / "versions/3.99.1" / PACKAGES / "own_dependency.py").touch()
     script(pyenv / "shims/python3", "exit 1")
     first_on_path(project, pyenv / "shims")
-    project.write({".python-version": "3.99\n", "calculator.py": CODE}).calculator().completed(RIGHT)
+    project.write({".python-version": "3.99\n", "calculator.py": CODE}).calculator(suite="none").completed(
+        RIGHT
+    )
 
 
 def test_groups_services_and_var_tmp(project):
