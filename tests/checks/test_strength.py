@@ -4,7 +4,7 @@ from support.project import RIGHT, double, edit
 
 pytestmark = pytest.mark.slow
 
-WEAK = [{"test": "test_calculator.py"}]
+WEAK = [{"run": "python -m unittest test_calculator"}]
 ONE_CELL = [{"id": "all", "task": "Do it."}]
 
 

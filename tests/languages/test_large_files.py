@@ -58,23 +58,19 @@ def whole_readings(monkeypatch):
     return names
 
 
-@pytest.mark.parametrize("file", [PYTHON, JAVASCRIPT], ids=["python", "javascript"])
+@FILES
 @pytest.mark.parametrize("kind", ["function", pytest.param("section", marks=pytest.mark.slow)])
-def test_a_whole_build_parses_the_file_once(project, monkeypatch, whole_readings, file, kind):
+def test_a_whole_build_parses_the_file_once_and_still_sees_a_suppression(
+    project, monkeypatch, whole_readings, file, kind
+):
     for name in ("HORNET_CONFIG_DIR", "HORNET_DATA_DIR", "VIRTUAL_ENV"):
         monkeypatch.setenv(name, project.env[name])
     file.write(project, SIZE + 1000 * len(kind))  # a text that this process has not read yet
-    project.server.say(file.replies[kind])
+    project.server.say(file.replies[kind].replace("n * 2\n", "n * 2  # noqa\n"))
     result = Project(project.folder, base_url=project.server.url).build("goal.yaml")
     assert result.status == "completed"
     assert len(whole_readings) == 1, whole_readings
-
-
-@pytest.mark.slow
-def test_a_suppression_in_a_large_file_is_still_a_concern(project):
-    PYTHON.write(project, SIZE)
-    result = project.build(replace(PYTHON.path, "    return n + 2", "    return n * 2  # noqa"))
-    assert "has a new `noqa`" in result.out
+    assert ("has a new `noqa`" in str(result.concerns)) == (file is PYTHON)
 
 
 def test_a_string_that_is_put_around_much_of_the_file_is_seen_for_what_it_is():
