@@ -2,34 +2,43 @@
 
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.rendering import environment
 from hornet_pipeline.workers import local
 
-_OURS = (*(f"tasks.{phase}" for phase in Phase), "engine.runner", "model.connect", "coding.strategies.auto")
-_THEIRS = ("doit", "filelock", "pathspec", "httpcore")
 _TEMPLATES = ("coder_system", "coder", "blocks", "answers")
 
 
 @cache
 def load_while_waiting() -> None:
     """While the sandbox starts, and while it runs the project's tests."""
-    local.chores.extend(_loads())
+    local.chores.extend(_in_order_of_need())
 
 
 def load_now() -> None:
     """Before threads start: those that import one package at once can find it half made."""
-    for load in _loads():
+    for name in ("doit", "filelock", "pathspec", "hornet_pipeline.engine.runner"):
+        importlib.import_module(name)
+    for load in _in_order_of_need():
         load()
 
 
-def _loads() -> list[Callable[[], object]]:
-    modules = [*(f"hornet_pipeline.{name}" for name in _OURS), *_THEIRS]
-    imports = [partial(importlib.import_module, name) for name in modules]
-    return [*imports, _import_httpx, *(partial(_compile, name) for name in _TEMPLATES)]
+def _in_order_of_need() -> Iterator[Callable[[], object]]:
+    for phase in Phase:
+        yield partial(importlib.import_module, f"hornet_pipeline.tasks.{phase}")
+        if phase == Phase.CELL:
+            for name in (
+                "hornet_pipeline.coding.strategies.auto",
+                "hornet_pipeline.model.connect",
+                "httpcore",
+            ):
+                yield partial(importlib.import_module, name)
+            yield _import_httpx
+            for name in _TEMPLATES:
+                yield partial(_compile, name)
 
 
 def _import_httpx() -> None:
