@@ -32,7 +32,7 @@ def _in_order_of_need() -> Iterator[Callable[[], object]]:
         if phase == Phase.CELL:
             for name in (
                 "hornet_pipeline.coding.strategies.auto",
-                "hornet_pipeline.model.connect",
+                "hornet_pipeline.model.client",
                 "httpcore",
             ):
                 yield partial(importlib.import_module, name)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.permissions import answers_by_path
-from hornet_pipeline.checks.testing.names import starts_with_runner
 from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note, Reporter
@@ -110,6 +109,8 @@ def check_retire(root: Root, goal: Goal) -> None:
     """A misspelt name would leave the model to fight a check that it cannot pass."""
     if not goal.retire or not goal.parent:
         return
+    from hornet_pipeline.checks.testing.names import starts_with_runner
+
     parent_goal = goal_chain(root, goal)[1]
     if needs_building(root, parent_goal):
         return
