@@ -6,8 +6,10 @@ import pytest
 from benchmarks.real_projects import TRIALS, can_run, problems_with
 
 
-def keep_one_doc_test(folder):
-    """Each is compiled and linked by itself, in every run of the suite."""
+def make_quick_to_compile(folder):
+    """One doc test stays, as each is compiled and linked by itself in every run of the suite."""
+    with (folder / "Cargo.toml").open("a") as settings:
+        settings.write("\n[profile.dev]\ndebug = false\nincremental = false\n")
     for file in folder.glob("src/*.rs"):
         first, *rest = re.split(r"(?m)^(?=/// ```\n/// use )", file.read_text())
         as_text = [block.replace("```", "```text", 1) for block in rest[1:]]
@@ -23,5 +25,6 @@ def test_a_published_project(name, tmp_path):
         folder = TRIALS[name].fetch(tmp_path)
     except RuntimeError as error:
         pytest.skip(f"it cannot be downloaded: {error}")
-    keep_one_doc_test(folder)
+    if name == "cargo":
+        make_quick_to_compile(folder)
     assert problems_with(name, folder) == []

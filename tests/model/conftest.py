@@ -12,7 +12,7 @@ from support.scripted import ScriptedServer
 class Chat:
     """A model as the engine opens it, with the events that it reported."""
 
-    def __init__(self, url, key=None, timeout=20, prompt_chars=16000, max_tokens=2048):
+    def __init__(self, url, key=None, timeout=20, prompt_chars=16000, max_tokens=2048, host=None):
         self.events = []
         self.model = open_model(
             url,
@@ -21,6 +21,7 @@ class Chat:
             prompt_chars=prompt_chars,
             max_tokens=max_tokens,
             report=self.events.append,
+            host=host,
         )
         self.window = self.model.window
         self.close = self.model.close

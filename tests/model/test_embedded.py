@@ -37,52 +37,62 @@ def window_of(child):
     return properties(child)["default_generation_settings"]["n_ctx"]
 
 
-def test_a_real_request_is_answered(connect):
-    chat = connect(None, timeout=0.001, prompt_chars=600, max_tokens=50)
-    assert chat.window(SMALL) == 512
-    assert chat.model._host._child is None
+@pytest.fixture(scope="module")
+def host():
+    """For the tests that can share one running server."""
+    with closing(ServerHost()) as shared:
+        yield shared
+
+
+def test_a_real_request_is_answered(connect, host):
+    chat = connect(None, timeout=0.001, prompt_chars=600, max_tokens=50, host=host)
     reply = chat.ask("What is the capital of France?", model=SMALL, temperature=0, max_tokens=12)
     assert "Paris" in reply.text and "".join(chat.told(Token)) == reply.text
     assert 15 < reply.input_tokens < 40 and 0 < reply.output_tokens <= 12
-    assert "No model server is configured" in chat.told(Note)[0]
     with pytest.raises(PromptTooLong) as caught:
         chat.ask("1234567890" * 60, model=SMALL)
     assert caught.value.window == 512
-
-    child = chat.model._host._child
-    assert httpx.get(f"{child.address}/props", trust_env=False).status_code == 401
-    chat.close()
-    assert child.process.poll() is not None
+    assert httpx.get(f"{host._child.address}/props", trust_env=False).status_code == 401
 
 
-def test_a_conversation_is_read_only_once_and_a_larger_window_restarts_the_server(connect):
-    chat = connect(None, prompt_chars=600, max_tokens=50)
+def test_a_conversation_is_read_only_once(connect, host):
+    chat = connect(None, prompt_chars=600, max_tokens=50, host=host)
     tools = ({"type": "function", "function": {"name": "read", "parameters": {"type": "object"}}},)
-    messages = system_and_user("Be brief.", "Read the file. " * 40)
+    messages = system_and_user("Be brief.", "Read the file. " * 25)
     chat.ask(messages=messages, model=SMALL, tools=tools, max_tokens=1)
     messages += (Message("assistant", "", (ToolCall("read", "{", "c1"),)), Message("tool", "No.", (), "c1"))
     reply = chat.ask(messages=messages, model=SMALL, tools=tools, max_tokens=1)
     assert 0.8 * reply.input_tokens < reply.cached_tokens < reply.input_tokens
     assert not chat.model.takes_tools(SMALL), "its template is one that Hornet lent it"
-    chat.model.ask_for_window(1024)
-    chat.ask(model=SMALL, max_tokens=1)
-    assert window_of(chat.model._host._child) == 1024
 
 
 def test_the_window_stops_at_the_trained_one(connect, gguf):
     assert connect(None, prompt_chars=1_000_000).window(str(gguf)) == 8192
 
 
-def test_another_name_or_a_death_restarts_the_server(connect, gguf, tmp_path):
-    other = str(shutil.copy(gguf, tmp_path / "other.gguf"))
+def test_a_larger_window_or_another_name_restarts_the_server(connect, gguf, tmp_path):
     chat = connect(None, prompt_chars=600, max_tokens=50)
+    host = chat.model._host
+    assert (chat.window(SMALL), host._child) == (512, None)
+    assert "No model server is configured" in chat.told(Note)[0]
     chat.ask(model=SMALL, max_tokens=1)
-    first = chat.model._host._child.process
-    assert chat.ask(model=other, max_tokens=1).model == "other"
+    chat.model.ask_for_window(1024)
+    chat.ask(model=SMALL, max_tokens=1)
+    assert window_of(host._child) == 1024
+    first, other = host._child.process, tmp_path / "other.gguf"
+    shutil.copy(gguf, other)
+    assert chat.ask(model=str(other), max_tokens=1).model == "other"
     assert first.poll() is not None
+    last = host._child.process
+    chat.close()
+    assert last.poll() is not None
+
+
+def test_a_death_restarts_the_server(connect, host):
+    chat = connect(None, prompt_chars=600, max_tokens=50, host=host)
     with pytest.raises(Paused, match="ended with exit code"):
-        chat.ask("Tell a long story.", lambda text: chat.model._host._child.process.kill(), model=other)
-    assert chat.ask(model=other, max_tokens=1).output_tokens == 1
+        chat.ask("Tell a long story.", lambda text: host._child.process.kill(), model=SMALL)
+    assert chat.ask(model=SMALL, max_tokens=1).output_tokens == 1
 
 
 def test_goals_share_one_server_which_batches_their_requests(gguf):
