@@ -11,10 +11,6 @@ ACTION = TOP / ".github/actions/hornet/action.yml"
 USES = "OWNER/hornet/.github/actions/hornet@COMMIT"
 
 
-def recipes():
-    return re.findall(r"```yaml\n(.*?)```", (TOP / "docs/ci.md").read_text(), re.S)
-
-
 def filled(values, context):
     """An unknown name is empty, as on GitHub."""
 

@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 PROGRAM = """
-import errno, io, os, subprocess
-from hornet_pipeline.worker.commands import _kill_orphans
+import builtins, errno, io, os, subprocess
+from hornet_pipeline.worker.commands import _end_orphans
 
 def as_if_process_1_had_ended(call):
     def look(path, *arguments, **options):
@@ -15,8 +15,9 @@ def as_if_process_1_had_ended(call):
     return look
 
 orphan = subprocess.Popen(["sleep", "30"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-os.stat, io.open = as_if_process_1_had_ended(os.stat), as_if_process_1_had_ended(io.open)
-_kill_orphans()
+os.stat = as_if_process_1_had_ended(os.stat)
+builtins.open = io.open = as_if_process_1_had_ended(io.open)
+_end_orphans(patience=0)
 print(os.path.exists(f"/proc/{orphan.pid}"))
 """
 

@@ -40,6 +40,7 @@ def main() -> None:
         params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     if settings["gpu_layers"] is not None:
         params.n_gpu_layers = settings["gpu_layers"]
+    # Prompt lookup stays off: a drafted token comes without the alternatives that a scan needs.
     params.warmup = False
     params.ui = False
     params.endpoint_slots = False

@@ -1,1 +1,1 @@
-"""Real bugs and planted faults in published packages. docs/benchmark.md has the method."""
+"""Real bugs and planted faults in published packages. docs/figures.md has the method."""

@@ -1,1 +1,1 @@
-"""Hornet beside aider and mini-swe-agent on HumanEval. docs/benchmark.md has the method."""
+"""Hornet beside aider and mini-swe-agent on HumanEval. docs/figures.md has the method."""
