@@ -12,7 +12,7 @@ import sys
 import time
 from typing import IO, Any
 
-from . import results, scripts
+from . import runner_reports, scripts
 from .checkout import remove
 from .launch import Place
 
@@ -49,7 +49,7 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
     request = request | {"env": env}
     if after_failure:
         request["command"] = scripts.strict(request["command"], go_on=after_failure == "go on")
-    request["command"] = results.watched(request["command"], env)
+    request["command"] = runner_reports.watched(request["command"], env)
     started = time.monotonic()
     with report.open("w+b") as reported, given.open("rb") as stdin:
         process = _start(

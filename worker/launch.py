@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from .caches import GO_CACHE
 from .checkout import remove
-from .dependencies import link_farm, overlay
 from .variables import Secrets, joined
 
 INSIDE = Path(__file__).parent / "inside"
@@ -29,6 +28,9 @@ _ETC = (
 # With no network, these say what is missing at once, and do not wait for a server.
 _OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "UV_OFFLINE": "1"}
 _NETWORK = ("/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/pki/tls/certs", "/etc/pki/ca-trust")
+_TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".astro")
+_can_overlay: dict[int, bool] = {}
+"""By device, since it depends on the file system as well as on bubblewrap and the kernel."""
 
 
 @cache
@@ -91,6 +93,40 @@ def isolation_problem() -> "str | None":
         "sudo apparmor_parser /etc/apparmor.d/bwrap-userns-restrict. "
         "In a container, allow user namespaces. Or use a VM: hornet worker create --help"
     )
+
+
+def _overlay(source: str, target: str) -> "list[str] | None":
+    """Bubblewrap's arguments, if it has overlays (0.11 and later) and they work for this folder."""
+    device = os.stat(source).st_dev
+    if device not in _can_overlay:
+        probe = [*_bubblewrap(), "--overlay-src", source, "--tmp-overlay", "/probe", "true"]
+        ran = subprocess.run(probe, capture_output=True, stdin=subprocess.DEVNULL)
+        _can_overlay[device] = ran.returncode == 0
+    if not _can_overlay[device]:
+        return None
+    return ["--overlay-src", source, "--tmp-overlay", target]
+
+
+def _link_farm(source: str, target: str, farm: Path) -> list[str]:
+    """Bubblewrap's arguments for a `node_modules` that is a new folder of links to the read-only packages."""
+    # Node follows the links and searches upwards from there, so the path stays the same below a prefix.
+    packages = f"/hornet/packages{target}"
+    _link(source, farm, packages)
+    return ["--ro-bind", source, packages, "--bind", str(farm), target]
+
+
+def _link(source: str, farm: Path, packages: str) -> None:
+    farm.mkdir(parents=True)
+    with os.scandir(source) as entries:
+        for entry in entries:
+            if entry.name in _TOOL_CACHES:
+                continue
+            if entry.is_symlink():  # it may lead to a package of the workspace, and so to the candidate
+                (farm / entry.name).symlink_to(os.readlink(entry.path))
+            elif entry.is_dir() and (entry.name.startswith("@") or entry.name == ".bin"):
+                _link(entry.path, farm / entry.name, f"{packages}/{entry.name}")
+            else:
+                (farm / entry.name).symlink_to(f"{packages}/{entry.name}")
 
 
 class Place(NamedTuple):
@@ -244,9 +280,9 @@ class Place(NamedTuple):
 
     def _writable(self, source: str, target: str, number: int, is_setup: bool) -> "list[str] | None":
         # Setup must fail, rather than install into an overlay that is gone when it ends.
-        mount = None if is_setup else overlay(source, target, _bubblewrap())
+        mount = None if is_setup else _overlay(source, target)
         if mount is None and target.endswith("/node_modules"):
-            return link_farm(source, target, self.folder / "farms" / str(number))
+            return _link_farm(source, target, self.folder / "farms" / str(number))
         return mount
 
     def _home(self, keep: bool) -> list[str]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import changes, commands, launch, results, spares
+from . import changes, commands, launch, runner_reports, spares
 from .blobs import Blobs, write_whole
 from .caches import Caches, Use
 from .checkout import Checkout, remove
@@ -157,7 +157,7 @@ class Goal:
                 if self.checkout.wanted(path) or not private.count_in(os.fsencode(path))
             ]
         result["touched"] = touched[:1000]
-        reports = results.junit_reports(self.checkout, self.place.root, touched, request["env"])
+        reports = runner_reports.junit_reports(self.checkout, self.place.root, touched, request["env"])
         result["report"] += private.hidden_in_report(reports.encode())
         if request["collect"] is not None:
             result |= changes.collect(self.checkout, touched, request["collect"], private)
