@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from threading import Lock
 from typing import Any, TypeVar
 
-T = TypeVar("T")
+Value = TypeVar("Value")
 _REMEMBERED = 128
 
 
@@ -16,7 +16,7 @@ class Memo:
         self._lock = Lock()
         self._slots: OrderedDict[Hashable, tuple[Lock, list[Any]]] = OrderedDict()
 
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+    def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
         with self._lock:
             making, made = self._slots.setdefault(key, (Lock(), []))
             self._slots.move_to_end(key)
@@ -25,5 +25,5 @@ class Memo:
         with making:
             if not made:
                 made.append(make())
-        value: T = made[0]
+        value: Value = made[0]
         return value
