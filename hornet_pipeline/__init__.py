@@ -105,9 +105,9 @@ _MODULES = (
     "cancellation",
     "concerns",
     "report.result",
+    "api.project",
     "api.results",
     "api.activity",
-    "api.project",
     "api.background",
     "api.dodo",
 )

@@ -163,10 +163,14 @@ function foldsIn(region) {
   );
 }
 
+let shownContent = null;
+
 async function refresh() {
   const response = await fetch(location.href);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("content");
-  if (!fresh) return;
+  // A button that is replaced between the press and the release loses the click.
+  if (!fresh || fresh.outerHTML === shownContent) return;
+  shownContent = fresh.outerHTML;
   const content = byId("content");
   keepingState(content, () => content.replaceChildren(...fresh.childNodes));
   content.dataset.stamp = fresh.dataset.stamp;

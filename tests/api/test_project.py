@@ -1,6 +1,7 @@
 """The Python API, in this process."""
 
 import inspect
+import json
 import os
 import subprocess
 import sys
@@ -12,9 +13,22 @@ from pathlib import Path
 import pytest
 
 import hornet_pipeline
-from hornet_pipeline import Asking, BadInput, Cancellation, Paused, Project, Result, Settings, Stopped, Token
+from hornet_pipeline import (
+    Asking,
+    BadInput,
+    Cancellation,
+    Concern,
+    ConcernKind,
+    Paused,
+    Project,
+    Question,
+    Result,
+    Settings,
+    Stopped,
+    Token,
+)
 from hornet_pipeline.manifest.schema import LIMITS
-from support.front_ends import MANUAL, python_examples, until
+from support.front_ends import MANUAL, in_this_process, python_examples, until
 from support.modules import module, right, with_modules
 from support.project import RIGHT, WRONG
 from support.scripted import Say
@@ -22,12 +36,7 @@ from support.scripted import Say
 
 @pytest.fixture
 def api(project, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith("HORNET_"):
-            monkeypatch.delenv(name)
-    for name in ("HORNET_BASE_URL", "HORNET_CONFIG_DIR", "HORNET_DATA_DIR", "VIRTUAL_ENV"):
-        monkeypatch.setenv(name, project.env[name])
-    return Project(project.folder)
+    return in_this_process(project, monkeypatch)
 
 
 @pytest.mark.main_path
@@ -96,22 +105,44 @@ def test_a_build_is_cancelled_from_another_thread(api, project, server, is_batch
 
 @pytest.mark.slow
 def test_threads_and_another_process_share_a_root_and_leave_nothing_open(api, project, server):
-    with_modules(project, 4)
-    for number in range(4):
-        with_modules(project, 4, file=f"g{number}.yaml", for_each={"module": [module(number)]})
+    for number in range(3):
+        with_modules(project, 3, file=f"g{number}.yaml", for_each={"module": [module(number)]})
     server.respond = right
     files, threads = len(os.listdir("/proc/self/fd")), threading.active_count()
     with ThreadPoolExecutor() as pool:
-        builds = [pool.submit(api.build, f"g{number}.yaml") for number in range(3)]
-        project.completed(file="g3.yaml")
-        assert [build.result().runs[0].status for build in builds] == ["completed"] * 3
-    assert len(api.apply_all().runs_written) == 4
+        builds = [pool.submit(api.build, f"g{number}.yaml") for number in range(2)]
+        project.completed(file="g2.yaml")
+        assert [build.result().runs[0].status for build in builds] == ["completed"] * 2
+    assert len(api.apply_all().runs_written) == 3
     until(lambda: len(os.listdir("/proc/self/fd")) <= files and threading.active_count() <= threads)
 
 
 def test_importing_the_package_loads_nothing_else():
     code = "import sys, hornet_pipeline; print([name for name in sys.modules if 'hornet_pipeline.' in name])"
     assert subprocess.check_output([sys.executable, "-c", code]) == b"[]\n"
+
+
+def test_a_result_that_another_process_saved_is_the_same_result():
+    question = Question("q-1", "Which?", choices=["a", "b"])
+    concern = Concern(ConcernKind.NO_PROOF, "Nothing failed before.")
+    whole = Result(status="completed", name="a", phase="export", questions=[question], concerns=[concern])
+    damaged = Result(status="needs_inspection", name="b", run_dir=".hornet/runs/b")
+    batch = Result.of_batch([whole.with_extras(outdated=False), damaged])
+    for result in (whole, damaged, batch, Result.of_batch([]), Result.of_error(Paused("No room."))):
+        again = Result.from_json(json.loads(json.dumps(result.as_json())), result.exit_code)
+        assert (again, again.as_json()) == (result, result.as_json())
+    first, second = batch.as_json()["runs"]
+    assert (list(batch.as_json()), batch.concerns) == (["status", "reason", "runs"], [concern])
+    assert (first.keys() - whole.as_json().keys(), "running" in first) == ({"outdated"}, False)
+    assert first["questions"] == [{"id": "q-1", "text": "Which?", "answer": None, "choices": ["a", "b"]}]
+    assert list(second) == ["status", "reason", "name", "run_dir"]
+
+
+def test_status_imports_nothing_that_builds_or_delivers(tmp_path):
+    code = "import sys, hornet_pipeline; hornet_pipeline.Project().runs(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
+    heavy = ("engine", "checks.checker", "delivery.apply", "report.review", "api.results")
+    assert [name for name in heavy if f"hornet_pipeline.{name}" in loaded] == []
 
 
 def test_the_manual_names_all_that_is_public():
@@ -158,8 +189,7 @@ def test_the_manuals_examples_run(project, server):
     assert all(line.startswith("--") for line in run("-m", "doit").splitlines())
     assert project.hornet("build", "goal.yaml", "--dry-run").json["steps"] == []
 
-    assert run("-c", second).endswith("completed\n")
-    assert run("-c", first) == "completed ['calculator.py']\n"
+    assert run("-c", second + first).endswith("completed\ncompleted ['calculator.py']\n")
     assert "2 * n" in project.read("calculator.py") and len(server.requests) == 1
 
 

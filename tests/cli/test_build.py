@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from support.forked import ForkedProject
 from support.project import CALCULATOR, RIGHT, WRONG, Project, double, edit, unittest_file
 
 
@@ -248,7 +249,9 @@ def test_a_terminal_shows_tokens_and_colour_and_obeys_no_escape_from_the_model(p
     server.say("\x1b]0;owned\x07" + WRONG, RIGHT)
     leader, follower = pty.openpty()
     shown = b""
-    with project.calculator().start("build", "goal.yaml", stdout=follower, stderr=follower) as process:
+    with project.calculator(suite="none").start(
+        "build", "goal.yaml", stdout=follower, stderr=follower
+    ) as process:
         os.close(follower)
         with open(leader, "rb", buffering=0) as screen, pytest.raises(OSError, match="Input/output"):
             while True:
@@ -283,7 +286,7 @@ def test_state_that_came_with_a_clone_is_refused(project, server, tmp_path):
     project.calculator(suite="none").commit().build("ASK Why?")
     project.git("add", "--force", ".hornet")
     project.commit().git("clone", "-q", ".", tmp_path / "clone")
-    clone = Project(tmp_path / "clone", server)
+    clone = ForkedProject(tmp_path / "clone", server, project.forker)
     for arguments in (["build", "goal.yaml"], ["resume"], ["status"]):
         result = clone.hornet(*arguments)
         assert (result.code, "git rm -r .hornet" in result.reason) == (2, True)

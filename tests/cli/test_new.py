@@ -9,6 +9,8 @@ from support.project import RIGHT, WRONG, double, edit
 from support.revisions import TRIPLE, built_calculator, revise
 
 pytestmark = pytest.mark.slow
+UNITTEST = "suite: python -m unittest\n"
+"""It starts several times faster than pytest."""
 
 
 def new(project, template, goal, file, *variables):
@@ -27,7 +29,7 @@ def unittest_file(line):
 
 def test_fix_holds_the_model_to_the_reproduction(project):
     new(
-        project.calculator(),
+        project.calculator().write({".hornet.yaml": UNITTEST}),
         "fix",
         "double is wrong.",
         "calculator.py",
@@ -49,7 +51,7 @@ def test_feature_wants_its_examples_and_its_tests(project, server):
 
 
 def test_add_tests_shows_the_module_and_wants_an_assertion(project, server):
-    project.write({"calculator.py": "def double(n):\n    return n + n\n"})
+    project.write({"calculator.py": "def double(n):\n    return n + n\n", ".hornet.yaml": UNITTEST})
     new(project, "add-tests", "Cover negative numbers.", "test_more.py", "module=calculator.py")
     lines = ("calculator.double(-1)", "assert calculator.double(-1) == -2")
 

@@ -15,7 +15,7 @@ from hornet_pipeline.model.embedded.server import ServerHost
 from hornet_pipeline.source import snapshot
 from hornet_pipeline.source.store import EXECUTABLE, FILE, Store
 from hornet_pipeline.source.tree import Tree
-from support.project import RIGHT, Project, edit
+from support.project import Project, edit
 
 PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
 MACOS = "Darwin Kernel Version {}.6.0: Mon Jul 29 21:14:30 PDT 2024; root:xnu-10063.141.2~1/RELEASE_ARM64"
@@ -38,7 +38,9 @@ def test_what_a_code_page_lacks_is_escaped(unforked):
 
 
 @pytest.mark.slow
-def test_names_beyond_ascii_work_under_an_ascii_locale(unforked):
+def test_names_beyond_ascii_work_under_an_ascii_locale_and_without_the_engine(unforked, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['xllamacpp'] = None")
+    unforked.env["PYTHONPATH"] = str(tmp_path)
     unforked.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     unforked.write({"zoë.txt": "Zoe\n"})
     check = {"run": "grep Zoë zoë.txt"}
@@ -87,13 +89,6 @@ def test_without_the_engine_nothing_is_downloaded_and_a_server_is_advised(monkey
     monkeypatch.setattr(hub, "local_model", lambda *arguments: pytest.fail("a model was fetched"))
     with pytest.raises(BadInput, match=r"xllamacpp is not installed.*--base-url"):
         ServerHost().model(None, silent)
-
-
-@pytest.mark.slow
-def test_without_the_engine_a_server_still_builds(unforked, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['xllamacpp'] = None")
-    unforked.env["PYTHONPATH"] = str(tmp_path)
-    unforked.calculator().completed(RIGHT)
 
 
 def test_gpu_layers_are_the_engines_choice_unless_set(monkeypatch):

@@ -18,7 +18,7 @@ def doubtful(project):
     return project
 
 
-def test_a_concern_shows_everywhere_and_a_clean_run_has_none(doubtful):
+def test_a_concern_shows_everywhere_and_strict_fails_only_the_doubtful(doubtful):
     project = built_calculator(doubtful)
     unproven, clean = project.hornet("status").json["runs"][::-1]
     (concern,) = unproven["concerns"]
@@ -34,9 +34,6 @@ def test_a_concern_shows_everywhere_and_a_clean_run_has_none(doubtful):
     assert [NO_PROOF in page for page in pages] == [True, True, False]
     assert ("1 with concerns" in pages[0], "Completed, unproven" in pages[1]) == (True, True)
 
-
-def test_strict_fails_only_the_doubtful(doubtful):
-    project = built_calculator(doubtful)
     for command in ("build tidy.yaml", "build goal.yaml tidy.yaml", "resume tidy", "verify tidy"):
         result = project.hornet(*command.split(), "--strict")
         assert (result.code, result.status) == (1, "completed"), command

@@ -12,9 +12,7 @@ THREE_FILES = (
 )
 
 
-@pytest.fixture
-def built(project):
-    """A completed change that edits, adds and deletes."""
+def build_three_files(project):
     project.write(
         {"tool.py": b"import sys\r\n\r\n\r\ndef size():\r\n    return 1\r\n", "old/gone.py": "OLD = 1\n"}
     )
@@ -23,8 +21,15 @@ def built(project):
     files, checks = ["tool.py", "deep/er/new.py", "old/gone.py"], [{"example": "size() == 2"}]
     project.manifest(goal="Tidy up.", files=files, checks=checks, suite="none", cells=[cell]).commit()
     project.write({"untracked.txt": "Mine.\n"})
-    project.before = project.files()
+    before = project.files()
     project.completed(THREE_FILES)
+    assert project.files() == before
+
+
+@pytest.fixture
+def built(project, once):
+    """A completed change that edits, adds and deletes."""
+    project.before = once(project, build_three_files).files()
     return project
 
 

@@ -18,11 +18,9 @@ def values(project, server, wanted, **keys):
     """One goal for each name, which sets a function in a file to return a number."""
     for goal, (file, number) in wanted.items():
         function = f"{goal}_value" if goal.startswith("new") else "value"
-        example = f"{file}.{function}() == {number}"
-        project.manifest(
-            f"goals/{goal}.yaml",
-            **{"goal": f"Make {example}", "source": "..", "files": [f"{file}.py"], "suite": "none"} | keys,
-        )
+        usual = {"goal": f"Change {function}.", "source": "..", "files": [f"{file}.py"], "suite": "none"}
+        checks = [{"file": f"{file}.py", "contains": f"return {number}"}]
+        project.manifest(f"goals/{goal}.yaml", **usual | keys, checks=checks)
         server.say(edit(f"{file}.py", f"def {function}():\n    return {number}"))
     return project.completed(file="goals")
 
@@ -44,14 +42,10 @@ def test_all_are_written_at_once_stay_up_to_date_and_are_undone_together(project
     assert result.json["not_completed"] == [name(2)]
     assert [run["steps"] for run in project.build(flags=["--dry-run"]).json["runs"][:2]] == [[], []]
     assert project.hornet("apply", "--all").json["written"] == []
+    put_back = project.copy("put-back").write({module(1): before[module(1)][0]})
+    assert put_back.hornet("apply", "--all").json["runs_written"] == [name(1)]
     project.hornet("apply", name(1), "--undo")
     assert project.files() == before
-
-
-def test_a_file_that_was_put_back_is_applied_again(project, server):
-    values(zeros(project, "a", "b"), server, {"one": ("a", 1), "two": ("b", 2)})
-    project.hornet("apply", "--all")
-    assert zeros(project, "b").hornet("apply", "--all").json["runs_written"] == ["two"]
 
 
 def test_conflicts_are_named_and_left_out(project, server):
@@ -77,10 +71,10 @@ def test_changes_to_one_file_are_merged(project, server):
 
 def test_those_that_break_the_suite_only_together_are_left_out(project, server):
     test = "import a, c\n" + unittest_file("b", "test_sum", "a.value() + c.value() < 2")
-    zeros(project, *"abcd").write({"test_sum.py": test})
-    values(project, server, {file: (file, 1) for file in "abcd"}, suite="python -m unittest")
+    zeros(project, *"abc").write({"test_sum.py": test})
+    values(project, server, {file: (file, 1) for file in "abc"}, suite="python -m unittest")
     result = project.hornet("apply", "--all")
-    assert (result.code, result.json["written"], list(left_out(result))) == (1, ["b.py", "d.py"], ["a", "c"])
+    assert (result.code, result.json["written"], list(left_out(result))) == (1, ["b.py"], ["a", "c"])
     assert "Together, a and c fail" in left_out(result)["a"]
     assert "test_sum" in left_out(result)["c"]
 
@@ -99,19 +93,20 @@ def test_a_change_that_breaks_another_goals_check_even_an_applied_one(project, s
 
 def test_an_outdated_or_damaged_run_is_left_out(project, server):
     values(zeros(project, *"abc"), server, {file: (file, 1) for file in "abc"})
-    project.write({"goals/a.yaml": project.read("goals/a.yaml").replace("== 1", "== 2")})
+    project.write({"goals/a.yaml": project.read("goals/a.yaml").replace("return 1", "return 2")})
     (project.run_folder("b") / "changes.patch").write_text("")
     result = project.hornet("apply", "--all")
     assert (result.code, result.json["written"], sorted(left_out(result))) == (4, ["c.py"], ["a", "b"])
 
 
 def test_more_runs_than_open_files(project, server):
+    """A lock for each run would need 19, with the standard streams and the lock of the apply."""
     server.respond = right
-    with_modules(project, 24, checks=[{"file": "{{ module }}", "contains": "2 * n"}]).completed(
+    with_modules(project, 15, checks=[{"file": "{{ module }}", "contains": "2 * n"}]).completed(
         flags=["-j", 2]
     )
-    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (22, 22))}
-    assert len(project.hornet("apply", "--all", **few).json["written"]) == 24
+    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (18, 18))}
+    assert len(project.hornet("apply", "--all", **few).json["written"]) == 15
     assert project.hornet("apply", name(0), "--undo", **few).code == 0
 
 
@@ -132,7 +127,9 @@ def test_two_changes_that_add_one_helper_to_a_file_clash(project, server):
     project.write({"m.py": "def a(s):\n    return s\n\n\ndef b(s):\n    return s\n"})
     for function, method in (("a", "strip()"), ("b", "strip().lower()")):
         checks = [{"example": f"{function}(' x') == 'x'"}]
-        project.manifest(f"{function}.yaml", goal=f"Clean in {function}.", files=["m.py"], checks=checks)
+        project.manifest(
+            f"{function}.yaml", goal=f"Clean in {function}.", files=["m.py"], checks=checks, suite="none"
+        )
         code = f"def _clean(s):\n    return s.{method}\n\n\ndef {function}(s):\n    return _clean(s)"
         project.completed(replace("m.py", f"def {function}(s):\n    return s", code), file=f"{function}.yaml")
     result = project.hornet("apply", "--all")

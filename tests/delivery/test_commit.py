@@ -7,7 +7,7 @@ from hornet_pipeline.delivery.commits.message import commit_message
 from hornet_pipeline.delivery.commits.repository import Repository
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.manifest.goal import Goal
-from support.project import RIGHT, Project, edit
+from support.project import EXAMPLES, RIGHT, Project, edit
 from support.repositories import commit, names, repository
 from support.revisions import HALF
 
@@ -17,7 +17,8 @@ FIXED = CODE.replace("return n", "return 2 * n")
 
 
 def calculator(project, code=CODE, **keys):
-    return project.write({"calculator.py": code}).calculator(**{"suite": "none"} | keys)
+    usual = {"suite": "none", "checks": [{"file": "calculator.py", "contains": "2 * n"}]}
+    return project.write({"calculator.py": code}).calculator(**usual | keys)
 
 
 def subjects(project):
@@ -49,7 +50,7 @@ def test_only_the_patch_is_committed_and_only_the_branch_changes(project):
 
 @slow
 def test_a_patch_that_needs_uncommitted_edits_writes_nothing(project):
-    repository(calculator(project)).write({"factor.py": "TWO = 2\n"})
+    repository(calculator(project, checks=EXAMPLES)).write({"factor.py": "TWO = 2\n"})
     project.completed(edit("calculator.py", "def double(n):\n    from factor import TWO\n    return TWO * n"))
     before = project.files()
     result = commit(project)
@@ -64,7 +65,7 @@ def test_a_patch_that_needs_uncommitted_edits_writes_nothing(project):
 
 @slow
 def test_all_of_an_applied_goal_and_its_revision_in_order_and_once(project):
-    repository(calculator(project), "--object-format=sha256").completed(RIGHT)
+    repository(calculator(project, checks=EXAMPLES), "--object-format=sha256").completed(RIGHT)
     project.hornet("apply")
     project.write({"calculator.py": FIXED.replace("= 1", "= 2")})
     reworded = edit("calculator.py", "def double(n):\n    return n + n")
@@ -172,7 +173,7 @@ def test_branches_that_cannot_be_written(tmp_path):
 @slow
 def test_from_a_linked_work_tree_with_a_submodule(project, tmp_path):
     library = repository(Project(tmp_path / "library").write({"factor.py": "TWO = 2\n"}))
-    main = repository(calculator(Project(tmp_path / "main")))
+    main = repository(calculator(Project(tmp_path / "main"), checks=EXAMPLES))
     local = ("-c", "protocol.file.allow=always")
     main.git(*local, "submodule", "add", "-q", library.folder, "lib")
     main.commit().git("worktree", "add", "-q", "--detach", project.folder)

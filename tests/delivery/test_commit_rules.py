@@ -10,7 +10,7 @@ from support.revisions import HALF, HALVING
 
 
 def built(project, *commands, **keys):
-    shop(project, files=["**"], **keys)
+    shop(project, files=["**"], checks=[{"file": "shop/prices.py", "contains": "// 100"}], **keys)
     return project.completed(*(call("run", command=command) for command in commands), FIX, FINISH)
 
 

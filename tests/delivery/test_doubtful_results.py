@@ -2,43 +2,46 @@
 
 import pytest
 
-import hornet_pipeline
+from support.front_ends import in_this_process
 from support.project import STEP, double
-from support.repositories import commit, names, repository
+from support.repositories import commit, names, repository, without_user_config
 from support.revisions import HALF, HALVING, TRIPLE, revise
 
-COMMANDS = {"apply": ["apply"], "commit": ["commit", "--branch", "work"]}
+COMMANDS = {"commit": ["commit", "--branch", "work"], "apply": ["apply"]}
+
+
+def build_doubtful(project):
+    repository(project.calculator(suite="none", limits={"max_turns": 1}))
+    assert project.completed(STEP).json["unproven"]
 
 
 @pytest.fixture
-def doubtful(project):
-    repository(project.calculator(suite="none", limits={"max_turns": 1}))
-    assert project.completed(STEP).json["unproven"]
-    return project
+def doubtful(project, once):
+    return without_user_config(once(project, build_doubtful))
 
 
 def delivered(result):
     return result.json["runs_written"] if "runs_written" in result.json else names(result)
 
 
-@pytest.mark.parametrize("verb", COMMANDS)
-def test_bulk_delivery_leaves_it_out_and_that_is_no_failure(doubtful, verb):
+def test_bulk_delivery_leaves_it_out_and_that_is_no_failure(doubtful):
     doubtful.manifest("half.yaml", suite="none", **HALVING).completed(HALF, file="half.yaml")
     revise(doubtful, TRIPLE)
-    everything = (*COMMANDS[verb], "--all")
-    result = doubtful.hornet(*everything)
-    assert (result.code, result.status, delivered(result)) == (0, "completed", ["half"])
-    assert result.json["with_concerns"] == ["goal", "triple"]
-    assert all("matching their inputs" in each["reason"] for each in result.json["left_out"])
-    assert "--with-concerns" in doubtful.run(*everything).out
-    strict = doubtful.hornet(*everything, "--strict", "--with-concerns")
-    assert (strict.code, delivered(strict)) == (1, [])
-    taken = doubtful.run(*everything, "--with-concerns")
-    assert (taken.code, "Concern: triple: From goal: calculator.py answers" in taken.out) == (0, True)
+    for command in COMMANDS.values():
+        everything = (*command, "--all")
+        result = doubtful.hornet(*everything)
+        assert (result.code, result.status, delivered(result)) == (0, "completed", ["half"])
+        assert result.json["with_concerns"] == ["goal", "triple"]
+        assert all("matching their inputs" in each["reason"] for each in result.json["left_out"])
+        assert "--with-concerns" in doubtful.run(*everything).out
+        strict = doubtful.hornet(*everything, "--strict", "--with-concerns")
+        assert (strict.code, delivered(strict)) == (1, [])
+        taken = doubtful.run(*everything, "--with-concerns")
+        assert (taken.code, "Concern: triple: From goal: calculator.py answers" in taken.out) == (0, True)
 
 
-def test_the_api_leaves_it_out_too(doubtful):
-    api = hornet_pipeline.Project(doubtful.folder)
+def test_the_api_leaves_it_out_too(doubtful, monkeypatch):
+    api = in_this_process(doubtful, monkeypatch)
     assert api.apply_all().with_concerns == api.commit_all(branch="work").with_concerns == ["goal"]
     assert "14" not in doubtful.read("calculator.py") and not doubtful.git("branch", "--list", "work")
 

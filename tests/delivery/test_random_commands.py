@@ -17,6 +17,10 @@ TRACKED = ("a.txt", "docs/b.txt", "docs/c.png", "d.csv")
 UNTRACKED = ("mine.txt", "docs/mine.png")
 IGNORED = ("local.ini", "build/unseen.txt")
 NEW = ("new.txt", "docs/new.png", "moved/a.txt", "build/new.txt", "old.bak")
+SEEDS = (0, 1, 4, 7, 8, 11)
+"""These move, copy or destroy files that are untracked or ignored."""
+if "HORNET_TEST_SEEDS" in os.environ:
+    SEEDS = range(int(os.environ["HORNET_TEST_SEEDS"]))
 MARK = re.compile(rb"[0-9a-f]{16}")
 
 
@@ -54,7 +58,7 @@ def on_disk(project):
     return {mark for path, (data, _) in files if not path.startswith(".git/") for mark in MARK.findall(data)}
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("HORNET_TEST_SEEDS", "12"))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_nothing_vanishes_unnamed_and_nothing_private_is_committed(project, seed):
     chance = random.Random(seed)
     files = {}

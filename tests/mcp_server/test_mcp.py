@@ -1,18 +1,18 @@
-"""`hornet mcp`, through the SDK's real client over standard input and output."""
+"""`hornet mcp`, through the SDK's real client."""
 
 import asyncio
 import threading
 
 import pytest
 
-from support.front_ends import ToolFailed, connected
+from support.front_ends import ToolFailed, connected, connected_in_this_process, in_this_process
 from support.project import EXAMPLES, RIGHT
 from support.scripted import Say
 
 pytestmark = pytest.mark.slow
 
 
-def test_a_goal_is_started_answered_and_applied_over_two_connections(project, server):
+def test_a_goal_is_started_answered_and_applied_over_two_connections(project, server, monkeypatch):
     project.calculator("other.yaml")
     (project.folder / "test_calculator.py").unlink()
     has_left = threading.Event()
@@ -29,7 +29,7 @@ def test_a_goal_is_started_answered_and_applied_over_two_connections(project, se
             await call("answer", run="double-it", question=question["id"], text="Whole ones")
             assert (await call("wait", run="double-it", seconds=0.1))["runs"][0]["status"] == "running"
         has_left.set()
-        async with connected(project) as call:
+        async with connected_in_this_process(in_this_process(project, monkeypatch)) as call:
             (done,) = (await call("wait", run="double-it", seconds=120))["runs"]
             assert done == {
                 "run": "double-it",
@@ -44,9 +44,12 @@ def test_a_goal_is_started_answered_and_applied_over_two_connections(project, se
     asyncio.run(story())
     assert "return 2 * n" in project.read("calculator.py")
     assert "Whole ones" in server.prompts[-1] and len(server.requests) == 2
+    assert "Traceback" not in project.folder.with_name("mcp.log").read_text()
 
 
-def test_bad_calls_get_tool_errors_and_the_server_goes_on_to_stop_hint_and_fix(project, server, tmp_path):
+def test_bad_calls_get_tool_errors_and_the_server_goes_on_to_stop_hint_and_fix(
+    project, server, tmp_path, monkeypatch, caplog
+):
     project.calculator(checks=[{"example": "double(0) == 0"}])
     project.write({"far.yaml": "goal: Look.\nsource: ..\nfiles: [a.py]"})
     (tmp_path / "outside.yaml").write_text("goal: Look.")
@@ -71,7 +74,7 @@ def test_bad_calls_get_tool_errors_and_the_server_goes_on_to_stop_hint_and_fix(p
     ]
 
     async def story():
-        async with connected(project) as call:
+        async with connected_in_this_process(in_this_process(project, monkeypatch)) as call:
             tools = (await call.client.list_tools()).tools
             assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
                 "wait",
@@ -105,4 +108,4 @@ def test_bad_calls_get_tool_errors_and_the_server_goes_on_to_stop_hint_and_fix(p
             }
 
     asyncio.run(story())
-    assert "Traceback" not in (tmp_path / "mcp.log").read_text()
+    assert "Traceback" not in caplog.text

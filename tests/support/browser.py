@@ -19,6 +19,13 @@ FLAGS = (
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--hide-scrollbars",
+    # Fewer processes, which halves the cost of a start and of a page.
+    "--disable-extensions",
+    "--disable-site-isolation-trials",
+    "--disable-software-rasterizer",
+    "--in-process-gpu",
+    "--disable-features=BackForwardCache,SpareRendererForSitePerProcess,RenderDocument,"
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
 )
 
 

@@ -1,12 +1,15 @@
 """Starting `hornet serve` and `hornet mcp` as their users do, and the manual's Python examples."""
 
 import json
+import os
 import re
 import subprocess
+import threading
 import time
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
+import hornet_pipeline
 from support.project import HORNET
 
 MANUAL = Path(__file__).parents[2] / "docs" / "integrations.md"
@@ -14,6 +17,16 @@ MANUAL = Path(__file__).parents[2] / "docs" / "integrations.md"
 
 def python_examples():
     return re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S)
+
+
+def in_this_process(project, monkeypatch):
+    """The project through the Python API, in the environment that its commands have."""
+    for name in os.environ.keys() - project.env.keys():
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in project.env.items():
+        monkeypatch.setenv(name, value)
+    return hornet_pipeline.Project(project.folder)
 
 
 def until(condition):
@@ -36,6 +49,24 @@ def serving(project, hornet=HORNET, env=None):
             process.kill()
 
 
+@contextmanager
+def serving_in_a_thread(api):
+    """The page alone, without the start of `hornet serve`. Yields its address."""
+    from werkzeug.serving import make_server
+
+    from hornet_pipeline.web.app import create_app
+
+    with make_server("127.0.0.1", 0, None, threaded=True) as server:
+        server.app = create_app(api, "secret", server.port)
+        thread = threading.Thread(target=server.serve_forever, args=(0.05,))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.port}/?token=secret"
+        finally:
+            server.shutdown()
+            thread.join()
+
+
 class ToolFailed(Exception):
     pass
 
@@ -51,13 +82,26 @@ async def connected(project, hornet=HORNET, env=None):
     )
     with project.folder.with_name("mcp.log").open("a") as log:
         async with Client(stdio_client(program, errlog=log)) as client:
+            yield _caller(client)
 
-            async def call(tool, **arguments):
-                result = await client.call_tool(tool, arguments)
-                if result.is_error:
-                    raise ToolFailed(result.content[0].text)
-                assert json.loads(result.content[0].text) == result.structured_content
-                return result.structured_content
 
-            call.client = client
-            yield call
+@asynccontextmanager
+async def connected_in_this_process(api):
+    from mcp import Client
+
+    from hornet_pipeline.mcp.server import server_for
+
+    async with Client(server_for(api)) as client:
+        yield _caller(client)
+
+
+def _caller(client):
+    async def call(tool, **arguments):
+        result = await client.call_tool(tool, arguments)
+        if result.is_error:
+            raise ToolFailed(result.content[0].text)
+        assert json.loads(result.content[0].text) == result.structured_content
+        return result.structured_content
+
+    call.client = client
+    return call

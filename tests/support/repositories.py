@@ -3,11 +3,15 @@
 import os
 
 
-def repository(project, *options, **config):
+def without_user_config(project):
     project.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     for name in [name for name in project.env if name.startswith(("GIT_AUTHOR", "GIT_COMMITTER", "EMAIL"))]:
         del project.env[name]
-    project.git("init", "-q", "-b", "main", *options)
+    return project
+
+
+def repository(project, *options, **config):
+    without_user_config(project).git("init", "-q", "-b", "main", *options)
     for key, value in ({"user.name": "Ada", "user.email": "ada@example.invalid"} | config).items():
         project.git("config", key, value)
     return project.commit()

@@ -7,11 +7,10 @@ from pathlib import Path
 import httpx
 import pytest
 
-from support.browser import find_chromium, open_browser
-from support.front_ends import serving
+from support.front_ends import in_this_process, serving, serving_in_a_thread
 from support.modules import module, name, number_in, right, with_modules
 from support.project import RIGHT, WRONG, edit
-from support.repositories import hook, repository
+from support.repositories import hook, repository, without_user_config
 from support.revisions import HALF, HALVING
 from support.scripted import Raw, Say, ScriptedServer
 
@@ -19,13 +18,11 @@ pytestmark = pytest.mark.slow
 MARKUP = '<img src=x onerror="window.ran=1"></textarea><script>window.ran=1</script>'
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = find_chromium()
-    if not program:
-        pytest.skip("Chromium is not installed")
-    with open_browser(program, tmp_path_factory.mktemp("profile")) as opened:
-        yield opened
+@pytest.fixture
+def address(project, monkeypatch):
+    """The inbox's address."""
+    with serving_in_a_thread(in_this_process(without_user_config(project), monkeypatch)) as address:
+        yield address
 
 
 def looks_right(browser, state):
@@ -56,7 +53,7 @@ def agree(browser, text):
     browser.press("Tab", "Enter")
 
 
-def test_a_morning_of_reviewing(project, server, browser):
+def test_a_morning_of_reviewing(project, server, browser, address):
     checks = [
         {
             "example": "double({{ 4 if module != 'mods/m2.py' else 0 }}) == {{ 8 if module != 'mods/m2.py' else 0 }}"
@@ -71,89 +68,88 @@ def test_a_morning_of_reviewing(project, server, browser):
     project.build(flags=("--max-turns", 1))
     server.respond = right
 
-    with serving(project) as address:
-        browser.go(address)
-        assert browser.texts(".runs a", "textContent") == [asking, doubtful, clean, failure]
-        looks_right(browser, "inbox")
-        browser.press("/")
-        browser.type("m1")
-        assert browser.texts(".runs li:not([hidden]) a", "textContent") == [clean]
-        browser.value("byId('filter').value = ''; filter()")
-        browser.press("Escape", "j", "Enter")
+    browser.go(address)
+    assert browser.texts(".runs a", "textContent") == [asking, doubtful, clean, failure]
+    looks_right(browser, "inbox")
+    browser.press("/")
+    browser.type("m1")
+    assert browser.texts(".runs li:not([hidden]) a", "textContent") == [clean]
+    browser.value("byId('filter').value = ''; filter()")
+    browser.press("Escape", "j", "Enter")
 
-        at(browser, asking)
-        browser.shows("label", MARKUP)
-        looks_right(browser, "question")
-        browser.press("t")
-        browser.type("Whole numbers")
-        browser.press("Enter", control=True)
-        outcome(browser, f"{asking}: no change")
-        browser.press("h")
-        browser.type("Multiply.")
-        browser.press("Tab", "Enter")
-        outcome(browser, f"{asking}: completed")
-        assert "Whole numbers" in server.prompts[-1] and "Multiply." in server.prompts[-1]
+    at(browser, asking)
+    browser.shows("label", MARKUP)
+    looks_right(browser, "question")
+    browser.press("t")
+    browser.type("Whole numbers")
+    browser.press("Enter", control=True)
+    outcome(browser, f"{asking}: no change")
+    browser.press("h")
+    browser.type("Multiply.")
+    browser.press("Tab", "Enter")
+    outcome(browser, f"{asking}: completed")
+    assert "Whole numbers" in server.prompts[-1] and "Multiply." in server.prompts[-1]
 
-        browser.press("j")
-        at(browser, doubtful)
-        browser.shows("h1", "unproven")
-        looks_right(browser, "concerns")
-        browser.press("d")
-        asks(browser, f"Discard {doubtful}?")
-        looks_right(browser, "discarding")
-        browser.press("Enter")
-        browser.until("!sending.size")
-        assert project.run_folder(doubtful).exists()
-        browser.press("d")
-        agree(browser, "removed for good")
-        outcome(browser, f"Discarded {doubtful}")
-        assert not project.run_folder(doubtful).exists()
+    browser.press("j")
+    at(browser, doubtful)
+    browser.shows("h1", "unproven")
+    looks_right(browser, "concerns")
+    browser.press("d")
+    asks(browser, f"Discard {doubtful}?")
+    looks_right(browser, "discarding")
+    browser.press("Enter")
+    browser.until("!sending.size")
+    assert project.run_folder(doubtful).exists()
+    browser.press("d")
+    agree(browser, "removed for good")
+    outcome(browser, f"Discarded {doubtful}")
+    assert not project.run_folder(doubtful).exists()
 
-        browser.go(address.replace("/?", f"/run/{clean}?"))
-        assert "return 2 * n" in browser.texts("#diff .added .text")[0]
-        browser.press("a")
-        outcome(browser, "Applied")
-        assert "2 * n" in project.read(module(1))
-        looks_right(browser, "applied")
-        browser.press("z")
-        outcome(browser, "Restored")
-        assert "2 * n" not in project.read(module(1))
-        browser.press("c")
-        browser.type("two..dots")
-        browser.press("Enter")
-        browser.until("byId('outcome').className == 'bad'")
-        outcome(browser, "two..dots")
-        looks_right(browser, "error")
-        browser.value("byId('branch').select()")
-        browser.type("night")
-        browser.press("Enter")
-        outcome(browser, "Made 1 commit on night")
-        assert b"2 * n" in project.git("show", f"night:{module(1)}")
+    browser.go(address.replace("/?", f"/run/{clean}?"))
+    assert "return 2 * n" in browser.texts("#diff .added .text")[0]
+    browser.press("a")
+    outcome(browser, "Applied")
+    assert "2 * n" in project.read(module(1))
+    looks_right(browser, "applied")
+    browser.press("z")
+    outcome(browser, "Restored")
+    assert "2 * n" not in project.read(module(1))
+    browser.press("c")
+    browser.type("two..dots")
+    browser.press("Enter")
+    browser.until("byId('outcome').className == 'bad'")
+    outcome(browser, "two..dots")
+    looks_right(browser, "error")
+    browser.value("byId('branch').select()")
+    browser.type("night")
+    browser.press("Enter")
+    outcome(browser, "Made 1 commit on night")
+    assert b"2 * n" in project.git("show", f"night:{module(1)}")
 
-        server.say(edit(module(1), "def double(n):\n    return n + n"))
-        browser.press("f")
-        browser.type("Use a sum.")
-        browser.press("Enter", control=True)
-        outcome(browser, "use-a-sum: completed")
-        browser.press("u")
-        at(browser, "")
-        browser.press("c", "Enter")
-        agree(browser, "Left out, as they have concerns: use-a-sum")
-        outcome(browser, "Made 1 commit on night")
-        outcome(browser, "Left out use-a-sum: It has concerns.")
-        browser.press("Escape")
-        browser.click("#with-concerns")
-        browser.click("#commit-all")
-        agree(browser, "Concern: Nothing that was checked broke")
-        outcome(browser, "Concern: use-a-sum: ")
-        assert b"n + n" in project.git("show", f"night:{module(1)}")
+    server.say(edit(module(1), "def double(n):\n    return n + n"))
+    browser.press("f")
+    browser.type("Use a sum.")
+    browser.press("Enter", control=True)
+    outcome(browser, "use-a-sum: completed")
+    browser.press("u")
+    at(browser, "")
+    browser.press("c", "Enter")
+    agree(browser, "Left out, as they have concerns: use-a-sum")
+    outcome(browser, "Made 1 commit on night")
+    outcome(browser, "Left out use-a-sum: It has concerns.")
+    browser.press("Escape")
+    browser.click("#with-concerns")
+    browser.click("#commit-all")
+    agree(browser, "Concern: Nothing that was checked broke")
+    outcome(browser, "Concern: use-a-sum: ")
+    assert b"n + n" in project.git("show", f"night:{module(1)}")
 
-        browser.go(address.replace("/?", f"/run/{failure}?"))
-        browser.shows("#attempts", "failed")
-        looks_right(browser, "failure")
-        asked = {each["request"]["url"].split("/?")[0] for each in browser.seen("Network.requestWillBeSent")}
-        assert all(url.startswith((address.split("/?")[0], "data:")) for url in asked)
-        assert not browser.seen("Log.entryAdded")
+    browser.go(address.replace("/?", f"/run/{failure}?"))
+    browser.shows("#attempts", "failed")
+    looks_right(browser, "failure")
+    asked = {each["request"]["url"].split("/?")[0] for each in browser.seen("Network.requestWillBeSent")}
+    assert all(url.startswith((address.split("/?")[0], "data:")) for url in asked)
+    assert not browser.seen("Log.entryAdded")
 
 
 def test_a_live_build_is_followed_stopped_and_resumed_across_a_restart(project, server, browser):
@@ -197,55 +193,53 @@ def test_a_live_build_is_followed_stopped_and_resumed_across_a_restart(project, 
         assert browser.value("window.isSamePage")
 
 
-def test_typed_text_outlasts_its_field_and_the_page(project, server, browser):
+def test_typed_text_outlasts_its_field_and_the_page(project, server, browser, address):
     project.calculator(suite="none").build(WRONG, flags=["--max-turns", 1])
-    with serving(project) as address:
-        page = address.replace("/?", "/run/goal?")
-        browser.go(page)
-        browser.press(*"hUse ")
-        project.completed(RIGHT)
-        browser.shows("h1", "Completed")
-        browser.press(*"a sum")
-        assert browser.value("[document.activeElement.value, sending.size]") == ["Use a sum", 0]
-        looks_right(browser, "unsent")
-        browser.press("Escape", *"fLater")
-        browser.go(page)
-        assert browser.texts("textarea", "value") == ["Use a sum", "Later"]
+    page = address.replace("/?", "/run/goal?")
+    browser.go(page)
+    browser.press(*"hUse ")
+    project.completed(RIGHT)
+    browser.shows("h1", "Completed")
+    browser.press(*"a sum")
+    assert browser.value("[document.activeElement.value, sending.size]") == ["Use a sum", 0]
+    looks_right(browser, "unsent")
+    browser.press("Escape", *"fLater")
+    browser.go(page)
+    assert browser.texts("textarea", "value") == ["Use a sum", "Later"]
     assert not project.hornet("status").json["applied"]
 
 
-def test_an_action_says_first_what_else_it_touches(project, server, browser):
+def test_an_action_says_first_what_else_it_touches(project, server, browser, address):
     repository(project.calculator(suite="none")).completed(RIGHT)
     project.manifest("half.yaml", parent="goal.yaml", **HALVING).completed(HALF, file="half.yaml")
     hook(project, "pre-commit", "echo Refused. >&2; exit 1")
     before = project.files()
-    with serving(project) as address:
-        browser.go(address.replace("/?", "/run/half?"))
-        assert browser.texts("#diff summary code") == ["calculator.py", "half.py"]
-        browser.press("a")
-        asks(browser, "goal: calculator.py")
-        assert project.files() == before
-        browser.press("Tab", "Enter")
-        outcome(browser, "Applied goal, half")
-        browser.press("z")
-        agree(browser, "Undo 2 runs?")
-        outcome(browser, "Restored")
-        browser.press(*"cnight", "Enter")
-        asks(browser, "git hooks (pre-commit)")
-        looks_right(browser, "hooks")
-        browser.click("#run-hooks")
-        outcome(browser, "Refused.")
+    browser.go(address.replace("/?", "/run/half?"))
+    assert browser.texts("#diff summary code") == ["calculator.py", "half.py"]
+    browser.press("a")
+    asks(browser, "goal: calculator.py")
+    assert project.files() == before
+    browser.press("Tab", "Enter")
+    outcome(browser, "Applied goal, half")
+    browser.press("z")
+    agree(browser, "Undo 2 runs?")
+    outcome(browser, "Restored")
+    browser.press(*"cnight", "Enter")
+    asks(browser, "git hooks (pre-commit)")
+    looks_right(browser, "hooks")
+    browser.click("#run-hooks")
+    outcome(browser, "Refused.")
 
-        browser.go(address.replace("/?", "/run/goal?"))
-        browser.press("a")
-        outcome(browser, "Applied goal")
-        place = browser.click("#undo")
-        outcome(browser, "Restored")
-        browser.click(place)
-        assert browser.value("sending.size") == 0 and not project.hornet("status", "goal").json["applied"]
-        browser.press("d")
-        agree(browser, "go with it: half")
-        outcome(browser, "Discarded goal, half")
+    browser.go(address.replace("/?", "/run/goal?"))
+    browser.press("a")
+    outcome(browser, "Applied goal")
+    place = browser.click("#undo")
+    outcome(browser, "Restored")
+    browser.click(place)
+    assert browser.value("sending.size") == 0 and not project.hornet("status", "goal").json["applied"]
+    browser.press("d")
+    agree(browser, "go with it: half")
+    outcome(browser, "Discarded goal, half")
 
 
 def test_strangers_are_refused(project, server, browser):

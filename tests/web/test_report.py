@@ -1,8 +1,9 @@
+"""The page that `hornet report` writes, in real Chromium."""
+
 import threading
 
 import pytest
 
-from support.browser import find_chromium, open_browser
 from support.project import EXAMPLES, RIGHT, WRONG, double, edit
 
 pytestmark = pytest.mark.slow
@@ -24,14 +25,6 @@ def markup(place):
     return (
         f"</pre></td></style><img src=x onerror=document.title=1><script>{place}()</script>&amp;{{{{7*7}}}}"
     )
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    if not (program := find_chromium()):
-        pytest.skip("Chromium is not installed, or does not start")
-    with open_browser(program, tmp_path_factory.mktemp("profile")) as opened:
-        yield opened
 
 
 @pytest.fixture
