@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hornet_pipeline.coding.cells import Assignment
-from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.loop import work
+from hornet_pipeline.coding.cells import CellInputs
+from hornet_pipeline.coding.job import open_job
+from hornet_pipeline.coding.loop import AttemptLoop
 from hornet_pipeline.coding.results.cell_result import write_empty_return, write_return
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.coding.strategies import load_strategy
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence.layout import return_manifest
 from hornet_pipeline.hashing import fingerprint
@@ -17,17 +16,16 @@ from hornet_pipeline.phases import Phase, cell_step
 
 def steps(session: Session) -> Iterator[Step]:
     def inputs(index: int) -> dict[str, object]:
-        return Assignment(session, index).inputs()
+        return CellInputs(session, index).by_name()
 
     def code(index: int) -> list[str]:
-        task = Assignment(session, index)
-        if task.is_needless:
-            return write_empty_return(task)
-        job = Job(
-            session, task.cell, task.start, task.criteria(), fingerprint(task.inputs()), task.regressions()
-        )
-        strategy = load_strategy(session.settings.strategy)
-        return write_return(job, work(job, strategy, frozenset(task.rejections.values())))
+        given = CellInputs(session, index)
+        if given.is_needless:
+            return write_empty_return(given)
+        assignment = given.assignment()
+        job = open_job(session.run, assignment, fingerprint(given.by_name())[:8])
+        winner = AttemptLoop(session, assignment, job).run()
+        return write_return(assignment.cell, job, winner)
 
     before: str = Phase.CHECKS
     for index, cell in enumerate(session.cells):

@@ -78,7 +78,7 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
     if saved := session.records.find(name, Exchange):
         return saved
     limits = turn.limits or session.limits
-    if shortage := Budget(session, limits=limits).lacks_turn():
+    if shortage := Budget(session, limits).lacks_turn():
         raise shortage.error(f"No turn is left for the {turn.role}. To go on: hornet resume {shortage.flags}")
     take_hints(session)
     prompt = _fitting(

@@ -59,18 +59,6 @@ class Hole:
 
 
 @dataclass(frozen=True)
-class Suspect:
-    """A function that a search may change."""
-
-    weights: dict[int, float]
-    """For its lines of code that a failing test ran. The most suspicious has 1."""
-    scans: tuple[Hole, ...]
-    """Stretches that together hold those lines."""
-    holes: tuple[Hole, ...]
-    """Single lines come first. They are cheap, and least likely to do harm."""
-
-
-@dataclass(frozen=True)
 class PromptContext:
     """What a request showed, which its reply must be read against."""
 

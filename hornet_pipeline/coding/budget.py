@@ -13,7 +13,7 @@ from hornet_pipeline.errors import BudgetExhausted
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.evidence.records import Records
-from hornet_pipeline.manifest.goal import Cell, Limits
+from hornet_pipeline.manifest.goal import STRATEGY_LIMITS, Cell, Limits
 
 _SUGGESTED_RAISE = 10
 _GIVE_WAY_TO_A_DEADLINE = {"max_turns", "cell_turns", "max_tools", "cell_tools"}
@@ -35,13 +35,17 @@ class Shortage:
 class Budget:
     """The goal's limits and, given a cell, that cell's too. Each answer is None while there is room."""
 
-    def __init__(self, session: Session, cell: Cell | None = None, limits: Limits | None = None) -> None:
-        self._limits = limits or session.limits
-        if session.shared.deadline:
-            unset = _GIVE_WAY_TO_A_DEADLINE - session.settings.set_limits
-            self._limits = replace(self._limits, **dict.fromkeys(unset, sys.maxsize))
+    def __init__(self, session: Session, limits: Limits, cell: Cell | None = None) -> None:
+        self.limits = limits
         self._session = session
         self._cell = cell
+
+    @property
+    def _allowed(self) -> Limits:
+        if not self._session.shared.deadline:
+            return self.limits
+        unset = _GIVE_WAY_TO_A_DEADLINE - self._session.settings.set_limits
+        return replace(self.limits, **dict.fromkeys(unset, sys.maxsize))
 
     def requests_made(self) -> int:
         """For the goal as it is worded now, since the latest hint."""
@@ -54,18 +58,18 @@ class Budget:
         excused = self._before_renewal()
         spent = self._by_cell(history.requests_made, excused)
         total = self._requests_of_roles(excused) + sum(spent.values())
-        limits = {"max_turns": (total, self._limits.max_turns)}
+        limits = {"max_turns": (total, self._allowed.max_turns)}
         if self._cell:
-            turns, _ = session.settings.cell_limits(self._cell, self._limits)
+            turns, _ = session.settings.cell_limits(self._cell, self._allowed)
             limits["cell_turns"] = spent[self._cell.id], turns
         return _shortage(limits, 1)
 
     def lacks_tools(self, wanted: int = 1) -> Shortage | None:
         session = self._session
         spent = self._by_cell(history.tool_calls, self._before_renewal())
-        limits = {"max_tools": (sum(spent.values()), self._limits.max_tools)}
+        limits = {"max_tools": (sum(spent.values()), self._allowed.max_tools)}
         if self._cell:
-            _, tools = session.settings.cell_limits(self._cell, self._limits)
+            _, tools = session.settings.cell_limits(self._cell, self._allowed)
             limits["cell_tools"] = spent[self._cell.id], tools
         return _shortage(limits, wanted)
 
@@ -88,6 +92,22 @@ class Budget:
             return {}
         run, cells = self._session.run, self._session.cells
         return {cell.id: count(run.records, history.jobs_of(run, cell, cells), excused) for cell in cells}
+
+
+class CellBudget(Budget):
+    """Where the user has set no limit, it has the default of the strategy that is at work."""
+
+    def __init__(self, session: Session, cell: Cell) -> None:
+        self.strategy = session.settings.strategy
+        if self.strategy == "auto":
+            self.strategy = history.strategy_used(session.run, session.cells)
+        super().__init__(session, session.settings.limits_for(self.strategy), cell)
+
+    def use_limits_of(self, strategy: str) -> None:
+        """One with no defaults of its own leaves those that are in force."""
+        if strategy in STRATEGY_LIMITS:
+            self.strategy = strategy
+            self.limits = self._session.settings.limits_for(strategy)
 
 
 def _shortage(limits: dict[str, tuple[int, int]], wanted: int) -> Shortage | None:

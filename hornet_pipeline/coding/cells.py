@@ -1,11 +1,11 @@
-"""What one cell is given: its starting tree and the checks that it answers for."""
+"""A cell as a step of the build: what its work depends on, and the assignment that follows from that."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import BASELINE, return_manifest
@@ -24,7 +24,9 @@ class Rejection:
     tree: str
 
 
-class Assignment:
+class CellInputs:
+    """Each part is read when it is first needed, as a build that is up to date needs few."""
+
     def __init__(self, session: Session, index: int) -> None:
         cell = session.cells[index]
         self.session = session
@@ -55,11 +57,6 @@ class Assignment:
         """The goal is met already, unless the final verdict has found otherwise."""
         return self.acceptance.is_met and self.session.snapshot.id not in self._all_rejections().values()
 
-    def regressions(self) -> tuple[Finding, ...]:
-        if not self._previous:
-            return ()
-        return self.session.records.read(self._previous.verification, Verdict).regressions
-
     @cached_property
     def checks(self) -> tuple[Check, ...]:
         """The last cell answers for all. Another, for its own and for those whose code it may touch."""
@@ -88,13 +85,28 @@ class Assignment:
                 return True
         return False
 
-    def criteria(self) -> Criteria:
-        whole = self.session.checker.goal_criteria()
-        if not self.later:
-            return whole
-        return replace(whole, checks=self.checks, final=False, differs_from=())
+    def assignment(self) -> Assignment:
+        session = self.session
+        criteria = session.checker.goal_criteria()
+        if self.later:
+            criteria = replace(criteria, checks=self.checks, final=False, differs_from=())
+        inherited: tuple[Finding, ...] = ()
+        if self._previous:
+            inherited = session.records.read(self._previous.verification, Verdict).regressions
+        return Assignment(
+            goal=session.goal,
+            cell=self.cell,
+            earlier=self.earlier,
+            later=self.later,
+            snapshot=session.snapshot,
+            start=self.start,
+            criteria=criteria,
+            can_write=session.checker.can_write,
+            inherited=inherited,
+            rejected=frozenset(self.rejections.values()),
+        )
 
-    def inputs(self) -> dict[str, object]:
+    def by_name(self) -> dict[str, object]:
         session, acceptance = self.session, self.acceptance
         checks = [(check, check.id in acceptance.failed_before) for check in self.checks]
         inputs: dict[str, object] = {

@@ -1,22 +1,24 @@
-"""What a saved reply comes to, read against the tree that its request showed."""
+"""What a saved reply comes to, read against the tree that its request showed. Reading changes no record."""
 
-from collections.abc import Callable
+from collections.abc import Container
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
 from hornet_pipeline.coding.prefill import with_its_block_closed
 from hornet_pipeline.edits.actions import Delete, DroppedLines, EditContext, ToolUse
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import read_reply
-from hornet_pipeline.edits.reply_paths import is_inside
+from hornet_pipeline.edits.reply_paths import is_inside, meant, tidy
 from hornet_pipeline.model.exchange import Reply
-from hornet_pipeline.refusals import Refusal
-from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.refusals import Refusal, Refused
 from hornet_pipeline.source.tree import Tree
 
 _PLACEHOLDERS = ("path", "text", "folder", "command", "question")
 """The system prompt's own words, which a small model may repeat beside its edit."""
 _MOST_FILES_OUTSIDE = 50
+_MOST_PARSES = 5
 
 
 @dataclass(frozen=True)
@@ -33,54 +35,104 @@ class Reading:
     dropped: tuple[DroppedLines, ...] = ()
 
 
-def read_saved_reply(
-    exchange: Exchange, sample: int, start: Tree, scope: Scope, goal: str, can_write: Callable[[str], bool]
-) -> Reading:
-    """A file outside the scope is let in only once the reply has plainly named it.
-
-    A vague name or an unlabelled block therefore still goes to a file that the prompt offered.
-    """
+def read_saved_reply(exchange: Exchange, sample: int, assignment: Assignment) -> Reading:
     shown = exchange.context
     assert shown
-    base = start.at(shown.base)
+    base = assignment.start.at(shown.base)
     if exchange.reply.finish == "enough" and not exchange.request.opening:
         return Reading(base, refusal=Refusal("copy", {"offered": list(shown.offered)}))
     reply = exchange.reply.samples[sample]
     if exchange.request.stop and shown.is_stub and reply.finish == "stop":
         reply = replace(reply, text=with_its_block_closed(exchange.request.opening, reply.text))
-    let_in: list[str] = []
-
-    def permits(path: str) -> bool:
-        if not (path in let_in or scope.permits(path)) or not base.can_hold(path):
-            return False
-        return base.entry(path) is not None or path in scope.files or can_write(path)
-
-    existing = {path for path in (*scope.named(base), *shown.offered) if base.entry(path)}
-    excerpted = frozenset(existing - set(shown.whole))
-    context = EditContext(base.read, permits, shown.offered, excerpted, goal, start.read)
-    while True:
-        reading = _read(reply, shown.protocol, base, context)
-        refusal = reading.refusal
-        if refusal is None:
-            changed = reading.tree.changed_from(base) if let_in else ()
-            return replace(reading, outside=tuple(path for path in let_in if path in changed))
-        path = refusal.facts.get("path", "")
-        is_new_to_us = (
-            refusal.kind == "not_permitted" and path not in let_in and len(let_in) < _MOST_FILES_OUTSIDE
-        )
-        if is_new_to_us and is_inside(path) and scope.could_open(path):
-            let_in.append(path)
-        elif path in let_in and not scope.can_widen and not scope.is_protected(path):
-            # There is no use in mending an edit to this file.
-            return Reading(base, refusal=not_permitted(path, shown))
-        else:
-            return reading
+    return _Reader(reply, shown, base, assignment).reading()
 
 
 def not_permitted(path: str, shown: PromptContext, may_request: bool = False) -> Refusal:
     return Refusal(
         "not_permitted", {"path": path, "offered": list(shown.offered), "may_request": may_request}
     )
+
+
+class _Reader:
+    """Parses a reply again when it has plainly named a file outside the scope, with that file let in.
+
+    None is let in at first, so that a vague name or an unlabelled block goes to a file that the prompt offered.
+    To keep the parses few, the later ones also let in every labelled file, and the last any that is named.
+    """
+
+    def __init__(self, reply: Reply, shown: PromptContext, base: Tree, assignment: Assignment) -> None:
+        self.reply, self.shown, self.base, self.assignment = reply, shown, base, assignment
+        self.scope = assignment.scope
+        self.let_in: list[str] = []
+        existing = {path for path in (*self.scope.named(base), *shown.offered) if base.entry(path)}
+        excerpted = frozenset(existing - set(shown.whole))
+        self.context = EditContext(
+            base.read,
+            self._permits,
+            shown.offered,
+            excerpted,
+            assignment.criteria.goal,
+            assignment.start.read,
+        )
+
+    def reading(self) -> Reading:
+        reading = self._parse(welcome=())
+        for parse in range(2, _MOST_PARSES + 1):
+            if not self._let_in_refused_file(reading):
+                break
+            reading = self._parse(welcome=self._labels if parse < _MOST_PARSES else None)
+
+        if reading.refusal is None:
+            changed = reading.tree.changed_from(self.base) if self.let_in else ()
+            return replace(reading, outside=tuple(path for path in self.let_in if path in changed))
+        path = reading.refusal.facts.get("path", "")
+        if path in self.let_in and not self.scope.can_widen and not self.scope.is_protected(path):
+            # There is no use in mending an edit to this file.
+            return Reading(self.base, refusal=not_permitted(path, self.shown))
+        return reading
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        """Names on a line of their own. One within a sentence may only be mentioned in passing."""
+        return {tidy(line) for line in self.reply.text.split("\n")}
+
+    def _parse(self, welcome: Container[str] | None) -> Reading:
+        """The files in `welcome`, or all if it is None, are let in when the parser comes to them."""
+
+        def permits(path: str) -> bool:
+            is_welcome = welcome is None or path in welcome
+            if is_welcome and not self.scope.permits(path) and not self._is_vague(path):
+                self._let_in(path)
+            return self._permits(path)
+
+        return _read(self.reply, self.shown.protocol, self.base, replace(self.context, permits=permits))
+
+    def _permits(self, path: str) -> bool:
+        if not (path in self.let_in or self.scope.permits(path)) or not self.base.can_hold(path):
+            return False
+        return (
+            self.base.entry(path) is not None or path in self.scope.files or self.assignment.can_write(path)
+        )
+
+    def _is_vague(self, name: str) -> bool:
+        """Whether it may stand for an offered file, as `solution.py` does."""
+        try:
+            return meant(name, self.context) != name
+        except Refused:
+            return True
+
+    def _let_in_refused_file(self, reading: Reading) -> bool:
+        refusal = reading.refusal
+        return refusal is not None and refusal.kind == "not_permitted" and self._let_in(refusal.facts["path"])
+
+    def _let_in(self, path: str) -> bool:
+        """False if it is in already, or cannot be."""
+        if path in self.let_in or len(self.let_in) >= _MOST_FILES_OUTSIDE:
+            return False
+        if not is_inside(path) or not self.scope.could_open(path):
+            return False
+        self.let_in.append(path)
+        return True
 
 
 def _read(reply: Reply, protocol: str, base: Tree, context: EditContext) -> Reading:

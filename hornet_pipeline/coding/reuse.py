@@ -5,9 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hornet_pipeline.coding import history
+from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, Outcome, SavedReply
+from hornet_pipeline.coding.budget import Budget
+from hornet_pipeline.coding.candidates import add_candidate
+from hornet_pipeline.coding.direct_replies import DirectReplies
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.reading import read_saved_reply
+from hornet_pipeline.coding.session import Session
 from hornet_pipeline.edits.actions import DroppedLines, ToolUse
 from hornet_pipeline.edits.merging import merge_definitions, merge_trees
 from hornet_pipeline.evidence.layout import JobFolder
@@ -34,17 +40,18 @@ class _SavedWork:
 class Reuse:
     """Hands a job the saved work one piece at a time, so that nothing more is tried once one has passed."""
 
-    def __init__(self, job: Job, rejected: frozenset[str]) -> None:
-        """`rejected` trees have failed the final check."""
+    def __init__(self, session: Session, assignment: Assignment, job: Job, budget: Budget) -> None:
+        self._session = session
+        self._assignment = assignment
         self._job = job
-        self._rejected = rejected
+        self._replies = DirectReplies(session, assignment, job, budget)
 
     def add_next(self) -> bool:
         """Adds one attempt to the job. False when there is nothing left to add."""
-        job = self._job
+        session, assignment, job = self._session, self._assignment, self._job
         done = {attempt.outcome.reply for attempt in job.attempts}
         if _IN_SOURCE not in done and self._may_be_in_source():
-            job.add_candidate(self._outcome(_IN_SOURCE, job.start))
+            add_candidate(session.checker, assignment, job, self._outcome(_IN_SOURCE, job.start))
             return True
         for work in self._untried:
             if work.reply in done:
@@ -52,15 +59,16 @@ class Reuse:
             # A command may not be harmless to repeat, and its old output may no longer be true.
             uses = tuple(use for use in work.uses if use.tool != "RUN")
             if uses:
-                job.add_tool_results(self._outcome(work.reply, job.start), job.start, uses)
+                self._replies.use_tools(self._outcome(work.reply, job.start), job.start, uses)
                 return True
             tree = None if work.uses else self._moved_to_start(work)
             if tree:
-                job.session.note("Trying a saved change again, with no request.")
-                job.add_candidate(replace(self._outcome(work.reply, tree), dropped=work.dropped))
+                session.note("Trying a saved change again, with no request.")
+                outcome = replace(self._outcome(work.reply, tree), dropped=work.dropped)
+                add_candidate(session.checker, assignment, job, outcome)
                 return True
         if _WORKING_COPY not in done and self._working_copy and not job.attempt_tree.agent_turns():
-            job.session.note("The agent goes on with its earlier work.")
+            session.note("The agent goes on with its earlier work.")
             job.add(
                 replace(self._outcome(_WORKING_COPY, self._working_copy), kind="worked", strategy="agent")
             )
@@ -85,9 +93,9 @@ class Reuse:
         return None
 
     def _is_in_scope(self, path: str, tree: Tree) -> bool:
-        job = self._job
-        is_private = not job.start.entry(path) and not job.session.checker.can_write(path)
-        return job.scope.allows(path, tree) and (not is_private or path in job.scope.files)
+        assignment = self._assignment
+        is_private = not assignment.start.entry(path) and not assignment.can_write(path)
+        return assignment.scope.allows(path, tree) and (not is_private or path in assignment.scope.files)
 
     def _outcome(self, reply: SavedReply, tree: Tree) -> Outcome:
         return Outcome(
@@ -95,21 +103,22 @@ class Reuse:
         )
 
     def _may_be_in_source(self) -> bool:
-        job = self._job
-        applied = job.session.run.checkpoint.applied
-        if applied is None or job.session.wording(job.cell) not in applied.wordings:
+        session, assignment = self._session, self._assignment
+        applied = session.run.checkpoint.applied
+        if applied is None or session.wording(assignment.cell) not in applied.wordings:
             return False
-        return not job.criteria.final or job.start.id not in (job.session.snapshot.id, *self._rejected)
+        known_to_fail = (assignment.snapshot.id, *assignment.rejected)
+        return not assignment.criteria.final or assignment.start.id not in known_to_fail
 
     def _moved_to_start(self, work: _SavedWork) -> Tree | None:
         """The saved change on this job's starting tree, if it is worth judging there."""
-        job = self._job
+        assignment, job = self._assignment, self._job
         tree = merge_trees(work.base, work.tree, job.start, merge_definitions)
-        if isinstance(tree, Conflict) or tree.id in self._rejected or job.candidate_with(tree.id):
+        if isinstance(tree, Conflict) or tree.id in assignment.rejected or job.candidate_with(tree.id):
             return None
         # The user may have made one cell's change by hand. A goal as a whole must still change something.
-        is_empty = work.tree == work.base or (job.criteria.final and tree == job.session.snapshot)
-        if tree == job.start and is_empty and not job.is_planned:
+        is_empty = work.tree == work.base or (assignment.criteria.final and tree == assignment.snapshot)
+        if tree == job.start and is_empty and not assignment.is_planned:
             return None
         if not all(self._is_in_scope(path, tree) for path in tree.changed_from(job.start)):
             return None
@@ -152,7 +161,7 @@ class Reuse:
             exchange = job.exchange(reply.origin)
             if exchange.context is None or exchange.context.conversation:
                 continue
-            reading = job.read(exchange, reply.sample)
+            reading = read_saved_reply(exchange, reply.sample, self._assignment)
             uses = reading.uses if reading.tree.id == exchange.context.base else ()
             if reading.refusal is None and not (uses and reply in kinds):
                 yield _SavedWork(reply, base, reading.tree, uses, reading.dropped)

@@ -1,12 +1,15 @@
 """What a strategy is, and the steps that it can choose from."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar
 
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.attempts import Attempt, AttemptTree, SavedReply
+from hornet_pipeline.coding.assignment import Assignment
+from hornet_pipeline.coding.attempts import Attempt, AttemptTree, PromptContext, SavedReply
+from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.session import Session
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,9 @@ class Ask:
     show_failures: bool = True
     """List the candidates that failed before."""
     strategy: str = "direct"
-    """Whose kind of request it is. Each has default limits of its own."""
+    """The one that words the request and applies its reply. It may have default limits of its own."""
+    is_conversation: bool = False
+    """The request extends the last one."""
 
 
 @dataclass(frozen=True)
@@ -77,26 +82,43 @@ class Conditions:
     start: str = ""
     """The job's starting tree."""
     hints: int = 0
-    is_wide: bool = False
-    """The work lies in many files, or nobody knows where."""
-    takes_tools: Callable[[], bool] = lambda: False
-    """It asks the model server, so it is called only when a request is due."""
-    is_server_known: Callable[[], bool] = lambda: False
-    """The server says what it is. As `takes_tools`."""
-    has_suspects: Callable[[], bool] = lambda: False
-    """A check fails, and a function that may change is suspected. The first call runs the tests."""
-    is_repair: Callable[[], bool] = lambda: False
-    """The likeliest of those functions has a body already."""
-    is_beyond_direct: Callable[[], bool] = lambda: False
-    """A small model is to mend failing tests in more code than it can take in, and its server can scan."""
-    can_sample: Callable[[], bool] = lambda: False
-    """A small model is to write one function's body, and its server goes on from a started reply."""
 
 
-class Strategy(Protocol):
-    """It keeps no state. All that it knows is in the attempt tree, so it resumes with no code of its own."""
+@dataclass
+class Strategy(ABC):
+    """It keeps no state. All that it knows is in the attempt tree, so it resumes with no code of its own.
 
+    Only `next_step` is needed. A strategy with a kind of request of its own names itself in its `Ask`,
+    and also has `prompt`, `has_asked` and `apply`.
+    """
+
+    session: Session
+    assignment: Assignment
+    job: Job
+    budget: Budget
+
+    is_reviewed: ClassVar[bool] = False
+    """Whether its finished work goes to the reviewer, where the user has not said."""
+
+    @abstractmethod
     def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep: ...
 
-    def prompt(self, job: Job, step: Ask, limit: int) -> Prompt:
+    def prompt(self, step: Ask, limit: int) -> Prompt:
         """The messages for an `Ask`, in at most `limit` characters if that can be done."""
+        raise NotImplementedError
+
+    def has_asked(self, context: PromptContext) -> bool:
+        """Whether the saved request with this context is of its kind."""
+        return False
+
+    def apply(self, reply: SavedReply) -> None:
+        """Adds at least one attempt for the reply to the job."""
+        raise NotImplementedError
+
+    def record_doubts(self, accepted: Attempt) -> None:
+        """Saves any concern that comes of how it found this attempt, which the verdict cannot know."""
+        return
+
+    def describe_progress(self) -> str:
+        """For the user, when the turns have run out before any candidate. Empty if there is nothing to say."""
+        return ""

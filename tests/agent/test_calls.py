@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from hornet_pipeline.coding.agent.calls import from_tool_call
-from hornet_pipeline.coding.agent.replies import read_calls
+from hornet_pipeline.coding.agent.calls import from_tool_call, read_calls
 from hornet_pipeline.model.exchange import Reply, ToolCall
 from hornet_pipeline.refusals import Refused
 from support.agent import FINISH, call, last_said, shop, together

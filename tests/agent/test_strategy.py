@@ -29,7 +29,7 @@ def failing(key):
 
 def step_after(*turns, **conditions):
     numbered = [replace(each, outcome=replace(each.outcome, id=at)) for at, each in enumerate(turns, 1)]
-    return Agent().next_step(AttemptTree(tuple(numbered)), Conditions(**conditions))
+    return Agent.next_step(AttemptTree(tuple(numbered)), Conditions(**conditions))
 
 
 def test_each_request_builds_on_the_last_turn_even_when_that_failed():

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 def briefings(project, *rooms, command=("build", "goal.yaml"), turns=1):
     project.server.say("Thinking.")
-    flags = ["--strategy", "briefed", "--max-turns", str(turns), "--context-chars", "400000"]
+    flags = ["--strategy", "direct", "--max-turns", str(turns), "--context-chars", "400000"]
     env = project.env | {"PYTHONPATH": str(Path(__file__).parents[1]), "ROOMS": " ".join(map(str, rooms))}
     env["PYTHONHASHSEED"] = str(turns)
     ran = subprocess.run(

@@ -28,7 +28,7 @@ class Play:
 
     @property
     def step(self):
-        return Direct().next_step(AttemptTree(tuple(self.attempts)), self.conditions)
+        return Direct.next_step(AttemptTree(tuple(self.attempts)), self.conditions)
 
     def then(self, *results, kind="candidate", carried=False):
         """A result is a verdict, or the kind of an outcome that has none."""
@@ -49,7 +49,7 @@ def test_it_begins_with_one_cool_request():
 
 def test_what_was_bought_is_applied_and_judged_before_anything_else():
     reply = SavedReply("reply")
-    assert Direct().next_step(AttemptTree((), (reply,)), Conditions()) == Apply(reply)
+    assert Direct.next_step(AttemptTree((), (reply,)), Conditions()) == Apply(reply)
     play = Play().then(None)
     assert play.step == Judge(play.attempts[0])
 

@@ -1,11 +1,10 @@
 """A strategy that Hornet does not ship, and the command line with its row added to the table."""
 
-from hornet_pipeline.coding.requests.prompt import compose
 from hornet_pipeline.coding.strategies import STRATEGIES
-from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Judge
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Judge, Strategy
 
 
-class BestOfThree:
+class BestOfThree(Strategy):
     """Applies all its samples first, and then judges them from the last to the first."""
 
     def next_step(self, tree, conditions):
@@ -17,9 +16,6 @@ class BestOfThree:
             if attempt.awaits_verdict:
                 return Judge(attempt)
         return Ask("three samples", temperature=0.9, samples=3)
-
-    def prompt(self, job, step, limit):
-        return compose(job, step, limit)
 
 
 if __name__ == "__main__":

@@ -7,69 +7,118 @@ references. If that is not enough, the oldest are dropped. Only these steps chan
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from hornet_pipeline.coding.agent import opening
+from hornet_pipeline.checks.concerns.missing import describe
+from hornet_pipeline.checks.permissions import answers_by_path
+from hornet_pipeline.coding import notes
+from hornet_pipeline.coding.agent.read_tools import top_level
 from hornet_pipeline.coding.agent.turn import explain
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.attempts import Attempt, CallResult, ConversationState, Exchange, PromptContext
+from hornet_pipeline.coding.assignment import Assignment
+from hornet_pipeline.coding.attempts import (
+    Attempt,
+    CallResult,
+    ConversationState,
+    Exchange,
+    PromptContext,
+    best,
+)
+from hornet_pipeline.coding.briefing import briefing
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.requests.guidance import guidance, hint_count
+from hornet_pipeline.coding.requests.guidance import guidance
 from hornet_pipeline.coding.running import clipped
+from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import SENT_BACK
 from hornet_pipeline.model.exchange import Message, ToolCall
-from hornet_pipeline.rendering import render
+from hornet_pipeline.rendering import render, shipped
 
 _GUIDANCE_CHARS = 16_000
+_MOST_NAMES = 40
 _SHORT = 300
 """A text up to this long is not worth a reference."""
 
 
-def compose(job: Job, parent: int | None, room: int) -> Prompt:
-    """`parent` is the last turn or, for a new conversation, the attempt whose source tree it starts from."""
-    conversation = _Conversation(job, parent, room)
-    state = conversation.state
-    prompt = conversation.prompt(state)
-    if prompt.size <= room:
-        return prompt
-    ids = [turn.id for turn in conversation.turns]
-    steps = [replace(state, folded=at) for at in ids[:-1] if at > state.folded]
-    steps += [replace(state, folded=ids[-2], dropped=at) for at in ids[:-1] if at > state.dropped]
-    for smaller in steps:
-        prompt = conversation.prompt(smaller)
-        if prompt.size <= room // 2:
-            break
-    if prompt.size > room and ids:  # the last turn alone is too large
-        prompt = conversation.prompt(replace(state, folded=ids[-1], dropped=max([0, *ids[:-1]])))
-    return prompt
-
-
-class _Conversation:
-    def __init__(self, job: Job, parent: int | None, room: int) -> None:
-        self.job, self.parent, self.room = job, parent, room
+class Conversation:
+    def __init__(
+        self, session: Session, assignment: Assignment, job: Job, parent: int | None, room: int
+    ) -> None:
+        """`parent` is the last turn or, for a new conversation, the attempt whose source tree it starts from."""
+        self.session, self.assignment, self.job = session, assignment, job
+        self.parent, self.room = parent, room
         self.turns = job.attempt_tree.agent_turns()
-        self.protocol = opening.protocol(job)
-        self.base = job.attempt_tree[parent].outcome.tree if parent else job.start.id
+        self.protocol = _protocol(session)
+        self.base = job.tree_of(job.attempt(parent))
         self.states = {turn.id: _state_of(self._exchange(turn)) for turn in self.turns}
         last = self.states[self.turns[-1].id] if self.turns else ConversationState(room)
         said = {paragraph for state in self.states.values() for paragraph in state.guidance}
         first_room = self.states[self.turns[0].id].room if self.turns else room
         # At one size, so that the same advice is always the same paragraph.
-        paragraphs = guidance(job, min(_GUIDANCE_CHARS, first_room // 4))
+        paragraphs = guidance(session, assignment, job.folder, min(_GUIDANCE_CHARS, first_room // 4))
         new = tuple(paragraph for paragraph in paragraphs if paragraph not in said)
-        self.state = replace(last, room=room, guidance=new, hints=hint_count(job), task="")
+        self.state = replace(last, room=room, guidance=new, hints=len(session.run.hints.taken()), task="")
         self.task = self._task()
+
+    def request(self) -> Prompt:
+        state, room = self.state, self.room
+        prompt = self._prompt(state)
+        if prompt.size <= room:
+            return prompt
+        ids = [turn.id for turn in self.turns]
+        steps = [replace(state, folded=at) for at in ids[:-1] if at > state.folded]
+        steps += [replace(state, folded=ids[-2], dropped=at) for at in ids[:-1] if at > state.dropped]
+        for smaller in steps:
+            prompt = self._prompt(smaller)
+            if prompt.size <= room // 2:
+                break
+        if prompt.size > room and ids:  # the last turn alone is too large
+            prompt = self._prompt(replace(state, folded=ids[-1], dropped=max([0, *ids[:-1]])))
+        return prompt
 
     def _task(self) -> str:
         """The first message is kept as it was sent, unless the room has shrunk too far for it."""
         for state in reversed(self.states.values()):
             if state.task and len(state.task) <= self.room // 2:
                 return state.task
-        self.state = replace(self.state, task=opening.task(self.job, self.parent, self.room // 3))
+        self.state = replace(self.state, task=self._new_task(self.room // 3))
         return self.state.task
 
-    def prompt(self, state: ConversationState) -> Prompt:
-        messages = [Message("system", opening.system(self.protocol)), Message("user", self.task)]
+    def _new_task(self, room: int) -> str:
+        """About `room` characters, or more if the goal's own words need them."""
+        session, assignment, tree = self.session, self.assignment, self.base
+        goal, criteria = assignment.goal, assignment.criteria
+        tried, suite = best(self.job.attempts), criteria.tests.baseline.suite
+        failures = [*assignment.inherited, *(tried.failures[:1] if tried else ())]
+        checks = []
+        for check in criteria.checks:  # what the model wrote stays hidden until it fails
+            is_in_goal_text = check.in_goal and check.kind == "example" and not check.amended
+            if not check.is_hidden and not check.inherited_from and not is_in_goal_text:
+                checks.append(check.label[:300])
+        facts = {
+            "goal": goal.text,
+            "task": assignment.own_task,
+            "checks": checks[:_MOST_NAMES],
+            "suite": suite and suite.command,
+            "files": [name for name in assignment.patterns if name != "**"][:_MOST_NAMES],
+            "can_widen": assignment.scope.can_widen,
+            "barred": assignment.scope.barred,
+            "is_open": answers_by_path(session.run),
+            "reads": (*goal.reads, *assignment.cell.reads)[:_MOST_NAMES],
+            "deliverables": [describe(each) for each in criteria.deliverables if criteria.final],
+            "answers": notes.answers(session),
+            "top": top_level(list(tree.paths))[:_MOST_NAMES],
+            "changed": tree.changed_from(session.snapshot)[:_MOST_NAMES],
+            "has_tried": tried is not None,
+            "failures": [clipped(finding.detail, room // 8) for finding in failures],
+        }
+        left = room - len(render("prompts/agent/task.j2", **facts, briefing=""))
+        # It shows the starting tree, which earlier work may have outdated.
+        shown = briefing(session, assignment, self.job.folder, left) if tree == assignment.start else ""
+        return render("prompts/agent/task.j2", **facts, briefing=shown)
+
+    def _prompt(self, state: ConversationState) -> Prompt:
+        messages = [Message("system", _system_message(self.protocol)), Message("user", self.task)]
         dropped = [turn for turn in self.turns if turn.id <= state.dropped]
         if dropped:
             messages.append(Message("user", self._summary(dropped)))
@@ -79,9 +128,9 @@ class _Conversation:
         messages += [Message("user", paragraph) for paragraph in state.guidance]
         return Prompt(
             tuple(_joined(messages)),
-            schema=opening.schema() if self.protocol == "json" else None,
-            tools=opening.tools() if self.protocol == "native" else (),
-            context=PromptContext(self.base, self.protocol, self.parent, (), (), state),
+            schema=_schema() if self.protocol == "json" else None,
+            tools=_tools() if self.protocol == "native" else (),
+            context=PromptContext(self.base.id, self.protocol, self.parent, (), (), state),
         )
 
     def _exchange(self, turn: Attempt) -> Exchange:
@@ -135,6 +184,45 @@ class _Conversation:
         if is_folded and len(text) > _SHORT and call.tool != "ask":
             return render("prompts/agent/result.j2", case="folded", attempt=turn.id)
         return text
+
+
+def _protocol(session: Session) -> str:
+    """Unless the user has chosen, a model that takes tools is given them."""
+    settings = session.settings
+    if settings.chosen.protocol is None and session.takes_tools():
+        return "native"
+    return settings.protocol
+
+
+@cache
+def _tools() -> tuple[dict[str, Any], ...]:
+    return tuple(json.loads((shipped("templates") / "protocols" / "agent-tools.json").read_bytes()))
+
+
+def _schema() -> dict[str, Any]:
+    """For the json protocol: the same tools, as a list of actions."""
+    forms = []
+    for function in (tool["function"] for tool in _tools()):
+        parameters = function["parameters"]
+        forms.append(
+            {
+                "type": "object",
+                "properties": {"action": {"enum": [function["name"]]}} | parameters["properties"],
+                "required": ["action", *parameters["required"]],
+                "additionalProperties": False,
+            }
+        )
+    actions = {"type": "array", "minItems": 1, "items": {"anyOf": forms}}
+    return {
+        "type": "object",
+        "properties": {"actions": actions},
+        "required": ["actions"],
+        "additionalProperties": False,
+    }
+
+
+def _system_message(protocol: str) -> str:
+    return render("prompts/agent/system.j2", protocol=protocol, tools=[tool["function"] for tool in _tools()])
 
 
 def _state_of(exchange: Exchange) -> ConversationState:

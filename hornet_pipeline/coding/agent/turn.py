@@ -3,13 +3,16 @@
 from dataclasses import replace
 
 from hornet_pipeline.coding import notes, running
-from hornet_pipeline.coding.agent import looking
-from hornet_pipeline.coding.agent.calls import Call
-from hornet_pipeline.coding.agent.looking import say
-from hornet_pipeline.coding.agent.replies import read_calls
+from hornet_pipeline.coding.agent import read_tools
+from hornet_pipeline.coding.agent.calls import Call, read_calls
+from hornet_pipeline.coding.agent.read_tools import say
 from hornet_pipeline.coding.agent.working_copy import WorkingCopy
+from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import CallResult, Outcome, SavedReply
+from hornet_pipeline.coding.budget import Budget
+from hornet_pipeline.coding.candidates import add_candidate
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import words
@@ -25,26 +28,25 @@ _NO_CHANGE_MEANT = ("unchanged", "no_file")
 """After these refusals, no edit to a file of the project has gone missing."""
 
 
-def carry_out(job: Job, saved: SavedReply) -> None:
-    _Turn(job, saved).carry_out()
-
-
 def explain(refusal: Refusal, protocol: str) -> str:
     return words(
         render("prompts/agent/refusal.j2", kind=refusal.kind, facts=refusal.facts, protocol=protocol)
     )
 
 
-class _Turn:
-    def __init__(self, job: Job, saved: SavedReply) -> None:
+class AgentTurn:
+    def __init__(
+        self, session: Session, assignment: Assignment, job: Job, budget: Budget, saved: SavedReply
+    ) -> None:
         exchange = job.exchange(saved.origin)
         context = exchange.context
         assert context and context.conversation
-        self.job, self.saved = job, saved
+        self.session, self.assignment, self.job, self.budget = session, assignment, job, budget
+        self.saved = saved
         self.reply = exchange.reply.samples[saved.sample]
         self.protocol = context.protocol
         self.shown = exchange.request.prompt
-        self.copy = WorkingCopy(job, job.start.at(context.base))
+        self.copy = WorkingCopy(session.checker, assignment, job.start.at(context.base))
         self.outcome = Outcome(
             job.next_id,
             context.parent,
@@ -60,14 +62,14 @@ class _Turn:
         self.has_failed = False
 
     def carry_out(self) -> None:
-        job = self.job
+        session, assignment, job = self.session, self.assignment, self.job
         if only_thought(self.reply):
             job.add(replace(self.outcome, kind="thought"))
             return
         try:
             calls = read_calls(self.reply, self.copy.context)
         except Refused as refused:
-            job.session.note(f"Reply refused: {explain(refused.refusal, self.protocol)}")
+            session.note(f"Reply refused: {explain(refused.refusal, self.protocol)}")
             job.add(replace(self.outcome, kind="refused", refusal=refused.refusal))
             return
         results = {}
@@ -79,22 +81,22 @@ class _Turn:
         tree, before = self.copy.tree, job.start.at(self.outcome.tree)
         widened = []
         for path in tree.changed_from(before):
-            if not job.scope.permits(path) and before.entry(path) == job.start.entry(path):
+            if not assignment.scope.permits(path) and before.entry(path) == job.start.entry(path):
                 widened.append(path)
         if widened:
-            job.session.note(f"The scope widens to: {', '.join(widened)}")
+            session.note(f"The scope widens to: {', '.join(widened)}")
         outcome = replace(
             self.outcome, tree=tree.id, calls=tuple(results[index] for index in sorted(results))
         )
         if outcome.kind == "candidate":
-            job.add_candidate(outcome)
+            add_candidate(session.checker, assignment, job, outcome)
         else:
             job.add(outcome)
 
     def _result(self, call: Call, index: int) -> CallResult:
         key = fingerprint(call.tool, call.arguments, call.edits, self.copy.tree.id)[:16]
         result = CallResult(call.tool, _subject(call), "", key, call.id)
-        self.job.session.note(f"{call.tool} {words(result.subject)[:200]}")
+        self.session.note(f"{call.tool} {words(result.subject)[:200]}")
         try:
             if call.refusal:
                 raise Refused(call.refusal.kind, **call.refusal.facts)
@@ -106,7 +108,7 @@ class _Turn:
             refusal = refused.refusal
             self.has_failed = True
             text = explain(refusal, self.protocol)
-            self.job.session.note(f"Refused: {text}")
+            self.session.note(f"Refused: {text}")
             is_lost = (
                 call.tool in _EDITING and "path" in refusal.facts and refusal.kind not in _NO_CHANGE_MEANT
             )
@@ -123,7 +125,7 @@ class _Turn:
         if call.tool == "ask":
             question = call.text("question")
             self.copy.ask_for_files()
-            answer = self.job.session.run.questions.ask(notes.ASKED + words(question), question)
+            answer = self.session.run.questions.ask(notes.ASKED + words(question), question)
             self.has_failed = True  # the model must see the answer before it can finish
             return say("answered", answer=answer)
         if call.tool == "finish":
@@ -137,27 +139,27 @@ class _Turn:
         tree, room = self.copy.tree, self._take_room()
         if call.tool == "search":
             path = self.copy.path(call.text("path") if call.given("path") else ".")
-            return looking.search(tree, call.text("pattern"), path, room)
+            return read_tools.search(tree, call.text("pattern"), path, room)
         if call.tool == "list_files":
-            return looking.list_files(
+            return read_tools.list_files(
                 tree, self.copy.path(call.text("path", call.given("pattern") or ".")), room
             )
         first, last, count = call.number("start_line"), call.number("end_line"), call.number("limit")
         if count and not last:
             last = (first or 1) + count - 1
-        return looking.read_file(tree, self.copy.path(call.text("path")), first, last, room, self._note)
+        return read_tools.read_file(tree, self.copy.path(call.text("path")), first, last, room, self._note)
 
     def _note(self, name: str) -> str | None:
         if name == DIFF:
             tree = self.copy.tree
             return tree.store.patch(self.job.start.id, tree.id).decode(errors="replace")
-        return self.job.notes().get(name)
+        return notes.readable(self.session, self.job.attempts).get(name)
 
     def _run(self, call: Call, index: int) -> running.Ran:
         line, room = call.text("command"), self._take_room()
         self.copy.ask_for_files()  # no command may see an edit that the user could still deny
-        job, label = self.job, f"{self.saved.origin}:{self.saved.sample}:{index}"
-        ran = running.run(job.session.checker, job.scope, self.copy.tree, line, label, room)
+        label = f"{self.saved.origin}:{self.saved.sample}:{index}"
+        ran = running.run(self.session.checker, self.assignment.scope, self.copy.tree, line, label, room)
         self.copy.tree = ran.tree
         self.has_failed = self.has_failed or ran.has_failed
         return ran
@@ -165,7 +167,7 @@ class _Turn:
     def _take_room(self) -> int:
         """Counts one operation, and gives the characters that its result may have."""
         spent = self.outcome.tool_calls + 1
-        if self.job.budget.lacks_tools(spent):
+        if self.budget.lacks_tools(spent):
             raise Refused("no_tools")
         self.outcome = replace(self.outcome, tool_calls=spent)
         return max(_LEAST_RESULT, min(self.room_a_call, self.room_left))
@@ -174,7 +176,7 @@ class _Turn:
         """The result is empty when there is a candidate, since the verdict takes its place."""
         if self.has_failed:
             return say("not_finished")
-        if self.copy.tree == self.job.start and not self.job.is_planned:
+        if self.copy.tree == self.job.start and not self.assignment.is_planned:
             return say("nothing_changed")
         self.outcome = replace(self.outcome, kind="candidate")
         return ""

@@ -3,12 +3,13 @@
 import posixpath
 from collections.abc import Sequence
 
+from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, brief_diff
 from hornet_pipeline.coding.agent.calls import Call
-from hornet_pipeline.coding.agent.looking import say
-from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.questions.user_questions import may_change, needs_permission, request_text
+from hornet_pipeline.coding.agent.read_tools import say
+from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.running import may_write
+from hornet_pipeline.coding.user_questions import request_text
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, ToolUse, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.protocols import diff_blocks
@@ -25,24 +26,29 @@ _MOST_FILES_A_QUESTION = 60
 class WorkingCopy:
     """Edits of files that need the user's leave are made for now, and `ask_for_files` raises one question."""
 
-    def __init__(self, job: Job, tree: Tree) -> None:
-        self.job = job
+    def __init__(self, checker: Checker, assignment: Assignment, tree: Tree) -> None:
+        self.checker = checker
+        self.assignment = assignment
         self.tree = tree
-        self._answers = answers_by_path(job.session.run)
+        self._answers = answers_by_path(checker.run)
         self._wanted: dict[str, str] = {}
         """Files that the user must be asked about, each with the reason."""
 
     @property
     def context(self) -> EditContext:
-        job = self.job
+        assignment = self.assignment
         return EditContext(
-            self.tree.read, self._could_write, (), goal=job.criteria.goal, read_original=job.start.read
+            self.tree.read,
+            self._could_write,
+            (),
+            goal=assignment.criteria.goal,
+            read_original=assignment.start.read,
         )
 
     def path(self, given: str) -> str:
         """Commands show the project at the user's own path, or at /project, so a model may name it so."""
         path = posixpath.normpath(given.strip().replace("\\", "/") or ".")
-        for root in (self.job.session.checker.source.as_posix(), "/project"):
+        for root in (self.checker.source.as_posix(), "/project"):
             if f"{path}/".startswith(f"{root}/"):
                 return path[len(root) + 1 :] or "."
         return "." if path == "/" else path
@@ -59,10 +65,10 @@ class WorkingCopy:
         after = before.with_files(files)
         blocked = [path for path in files if not self._allows(path, after)]
         for path in blocked:
-            if path in self._answers or not self.job.scope.is_protected(path):
+            if path in self._answers or not self.assignment.scope.is_protected(path):
                 raise Refused("not_permitted", path=path, offered=[], may_request=path not in self._answers)
         for path in blocked:
-            change = brief_diff(self.job.start, after, path)
+            change = brief_diff(self.assignment.start, after, path)
             self._wanted[path] = (
                 f"The model changes {path}, which is protected because it judges the work:\n{change}"
             )
@@ -77,25 +83,27 @@ class WorkingCopy:
         for name in (self.path(str(name).strip(" `")) for name in names):
             if is_inside(name):
                 paths += [name] if self.tree.entry(name) else matching(self.tree, name) or [name]
-        unasked = [path for path in paths if path not in self._answers and needs_permission(self.job, path)]
+        unasked = [
+            path for path in paths if path not in self._answers and self.assignment.needs_permission(path)
+        ]
         if len(unasked) > _MOST_FILES_A_QUESTION or not paths:
             raise Refused("vague_request", most=_MOST_FILES_A_QUESTION)
         self._wanted |= dict.fromkeys(unasked, request_text(unasked, call.text("why", "")))
-        is_open = {path: may_change(self.job, path) for path in paths}
+        is_open = {path: self.assignment.may_change(path) for path in paths}
         return say("requested", is_open=is_open)
 
     def ask_for_files(self) -> None:
         """Stops the run until the user has answered. The turn is then carried out again."""
         if self._wanted:
-            ask_to_open(
-                self.job.session.run, list(self._wanted), "\n".join(dict.fromkeys(self._wanted.values()))
-            )
+            ask_to_open(self.checker.run, list(self._wanted), "\n".join(dict.fromkeys(self._wanted.values())))
 
     def _could_write(self, path: str) -> bool:
-        return may_write(self.job.session.checker, self.job.scope, self.tree, path)
+        return may_write(self.checker, self.assignment.scope, self.tree, path)
 
     def _allows(self, path: str, tree: Tree) -> bool:
-        return tree.entry(path) == self.job.start.entry(path) or self.job.scope.allows(path, tree)
+        return tree.entry(path) == self.assignment.start.entry(path) or self.assignment.scope.allows(
+            path, tree
+        )
 
     def _edits_of(self, call: Call) -> Sequence[Edit]:
         context = self.context
@@ -122,7 +130,7 @@ class WorkingCopy:
         """A file of the agent's own making is replaced whole by a write. Nothing of the user's can be lost in it."""
         found: list[Edit] = []
         for edit in edits:
-            is_own = self.tree.entry(edit.path) and not self.job.start.entry(edit.path)
+            is_own = self.tree.entry(edit.path) and not self.assignment.start.entry(edit.path)
             if isinstance(edit, Write) and is_own and Delete(edit.path) not in found:
                 found.append(Delete(edit.path))
             found.append(edit)

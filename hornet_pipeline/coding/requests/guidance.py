@@ -5,26 +5,26 @@ only on its subject and on `room`, so a kept conversation can tell which it hold
 need the room, whole paragraphs give way.
 """
 
-import re
-
+from hornet_pipeline.coding.assignment import Assignment
+from hornet_pipeline.coding.earlier_patch import earlier_patch, is_in_the_code
 from hornet_pipeline.coding.hints import goal_wording
-from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.requests.earlier_patch import earlier_patch, is_in_the_code
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.patches import show_patch
+from hornet_pipeline.evidence.layout import JobFolder
+from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.rendering import render
 
 _LATEST_FEEDBACK = 3
 """Of a long chain, so many revisions are shown besides the goal that it began with."""
 _LEAST_DIFF = 200
-_MOST_HINTED_FILES = 6
 
 
-def guidance(job: Job, room: int) -> list[str]:
+def guidance(session: Session, assignment: Assignment, job: JobFolder, room: int) -> list[str]:
     """Paragraphs, oldest first, of about `room` characters in all."""
-    session = job.session
     for_diffs = room // 2
-    reworded = _reworded(job, for_diffs // 2 if session.run.checkpoint.revises else for_diffs)
+    reworded = _reworded(
+        session.run, assignment, job, for_diffs // 2 if session.run.checkpoint.revises else for_diffs
+    )
     revised = _revised(session, room // 6, for_diffs - _size(reworded))
     return _with_hints(session, [*revised, *reworded], room)
 
@@ -32,46 +32,6 @@ def guidance(job: Job, room: int) -> list[str]:
 def guidance_for_roles(session: Session, room: int) -> list[str]:
     """For the planner and the verifier, whose work must not lean on an earlier patch for the same goal."""
     return _with_hints(session, _revised(session, room // 6, room // 2), room)
-
-
-def hint_count(job: Job) -> int:
-    """The hints taken in so far. It only grows."""
-    return len(job.session.run.hints.taken())
-
-
-def has_unanswered_hint(job: Job) -> bool:
-    """The model has proposed nothing in this job since the latest hint."""
-    hints = job.session.run.hints.taken()
-    if not hints:
-        return False
-    earlier = set(hints[-1].earlier_requests)
-    return all(attempt.outcome.origin in earlier for attempt in job.attempts if attempt.is_answer)
-
-
-def hint_text(job: Job) -> str:
-    """All the hints, for finding the code that they speak of."""
-    return "\n".join(hint.text for hint in job.session.run.hints.taken())
-
-
-def hinted_files(job: Job, *, editable: bool) -> list[str]:
-    """The files that hints name, the newest hint's first: those that the job may change, or the others."""
-    found = []
-    for hint in reversed(job.session.run.hints.taken()):
-        for word in re.findall(r"[\w./-]*\w", hint.text.replace("\\", "/")):
-            name = word.removeprefix("./")
-            if job.start.entry(name):
-                found.append(name)
-            elif "." in name and len(paths := job.start.ending((f"/{name}",))) == 1:
-                found += paths
-    named = list(dict.fromkeys(found))[:_MOST_HINTED_FILES]
-    return [path for path in named if _may_change(job, path) == editable]
-
-
-def _may_change(job: Job, path: str) -> bool:
-    scope = job.scope
-    return scope.permits(path) or (
-        scope.can_widen and scope.could_open(path) and not scope.is_protected(path)
-    )
 
 
 def _size(paragraphs: list[str]) -> int:
@@ -95,15 +55,15 @@ def _revised(session: Session, for_goals: int, for_diffs: int) -> list[str]:
     return paragraphs
 
 
-def _reworded(job: Job, room: int) -> list[str]:
-    earlier = earlier_patch(job)
+def _reworded(run: Run, assignment: Assignment, job: JobFolder, room: int) -> list[str]:
+    earlier = earlier_patch(run, assignment, job)
     if earlier is None or room < _LEAST_DIFF:
         return []
     paragraph = render(
         "prompts/guidance/earlier_patch.j2",
         patch=show_patch(earlier.before, earlier.after, room),
         is_verified=earlier.is_verified,
-        is_in_the_code=is_in_the_code(job, earlier),
+        is_in_the_code=is_in_the_code(run, assignment.start, earlier),
     )
     return [paragraph]
 

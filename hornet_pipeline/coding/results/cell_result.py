@@ -2,7 +2,7 @@
 
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.coding.attempts import Attempt
-from hornet_pipeline.coding.cells import Assignment
+from hornet_pipeline.coding.cells import CellInputs
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import return_manifest
@@ -17,10 +17,10 @@ def file_hash(tree: Tree, path: str) -> str | None:
     return sha256(content.data) if content else None
 
 
-def write_return(job: Job, winner: Attempt) -> list[str]:
+def write_return(cell: Cell, job: Job, winner: Attempt) -> list[str]:
     """Returns the records, besides the return manifest, that the cell's receipt must cover."""
     assert winner.verdict and winner.outcome.verification
-    cell, start = job.cell, job.start
+    start = job.start
     tree = start.at(winner.verdict.tree)
     hashes = {path: file_hash(tree, path) for path in tree.changed_from(start)}
     files = [_changed_file(start, tree, path, digest) for path, digest in hashes.items()]
@@ -35,10 +35,10 @@ def write_return(job: Job, winner: Attempt) -> list[str]:
     return [*job.records.names(job.folder.all_records), *origins]
 
 
-def write_empty_return(task: Assignment) -> list[str]:
+def write_empty_return(inputs: CellInputs) -> list[str]:
     """For a cell of a goal that is met already. It has no job, and rests on the checks' first results."""
-    cell, tree, records = task.cell, task.start.id, task.session.records
-    name, verdict = records.next_name(layout.MET_ALREADY), Verdict(tree, task.acceptance.before)
+    cell, tree, records = inputs.cell, inputs.start.id, inputs.session.records
+    name, verdict = records.next_name(layout.MET_ALREADY), Verdict(tree, inputs.acceptance.before)
     records.add(name, verdict)
     manifest = ReturnManifest(cell.id, "", tree, tree, _result(cell, verdict), {}, name, ())
     records.replace(return_manifest(cell.id), manifest)

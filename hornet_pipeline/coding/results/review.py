@@ -12,6 +12,7 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.manifest.goal import Limits
 from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.tree import Tree
@@ -23,20 +24,16 @@ _PROBLEM = re.compile(r"^\W*problems?\W*:[\s*]*(.+)", re.I | re.M)
 _MOST_CHARS = 1200
 
 
-def raises_objection(job: Job, attempt: Attempt) -> bool:
+def raises_objection(session: Session, job: Job, attempt: Attempt, limits: Limits) -> bool:
     """Has the finished change reviewed. True if that gives the attempt a concern that it did not have."""
-    session, tree = job.session, job.start.at(attempt.outcome.tree)
-    model = session.settings.models.reviewer
-    is_wanted = model != "none" and (model is not None or job.strategy == "agent")
-    if not is_wanted or not job.criteria.final:
-        return False
+    tree = job.tree_of(attempt)
     name = _record(session, tree)
     if not job.records.exists(name):
-        if Budget(session, limits=job.limits).lacks_turn():
+        if Budget(session, limits).lacks_turn():
             session.note("No turn is left for the reviewer.")
             return False
         number = len(job.records.names(layout.role_exchanges("reviewer", session.goal.topic).pattern)) + 1
-        turn = Turn("reviewer", number, "review", session.settings.model_for("reviewer"), limits=job.limits)
+        turn = Turn("reviewer", number, "review", session.settings.model_for("reviewer"), limits=limits)
         ask(session, name, turn, partial(_prompt, session, tree))
     concern = saved_objection(session, tree)
     if concern is None or concern in attempt.concerns:
@@ -46,9 +43,9 @@ def raises_objection(job: Job, attempt: Attempt) -> bool:
     return True
 
 
-def add_saved_objections(job: Job) -> None:
+def add_saved_objections(session: Session, job: Job) -> None:
     for attempt in job.attempts:
-        if attempt.passed and (concern := saved_objection(job.session, job.start.at(attempt.outcome.tree))):
+        if attempt.passed and (concern := saved_objection(session, job.tree_of(attempt))):
             job.add_concern(attempt.outcome.tree, concern)
 
 

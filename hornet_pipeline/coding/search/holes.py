@@ -1,8 +1,9 @@
 """The parts of a suspect function that the model is asked about."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from hornet_pipeline.coding.attempts import Hole, Suspect
+from hornet_pipeline.coding.attempts import Hole
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.locating.places import Place
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
@@ -15,6 +16,18 @@ _CONTRAST = 3
 """Lines of one function differ little in their scores, and yet the first are far likelier."""
 _LINES_ABOVE_A_SCAN = 8
 _CONTINUES = ("else", "elif", "except", "finally", "catch", "}", ")", "]", "end")
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A function that a search may change."""
+
+    weights: dict[int, float]
+    """For its lines of code that a failing test ran. The most suspicious has 1."""
+    scans: tuple[Hole, ...]
+    """Stretches that together hold those lines."""
+    holes: tuple[Hole, ...]
+    """Single lines come first. They are cheap, and least likely to do harm."""
 
 
 def suspect_at(tree: Tree, place: Place) -> Suspect | None:

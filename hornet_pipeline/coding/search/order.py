@@ -1,9 +1,15 @@
 """Which hole is next. It follows from the requests so far, so a search resumes where it was."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count, cycle, islice
 
-from hornet_pipeline.coding.attempts import Hole, Suspect
+from hornet_pipeline.coding.attempts import Attempt, Hole
+from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.search import scans
+from hornet_pipeline.coding.search.holes import Suspect, leading_indent
+from hornet_pipeline.coding.search.targets import Targets
+from hornet_pipeline.source.text import split_lines
 
 HOLES_A_VISIT = 8
 """Requests for one function in a row. They share a prompt, which the server reads once."""
@@ -13,7 +19,49 @@ Scanned = Callable[[Hole], list[Hole]]
 """The holes that a finished scan points at, the likeliest first."""
 
 
-def in_order(suspects: Sequence[Suspect], scanned: Scanned | None) -> Iterator[Hole]:
+def next_hole(job: Job, targets: Targets, parent: Attempt | None, can_dictate: bool) -> Hole:
+    parent_id = parent.id if parent else None
+    searches = [attempt for attempt in job.attempts if attempt.outcome.strategy == "search"]
+    searches = [attempt for attempt in searches if attempt.outcome.parent == parent_id]
+    exchanges = [job.exchange(origin) for origin in dict.fromkeys(each.outcome.origin for each in searches)]
+    for attempt in searches:
+        if attempt.passed and not attempt.is_unsound and (hole := _for_second_opinion(job, parent, attempt)):
+            return hole
+    asked = {exchange.context.hole: exchange for exchange in exchanges if exchange.context}
+
+    def scanned(scan: Hole) -> list[Hole]:
+        if scan not in asked or not scans.was_followed(asked[scan]):
+            return []
+        lines = _lines(job, parent, scan)
+        doubts = scans.doubts_of(lines, scan, asked[scan], targets.line_weights(parent, scan))
+        return scans.holes_after(lines, scan, doubts)
+
+    holes = _in_order(targets.suspects(parent), scanned if can_dictate else None)
+    return next(islice(holes, len(exchanges), None))
+
+
+def _lines(job: Job, parent: Attempt | None, hole: Hole) -> list[str]:
+    return split_lines(job.tree_of(parent).text(hole.path) or "")
+
+
+def _for_second_opinion(job: Job, parent: Attempt | None, passed: Attempt) -> Hole | None:
+    """It is sought where the first was found."""
+    found = job.context_of(passed.outcome.reply).hole
+    if found is None or not (found.kind == "scan" or found.follows_scan):
+        return found
+    old, new = _lines(job, parent, found), _lines(job, passed, found)
+    changed = next((at for at, (was, now) in enumerate(zip(old, new, strict=False)) if was != now), len(old))
+    if len(old) != len(new):
+        last = changed + max(0, len(old) - len(new))
+        kind, indent = "block", leading_indent("".join(new[changed : changed + 1]))
+    else:
+        kind, last, indent = "line", changed + 1, leading_indent(old[changed])
+    return replace(
+        found, kind=kind, first=changed + 1, last=last, start=indent, follows_scan=False, is_long_shot=False
+    )
+
+
+def _in_order(suspects: Sequence[Suspect], scanned: Scanned | None) -> Iterator[Hole]:
     """Without end. Each round comes back to the likeliest functions, and takes in two more.
 
     `scanned` is None where nothing can be dictated.
@@ -21,9 +69,8 @@ def in_order(suspects: Sequence[Suspect], scanned: Scanned | None) -> Iterator[H
     visits = [_visits(suspect, scanned) for suspect in suspects]
     for round_number in count(1):
         turns = visits[: 2 * round_number]
-        if (
-            scanned
-        ):  # Visits are short then, and the first function is at fault more often than all the others.
+        # With scans, visits are short, and the first function is at fault more often than all the others.
+        if scanned:
             turns = [visits[0], *visits[: 2 * round_number + 1]]
         for visit in turns:
             yield from next(visit)

@@ -5,14 +5,14 @@ import json
 import re
 from collections.abc import Sequence
 
+from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
-from hornet_pipeline.checks.criteria import run_checks
+from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.revealed import family_of
 from hornet_pipeline.checks.testing.selecting import selection_for
 from hornet_pipeline.checks.testing.suite import unretired
-from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.search.targets import failed_checks, remaining_tests
+from hornet_pipeline.coding.search.targets import Targets
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import CommandResult
 
@@ -23,20 +23,20 @@ _PLAIN_UNITTEST = re.compile(r"python3? -m unittest[\w ./=-]*")
 
 
 class Screen:
-    def __init__(self, job: Job, label: str) -> None:
-        self.job, self.label = job, label
-        self.checks = [check for check, _ in failed_checks(job)]
-        failing = remaining_tests(job, None)
+    def __init__(self, checker: Checker, targets: Targets, label: str, timeout: int) -> None:
+        self.checker, self.criteria, self.label = checker, targets.criteria, label
+        self.checks = [check for check, _ in targets.failed_checks]
+        failing = targets.failing_tests()
         self.tests = failing[:: 1 + len(failing) // _MOST_TESTS]
-        self.targets = frozenset(self.tests or [check.id for check in self.checks])
+        self.wanted = frozenset(self.tests or [check.id for check in self.checks])
         """Failing tests where there are any, else checks."""
-        suite = job.criteria.tests.baseline.suite
-        self.guards = _guards(job, self.tests)
-        self.seconds = min(job.limits.check_timeout, _LEAST_SECONDS + int(2 * suite.seconds if suite else 0))
+        suite = self.criteria.tests.baseline.suite
+        self.guards = _guards(self.criteria, self.tests)
+        self.seconds = min(timeout, _LEAST_SECONDS + int(2 * suite.seconds if suite else 0))
         self._calls = 0
 
     def mended(self, tree: Tree, path: str, versions: Sequence[bytes]) -> list[frozenset[str]]:
-        """For each version, the targets that pass."""
+        """For each version, those of `wanted` that pass."""
         self._calls += 1
         label = f"{self.label}:{self._calls}"
         passed = self._warm(tree, path, versions, label)
@@ -46,7 +46,7 @@ class Screen:
 
     def _warm(self, tree: Tree, path: str, versions: Sequence[bytes], label: str) -> dict[int, set[str]]:
         """The tests that pass, by the version's number. Empty if the runner must start anew for each version."""
-        tests, names = self.job.criteria.tests, [*self.tests, *self.guards]
+        tests, names = self.criteria.tests, [*self.tests, *self.guards]
         suite = tests.baseline.suite
         if not versions or not names or suite is None or suite.runner is None:
             return {}
@@ -54,21 +54,21 @@ class Screen:
             return {}
         if suite.runner != "pytest" and not _PLAIN_UNITTEST.fullmatch(suite.command):
             return {}
-        commands = self.job.session.checker.commands(label)
+        commands = self.checker.commands(label)
         warm = _WarmRun(commands, suite.runner, path, versions, self.seconds)
         selection = selection_for(names, suite, tree, narrow=True)
         run_suite(warm, tree, suite.command, selection, wrapped=suite.wrapped)
         return warm.passed
 
     def _counted(self, passed: set[str]) -> frozenset[str]:
-        return self.targets.intersection(passed) if passed.issuperset(self.guards) else frozenset()
+        return self.wanted.intersection(passed) if passed.issuperset(self.guards) else frozenset()
 
     def _one(self, tree: Tree, label: str) -> frozenset[str]:
-        commands, criteria = self.job.session.checker.commands(label, cached=True), self.job.criteria
+        commands, criteria = self.checker.commands(label, cached=True), self.criteria
         if self.tests or all(check.kind == "example" for check in self.checks):
             commands.timeout = self.seconds  # many versions loop for ever
         if self.tests:
-            return self.targets.intersection(
+            return self.wanted.intersection(
                 criteria.tests.on(tree).run(commands, tree, self.tests).having("passed")
             )
         passed = []
@@ -77,13 +77,11 @@ class Screen:
         return frozenset(passed)
 
 
-def _guards(job: Job, failing: Sequence[str]) -> list[str]:
+def _guards(criteria: Criteria, failing: Sequence[str]) -> list[str]:
     """Tests that pass, and that a wrong version is likely to break: other cases of those that fail."""
-    baseline, families = job.criteria.tests.baseline, set(map(family_of, failing))
+    baseline, families = criteria.tests.baseline, set(map(family_of, failing))
     passing = baseline.suite.having("passed") if baseline.suite else ()
-    passing = unretired(
-        [test for test in passing if family_of(test) in families], job.criteria.acceptance.retire
-    )
+    passing = unretired([test for test in passing if family_of(test) in families], criteria.acceptance.retire)
     return passing[:: 1 + len(passing) // _MOST_TESTS]
 
 

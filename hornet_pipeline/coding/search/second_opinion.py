@@ -1,12 +1,14 @@
 """Two candidates that pass the same checks and give different answers cannot both be right."""
 
+from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.concerns.answers.asked import asked_cases
 from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.examples import ProbeResult, probe
 from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.results.review import change_id
-from hornet_pipeline.coding.search.differences import mostly_takes_away
+from hornet_pipeline.coding.search.replies import mostly_takes_away
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence import layout
@@ -18,17 +20,17 @@ _MOST_CASES, _MOST_RIVALS = 4, 3
 _SECONDS = 10
 
 
-def compare(job: Job, chosen: Attempt) -> None:
+def compare(session: Session, criteria: Criteria, job: Job, chosen: Attempt, *, is_sample: bool) -> None:
     """For the choice among many versions: saves a concern if another disagrees, or it was a long shot."""
-    tree, is_sample = job.start.at(chosen.outcome.tree), _is_a_sample(job, chosen)
-    if chosen.outcome.strategy != "search" and not is_sample:
-        return
-    if job.records.exists(name := _record(job.session, tree)):
+    tree = job.tree_of(chosen)
+    name = _record(session, tree)
+    if job.records.exists(name):
         return
     path = tree.changed_from(job.start)[0]
-    if text := _disagreement(job, chosen, name):
+    rivals = _rivals(job, chosen)
+    if text := _disagreement(session.checker, criteria, chosen, rivals, name):
         job.records.add(name, Concern(ConcernKind.DISAGREEMENT, text, path))
-    elif is_sample and not _rivals(job, chosen):
+    elif is_sample and not rivals:
         text = (
             f"Of {len(job.attempts)} samples, only this one passes. "
             "It may only fit the checks. Read it, or add a check of what else that code must do."
@@ -46,14 +48,6 @@ def compare(job: Job, chosen: Attempt) -> None:
         job.records.add(name, Concern(ConcernKind.LONG_SHOT, text, path))
 
 
-def _is_a_sample(job: Job, attempt: Attempt) -> bool:
-    outcome = attempt.outcome
-    if outcome.strategy != "direct" or outcome.carried:
-        return False
-    exchange = job.exchange(outcome.origin)
-    return exchange.request.samples > 1 and exchange.context is not None and exchange.context.is_stub
-
-
 def _rivals(job: Job, chosen: Attempt) -> list[Tree]:
     rivals = {}
     for attempt in job.attempts:
@@ -65,17 +59,19 @@ def _rivals(job: Job, chosen: Attempt) -> list[Tree]:
             and not attempt.concerns
             and attempt.outcome.tree != chosen.outcome.tree
         ):
-            rivals[attempt.outcome.tree] = job.start.at(attempt.outcome.tree)
+            rivals[attempt.outcome.tree] = job.tree_of(attempt)
     return list(rivals.values())
 
 
-def _disagreement(job: Job, chosen: Attempt, label: str) -> str | None:
-    tree, rivals = job.start.at(chosen.outcome.tree), _rivals(job, chosen)
-    if not rivals or job.session.checker.worker.site.network:
+def _disagreement(
+    checker: Checker, criteria: Criteria, chosen: Attempt, rivals: list[Tree], label: str
+) -> str | None:
+    tree = checker.snapshot.at(chosen.outcome.tree)
+    if not rivals or checker.worker.site.network:
         return None
     assert chosen.verdict
-    commands = job.session.checker.commands(label)
-    calls = _calls(PassedChange(tree, job.criteria, chosen.verdict, commands))
+    commands = checker.commands(label)
+    calls = _calls(PassedChange(tree, criteria, chosen.verdict, commands))
     if not calls:
         return None
     ours = probe(commands, tree, calls, _SECONDS)[0]

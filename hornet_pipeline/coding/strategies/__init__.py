@@ -15,7 +15,7 @@ STRATEGIES = {
 }
 
 
-def load_strategy(name: str) -> "Strategy":
+def strategy_class(name: str) -> "type[Strategy]":
     module, class_name = STRATEGIES[name].split(":")
-    strategy: Strategy = getattr(importlib.import_module(module), class_name)()
-    return strategy
+    found: type[Strategy] = getattr(importlib.import_module(module), class_name)
+    return found

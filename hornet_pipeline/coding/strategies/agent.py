@@ -1,18 +1,21 @@
 """A kept conversation over a working copy. Only the model's `finish` makes a candidate."""
 
-from hornet_pipeline.coding.agent import conversation
+from hornet_pipeline.coding.agent.conversation import Conversation
+from hornet_pipeline.coding.agent.turn import AgentTurn
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.attempts import Attempt, AttemptTree
-from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep
+from hornet_pipeline.coding.attempts import Attempt, AttemptTree, PromptContext, SavedReply
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep, Strategy
 from hornet_pipeline.concerns import SENT_BACK, ConcernKind
 
 MOST_REPEATS = 4
 """Turns in a row that do nothing new. The model is warned at each."""
 
 
-class Agent:
-    def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
+class Agent(Strategy):
+    is_reviewed = True
+
+    @staticmethod
+    def next_step(tree: AttemptTree, conditions: Conditions) -> NextStep:
         for attempt in tree.attempts:
             if attempt.awaits_verdict:
                 return Judge(attempt)
@@ -24,8 +27,20 @@ class Agent:
             return Accept(min(reversed(passing), key=_doubts))
         return ending or _next_request(tree)
 
-    def prompt(self, job: Job, step: Ask, limit: int) -> Prompt:
-        return conversation.compose(job, step.parent, limit)
+    def prompt(self, step: Ask, limit: int) -> Prompt:
+        return Conversation(self.session, self.assignment, self.job, step.parent, limit).request()
+
+    def has_asked(self, context: PromptContext) -> bool:
+        return context.conversation is not None
+
+    def apply(self, reply: SavedReply) -> None:
+        AgentTurn(self.session, self.assignment, self.job, self.budget, reply).carry_out()
+
+    def describe_progress(self) -> str:
+        changed = self.job.tree_of(self.job.attempts[-1]).changed_from(self.job.start)
+        if not changed:
+            return ""
+        return f"The turns ran out before the agent finished. Its work on {', '.join(changed[:8])} is kept."
 
 
 def _doubts(attempt: Attempt) -> tuple[bool, int]:
@@ -72,8 +87,8 @@ def _ending(tree: AttemptTree, conditions: Conditions) -> GiveUp | None:
 
 def _next_request(tree: AttemptTree) -> Ask:
     turns = tree.agent_turns()
-    if turns:
-        is_stuck = tree.repeats_until(turns[-1]) > 0
-        return Ask("agent", turns[-1].id, temperature=0.8 if is_stuck else 0.2, strategy="agent")
-    carried = [attempt.id for attempt in tree.attempts if attempt.outcome.by_agent]
-    return Ask("agent", carried[-1] if carried else None, strategy="agent")
+    # A new conversation starts from the working copy that an earlier job left, if one did.
+    earlier = turns or [attempt for attempt in tree.attempts if attempt.outcome.by_agent]
+    parent = earlier[-1].id if earlier else None
+    is_stuck = bool(turns) and tree.repeats_until(turns[-1]) > 0
+    return Ask("agent", parent, temperature=0.8 if is_stuck else 0.2, strategy="agent", is_conversation=True)

@@ -1,11 +1,12 @@
 """One small request, then at most two repairs, then a fresh start; and in the end, another model."""
 
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.attempts import Attempt, AttemptTree, best
-from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.attempts import Attempt, AttemptTree, PromptContext, SavedReply, best
+from hornet_pipeline.coding.direct_prompt import compose
+from hornet_pipeline.coding.direct_replies import DirectReplies
 from hornet_pipeline.coding.prefill import lacks_a_name
-from hornet_pipeline.coding.requests.prompt import compose
-from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep
+from hornet_pipeline.coding.search import second_opinion
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep, Strategy
 from hornet_pipeline.concerns import MENDABLE, Concern
 
 REPAIRS = 2
@@ -14,8 +15,9 @@ REQUESTS_WHEN_DONE = 2
 """What a goal may cost when there is nothing left to do."""
 
 
-class Direct:
-    def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
+class Direct(Strategy):
+    @staticmethod
+    def next_step(tree: AttemptTree, conditions: Conditions) -> NextStep:
         for attempt in tree.attempts:
             if attempt.awaits_verdict:
                 return Judge(attempt)
@@ -31,8 +33,22 @@ class Direct:
             )
         return _next_request(tree, conditions)
 
-    def prompt(self, job: Job, step: Ask, limit: int) -> Prompt:
-        return compose(job, step, limit)
+    def prompt(self, step: Ask, limit: int) -> Prompt:
+        return compose(self.session, self.assignment, self.job, self.budget, step, limit)
+
+    def has_asked(self, context: PromptContext) -> bool:
+        return context.conversation is None and context.hole is None
+
+    def apply(self, reply: SavedReply) -> None:
+        DirectReplies(self.session, self.assignment, self.job, self.budget).apply(reply)
+
+    def record_doubts(self, accepted: Attempt) -> None:
+        """Only a body that was one sample of several may have passed by luck."""
+        if accepted.outcome.carried:
+            return
+        reply = accepted.outcome.reply
+        if self.job.exchange(reply.origin).request.samples > 1 and self.job.context_of(reply).is_stub:
+            second_opinion.compare(self.session, self.assignment.criteria, self.job, accepted, is_sample=True)
 
 
 def _after_passing(passing: list[Attempt], tree: AttemptTree, conditions: Conditions) -> Accept | Ask:

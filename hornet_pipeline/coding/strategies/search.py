@@ -1,12 +1,17 @@
 """Many cheap draws at ranked places. Of those that pass, the smallest is kept."""
 
+from functools import cached_property
+
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.attempts import Attempt, AttemptTree
-from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.search.order import HOLES_A_VISIT
+from hornet_pipeline.coding.attempts import Attempt, AttemptTree, PromptContext, SavedReply
+from hornet_pipeline.coding.search import second_opinion
+from hornet_pipeline.coding.search.order import HOLES_A_VISIT, next_hole
 from hornet_pipeline.coding.search.prompt import compose
+from hornet_pipeline.coding.search.replies import SearchReplies
+from hornet_pipeline.coding.search.screening import Screen
+from hornet_pipeline.coding.search.targets import Targets
 from hornet_pipeline.coding.strategies.direct import Direct
-from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge, NextStep
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, Judge, NextStep, Strategy
 
 SAMPLES, TEMPERATURE = 4, 0.9
 SECOND_OPINION_REQUESTS = 2
@@ -15,7 +20,11 @@ MOST_PASSING = 3
 AFTER_UNSOUND_REQUESTS = 24
 
 
-class Search:
+class Search(Strategy):
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets(self.session.checker, self.assignment)
+
     def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
         waiting = [attempt for attempt in tree.attempts if attempt.awaits_verdict]
         if (
@@ -31,14 +40,30 @@ class Search:
             if conditions.has_turn and _wants_another(found, tree):
                 return _ask(found[0].outcome.parent, "second opinion")
             return Accept(min(passing, key=_preference))
-        if passing or not conditions.has_suspects():  # nothing fails in a function that could be redrawn
-            return Direct().next_step(tree, conditions)
+        if passing or not self.targets.suspects():  # nothing fails in a function that could be redrawn
+            return Direct.next_step(tree, conditions)
         return _ask(_parent(tree), "search")
 
-    def prompt(self, job: Job, step: Ask, limit: int) -> Prompt:
-        if step.strategy != "search":
-            return Direct().prompt(job, step, limit)
-        return compose(job, step.parent, limit)
+    def prompt(self, step: Ask, limit: int) -> Prompt:
+        session, job = self.session, self.job
+        parent = job.attempt(step.parent)
+        hole = next_hole(job, self.targets, parent, session.can_dictate())
+        return compose(session, self.assignment, job.folder, self.targets, parent, hole, limit)
+
+    def has_asked(self, context: PromptContext) -> bool:
+        return context.hole is not None
+
+    def apply(self, reply: SavedReply) -> None:
+        label = f"{reply.origin}:{reply.sample}"
+        screen = Screen(self.session.checker, self.targets, label, self.budget.limits.check_timeout)
+        SearchReplies(self.session, self.assignment, self.job, self.targets, screen).apply(reply)
+
+    def record_doubts(self, accepted: Attempt) -> None:
+        second_opinion.compare(self.session, self.assignment.criteria, self.job, accepted, is_sample=False)
+
+    def describe_progress(self) -> str:
+        tried = sum(len(attempt.outcome.tried) for attempt in self.job.attempts)
+        return f"The search has used its turns. None of {tried} versions passed."
 
 
 def _ask(parent: int | None, purpose: str) -> Ask:

@@ -1,14 +1,69 @@
-"""Checks that may be wrong. Only the user can change or drop one."""
+"""What a job must ask the user before it can go on: the model's questions, and checks that may be wrong."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.amendments import dispute_key
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.coding.attempts import Attempt, AttemptTree
+from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open
+from hornet_pipeline.coding import notes
+from hornet_pipeline.coding.assignment import Assignment
+from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, AttemptTree
+from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.edits.reply_paths import tidy
 from hornet_pipeline.evidence.questions import Question, Questions, waiting_for
-from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.manifest.goal import Check, words
+from hornet_pipeline.source.tree import Tree
+
+_ASKS_TO_EDIT = re.compile(
+    r"\b(may|can|could|allow|permi|need to)\w*\b.*\b(edit|chang|modif|updat|touch)", re.I
+)
+
+
+def ask_the_models_questions(run: Run, assignment: Assignment, attempts: Sequence[Attempt]) -> None:
+    """Stops the run until each has an answer. Some are for a file that is out of scope."""
+    for use in _questions_in(attempts):
+        answered = answers_by_path(run)
+        named = _named_files(use, assignment.start)
+        unasked = [path for path in named if path not in answered and assignment.needs_permission(path)]
+        if unasked:
+            ask_to_open(run, unasked, request_text(unasked, use.argument))
+        elif use.tool == "ASK" and answered.keys().isdisjoint(named):
+            run.questions.ask(notes.ASKED + words(use.argument), use.argument)
+
+
+def file_permissions(run: Run, assignment: Assignment, attempts: Sequence[Attempt]) -> dict[str, bool]:
+    """Whether the model may change each file that it or the user has raised."""
+    permissions = answers_by_path(run)
+    for use in _questions_in(attempts):
+        if use.tool == "REQUEST":
+            for path in _named_files(use, assignment.start):
+                permissions[path] = assignment.may_change(path)
+    return permissions
+
+
+def request_text(paths: Sequence[str], why: str) -> str:
+    verb = "are" if paths[1:] else "is"
+    return f"The model asks to change {', '.join(paths)}, which {verb} protected or out of scope. It says: {why[:500]}"
+
+
+def _questions_in(attempts: Sequence[Attempt]) -> list[ToolUse]:
+    uses = [result.use for attempt in attempts for result in attempt.outcome.tool_results]
+    return [use for use in uses if use.tool in QUESTION_TOOLS]
+
+
+def _named_files(use: ToolUse, tree: Tree) -> list[str]:
+    """Those that the question asks leave to change."""
+    if use.tool == "REQUEST":  # a colon and a reason may follow the path
+        name, colon, _ = use.argument.partition(":")
+        return [tidy(name if colon else next(iter(name.split()), ""))]
+    if not _ASKS_TO_EDIT.search(use.argument):
+        return []
+    return [word for word in dict.fromkeys(re.findall(r"[\w./-]*\w", use.argument)) if tree.entry(word)]
 
 
 def ask_about_disputed_checks(questions: Questions, tree: AttemptTree, acceptance: Acceptance) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from hornet_pipeline.coding.attempts import Hole
 from hornet_pipeline.coding.search.holes import statement_end
-from hornet_pipeline.coding.search.splices import blends
+from hornet_pipeline.coding.search.token_edits import blends
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import indent_of, join_lines, words_of
 

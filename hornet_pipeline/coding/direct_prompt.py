@@ -1,4 +1,4 @@
-"""A coding request, rebuilt from the evidence each time: stable text first, the latest failure last."""
+"""A request that stands alone, rebuilt from the evidence each time: stable text first, the latest failure last."""
 
 import re
 from dataclasses import dataclass, replace
@@ -8,13 +8,16 @@ from hornet_pipeline.checks.concerns.missing import describe
 from hornet_pipeline.checks.failures import with_more_output
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
+from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, PromptContext
+from hornet_pipeline.coding.briefing import context_request, failing_output
+from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import AFTER_THE_CODE, prefill_for
-from hornet_pipeline.coding.questions.user_questions import file_permissions
-from hornet_pipeline.coding.requests.briefing import context_request, failing_output
-from hornet_pipeline.coding.requests.guidance import guidance, hint_text, hinted_files
+from hornet_pipeline.coding.requests.guidance import guidance
+from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategy import Ask
+from hornet_pipeline.coding.user_questions import file_permissions
 from hornet_pipeline.concerns import MENDABLE, sum_up
 from hornet_pipeline.context import check_output
 from hornet_pipeline.context.excerpt import Block, size_of
@@ -24,14 +27,15 @@ from hornet_pipeline.context.tool_results import ShownResult, fitting
 from hornet_pipeline.edits.protocols import structured_protocol
 from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.manifest.goal import words
 from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.rendering import render
+from hornet_pipeline.source.tree import Tree
 
 RETYPABLE = 1200
 """Up to this many characters of code, a reply may as well give whole files."""
 LEAST_CODE = 600
 _LEAST_SAMPLE_TOKENS = 160
+_MOST_HINTED_FILES = 6
 _STRAYED = ("copy", "no_edit", "no_path")
 _REMOVES = re.compile(r"\b(remov|renam|delet|drop|mov(e|ing)\b|split|merg|inlin)", re.IGNORECASE)
 
@@ -58,10 +62,12 @@ def _allowances(limit: int) -> tuple[Allowance, ...]:
     )
 
 
-def compose(job: Job, step: Ask, limit: int) -> Prompt:
+def compose(
+    session: Session, assignment: Assignment, job: Job, budget: Budget, step: Ask, limit: int
+) -> Prompt:
     """Within `limit`, unless the goal and a little code cannot be."""
     for allowance in _allowances(limit):
-        draft = _Draft(job, step, allowance)
+        draft = _Draft(session, assignment, job, budget, step, allowance)
         prompt = draft.prompt(PromptFiles(), [])
         if prompt.size <= limit * 2 // 3:
             break
@@ -78,11 +84,21 @@ def compose(job: Job, step: Ask, limit: int) -> Prompt:
     return draft.prompt(gather(draft.wanted, LEAST_CODE), [])
 
 
-def _sample_tokens(job: Job) -> int:
-    """The slowest sample holds up the others, and one that is far longer than the first try is seldom right."""
-    first = next(attempt for attempt in job.attempts if not attempt.outcome.carried)
-    tokens = max(_LEAST_SAMPLE_TOKENS, job.exchange(first.outcome.origin).reply.output_tokens * 3 // 2)
-    return min(tokens, job.limits.max_tokens)
+def _asks_to_remove(assignment: Assignment) -> bool:
+    return bool(_REMOVES.search(f"{assignment.goal.text} {assignment.cell.task}"))
+
+
+def _hinted_files(hints: list[str], tree: Tree) -> list[str]:
+    """The files that hints name, the newest hint's first."""
+    found = []
+    for hint in reversed(hints):
+        for word in re.findall(r"[\w./-]*\w", hint.replace("\\", "/")):
+            name = word.removeprefix("./")
+            if tree.entry(name):
+                found.append(name)
+            elif "." in name and len(paths := tree.ending((f"/{name}",))) == 1:
+                found += paths
+    return list(dict.fromkeys(found))[:_MOST_HINTED_FILES]
 
 
 def _last(items: list[Any], count: int) -> list[Any]:
@@ -92,33 +108,45 @@ def _last(items: list[Any], count: int) -> list[Any]:
 class _Draft:
     """All that a request could show, from which prompts of several sizes are tried."""
 
-    def __init__(self, job: Job, step: Ask, allowance: Allowance) -> None:
-        self.job = job
+    def __init__(
+        self,
+        session: Session,
+        assignment: Assignment,
+        job: Job,
+        budget: Budget,
+        step: Ask,
+        allowance: Allowance,
+    ) -> None:
+        self.session, self.assignment, self.job, self.budget = session, assignment, job, budget
         self.step = step
         self.allowance = allowance
-        self.protocol = job.session.settings.protocol
-        parent = job.attempt_tree[step.parent] if step.parent else None
+        self.protocol = session.settings.protocol
+        parent = job.attempt(step.parent)
         self.repairing = parent if parent and parent.verdict else None
-        self.base = job.start.at(parent.outcome.tree) if parent else job.start
+        self.base = job.tree_of(parent)
         self.failure = self._failure(allowance.failure_chars)
         self.reported: list[str] = []
         """The output of the checks that fail before any change."""
         if self.repairing is None and self.base == job.start:
             # What a few lines in full view return needs no saying.
-            with_values = not are_small(self.base, job.own_files)
+            with_values = not are_small(self.base, assignment.own_files)
             room = allowance.failure_chars - len(self.failure)
-            self.reported = failing_output(job, room, with_values=with_values)
-        self.permissions = file_permissions(job)
-        self.wanted = self._wanted_context()
-        self.removes = bool(_REMOVES.search(f"{job.session.goal.text} {job.cell.task} {hint_text(job)}"))
-        self.removes |= job.session.goal.is_feedback  # "a clearer name" does not say that the old one goes
+            self.reported = failing_output(
+                session.checker, assignment, job.folder, room, with_values=with_values
+            )
+        self.permissions = file_permissions(session.run, assignment, job.attempts)
+        hints = [hint.text for hint in session.run.hints.taken()]
+        self.wanted = self._wanted_context(hints)
+        # No plan has read feedback or a hint, and "a clearer name" does not say that the old one goes.
+        self.removes = _asks_to_remove(assignment) or assignment.goal.is_feedback or bool(hints)
         self.refusal = job.attempts[-1].outcome.refusal if job.attempts and step.samples == 1 else None
-        self.may_look = job.budget.lacks_tools() is None
-        self.answers = notes.answers(job.session)
+        self.may_look = budget.lacks_tools() is None
+        self.answers = notes.answers(session)
+        self.guidance = guidance(session, assignment, job.folder, allowance.guidance_chars)
 
     def files_and_results(self, room: int) -> tuple[PromptFiles, list[ShownResult]]:
         """The tools' results may claim half the room, and get all that the files leave."""
-        results = notes.tool_results(self.job.session, self.job.attempts, self.base)
+        results = notes.tool_results(self.session, self.job.attempts, self.base)
         claimed = sum(result.size for result in fitting(results, room // 2))
         files = gather(self.wanted, room - claimed)
         whole = [block.path for block in (*files.editable, *files.read_only) if not block.lines]
@@ -139,8 +167,10 @@ class _Draft:
             render("prompts/coder_system.j2", **facts), render("prompts/coder.j2", **facts)
         )
         # A file that may be added to must be typed out first, so only other code counts as a copy.
-        closed = [block for block in files.read_only if not self.job.scope.permits(block.path)]
-        read_only = tuple(f"{block.path}\n{block.text}" for block in closed if not self.job.deliverable_files)
+        closed = [block for block in files.read_only if not self.assignment.scope.permits(block.path)]
+        read_only = tuple(
+            f"{block.path}\n{block.text}" for block in closed if not self.assignment.deliverable_files
+        )
         prompt = Prompt(messages, context=self._context(files, results), read_only=read_only)
         if self.protocol == "json":
             return replace(prompt, schema=structured_protocol.schema())
@@ -150,13 +180,13 @@ class _Draft:
 
     def with_prefill(self, prompt: Prompt, files: PromptFiles) -> Prompt:
         """`prompt` with the start of the reply, where that applies."""
-        job = self.job
+        assignment, job = self.assignment, self.job
         has_looked = any(attempt.outcome.tool_results for attempt in job.attempts)
-        if self.protocol != "text" or has_looked or self.answers or len(job.all_files) != 1:
+        if self.protocol != "text" or has_looked or self.answers or len(assignment.all_files) != 1:
             return prompt
-        if guidance(job, self.allowance.guidance_chars):  # it may ask for more than one function's body
+        if self.guidance:  # it may ask for more than one function's body
             return prompt
-        wording = f"{job.session.goal.text}\n{job.cell.task}"
+        wording = f"{assignment.goal.text}\n{assignment.cell.task}"
         start = prefill_for(files, wording, "\n".join([self.failure, *self.reported]))
         if start is None:
             return prompt
@@ -172,16 +202,22 @@ class _Draft:
         assert prompt.context
         prompt = replace(prompt, context=replace(prompt.context, is_stub=is_stub))
         if self.step.samples > 1:
-            prompt = replace(prompt, stop=AFTER_THE_CODE, most_tokens=_sample_tokens(job), is_draw=True)
+            prompt = replace(prompt, stop=AFTER_THE_CODE, most_tokens=self._sample_tokens(), is_draw=True)
         return replace(prompt, opening=render("prompts/opening.j2", block=start), brief=brief.messages)
 
     def with_path(self, prompt: Prompt, files: PromptFiles, results: list[ShownResult]) -> Prompt:
         """Starts a small model's reply with the file's path, where it might else answer with other code."""
-        job, paths = self.job, list(dict.fromkeys(block.path for block in files.editable))
-        if self.protocol != "text" or not paths or files.new or job.deliverable_files or self.removes:
+        paths = list(dict.fromkeys(block.path for block in files.editable))
+        if (
+            self.protocol != "text"
+            or not paths
+            or files.new
+            or self.assignment.deliverable_files
+            or self.removes
+        ):
             return prompt
         has_strayed = self.refusal is not None and self.refusal.kind in _STRAYED
-        if not (has_strayed or (len(paths) == 1 and files.read_only)) or job.session.takes_tools():
+        if not (has_strayed or (len(paths) == 1 and files.read_only)) or self.session.takes_tools():
             return prompt
         block = files.editable[0]
         if block.fence != "```":
@@ -193,24 +229,31 @@ class _Draft:
     def _failure(self, room: int) -> str:
         if self.repairing and self.repairing.passed:
             return (sum_up(each for each in self.repairing.concerns if each.kind in MENDABLE) or "")[:room]
-        failures = self.repairing.failures[:3] if self.repairing else self.job.inherited
+        failures = self.repairing.failures[:3] if self.repairing else self.assignment.inherited
         return "\n".join(dict.fromkeys(with_more_output(finding, room) for finding in failures))[:room]
 
-    def _wanted_context(self) -> ContextRequest:
-        job = self.job
-        permitted = job.all_files if self.repairing else job.own_files
-        made = [path for path in self.base.changed_from(job.start) if self.base.entry(path)]
+    def _sample_tokens(self) -> int:
+        """The slowest sample holds up the others, and one that is far longer than the first try is seldom right."""
+        tokens = max(_LEAST_SAMPLE_TOKENS, self.job.first_exchange().reply.output_tokens * 3 // 2)
+        return min(tokens, self.budget.limits.max_tokens)
+
+    def _wanted_context(self, hints: list[str]) -> ContextRequest:
+        assignment, start = self.assignment, self.assignment.start
+        permitted = assignment.all_files if self.repairing else assignment.own_files
+        made = [path for path in self.base.changed_from(start) if self.base.entry(path)]
+        hinted = _hinted_files(hints, start)
         granted = [path for path, is_open in self.permissions.items() if is_open]
-        granted += hinted_files(job, editable=True)
-        request = context_request(job, self.reported, sum(attempt.is_answer for attempt in job.attempts))
+        granted += [path for path in hinted if assignment.may_change(path)]
+        tries = sum(attempt.is_answer for attempt in self.job.attempts)
+        request = context_request(self.session, assignment, self.reported, tries)
         return replace(
             request,
             tree=self.base,
-            permitted=tuple(dict.fromkeys([*permitted, *job.deliverable_files, *granted, *made])),
-            reads=(*request.reads, *hinted_files(job, editable=False)),
-            wording=f"{request.wording}\n{hint_text(job)}",
+            permitted=tuple(dict.fromkeys([*permitted, *assignment.deliverable_files, *granted, *made])),
+            reads=(*request.reads, *(path for path in hinted if not assignment.may_change(path))),
+            wording=f"{request.wording}\n" + "\n".join(hints),
             failure=self.failure,
-            changed_lines=changed_places(job.start, self.base),
+            changed_lines=changed_places(start, self.base),
         )
 
     def _context(self, files: PromptFiles, results: list[ShownResult]) -> PromptContext:
@@ -239,7 +282,7 @@ class _Draft:
     def _shown_checks(self) -> list[str]:
         """What the model wrote stays hidden until it fails, so that a candidate is a second opinion on it."""
         labels = []
-        for check in self.job.criteria.checks:
+        for check in self.assignment.criteria.checks:
             is_in_goal_text = check.in_goal and not check.amended
             if check.author == "user" and not check.inherited_from and not is_in_goal_text:
                 labels.append(check.label[:300])
@@ -251,32 +294,32 @@ class _Draft:
         found = []
         for attempt in self.job.attempts:
             is_other_candidate = attempt.outcome.kind == "candidate" and attempt is not self.repairing
-            may_be_right = attempt.fails_only(self.job.criteria.acceptance.doubtful)
+            may_be_right = attempt.fails_only(self.assignment.criteria.acceptance.doubtful)
             if is_other_candidate and attempt.failures and not may_be_right:
                 found.append(attempt)
         return found
 
     def _facts(self) -> dict[str, Any]:
-        job, goal, allowance = self.job, self.job.session.goal, self.allowance
+        assignment, allowance = self.assignment, self.allowance
         failed = self._earlier_failures()
         return {
             "protocol": self.protocol,
-            "goal": goal.text,
-            "task": "" if words(job.cell.task) == words(goal.text) else job.cell.task,
+            "goal": assignment.goal.text,
+            "task": assignment.own_task,
             "removes": self.removes,
-            "guidance": guidance(job, allowance.guidance_chars),
-            "patterns": [name for name in job.cell.files or job.scope.files if name not in job.all_files],
+            "guidance": self.guidance,
+            "patterns": [name for name in assignment.patterns if name not in assignment.all_files],
             "checks": self._shown_checks()[: allowance.checks],
             "answers": [(asked[:300], answer) for asked, answer in _last(self.answers, allowance.answers)],
             "more_answers": len(self.answers) > allowance.answers,
             "earlier": _last(failed, allowance.earlier),
             "more_earlier": len(failed) > allowance.earlier,
-            "matched_inputs": any(attempt.is_hard_coded for attempt in job.attempts),
+            "matched_inputs": any(attempt.is_hard_coded for attempt in self.job.attempts),
             "finishing": self.repairing is not None and self.repairing.passed,
             "deliverables": [
                 describe(each)
-                for each in job.criteria.deliverables
-                if each.path in job.deliverable_files and each.path not in job.own_files
+                for each in assignment.criteria.deliverables
+                if each.path in assignment.deliverable_files and each.path not in assignment.own_files
             ],
             "denied": [path for path, is_open in self.permissions.items() if not is_open],
             "repairing": self.repairing is not None,

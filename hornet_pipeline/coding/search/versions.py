@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from hornet_pipeline.coding.attempts import Exchange, Hole
-from hornet_pipeline.coding.search.borrowed import pieces_for, put_in, swapped_in
+from hornet_pipeline.coding.search.borrowed_code import pieces_for, put_in, swapped_in
 from hornet_pipeline.coding.search.holes import statement_end
 from hornet_pipeline.coding.search.scans import doubts_of
-from hornet_pipeline.coding.search.splices import blends, with_token
+from hornet_pipeline.coding.search.token_edits import blends, with_token
 from hornet_pipeline.languages.elision import first_elision
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.model.exchange import Reply
