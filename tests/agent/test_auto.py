@@ -24,14 +24,14 @@ def by_agent(server):
 
 
 def test_one_small_request_comes_first(project, server, takes_tools):
-    result = project.calculator().completed(RIGHT)
+    result = project.calculator(suite="none").completed(RIGHT)
     assert (by_agent(server), result.json["strategy"]) == ([False], "direct")
 
 
 def test_the_agent_takes_over_when_that_fails(project, server, takes_tools):
     write = call("write_file", path="calculator.py", content="def double(n):\n    return 2 * n\n")
     server.say(WRONG, double("return n + 3"), write, FINISH)
-    result = project.calculator(model=NO_REVIEWER).run("build", "goal.yaml")
+    result = project.calculator(suite="none", model=NO_REVIEWER).run("build", "goal.yaml")
     assert (result.code, by_agent(server)) == (0, [False, False, True, True])
     assert "agent, as small requests did not do" in result.err + result.out
     assert "An earlier try failed" in server.prompts[2]
@@ -53,5 +53,5 @@ def test_a_wide_goal_goes_to_the_agent_at_once_within_the_servers_window(project
 
 
 def test_a_server_that_says_nothing_gets_small_requests_only(project, server):
-    project.calculator().completed(WRONG, double("return n + 3"), double("return n + 4"), RIGHT)
+    project.calculator(suite="none").completed(WRONG, double("return n + 3"), double("return n + 4"), RIGHT)
     assert by_agent(server) == [False] * 4

@@ -3,7 +3,7 @@
 import pytest
 
 from support.agent import CHECK, FINISH, FIX, call, change, last_said, shop, together
-from support.project import RIGHT, WRONG, unittest_file
+from support.project import unittest_file
 
 MEND = "sed -i 's,net + RATE,net + net * RATE // 100,' shop/prices.py"
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256))
@@ -160,34 +160,3 @@ def test_a_file_outside_the_users_scope_is_refused_until_it_is_allowed(project, 
     server.say(docs, FINISH)
     assert project.hornet("resume").json["concerns"] == []
     assert b"in per cent" in project.patch()
-
-
-def test_direct_keeps_what_its_command_changes(project):
-    project.write({"calculator.py": "def double(n):\n    return n + 2\n"})
-    result = project.calculator().completed("RUN sed -i 's/n + 2/n * 2/' calculator.py")
-    assert result.json["usage"]["requests"] == 1 and b"+    return n * 2" in project.patch()
-
-
-def test_direct_does_all_that_one_reply_asks(project, server):
-    project.write({f"{n}.txt": f"note {n}\n" for n in range(6)}).calculator()
-    reads = "\n".join(f"READ {n}.txt" for n in range(6))
-    project.completed(reads, WRONG + "RUN grep -c 'n + 2' calculator.py; seq 1 700", RIGHT)
-    assert all(f"note {n}" in server.prompts[1] for n in range(6))
-    assert "\n350\n" in server.prompts[2]
-
-
-def test_a_question_beside_an_edit_is_asked_and_its_answer_seen(project, server):
-    assert project.calculator().build(RIGHT + "ASK Floats too?").status == "waiting_for_user"
-    project.hornet("answer", "goal", "q-1", "--text", "Whole numbers only.")
-    server.say(RIGHT)
-    assert project.hornet("resume").status == "completed"
-    assert "Whole numbers only." in server.prompts[1] and "2 * n" in server.prompts[1]
-
-
-def test_direct_may_ask_for_two_files_at_once(project, server):
-    project.write({"a.txt": "a\n", "b.txt": "b\n"}).calculator()
-    assert project.build("ASK May I also edit a.txt and b.txt?").status == "waiting_for_user"
-    project.hornet("answer", "goal", "q-1", "--text", "yes")
-    server.say(RIGHT + "a.txt\n```\na\nmore\n```\nb.txt\n```\nb\nmore\n```\n")
-    assert project.hornet("resume").status == "completed"
-    assert project.patch().count(b"diff --git") == 3

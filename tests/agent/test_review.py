@@ -42,13 +42,13 @@ def test_an_agent_that_stands_by_its_work_is_not_reviewed_twice(project, server)
 
 def test_it_never_sees_work_that_fails_so_it_cannot_pass_it(project, server):
     server.respond = lambda body: "OK" if body.get("model") == "critic" else WRONG
-    result = project.calculator(model={"reviewer": "critic"}, limits={"cell_turns": 2}).build()
+    result = project.calculator(suite="none", model={"reviewer": "critic"}, limits={"cell_turns": 2}).build()
     assert result.status == "budget_exhausted"
     assert not any(body.get("model") == "critic" for body in server.requests)
 
 
 def test_a_named_reviewer_works_with_direct_too(project, server):
-    project.calculator(model={"reviewer": "critic"})
+    project.calculator(suite="none", model={"reviewer": "critic"})
     result = project.completed(double("return n + n"), "PROBLEM: Use multiplication.", RIGHT, "OK")
     assert [body.get("model") for body in server.requests] == [None, "critic", None, "critic"]
     assert "Use multiplication." in server.prompts[2]

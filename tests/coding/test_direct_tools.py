@@ -1,4 +1,4 @@
-"""What later `direct` requests show of the model's READ, FIND, LIST and RUN."""
+"""READ, FIND, LIST, RUN and ASK in a `direct` reply, and what later requests show of them."""
 
 from support.project import RIGHT, WRONG
 
@@ -27,3 +27,34 @@ def test_what_an_edit_has_outdated_is_not_shown(project, server):
     assert "RUN cat calculator.py\n(The code has changed since." in repair
     assert "RUN cat calculator.py\ndef double(n):\n    return n + 2" in looked_again
     assert "return n + 2" not in afresh and "calculator.py:2:    return n * 1" in afresh
+
+
+def test_what_a_command_changes_is_kept(project):
+    project.write({"calculator.py": "def double(n):\n    return n + 2\n"})
+    result = project.calculator(suite="none").completed("RUN sed -i 's/n + 2/n * 2/' calculator.py")
+    assert result.json["usage"]["requests"] == 1 and b"+    return n * 2" in project.patch()
+
+
+def test_all_that_one_reply_asks_is_done(project, server):
+    project.write({f"{n}.txt": f"note {n}\n" for n in range(6)}).calculator(suite="none")
+    reads = "\n".join(f"READ {n}.txt" for n in range(6))
+    project.completed(reads, WRONG + "RUN grep -c 'n + 2' calculator.py; seq 1 700", RIGHT)
+    assert all(f"note {n}" in server.prompts[1] for n in range(6))
+    assert "\n350\n" in server.prompts[2]
+
+
+def test_a_question_beside_an_edit_is_asked_and_its_answer_seen(project, server):
+    assert project.calculator(suite="none").build(RIGHT + "ASK Floats too?").status == "waiting_for_user"
+    project.hornet("answer", "goal", "q-1", "--text", "Whole numbers only.")
+    server.say(RIGHT)
+    assert project.hornet("resume").status == "completed"
+    assert "Whole numbers only." in server.prompts[1] and "2 * n" in server.prompts[1]
+
+
+def test_two_files_may_be_asked_for_at_once(project, server):
+    project.write({"a.txt": "a\n", "b.txt": "b\n"}).calculator(suite="none")
+    assert project.build("ASK May I also edit a.txt and b.txt?").status == "waiting_for_user"
+    project.hornet("answer", "goal", "q-1", "--text", "yes")
+    server.say(RIGHT + "a.txt\n```\na\nmore\n```\nb.txt\n```\nb\nmore\n```\n")
+    assert project.hornet("resume").status == "completed"
+    assert project.patch().count(b"diff --git") == 3

@@ -24,7 +24,6 @@ def test_a_candidate_is_judged_as_formatted_and_other_files_stay(project, server
     assert "+    return 2 * n" in project.run("diff").out
 
 
-@pytest.mark.slow
 def test_a_formatter_that_is_added_later_buys_no_reply(project, server):
     project.calculator(suite="none").completed(CRAMPED)
     assert project.calculator(suite="none", format=SPACE_OUT).hornet("status").json["outdated"]
@@ -32,7 +31,6 @@ def test_a_formatter_that_is_added_later_buys_no_reply(project, server):
     assert "+    return 2 * n" in project.run("diff").out and len(server.requests) == 1
 
 
-@pytest.mark.slow
 def test_a_build_that_is_killed_while_formatting_buys_no_reply_again(project, server):
     project.calculator(suite="none", format=f"if grep -q '2.n' calculator.py; then sleep 1; fi; {SPACE_OUT}")
     server.say(CRAMPED)
@@ -48,7 +46,6 @@ def test_a_build_that_is_killed_while_formatting_buys_no_reply_again(project, se
     assert "+    return 2 * n" in project.run("diff").out and len(server.requests) == 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("line", ["no-such-tidier . | cat", "python -m no_such_tidier .", "./tidy.sh"])
 def test_a_missing_formatter_is_said_before_any_request(project, server, line):
     result = project.calculator(suite="none", files=None, checks=None, format=line).build()
@@ -56,24 +53,19 @@ def test_a_missing_formatter_is_said_before_any_request(project, server, line):
     assert f"The formatter `{line}` cannot run" in result.reason
 
 
-@pytest.mark.slow
-def test_a_formatter_that_breaks_the_code_is_not_followed(project):
-    project.calculator(suite="none", format="echo 'def (' >> calculator.py").completed(RIGHT)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("line", ["sort notes.txt > notes.txt", "sed -i '2,$d' notes.txt"])
-def test_a_formatter_that_loses_something_is_not_followed(project, line):
+def test_a_formatter_that_breaks_the_code_or_loses_something_is_not_followed(project):
+    lines = ["echo 'def (' >> calculator.py", "sort notes.txt > notes.txt", "sed -i '2,$d' notes.txt"]
     notes = "Halve too.\nRound down.\nRefuse text.\n"
     project.write({"notes.txt": notes})
     keys = {"files": ["calculator.py", "notes.txt"], "cells": [{"task": "Double, and rewrite notes.txt."}]}
     reply = RIGHT + edit("notes.txt", notes + "Doubled.")
-    result = project.calculator(suite="none", format=line, **keys).completed(reply)
-    assert ("Not formatted" in result.err, result.json["removed"]) == (True, [])
+    result = project.calculator(suite="none", format=lines, **keys).completed(reply)
+    assert (
+        all(f"Not formatted: `{line}`" in result.err for line in lines[1:]) and result.json["removed"] == []
+    )
     assert b" Refuse text.\n+Doubled.\n" in project.patch()
 
 
-@pytest.mark.slow
 def test_an_agent_is_told_that_its_file_was_formatted(project, server):
     shop(project, format="sed -i 's/net\\*RATE/net * RATE/' shop/*.py")
     mended = change("net * RATE", "net + net * RATE // 100")

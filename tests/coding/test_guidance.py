@@ -17,7 +17,6 @@ ONE_TURN = ["--max-turns", "1"]
 SUM = double("return n + n")
 
 
-@pytest.mark.slow
 def test_a_reworded_goal_shows_the_verified_patch_before_any_failure_and_force_shows_none(project, server):
     assert project.calculator(suite="none").build(WRONG, flags=ONE_TURN).code == 1
     project.calculator(suite="none", goal="Double n.").completed(RIGHT)
@@ -36,7 +35,6 @@ def test_a_reworded_goal_shows_the_verified_patch_before_any_failure_and_force_s
     assert "The code has it already." in server.prompts[5]
 
 
-@pytest.mark.slow
 def test_a_reworded_task_shows_only_its_own_cells_patch(project, server):
     project.three_cells().completed()
     assert not any("reworded" in prompt for prompt in server.prompts)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.project import edit
+from support.project import edit, unittest_file
 
 CODE = {
     "sizes.py": "def clamp(n):\n    return n\n\n\ndef half(n):\n    return n\n",
@@ -27,6 +27,7 @@ CODE = {
     """,
 }
 LOW, HIGH, HALF = (f"test_sizes.py::T::test_{name}" for name in ("low", "high", "half"))
+SAME = "test_same.py::T::test_same"
 WRONG_END = edit("sizes.py", "def clamp(n):\n    return n if 0 <= n <= 9 else 0")
 ONE_END = edit("sizes.py", "def clamp(n):\n    return max(n, 0)")
 BOTH_ENDS = edit("sizes.py", "def clamp(n):\n    return min(max(n, 0), 9)")
@@ -37,17 +38,17 @@ def sizes(project, check, suite="python -m unittest"):
 
 
 @pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest"])
-def test_a_test_that_fails_in_a_new_way_in_the_changed_function_is_a_concern(project, suite):
-    result = sizes(project, {"test": LOW}, suite).completed(WRONG_END).json
+def test_only_a_test_that_fails_in_a_new_way_in_the_changed_function_is_a_concern(project, suite):
+    as_before = unittest_file("sizes", "test_same", "clamp(3) == object(), object()")
+    result = sizes(project.write({"test_same.py": as_before}), {"test": LOW}, suite).completed(WRONG_END).json
     [concern] = result["concerns"]
     assert (concern["kind"], concern["path"]) == ("partial_fix", "sizes.py")
-    assert HIGH in concern["text"] and HALF not in concern["text"]
-    assert sorted(result["still_failing"]) == [HALF, HIGH]
+    assert [test in concern["text"] for test in (SAME, HALF, HIGH)] == [False, False, True]
+    assert sorted(result["still_failing"]) == [SAME, HALF, HIGH]
 
 
-@pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest"])
-def test_a_test_that_fails_as_it_did_is_only_listed(project, suite):
-    sizes(project, {"test": LOW}, suite).replace("test_sizes.py", "clamp(12), 9", "clamp(12), object()")
+def test_a_test_that_fails_as_it_did_is_only_listed(project):
+    sizes(project, {"test": LOW}).replace("test_sizes.py", "clamp(12), 9", "clamp(12), object()")
     result = project.completed(ONE_END).json
     assert (result["concerns"], sorted(result["still_failing"])) == ([], [HALF, HIGH])
 

@@ -66,12 +66,6 @@ def test_code_that_was_there_gets_one_head_start_and_a_server_may_ignore_it(proj
     assert "def double(n):\n    return n\n" in server.prompts[0]
 
 
-def test_a_server_that_refuses_a_started_reply_is_asked_without(project, server):
-    as_llama(server)
-    stub(project).completed(Say("no prefill", status=400), edit("calculator.py", f"{HEAD}\n    return 2 * n"))
-    assert started(server) == [True, False]
-
-
 def test_a_model_that_may_reason_is_left_to_and_heard_out(project, server):
     as_llama(server, "<think>")
     reply = f"{OPENING}\n    return 2 * n\n```\n"
@@ -104,9 +98,12 @@ def test_a_fence_in_a_string_or_a_long_body_is_not_the_end():
     assert not is_over(OPENING, OPENING + "".join(f"\n    {'x' * n} = n" for n in range(1, 60)))
 
 
-def test_the_docstring_is_sent_once_whether_or_not_the_reply_is_started(project, server):
+def test_a_server_that_refuses_a_started_reply_is_asked_without_and_the_docstring_is_sent_once(
+    project, server
+):
     as_llama(server)
     stub(project).completed(Say("no prefill", status=400), edit("calculator.py", f"{HEAD}\n    return 2 * n"))
+    assert started(server) == [True, False]
     assert [prompt.count("nought stays nought") for prompt in server.prompts] == [1, 1]
     assert ["READ path" in prompt for prompt in server.prompts] == [False, True]
     assert ["NotImplementedError" in prompt for prompt in server.prompts] == [False, True]

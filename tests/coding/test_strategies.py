@@ -17,7 +17,7 @@ def with_best_of_three(project, *arguments):
 
 def test_a_new_strategy_draws_samples_stops_and_resumes(project, server):
     server.say(samples(WRONG, "No idea.", WRONG), samples(double("return 0"), RIGHT, double("return -n")))
-    project.calculator()
+    project.calculator(suite="none")
     stopped = with_best_of_three(
         project, "build", "goal.yaml", "--strategy", "best-of-three", "--max-turns", "1"
     )

@@ -1,11 +1,11 @@
 import pytest
 
-from support.searching import CHECKS, STATS, TESTS
+from support.searching import STATS, TESTS, mend_stats
 
 
 @pytest.fixture
 def stats(project):
-    return project.write({"stats.py": STATS, "test_stats.py": TESTS}).manifest(goal="Mend it.", checks=CHECKS)
+    return mend_stats(project.write({"stats.py": STATS, "test_stats.py": TESTS}))
 
 
 @pytest.fixture

@@ -4,9 +4,20 @@ import pytest
 
 from support.project import edit
 
+UNITTEST = ["--suite", "python -m unittest"]
 CODE = {
     "text.py": "def clean(s):\n    return s.upper()\n\n\ndef title(s):\n    return clean(s).title() + clean(s)\n",
-    "count.py": "def down(n):\n    steps = 0\n    while n:\n        steps += 1\n    return steps\n",
+    "count.py": """
+        from time import sleep
+
+
+        def down(n):
+            steps = 0
+            while n:
+                sleep(0.01)
+                steps += 1
+            return steps
+    """,
     "test_all.py": """
         import unittest
 
@@ -36,11 +47,9 @@ def mend(body):
     return edit("text.py", "def clean(s):\n    return s.strip()")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("suite", [[], ["--suite", "python -m unittest"]])
-def test_one_manifest_for_each_cause_and_a_test_that_hangs_fails_by_itself(project, server, suite):
+def test_one_manifest_for_each_cause_and_a_test_that_hangs_fails_by_itself(project, server):
     server.respond = mend
-    result = project.write(CODE).hornet("fix", "--test-timeout", "1", *suite)
+    result = project.write(CODE).hornet("fix", "--test-timeout", "1")
     assert result.code == 0, result.out + result.err
     assert {run["name"]: run["changed"] for run in result.json["runs"]} == {
         "fix-clean": ["text.py"],
@@ -49,20 +58,30 @@ def test_one_manifest_for_each_cause_and_a_test_that_hangs_fails_by_itself(proje
     assert "test_title" in project.read("fix-clean.yaml") and len(server.requests) == 2
     assert any("did not end within 1 s" in prompt for prompt in server.prompts)
     assert project.hornet("apply", "--all").code == 0
-    assert (project.hornet("fix", *suite).json["runs"], len(server.requests)) == ([], 2)
+    assert (project.hornet("fix", *UNITTEST).json["runs"], len(server.requests)) == ([], 2)
+
+
+def test_a_test_that_hangs_fails_by_itself_under_unittest_too(project, server):
+    server.respond = mend
+    keys = {"suite": "python -m unittest", "limits": {"test_timeout": 1}}
+    checks = [{"test": "test_all.py::T::test_down"}]
+    project.write(CODE).manifest(
+        goal="Mend test_down.", files=["count.py"], checks=checks, **keys
+    ).completed()
+    assert "did not end within 1 s" in server.prompts[0]
 
 
 @pytest.mark.main_path
 def test_named_tests_a_dry_run_and_mistakes(project, server):
     project.write(CODE).replace("count.py", "steps += 1", "steps, n = steps + 2, n - 1")
-    dry = project.hornet("fix", "test_down", "--dry-run")
+    dry = project.hornet("fix", "test_down", "--dry-run", *UNITTEST)
     assert [run["name"] for run in dry.json["runs"]] == ["fix-down"]
-    assert project.hornet("fix", "test_all.py::T::test_zero").json == {
+    assert project.hornet("fix", "test_all.py::T::test_zero", *UNITTEST).json == {
         "status": "completed",
         "reason": None,
         "runs": [],
     }
-    unknown = project.hornet("fix", "test_up")
+    unknown = project.hornet("fix", "test_up", *UNITTEST)
     assert (unknown.code, "no test test_up" in unknown.reason) == (2, True)
     assert not server.requests and not list(project.folder.glob("*.yaml"))
 

@@ -7,7 +7,7 @@ from hornet_pipeline.coding.search.token_edits import blends, with_token
 from hornet_pipeline.languages.python.leftovers import has_new_leftover
 from support.project import edit
 from support.scripted import Say, samples
-from support.searching import CHECKS, STATS, drawing
+from support.searching import CHECKS, STATS, drawing, mend_stats
 
 SEARCH = ["--strategy", "search"]
 
@@ -35,7 +35,7 @@ def test_the_model_goes_on_from_its_own_token_after_a_resume(stats, llama):
 
 def test_a_missing_statement_is_put_in_where_the_model_expects_one(stats, llama):
     stats.write({"stats.py": STATS.replace("result = 1", "result = 0").replace("clamp(value)\n", "value\n")})
-    stats.manifest(goal="Mend it.", checks=CHECKS[:1])
+    mend_stats(stats, checks=CHECKS[:1])
     llama.respond = drawing({"value": [" = clamp(value)\n"]}, [("in values:\n       ", " value", 0.8)])
     stats.completed(flags=SEARCH)
     assert b"+        value = clamp(value)\n         result += value\n" in stats.patch()
@@ -101,21 +101,14 @@ def test_a_server_without_grammars_still_gets_draws(stats, llama, how):
     assert b"+    result = 0\n" in stats.patch()
 
 
-def test_a_model_that_can_think_is_scanned_without_thinking(stats, llama):
+def test_auto_starts_with_a_scan_for_a_small_model_which_is_told_not_to_think(stats, llama):
+    is_small(llama)
     llama.pages["/props"]["chat_template"] = "{% if enable_thinking %}<think>{% endif %}"
     llama.respond = drawing({}, [("result =", " 0", 0.9)])
-    stats.completed(flags=SEARCH)
+    result = stats.run("build", "goal.yaml")
+    assert result.code == 0 and "search, as the model is small" in result.err
     assert "grammar" in llama.requests[0]
     assert llama.requests[0]["chat_template_kwargs"] == {"enable_thinking": False}
-
-
-def test_auto_starts_with_the_search_for_a_small_model(stats, llama):
-    is_small(llama)
-    llama.respond = drawing({}, [("result =", " 0", 0.9)])
-    result = stats.run("build", "goal.yaml")
-    assert (
-        result.code == 0 and "search, as the model is small" in result.err and "grammar" in llama.requests[0]
-    )
 
 
 def test_auto_gives_direct_a_turn_when_the_search_finds_nothing(stats, llama):

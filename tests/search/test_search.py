@@ -1,15 +1,16 @@
 """The search strategy, through the command line."""
 
-from support.project import edit
+from support.project import edit, unittest_file
 from support.scripted import dictated, samples
-from support.searching import CHECKS, drawing
+from support.searching import CHECKS, drawing, mend_stats
 
 
 def test_draws_at_the_suspect_function_are_screened_and_the_bug_is_never_shown(stats, llama):
-    llama.respond = drawing(
-        {"'The sum": ["    result = 2", "    while True: pass", "    result = (", "    result = 0"]}
+    hangs = "    __import__('time').sleep(999)"
+    llama.respond = drawing({"'The sum": ["    result = 2", hangs, "    result = (", "    result = 0"]})
+    mend_stats(stats, suite="python -m pytest").write(
+        {".hornet.yaml": "format: sed -i 's/= 0$/= int()/' stats.py"}
     )
-    stats.write({".hornet.yaml": "format: sed -i 's/= 0$/= int()/' stats.py"})
     result = stats.completed(flags=["--strategy", "search"])
     assert (result.json["strategy"], result.json["concerns"]) == ("search", [])
     assert b"-    result = 1\n+    result = int()\n" in stats.patch()
@@ -78,10 +79,11 @@ def test_two_passing_candidates_that_disagree_are_a_concern_that_names_the_input
 
 
 def test_a_reply_that_types_out_the_test_is_stopped(stats, llama):
-    filler = "".join(f"    assert total([{n}, 1]) == {n + 1}\n" for n in range(20))
-    stats.write({"test_stats.py": f"from stats import total\n\n\ndef test_total():\n{filler}".encode()})
+    filler = "\n        assert ".join(f"total([{n}, 1]) == {n + 1}" for n in range(20))
+    test = unittest_file("stats", "test_total", filler)
+    stats.write({"test_stats.py": test})
     llama.pages["/props"]["chat_template"] = "{{ tools }}"
-    stats.manifest(goal="Mend it.", files=["stats.py"], checks=CHECKS[:1], strategy="direct")
+    mend_stats(stats, files=["stats.py"], checks=CHECKS[:1], strategy="direct")
     fix = edit("stats.py", "def total(values):\n    return sum(map(clamp, values))")
-    stats.completed(f"test_stats.py\n```python\ndef test_total():\n{filler}```", fix)
+    stats.completed(f"test_stats.py\n```python\n{test}```", fix)
     assert "only repeated code that is read only" in llama.prompts[1]

@@ -26,25 +26,30 @@ STATS = """
         return best
 """
 TESTS = """
+    import unittest
+
     from stats import clamp, largest, total
 
 
-    def test_clamp():
-        assert (clamp(5), clamp(500)) == (5, 100)
+    class T(unittest.TestCase):
+        def test_clamp(self):
+            assert (clamp(5), clamp(500)) == (5, 100)
 
+        def test_total(self):
+            assert total([2, 300]) == 102
 
-    def test_total():
-        assert total([2, 300]) == 102
+        def test_total_of_three(self):
+            assert total([4, 5, 6]) == 15
 
-
-    def test_total_of_three():
-        assert total([4, 5, 6]) == 15
-
-
-    def test_largest():
-        assert largest([1, 9, 3]) == 9
+        def test_largest(self):
+            assert largest([1, 9, 3]) == 9
 """
-CHECKS = [{"test": "test_stats.py::test_total"}, {"test": "test_stats.py::test_total_of_three"}]
+CHECKS = [{"test": "test_stats.py::T::test_total"}, {"test": "test_stats.py::T::test_total_of_three"}]
+
+
+def mend_stats(project, **keys):
+    """Under unittest, which starts several times faster than pytest."""
+    return project.manifest(**{"goal": "Mend it.", "checks": CHECKS, "suite": "python -m unittest"} | keys)
 
 
 def drawing(after, doubts=()):
