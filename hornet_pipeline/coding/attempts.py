@@ -222,9 +222,6 @@ class AttemptTree:
     unapplied: tuple[SavedReply, ...] = ()
     """Replies that were bought and have no outcome yet, oldest first."""
 
-    def __getitem__(self, attempt_id: int) -> Attempt:
-        return self.attempts[attempt_id - 1]
-
     def agent_turns(self) -> list[Attempt]:
         """The job's one conversation."""
         return [

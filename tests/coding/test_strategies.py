@@ -5,7 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.project import RIGHT, WRONG, double
+from support.agent import FIX, call, shop, together
+from support.project import RIGHT, WRONG, double, edit
 from support.scripted import samples
 
 
@@ -38,6 +39,20 @@ def test_a_new_strategy_draws_samples_stops_and_resumes(project, server):
     judged = sorted(path.stem for path in job.glob("verification/*"))
     assert judged == ["attempt-0001", "attempt-0005", "attempt-0006"]
     assert [project.hornet(command).code for command in ("verify", "report", "apply")] == [0, 0, 0]
+
+
+def test_a_saved_reply_is_applied_by_the_strategy_that_asked_for_it(project, server):
+    assert (
+        shop(project).build(together(FIX, call("ask", question="Round down?"))).status == "waiting_for_user"
+    )
+    project.hornet("answer", "goal", "q-1", "--text", "Yes.")
+    server.say(edit("shop/prices.py", "def total(net):\n    return net + net * RATE // 100"))
+    assert project.hornet("resume", "--strategy", "direct").status == "completed"
+    outcomes = [json.loads(path.read_bytes()) for path in sorted(project.run_folder().rglob("outcomes/*"))]
+    assert [(each["strategy"], each["kind"]) for each in outcomes] == [
+        ("agent", "worked"),
+        ("direct", "candidate"),
+    ]
 
 
 def test_an_unknown_strategy_is_refused_with_the_known_ones(project):

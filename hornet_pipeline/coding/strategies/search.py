@@ -27,10 +27,8 @@ class Search(Strategy):
 
     def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
         waiting = [attempt for attempt in tree.attempts if attempt.awaits_verdict]
-        if (
-            waiting
-            and sum(attempt.passed and not attempt.is_unsound for attempt in tree.attempts) < MOST_PASSING
-        ):
+        sound = sum(attempt.passed and not attempt.is_unsound for attempt in tree.attempts)
+        if waiting and sound < MOST_PASSING:
             return Judge(min(waiting, key=_preference))
         if tree.unapplied:
             return Apply(tree.unapplied[0])
