@@ -85,5 +85,5 @@ def test_a_reply_that_types_out_the_test_is_stopped(stats, llama):
     llama.pages["/props"]["chat_template"] = "{{ tools }}"
     mend_stats(stats, files=["stats.py"], checks=CHECKS[:1], strategy="direct")
     fix = edit("stats.py", "def total(values):\n    return sum(map(clamp, values))")
-    stats.completed(f"test_stats.py\n```python\n{test}```", fix)
+    stats.completed(edit("test_stats.py", test[test.index("class") :]), fix)
     assert "only repeated code that is read only" in llama.prompts[1]
