@@ -13,8 +13,8 @@ from hornet_pipeline.api.results import (
     Kept,
     LeftOut,
 )
-from hornet_pipeline.delivery import apply_all as merging
 from hornet_pipeline.delivery.apply import Written, apply_run, undo_run
+from hornet_pipeline.delivery.apply_all import apply_completed
 from hornet_pipeline.delivery.commits import commit as commits
 from hornet_pipeline.delivery.selection import Omissions
 from hornet_pipeline.engine import cleaning
@@ -42,7 +42,7 @@ def _applied(call: Call, run: Run, written: Written) -> Applied:
 
 
 def apply_all(call: Call, with_concerns: bool) -> AppliedAll:
-    result = merging.apply_all(call.root, call.choices, call.report, call.strict, with_concerns)
+    result = apply_completed(call.root, call.choices, call.report, call.strict, with_concerns)
     return AppliedAll(
         **vars(_delivered(call, result)),
         written=result.files,

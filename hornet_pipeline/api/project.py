@@ -229,9 +229,9 @@ class Project:
 
     def notify(self, result: Result) -> None:
         """Runs the `on_stop` of the user's config file, as the commands do when a build ends."""
-        from hornet_pipeline.api import notifying
+        from hornet_pipeline.api import on_stop
 
-        notifying.notify(self.root, result, self._on_event)
+        on_stop.notify(self.root, result, self._on_event)
 
     # Steering
 

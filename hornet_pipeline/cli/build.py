@@ -7,8 +7,8 @@ import click
 
 from hornet_pipeline import Result
 from hornet_pipeline.api.building import MAX_JOBS
-from hornet_pipeline.cli.options import building_options, run_argument, strict_option, time_option
-from hornet_pipeline.cli.output.results import show_batch, show_patch, show_result
+from hornet_pipeline.cli.options import building_options, run_argument, strict_option, time_option, together
+from hornet_pipeline.cli.output.summary import show_batch, show_patch, show_result
 from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import HornetError, Interrupted
 from hornet_pipeline.events import silent
@@ -50,7 +50,7 @@ cluster_option = click.option(
 )
 
 
-_BATCH_OPTIONS = (
+batch_options = together(
     click.option("--dry-run", "is_dry_run", is_flag=True, help="List the steps that would run, and why."),
     click.option("--force", metavar="CELL", multiple=True, help="Redo this cell."),
     click.option(
@@ -63,12 +63,6 @@ _BATCH_OPTIONS = (
     cluster_option,
     time_option,
 )
-
-
-def batch_options(function: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_BATCH_OPTIONS):
-        function = option(function)
-    return function
 
 
 @click.command()

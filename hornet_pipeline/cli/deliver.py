@@ -4,9 +4,9 @@ from typing import NoReturn
 
 import click
 
-from hornet_pipeline import AppliedAll, Committed
+from hornet_pipeline.api.results import Delivered
 from hornet_pipeline.cli.options import run_argument, strict_option, with_concerns_option, worker_options
-from hornet_pipeline.cli.output.results import command_line, show_concerns
+from hornet_pipeline.cli.output.summary import command_line, show_concerns
 from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.escaping import plain
@@ -51,7 +51,7 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, wit
     terminal.finish(result.as_json(), text)
 
 
-def _show_omissions(terminal: Terminal, result: AppliedAll | Committed, verb: str) -> None:
+def _show_omissions(terminal: Terminal, result: Delivered, verb: str) -> None:
     """What `apply --all` or `commit` did not deliver, and the concerns about what it did."""
     for each in result.left_out:
         colour = "yellow" if each.name in result.with_concerns else "red"

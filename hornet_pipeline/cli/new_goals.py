@@ -3,7 +3,6 @@
 import functools
 import json
 import shlex
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -12,7 +11,14 @@ from click.shell_completion import CompletionItem
 from hornet_pipeline import Result
 from hornet_pipeline.api.drafting import Draft, judge
 from hornet_pipeline.cli.build import batch_options, finish
-from hornet_pipeline.cli.options import Command, building_options, run_argument, strict_option, time_option
+from hornet_pipeline.cli.options import (
+    Command,
+    building_options,
+    run_argument,
+    strict_option,
+    time_option,
+    together,
+)
 from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import reader, templates
@@ -20,16 +26,12 @@ from hornet_pipeline.manifest.json_schema import json_schema
 from hornet_pipeline.manifest.load import display
 from hornet_pipeline.manifest.saving import save_manifest
 
-
-def _goal_options(function: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        time_option,
-        click.option("--file", "files", metavar="PATH", multiple=True, help="A file that may change."),
-        click.option("--goal-file", metavar="FILE", help="A text file that holds the goal."),
-        click.option("--goal", metavar="TEXT", help="The goal, in plain words."),
-    ):
-        function = option(function)
-    return function
+_goal_options = together(
+    click.option("--goal", metavar="TEXT", help="The goal, in plain words."),
+    click.option("--goal-file", metavar="FILE", help="A text file that holds the goal."),
+    click.option("--file", "files", metavar="PATH", multiple=True, help="A file that may change."),
+    time_option,
+)
 
 
 @click.command()
@@ -176,14 +178,6 @@ def new(
 
 
 @click.command()
-@command
-def schema(terminal: Terminal) -> None:
-    """Print the manifest's JSON Schema, for editors."""
-    data = json_schema()
-    terminal.finish(data, json.dumps(data, indent=2))
-
-
-@click.command()
 @run_argument
 @click.option(
     "--feedback", metavar="TEXT", help="What to change about the result. It needs no files or checks."
@@ -198,3 +192,11 @@ def revise(terminal: Terminal, run: str | None, **options: Any) -> None:
     """Write a follow-up manifest beside a run's own, and build it."""
     project = terminal.project
     finish(terminal, lambda: project.revise(run, **options))
+
+
+@click.command()
+@command
+def schema(terminal: Terminal) -> None:
+    """Print the manifest's JSON Schema, for editors."""
+    data = json_schema()
+    terminal.finish(data, json.dumps(data, indent=2))

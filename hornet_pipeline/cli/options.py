@@ -15,6 +15,17 @@ from hornet_pipeline.manifest.schema import LIMITS, MAX_LIMIT
 Command = Callable[..., None]
 
 
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """One decorator for several options, which --help lists in this order."""
+
+    def decorate(function: Command) -> Command:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
 def _set_strict(ctx: click.Context, param: click.Parameter, is_strict: bool) -> None:
     ctx.ensure_object(Terminal).settings["strict"] = is_strict
 
@@ -66,10 +77,7 @@ def _as_settings(options: tuple[Callable[[Command], Command], ...]) -> Callable[
             terminal.settings.update(settings)
             function(terminal, **given)
 
-        decorated: Command = run
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
+        return together(*options)(run)
 
     return decorate
 

@@ -5,7 +5,7 @@ import sys
 import click
 
 from hornet_pipeline.cli.options import run_argument
-from hornet_pipeline.cli.output.results import show_patch, show_result, show_runs, show_table
+from hornet_pipeline.cli.output.summary import show_patch, show_result, show_runs, show_table
 from hornet_pipeline.cli.output.terminal import Terminal, command
 
 

@@ -4,7 +4,7 @@ import click
 
 from hornet_pipeline.api.results import Questions
 from hornet_pipeline.cli.options import run_argument
-from hornet_pipeline.cli.output.results import answer_line, command_line
+from hornet_pipeline.cli.output.summary import answer_line, command_line
 from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import BadInput
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from hornet_pipeline.delivery import applied_state, apply, visibility
-from hornet_pipeline.delivery.combining import Patch, Patches
 from hornet_pipeline.delivery.journal import Journal, carry_out
 from hornet_pipeline.delivery.merged_checks import MergedChecks
+from hornet_pipeline.delivery.merging import Patch, Patches
 from hornet_pipeline.delivery.private_files import PrivateFiles
 from hornet_pipeline.delivery.selection import (
     OUTDATED,
@@ -33,7 +33,7 @@ class ApplyAllResult(Omissions):
     """Applied earlier, and their lines edited since."""
 
 
-def apply_all(
+def apply_completed(
     root: Root, choices: Choices, report: Reporter, strict: bool, with_concerns: bool
 ) -> ApplyAllResult:
     result = ApplyAllResult()

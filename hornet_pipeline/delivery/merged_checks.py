@@ -11,7 +11,7 @@ from hornet_pipeline.checks.findings import Baseline, Finding
 from hornet_pipeline.checks.opening import open_checker, saved_settings
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.delivery import applied_state
-from hornet_pipeline.delivery.combining import Patches
+from hornet_pipeline.delivery.merging import Patches
 from hornet_pipeline.delivery.private_files import PrivateFiles
 from hornet_pipeline.events import silent
 from hornet_pipeline.evidence import layout

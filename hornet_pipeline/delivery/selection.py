@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.concerns import Concern, sum_up
-from hornet_pipeline.delivery.combining import least_failing
 from hornet_pipeline.delivery.merged_checks import MergedChecks
+from hornet_pipeline.delivery.merging import least_failing
 from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.events import Progress, Reporter, StepStarted
 from hornet_pipeline.evidence import layout

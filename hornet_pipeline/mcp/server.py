@@ -9,8 +9,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from hornet_pipeline import HornetError, Project, __version__
+from hornet_pipeline.mcp.responses import shortened
 from hornet_pipeline.mcp.tools import Tools
-from hornet_pipeline.mcp.views import shortened
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WORKS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)

@@ -12,8 +12,8 @@ from anyio.to_thread import run_sync
 from pydantic import Field
 
 from hornet_pipeline import BadInput, Job, Project, Result
-from hornet_pipeline.mcp import views
-from hornet_pipeline.mcp.views import Delivered, Patch, Runs, RunView
+from hornet_pipeline.mcp import responses
+from hornet_pipeline.mcp.responses import Delivered, Patch, Runs, RunView
 
 MOST_WAIT_SECONDS = 600
 _PATCH_CHARS = 20_000
@@ -69,26 +69,26 @@ class Tools:
             return _of_job(own[-1])
         ended = own[-1].wait(0) if own else None
         if own and not ended and own[-1].runs == (run,):
-            return {"runs": [views.running(run)]}
+            return {"runs": [responses.running(run)]}
         if run not in self._project.names() and (own or run in self._project.activity()):
-            return _of_job(own[-1]) if ended else {"runs": [views.running(run)]}
-        found: Runs = {"runs": [views.view_of(self._project.status(self._known(run)))]}
+            return _of_job(own[-1]) if ended else {"runs": [responses.running(run)]}
+        found: Runs = {"runs": [responses.view_of(self._project.status(self._known(run)))]}
         if ended and not ended.name and not ended.runs and found["runs"][0]["status"] != "completed":
-            found["note"] = f"Its last start failed: {views.shortened(ended.reason or '')}"
+            found["note"] = f"Its last start failed: {responses.shortened(ended.reason or '')}"
         return found
 
     def _all_runs(self, running: list[Job]) -> Runs:
-        found = {result.name: views.view_of(result) for result in self._project.runs()}
+        found = {result.name: responses.view_of(result) for result in self._project.runs()}
         for job in running:
-            found[_handle(job)] = views.running(_handle(job))
-        return views.listed(list(found.values()))
+            found[_handle(job)] = responses.running(_handle(job))
+        return responses.listed(list(found.values()))
 
     def diff(self, run: str, offset: Annotated[int, Field(ge=0)] = 0) -> Patch:
         """The run's patch; if it is not completed, its best attempt. A long one goes on at `next_offset`."""
         result = self._project.diff(self._known(run))
         end = offset + _PATCH_CHARS
-        view = views.view_of(self._project.status(run))
-        patch = cast(Patch, {**view, "patch": views.valid(result.patch[offset:end])})
+        view = responses.view_of(self._project.status(run))
+        patch = cast(Patch, {**view, "patch": responses.valid(result.patch[offset:end])})
         if end < len(result.patch):
             patch["next_offset"] = end
         return patch
@@ -103,10 +103,10 @@ class Tools:
 
     def _go_on(self, result: Result) -> RunView:
         if result.open_questions:
-            return views.view_of(result)
+            return responses.view_of(result)
         if not result.running:
             self._project.background.resume(result.name)
-        return views.running(result.name)
+        return responses.running(result.name)
 
     def stop(self, run: str) -> RunView:
         """Pause a running goal. No work is lost."""
@@ -116,32 +116,32 @@ class Tools:
                 pass
         if run not in self._project.activity():
             self._known(run)
-        return views.view_of(self._project.stop(run))
+        return responses.view_of(self._project.stop(run))
 
     def resume(self, run: str) -> RunView:
         """Go on with a paused run."""
         self._project.background.resume(self._known(run))
-        return views.running(run)
+        return responses.running(run)
 
     def apply(self, run: str) -> RunView:
         """Write a completed run's patch into the project's files."""
-        return views.view_of(self._project.apply(self._known(run)))
+        return responses.view_of(self._project.apply(self._known(run)))
 
     def apply_all(self, with_concerns: bool = False) -> Delivered:
         """Write all completed runs that go together. Those with concerns are left out, unless `with_concerns`."""
         result = self._project.apply_all(with_concerns=with_concerns)
-        return views.delivered(result.runs_written, result)
+        return responses.delivered(result.runs_written, result)
 
     def commit_all(self, branch: str, with_concerns: bool = False) -> Delivered:
         """As `apply_all`, but as one git commit for each on `branch`. The project's files stay as they are."""
         result = self._project.commit_all(branch=branch, with_concerns=with_concerns)
-        return views.delivered([commit.name for commit in result.commits], result)
+        return responses.delivered([commit.name for commit in result.commits], result)
 
     def _known(self, run: str) -> str:
         names = self._project.names()
         if run not in names:
             raise BadInput(
-                f"There is no run {run}. The runs: {', '.join(names[: views.MOST_RUNS]) or 'none'}"
+                f"There is no run {run}. The runs: {', '.join(names[: responses.MOST_RUNS]) or 'none'}"
             )
         return run
 
@@ -158,7 +158,7 @@ def _handle(job: Job) -> str:
 
 
 def _started(job: Job) -> Runs:
-    return {"runs": [views.running(_handle(job))]}
+    return {"runs": [responses.running(_handle(job))]}
 
 
 def _of_job(job: Job) -> Runs:
@@ -166,7 +166,7 @@ def _of_job(job: Job) -> Runs:
     if result is None:
         return _started(job)
     if result.runs or result.name:
-        return views.listed([views.view_of(each) for each in result.runs or [result]])
+        return responses.listed([responses.view_of(each) for each in result.runs or [result]])
     if result.status == "completed":
         return {"runs": [], "note": "There was nothing to do."}
-    return {"runs": [views.view_of(result) | {"run": _handle(job)}]}
+    return {"runs": [responses.view_of(result) | {"run": _handle(job)}]}

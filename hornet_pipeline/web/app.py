@@ -1,19 +1,18 @@
 """The page's routes, and who may use them."""
 
 import hmac
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from urllib.parse import quote
 
 from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 
-from hornet_pipeline import HornetError, Project, __version__
+from hornet_pipeline import HornetError, Project, Result, __version__
 from hornet_pipeline.api import page
 from hornet_pipeline.escaping import plain
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.web import actions, notices
 from hornet_pipeline.web.actions import Done
-from hornet_pipeline.web.inbox import grouped
 from hornet_pipeline.wording import duration
 
 _HEADERS = {
@@ -25,6 +24,15 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
+}
+_GROUP_TITLES = {
+    "questions": "Questions",
+    "concerns": "Results with concerns",
+    "clean": "Clean results",
+    "failures": "Not done",
+    "running": "Running",
+    "applied": "Applied",
+    "skipped": "Nothing to do",
 }
 
 
@@ -47,7 +55,7 @@ def create_app(project: Project, token: str, port: int) -> Flask:
     @app.get("/")
     def inbox() -> str:
         stamp = page.stamp(project, None)
-        return html("inbox", stamp=stamp, groups=grouped(project.runs()), activities=project.activity())
+        return html("inbox", stamp=stamp, groups=_grouped(project.runs()), activities=project.activity())
 
     @app.get("/run/<name>")
     def run_page(name: str) -> str:
@@ -135,3 +143,33 @@ def _guard(app: Flask, token: str, port: int) -> None:
     def add_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
         return response
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Runs of the inbox that need the same thing from the user."""
+
+    id: str
+    title: str
+    runs: list[Result]
+
+
+def _grouped(runs: list[Result]) -> list[_Group]:
+    groups = {name: _Group(name, title, []) for name, title in _GROUP_TITLES.items()}
+    for run in runs:
+        groups[_group_of(run)].runs.append(run)
+    return [group for group in groups.values() if group.runs]
+
+
+def _group_of(run: Result) -> str:
+    if run.is_being_built:
+        return "running"
+    if run.status == "waiting_for_user":
+        return "questions"
+    if run.status != "completed":
+        return "failures"
+    if not run.changed and not run.unproven:
+        return "skipped"
+    if run.applied:
+        return "applied"
+    return "concerns" if run.unproven else "clean"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hornet_pipeline.delivery.combining import least_failing
+from hornet_pipeline.delivery.merging import least_failing
 from support.modules import module, name, right, with_modules
 from support.project import edit, unittest_file
 from support.verdicts import replace

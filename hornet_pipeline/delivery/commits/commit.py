@@ -1,19 +1,21 @@
 """`commit` and `commit --all`: one commit for each goal, of changes that pass their checks on the branch."""
 
+import textwrap
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hornet_pipeline.concerns import Concern
 from hornet_pipeline.delivery import applied_state, visibility
-from hornet_pipeline.delivery.combining import Patch, Patches
 from hornet_pipeline.delivery.commits.branch import Branch
 from hornet_pipeline.delivery.commits.hooks import HookRefused, commit_with_hooks, hooks_of, require_choice
-from hornet_pipeline.delivery.commits.message import commit_message
 from hornet_pipeline.delivery.commits.patches import GitChanges, committed_tree, is_in
 from hornet_pipeline.delivery.commits.repository import Repository
 from hornet_pipeline.delivery.commits.staging import Staging
 from hornet_pipeline.delivery.merged_checks import MergedChecks
+from hornet_pipeline.delivery.merging import Patch, Patches
 from hornet_pipeline.delivery.private_files import PrivateFiles
 from hornet_pipeline.delivery.selection import (
     OUTDATED,
@@ -23,15 +25,19 @@ from hornet_pipeline.delivery.selection import (
     completed_by_source,
 )
 from hornet_pipeline.errors import BadInput, Failed
+from hornet_pipeline.escaping import plain
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.ancestry import concerns_with, is_outdated, run_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Choices
 from hornet_pipeline.memo import Memo
 from hornet_pipeline.source.merge import Conflict
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.wording import some
+
+_SUBJECT_WIDTH = 72
 
 
 @dataclass(frozen=True)
@@ -257,3 +263,30 @@ class _Source:
             commit = repository.make_commit(tree, parent, message)
         self._commits[parent, name] = commit
         return commit
+
+
+def commit_message(goal: Goal, concerns: Sequence[Concern] = (), *, may_quote: bool = True) -> str:
+    """Without `may_quote`, a concern is given by its kind alone: its text may quote a file that is withheld."""
+    lines = []
+    for concern in concerns:
+        text = " ".join(plain(concern.text).split()) if may_quote else "see hornet status"
+        lines.append(f"- {concern.kind}: {text}\n")
+    if not lines:
+        return _of_the_goal(goal)
+    return f"{_of_the_goal(goal)}\nConcerns:\n{''.join(dict.fromkeys(lines))}"
+
+
+def _of_the_goal(goal: Goal) -> str:
+    """The goal's first paragraph, cut to a line; then all its words, if that left some out."""
+    text = plain(goal.text).strip()
+    subject = " ".join(text.partition("\n\n")[0].split())
+    if len(subject) > _SUBJECT_WIDTH:
+        subject = subject.partition(". ")[0]
+    if len(subject) > _SUBJECT_WIDTH:
+        if goal.each:  # or the commits of a `for_each` could all read the same
+            values = plain(" ".join(value for _, value in goal.each))
+            subject = f"{' '.join(values.split())}: {subject}"
+        subject = textwrap.wrap(subject, _SUBJECT_WIDTH - 3, break_on_hyphens=False)[0] + "..."
+    if subject.split() == text.split():
+        return f"{subject.removesuffix('.')}\n"
+    return f"{subject}\n\n{text}\n"
