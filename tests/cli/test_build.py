@@ -49,7 +49,7 @@ def test_the_demo_from_build_to_apply(project, server, tmp_path):
 
 @pytest.mark.main_path
 def test_every_record_is_there_with_a_format_version(project):
-    project.calculator().completed(WRONG, RIGHT)
+    project.calculator(suite="none").completed(WRONG, RIGHT)
     returned = project.record("cells/goal/return-manifest.json")
     job = returned["job"]
     names = [
@@ -74,6 +74,7 @@ def test_every_record_is_there_with_a_format_version(project):
 
 
 SKIPPABLE = unittest_file("calculator", "test_fast", "'SLOW' not in globals() or self.skipTest('slow')")
+SAID_BY_THE_SUITE = ("test_returns_an_integer failed", "was skipped")
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,8 @@ SKIPPABLE = unittest_file("calculator", "test_fast", "'SLOW' not in globals() or
     ],
 )
 def test_these_never_complete(project, server, reply, status, told):
-    untouched = project.write({"test_fast.py": SKIPPABLE}).calculator().files()
+    suite = "python -m unittest" if told in SAID_BY_THE_SUITE else "none"
+    untouched = project.write({"test_fast.py": SKIPPABLE}).calculator(suite=suite).files()
     result = project.build(reply, reply, flags=["--max-turns", 2])
     assert (result.code, result.status) == (1, status)
     assert told in server.prompts[1]
@@ -183,7 +185,7 @@ def test_cells_run_in_order_each_from_the_last_ones_tree(project, server):
 
 
 def test_a_refactoring_is_unproven_and_a_comment_is_no_change(project, server):
-    project.calculator(goal="Tidy double.", checks=[{"example": "double(3) == 3"}])
+    project.calculator(goal="Tidy double.", checks=[{"example": "double(3) == 3"}], suite="none")
     result = project.completed(double("return n  # tidy"), double("return +n")).json
     assert "only comments or spacing changed" in server.prompts[1]
     assert result["unproven"]
