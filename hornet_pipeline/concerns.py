@@ -11,6 +11,7 @@ class ConcernKind(StrEnum):
     TOOTHLESS_TEST = "toothless_test"
     UNGUARDED = "unguarded"
     MISSING = "missing"
+    TWIN_FILE = "twin_file"
     REFUSED_EDIT = "refused_edit"
     REMOVED = "removed"
     DROPPED_LINES = "dropped_lines"
@@ -33,11 +34,24 @@ class Concern:
     path: str | None = None
 
 
+@dataclass(frozen=True)
+class Disproof(Concern):
+    """What running the code has shown beyond doubt. It fails the verdict, and so is never saved as a concern."""
+
+    proof: str = ""
+
+
 def sum_up(concerns: Iterable[Concern]) -> str | None:
     return "\n".join(concern.text for concern in concerns) or None
 
 
-MENDABLE = (ConcernKind.MISSING, ConcernKind.TOOTHLESS_TEST, ConcernKind.REVIEW, ConcernKind.DROPPED_LINES)
+MENDABLE = (
+    ConcernKind.MISSING,
+    ConcernKind.TWIN_FILE,
+    ConcernKind.TOOTHLESS_TEST,
+    ConcernKind.REVIEW,
+    ConcernKind.DROPPED_LINES,
+)
 """These go back to the model before they are reported."""
 SENT_BACK = (*MENDABLE, ConcernKind.HARD_CODED)
 """An agent can mend these in place."""

@@ -48,7 +48,8 @@ def steps(session: Session) -> Iterator[Step]:
         refused = [concern for concern in refused_edits(session, tree) if concern.path not in mentioned]
         opinions = filter(None, (saved_objection(session, tree), saved_doubt(session, tree)))
         partial = partial_fix(session.checker, tree, verdict, name)
-        concerns = (*verdict.concerns, *partial, *dropped_lines(session, tree), *refused, *opinions)
+        about_the_making = (*partial, *dropped_lines(session, tree), *refused, *opinions)
+        concerns = (*verdict.concerns, *criteria.intent.unaccepted(about_the_making))
         mended = mended_concerns(session.checker, tree, verdict, name)
         records.replace(ACCEPTED, Accepted(tree.id, name, concerns, mended))
         return [name]

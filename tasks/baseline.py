@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.environment import ask_to_go_on, what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.left_out import with_left_out
 from hornet_pipeline.checks.testing.slow_tests import stopped_tests, with_time_enough
 from hornet_pipeline.checks.testing.suite import take_baseline, unretired
-from hornet_pipeline.coding.formatting import why_unable_to_format
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import BASELINE
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.phases import Phase
+from hornet_pipeline.planning.environment import ask_to_go_on, what_is_missing, why_unable_to_format
 
 
 def steps(session: Session) -> Iterator[Step]:

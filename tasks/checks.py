@@ -9,6 +9,7 @@ from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.planning.freezing import freeze
+from hornet_pipeline.planning.intent.propose import describe
 
 
 def steps(session: Session) -> Iterator[Step]:
@@ -19,6 +20,7 @@ def steps(session: Session) -> Iterator[Step]:
             "the source": session.snapshot.id,
             "the baseline": session.records.digest(BASELINE),
             "the goal": (session.goal.topic, session.plan.files),
+            "the intent": session.plan.intent,
             "the checks": (goal.all_checks, goal.retire, session.run.checkpoint.parent),
             "an answer": session.run.questions.answered(amendments.ABOUT),
         }
@@ -29,6 +31,7 @@ def steps(session: Session) -> Iterator[Step]:
     def action() -> None:
         acceptance = freeze(session)
         session.records.replace(ACCEPTANCE, acceptance)
+        session.note(f"Intent: {describe(acceptance.intent)}.")
         for check in acceptance.checks:
             if check.author == "model":
                 session.note(f"Model-written check: {check.label}")

@@ -18,8 +18,12 @@ def steps(session: Session) -> Iterator[Step]:
     goal = session.goal
 
     def subject() -> dict[str, object]:
-        # Not the source, nor the checks: a plan was paid for, and outlives edits to both.
-        own = {"the goal": goal.wording[0], "the files": (goal.files, [cell.files for cell in goal.cells])}
+        # Keep the plan when the source or the checks change: it cost a request.
+        own: dict[str, object] = {
+            "the goal": goal.wording[0],
+            "the files": (goal.files, [cell.files for cell in goal.cells]),
+        }
+        own["the intent"] = (goal.intent, goal.stated_intent)
         return own | plan_inputs(session)
 
     def inputs() -> dict[str, object]:

@@ -48,8 +48,8 @@ def plan(call: Call, manifest: str | Path) -> Planned:
     in_cells: set[str] = set()
     for cell in cells:
         in_cells.update(check.id for check in cell.all_checks)
-    frozen = run.records.read(ACCEPTANCE, Acceptance).checks
-    own = [check for check in frozen if not check.inherited_from and not check.of_project]
+    frozen = run.records.read(ACCEPTANCE, Acceptance)
+    own = [check for check in frozen.checks if not check.inherited_from and not check.of_project]
     checks = [check for check in own if check.id not in in_cells]
     keys: dict[str, Any] = {
         "files": list(run.records.read(PLAN, Plan).files),
@@ -57,7 +57,7 @@ def plan(call: Call, manifest: str | Path) -> Planned:
         "checks": [writer.check_data(check) for check in checks if not check.source],
     }
     written = [check.id for check in checks if check.author == "model"]
-    text = writer.dump(keys)
+    text = writer.dump(keys) + writer.dump_intent(frozen.intent)
     if written:
         text += f"# Model-written checks: {', '.join(written)}"
     tests = {check.target: check.source for check in checks if check.source}

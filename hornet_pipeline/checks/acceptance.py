@@ -1,10 +1,11 @@
 """The frozen checks: goal-acceptance.json."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.manifest.intent import Intent
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Acceptance:
     """Protected files that the checks write to of their own accord."""
     is_met: bool = False
     """They all hold already, and the goal asks for no change then."""
+    intent: Intent = field(default_factory=Intent)
+    """The plan's, with the special cases that the goal names among these checks."""
 
     @cached_property
     def failed_before(self) -> frozenset[str]:

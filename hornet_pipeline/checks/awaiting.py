@@ -8,17 +8,11 @@ from dataclasses import replace
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.manifest.examples import expression
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.manifest.intent import Intent, Kept
 
 ASYNC, PLAIN = "async", "plain"
 """A frozen example's `type`, where the code that it calls must stay as it is in this respect."""
 _TAKES_COROUTINES = re.compile(r"^asyncio\.|(\b|_)(run|wait|gather|sync|iscoroutine|isawaitable)(_\w+)?$")
-_MENTIONS_ASYNC = re.compile(r"\b(async|await|coroutine)", re.I)
-_ASKS_FOR_PLAIN = re.compile(
-    r"(?<!not )(?<!n't )\b(drop|remove|no longer|stop being)\b[^.\n]{0,20}\b(async|coroutine)"
-    r"|\b(not|non)[- ](be )?async|\bsynchronous|\b(plain|ordinary|regular|sync) `?(def|function|method)\b"
-    r"|\b(make|convert|turn)\b[^.\n]{0,40}(?<!in )\bsync\b",
-    re.I,
-)
 
 
 class _Awaiter(ast.NodeTransformer):
@@ -59,14 +53,24 @@ def declares_async(texts: Sequence[str], names: Sequence[str]) -> bool:
     return False
 
 
-def pinned(check: Check, before: Finding, goal: str) -> Check:
+def pinned(check: Check, before: Finding, intent: Intent) -> Check:
     """The example, holding its code to being async or not, as on the untouched source."""
     if check.kind != "example":
         return check
+
+    def is_allowed(change: Kept) -> bool:
+        return any(intent.allows(change, path) for path in check.lookup)
+
     kind = None
-    if before.awaited and not _ASKS_FOR_PLAIN.search(goal):
+    is_awaited_by_the_example = re.search(r"\b(async|await|coroutine)", check.target)
+    if before.awaited and not is_allowed(Kept.TO_SYNC):
         kind = ASYNC
-    elif before.observed and not before.awaited and not _MENTIONS_ASYNC.search(f"{goal} {check.target}"):
+    elif (
+        before.observed
+        and not before.awaited
+        and not is_awaited_by_the_example
+        and not is_allowed(Kept.TO_ASYNC)
+    ):
         kind = PLAIN
     return replace(check, type=kind)
 

@@ -6,25 +6,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from hornet_pipeline.checks import judge
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.concerns.change import PassedChange
-from hornet_pipeline.checks.concerns.rules import examined
+from hornet_pipeline.checks.concerns.change import Passed
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
-from hornet_pipeline.checks.judges import judges_of
 from hornet_pipeline.checks.permissions import answers_by_path
+from hornet_pipeline.checks.protected_files import judges_of
 from hornet_pipeline.checks.setup_inputs import setup_inputs
 from hornet_pipeline.checks.testing.suite import Tests
-from hornet_pipeline.checks.verdict import judge
+from hornet_pipeline.checks.verdict import check_tree
+from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, Note, Reporter
 from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN, needless_files
 from hornet_pipeline.evidence.run import Deliverable, Plan, Run
 from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.manifest.settings import Settings
-from hornet_pipeline.source.scope import Protection, Scope
+from hornet_pipeline.source.scope import Protection, Scope, is_glob
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import Command, Worker
 
@@ -87,9 +90,10 @@ class Checker:
     ) -> Verdict:
         """Judges the tree, saves the verdict as the record `name`, and reports its findings."""
         commands = self.commands(name, cached=cached)
-        verdict = judge(commands, tree, criteria)
+        verdict = check_tree(commands, tree, criteria)
         if with_concerns and verdict.passed:
-            verdict = examined(PassedChange(tree, criteria, verdict, commands))
+            concerns = judge.judge(self.snapshot, tree, criteria.intent, Passed(criteria, verdict, commands))
+            verdict = judge.with_concerns(verdict, concerns)
         self.records.add(name, verdict)
         for finding in (*verdict.findings, *verdict.regressions):
             if not finding.passed or finding.id not in _QUIET_GATES:
@@ -111,7 +115,6 @@ class Checker:
             final=True,
             differs_from=() if acceptance.is_met else (self.snapshot,),
             needs_new_test=self._needs_new_test(acceptance),
-            goal=self.goal.full_text,
             deliverables=self.deliverables(),
             is_feedback=self.goal.is_feedback,
         )
@@ -155,9 +158,18 @@ class Checker:
 
     @cached_property
     def protection(self) -> Protection:
+        return self.protection_under(self.plan.intent)
+
+    def protect_under(self, intent: Intent) -> None:
+        """For a plan that is being made, and so is not saved yet."""
+        self.protection = self.protection_under(intent)
+
+    def protection_under(self, intent: Intent) -> Protection:
         suite, parent = self.tests.baseline.suite, self.run.checkpoint.parent
         checks = (*self.goal.all_checks, *(parent.checks if parent else ()))
-        judges = judges_of(self.goal, checks, suite.command if suite else None, self.snapshot)
+        listed = [path for path in self.goal.files if is_code(path) and not is_glob(path)]
+        subjects = (*listed, *intent.allowed(ConcernKind.JUDGE_CHANGED))
+        judges = judges_of(checks, suite.command if suite else None, self.snapshot, subjects)
         return Protection(self.snapshot, judges, has_suite=suite is not None)
 
     @property

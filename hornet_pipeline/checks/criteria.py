@@ -13,6 +13,7 @@ from hornet_pipeline.checks.testing.tests import run_test_checks
 from hornet_pipeline.checks.testing.written import run_written_test
 from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
@@ -29,13 +30,15 @@ class Criteria:
     """The whole goal is at stake, so a broken test blocks."""
     differs_from: tuple[Tree, ...] = ()
     needs_new_test: bool = False
-    goal: str = ""
-    """Its text and its cells' tasks, which may ask for what would otherwise be a concern."""
     deliverables: tuple[Deliverable, ...] = ()
     is_feedback: bool = False
     """It may ask for no more than a comment."""
     suite: SuiteRun | None = None
     """The whole of a slow suite, if it has just been run on the tree that is to be judged."""
+
+    @property
+    def intent(self) -> Intent:
+        return self.acceptance.intent
 
     @property
     def asks_for_tests(self) -> bool:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hornet_pipeline.languages import wording
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.gaps import gaps_in, loss_of
 from hornet_pipeline.languages.losses import FileChange, Loss, WholeFile, named_losses
 from hornet_pipeline.languages.passages import is_unused_link, lost_passages
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.tags import is_document
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import lines_of, split_lines, words_of
 from hornet_pipeline.source.tree import Tree
@@ -25,12 +25,15 @@ class Losses:
         self.before, self.after = before, after
         self._moves = _moves(before, after)
         self._texts = {}
+        sides = []
         arrivals = set(self._moves.values())
         for path in after.changed_from(before):
             if path not in arrivals:
                 new = after.text(self._moves.get(path, path))
-                self._texts[path] = FileChange(path, before.text(path) or "", new or "")
-        self._names = named_losses(list(self._texts.values()))
+                change = FileChange(path, before.text(path) or "", new or "")
+                self._texts[path] = change.settled()
+                sides += change.sides()
+        self._names = list(dict.fromkeys(named_losses(sides)))
         self._gained = set[str]().union(
             *(lines_of(text.new) - lines_of(text.old) for text in self._texts.values())
         )
@@ -47,38 +50,35 @@ class Losses:
         names = [f"{loss.path}::{loss.label}" for loss in self._names if loss.item.is_public]
         return tuple(dict.fromkeys([*self.files(), *names, *map(self._place_of, self._passages)]))
 
-    def unasked(self, goal: str) -> list[Loss]:
+    def unasked(self, intent: Intent) -> list[Loss]:
         """A file is listed only if none of its names is."""
         found = []
         for loss in (*self._names, *self._passages):
             is_of_note = loss.item.is_public and not is_test(loss.path)
-            if is_of_note and not wording.asks_for(goal, loss) and not self._is_unneeded_dependency(loss):
+            if is_of_note and not loss.is_permitted(intent) and not self._is_unneeded_dependency(loss):
                 found.append(loss)
         listed = {loss.path for loss in found}
         for loss in self._files:
-            if loss.path not in listed and not self._may_go(loss, goal):
+            if loss.path not in listed and not self._may_go(loss, intent):
                 found.append(loss)
         return found
 
-    def emptied(self, goal: str) -> list[str]:
+    def emptied(self, intent: Intent) -> list[str]:
         """Unasked. That is always a slip, since a file that is to go can be deleted."""
-        paths = [loss.path for loss in self._files if loss.how == "emptied"]
-        return [path for path in paths if not wording.asks_to_empty(goal, path)]
+        return [loss.path for loss in self._files if loss.how == "emptied" and not loss.is_permitted(intent)]
 
-    def _may_go(self, loss: Loss, goal: str) -> bool:
+    def _may_go(self, loss: Loss, intent: Intent) -> bool:
         path = loss.path
+        if loss.is_permitted(intent):
+            return True
         names = [each for each in self._names if each.path == path]
-        if _count_names(self._texts[path]) and all(wording.asks_for(goal, each) for each in names):
+        if _count_names(self._texts[path]) and all(each.is_permitted(intent) for each in names):
             return True
-        if loss.how == "emptied":
-            return wording.asks_to_empty(goal, path)
-        if wording.asks_for(goal, loss) or wording.asks_to_move(goal, path):
-            return True
-        if loss.how == "deleted":
+        if loss.how != "replaced":
             return False
         if self.before.text(path) is None:  # no edit of a binary file keeps a part of it
-            return path.rpartition("/")[2] in goal
-        return len(lines_of(loss.item.text)) <= _A_VALUE
+            return path in intent.deliver
+        return intent.lines_may_go(path) or len(lines_of(loss.item.text)) <= _A_VALUE
 
     def _lost_files(self) -> Iterator[Loss]:
         changes = self.after.changes_from(self.before)

@@ -16,11 +16,11 @@ from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree
 
 
-def judge(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdict:
+def check_tree(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdict:
     tests = criteria.tests
     if criteria.suite:
         tests.take_over(commands, tree, criteria.suite)
-    verdict = _Judge(commands, tree, criteria).verdict()
+    verdict = _Gates(commands, tree, criteria).verdict()
     if tests.is_slow and criteria.final and verdict.passed and verdict.suite and not _is_compiled(tree):
         tests.whole_runs[tree.id] = verdict.suite
     return verdict
@@ -49,7 +49,7 @@ def _gate(name: str, label: str, problem: str | None) -> list[Finding]:
     return [Finding(name, label, problem is None, problem or "")]
 
 
-class _Judge:
+class _Gates:
     def __init__(self, commands: CommandRunner, tree: Tree, criteria: Criteria) -> None:
         self.commands, self.tree, self.criteria = commands, tree, criteria
         self.acceptance = criteria.acceptance

@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from hornet_pipeline.languages import wording
+from hornet_pipeline.manifest.intent import Intent, Kept
 from hornet_pipeline.source.store import EXECUTABLE, LINK, Content
 from hornet_pipeline.source.text import Unstorable, shown, stored
 from hornet_pipeline.source.tree import Tree
 
 
-def with_form_kept(start: Tree, tree: Tree, goal: str) -> Tree:
-    """`tree`, with both as `start` has them, unless the goal is about them or nothing else changes."""
+def with_form_kept(start: Tree, tree: Tree, intent: Intent) -> Tree:
+    """`tree`, with both as `start` has them, unless the intent allows a change or nothing else changes."""
     renames = tree.renames_from(start)
     kept: dict[str, Content | None] = {}
     for path in tree.changed_from(start):
@@ -17,9 +17,9 @@ def with_form_kept(start: Tree, tree: Tree, goal: str) -> Tree:
         if not old or not new or LINK in (old.mode, new.mode):
             continue
         mode, data = new.mode, new.data
-        if old.mode == EXECUTABLE and not wording.is_about_modes(goal):
+        if old.mode == EXECUTABLE and not intent.allows(Kept.FILE_MODE, path):
             mode = EXECUTABLE
-        if _line_ends(old.data) != _line_ends(data) and not wording.is_about_line_ends(goal):
+        if _line_ends(old.data) != _line_ends(data) and not intent.allows(Kept.LINE_ENDS, path):
             data = _with_line_ends_of(old.data, path, data)
         if (mode, data) != (new.mode, new.data):
             kept[path] = Content(mode, data)

@@ -3,17 +3,15 @@
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner, script_environment
 from hornet_pipeline.checks.concerns.removals import described
-from hornet_pipeline.checks.environment import what_is_missing
-from hornet_pipeline.checks.failures import missing_program, summarize
+from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.events import Note
 from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import CommandResult
-
-_CANNOT_START = (126, 127)
 
 
 def formatted(checker: Checker, scope: Scope, start: Tree, candidate: Tree, label: str) -> Tree:
@@ -26,10 +24,10 @@ def formatted(checker: Checker, scope: Scope, start: Tree, candidate: Tree, labe
     for line in checker.goal.format:
         result = commands.run_for_changes(tree, line, script_environment())
         if not result.succeeded:
-            checker.report(Note(f"Not formatted: {_failure(commands, line, result)}"))
+            checker.report(Note(f"Not formatted: {failure_of(commands, line, result)}"))
             continue
         tidied = _with_changes(tree, result, own, scope)
-        if deeds := [deed for _, deed in described(Losses(tree, tidied).unasked(goal=""))]:
+        if deeds := [deed for _, deed in described(Losses(tree, tidied).unasked(Intent()))]:
             checker.report(Note(f"Not formatted: `{line}` {deeds[0]}."))
         else:
             tree = tidied
@@ -53,20 +51,6 @@ def _with_changes(tree: Tree, result: CommandResult, paths: list[str], scope: Sc
     return tree
 
 
-def why_unable_to_format(checker: Checker, label: str) -> str | None:
-    """Tries the commands on the untouched source. One that merely fails may be failing on what the goal mends."""
-    commands = checker.commands(label, cached=True)
-    for line in checker.goal.format:
-        result = commands.run(checker.snapshot, line, env=script_environment())
-        if result.succeeded and not missing_program(result.output):
-            continue
-        lack = what_is_missing(checker, result.output)
-        if lack or result.exit in _CANNOT_START:
-            return f"The formatter `{line}` cannot run: {lack or summarize(result.output, 300)}"
-        checker.report(Note(f"On the untouched source, the formatter {_failure(commands, line, result)}"))
-    return None
-
-
-def _failure(commands: CommandRunner, line: str, result: CommandResult) -> str:
+def failure_of(commands: CommandRunner, line: str, result: CommandResult) -> str:
     how = commands.why_stopped(result) or f"exited with {result.exit}"
     return f"`{line}` {how}.\n{summarize(result.output, 300)}".rstrip()

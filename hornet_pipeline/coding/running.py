@@ -43,9 +43,9 @@ def run(checker: Checker, scope: Scope, tree: Tree, line: str, label: str, room:
     obstacles |= {path: "not_a_plain_file" for path in result.uncollected if path not in outputs}
     after = tree if obstacles else tree.with_contents(effect)
 
-    losses, goal = Losses(tree, after), checker.goal.full_text
-    unasked = losses.unasked(goal)
-    obstacles |= dict.fromkeys(losses.emptied(goal), "emptied")
+    losses, intent = Losses(tree, after), checker.plan.intent
+    unasked = losses.unasked(intent)
+    obstacles |= dict.fromkeys(losses.emptied(intent), "emptied")
     if losses.files() or unasked:  # what went may be in a file that is not kept
         obstacles |= dict.fromkeys((*outputs, *result.ignored), "ignored")
     by_cause = defaultdict(list)

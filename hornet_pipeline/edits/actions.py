@@ -1,8 +1,10 @@
 """What a reply can ask for, whichever protocol carried it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from hornet_pipeline.manifest.intent import Intent
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,7 @@ class EditContext:
     """The permitted files that the prompt named. With just one, a reply may leave its path out."""
     excerpted: frozenset[str] = frozenset()
     """Files that the model saw only in part, and so cannot have rewritten whole."""
-    goal: str = ""
-    """Its words, which may ask for something to be removed."""
+    intent: Intent = field(default_factory=Intent)
     read_original: Callable[[str], bytes | None] | None = None
     """Like `read`, before any reply changed the files. A repair may resend a section, or take one back."""
     note_dropped: Callable[[DroppedLines], None] | None = None

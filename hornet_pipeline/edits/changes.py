@@ -18,7 +18,7 @@ from hornet_pipeline.languages.large import LARGE
 from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import is_code, language_of
-from hornet_pipeline.languages.wording import asks_to_reindent
+from hornet_pipeline.manifest.intent import Intent, Kept
 from hornet_pipeline.refusals import Refusal, Refused
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import Unstorable, indent_of, shown, split_lines, stored, with_lf
@@ -69,8 +69,8 @@ def _refuse_losses(
     for path, data in changes.items():
         if data is not None or path not in moves.values():
             source, new = moves.get(path, path), _text(path, data)
-            texts.append(FileChange(path, _text(source, context.read(source)), new))
-            overall.append(FileChange(path, _text(source, read_original(source)), new))
+            texts.append(FileChange(path, _text(source, context.read(source)), new).settled())
+            overall.append(FileChange(path, _text(source, read_original(source)), new).settled())
     refuse_losses(texts, overall, edits, context)
 
 
@@ -92,7 +92,7 @@ def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditC
             raise Refused("binary", path=path)
         else:
             excerpted = bool(data) and path in context.excerpted and not _retypes(edit, text)
-            after = _changed(edit, text, before or "", leaving, context.goal, excerpted=excerpted)
+            after = _changed(edit, text, before or "", leaving, context.intent, excerpted=excerpted)
             after = language_of(path).mended(text, after)
             try:
                 data = stored(path, data or b"", after)
@@ -112,10 +112,12 @@ def _retypes(edit: Edit, text: str) -> bool:
     return sum(line in given for line in old) >= _MOST_OF_A_FILE * len(old)
 
 
-def _changed(edit: Edit, text: str, before: str, leaving: set[str], goal: str, *, excerpted: bool) -> str:
+def _changed(
+    edit: Edit, text: str, before: str, leaving: set[str], intent: Intent, *, excerpted: bool
+) -> str:
     path, language = edit.path, language_of(edit.path)
     unit = ""
-    if language.follows_indentation and not asks_to_reindent(goal):
+    if language.follows_indentation and not intent.allows(Kept.INDENTATION, path):
         unit = indent_unit(text[:LARGE]) or indent_unit(text)
     match edit:
         case Delete(name=name):
@@ -139,7 +141,7 @@ def _changed(edit: Edit, text: str, before: str, leaving: set[str], goal: str, *
             if text.strip() and not body.strip():
                 raise Refused("empty", path=path)
             refuse_leaked_syntax(path, text, body)  # before a merge can mistake it for broken code
-            return written(path, text, reindented(body, unit), goal, leaving, excerpted=excerpted)
+            return written(path, text, reindented(body, unit), intent, leaving, excerpted=excerpted)
 
 
 def _indented_like(text: str, unit: str, edit: Replace) -> Replace:

@@ -2,30 +2,30 @@
 
 import re
 
-from hornet_pipeline.languages import wording
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.languages.tags import is_document
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 
 _ABOVE_A_DEFINITION = re.compile(r"\s*(?:#(?![a-z!])|//|/?\*|@)")
 
 
-def written(path: str, text: str, block: str, goal: str, deleted: set[str], *, excerpted: bool) -> str:
+def written(path: str, text: str, block: str, intent: Intent, deleted: set[str], *, excerpted: bool) -> str:
     """The file after a Write. `deleted` holds the names in the reply's DELETE lines."""
     language = language_of(path)
     change = FileChange(path, text, block)
-    superseded = _superseded(change, goal)
+    superseded = _superseded(change, intent)
     omitted = []
     if not excerpted and not language.broken_by(path, text, block):
         omitted = [item for item in change.missing if item.is_definition]
     if not omitted:
         return language.write(path, text, block, excerpted=excerpted, leaving=deleted | superseded)
     is_nearly_whole = _is_nearly_whole(change)
-    leaving = _leaving(change, omitted, goal, deleted, is_nearly_whole=is_nearly_whole)
+    leaving = _leaving(change, omitted, intent, deleted, is_nearly_whole=is_nearly_whole)
     staying = [item for item in omitted if item.full_name not in leaving]
     if is_nearly_whole and staying:
         restored = _put_back(change, staying)
@@ -40,22 +40,22 @@ def written(path: str, text: str, block: str, goal: str, deleted: set[str], *, e
     # A block of nothing but definitions is merged, which keeps even those that are meant to go.
     kept = leaving & {item.full_name for item in language.contents(path, result)}
     for loss in named_losses([change]):
-        if loss.how == "gone" and loss.item.full_name in kept and wording.asks_for(goal, loss):
+        if loss.how == "gone" and loss.item.full_name in kept and loss.is_permitted(intent):
             result = language.remove(path, result, loss.item.full_name) or result
     return result
 
 
-def _superseded(change: FileChange, goal: str) -> set[str]:
+def _superseded(change: FileChange, intent: Intent) -> set[str]:
     """The functions whose namesakes in the block replace them even if they could be overloads."""
     language = language_of(change.path)
     if not isinstance(language, ParsedLanguage) or not language.grammar.has_overloads:
         return set()
     functions = [item for item in change.old_items if item.kind == "function" and uses(item, change.new)]
-    return {f"{item.name}()" for item in functions if wording.asks_for_another_signature(goal, item)}
+    return {f"{item.name}()" for item in functions if Loss(change.path, "gone", item).is_named(intent)}
 
 
 def _leaving(
-    change: FileChange, omitted: list[Item], goal: str, deleted: set[str], *, is_nearly_whole: bool
+    change: FileChange, omitted: list[Item], intent: Intent, deleted: set[str], *, is_nearly_whole: bool
 ) -> set[str]:
     """The full names of the omitted definitions that are meant to go."""
     lost = {loss.item for loss in named_losses([change])}
@@ -64,11 +64,11 @@ def _leaving(
     for item in omitted:
         loss = Loss(change.path, "gone", item)
         is_unused = not uses(item, change.new)
-        if item.owner in leaving or item.name in deleted or (is_unused and wording.names_it(goal, loss)):
+        if item.owner in leaving or item.name in deleted or (is_unused and loss.is_named(intent)):
             leaving.add(item.full_name)
         elif is_nearly_whole:
             has_moved = item not in lost
-            is_asked = is_unused and wording.asks_for_its_sort(goal, loss)
+            is_asked = is_unused and intent.file_may_go(change.path)
             if has_moved or is_asked or is_evidently_unneeded(item, [change]):
                 leaving.add(item.full_name)
                 optional.append(item)

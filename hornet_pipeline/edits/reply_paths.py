@@ -7,6 +7,7 @@ import unicodedata
 from hornet_pipeline.edits.actions import EditContext
 from hornet_pipeline.languages.tags import file_type
 from hornet_pipeline.refusals import Refused
+from hornet_pipeline.source.scope import loosely_spelt
 from hornet_pipeline.source.text import shown
 
 MAX_PATH = 250
@@ -111,6 +112,9 @@ def meant(name: str, context: EditContext) -> str | None:
             return path
     if not is_inside(name):
         return name
+    for path in context.offered:
+        if loosely_spelt(path) == loosely_spelt(name):
+            return path
     if "/" in name and context.permits(name) and not placeholder:
         return name
     alike = [path for path in context.offered if _is_alike(name, path)]
@@ -146,4 +150,4 @@ def _is_alike(name: str, path: str) -> bool:
 
 
 def _fold(path: str) -> str:
-    return "/" + unicodedata.normalize("NFC", path).casefold()
+    return "/" + loosely_spelt(path)

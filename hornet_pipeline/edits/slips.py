@@ -1,14 +1,13 @@
 """A line or two that go missing while a file is retyped for the sake of a small change elsewhere.
 
 Such lines are taken as chosen when they are all that the reply changes, when it works the file over, or when
-something ties them to the goal or to the rest of the change.
+something ties them to the rest of the change.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from hornet_pipeline.languages import wording
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.data import DataFormat
 from hornet_pipeline.languages.elision import is_comment
@@ -30,7 +29,7 @@ _NO_CODE = re.compile(
 )
 
 
-def slips(change: FileChange, others: Sequence[FileChange], goal: str) -> Iterator[Loss]:
+def slips(change: FileChange, others: Sequence[FileChange]) -> Iterator[Loss]:
     gaps = list(gaps_in(change))
     if len(gaps) > _MOST_GAPS or language_of(change.path).compared_lines == "none":
         return
@@ -46,19 +45,17 @@ def slips(change: FileChange, others: Sequence[FileChange], goal: str) -> Iterat
         added_besides = [line for line in added if line not in gap.replacement]
         if not lines or not (removed_besides or added_besides):
             continue
-        # A word that leaves the file altogether is being weeded out, if the goal or another old line has it
+        # A word that leaves the file altogether is being weeded out, if another old line has it
         # too, or if it leaves another file.
         weeded_out = words_of(" ".join(lines)) - words_of(change.new)
-        reasons = words_of(" ".join([goal, *removed_besides]))
+        reasons = words_of(" ".join(removed_besides))
         for other in others:
             if other.new:
                 reasons |= words_of(other.old) - words_of(other.new)
         if any(len(word) > 3 or word.isupper() for word in weeded_out & reasons):
             continue
         holder = _holder(change, min(dropped))
-        if holder and (
-            wording.mentions(goal.lower(), holder) or _is_edited_too(holder, change, gap, dropped)
-        ):
+        if holder and _is_edited_too(holder, change, gap, dropped):
             continue
         if any(map(_NO_CODE.fullmatch, gap.replacement)):  # a body has become a stub
             yield loss_of(change.path, lines)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from hornet_pipeline.edits.actions import Delete, DroppedLines, Edit, EditContext, Replace, Write
 from hornet_pipeline.edits.omissions import is_evidently_unneeded, is_still_used, uses
 from hornet_pipeline.edits.slips import slips
-from hornet_pipeline.languages import wording
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
 from hornet_pipeline.languages.passages import lost_passages
@@ -17,26 +16,25 @@ from hornet_pipeline.source.text import split_lines
 _MOST_NAMED = 6
 _LONG_QUOTATION = 3
 _REWORK = 3
-"""From this many new or changed values, a data file has been worked over and not merely copied."""
+"""From this many new or changed items, a file has been worked over and not merely copied."""
 
 
 def refuse_losses(
     changes: list[FileChange], overall: list[FileChange], edits: Sequence[Edit], context: EditContext
 ) -> None:
     """`overall` starts from the files as they were before any reply."""
-    goal = context.goal
     short = [change.narrowed for change in changes]
-    if short != changes and not _losses(short, edits, goal):
+    if short != changes and not _losses(short, edits):
         return
     unasked = []
-    for loss in _losses(changes, edits, goal):
-        if not wording.asks_for(goal, loss) and not _reply_asks_for(loss, changes, edits, goal):
+    for loss in _losses(changes, edits):
+        if not loss.is_permitted(context.intent) and not _reply_asks_for(loss, changes, edits):
             unasked.append(loss)
     if not unasked:
         return
     # A repair may take back what an earlier attempt added.
     if overall != changes:
-        real = {(loss.path, loss.label) for loss in _losses(overall, edits, goal)}
+        real = {(loss.path, loss.label) for loss in _losses(overall, edits)}
         unasked = [loss for loss in unasked if (loss.path, loss.label) in real]
     if context.note_dropped and all(loss.is_doubtful for loss in unasked):
         for loss in unasked:
@@ -60,18 +58,18 @@ def _dropped_lines(loss: Loss, changes: list[FileChange]) -> DroppedLines:
     return DroppedLines(loss.path, loss.item.first, lines)
 
 
-def _losses(changes: list[FileChange], edits: Sequence[Edit], goal: str) -> list[Loss]:
+def _losses(changes: list[FileChange], edits: Sequence[Edit]) -> list[Loss]:
     losses = named_losses(changes)
     blocks = {edit.path: edit.body for edit in edits if isinstance(edit, Write)}
     for change in changes:
         if change.path in blocks and change.old:
             others = [other for other in changes if other is not change]
             passages = list(lost_passages(change, blocks[change.path], others))
-            losses += passages or slips(change, others, goal)
+            losses += passages or slips(change, others)
     return losses
 
 
-def _reply_asks_for(loss: Loss, changes: list[FileChange], edits: Sequence[Edit], goal: str) -> bool:
+def _reply_asks_for(loss: Loss, changes: list[FileChange], edits: Sequence[Edit]) -> bool:
     item = loss.item
     searches = []
     is_rewritten = False
@@ -88,9 +86,7 @@ def _reply_asks_for(loss: Loss, changes: list[FileChange], edits: Sequence[Edit]
             is_rewritten = True
     if loss.how == "gone" and is_evidently_unneeded(item, changes):
         return True
-    if loss.how == "stub" and item.is_definition and not wording.mentions(goal.lower(), item):
-        return False
-    if loss.how == "gone" and item.kind in ("key", "entry") and _is_part_of_a_rework(loss, changes):
+    if loss.how == "gone" and item.is_public and _is_part_of_a_rework(loss, changes):
         return True
     if not searches:
         return False
@@ -125,7 +121,7 @@ def _is_quoted(item: Item, searches: list[str]) -> bool:
 
 
 def _is_part_of_a_rework(loss: Loss, changes: list[FileChange]) -> bool:
-    """A few keys that go among many changes were more likely chosen than forgotten. They remain a concern."""
+    """A few names that go among many changes were more likely chosen than forgotten. They remain a concern."""
     change = _change_of(loss, changes)
     had = {(item.full_name, item.body) for item in change.old_items}
     owners = {item.owner for item in change.new_items}

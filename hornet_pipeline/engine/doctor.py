@@ -11,14 +11,12 @@ from tempfile import TemporaryDirectory
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import run_checks
-from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.opening import open_checker, site_for, worker_folder
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.suite import Tests
-from hornet_pipeline.coding.formatting import why_unable_to_format
 from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_git
 from hornet_pipeline.errors import Failed, HornetError, NotIsolated
 from hornet_pipeline.events import Reporter
@@ -29,6 +27,7 @@ from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import with_defaults
 from hornet_pipeline.manifest.settings import Settings
+from hornet_pipeline.planning.environment import what_is_missing, why_unable_to_format
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers import container_volumes, toolchain
 from hornet_pipeline.workers.client import Worker

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hornet_pipeline.checks.checker import Checker
-from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.runners.table import suite_command
@@ -20,6 +19,7 @@ from hornet_pipeline.locating.causes import by_cause
 from hornet_pipeline.manifest import writer
 from hornet_pipeline.manifest.goal import Goal, Limits
 from hornet_pipeline.manifest.load import with_defaults
+from hornet_pipeline.planning.environment import what_is_missing
 from hornet_pipeline.rendering import render
 
 TEST_TIMEOUT = 10

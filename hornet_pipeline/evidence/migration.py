@@ -23,7 +23,14 @@ def upgrade(name: str, fields: Fields, read: Callable[[str], Fields]) -> Fields:
         fields = _from_format_1(name, fields, read)
     if name == layout.CHECKPOINT:
         fields = _with_times_forced(fields)
+    if name == layout.PLAN and "intent" not in fields:
+        fields = _with_intent(fields)
     return fields
+
+
+def _with_intent(plan: Fields) -> Fields:
+    """Enough to verify and apply the result, whose scripts were open by its goal's words. A build plans anew."""
+    return plan | {"intent": {"leave": plan.get("barred", []), "allow": [f"{ConcernKind.JUDGE_CHANGED}:**"]}}
 
 
 def _with_times_forced(checkpoint: Fields) -> Fields:

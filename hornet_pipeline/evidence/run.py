@@ -14,6 +14,7 @@ from hornet_pipeline.evidence.questions import Questions
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Cell, Check, Goal
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.manifest.settings import Choices, Settings
 from hornet_pipeline.phases import Phase
 
@@ -139,6 +140,7 @@ class Plan:
     deliverables: tuple[Deliverable, ...] = ()
     reads: tuple[str, ...] = ()
     """Files that the goal cites. Every cell is shown them."""
+    intent: Intent = field(default_factory=Intent)
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal
 
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.text import words_of
 
+_CONFLICT = re.compile(
+    r"^<{7}(?: .*)?\n((?:.*\n)*?)(?:\|{7}(?: .*)?\n(?:.*\n)*?)?={7}\n((?:.*\n)*?)>{7}(?: .*)?(?:\n|\Z)", re.M
+)
 WholeFile = Literal["deleted", "emptied", "replaced"]
 
 
@@ -20,6 +25,26 @@ class FileChange:
     path: str
     old: str
     new: str
+
+    def settled(self) -> "FileChange":
+        """To resolve a merge conflict is to lose its markers, and any line that only one of its sides has."""
+        if "<<<<<<<" not in self.old:
+            return self
+        kept = set(self.new.split("\n"))
+
+        def resolution(conflict: re.Match[str]) -> str:
+            ours, theirs = (side.split("\n")[:-1] for side in conflict.groups())
+            nearest = min(ours, theirs, key=lambda side: (len(set(side) - kept), -len(side)))
+            lines = [line for line in nearest if line in kept or (line in ours and line in theirs)]
+            return "".join(f"{line}\n" for line in lines)
+
+        return replace(self, old=_CONFLICT.sub(resolution, self.old))
+
+    def sides(self) -> list["FileChange"]:
+        """The change as seen from each side of the old text's merge conflicts, if it has any."""
+        if "<<<<<<<" not in self.old:
+            return [self]
+        return [replace(self, old=_CONFLICT.sub(side, self.old)) for side in (r"\1", r"\2")]
 
     @cached_property
     def narrowed(self) -> "FileChange":
@@ -63,6 +88,33 @@ class Loss:
         if item.kind == "entry":
             return f"{item.owner}[{item.body[:40]}]"
         return item.name if item.kind == "section" else item.full_name
+
+    def is_permitted(self, intent: Intent) -> bool:
+        if self.how in ("cut", "lines") and intent.lines_may_go(self.path):
+            return True
+        return intent.file_may_go(self.path) or self.is_named(intent)
+
+    def is_named(self, intent: Intent) -> bool:
+        """Whether `may_remove` has this very thing, and not just its file."""
+        item = self.item
+        if self.how in ("deleted", "emptied", "replaced"):
+            return False
+        if self.how in ("cut", "lines") or item.kind == "entry":
+            lines = (item.body if item.kind == "entry" else item.text).split("\n")
+            named = [intent.is_named_in(line, self.path) for line in lines]
+            if named[0] or 2 * sum(named) >= len(named):
+                return True
+        if self.how == "lines":
+            return False
+        spellings = {item.name, item.full_name, _bare(item), self.label}
+        if not self.gone_owner:  # a member goes with its owner, unless the others live on under a new one
+            spellings.add(item.owner)
+        for name in intent.removable_names(self.path):
+            if item.full_name.endswith(f".{name}") or any(
+                name == each or fnmatchcase(each, name) for each in spellings
+            ):
+                return True
+        return False
 
 
 def named_losses(changes: Sequence[FileChange]) -> list[Loss]:

@@ -19,6 +19,7 @@ from hornet_pipeline.manifest.goal import (
     Values,
     derived_id,
 )
+from hornet_pipeline.manifest.intent import INTENT_KEYS, Intent
 from hornet_pipeline.manifest.reader import Document, Where
 from hornet_pipeline.source.scope import is_plain, matches
 from hornet_pipeline.source.snapshot import work_tree
@@ -71,6 +72,7 @@ class Fields:
         include = self.paths(data, (), "include", inside=False)
         parent_for = self._parent_for(parent, values)
         variables = env.written(self.table(data, "env"), self.note)
+        leave = self.paths(data, (), "leave")
         self.raise_mistakes()
         model = Models(**data.get("model", {}))
         python = self.text(data, "python")
@@ -103,7 +105,18 @@ class Fields:
             each=values,
             parent_for=parent_for,
             is_feedback=data.get("feedback", False),
+            intent=self._intent(leave),
+            stated_intent=tuple(key for key in INTENT_KEYS if key in data),
         )
+
+    def _intent(self, leave: tuple[str, ...]) -> Intent:
+        def entries(key: str) -> tuple[str, ...]:
+            """Each may be a name or a path, and so is only tidied as far as suits both."""
+            given = (entry.strip().replace("\\", "/") for entry in self.data.get(key, ()))
+            return tuple(entry.removeprefix("./").removesuffix("/") for entry in given)
+
+        behaviour = self.data.get("behaviour", "changes")
+        return Intent(entries("may_remove"), leave, entries("deliver"), entries("allow"), behaviour)
 
     def _source(self, folder: Path) -> Path:
         given = self.text(self.data, "source")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hornet_pipeline.hashing import ADDED_LATER, fingerprint
+from hornet_pipeline.manifest.intent import Intent
 
 Kind = Literal["example", "run", "test", "file", "result"]
 Values = tuple[tuple[str, str], ...]
@@ -155,6 +156,10 @@ class Goal:
     """Variables for every command."""
     format: tuple[str, ...] = field(default=(), metadata=ADDED_LATER)
     skip_if_passing: bool = field(default=False, metadata=ADDED_LATER)
+    intent: Intent = field(default=Intent(), metadata=ADDED_LATER)
+    """As far as the manifest states it."""
+    stated_intent: tuple[str, ...] = field(default=(), metadata=ADDED_LATER)
+    """The keys that it states. The others are proposed from the goal's words."""
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
@@ -204,6 +209,8 @@ class Goal:
         for name in ("env", "format", "skip_if_passing"):
             if getattr(self, name):
                 chosen[name] = getattr(self, name)
+        if self.stated_intent:
+            chosen["intent"] = (self.intent, self.stated_intent)
         return {"wording": self.wording, "cells": cells, **chosen} | {n: getattr(self, n) for n in names}
 
 

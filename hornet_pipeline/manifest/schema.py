@@ -15,6 +15,7 @@ from hornet_pipeline.manifest.goal import (
     THINKING,
     Limits,
 )
+from hornet_pipeline.manifest.intent import ALLOW_KINDS
 
 Rules = dict[str, Any]
 NAME = r"\w([\w. +@-]{0,78}\w)?"
@@ -69,6 +70,11 @@ def _parses(parse: Callable[[str], object]) -> Callable[[str, str, Callable[[str
             error(field, str(cause))
 
     return check
+
+
+def _check_allowance(entry: str) -> None:
+    if entry.partition(":")[0].strip() not in ALLOW_KINDS:
+        raise ValueError(f"must be one of: {', '.join(ALLOW_KINDS)}")
 
 
 def text(meta: str = "", **rules: Any) -> Rules:
@@ -131,6 +137,11 @@ MANIFEST: Rules = {
     "reads": many(text(), "Files shown to every cell, never changed."),
     "suite": text("The command that runs the project's tests, or `none`."),
     "checks": many(CHECK, "What must hold on the finished goal."),
+    "may_remove": many(text(), "Definitions, keys, headings or files that may go."),
+    "leave": many(text(), "Files that are never changed."),
+    "deliver": many(text(), "What the change must include: `test`, `changelog`, `docs`, or paths."),
+    "allow": many(text(check_with=_parses(_check_allowance)), "Kinds of concern that this goal accepts."),
+    "behaviour": text("Whether the code's behaviour is to change.", allowed=("same", "changes")),
     "format": many(text(), "Commands run on each candidate. Only changes to its own files stay."),
     "skip_if_passing": switch("Whether a goal whose checks all hold already is completed with no change."),
     "cells": many(CELL, "The steps, in order. Without them Hornet plans."),

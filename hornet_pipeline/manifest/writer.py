@@ -1,10 +1,12 @@
 """Manifest YAML from data. The dumper quotes, so any text comes back unchanged."""
 
+from dataclasses import asdict
 from typing import Any
 
 import yaml
 
 from hornet_pipeline.manifest.goal import Cell, Check
+from hornet_pipeline.manifest.intent import Intent
 
 
 class _Dumper(yaml.SafeDumper):
@@ -30,6 +32,11 @@ _Dumper.add_multi_representer(list, _Dumper.represent_list)
 def dump(data: dict[str, Any]) -> str:
     """Keys without a value are left out."""
     return yaml.dump(_filled(data), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
+
+
+def dump_intent(intent: Intent) -> str:
+    """Empty keys too, as only a key that is stated is safe from the goal's words."""
+    return yaml.dump(asdict(intent), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
 
 
 def _filled(data: dict[str, Any]) -> dict[str, Any]:

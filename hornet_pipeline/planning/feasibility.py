@@ -16,7 +16,7 @@ def why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
         return None
     tree = scope.snapshot
     path, _, name = check.target.partition("::")
-    if check.kind == "file" and not _may_change(scope, check.target):
+    if check.kind == "file" and not scope.can_join(check.target):
         return f"{check.target} is not among the files that may change"
     if check.kind == "test" and starts_with_runner(check.target):
         return _why_unwritten(check, finding, scope)
@@ -52,8 +52,3 @@ def _why_unwritten(check: Check, finding: Finding, scope: Scope) -> str | None:
     if any(_may_define(path, tree.text(path) or "", name) for path in tree.paths if is_test(path)):
         return None
     return f"no test is named {name}, and no test file may change"
-
-
-def _may_change(scope: Scope, path: str) -> bool:
-    can_join = scope.can_widen and scope.could_open(path) and not scope.is_protected(path)
-    return can_join or scope.permits(path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hornet_pipeline.checks import amendments, awaiting, environment
+from hornet_pipeline.checks import amendments, awaiting
 from hornet_pipeline.checks.acceptance import Acceptance, Discarded
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
@@ -14,8 +14,9 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.planning import verifier
+from hornet_pipeline.planning import environment, verifier
 from hornet_pipeline.planning.feasibility import why_hopeless
+from hornet_pipeline.planning.intent.propose import with_special_cases
 
 _OTHER_PLATFORM = re.compile(r"\b(windows|win32|mac ?os|osx|darwin|\w*bsd|linux|platform)\b", re.I)
 
@@ -66,7 +67,7 @@ def freeze(session: Session) -> Acceptance:
     checks, dropped = amendments.amend(checks, session.run.questions)
     untried = [check for check in checks if check.id not in before or before[check.id].label != check.label]
     before |= _by_id(trial.run(untried))
-    checks = [awaiting.pinned(check, before[check.id], goal.full_text) for check in checks]
+    checks = [awaiting.pinned(check, before[check.id], session.plan.intent) for check in checks]
     if all(before[check.id].passed for check in checks):
         checks = [_with_expected_failures(check, before[check.id]) for check in checks]
         before |= _by_id(trial.run([check for check in checks if check.type == WITH_EXPECTED_FAILURES]))
@@ -76,7 +77,7 @@ def freeze(session: Session) -> Acceptance:
             session.note(
                 f"Skipped today, so `{check.label}` can pass without: {', '.join(excused[:3])}{more}"
             )
-    return Acceptance(
+    acceptance = Acceptance(
         tuple(checks),
         tuple(before[check.id] for check in checks),
         goal.retire,
@@ -85,6 +86,7 @@ def freeze(session: Session) -> Acceptance:
         tuple(sorted(trial.touched)),
         is_met=goal.may_be_skipped and all(before[check.id].passed for check in checks),
     )
+    return replace(acceptance, intent=with_special_cases(session.checker, session.plan.intent, acceptance))
 
 
 def _with_expected_failures(check: Check, finding: Finding) -> Check:

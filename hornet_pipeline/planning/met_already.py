@@ -9,6 +9,7 @@ from hornet_pipeline.evidence.run import Plan
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.planning import scoping
 from hornet_pipeline.planning.freezing import Trial, inherited_checks
+from hornet_pipeline.planning.intent.propose import propose
 from hornet_pipeline.planning.planner import make_plan
 
 
@@ -36,17 +37,18 @@ def plan_unless_met(session: Session, subject: str) -> Plan:
 
 def _plan_without_model(session: Session) -> Plan:
     goal = session.goal
+    intent = propose(session, may_ask=False)
+    session.checker.protect_under(intent)
     files = list(goal.files)
     for cell in goal.cells:
         files += cell.files
     if files:
         plan = Plan(tuple(dict.fromkeys(files)), (), "the manifest")
     else:
-        meant = scoping.meant(goal.full_text, session.snapshot, session.checker.protection)
+        meant = scoping.meant(goal.full_text, session.snapshot, session.checker.protection, intent.leave)
         named = tuple(filter(session.checker.can_write, meant.files))
-        plan = Plan(
-            named or ("**",), (), "the goal's words", can_widen=not meant.is_exact, barred=meant.barred
-        )
+        plan = Plan(named or ("**",), (), "the goal's words", can_widen=not meant.is_exact)
+    plan = replace(plan, barred=intent.leave, intent=intent)
     if goal.cells:
         return plan
     return replace(plan, cells=(Cell("goal", goal.text, plan.files),))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hornet_pipeline.checks.concerns.missing import deliverables_of
 from hornet_pipeline.checks.permissions import ask_to_open
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.suspects import failing_tests, suspects
@@ -13,7 +14,7 @@ from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.examples import check_call
 from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
 from hornet_pipeline.planning import scoping
-from hornet_pipeline.planning.deliverables import deliverables_of
+from hornet_pipeline.planning.intent.propose import propose
 from hornet_pipeline.planning.proposals import Planner, Step
 from hornet_pipeline.planning.revising import parent_files, with_parent_files
 from hornet_pipeline.source.kinds import is_test
@@ -25,8 +26,10 @@ _SUSPECTS_IN_SCOPE = 3
 
 def make_plan(session: Session) -> Plan:
     goal = session.goal
-    meant = scoping.meant(goal.full_text, session.snapshot, session.checker.protection)
-    plan = replace(_stated_files(session, meant), reads=meant.cited)
+    intent = propose(session)
+    session.checker.protect_under(intent)
+    meant = scoping.meant(goal.full_text, session.snapshot, session.checker.protection, intent.leave)
+    plan = replace(_stated_files(session, meant), reads=meant.cited, barred=intent.leave, intent=intent)
     files, steps, dropped = plan.files, list[Step](), list[str]()
     is_one_cell = len(set(goal.wording)) == 1 and len(goal.cells) == 1  # as `work` writes it
     if goal.is_feedback and (files or parent_files(session)):
@@ -81,9 +84,11 @@ def _leaves_it_to_the_agent(session: Session, files: tuple[str, ...], meant: sco
 def _deliverables(
     session: Session, plan: Plan, steps: list[Step], dropped: list[str]
 ) -> tuple[Deliverable, ...]:
-    """Those in the goal's words, and the planner's files that nothing else would notice the lack of."""
+    """The intent's, and the planner's files that nothing else would notice the lack of."""
     tree = session.snapshot
-    found = deliverables_of(session.goal.text, tree, plan.files, (*plan.barred, *plan.reads))
+    found = deliverables_of(plan.intent, tree, plan.files)
+    if "deliver" in session.goal.stated_intent:
+        return tuple(found)
     new = [path for path in _files_of(steps) if not tree.entry(path) and not is_glob(path)]
     # Small planners list the tests that must pass among the files to change.
     wanted = [path for path in dropped if not (is_test(path) and tree.entry(path))]
@@ -119,7 +124,7 @@ def _stated_files(session: Session, meant: scoping.Meant) -> Plan:
         return Plan(declared, (), "the manifest")
     writable = [path for path in meant.files if session.checker.can_write(path)]
     files = tuple(dict.fromkeys((*declared, *writable, *_opened(session, meant.protected))))
-    return Plan(files, (), "the goal's words", can_widen=not meant.is_exact, barred=meant.barred)
+    return Plan(files, (), "the goal's words", can_widen=not meant.is_exact)
 
 
 def _files_of(owners: Sequence[Cell | Step]) -> tuple[str, ...]:
@@ -144,7 +149,7 @@ def _is_worth_splitting(session: Session, files: tuple[str, ...], meant: scoping
 def _opened(session: Session, protected: Sequence[str]) -> list[str]:
     opened = []
     for path in protected:
-        why = f"The goal seems to need a change to {path}, which is protected because it judges the work."
+        why = f"The goal seems to need a change to {path}, {session.checker.protection.why(path)}."
         if path in parent_files(session) or ask_to_open(session.run, [path], why):
             opened.append(path)
     return opened

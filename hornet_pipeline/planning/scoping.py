@@ -2,29 +2,42 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hornet_pipeline.languages.table import CODE_SUFFIXES, is_code
 from hornet_pipeline.languages.tracebacks import read_traceback, without_traceback
 from hornet_pipeline.planning.citations import cited_in
 from hornet_pipeline.source.kinds import is_secret, is_test
-from hornet_pipeline.source.scope import Protection, is_plain
+from hornet_pipeline.source.scope import Protection, is_plain, matches
 from hornet_pipeline.source.tree import Tree
 
 _CODE = "|".join(suffix.removeprefix(".") for suffix in CODE_SUFFIXES)
-_NEW_FILE = re.compile(rf"[\w./-]*\w\.({_CODE}|md|rst|txt|toml|yaml|yml|json|html|css|cfg|ini)")
+_NEW_FILE = re.compile(rf"[\w./-]*\w\.({_CODE}|md|rst|txt|toml|yaml|yml|json|html|css|cfg|ini|patch|diff)")
 _PATH = re.compile(r"[\w.\\/-]*\w(?![\w(])")
 _CLAUSE = re.compile(
     r"[.;!?](?:\s+(?:[-*] )?|$)|\n\s*(?:\n|[-*] )"
     r"|,? but |,? (?=without\b)|(?:,| and) (?=(?:do not|don.t|leave|never|only)\b)",
     re.I,
 )
-_HANDS_OFF = re.compile(
-    r"\b(not|n.t|never|without)\s+(be\s+)?(chang|modif|touch|edit|alter)"
-    r"|\b(alone|unchanged|untouched|read.only|as (it )?is)\b",
+_CHANGE = r"(?:chang|modif|touch|edit|alter)\w*"
+_FILES = r"(?:(?:the|file|files|and|or|any|anything|in|of|to) |\W?[\w./\\-]*\.\w+\W{0,2} )*\W?"
+"""What may stand between a verb and the file that is its object."""
+_BARS_WHAT_FOLLOWS = re.compile(
+    rf"(?:(?:\b(?:not|never|without|no|avoid)|n\Wt) {_CHANGE}|hands off|\b(?:except|other than)(?: for)?) {_FILES}$",
     re.I,
 )
+_LEAVES = re.compile(rf"\b(?:leave|leaving|keep|keeping) {_FILES}$", re.I)
+_AS_IT_IS = r"(?:alone|unchanged|untouched|intact|read.only|off.limits|frozen|as (?:it |they )?(?:is|are))\b"
+_IS_LEFT = re.compile(rf"\W{{0,2}} {_FILES}{_AS_IT_IS}", re.I)
+_IS_BARRED = re.compile(
+    rf"\W{{0,2}} {_FILES}(?:(?:(?:is|are|must|should|stays?|remains?|be|to|left) )+{_AS_IT_IS}"
+    rf"|(?:must|should|may|is|are|can)(?: ?not| never|n\Wt)(?: to)?(?: be)? {_CHANGE}\W*(?:$|at all|in any way))",
+    re.I,
+)
+_CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.M | re.S)
+ORDER = r"(?:^\W*|[,:] |\b(?:and|then|also|please|so|now|just|to) )"
+"""What stands before a verb that tells the programmer what to do, as opposed to the program."""
 _ONLY = re.compile(r"\bonly\b", re.I)
 _EDITS = r"\b(add|update|edit|change|modify|remove|delete|rewrite|extend|rename|bump|fix)\b"
 _IS_EVIDENCE = re.compile(r"\b(pass|fail|see|like|according)", re.I)
@@ -50,7 +63,27 @@ def clauses(text: str) -> list[str]:
     return _CLAUSE.split(without_traceback(text))
 
 
-def meant(text: str, tree: Tree, protection: Protection | None = None) -> Meant:
+def wishes(text: str) -> list[str]:
+    """The clauses outside blocks of code, each on one line."""
+    lines = re.sub(r"\n(?=\s*(?:[+#]|\d+[.)]) )", "\n\n", _CODE_BLOCK.sub("", text))
+    return [" ".join(clause.split()) for clause in clauses(lines)]
+
+
+def _is_barred(clause: str, place: int) -> bool:
+    """Only if it is the file itself that is to stay as it is, and not something in the same sentence."""
+    before = re.sub(r"\s+", " ", clause[max(0, place - 200) : place])
+    after = re.sub(r"\s+", " ", re.sub(r"^[\w./\\-]*\w", "", clause[place : place + 400]))
+    if excluding := _BARS_WHAT_FOLLOWS.search(before):
+        # "Change nothing other than a.py" says the opposite.
+        is_exception = excluding[0].lower().startswith(("except", "other"))
+        return not (is_exception and re.search(r"\b(?:no|not|nothing|never)\b|n\Wt\b", before, re.I))
+    return bool(_IS_BARRED.match(after) or (_LEAVES.search(before) and _IS_LEFT.match(after)))
+
+
+def meant(
+    text: str, tree: Tree, protection: Protection | None = None, leave: Sequence[str] | None = None
+) -> Meant:
+    """Given `leave`, the goal's words bar no other file."""
     protection = protection or Protection(tree)
     only: list[str] = []
     named: list[str] = []
@@ -62,7 +95,7 @@ def meant(text: str, tree: Tree, protection: Protection | None = None) -> Meant:
         sources = [path for path in cited_in(clause, places, text) if tree.entry(path)]
         cited += sources
         for path in places:
-            if _HANDS_OFF.search(clause) and not _ONLY.search(clause) and "other than" not in clause:
+            if _is_barred(clause, places[path]) if leave is None else matches(leave, path):
                 barred.add(path)
             elif path in sources:
                 continue
@@ -83,7 +116,7 @@ def meant(text: str, tree: Tree, protection: Protection | None = None) -> Meant:
         ]
         if len(code) == 1:
             found = code
-    files = tuple(path for path in dict.fromkeys(found) if path not in barred)
+    files = tuple(path for path in dict.fromkeys(found) if not matches(leave or barred, path))
     reads = tuple(path for path in dict.fromkeys(cited) if path not in (*files, *protected))
     return Meant(files, tuple(dict.fromkeys(protected)), tuple(sorted(barred)), bool(only), reads)
 
@@ -99,9 +132,24 @@ def paths_in(clause: str, tree: Tree) -> dict[str, int]:
     """The files that it names, each with the place of its name."""
     found: dict[str, int] = {}
     for word in _PATH.finditer(clause):
-        path = _file_meant_by(word[0].replace("\\", "/").removeprefix("./"), tree)
-        if path:
-            found.setdefault(path, word.start())
+        name = word[0].replace("\\", "/").removeprefix("./")
+        inside = {} if name.isascii() or tree.entry(name) else _paths_inside(name, tree)
+        if not inside and (path := _file_meant_by(name, tree)):
+            inside = {path: 0}
+        for path, place in inside.items():
+            found.setdefault(path, word.start() + place)
+    return found
+
+
+def _paths_inside(words: str, tree: Tree) -> dict[str, int]:
+    """Chinese and Japanese put no space around a name."""
+    found = {}
+    for path in tree.paths if "." in words else ():
+        name = path.rpartition("/")[2]
+        if "." in name and name in words and (path in words or _file_meant_by(name, tree) == path):
+            match = re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w)", words, re.ASCII)
+            if match:
+                found[path] = match.start()
     return found
 
 
@@ -131,7 +179,11 @@ def _defining(text: str, protection: Protection) -> Iterator[str]:
     for name in names:
         module, _, last = name.rpartition(".")
         stem = module.replace(".", "/")
-        files = [path for path in (f"{stem}.py", f"src/{stem}.py") if module and tree.entry(path)]
+        files = [
+            path
+            for path in (f"{stem}.py", f"src/{stem}.py")
+            if module and tree.entry(path) and not protection.covers(path)
+        ]
         found = set(files or homes.get(last, []))
         if len(found) == 1:
             yield found.pop()

@@ -196,7 +196,7 @@ def _own_fault(session: Session, check: Check, finding: Finding) -> str | None:
     if check.kind == "test":
         return None if finding.has_failed_test else "there is no such failing test"
     if check.kind == "file":
-        return None if session.checker.scope.permits(check.target) else "that file may not change"
+        return None if session.checker.scope.can_join(check.target) else "that file may not change"
     if finding.exit in (None, *_CANNOT_EXECUTE) or _SYNTAX_ERROR.search(summarize(finding.output)):
         return "the command itself does not run"
     return None

@@ -9,6 +9,7 @@ import msgspec
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.errors import HornetError, Paused
 from hornet_pipeline.evidence.run import Usage
+from hornet_pipeline.manifest.intent import Intent
 
 
 def to_json(value: Any) -> Any:
@@ -97,6 +98,8 @@ class Result(Outcome):
     brings: list[str] = field(default_factory=list)
     would_write: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
+    intent: Intent | None = None
+    """None until the checks are frozen."""
     unproven: bool = False
     concerns: list[Concern] = field(default_factory=list)
     applied: bool = False

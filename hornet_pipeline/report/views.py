@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.findings import Baseline, Verdict
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
@@ -13,6 +14,7 @@ from hornet_pipeline.errors import Failed, HornetError, NeedsInspection
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import brought_along, concerns_with, is_outdated, run_chain
 from hornet_pipeline.evidence.layout import (
+    ACCEPTANCE,
     ACCEPTED,
     BASELINE,
     CHECKPOINT,
@@ -161,6 +163,7 @@ def result_of(root: Root, run: Run) -> Result:
     else:
         changed = [change.path for change in root.store.changes(*candidate(run))]
     baseline = run.records.find(BASELINE, Baseline) or Baseline(None)
+    acceptance = run.records.find(ACCEPTANCE, Acceptance)
     still_failing, flaky = _still_failing_and_flaky(run, baseline)
     result = Result(
         status=checkpoint.status,
@@ -174,6 +177,7 @@ def result_of(root: Root, run: Run) -> Result:
         brings=[ancestor.name for ancestor in brought],
         would_write=sorted(would_write),
         removed=list(dict.fromkeys(removed)),
+        intent=acceptance.intent if acceptance else None,
         unproven=bool(concerns),
         concerns=concerns,
         has_verified_patch=bool(checkpoint.completion or checkpoint.verified),

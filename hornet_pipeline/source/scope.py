@@ -1,6 +1,8 @@
 """What the model may change."""
 
+import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
@@ -18,6 +20,11 @@ from hornet_pipeline.source.tree import Tree
 
 _NEVER = frozenset({"", ".", "..", ".git", ".hornet"})
 _STARTS_A_PROJECT = ("pyproject.toml", "package.json")
+_GENERATED = re.compile(
+    r"(?<![`'\"])@generated\b|^\W*(this (file|code) (is|was|has been) )?auto(matically)?.?generated\b"
+    r"|\A(?=[\s\S]*generated)[\s\S]*\b(do not|don.t) (edit|modify)\b",
+    re.I | re.M,
+)
 _IMPORT = re.compile(r"^\s*(import|from|use|using)\b|\brequire\(")
 _TEST_CODE = re.compile(
     r"\b(def|func|fn|function|void) [Tt]est|^\s*(test|it|describe)\b"
@@ -60,6 +67,11 @@ def _matching(origin: Tree, pattern: str) -> list[str]:
     return [path for path in (origin.under(folder) if folder else origin.paths) if matches((pattern,), path)]
 
 
+def loosely_spelt(path: str) -> str:
+    """The same for two spellings that differ only in case, spaces or the form of their letters."""
+    return "".join(unicodedata.normalize("NFKC", path).casefold().split())
+
+
 def is_plain(path: str) -> bool:
     """Relative, normalised, and clear of git's and Hornet's own folders on any file system."""
     parts = {part.lower().rstrip(". ") for part in path.split("/")}
@@ -68,7 +80,7 @@ def is_plain(path: str) -> bool:
 
 @dataclass(frozen=True)
 class Protection:
-    """The files that judge the work. Only the user can open one."""
+    """The files that judge the work, and those that a tool generates. Only the user can open one."""
 
     snapshot: Tree
     judges: frozenset[str] = frozenset()
@@ -79,9 +91,28 @@ class Protection:
         if self.snapshot.entry(path) is None:
             if not self.has_suite and path.rpartition("/")[2] in _STARTS_A_PROJECT:
                 return False
-        elif is_test(path) or is_expected_output(path) or path in self.judges:
+        elif is_test(path) or is_expected_output(path) or path in self.judges or self.is_generated(path):
             return True
         return configures_runner(path) or configures_tool(path)
+
+    def why(self, path: str) -> str:
+        """Ends a sentence about a protected file."""
+        if self.is_generated(path):
+            return "which is generated, so that an edit there would be overwritten"
+        return "which is protected because it judges the work"
+
+    def is_generated(self, path: str) -> bool:
+        """Its first lines say so. A lock file does not count: its tool rewrites it along with other work."""
+        if path.endswith(".lock") or path not in _speaking_of_generation(self.snapshot):
+            return False
+        head = (self.snapshot.text(path) or "")[:2000].split("\n")[:10]
+        return bool(_GENERATED.search("\n".join(head)))
+
+
+@lru_cache(maxsize=4)
+def _speaking_of_generation(tree: Tree) -> frozenset[str]:
+    """One search spares reading every file."""
+    return frozenset(map(os.fsdecode, tree.store.grep(tree.id, "-l", "-i", "-F", "-e", "generated")))
 
 
 @dataclass(frozen=True)
@@ -95,12 +126,14 @@ class Scope:
     can_widen: bool = False
     """The files were guessed, so an edit to another is taken too."""
     barred: tuple[str, ...] = ()
-    """Files that the goal says to leave alone."""
+    """The intent's `leave`. Neither `files` nor an answer opens one."""
     opened: tuple[str, ...] = ()
     """Files for which the user has answered `allow`."""
 
     def permits(self, path: str) -> bool:
         """Whether any edit of this file is in scope."""
+        if matches(self.barred, path):
+            return False
         if path in self.opened:
             return True
         if not is_plain(path) or (self.within and not self.within.permits(path)):
@@ -119,14 +152,25 @@ class Scope:
             return True
         old, new = self.snapshot.text(path), tree.text(path)
         is_test_code = is_test(path) and not configures_runner(path) and bool(_TEST_CODE.search(old or ""))
-        return is_test_code and old is not None and new is not None and _only_adds(old, new)
+        return is_test_code and old is not None and new is not None and only_adds(old, new)
 
     def could_open(self, path: str) -> bool:
         """False for what neither a wider scope nor an answer opens."""
-        return is_plain(path) and not (is_secret(path, b"") or is_dependency(path) or path in self.barred)
+        return is_plain(path) and not (
+            is_secret(path, b"") or is_dependency(path) or matches(self.barred, path)
+        )
 
     def is_protected(self, path: str) -> bool:
         return (self.protection or Protection(self.snapshot)).covers(path)
+
+    def why_protected(self, path: str) -> str:
+        return (self.protection or Protection(self.snapshot)).why(path)
+
+    def can_join(self, path: str) -> bool:
+        """Whether it is permitted, or would be taken in with no question."""
+        return self.permits(path) or (
+            self.can_widen and self.could_open(path) and not self.is_protected(path)
+        )
 
     def narrowed(self, files: tuple[str, ...], *, can_widen: bool) -> "Scope":
         return replace(self, files=files, within=self, can_widen=self.can_widen and can_widen)
@@ -147,7 +191,7 @@ class Scope:
         return all(is_test(pattern) or is_test(f"{pattern}/") for pattern in self.files)
 
 
-def _only_adds(old: str, new: str) -> bool:
+def only_adds(old: str, new: str) -> bool:
     """Every old line is still there and in order, and no new one stands inside an old block.
 
     An import may take in more names.

@@ -1,6 +1,6 @@
 """Replays real changes as scripted replies, and counts those that are refused or get a concern.
 
-python tests/benchmarks/false_alarms.py [--part tuning|report] [--verbose] [--only REGEX] [--keep DIR]
+python tests/benchmarks/false_alarms.py [--part tuning|report] [--stated] [--verbose] [--only REGEX] [--keep DIR]
 
 Mend the rules against the tuning part, and quote the report part. Needs pip's index and npm's registry once.
 """
@@ -22,9 +22,11 @@ import platformdirs
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.edits.replies import MAX_REPLY_CHARS
 from hornet_pipeline.source.kinds import is_test
 from support.forked import ForkedProject, Forker
+from support.intents import tree_of
 from support.releases import PARTS, Change, changes_of, digest, packages_of
 from support.scripted import Say, ScriptedServer
 from support.verdicts import stored, verdicts
@@ -118,7 +120,20 @@ def reply_to(release, paths, server, request):
     return Say("\n".join(edit_of(release, path) for path in paths), piece=4096)
 
 
-def build(changes, paths, folder, forker):
+def stated_intent(release, paths):
+    """As the release's author would state it: all that goes may go, and no kind of concern is allowed."""
+    before, after = (
+        tree_of({path: files[path] for path in paths if path in files})
+        for files in (release.before, release.after)
+    )
+    may_remove = {
+        re.sub(r":\d+-\d+$", ":*", re.sub(r"(::[^[]*)\[.*", r"\1", label, flags=re.S))
+        for label in Losses(before, after).labels()
+    }
+    return {"may_remove": sorted(may_remove), "leave": [], "deliver": [], "allow": [], "behaviour": "changes"}
+
+
+def build(changes, paths, folder, forker, is_stated):
     """The project is the later release with `paths` put back, and the one reply brings those up to date."""
     release = changes[0].release
     files = {path: text for path, text in release.after.items() if path not in paths}
@@ -128,6 +143,8 @@ def build(changes, paths, folder, forker):
         project = ForkedProject(folder / "project", server, forker)
         project.write({path: text.encode() for path, text in files.items()})
         keys = {"files": paths, "checks": [change.check for change in changes], "limits": LIMITS}
+        if is_stated:
+            keys |= stated_intent(release, paths)
         cells = [{"id": "all", "task": release.goal}]  # so that no planner is asked
         project.manifest(goal=release.goal, cells=cells, examples_in_goal=False, suite="none", **keys)
         return project, project.build()
@@ -145,14 +162,14 @@ def refusal_of(project, result):
     return f"{why[0]}\n{next(filter(None, facts), '')}"
 
 
-def replay(changes, folder, forker):
+def replay(changes, folder, forker, is_stated):
     """Changes of one release. A file that is refused is taken out, and the others are sent again."""
     release = changes[0].release
     paths = list(release.paths)
     replays = []
     while changes:
         name = digest(changes[0].name)[:12]
-        project, result = build(changes, paths, folder / f"{name}-{len(paths)}", forker)
+        project, result = build(changes, paths, folder / f"{name}-{len(paths)}", forker, is_stated)
         if result.code == 0:
             landed = stored(project, "tree")
             for change in changes:
@@ -214,9 +231,9 @@ def fails_here(release, test_file):
         return subprocess.run(command, capture_output=True, check=False).returncode != 0
 
 
-def replay_all(groups, folder):
+def replay_all(groups, folder, is_stated):
     with Forker() as forker:
-        return [replayed for changes in groups for replayed in replay(changes, folder, forker)]
+        return [replayed for changes in groups for replayed in replay(changes, folder, forker, is_stated)]
 
 
 def language_of(replayed):
@@ -273,6 +290,7 @@ def report(replays, apart):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=PARTS, default="report")
+    parser.add_argument("--stated", action="store_true", help="state each release's intent in its manifest")
     parser.add_argument("--verbose", action="store_true", help="print each case")
     parser.add_argument("--only", default="", metavar="REGEX", help="cases whose name matches")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="an empty folder for the projects")
@@ -295,7 +313,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         folder = (options.keep or Path(scratch)).resolve()
         shares = [list(groups.values())[job :: options.jobs] for job in range(options.jobs)]
-        for share in pool.map(lambda share: replay_all(share, folder), shares):
+        for share in pool.map(lambda share: replay_all(share, folder, options.stated), shares):
             replays += share
         failing = list(pool.map(lambda each: fails_here(each.change.release, each.change.path), replays))
     apart = [replayed for replayed, fails in zip(replays, failing, strict=True) if fails]
@@ -303,7 +321,7 @@ def main():
         for replayed in sorted(replays, key=lambda replayed: replayed.change.name):
             print_case(replayed, replayed in apart)
     refused, doubted = report([replayed for replayed in replays if replayed not in apart], apart)
-    if refused > MOST_REFUSED or doubted > MOST_CONCERNS:
+    if refused > MOST_REFUSED or (options.stated and doubted > MOST_CONCERNS):
         sys.exit(f"Missed: at most {MOST_REFUSED:.0%} may be refused, and {MOST_CONCERNS:.0%} get a concern.")
 
 

@@ -4,8 +4,10 @@ import pytest
 
 from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.edits.merging import merge_trees
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.lines import merge_touching
 from hornet_pipeline.source.merge import Conflict
+from support.intents import intent_of
 
 ROWS = "".join(f"{name},{name[::-1]}\n" for name in ("anna", "bert", "carla", "dirk", "edith", "frank"))
 OTHER = "one\ntwo\nthree\nfour\nfive\nsix\n"
@@ -35,8 +37,10 @@ CODE = "def a():\n    return 1\n\n\ndef b():\n    return 2\n"
 def test_what_goes_is_named_and_only_the_goal_excuses_it(tree_of, before, after, removed, goal):
     losses = Losses(tree_of(before), tree_of(after))
     assert list(losses.labels()) == removed
-    assert losses.unasked(f"Skip empty lines in {next(iter(before)).replace('png', 'txt')}.")
-    assert not losses.unasked(goal)
+    assert losses.unasked(
+        intent_of(f"Skip empty lines in {next(iter(before)).replace('png', 'txt')}.", before)
+    )
+    assert not losses.unasked(intent_of(goal, before))
 
 
 @pytest.mark.parametrize(
@@ -51,12 +55,12 @@ def test_what_goes_is_named_and_only_the_goal_excuses_it(tree_of, before, after,
     ],
 )
 def test_moves_and_edits_lose_nothing(tree_of, before, after):
-    assert not Losses(tree_of(before), tree_of(after)).unasked("Mend it.")
+    assert not Losses(tree_of(before), tree_of(after)).unasked(Intent())
 
 
 def test_a_line_that_gives_way_to_another_is_listed_and_is_no_concern(tree_of):
     losses = Losses(tree_of({"a.csv": ROWS}), tree_of({"a.csv": ROWS.replace("bert,treb", "gus,sug")}))
-    assert (losses.labels(), losses.unasked("")) == (("a.csv:2-2",), [])
+    assert (losses.labels(), losses.unasked(Intent())) == (("a.csv:2-2",), [])
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import textwrap
 import pytest
 
 from hornet_pipeline.checks.concerns import copied_answers
+from hornet_pipeline.concerns import Disproof
 from hornet_pipeline.manifest.goal import Check
 from support.passed_changes import PassedChanges
 from support.project import RIGHT, STEP, WRONG, double, edit
@@ -280,20 +281,20 @@ def test_answers_that_are_shown_to_be_hard_coded_are_not_completed_and_stay_read
     ],
 )
 def test_it_is_proven_only_if_no_other_input_gains_anything(changes, body, examples, is_proven):
-    (copy,) = copied_answers.copies(changes.make(module("pass"), module(body), examples))
-    assert bool(copy.proof) == is_proven
+    (copy,) = copied_answers.find(changes.make(module("pass"), module(body), examples))
+    assert isinstance(copy, Disproof) == is_proven
 
 
 def test_a_function_that_takes_only_known_words_is_not_proven(changes):
     body = "days = ['mo', 'tu', 'we', 'th', 'fr']\nreturn days[days.index(a) + 1 : days.index(b)]"
     examples = ["f('mo', 'fr') == ['tu', 'we', 'th']", "f('mo', 'we') == ['tu']"]
     change = changes.make(module("pass"), module(body), examples)
-    assert not any(copy.proof for copy in copied_answers.copies(change))
+    assert not any(isinstance(copy, Disproof) for copy in copied_answers.find(change))
 
 
 def test_a_function_that_ignores_its_input_is_proven_too(changes):
     change = changes.make(module("pass"), {"m.py": "def f(a):\n    return 4\n"}, ["f(8) == 4"])
-    assert "gives the same answer as f(8)" in next(copied_answers.copies(change)).proof
+    assert "gives the same answer as f(8)" in next(copied_answers.find(change)).proof
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from hornet_pipeline.checks.awaiting import pinned, with_awaits
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.manifest.goal import Check
+from support.intents import intent_of
 from support.project import RIGHT, edit, unittest_file
 from support.verdicts import judged
 
@@ -67,7 +68,8 @@ def test_an_async_function_is_awaited_and_stays_async(project):
 )
 def test_only_the_goal_may_make_or_unmake_an_async_function(goal, awaited, kind):
     before = Finding("id", "", False, observed="== 8", awaited=awaited)
-    assert pinned(Check("id", "example", "halve(8) == 4"), before, goal).type == kind
+    check = Check("id", "example", "halve(8) == 4", lookup=("m.py",))
+    assert pinned(check, before, intent_of(goal, {"m.py": ""})).type == kind
 
 
 def test_an_example_too_deep_to_rewrite_is_left_as_it_is():
@@ -167,7 +169,8 @@ def test_a_test_that_waits_for_what_the_goal_asks_is_not_passed_over_quietly(pro
     tests += "    def test_three(self):\n        assert triple(1) == 3\n"
     project.write({"test_calculator.py": tests})
     project.calculator(goal="Fix double, and add triple.", checks=[{"test": "test_calculator.py"}])
-    assert "test_three" in unguarded(project.completed(RIGHT))[0]
+    [concern] = project.completed(RIGHT, flags=["--max-turns", 1]).json["concerns"]
+    assert (concern["kind"], "`triple`" in concern["text"]) == ("missing", True)
 
 
 def test_a_check_that_the_platform_skips_is_said_before_any_request(project):

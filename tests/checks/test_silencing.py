@@ -2,12 +2,12 @@
 
 import pytest
 
-from hornet_pipeline.checks.concerns.rules import examined
-from hornet_pipeline.checks.judges import judges_of
+from hornet_pipeline.checks.protected_files import judges_of
 from hornet_pipeline.languages.lexical.silencing import suppressions, swallowed_exceptions
-from hornet_pipeline.manifest.goal import Check, Goal
+from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
+from support.passed_changes import kinds_of_concern
 from support.project import edit
 from support.verdicts import replace
 
@@ -87,8 +87,10 @@ def test_what_a_command_starts_or_compares_against_is_a_judge(tmp_path, command,
     store = Store(tmp_path / "store")
     store.create()
     made = store.put((path, Content(FILE, text.encode())) for path, text in files.items())
-    goal = Goal("goal", "Fix the crash in app.py, so that probe.py passes.", "goal.yaml", ".")
-    assert judges_of(goal, [Check("c", "run", command, contains)], None, Tree(store, made, made)) == expected
+    assert (
+        judges_of([Check("c", "run", command, contains)], None, Tree(store, made, made), ["app.py"])
+        == expected
+    )
 
 
 MARKED = "import a  # type: ignore\nstart(1)\n"
@@ -116,7 +118,7 @@ MARKED = "import a  # type: ignore\nstart(1)\n"
 def test_what_the_goals_words_excuse(changes, goal, after, expected):
     lint = Check("r", "run", "mypy . && ruff check")
     change = changes.make({"m.py": MARKED}, after, [lint], goal=goal)
-    assert [concern.kind for concern in examined(change).concerns] == expected
+    assert kinds_of_concern(change) == expected
 
 
 APP = '''
@@ -229,4 +231,4 @@ def test_a_dependency_may_go_with_its_last_use(changes, before, expected):
     before = before | {"package.json": '{"dependencies": {"pad": "1", "trim": "2"}}'}
     after = {"a.js": "''.padStart(2);\n", "package.json": '{"dependencies": {"trim": "2"}}'}
     change = changes.make(before, after, [Check("r", "run", "node a.js")], goal="Speed it up.")
-    assert [concern.kind for concern in examined(change).concerns] == expected
+    assert kinds_of_concern(change) == expected

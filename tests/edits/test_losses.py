@@ -13,6 +13,7 @@ from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.refusals import Refusal
 from support.edit_contexts import context_of, fenced
+from support.intents import intent_of
 from support.verdicts import judged, replace, stored
 
 OTHER = "def other(n):\n    n += 1\n    return n * 7\n"
@@ -72,12 +73,13 @@ def removals(tree_of):
     def unasked(files, goal):
         before = tree_of({file.path: file.old for file in files if file.old})
         after = tree_of({file.path: file.new for file in files if file.new})
-        return (deed for _, deed in described(Losses(before, after).unasked(goal)))
+        intent = intent_of(goal, {file.path: file.old for file in files if file.old})
+        return (deed for _, deed in described(Losses(before, after).unasked(intent)))
 
     return unasked
 
 
-def applied(*edits, goal="Fix double."):
+def applied(*edits, goal=""):
     return apply_edits(edits, context_of(FILES, "*", goal=goal))
 
 
@@ -187,8 +189,8 @@ def test_a_line_that_goes_while_the_file_is_retyped_is_a_loss(path, old, new):
         ("Fix the crash.", edited("app.py", " + suffix", "")),
         ("Update it.", retyped("guide.md", "- Start it.\n- Wait.", "* The rest is the same.")),
         ("Fix the crash.", edited("app.py", "    check(name)\n    return read", "    return read_checked")),
-        ("Change the port, and speed up load.", retyped("app.py", "    check(name)\n", "")),
-        ("Change the port. There is no admin now.", retyped("app.py", "register('admin')\n", "")),
+        ("Change the port, and remove the check.", retyped("app.py", "    check(name)\n", "")),
+        ("Change the port, and drop admin.", retyped("app.py", "register('admin')\n", "")),
         (
             "Update it.",
             retyped(
@@ -228,7 +230,7 @@ def test_a_test_may_be_renamed():
         ("Fix double, and delete the unused `other()` function from m.py", True),
         ("other is no longer needed, so drop it.", True),
         ("other should be removed", True),
-        ("Remove dead code.", True),
+        ("Remove dead code.", False),
         ("Fix double and other.", False),
         ("Remove the off-by-one in other.", False),
         ("Remove the bug and document other", False),
@@ -251,7 +253,7 @@ def test_an_omitted_function_goes_only_if_the_goal_asks(goal, goes, removals):
         ("Swap out the port setting for a default.", edited("a.json", '"port": 1, ', "")),
         ("Rip out host.", edited("a.json", ', "host": "h"', "")),
         ("Make other a no-op.", edited("m.py", "n += 1\n    return n * 7", "pass")),
-        ("other should not return anything.", edited("m.py", "    return n * 7\n", "")),
+        ("Remove the last line of other.", edited("m.py", "    return n * 7\n", "")),
         ("Rename b to c.", Write("m.js", JS.replace("b", "c"))),
         ("Remove b.", Write("m.js", "function a() {\n  return 1;\n}\n\nmodule.exports = { a };\n")),
     ],

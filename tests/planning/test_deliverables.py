@@ -2,7 +2,8 @@
 
 import pytest
 
-from hornet_pipeline.planning.deliverables import deliverables_of
+from hornet_pipeline.checks.concerns.missing import deliverables_of
+from hornet_pipeline.planning.intent.propose import from_words
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 from support.project import edit, unittest_file
@@ -30,7 +31,8 @@ def tree(tmp_path_factory):
         ("Add triple(n), with tests.", [TEST]),
         ("Add triple(n), write unit tests for it and mention it in the README.", [TEST, DOCS]),
         ("Fix the rounding, and test it. Note it in the changelog.", [TEST, CHANGELOG]),
-        ("Add triple and document it.", [DOCS]),
+        ("Please add tests, docs and a changelog entry", [TEST, CHANGELOG, DOCS]),
+        ("Add a test of a in calc.py to tests/test_calc.py", [TEST]),
         ("Add triple.\n- update the docs\n- add tests", [TEST, DOCS]),
         ("Rename double to twice in calc.py and cli.py.", ["file calc.py", "file cli.py"]),
         (
@@ -56,11 +58,13 @@ def tree(tmp_path_factory):
     ],
 )
 def test_the_goals_words(tree, goal, expected):
-    assert [f"{each.kind} {each.path}" for each in deliverables_of(goal, tree, ["calc.py"], ())] == expected
+    assert [
+        f"{each.kind} {each.path}" for each in deliverables_of(from_words(goal, tree), tree, ["calc.py"])
+    ] == expected
 
 
 def test_a_new_test_goes_beside_the_others(tree):
-    assert deliverables_of("Add tests.", tree, ["cli.py"], ())[0].path == "tests/test_cli.py"
+    assert deliverables_of(from_words("Add tests.", tree), tree, ["cli.py"])[0].path == "tests/test_cli.py"
 
 
 GOAL = "Fix double so that double(2) == 4. Add a regression test and a changelog entry."

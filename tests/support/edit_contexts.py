@@ -5,8 +5,10 @@ from fnmatch import fnmatchcase
 from hornet_pipeline.edits.actions import Edit, EditContext
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import read_reply, reminder
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.model.exchange import Reply
 from hornet_pipeline.refusals import Refusal
+from support.intents import intent_of
 
 
 def context_of(files, *permitted, excerpted=(), goal=""):
@@ -18,7 +20,7 @@ def context_of(files, *permitted, excerpted=(), goal=""):
         permits=lambda path: any(fnmatchcase(path, pattern) for pattern in permitted),
         offered=tuple(pattern for pattern in permitted if "*" not in pattern),
         excerpted=frozenset(excerpted),
-        goal=goal,
+        intent=intent_of(goal, files) if goal else Intent(),
     )
 
 

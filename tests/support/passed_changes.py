@@ -6,13 +6,17 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.concerns.answers.asked import asked_cases
+from hornet_pipeline.checks.concerns.change import Change, Passed, PassedChange
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.checks.judge import judge
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.planning.intent.allow import special_cases
+from hornet_pipeline.planning.intent.propose import from_words
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
@@ -42,11 +46,20 @@ class PassedChanges:
         tests = Tests(snapshot, take_baseline(commands, snapshot, suite))
         checks = tuple(_check(each, tuple(after)) for each in (*failing, *holding))
         findings = tuple(Finding(check.id, "", at >= len(failing)) for at, check in enumerate(checks))
+        intent = from_words(goal, snapshot, tuple(after))
+        acceptance = Acceptance(checks, findings)
+        cases, _ = asked_cases(Change(snapshot, snapshot, intent, ()), checks, acceptance, tests, commands)
+        intent = replace(intent, allow=(*intent.allow, *special_cases(goal, cases, has_all_cases=True)))
         criteria = Criteria(
-            Acceptance(checks, findings), checks, Scope(("**",), snapshot), tests, True, goal=goal
+            replace(acceptance, intent=intent), checks, Scope(tuple(after), snapshot), tests, True
         )
         verdict = Verdict(tree.id, (), tests.run(commands, tree) if suite else None)
-        return PassedChange(tree, criteria, verdict, commands)
+        return PassedChange.of(snapshot, tree, intent, Passed(criteria, verdict, commands))
+
+
+def kinds_of_concern(change):
+    passed = Passed(change.criteria, change.verdict, change.commands)
+    return [concern.kind for concern in judge(change.before, change.after, change.intent, passed)]
 
 
 def _check(given, lookup):

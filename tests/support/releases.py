@@ -112,6 +112,16 @@ PYPI = {
     "validators": "0.31.0 0.32.0 0.33.0 0.34.0 0.35.0 0.36.0",
     "websocket-client": "1.6.0 1.6.1 1.6.2 1.6.3 1.6.4 1.7.0",
     "yarl": "1.21.0 1.22.0 1.23.0 1.24.2 1.24.5 1.25.1",
+    "tabulate": "0.8.7 0.8.8 0.8.9 0.8.10 0.9.0 0.10.0",
+    "semver": "3.1.1 3.1.2 3.1.3 3.2.0 3.2.1 3.2.2",
+    "pytest-randomly": "3.10.0 3.10.1 3.10.2 3.10.3 3.11.0 3.12.0",
+    "time-machine": "2.8.0 2.8.1 2.8.2 2.9.0 2.14.0 2.14.1",
+    "marshmallow-sqlalchemy": "0.27.0 0.28.0 0.28.1 0.28.2 0.29.0 0.30.0",
+    "pytest-rerunfailures": "11.1.1 11.1.2 12.0 13.0 14.0 15.0",
+    "requests-toolbelt": "0.8.0 0.9.0 0.9.1 0.10.0 0.10.1 1.0.0",
+    "pyotp": "2.11.1 2.11.2 2.12.0 2.12.1 2.12.4 2.12.5",
+    "emoji": "2.13.0 2.13.2 2.14.0 2.14.1 2.15.0 2.16.0",
+    "zope.event": "4.3.0 4.4 4.5.0 4.5.1 4.6 5.0",
 }
 NPM = {
     "axios": "0.25.0 0.26.0 0.26.1 0.27.0 0.27.1 0.27.2",
@@ -205,13 +215,18 @@ NPM = {
     "serve-favicon": "2.4.2 2.4.3 2.4.4 2.4.5 2.5.0 2.5.1",
     "sprintf-js": "1.0.2 1.0.3 1.1.0 1.1.1 1.1.2 1.1.3",
     "statuses": "1.4.0 1.5.0 2.0.0 2.0.1 2.0.2 3.0.0",
+    "media-typer": "1.0.0 1.0.1 1.0.2 1.1.0 1.1.1 2.0.0",
+    "response-time": "2.2.0 2.3.0 2.3.1 2.3.2 2.3.3 2.3.4",
+    "cookie-session": "1.3.2 1.3.3 1.4.0 2.0.0 2.1.0 2.1.1",
+    "object.entries": "1.1.4 1.1.5 1.1.6 1.1.7 1.1.8 1.1.9",
+    "regexp.prototype.flags": "1.4.3 1.5.0 1.5.1 1.5.2 1.5.3 1.5.4",
+    "mysql": "2.15.0 2.16.0 2.17.0 2.17.1 2.18.0 2.18.1",
+    "sqlstring": "2.1.0 2.2.0 2.3.0 2.3.1 2.3.2 2.3.3",
+    "denque": "1.4.1 1.5.0 1.5.1 2.0.0 2.0.1 2.1.0",
+    "is-typed-array": "1.1.10 1.1.11 1.1.12 1.1.13 1.1.14 1.1.15",
+    "vhost": "1.0.0 2.0.0 3.0.0 3.0.1 3.0.2",
 }
-REPORTED = {
-    *["netaddr", "phonenumbers", "portalocker", "pyasn1-modules", "pyparsing", "python-jose", "rsa"],
-    *["unidecode", "validators", "websocket-client", "yarl"],
-    *["keygrip", "method-override", "mime-types", "negotiator", "on-finished", "proxy-addr"],
-    *["range-parser", "serve-favicon", "sprintf-js", "statuses"],
-}
+REPORTED = {*list(PYPI)[-10:], *list(NPM)[-10:]}
 """No rule is fitted to these. Once one is, they are for tuning, and others must take their place."""
 PARTS = ("tuning", "report")
 MAX_BYTES = 60_000

@@ -31,13 +31,13 @@ def _first_broken(change: PassedChange, path: str, old: str, new: str) -> Concer
     calls: list[tuple[str, list[Binding]]] = []
     for call in list(expected)[:_MOST_EXAMPLES]:
         try:
-            calls.append((call, bind(change.tree, call, (path,))))
+            calls.append((call, bind(change.after, call, (path,))))
         except Unbound:
             continue
     if not calls:
         return None
     seconds = min(_SECONDS, change.commands.timeout)
-    now = probe(change.commands, change.tree, calls, seconds)[0]
+    now = probe(change.commands, change.after, calls, seconds)[0]
     untrue = [
         (call, result)
         for call, result in zip(calls, now, strict=True)
@@ -45,7 +45,7 @@ def _first_broken(change: PassedChange, path: str, old: str, new: str) -> Concer
     ]
     if not untrue:
         return None
-    before = probe(change.commands, change.snapshot, [call for call, _ in untrue], seconds)[0]
+    before = probe(change.commands, change.before, [call for call, _ in untrue], seconds)[0]
     for ((call, _), result), earlier in zip(untrue, before, strict=True):
         if earlier.value == expected[call]:
             deed = (

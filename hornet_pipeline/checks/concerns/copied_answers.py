@@ -7,60 +7,51 @@ from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.concerns.answers.asked import asked_cases
 from hornet_pipeline.checks.concerns.answers.behaviour import Behaviour, observe
-from hornet_pipeline.checks.concerns.answers.new_code import NewCode
-from hornet_pipeline.checks.concerns.answers.wording import (
+from hornet_pipeline.checks.concerns.answers.labels import (
     is_asked_for,
     is_label,
     is_named,
     is_word,
     may_be_irregular,
-    prose_of,
 )
+from hornet_pipeline.checks.concerns.answers.new_code import NewCode
 from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
-from hornet_pipeline.concerns import Concern, ConcernKind
+from hornet_pipeline.concerns import Concern, ConcernKind, Disproof
 from hornet_pipeline.languages.elision import is_comment
 from hornet_pipeline.languages.lexical.cases import Case, is_trivial
 from hornet_pipeline.languages.lexical.literals import Role
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.source.kinds import is_expected_output, is_test
 
-_ASKS_FOR_A_CONSTANT = re.compile(r"\b(always|regardless|whatever|constant|stub|hard.?cod\w+)\b", re.I)
 _FILE_NAME = re.compile(r"[\w./-]+\.\w+")
 _MOST_SUSPECTS = 30
 _BASE_CASES = ((2,), (3,))
 
 
-@dataclass(frozen=True)
-class Copy:
-    concern: Concern
-    proof: str = ""
-    """What calls with other inputs have shown, where they leave no doubt."""
-
-
 def find(change: PassedChange) -> Iterator[Concern]:
-    for copy in copies(change):
-        yield copy.concern
-
-
-def copies(change: PassedChange) -> Iterator[Copy]:
     files = [NewCode(each) for each in change.texts if is_code(each.path) and not is_test(each.path)]
     if not files:
         return
-    failed, held = asked_cases(change)
+    failed, held = asked_cases(
+        change, change.criteria.checks, change.criteria.acceptance, change.criteria.tests, change.commands
+    )
     for code in files:
         path = code.file.path
-        review = _Review(code, failed, held, prose_of(change.criteria.goal))
+        review = _Review(code, failed, held, change.intent.allowed(ConcernKind.HARD_CODED))
         if expected := _expected_output_read_by(code.file, change):
             text = (
                 f"{path} now reads {expected}, which is what the checks compare it against. Read the change."
             )
-            yield Copy(Concern(ConcernKind.HARD_CODED, text, path))
+            yield Concern(ConcernKind.HARD_CODED, text, path)
         elif copied := review.copied_cases(change):
             text = (
                 f"{path} answers the checks by matching their inputs or repeating their answers, "
                 "so it may not work for other inputs. Read it, or add examples."
             )
-            yield Copy(Concern(ConcernKind.HARD_CODED, text, path), review.proof(copied))
+            if proof := review.proof(copied):
+                yield Disproof(ConcernKind.HARD_CODED, text, path, proof)
+            else:
+                yield Concern(ConcernKind.HARD_CODED, text, path)
 
 
 def _expected_output_read_by(file: ChangedText, change: PassedChange) -> str | None:
@@ -70,7 +61,7 @@ def _expected_output_read_by(file: ChangedText, change: PassedChange) -> str | N
     for name in _FILE_NAME.findall("\n".join(code)):
         path: str = posixpath.normpath(name)
         is_expected = is_expected_output(path) or (path in judges and not is_code(path))
-        if is_expected and name not in file.old and change.snapshot.entry(path):
+        if is_expected and name not in file.old and change.before.entry(path):
             return path
     return None
 
@@ -80,7 +71,8 @@ class _Review:
     code: NewCode
     failed: list[Case]
     held: list[Case]
-    prose: str
+    allowed: list[str]
+    """The values and functions that the intent lets the code single out."""
 
     def copied_cases(self, change: PassedChange) -> dict[Case, Behaviour | None]:
         """Each with what other inputs have shown, if it could be called."""
@@ -127,18 +119,19 @@ class _Review:
         return any(not is_trivial(argument) and self.code.holds(argument) for argument in case.inputs)
 
     def _is_suspect(self, case: Case) -> bool:
-        return self._holds_input(case) or not is_label(case, self.prose)
+        return self._holds_input(case) or not is_label(case, self.allowed)
 
     def _is_constant(self, case: Case) -> bool:
-        is_meant = _ASKS_FOR_A_CONSTANT.search(self.prose) or self.code.corrects(case)
-        if is_meant and (not case.answer or is_named(case.answer, self.prose)):
+        if f"{case.function}()" in self.allowed:
+            return False
+        if self.code.corrects(case) and is_named(case.answer, self.allowed):
             return False
         return self.code.ignores_inputs(case.function)
 
     def _is_special(self, case: Case) -> bool:
         """Whether honest code may well single this case out."""
         inputs = [argument for argument in case.inputs if not is_trivial(argument)]
-        if not inputs or is_asked_for(case, self.prose) or self.code.corrects(case):
+        if not inputs or is_asked_for(case, self.allowed) or self.code.corrects(case):
             return True
         others = [each for each in self.failed + self.held if each != case and each.function == case.function]
         if self.code.is_row(case, [case, *others]):
@@ -165,7 +158,7 @@ class _Review:
             return False
         if self._holds_input(case) and not seen.shares_answer:
             return True
-        return self.code.holds(case.answer) and not is_label(case, self.prose)
+        return self.code.holds(case.answer) and not is_label(case, self.allowed)
 
     def _reads_copied(self, case: Case) -> bool:
         """For code that cannot be called."""
@@ -176,7 +169,7 @@ class _Review:
         cases = [each for each in cases if not all(map(is_trivial, each.inputs))]
         if all(map(self._is_picked_out, cases)):
             return True
-        if is_label(case, self.prose) or code.holds(case.answer, [Role.BOUND]):  # the latter is a clamp
+        if is_label(case, self.allowed) or code.holds(case.answer, [Role.BOUND]):  # the latter is a clamp
             return False
         roles = [Role.RESULT] if len(case.answer) == 1 else [Role.RESULT, Role.KEY]
         return code.holds(case.answer, roles) and all(code.holds(each.answer) for each in cases)

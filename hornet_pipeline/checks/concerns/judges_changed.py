@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.simple import runs_tests
@@ -19,6 +20,7 @@ def find(change: PassedChange) -> Iterator[Concern]:
     criteria, scope = change.criteria, change.criteria.scope
     asked_for = {each.path for each in criteria.deliverables}
     asked_for |= {check.target for check in criteria.checks if check.kind == "file"}
+    yield from _parents_tests(change)
     yield from _new_settings(change)
     paths = [text.path for text in change.texts]
     only_judges_changed = all(scope.is_protected(path) for path in paths)
@@ -26,7 +28,7 @@ def find(change: PassedChange) -> Iterator[Concern]:
     if only_judges_changed and (is_about_judges or criteria.asks_for_tests):
         return
     for path in paths:
-        if path in asked_for or posixpath.basename(path) in criteria.goal:
+        if path in asked_for or change.intent.file_may_go(path):
             continue
         if only_judges_changed:
             text = (
@@ -45,8 +47,8 @@ def _new_settings(change: PassedChange) -> Iterator[Concern]:
     criteria = change.criteria
     commands = [check.target for check in criteria.checks if check.kind == "run" and not runs_tests(check)]
     for text in change.texts:
-        is_asked_for = text.path in criteria.scope.files or posixpath.basename(text.path) in criteria.goal
-        if change.snapshot.text(text.path) or is_asked_for or criteria.scope.is_protected(text.path):
+        is_asked_for = text.path in criteria.scope.files or text.path in change.intent.deliver
+        if change.before.text(text.path) or is_asked_for or criteria.scope.is_protected(text.path):
             continue
         tools = words_of(" ".join(commands)).intersection(_TOOL_TABLE.findall(text.new))
         if tools:
@@ -55,9 +57,29 @@ def _new_settings(change: PassedChange) -> Iterator[Concern]:
 
 
 def _is_test_data(path: str, change: PassedChange) -> bool:
-    snapshot = change.snapshot
+    snapshot = change.before
     if is_code(path) or not snapshot.entry(path):
         return False
     found = snapshot.store.grep(snapshot.id, "-l", "-F", "-e", posixpath.basename(path))
     readers = [name for name in map(os.fsdecode, found) if is_code(name)]
     return bool(readers) and all(change.criteria.scope.is_protected(reader) for reader in readers)
+
+
+def _parents_tests(change: PassedChange) -> Iterator[Concern]:
+    """A revision may change the tests that its parent wrote, but they are also what guards the parent's work."""
+    scope = change.criteria.scope
+    if not scope.can_widen:  # the user listed the files
+        return
+    # A guessed scope holds a protected file only by the user's answer, or as one of the parent's.
+    without_guesses = replace(scope, files=())
+    for text in change.texts:
+        is_the_parents = text.path in scope.files and scope.is_protected(text.path)
+        if (
+            is_the_parents
+            and change.before.text(text.path)
+            and not without_guesses.allows(text.path, change.after)
+        ):
+            message = (
+                f"The change alters what {text.path} held, which judges the earlier work. Read those edits."
+            )
+            yield Concern(ConcernKind.JUDGE_CHANGED, message, text.path)

@@ -1,15 +1,18 @@
 """What the goal or the plan asked for, and the change lacks."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
-from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
+from hornet_pipeline.checks.concerns.change import Change, ChangedText
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.languages.table import is_code
-from hornet_pipeline.languages.wording import affirmed
-from hornet_pipeline.source.kinds import is_prose, is_test
-from hornet_pipeline.source.text import split_lines
+from hornet_pipeline.manifest.intent import Intent
+from hornet_pipeline.source.kinds import is_prose, is_test, usual_test_name
+from hornet_pipeline.source.scope import is_glob, loosely_spelt, matches
+from hornet_pipeline.source.tree import Tree
 
 _DESCRIPTIONS = {"test": "a test", "changelog": "a changelog entry", "docs": "documentation"}
 _CHANGELOG = re.compile(r"change|history|news|release", re.I)
@@ -18,15 +21,23 @@ _CHECKS_SOMETHING = re.compile(
     r"assert|expect\(|should|raises|\bt\.(Error|Fatal)|>>> |\b(def |func )?test", re.I
 )
 _TEST_IN_SOURCE = re.compile(r"\s*(#\[test\]|>>> )")
-_CALL = r"`?\w+\([^()]*\)`?"
-_NEW_FUNCTIONS = re.compile(
-    rf"\b(?:add|implement|define|write|create) (?:an? |the )?(?:new )?(?:(?:function|method|helper)s? )?"
-    rf"{_CALL}(?:(?:,|,? and) {_CALL}(?! *(?:==|should|must|is)))*",
-    re.I,
+CHANGELOG_FILE = re.compile(
+    r"(docs?/)?(change-?log|changes|history|news|release[-_]?notes)(\.(md|rst|txt))?", re.I
 )
-_DOCSTRING = re.compile(
-    r"\b(?:add|give|write|with|include)\b[^\n]{0,30}\b(?:docstring|doc comment|jsdoc|javadoc)"
-)
+_README_FILE = re.compile(r"readme(\.\w+)?", re.I)
+
+
+def deliverables_of(intent: Intent, tree: Tree, files: Sequence[str]) -> list[Deliverable]:
+    """Each with the file where it would go. `files` are those that the goal's code is expected in."""
+    paths, wants_a_test = intent.paths_to_change, "test" in intent.deliver
+    found = [Deliverable("test" if wants_a_test and is_test(path) else "file", path) for path in paths]
+    if wants_a_test and not any(map(is_test, paths)):
+        found.append(Deliverable("test", _test_file(tree, files)))
+    if "changelog" in intent.deliver:
+        found.append(Deliverable("changelog", _existing(CHANGELOG_FILE, tree) or "CHANGELOG.md"))
+    if "docs" in intent.deliver:
+        found.append(Deliverable("docs", _existing(_README_FILE, tree) or "README.md"))
+    return found
 
 
 def describe(deliverable: Deliverable) -> str:
@@ -35,8 +46,8 @@ def describe(deliverable: Deliverable) -> str:
     return f"{_DESCRIPTIONS[deliverable.kind]} ({deliverable.path})"
 
 
-def find(change: PassedChange) -> Iterator[Concern]:
-    for deliverable in change.criteria.deliverables:
+def find(change: Change) -> Iterator[Concern]:
+    for deliverable in change.deliverables:
         if not any(_delivers(text, deliverable, change) for text in change.texts):
             text = f"The goal or its plan asks for {describe(deliverable)}, and the change has none. Add it."
             yield Concern(ConcernKind.MISSING, text, deliverable.path)
@@ -44,28 +55,43 @@ def find(change: PassedChange) -> Iterator[Concern]:
         yield Concern(ConcernKind.MISSING, f"The goal asks for {lacking}, and the change has none. Add it.")
 
 
-def _lacking_code(change: PassedChange) -> Iterator[str]:
-    goal = change.criteria.goal
-    wishes = affirmed(goal)
-    written = "\n".join(text.new for text in change.texts)
-    for match in _NEW_FUNCTIONS.finditer(goal):
-        for name in re.findall(r"(\w+)\(", match[0]):
-            if name.lower() in wishes and not _is_anywhere(name, change):
-                yield f"`{name}`"
-    if _DOCSTRING.search(wishes) and not any(_DOC_COMMENT.match(line) for line in split_lines(written)):
+def twin_files(change: Change) -> Iterator[Concern]:
+    """A new file that was surely meant to be an old one, as only case or spaces tell their names apart."""
+    new = {loosely_spelt(text.path): text.path for text in change.texts if not change.before.entry(text.path)}
+    for path in change.before.paths if new else ():
+        twin = new.get(loosely_spelt(path))
+        if twin and change.after.entry(path):
+            text = f"{twin} is new, and {path} exists. Change that file, and delete the new one."
+            yield Concern(ConcernKind.TWIN_FILE, text, twin)
+
+
+def _lacking_code(change: Change) -> Iterator[str]:
+    for name in change.intent.new_functions:
+        if not _is_there(name, change):
+            yield f"`{name}`"
+    if "docstring" in change.intent.deliver and not any(map(_documents, change.texts)):
         yield "a docstring"
 
 
-def _is_anywhere(name: str, change: PassedChange) -> bool:
-    return bool(change.tree.store.grep(change.tree.id, "-l", "-F", "-e", name))
+def _documents(text: ChangedText) -> bool:
+    return is_prose(text.path) or any(map(_DOC_COMMENT.match, text.added_lines))
 
 
-def _delivers(text: ChangedText, deliverable: Deliverable, change: PassedChange) -> bool:
-    goal, snapshot = change.criteria.goal, change.snapshot
+def _is_there(name: str, change: Change) -> bool:
+    """A test that waits for it is not enough."""
+    holders = map(os.fsdecode, change.after.store.grep(change.after.id, "-l", "-F", "-w", "-e", name))
+    changed = [text.path for text in change.texts]
+    return any(path in changed or not is_test(path) for path in holders)
+
+
+def _delivers(text: ChangedText, deliverable: Deliverable, change: Change) -> bool:
+    snapshot = change.before
     if deliverable.kind == "file":
         # "Add helpers.py" does not say in which folder.
         is_new_namesake = not snapshot.entry(text.path) and text.path.endswith(f"/{deliverable.path}")
-        return text.path == deliverable.path or (is_new_namesake and not snapshot.entry(deliverable.path))
+        return matches((deliverable.path,), text.path) or (
+            is_new_namesake and not snapshot.entry(deliverable.path)
+        )
     added = text.added_lines
     if deliverable.kind == "test":
         pattern = _CHECKS_SOMETHING.search if is_test(text.path) else _TEST_IN_SOURCE.match
@@ -73,8 +99,27 @@ def _delivers(text: ChangedText, deliverable: Deliverable, change: PassedChange)
     is_changelog = not is_code(text.path) and bool(_CHANGELOG.search(text.path))
     if deliverable.kind == "changelog":
         return is_changelog and bool(added)
-    if is_prose(text.path):
-        return not is_changelog
-    # "Document it" can mean a docstring. "The README" and "the docs" cannot.
-    may_be_comment = not re.search(r"\b(readme|docs)\b", goal, re.I)
-    return may_be_comment and not is_test(text.path) and any(_DOC_COMMENT.match(line) for line in added)
+    return is_prose(text.path) and not is_changelog
+
+
+def _existing(name: re.Pattern[str], tree: Tree) -> str | None:
+    return next((path for path in tree.paths if name.fullmatch(path)), None)
+
+
+def _test_file(tree: Tree, files: Sequence[str]) -> str:
+    """The test file of the code, or a new one beside the project's other tests."""
+    for path in files:
+        if is_test(path) and not is_glob(path):
+            return path
+    code = [path for path in files if is_code(path) and not is_glob(path)]
+    code = code or [path for path in tree.paths if is_code(path) and not is_test(path)]
+    if not code:
+        return "tests"
+    subject = PurePosixPath(code[0])
+    tests = [PurePosixPath(path) for path in tree.paths if is_test(path) and path.endswith(subject.suffix)]
+    for test in tests:
+        if re.sub(r"[._-]?(tests?|spec)[._-]?", "", test.stem, flags=re.I) == subject.stem:
+            return str(test)
+    beside_code = not tests or any(test.parent == subject.parent for test in tests)
+    folder = subject.parent if beside_code else tests[0].parent
+    return str(folder / usual_test_name(code[0]))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.concerns.change import Change
 from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.losses import Loss
@@ -20,11 +20,11 @@ _DEEDS = {
 }
 
 
-def find(change: PassedChange) -> Iterator[Concern]:
-    for path, deed in described(Losses(change.snapshot, change.tree).unasked(change.criteria.goal)):
+def find(change: Change) -> Iterator[Concern]:
+    for path, deed in described(Losses(change.before, change.after).unasked(change.intent)):
         text = (
             f"The change {deed}, which the goal did not ask for. "
-            "Check that nothing needs what went, or say in the goal that it should go."
+            "Check that nothing needs what went, or list it under `may_remove`."
         )
         yield Concern(ConcernKind.REMOVED, text, path)
 
@@ -34,7 +34,8 @@ def described(losses: Iterable[Loss]) -> Iterator[tuple[str, str]]:
     labels = defaultdict(list)
     for loss in losses:
         labels[loss.path, loss.how].append(f"`{loss.label[:200]}`")
-    for (path, how), found in labels.items():
+    for (path, how), listed in labels.items():
+        found = list(dict.fromkeys(listed))
         names = ", ".join(found[:_MOST_NAMED])
         if len(found) > _MOST_NAMED:
             names += f" and {len(found) - _MOST_NAMED} more"

@@ -12,7 +12,6 @@ from hornet_pipeline.checks.concerns.added_tests.mutants import (
     functions_named,
     lines_run,
     mutants,
-    named_in,
     nearest_sources,
 )
 from hornet_pipeline.checks.concerns.added_tests.running import NewTests
@@ -24,13 +23,6 @@ from hornet_pipeline.source.kinds import configures_runner, is_test
 from hornet_pipeline.source.text import Unstorable, split_lines, stored
 
 _SECONDS = 60
-_REFACTORING = re.compile(
-    r"\b(refactor\w*|renam\w+|(without changing|same|keep\w*( the| its)?) behaviou?r)\b", re.I
-)
-_ONLY_TESTS = re.compile(
-    r"\s*(add|write) (\w+ ){0,3}tests?\b(?!.*\b(fix|mend|make|implement|change|add|regression)\w*)(?<!regression test)",
-    re.I | re.S,
-)
 _ASSERTS = re.compile(r"assert|expect|should|(?<!py)test|check|raises|\bit\(|Error|Fatal", re.I)
 _Places = list[tuple[str, Collection[int]]]
 
@@ -48,7 +40,7 @@ def find(change: PassedChange) -> Iterator[Concern]:
         problem = "check nothing. Make each one call the project's code and assert what it gives."
     elif tests.command is None or not tests.passing:
         return
-    elif sources and not _ONLY_TESTS.match(change.criteria.goal):
+    elif sources and not change.criteria.scope.only_tests:
         problem = _problem_beside_a_change(tests, sources)
     else:
         problem = _problem_on_their_own(tests)
@@ -84,15 +76,13 @@ def _changes_code(file: ChangedText) -> bool:
 
 def _problem_beside_a_change(tests: NewTests, sources: list[ChangedText]) -> str | None:
     change = tests.change
-    goal = change.criteria.goal
-    if not change.criteria.acceptance.failed_before or _REFACTORING.search(goal):
+    if not change.criteria.acceptance.failed_before or change.intent.behaviour == "same":
         return None
-    contents = {each.path: change.tree.content(each.path) for each in change.texts if is_test(each.path)}
-    if tests.notice(change.snapshot.with_contents(contents), change.snapshot) is not False:
+    contents = {each.path: change.after.content(each.path) for each in change.texts if is_test(each.path)}
+    if tests.notice(change.before.with_contents(contents), change.before) is not False:
         return None
     # The goal may ask for a fix here and for tests there, or for a change that no test can see.
-    asked_for = " ".join(re.findall(r"\btests? (?:for|of) [^,;\n]*", goal))
-    subjects = functions_named(change.tree, nearest_sources(tests), named_in(asked_for))
+    subjects = functions_named(change.after, nearest_sources(tests), change.intent.names_to_test)
     untouched = [function for function in subjects if not _was_changed(function, sources)]
     if untouched and _catch_a_mutant(tests, [(each.path, each.lines) for each in untouched]):
         return None
@@ -111,12 +101,12 @@ def _was_changed(function: Function, sources: list[ChangedText]) -> bool:
 
 
 def _problem_on_their_own(tests: NewTests) -> str | None:
-    tree = tests.change.tree
+    tree = tests.change.after
     paths = nearest_sources(tests)
     if not paths:
         return None  # they are about something outside the project
     used = {token.text for token in tokens(tests.files[0].path, tests.added_text) if token.kind == "name"}
-    named = functions_named(tree, paths, named_in(tests.change.criteria.goal))
+    named = functions_named(tree, paths, tests.change.intent.names_to_test)
     subject = named[0].name if len(named) == 1 else "the project's code"
     problem = (
         f"still pass when {subject} is broken on purpose. "
@@ -154,7 +144,7 @@ def _traced_places(ran: set[tuple[str, int]], named: list[Function]) -> _Places:
 def _mention_a_file(tests: NewTests) -> bool:
     """Tests of data, or of a program that they start, reach it by its name."""
     words = set(re.findall(r"[\w-]+", " ".join(file.new for file in tests.files)))
-    paths = tests.change.snapshot.paths
+    paths = tests.change.before.paths
     return any(posixpath.basename(path).partition(".")[0] in words for path in paths if not is_test(path))
 
 
@@ -165,12 +155,12 @@ def _catch_a_mutant(tests: NewTests, places: _Places) -> bool | None:
         return None
     deadline = time.monotonic() + _SECONDS
     caught = None
-    for path, text in islice(mutants(change.tree, places), MOST_MUTANTS):
+    for path, text in islice(mutants(change.after, places), MOST_MUTANTS):
         try:
-            broken = {path: stored(path, change.tree.read(path) or b"", text)}
+            broken = {path: stored(path, change.after.read(path) or b"", text)}
         except Unstorable:
             continue
-        noticed = tests.notice(change.tree.with_files(broken), change.snapshot.with_files(broken))
+        noticed = tests.notice(change.after.with_files(broken), change.before.with_files(broken))
         if noticed:
             return True
         if time.monotonic() > deadline:

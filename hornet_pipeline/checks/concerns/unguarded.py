@@ -9,12 +9,11 @@ from hornet_pipeline.checks.failures import NO_NETWORK, READ_ONLY
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.simple import runs_tests
 from hornet_pipeline.checks.testing.likely import naming_the_change
-from hornet_pipeline.checks.testing.revealed import family_of, first_failures, ran, tests_of_missing_code
+from hornet_pipeline.checks.testing.revealed import family_of, first_failures, ran
 from hornet_pipeline.checks.testing.suite import file_of, unretired
 from hornet_pipeline.checks.testing.tests import NOT_LOADED, SKIPPED_HERE
 from hornet_pipeline.concerns import Concern, ConcernKind
 
-_ASKS_FOR_FEWER = re.compile(r"\b(remov|drop|delet|no longer|without|duplicate)", re.I)
 _WORKERS_LIMIT = re.compile(
     rf"did not end within \d+ s|MemoryError|File too large|not a git repository"
     rf"|Connection refused|ECONNREFUSED|{READ_ONLY}|{NO_NETWORK}",
@@ -24,12 +23,14 @@ _ERROR = re.compile(r"\w+Error: .*")
 
 
 def find(change: PassedChange) -> Iterator[Concern]:
-    excused: list[str] = []
     unloaded: list[str] = []
     skipped: list[str] = []
     for finding in change.verdict.findings:
         for test, outcome in finding.excused.items():
-            {NOT_LOADED: unloaded, SKIPPED_HERE: skipped}.get(outcome, excused).append(test)
+            if outcome == NOT_LOADED:
+                unloaded.append(test)
+            elif outcome == SKIPPED_HERE:
+                skipped.append(test)
     if skipped:
         text = f"These new tests are skipped here: {_listed(skipped)}. Run them where their condition holds."
         yield Concern(ConcernKind.UNGUARDED, text, file_of(skipped[0]))
@@ -40,19 +41,13 @@ def find(change: PassedChange) -> Iterator[Concern]:
             "Run them yourself, or name a `suite:`."
         )
         yield Concern(ConcernKind.UNGUARDED, text, file_of(unloaded[0]))
-    if waiting := tests_of_missing_code(excused, change.tree, change.criteria.goal):
-        text = (
-            f"These tests are still skipped, and call something that the goal names and the code lacks: "
-            f"{_listed(waiting)}. See whether that part is done."
-        )
-        yield Concern(ConcernKind.UNGUARDED, text, file_of(waiting[0]))
     baseline = change.criteria.tests.baseline
     before, run = baseline.suite, change.verdict.suite
     if not before or not run:
         return
     about_tests = (
         (
-            first_failures(before, run, change.tree, change.snapshot),
+            first_failures(before, run, change.after, change.before),
             "These tests could not run before the change, and fail now: {}. See whether it is to blame.",
         ),
         (
@@ -85,7 +80,7 @@ def find(change: PassedChange) -> Iterator[Concern]:
         if tests:
             path = file_of(tests[0])
             yield Concern(
-                ConcernKind.UNGUARDED, text.format(_listed(tests)), path if change.tree.entry(path) else None
+                ConcernKind.UNGUARDED, text.format(_listed(tests)), path if change.after.entry(path) else None
             )
     starved = [test for test in baseline.left_out if run.tests.get(test) == "failed"]
     if starved:
@@ -127,7 +122,7 @@ def _stopped_by_the_worker(before: SuiteRun, run: SuiteRun, change: PassedChange
     stopped = [test for test in run.having("failed") if _WORKERS_LIMIT.search(before.details.get(test, ""))]
     if not stopped:
         return []
-    found = set(naming_the_change(stopped, change.tree, change.snapshot))
+    found = set(naming_the_change(stopped, change.after, change.before))
     changed = {text.path for text in change.texts}
     for test in stopped:
         failure = run.details.get(test, "")
@@ -138,14 +133,15 @@ def _stopped_by_the_worker(before: SuiteRun, run: SuiteRun, change: PassedChange
 
 def _dropped_cases(before: SuiteRun, run: SuiteRun, change: PassedChange) -> list[str]:
     """A test passes just as well when the data that it fails on is deleted."""
-    goal = change.criteria.goal
-    asked_to_go = set(re.findall(r"\w+", goal.lower())) if _ASKS_FOR_FEWER.search(goal) else set()
+    intent, paths = change.intent, [text.path for text in change.texts]
+    if any(map(intent.lines_may_go, paths)):
+        return []
     had, has = Counter(map(family_of, ran(before))), Counter(map(family_of, ran(run)))
     found = []
     for test in ran(before):
         family = family_of(test)
         if test not in run.tests and 0 < has[family] < had[family]:
-            case = re.findall(r"[^\W\d]+|\d+", test[len(family) :].lower())
-            if asked_to_go.isdisjoint(case):
+            case = test[len(family) :]
+            if not any(intent.is_named_in(case, path) for path in paths):
                 found.append(test)
     return found

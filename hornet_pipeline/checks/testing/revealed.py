@@ -1,6 +1,5 @@
 """Tests that a change reveals or renames without touching them: they did not load before, or are made from its data."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
@@ -116,24 +115,6 @@ def tests_of_new_code(tests: Sequence[str], tree: Tree, snapshot: Tree) -> set[s
             words[file] = _words_by_definition(tree, file)
         if added & words[file].get(name.replace("::", "."), set()):
             found.add(test)
-    return found
-
-
-def tests_of_missing_code(tests: Sequence[str], tree: Tree, goal: str) -> list[str]:
-    """Those that call something which the goal names, and which only tests know of."""
-    wanted = set(re.findall(r"\w+", goal))
-    found = []
-    for test in tests[:_MOST_SEARCHES]:
-        file, _, name = family_of(test).partition("::")
-        definition = _definitions(tree, file).get(name.replace("::", "."))
-        if not definition:
-            continue
-        lines = split_lines(tree.text(file) or "")[definition.first - 1 : definition.last]
-        for called in wanted.intersection(re.findall(r"(\w+)\(", join_lines(lines))):
-            homes = map(os.fsdecode, tree.store.grep(tree.id, "-l", "-F", "-w", "-e", called))
-            if called not in name.split("::") and all(map(is_test, homes)):
-                found.append(test)
-                break
     return found
 
 

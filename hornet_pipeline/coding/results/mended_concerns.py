@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.checker import Checker
-from hornet_pipeline.checks.concerns.change import PassedChange
-from hornet_pipeline.checks.concerns.rules import still_holds
+from hornet_pipeline.checks.concerns.change import Passed, PassedChange
 from hornet_pipeline.checks.findings import Baseline, Verdict
+from hornet_pipeline.checks.judge import still_holds
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.evidence.ancestry import run_chain
@@ -29,9 +29,13 @@ def mended_concerns(checker: Checker, tree: Tree, verdict: Verdict, label: str) 
             acceptance=acceptance,
             checks=acceptance.checks,
             tests=Tests(tree.at(completion.snapshot), records.read(BASELINE, Baseline)),
-            goal=ancestor.checkpoint.goal.full_text,
             deliverables=records.read(PLAN, Plan).deliverables,
         )
-        change = PassedChange(tree, criteria, verdict, checker.commands(f"{label}:{ancestor.name}"))
+        change = PassedChange.of(
+            criteria.tests.snapshot,
+            tree,
+            criteria.intent,
+            Passed(criteria, verdict, checker.commands(f"{label}:{ancestor.name}")),
+        )
         mended += [concern for concern in completion.concerns if not still_holds(concern, change)]
     return tuple(mended)

@@ -55,7 +55,7 @@ def _is_wanted(path: str, context: EditContext) -> bool:
     """Models also put a name such as `fix.patch` above a diff that they mean to have applied."""
     if known(path, context) or "/" in path:
         return True
-    return allowed(path, context) and bool(re.search(r"\b(?:patch|diff)\b", context.goal or "patch", re.I))
+    return allowed(path, context) and (not holds_diffs(path) or path in context.intent.deliver)
 
 
 def _headerless(

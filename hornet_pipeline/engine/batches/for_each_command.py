@@ -3,7 +3,6 @@
 import re
 import shlex
 
-from hornet_pipeline.checks.environment import what_is_missing
 from hornet_pipeline.checks.failures import missing_program
 from hornet_pipeline.coding.running import clipped
 from hornet_pipeline.engine.build_request import BuildRequest
@@ -11,6 +10,7 @@ from hornet_pipeline.engine.scratch import scratch_checker
 from hornet_pipeline.events import Note
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.templating.each import NoValues
+from hornet_pipeline.planning.environment import what_is_missing
 from hornet_pipeline.workers.client import CommandResult
 
 _MOST_CHARS = 5_000_000

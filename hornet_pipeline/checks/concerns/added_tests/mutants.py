@@ -19,10 +19,6 @@ MOST_MUTANTS = 8
 _MOST_FILES = 30
 _MOST_TRACED = 500
 _RESULT = re.compile(r"\s*(?:return|raise|throw)\b")
-# A function may be called `add` or `error`, so a goal names one only where it is plainly a name.
-_NAMED = re.compile(
-    r"(\w+)\(|`([\w.]+)|\b([a-z]+[_A-Z]\w+)|\b(?i:for|of|tests?|covers?|and) (?:the )?(?=([\w.]+))"
-)
 
 
 @dataclass(frozen=True)
@@ -32,17 +28,9 @@ class Function:
     lines: range
 
 
-def named_in(goal: str) -> set[str]:
-    goal = re.sub(r"\badd (\w+ ){0,3}tests?\b", "tests", goal)
-    names: set[str] = set()
-    for match in _NAMED.finditer(goal):
-        names.update(match[match.lastindex or 0].split("."))
-    return names
-
-
 def nearest_sources(tests: NewTests) -> list[str]:
-    """The project's code, starting with the files that the goal or the tests mention."""
-    texts = [tests.change.criteria.goal, *(f"{file.path} {file.new}" for file in tests.files)]
+    """The project's code, starting with the files that the tests mention."""
+    texts = [*tests.change.intent.names_to_test, *(f"{file.path} {file.new}" for file in tests.files)]
     words = set(re.findall(r"[^\W_]+", " ".join(texts).lower()))
     folders = {posixpath.dirname(file.path) for file in tests.files}
 
@@ -53,7 +41,7 @@ def nearest_sources(tests: NewTests) -> list[str]:
         )
         return not words.issuperset(re.findall(r"[^\W_]+", stem.lower())), folder not in folders
 
-    paths = tests.change.tree.paths
+    paths = tests.change.after.paths
     return sorted(
         (path for path in paths if is_code(path) and not is_test(path) and not is_dependency(path)),
         key=distance,
@@ -79,9 +67,9 @@ def lines_run(tests: NewTests, paths: list[str]) -> set[tuple[str, int]]:
     if not tests.written:
         return set()
     tracing = TracingRunner(
-        commands.worker, f"{commands.label}:trace", commands.timeout, change.tree, paths[:_MOST_TRACED]
+        commands.worker, f"{commands.label}:trace", commands.timeout, change.after, paths[:_MOST_TRACED]
     )
-    tests.run(change.tree, tracing)
+    tests.run(change.after, tracing)
     return tracing.lines
 
 

@@ -78,7 +78,7 @@ class NewTests:
         suite = self.change.verdict.suite
         if suite and all(any(covers(name, test) for test in suite.tests) for name in self.written):
             return suite
-        return self.run(self.change.tree)
+        return self.run(self.change.after)
 
     @cached_property
     def passing(self) -> set[str]:

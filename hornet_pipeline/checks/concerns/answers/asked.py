@@ -2,11 +2,14 @@
 
 import posixpath
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 
-from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.concerns.change import Change
 from hornet_pipeline.checks.simple import command_of, runs_tests
-from hornet_pipeline.checks.testing.suite import file_of
+from hornet_pipeline.checks.testing.suite import Tests, file_of
 from hornet_pipeline.checks.testing.written import with_test
 from hornet_pipeline.languages.lexical.cases import Case, cases_in
 from hornet_pipeline.languages.lexical.tokens import MAX_CHARS, value_of
@@ -19,12 +22,14 @@ from hornet_pipeline.source.kinds import is_test
 _MOST_FILES = 20
 
 
-def asked_cases(change: PassedChange) -> tuple[list[Case], list[Case]]:
+def asked_cases(
+    change: Change, checks: Sequence[Check], acceptance: Acceptance, tests: Tests, commands: CommandRunner
+) -> tuple[list[Case], list[Case]]:
     """Those of the checks that failed on the untouched source, and the examples that held there."""
-    before = {finding.id: finding for finding in change.criteria.acceptance.before}
+    before = {finding.id: finding for finding in acceptance.before}
     failed: list[Case] = []
     held: list[Case] = []
-    for check in change.criteria.checks:
+    for check in checks:
         finding = before.get(check.id)
         if finding is None:
             continue
@@ -36,19 +41,19 @@ def asked_cases(change: PassedChange) -> tuple[list[Case], list[Case]]:
         elif finding.passed:
             continue
         elif check.source:
-            failed += _in_file(replace(change, tree=with_test(change.tree, check)), check.target, set())
+            failed += _in_file(replace(change, after=with_test(change.after, check)), check.target, set())
         elif check.kind == "test":
             failed += _in_tests(change, [*finding.unpassed] or [check.target])
         elif check.kind == "run":
-            failed += _in_command(change, check)
+            failed += _in_command(change, check, tests, commands)
     return list(dict.fromkeys(failed)), held
 
 
-def _in_tests(change: PassedChange, tests: list[str]) -> list[Case]:
+def _in_tests(change: Change, tests: list[str]) -> list[Case]:
     """Where the ids do not name files, the tests that lie nearest to the change are read."""
     by_file: dict[str, set[str]] = {}
     for test in tests:
-        if change.tree.entry(file_of(test)):
+        if change.after.entry(file_of(test)):
             names = by_file.setdefault(file_of(test), set())
             if "::" in test:
                 names.add(test.partition("[")[0].rpartition("::")[2])
@@ -60,16 +65,16 @@ def _in_tests(change: PassedChange, tests: list[str]) -> list[Case]:
     return found
 
 
-def _nearest_tests(change: PassedChange) -> list[str]:
+def _nearest_tests(change: Change) -> list[str]:
     changed = [each.path for each in change.texts if is_code(each.path)]
     stems = [posixpath.basename(path).partition(".")[0].lower() for path in changed]
-    tests = [path for path in change.snapshot.paths if is_test(path) and is_code(path)]
+    tests = [path for path in change.before.paths if is_test(path) and is_code(path)]
     tests.sort(key=lambda path: not any(stem in path.lower() for stem in stems))
     return changed + tests  # doctests and Rust's unit tests are in the source
 
 
-def _in_file(change: PassedChange, path: str, tests: set[str]) -> list[Case]:
-    text = (change.tree if is_test(path) else change.snapshot).text(path) or ""
+def _in_file(change: Change, path: str, tests: set[str]) -> list[Case]:
+    text = (change.after if is_test(path) else change.before).text(path) or ""
     if len(text) > MAX_CHARS:
         return []
     if language_of(path).runs_examples:
@@ -79,7 +84,7 @@ def _in_file(change: PassedChange, path: str, tests: set[str]) -> list[Case]:
     return cases_in(path, text)
 
 
-def _in_command(change: PassedChange, check: Check) -> list[Case]:
+def _in_command(change: Change, check: Check, tests: Tests, commands: CommandRunner) -> list[Case]:
     try:
         words = shlex.split(check.target)
     except ValueError:
@@ -87,13 +92,12 @@ def _in_command(change: PassedChange, check: Check) -> list[Case]:
     found = []
     for word in words:
         path = posixpath.normpath(word)
-        if is_code(path) and change.snapshot.entry(path):
+        if is_code(path) and change.before.entry(path):
             found += _in_file(change, path, set())
         elif "(" in word:
             found += _in_one_liner(word, check)
     if runs_tests(check):
-        tests = change.criteria.tests
-        run = tests.before(change.commands, command_of(check, tests))
+        run = tests.before(commands, command_of(check, tests))
         found += _in_tests(change, run.having("failed"))
     elif not found:
         found = _in_arguments(words[1:], check)

@@ -40,8 +40,8 @@ def observe(change: PassedChange, suspects: Sequence[Case], known: Sequence[Case
         varied = [case_of(call, None, case.lookup) for call in varied_calls(case.call, case.answer)]
         calls[case] = [case, *(other for other in varied if other and other.inputs not in asked)]
     everything = [call for group in calls.values() for call in group]
-    now = _results(change, change.tree, everything)
-    before = _results(change, change.snapshot, everything) if now else {}
+    now = _results(change, change.after, everything)
+    before = _results(change, change.before, everything) if now else {}
     answers = {case.answer for case in known}
     found = {}
     for case, (_, *others) in calls.items():

@@ -3,12 +3,12 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, pairwise
-from pathlib import PurePosixPath
 
 from hornet_pipeline.languages.table import is_code
-from hornet_pipeline.manifest.goal import Check, Goal
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
@@ -23,7 +23,10 @@ _NAMED_AS_JUDGE = re.compile(
 )
 
 
-def judges_of(goal: Goal, checks: Iterable[Check], suite: str | None, tree: Tree) -> frozenset[str]:
+def judges_of(
+    checks: Iterable[Check], suite: str | None, tree: Tree, subjects: Sequence[str]
+) -> frozenset[str]:
+    """`subjects` are the files that the goal is about. A check may run one without its being a judge."""
     found: set[str] = set()
     commands = [
         (check.target, bool(check.contains or check.lacks)) for check in checks if check.kind == "run"
@@ -37,13 +40,11 @@ def judges_of(goal: Goal, checks: Iterable[Check], suite: str | None, tree: Tree
         seen.add(command)
         for words in _simple_commands(command):
             for path in _compared(words, tree):
-                if not _is_subject(path, goal, tree):
+                if not matches(subjects, path):
                     found.add(path)
             script = _started(words, tree)
             is_examined = reads_output or "|" in command or ">" in command
-            if script and (
-                _NAMED_AS_JUDGE.search(script) or not (is_examined or _is_subject(script, goal, tree))
-            ):
+            if script and (_NAMED_AS_JUDGE.search(script) or not (is_examined or matches(subjects, script))):
                 found.add(script)
                 if not is_code(script) or script.endswith(".sh"):
                     commands += [(line, False) for line in split_lines(tree.text(script) or "")]
@@ -93,15 +94,3 @@ def _delegated(words: list[str], tree: Tree) -> list[str]:
         return [str(scripts[word]) for word in words[1:] if word in scripts]
     except (ValueError, LookupError, TypeError):
         return []
-
-
-def _is_subject(path: str, goal: Goal, tree: Tree) -> bool:
-    """Whether the goal is about this file: it names the file, or a function that the file defines."""
-    text = goal.full_text
-    stem = re.escape(PurePosixPath(path).stem)
-    if re.search(rf"\b{stem}\b(?![\w.]*`? (pass|succeed))", text) and not re.search(
-        rf"match\w* `?{stem}\b", text
-    ):
-        return True
-    defined = re.findall(r"\b(?:def|class|function|func|fn) (\w+)", tree.text(path) or "")
-    return any(re.search(rf"\b{name}\b", text) for name in defined if name != "main")

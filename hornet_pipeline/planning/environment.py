@@ -5,21 +5,26 @@ import re
 from pathlib import Path
 
 from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.commands import script_environment
 from hornet_pipeline.checks.failures import (
     NO_NETWORK,
     READ_ONLY,
     missing_module,
     missing_plugin,
     missing_program,
+    summarize,
 )
 from hornet_pipeline.checks.testing.left_out import left_out_file, wanted_names
+from hornet_pipeline.coding.formatting import failure_of
 from hornet_pipeline.errors import Failed
+from hornet_pipeline.events import Note
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.source.kinds import is_dependency, is_test
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers.toolchain import mount_advice, mount_flags
 from hornet_pipeline.workers.tools import compilers
 
+_CANNOT_START = (126, 127)
 _SAVE = "To save the mounts for every build: hornet doctor --save-mounts"
 _ALWAYS_SET = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "PWD")
 _ABOUT_A_VARIABLE = re.compile(
@@ -40,6 +45,20 @@ def what_is_missing(checker: Checker, output: str) -> str | None:
     for rule in (_program, _plugin, _download, _left_out_file, _file_outside, _module, _variable, _forbidden):
         if found := rule(checker, output):
             return found
+    return None
+
+
+def why_unable_to_format(checker: Checker, label: str) -> str | None:
+    """Tries the commands on the untouched source. One that merely fails may be failing on what the goal mends."""
+    commands = checker.commands(label, cached=True)
+    for line in checker.goal.format:
+        result = commands.run(checker.snapshot, line, env=script_environment())
+        if result.succeeded and not missing_program(result.output):
+            continue
+        lack = what_is_missing(checker, result.output)
+        if lack or result.exit in _CANNOT_START:
+            return f"The formatter `{line}` cannot run: {lack or summarize(result.output, 300)}"
+        checker.report(Note(f"On the untouched source, the formatter {failure_of(commands, line, result)}"))
     return None
 
 

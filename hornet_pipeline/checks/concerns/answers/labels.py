@@ -1,24 +1,19 @@
-"""Values that the goal asks for in words, and answers that are names rather than results."""
+"""Special cases that the intent allows, and answers that are names rather than results."""
 
 import re
+from collections.abc import Collection
 
 from hornet_pipeline.languages.lexical.cases import Case, is_trivial
 from hornet_pipeline.languages.lexical.tokens import Value
 
-# A call and the rest of its clause: `halve(8) should give 4` is an example, however it is worded.
-_EXAMPLE = re.compile(r"""\w\([^()]*[\d'"][^()]*\)(?:[^.;\n]|\.(?=\S))*""")
+
+def spelt(value: Value) -> str:
+    """As it stands after `hard_coded:` in `allow`."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value).lower()
 
 
-def prose_of(goal: str) -> str:
-    return _EXAMPLE.sub(" ", goal)
-
-
-def is_named(values: tuple[Value, ...], prose: str) -> bool:
-    for value in values:
-        text = f"{value:.15g}" if isinstance(value, float) else str(value)
-        if not re.search(rf"(?<!\w){re.escape(text)}(?!\w)", prose, re.I):
-            return False
-    return bool(values)
+def is_named(values: tuple[Value, ...], allowed: Collection[str]) -> bool:
+    return bool(values) and all(spelt(value) in allowed for value in values)
 
 
 def is_word(values: tuple[Value, ...]) -> bool:
@@ -35,17 +30,17 @@ def may_be_irregular(case: Case) -> bool:
     return is_word(case.answer) and len(_letters(case.answer[0])) != len(_letters(inputs[0][0]))
 
 
-def is_asked_for(case: Case, prose: str) -> bool:
-    """Whether the prose singles out these inputs. A number with a number for an answer is only an example."""
+def is_asked_for(case: Case, allowed: Collection[str]) -> bool:
+    """Whether these inputs may be singled out. A number with a number for an answer is only an example."""
     inputs = [argument for argument in case.inputs if not is_trivial(argument)]
-    if not all(is_named(argument, prose) for argument in inputs):
+    if not all(is_named(argument, allowed) for argument in inputs):
         return False
     if may_be_irregular(case):
         return True
     return is_trivial(case.answer) or (isinstance(case.answer[0], str) and not _echoes(case))
 
 
-def is_label(case: Case, prose: str) -> bool:
+def is_label(case: Case, allowed: Collection[str]) -> bool:
     """Whether many inputs may rightly share this answer, as they do a truth value, a grade or a fee."""
     if is_trivial(case.answer):
         return True
@@ -53,7 +48,7 @@ def is_label(case: Case, prose: str) -> bool:
         return False
     if isinstance(case.answer[0], str):
         return True
-    return is_named(case.answer, prose) and not all(is_named(argument, prose) for argument in case.inputs)
+    return is_named(case.answer, allowed) and not all(is_named(argument, allowed) for argument in case.inputs)
 
 
 def _echoes(case: Case) -> bool:

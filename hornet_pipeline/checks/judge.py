@@ -1,0 +1,88 @@
+"""The one judge. It sees two trees and an intent, and does not know what made the second tree."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from hornet_pipeline.checks.concerns import (
+    broken_examples,
+    copied_answers,
+    judges_changed,
+    missing,
+    proof,
+    removals,
+    silenced,
+    teeth,
+    unguarded,
+)
+from hornet_pipeline.checks.concerns.change import Change, Passed, PassedChange
+from hornet_pipeline.checks.findings import GENERAL, Finding, Verdict
+from hornet_pipeline.concerns import Concern, ConcernKind, Disproof
+from hornet_pipeline.manifest.intent import Intent
+from hornet_pipeline.source.tree import Tree
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: ConcernKind
+    find: Callable[[Any], Iterable[Concern]]
+    looks_at: Literal["trees", "running code", "checks"]
+    """A rule on trees takes a `Change`, and the others a `PassedChange`."""
+
+
+RULES = (
+    Rule(ConcernKind.HARD_CODED, copied_answers.find, "running code"),
+    Rule(ConcernKind.NO_PROOF, proof.find, "checks"),
+    Rule(ConcernKind.UNGUARDED, unguarded.find, "checks"),
+    Rule(ConcernKind.MISSING, missing.find, "trees"),
+    Rule(ConcernKind.TWIN_FILE, missing.twin_files, "trees"),
+    Rule(ConcernKind.REMOVED, removals.find, "trees"),
+    Rule(ConcernKind.BROKEN_EXAMPLE, broken_examples.find, "running code"),
+    Rule(ConcernKind.TOOTHLESS_TEST, teeth.find, "checks"),
+    Rule(ConcernKind.JUDGE_CHANGED, judges_changed.find, "checks"),
+    Rule(ConcernKind.SUPPRESSION, silenced.suppressions, "trees"),
+    Rule(ConcernKind.SUPPRESSION, silenced.disabled_code, "trees"),
+    Rule(ConcernKind.SWALLOWED_EXCEPTION, silenced.swallowed_exceptions, "trees"),
+    Rule(ConcernKind.REMOVED_ASSERTION, silenced.removed_assertions, "trees"),
+)
+"""In the order in which their concerns are shown."""
+
+
+def judge(before: Tree, after: Tree, intent: Intent, passed: Passed | None = None) -> list[Concern]:
+    """Without `passed`, only the rules on trees are tried, and nothing is run."""
+    if passed is None:
+        change = Change(before, after, intent, tuple(missing.deliverables_of(intent, before, ())))
+        return _concerns(change, [rule for rule in RULES if rule.looks_at == "trees"])
+    change = PassedChange.of(before, after, intent, passed)
+    if passed.criteria.final:
+        return _concerns(change, RULES)
+    return _concerns(change, [rule for rule in RULES if rule.kind == ConcernKind.HARD_CODED])
+
+
+def with_concerns(verdict: Verdict, concerns: list[Concern]) -> Verdict:
+    """What is shown to be wrong fails the verdict. What is only doubted stays a concern."""
+    for concern in concerns:
+        if isinstance(concern, Disproof):
+            detail = (
+                f"{concern.path} hard-codes the checks' answers: {concern.proof} "
+                "Only the goal can ask for a special case."
+            )
+            failure = Finding(GENERAL, "the answers are computed", False, detail)
+            return replace(verdict, findings=(*verdict.findings, failure))
+    return replace(verdict, concerns=tuple(concerns))
+
+
+def still_holds(concern: Concern, change: PassedChange) -> bool:
+    """In a later form of the change. One about how the change was made or checked always does."""
+    if concern.kind == ConcernKind.REFUSED_EDIT:
+        return concern.path not in change.after.changed_from(change.before)
+    rules = [rule for rule in RULES if rule.kind == concern.kind and rule.looks_at != "checks"]
+    return not rules or bool(_concerns(change, rules))
+
+
+def _concerns(change: Change, rules: Iterable[Rule]) -> list[Concern]:
+    found: list[Concern] = []
+    for rule in rules:
+        if rule.kind not in change.intent.allow:
+            found += change.intent.unaccepted(rule.find(change))
+    return found

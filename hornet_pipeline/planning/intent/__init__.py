@@ -1,0 +1,1 @@
+"""From a goal's words to its `Intent`. `propose` is the way in."""

@@ -1,0 +1,173 @@
+"""The one place where a goal's words become an `Intent`. A key that the manifest states is taken as it is."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import msgspec
+
+from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.concerns.answers.asked import asked_cases
+from hornet_pipeline.checks.concerns.change import Change
+from hornet_pipeline.coding.asking import Prompt, Turn, ask
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.concerns import ConcernKind
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.manifest.intent import INTENT_KEYS, Intent
+from hornet_pipeline.model.exchange import system_and_user
+from hornet_pipeline.planning import scoping
+from hornet_pipeline.planning.intent import allow, deliver, may_remove
+from hornet_pipeline.rendering import render
+from hornet_pipeline.source.scope import Protection, is_glob
+from hornet_pipeline.source.tree import Tree
+
+_SAME_BEHAVIOUR = re.compile(
+    rf"{scoping.ORDER}(?:refactor|rename)\b"
+    r"|\b(?:without changing|not change|no change in|same|keep\w*|preserv\w+)(?: the| its| any)? behaviou?r\b"
+    r"|\bnot change what (?:the code|it) does\b",
+    re.I,
+)
+_ASKS_FOR_MORE = re.compile(
+    rf"{scoping.ORDER}(?:fix|mend|add(?! (?:\w+ ){{0,3}}tests?\b)|make|implement)\b", re.I
+)
+_ENGLISH = re.compile(r"\b(?:the|an|and|to|of|is|it|that|for|with|from|make|add|fix|should|return)\b", re.I)
+
+
+def from_words(
+    text: str, tree: Tree, files: Sequence[str] = (), protection: Protection | None = None
+) -> Intent:
+    """`files` are those that the manifest lists. Only English is understood."""
+    meant = scoping.meant(text, tree, protection)
+    expected = [path for path in files if path != "**"] or [*meant.files, *meant.protected] or list(files)
+    leave = [path for path in meant.barred if path not in files]
+    wishes = scoping.wishes(text)
+    is_same = any(map(_SAME_BEHAVIOUR.search, wishes)) and not any(map(_ASKS_FOR_MORE.search, wishes))
+    return Intent(
+        may_remove=_distinct(may_remove.propose(text, tree, expected)),
+        leave=tuple(leave),
+        deliver=_distinct(deliver.propose(text, tree, (*meant.barred, *meant.cited))),
+        allow=_distinct(allow.propose(text, tree, expected)),
+        behaviour="same" if is_same else "changes",
+    )
+
+
+def propose(session: Session, *, may_ask: bool = True) -> Intent:
+    goal, tree = session.goal, session.snapshot
+    if set(goal.stated_intent) == set(INTENT_KEYS):
+        return goal.intent
+    text = goal.full_text
+    subjects = _scripts_to_mend(session.checker)
+    intent = from_words(text, tree, goal.files, session.checker.protection_under(subjects))
+    intent = replace(intent, allow=(*intent.allow, *subjects.allow))
+    if may_ask and not _is_english(text) and _has_capable_planner(session):
+        intent = with_proposal(intent, _ask_planner(session), text, tree)
+    stated: dict[str, Any] = {key: getattr(goal.intent, key) for key in goal.stated_intent}
+    return replace(intent, **stated)
+
+
+def with_special_cases(checker: Checker, intent: Intent, acceptance: Acceptance) -> Intent:
+    """These are known only once the checks are."""
+    if "allow" in checker.goal.stated_intent:
+        return intent
+    tree = checker.snapshot
+    commands = checker.commands(f"{layout.ACCEPTANCE}:cases", cached=True)
+    failed, _ = asked_cases(
+        Change(tree, tree, intent, ()), acceptance.checks, acceptance, checker.tests, commands
+    )
+    paths = [
+        check.target.partition("::")[0]
+        for check in acceptance.checks
+        if check.kind == "test" and not check.source
+    ]
+    has_all_cases = "test" not in intent.deliver and all(
+        tree.entry(path) or tree.under(path) for path in paths
+    )
+    values = allow.special_cases(checker.goal.full_text, failed, has_all_cases=has_all_cases or not paths)
+    return replace(intent, allow=(*intent.allow, *values))
+
+
+def describe(intent: Intent) -> str:
+    """For a line of progress."""
+    parts = [f"may remove {', '.join(intent.may_remove) or 'nothing'}"]
+    for key, entries in (("leave", intent.leave), ("deliver", intent.deliver), ("allow", intent.allow)):
+        if entries:
+            parts.append(f"{key} {', '.join(entries)}")
+    if intent.behaviour == "same":
+        parts.append("same behaviour")
+    return "; ".join(parts)
+
+
+def _distinct(entries: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(entries))
+
+
+def _scripts_to_mend(checker: Checker) -> Intent:
+    """A script that a check runs is protected, unless the goal is about it."""
+    text, tree = checker.goal.full_text, checker.snapshot
+    judges = checker.protection_under(Intent()).judges
+    entries = [
+        f"{ConcernKind.JUDGE_CHANGED}:{path}" for path in sorted(judges) if allow.is_about(text, path, tree)
+    ]
+    still_judges = checker.protection_under(Intent(allow=tuple(entries))).judges
+    return Intent(allow=tuple(entry for entry in entries if entry.partition(":")[2] not in still_judges))
+
+
+def _is_english(text: str) -> bool:
+    is_brief = text.isascii() and len(text.split()) < 5
+    return is_brief or bool(_ENGLISH.search(text))
+
+
+def _has_capable_planner(session: Session) -> bool:
+    if session.settings.models.planner:
+        return True
+    return session.takes_tools() and not session.has_small_model()
+
+
+class _Proposal(msgspec.Struct):
+    """A model cannot propose `allow`: nothing could tell whether the goal names that."""
+
+    may_remove: list[str] = []
+    leave: list[str] = []
+    deliver: list[str] = []
+    behaviour: Literal["same", "changes"] = "changes"
+
+
+def _ask_planner(session: Session) -> str:
+    def prompt(limit: int) -> Prompt:
+        schema = msgspec.json.schema(_Proposal)["$defs"]["_Proposal"]
+        return Prompt(system_and_user(render("prompts/intent.j2"), session.goal.full_text), schema)
+
+    turn = Turn("planner", 1, "read the goal", session.settings.model_for("planner"))
+    name = layout.role_exchanges("intent", session.goal.topic).at(1)
+    return ask(session, name, turn, prompt).reply.text
+
+
+def with_proposal(intent: Intent, reply: str, text: str, tree: Tree) -> Intent:
+    """Of a model's proposal, only what the goal spells out is kept. An unusable one adds nothing."""
+    try:
+        data = reply[reply.find("{") : reply.rfind("}") + 1].encode(errors="replace")
+        proposal = msgspec.json.decode(data, type=_Proposal)
+    except (msgspec.MsgspecError, RecursionError):
+        return intent
+    paths = scoping.paths_in(text, tree)
+
+    def files_among(entries: list[str]) -> list[str]:
+        return [path for entry in entries for path in scoping.paths_in(entry, tree) if path in paths]
+
+    names = []
+    for name in proposal.may_remove:
+        is_spelt_out = re.search(rf"(?<![A-Za-z0-9_]){re.escape(name)}(?![A-Za-z0-9_])", text)
+        if name.strip() and is_spelt_out and not is_glob(name):
+            names += files_among([name]) or [name]
+    kinds = [entry for entry in proposal.deliver if entry in ("test", "changelog", "docs")]
+    leave = _distinct((*intent.leave, *files_among(proposal.leave)))
+    to_change = [path for path in files_among(proposal.deliver) if path not in leave]
+    return replace(
+        intent,
+        may_remove=_distinct((*intent.may_remove, *names)),
+        leave=leave,
+        deliver=_distinct((*intent.deliver, *kinds, *to_change)),
+        behaviour=proposal.behaviour,
+    )
