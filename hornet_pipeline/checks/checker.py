@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from hornet_pipeline.checks import judge
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.concerns.change import Passed
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
@@ -92,6 +90,9 @@ class Checker:
         commands = self.commands(name, cached=cached)
         verdict = check_tree(commands, tree, criteria)
         if with_concerns and verdict.passed:
+            from hornet_pipeline.checks import judge
+            from hornet_pipeline.checks.concerns.change import Passed
+
             concerns = judge.judge(self.snapshot, tree, criteria.intent, Passed(criteria, verdict, commands))
             verdict = judge.with_concerns(verdict, concerns)
         self.records.add(name, verdict)

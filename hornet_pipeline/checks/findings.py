@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field
 
 from hornet_pipeline.checks.runners.results import Part
-from hornet_pipeline.checks.runners.table import runner_named
 from hornet_pipeline.concerns import Concern, ConcernKind
 
 GENERAL = "(general)"
@@ -77,6 +76,8 @@ class SuiteRun:
 
     @property
     def found_no_tests(self) -> bool:
+        from hornet_pipeline.checks.runners.table import runner_named
+
         return (
             bool(self.runner)
             and not self.tests

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hornet_pipeline.checks.checker import Checker
-from hornet_pipeline.cluster import proxies
 from hornet_pipeline.errors import BadInput, Failed, Waiting
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.root import Root
@@ -16,8 +15,10 @@ from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.settings import CONTAINER_ENGINES, Choices, Settings, resolve
 from hornet_pipeline.sharing import ALONE, Shared
 from hornet_pipeline.workers import local, toolchain
-from hornet_pipeline.workers.client import Worker
 from hornet_pipeline.workers.transport import Site
+
+if TYPE_CHECKING:
+    from hornet_pipeline.checks.checker import Checker
 
 
 def site_for(root: Root, settings: Settings, shared: Shared = ALONE) -> Site:
@@ -25,6 +26,8 @@ def site_for(root: Root, settings: Settings, shared: Shared = ALONE) -> Site:
     if chosen.image and chosen.worker not in CONTAINER_ENGINES:
         raise BadInput("--image is for a container. Add --worker podman or --worker docker.")
     if shared.seat:
+        from hornet_pipeline.cluster import proxies
+
         return proxies.site(shared.seat)
     if not chosen.worker_config and chosen.worker in (None, local.SANDBOX):
         return local.sandbox(root.state / "workspace")
@@ -53,7 +56,10 @@ def worker_folder(run: Run) -> str:
 @contextmanager
 def open_checker(
     root: Root, run: Run, settings: Settings, report: Reporter, shared: Shared = ALONE
-) -> Iterator[Checker]:
+) -> Iterator["Checker"]:
+    from hornet_pipeline.checks.checker import Checker
+    from hornet_pipeline.workers.client import Worker
+
     goal = run.checkpoint.goal
     source = root.locate(goal.source)
     snapshot = root.tree(run.checkpoint.snapshot)

@@ -21,7 +21,7 @@ def add_candidate(checker: Checker, assignment: Assignment, job: Job, outcome: O
         outcome = replace(outcome, formatted=tree.changed_from(written))
         checker.report(Note(f"Formatted: {', '.join(outcome.formatted)}"))
 
-    kept = with_form_kept(start, tree, assignment.criteria.goal)
+    kept = with_form_kept(start, tree, assignment.criteria.intent)
     tried = job.candidate_with(kept.id)
     if not (tried and tried.failures):  # else the checks may want the other mode or line ends
         tree = kept

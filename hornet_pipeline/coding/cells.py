@@ -13,6 +13,7 @@ from hornet_pipeline.evidence.run import ReturnManifest
 from hornet_pipeline.languages.python.names import provides
 from hornet_pipeline.manifest.examples import free_names
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.tree import Tree
 
@@ -116,6 +117,8 @@ class CellInputs:
             "the checks": (checks, acceptance.retire, not self.later),
             "the final verdict": self.rejections,
         }
+        if acceptance.intent != Intent():
+            inputs["the intent"] = acceptance.intent
         if session.goal.format:
             inputs["the formatter"] = session.goal.format
         if self.is_needless:

@@ -13,7 +13,7 @@ from hornet_pipeline.coding.attempts import Attempt, PromptContext
 from hornet_pipeline.coding.briefing import context_request, failing_output
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.prefill import AFTER_THE_CODE, prefill_for
+from hornet_pipeline.coding.prefill import AFTER_THE_CODE, function_named, prefill_for
 from hornet_pipeline.coding.requests.guidance import guidance
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategy import Ask
@@ -85,7 +85,9 @@ def compose(
 
 
 def _asks_to_remove(assignment: Assignment) -> bool:
-    return bool(_REMOVES.search(f"{assignment.goal.text} {assignment.cell.task}"))
+    """Only whether to tell the model how. "Remove dead code" needs that, though its intent names nothing."""
+    wording = f"{assignment.goal.text} {assignment.cell.task}"
+    return bool(assignment.criteria.intent.may_remove or _REMOVES.search(wording))
 
 
 def _hinted_files(hints: list[str], tree: Tree) -> list[str]:
@@ -190,13 +192,13 @@ class _Draft:
         start = prefill_for(files, wording, "\n".join([self.failure, *self.reported]))
         if start is None:
             return prompt
-        language, wording = language_of(start.path), wording.replace(start.path, "")
+        language, name = language_of(start.path), function_named(files.editable[0], wording) or ""
         # Code that was there already may be wrong in more than its body, so only the first try assumes not.
-        is_stub = language.is_stub(job.start.text(start.path) or "", wording)
+        is_stub = language.is_stub(job.start.text(start.path) or "", name)
         if job.attempts and not is_stub:
             return prompt
         rest = replace(
-            files, editable=[Block(start.path, language.without_head(files.editable[0].text, wording))]
+            files, editable=[Block(start.path, language.without_head(files.editable[0].text, name))]
         )
         brief = self.prompt(rest, [], is_started=True)
         assert prompt.context

@@ -138,9 +138,7 @@ class DirectReplies:
                 return not_permitted(path, shown, may_request=not is_denied)
         for path in blocked:
             change = brief_diff(reading.tree.at(shown.base), reading.tree, path)
-            why = (
-                f"The model's reply changes {path}, which is protected because it judges the work:\n{change}"
-            )
+            why = f"The model's reply changes {path}, {scope.why_protected(path)}:\n{change}"
             if not ask_to_open(run, [path], why):
                 return not_permitted(path, shown)
         return None

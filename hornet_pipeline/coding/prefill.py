@@ -13,6 +13,13 @@ from hornet_pipeline.languages.table import language_of
 _NEEDS_MORE = re.compile(r"\b(Name|Import|ModuleNotFound|Attribute)Error|\b(positional|keyword) argument")
 AFTER_THE_CODE = ("\n```", "\n#", "\nprint(", "\nassert ", "\nif __name__", "\ndef test")
 """Several samples cannot be stopped one by one from here, and would go on to try the function out."""
+_BEYOND_THE_BODY = re.compile(
+    r"\b(add|creat|new|remov|renam|delet|drop|mov|split|merg|inlin|extract|convert|import|document|comment"
+    r"|param|argument|keyword|option|default|signature|annotat|hint|typ(e|ing)|async|decorat)"
+    r"|\w\("  # a call of some other function
+    r"|\b(?<!its )(?<!to the )(?<!in the )(?<!as the )docstring",
+    re.IGNORECASE,
+)
 _LOOP_CHARS = 500
 _COPY_CHARS = 240
 
@@ -24,8 +31,19 @@ def prefill_for(files: PromptFiles, wording: str, failure: str) -> Block | None:
     block = files.editable[0]
     if block.lines or block.fence != "```":
         return None
-    head = language_of(block.path).function_head(block.text, wording.replace(block.path, ""))
+    name = function_named(block, wording)
+    head = name and language_of(block.path).function_head(block.text, name)
     return Block(block.path, head) if head else None
+
+
+def function_named(block: Block, wording: str) -> str | None:
+    """The one definition that the words are about, unless they may ask for more than its body."""
+    wording = wording.replace(block.path, "")
+    words = set(re.findall(r"\b\w+\b(?!\.py\b)", wording))
+    named = [each.name for each in language_of(block.path).definitions(block.text) if each.name in words]
+    if len(named) != 1 or _BEYOND_THE_BODY.search(re.sub(rf"\b{named[0]}\b", "", wording)):
+        return None
+    return named[0]
 
 
 def lacks_a_name(failure: str) -> bool:

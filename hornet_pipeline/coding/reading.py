@@ -71,7 +71,7 @@ class _Reader:
             self._permits,
             shown.offered,
             excerpted,
-            assignment.criteria.goal,
+            assignment.criteria.intent,
             assignment.start.read,
         )
 

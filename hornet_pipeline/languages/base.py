@@ -217,16 +217,16 @@ class Language:
                 return count if "(" in function or "def " in line else None
         return None
 
-    def function_head(self, text: str, wording: str) -> str | None:
-        """The signature and documentation of the one function whose body `wording` asks for."""
+    def function_head(self, text: str, name: str) -> str | None:
+        """The signature and documentation of this function."""
         return None
 
-    def without_head(self, text: str, wording: str) -> str:
+    def without_head(self, text: str, name: str) -> str:
         """The file, less what a reply that starts with `function_head` holds already."""
         return text
 
-    def is_stub(self, text: str, wording: str) -> bool:
-        """Whether what `wording` names has no code yet."""
+    def is_stub(self, text: str, name: str) -> bool:
+        """Whether this function has no code yet."""
         return False
 
     # Judging

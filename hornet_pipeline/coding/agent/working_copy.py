@@ -41,7 +41,7 @@ class WorkingCopy:
             self.tree.read,
             self._could_write,
             (),
-            goal=assignment.criteria.goal,
+            intent=assignment.criteria.intent,
             read_original=assignment.start.read,
         )
 
@@ -70,7 +70,7 @@ class WorkingCopy:
         for path in blocked:
             change = brief_diff(self.assignment.start, after, path)
             self._wanted[path] = (
-                f"The model changes {path}, which is protected because it judges the work:\n{change}"
+                f"The model changes {path}, {self.assignment.scope.why_protected(path)}:\n{change}"
             )
         self.tree = after
         return say("edited", changes=after.changes_from(before), merged=_merged(edits, after))

@@ -1,8 +1,9 @@
 """Two candidates that pass the same checks and give different answers cannot both be right."""
 
 from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.concerns.answers.asked import asked_cases
-from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.concerns.change import Change
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.examples import ProbeResult, probe
 from hornet_pipeline.coding.attempts import Attempt
@@ -71,7 +72,7 @@ def _disagreement(
         return None
     assert chosen.verdict
     commands = checker.commands(label)
-    calls = _calls(PassedChange(tree, criteria, chosen.verdict, commands))
+    calls = _calls(Change(checker.snapshot, tree, criteria.intent, ()), criteria, commands)
     if not calls:
         return None
     ours = probe(commands, tree, calls, _SECONDS)[0]
@@ -102,14 +103,15 @@ def _agree(own: ProbeResult, other: ProbeResult) -> bool:
     return own.value == other.value or (own.value is None and not own.raised)
 
 
-def _calls(change: PassedChange) -> list[tuple[str, list[Binding]]]:
+def _calls(change: Change, criteria: Criteria, commands: CommandRunner) -> list[tuple[str, list[Binding]]]:
     """The calls that the checks make, with their inputs varied."""
     sources = tuple(each.path for each in change.texts)
     calls = {}
-    for case in [case for case in asked_cases(change)[0] if case.call][:_MOST_CASES]:
+    failed, _ = asked_cases(change, criteria.checks, criteria.acceptance, criteria.tests, commands)
+    for case in [case for case in failed if case.call][:_MOST_CASES]:
         for call in varied_calls(case.call, case.answer):
             try:
-                calls[call] = bind(change.tree, call, case.lookup or sources)
+                calls[call] = bind(change.after, call, case.lookup or sources)
             except Unbound:
                 continue
     return list(calls.items())

@@ -1,4 +1,4 @@
-"""The head of the one function whose body a goal asks for: its signature and docstring."""
+"""The head of a function: its signature and docstring."""
 
 import ast
 import re
@@ -10,35 +10,25 @@ from hornet_pipeline.source.text import split_lines
 
 WORTHWHILE = 120
 """Characters of signature and docstring."""
-_BEYOND_THE_BODY = re.compile(
-    r"\b(add|creat|new|remov|renam|delet|drop|mov|split|merg|inlin|extract|convert|import|document|comment"
-    r"|param|argument|keyword|option|default|signature|annotat|hint|typ(e|ing)|async|decorat)"
-    r"|\w\("  # a call of some other function
-    r"|\b(?<!its )(?<!to the )(?<!in the )(?<!as the )docstring",
-    re.IGNORECASE,
-)
 _NO_CODE = re.compile(r"(pass|\.\.\.)$|raise NotImplementedError\b")
 
 
-def is_stub(text: str, wording: str) -> bool:
-    """Whether what `wording` names has a docstring and no code yet."""
-    bodies = [each.node.body[1:] for each in _named(text, wording) if isinstance(each.node, DefinitionNode)]
+def is_stub(text: str, name: str) -> bool:
+    """Whether the function has a docstring and no code yet."""
+    bodies = [each.node.body[1:] for each in _named(text, name) if isinstance(each.node, DefinitionNode)]
     return bool(bodies) and all(_NO_CODE.match(ast.unparse(node)) for body in bodies for node in body)
 
 
-def _named(text: str, wording: str) -> list[PythonStatement]:
-    words = set(re.findall(r"\b\w+\b(?!\.py\b)", wording))
-    return [each for each in statements_of(text) or () if each.is_named and each.name in words]
+def _named(text: str, name: str) -> list[PythonStatement]:
+    return [each for each in statements_of(text) or () if each.is_named and each.name == name]
 
 
-def function_head(text: str, wording: str) -> str | None:
-    named = _named(text, wording)
+def function_head(text: str, name: str) -> str | None:
+    named = _named(text, name)
     if len(named) != 1:
         return None
     node = named[0].node
     if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or ast.get_docstring(node) is None:
-        return None
-    if _BEYOND_THE_BODY.search(re.sub(rf"\b{node.name}\b", "", wording)):
         return None
     docstring, *body = node.body
     shares_a_line = docstring.lineno == node.lineno or (body and body[0].lineno == docstring.end_lineno)
@@ -46,12 +36,12 @@ def function_head(text: str, wording: str) -> str | None:
     return None if shares_a_line or len(head) < WORTHWHILE else head
 
 
-def without_head(text: str, wording: str) -> str:
+def without_head(text: str, name: str) -> str:
     """A stub is left out whole, since a small model that has seen one tends to write it again."""
-    named, lines = _named(text, wording)[0], split_lines(text)
+    named, lines = _named(text, name)[0], split_lines(text)
     assert isinstance(named.node, DefinitionNode)
     first, last = named.node.body[0].lineno - 1, named.node.body[0].end_lineno
-    if is_stub(text, wording):
+    if is_stub(text, name):
         first, last = named.lines.start, named.node.end_lineno
     return "\n".join([*lines[:first], *lines[last:]]).strip("\n")
 

@@ -74,14 +74,14 @@ class Python(ParsedLanguage):
     def head_lines(self, function: str) -> int | None:
         return function_heads.head_lines(function)
 
-    def function_head(self, text: str, wording: str) -> str | None:
-        return function_heads.function_head(text, wording)
+    def function_head(self, text: str, name: str) -> str | None:
+        return function_heads.function_head(text, name)
 
-    def without_head(self, text: str, wording: str) -> str:
-        return function_heads.without_head(text, wording)
+    def without_head(self, text: str, name: str) -> str:
+        return function_heads.without_head(text, name)
 
-    def is_stub(self, text: str, wording: str) -> bool:
-        return function_heads.is_stub(text, wording)
+    def is_stub(self, text: str, name: str) -> bool:
+        return function_heads.is_stub(text, name)
 
     def trick(self, old: str, new: str) -> str | None:
         return tricks.trick(old, new)
