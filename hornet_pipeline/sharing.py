@@ -1,18 +1,41 @@
 """What the goals of one command have in common."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from threading import Lock
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hornet_pipeline.cancellation import Cancellation
-from hornet_pipeline.memo import Memo
 
 if TYPE_CHECKING:
-    from hornet_pipeline.cluster.seat import Seat
+    from hornet_pipeline.cluster.lease import Lease
     from hornet_pipeline.model.embedded.server import ServerHost
 
 
 T = TypeVar("T")
+Value = TypeVar("Value")
+_REMEMBERED = 128
+
+
+class Memo:
+    """A value is made by the first thread that wants it, while the others wait."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._slots: OrderedDict[Hashable, tuple[Lock, list[Any]]] = OrderedDict()
+
+    def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            making, made = self._slots.setdefault(key, (Lock(), []))
+            self._slots.move_to_end(key)
+            if len(self._slots) > _REMEMBERED:
+                self._slots.popitem(last=False)
+        with making:
+            if not made:
+                made.append(make())
+        value: Value = made[0]
+        return value
 
 
 @dataclass(frozen=True)
@@ -22,7 +45,7 @@ class Shared:
     memo: Memo | None = None
     """With one, goals share snapshots and baselines."""
     host: "ServerHost | None" = None
-    seat: "Seat | None" = None
+    lease: "Lease | None" = None
     """This goal's place on a cluster."""
     cancellation: Cancellation = field(default_factory=Cancellation)
     deadline: float | None = None
@@ -34,7 +57,7 @@ class Shared:
         """Computes something that depends on the machine's environment, unless another goal has."""
         if self.memo is None:
             return make()
-        machine = self.seat.worker() if self.seat else None
+        machine = self.lease.worker() if self.lease else None
         return self.memo.once((key, machine), make)
 
 

@@ -7,9 +7,9 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.runners.table import suite_command
-from hornet_pipeline.checks.testing.left_out import with_left_out
-from hornet_pipeline.checks.testing.slow_tests import stopped_tests, with_time_enough
-from hornet_pipeline.checks.testing.suite import take_baseline, unretired
+from hornet_pipeline.checks.testing.false_failures import stopped_tests, with_left_out, with_time_enough
+from hornet_pipeline.checks.testing.names import unretired
+from hornet_pipeline.checks.testing.suite import take_baseline
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence import layout

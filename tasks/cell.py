@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from hornet_pipeline.coding.cells import CellInputs
+from hornet_pipeline.coding.cells import CellInputs, write_empty_return, write_return
 from hornet_pipeline.coding.job import open_job
 from hornet_pipeline.coding.loop import AttemptLoop
-from hornet_pipeline.coding.results.cell_result import write_empty_return, write_return
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence.layout import return_manifest

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hornet_pipeline.checks.losses import Losses
-from hornet_pipeline.coding.results.cell_result import file_hash
+from hornet_pipeline.coding.cells import file_hash
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence import layout

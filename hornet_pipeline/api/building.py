@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from hornet_pipeline.api.call import Call
 from hornet_pipeline.engine import building
-from hornet_pipeline.engine.batches import gathering
-from hornet_pipeline.engine.batches.deadline import build_patiently, seconds_in, with_deadline
+from hornet_pipeline.engine.batches import loading
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goals
 from hornet_pipeline.engine.building import Built
+from hornet_pipeline.engine.time_budget import build_patiently, seconds_in, with_deadline
 from hornet_pipeline.errors import EXIT_CODES, BadInput, NeedsInspection
 from hornet_pipeline.evidence.ancestry import is_outdated
 from hornet_pipeline.manifest.goal import Goal
@@ -44,7 +44,7 @@ def build_one(
     cluster: "Cluster | None" = None,
 ) -> Result:
     if cluster:
-        from hornet_pipeline.engine.batches.cluster_retry import build_on_cluster
+        from hornet_pipeline.engine.batches.batch import build_on_cluster
 
         build = partial(build_on_cluster, cluster, build=build)
     return result_of(call, build_patiently(request, build))
@@ -75,13 +75,13 @@ def gather(
         raise BadInput("--sample must be 1 or more.")
     root = call.root
     given = list(dict.fromkeys(map(call.path, paths)))
-    manifests = gathering.manifests_in(given)
+    manifests = loading.manifests_in(given)
     request = replace(request_for(call), force=force, manifests=manifests)
-    named = gathering.goals_of(request, manifests)
-    goals = gathering.sampled(named, sample) if sample else named
+    named = loading.goals_of(request, manifests)
+    goals = loading.sampled(named, sample) if sample else named
     is_batch = is_batch or len(given) > 1 or given[0].is_dir() or len(goals) != 1 or bool(goals[0].each)
     if is_batch:
-        goals = gathering.with_parents_first(root, goals)
+        goals = loading.with_parents_first(root, goals)
         manifests = list({root.locate(goal.manifest) for goal in goals})
     matches: set[str] = set()
     for goal in (*named, *goals):  # also of those that a sample leaves out, and of ancestors that come along

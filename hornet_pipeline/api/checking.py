@@ -11,15 +11,14 @@ from hornet_pipeline.api.results import CheckReport, CheckResult, GoalChecks, Ve
 from hornet_pipeline.checks import saved_strength
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.strength import Bounds, Strength
+from hornet_pipeline.display import plain, some
 from hornet_pipeline.engine import verifying
-from hornet_pipeline.engine.batches import gathering
+from hornet_pipeline.engine.batches import loading
 from hornet_pipeline.engine.checking import CheckedGoal, check_goals
 from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed
-from hornet_pipeline.escaping import plain
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.report import views
 from hornet_pipeline.report.result import fields_to_json
-from hornet_pipeline.wording import some
 
 MAX_MUTATIONS, MAX_SECONDS = Bounds.mutations, Bounds.seconds
 """The defaults for measuring strength."""
@@ -63,9 +62,9 @@ def check(call: Call, paths: Sequence[str | Path], junit: str | Path | None) -> 
     target = None if junit is None else call.path(junit)
     if target and (target.is_dir() or target.suffix.lower() in (".yaml", ".yml")):
         raise BadInput(f"--junit names the XML file to write, which {target} cannot be.")
-    manifests = gathering.manifests_in(map(call.path, paths))
+    manifests = loading.manifests_in(map(call.path, paths))
     request = replace(building.request_for(call), manifests=manifests)
-    checked = check_goals(request, gathering.goals_of(request, manifests))
+    checked = check_goals(request, loading.goals_of(request, manifests))
     failing = [each.goal.name for each in checked if not each.passed]
     status = Failed.status if failing else "completed"
     reason = f"Not passing: {some(failing)}" if failing else None

@@ -17,13 +17,13 @@ from hornet_pipeline.delivery.apply import Written, apply_run, undo_run
 from hornet_pipeline.delivery.apply_all import apply_completed
 from hornet_pipeline.delivery.commits import commit as commits
 from hornet_pipeline.delivery.selection import Omissions
+from hornet_pipeline.display import some
 from hornet_pipeline.engine import cleaning
 from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed, NeedsInspection
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.schema import HOOKS
 from hornet_pipeline.manifest.settings import read_config
 from hornet_pipeline.report import views
-from hornet_pipeline.wording import some
 
 
 def apply(call: Call, run: Run) -> Applied:

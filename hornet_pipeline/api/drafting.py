@@ -13,8 +13,8 @@ from hornet_pipeline.manifest import schema, templates, writer
 from hornet_pipeline.manifest.fields import stem_from
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import load
-from hornet_pipeline.manifest.saving import free_path
 from hornet_pipeline.manifest.templating.variables import is_template
+from hornet_pipeline.manifest.writer import free_path
 from hornet_pipeline.source.scope import is_glob
 
 

@@ -20,8 +20,8 @@ from hornet_pipeline.manifest import writer
 from hornet_pipeline.manifest.fields import run_name, stem_from
 from hornet_pipeline.manifest.goal import Goal, Values
 from hornet_pipeline.manifest.load import display, load, load_chain
-from hornet_pipeline.manifest.saving import free_path, save_manifest
 from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.manifest.writer import free_path, save_manifest
 from hornet_pipeline.report.result import Result
 
 

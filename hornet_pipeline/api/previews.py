@@ -9,7 +9,7 @@ from hornet_pipeline.api.call import Call
 from hornet_pipeline.api.results import Forecast, Planned, StaleStep
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.engine import building
-from hornet_pipeline.engine.batches import gathering
+from hornet_pipeline.engine.batches import loading
 from hornet_pipeline.engine.dry_run import forecast_all
 from hornet_pipeline.evidence.layout import ACCEPTANCE, PLAN
 from hornet_pipeline.evidence.run import Plan
@@ -30,7 +30,7 @@ def dry_run(
 
 def plan(call: Call, manifest: str | Path) -> Planned:
     request = request_for(call)
-    goal = gathering.first_goal(request, call.path(manifest))
+    goal = loading.first_goal(request, call.path(manifest))
     if goal is None:
         return Planned(status="completed", reason=None, name="")
     built = building.plan(request, goal)

@@ -237,7 +237,7 @@ class Project:
 
     def answer(self, run: str | None, question: str, text: str) -> Result:
         """Starts nothing. If the result is `running`, the build takes the answer up."""
-        from hornet_pipeline.engine import answering
+        from hornet_pipeline.engine import steering as answering
 
         with self._call() as call:
             found = call.run(run)
@@ -275,13 +275,13 @@ class Project:
 
     def runs(self, run: str | None = None) -> list[Result]:
         """Where all runs stand, or those of one manifest."""
-        from hornet_pipeline.report import listing
+        from hornet_pipeline.report import status_cache
 
         with self._call() as call:
             found = call.runs(run, may_be_none=True)
             if len(found) == 1:
                 return [self._status(call, found[0].name)]
-            return listing.states(call.root, found)
+            return status_cache.states(call.root, found)
 
     def status(self, run: str | None = None) -> Result:
         with self._call() as call:

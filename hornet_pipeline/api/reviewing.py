@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hornet_pipeline import __version__, durable
 from hornet_pipeline.api.results import GoalFiles, Report
+from hornet_pipeline.display import plain
 from hornet_pipeline.errors import BadInput, NeedsInspection
-from hornet_pipeline.escaping import plain
 from hornet_pipeline.evidence.layout import REPORT
 from hornet_pipeline.evidence.root import Busy, Root
 from hornet_pipeline.evidence.run import Run

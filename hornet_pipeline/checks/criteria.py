@@ -8,9 +8,9 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.examples import run_examples
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.simple import check_file, is_the_suite, run_command
+from hornet_pipeline.checks.testing.gates import run_test_checks
 from hornet_pipeline.checks.testing.suite import Tests
-from hornet_pipeline.checks.testing.tests import run_test_checks
-from hornet_pipeline.checks.testing.written import run_written_test
+from hornet_pipeline.checks.testing.written_tests import run_written_test
 from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.manifest.intent import Intent

@@ -11,7 +11,7 @@ import msgspec
 from hornet_pipeline.checks import awaiting
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.languages.python.names import Binding, Unbound, bind
+from hornet_pipeline.languages.python.example_names import Binding, Unbound, bind
 from hornet_pipeline.manifest.examples import Example, literal, parse
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.tree import Tree

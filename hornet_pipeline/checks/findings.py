@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from hornet_pipeline.checks.runners.results import Part
+from hornet_pipeline.checks.runners.base import Part
 from hornet_pipeline.concerns import Concern, ConcernKind
 
 GENERAL = "(general)"

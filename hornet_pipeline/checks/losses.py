@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.file_types import is_document
 from hornet_pipeline.languages.gaps import gaps_in, loss_of
 from hornet_pipeline.languages.losses import FileChange, Loss, WholeFile, named_losses
 from hornet_pipeline.languages.passages import is_unused_link, lost_passages
 from hornet_pipeline.languages.table import is_code, language_of
-from hornet_pipeline.languages.tags import is_document
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import lines_of, split_lines, words_of

@@ -25,10 +25,10 @@ def site_for(root: Root, settings: Settings, shared: Shared = ALONE) -> Site:
     chosen = settings.chosen
     if chosen.image and chosen.worker not in CONTAINER_ENGINES:
         raise BadInput("--image is for a container. Add --worker podman or --worker docker.")
-    if shared.seat:
+    if shared.lease:
         from hornet_pipeline.cluster import proxies
 
-        return proxies.site(shared.seat)
+        return proxies.site(shared.lease)
     if not chosen.worker_config and chosen.worker in (None, local.SANDBOX):
         return local.sandbox(root.state / "workspace")
     from hornet_pipeline.workers import container, registry

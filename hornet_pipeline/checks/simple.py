@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from hornet_pipeline.checks.commands import GAP, CommandRunner, script_environment, shows
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
-from hornet_pipeline.checks.testing import early
-from hornet_pipeline.checks.testing.revealed import ran, replaced_cases
+from hornet_pipeline.checks.testing import fail_fast
+from hornet_pipeline.checks.testing.gates import explain
+from hornet_pipeline.checks.testing.newly_collected import ran, replaced_cases
 from hornet_pipeline.checks.testing.selecting import is_same_command
-from hornet_pipeline.checks.testing.suite import Tests, unretired
-from hornet_pipeline.checks.testing.tests import explain
+from hornet_pipeline.checks.testing.names import unretired
+from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree
@@ -86,13 +87,13 @@ def run_command(
     )
 
 
-def _early_failure(commands: CommandRunner, tree: Tree, tests: Tests) -> early.Failure | None:
+def _early_failure(commands: CommandRunner, tree: Tree, tests: Tests) -> fail_fast.Failure | None:
     """In a slow suite that must pass as a whole, the tests that are likeliest to fail come first."""
     before = tests.baseline.suite
-    if before and not before.succeeded and (failure := early.still_failing(commands, tree, tests)):
+    if before and not before.succeeded and (failure := fail_fast.still_failing(commands, tree, tests)):
         return failure
-    likely = early.likely_tests(tests, tree)
-    return early.first_broken(commands, tree, tests, (), likely) if likely else None
+    likely = fail_fast.likely_tests(tests, tree)
+    return fail_fast.first_broken(commands, tree, tests, (), likely) if likely else None
 
 
 def _run_once(commands: CommandRunner, tree: Tree, command: str, sought: Sequence[str]) -> SuiteRun:

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.findings import Verdict
+from hornet_pipeline.checks.testing.gates import added_tests
 from hornet_pipeline.checks.testing.suite import passes
-from hornet_pipeline.checks.testing.tests import added_tests
 from hornet_pipeline.events import Progress, Reporter
 from hornet_pipeline.languages.changed_code import ChangedCode, changed_code, changed_mutations, own_lines
 from hornet_pipeline.languages.mutations import Mutation

@@ -8,9 +8,9 @@ from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
 from hornet_pipeline.checks.python_syntax import unreadable_file
 from hornet_pipeline.checks.simple import command_of, runs_tests
-from hornet_pipeline.checks.testing import early
+from hornet_pipeline.checks.testing import fail_fast
+from hornet_pipeline.checks.testing.gates import ONLY_IN_THE_SUITE, added_tests, explain, rewritten_test
 from hornet_pipeline.checks.testing.names import covers, unretired
-from hornet_pipeline.checks.testing.tests import ONLY_IN_THE_SUITE, added_tests, explain, rewritten_test
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree
@@ -151,15 +151,15 @@ class _Gates:
         own = [test for test in failed if any(covers(name, test) for name in named)]
         return f"{explain(self.suite, own)}\n{ONLY_IN_THE_SUITE}" if own else None
 
-    def broken_tests(self) -> early.Failure | None:
+    def broken_tests(self) -> fail_fast.Failure | None:
         """The likeliest failures first. Only the whole suite, in its own order, lets the finished change pass."""
         commands, tree, tests, retire = self.commands, self.tree, self.tests, self.acceptance.retire
-        likely = [] if tests.whole_run(commands, tree) else early.likely_tests(tests, tree)
+        likely = [] if tests.whole_run(commands, tree) else fail_fast.likely_tests(tests, tree)
         if likely:
-            failure = early.first_broken(commands, tree, tests, retire, likely)
+            failure = fail_fast.first_broken(commands, tree, tests, retire, likely)
             if failure or not self.criteria.final:
                 return failure
-        if failure := early.first_broken(commands, tree, tests, retire):
+        if failure := fail_fast.first_broken(commands, tree, tests, retire):
             return failure
         self.suite = tests.run(commands, tree)
         broken = tests.broken(commands, tree, self.suite, retire)

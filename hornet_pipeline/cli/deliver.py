@@ -8,9 +8,8 @@ from hornet_pipeline.api.results import Delivered
 from hornet_pipeline.cli.options import run_argument, strict_option, with_concerns_option, worker_options
 from hornet_pipeline.cli.output.summary import command_line, show_concerns
 from hornet_pipeline.cli.output.terminal import Terminal, command
+from hornet_pipeline.display import count, plain, some
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.escaping import plain
-from hornet_pipeline.wording import count, some
 
 
 @click.command()

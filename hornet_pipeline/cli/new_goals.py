@@ -24,7 +24,7 @@ from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import reader, templates
 from hornet_pipeline.manifest.json_schema import json_schema
 from hornet_pipeline.manifest.load import display
-from hornet_pipeline.manifest.saving import save_manifest
+from hornet_pipeline.manifest.writer import save_manifest
 
 _goal_options = together(
     click.option("--goal", metavar="TEXT", help="The goal, in plain words."),

@@ -10,7 +10,7 @@ from hornet_pipeline.api.checking import MAX_MUTATIONS, MAX_SECONDS
 from hornet_pipeline.cli.options import Command, run_argument, strict_option, worker_options
 from hornet_pipeline.cli.output.summary import show_concerns
 from hornet_pipeline.cli.output.terminal import Terminal, command
-from hornet_pipeline.wording import count
+from hornet_pipeline.display import count
 
 _SHOWN = 20
 

@@ -11,11 +11,10 @@ from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.suspects import failing_tests, suspects
 from hornet_pipeline.context.check_output import FailedCheck, outputs
-from hornet_pipeline.context.evident import evident_code, evident_files
+from hornet_pipeline.context.initial_files import evident_code, evident_files
 from hornet_pipeline.context.instructions import instructions_for
-from hornet_pipeline.context.places import Place
-from hornet_pipeline.context.request import ContextRequest
-from hornet_pipeline.context.selection import are_small
+from hornet_pipeline.context.locations import Location
+from hornet_pipeline.context.selection import ContextRequest, are_small
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.rendering import render
@@ -92,7 +91,7 @@ def context_request(
     )
 
 
-def _suspects(checker: Checker, assignment: Assignment, tries: int) -> list[Place]:
+def _suspects(checker: Checker, assignment: Assignment, tries: int) -> list[Location]:
     """The likeliest functions. After each try that fails, all but the first give way to the next ones."""
     failing = failing_tests(checker, assignment.criteria.checks)
     if not failing or (not assignment.scope.can_widen and are_small(assignment.start, assignment.own_files)):
@@ -102,7 +101,7 @@ def _suspects(checker: Checker, assignment: Assignment, tries: int) -> list[Plac
     rest = ranked[1:_MOST_SUSPECTS]
     start = tries * _SUSPECTS_A_TRY % max(len(rest), 1)
     shown = ranked[:1] + (rest[start:] + rest[:start])[:_SUSPECTS_A_TRY]
-    return [Place(each.path, each.lines[0] if each.lines else each.last) for each in shown]
+    return [Location(each.path, each.lines[0] if each.lines else each.last) for each in shown]
 
 
 def _may_join(assignment: Assignment, path: str) -> bool:

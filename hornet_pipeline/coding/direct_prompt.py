@@ -12,16 +12,16 @@ from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, PromptContext
 from hornet_pipeline.coding.briefing import context_request, failing_output
 from hornet_pipeline.coding.budget import Budget
+from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.prefill import AFTER_THE_CODE, function_named, prefill_for
-from hornet_pipeline.coding.requests.guidance import guidance
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategy import Ask
 from hornet_pipeline.coding.user_questions import file_permissions
 from hornet_pipeline.concerns import MENDABLE, sum_up
 from hornet_pipeline.context import check_output
 from hornet_pipeline.context.excerpt import Block, size_of
-from hornet_pipeline.context.places import changed_places
+from hornet_pipeline.context.locations import changed_places
 from hornet_pipeline.context.selection import ContextRequest, PromptFiles, are_small, gather
 from hornet_pipeline.context.tool_results import ShownResult, fitting
 from hornet_pipeline.edits.protocols import structured_protocol

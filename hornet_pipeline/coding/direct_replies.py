@@ -7,6 +7,7 @@ from functools import partial
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, brief_diff
 from hornet_pipeline.checks.verdict import same_code
 from hornet_pipeline.coding import notes, running, tools
+from hornet_pipeline.coding.asking import only_thought
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Outcome, PromptContext, SavedReply, ToolResult
 from hornet_pipeline.coding.budget import Budget
@@ -14,7 +15,6 @@ from hornet_pipeline.coding.candidates import add_candidate
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reading import Reading, not_permitted, read_saved_reply
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.refusals import Refusal

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.coding import history
 from hornet_pipeline.coding.history import wording
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.run import Plan
-from hornet_pipeline.manifest.goal import Cell
+from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.manifest.goal import Cell, Goal
 from hornet_pipeline.model.exchange import Model
 from hornet_pipeline.sharing import Shared
 
@@ -75,3 +77,21 @@ class Session:
     def close(self) -> None:
         if self._model:
             self._model.close()
+
+
+def goal_wording(goal: Goal) -> str:
+    return fingerprint(goal.wording)[:8]
+
+
+def take_hints(session: Session, *, renews_budget: bool = False) -> bool:
+    """Says whether any were waiting. From now on, every request shows them."""
+    hints = session.run.hints
+    if not hints.are_waiting():
+        return False
+    requests = tuple(history.exchange_names(session.records))
+    taken = hints.take_from_inbox(goal_wording(session.goal), requests, renews_budget)
+    for hint in taken:
+        session.note(f"Hint {hint.number} goes to the model: {hint.text}")
+    if taken and renews_budget and requests:
+        session.note("The limits on turns and operations count afresh from here.")
+    return bool(taken)

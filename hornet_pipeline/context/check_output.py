@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hornet_pipeline.checks.failures import summarize, with_more_output
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.context.places import places_in
+from hornet_pipeline.context.locations import places_in
 from hornet_pipeline.languages.tracebacks import errors_in
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.tree import Tree

@@ -1,22 +1,22 @@
 """Choosing the files that a request shows, within the room that it has."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
+from pathlib import Path
 
-from hornet_pipeline.context import sizes
 from hornet_pipeline.context.excerpt import SMALL, Block, needs_sections, show, size_of
 from hornet_pipeline.context.instructions import Instructions, instructions_for
+from hornet_pipeline.context.locations import Location, files_in, lines_by_file, places_in
 from hornet_pipeline.context.relevance import Focus, is_named, ranked
-from hornet_pipeline.context.request import ContextRequest
 from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.languages.tracebacks import without_stack_frames
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import matching
+from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree
-
-__all__ = ["ContextRequest", "PromptFiles", "are_small", "gather"]
 
 FEW = 4
 """Permitted files to show, unless all of them are small or a failure points to more."""
@@ -27,6 +27,74 @@ _POINTED_TO_CHARS = 6000
 _LEAST_FOR_A_FILE = 600
 _MOST_TESTS = 4
 _FAILED_TEST = re.compile(r"^(?:FAILED )?(\S+\.py::[\w:]+)", re.M)
+_MOST_WHOLE = 12_000
+"""Up to here a file counts as small, if the room is large."""
+_MOST_WHOLE_CODE = 32_000
+"""For code in which nothing tells where the work lies."""
+_EXCERPT_OF_CODE, _EXCERPT_OF_TEXT, _EXCERPT_TO_ADD_TO = 16_000, 5000, 3000
+_CHANGELOG = re.compile(r"(^|/)(change-?log|changes|history|news|release[-_]?notes)(\.(md|rst|txt))?$", re.I)
+_THROUGHOUT = re.compile(
+    r"\b(everywhere|throughout|(whole|entire) (file|module|page|document)"
+    r"|(every|each|all)( \w+){0,2} (function|method|class|use|call|name|entr|section|heading|link|line)\w*"
+    r"|renam(e|ing)|translate|rewrite|reformat|proofread)\b",
+    re.I,
+)
+
+
+def _never(path: str) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class ContextRequest:
+    tree: Tree
+    permitted: Sequence[str]
+    reads: Sequence[str]
+    outside: Mapping[str, Path]
+    checks: Sequence[Check]
+    wording: str
+    failure: str = ""
+    """What the request must repair."""
+    clues: str = ""
+    """How the checks failed before any change, hidden ones included. It only guides the choice of code."""
+    follows_imports: bool = True
+    """A revision is shown only its files, what it declares, and what its words or its checks point to."""
+    reported: Sequence[str] = ()
+    """The output of failing checks that the request shows, one text for each."""
+    suggested: Sequence[str] = ()
+    """Files to read that a planner has named, and the user has not."""
+    added_to: Sequence[str] = ()
+    """Permitted files that the reply must add something to, such as a test, besides doing the work."""
+    changed_lines: Sequence[Location] = ()
+    """Where the attempt under repair differs from the starting tree."""
+    may_edit: Callable[[str], bool] = field(default=_never, compare=False)
+    """Whether a file that is not `permitted` may be offered too, if something points to it."""
+    with_instructions: bool = False
+    suspects: Sequence[Location] = ()
+    """Where failing tests point, the likeliest first."""
+
+    def text(self, path: str) -> str | None:
+        if path in self.outside and self.outside[path].is_file():
+            return shown(path, self.outside[path].read_bytes())
+        return self.tree.text(path)
+
+    def focus(self, tests: str = "") -> Focus:
+        """A pasted traceback counts for its places. Its words are mostly those of other people's code."""
+        failure = self.failure or "\n".join(self.reported) or self.clues
+        focus = Focus.on(without_stack_frames(self.wording), failure, tests, lines_by_file(self._places()))
+        return replace(focus, changed=lines_by_file(self.changed_lines))
+
+    def _places(self) -> list[Location]:
+        places = [*places_in(self.failure, self.tree), *places_in(self.wording, self.tree), *self.suspects]
+        for output in self.reported:
+            places += places_in(output, self.tree) or self._files_named_by(output)
+        if not self.failure and not self.reported:
+            places += places_in(self.clues, self.tree)
+        return places
+
+    def _files_named_by(self, output: str) -> list[Location]:
+        """For tools that print no lines, such as formatters. The first line is Hornet's, and quotes the command."""
+        return [Location(path, 0) for path in files_in(output.partition("\n")[2], self.tree)]
 
 
 @dataclass
@@ -76,7 +144,7 @@ class _Selection:
             path for path in self.focus.lines if path in self.permitted or request.may_edit(path)
         ]
         """Editable files that a traceback or a check's output names, the crashing one first."""
-        self.small = sizes.small_size(room, is_chosen=len(self.permitted) <= FEW)
+        self.small = _small_size(room, is_chosen=len(self.permitted) <= FEW)
 
     def files(self) -> PromptFiles:
         found = self.found
@@ -147,12 +215,12 @@ class _Selection:
 
     def _editable_blocks(self, path: str, text: str, room: int, small: int) -> list[Block]:
         is_pointed_to = path in self.focus.lines
-        is_added_to = sizes.is_changelog(path) or (path in self.request.added_to and not is_pointed_to)
+        is_added_to = _is_changelog(path) or (path in self.request.added_to and not is_pointed_to)
         size = Block(path, text).size
-        if sizes.is_sweeping(self.request.wording) and not is_added_to:
+        if is_sweeping(self.request.wording) and not is_added_to:
             small = room
         elif size > small:
-            room = min(room, sizes.worth(path, size, is_added_to=is_added_to))
+            room = min(room, _room_worth(path, size, is_added_to=is_added_to))
         with_ends = is_added_to or not (is_code(path) or is_pointed_to)
         # Among many files with faults, each needs only its faulty parts, and not what those use.
         is_one_of_many = len(self.pointed_to) > FEW and bool(self.focus.lines.get(path))
@@ -254,3 +322,27 @@ def _tests(checks: Sequence[Check], output: str) -> Iterator[str]:
         for word in check.target.split():
             if is_test(word) and f"{word}::" not in output:
                 yield word
+
+
+def _small_size(room: int, *, is_chosen: bool) -> int:
+    """Up to this size a file is shown whole. One that `is_chosen` by name may take more than one found by a search."""
+    share = room // 3 if is_chosen else room // 8
+    return max(SMALL, min(share, _MOST_WHOLE))
+
+
+def _is_changelog(path: str) -> bool:
+    return bool(_CHANGELOG.search(path))
+
+
+def is_sweeping(wording: str) -> bool:
+    """Whether the work is spread over all of a file."""
+    return bool(_THROUGHOUT.search(wording))
+
+
+def _room_worth(path: str, size: int, *, is_added_to: bool) -> int:
+    """The room that a file of this size may take. One that is only added to needs little more than its ends."""
+    if is_added_to:
+        return _EXCERPT_TO_ADD_TO
+    if is_code(path):
+        return size if size <= _MOST_WHOLE_CODE else _EXCERPT_OF_CODE
+    return size if size <= _MOST_WHOLE else _EXCERPT_OF_TEXT

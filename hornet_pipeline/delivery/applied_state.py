@@ -86,7 +86,7 @@ def check_on(root: Root, checker: "Checker", source: str) -> "list[Finding]":
 
 
 def _is_retired(check: Check, run: Run, retired: list[str]) -> bool:
-    from hornet_pipeline.checks.testing.suite import covers
+    from hornet_pipeline.checks.testing.names import covers
 
     qualified_id = f"{check.inherited_from or run.name}.{check.id}"
     if check.id in retired or qualified_id in retired:

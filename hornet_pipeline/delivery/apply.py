@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.opening import open_checker, saved_settings
 from hornet_pipeline.concerns import sum_up
-from hornet_pipeline.delivery import applied_state, visibility
+from hornet_pipeline.delivery import applied_state, private_files
 from hornet_pipeline.delivery.journal import Journal, access_of_deleted, carry_out
 from hornet_pipeline.delivery.last_copies import deleted_so_far
 from hornet_pipeline.delivery.merged_checks import tests_on
@@ -46,7 +46,7 @@ def apply_run(root: Root, run: Run, choices: Choices, report: Reporter, strict: 
         for revision in chain:
             locks.enter_context(root.hold(revision))
         _require_completed(root, run)
-        current = visibility.source_to_apply_to(root, chain)
+        current = private_files.source_to_apply_to(root, chain)
         pending = unapplied(root, chain)
         is_edited = presence_of(root, run) is Presence.EDITED
         if is_edited and not pending and not _holds_on(root, run, current, choices, report):
@@ -57,7 +57,7 @@ def apply_run(root: Root, run: Run, choices: Choices, report: Reporter, strict: 
             raise _not_built(root, run)
         if strict and (concerns := sum_up(concerns_with(pending[-1], pending[:-1]))):
             raise Failed(f"Nothing was written: {run.name} has concerns, and --strict was given.\n{concerns}")
-        if obstacle := visibility.private_file_in_the_way(root, pending, current):
+        if obstacle := private_files.private_file_in_the_way(root, pending, current):
             raise Failed(f"Nothing was written: {obstacle}")
         tree = _merged_onto(root, current, pending)
         is_merged = tree.id != run.completion().tree

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from hornet_pipeline.delivery import applied_state, apply, visibility
+from hornet_pipeline.delivery import applied_state, apply, private_files
 from hornet_pipeline.delivery.journal import Journal, carry_out
 from hornet_pipeline.delivery.merged_checks import MergedChecks
 from hornet_pipeline.delivery.merging import Patch, Patches
@@ -81,7 +81,9 @@ class _Source:
         if is_outdated(self.root, run) or applied_state.has_outgrown_result(run):
             self.result.left_out[run.name] = OUTDATED
             return None
-        if obstacle := visibility.private_file_in_the_way(self.root, [run], self.private.sources[run.name]):
+        if obstacle := private_files.private_file_in_the_way(
+            self.root, [run], self.private.sources[run.name]
+        ):
             self.result.left_out[run.name] = obstacle
             return None
         completion = run.completion()

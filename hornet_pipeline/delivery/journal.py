@@ -16,8 +16,7 @@ from hornet_pipeline.errors import Failed, NeedsInspection, Paused
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.root import Busy, Root
-from hornet_pipeline.evidence.run import STOPPED, Applied, Run
-from hornet_pipeline.evidence.verified import last_verified
+from hornet_pipeline.evidence.run import STOPPED, Applied, Run, last_verified
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.source.snapshot import read_content
 from hornet_pipeline.source.store import EXECUTABLE

@@ -21,8 +21,7 @@ from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.manifest.settings import Choices, resolve
-from hornet_pipeline.memo import Memo
-from hornet_pipeline.sharing import Shared
+from hornet_pipeline.sharing import Memo, Shared
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 

@@ -14,7 +14,7 @@ from hornet_pipeline.edits.unasked import refuse_losses
 from hornet_pipeline.languages.base import broken
 from hornet_pipeline.languages.elision import first_elision
 from hornet_pipeline.languages.indentation import indent_unit, lines_inside_strings, reindented
-from hornet_pipeline.languages.large import LARGE
+from hornet_pipeline.languages.large_files import LARGE
 from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import is_code, language_of

@@ -3,10 +3,10 @@
 import re
 
 from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.file_types import is_document
 from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.languages.tags import is_document
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from hornet_pipeline.languages.base import Item
-from hornet_pipeline.languages.data import DataFormat
+from hornet_pipeline.languages.data_formats import DataFormat
 from hornet_pipeline.languages.elision import is_comment
+from hornet_pipeline.languages.file_types import is_document
 from hornet_pipeline.languages.gaps import Gap, gaps_in, has_words, loss_of, omission_of
 from hornet_pipeline.languages.losses import FileChange, Loss
 from hornet_pipeline.languages.passages import is_unused_link
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.languages.tags import is_document
 from hornet_pipeline.source.text import split_lines, words_of
 
 _MOST_GAPS = 3

@@ -12,7 +12,7 @@ from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.snapshots import outside_paths
-from hornet_pipeline.manifest import misses
+from hornet_pipeline.manifest import path_typos
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import written_in
 from hornet_pipeline.manifest.settings import Choices, resolve
@@ -40,12 +40,12 @@ class BuildRequest:
     """Operations in doubt that `resume` may run again."""
     last_step: str | None = None
     """To stop within a phase that has several steps."""
-    sources: dict[Path, misses.SourceFiles] = field(default_factory=dict, compare=False)
+    sources: dict[Path, path_typos.SourceFiles] = field(default_factory=dict, compare=False)
     """So that many goals list their project once."""
 
     @property
     def cluster(self) -> str | None:
-        return self.shared.seat.cluster.address if self.shared.seat else None
+        return self.shared.lease.cluster.address if self.shared.lease else None
 
 
 LEAST_PROMPT = 400
@@ -95,12 +95,12 @@ def _require_meant_files(request: BuildRequest, goal: Goal) -> None:
     folder = root.locate(goal.source)
     if not folder.is_dir():
         return
-    source = request.sources.setdefault(folder, misses.SourceFiles(folder))
-    missing = misses.missing_entries(goal, source)
+    source = request.sources.setdefault(folder, path_typos.SourceFiles(folder))
+    missing = path_typos.missing_entries(goal, source)
     own = _made_or_removed(root, goal) if missing else []
     mistakes = []
     for key, entry in missing:
-        if not matches(own, entry) and (mistake := misses.mistake(goal, source, key, entry)):
+        if not matches(own, entry) and (mistake := path_typos.mistake(goal, source, key, entry)):
             mistakes.append(f"{written_in(goal, root.path, key, entry)}: {mistake}")
     if mistakes:
         raise BadInput("\n".join(mistakes))

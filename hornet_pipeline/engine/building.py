@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.opening import site_for
 from hornet_pipeline.coding.history import hints_and_whether_seen
-from hornet_pipeline.delivery import visibility
+from hornet_pipeline.delivery import private_files
 from hornet_pipeline.engine import graph, revisions
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.engine.graph import Passes
@@ -19,8 +19,7 @@ from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
 from hornet_pipeline.evidence.event_log import EventLog
 from hornet_pipeline.evidence.presence import is_applied
 from hornet_pipeline.evidence.root import Busy
-from hornet_pipeline.evidence.run import Checkpoint, Run
-from hornet_pipeline.evidence.verified import has_failed_force, last_verified
+from hornet_pipeline.evidence.run import Checkpoint, Run, has_failed_force, last_verified
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Choices, Settings, resolve
 from hornet_pipeline.report import views
@@ -152,8 +151,8 @@ def take_source(request: BuildRequest, run: Run, goal: Goal) -> str:
     runs = [run]
     with suppress(BadInput):  # `resume` needs no manifest
         runs += [root.run(ancestor.name) for ancestor in goal_chain(root, goal)[1:]]
-    taken = visibility.source_of(root, goal, runs, coming=request.manifests, memo=request.shared.memo)
-    for path in visibility.unseen_edits(root, run, root.tree(taken.tree))[:10]:
+    taken = private_files.source_of(root, goal, runs, coming=request.manifests, memo=request.shared.memo)
+    for path in private_files.unseen_edits(root, run, root.tree(taken.tree))[:10]:
         remedy = "To let checks see them, name it under `include`."
         request.report(Note(f"Left out of the snapshot: your edits to {path} (ignored or secret). {remedy}"))
     if not run.exists or run.checkpoint.snapshot != taken.tree:

@@ -7,7 +7,8 @@ from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.simple import runs_tests
-from hornet_pipeline.checks.testing.suite import Tests, covers, take_baseline
+from hornet_pipeline.checks.testing.names import covers
+from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.scratch import scratch_checker
 from hornet_pipeline.errors import Failed

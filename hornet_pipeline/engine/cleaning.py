@@ -18,6 +18,7 @@ from hornet_pipeline.checks.opening import site_for, worker_folder, worker_prefi
 from hornet_pipeline.coding.history import exchange_names
 from hornet_pipeline.delivery.journal import JOURNAL
 from hornet_pipeline.delivery.last_copies import last_copies
+from hornet_pipeline.display import some
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.layout import REPORT
@@ -26,7 +27,6 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import resolve
 from hornet_pipeline.source.lines import Presence
-from hornet_pipeline.wording import some
 from hornet_pipeline.workers import container_volumes, local, toolchain
 from hornet_pipeline.workers.client import Worker
 

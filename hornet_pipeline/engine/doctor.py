@@ -1,9 +1,10 @@
 """`doctor` on a project: the start of a build, with all its state in a temporary folder."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,8 +18,7 @@ from hornet_pipeline.checks.opening import open_checker, site_for, worker_folder
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.suite import Tests
-from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose, try_git
-from hornet_pipeline.errors import Failed, HornetError, NotIsolated
+from hornet_pipeline.errors import Failed, HornetError, NotIsolated, from_os_error
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Checkpoint
@@ -28,6 +28,7 @@ from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import with_defaults
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.planning.environment import what_is_missing, why_unable_to_format
+from hornet_pipeline.source.git import git
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers import container_volumes, toolchain
 from hornet_pipeline.workers.client import Worker
@@ -43,6 +44,32 @@ _MARKS = (
     ".hornet.yaml",
 )
 _WHICH_PYTHON = """python -c 'import sys; print(sys.version.split()[0], "at", sys.executable)'"""
+OLDEST_GIT = (2, 34)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    name: str
+    ok: bool | None
+    """None: not tried, as something that it needs has failed."""
+    detail: str
+    """For a failure, the cause and the remedy."""
+
+
+def diagnose(name: str, probe: Callable[[], str]) -> Diagnosis:
+    try:
+        return Diagnosis(name, True, probe())
+    except HornetError as error:
+        return Diagnosis(name, False, str(error))
+    except OSError as error:
+        return Diagnosis(name, False, str(from_os_error(error)))
+
+
+def try_git() -> str:
+    said = git("--version", cwd=Path.cwd()).stdout.decode(errors="replace").strip()
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
+        raise Failed(f"Hornet needs git 2.34 or later, and found: {said}. Install a newer one.")
+    return said
 
 
 def usual_goal(root: Path) -> Goal:

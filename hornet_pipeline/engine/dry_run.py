@@ -16,9 +16,8 @@ from hornet_pipeline.evidence import layout, receipts
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import resolve
-from hornet_pipeline.memo import Memo
 from hornet_pipeline.phases import Phase, cell_step, step_names, steps_after
-from hornet_pipeline.sharing import Shared
+from hornet_pipeline.sharing import Memo, Shared
 
 Forecast = dict[str, str]
 """Each step that would run, with the reason."""

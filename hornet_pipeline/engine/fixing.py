@@ -8,8 +8,9 @@ from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.runners.table import suite_command
-from hornet_pipeline.checks.testing.slow_tests import stopped_tests, with_time_enough
-from hornet_pipeline.checks.testing.suite import Tests, covers, take_baseline
+from hornet_pipeline.checks.testing.false_failures import stopped_tests, with_time_enough
+from hornet_pipeline.checks.testing.names import covers
+from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.scratch import scratch_checker
 from hornet_pipeline.errors import BadInput, Failed

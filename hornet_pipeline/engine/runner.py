@@ -6,9 +6,8 @@ from contextlib import closing, contextmanager, suppress
 from hornet_pipeline.cancellation import INTERRUPTED
 from hornet_pipeline.checks.opening import open_checker
 from hornet_pipeline.cluster import proxies
-from hornet_pipeline.coding.hints import take_hints
 from hornet_pipeline.coding.history import usage
-from hornet_pipeline.coding.session import Session
+from hornet_pipeline.coding.session import Session, take_hints
 from hornet_pipeline.engine import graph, preloading
 from hornet_pipeline.engine.graph import Passes
 from hornet_pipeline.engine.steps import RedoEarlierStep, Step
@@ -44,8 +43,8 @@ def open_session(
         from hornet_pipeline.model.connect import open_model
 
         url, options = settings.chosen.base_url, settings.model_options
-        if shared.seat:
-            return proxies.RemoteModel(shared.seat, url, options)
+        if shared.lease:
+            return proxies.RemoteModel(shared.lease, url, options)
         return open_model(
             url, api_key(), **options, report=report, host=shared.host, cancellation=shared.cancellation
         )

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.durable import Access
+from hornet_pipeline.errors import EXIT_CODES, Failed
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.hints import Hints
 from hornet_pipeline.evidence.layout import CHECKPOINT, COMPLETION
@@ -235,3 +236,19 @@ def settings_fingerprint(settings: Settings) -> str:
 
 
 STOPPED = "Stopped before the end. To go on: hornet resume"
+
+
+def last_verified(run: Run) -> Verified | None:
+    checkpoint = run.checkpoint
+    if not checkpoint.completion:
+        return checkpoint.verified
+    completion = run.records.read(COMPLETION, Completion)
+    return Verified(completion.snapshot, completion.tree, checkpoint.goal.wording, checkpoint.forced)
+
+
+def has_failed_force(checkpoint: Checkpoint) -> bool:
+    """Only --force keeps the run from its verified result, and that has come to nothing."""
+    verified = checkpoint.verified
+    if not verified or EXIT_CODES[checkpoint.status] != Failed.exit_code:
+        return False
+    return verified.wording == checkpoint.goal.wording and verified.forced != checkpoint.forced

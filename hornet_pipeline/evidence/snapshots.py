@@ -9,7 +9,7 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import written_in
 from hornet_pipeline.manifest.settings import Settings
-from hornet_pipeline.memo import Memo
+from hornet_pipeline.sharing import Memo
 from hornet_pipeline.source import snapshot
 from hornet_pipeline.source.scope import is_glob, is_plain
 

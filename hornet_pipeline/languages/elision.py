@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from hornet_pipeline.languages.base import Language
-from hornet_pipeline.languages.tags import is_document
+from hornet_pipeline.languages.file_types import is_document
 from hornet_pipeline.source.text import split_lines
 
 _CODE = (

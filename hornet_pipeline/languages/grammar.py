@@ -17,7 +17,7 @@ from hornet_pipeline.languages.base import (
     uncrowded,
 )
 from hornet_pipeline.languages.elision import PLACEHOLDER
-from hornet_pipeline.languages.large import remembered
+from hornet_pipeline.languages.large_files import remembered
 from hornet_pipeline.languages.splicing import blocks
 from hornet_pipeline.languages.splicing.nodes import (
     WRAPPERS,

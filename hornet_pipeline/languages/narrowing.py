@@ -6,7 +6,7 @@ from itertools import groupby
 
 from hornet_pipeline.languages.base import Part
 from hornet_pipeline.languages.grammar import ParsedLanguage
-from hornet_pipeline.languages.large import LARGE, remembered
+from hornet_pipeline.languages.large_files import LARGE, remembered
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import join_lines, matching_lines, split_lines
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from hornet_pipeline.languages.base import Language
 from hornet_pipeline.languages.compiled import C, Go, Rust
-from hornet_pipeline.languages.data import Ini, Json, JsonLines, Notebook, Toml, Xml, Yaml
+from hornet_pipeline.languages.data_formats import Ini, Json, JsonLines, Notebook, Toml, Xml, Yaml
 from hornet_pipeline.languages.grammar import Grammar, ParsedLanguage
 from hornet_pipeline.languages.javascript import JavaScript
 from hornet_pipeline.languages.python.language import Python

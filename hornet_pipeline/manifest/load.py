@@ -11,8 +11,8 @@ from hornet_pipeline.manifest import defaults, lineage, reader, schema
 from hornet_pipeline.manifest.fields import Fields, run_name, slashed
 from hornet_pipeline.manifest.goal import Goal, Values
 from hornet_pipeline.manifest.reader import Document
-from hornet_pipeline.manifest.templating import each
-from hornet_pipeline.manifest.templating.printed import PathGuard
+from hornet_pipeline.manifest.templating import for_each
+from hornet_pipeline.manifest.templating.for_each import PathGuard
 from hornet_pipeline.manifest.templating.variables import is_template, substitute
 from hornet_pipeline.manifest.validation import validate
 from hornet_pipeline.source.snapshot import work_tree
@@ -46,7 +46,7 @@ def load(path: Path, root: Path, text: str | None = None) -> Goal:
     No command is run. Where `for_each` needs one, the goal has only what says where that would run.
     """
     document = _document(path, text)
-    if each.commands_in(each.declared(document)):
+    if for_each.commands_in(for_each.declared(document)):
         return _surroundings(path, root, document)
     return next(load_all(path, root, text))
 
@@ -56,15 +56,15 @@ def load_all(
 ) -> Iterator[Goal]:
     """One goal, or with `for_each` one for each value."""
     document = _document(path, text)
-    choices = each.declared(document)
+    choices = for_each.declared(document)
     source = partial(_source_of, path, document)
-    guard = PathGuard(document, each.commands_in(choices), source)
+    guard = PathGuard(document, for_each.commands_in(choices), source)
 
     def printed(line: str) -> list[str]:
         assert run, "only `load` does without a worker"
         return run(_surroundings(path, root, document), line)
 
-    for values in each.combinations(document, choices, source, path, printed):
+    for values in for_each.combinations(document, choices, source, path, printed):
         yield _followed(_written(path, root, values, document, guard), root)[0]
 
 
@@ -81,9 +81,9 @@ def _surroundings(path: Path, root: Path, document: Document) -> Goal:
     """The source, worker and environment that all the runs of a manifest share, as a goal with no files."""
 
     def shared(path: Path, document: Document) -> lineage.Written:
-        choices = each.declared(document)
+        choices = for_each.declared(document)
         if isinstance(document.data, dict):
-            each.without_variables(document, choices, _SURROUNDINGS)
+            for_each.without_variables(document, choices, _SURROUNDINGS)
             document.data["goal"] = "List the values of for_each."
             if choices or "vars" in document.data:
                 _render(document, {}, (), path.stem)
@@ -159,7 +159,7 @@ def _written(
     path: Path, root: Path, given: Values, parsed: Document | None = None, guard: PathGuard | None = None
 ) -> lineage.Written:
     document = _copy(parsed) if parsed else _document(path)
-    choices = each.declared(document)
+    choices = for_each.declared(document)
     values = _chosen_values(document, choices, given)
     if isinstance(document.data, dict) and (values or "vars" in document.data):
         _render(document, choices, values, path.stem)
@@ -173,35 +173,35 @@ def _validated(document: Document, path: Path, root: Path, values: Values) -> li
     return Fields(document, data).goal(path, root, values), data.keys()
 
 
-def _chosen_values(document: Document, choices: each.Choices, given: Values) -> Values:
+def _chosen_values(document: Document, choices: for_each.Choices, given: Values) -> Values:
     """The given value of each `for_each` variable, which must be one that the manifest has a run for."""
     known = dict(given)
     for name, choice in choices.items():
         if name not in known:
             remedy = f"In its revision, add: parent_for: {{{name}: VALUE}}, or the same for_each"
             document.note(("for_each", name), f"makes several runs, and none is chosen. {remedy}")
-        elif not each.allows(choice, known[name]):
+        elif not for_each.allows(choice, known[name]):
             document.note(("for_each", name), f"has no run for {known[name]}")
     if choices:
         document.raise_mistakes()
     return tuple((name, known[name]) for name in choices)
 
 
-def _render(document: Document, choices: each.Choices, values: Values, stem: str) -> None:
+def _render(document: Document, choices: for_each.Choices, values: Values, stem: str) -> None:
     """Fills in the document's templates, and names its run after the `for_each` values."""
     variables = document.data.get("vars") or {}
     written_name = document.data.get("name")
     if not isinstance(variables, dict):
         document.note(("vars",), "must be a mapping, written as `key: value`")
         document.raise_mistakes()
-    each.require_quoting(document, choices, values)
+    for_each.require_quoting(document, choices, values)
     substitute(document, variables | dict(values))
     if not values:
         return
     base = document.data.get("name") or run_name(stem)
     if not isinstance(base, str):
         return
-    if is_template(written_name) and all(each.mentions(str(written_name), name) for name in choices):
-        document.data["name"] = each.usable(base)
+    if is_template(written_name) and all(for_each.mentions(str(written_name), name) for name in choices):
+        document.data["name"] = for_each.usable(base)
     else:
-        document.data["name"] = each.run_name(base, values)
+        document.data["name"] = for_each.run_name(base, values)

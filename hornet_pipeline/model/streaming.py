@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from hornet_pipeline.events import Reporter, Token
-from hornet_pipeline.model import reasoning
 from hornet_pipeline.model.connection import DONE
 from hornet_pipeline.model.exchange import Alternative, Reply, Request, ToolCall
 from hornet_pipeline.model.faults import Cause, Fault
 from hornet_pipeline.model.json_fields import Json, at, count_at, parsed, rows_at, text_at
+from hornet_pipeline.model.markup import reasoning
 from hornet_pipeline.model.servers import Kind, Served
 from hornet_pipeline.model.tokens import SMALLEST_WINDOW, at_most, estimate
 from hornet_pipeline.model.tool_calls import with_calls

@@ -8,7 +8,12 @@ from dataclasses import replace
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.model.exchange import Reply, Request, ToolCall
 from hornet_pipeline.model.json_fields import Json, at, parsed, text_at
-from hornet_pipeline.model.text_calls import call_amid_talk, calls_in_text, unmarked_calls, up_to_last_call
+from hornet_pipeline.model.markup.text_calls import (
+    call_amid_talk,
+    calls_in_text,
+    unmarked_calls,
+    up_to_last_call,
+)
 
 _TYPES = {"integer": int, "number": int | float, "boolean": bool, "array": list, "object": dict}
 

@@ -8,8 +8,8 @@ from hornet_pipeline.checks import amendments, awaiting
 from hornet_pipeline.checks.acceptance import Acceptance, Discarded
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.checks.testing.suite import covers
-from hornet_pipeline.checks.testing.tests import EXPECTED_FAILURE, WITH_EXPECTED_FAILURES
+from hornet_pipeline.checks.testing.gates import EXPECTED_FAILURE, WITH_EXPECTED_FAILURES
+from hornet_pipeline.checks.testing.names import covers
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.evidence import layout

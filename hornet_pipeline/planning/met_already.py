@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hornet_pipeline.checks.testing.tests import EXPECTED_FAILURE
+from hornet_pipeline.checks.testing.gates import EXPECTED_FAILURE
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.run import Plan

@@ -9,7 +9,7 @@ import msgspec
 from hornet_pipeline.coding import tools
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.attempts import ToolResult
-from hornet_pipeline.coding.requests.guidance import guidance_for_roles
+from hornet_pipeline.coding.guidance import guidance_for_roles
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.relevance import Focus, ranked
 from hornet_pipeline.edits.actions import EditContext, ToolUse

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.runners.base import TestRunner
-from hornet_pipeline.checks.testing import written
+from hornet_pipeline.checks.testing import written_tests
 from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.excerpt import Block, show
@@ -64,7 +64,7 @@ def subjects(session: Session, report: BugReport | None) -> list[str]:
 
 def new_test_for(session: Session, subject: str) -> NewTest | None:
     """None where no runner would report on a new test of this file."""
-    tree, runner = session.snapshot, written.runner_for(subject, session.checker.tests)
+    tree, runner = session.snapshot, written_tests.runner_for(subject, session.checker.tests)
     if runner is None:
         return None
     example = _example(session, subject, runner)
@@ -147,10 +147,10 @@ def try_test(session: Session, new_test: NewTest, report: BugReport, source: str
         derived_id("test", "reported bug", source), "test", new_test.path, author="model", source=source
     )
     name = session.records.next_name(layout.CHECKS_BEFORE)
-    run, own = written.run_file(
+    run, own = written_tests.run_file(
         session.checker.commands(name), session.snapshot, check, session.checker.tests
     )
-    finding = written.finding_of(check, run, own)
+    finding = written_tests.finding_of(check, run, own)
     session.records.add(name, {"tree": session.snapshot.id, "findings": [finding]})
     failures = _failures(run, own, new_test.runner) if own else []
     fault: str | None
@@ -165,7 +165,7 @@ def try_test(session: Session, new_test: NewTest, report: BugReport, source: str
     elif not _uses_the_project(session, source):
         fault = "it uses none of the project's code"
     else:
-        fault = why_not_reproduced(report, failures, source, written.with_test(session.snapshot, check))
+        fault = why_not_reproduced(report, failures, source, written_tests.with_test(session.snapshot, check))
     output = "" if finding.passed else summarize("\n".join(failures) or run.output)
     return Tried(check, fault, output)
 

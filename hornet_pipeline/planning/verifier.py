@@ -10,9 +10,8 @@ from hornet_pipeline.checks.acceptance import Discarded
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.coding.asking import Turn, ask
+from hornet_pipeline.coding.asking import Turn, ask, only_thought
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest import examples

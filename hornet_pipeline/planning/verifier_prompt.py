@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hornet_pipeline.checks.acceptance import Discarded
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.requests.guidance import guidance_for_roles
+from hornet_pipeline.coding.guidance import guidance_for_roles
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.context.selection import ContextRequest, gather

@@ -7,7 +7,7 @@ finding mentions, links and `Closes #1` in it.
 import re
 from collections.abc import Sequence
 
-from hornet_pipeline.escaping import plain
+from hornet_pipeline.display import plain
 from hornet_pipeline.evidence.ancestry import run_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run

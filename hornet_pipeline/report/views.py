@@ -26,8 +26,15 @@ from hornet_pipeline.evidence.layout import (
 )
 from hornet_pipeline.evidence.presence import presence_of
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Accepted, Completion, Plan, ReturnManifest, Run
-from hornet_pipeline.evidence.verified import has_failed_force, last_verified
+from hornet_pipeline.evidence.run import (
+    Accepted,
+    Completion,
+    Plan,
+    ReturnManifest,
+    Run,
+    has_failed_force,
+    last_verified,
+)
 from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.phases import Phase, cell_step

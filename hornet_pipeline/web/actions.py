@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from hornet_pipeline import AppliedAll, BadInput, Committed, Job, Project, Result
 from hornet_pipeline.api import page
+from hornet_pipeline.display import count, some
 from hornet_pipeline.web.notices import Form
-from hornet_pipeline.wording import count, some
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,10 @@ from werkzeug.exceptions import HTTPException
 
 from hornet_pipeline import HornetError, Project, Result, __version__
 from hornet_pipeline.api import page
-from hornet_pipeline.escaping import plain
+from hornet_pipeline.display import duration, plain
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.web import actions, notices
 from hornet_pipeline.web.actions import Done
-from hornet_pipeline.wording import duration
 
 _HEADERS = {
     "Content-Security-Policy": (

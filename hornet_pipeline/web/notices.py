@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from hornet_pipeline import Project, Result
 from hornet_pipeline.api import page
+from hornet_pipeline.display import count
 from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.wording import count
 
 Form = Mapping[str, str]
 

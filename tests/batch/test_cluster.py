@@ -12,8 +12,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.cluster.connection import Cluster
+from hornet_pipeline.cluster.lease import Lease
 from hornet_pipeline.cluster.proxies import RemoteModel
-from hornet_pipeline.cluster.seat import Seat
 from hornet_pipeline.events import silent
 from hornet_pipeline.source.store import blob_id
 from support.dask_cluster import DaskCluster, children_of, until
@@ -92,7 +92,7 @@ def test_a_lost_scheduler_pauses_and_the_runs_go_on_anywhere(project, server, cl
     assert asked(server) == [0, 1, 1, 2]
 
 
-def test_a_killed_controller_frees_its_seat_and_resume_remembers_the_cluster(project, server, other, cluster):
+def test_a_killed_controller_frees_its_lease_and_resume_remembers_the_cluster(project, server, other, cluster):
     worker = cluster.worker("a", other.say(WRONG, Say("on ", end="endless", delay=1)))
     with project.calculator(suite="none").start(
         "build", "goal.yaml", "--cluster", cluster.address, "--max-tokens", 10**6
@@ -110,9 +110,9 @@ def test_a_workers_model_says_what_it_can_do_and_gets_the_window_for_it(project,
         cluster.worker("a", thinker.say(native({"content": RIGHT})))
         project.calculator(suite="none").completed(flags=["--cluster", cluster.address])
         assert thinker.requests[0]["options"]["num_ctx"] == 15872
-        with closing(Cluster(cluster.address)) as link, closing(Seat(link, silent, Cancellation())) as seat:
+        with closing(Cluster(cluster.address)) as link, closing(Lease(link, silent, Cancellation())) as lease:
             sizes = {"timeout": 20, "prompt_chars": 600, "max_tokens": 50}
-            assert RemoteModel(seat, None, sizes).takes_tools(None) is True
+            assert RemoteModel(lease, None, sizes).takes_tools(None) is True
 
 
 def test_files_go_to_a_worker_once(project, server, cluster):
@@ -132,12 +132,12 @@ def test_files_go_to_a_worker_once(project, server, cluster):
 def test_a_worker_with_another_hornet_or_a_bad_reply_is_not_believed(project, server, cluster, tmp_path):
     """The worker's Hornet is changed as it starts, through Dask's preload."""
     patches = {
-        5: "station.__version__ = '0'",
-        4: "station._Station.do_complete = lambda self, request: {'text': 7, 'finish': 'stop'}",
+        5: "remote_task.__version__ = '0'",
+        4: "remote_task._RemoteTask.do_complete = lambda self, request: {'text': 7, 'finish': 'stop'}",
     }
     for code, patch in patches.items():
         (script := tmp_path / f"patch{code}.py").write_text(
-            f"from hornet_pipeline.cluster import station\n{patch}\n"
+            f"from hornet_pipeline.cluster import remote_task\n{patch}\n"
         )
         worker = cluster.worker(f"w{code}", server, DASK_DISTRIBUTED__WORKER__PRELOAD=repr([str(script)]))
         result = project.calculator(suite="none").build(flags=["--cluster", cluster.address])

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 import hornet_pipeline
-from hornet_pipeline.engine.batches.deadline import seconds_in
+from hornet_pipeline.engine.time_budget import seconds_in
 from hornet_pipeline.errors import BadInput
 from support.front_ends import until
 from support.modules import module, name, number_in, right, statuses, with_modules

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hornet_pipeline.languages.python.tricks import trick
+from hornet_pipeline.languages.python.gaming import trick
 from support.project import edit
 from support.verdicts import judged
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hornet_pipeline.checks.testing.tests import explain, run_test_checks
+from hornet_pipeline.checks.testing.gates import explain, run_test_checks
 from hornet_pipeline.manifest.goal import Check
 from support.project import edit
 from support.toolchains import (

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from hornet_pipeline.checks.runners.table import detect_suite
-from hornet_pipeline.checks.testing.tests import added_tests, explain, run_test_checks
+from hornet_pipeline.checks.testing.gates import added_tests, explain, run_test_checks
 from hornet_pipeline.manifest.goal import Check
 from support.project import RIGHT, double, edit
 from support.toolchains import suite_in_sandbox

@@ -10,8 +10,7 @@ from packaging.requirements import Requirement
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import silent
 from hornet_pipeline.model.embedded import hub
-from hornet_pipeline.model.embedded.engine import gpu_layers
-from hornet_pipeline.model.embedded.server import ServerHost
+from hornet_pipeline.model.embedded.server import ServerHost, gpu_layers
 from hornet_pipeline.source import snapshot
 from hornet_pipeline.source.store import EXECUTABLE, FILE, Store
 from hornet_pipeline.source.tree import Tree

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from hornet_pipeline.coding.hints import goal_wording
-from hornet_pipeline.coding.requests.guidance import guidance_for_roles
+from hornet_pipeline.coding.guidance import guidance_for_roles
+from hornet_pipeline.coding.session import goal_wording
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Checkpoint, Revised
 from hornet_pipeline.manifest.goal import Goal

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hornet_pipeline.context.places import files_in, places_in
+from hornet_pipeline.context.locations import files_in, places_in
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 

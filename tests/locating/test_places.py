@@ -11,9 +11,9 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.testing import suite
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
-from hornet_pipeline.locating import coverage, places
+from hornet_pipeline.locating import coverage, ranking
 from hornet_pipeline.locating.clues import read_clues, used_in
-from hornet_pipeline.locating.places import MOST_PLACES, Place, rank, rank_places
+from hornet_pipeline.locating.ranking import MOST_PLACES, Place, rank, rank_places
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import local, toolchain
@@ -220,7 +220,7 @@ def test_there_are_few_places_and_none_without_a_clue(tree_of):
 
 def test_the_line_of_a_minified_script_is_not_searched_for_each_of_its_functions(tree_of, monkeypatch):
     searched = []
-    monkeypatch.setattr(places, "used_in", lambda code: searched.append(code) or used_in(code))
+    monkeypatch.setattr(ranking, "used_in", lambda code: searched.append(code) or used_in(code))
     tree = tree_of({"a.min.js": "".join(f"function step{n}(x){{return x}}" for n in range(200))})
     assert without_coverage(tree, text="step7() is wrong")[0].name == "step7"
-    assert 0 < len(searched) <= places.CALL_DEPTH
+    assert 0 < len(searched) <= ranking.CALL_DEPTH

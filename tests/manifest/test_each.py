@@ -4,7 +4,7 @@ import pytest
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest.load import load_all
-from hornet_pipeline.manifest.templating import each
+from hornet_pipeline.manifest.templating import for_each as each
 from support.project import Project
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hornet_pipeline.manifest import misses
+from hornet_pipeline.manifest import path_typos
 from hornet_pipeline.manifest.goal import Goal
 from support.project import edit
 
@@ -18,12 +18,14 @@ def source(tmp_path_factory):
     for name in PROJECT.split():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
-    return misses.SourceFiles(folder)
+    return path_typos.SourceFiles(folder)
 
 
 def said(source, text="Fix it.", **keys):
     goal = Goal("goal", text, "goal.yaml", ".", **keys)
-    found = [misses.mistake(goal, source, *missing) for missing in misses.missing_entries(goal, source)]
+    found = [
+        path_typos.mistake(goal, source, *missing) for missing in path_typos.missing_entries(goal, source)
+    ]
     return "\n".join(filter(None, found))
 
 

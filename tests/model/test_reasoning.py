@@ -1,6 +1,6 @@
 import pytest
 
-from hornet_pipeline.model.reasoning import split
+from hornet_pipeline.model.markup.reasoning import split
 
 DRAFT = "a.py\n```python\nx = 1\n```"
 TAGGED = 'a.py\n```python\nEND = """\n</think>\n"""  # or </think>\n```'

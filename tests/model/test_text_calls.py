@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from hornet_pipeline.model.exchange import ToolCall
 from hornet_pipeline.model.json_fields import parsed
-from hornet_pipeline.model.reasoning import split
-from hornet_pipeline.model.text_calls import call_amid_talk, calls_in_text
+from hornet_pipeline.model.markup.reasoning import split
+from hornet_pipeline.model.markup.text_calls import call_amid_talk, calls_in_text
 
 
 def deepseek(text):

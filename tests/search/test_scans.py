@@ -4,7 +4,7 @@ import pytest
 
 from hornet_pipeline.coding.search.scans import Doubt
 from hornet_pipeline.coding.search.token_edits import blends, with_token
-from hornet_pipeline.languages.python.leftovers import has_new_leftover
+from hornet_pipeline.languages.python.scopes import has_new_leftover
 from support.project import edit
 from support.scripted import Say, samples
 from support.searching import CHECKS, STATS, drawing, mend_stats

@@ -6,7 +6,7 @@ from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.examples import probe
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.losses import FileChange
-from hornet_pipeline.languages.python.names import Binding, Unbound, bind
+from hornet_pipeline.languages.python.example_names import Binding, Unbound, bind
 from hornet_pipeline.languages.table import language_of
 
 _MOST_EXAMPLES = 12

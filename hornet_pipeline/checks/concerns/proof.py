@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.checks.simple import runs_tests
-from hornet_pipeline.checks.testing.suite import covers, file_of
+from hornet_pipeline.checks.testing.names import covers, file_of
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.kinds import is_test

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from hornet_pipeline.checks.runners.base import TestRunner
-from hornet_pipeline.checks.runners.results import Line, Namesakes, Results, project_file, shaped
+from hornet_pipeline.checks.runners.base import Line, Namesakes, Results, TestRunner, project_file, shaped
 from hornet_pipeline.source.tree import Tree
 
 _SUMMARY = re.compile(r"^test result: \w+\. \d+ passed", re.M)

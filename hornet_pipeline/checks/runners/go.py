@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from hornet_pipeline.checks.runners.base import TestRunner
-from hornet_pipeline.checks.runners.results import Line, Results, shaped
+from hornet_pipeline.checks.runners.base import Line, Results, TestRunner, shaped
 from hornet_pipeline.source.tree import Tree
 
 _OUTCOMES = {"run": "never reached", "pass": "passed", "fail": "failed", "skip": "skipped"}

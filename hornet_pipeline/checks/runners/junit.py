@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-from hornet_pipeline.checks.runners.base import TestRunner
-from hornet_pipeline.checks.runners.results import Line, Namesakes, Results, project_file, shaped
+from hornet_pipeline.checks.runners.base import Line, Namesakes, Results, TestRunner, project_file, shaped
 from hornet_pipeline.source.tree import Tree
 
 _JVM_SUFFIXES = (".java", ".kt", ".scala", ".groovy")

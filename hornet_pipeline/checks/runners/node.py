@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from hornet_pipeline.checks.runners.base import TestRunner
-from hornet_pipeline.checks.runners.results import Line, Namesakes, Results, project_file, shaped
+from hornet_pipeline.checks.runners.base import Line, Namesakes, Results, TestRunner, project_file, shaped
 from hornet_pipeline.source.tree import Tree
 
 _SUMMARY = re.compile(r"^[#\u2139] duration_ms \d", re.M)

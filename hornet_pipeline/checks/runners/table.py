@@ -6,7 +6,7 @@ from hornet_pipeline.checks.runners.go import GoTest
 from hornet_pipeline.checks.runners.junit import JUnit, Maven
 from hornet_pipeline.checks.runners.make import Make
 from hornet_pipeline.checks.runners.node import Jest, Node, Vitest
-from hornet_pipeline.checks.runners.pytest_runner import Django, Pytest, Unittest
+from hornet_pipeline.checks.runners.python import Django, Pytest, Unittest
 from hornet_pipeline.source.tree import Tree
 
 # Where a project shows signs of several, the first wins.

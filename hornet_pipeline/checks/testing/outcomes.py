@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from hornet_pipeline.checks.commands import GAP, CommandRunner, report_lines, script_environment
 from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.runners.base import Line, Part, Results, shaped
 from hornet_pipeline.checks.runners.junit import JUnit, Maven, is_from_maven
-from hornet_pipeline.checks.runners.results import Line, Part, Results, shaped
 from hornet_pipeline.checks.runners.table import RUNNERS
 from hornet_pipeline.checks.testing.names import RUNNER_NAMES
 from hornet_pipeline.source.tree import Tree

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.runners.base import TestRunner
-from hornet_pipeline.checks.runners.pytest_runner import PYTEST, Unittest
+from hornet_pipeline.checks.runners.python import PYTEST, Unittest
 from hornet_pipeline.checks.runners.table import RUNNERS, runner_named
 from hornet_pipeline.checks.testing.names import covers, file_of, starts_with_runner
 from hornet_pipeline.checks.testing.outcomes import Selection

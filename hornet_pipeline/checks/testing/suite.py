@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.commands import CommandRunner, shows
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
-from hornet_pipeline.checks.runners.pytest_runner import PYTEST
-from hornet_pipeline.checks.runners.results import Part
+from hornet_pipeline.checks.runners.base import Part
+from hornet_pipeline.checks.runners.python import PYTEST
 from hornet_pipeline.checks.runners.table import runner_named
-from hornet_pipeline.checks.testing import revealed
-from hornet_pipeline.checks.testing.names import covers as covers
-from hornet_pipeline.checks.testing.names import file_of as file_of
-from hornet_pipeline.checks.testing.names import unretired as unretired
+from hornet_pipeline.checks.testing import newly_collected
+from hornet_pipeline.checks.testing.names import covers
+from hornet_pipeline.checks.testing.names import file_of
+from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.outcomes import Selection, run_suite
 from hornet_pipeline.checks.testing.selecting import command_for, selection_for
 from hornet_pipeline.source.kinds import is_test
@@ -220,7 +220,9 @@ class Tests(_Runs):
         run, before = self.run(commands, tree, select), self.baseline.suite
         if not before or self._is_moved or not run.partial or run.command != before.command:
             return run
-        odd = [test for test in revealed.ran(run) if {run.tests[test], before.tests.get(test)} == _BOTH]
+        odd = [
+            test for test in newly_collected.ran(run) if {run.tests[test], before.tests.get(test)} == _BOTH
+        ]
         if tree == self.snapshot:
             return before if set(odd) - self.flaky else run
         # One that passes alone meets the whole suite later in the verdict.
@@ -288,13 +290,15 @@ class Tests(_Runs):
     ) -> list[str]:
         """Failing tests that could not run before, where the change is seen to be at fault. The rest are a concern."""
         assert self.baseline.suite
-        failing = unretired(revealed.first_failures(self.baseline.suite, run, tree, self.snapshot), retire)
+        failing = unretired(
+            newly_collected.first_failures(self.baseline.suite, run, tree, self.snapshot), retire
+        )
         failing = [test for test in failing if test not in self.flaky]
         if not failing:
             return []
-        blamed = revealed.tests_of_new_code(failing, tree, self.snapshot)
+        blamed = newly_collected.tests_of_new_code(failing, tree, self.snapshot)
         if len(blamed) < len(failing):
-            with_old_code = revealed.with_additions_only(tree, self.snapshot)
+            with_old_code = newly_collected.with_additions_only(tree, self.snapshot)
             if with_old_code != tree:
                 select = failing if self.is_slow else []
                 blamed |= passes(self.run(commands, with_old_code, select)).intersection(failing)
@@ -303,7 +307,7 @@ class Tests(_Runs):
     def _lost(self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
         assert self.baseline.suite
         lost = set(unretired(self._expected(tree, run) - passes(run), retire))
-        lost -= revealed.replaced_cases(lost, self.baseline.suite, run, tree, self.snapshot)
+        lost -= newly_collected.replaced_cases(lost, self.baseline.suite, run, tree, self.snapshot)
         if self._is_unexplained(run):
             lost.add(WHOLE_SUITE)
         if retire and run.exit == runner_named(run.runner).exit_with_no_tests:  # all were retired

@@ -8,9 +8,8 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from hornet_pipeline.escaping import plain
+from hornet_pipeline.display import duration, plain
 from hornet_pipeline.events import Asking, Checked, Event, Progress, StepStarted, Stopped, Token
-from hornet_pipeline.wording import duration
 
 
 @dataclass

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hornet_pipeline.escaping import plain
+from hornet_pipeline.display import duration, plain
 from hornet_pipeline.events import (
     About,
     Answered,
@@ -17,7 +17,6 @@ from hornet_pipeline.events import (
     Tally,
     Token,
 )
-from hornet_pipeline.wording import duration
 
 if TYPE_CHECKING:
     import rich.progress

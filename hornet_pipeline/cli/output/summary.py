@@ -7,9 +7,8 @@ from pathlib import Path
 
 from hornet_pipeline import Concern, Question, Result
 from hornet_pipeline.cli.output.terminal import Terminal
-from hornet_pipeline.escaping import plain
+from hornet_pipeline.display import count, plain, some
 from hornet_pipeline.manifest.load import display
-from hornet_pipeline.wording import count, some
 
 _STATUS_COLOURS = {"completed": "green", "failed": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

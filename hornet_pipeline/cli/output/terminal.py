@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from hornet_pipeline.cli.output.progress import LiveProgress, PlainProgress
+from hornet_pipeline.display import plain
 from hornet_pipeline.errors import HornetError, Interrupted, from_os_error
-from hornet_pipeline.escaping import plain
 
 if TYPE_CHECKING:
     from hornet_pipeline.api.project import Project

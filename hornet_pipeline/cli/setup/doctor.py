@@ -13,14 +13,13 @@ import click
 from hornet_pipeline.api.settings import Settings, choices_from
 from hornet_pipeline.cli.options import building_options
 from hornet_pipeline.cli.output.terminal import Terminal, command
-from hornet_pipeline.engine.batches.gathering import first_goal
+from hornet_pipeline.engine.batches.loading import first_goal
 from hornet_pipeline.engine.build_request import BuildRequest
-from hornet_pipeline.engine.diagnosis import Diagnosis, diagnose
-from hornet_pipeline.engine.doctor import diagnose_project, usual_goal
+from hornet_pipeline.engine.doctor import Diagnosis, diagnose, diagnose_project, usual_goal
 from hornet_pipeline.engine.model_probe import try_model
 from hornet_pipeline.errors import HornetError
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.manifest.choosing import save_mounts, save_server
+from hornet_pipeline.manifest.config_writer import save_mounts, save_server
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.settings import Choices, api_key, from_config, resolve

@@ -26,8 +26,8 @@ from hornet_pipeline.coding.attempts import (
     best,
 )
 from hornet_pipeline.coding.briefing import briefing
+from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.requests.guidance import guidance
 from hornet_pipeline.coding.running import clipped
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import SENT_BACK

@@ -7,13 +7,13 @@ from hornet_pipeline.coding.agent import read_tools
 from hornet_pipeline.coding.agent.calls import Call, read_calls
 from hornet_pipeline.coding.agent.read_tools import say
 from hornet_pipeline.coding.agent.working_copy import WorkingCopy
+from hornet_pipeline.coding.asking import only_thought
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import CallResult, Outcome, SavedReply
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.candidates import add_candidate
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import words
 from hornet_pipeline.refusals import Refusal, Refused

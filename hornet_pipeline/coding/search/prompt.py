@@ -9,12 +9,12 @@ from dataclasses import replace
 from functools import partial
 
 from hornet_pipeline.checks.failures import summarize
-from hornet_pipeline.checks.testing.revealed import family_of
-from hornet_pipeline.checks.testing.suite import file_of
+from hornet_pipeline.checks.testing.names import file_of
+from hornet_pipeline.checks.testing.newly_collected import family_of
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, Hole, PromptContext
-from hornet_pipeline.coding.requests.guidance import guidance
+from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.running import clipped
 from hornet_pipeline.coding.search.holes import statement_end
 from hornet_pipeline.coding.search.scans import dictation

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
+from hornet_pipeline.coding.asking import only_thought
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Exchange, Outcome, SavedReply
 from hornet_pipeline.coding.candidates import add_candidate
@@ -15,7 +16,6 @@ from hornet_pipeline.coding.search.screening import Screen
 from hornet_pipeline.coding.search.targets import Targets
 from hornet_pipeline.coding.search.versions import Version, from_draw, from_other_functions, from_scan
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.coding.thinking import only_thought
 from hornet_pipeline.hashing import fingerprint, sha256
 from hornet_pipeline.source.tree import Tree
 

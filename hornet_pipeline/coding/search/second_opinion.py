@@ -8,13 +8,13 @@ from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.examples import ProbeResult, probe
 from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.results.review import change_id
+from hornet_pipeline.coding.review import change_id
 from hornet_pipeline.coding.search.replies import mostly_takes_away
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.languages.python.cases import varied_calls
-from hornet_pipeline.languages.python.names import Binding, Unbound, bind
+from hornet_pipeline.languages.python.asserted_cases import varied_calls
+from hornet_pipeline.languages.python.example_names import Binding, Unbound, bind
 from hornet_pipeline.source.tree import Tree
 
 _MOST_CASES, _MOST_RIVALS = 4, 3

@@ -9,8 +9,7 @@ from hornet_pipeline.coding.strategies.agent import Agent
 from hornet_pipeline.coding.strategies.direct import Direct
 from hornet_pipeline.coding.strategies.search import SAMPLES, SECOND_OPINION_REQUESTS, Search
 from hornet_pipeline.coding.strategy import Accept, Ask, Conditions, NextStep, Strategy
-from hornet_pipeline.context.selection import are_small
-from hornet_pipeline.context.sizes import is_sweeping
+from hornet_pipeline.context.selection import are_small, is_sweeping
 
 DIRECT_TRIES = 2
 """A first try and one repair."""

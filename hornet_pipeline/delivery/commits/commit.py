@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hornet_pipeline.concerns import Concern
-from hornet_pipeline.delivery import applied_state, visibility
+from hornet_pipeline.delivery import applied_state, private_files
 from hornet_pipeline.delivery.commits.branch import Branch
 from hornet_pipeline.delivery.commits.hooks import HookRefused, commit_with_hooks, hooks_of, require_choice
 from hornet_pipeline.delivery.commits.patches import GitChanges, committed_tree, is_in
@@ -24,18 +24,17 @@ from hornet_pipeline.delivery.selection import (
     Selection,
     completed_by_source,
 )
+from hornet_pipeline.display import plain, some
 from hornet_pipeline.errors import BadInput, Failed
-from hornet_pipeline.escaping import plain
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.ancestry import concerns_with, is_outdated, run_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Choices
-from hornet_pipeline.memo import Memo
+from hornet_pipeline.sharing import Memo
 from hornet_pipeline.source.merge import Conflict
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.wording import some
 
 _SUBJECT_WIDTH = 72
 
@@ -153,7 +152,7 @@ class _Source:
         self.runs_hooks = request.hooks == "run" and bool(hooks_of(branch.repository))
         self.chains = {name: run_chain(run) for name, run in runs.items()}
         goal = next(iter(runs.values())).checkpoint.goal
-        source = visibility.public_source(self.root, goal, Memo())
+        source = private_files.public_source(self.root, goal, Memo())
         changed = {path for run in runs.values() for path in applied_state.changed_files(run)}
         self.base = committed_tree(self.staging, source, changed)
         self.changes = GitChanges(self.root, self.staging, self.base)

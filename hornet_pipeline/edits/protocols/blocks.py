@@ -17,8 +17,8 @@ from hornet_pipeline.edits.reply_paths import (
     text_of,
     tidy,
 )
+from hornet_pipeline.languages.file_types import file_type, fits
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.languages.tags import file_type, fits
 from hornet_pipeline.source.text import join_lines, split_lines
 
 _PATH_COMMENT = re.compile(r"(?:#|//|--|/\*|<!--) *(.{1,300}?) *(?:\*/|-->)?$")

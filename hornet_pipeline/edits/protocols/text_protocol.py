@@ -27,8 +27,8 @@ from hornet_pipeline.edits.reply_paths import (
     tidy,
 )
 from hornet_pipeline.edits.sequence import Step
+from hornet_pipeline.languages.file_types import file_type
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.languages.tags import file_type
 from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import join_lines, split_lines
 

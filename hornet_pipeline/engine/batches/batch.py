@@ -3,8 +3,8 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from graphlib import TopologicalSorter
@@ -13,11 +13,12 @@ from threading import Thread
 from typing import Any
 
 from hornet_pipeline.cluster.connection import Cluster
+from hornet_pipeline.cluster.lease import Moved, Lease
 from hornet_pipeline.engine import building, preloading
-from hornet_pipeline.engine.batches.cluster_retry import build_on_cluster
-from hornet_pipeline.engine.batches.deadline import wait_for_server
 from hornet_pipeline.engine.batches.rounds import Rounds
 from hornet_pipeline.engine.build_request import BuildRequest
+from hornet_pipeline.engine.building import Built
+from hornet_pipeline.engine.time_budget import wait_for_server
 from hornet_pipeline.errors import (
     EXIT_CODES,
     BadInput,
@@ -33,8 +34,8 @@ from hornet_pipeline.errors import (
 from hornet_pipeline.events import About, Answered, Event, StepStarted, Tally
 from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.memo import Memo
-from hornet_pipeline.report import listing, views
+from hornet_pipeline.report import status_cache, views
+from hornet_pipeline.sharing import Memo
 
 Summary = dict[str, Any]
 _WORST_FIRST = (4, 5, 1, 3, 0)
@@ -224,7 +225,7 @@ class _Batch:
                     raise Paused(f"Not built: {name} was discarded meanwhile.")
             built = build_on_cluster(self.cluster, request, partial(building.build, goal=goal))
             summary, stop = views.summary_or_damage(request.root, built.run), built.stop
-            listing.remember(request.root, built.run)
+            status_cache.remember(request.root, built.run)
         except HornetError as error:
             stop = error
         except OSError as error:
@@ -252,3 +253,20 @@ class _Batch:
 
     def brief(self, goal: Goal, status: str, reason: str) -> Summary:
         return views.brief(self.request.root, self.request.root.run(goal.name), status, reason)
+
+
+def build_on_cluster(
+    cluster: Cluster | None, request: BuildRequest, build: Callable[[BuildRequest], Built]
+) -> Built:
+    """A lost worker costs what a kill does: the goal goes on from its evidence. Dask limits how often."""
+    if cluster is None:
+        return build(request)
+    with closing(Lease(cluster, request.report, request.shared.cancellation)) as lease:
+        request = replace(request, shared=replace(request.shared, lease=lease))
+        while isinstance((built := build(request)).stop, Moved):
+            request = replace(request, force=(), retry=())
+            if not request.choices.over(built.run.checkpoint.choices).setup_network:
+                with request.root.hold(built.run):
+                    for operation in built.run.operations.unsettled():
+                        built.run.operations.settle(operation.id, "lost with its sandbox", again=True)
+        return built

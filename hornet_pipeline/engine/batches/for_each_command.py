@@ -9,7 +9,7 @@ from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.scratch import scratch_checker
 from hornet_pipeline.events import Note
 from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.manifest.templating.each import NoValues
+from hornet_pipeline.manifest.templating.for_each import NoValues
 from hornet_pipeline.planning.environment import what_is_missing
 from hornet_pipeline.workers.client import CommandResult
 

@@ -5,10 +5,10 @@ import builtins
 import re
 from pathlib import PurePosixPath
 
+from hornet_pipeline.languages.file_types import file_type
 from hornet_pipeline.languages.python.scopes import bound, is_main_guard, used
 from hornet_pipeline.languages.python.statements import PythonStatement, bound_by
 from hornet_pipeline.languages.python.syntax import parse_python
-from hornet_pipeline.languages.tags import file_type
 
 _DEFINITION = re.compile(r"^[ \t]*(?:(?:async )?def (\w+)(?= ?[(\[])|class (\w+)(?= ?[(\[:]))", re.M)
 _CAPTION = re.compile(r"\s*#.*\b(?:examples?|usage|tests?|testing|outputs?|demo)\b", re.I)

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator, Set
 
 from hornet_pipeline.languages.base import ExitProbe, Item, Language, Part, SyntaxProblem
 from hornet_pipeline.languages.grammar import ParsedLanguage
-from hornet_pipeline.languages.large import remembered
+from hornet_pipeline.languages.large_files import remembered
 from hornet_pipeline.languages.python import (
     blocks,
     contents,
     function_heads,
+    gaming,
     illustrations,
-    leftovers,
+    scopes,
     syntax,
     tests,
-    tricks,
 )
 from hornet_pipeline.languages.python.merge import merged_by_definition
 from hornet_pipeline.languages.python.statements import statements_of
@@ -84,16 +84,16 @@ class Python(ParsedLanguage):
         return function_heads.is_stub(text, name)
 
     def trick(self, old: str, new: str) -> str | None:
-        return tricks.trick(old, new)
+        return gaming.trick(old, new)
 
     def has_new_leftover(self, old: str, new: str) -> bool:
-        return leftovers.has_new_leftover(old, new)
+        return scopes.has_new_leftover(old, new)
 
     def documented_results(self, function: str) -> dict[str, str]:
         return contents.documented_results(function)
 
     def exit_probe(self, tree: Tree, path: str, added: str) -> ExitProbe | None:
-        return tricks.exit_probe(tree, path, added)
+        return gaming.exit_probe(tree, path, added)
 
     def defined_tests(self, path: str, text: str) -> set[str]:
         return tests.defined_tests(path, text)

@@ -6,7 +6,7 @@ import threading
 import warnings
 
 from hornet_pipeline.languages.base import SyntaxProblem
-from hornet_pipeline.languages.large import remembered
+from hornet_pipeline.languages.large_files import remembered
 from hornet_pipeline.languages.python import syntax_backport
 
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)

@@ -1,8 +1,10 @@
 """llama.cpp's server in a child process, behind the same client as any other server."""
 
+import importlib.util
 import json
 import math
 import os
+import platform
 import secrets
 import subprocess
 import sys
@@ -14,11 +16,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from hornet_pipeline.cancellation import Cancellation
-from hornet_pipeline.errors import Paused, ServerAway
+from hornet_pipeline.errors import BadInput, Paused, ServerAway
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
-from hornet_pipeline.model.embedded.engine import gpu_layers, require_engine
 from hornet_pipeline.model.embedded.gguf_header import Header, read_header
 from hornet_pipeline.model.exchange import SMALL_MODEL_BYTES, Reply, Request
 from hornet_pipeline.model.markup import chat_templates
@@ -256,3 +257,23 @@ def _saved_prompts_mib(wanted_slots: int, slots: int) -> int:
     if slots < wanted_slots:
         return max(_SAVED_PROMPTS_MIB, memory_budget() // 2 // 2**20)
     return _SAVED_PROMPTS_MIB
+
+
+def require_engine() -> None:
+    if importlib.util.find_spec("xllamacpp") is None:
+        raise BadInput(
+            "No model server is configured, and Hornet cannot run a model itself: xllamacpp is not installed. "
+            f"It may have no wheel for this platform ({platform.system()} {platform.machine()}). "
+            "Start a server such as Ollama or LM Studio and pass --base-url URL, or run: pip install xllamacpp"
+        )
+    gpu_layers()
+
+
+def gpu_layers() -> int | None:
+    """None leaves it to the engine, which puts as many on a GPU as fit."""
+    text = os.environ.get("HORNET_GPU_LAYERS", "").strip()
+    if not text:
+        return None
+    if not text.isdecimal() or len(text) > 6:
+        raise BadInput(f"HORNET_GPU_LAYERS is {text!r}. Give a number of layers, or 0 to use only the CPU.")
+    return int(text)

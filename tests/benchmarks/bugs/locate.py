@@ -9,7 +9,7 @@ from benchmarks.bugs.mining import SETS, bugs_of
 
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.testing.suite import Tests
-from hornet_pipeline.locating.places import rank_places
+from hornet_pipeline.locating.ranking import rank_places
 from support.releases import PARTS
 
 TOPS = (1, 3, 5, 10)

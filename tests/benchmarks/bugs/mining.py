@@ -11,7 +11,7 @@ from benchmarks.bugs.functions import behaviour, family_of, functions_in, parame
 from benchmarks.bugs.packages import files_of, folder_of, packages_of
 from benchmarks.bugs.task import Bug, Release
 
-from hornet_pipeline.checks.testing.suite import file_of
+from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.source.kinds import is_test
 from support.releases import digest
 

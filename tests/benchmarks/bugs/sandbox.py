@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.race import cache
 
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
-from hornet_pipeline.checks.runners.pytest_runner import Pytest
+from hornet_pipeline.checks.runners.python import Pytest
 from hornet_pipeline.checks.testing.outcomes import Selection, run_suite
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records

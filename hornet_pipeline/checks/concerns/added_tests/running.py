@@ -9,7 +9,8 @@ from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.simple import runs_tests
 from hornet_pipeline.checks.strength import GRACE, SLOWDOWN
-from hornet_pipeline.checks.testing.suite import WHOLE_SUITE, covers
+from hornet_pipeline.checks.testing.names import covers
+from hornet_pipeline.checks.testing.suite import WHOLE_SUITE
 from hornet_pipeline.languages.python.tests import idle_tests
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree

@@ -9,11 +9,12 @@ from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.concerns.change import Change
 from hornet_pipeline.checks.simple import command_of, runs_tests
-from hornet_pipeline.checks.testing.suite import Tests, file_of
-from hornet_pipeline.checks.testing.written import with_test
+from hornet_pipeline.checks.testing.names import file_of
+from hornet_pipeline.checks.testing.suite import Tests
+from hornet_pipeline.checks.testing.written_tests import with_test
 from hornet_pipeline.languages.lexical.cases import Case, cases_in
 from hornet_pipeline.languages.lexical.tokens import MAX_CHARS, value_of
-from hornet_pipeline.languages.python.cases import asserted_cases, case_of
+from hornet_pipeline.languages.python.asserted_cases import asserted_cases, case_of
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.examples import parse
 from hornet_pipeline.manifest.goal import Check

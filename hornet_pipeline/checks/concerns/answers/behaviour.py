@@ -7,8 +7,8 @@ from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.examples import ProbeResult, probe
 from hornet_pipeline.languages.lexical.cases import Case
 from hornet_pipeline.languages.lexical.tokens import Value
-from hornet_pipeline.languages.python.cases import case_of, values_of, varied_calls
-from hornet_pipeline.languages.python.names import Unbound, bind
+from hornet_pipeline.languages.python.asserted_cases import case_of, values_of, varied_calls
+from hornet_pipeline.languages.python.example_names import Unbound, bind
 from hornet_pipeline.source.tree import Tree
 
 _SECONDS = 10

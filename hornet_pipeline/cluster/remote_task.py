@@ -38,25 +38,25 @@ def _host(slots: int) -> ServerHost:
     return ServerHost(slots, IDLE_SECONDS)
 
 
-def serve(seat: str) -> None:
+def serve(lease: str) -> None:
     """After a worker is lost, Dask runs this again on another, whose greeting tells the controller so."""
     from distributed import get_client, get_worker
 
     name, client = secrets.token_hex(8), get_client()
     with (
         suppress(_Dismissed, SchedulerLost),
-        closing(Mailbox(seat, client)) as outbox,
-        closing(Mailbox(f"{seat}-{name}", client)) as inbox,
-        closing(_Station(get_worker(), seat, name, inbox, outbox)) as station,
+        closing(Mailbox(lease, client)) as outbox,
+        closing(Mailbox(f"{lease}-{name}", client)) as inbox,
+        closing(_RemoteTask(get_worker(), lease, name, inbox, outbox)) as remote_task,
     ):
-        station.say({"hello": station.worker.address, "version": __version__, "protocol": PROTOCOL})
-        while (request := station.hear())["op"] != "leave":
-            station.answer(request)
+        remote_task.say({"hello": remote_task.worker.address, "version": __version__, "protocol": PROTOCOL})
+        while (request := remote_task.hear())["op"] != "leave":
+            remote_task.answer(request)
 
 
-class _Station:
-    def __init__(self, worker: Any, seat: str, name: str, inbox: Mailbox, outbox: Mailbox) -> None:
-        self.worker, self._seat, self._name, self._inbox, self._outbox = worker, seat, name, inbox, outbox
+class _RemoteTask:
+    def __init__(self, worker: Any, lease: str, name: str, inbox: Mailbox, outbox: Mailbox) -> None:
+        self.worker, self._lease, self._name, self._inbox, self._outbox = worker, lease, name, inbox, outbox
         self._workspace = Path(worker.local_directory, "hornet")
         self._pipe: Pipe | None = None
         self._model: Model | None = None
@@ -143,7 +143,7 @@ class _Station:
 
     def _require_wanted(self) -> None:
         """Dask cancels the tasks of a controller that was killed, but cannot stop their threads."""
-        task = self.worker.state.tasks.get(self._seat)
+        task = self.worker.state.tasks.get(self._lease)
         if task is None or task.state != "executing":
             raise _Dismissed
 

@@ -1,10 +1,9 @@
 """The code that a task evidently needs, for a model that can look for the rest by itself."""
 
 from hornet_pipeline.context.excerpt import SMALL, Block, show, size_of
-from hornet_pipeline.context.places import files_in
+from hornet_pipeline.context.locations import files_in
 from hornet_pipeline.context.relevance import Focus, defining_files
-from hornet_pipeline.context.request import ContextRequest
-from hornet_pipeline.context.selection import FEW, MANY
+from hornet_pipeline.context.selection import FEW, MANY, ContextRequest
 from hornet_pipeline.languages.tracebacks import without_stack_frames
 
 _MOST_CHARS, _MOST_FOR_A_FILE = 10_000, 5000

@@ -21,10 +21,10 @@ NO_WORKER_SECONDS = 30
 
 
 class Moved(Paused):
-    """The seat is on another worker now, which has none of what the last one was doing."""
+    """The lease is on another worker now, which has none of what the last one was doing."""
 
 
-class Seat:
+class Lease:
     """It is taken when it is first used, so a goal that is up to date takes none."""
 
     def __init__(self, cluster: Cluster, report: Reporter, cancellation: Cancellation) -> None:
@@ -34,7 +34,7 @@ class Seat:
         self._task: Any = None
         self._inbox: Mailbox | None = None
         self._outbox: Mailbox | None = None
-        self._station = self._worker = ""
+        self._remote_task = self._worker = ""
         self._is_asking = False
 
     def worker(self) -> str:
@@ -63,7 +63,7 @@ class Seat:
         name = self._name
 
         def serve() -> None:  # Pickled by value, so the scheduler needs no Hornet.
-            importlib.import_module("hornet_pipeline.cluster.station").serve(name)
+            importlib.import_module("hornet_pipeline.cluster.remote_task").serve(name)
 
         if not self.cluster.is_connected:
             raise SchedulerLost
@@ -73,15 +73,15 @@ class Seat:
         self._greet(self._next())
 
     def _greet(self, hello: Message) -> None:
-        worker, station, version = (msgspec.convert(hello[key], str) for key in ("hello", "from", "version"))
+        worker, remote_task, version = (msgspec.convert(hello[key], str) for key in ("hello", "from", "version"))
         if version != __version__:
             raise Paused(f"Dask worker {worker} has Hornet {version}. Install {__version__} there.")
         if hello.get("protocol") != PROTOCOL:
             raise Paused(f"Dask worker {worker} has another build of Hornet. Install this one there.")
         if self._outbox:
             self._outbox.close()
-        self._outbox = Mailbox(f"{self._name}-{station}", self.cluster.client)
-        self._station, self._worker, self._is_asking = station, worker, False
+        self._outbox = Mailbox(f"{self._name}-{remote_task}", self.cluster.client)
+        self._remote_task, self._worker, self._is_asking = remote_task, worker, False
         self._report(Note(f"On Dask worker {worker}."))
 
     def _ask(self, request: Message, enough: Callable[[str], bool] | None) -> Any:
@@ -95,7 +95,7 @@ class Seat:
                 self._report(Note(lost))
                 self._greet(message)
                 raise Moved(f"{lost} To go on: hornet resume")
-            if message["from"] != self._station:
+            if message["from"] != self._remote_task:
                 continue
             if "note" in message:
                 self._report(Note(str(message["note"])))

@@ -4,11 +4,11 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.runners.base import TestRunner
-from hornet_pipeline.checks.runners.pytest_runner import PYTEST, Pytest
+from hornet_pipeline.checks.runners.python import PYTEST, Pytest
 from hornet_pipeline.checks.runners.table import RUNNERS, runner_named
+from hornet_pipeline.checks.testing.gates import explain
 from hornet_pipeline.checks.testing.names import covers
 from hornet_pipeline.checks.testing.suite import Tests
-from hornet_pipeline.checks.testing.tests import explain
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.tree import Tree
 

@@ -10,7 +10,7 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.runners.table import runner_named
 from hornet_pipeline.checks.testing.names import covers, file_of, starts_with_runner, unretired
-from hornet_pipeline.checks.testing.revealed import family_of, ran, replaced_cases
+from hornet_pipeline.checks.testing.newly_collected import family_of, ran, replaced_cases
 from hornet_pipeline.checks.testing.suite import NOT_RUN, WHOLE_SUITE, Tests
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check

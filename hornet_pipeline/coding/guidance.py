@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import best
-from hornet_pipeline.coding.hints import goal_wording
 from hornet_pipeline.coding.history import JobRecord
-from hornet_pipeline.coding.session import Session
+from hornet_pipeline.coding.session import Session, goal_wording
 from hornet_pipeline.context.patches import show_patch
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.evidence.records import Records

@@ -1,5 +1,10 @@
 """Small pieces of English that messages share."""
 
+import re
+
+# Controls, direction overrides, and the surrogates that stand for bytes which are not text.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
 
 def count(number: int, noun: str) -> str:
     if number == 1:
@@ -21,3 +26,8 @@ def duration(seconds: float) -> str:
     if seconds > 90:
         return f"{minutes} min"
     return f"{seconds:.0f} s"
+
+
+def plain(text: str) -> str:
+    """Text from a user, a project or the model, made unable to steer a terminal."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))

@@ -22,16 +22,16 @@ _MOST_FRAMES, _MOST_WORDS, _MOST_CHANGES = 400, 60, 20
 _FILE_NAME = re.compile(r"(?<![\w./\\-])[\w./\\-]+\.\w+\b(?!\()")
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     path: str
     line: int
     """0 where only the file is known."""
 
 
 @lru_cache(maxsize=16)
-def places_in(text: str, tree: Tree) -> tuple[Place, ...]:
+def places_in(text: str, tree: Tree) -> tuple[Location, ...]:
     """The crashing frame first, or else the first message."""
-    places: dict[Place, None] = {}
+    places: dict[Location, None] = {}
     texts: dict[str, str] = {}
     calls = 0
     for frame in innermost_first(frames_in(text), text)[:_MOST_FRAMES]:
@@ -43,7 +43,7 @@ def places_in(text: str, tree: Tree) -> tuple[Place, ...]:
         if path not in texts:
             texts[path] = tree.text(path) or ""
         if texts[path]:
-            places[Place(path, find_line(frame, path, texts[path]))] = None
+            places[Location(path, find_line(frame, path, texts[path]))] = None
             calls += frame.is_call
     return tuple(places)
 
@@ -59,7 +59,7 @@ def files_in(text: str, tree: Tree) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def changed_places(before: Tree, after: Tree) -> list[Place]:
+def changed_places(before: Tree, after: Tree) -> list[Location]:
     """The first line of each run of new lines, in the files that both trees have."""
     places = []
     for path in after.changed_from(before):
@@ -67,11 +67,11 @@ def changed_places(before: Tree, after: Tree) -> list[Place]:
         kept = matching_lines(old, new)
         changed = {index for index, line in enumerate(new) if old and index not in kept and line.strip()}
         starts = sorted(index for index in changed if index - 1 not in changed)
-        places += [Place(path, index + 1) for index in starts[:_MOST_CHANGES]]
+        places += [Location(path, index + 1) for index in starts[:_MOST_CHANGES]]
     return places
 
 
-def lines_by_file(places: Iterable[Place]) -> dict[str, list[int]]:
+def lines_by_file(places: Iterable[Location]) -> dict[str, list[int]]:
     """Files and lines keep their order."""
     found: dict[str, list[int]] = {}
     for path, line in places:

@@ -3,7 +3,7 @@
 import re
 
 from hornet_pipeline.model.markup.quoting import COMMAND, first_unquoted
-from hornet_pipeline.model.text_calls import calls_in_text
+from hornet_pipeline.model.markup.text_calls import calls_in_text
 
 _OPEN = re.compile(r"<think(?:ing)?>|\[THINK\]")
 _CLOSING = r"(?:</think(?:ing)?>|\[/THINK\])"

@@ -4,7 +4,7 @@ import ast
 import re
 
 from hornet_pipeline.languages.base import ExitProbe
-from hornet_pipeline.languages.python.names import module_of
+from hornet_pipeline.languages.python.example_names import module_of
 from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.source.tree import Tree
 
