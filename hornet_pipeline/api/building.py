@@ -120,8 +120,8 @@ def _build_batch(
     if not jobs:
         jobs = min(cluster.capacity(), MAX_JOBS) if cluster else 1
     built = batch.build_all(request, goals, jobs, cluster)
-    runs = [_with_outdated(call, Result.from_json(run)) for run in built.runs]
-    result = Result.of_batch(runs, built.worst["status"], built.worst["reason"])
+    runs = [_with_outdated(call, run) for run in built.runs]
+    result = Result.of_batch(runs, built.worst.status, built.worst.reason)
     return call.with_exit_code(result, built.exit_code)
 
 

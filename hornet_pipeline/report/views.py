@@ -3,7 +3,6 @@
 import shlex
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.findings import Baseline, Verdict
@@ -253,18 +252,6 @@ def result_or_damage(root: Root, run: Run) -> Result:
 def brief_result(root: Root, run: Run, status: str, reason: str) -> Result:
     """For a run whose evidence cannot say more."""
     return Result(status=status, reason=reason, name=run.name, run_dir=portable(run.folder, root.path))
-
-
-def summary(root: Root, run: Run) -> dict[str, Any]:
-    return result_of(root, run).as_json()
-
-
-def summary_or_damage(root: Root, run: Run) -> dict[str, Any]:
-    return result_or_damage(root, run).as_json()
-
-
-def brief(root: Root, run: Run, status: str, reason: str) -> dict[str, Any]:
-    return brief_result(root, run, status, reason).as_json()
 
 
 def file_index(run: Run) -> list[ChangedFile]:

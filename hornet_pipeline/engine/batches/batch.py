@@ -10,7 +10,6 @@ from functools import partial
 from graphlib import TopologicalSorter
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any
 
 from hornet_pipeline.cluster.connection import Cluster
 from hornet_pipeline.cluster.lease import Moved, Lease
@@ -36,8 +35,8 @@ from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.report import status_cache, views
 from hornet_pipeline.sharing import Memo
+from hornet_pipeline.report.result import Result
 
-Summary = dict[str, Any]
 _WORST_FIRST = (4, 5, 1, 3, 0)
 _GRACE_SECONDS = 2
 """After Ctrl-C, for goals to record why they stopped. One that takes longer is left as a kill leaves it."""
@@ -47,16 +46,16 @@ _OUT_OF_TIME = "The time ran out; nothing is lost. To go on, repeat the command.
 
 @dataclass(frozen=True)
 class BatchResult:
-    runs: list[Summary]
+    runs: list[Result]
     is_interrupted: bool
 
     @property
-    def worst(self) -> Summary:
-        return min(self.runs, key=lambda run: _WORST_FIRST.index(EXIT_CODES[run["status"]]))
+    def worst(self) -> Result:
+        return min(self.runs, key=lambda run: _WORST_FIRST.index(EXIT_CODES[run.status]))
 
     @property
     def exit_code(self) -> int:
-        return Interrupted.exit_code if self.is_interrupted else EXIT_CODES[self.worst["status"]]
+        return Interrupted.exit_code if self.is_interrupted else EXIT_CODES[self.worst.status]
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class _Ended:
     """What a goal's thread sends last."""
 
     goal: Goal
-    summary: Summary
+    result: Result
     stop: HornetError | None
     seconds: float | None
     """None for a goal that had no step to run, and so says nothing of how long others take."""
@@ -102,7 +101,7 @@ class _Batch:
         self.goals = {goal.name: goal for goal in goals}
         self.queue = Rounds(request.root, is_timed=bool(request.shared.deadline))
         self.started: set[str] = set()
-        self.ended: dict[str, Summary] = {}
+        self.ended: dict[str, Result] = {}
         self.running = 0
         self.is_interrupted = False
         self.server_failures = 0
@@ -171,8 +170,8 @@ class _Batch:
             self.server_failures += isinstance(item.stop, ServerAway)
             self.queue.set_aside(item.goal)
             return None
-        name, status = item.goal.name, item.summary["status"]
-        self.ended[name] = item.summary
+        name, status = item.goal.name, item.result.status
+        self.ended[name] = item.result
         self.exit_codes[EXIT_CODES[status]] += 1
         if item.seconds is not None:
             self.durations.append(item.seconds)
@@ -201,22 +200,22 @@ class _Batch:
             self.from_threads.put(About(goal.name, event))
 
         try:
-            summary, stop = self.build(goal, replace(request, report=report), server_failures)
+            result, stop = self.build(goal, replace(request, report=report), server_failures)
             self.from_threads.put(
-                _Ended(goal, summary, stop, time.monotonic() - started if has_worked else None)
+                _Ended(goal, result, stop, time.monotonic() - started if has_worked else None)
             )
         except BaseException as error:
             self.from_threads.put(error)
 
     def build(
         self, goal: Goal, request: BuildRequest, server_failures: int
-    ) -> tuple[Summary, HornetError | None]:
+    ) -> tuple[Result, HornetError | None]:
         for name in reversed(self.ancestors[goal.name]):
-            status = self.ended[name]["status"]
+            status = self.ended[name].status
             if status != "completed":
                 reason = f"Not started: it builds on {name}, which is not completed."
-                return self.brief(goal, status, reason), None
-        summary: Summary = {}
+                return self.stopped(goal, status, reason), None
+        result = None
         try:
             if server_failures:
                 wait_for_server(request, server_failures)
@@ -224,35 +223,38 @@ class _Batch:
                 if name in self.existing and not request.root.run(name).exists:
                     raise Paused(f"Not built: {name} was discarded meanwhile.")
             built = build_on_cluster(self.cluster, request, partial(building.build, goal=goal))
-            summary, stop = views.summary_or_damage(request.root, built.run), built.stop
+            result = views.result_or_damage(request.root, built.run)
             status_cache.remember(request.root, built.run)
+            if built.stop is None:
+                return result, None
+            stop = built.stop
         except HornetError as error:
             stop = error
         except OSError as error:
             stop = from_os_error(error)
-        if stop is None:
-            return summary, None
         # Bad input that shows only once the goal runs leaves it paused, as its checkpoint says.
         status = Paused.status if isinstance(stop, BadInput) else stop.status
-        return summary | self.brief(goal, status, str(stop)), stop
+        return self.stopped(goal, status, str(stop), result), stop
 
-    def outcome(self, goal: Goal) -> Summary:
+    def outcome(self, goal: Goal) -> Result:
         if goal.name in self.ended:
             return self.ended[goal.name]
         if self.is_interrupted:
-            return self.brief(goal, Paused.status, _INTERRUPTED)
-        summary: Summary = {}
+            return self.stopped(goal, Paused.status, _INTERRUPTED)
+        result = None
         run = self.request.root.run(goal.name)
         with suppress(HornetError):
             if run.exists and not run.checkpoint.completion:
-                summary = views.summary(self.request.root, run)
+                result = views.result_of(self.request.root, run)
         reason = _OUT_OF_TIME
         if self.server_failures:
             reason = f"The model server was away. {reason}"
-        return summary | self.brief(goal, Paused.status, reason)
+        return self.stopped(goal, Paused.status, reason, result)
 
-    def brief(self, goal: Goal, status: str, reason: str) -> Summary:
-        return views.brief(self.request.root, self.request.root.run(goal.name), status, reason)
+    def stopped(self, goal: Goal, status: str, reason: str, so_far: Result | None = None) -> Result:
+        if so_far:
+            return replace(so_far, status=status, reason=reason)
+        return views.brief_result(self.request.root, self.request.root.run(goal.name), status, reason)
 
 
 def build_on_cluster(
