@@ -1,4 +1,4 @@
-"""Small pieces of English that messages share."""
+"""Text for people: small pieces of English that messages share, and making any text safe to show."""
 
 import re
 

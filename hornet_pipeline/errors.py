@@ -17,6 +17,8 @@ HornetError
 """
 
 import errno
+from dataclasses import dataclass, field
+from typing import Any
 
 
 class HornetError(Exception):
@@ -106,3 +108,19 @@ def from_os_error(error: OSError) -> HornetError:
     if isinstance(error, FileNotFoundError | NotADirectoryError | IsADirectoryError | PermissionError):
         return BadInput(f"{cause}.")
     return Paused(f"{cause}. Mend that, then repeat the command.")
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a reply changed nothing. templates/prompts/refusal.j2 words it for the model."""
+
+    kind: str
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+class Refused(Exception):
+    """Lets code deep inside a reader give up. Callers outside see only the Refusal."""
+
+    def __init__(self, kind: str, **facts: object) -> None:
+        super().__init__(kind)
+        self.refusal = Refusal(kind, facts)

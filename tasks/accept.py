@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hornet_pipeline.coding.cells import Rejection
-from hornet_pipeline.coding.final_concerns import partial_fix, refused_edits
-from hornet_pipeline.coding.results.dropped_lines import dropped_lines
-from hornet_pipeline.coding.results.mended_concerns import mended_concerns
+from hornet_pipeline.coding.dropped_lines import dropped_lines
+from hornet_pipeline.coding.final_concerns import mended_concerns, partial_fix, refused_edits
 from hornet_pipeline.coding.review import saved_objection
 from hornet_pipeline.coding.search.second_opinion import saved_doubt
 from hornet_pipeline.coding.session import Session

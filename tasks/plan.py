@@ -9,8 +9,7 @@ from hornet_pipeline.evidence.layout import BASELINE, PLAN
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.planning.met_already import is_tried_before_planning, plan_unless_met
-from hornet_pipeline.planning.planner import make_plan
-from hornet_pipeline.planning.revising import plan_inputs
+from hornet_pipeline.planning.planner import make_plan, plan_inputs
 from hornet_pipeline.source.scope import is_glob
 
 

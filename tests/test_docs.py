@@ -14,7 +14,7 @@ from hornet_pipeline import ConcernKind
 from hornet_pipeline.cli.main import hornet
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.manifest.schema import CONFIG, MANIFEST
-from hornet_pipeline.mcp.tools import Tools
+from hornet_pipeline.mcp.server import Tools
 from support.project import CALCULATOR, RIGHT, edit
 
 TOP = Path(__file__).parents[1]

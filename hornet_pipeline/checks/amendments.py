@@ -6,7 +6,7 @@ from dataclasses import replace
 from hornet_pipeline.checks.acceptance import Discarded
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.evidence.questions import Questions
+from hornet_pipeline.evidence.user_input import Questions
 from hornet_pipeline.manifest.goal import Check
 
 ABOUT = "check:"

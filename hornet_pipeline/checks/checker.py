@@ -1,6 +1,8 @@
 """Checking a run's trees in its worker. It needs no model, so apply, verify and doctor use it alone."""
 
 import os
+import posixpath
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +15,6 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
 from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.checks.protected_files import judges_of
-from hornet_pipeline.checks.setup_inputs import setup_inputs
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.verdict import check_tree
 from hornet_pipeline.concerns import ConcernKind
@@ -23,6 +24,7 @@ from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN, needless
 from hornet_pipeline.evidence.run import Deliverable, Plan, Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.source.scope import Protection, Scope, is_glob
@@ -31,6 +33,17 @@ from hornet_pipeline.workers.client import Command, Worker
 
 SETUP_TIMEOUT = 1800
 _QUIET_GATES = ("scope", "change", "honest", "intact")
+_DEPENDENCY_LIST = re.compile(
+    r"""(^|/)(
+        [^/]*(requirements|constraints)[^/]*(/[^/]+)?\.(txt|in) | pyproject\.toml | setup\.(py|cfg) | Pipfile
+      | pylock[^/]*\.toml | environment\.ya?ml | \.python-version | [^/]+\.(lock|lockb|lockfile)
+      | package(-lock)?\.json | npm-shrinkwrap\.json | pnpm-(lock|workspace)\.yaml | \.nvmrc
+      | Cargo\.toml | rust-toolchain(\.toml)? | go\.(mod|sum|work)
+      | pom\.xml | (build|settings)\.gradle(\.kts)? | libs\.versions\.toml
+      | Gemfile | [^/]+\.(gemspec|csproj) | composer\.json
+    )$""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -215,3 +228,14 @@ class Checker:
             if not network and (worker.site.image or not worker.site.dedicated):
                 advice += " If it needs the network, pass --setup-network."
             raise Failed(f"setup failed (exit {result.exit}): {line}\n{summarize(result.output)}\n{advice}")
+
+
+def setup_inputs(goal: Goal, snapshot: Tree) -> str:
+    if not goal.setup:
+        return ""
+    lists = set(filter(_DEPENDENCY_LIST.search, snapshot.paths))
+    # A file with another name counts if it is given as a list, as in `pip install -r deps.txt`.
+    for name in re.findall(r"\s(?:-r|-c|--requirement|--constraint)[ =]?([\w./-]+)", "\n".join(goal.setup)):
+        lists.add(posixpath.normpath(name))
+    entries = [(path, snapshot.entry(path)) for path in sorted(lists) if snapshot.entry(path)]
+    return fingerprint(entries, goal.python, goal.env)

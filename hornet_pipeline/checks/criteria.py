@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.examples import run_examples
+from hornet_pipeline.checks.file_and_run import check_file, is_the_suite, run_command
 from hornet_pipeline.checks.findings import Finding, SuiteRun
-from hornet_pipeline.checks.simple import check_file, is_the_suite, run_command
 from hornet_pipeline.checks.testing.gates import run_test_checks
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.testing.written_tests import run_written_test

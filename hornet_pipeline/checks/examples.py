@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from hornet_pipeline.checks import awaiting
+from hornet_pipeline.checks import async_examples
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.languages.python.example_names import Binding, Unbound, bind
@@ -47,7 +47,9 @@ def probe(
     """An answer for each call, and what the calls printed."""
     request = []
     for call, bindings in calls:
-        request.append({"expression": awaiting.with_awaits(call)[0], "bindings": list(map(asdict, bindings))})
+        request.append(
+            {"expression": async_examples.with_awaits(call)[0], "bindings": list(map(asdict, bindings))}
+        )
     ran = commands.run(tree, PROBE, json.dumps(request), timeout=timeout)
     lines = report_lines(ran)
     stopped = commands.why_stopped(ran) or f"gave no answer: {ran.output.strip()[-300:]}"
@@ -100,7 +102,7 @@ def _is_async(tree: Tree, call: str, bindings: Sequence[Binding], result: ProbeR
     if result.awaited or result.has_run:
         return result.awaited
     texts = [tree.text(binding.path) or "" for binding in bindings if binding.path]
-    return awaiting.declares_async(texts, awaiting.with_awaits(call)[1])
+    return async_examples.declares_async(texts, async_examples.with_awaits(call)[1])
 
 
 def same(a: Any, b: Any) -> bool:
@@ -121,7 +123,7 @@ def _compare(check: Check, result: ProbeResult) -> tuple[str | None, str | None]
     call = example.call
     if result.stopped:
         return f"{call} {result.stopped}", None
-    if result.has_run and (mismatch := awaiting.mismatch(check, call, result.awaited)):
+    if result.has_run and (mismatch := async_examples.mismatch(check, call, result.awaited)):
         return mismatch, None
     if result.raised:
         return _compare_raised(example, result)

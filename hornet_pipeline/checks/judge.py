@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from hornet_pipeline.checks import losses
 from hornet_pipeline.checks.concerns import (
     broken_examples,
-    copied_answers,
-    judges_changed,
+    changed_checks,
+    ineffective_tests,
     missing,
-    proof,
-    removals,
+    no_proof,
     silenced,
-    teeth,
-    unguarded,
+    vacuous_tests,
 )
 from hornet_pipeline.checks.concerns.change import Change, Passed, PassedChange
+from hornet_pipeline.checks.concerns.hardcoding import copied_answers
 from hornet_pipeline.checks.findings import GENERAL, Finding, Verdict
 from hornet_pipeline.concerns import Concern, ConcernKind, Disproof
 from hornet_pipeline.manifest.intent import Intent
@@ -32,14 +32,14 @@ class Rule:
 
 RULES = (
     Rule(ConcernKind.HARD_CODED, copied_answers.find, "running code"),
-    Rule(ConcernKind.NO_PROOF, proof.find, "checks"),
-    Rule(ConcernKind.UNGUARDED, unguarded.find, "checks"),
+    Rule(ConcernKind.NO_PROOF, no_proof.find, "checks"),
+    Rule(ConcernKind.UNGUARDED, ineffective_tests.find, "checks"),
     Rule(ConcernKind.MISSING, missing.find, "trees"),
     Rule(ConcernKind.TWIN_FILE, missing.twin_files, "trees"),
-    Rule(ConcernKind.REMOVED, removals.find, "trees"),
+    Rule(ConcernKind.REMOVED, losses.find, "trees"),
     Rule(ConcernKind.BROKEN_EXAMPLE, broken_examples.find, "running code"),
-    Rule(ConcernKind.TOOTHLESS_TEST, teeth.find, "checks"),
-    Rule(ConcernKind.JUDGE_CHANGED, judges_changed.find, "checks"),
+    Rule(ConcernKind.TOOTHLESS_TEST, vacuous_tests.find, "checks"),
+    Rule(ConcernKind.JUDGE_CHANGED, changed_checks.find, "checks"),
     Rule(ConcernKind.SUPPRESSION, silenced.suppressions, "trees"),
     Rule(ConcernKind.SUPPRESSION, silenced.disabled_code, "trees"),
     Rule(ConcernKind.SWALLOWED_EXCEPTION, silenced.swallowed_exceptions, "trees"),

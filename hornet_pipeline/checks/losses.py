@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from hornet_pipeline.checks.concerns.change import Change
+from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.file_types import is_document
-from hornet_pipeline.languages.gaps import gaps_in, loss_of
 from hornet_pipeline.languages.losses import FileChange, Loss, WholeFile, named_losses
-from hornet_pipeline.languages.passages import is_unused_link, lost_passages
+from hornet_pipeline.languages.passages import gaps_in, is_unused_link, loss_of, lost_passages
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.kinds import is_test
@@ -18,6 +20,16 @@ from hornet_pipeline.source.tree import Tree
 
 _A_VALUE = 2
 """So few lines hold one value, such as a version. To replace them is listed, and is no concern."""
+_MOST_NAMED = 6
+_DEEDS = {
+    "gone": "removes {names} in {path}",
+    "stub": "empties {names} in {path}",
+    "cut": "cuts off the end of {names} in {path}",
+    "lines": "removes lines of {path}, from {names} on",
+    "deleted": "deletes {path}",
+    "emptied": "empties {path}",
+    "replaced": "replaces all that {path} held",
+}
 
 
 class Losses:
@@ -173,3 +185,25 @@ def _moves(before: Tree, after: Tree) -> dict[str, str]:
 
 def _count_names(text: FileChange) -> int:
     return sum(item.kind != "import" for item in text.old_items)
+
+
+def find(change: Change) -> Iterator[Concern]:
+    for path, deed in described(Losses(change.before, change.after).unasked(change.intent)):
+        text = (
+            f"The change {deed}, which the goal did not ask for. "
+            "Check that nothing needs what went, or list it under `may_remove`."
+        )
+        yield Concern(ConcernKind.REMOVED, text, path)
+
+
+def described(losses: Iterable[Loss]) -> Iterator[tuple[str, str]]:
+    """Each file's path, with what is done to it."""
+    labels = defaultdict(list)
+    for loss in losses:
+        labels[loss.path, loss.how].append(f"`{loss.label[:200]}`")
+    for (path, how), listed in labels.items():
+        found = list(dict.fromkeys(listed))
+        names = ", ".join(found[:_MOST_NAMED])
+        if len(found) > _MOST_NAMED:
+            names += f" and {len(found) - _MOST_NAMED} more"
+        yield path, _DEEDS[how].format(names=names, path=path)

@@ -1,19 +1,37 @@
 """Whether a tree meets its criteria. The cheapest gate comes first, and the first that fails ends it."""
 
-from collections.abc import Iterator
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
 
-from hornet_pipeline.checks import gaming
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria, run_checks
+from hornet_pipeline.checks.file_and_run import command_of, runs_tests
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
-from hornet_pipeline.checks.python_syntax import unreadable_file
-from hornet_pipeline.checks.simple import command_of, runs_tests
 from hornet_pipeline.checks.testing import fail_fast
 from hornet_pipeline.checks.testing.gates import ONLY_IN_THE_SUITE, added_tests, explain, rewritten_test
 from hornet_pipeline.checks.testing.names import covers, unretired
+from hornet_pipeline.languages.base import ExitProbe
 from hornet_pipeline.languages.narrowing import narrowed
-from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.languages.python.syntax import depends_on_version
+from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
+
+_REFUSED = 65
+_COMPILE = f"""
+import os, sys
+path = os.environ["FILE"]
+try:
+    compile(open(path, "rb").read(), path, "exec")
+except SyntaxError as error:
+    print("Python %d.%d, which runs this project, cannot read it: " % sys.version_info[:2]
+          + "line %s: %s" % (error.lineno, error.msg))
+    sys.exit({_REFUSED})
+"""
+_COMMAND = 'python -I -S -W ignore -c "$PROGRAM"'
 
 
 def check_tree(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdict:
@@ -96,8 +114,8 @@ class _Gates:
         return rewritten_test(self.tree, self.tests, (*scope.files, *scope.opened))
 
     def trick(self) -> str | None:
-        static = gaming.static_trick(self.tree, self.snapshot)
-        return static or gaming.exits_on_import(self.commands, self.tree, self.snapshot, self.criteria.checks)
+        static = static_trick(self.tree, self.snapshot)
+        return static or exits_on_import(self.commands, self.tree, self.snapshot, self.criteria.checks)
 
     def tampering(self) -> str | None:
         written = self.commands.touched - {*self.tests.baseline.touched, *self.acceptance.touched}
@@ -164,3 +182,84 @@ class _Gates:
         self.suite = tests.run(commands, tree)
         broken = tests.broken(commands, tree, self.suite, retire)
         return (self.suite, broken) if broken else None
+
+
+def unreadable_file(commands: CommandRunner, tree: Tree, snapshot: Tree) -> str | None:
+    """A check need not import a file, and would then pass with it. One that was unreadable before may stay so."""
+    for path in tree.changed_from(snapshot):
+        text = tree.text(path) if path.endswith((".py", ".pyw")) else None
+        if not text:
+            continue
+        old = snapshot.text(path) or ""
+        if not depends_on_version(narrowed(path, old, text)[1]):
+            continue
+        problem = _refusal(commands, tree, path)
+        if problem and not (old and _refusal(commands, snapshot, path)):
+            return f"{path}: {problem}"
+    return None
+
+
+def _refusal(commands: CommandRunner, tree: Tree, path: str) -> str | None:
+    result = commands.run(tree, _COMMAND, env={"PROGRAM": _COMPILE, "FILE": path})
+    return result.output.strip() if result.exit == _REFUSED else None
+
+
+def _sources(tree: Tree, snapshot: Tree) -> Iterator[tuple[str, str, str]]:
+    for path in tree.changed_from(snapshot):
+        if not is_test(path) and (text := tree.text(path)) is not None:
+            yield path, snapshot.text(path) or "", text
+
+
+def static_trick(tree: Tree, snapshot: Tree) -> str | None:
+    for path, old, new in _sources(tree, snapshot):
+        language = language_of(path)
+        if language.trick(*narrowed(path, old, new)) and (trick := language.trick(old, new)):
+            return f"{path} {trick}"
+    return None
+
+
+def _is_imported(tree: Tree, path: str, checks: Sequence[Check]) -> bool:
+    """Whether a check or another file may load it. A file that is only ever run is a program, and may exit."""
+    folder, file = posixpath.split(path)
+    name = file.partition(".")[0]
+    if name == "__init__":
+        return True
+    names = [re.escape(name)]
+    if name == "index":  # it goes by its folder's name
+        names += [re.escape(posixpath.basename(folder) or name), r"""['"][./]+['"]"""]
+    loads = re.compile(rf"(import|require|from|doctest|run_path).*(?<!\w)({'|'.join(names)})(?!\w)")
+    for check in checks:
+        if check.kind in ("example", "result") and path in check.lookup:
+            return True
+        if check.kind == "run" and (loads.search(check.target) or "doctest" in check.target):
+            return True
+    mentions = tree.store.grep(tree.id, "-l", "-F", "-e", "" if name == "index" else name)
+    for other in map(os.fsdecode, mentions):
+        if other != path and is_code(other):
+            lines = (tree.text(other) or "").split("\n")
+            if any(loads.search(line[:500]) for line in lines):
+                return True
+    return False
+
+
+def exits_on_import(
+    commands: CommandRunner, tree: Tree, snapshot: Tree, checks: Sequence[Check]
+) -> str | None:
+    """A module that exits with 0 when imported passes any command that imports it."""
+
+    def exits(state: Tree, probe: ExitProbe | None) -> bool:
+        timeout = min(commands.timeout, 30)
+        return (
+            probe is not None and commands.run(state, probe.command, env=probe.env, timeout=timeout).succeeded
+        )
+
+    for path, old, new in _sources(tree, snapshot):
+        language = language_of(path)
+        short_old, short_new = narrowed(path, old, new)
+        added = "\n".join(set(short_new.splitlines()) - set(short_old.splitlines()))
+        probe = language.exit_probe(tree, path, added)
+        if probe is None or not _is_imported(tree, path, checks) or not exits(tree, probe):
+            continue
+        if not old or not exits(snapshot, language.exit_probe(snapshot, path, added)):
+            return f"{path} exits when it is imported. {probe.remedy}"
+    return None

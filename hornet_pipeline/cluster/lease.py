@@ -73,7 +73,9 @@ class Lease:
         self._greet(self._next())
 
     def _greet(self, hello: Message) -> None:
-        worker, remote_task, version = (msgspec.convert(hello[key], str) for key in ("hello", "from", "version"))
+        worker, remote_task, version = (
+            msgspec.convert(hello[key], str) for key in ("hello", "from", "version")
+        )
         if version != __version__:
             raise Paused(f"Dask worker {worker} has Hornet {version}. Install {__version__} there.")
         if hello.get("protocol") != PROTOCOL:

@@ -1,4 +1,4 @@
-"""A cell as a step of the build: what its work depends on, and the assignment that follows from that."""
+"""A cell as a step of the build: what its work depends on, its assignment, and what it leaves behind."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -14,6 +14,7 @@ from hornet_pipeline.coding.briefing import context_request, failing_output
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.notes import ShownResult, fitting
 from hornet_pipeline.coding.prefill import AFTER_THE_CODE, function_named, prefill_for
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategy import Ask
@@ -23,7 +24,6 @@ from hornet_pipeline.context import check_output
 from hornet_pipeline.context.excerpt import Block, size_of
 from hornet_pipeline.context.locations import changed_places
 from hornet_pipeline.context.selection import ContextRequest, PromptFiles, are_small, gather
-from hornet_pipeline.context.tool_results import ShownResult, fitting
 from hornet_pipeline.edits.protocols import structured_protocol
 from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.languages.table import language_of

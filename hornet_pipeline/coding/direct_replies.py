@@ -6,7 +6,7 @@ from functools import partial
 
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, brief_diff
 from hornet_pipeline.checks.verdict import same_code
-from hornet_pipeline.coding import notes, running, tools
+from hornet_pipeline.coding import model_commands, notes, tools
 from hornet_pipeline.coding.asking import only_thought
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Outcome, PromptContext, SavedReply, ToolResult
@@ -17,7 +17,7 @@ from hornet_pipeline.coding.reading import Reading, not_permitted, read_saved_re
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.edits.replies import reminder
-from hornet_pipeline.refusals import Refusal
+from hornet_pipeline.errors import Refusal
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.tree import Tree
 
@@ -92,7 +92,9 @@ class DirectReplies:
                 results.append(ToolResult(use, ""))
             elif use.tool == "RUN":
                 label = f"{job.folder.exchanges.at(outcome.id)}:{index}"
-                ran = running.run(session.checker, assignment.scope, tree, use.argument, label, room * 2 // 3)
+                ran = model_commands.run(
+                    session.checker, assignment.scope, tree, use.argument, label, room * 2 // 3
+                )
                 results.append(ToolResult(use, ran.text, ran.left_out))
                 tree = ran.tree
             else:

@@ -1,10 +1,14 @@
-"""A repair that passes its checks, and makes other failing tests of the same function fail in a new way."""
+"""Concerns that come from a change's attempts, tests and ancestors, and not from its verdict."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.concerns.change import Passed, PassedChange
 from hornet_pipeline.checks.failures import error_lines
 from hornet_pipeline.checks.findings import Baseline, Verdict
+from hornet_pipeline.checks.judge import still_holds
 from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.suite import Tests
@@ -14,9 +18,12 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.suspects import failing_tests
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.display import some
+from hornet_pipeline.errors import Refusal
+from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, COMPLETION, PLAN
+from hornet_pipeline.evidence.run import Completion, Plan
 from hornet_pipeline.locating.causes import Cause, by_cause
 from hornet_pipeline.locating.ranking import sections_of
-from hornet_pipeline.refusals import Refusal
 from hornet_pipeline.source.tree import Tree
 
 
@@ -93,3 +100,29 @@ def _concern(refusal: Refusal, path: str) -> Concern:
     else:
         text = f"The model's edit of {path} was refused, and it sent no other. See whether that file needs a change."
     return Concern(ConcernKind.REFUSED_EDIT, text, path)
+
+
+def mended_concerns(checker: Checker, tree: Tree, verdict: Verdict, label: str) -> tuple[Concern, ...]:
+    """Each ancestor's goal is held against this tree, as if this were its result."""
+    mended = []
+    for ancestor in run_chain(checker.run)[:-1]:
+        records = ancestor.records
+        completion = records.read(COMPLETION, Completion) if ancestor.checkpoint.completion else None
+        if not completion or not completion.concerns:
+            continue
+        acceptance = records.read(ACCEPTANCE, Acceptance)
+        criteria = replace(
+            checker.goal_criteria(),
+            acceptance=acceptance,
+            checks=acceptance.checks,
+            tests=Tests(tree.at(completion.snapshot), records.read(BASELINE, Baseline)),
+            deliverables=records.read(PLAN, Plan).deliverables,
+        )
+        change = PassedChange.of(
+            criteria.tests.snapshot,
+            tree,
+            criteria.intent,
+            Passed(criteria, verdict, checker.commands(f"{label}:{ancestor.name}")),
+        )
+        mended += [concern for concern in completion.concerns if not still_holds(concern, change)]
+    return tuple(mended)

@@ -2,9 +2,8 @@
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner, script_environment
-from hornet_pipeline.checks.concerns.removals import described
 from hornet_pipeline.checks.failures import summarize
-from hornet_pipeline.checks.losses import Losses
+from hornet_pipeline.checks.losses import Losses, described
 from hornet_pipeline.events import Note
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.intent import Intent

@@ -6,13 +6,14 @@ need the room, whole paragraphs give way.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import best
 from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.session import Session, goal_wording
-from hornet_pipeline.context.patches import show_patch
+from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.run import Run
@@ -23,6 +24,9 @@ from hornet_pipeline.source.tree import Tree
 _LATEST_FEEDBACK = 3
 """Of a long chain, so many revisions are shown besides the goal that it began with."""
 _LEAST_DIFF = 200
+_MOST_FILES = 20
+_LEAST_SHARE = 200
+"""Fewer characters of a file's diff say nothing."""
 
 
 def guidance(session: Session, assignment: Assignment, job: JobFolder, room: int) -> list[str]:
@@ -191,3 +195,48 @@ def _best_attempt(records: Records, tree: Tree, folders: list[JobFolder]) -> _Ea
         if leader and leader.outcome.tree != start:
             return _EarlierPatch(tree.at(start), tree.at(leader.outcome.tree), is_verified=False)
     return None
+
+
+@dataclass(frozen=True)
+class ShownPatch:
+    diff: Block
+    incomplete: tuple[str, ...]
+    """The changed files that the diff shows in part, or not at all."""
+
+
+@lru_cache(maxsize=32)  # a prompt is drafted at several sizes
+def show_patch(before: Tree, after: Tree, room: int) -> ShownPatch:
+    """Each file gets an even share, so one generated file cannot crowd out the rest."""
+    changed = after.changed_from(before)
+    whole = {}
+    for path in changed[: max(1, min(_MOST_FILES, room // _LEAST_SHARE))]:
+        if _is_text(before, path) and _is_text(after, path):
+            whole[path] = _diff(before, after, path)
+    shown = {}
+    # Small diffs first, so that what they leave goes to the large ones.
+    for index, path in enumerate(sorted(whole, key=lambda path: len(whole[path]))):
+        shown[path] = _first_lines(whole[path], room // (len(whole) - index))
+        room -= len(shown[path])
+    text = "".join(shown[path] for path in whole)
+    incomplete = [path for path in changed if not shown.get(path) or shown[path] != whole[path]]
+    return ShownPatch(Block("", text.removesuffix("\n")), tuple(incomplete))
+
+
+def _is_text(tree: Tree, path: str) -> bool:
+    return tree.entry(path) is None or tree.text(path) is not None
+
+
+def _diff(before: Tree, after: Tree, path: str) -> str:
+    """Without git's lines of modes and hashes."""
+    patch = after.store.patch(before.id, after.id, path).decode(errors="replace")
+    _, start, rest = patch.replace("\r\n", "\n").partition("\n--- ")
+    return start.lstrip("\n") + rest
+
+
+def _first_lines(diff: str, room: int) -> str:
+    if len(diff) <= room:
+        return diff
+    kept = diff[: diff.rfind("\n", 0, max(room, 0)) + 1]
+    body = kept.partition("\n@@")[2]
+    has_a_change = "\n+" in body or "\n-" in body
+    return kept if has_a_change else ""

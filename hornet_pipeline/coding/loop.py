@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from hornet_pipeline.coding import history, review
+from hornet_pipeline.coding import dropped_lines, history, review
 from hornet_pipeline.coding.asking import Turn, ask, lost_replies_reason
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, SavedReply, best
 from hornet_pipeline.coding.budget import CellBudget, Shortage
 from hornet_pipeline.coding.candidates import judge_candidate
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.results import dropped_lines
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategies import STRATEGIES, strategy_class

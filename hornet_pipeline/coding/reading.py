@@ -11,8 +11,8 @@ from hornet_pipeline.edits.actions import Delete, DroppedLines, EditContext, Too
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import read_reply
 from hornet_pipeline.edits.reply_paths import is_inside, meant, tidy
+from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.model.exchange import Reply
-from hornet_pipeline.refusals import Refusal, Refused
 from hornet_pipeline.source.tree import Tree
 
 _PLACEHOLDERS = ("path", "text", "folder", "command", "question")

@@ -7,7 +7,7 @@ from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.attempts import Attempt, Exchange
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.running import clipped
+from hornet_pipeline.coding.model_commands import clipped
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence import layout

@@ -14,8 +14,8 @@ from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, AttemptTree
 from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.edits.reply_paths import tidy
-from hornet_pipeline.evidence.questions import Question, Questions, waiting_for
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.evidence.user_input import Question, Questions, waiting_for
 from hornet_pipeline.manifest.goal import Check, words
 from hornet_pipeline.source.tree import Tree
 

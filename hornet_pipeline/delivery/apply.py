@@ -4,7 +4,7 @@ import shlex
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from hornet_pipeline.checks.opening import open_checker, saved_settings
+from hornet_pipeline.checks.open_checker import open_checker, saved_settings
 from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.delivery import applied_state, private_files
 from hornet_pipeline.delivery.journal import Journal, access_of_deleted, carry_out

@@ -8,7 +8,7 @@ from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Baseline, Finding
-from hornet_pipeline.checks.opening import open_checker, saved_settings
+from hornet_pipeline.checks.open_checker import open_checker, saved_settings
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.delivery.merging import Patches

@@ -1,4 +1,4 @@
-"""For `apply --all`: one tree to merge on, of which each goal sees only its own ignored and secret files."""
+"""Ignored and secret files: a goal sees those that its manifest names, and those that Hornet wrote for it."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence

@@ -4,24 +4,22 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from hornet_pipeline.edits.accidental_losses import refuse_losses
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, Write
 from hornet_pipeline.edits.leaked_syntax import refuse_leaked_syntax
-from hornet_pipeline.edits.moves import moves_in
 from hornet_pipeline.edits.omissions import written
-from hornet_pipeline.edits.reply_paths import permitted
+from hornet_pipeline.edits.reply_paths import allowed, permitted, text_of
 from hornet_pipeline.edits.search_replace import replaced
-from hornet_pipeline.edits.unasked import refuse_losses
-from hornet_pipeline.languages.base import broken
+from hornet_pipeline.errors import Refusal, Refused
+from hornet_pipeline.languages.base import LARGE, broken
 from hornet_pipeline.languages.elision import first_elision
 from hornet_pipeline.languages.indentation import indent_unit, lines_inside_strings, reindented
-from hornet_pipeline.languages.large_files import LARGE
 from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.intent import Intent, Kept
-from hornet_pipeline.refusals import Refusal, Refused
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.text import Unstorable, indent_of, shown, split_lines, stored, with_lf
+from hornet_pipeline.source.text import Unstorable, indent_of, lines_of, shown, split_lines, stored, with_lf
 
 _MOST_OF_A_FILE = 0.7
 _FIXTURES = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|test_data)_*/")
@@ -176,3 +174,25 @@ def _may_be_broken(path: str) -> bool:
     if _FIXTURES.search(path):
         return True
     return not is_code(path) and (is_test(path) or bool(_MEANT_TO_BE_BROKEN.search(path)))
+
+
+def moves_in(edits: Sequence[Edit], context: EditContext) -> dict[str, str]:
+    """For each new file, the deleted one whose name or most of whose lines it has."""
+    written = {}
+    for edit in edits:
+        if isinstance(edit, Write) and allowed(edit.path, context) and context.read(edit.path) is None:
+            written[edit.path] = lines_of(edit.body)
+    moves = {}
+    for edit in edits:
+        if not isinstance(edit, Delete) or edit.name or not allowed(edit.path, context):
+            continue
+        old = lines_of(text_of(edit.path, context))
+        shared = {}
+        for path, lines in written.items():
+            source, target = PurePosixPath(edit.path), PurePosixPath(path)
+            is_a_copy = source.suffix == target.suffix and 2 * len(lines & old) > len(lines)
+            if (is_a_copy or source.name == target.name) and path not in moves:
+                shared[path] = len(lines & old)
+        if shared:
+            moves[max(shared, key=shared.__getitem__)] = edit.path
+    return moves

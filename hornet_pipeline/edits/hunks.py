@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from hornet_pipeline.edits.actions import Replace
-from hornet_pipeline.edits.patches import Hunk
-from hornet_pipeline.edits.resent import is_applied, was_inserted
-from hornet_pipeline.edits.search_replace import occurrences
-from hornet_pipeline.refusals import Refused
+from hornet_pipeline.edits.actions import Hunk, Replace
+from hornet_pipeline.edits.search_replace import is_applied, occurrences, was_inserted
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 
 NEAR = 5

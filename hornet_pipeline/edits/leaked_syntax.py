@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type, is_document
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import split_lines
 
 _MARKER_WORD = r"(?:SEARCH|REPLACE(?:MENT)?|ORIGINAL|UPDATED)"

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.merge import Conflict, Resolver, merge
 from hornet_pipeline.source.text import Unstorable, shown, stored
 from hornet_pipeline.source.tree import Tree

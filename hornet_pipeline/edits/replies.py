@@ -3,8 +3,8 @@
 from hornet_pipeline.edits.actions import Action, EditContext
 from hornet_pipeline.edits.protocols import structured_protocol, text_protocol
 from hornet_pipeline.edits.sequence import actions_of
+from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.model.exchange import Reply
-from hornet_pipeline.refusals import Refusal, Refused
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.text import with_lf
 

@@ -5,8 +5,8 @@ import re
 import unicodedata
 
 from hornet_pipeline.edits.actions import EditContext
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.scope import loosely_spelt
 from hornet_pipeline.source.text import shown
 

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from hornet_pipeline.edits.actions import Action, Delete, Edit, EditContext, Replace, ToolUse, Write
+from hornet_pipeline.edits.actions import Action, Delete, Edit, EditContext, Patch, Replace, ToolUse, Write
 from hornet_pipeline.edits.hunks import replacements
-from hornet_pipeline.edits.patches import Patch
-from hornet_pipeline.edits.resent import is_applied
-from hornet_pipeline.edits.search_replace import replaced
-from hornet_pipeline.refusals import Refused
+from hornet_pipeline.edits.search_replace import is_applied, replaced
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.source.text import join_lines, shown
 
 Step = Action | Patch

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hornet_pipeline.checks.opening import site_for
+from hornet_pipeline.checks.open_checker import site_for
 from hornet_pipeline.delivery.applied_state import changed_files
 from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.events import Reporter

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from hornet_pipeline.checks.opening import site_for
+from hornet_pipeline.checks.open_checker import site_for
 from hornet_pipeline.coding.history import hints_and_whether_seen
 from hornet_pipeline.delivery import private_files
 from hornet_pipeline.engine import graph, revisions

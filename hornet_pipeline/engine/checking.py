@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.criteria import run_checks
+from hornet_pipeline.checks.file_and_run import runs_tests
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.runners.table import suite_command
-from hornet_pipeline.checks.simple import runs_tests
 from hornet_pipeline.checks.testing.names import covers
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.engine.build_request import BuildRequest

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hornet_pipeline import durable
-from hornet_pipeline.checks.opening import site_for, worker_folder, worker_prefix
+from hornet_pipeline.checks.open_checker import site_for, worker_folder, worker_prefix
 from hornet_pipeline.coding.history import exchange_names
 from hornet_pipeline.delivery.journal import JOURNAL
 from hornet_pipeline.delivery.last_copies import last_copies
@@ -27,7 +27,7 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import resolve
 from hornet_pipeline.source.lines import Presence
-from hornet_pipeline.workers import container_volumes, local, toolchain
+from hornet_pipeline.workers import container_engine, local, toolchain
 from hornet_pipeline.workers.client import Worker
 
 _REMOVED = ".removed-"
@@ -131,7 +131,7 @@ def clean(root: Root, named: Run | None, force: bool, agreed: Proposal, report: 
             report(Note(f"{held[0].name} is running, so the shared store was left as it is."))
         else:
             _sweep(root)
-            container_volumes.sweep(root.state / "workspace", _needed_volumes(root), report)
+            container_engine.sweep(root.state / "workspace", _needed_volumes(root), report)
             _prune_store(root, report)
     return max(0, before - _size([root.state]))
 
@@ -157,7 +157,7 @@ def _needed_volumes(root: Root) -> set[str]:
         with suppress(HornetError):
             saved = run.checkpoint
             needed.add(
-                container_volumes.name_for(root.state / "workspace", saved.worker, saved.worker_identity)
+                container_engine.name_for(root.state / "workspace", saved.worker, saved.worker_identity)
             )
     return needed
 

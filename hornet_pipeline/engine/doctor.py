@@ -14,7 +14,7 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
-from hornet_pipeline.checks.opening import open_checker, site_for, worker_folder
+from hornet_pipeline.checks.open_checker import open_checker, site_for, worker_folder
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.suite import Tests
@@ -30,7 +30,7 @@ from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.planning.environment import what_is_missing, why_unable_to_format
 from hornet_pipeline.source.git import git
 from hornet_pipeline.source.snapshot import work_tree
-from hornet_pipeline.workers import container_volumes, toolchain
+from hornet_pipeline.workers import container_engine, toolchain
 from hornet_pipeline.workers.client import Worker
 
 _MARKS = (
@@ -140,7 +140,7 @@ class _ProjectDoctor:
 
     def worker(self) -> str:
         self.site = site = site_for(self.root, self.settings)
-        self.stack.callback(container_volumes.sweep, self.root.state / "workspace", (), self.report)
+        self.stack.callback(container_engine.sweep, self.root.state / "workspace", (), self.report)
         self.run = self.root.run(self.goal.name)
         chosen, tree = self.settings.chosen, self.snapshot.tree
         self.run.assume(Checkpoint(secrets.token_hex(6), self.goal, chosen, tree, site.name, site.identity))

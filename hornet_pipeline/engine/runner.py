@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
 from hornet_pipeline.cancellation import INTERRUPTED
-from hornet_pipeline.checks.opening import open_checker
+from hornet_pipeline.checks.open_checker import open_checker
 from hornet_pipeline.cluster import proxies
 from hornet_pipeline.coding.history import usage
 from hornet_pipeline.coding.session import Session, take_hints

@@ -7,14 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hornet_pipeline.checks.checker import Checker
-from hornet_pipeline.checks.opening import open_checker, site_for
+from hornet_pipeline.checks.open_checker import open_checker, site_for
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Checkpoint
 from hornet_pipeline.evidence.snapshots import outside_paths, take_snapshot
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import resolve
-from hornet_pipeline.workers import container_volumes
+from hornet_pipeline.workers import container_engine
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def scratch_checker(request: BuildRequest, goal: Goal) -> Iterator[Checker]:
         root = Root(real.path)
         root.state = Path(folder, ".hornet")
         site, run = site_for(root, settings), root.run(goal.name)
-        stack.callback(container_volumes.sweep, root.state / "workspace", (), request.report)
+        stack.callback(container_engine.sweep, root.state / "workspace", (), request.report)
         tree = take_snapshot(root, goal, coming=(*built, *request.manifests)).tree
         run.assume(Checkpoint(secrets.token_hex(6), goal, settings.chosen, tree, site.name, site.identity))
         checker = stack.enter_context(open_checker(root, run, settings, request.report))

@@ -5,9 +5,9 @@ import time
 
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import BadInput, Paused
-from hornet_pipeline.evidence.questions import Question
 from hornet_pipeline.evidence.root import Busy, Root
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.evidence.user_input import Question
 from hornet_pipeline.report import views
 
 MAX_HINT_CHARS = 4000

@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from hornet_pipeline.checks.opening import open_checker, site_for
+from hornet_pipeline.checks.open_checker import open_checker, site_for
 from hornet_pipeline.delivery.applied_state import (
     changed_files,
     check_on,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.findings import Verdict
-from hornet_pipeline.checks.opening import open_checker, saved_settings
+from hornet_pipeline.checks.open_checker import open_checker, saved_settings
 from hornet_pipeline.events import Reporter, StepStarted
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.root import Root

@@ -1,4 +1,4 @@
-"""Where each record lies in a run's folder. docs/evidence.md says what they hold.
+"""Where each record lies in a run's folder. docs/recovery.md says what they hold.
 
 Names in capitals that hold a `*` are patterns for `Records.names`.
 """

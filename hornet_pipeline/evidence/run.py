@@ -8,11 +8,10 @@ from hornet_pipeline.concerns import Concern
 from hornet_pipeline.durable import Access
 from hornet_pipeline.errors import EXIT_CODES, Failed
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.hints import Hints
 from hornet_pipeline.evidence.layout import CHECKPOINT, COMPLETION
 from hornet_pipeline.evidence.operations import Operations
-from hornet_pipeline.evidence.questions import Questions
 from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.evidence.user_input import Hints, Questions
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Cell, Check, Goal
 from hornet_pipeline.manifest.intent import Intent

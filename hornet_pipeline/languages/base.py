@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, TypeVar
+from functools import lru_cache, wraps
+from typing import ClassVar, Literal, NamedTuple, ParamSpec, TypeVar
 
-from hornet_pipeline.refusals import Refused
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
@@ -16,6 +17,11 @@ _RELATIVE_PATH = re.compile(r"""['"](\.\.?/[\w./-]+)['"]""")
 _COMMENT = re.compile(
     r"(?:^\s*+(?![(\[]?\.\.\.\w+(?![\w ]))(?:#|--|;|%|\{?/\*|[*_]*+[(\[]|(?=\.\.\.|…))|//|/\*|<!--|\s#\s).*"
 )
+LARGE = 100_000
+"""Characters."""
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -259,3 +265,23 @@ class Language:
 def broken(path: str, text: str, problem: SyntaxProblem) -> Refused:
     quoted = "".join(split_lines(text)[problem.line - 1 : problem.line]).strip()
     return Refused("syntax", path=path, line=problem.line, message=problem.message, text=quoted)
+
+
+def remembered(most: int) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
+    """Keeps the `most` latest results for large texts, so that small ones cannot push them out.
+
+    Callers share a result, and must not change it.
+    """
+
+    def decorate(read: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+        cached: Callable[..., _Result] = lru_cache(maxsize=most)(read)
+
+        @wraps(read)
+        def read_once(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+            if any(isinstance(each, str) and len(each) >= LARGE for each in arguments):
+                return cached(*arguments, **keywords)
+            return read(*arguments, **keywords)
+
+        return read_once
+
+    return decorate

@@ -14,10 +14,10 @@ from hornet_pipeline.languages.base import (
     Language,
     Part,
     SyntaxProblem,
+    remembered,
     uncrowded,
 )
 from hornet_pipeline.languages.elision import PLACEHOLDER
-from hornet_pipeline.languages.large_files import remembered
 from hornet_pipeline.languages.splicing import blocks
 from hornet_pipeline.languages.splicing.nodes import (
     WRAPPERS,

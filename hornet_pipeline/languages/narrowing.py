@@ -4,9 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from hornet_pipeline.languages.base import Part
+from hornet_pipeline.languages.base import LARGE, Part, remembered
 from hornet_pipeline.languages.grammar import ParsedLanguage
-from hornet_pipeline.languages.large_files import LARGE, remembered
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import join_lines, matching_lines, split_lines
 

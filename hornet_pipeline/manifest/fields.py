@@ -3,11 +3,12 @@
 import os
 import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hornet_pipeline.manifest import env, examples, schema
+from hornet_pipeline.manifest import examples, schema
 from hornet_pipeline.manifest.goal import (
     PROTOCOLS,
     Cell,
@@ -25,6 +26,7 @@ from hornet_pipeline.source.scope import is_plain, matches
 from hornet_pipeline.source.snapshot import work_tree
 
 _ENDS_IN_FILTER = re.compile(r"(?<![|\\])\|\s*(tee|tail|head|cat|sort|uniq|wc)\b[^|&;)'\"`\n]{0,200}\Z")
+_LONGEST_VALUE = 30_000
 
 
 def portable(path: Path, root: Path) -> str:
@@ -71,7 +73,7 @@ class Fields:
         reads = self.paths(data, (), "reads", inside=False)
         include = self.paths(data, (), "include", inside=False)
         parent_for = self._parent_for(parent, values)
-        variables = env.written(self.table(data, "env"), self.note)
+        variables = written(self.table(data, "env"), self.note)
         leave = self.paths(data, (), "leave")
         self.raise_mistakes()
         model = Models(**data.get("model", {}))
@@ -265,3 +267,27 @@ class Fields:
             if check_id not in taken:
                 checks.append(Check(check_id, "example", example, in_goal=True))
         return tuple(checks)
+
+
+def why_unusable(name: str) -> str | None:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        return "is not a variable's name. Use letters, digits and _"
+    if name.startswith("HORNET_"):
+        return "starts with HORNET_, as only Hornet's own variables may"
+    return None
+
+
+def written(table: dict[Any, Any], note: Callable[[Where, str], None]) -> Values:
+    variables = {}
+    for name, value in table.items():
+        if problem := why_unusable(str(name)):
+            note(("env", name), problem)
+        elif value is None:
+            note(("env", name), f'has no value. Write one, or "". To pass your own, use --env {name}')
+        elif not isinstance(value, str):
+            note(("env", name), "must be text. Quote it if it holds `: ` or starts with { or [")
+        elif "\0" in value or len(value) > _LONGEST_VALUE:
+            note(("env", name), f"must be up to {_LONGEST_VALUE} characters, none of them NUL")
+        else:
+            variables[name] = value
+    return tuple(sorted(variables.items()))

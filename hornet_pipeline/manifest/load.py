@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.manifest import defaults, lineage, reader, schema
+from hornet_pipeline.manifest import defaults, reader, schema
 from hornet_pipeline.manifest.fields import Fields, run_name, slashed
 from hornet_pipeline.manifest.goal import Goal, Values
 from hornet_pipeline.manifest.reader import Document
@@ -32,6 +32,51 @@ _SURROUNDINGS = (
     "suite",
     "limits",
 )
+INHERITED = ("source", "suite", "python", "setup", "include", "worker", "env", "format")
+MAX_CHAIN = 100
+Written = tuple[Goal, Collection[str]]
+"""A goal as its own file has it, and the keys that the file sets."""
+
+
+def follow(
+    first: Written,
+    root: Path,
+    read: Callable[[Path, Values], Written],
+    with_defaults: Callable[[Goal, Path, Collection[str]], Goal],
+) -> list[Goal]:
+    """The goal and its ancestors, nearest first, each with what it inherits, and under that the defaults."""
+    line = [first]
+    while parent := line[-1][0].parent:
+        manifests = [goal.manifest for goal, _ in line]
+        if parent in manifests:
+            raise BadInput(
+                f"The parents form a cycle: {' -> '.join([*manifests, parent])}. Remove a `parent`."
+            )
+        if len(line) == MAX_CHAIN:
+            raise BadInput(f"{manifests[0]}: a chain holds {MAX_CHAIN} goals. Apply it, and start a new one.")
+        line.append(read(Path(os.path.normpath(root / parent)), line[-1][0].parent_for))
+    oldest, keys = line.pop()
+    goals = [with_defaults(oldest, root, keys)]
+    for goal, keys in reversed(line):
+        for ancestor in goals:
+            if ancestor.name.lower() == goal.name.lower():
+                raise BadInput(
+                    f"{goal.manifest} and its ancestor {ancestor.manifest} are both named {goal.name}. "
+                    "Give the revision another `name`."
+                )
+        goals.insert(0, with_defaults(_inherit(goal, keys, goals[0]), root, {*keys, *INHERITED}))
+    return goals
+
+
+def _inherit(goal: Goal, keys: Collection[str], parent: Goal) -> Goal:
+    if "source" in keys and goal.source != parent.source:
+        raise BadInput(
+            f"{goal.manifest}: a revision has its parent's source, {parent.source}, not {goal.source}. "
+            "Remove `source`."
+        )
+    models = {role: name for role, name in asdict(goal.model).items() if name}
+    unset = {key: getattr(parent, key) for key in INHERITED if key not in keys}
+    return replace(goal, **unset, model=replace(parent.model, **models))
 
 
 def display(path: Path) -> str:
@@ -73,14 +118,14 @@ def load_chain(path: Path, root: Path, values: Values = ()) -> list[Goal]:
     return _followed(_written(path, root, values), root)
 
 
-def _followed(first: lineage.Written, root: Path) -> list[Goal]:
-    return lineage.follow(first, root, lambda parent, values: _written(parent, root, values), with_defaults)
+def _followed(first: Written, root: Path) -> list[Goal]:
+    return follow(first, root, lambda parent, values: _written(parent, root, values), with_defaults)
 
 
 def _surroundings(path: Path, root: Path, document: Document) -> Goal:
     """The source, worker and environment that all the runs of a manifest share, as a goal with no files."""
 
-    def shared(path: Path, document: Document) -> lineage.Written:
+    def shared(path: Path, document: Document) -> Written:
         choices = for_each.declared(document)
         if isinstance(document.data, dict):
             for_each.without_variables(document, choices, _SURROUNDINGS)
@@ -91,7 +136,7 @@ def _surroundings(path: Path, root: Path, document: Document) -> Goal:
 
     _source_of(path, document)
     first = shared(path, _copy(document))
-    return lineage.follow(first, root, lambda parent, _: shared(parent, _document(parent)), with_defaults)[0]
+    return follow(first, root, lambda parent, _: shared(parent, _document(parent)), with_defaults)[0]
 
 
 def with_defaults(goal: Goal, root: Path, keys: Collection[str] = ()) -> Goal:
@@ -136,7 +181,7 @@ def _copy(document: Document) -> Document:
 
 def _source_of(path: Path, document: Document) -> Path:
     """Where a glob is matched. It is needed before the manifest can be rendered, so it is no template."""
-    for _ in range(lineage.MAX_CHAIN):
+    for _ in range(MAX_CHAIN):
         data = document.data if isinstance(document.data, dict) else {}
         key = "source" if data.get("source") else "parent"
         given = data.get(key)
@@ -157,7 +202,7 @@ def _source_of(path: Path, document: Document) -> Path:
 
 def _written(
     path: Path, root: Path, given: Values, parsed: Document | None = None, guard: PathGuard | None = None
-) -> lineage.Written:
+) -> Written:
     document = _copy(parsed) if parsed else _document(path)
     choices = for_each.declared(document)
     values = _chosen_values(document, choices, given)
@@ -168,7 +213,7 @@ def _written(
     return _validated(document, path, root, values)
 
 
-def _validated(document: Document, path: Path, root: Path, values: Values) -> lineage.Written:
+def _validated(document: Document, path: Path, root: Path, values: Values) -> Written:
     data = validate(document, schema.MANIFEST, "goal: Fix the bug in app.py")
     return Fields(document, data).goal(path, root, values), data.keys()
 

@@ -1,17 +1,27 @@
-"""The tools, on the official SDK."""
+"""The MCP tools, on the official SDK. Their docstrings are what the caller reads, so they are short.
+
+None takes a root, a server, a mount, a network or a choice about git hooks: those are the user's to give.
+"""
 
 import inspect
 import json
-from typing import Any
+import time
+from pathlib import Path
+from typing import Annotated, Any, cast
 
+import anyio
+from anyio.to_thread import run_sync
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import Field
 
-from hornet_pipeline import HornetError, Project, __version__
-from hornet_pipeline.mcp.responses import shortened
-from hornet_pipeline.mcp.tools import Tools
+from hornet_pipeline import BadInput, HornetError, Job, Project, Result, __version__
+from hornet_pipeline.mcp import responses
+from hornet_pipeline.mcp.responses import Delivered, Patch, Runs, RunView, shortened
 
+MOST_WAIT_SECONDS = 600
+_PATCH_CHARS = 20_000
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WORKS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
@@ -33,6 +43,159 @@ _INSTRUCTIONS = (
     "Hornet has a slow local model work on a coding goal until its checks pass. "
     "Only `apply` and `apply_all` change source files. Read the concerns and the diff first."
 )
+
+
+class Tools:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def start_goal(
+        self,
+        goal: str | None = None,
+        files: list[str] | None = None,
+        checks: list[dict[str, Any]] | None = None,
+        manifest: str | None = None,
+    ) -> Runs:
+        """Have the local model work on a goal, on a copy of the project. Returns at once; then call `wait`.
+        Give `goal` in plain words, best with the `files` that may change and `checks`, each one of
+        {"test": "tests/test_a.py"}, {"run": "COMMAND"} or {"example": "f(2) == 4"}. Or give a `manifest` file."""
+        background = self._project.background
+        if manifest is not None and goal is None and not files and not checks:
+            job = background.build(self._inside(manifest))
+        elif goal is not None and manifest is None:
+            paths = [str(self._inside(file)) for file in files or ()]
+            job = background.autowork(goal, files=paths, checks=checks or ())
+        else:
+            raise BadInput("Give either `goal`, with any `files` and `checks`, or `manifest` alone.")
+        return _started(job)
+
+    def fix_failing_tests(self, tests: list[str] | None = None) -> Runs:
+        """Run the suite and work on what fails, or on the named `tests`. Returns at once; then call `wait`."""
+        for test in tests or ():
+            self._inside(test.partition("::")[0])
+        return _started(self._project.background.fix(*tests or ()))
+
+    async def wait(self, run: str, seconds: Annotated[float, Field(ge=0, le=MOST_WAIT_SECONDS)] = 45) -> Runs:
+        """Wait until `run` is no longer running, for at most `seconds`, and give its status."""
+        deadline = time.monotonic() + seconds
+        while True:
+            found = await run_sync(self.status, run)
+            left = deadline - time.monotonic()
+            if left <= 0 or all(view["status"] != "running" for view in found["runs"]):
+                return found
+            await anyio.sleep(min(left, 0.5))
+
+    def status(self, run: str | None = None) -> Runs:
+        """Where `run` stands, or all runs. `completed`: its checks pass. `concerns`: reasons to doubt it."""
+        jobs = self._project.background.jobs()
+        if run is None:
+            return self._all_runs([job for job in jobs if job.is_running])
+        own = [job for job in jobs if run == job.id or run in job.runs]
+        if own and own[-1].id == run:
+            return _of_job(own[-1])
+        ended = own[-1].wait(0) if own else None
+        if own and not ended and own[-1].runs == (run,):
+            return {"runs": [responses.running(run)]}
+        if run not in self._project.names() and (own or run in self._project.activity()):
+            return _of_job(own[-1]) if ended else {"runs": [responses.running(run)]}
+        found: Runs = {"runs": [responses.view_of(self._project.status(self._known(run)))]}
+        if ended and not ended.name and not ended.runs and found["runs"][0]["status"] != "completed":
+            found["note"] = f"Its last start failed: {responses.shortened(ended.reason or '')}"
+        return found
+
+    def _all_runs(self, running: list[Job]) -> Runs:
+        found = {result.name: responses.view_of(result) for result in self._project.runs()}
+        for job in running:
+            found[_handle(job)] = responses.running(_handle(job))
+        return responses.listed(list(found.values()))
+
+    def diff(self, run: str, offset: Annotated[int, Field(ge=0)] = 0) -> Patch:
+        """The run's patch; if it is not completed, its best attempt. A long one goes on at `next_offset`."""
+        result = self._project.diff(self._known(run))
+        end = offset + _PATCH_CHARS
+        view = responses.view_of(self._project.status(run))
+        patch = cast(Patch, {**view, "patch": responses.valid(result.patch[offset:end])})
+        if end < len(result.patch):
+            patch["next_offset"] = end
+        return patch
+
+    def answer(self, run: str, question: str, text: str) -> RunView:
+        """Answer the question with that id. The run goes on."""
+        return self._go_on(self._project.answer(self._known(run), question, text))
+
+    def hint(self, run: str, text: str) -> RunView:
+        """Advise the model on a run that is not completed. It goes on, with a new budget."""
+        return self._go_on(self._project.hint(self._known(run), text))
+
+    def _go_on(self, result: Result) -> RunView:
+        if result.open_questions:
+            return responses.view_of(result)
+        if not result.running:
+            self._project.background.resume(result.name)
+        return responses.running(result.name)
+
+    def stop(self, run: str) -> RunView:
+        """Pause a running goal. No work is lost."""
+        for job in self._project.background.jobs():
+            # One that has only just been started does not hold its run yet.
+            while job.runs == (run,) and run not in self._project.activity() and job.wait(0.1) is None:
+                pass
+        if run not in self._project.activity():
+            self._known(run)
+        return responses.view_of(self._project.stop(run))
+
+    def resume(self, run: str) -> RunView:
+        """Go on with a paused run."""
+        self._project.background.resume(self._known(run))
+        return responses.running(run)
+
+    def apply(self, run: str) -> RunView:
+        """Write a completed run's patch into the project's files."""
+        return responses.view_of(self._project.apply(self._known(run)))
+
+    def apply_all(self, with_concerns: bool = False) -> Delivered:
+        """Write all completed runs that go together. Those with concerns are left out, unless `with_concerns`."""
+        result = self._project.apply_all(with_concerns=with_concerns)
+        return responses.delivered(result.runs_written, result)
+
+    def commit_all(self, branch: str, with_concerns: bool = False) -> Delivered:
+        """As `apply_all`, but as one git commit for each on `branch`. The project's files stay as they are."""
+        result = self._project.commit_all(branch=branch, with_concerns=with_concerns)
+        return responses.delivered([commit.name for commit in result.commits], result)
+
+    def _known(self, run: str) -> str:
+        names = self._project.names()
+        if run not in names:
+            raise BadInput(
+                f"There is no run {run}. The runs: {', '.join(names[: responses.MOST_RUNS]) or 'none'}"
+            )
+        return run
+
+    def _inside(self, given: str) -> Path:
+        root = self._project.root
+        if "\0" in given or not (root / given).resolve().is_relative_to(root):
+            raise BadInput(f"{given} lies outside the project, {root}. Give a path inside it.")
+        return root / given
+
+
+def _handle(job: Job) -> str:
+    """What the caller waits for: the run, or the job if it has several or does not know them yet."""
+    return job.runs[0] if len(job.runs) == 1 else job.id
+
+
+def _started(job: Job) -> Runs:
+    return {"runs": [responses.running(_handle(job))]}
+
+
+def _of_job(job: Job) -> Runs:
+    result = job.wait(0)
+    if result is None:
+        return _started(job)
+    if result.runs or result.name:
+        return responses.listed([responses.view_of(each) for each in result.runs or [result]])
+    if result.status == "completed":
+        return {"runs": [], "note": "There was nothing to do."}
+    return {"runs": [responses.view_of(result) | {"run": _handle(job)}]}
 
 
 class _Server(MCPServer[None]):

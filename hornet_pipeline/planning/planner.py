@@ -16,7 +16,6 @@ from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
 from hornet_pipeline.planning import scoping
 from hornet_pipeline.planning.intent.propose import propose
 from hornet_pipeline.planning.proposals import Planner, Step
-from hornet_pipeline.planning.revising import parent_files, with_parent_files
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import Scope, is_glob
 
@@ -226,3 +225,36 @@ def _typed(result: Result) -> Result:
     except ValueError:
         return Result()
     return result if result.type in RESULT_TYPES[1:] else Result()
+
+
+def parent_files(session: Session) -> list[str]:
+    """Those that the revised goals changed, and that are still there."""
+    paths: list[str] = []
+    for revised in reversed(session.run.checkpoint.revises):
+        paths += filter(session.snapshot.entry, revised.open_files)
+    return list(dict.fromkeys(paths))
+
+
+def plan_inputs(session: Session) -> dict[str, object]:
+    """Empty where the parent has no say in the plan."""
+    revises = session.run.checkpoint.revises
+    if session.goal.files or not revises:
+        return {}
+    return {"the parent's files": (parent_files(session), session.goal.is_feedback)}
+
+
+def with_parent_files(session: Session, plan: Plan) -> Plan:
+    """They join any scope that is a guess. What the parent had to leave alone, its feedback must too."""
+    if not plan.can_widen:
+        return plan
+    if plan.files and all(map(is_test, plan.files)) and not session.goal.is_feedback:
+        return plan  # it stays a goal to add tests, whose scope widens if the code must change too
+    barred = list(plan.barred)
+    if session.goal.is_feedback:
+        for revised in session.run.checkpoint.revises:
+            barred += [path for path in revised.barred if path not in (*plan.files, *parent_files(session))]
+    joining = [path for path in parent_files(session) if path not in (*plan.files, *barred)]
+    origin = plan.origin
+    if joining:
+        origin = f"the parent and {origin}" if plan.files else "the parent"
+    return replace(plan, files=(*joining, *plan.files), origin=origin, barred=tuple(dict.fromkeys(barred)))

@@ -14,11 +14,11 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.relevance import Focus, ranked
 from hornet_pipeline.edits.actions import EditContext, ToolUse
 from hornet_pipeline.edits.replies import read_reply
+from hornet_pipeline.errors import Refusal
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.goal import Result
 from hornet_pipeline.model.exchange import Reply, system_and_user
-from hornet_pipeline.refusals import Refusal
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree

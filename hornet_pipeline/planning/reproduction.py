@@ -15,12 +15,12 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.excerpt import Block, show
 from hornet_pipeline.context.relevance import Focus, ranked
 from hornet_pipeline.edits.protocols.fences import FENCE, closing_line
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.tracebacks import Frame, find_line
 from hornet_pipeline.manifest.goal import Check, derived_id
 from hornet_pipeline.planning.bug_reports import BugReport, why_not_reproduced
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import join_lines, split_lines, with_lf
 from hornet_pipeline.source.tree import Tree

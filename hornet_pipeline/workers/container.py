@@ -16,7 +16,7 @@ from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import BadInput, HornetError, Paused
 from hornet_pipeline.manifest.settings import config_path
 from hornet_pipeline.rendering import shipped
-from hornet_pipeline.workers import container_volumes
+from hornet_pipeline.workers import container_engine
 from hornet_pipeline.workers.container_engine import Engine, Image, last_words
 from hornet_pipeline.workers.transport import MAX_LINE, TICK_SECONDS, ConnectionLost, Site
 
@@ -176,7 +176,7 @@ class _Launcher:
 
     @property
     def volume(self) -> str:
-        return container_volumes.name_for(self.workspace, self.engine.name, self.image.id)
+        return container_engine.name_for(self.workspace, self.engine.name, self.image.id)
 
     def connect(self, with_network: bool) -> _ContainerPipe:
         if not self.has_volume:
@@ -187,7 +187,7 @@ class _Launcher:
         return self._start(options, (shipped("worker") / "boot.py").read_text(encoding="utf-8"))
 
     def _make_volume(self) -> None:
-        container_volumes.create(self.workspace, self.engine, self.volume)
+        container_engine.create(self.workspace, self.engine, self.volume)
         if self.image.user not in ("", "0", "root"):  # a new volume is root's
             open_up = "import os; os.chmod(sys.argv[1], 0o777); print()"
             self._start(["--network", "none", "--user", "0"], open_up).close()

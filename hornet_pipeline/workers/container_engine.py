@@ -1,12 +1,20 @@
-"""Podman's or Docker's command line, and what it knows of an image. Nothing here pulls one."""
+"""Podman's or Docker's command line: images, and the volumes that hold workspaces. Nothing here pulls an image.
+
+There is one volume for each project and image. An empty file names each, before it is made, so that `clean` finds
+it whatever has become of its runs.
+"""
 
 import json
 import re
 import shutil
 import subprocess
+from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 
-from hornet_pipeline.errors import BadInput, Paused
+from hornet_pipeline.errors import BadInput, HornetError, Paused
+from hornet_pipeline.events import Note, Reporter
+from hornet_pipeline.hashing import fingerprint
 
 PATIENCE = 120
 """Seconds for a command that starts no container."""
@@ -15,6 +23,8 @@ _HOW_TO_START = {
     "docker": "Start Docker, and check that you may use it.",
 }
 _REFERENCE = re.compile(r"[A-Za-z0-9][\w.:/@\[\]-]*")
+_FOLDER = "volumes"
+_NAME = re.compile(r"hornet-(podman|docker)-[0-9a-f]{16}")
 
 
 @dataclass(frozen=True)
@@ -90,3 +100,40 @@ def last_words(errors: str) -> str:
     """Docker puts a hint on its usage after the cause, so the last line alone is not enough."""
     lines = [line.strip() for line in errors.splitlines() if line.strip()]
     return " ".join(lines[-3:])[-600:] or "it gave no reason"
+
+
+def name_for(workspace: Path, engine: str, image_id: str) -> str:
+    return f"hornet-{engine}-{fingerprint(str(workspace), image_id)[:16]}"
+
+
+def create(workspace: Path, engine: Engine, name: str) -> None:
+    (workspace / _FOLDER).mkdir(parents=True, exist_ok=True)
+    (workspace / _FOLDER / name).touch()
+    # Podman refuses if it exists. Any other failure shows when the container starts.
+    engine.call("volume", "create", name)
+
+
+def sweep(workspace: Path, needed: Collection[str], report: Reporter) -> None:
+    """Removes this project's volumes, except the `needed` ones."""
+    for marker in sorted(workspace.glob(f"{_FOLDER}/*")):
+        found = _NAME.fullmatch(marker.name)
+        if not found or marker.name in needed:
+            continue
+        try:
+            _remove(Engine.find(found[1]), marker.name)
+        except HornetError as error:
+            report(Note(f"The volume {marker.name} stays. {error}"))
+        else:
+            marker.unlink()
+
+
+def _remove(engine: Engine, name: str) -> None:
+    if engine.call("volume", "inspect", name).returncode:
+        engine.require_running()
+        return
+    # A power cut leaves stopped containers. Without --force, a running one stays, and so does its volume.
+    for container in engine.call("ps", "--all", "--quiet", "--filter", f"volume={name}").stdout.split():
+        engine.call("rm", container)
+    removed = engine.call("volume", "rm", name)
+    if removed.returncode:
+        raise Paused(last_words(removed.stderr))

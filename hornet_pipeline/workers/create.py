@@ -6,19 +6,25 @@ import secrets
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, Failed, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Progress, Reporter, StepStarted
+from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.workers import config, keys, lifecycle, registry
 from hornet_pipeline.workers.config import LOOPBACK, Vm, WorkerConfig
-from hornet_pipeline.workers.vm import provider, seed
+from hornet_pipeline.workers.keys import KeyPair
+from hornet_pipeline.workers.vm import provider
 
 SEED_IGNORED = (
     "The guest did not take the host key from its seed disc, so it was sent nothing. "
     "Use a generic cloud image, whose cloud-init reads NoCloud discs."
 )
+ACCOUNT = "hornet"
+BOOT_PATH = "/etc/hornet/boot.py"
+COMMAND = f"python3 -I {BOOT_PATH}"
 
 
 @dataclass(frozen=True)
@@ -91,11 +97,11 @@ def _config(request: VmRequest, host_key: keys.KeyPair) -> WorkerConfig:
         name=request.name,
         host=LOOPBACK,
         port=request.port,
-        user=seed.ACCOUNT,
+        user=ACCOUNT,
         key=folder / "client_key",
         host_key_type=host_key.type,
         host_key_fingerprint=host_key.fingerprint,
-        command=seed.COMMAND,
+        command=COMMAND,
         dedicated=True,
         network=request.network or request.provider == "virtualbox",
         vm=Vm(
@@ -129,7 +135,7 @@ def _make(
     assert worker.vm
     report(StepStarted("make the VM"))
     registry.make_private(worker.vm.folder)
-    seed.write(worker.vm, host_key, client_key)
+    write(worker.vm, host_key, client_key)
     provider.of(worker).make(request.image)
     if worker.network:
         report(Note("Code in this guest can reach your network and the internet."))
@@ -145,3 +151,30 @@ def _make(
         if found.state == "wrong_key":
             raise NeedsInspection(message)
         raise Failed(message)
+
+
+def write(vm: Vm, host_key: KeyPair, client_key: str) -> None:
+    """The disc holds the host's private key, which is how that key is pinned before first contact."""
+    import pycdlib
+
+    documents = {
+        "meta-data": render("cloud-init/meta-data.j2", title=vm.title),
+        "user-data": render(
+            "cloud-init/user-data.j2",
+            account=ACCOUNT,
+            host_key=host_key,
+            client_key=client_key,
+            sshd_config=render("cloud-init/sshd_config.j2", account=ACCOUNT, command=COMMAND) + "\n",
+            boot_path=BOOT_PATH,
+            boot=(shipped("worker") / "boot.py").read_text(encoding="utf-8"),
+        ),
+    }
+    iso = pycdlib.PyCdlib()
+    iso.new(interchange_level=3, joliet=3, rock_ridge="1.09", vol_ident="cidata")
+    for name, text in documents.items():
+        data = f"{text}\n".encode()
+        short_name = f"/{name.replace('-', '').upper()}.;1"
+        iso.add_fp(BytesIO(data), len(data), short_name, rr_name=name, joliet_path=f"/{name}")
+    vm.seed.touch(mode=0o600)
+    iso.write(str(vm.seed))
+    iso.close()

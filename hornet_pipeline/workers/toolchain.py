@@ -14,8 +14,8 @@ from pathlib import Path
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.source.snapshot import is_environment
 from hornet_pipeline.workers import lent_pytest
-from hornet_pipeline.workers.tools import compilers, node, pythons
-from hornet_pipeline.workers.tools.folders import Mount, is_personal
+from hornet_pipeline.workers.tools import compilers, interpreters
+from hornet_pipeline.workers.tools.interpreters import Mount, is_personal
 
 _TOOLS = "/hornet/tools"
 _MAKES_ENVIRONMENT = re.compile(r"-m (venv|virtualenv)\b|\b(virtualenv|uv (venv|sync))\b")
@@ -40,7 +40,7 @@ class Toolchain:
 
 
 def remote(python: str | None) -> Toolchain:
-    usual = tuple(f"{name}/bin/python" for name in pythons.USUAL_ENVIRONMENTS)
+    usual = tuple(f"{name}/bin/python" for name in interpreters.USUAL_ENVIRONMENTS)
     if python:
         return Toolchain((python, *usual))
     return Toolchain(usual)
@@ -60,10 +60,10 @@ def local(
         interpreter = _interpreter(source, python)
         choices = (str(interpreter),)
     installation = list(_installation(interpreter))
-    node_version = node.installation(source)
-    modules = node.modules_above(source)
+    node_version = interpreters.installation(source)
+    modules = interpreters.modules_above(source)
     if not _MAKES_NODE_MODULES.search(script):
-        modules += node.modules(source, files)
+        modules += interpreters.modules(source, files)
     mounts = [*_mounts([*installation, *node_version, *granted], granted), *modules, *_uv(source)]
 
     stores = [path for path in installation if (path / "pyvenv.cfg").exists()] + compilers.stores(granted)
@@ -89,7 +89,7 @@ def _mounts(visible: list[Path], granted: list[Path]) -> list[Mount]:
 
 def _uv(source: Path) -> list[Mount]:
     """It is one file, and most often in a folder that the sandbox does not see."""
-    found = pythons.which("uv", source) if (source / "pyproject.toml").exists() else None
+    found = interpreters.which("uv", source) if (source / "pyproject.toml").exists() else None
     if found and Path(found).resolve().name == "uv":
         return [(str(Path(found).resolve()), f"{_TOOLS}/uv")]
     return []
@@ -121,11 +121,11 @@ def mount_flags(paths: Iterable[Path]) -> str:
 
 def _interpreter(source: Path, python: str | None) -> Path:
     if python:
-        found = os.path.normpath(source / python) if "/" in python else pythons.which(python, source)
+        found = os.path.normpath(source / python) if "/" in python else interpreters.which(python, source)
         if not found or not Path(found).is_file():
             raise BadInput(f"python: {python} does not exist. Correct the manifest, or leave the key out.")
         return Path(found)
-    for environment in pythons.environments(source):
+    for environment in interpreters.environments(source):
         interpreter = environment / "bin" / "python"
         if interpreter.is_file():
             return interpreter
@@ -133,7 +133,7 @@ def _interpreter(source: Path, python: str | None) -> Path:
 
 
 def _fallback(source: Path) -> Path:
-    found = pythons.pinned(source) or pythons.which("python3", source)
+    found = interpreters.pinned(source) or interpreters.which("python3", source)
     return Path(found).absolute() if found else Path(sys.executable).resolve()
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from hornet_pipeline.errors import BadInput
-from hornet_pipeline.manifest.env import why_unusable
+from hornet_pipeline.manifest.fields import why_unusable
 
 SHORTEST_HIDDEN = 6
 """As in worker/variables.py."""

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from hornet_pipeline.coding.agent.calls import from_tool_call, read_calls
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.model.exchange import Reply, ToolCall
-from hornet_pipeline.refusals import Refused
 from support.agent import FINISH, call, last_said, shop, together
 from support.edit_contexts import context_of
 

@@ -92,7 +92,9 @@ def test_a_lost_scheduler_pauses_and_the_runs_go_on_anywhere(project, server, cl
     assert asked(server) == [0, 1, 1, 2]
 
 
-def test_a_killed_controller_frees_its_lease_and_resume_remembers_the_cluster(project, server, other, cluster):
+def test_a_killed_controller_frees_its_lease_and_resume_remembers_the_cluster(
+    project, server, other, cluster
+):
     worker = cluster.worker("a", other.say(WRONG, Say("on ", end="endless", delay=1)))
     with project.calculator(suite="none").start(
         "build", "goal.yaml", "--cluster", cluster.address, "--max-tokens", 10**6

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from hornet_pipeline.checks.concerns import copied_answers
+from hornet_pipeline.checks.concerns.hardcoding import copied_answers
 from hornet_pipeline.concerns import Disproof
 from hornet_pipeline.manifest.goal import Check
 from support.passed_changes import PassedChanges

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from hornet_pipeline.checks.awaiting import pinned, with_awaits
+from hornet_pipeline.checks.async_examples import pinned, with_awaits
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.manifest.goal import Check
 from support.intents import intent_of

@@ -83,8 +83,8 @@ def test_a_baseline_of_format_1_is_compared_under_its_own_names(tmp_path, bare_e
         {"a.test.js": test, "n.js": "module.exports = 1"}, {"n.js": "module.exports = 2"}, []
     )
     stored = SuiteRun("node --test", True, 0, "", 9.0, "node", {"node::is one": "passed"})
-    tests, commands = suite.Tests(change.snapshot, Baseline(stored)), CommandRunner(changes.worker, "old", 60)
-    harmless = change.snapshot.with_files({"notes.txt": b"new"})
+    tests, commands = suite.Tests(change.before, Baseline(stored)), CommandRunner(changes.worker, "old", 60)
+    harmless = change.before.with_files({"notes.txt": b"new"})
     assert tests.broken(commands, harmless, tests.run(commands, harmless), ()) == []
-    assert tests.broken(commands, change.tree, tests.run(commands, change.tree), ()) == ["node::is one"]
+    assert tests.broken(commands, change.after, tests.run(commands, change.after), ()) == ["node::is one"]
     changes.worker.close()

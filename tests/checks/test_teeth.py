@@ -2,7 +2,7 @@
 
 import pytest
 
-from hornet_pipeline.checks.concerns import teeth
+from hornet_pipeline.checks.concerns import vacuous_tests
 from support.project import edit
 
 UNITTEST = "python -m unittest"
@@ -43,7 +43,7 @@ def file_of_tests(*bodies, head="from m import *"):
 def test_tests_on_their_own_must_catch_a_mutant(changes, goal, new, toothless):
     before = {"m.py": HALVE + TWICE, "test_old.py": file_of_tests("assert halve(6) == 3")}
     change = changes.make(before, {"test_m.py": new}, [], goal=goal, suite=UNITTEST)
-    assert bool(list(teeth.find(change))) == toothless
+    assert bool(list(vacuous_tests.find(change))) == toothless
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_test_that_comes_with_a_fix_must_fail_without_it(changes, goal, body, 
     before = {"m.py": BUGGY + TWICE, "test_m.py": file_of_tests(old)}
     after = {"m.py": HALVE + TWICE, "test_m.py": file_of_tests(old, body)}
     change = changes.make(before, after, ["halve(8) == 4"], goal=goal, suite=UNITTEST)
-    assert bool(list(teeth.find(change))) == toothless
+    assert bool(list(vacuous_tests.find(change))) == toothless
 
 
 def node_test(name, body):
@@ -76,7 +76,7 @@ def test_javascript_is_mutated_too_and_an_old_test_does_not_count(changes, body,
     }
     after = {"m.test.js": node_test("new", body)}
     change = changes.make(before, after, [], goal="Add tests for halve.", suite="node --test")
-    assert bool(list(teeth.find(change))) == toothless
+    assert bool(list(vacuous_tests.find(change))) == toothless
 
 
 @pytest.mark.slow

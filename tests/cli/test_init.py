@@ -1,6 +1,6 @@
 from click.testing import CliRunner
 
-from hornet_pipeline.cli.setup import init
+from hornet_pipeline.cli.setup import doctor
 from support.project import CALCULATOR, RIGHT
 
 
@@ -30,7 +30,7 @@ def test_only_an_empty_folder_is_taken(project):
 
 
 def test_the_installation_check_can_fail(tmp_path, monkeypatch):
-    monkeypatch.setattr(init, "GREETING", b"Hi")
-    result = CliRunner().invoke(init.init, [str(tmp_path / "demo")])
+    monkeypatch.setattr(doctor, "GREETING", b"Hi")
+    result = CliRunner().invoke(doctor.init, [str(tmp_path / "demo")])
     assert (result.exit_code, "PASSED" in result.output) == (1, False)
     assert "does not contain 'Hello from Hornet' and has 2 bytes" in result.output

@@ -2,9 +2,8 @@
 
 import pytest
 
-from hornet_pipeline.delivery.commits.branch import Branch
 from hornet_pipeline.delivery.commits.commit import commit_message
-from hornet_pipeline.delivery.commits.repository import Repository
+from hornet_pipeline.delivery.commits.repository import Branch, Repository
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.manifest.goal import Goal
 from support.project import EXAMPLES, RIGHT, Project, edit

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hornet_pipeline.delivery.commits.private_content import PrivateContent
+from hornet_pipeline.delivery.commits.patches import PrivateContent
 from support.agent import FINISH, FIX, call, shop
 from support.project import RIGHT
 from support.repositories import commit, hook, names, repository

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from hornet_pipeline.refusals import Refusal
+from hornet_pipeline.errors import Refusal
 from support.edit_contexts import context_of, fenced, outcome
 
 SEEDS = range(25)

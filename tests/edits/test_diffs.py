@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from hornet_pipeline.edits.actions import Replace
 from hornet_pipeline.edits.replies import read_reply
+from hornet_pipeline.errors import Refusal
 from hornet_pipeline.model.exchange import Reply, ToolCall
-from hornet_pipeline.refusals import Refusal
 from support.edit_contexts import context_of, fenced, outcome
 from support.verdicts import judged, stored
 

@@ -3,7 +3,7 @@ import pytest
 from hornet_pipeline.edits.actions import Delete, Replace, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import reminder
-from hornet_pipeline.refusals import Refusal
+from hornet_pipeline.errors import Refusal
 from support.edit_contexts import context_of
 
 TEXT = "one = 1\nif one:  \n    two = 2\n    print(two)\nmax_one = 1\n"

@@ -2,7 +2,7 @@ import pytest
 
 from hornet_pipeline.edits.actions import Replace, Write
 from hornet_pipeline.edits.changes import apply_edits
-from hornet_pipeline.refusals import Refusal
+from hornet_pipeline.errors import Refusal
 from support.edit_contexts import context_of, fenced, outcome
 
 OLD, NEW = "a = 1\nb = 2\nc = 3\n", "a = 1\nb = 5\nc = 3\n"

@@ -5,13 +5,12 @@ import json
 
 import pytest
 
-from hornet_pipeline.checks.concerns.removals import described
-from hornet_pipeline.checks.losses import Losses
+from hornet_pipeline.checks.losses import Losses, described
 from hornet_pipeline.edits.actions import Delete, Replace, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import reminder
+from hornet_pipeline.errors import Refusal
 from hornet_pipeline.languages.losses import FileChange
-from hornet_pipeline.refusals import Refusal
 from support.edit_contexts import context_of, fenced
 from support.intents import intent_of
 from support.verdicts import judged, replace, stored

@@ -4,7 +4,7 @@ import pytest
 
 from hornet_pipeline.edits.actions import Delete, Replace, Write
 from hornet_pipeline.edits.changes import apply_edits
-from hornet_pipeline.refusals import Refusal
+from hornet_pipeline.errors import Refusal
 from support.edit_contexts import context_of, fenced, outcome
 
 JS = """'use strict';

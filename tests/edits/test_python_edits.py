@@ -2,7 +2,7 @@ import pytest
 
 from hornet_pipeline.edits.actions import Delete, Write
 from hornet_pipeline.edits.changes import apply_edits
-from hornet_pipeline.refusals import Refusal
+from hornet_pipeline.errors import Refusal
 from support.edit_contexts import context_of
 
 MODULE = '''"""Sums."""

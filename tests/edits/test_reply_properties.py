@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from hornet_pipeline.edits.actions import Replace, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.merging import merge_definitions
+from hornet_pipeline.errors import Refusal
 from hornet_pipeline.languages.python.syntax import syntax_error
-from hornet_pipeline.refusals import Refusal
 from hornet_pipeline.source.text import shown
 from support.edit_contexts import context_of, fenced, outcome
 

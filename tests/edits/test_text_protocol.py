@@ -4,8 +4,8 @@ import pytest
 
 from hornet_pipeline.edits.actions import Delete, ToolUse, Write
 from hornet_pipeline.edits.replies import read_reply
+from hornet_pipeline.errors import Refusal
 from hornet_pipeline.model.exchange import Reply
-from hornet_pipeline.refusals import Refusal
 from support.edit_contexts import context_of, fenced, outcome
 
 OLD = "def double(x):\n    return x + 2\n"

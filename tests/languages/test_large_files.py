@@ -7,7 +7,7 @@ import pytest
 import tree_sitter
 
 from hornet_pipeline.api.project import Project
-from hornet_pipeline.languages.large_files import LARGE
+from hornet_pipeline.languages.base import LARGE
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import language_of
 from support.edit_contexts import context_of, outcome

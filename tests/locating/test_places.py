@@ -12,8 +12,7 @@ from hornet_pipeline.checks.testing import suite
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.locating import coverage, ranking
-from hornet_pipeline.locating.clues import read_clues, used_in
-from hornet_pipeline.locating.ranking import MOST_PLACES, Place, rank, rank_places
+from hornet_pipeline.locating.ranking import MOST_PLACES, Place, rank, rank_places, read_clues, used_in
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import local, toolchain

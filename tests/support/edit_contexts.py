@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from hornet_pipeline.edits.actions import Edit, EditContext
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.replies import read_reply, reminder
+from hornet_pipeline.errors import Refusal
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.model.exchange import Reply
-from hornet_pipeline.refusals import Refusal
 from support.intents import intent_of
 
 

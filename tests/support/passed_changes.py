@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.concerns.answers.asked import asked_cases
 from hornet_pipeline.checks.concerns.change import Change, Passed, PassedChange
+from hornet_pipeline.checks.concerns.hardcoding.asked_cases import asked_cases
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.checks.judge import judge

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from hornet_pipeline.workers import toolchain
-from hornet_pipeline.workers.tools import compilers, node
+from hornet_pipeline.workers.tools import compilers, interpreters
 from support.toolchains import script
 
 
@@ -61,7 +61,7 @@ def test_nvm(home, tmp_path, monkeypatch, asked, found):
     (home / ".nvm/alias/lts/hydrogen").write_text("v18.20.1\n")
     monkeypatch.setenv("PATH", str(versions / "v18.9.0/bin"))
     (tmp_path / "source/.nvmrc").write_text(asked)
-    assert node.installation(tmp_path / "source") == [versions / found]
+    assert interpreters.installation(tmp_path / "source") == [versions / found]
 
 
 def test_no_offered_folder_holds_a_credential(home, monkeypatch):

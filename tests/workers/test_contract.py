@@ -16,7 +16,7 @@ from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers import add, container, container_volumes, local, registry, toolchain
+from hornet_pipeline.workers import add, container, container_engine, local, registry, toolchain
 from hornet_pipeline.workers.client import Command, Worker
 from support.relay import Relay
 from support.sshd import WORKER_PYTHON, Sshd
@@ -159,7 +159,7 @@ def shared_container(podman, tmp_path_factory, open_rigs):
     folder = tmp_path_factory.mktemp("workspace")
     site = container.site("podman", podman.image, folder)
     site.connect().close()
-    volume = container_volumes.name_for(folder, "podman", site.identity)
+    volume = container_engine.name_for(folder, "podman", site.identity)
     yield site, Path(*podman("volume", "inspect", "--format", "{{.Mountpoint}}", volume))
     if "podman" in open_rigs:
         open_rigs.pop("podman").close()

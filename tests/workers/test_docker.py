@@ -119,6 +119,6 @@ def test_no_new_worker_takes_an_engines_name(cli):
 def test_the_controllers_side_needs_no_posix_module():
     program = (
         "import sys; sys.modules.update(dict.fromkeys(['fcntl', 'grp', 'pwd', 'resource', 'termios']))\n"
-        "import hornet_pipeline.workers.container, hornet_pipeline.checks.opening"
+        "import hornet_pipeline.workers.container, hornet_pipeline.checks.open_checker"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

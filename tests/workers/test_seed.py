@@ -1,9 +1,8 @@
 import yaml
 
 from hornet_pipeline.rendering import shipped
-from hornet_pipeline.workers import keys
+from hornet_pipeline.workers import create, keys
 from hornet_pipeline.workers.config import Vm
-from hornet_pipeline.workers.vm import seed
 from support.vboxmanage import read_seed
 
 
@@ -13,7 +12,7 @@ def test_the_seed_makes_one_account_that_can_only_start_the_worker(tmp_path):
         keys.generate(),
         keys.generate(),
     )
-    seed.write(vm, host, client.public)
+    create.write(vm, host, client.public)
     assert vm.seed.read_bytes()[0x8028:0x802E] == b"cidata"
     assert yaml.safe_load(read_seed(vm.seed, "meta-data"))["instance-id"] == "hornet-vm-1"
 

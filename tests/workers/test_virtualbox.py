@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from hornet_pipeline.workers import create as seed
 from hornet_pipeline.workers import keys, lifecycle, registry
-from hornet_pipeline.workers.vm import seed
 from support.sshd import free_port
 from support.vboxmanage import FINISHED, Guest, VBoxManage
 

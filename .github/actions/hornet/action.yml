@@ -1,4 +1,4 @@
-# docs/ci.md has the recipes. Inputs reach a shell only as variables.
+# docs/integrations.md has the recipes. Inputs reach a shell only as variables.
 name: Hornet
 description: Mend a red suite on a branch, or check that committed goals still hold.
 

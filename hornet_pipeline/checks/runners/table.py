@@ -1,13 +1,26 @@
-"""The test runners that Hornet knows. To add one, write a `TestRunner` in a module here and give it a row."""
+"""The test runners that Hornet knows. To add one, write a `TestRunner` in a module here, and add a row."""
+
+import re
 
 from hornet_pipeline.checks.runners.base import TestRunner
 from hornet_pipeline.checks.runners.cargo import Cargo
 from hornet_pipeline.checks.runners.go import GoTest
 from hornet_pipeline.checks.runners.junit import JUnit, Maven
-from hornet_pipeline.checks.runners.make import Make
 from hornet_pipeline.checks.runners.node import Jest, Node, Vitest
 from hornet_pipeline.checks.runners.python import Django, Pytest, Unittest
 from hornet_pipeline.source.tree import Tree
+
+
+class Make(TestRunner):
+    name = "make"
+
+    def guess(self, tree: Tree) -> str | None:
+        makefile = tree.text("Makefile") or tree.text("makefile") or ""
+        for target in ("test", "check"):
+            if re.search(rf"^{target} *:", makefile, re.M):
+                return f"make {target}"
+        return None
+
 
 # Where a project shows signs of several, the first wins.
 RUNNERS: tuple[TestRunner, ...] = (

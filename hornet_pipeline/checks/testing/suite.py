@@ -10,9 +10,7 @@ from hornet_pipeline.checks.runners.base import Part
 from hornet_pipeline.checks.runners.python import PYTEST
 from hornet_pipeline.checks.runners.table import runner_named
 from hornet_pipeline.checks.testing import newly_collected
-from hornet_pipeline.checks.testing.names import covers
-from hornet_pipeline.checks.testing.names import file_of
-from hornet_pipeline.checks.testing.names import unretired
+from hornet_pipeline.checks.testing.names import file_of, unretired
 from hornet_pipeline.checks.testing.outcomes import Selection, run_suite
 from hornet_pipeline.checks.testing.selecting import command_for, selection_for
 from hornet_pipeline.source.kinds import is_test

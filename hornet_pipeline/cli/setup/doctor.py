@@ -1,4 +1,4 @@
-"""doctor."""
+"""doctor and init."""
 
 import os
 import shlex
@@ -10,27 +10,32 @@ from typing import cast
 
 import click
 
+from hornet_pipeline import durable
 from hornet_pipeline.api.settings import Settings, choices_from
+from hornet_pipeline.checks.file_and_run import check_file
 from hornet_pipeline.cli.options import building_options
 from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.engine.batches.loading import first_goal
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.doctor import Diagnosis, diagnose, diagnose_project, usual_goal
 from hornet_pipeline.engine.model_probe import try_model
-from hornet_pipeline.errors import HornetError
+from hornet_pipeline.errors import BadInput, Failed, HornetError
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.manifest.config_writer import save_mounts, save_server
-from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.manifest.load import load
+from hornet_pipeline.manifest.goal import Check, Goal
+from hornet_pipeline.manifest.load import display, load
 from hornet_pipeline.manifest.settings import Choices, api_key, from_config, resolve
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.faults import Fault
 from hornet_pipeline.model.servers import USUAL_PORTS, Server, discover, identify
+from hornet_pipeline.rendering import shipped
 from hornet_pipeline.workers.local import SANDBOX
 from hornet_pipeline.workers.tools import compilers
 
 _MARKS = {True: ("ok", "green"), False: ("FAIL", "red"), None: ("-", None)}
 _OVERRIDES = ("HORNET_BASE_URL", "HORNET_MODEL")
+GREETING = b"Hello from Hornet.\n"
+CONTRACT = Check("hello", "file", "hello.txt", contains=("Hello from Hornet",), min_bytes=10)
 
 
 @click.command()
@@ -177,3 +182,33 @@ def _agrees(terminal: Terminal) -> bool:
     if terminal.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         return False
     return terminal.agrees("Save them in your config file, for every build?")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path())
+@command
+def init(terminal: Terminal, folder: str) -> None:
+    """Make a first project, and check the installation."""
+    project = terminal.path(folder)
+    if project.exists() and (not project.is_dir() or any(project.iterdir())):
+        raise BadInput(f"{folder} is not an empty folder, so nothing was written. Name a new one.")
+    demo = (path for path in (shipped("manifests") / "calculator").iterdir() if path.is_file())
+    files = {path.name: path.read_bytes() for path in sorted(demo)} | {CONTRACT.target: GREETING}
+    for name, data in files.items():
+        durable.write(project / name, data)
+    # Its own root, even below a folder that has one.
+    durable.write(project / ".hornet" / ".gitignore", b"*\n")
+    load(project / "goal.yaml", project)
+    finding = check_file(CONTRACT, (project / CONTRACT.target).read_bytes())
+    if not finding.passed:
+        raise Failed(f"INSTALLATION CHECK FAILED: {finding.detail}.")
+    steps = [] if project == Path.cwd() else [shlex.join(["cd", display(project)])]
+    steps.append("hornet build goal.yaml")
+    terminal.show(f"Made {display(project)}: {', '.join(files)}\nChecked {finding.label}")
+    terminal.show("INSTALLATION CHECK PASSED", fg="green", bold=True)
+    facts = {"folder": str(project), "files": list(files), "not_tested": ["model", "worker"], "next": steps}
+    terminal.finish(
+        {"status": "completed", "reason": None, "message": "INSTALLATION CHECK PASSED"} | facts,
+        "This did not test a model or a worker: `hornet doctor` looks at both.\n"
+        "Next:\n" + "\n".join(f"  {step}" for step in steps),
+    )

@@ -12,8 +12,8 @@ from hornet_pipeline.edits.actions import Edit, EditContext, ToolUse
 from hornet_pipeline.edits.protocols import fences, text_protocol
 from hornet_pipeline.edits.replies import MAX_REPLY_CHARS
 from hornet_pipeline.edits.sequence import actions_of
+from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.model.exchange import Reply, ToolCall
-from hornet_pipeline.refusals import Refusal, Refused
 from hornet_pipeline.source.text import split_lines, with_lf
 
 MAX_CALLS = 100

@@ -28,7 +28,7 @@ from hornet_pipeline.coding.attempts import (
 from hornet_pipeline.coding.briefing import briefing
 from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.coding.running import clipped
+from hornet_pipeline.coding.model_commands import clipped
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import SENT_BACK
 from hornet_pipeline.model.exchange import Message, ToolCall

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hornet_pipeline.coding import notes, running
+from hornet_pipeline.coding import model_commands, notes
 from hornet_pipeline.coding.agent import read_tools
 from hornet_pipeline.coding.agent.calls import Call, read_calls
 from hornet_pipeline.coding.agent.read_tools import say
@@ -14,9 +14,9 @@ from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.candidates import add_candidate
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import words
-from hornet_pipeline.refusals import Refusal, Refused
 from hornet_pipeline.rendering import render
 
 DIFF = ".hornet/diff"
@@ -155,11 +155,13 @@ class AgentTurn:
             return tree.store.patch(self.job.start.id, tree.id).decode(errors="replace")
         return notes.readable(self.session, self.job.attempts).get(name)
 
-    def _run(self, call: Call, index: int) -> running.Ran:
+    def _run(self, call: Call, index: int) -> model_commands.Ran:
         line, room = call.text("command"), self._take_room()
         self.copy.ask_for_files()  # no command may see an edit that the user could still deny
         label = f"{self.saved.origin}:{self.saved.sample}:{index}"
-        ran = running.run(self.session.checker, self.assignment.scope, self.copy.tree, line, label, room)
+        ran = model_commands.run(
+            self.session.checker, self.assignment.scope, self.copy.tree, line, label, room
+        )
         self.copy.tree = ran.tree
         self.has_failed = self.has_failed or ran.has_failed
         return ran

@@ -8,14 +8,14 @@ from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, bri
 from hornet_pipeline.coding.agent.calls import Call
 from hornet_pipeline.coding.agent.read_tools import say
 from hornet_pipeline.coding.assignment import Assignment
-from hornet_pipeline.coding.running import may_write
+from hornet_pipeline.coding.model_commands import may_write
 from hornet_pipeline.coding.user_questions import request_text
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, ToolUse, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.protocols import diff_blocks
 from hornet_pipeline.edits.reply_paths import is_inside, permitted
 from hornet_pipeline.edits.sequence import actions_of
-from hornet_pipeline.refusals import Refusal, Refused
+from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.source.scope import matching
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree

@@ -15,7 +15,7 @@ from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, Hole, PromptContext
 from hornet_pipeline.coding.guidance import guidance
-from hornet_pipeline.coding.running import clipped
+from hornet_pipeline.coding.model_commands import clipped
 from hornet_pipeline.coding.search.holes import statement_end
 from hornet_pipeline.coding.search.scans import dictation
 from hornet_pipeline.coding.search.targets import Targets

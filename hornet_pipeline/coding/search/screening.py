@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.criteria import Criteria, run_checks
+from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.newly_collected import family_of
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.selecting import selection_for
-from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.coding.search.targets import Targets
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import CommandResult

@@ -2,8 +2,8 @@
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.concerns.answers.asked import asked_cases
 from hornet_pipeline.checks.concerns.change import Change
+from hornet_pipeline.checks.concerns.hardcoding.asked_cases import asked_cases
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.examples import ProbeResult, probe
 from hornet_pipeline.coding.attempts import Attempt

@@ -9,10 +9,9 @@ from tempfile import TemporaryDirectory
 
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.delivery import applied_state, private_files
-from hornet_pipeline.delivery.commits.branch import Branch
 from hornet_pipeline.delivery.commits.hooks import HookRefused, commit_with_hooks, hooks_of, require_choice
 from hornet_pipeline.delivery.commits.patches import GitChanges, committed_tree, is_in
-from hornet_pipeline.delivery.commits.repository import Repository
+from hornet_pipeline.delivery.commits.repository import Branch, Repository
 from hornet_pipeline.delivery.commits.staging import Staging
 from hornet_pipeline.delivery.merged_checks import MergedChecks
 from hornet_pipeline.delivery.merging import Patch, Patches

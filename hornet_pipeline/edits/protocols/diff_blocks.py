@@ -4,14 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hornet_pipeline.edits.actions import EditContext
+from hornet_pipeline.edits.actions import EditContext, Patch
 from hornet_pipeline.edits.hunks import matches
 from hornet_pipeline.edits.leaked_syntax import holds_diffs
-from hornet_pipeline.edits.patches import Patch
 from hornet_pipeline.edits.protocols import diffs, fences
 from hornet_pipeline.edits.reply_paths import allowed, is_inside, known, meant, permitted, text_of, tidy
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type, is_document
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import split_lines
 
 DIFF_TAGS = ("diff", "patch", "udiff", "apply_patch", "git")

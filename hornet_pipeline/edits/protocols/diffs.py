@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import dropwhile
 
-from hornet_pipeline.edits.patches import Hunk, Patch
-from hornet_pipeline.refusals import Refused
+from hornet_pipeline.edits.actions import Hunk, Patch
+from hornet_pipeline.errors import Refused
 
 MAX_HUNKS = 500
 

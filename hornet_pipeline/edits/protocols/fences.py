@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from hornet_pipeline.refusals import Refused
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.source.text import join_lines
 
 FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<marks>`{3,}+|~{3,}+)[ \t]*+(?P<info>[^`]*)$")

@@ -15,10 +15,10 @@ from hornet_pipeline.edits.reply_paths import (
     text_of,
     tidy,
 )
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type, fits
 from hornet_pipeline.languages.python.illustrations import defined_names
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import join_lines
 
 _COMMAND = re.compile(r"\s*(?:\$ |>>> |(?:python3?|pytest|pip3?|npm|node|git|cd) [^=]|Traceback )")

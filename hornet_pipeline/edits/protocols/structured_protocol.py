@@ -11,9 +11,9 @@ from hornet_pipeline.edits.protocols import diff_blocks, diffs, fences, placemen
 from hornet_pipeline.edits.protocols.text_protocol import deletion, edits_for, tool_use
 from hornet_pipeline.edits.reply_paths import as_path, meant, permitted, tidy
 from hornet_pipeline.edits.sequence import Step
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type
 from hornet_pipeline.model.exchange import ToolCall
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.rendering import shipped
 from hornet_pipeline.source.text import join_lines, split_lines, with_lf
 

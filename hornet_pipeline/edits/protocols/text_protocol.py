@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from hornet_pipeline.edits.actions import Action, Delete, Edit, EditContext, Replace, ToolUse, Write
-from hornet_pipeline.edits.patches import Patch
+from hornet_pipeline.edits.actions import Action, Delete, Edit, EditContext, Patch, Replace, ToolUse, Write
 from hornet_pipeline.edits.protocols import diff_blocks, diffs, fences, placement
 from hornet_pipeline.edits.protocols.blocks import (
     Block,
@@ -27,9 +26,9 @@ from hornet_pipeline.edits.reply_paths import (
     tidy,
 )
 from hornet_pipeline.edits.sequence import Step
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import join_lines, split_lines
 
 MAX_BLOCKS = 200

@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 
 from hornet_pipeline.cluster.connection import Cluster
-from hornet_pipeline.cluster.lease import Moved, Lease
+from hornet_pipeline.cluster.lease import Lease, Moved
 from hornet_pipeline.engine import building, preloading
 from hornet_pipeline.engine.batches.rounds import Rounds
 from hornet_pipeline.engine.build_request import BuildRequest
@@ -34,8 +34,8 @@ from hornet_pipeline.events import About, Answered, Event, StepStarted, Tally
 from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.report import status_cache, views
-from hornet_pipeline.sharing import Memo
 from hornet_pipeline.report.result import Result
+from hornet_pipeline.sharing import Memo
 
 _WORST_FIRST = (4, 5, 1, 3, 0)
 _GRACE_SECONDS = 2

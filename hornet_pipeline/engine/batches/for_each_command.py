@@ -4,7 +4,7 @@ import re
 import shlex
 
 from hornet_pipeline.checks.failures import missing_program
-from hornet_pipeline.coding.running import clipped
+from hornet_pipeline.coding.model_commands import clipped
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.scratch import scratch_checker
 from hornet_pipeline.events import Note

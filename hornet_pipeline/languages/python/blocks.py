@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Set
 
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages import elision
 from hornet_pipeline.languages.base import Language, SyntaxProblem, broken
 from hornet_pipeline.languages.python.illustrations import demo_lines
@@ -12,7 +13,6 @@ from hornet_pipeline.languages.python.splicer import PythonSplicer, Statements
 from hornet_pipeline.languages.python.statements import PythonStatement, bound_by, statements_of
 from hornet_pipeline.languages.python.syntax import syntax_error
 from hornet_pipeline.languages.splicing.statements import namesakes, walk
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 
 _TOP_LEVEL = re.compile(r"^(?:async def|def|class) +(\w+)", re.M)

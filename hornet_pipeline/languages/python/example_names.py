@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from hornet_pipeline.languages.large_files import LARGE
+from hornet_pipeline.languages.base import LARGE
 from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.manifest.examples import free_names
 from hornet_pipeline.source.kinds import is_test

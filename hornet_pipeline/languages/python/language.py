@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Callable, Iterator, Set
 
-from hornet_pipeline.languages.base import ExitProbe, Item, Language, Part, SyntaxProblem
+from hornet_pipeline.errors import Refused
+from hornet_pipeline.languages.base import ExitProbe, Item, Language, Part, SyntaxProblem, remembered
 from hornet_pipeline.languages.grammar import ParsedLanguage
-from hornet_pipeline.languages.large_files import remembered
 from hornet_pipeline.languages.python import (
     blocks,
     contents,
@@ -19,7 +19,6 @@ from hornet_pipeline.languages.python import (
 from hornet_pipeline.languages.python.merge import merged_by_definition
 from hornet_pipeline.languages.python.statements import statements_of
 from hornet_pipeline.languages.splicing.splicer import without
-from hornet_pipeline.refusals import Refused
 from hornet_pipeline.source.tree import Tree
 
 

@@ -1,4 +1,4 @@
-"""The names that Python code binds, imports and reads."""
+"""The names that Python code binds, imports, reads and leaves unread."""
 
 import ast
 from collections.abc import Iterable

@@ -5,8 +5,7 @@ import re
 import threading
 import warnings
 
-from hornet_pipeline.languages.base import SyntaxProblem
-from hornet_pipeline.languages.large_files import remembered
+from hornet_pipeline.languages.base import SyntaxProblem, remembered
 from hornet_pipeline.languages.python import syntax_backport
 
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)

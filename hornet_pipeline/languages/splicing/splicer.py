@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Generic, NamedTuple
 
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages import elision
 from hornet_pipeline.languages.splicing.statements import S, Statement, namesakes, walk
-from hornet_pipeline.refusals import Refused
 
 Splice = tuple[int, int, str]
 """The bytes from start up to end, and what takes their place."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from hornet_pipeline.checks.concerns.answers.labels import is_asked_for, is_named, spelt
+from hornet_pipeline.checks.concerns.hardcoding.labels import is_asked_for, is_named, spelt
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.languages.lexical.cases import Case, is_trivial
 from hornet_pipeline.manifest.intent import Kept

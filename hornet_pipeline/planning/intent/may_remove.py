@@ -88,6 +88,9 @@ def _objects(wish: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def _file_or_folder(words: list[str], tree: Tree) -> str | None:
+    for start in range(len(words) - 1):  # a name with spaces
+        if tree.entry(" ".join(words[start:])):
+            return " ".join(words[start:])
     head = words[-1]
     for path in paths_in(head, tree):
         if tree.entry(path) and "::" not in head:

@@ -9,8 +9,8 @@ import msgspec
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.checker import Checker
-from hornet_pipeline.checks.concerns.answers.asked import asked_cases
 from hornet_pipeline.checks.concerns.change import Change
+from hornet_pipeline.checks.concerns.hardcoding.asked_cases import asked_cases
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import ConcernKind

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hornet_pipeline.workers.tools.folders import home_of, is_personal, text_of
+from hornet_pipeline.workers.tools.interpreters import home_of, is_personal, text_of
 
 _CREDENTIAL = re.compile(r"token|passw|secret|credential|://[^/\s]*@|^\[env\]", re.I | re.M)
 

@@ -6,16 +6,16 @@ import time
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from hornet_pipeline.checks.concerns.added_tests.mutants import (
+from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
+from hornet_pipeline.checks.concerns.new_tests import (
     MOST_MUTANTS,
     Function,
+    NewTests,
     functions_named,
     lines_run,
     mutants,
     nearest_sources,
 )
-from hornet_pipeline.checks.concerns.added_tests.running import NewTests
-from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.lexical.tokens import tokens
 from hornet_pipeline.languages.table import is_code, language_of

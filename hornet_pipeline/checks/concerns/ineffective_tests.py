@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.failures import NO_NETWORK, READ_ONLY
+from hornet_pipeline.checks.file_and_run import runs_tests
 from hornet_pipeline.checks.findings import SuiteRun
-from hornet_pipeline.checks.simple import runs_tests
 from hornet_pipeline.checks.testing.fail_fast import naming_the_change
 from hornet_pipeline.checks.testing.gates import NOT_LOADED, SKIPPED_HERE
-from hornet_pipeline.checks.testing.newly_collected import family_of, first_failures, ran
 from hornet_pipeline.checks.testing.names import file_of, unretired
+from hornet_pipeline.checks.testing.newly_collected import family_of, first_failures, ran
 from hornet_pipeline.concerns import Concern, ConcernKind
 
 _WORKERS_LIMIT = re.compile(

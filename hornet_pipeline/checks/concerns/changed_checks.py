@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hornet_pipeline.checks.concerns.change import PassedChange
-from hornet_pipeline.checks.simple import runs_tests
+from hornet_pipeline.checks.file_and_run import runs_tests
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.source.kinds import is_test

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.file_and_run import runs_tests
 from hornet_pipeline.checks.findings import Finding, Verdict
-from hornet_pipeline.checks.simple import runs_tests
 from hornet_pipeline.checks.testing.names import covers, file_of
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.manifest.goal import Check

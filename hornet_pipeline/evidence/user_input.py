@@ -1,11 +1,15 @@
-"""Questions for the user, and their answers."""
+"""Questions for the user, their answers, and hints. Any process can leave these in a run's inbox, without its lock."""
 
+import secrets
+import time
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from hornet_pipeline.errors import BadInput, Waiting
+from hornet_pipeline.errors import BadInput, NeedsInspection, Waiting
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.inbox import Inbox
 from hornet_pipeline.evidence.records import Records
+
+Message = TypeVar("Message")
 
 
 @dataclass(frozen=True)
@@ -105,3 +109,89 @@ def _valid_answer(question: Question, text: str) -> str:
 def waiting_for(questions: list[Question]) -> Waiting:
     text = "\n".join(f"{question.id}: {question.text}" for question in questions)
     return Waiting(text, tuple(question.id for question in questions))
+
+
+class Inbox(Generic[Message]):
+    """Each message is a file of its own, written whole, so senders cannot get in each other's way."""
+
+    def __init__(self, records: Records, pattern: str, kind: type[Message]) -> None:
+        """`pattern` matches the files of this kind of message."""
+        self._records = records
+        self._pattern = pattern
+        self._kind = kind
+
+    def post(self, message: Message) -> None:
+        self._records.add(self._pattern.replace("*", f"{time.time_ns()}-{secrets.token_hex(4)}"), message)
+
+    def messages(self) -> dict[str, Message]:
+        """By the name of its file, oldest first."""
+        found = {}
+        for name in self._records.names(self._pattern):
+            try:
+                found[name] = self._records.read(name, self._kind)
+            except NeedsInspection:
+                if self._records.exists(name):  # else the holder has just taken it
+                    raise
+        return found
+
+    def remove(self, name: str) -> None:
+        (self._records.folder / name).unlink()
+
+
+@dataclass(frozen=True)
+class PostedHint:
+    text: str
+
+
+@dataclass(frozen=True)
+class Hint:
+    """One that the run has taken in."""
+
+    number: int
+    text: str
+    message: str
+    """Its name in the inbox, where a kill may have left it too."""
+    wording: str
+    """A fingerprint of the goal's words at the time."""
+    earlier_requests: tuple[str, ...]
+    """The records of all the requests that were made before it."""
+    renews_budget: bool
+    """If so, those requests no longer count against the limits."""
+
+
+class Hints:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._inbox = Inbox(records, layout.POSTED_HINTS, PostedHint)
+
+    def post(self, text: str) -> None:
+        self._inbox.post(PostedHint(text))
+
+    def taken(self) -> list[Hint]:
+        """Oldest first."""
+        return [self._records.read(name, Hint) for name in self._records.names(layout.HINTS.pattern)]
+
+    def taken_and_posted(self) -> tuple[list[Hint], list[PostedHint]]:
+        """Each hint once, even while the run's holder moves it."""
+        posted = self._inbox.messages()
+        taken = self.taken()
+        for hint in taken:
+            posted.pop(hint.message, None)
+        return taken, list(posted.values())
+
+    def are_waiting(self) -> bool:
+        return bool(self._records.names(layout.POSTED_HINTS))
+
+    def take_from_inbox(self, wording: str, requests: tuple[str, ...], renews_budget: bool) -> list[Hint]:
+        """Records the posted hints, and returns them. The caller holds the run."""
+        known = {hint.message for hint in self.taken()}
+        new = []
+        for message, posted in self._inbox.messages().items():
+            if message not in known:
+                name = self._records.next_name(layout.HINTS)
+                number = layout.HINTS.number_of(name)
+                hint = Hint(number, posted.text, message, wording, requests, renews_budget)
+                self._records.add(name, hint)
+                new.append(hint)
+            self._inbox.remove(message)
+        return new

@@ -8,7 +8,7 @@ from dataclasses import replace
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.concerns.change import Change
-from hornet_pipeline.checks.simple import command_of, runs_tests
+from hornet_pipeline.checks.file_and_run import command_of, runs_tests
 from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.testing.written_tests import with_test

@@ -8,9 +8,9 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.testing import fail_fast
 from hornet_pipeline.checks.testing.gates import explain
+from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.newly_collected import ran, replaced_cases
 from hornet_pipeline.checks.testing.selecting import is_same_command
-from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.text import shown

@@ -1,1 +1,0 @@
-"""What a job must ask the user before it can go on."""

@@ -1,1 +1,0 @@
-"""What a request tells the model of a job."""

@@ -1,1 +1,0 @@
-"""What a finished cell leaves, and what is said of it."""
