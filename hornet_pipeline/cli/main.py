@@ -35,7 +35,7 @@ COMMANDS = {
     "fix": "new_goals:fix",
     "autowork": "new_goals:autowork",
     "work": "new_goals:work",
-    "init": "setup.init:init",
+    "init": "setup.doctor:init",
     "doctor": "setup.doctor:doctor",
     "new": "new_goals:new",
     "schema": "new_goals:schema",
