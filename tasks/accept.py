@@ -27,7 +27,7 @@ def steps(session: Session) -> Iterator[Step]:
 
     def accept() -> list[str]:
         tree = session.snapshot.at(records.read(return_manifest(last.id), ReturnManifest).tree)
-        # The attempt that passed ended with the whole of a slow suite, on a clean copy of this very tree.
+        # The attempt that passed may have ended with the whole suite, on a clean copy of this very tree.
         whole_run = session.checker.tests.whole_runs.get(tree.id)
         is_unchanged = tree == session.snapshot  # as `skip_if_passing` leaves it
         if is_unchanged:

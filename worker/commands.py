@@ -131,13 +131,17 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float, linger: bool) -> 
 def _relative(output: bytes, root: str) -> bytes:
     """Cuts the copy's path where a path starts with it, and not from within a longer path or a URL."""
 
+    prefix = os.fsencode(f"{root}/")
+    if prefix not in output:  # many times quicker than the pattern
+        return output
+
     def cut(found: "re.Match[bytes]") -> bytes:
         before = output[max(0, found.start() - 20) : found.start()]
         if _ENDS_INSIDE_A_NAME.search(before) and not _ENDS_IN_A_PREFIX.search(before):
             return found[0]
         return b""
 
-    return re.sub(rb"(?:file://)?" + re.escape(os.fsencode(f"{root}/")), cut, output)
+    return re.sub(rb"(?:file://)?" + re.escape(prefix), cut, output)
 
 
 def _shortened(output: bytes, sought: list[str]) -> str:

@@ -39,14 +39,23 @@ def check_tree(commands: CommandRunner, tree: Tree, criteria: Criteria) -> Verdi
     if criteria.suite:
         tests.take_over(commands, tree, criteria.suite)
     verdict = _Gates(commands, tree, criteria).verdict()
-    if tests.is_slow and criteria.final and verdict.passed and verdict.suite and not _is_compiled(tree):
+    if criteria.final and verdict.passed and verdict.suite and _one_run_will_do(tree, criteria):
         tests.whole_runs[tree.id] = verdict.suite
     return verdict
 
 
-def _is_compiled(tree: Tree) -> bool:
-    """An attempt at such a project may use a build cache, which the final verdict may not."""
-    return bool(tree.ending(("Cargo.toml", "go.mod")))
+def _one_run_will_do(tree: Tree, criteria: Criteria) -> bool:
+    """Whether the final verdict may take over an attempt's run of the suite. Other checks always run again."""
+    tests = criteria.tests
+    if tree.ending(
+        ("Cargo.toml", "go.mod")
+    ):  # an attempt may use a build cache, and the final verdict may not
+        return False
+    if tests.is_slow:
+        return True
+    # A test that is flaky, new or the goal's own may have passed by luck.
+    has_own_tests = any(map(runs_tests, criteria.checks))
+    return not (has_own_tests or tests.flaky or any(map(is_test, tree.changed_from(tests.snapshot))))
 
 
 def same_code(before: Tree, after: Tree) -> bool:

@@ -14,13 +14,14 @@ from hornet_pipeline.source.tree import Tree
 _CODE = "|".join(suffix.removeprefix(".") for suffix in CODE_SUFFIXES)
 _NEW_FILE = re.compile(rf"[\w./-]*\w\.({_CODE}|md|rst|txt|toml|yaml|yml|json|html|css|cfg|ini|patch|diff)")
 _PATH = re.compile(r"[\w.\\/-]*\w(?![\w(])")
+_FOLDER = re.compile(r"(?<![\w./-])([\w.-]+(?:/[\w.-]+)*+)/(?![\w*])")
 _CLAUSE = re.compile(
     r"[.;!?](?:\s+(?:[-*] )?|$)|\n\s*(?:\n|[-*] )"
     r"|,? but |,? (?=without\b)|(?:,| and) (?=(?:do not|don.t|leave|never|only)\b)",
     re.I,
 )
 _CHANGE = r"(?:chang|modif|touch|edit|alter)\w*"
-_FILES = r"(?:(?:the|file|files|and|or|any|anything|in|of|to) |\W?[\w./\\-]*\.\w+\W{0,2} )*\W?"
+_FILES = r"(?>(?:the|file|files|and|or|any|anything|in|of|to) |\W?[\w./\\-]*\.\w+\W{0,2} )*\W?"
 """What may stand between a verb and the file that is its object."""
 _BARS_WHAT_FOLLOWS = re.compile(
     rf"(?:(?:\b(?:not|never|without|no|avoid)|n\Wt) {_CHANGE}|hands off|\b(?:except|other than)(?: for)?) {_FILES}$",
@@ -35,7 +36,7 @@ _IS_BARRED = re.compile(
     re.I,
 )
 _CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.M | re.S)
-ORDER = r"(?:^\W*|[,:] |\b(?:and|then|also|please|so|now|just|to) )"
+ORDER = r"(?:^\W*|[,:] |\b(?:and|then|also|please|so|now|just|(?:want|need|have|like|time) to) )"
 """What stands before a verb that tells the programmer what to do, as opposed to the program."""
 _ONLY = re.compile(r"\bonly\b", re.I)
 _EDITS = r"\b(add|update|edit|change|modify|remove|delete|rewrite|extend|rename|bump|fix)\b"
@@ -99,13 +100,13 @@ def clauses(text: str) -> list[str]:
 def wishes(text: str) -> list[str]:
     """The clauses outside blocks of code, each on one line."""
     lines = re.sub(r"\n(?=\s*(?:[+#]|\d+[.)]) )", "\n\n", _CODE_BLOCK.sub("", text))
-    return [" ".join(clause.split()) for clause in clauses(lines)]
+    return [" ".join(clause[:2000].split()) for clause in clauses(lines)]
 
 
 def _is_barred(clause: str, place: int) -> bool:
     """Only if it is the file itself that is to stay as it is, and not something in the same sentence."""
     before = re.sub(r"\s+", " ", clause[max(0, place - 200) : place])
-    after = re.sub(r"\s+", " ", re.sub(r"^[\w./\\-]*\w", "", clause[place : place + 400]))
+    after = re.sub(r"\s+", " ", re.sub(r"^[\w./\\-]*[\w/]", "", clause[place : place + 400]))
     if excluding := _BARS_WHAT_FOLLOWS.search(before):
         # "Change nothing other than a.py" says the opposite.
         is_exception = excluding[0].lower().startswith(("except", "other"))
@@ -127,6 +128,9 @@ def meant(
         places = paths_in(clause, tree)
         sources = [path for path in cited_in(clause, places, text) if tree.entry(path)]
         cited += sources
+        for folder in _FOLDER.finditer(clause):
+            if tree.under(folder[1]) and _is_barred(clause, folder.start()):
+                barred.add(folder[1])
         for path in places:
             if _is_barred(clause, places[path]) if leave is None else matches(leave, path):
                 barred.add(path)

@@ -44,6 +44,9 @@ def proposed(goal):
         ("Remove dead code, and all unused functions.", []),
         ("Do not remove parse. Never delete util.py.", []),
         ("Move util.py to lib/.", []),
+        ("Use uniq to remove home, and remove other from the result.", []),
+        ("Replace parse with split in app.py. Remove everything except home.", []),
+        ("home() is unused; delete it.", ["home"]),
         ("Keep other and remove parse", ["parse"]),
         ("Please delete `parse()`, home and the old other function.", ["parse", "home", "other"]),
         ("- Removed the deprecated util.parse\n- home is no longer needed", ["parse", "home"]),
@@ -106,6 +109,10 @@ def test_words_never_allow_a_whole_kind_of_concern(goal, expected):
 )
 def test_what_is_to_be_delivered(goal, deliver, behaviour):
     assert (list(proposed(goal).deliver), proposed(goal).behaviour) == (deliver, behaviour)
+
+
+def test_a_folder_can_be_left():
+    assert proposed("Never edit anything in legacy/. Fix `parse`.").leave == ("legacy",)
 
 
 def test_a_name_is_found_in_a_text_without_spaces(tree_of):

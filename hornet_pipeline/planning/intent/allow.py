@@ -52,9 +52,11 @@ def propose(text: str, tree: Tree, files: Sequence[str]) -> Iterator[str]:
         kinds = [kind for kind, words in _ASKS_FOR.items() if re.search(words, affirmed, re.I)]
         kinds += [kind for kind, words in _ASKS_BY_DENYING.items() if re.search(words, wish, re.I)]
         for kind in kinds:
-            for path in paths_in(wish, tree) or files:
-                if path != "**" or isinstance(kind, Kept):
-                    yield f"{kind}:{path}"
+            named = paths_in(wish, tree)
+            if kind in (Kept.TO_ASYNC, Kept.TO_SYNC) or (isinstance(kind, Kept) and not named):
+                yield str(kind)  # no concern is waived by these
+            else:
+                yield from (f"{kind}:{path}" for path in named or files if path != "**")
 
 
 def is_about(text: str, path: str, tree: Tree) -> bool:

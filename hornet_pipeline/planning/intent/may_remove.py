@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from hornet_pipeline.languages.base import Item
@@ -19,7 +20,7 @@ _VERBS = {
     "delete": r"remove|delete|drop|(?:get|got) rid of|(?:take|rip|phase|swap|stub) out|eliminate|retire|purge"
     r"|erase|unexport|stop exporting|empty|truncate|wipe|replace|inline",
     "move": r"rename|move|merge|split|combine|fold",
-    "rewrite": r"rewrite|regenerate|overwrite|restructure|shorten|condense|translate|convert|clean up",
+    "rewrite": r"rewrite|regenerate|overwrite|restructure|shorten|condense|translate|convert",
 }
 _DONE = r"(?:s|d|ed|ped)?"
 _PASSIVE = re.compile(
@@ -33,10 +34,18 @@ _NEW_SIGNATURE = re.compile(r"\b(?:chang|signature|parameter|argument|take|accep
 _OVERLOAD = re.compile(r"\b(?:overload\w*|also|too|as well|another|second|variant|version)\b", re.I)
 _OBJECT_END = re.compile(
     r"\s(?:in|inside|within|from|of|to|into|with|by|using|via|for|on|at|so|when|if|as|because|since|after|before"
-    r"|then|that|which|is|are|should|must|can|has|have)\b|\s[-(\u2013\u2014]|:\s",
+    r"|except|but|besides|then|that|which|is|are|should|must|can|has|have)\b|\s[-(\u2013\u2014]|:\s",
     re.I,
 )
-_STANDS_FOR = re.compile(r"\b(?:contents?|definitions?|support|text|uses?) (?:of|for) ", re.I)
+_PLACE = re.compile(r"\s(?:from|in|inside|within) (.*?)(?:,| and | so | to |$)", re.I)
+_ANYWHERE = re.compile(
+    r"\b(?:project|code|codebase|api|package|library|module|repo|exports|readme|docs|favou?r)\b", re.I
+)
+_PRONOUN = re.compile(
+    r"(?<!\S)(\S{1,200}) (?:is|are) [^.;,]{1,40}[.;,]\s+(?:so |please )?(remove|delete|drop) (?:it|them)\b",
+    re.I,
+)
+_STANDS_FOR = re.compile(r"\b(?:contents?|definitions?|support|text) (?:of|for) ", re.I)
 _FILLER = re.compile(
     r"the|an?|its|our|this|these|both|old|whole|entire|unused|deprecated|obsolete|legacy|private|public|stale"
     r"|functions?|methods?|class(?:es)?|helpers?|constants?|variables?|alias(?:es)?|exports?|modules?|files?"
@@ -50,21 +59,21 @@ _UNNAMED = re.compile(r"(?:lines?|paragraphs?|rows?|sentences?)", re.I)
 def propose(text: str, tree: Tree, files: Sequence[str]) -> list[str]:
     """`files` are where the work is expected. A sort of thing, such as "dead code", names nothing."""
     found = []
-    objects = [(verb, words, wish) for wish in wishes(text) for verb, words in _objects(wish)]
-    for verb, words, wish in objects[:_MOST_OBJECTS]:
-        named = [path for path in paths_in(wish, tree) if tree.entry(path)]
+    objects = chain.from_iterable(map(_objects, wishes(_PRONOUN.sub(r", \2 \1", text))))
+    for verb, words, place in islice(objects, _MOST_OBJECTS):
+        named = [path for path in paths_in(place, tree) if tree.entry(path)]
         homes = named or [path for path in files if tree.entry(path)]
         if path := _file_or_folder(words, tree):
             found += _for_file(verb, path)
         elif _UNNAMED.fullmatch(words[-1]):
             found += [path + LINES for path in homes]
         else:
-            found += _for_name(verb, words, tree, homes, named)
+            found += _for_name(verb, words, place, tree, homes)
     return [*found, *_old_signatures(text, tree, files)]
 
 
-def _objects(wish: str) -> Iterator[tuple[str, list[str]]]:
-    """Each sort of verb, with the words of a thing that it is applied to."""
+def _objects(wish: str) -> Iterator[tuple[str, list[str], str]]:
+    """Each sort of verb, the words of a thing that it is applied to, and where that thing is said to be."""
     phrases = []
     for verb, forms in _VERBS.items():
         for order in re.finditer(rf"{ORDER}(?:{forms}){_DONE} ", wish, re.I):
@@ -73,6 +82,7 @@ def _objects(wish: str) -> Iterator[tuple[str, list[str]]]:
         if said := pattern.search(wish[:400]):
             phrases.append(("delete", re.split(r", and |, but ", said["object"])[-1]))
     for verb, phrase in phrases:
+        place = _PLACE.search(phrase)
         phrase = _OBJECT_END.split(_STANDS_FOR.sub("", phrase), maxsplit=1)[0]
         for number, part in enumerate(re.split(r",? and |, ", phrase)):
             words = [word.strip("`'\"*,:;!?").removesuffix("()") for word in part.split()]
@@ -84,7 +94,7 @@ def _objects(wish: str) -> Iterator[tuple[str, list[str]]]:
             while len(words) > 1 and (not words[-1] or _FILLER.fullmatch(words[-1])):
                 words.pop()
             if any(words):
-                yield verb, words
+                yield verb, words, place[1] if place else ""
 
 
 def _file_or_folder(words: list[str], tree: Tree) -> str | None:
@@ -114,7 +124,7 @@ def _for_file(verb: str, path: str) -> list[str]:
     return [path]
 
 
-def _for_name(verb: str, words: list[str], tree: Tree, homes: list[str], named: list[str]) -> list[str]:
+def _for_name(verb: str, words: list[str], place: str, tree: Tree, homes: list[str]) -> list[str]:
     head = words[-1].rpartition("::")[2]
     holders = map(os.fsdecode, tree.store.grep(tree.id, "-l", "-i", "-F", "-e", head.rpartition(".")[2]))
     paths = sorted(holders, key=lambda path: (path not in homes, not is_code(path)))[:_MOST_FILES]
@@ -127,7 +137,7 @@ def _for_name(verb: str, words: list[str], tree: Tree, homes: list[str], named: 
         items = [(path, item) for path, item in items if item.kind == "section"]
     elif not items:  # lines that hold the word, or an entry in a list
         return [f"{path}::{head}" for path in paths if path in homes and _has_word(tree, path, head)]
-    meant = [(path, item) for path, item in items if path in named] or items
+    meant = [(path, item) for path, item in items if _is_held_by(place, path, item, tree)]
     found = []
     for path, item in meant:
         name = item.full_name if "." in head and item.kind != "section" else item.name
@@ -137,6 +147,14 @@ def _for_name(verb: str, words: list[str], tree: Tree, homes: list[str], named: 
         if item.kind == "type" and verb == "delete":
             found.append(f"{name}.*")
     return found
+
+
+def _is_held_by(place: str, path: str, item: Item, tree: Tree) -> bool:
+    """To remove `parse` from a list, or from another function, is not to remove its definition."""
+    if files := paths_in(place, tree):
+        return path in files
+    holders = {PurePosixPath(path).stem, *item.owner.split(".")}
+    return not place or bool(_ANYWHERE.search(place)) or not holders.isdisjoint(re.findall(r"\w+", place))
 
 
 def _is_named(path: str, item: Item, words: list[str]) -> bool:

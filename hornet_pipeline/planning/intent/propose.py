@@ -23,6 +23,8 @@ from hornet_pipeline.rendering import render
 from hornet_pipeline.source.scope import Protection, is_glob
 from hornet_pipeline.source.tree import Tree
 
+_ENDS = 10_000
+"""Characters. What lies between the two ends of a longer goal was pasted, and permits nothing."""
 _SAME_BEHAVIOUR = re.compile(
     rf"{scoping.ORDER}(?:refactor|rename)\b"
     r"|\b(?:without changing|not change|no change in|same|keep\w*|preserv\w+)(?: the| its| any)? behaviou?r\b"
@@ -40,6 +42,8 @@ def from_words(
 ) -> Intent:
     """`files` are those that the manifest lists. Only English is understood."""
     meant = scoping.meant(text, tree, protection)
+    if len(text) > 2 * _ENDS:
+        text = f"{text[:_ENDS]}\n\n{text[-_ENDS:]}"
     expected = [path for path in files if path != "**"] or [*meant.files, *meant.protected] or list(files)
     leave = [path for path in meant.barred if path not in files]
     wishes = scoping.wishes(text)
