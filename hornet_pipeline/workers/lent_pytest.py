@@ -8,6 +8,8 @@ _MODULES = (
     *("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"),
     *("exceptiongroup", "tomli", "typing_extensions"),
 )
+_LEXERS = ("__init__.py", "_mapping.py", "diff.py", "python.py")
+"""Those that pytest uses. Pygments's others are more than half of all there is to send and compile."""
 
 
 @cache
@@ -34,5 +36,6 @@ def sources() -> dict[str, str]:
         if location.is_dir():
             files = sorted([*location.rglob("*.py"), *location.glob("METADATA")])
         for file in files:
-            found[file.relative_to(location.parent).as_posix()] = file.read_text(encoding="utf-8")
+            if file.parent.name != "lexers" or file.name in _LEXERS:
+                found[file.relative_to(location.parent).as_posix()] = file.read_text(encoding="utf-8")
     return found
