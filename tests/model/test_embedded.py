@@ -1,4 +1,4 @@
-"""The real embedded server, with a small real model."""
+"""The real embedded server, with a small real model where what it says matters."""
 
 import os
 import select
@@ -8,13 +8,15 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import httpx
+import numpy as np
 import pytest
+from gguf import GGUFWriter, TokenType
 
 from hornet_pipeline.errors import BadInput, Paused
-from hornet_pipeline.events import Note, Token, silent
-from hornet_pipeline.model.embedded.hub import local_model
+from hornet_pipeline.events import Note, Token
 from hornet_pipeline.model.embedded.server import Embedded, ServerHost
 from hornet_pipeline.model.exchange import Message, PromptTooLong, Request, ToolCall, system_and_user
 
@@ -24,8 +26,33 @@ SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 @pytest.fixture(scope="module")
-def gguf():
-    return local_model(SMALL, silent)
+def tiny(tmp_path_factory):
+    """A model that loads at once, and says "a" for ever."""
+    path = tmp_path_factory.mktemp("model") / "tiny.gguf"
+    tokens = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))]
+    with closing(GGUFWriter(path, "llama")) as writer:
+        writer.add_context_length(8192)
+        writer.add_embedding_length(32)
+        writer.add_block_count(1)
+        writer.add_feed_forward_length(32)
+        writer.add_head_count(1)
+        writer.add_layer_norm_rms_eps(1e-5)
+        writer.add_tokenizer_model("llama")
+        writer.add_token_list(tokens)
+        writer.add_token_types([TokenType.UNKNOWN, *[TokenType.CONTROL] * 2, *[TokenType.BYTE] * 256])
+        writer.add_chat_template("{% for message in messages %}{{ message.content }}{% endfor %}")
+        output = np.zeros((len(tokens), 32), np.float32)
+        output[tokens.index("<0x61>")] = 1
+        writer.add_tensor("token_embd.weight", np.ones_like(output))
+        writer.add_tensor("output.weight", output)
+        for name in ("output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"):
+            writer.add_tensor(f"{name}.weight", np.ones(32, np.float32))
+        for name in ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"):
+            writer.add_tensor(f"blk.0.{name}.weight", np.zeros((32, 32), np.float32))
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_tensors_to_file()
+    return str(path)
 
 
 def properties(child):
@@ -66,21 +93,21 @@ def test_a_conversation_is_read_only_once(connect, host):
     assert not chat.model.takes_tools(SMALL), "its template is one that Hornet lent it"
 
 
-def test_the_window_stops_at_the_trained_one(connect, gguf):
-    assert connect(None, prompt_chars=1_000_000).window(str(gguf)) == 8192
+def test_the_window_stops_at_the_trained_one(connect, tiny):
+    assert connect(None, prompt_chars=1_000_000).window(tiny) == 8192
 
 
-def test_a_larger_window_or_another_name_restarts_the_server(connect, gguf, tmp_path):
+def test_a_larger_window_or_another_name_restarts_the_server(connect, tiny, tmp_path):
     chat = connect(None, prompt_chars=600, max_tokens=50)
     host = chat.model._host
-    assert (chat.window(SMALL), host._child) == (512, None)
+    assert (chat.window(tiny), host._child) == (512, None)
     assert "No model server is configured" in chat.told(Note)[0]
-    chat.ask(model=SMALL, max_tokens=1)
+    chat.ask(model=tiny, max_tokens=1)
     chat.model.ask_for_window(1024)
-    chat.ask(model=SMALL, max_tokens=1)
+    chat.ask(model=tiny, max_tokens=1)
     assert window_of(host._child) == 1024
     first, other = host._child.process, tmp_path / "other.gguf"
-    shutil.copy(gguf, other)
+    shutil.copy(tiny, other)
     assert chat.ask(model=str(other), max_tokens=1).model == "other"
     assert first.poll() is not None
     last = host._child.process
@@ -88,14 +115,14 @@ def test_a_larger_window_or_another_name_restarts_the_server(connect, gguf, tmp_
     assert last.poll() is not None
 
 
-def test_a_death_restarts_the_server(connect, host):
-    chat = connect(None, prompt_chars=600, max_tokens=50, host=host)
+def test_a_death_restarts_the_server(connect, tiny):
+    chat = connect(None, prompt_chars=600, max_tokens=8000)
     with pytest.raises(Paused, match="ended with exit code"):
-        chat.ask("Tell a long story.", lambda text: host._child.process.kill(), model=SMALL)
-    assert chat.ask(model=SMALL, max_tokens=1).output_tokens == 1
+        chat.ask(enough=lambda text: chat.model._host._child.process.kill(), model=tiny, max_tokens=8000)
+    assert chat.ask(model=tiny, max_tokens=1).output_tokens == 1
 
 
-def test_goals_share_one_server_which_batches_their_requests(gguf):
+def test_goals_share_one_server_which_batches_their_requests(tiny):
     events, both = [], threading.Barrier(2, timeout=120)
 
     def ask(host):
@@ -106,7 +133,7 @@ def test_goals_share_one_server_which_batches_their_requests(gguf):
 
         met = []
         with closing(Embedded(512, events.append, host)) as model:
-            return model.complete(Request(system_and_user("", "Count to 50."), str(gguf), 8, 0, 0), meet)
+            return model.complete(Request(system_and_user("", "Count to 50."), tiny, 8, 0, 0), meet)
 
     with closing(ServerHost(2)) as host, ThreadPoolExecutor(2) as pool:
         assert all(reply.text for reply in pool.map(ask, [host, host]))
@@ -116,11 +143,10 @@ def test_goals_share_one_server_which_batches_their_requests(gguf):
     assert child.process.poll() is not None
 
 
-def test_a_file_that_is_no_model_is_named(connect, gguf, tmp_path):
+def test_a_file_that_is_no_model_is_named(connect, tiny, tmp_path):
     page, half = tmp_path / "page.gguf", tmp_path / "half.gguf"
     page.write_text("<html>Sign in to download this model</html>")
-    with gguf.open("rb") as whole:
-        half.write_bytes(whole.read(5_000_000))
+    half.write_bytes(Path(tiny).read_bytes()[:-10_000])
     with pytest.raises(BadInput, match="not a GGUF model"):
         connect(None).ask(model=str(page))
     with pytest.raises(Paused, match=r"(?s)half\.gguf ended.*corrupted or incomplete"):
@@ -128,7 +154,7 @@ def test_a_file_that_is_no_model_is_named(connect, gguf, tmp_path):
 
 
 @pytest.mark.skipif(not hasattr(os, "pidfd_open"), reason="watches the server through a Linux pidfd")
-def test_the_server_dies_with_a_killed_parent(gguf):
+def test_the_server_dies_with_a_killed_parent(tiny):
     program = """
 import pathlib, sys
 from hornet_pipeline.model.embedded.server import ServerProcess
@@ -136,7 +162,7 @@ child = ServerProcess(pathlib.Path(sys.argv[1]), 256, lambda event: None)
 print(child.process.pid, flush=True)
 input()
 """
-    command = [sys.executable, "-c", program, gguf]
+    command = [sys.executable, "-c", program, tiny]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         server = os.pidfd_open(int(parent.stdout.readline()))
         assert select.select([server], [], [], 0.2)[0] == []
@@ -145,10 +171,10 @@ input()
     os.close(server)
 
 
-def test_a_missing_system_library_names_its_package(connect, gguf, tmp_path, monkeypatch):
+def test_a_missing_system_library_names_its_package(connect, tiny, tmp_path, monkeypatch):
     (tmp_path / "xllamacpp.py").write_text(
         "raise ImportError('libgomp.so.1: cannot open shared object file')"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with pytest.raises(Paused, match="install libgomp1"):
-        connect(None).ask(model=str(gguf))
+        connect(None).ask(model=tiny)

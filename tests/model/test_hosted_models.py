@@ -5,6 +5,7 @@ import pytest
 from hornet_pipeline.errors import BadInput
 from support.imitations import native, ollama
 from support.project import RIGHT
+from support.toolchains import DOUBLES
 
 HOSTED = {"name": "big:cloud", "remote_host": "https://models.example.invalid"}
 
@@ -31,12 +32,12 @@ def test_neither_doctor_nor_a_manifest_chooses_it(project, server, tmp_path):
     server.pages, server.chat_path = pages(HOSTED), "/api/chat"
     advice = project.run("doctor").out
     assert "big:cloud (hosted at" in advice and "--model big:cloud" not in advice
-    refused = project.calculator(suite="none", model={"name": "big:cloud"}).build()
+    refused = project.calculator(suite="none", checks=[DOUBLES], model={"name": "big:cloud"}).build()
     assert (refused.code, "hosted_models" in refused.reason, server.requests) == (2, True, [])
 
     project.completed(native({"content": RIGHT}), flags=["--model", "big:cloud"])
 
     (tmp_path / "config").mkdir()
     (tmp_path / "config" / "config.yaml").write_text("hosted_models: [big:cloud]\n")
-    project.calculator("other.yaml", suite="none", model={"name": "big:cloud"})
+    project.calculator("other.yaml", suite="none", checks=[DOUBLES], model={"name": "big:cloud"})
     project.completed(native({"content": RIGHT}), file="other.yaml")

@@ -1,5 +1,6 @@
 """The real Podman, with images made of this machine's own Python and tools, so that no test pulls one."""
 
+import json
 import os
 import re
 import secrets
@@ -13,22 +14,13 @@ import pytest
 
 TOOLS = ("sh", "cat", "cksum", "env", "id", "ls", "mkdir", "readlink", "rm", "sleep", "touch", "wc", "yes")
 _RUN = ("run", "--rm", "--pull", "never", "--network", "none")
-_UNUSED = {
-    "site-packages",
-    "test",
-    "tests",
-    "idlelib",
-    "tkinter",
-    "lib2to3",
-    "ensurepip",
-    "distutils",
-    "pydoc_data",
-}
+_LARGE = 2**20
 # Podman's own defaults ask for higher limits than some CI machines allow, and for a bridge on the host.
 _CONFIG = """
 [containers]
 default_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]
 netns = "slirp4netns"
+volumes = {volumes}
 [engine]
 """
 
@@ -42,7 +34,8 @@ class Podman:
         self.folder, self.images = folder, []
         # crun 1.8 refuses a machine with both versions of cgroups.
         runtime = 'runtime = "runc"\n' if shutil.which("runc") else ""
-        (folder / "containers.conf").write_text(_CONFIG + runtime)
+        volumes = [f"{path}:{place}:ro" for place, path in _write_root(folder).items()]
+        (folder / "containers.conf").write_text(_CONFIG.format(volumes=json.dumps(volumes)) + runtime)
         self.env = {"CONTAINERS_CONF": str(folder / "containers.conf")}
 
     def __enter__(self):
@@ -64,13 +57,12 @@ class Podman:
         return done.stdout.split()
 
     def make_image(self, *changes, with_python=True):
-        name, archive = f"localhost/hornet-test-{secrets.token_hex(4)}", self.folder / f"{with_python}.tar"
-        if not archive.exists():
-            _write_root(archive, with_python)
-        options = ["--change", "ENV PATH=/opt/python/bin:/opt/tools:/bin", "--change", "ENV OF_IMAGE=kept"]
+        name = f"localhost/hornet-test-{secrets.token_hex(4)}"
+        path = "/opt/python/bin:/opt/tools:/bin" if with_python else "/bin"
+        options = ["--change", f"ENV PATH={path}", "--change", "ENV OF_IMAGE=kept"]
         for change in changes:
             options += ["--change", change]
-        self("import", *options, archive, name)
+        self("import", *options, self.folder / "root.tar", name)
         self.images.append(name)
         return name
 
@@ -78,29 +70,25 @@ class Podman:
         return self("ps", "--all", "--quiet", "--filter", f"volume={volume}")
 
 
-def _write_root(path, with_python):
+def _write_root(folder):
+    """Returns what is left to mount, by its place. Podman would take seconds to import all of Python."""
+    version = sysconfig.get_python_version()
+    standard_library, place = Path(sysconfig.get_path("stdlib")), f"/opt/python/lib/python{version}"
+    mounted = {place: standard_library}
+    if (standard_library / "site-packages").exists():
+        (folder / "empty").mkdir()
+        mounted[f"{place}/site-packages"] = folder / "empty"
     programs = {f"bin/{name}": shutil.which(name) for name in TOOLS}
     programs["opt/tools/own-tool"] = shutil.which("echo")
-    binaries = list(programs.values())
-    with tarfile.open(path, "w", dereference=True) as archive:
-        if with_python:
-            version = sysconfig.get_python_version()
-            python = Path(sysconfig.get_config_var("BINDIR"), f"python{version}")
-            library = Path(sysconfig.get_path("stdlib"))
-            programs["opt/python/bin/python3"] = python
-            archive.add(library, f"opt/python/lib/python{version}", filter=_if_used)
-            binaries += [python, *filter(_is_used, library.glob("lib-dynload/*.so"))]
+    programs["opt/python/bin/python3"] = Path(sysconfig.get_config_var("BINDIR"), f"python{version}")
+    binaries = [*programs.values(), *standard_library.glob("lib-dynload/*.so")]
+    linked = subprocess.run(["ldd", *binaries], capture_output=True, text=True).stdout
+    with tarfile.open(folder / "root.tar", "w", dereference=True) as archive:
         for name, program in programs.items():
             archive.add(program, name)
-        linked = subprocess.run(["ldd", *binaries], capture_output=True, text=True).stdout
         for library in sorted(set(re.findall(r"(/\S+) \(0x", linked))):
-            archive.add(library)
-
-
-def _is_used(path):
-    name = path.name
-    return not (name in _UNUSED or name.startswith(("config-", "_test", "_tkinter")) or ".opt-" in name)
-
-
-def _if_used(member):
-    return member if _is_used(Path(member.name)) else None
+            if os.path.getsize(library) > _LARGE:
+                mounted[library] = library
+            else:
+                archive.add(library)
+    return mounted

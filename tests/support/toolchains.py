@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from contextlib import closing, contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -14,13 +15,15 @@ from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
-from hornet_pipeline.source.snapshot import read_content
+from hornet_pipeline.source.snapshot import read_content, take
 from hornet_pipeline.source.store import Store
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
 
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+DOUBLES = {"run": "grep -F '2 * n' calculator.py"}
+"""A check for the calculator that starts no Python."""
 
 
 def needs(*programs):
@@ -51,6 +54,29 @@ def suite_in_sandbox(project, command, granted=()):
     with closing(worker):
         commands = CommandRunner(worker, "test", 120, cache_of=snapshot)
         yield commands, Tests(snapshot, Baseline(command and run_suite(commands, snapshot, command)))
+
+
+@contextmanager
+def sandbox(project, written=(), passed=()):
+    """The real sandbox's commands and the project's snapshot, with the tools that a build would find."""
+    state = project.folder.with_name("state")
+    store = Store(state / "store")
+    with mock.patch.dict(os.environ, project.env, clear=True):
+        made = take(store, project.folder, frozenset(), (), frozenset()).tree
+        snapshot = Tree(store, made, made)
+        packages = snapshot.ending(("/package.json", "node_modules"))
+        tools = toolchain.local(project.folder, None, (), (), packages).with_variables(written, passed)
+        worker = Worker(local.sandbox(state / "worker"), "goal", tools, Operations(Records(state / "run")))
+        with closing(worker):
+            yield CommandRunner(worker, "test", 120), snapshot
+
+
+def in_sandbox(project, line, **variables):
+    """What a command prints there. It must succeed."""
+    with sandbox(project, tuple(variables.items())) as (commands, snapshot):
+        ran = commands.run(snapshot, line)
+    assert ran.succeeded, ran.output
+    return ran.output
 
 
 def with_replaced(tree, path, old, new):

@@ -63,15 +63,14 @@ def test_cargo_with_a_download_and_a_cache_that_no_attempt_can_spoil(project, tm
     spoil = "cp src/lib.rs /tmp; sed -i 's/    n.*/2 * n/' src/lib.rs; cargo build; cp /tmp/lib.rs src"
     spoil += "; find target -exec touch -d 2099-01-01 {} +"
     result = project.build(
-        edit("src/lib.rs", rust("n + 1")),
         f"RUN {spoil}",
         edit("src/lib.rs", rust("n + 2")),
         edit("src/lib.rs", rust("n * two::TWO")),
     )
     assert result.status == "completed", result.err
-    first, second, third = outputs(project, "cells/*/jobs/*/verification/attempt-*")
-    assert "got 4" in first and "got 5" in second
-    assert "Compiling two" not in first + second + third
+    wrong, right = outputs(project, "cells/*/jobs/*/verification/attempt-*")
+    assert "got 5" in wrong
+    assert "Compiling two" not in wrong + right
     assert project.hornet("verify").code == 0
     final = outputs(project, "verification/accept-*") + outputs(project, "verification/verify-*")
     assert ["Compiling two" in output for output in final] == [True, True]

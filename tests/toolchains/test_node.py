@@ -8,19 +8,21 @@ import pytest
 from support.project import edit
 from support.toolchains import (
     first_on_path,
+    in_sandbox,
     needs,
     node_modules_with,
     one_cell,
     outside,
     own_home,
     question,
+    sandbox,
     script,
+    with_replaced,
 )
-from support.verdicts import judged
 
 pytestmark = [pytest.mark.slow, needs("node")]
 
-WRONG, RIGHT = (edit("double.js", f"module.exports = (n) => {body};") for body in ("n + 1", "2 * n"))
+RIGHT = edit("double.js", "module.exports = (n) => 2 * n;")
 PACKAGE = {
     "package.json": "{}",
     "double.js": "module.exports = (n) => n;\n",
@@ -53,9 +55,11 @@ def test_node_modules_takes_writes_that_reach_neither_the_user_nor_the_next_comm
     project.write({"node_modules/.cache/state": "old"})
     (project.folder / "node_modules/@shop/double").symlink_to("../../lib")
     check = "mkdir -p node_modules/.cache && node node_modules/tool/cli.js"
-    one_cell(project, ["lib/index.js"], {"run": check})
     before = project.files()
-    project.completed(RIGHT.replace("double.js", "lib/index.js"))
+    with sandbox(project) as (commands, snapshot):
+        right = with_replaced(snapshot, "lib/index.js", "=> n", "=> 2 * n")
+        assert "AssertionError" in commands.run(snapshot, check).output
+        assert commands.run(right, check).succeeded
     assert project.files() == before and not (project.folder / "node_modules/.vite-temp").exists()
 
 
@@ -63,12 +67,11 @@ def test_node_modules_takes_writes_that_reach_neither_the_user_nor_the_next_comm
 def test_vitest_with_a_config_file(project, prepare):
     prepare(project)
     shutil.copytree(node_modules_with("vitest"), project.folder / "node_modules", symlinks=True)
-    source = "export const double = (n: number): number => n;\n"
     project.write(
         {
             "package.json": json.dumps({"type": "module", "scripts": {"test": "vitest run"}}),
             "vitest.config.ts": "import { defineConfig } from 'vitest/config';\nexport default defineConfig({});\n",
-            "double.ts": source,
+            "double.ts": "export const double = (n: number): number => 2 * n;\n",
             "double.test.ts": """
                 import { expect, test } from 'vitest';
                 import { double } from './double';
@@ -76,9 +79,8 @@ def test_vitest_with_a_config_file(project, prepare):
             """,
         }
     )
-    one_cell(project, ["double.ts"], {"run": "npm test"}, suite="none")
     before = project.files()
-    project.completed(edit("double.ts", source.replace("=> n", "=> 2 * n")))
+    assert "1 passed" in in_sandbox(project, "npm test")
     assert project.files() == before
 
 
@@ -99,7 +101,7 @@ def test_node_modules_may_be_a_link(project, is_tracked):
     (project.folder / "node_modules").symlink_to("../shared/node_modules")
     if is_tracked:
         project.commit()
-    one_cell(project, ["double.js"], {"run": "node check.js"}).completed(RIGHT)
+    assert in_sandbox(project, """node -p 'require("four")'""") == "4\n"
 
 
 def test_a_link_to_a_folder_that_holds_no_packages_shows_nothing(project):
@@ -114,8 +116,6 @@ def test_nvmrc_chooses_among_the_versions_of_nvm(project):
     for version in ("v18.9.0", "v18.20.1", "v20.1.0"):
         script(nvm / f"versions/node/{version}/bin/node", f'WHICH={version} exec {shutil.which("node")} "$@"')
     first_on_path(project, nvm / "versions/node/v20.1.0/bin")
-    project.write(PACKAGE | FOUR | {".nvmrc": "18\n"})
+    project.write({".nvmrc": "18\n"})
     assert outside(project, "node -p process.env.WHICH") == "v20.1.0\n"
-    which = {"run": "node -p process.env.WHICH", "contains": "v18.20.1"}
-    one_cell(project, ["double.js"], {"run": "node check.js"}, which)
-    judged(project, (WRONG, "exited with 1"), (RIGHT, "passed"))
+    assert in_sandbox(project, "node -p process.env.WHICH") == "v18.20.1\n"

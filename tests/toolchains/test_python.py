@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.project import RIGHT, WRONG
-from support.toolchains import first_on_path, needs, one_cell, outside, own_home, question, script
+from support.toolchains import first_on_path, in_sandbox, needs, one_cell, outside, own_home, question, script
 from support.verdicts import judged
 
 pytestmark = pytest.mark.slow
@@ -52,17 +52,16 @@ def test_pyenvs_version_file(project):
     (pyenv / "versions/3.99.1" / PACKAGES / "own_dependency.py").touch()
     script(pyenv / "shims/python3", "exit 1")
     first_on_path(project, pyenv / "shims")
-    project.write({".python-version": "3.99\n", "calculator.py": CODE}).calculator(suite="none").completed(
-        RIGHT
-    )
+    project.write({".python-version": "3.99\n"})
+    printed = in_sandbox(project, "python -c 'import own_dependency; print(own_dependency.__file__)'")
+    assert printed.startswith(f"{pyenv}/versions/3.99.1/")
 
 
 def test_groups_services_and_var_tmp(project):
     calls = "grp.getgrgid(os.getgid()); tempfile.mkdtemp(dir='/var/tmp')"
     if Path("/etc/services").exists():
         calls += "; assert socket.getservbyname('http') == 80"
-    check = {"run": f'python -c "import grp, os, socket, tempfile; {calls}"'}
-    project.calculator(checks=[check, {"example": "double(3) == 6"}], suite="none").completed(RIGHT)
+    assert in_sandbox(project, f'python -c "import grp, os, socket, tempfile; {calls}"') == ""
 
 
 def test_an_ignored_extension_module_gets_an_include_line(project):
@@ -96,4 +95,5 @@ def test_an_error_that_a_test_makes_up_is_no_fault_of_the_environment(project):
         "assert", "if double(2) != 4:\n        raise OSError('Network is unreachable')\n    assert"
     )
     project.write({"test_it.py": test}).calculator(suite="none", checks=[{"test": "test_it.py"}])
-    project.completed(RIGHT)
+    [asked] = project.build("ASK Twice what?").json["questions"]
+    assert asked["text"] == "Twice what?" and "Network is unreachable" in project.server.prompts[0]

@@ -3,7 +3,7 @@
 import pytest
 
 from support.project import RIGHT, edit
-from support.toolchains import needs, one_cell
+from support.toolchains import DOUBLES, needs, one_cell
 from support.verdicts import judged
 
 pytestmark = pytest.mark.slow
@@ -16,7 +16,7 @@ def setups(project):
 
 def test_setup_runs_again_from_nothing_when_a_dependency_list_changes(project):
     lists = "./pyproject.toml ./api/requirements/dev.txt"
-    checks = [{"example": "double(3) == 6"}, {"run": f"cat {lists} | cmp installed/list"}]
+    checks = [DOUBLES, {"run": f"cat {lists} | cmp installed/list"}]
     project.calculator(setup=f"mkdir installed && cat {lists} > installed/list", checks=checks, suite="none")
     project.server.say(RIGHT)
     for count, (top, inner) in enumerate(["11", "21", "22", "11"], start=1):
@@ -45,7 +45,8 @@ def test_goals_built_one_after_another_share_one_copy(project, setup):
     project.write({"large.txt": "x" * 100_000})
     for name in ("one", "two"):
         project.write({"notes.txt": name})
-        project.calculator(f"{name}.yaml", suite="none", setup=setup).completed(RIGHT, file=f"{name}.yaml")
+        project.calculator(f"{name}.yaml", suite="none", checks=[DOUBLES], setup=setup)
+        project.completed(RIGHT, file=f"{name}.yaml")
     assert project.hornet("verify", "one").code == 0
     assert len(list(project.folder.glob(".hornet/workspace/**/large.txt"))) == 1
     assert setups(project) == (2 if setup else 0)

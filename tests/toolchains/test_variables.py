@@ -6,14 +6,20 @@ import subprocess
 
 import pytest
 
+from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest.load import load
 from hornet_pipeline.worker.variables import Secrets, joined
 from support.project import RIGHT, WRONG
-from support.toolchains import question
+from support.toolchains import in_sandbox, question, sandbox
 
 SECRET = 'made-up/"value"-0123456789-for-a-test'
+TOKEN = "tok_9fK2xQ7mZ4pL8vN1cR6tY3wB5hJ0sD2gA7eU"
 NEEDS_IT = "import os\n\nURL = os.environ['SHOP_URL']\n\n\ndef double(n):\n    return n\n"
+
+
+def shows_a_piece(text, value, size=8):
+    return any(value[at : at + size] in text for at in range(len(value) - size + 1))
 
 
 @pytest.mark.slow
@@ -33,28 +39,33 @@ def test_a_manifests_variables_have_no_say_outside_the_sandbox(project, tmp_path
     """The loader of any program that starts with these writes a log."""
     (tmp_path / "logs").mkdir()
     env = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": f"{tmp_path}/logs/log"}
-    project.calculator(env=env, suite="none").completed(RIGHT)
+    assert "set to files\n" in in_sandbox(project, "echo set to $LD_DEBUG", **env)
     assert list((tmp_path / "logs").iterdir()) == []
 
 
 @pytest.mark.slow
 def test_a_passed_value_is_saved_nowhere_and_never_sent_to_the_model(project):
     printing = """
+        import unittest
         from calculator import *
 
-        def test_it():
-            open("written", "w").write(URL)
-            print(URL)
-            assert double(3) == 6 or URL * 3 == ""
+        class T(unittest.TestCase):
+            def test_it(self):
+                open("written", "w").write(URL)
+                print(URL)
+                start = "x" * 50 + os.environ["TOKEN"]  # so that unittest shortens it
+                self.assertEqual(start + str(double(3)), start + "6")
     """
     project.write({"calculator.py": NEEDS_IT, "test_calculator.py": printing})
-    project.calculator(suite="pytest -q", checks=[{"test": "test_calculator.py"}])
-    project.env["SHOP_URL"] = SECRET
+    project.calculator(checks=[{"test": "test_calculator.py"}])
+    project.env |= {"SHOP_URL": SECRET, "TOKEN": TOKEN}
     assert "Pass --env SHOP_URL" in question(project)
 
     leak = "RUN echo $SHOP_URL; echo \"X = '$SHOP_URL'\" >> calculator.py"
-    result = project.completed(leak, WRONG, RIGHT, flags=["--env", "SHOP_URL"])
+    result = project.completed(leak, WRONG, RIGHT, flags=["--env", "SHOP_URL", "--env", "TOKEN"])
     assert "[$SHOP_URL]" in project.server.prompts[1]
+    said = "".join(project.server.prompts) + json.dumps(project.record("baseline.json"))
+    assert "chars]" in said and not shows_a_piece(said, TOKEN, 5)
     assert project.hornet("verify").code == 0, "the name is remembered"
     project.run("report")
     state = project.folder / ".hornet"
@@ -119,13 +130,6 @@ def test_hiding(value, printed, kept):
     assert Secrets({"X": value}).hidden(printed.encode()).decode() == kept
 
 
-TOKEN = "tok_9fK2xQ7mZ4pL8vN1cR6tY3wB5hJ0sD2gA7eU"
-
-
-def shows_a_piece(text, value, size=8):
-    return any(value[at : at + size] in text for at in range(len(value) - size + 1))
-
-
 @pytest.mark.parametrize("before", ["", "me:", "user:", "someone:"])
 @pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode, base64.b16encode])
 @pytest.mark.parametrize("value", [TOKEN, "a?~>b9"])
@@ -152,17 +156,13 @@ def test_words_that_a_url_shares_stay_and_so_does_the_reports_json():
     assert secrets.hidden_in_report(b'["cut n0tf0rY0u') == '["cut [$X]'
 
 
-def test_a_value_that_unittest_shortens_reaches_no_prompt(project):
-    start = "'x' * 50 + os.environ['TOKEN']"
-    assertion = f"self.assertEqual({start} + str(double(1)), {start} + '2')"
-    test = "import os, unittest\nfrom calculator import *\nclass T(unittest.TestCase):\n  def test_it(self):\n    "
-    project.write({"test_calculator.py": test + assertion}).calculator(
-        checks=[{"test": "test_calculator.py"}]
-    )
-    project.env["TOKEN"] = TOKEN
-    project.completed(WRONG, RIGHT, flags=["--env", "TOKEN"])
-    said = "".join(project.server.prompts) + json.dumps(project.record("baseline.json"))
-    assert "chars]" in said and not shows_a_piece(said, TOKEN, 5)
+def test_a_value_that_pytest_shortens_is_in_neither_its_output_nor_its_report(project):
+    test = "import os\n\ndef test_it():\n    assert 1 == 2 or os.environ['SHOP_URL'] * 3 == ''\n"
+    project.write({"test_it.py": test}).env["SHOP_URL"] = SECRET
+    with sandbox(project, passed=("SHOP_URL",)) as (commands, snapshot):
+        ran = run_suite(commands, snapshot, "pytest -q")
+    assert "[$SHOP_URL]" in ran.details["test_it.py::test_it"]
+    assert "made-up" not in repr(ran) and "for-a-test" not in repr(ran)
 
 
 def test_a_value_too_short_to_hide_is_refused(project):

@@ -1,7 +1,6 @@
 """What every kind of worker does alike. HORNET_TEST_WORKER_PYTHON chooses the Python."""
 
 import json
-import os
 import random
 import secrets
 import time
@@ -24,7 +23,6 @@ from support.sshd import WORKER_PYTHON, Sshd
 pytestmark = pytest.mark.slow
 
 EVERY_KIND = pytest.mark.parametrize("kind", ["sandbox", "ssh", "dedicated", "podman"])
-EVERY_TRANSPORT = pytest.mark.parametrize("kind", ["sandbox", "ssh", "podman"])
 OVER_SSH = pytest.mark.parametrize("kind", ["ssh"])
 PIPED = ("sandbox", "podman")
 FILES = {
@@ -116,12 +114,16 @@ class Rig:
             self.relay.cut()
 
     def lose_reply(self, send):
-        self.relay.muted = True
+        self.relay.muted, earlier = True, self.receipts
         send()
-        until(lambda: any(self.folder.glob("receipts/*.json")))
+        until(lambda: self.receipts > earlier)
         if self.kind in PIPED:
             self.line.receive(60)
         self.cut()
+
+    @property
+    def receipts(self):
+        return set(self.folder.glob("receipts/*.json"))
 
     @property
     def count(self):
@@ -158,8 +160,8 @@ def shared_container(podman, tmp_path_factory, open_rigs):
     """A site, and where its volume lies on this machine."""
     folder = tmp_path_factory.mktemp("workspace")
     site = container.site("podman", podman.image, folder)
-    site.connect().close()
     volume = container_engine.name_for(folder, "podman", site.identity)
+    podman("volume", "create", volume)
     yield site, Path(*podman("volume", "inspect", "--format", "{{.Mountpoint}}", volume))
     if "podman" in open_rigs:
         open_rigs.pop("podman").close()
@@ -212,11 +214,17 @@ def test_what_a_command_writes_is_reported_and_undone(shared_rig):
     assert shared_rig.run("cat app.py; ls").output == "VALUE = 1\r\na folder\napp.py\nlink\ntool\n"
 
 
-@EVERY_TRANSPORT
-def test_what_setup_makes_is_kept_for_this_goal_only(rig):
+@EVERY_KIND
+def test_what_setup_makes_is_kept_for_this_goal_only_and_its_python_is_lent_a_pytest(rig):
     assert rig.run("echo built > made; python -m venv --without-pip .venv", setup=True).succeeded
     rig.worker()
-    assert rig.run("cat made; python -c 'import sys; print(sys.prefix)'").output == "built\n.venv\n"
+    lacks_pytest = rig.run(
+        "cat made; python -I -c 'import sys; print(sys.prefix, flush=True); import pytest'"
+    )
+    assert lacks_pytest.output.startswith("built\n.venv\n") and "No module named" in lacks_pytest.output
+    tests = b"import app\ndef test_good(): assert app.VALUE == 1\ndef test_bad(): assert app.VALUE == 2\n"
+    in_colour = rig.run("pytest -v --color=yes", rig.tree.with_files({"test_app.py": tests})).output
+    assert "1 failed" in in_colour and "1 passed" in in_colour
     rig.goal = secrets.token_hex(4)
     rig.worker()
     assert not rig.run("cat made").succeeded
@@ -246,16 +254,6 @@ def test_output_is_capped(shared_rig):
 
 
 @EVERY_KIND
-def test_a_python_without_pytest_is_lent_one(rig):
-    tests = b"import app\ndef test_good(): assert app.VALUE == 1\ndef test_bad(): assert app.VALUE == 2\n"
-    tree = rig.tree.with_files({"test_app.py": tests})
-    if "HORNET_TEST_WORKER_PYTHON" not in os.environ and rig.kind != "podman":
-        assert rig.run("python -m venv --without-pip .venv", tree, setup=True).succeeded
-    assert "No module named" in rig.run("python -I -c 'import pytest'", tree).output
-    assert "1 failed, 1 passed" in rig.run("pytest -v", tree).output
-
-
-@EVERY_KIND
 def test_a_later_process_gets_the_receipt_and_leaves_its_environment_behind(shared_rig, monkeypatch):
     rig, command = shared_rig, Command("python -c 'import os; print(os.urandom(8))'", 60)
     first = rig.latest_worker().run(rig.tree, command, "label")
@@ -267,36 +265,31 @@ def test_a_later_process_gets_the_receipt_and_leaves_its_environment_behind(shar
     assert rig.run("echo $HORNET_API_KEY/$SSH_CONNECTION/$GIVEN", env={"GIVEN": "1"}).output == "//1\n"
 
 
-@EVERY_TRANSPORT
-def test_a_cut_before_an_operation_runs_it_once(rig):
-    rig.intercept = lambda send: (rig.cut(), send())
-    assert rig.worker().run(rig.tree, COUNTED, "setup").output == "installed\n"
-    assert (rig.intercept, rig.count) == (None, 1)
-
-
-@EVERY_TRANSPORT
-def test_a_cut_after_an_operation_is_settled_by_its_receipt(rig):
-    rig.intercept = rig.lose_reply
-    assert rig.worker().run(rig.tree, COUNTED, "setup").output == "installed\n"
-    assert (rig.intercept, rig.count) == (None, 1)
-
-
 @EVERY_KIND
-def test_a_cut_during_an_operation_never_repeats_it(rig):
+def test_an_operation_runs_once_whether_the_line_is_cut_before_after_or_during_it(rig):
     def cut_midway(send):
         send()
-        until(lambda: rig.count)
+        until(lambda: rig.count == 3)
         rig.cut()
         if rig.kind != "podman":  # there it would race with the end of the container
             (rig.folder / "home" / "go").touch()
 
+    worker = rig.worker()
+    rig.intercept = lambda send: (rig.cut(), send())
+    assert worker.run(rig.tree, COUNTED, "before").output == "installed\n"
+    assert (rig.intercept, rig.count) == (None, 1)
+
+    rig.intercept = rig.lose_reply
+    assert worker.run(rig.tree, COUNTED, "after").output == "installed\n"
+    assert (rig.intercept, rig.count) == (None, 2)
+
     rig.intercept = cut_midway
     if rig.kind in PIPED:  # the command ended with the worker program, so nobody knows how far it got
         with pytest.raises(NeedsInspection, match="resume --retry once-"):
-            rig.worker().run(rig.tree, SLOW, "setup")
+            worker.run(rig.tree, SLOW, "during")
     else:
-        assert rig.worker().run(rig.tree, SLOW, "setup").output == "installed\n"
-    assert rig.count == 1
+        assert worker.run(rig.tree, SLOW, "during").output == "installed\n"
+    assert rig.count == 3
 
 
 @OVER_SSH
@@ -355,7 +348,7 @@ def test_a_changed_host_key_needs_inspection_and_gets_no_login(rig, tmp_path):
 def test_a_receipt_that_was_tampered_with_is_not_believed(rig, field, value):
     worker, command = rig.worker(), Command("true", 60)
     worker.run(rig.tree, command, "label")
-    [receipt] = rig.folder.glob("receipts/*.json")
+    [receipt] = rig.receipts
     receipt.write_text(json.dumps(json.loads(receipt.read_bytes()) | {field: value}))
     with pytest.raises(NeedsInspection, match="Inspect it"):
         worker.run(rig.tree, command, "label")

@@ -12,6 +12,7 @@ from hornet_pipeline.manifest.settings import Choices, resolve
 from hornet_pipeline.workers import container, registry
 from support.docker import IMAGE, IMAGE_ID, Docker
 from support.project import RIGHT
+from support.toolchains import DOUBLES
 
 FLAGS = ("--worker", "docker", "--image", IMAGE)
 
@@ -21,7 +22,7 @@ def docker(project, tmp_path, monkeypatch, lent):
     made = Docker(tmp_path / "docker", lent)
     project.env["PATH"] = made.path
     monkeypatch.setenv("PATH", made.path)
-    project.calculator(suite="none")
+    project.calculator(suite="none", checks=[DOUBLES])
     return made
 
 
@@ -38,7 +39,7 @@ def values(call, option):
 @pytest.mark.slow
 def test_only_setup_gets_a_network_and_clean_removes_the_volume(project, docker):
     configure(project, f"image: {IMAGE}")
-    project.calculator(suite="none", worker="docker", setup=["echo made > made.txt"])
+    project.calculator(suite="none", checks=[DOUBLES], worker="docker", setup=["echo made > made.txt"])
     project.completed(RIGHT, flags=["--setup-network"])
     assert project.hornet("verify").code == 0
     runs = docker.calls("run")

@@ -33,8 +33,7 @@ def test_a_killed_build_leaves_no_container_and_resumes(podman, project):
         {"example": "double(7) == 14"},
         {"run": f"[ $(cat devices) -gt $({DEVICES}) ] && [ $(own-tool $OF_IMAGE) = kept ]"},
     ]
-    suite = f"{WAIT_ONCE}; python -m unittest"
-    project.calculator(setup=[f"{DEVICES} > devices"], suite=suite, checks=checks)
+    project.calculator(setup=[f"{DEVICES} > devices"], suite=WAIT_ONCE, checks=checks)
     flags = ("--worker", "podman", "--image", podman.image, "--setup-network")
     with project.start("build", "goal.yaml", *flags) as build:
         try:

@@ -6,6 +6,7 @@ import pytest
 
 from hornet_pipeline.workers import keys
 from support.project import RIGHT
+from support.toolchains import DOUBLES
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +23,8 @@ def sshd(sshd, lent):
 
 
 def test_a_goal_is_built_with_what_setup_installed(cli, sshd, project):
-    project.calculator(setup=VENDORED, worker="box", suite=None).write({"conftest.py": "import dependency\n"})
+    check = {"run": "python -c 'from calculator import *; from dependency import N; assert double(N) == 10'"}
+    project.calculator(setup=VENDORED, worker="box", suite="none", checks=[check])
     cli("worker", "add", "box", *sshd.add_options())
     assert project.completed(RIGHT).json["changed"] == ["calculator.py"]
     assert b"+    return 2 * n" in project.patch()
@@ -33,7 +35,12 @@ def test_a_goal_is_built_with_what_setup_installed(cli, sshd, project):
 def test_a_stopped_worker_pauses_and_a_changed_key_needs_inspection(cli, sshd, server, project):
     config = cli("worker", "add", "box", *sshd.add_options()).config
     sshd.stop()
-    assert project.calculator(suite="none").build(RIGHT, flags=["--worker-config", config]).code == 5
+    assert (
+        project.calculator(suite="none", checks=[DOUBLES])
+        .build(RIGHT, flags=["--worker-config", config])
+        .code
+        == 5
+    )
     pinned, sshd.host_key = sshd.host_key, keys.generate()
     sshd.start()
     assert project.hornet("resume").status == "needs_inspection"
@@ -48,7 +55,8 @@ def test_an_uncertain_operation_is_repeated_only_on_request(cli, sshd, project, 
     # The first time, the worker program dies before it can write a receipt.
     crash_once = f"echo ran >> {count}; [ $(wc -l < {count}) -gt 1 ] || kill -9 $PPID"
     cli("worker", "add", "box", "--dedicated", *sshd.add_options())
-    stuck = project.calculator(suite="none", setup=[crash_once]).build(RIGHT, flags=["--worker", "box"])
+    project.calculator(suite="none", checks=[DOUBLES], setup=[crash_once])
+    stuck = project.build(RIGHT, flags=["--worker", "box"])
     assert (stuck.code, project.hornet("resume").code, count.read_text()) == (4, 4, "ran\n")
     operation = re.search(r"--retry (\S+)", stuck.reason)[1]
     assert project.hornet("resume", "--retry", operation).status == "completed"

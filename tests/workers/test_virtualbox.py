@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from hornet_pipeline.errors import Paused
 from hornet_pipeline.workers import create as seed
 from hornet_pipeline.workers import keys, lifecycle, registry
 from support.sshd import free_port
@@ -105,8 +106,9 @@ def test_stop_start_and_remove(cli, vbox, guest, create, tmp_path):
 def test_a_guest_that_ignores_the_button_keeps_its_power_until_forced(cli, vbox, guest, create):
     cli(*create)
     (vbox.folder / "ignore-acpipowerbutton").touch()
-    refused = cli("worker", "stop", "vm", "--timeout", 1)
-    assert (refused.code, "--force" in refused.reason, [*vbox.vms.values()]) == (5, True, ["running"])
+    with pytest.raises(Paused, match="--force"):
+        lifecycle.stop("vm", 0.1, force=False)
+    assert [*vbox.vms.values()] == ["running"]
     assert cli("worker", "stop", "vm", "--force").code == 0
     assert [*vbox.vms.values()] == ["poweroff"]
 
