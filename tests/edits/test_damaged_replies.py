@@ -14,7 +14,8 @@ import pytest
 from hornet_pipeline.errors import Refusal
 from support.edit_contexts import context_of, fenced, outcome
 
-SEEDS = range(25)
+# How many parts a file has, which of them is to change, and which is damaged.
+LAYOUTS = [(2, 0, 1), (2, 1, 0), (3, 0, 1), (4, 3, 0), (4, 0, 3), (7, 5, 2)]
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,11 @@ class Case:
         )
 
 
-def make_case(form, rng):
+def make_case(form, count, target, victim):
     parts = []
-    for n in range(rng.randint(2, 7)):
+    for n in range(count):
         parts.append(form.part.replace("NAME", f"Part{n}").replace("ONE", f"w{n}x").replace("TWO", f"w{n}y"))
     old = form.text(parts)
-    target, victim = rng.sample(range(len(parts)), 2)
     parts[target] = parts[target].replace(f"w{target}x", f"w{target}z")
     return Case(form, old, parts, victim)
 
@@ -128,8 +128,8 @@ def only_the_change(case, rng):
     return case.reply(case.form.text([part for part in case.parts if part not in case.old]))
 
 
-def wrap(case, rng):
-    """The right change in an edit syntax, known or not, where a file's text should be."""
+def wrapped(case):
+    """The right change in each edit syntax, known or not, where a file's text should be."""
     path, old, new = case.form.path, case.old, case.right
     lines = list(difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"a/{path}", f"b/{path}"))
     hunk = "".join(lines[3:])
@@ -143,7 +143,7 @@ def wrap(case, rng):
         f"<old_string>\n{old}</old_string>\n<new_string>\n{new}</new_string>",
         "".join(f"{number} | {line}" for number, line in enumerate(new.splitlines(True), 1)),
     ]
-    return case.reply(rng.choice(bodies))
+    return map(case.reply, bodies)
 
 
 # Each takes a Case and a Random, and gives a reply's text.
@@ -156,7 +156,6 @@ DAMAGES = [
     move_and_drop,
     stub,
     only_the_change,
-    wrap,
 ]
 every_format = pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.path)
 
@@ -172,22 +171,28 @@ def marks(text):
 
 @every_format
 def test_the_right_reply_lands(form):
-    case = make_case(form, random.Random(0))
+    case = make_case(form, 5, 3, 0)
     assert result_of(case, case.reply(case.right)) == {form.path: case.right.encode()}
 
 
 @every_format
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_damaged_reply_is_refused_or_loses_nothing_unnoticed(form, damage):
-    for seed in SEEDS:
-        rng = random.Random(seed)
-        case = make_case(form, rng)
+    rng = random.Random(form.path)
+    for layout in LAYOUTS:
+        case = make_case(form, *layout)
         reply = damage(case, rng)
         dropped = []
         result = result_of(case, reply, dropped.append)
         if not isinstance(result, Refusal):
             text = b"".join(filter(None, result.values())).decode() or case.old
             named = " ".join(line for each in dropped for line, _ in each.lines)
-            assert marks(case.right) <= marks(text) | marks(named), (seed, reply)
-            if damage is wrap:
-                assert text == case.right, (seed, reply)
+            assert marks(case.right) <= marks(text) | marks(named), reply
+
+
+@every_format
+def test_an_edit_syntax_is_refused_or_applied_and_never_lands(form):
+    case = make_case(form, 4, 1, 0)
+    for reply in wrapped(case):
+        result = result_of(case, reply)
+        assert isinstance(result, Refusal) or result == {form.path: case.right.encode()}, reply

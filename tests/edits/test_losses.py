@@ -317,6 +317,7 @@ def test_a_build_refuses_losses_and_merges_parts(project):
         goal="Make b return 9.",
         cells=[{"id": "b", "task": "Make b return 9.", "files": ["m.js", "README.md", "a.ipynb"]}],
         checks=checks,
+        suite="none",
     )
     result = judged(
         project,
@@ -330,7 +331,9 @@ def test_a_build_refuses_losses_and_merges_parts(project):
 
 def test_a_public_name_that_only_the_model_removed_is_a_concern(project):
     project.write({"m.py": PY})
-    project.manifest(goal="Fix double.", files=["m.py"], checks=[{"file": "m.py", "contains": "2 * n"}])
+    project.manifest(
+        goal="Fix double.", files=["m.py"], checks=[{"file": "m.py", "contains": "2 * n"}], suite="none"
+    )
     result = project.completed(
         "m.py\n" + fenced("def double(n):\n    return 2 * n\n") + "DELETE m.py::other\n"
     )

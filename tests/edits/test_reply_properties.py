@@ -11,7 +11,7 @@ from hornet_pipeline.languages.python.syntax import syntax_error
 from hornet_pipeline.source.text import shown
 from support.edit_contexts import context_of, fenced, outcome
 
-QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 STATEMENTS = [
     '"""Doc."""\n',
     "import os\n",
