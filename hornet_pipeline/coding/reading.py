@@ -1,14 +1,16 @@
 """What a saved reply comes to, read against the tree that its request showed. Reading changes no record."""
 
+import re
 from collections.abc import Container
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import pairwise
 
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
 from hornet_pipeline.coding.prefill import with_its_block_closed
 from hornet_pipeline.edits.actions import Delete, DroppedLines, EditContext, ToolUse
 from hornet_pipeline.edits.changes import apply_edits
+from hornet_pipeline.edits.protocols.fences import FENCE, SEARCH
 from hornet_pipeline.edits.replies import read_reply
 from hornet_pipeline.edits.reply_paths import is_inside, meant, tidy
 from hornet_pipeline.errors import Refusal, Refused
@@ -19,6 +21,8 @@ _PLACEHOLDERS = ("path", "text", "folder", "command", "question")
 """The system prompt's own words, which a small model may repeat beside its edit."""
 _MOST_FILES_OUTSIDE = 50
 _MOST_PARSES = 5
+_TARGET = re.compile(r'(?:^(?:DELETE|---|\+\+\+|\*\*\* \w+ File:) (?:[ab]/)?|"path": *")([^\s"]+)', re.M)
+"""The file of a deletion, a diff or an action."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,8 @@ class _Reader:
     """Parses a reply again when it has plainly named a file outside the scope, with that file let in.
 
     None is let in at first, so that a vague name or an unlabelled block goes to a file that the prompt offered.
-    To keep the parses few, the later ones also let in every labelled file, and the last any that is named.
+    To keep the parses few, the later ones also let in every labelled file. Whether a sentence gives a block to a
+    file or only mentions it, the parser alone can tell, so each such file takes a parse of its own.
     """
 
     def __init__(self, reply: Reply, shown: PromptContext, base: Tree, assignment: Assignment) -> None:
@@ -77,10 +82,12 @@ class _Reader:
 
     def reading(self) -> Reading:
         reading = self._parse(welcome=())
-        for parse in range(2, _MOST_PARSES + 1):
-            if not self._let_in_refused_file(reading):
-                break
-            reading = self._parse(welcome=self._labels if parse < _MOST_PARSES else None)
+        parses = 1
+        while self._let_in_refused_file(reading):
+            if parses == _MOST_PARSES:
+                return Reading(self.base, refusal=Refusal("no_path", {"offered": [], "needs_labels": True}))
+            reading = self._parse(welcome=_labels(self.reply))
+            parses += 1
 
         if reading.refusal is None:
             changed = reading.tree.changed_from(self.base) if self.let_in else ()
@@ -91,17 +98,11 @@ class _Reader:
             return Reading(self.base, refusal=not_permitted(path, self.shown))
         return reading
 
-    @cached_property
-    def _labels(self) -> set[str]:
-        """Names on a line of their own. One within a sentence may only be mentioned in passing."""
-        return {tidy(line) for line in self.reply.text.split("\n")}
-
-    def _parse(self, welcome: Container[str] | None) -> Reading:
-        """The files in `welcome`, or all if it is None, are let in when the parser comes to them."""
+    def _parse(self, welcome: Container[str]) -> Reading:
+        """The files in `welcome` are let in when the parser comes to them."""
 
         def permits(path: str) -> bool:
-            is_welcome = welcome is None or path in welcome
-            if is_welcome and not self.scope.permits(path) and not self._is_vague(path):
+            if path in welcome and not self.scope.permits(path) and not self._is_vague(path):
                 self._let_in(path)
             return self._permits(path)
 
@@ -133,6 +134,23 @@ class _Reader:
             return False
         self.let_in.append(path)
         return True
+
+
+def _labels(reply: Reply) -> set[str]:
+    """Names that say where an edit goes. One in a sentence, a list or the code itself does not."""
+    text = "\n".join([reply.text, *(call.arguments for call in reply.tool_calls)])
+    names = _TARGET.findall(text)
+    lines = [line for line in text.splitlines() if line.strip()]
+    is_in_block = False
+    for above, line in pairwise(["", *lines]):
+        opens_block = not is_in_block and (FENCE.match(line) or SEARCH.match(line))
+        if opens_block:
+            names.append(above)
+        elif is_in_block and FENCE.match(above) and line.startswith("# "):
+            names.append(line)
+        if FENCE.match(line):
+            is_in_block = not is_in_block
+    return set(map(tidy, names))
 
 
 def _read(reply: Reply, protocol: str, base: Tree, context: EditContext) -> Reading:

@@ -1,5 +1,6 @@
 """What a reply that stands alone comes to: which files it reaches, and whether it changes anything."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -11,9 +12,10 @@ from hornet_pipeline.coding import reading
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
 from hornet_pipeline.coding.direct_replies import is_idle
+from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.manifest.goal import Cell, Check, Goal
-from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.model.exchange import Reply, Request, ToolCall
 from hornet_pipeline.source.scope import Scope
 from support.project import edit
 
@@ -35,22 +37,61 @@ def having(assignment, **criteria):
     return replace(assignment, criteria=replace(assignment.criteria, **criteria))
 
 
-def read(assignment, text):
+def read(assignment, text, calls=()):
     shown = PromptContext(assignment.start.id, "text", None, (MAIN,), (MAIN,))
-    exchange = Exchange("main", "first try", "", Request((), None, 100, 0, 0), Reply(text, "stop"), shown)
+    reply = Reply(text, "stop", tool_calls=calls)
+    exchange = Exchange("main", "first try", "", Request((), None, 100, 0, 0), reply, shown)
     return reading.read_saved_reply(exchange, 0, assignment)
 
 
-@pytest.mark.parametrize(
-    ("label", "count", "parses"), [("{}", 0, 1), ("{}", 1, 2), ("{}", 30, 2), ("Now update `{}`:", 30, 5)]
-)
-def test_a_reply_is_parsed_at_most_five_times(assignment, monkeypatch, label, count, parses):
+@pytest.fixture
+def parses(monkeypatch):
     calls, read_reply = [], reading.read_reply
     monkeypatch.setattr(reading, "read_reply", lambda *given: calls.append(given) or read_reply(*given))
-    blocks = [f"{label.format(path)}\n```python\n{FIXED}```\n" for path in OTHERS[:count]]
-    found = read(assignment, edit(MAIN, FIXED) + "".join(blocks))
-    assert (list(found.outside), len(calls)) == (OTHERS[:count], parses)
+    return calls
+
+
+LABELLED = f"{{0}}\n```python\n{FIXED}```\n"
+IN_A_SENTENCE = f"Now update `{{0}}`:\n```python\n{FIXED}```\n"
+
+
+@pytest.mark.parametrize(
+    ("form", "count", "expected"),
+    [
+        (LABELLED, 0, 1),
+        (LABELLED, 30, 2),
+        (f"```python\n# {{0}}\n{FIXED}```\n", 30, 2),
+        ("```diff\n--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-X = 1\n+X = 2\n```\n", 30, 2),
+        ("DELETE {0}\n", 30, 2),
+        (IN_A_SENTENCE, 4, 5),
+    ],
+)
+def test_files_outside_the_scope_are_let_in_within_five_parses(assignment, parses, form, count, expected):
+    found = read(assignment, edit(MAIN, FIXED) + "".join(map(form.format, OTHERS[:count])))
+    assert (list(found.outside), len(parses)) == (OTHERS[:count], expected)
     assert set(found.tree.changed_from(assignment.start)) == {MAIN, *OTHERS[:count]}
+
+
+def test_so_are_those_of_tool_calls(assignment, parses):
+    calls = tuple(ToolCall("write", json.dumps({"path": path, "content": "X = 2"})) for path in OTHERS)
+    assert (list(read(assignment, "", calls).outside), len(parses)) == (OTHERS, 2)
+
+
+PASSING_MENTION = f"With this, part_9.py no longer fails.\n```python\n{FIXED}```\n"
+
+
+@pytest.mark.parametrize("count", [1, 4])
+@pytest.mark.parametrize("lead", ["", "It was noticed in:\n- part_9.py\n"])
+def test_a_file_that_is_only_mentioned_gets_no_block_in_any_parse(assignment, lead, count):
+    found = read(assignment, lead + PASSING_MENTION + "".join(map(IN_A_SENTENCE.format, OTHERS[:count])))
+    assert (found.tree.text(MAIN), list(found.outside)) == (FIXED, OTHERS[:count])
+
+
+def test_a_reply_that_needs_more_parses_is_refused_and_is_read_once_it_has_labels(assignment, parses):
+    found = read(assignment, PASSING_MENTION + "".join(map(IN_A_SENTENCE.format, OTHERS[:5])))
+    assert (found.tree, found.refusal.kind, len(parses)) == (assignment.start, "no_path", 5)
+    assert "Say which file the code is for" in reminder(found.refusal, "text")
+    assert list(read(assignment, "".join(map(LABELLED.format, [MAIN, *OTHERS[:5]]))).outside) == OTHERS[:5]
 
 
 @pytest.mark.parametrize("label", ["solution.py", "app/core.py", "With this, part_9.py no longer fails."])
