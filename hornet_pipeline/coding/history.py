@@ -31,7 +31,7 @@ def wording(run: Run, cell: Cell) -> str:
 def wordings_of(run: Run, task: str) -> set[str]:
     """All that this task has had under the goal's present words: each --force makes another."""
     checkpoint = run.checkpoint
-    most_forced = max((checkpoint.forced | checkpoint.times_forced).values(), default=0)
+    most_forced = max(checkpoint.times_forced.values(), default=0)
     return {_wording(checkpoint.goal.text, task, forced) for forced in range(most_forced + 1)}
 
 
