@@ -50,8 +50,3 @@ def test_a_wide_goal_goes_to_the_agent_at_once_within_the_servers_window(project
         )
         <= 8192
     )
-
-
-def test_a_server_that_says_nothing_gets_small_requests_only(project, server):
-    project.calculator(suite="none").completed(WRONG, double("return n + 3"), double("return n + 4"), RIGHT)
-    assert by_agent(server) == [False] * 4

@@ -1,7 +1,5 @@
 """What the model's commands change, and files that need the user's leave."""
 
-import pytest
-
 from support.agent import CHECK, FINISH, FIX, call, change, last_said, shop, together
 from support.project import unittest_file
 
@@ -87,22 +85,19 @@ def test_what_a_command_or_a_deletion_and_a_write_lose_is_named(project, server)
     assert found == {("removed", "shop/anew.txt"), ("removed", "shop/cut.txt")}
 
 
-@pytest.mark.parametrize(
-    ("wish", "mode", "ending"),
-    [("", 0o755, b"\r\n"), ("Give win.txt Unix line endings, and make go.sh not executable.", 0o644, b"\n")],
-)
-def test_modes_and_line_ends_are_kept_unless_they_are_the_goal(project, wish, mode, ending):
-    project.write({"shop/go.sh": "echo old\n", "shop/win.txt": b"one\r\nold\r\n"})
-    (project.folder / "shop/go.sh").chmod(0o755)
-    script = "sed s/old/new/ shop/go.sh > t && mv t shop/go.sh; sed -i 's/\\r//; s/old/new/' shop/win.txt"
-    shop(project, goal=f"Mend the rate. {wish}").completed(run(script), FIX, FINISH)
-    assert (b"new mode 100644" in project.patch()) == bool(wish)
+def test_modes_and_line_ends_are_kept_unless_they_are_the_goal(project):
+    project.write({f"shop/{name}.sh": "echo old\n" for name in ("go", "stay")})
+    project.write({f"shop/{name}.txt": b"one\r\nold\r\n" for name in ("win", "dos")})
+    for path in project.folder.glob("shop/*.sh"):
+        path.chmod(0o755)
+    script = "for f in shop/*.sh; do sed s/old/new/ $f > t && mv t $f; done; sed -i 's/\\r//; s/old/new/' shop/*.txt"
+    goal = "Mend the rate. Give win.txt Unix line endings, and make go.sh not executable."
+    shop(project, goal=goal).completed(run(script), FIX, FINISH)
+    assert project.patch().count(b"new mode 100644") == 1
     project.hornet("apply")
     files = project.files()
-    assert (files["shop/go.sh"][1] & 0o777, files["shop/win.txt"][0]) == (
-        mode,
-        b"one%bnew%b" % (ending, ending),
-    )
+    assert (files["shop/go.sh"][1] & 0o777, files["shop/win.txt"][0]) == (0o644, b"one\nnew\n")
+    assert (files["shop/stay.sh"][1] & 0o777, files["shop/dos.txt"][0]) == (0o755, b"one\r\nnew\r\n")
 
 
 def test_checks_may_show_that_other_line_ends_are_the_goal(project):
@@ -113,14 +108,14 @@ def test_checks_may_show_that_other_line_ends_are_the_goal(project):
     assert b"+one\n+two\n" in project.patch()
 
 
-@pytest.mark.parametrize("command", ["sh check.sh", "python shop/make.py && sh check.sh 2>&1 | tail"])
-def test_what_the_checks_write_is_no_part_of_the_patch(project, server, command):
+def test_what_the_checks_write_is_no_part_of_the_patch(project, server):
     check = f"{CHECK['run']} && mkdir -p .nyc_output && mktemp -p .nyc_output && date > report.txt"
     project.write({"check.sh": check, "shop/make.py": "open('shop/made.txt', 'w').write('made')\n"})
     shop(project, files=["**"], checks=[{"run": "sh check.sh"}])
-    result = project.completed(FIX, run(command), FINISH)
-    assert result.json["changed"] == ["shop/made.txt"] * ("make.py" in command) + ["shop/prices.py"]
-    assert "written by the checks): .nyc_output/" in last_said(server) and not result.json["concerns"]
+    among_others = run("python shop/make.py && sh check.sh 2>&1 | tail")
+    result = project.completed(FIX, run("sh check.sh"), among_others, FINISH)
+    assert (result.json["changed"], result.json["concerns"]) == (["shop/made.txt", "shop/prices.py"], [])
+    assert all("written by the checks): .nyc_output/" in last_said(server, number) for number in (2, 3))
 
 
 def test_a_rename_across_code_tests_and_docs_takes_one_question(project, server):

@@ -76,23 +76,18 @@ def test_the_other_protocols_carry_the_same_actions(project, server, protocol, r
     assert ("tools" in first, "response_format" in first) == (False, protocol == "json")
 
 
-def test_every_call_of_a_reply_is_answered(project, server):
+def test_every_call_of_a_reply_is_answered_and_finish_waits_for_one_in_which_nothing_failed(project, server):
     project.write({f"notes/{n}.txt": f"note {n}\n" for n in range(9)})
     reads = [call("read_file", path=f"notes/{n}.txt") for n in range(9)]
     long = call("run", command="seq 1 3000")
-    shop(project).completed(together(*reads, FIX, long, call("teleport")), FINISH)
-    said = last_said(server)
-    assert all(f"note {n}" in said for n in range(9))
-    assert "Changed shop/prices.py" in said and "\n1500\n" in said and "no tool `teleport`" in said
-
-
-def test_finish_waits_for_a_reply_in_which_nothing_failed(project, server):
     missed = change("no such text", "x", "shop/cart.py")
-    result = shop(project).completed(together(FINISH, FIX, missed), FINISH)
-    assert "Not checked yet" in last_said(server) and "is not in shop/cart.py" in last_said(server)
-    assert [(each["kind"], each["path"]) for each in result.json["concerns"]] == [
-        ("refused_edit", "shop/cart.py")
-    ]
+    replies = together(*reads, long, call("teleport")), together(FINISH, FIX, missed), FINISH
+    (concern,) = shop(project).completed(*replies).json["concerns"]
+    said = last_said(server, 1)
+    assert all(f"note {n}" in said for n in range(9)) and "\n1500\n" in said and "no tool `teleport`" in said
+    for answer in ("Changed shop/prices.py", "is not in shop/cart.py", "Not checked yet"):
+        assert answer in last_said(server)
+    assert (concern["kind"], concern["path"]) == ("refused_edit", "shop/cart.py")
 
 
 def test_edits_meet_the_same_rules_as_any_other(project, server):
@@ -107,12 +102,16 @@ def test_edits_meet_the_same_rules_as_any_other(project, server):
         assert refusal in last_said(server)
 
 
-def test_replace_all_and_rewriting_a_file_of_its_own(project):
+def test_text_is_replaced_to_the_letter_or_everywhere_and_a_file_of_its_own_is_rewritten(project):
     first = call(
         "write_file", path="shop/extra.py", content="def a():\n    return 1\n\n\ndef b():\n    return 2\n"
     )
     second = call("write_file", path="shop/extra.py", content="def a():\n    return 3\n")
-    shop(project).completed(first, second, FIX, change("net", "amount", replace_all=True), FINISH)
+    more = change(
+        "return net + RATE\n", "return net + tax(net)\n\n\ndef tax(net):\n    return net * RATE // 100\n"
+    )
+    shop(project).completed(first, second, more, change("net", "amount", replace_all=True), FINISH)
+    assert b"\n+def tax(amount):\n+    return amount" in project.patch()
     assert project.hornet("apply").code == 0
     assert project.read("shop/extra.py") == "def a():\n    return 3\n"
     assert "net" not in project.read("shop/prices.py")
@@ -190,14 +189,6 @@ def test_a_missing_deliverable_goes_back_once(project, server):
     result = shop(project, goal=goal, files=None).completed(FIX, FINISH, FINISH)
     assert "The checks pass, but" in last_said(server) and "changelog" in last_said(server)
     assert [concern["kind"] for concern in result.json["concerns"]] == ["missing"]
-
-
-def test_text_that_occurs_once_is_replaced_to_the_letter(project):
-    more = change(
-        "return net + RATE\n", "return net + tax(net)\n\n\ndef tax(net):\n    return net * RATE // 100\n"
-    )
-    shop(project).completed(more, FINISH)
-    assert b"\n+def tax(net):\n+    return net" in project.patch()
 
 
 def test_a_reply_that_makes_up_a_calls_result_is_cut_after_the_call(project, server):

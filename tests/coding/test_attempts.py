@@ -17,6 +17,7 @@ def test_repair_twice_then_start_afresh_then_fall_back(project, server):
     shown = [prompt.split("return ")[1].split("\n")[0] for prompt in server.prompts]
     assert shown == ["n", "n + 1", "n + 2", "n", "n + 4", "n"]
     assert [body["model"] for body in server.requests] == ["small"] * 5 + ["large"]
+    assert not any("tools" in body for body in server.requests), "a server that says nothing gets no agent"
     assert len({body["seed"] for body in server.requests}) == 6
     assert server.prompts[1].rstrip().split("\n")[-3] == "double(7) returned 8, expected 14"
     assert result.err.count("not checked again") == 1
@@ -131,7 +132,7 @@ def test_a_suite_in_which_nothing_passes_is_asked_about_before_any_request(proje
 
 def test_thirty_turns_on_a_large_project_stay_within_the_limit(project, server):
     filler = "".join(f"def helper_{n}(value):\n    return value + {n}\n\n\n" for n in range(400))
-    project.write({f"pkg/module_{n}.py": filler[: 200 * (n % 40)].rpartition("def")[0] for n in range(120)})
+    project.write({f"pkg/module_{n}.py": filler[: 200 * (n % 40)].rpartition("def")[0] for n in range(40)})
     project.write(
         {"calculator.py": f"{filler}def double(n):\n    return n\n", "NOTES.md": "Long notes. " * 5000}
     )

@@ -3,11 +3,16 @@
 from support.project import RIGHT, WRONG
 
 
-def test_every_result_survives_while_there_is_room(project, server):
+def test_all_that_replies_ask_is_done_and_survives_while_there_is_room_and_a_commands_change_is_kept(
+    project, server
+):
     project.write({f"note{n}.txt": f"This is note {n}.\n" * 60 for n in range(12)}).calculator(suite="none")
-    reads = ["\n".join(f"READ note{n}.txt" for n in range(first, first + 4)) for first in (0, 4, 8)]
-    project.completed(*reads, RIGHT)
-    assert [server.prompts[-1].count(f"This is note {n}.") for n in range(12)] == [60] * 12
+    reads = ["\n".join(f"READ note{n}.txt" for n in range(first, first + 6)) for first in (0, 6)]
+    beside_an_edit = WRONG + "RUN grep -c 'n + 2' calculator.py; seq 1 700"
+    result = project.completed(*reads, beside_an_edit, "RUN sed -i 's/n + 2/n * 2/' calculator.py")
+    assert [server.prompts[2].count(f"This is note {n}.") for n in range(12)] == [60] * 12
+    assert "\n350\n" in server.prompts[3]
+    assert result.json["usage"]["requests"] == 4 and b"+    return n * 2" in project.patch()
 
 
 def test_the_oldest_results_give_way_to_references(project, server):
@@ -27,20 +32,6 @@ def test_what_an_edit_has_outdated_is_not_shown(project, server):
     assert "RUN cat calculator.py\n(The code has changed since." in repair
     assert "RUN cat calculator.py\ndef double(n):\n    return n + 2" in looked_again
     assert "return n + 2" not in afresh and "calculator.py:2:    return n * 1" in afresh
-
-
-def test_what_a_command_changes_is_kept(project):
-    project.write({"calculator.py": "def double(n):\n    return n + 2\n"})
-    result = project.calculator(suite="none").completed("RUN sed -i 's/n + 2/n * 2/' calculator.py")
-    assert result.json["usage"]["requests"] == 1 and b"+    return n * 2" in project.patch()
-
-
-def test_all_that_one_reply_asks_is_done(project, server):
-    project.write({f"{n}.txt": f"note {n}\n" for n in range(6)}).calculator(suite="none")
-    reads = "\n".join(f"READ {n}.txt" for n in range(6))
-    project.completed(reads, WRONG + "RUN grep -c 'n + 2' calculator.py; seq 1 700", RIGHT)
-    assert all(f"note {n}" in server.prompts[1] for n in range(6))
-    assert "\n350\n" in server.prompts[2]
 
 
 def test_a_question_beside_an_edit_is_asked_and_its_answer_seen(project, server):

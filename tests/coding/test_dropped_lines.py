@@ -30,10 +30,15 @@ def test_the_model_is_told_and_puts_them_back(image, server, repair):
     assert (kinds(result), stored(image, "tree")["Dockerfile"]) == ([], RIGHT.encode())
 
 
-def test_a_model_that_insists_costs_one_more_request_and_leaves_a_concern(image, server):
+def test_a_model_that_insists_costs_one_more_request_and_leaves_a_concern_that_saved_work_keeps(
+    image, server
+):
     result = image.completed(SLIP, SLIP)
     assert (kinds(result), len(server.requests)) == (["dropped_lines"], 2)
     assert "`USER app`" in result.json["concerns"][0]["text"]
+    checks = [*CHECKS, {"file": "Dockerfile", "contains": "serve"}]
+    image.manifest(goal="Use the next base.", files=["Dockerfile"], checks=checks)
+    assert kinds(image.completed()) == ["dropped_lines"]
 
 
 def test_they_are_remembered_through_a_repair_of_something_else(image):
@@ -42,14 +47,9 @@ def test_they_are_remembered_through_a_repair_of_something_else(image):
     assert kinds(result) == ["dropped_lines"]
 
 
-def test_and_when_saved_work_is_used_again(image):
-    image.completed(SLIP, SLIP)
-    checks = [*CHECKS, {"file": "Dockerfile", "contains": "serve"}]
-    image.manifest(goal="Use the next base.", files=["Dockerfile"], checks=checks)
-    assert kinds(image.completed()) == ["dropped_lines"]
-
-
-@pytest.mark.parametrize("lost", ["CMD serve --quiet\n", "WORKDIR /srv\nCOPY . .\nUSER app\n"])
-def test_the_end_of_a_file_or_much_of_it_is_still_refused(image, lost):
-    image.completed(edit("Dockerfile", RIGHT.replace(lost, "")), edit("Dockerfile", RIGHT))
-    assert verdicts(image) == ["lost", "passed"]
+def test_the_end_of_a_file_or_much_of_it_is_still_refused(image):
+    losses = ["CMD serve --quiet\n", "WORKDIR /srv\nCOPY . .\nUSER app\n"]
+    image.completed(
+        *(edit("Dockerfile", RIGHT.replace(lost, "")) for lost in losses), edit("Dockerfile", RIGHT)
+    )
+    assert verdicts(image) == ["lost", "lost", "passed"]

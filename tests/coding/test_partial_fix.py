@@ -28,8 +28,8 @@ CODE = {
 }
 LOW, HIGH, HALF = (f"test_sizes.py::T::test_{name}" for name in ("low", "high", "half"))
 SAME = "test_same.py::T::test_same"
+AS_BEFORE = {"test_same.py": unittest_file("sizes", "test_same", "clamp(3) == object(), object()")}
 WRONG_END = edit("sizes.py", "def clamp(n):\n    return n if 0 <= n <= 9 else 0")
-ONE_END = edit("sizes.py", "def clamp(n):\n    return max(n, 0)")
 BOTH_ENDS = edit("sizes.py", "def clamp(n):\n    return min(max(n, 0), 9)")
 
 
@@ -39,24 +39,17 @@ def sizes(project, check, suite="python -m unittest"):
 
 @pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest"])
 def test_only_a_test_that_fails_in_a_new_way_in_the_changed_function_is_a_concern(project, suite):
-    as_before = unittest_file("sizes", "test_same", "clamp(3) == object(), object()")
-    result = sizes(project.write({"test_same.py": as_before}), {"test": LOW}, suite).completed(WRONG_END).json
+    result = sizes(project.write(AS_BEFORE), {"test": LOW}, suite).completed(WRONG_END).json
     [concern] = result["concerns"]
     assert (concern["kind"], concern["path"]) == ("partial_fix", "sizes.py")
     assert [test in concern["text"] for test in (SAME, HALF, HIGH)] == [False, False, True]
     assert sorted(result["still_failing"]) == [SAME, HALF, HIGH]
 
 
-def test_a_test_that_fails_as_it_did_is_only_listed(project):
-    sizes(project, {"test": LOW}).replace("test_sizes.py", "clamp(12), 9", "clamp(12), object()")
-    result = project.completed(ONE_END).json
-    assert (result["concerns"], sorted(result["still_failing"])) == ([], [HALF, HIGH])
-
-
-def test_a_test_that_runs_the_changed_function_and_fails_in_another_is_only_listed(project):
-    result = sizes(project, {"test": LOW}).completed(BOTH_ENDS).json
-    assert (result["concerns"], result["still_failing"]) == ([], [HALF])
-    assert f"Still failing: {HALF}\n" in project.run("status", "goal").out
+def test_a_test_that_fails_as_it_did_or_in_another_function_is_only_listed(project):
+    result = sizes(project.write(AS_BEFORE), {"test": LOW}).completed(BOTH_ENDS).json
+    assert (result["concerns"], sorted(result["still_failing"])) == ([], [SAME, HALF])
+    assert f"Still failing: {', '.join(result['still_failing'])}\n" in project.run("status", "goal").out
 
 
 def test_a_goal_that_is_not_about_failing_tests_is_not_held_to_them(project):

@@ -1,30 +1,24 @@
 """A strategy is one file and one row, and gets resuming, budgets and reports for nothing."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
+from hornet_pipeline import Project
+from hornet_pipeline.coding.strategies import STRATEGIES
 from support.agent import FIX, call, shop, together
+from support.front_ends import in_this_process
 from support.project import RIGHT, WRONG, double, edit
 from support.scripted import samples
 
 
-def with_best_of_three(project, *arguments):
-    command = [sys.executable, "-m", "support.best_of_three", *arguments, "--json"]
-    env = project.env | {"PYTHONPATH": str(Path(__file__).parents[1])}
-    return json.loads(subprocess.run(command, cwd=project.folder, env=env, capture_output=True).stdout)
-
-
-def test_a_new_strategy_draws_samples_stops_and_resumes(project, server):
+def test_a_new_strategy_draws_samples_stops_and_resumes(project, server, monkeypatch):
+    monkeypatch.setitem(STRATEGIES, "best-of-three", "support.best_of_three:BestOfThree")
     server.say(samples(WRONG, "No idea.", WRONG), samples(double("return 0"), RIGHT, double("return -n")))
-    project.calculator(suite="none")
-    stopped = with_best_of_three(
-        project, "build", "goal.yaml", "--strategy", "best-of-three", "--max-turns", "1"
+    root = in_this_process(project.calculator(suite="none"), monkeypatch).root
+    assert (
+        Project(root, strategy="best-of-three", max_turns=1).build("goal.yaml").status == "budget_exhausted"
     )
-    assert stopped["status"] == "budget_exhausted"
-    resumed = with_best_of_three(project, "resume", "--max-turns", "2")
-    assert (resumed["status"], resumed["usage"]["requests"]) == ("completed", 2)
+    resumed = Project(root, max_turns=2).resume()
+    assert (resumed.status, resumed.usage.requests) == ("completed", 2)
     assert [request["n"] for request in server.requests] == [3, 3]
 
     (job,) = project.run_folder().glob("cells/*/jobs/*")

@@ -2,6 +2,10 @@
 
 import pytest
 
+from hornet_pipeline import Project
+from hornet_pipeline.checks.testing import false_failures
+from hornet_pipeline.evidence.layout import BASELINE
+from support.front_ends import in_this_process
 from support.project import edit
 
 UNITTEST = ["--suite", "python -m unittest"]
@@ -47,34 +51,54 @@ def mend(body):
     return edit("text.py", "def clean(s):\n    return s.strip()")
 
 
-def test_one_manifest_for_each_cause_and_a_test_that_hangs_fails_by_itself(project, server):
+@pytest.fixture
+def impatient(project, monkeypatch):
+    """A test that was stopped gets one more second, and not ten, to show that it is only slow."""
+    monkeypatch.setattr(false_failures, "PATIENCE", 1)
+    return Project(in_this_process(project, monkeypatch).root, test_timeout=1)
+
+
+def without_a_hang(project):
+    return project.write(CODE).replace("count.py", "steps += 1", "steps, n = steps + 2, n - 1")
+
+
+def test_one_manifest_for_each_cause(project, server):
     server.respond = mend
-    result = project.write(CODE).hornet("fix", "--test-timeout", "1")
+    result = without_a_hang(project).hornet("fix", *UNITTEST)
     assert result.code == 0, result.out + result.err
     assert {run["name"]: run["changed"] for run in result.json["runs"]} == {
         "fix-clean": ["text.py"],
         "fix-down": ["count.py"],
     }
     assert "test_title" in project.read("fix-clean.yaml") and len(server.requests) == 2
-    assert any("did not end within 1 s" in prompt for prompt in server.prompts)
     assert project.hornet("apply", "--all").code == 0
     assert (project.hornet("fix", *UNITTEST).json["runs"], len(server.requests)) == ([], 2)
 
 
-def test_a_test_that_hangs_fails_by_itself_under_unittest_too(project, server):
+def test_a_test_that_hangs_fails_by_itself(project, server, impatient):
     server.respond = mend
-    keys = {"suite": "python -m unittest", "limits": {"test_timeout": 1}}
-    checks = [{"test": "test_all.py::T::test_down"}]
-    project.write(CODE).manifest(
-        goal="Mend test_down.", files=["count.py"], checks=checks, **keys
-    ).completed()
+    project.write(CODE).replace("text.py", "s.upper()", "s.strip()")
+    (run,) = impatient.fix().runs
+    assert (run.status, run.already_failing) == ("completed", ["test_all.py::T::test_down"])
     assert "did not end within 1 s" in server.prompts[0]
+
+
+def test_so_does_one_under_unittest_that_is_no_check_of_the_goal(project, server, impatient):
+    server.respond = mend
+    checks = [{"test": "test_all.py::T::test_clean"}]
+    project.write(CODE).manifest(
+        goal="Mend it.", files=["text.py"], checks=checks, suite="python -m unittest"
+    )
+    result = impatient.build("goal.yaml")
+    assert (result.status, result.still_failing) == ("completed", ["test_all.py::T::test_down"])
+    assert (
+        "did not end within 1 s" in project.record(BASELINE)["suite"]["details"]["test_all.py::T::test_down"]
+    )
 
 
 @pytest.mark.main_path
 def test_named_tests_a_dry_run_and_mistakes(project, server):
-    project.write(CODE).replace("count.py", "steps += 1", "steps, n = steps + 2, n - 1")
-    dry = project.hornet("fix", "test_down", "--dry-run", *UNITTEST)
+    dry = without_a_hang(project).hornet("fix", "test_down", "--dry-run", *UNITTEST)
     assert [run["name"] for run in dry.json["runs"]] == ["fix-down"]
     assert project.hornet("fix", "test_all.py::T::test_zero", *UNITTEST).json == {
         "status": "completed",

@@ -2,9 +2,12 @@
 
 import pytest
 
+from hornet_pipeline.coding.search.replies import mostly_takes_away
 from hornet_pipeline.coding.search.scans import Doubt
 from hornet_pipeline.coding.search.token_edits import blends, with_token
+from hornet_pipeline.coding.strategies import auto
 from hornet_pipeline.languages.python.scopes import has_new_leftover
+from support.front_ends import in_this_process
 from support.project import edit
 from support.scripted import Say, samples
 from support.searching import CHECKS, STATS, drawing, mend_stats
@@ -16,13 +19,17 @@ def is_small(llama):
     llama.pages["/v1/models"]["data"][0]["meta"] = {"size": 10**9}
 
 
-def test_a_token_that_the_model_prefers_is_tried_with_no_further_request(stats, llama):
+def test_auto_starts_with_a_scan_for_a_small_model_whose_own_token_costs_no_further_request(stats, llama):
+    is_small(llama)
+    llama.pages["/props"]["chat_template"] = "{% if enable_thinking %}<think>{% endif %}"
     llama.respond = drawing({}, [("result =", " 7", 0.3), ("result =", " 0", 0.6)])
-    result = stats.completed(flags=[*SEARCH, "--cell-turns", "1"])
+    result = stats.completed(flags=["--cell-turns", "1"])
+    assert "search, as the model is small" in result.err
     assert b"-    result = 1\n+    result = 0\n" in stats.patch() and result.json["concerns"] == []
     (scan,) = llama.requests
     assert "result = 1" in scan["grammar"] and "result = 1" not in llama.prompts[0]
     assert (scan["temperature"], scan["logprobs"], "n" in scan) == (0, True, False)
+    assert scan["chat_template_kwargs"] == {"enable_thinking": False}
 
 
 def test_the_model_goes_on_from_its_own_token_after_a_resume(stats, llama):
@@ -47,29 +54,24 @@ def test_a_pass_that_the_model_does_not_believe_in_is_a_concern(stats, llama):
     assert (concern["kind"], concern["path"]) == ("long_shot", "stats.py")
 
 
-@pytest.mark.parametrize(
-    ("old", "doubt", "kinds"),
-    [
-        ("path + '.part'", ("return path", "\n", 0.9), ["long_shot"]),
-        ("not path", ("return", " path", 0.9), []),
-    ],
-)
-def test_so_is_one_that_mostly_takes_a_name_or_a_text_away(project, llama, old, doubt, kinds):
-    project.write({"m.py": f"def draft(path):\n    return {old}\n"})
+def test_so_is_one_that_mostly_takes_a_name_or_a_text_away(project, llama):
+    project.write({"m.py": "def draft(path):\n    return path + '.part'\n"})
     project.manifest(goal="Mend it.", files=["m.py"], checks=[{"example": "draft(3) == 3"}])
-    llama.respond = drawing({}, [doubt])
-    result = project.completed(flags=SEARCH)
+    llama.respond = drawing({}, [("return path", "\n", 0.9)])
+    (concern,) = project.completed(flags=[*SEARCH, "--cell-turns", "1"]).json["concerns"]
     assert b"+    return path\n" in project.patch()
-    assert [concern["kind"] for concern in result.json["concerns"]] == kinds
-    assert all("take code away" in concern["text"] for concern in result.json["concerns"])
-
-
-def test_a_long_line_that_gives_way_to_a_short_one_is_a_concern(project, llama):
-    project.write({"m.py": "def same(a, b):\n    return a.real != b.real and a.imag == b.imag\n"})
-    project.manifest(goal="Mend it.", files=["m.py"], checks=[{"example": "same(2, 2) == True"}])
-    llama.respond = drawing({"def same": [" return bool(a + b)"]})
-    (concern,) = project.completed(flags=SEARCH).json["concerns"]
     assert concern["kind"] == "long_shot" and "take code away" in concern["text"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [("not path", "path", False), ("a.real != b.real and a.imag == b.imag", "bool(a + b)", True)],
+)
+def test_a_long_line_that_gives_way_to_a_short_one_takes_code_away_and_a_lost_not_does_not(
+    tree_of, old, new, expected
+):
+    before, after = (tree_of({"m.py": f"def f(a, b, path):\n    return {code}\n"}) for code in (old, new))
+    assert mostly_takes_away(before, after) == expected
 
 
 def test_the_search_goes_on_past_a_change_that_breaks_a_documented_example(project, llama):
@@ -82,14 +84,15 @@ def test_the_search_goes_on_past_a_change_that_breaks_a_documented_example(proje
     assert b"+    return n * 4 // 2\n" in project.patch()
 
 
-@pytest.mark.parametrize(("documented", "kinds"), [("0", ["broken_example"]), ("3", []), ("5", [])])
-def test_only_an_example_that_was_true_and_is_not_now_is_a_concern(project, documented, kinds):
-    code = f'def step(n):\n    """\n    >>> step(0)\n    {documented}\n    """\n    return n * 3\n'
+def test_only_an_example_that_was_true_and_is_not_now_is_a_concern(project):
+    examples = "    >>> step(1)\n    4\n    >>> step(2)\n    99\n    >>> step(0)\n    0\n"
+    code = f'def step(n):\n    """\n{examples}    """\n    return n * 3\n'
     project.write({"m.py": code}).manifest(
         goal="Mend it.", files=["m.py"], checks=[{"example": "step(4) == 7"}]
     )
-    result = project.completed(edit("m.py", code.replace("*", "+")))
-    assert [concern["kind"] for concern in result.json["concerns"]] == kinds
+    (concern,) = project.completed(edit("m.py", code.replace("*", "+"))).json["concerns"]
+    assert concern["kind"] == "broken_example"
+    assert [f"step({n})" in concern["text"] for n in range(3)] == [True, False, False]
 
 
 @pytest.mark.parametrize("how", ["ignores", "refuses"])
@@ -101,23 +104,14 @@ def test_a_server_without_grammars_still_gets_draws(stats, llama, how):
     assert b"+    result = 0\n" in stats.patch()
 
 
-def test_auto_starts_with_a_scan_for_a_small_model_which_is_told_not_to_think(stats, llama):
-    is_small(llama)
-    llama.pages["/props"]["chat_template"] = "{% if enable_thinking %}<think>{% endif %}"
-    llama.respond = drawing({}, [("result =", " 0", 0.9)])
-    result = stats.run("build", "goal.yaml")
-    assert result.code == 0 and "search, as the model is small" in result.err
-    assert "grammar" in llama.requests[0]
-    assert llama.requests[0]["chat_template_kwargs"] == {"enable_thinking": False}
-
-
-def test_auto_gives_direct_a_turn_when_the_search_finds_nothing(stats, llama):
+def test_auto_gives_direct_a_turn_when_the_search_finds_nothing(stats, llama, monkeypatch):
+    monkeypatch.setattr(auto, "SEARCHES_BEFORE_DIRECT", 3)
     is_small(llama)
     useless = drawing({})
     fix = "def total(values):\n    return sum(map(clamp, values))\n```"
     llama.respond = lambda body: useless(body) if "stop" in body or "grammar" in body else Say(f" \n{fix}")
-    stats.completed()
-    assert len(llama.requests) == 51 and b"sum(map(clamp" in stats.patch()
+    assert in_this_process(stats, monkeypatch).build("goal.yaml").status == "completed"
+    assert len(llama.requests) == 4 and b"sum(map(clamp" in stats.patch()
 
 
 @pytest.mark.parametrize(

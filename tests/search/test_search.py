@@ -1,18 +1,19 @@
 """The search strategy, through the command line."""
 
+from hornet_pipeline.coding.search import screening
+from support.front_ends import in_this_process
 from support.project import edit, unittest_file
 from support.scripted import dictated, samples
 from support.searching import CHECKS, drawing, mend_stats
 
 
-def test_draws_at_the_suspect_function_are_screened_and_the_bug_is_never_shown(stats, llama):
-    hangs = "    __import__('time').sleep(999)"
+def test_draws_at_the_suspect_function_are_screened_and_the_bug_is_never_shown(stats, llama, monkeypatch):
+    monkeypatch.setattr(screening, "_LEAST_SECONDS", 2)
+    hangs = "    result = __import__('time').sleep(999)"
     llama.respond = drawing({"'The sum": ["    result = 2", hangs, "    result = (", "    result = 0"]})
-    mend_stats(stats, suite="python -m pytest").write(
-        {".hornet.yaml": "format: sed -i 's/= 0$/= int()/' stats.py"}
-    )
-    result = stats.completed(flags=["--strategy", "search"])
-    assert (result.json["strategy"], result.json["concerns"]) == ("search", [])
+    mend_stats(stats, strategy="search").write({".hornet.yaml": "format: sed -i 's/= 0$/= int()/' stats.py"})
+    result = in_this_process(stats, monkeypatch).build("goal.yaml")
+    assert (result.status, result.strategy, result.concerns) == ("completed", "search", [])
     assert b"-    result = 1\n+    result = int()\n" in stats.patch()
     first = llama.requests[1]  # after a scan
     assert (first["n"], first["stop"], first["messages"][-1]["role"]) == (4, ["\n"], "assistant")

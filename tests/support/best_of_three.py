@@ -1,6 +1,5 @@
-"""A strategy that Hornet does not ship, and the command line with its row added to the table."""
+"""A strategy that Hornet does not ship. tests/coding/test_strategies.py adds its row to the table."""
 
-from hornet_pipeline.coding.strategies import STRATEGIES
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Judge, Strategy
 
 
@@ -16,10 +15,3 @@ class BestOfThree(Strategy):
             if attempt.awaits_verdict:
                 return Judge(attempt)
         return Ask("three samples", temperature=0.9, samples=3)
-
-
-if __name__ == "__main__":
-    STRATEGIES["best-of-three"] = "support.best_of_three:BestOfThree"
-    from hornet_pipeline.cli.main import main
-
-    main()
