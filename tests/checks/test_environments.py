@@ -1,9 +1,9 @@
 """Python projects as they are: their layout, their interpreter, and what they lack."""
 
-import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from venv import create as create_environment
 
 import pytest
 
@@ -21,7 +21,7 @@ def prices(net, gross):
 
 
 def venv(folder):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    create_environment(folder, symlinks=True)
 
 
 def like_uv(folder):
@@ -58,11 +58,9 @@ def test_checks_import_the_candidate_in_the_projects_environment(project, make, 
         project.env |= {"VIRTUAL_ENV": "", "CONDA_PREFIX": str(environment)}
     file = f"{top}/shop/prices.py"
     project.manifest(goal="gross(5) == 6", files=[file])
-    judged(
-        project,
-        (edit(file, prices("0", "n + 1")), "tests/test_prices.py::test_net failed"),
-        (edit(file, prices("n", "n + 1")), "passed"),
-    )
+    # The example holds only for the candidate, and the test fails only there.
+    result = judged(project, (edit(file, prices("0", "n + 1")), "tests/test_prices.py::test_net failed"))
+    assert not result.json["already_failing"]
     assert project.read(file) == prices("n", "n")
 
 

@@ -78,7 +78,9 @@ DOUBLE = """const { double } = require("./double.js");"""
 @needs("node")
 def test_node(project):
     failing = javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
-    assert "1 !== 4" in mend(project, "double.js", "node::of three", "b.test.js::holds", failing)[1]
+    assert "1 !== 4" in follow(
+        project, "node --test", "double.js", "node::of three", "b.test.js::holds", failing
+    )
 
 
 @needs("node")
@@ -93,6 +95,7 @@ def test_node_under_make_and_another_reporter(project):
 def test_a_test_yet_to_be_written_and_one_that_is_retired(project):
     javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
     keys = {"files": ["double.js", "c.test.js"], "cells": [{"task": "Go."}], "retire": ["node::holds"]}
+    keys["suite"] = "node --test"  # npm would double the time
     project.manifest(goal="Make double return 7.", checks=[{"test": "node::is seven"}], **keys)
     new = edit("c.test.js", f"{NODE}{DOUBLE}\nit('is seven', () => assert.equal(double(1), 7));")
     judged(
@@ -106,7 +109,9 @@ def test_a_test_yet_to_be_written_and_one_that_is_retired(project):
 @needs("node")
 def test_a_misspelt_name_costs_no_request(project):
     javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
-    project.manifest(goal="Mend double.", files=["double.js"], checks=[{"test": "node::thre3"}])
+    project.manifest(
+        goal="Mend double.", files=["double.js"], checks=[{"test": "node::thre3"}], suite="node --test"
+    )
     assert "no test is named thre3" in project.build().reason and not project.server.requests
 
 
@@ -246,13 +251,9 @@ def test_junit_xml_is_found_in_a_file_or_in_the_output(project, ending):
     assert "got 1" in follow(project, "sh run.sh", "double.sh", "junit::three", "junit::sums::holds", failing)
 
 
-def test_a_report_that_is_only_a_tests_data_does_not_explain_an_exit_code(project):
+def test_a_report_that_is_only_a_tests_data_does_not_explain_an_exit_code(trial):
     report = '<testsuite><testcase name="a"><failure/></testcase><testcase name="b"/></testsuite>'
-    project.write(
-        {"run.sh": f"echo '{report}' > made.xml\ngrep -q kept notes.txt", "notes.txt": "old\nkept\n"}
-    )
-    keys = {"checks": [{"file": "notes.txt", "contains": ["new"]}], "suite": "sh run.sh"}
-    project.manifest(goal="Renew the notes.", files=["notes.txt"], cells=[{"task": "Go."}], **keys)
-    judged(
-        project, (edit("notes.txt", "new\nlost"), "exited with 1"), (edit("notes.txt", "new\nkept"), "passed")
-    )
+    files = {"notes.txt": "old\nkept\n", "run.sh": f"echo '{report}' > made.xml\ngrep -q kept notes.txt"}
+    tried = trial(files, suite="sh run.sh")
+    assert "exited with 1" in tried.failure({"notes.txt": "new\nlost\n"})
+    assert tried.verdict({"notes.txt": "new\nkept\n"}).passed

@@ -102,6 +102,10 @@ MARKED = "import a  # type: ignore\nstart(1)\n"
         ("Go.", {"m.py": MARKED + "y = g()  # type: ignore\n"}, ["suppression"]),
         ("Fix it without any noqa.", {"m.py": MARKED + "# ruff: noqa\n"}, ["suppression"]),
         ("Don't suppress anything.", {"m.py": MARKED + "# ruff: noqa\n"}, ["suppression"]),
+        ("Fix the lint error.", {"m.py": MARKED + "y = 1  # noqa: D401\n"}, ["suppression"]),
+        ("Silence the lint warning.", {"m.py": MARKED + "y = 1  # noqa: D401\n"}, []),
+        ("Fix the crash.", {"m.py": MARKED + "try: g()\nexcept Exception: pass\n"}, ["swallowed_exception"]),
+        ("Ignore errors in g.", {"m.py": MARKED + "try: g()\nexcept Exception: pass\n"}, []),
         ("Fix the crash.", {"m.py": MARKED.replace("start", "# start")}, ["suppression"]),
         ("Comment the call out.", {"m.py": MARKED.replace("start", "# start")}, []),
         (
@@ -129,7 +133,6 @@ def mean(values):
     """
     return sum(values) / (len(values) - 1)
 '''
-FIX = replace("app.py", "(len(values) - 1)", "len(values)")
 
 
 def built(project, goal, command, reply, **files):
@@ -143,33 +146,14 @@ def kinds(result):
     return [concern["kind"] for concern in result.json["concerns"]]
 
 
-@pytest.mark.parametrize(
-    ("goal", "expected"), [("Fix the lint error.", ["suppression"]), ("Silence the lint warning.", [])]
-)
-def test_a_suppression_is_a_concern_unless_asked_for(project, goal, expected):
-    reply = replace("app.py", "def mean(values):", "def mean(values):  # noqa: D401")
-    assert kinds(built(project, goal, "grep -q noqa app.py", reply)) == expected
-
-
-@pytest.mark.parametrize(
-    ("goal", "expected"), [("Fix the crash.", ["swallowed_exception"]), ("Ignore errors in mean.", [])]
-)
-def test_a_hidden_crash_is_a_concern_unless_asked_for(project, goal, expected):
-    old = "    return sum(values) / (len(values) - 1)"
-    reply = replace("app.py", old, f"    try:\n    {old}\n    except Exception:\n        pass")
-    assert kinds(built(project, goal, "python -c 'import app; app.mean([1])'", reply)) == expected
-
-
-@pytest.mark.parametrize(
-    ("reply", "expected"),
-    [
-        (replace("app.py", "    >>> mean([1, 3])\n    2.0", "    The mean."), ["removed_assertion"]),
-        (replace("app.py", "    2.0", "    4.0"), ["removed_assertion"]),
-        (FIX, []),
-    ],
-)
-def test_a_doctest_is_a_judge_too(project, reply, expected):
-    assert kinds(built(project, "Make the doctests pass.", "python -m doctest app.py", reply)) == expected
+def test_a_doctest_is_a_judge_too(trial):
+    tried = trial({"app.py": APP}, {"run": "python -m doctest app.py"}, goal="Make the doctests pass.")
+    for old, new, expected in [
+        (">>> mean([1, 3])\n    2.0", "The mean.", ["removed_assertion"]),
+        ("2.0", "4.0", ["removed_assertion"]),
+        ("(len(values) - 1)", "len(values)", []),
+    ]:
+        assert [kind for kind, _ in tried.concerns({"app.py": APP.replace(old, new)})] == expected
 
 
 PROBE = "import app\nassert str(app.mean([1, 3])) == open('want.txt').read().strip()\n"

@@ -1,19 +1,18 @@
 """A slow suite is run whole twice: on the snapshot, and on the result."""
 
 import contextlib
-import json
 import os
-import shutil
 
 import pytest
 
-from support.project import RIGHT, WRONG, double, edit
+from support.project import RIGHT, WRONG, double
+from support.toolchains import needs
 from support.verdicts import judged
 
 pytestmark = pytest.mark.slow
 
 NEAR = """
-import unittest
+import os, unittest
 from calculator import double
 
 class Near(unittest.TestCase):
@@ -24,10 +23,11 @@ class Near(unittest.TestCase):
         self.assertTrue(double(1))
 """
 # Nothing here names the changed module, so only the whole suite can lead to it.
-# A suite counts as slow by its baseline, so only the snapshot needs to wait.
+# A suite counts as slow by its baseline, so only the snapshot needs to wait, and in a trial not even that.
 FAR = """
 import importlib, time, unittest
 
+WAIT = 0
 twice = getattr(importlib.import_module("calcu" + "lator"), "dou" + "ble")
 
 class Far(unittest.TestCase):
@@ -35,17 +35,32 @@ class Far(unittest.TestCase):
         self.assertTrue(twice(9), "nine is lost")
 
     def test_b_slow(self):
-        time.sleep(1.5 if twice(2) == 2 else 0)
+        time.sleep(WAIT if twice(2) == 2 else 0)
 """
 
 
-def but(case, then=""):
-    return double(f"return 0 if n == {case} else 2 * n{then}")
+UNITTEST = "python -m unittest"
+SLOW = "test_far.py::Far::test_b_slow"
+WANTED = {"test": "test_near.py::Near::test_wanted"}
 
 
-def slow(project, suite, checks, far=FAR):
-    project.write({"test_near.py": NEAR, "test_far.py": far}).calculator(suite=suite, checks=checks)
-    (project.folder / "test_calculator.py").unlink()
+def but(case):
+    return f"return 0 if n == {case} else 2 * n"
+
+
+def doubling(body):
+    return {"calculator.py": f"def double(n):\n    {body}\n"}
+
+
+def slow(trial, check, suite=UNITTEST, near="", far=""):
+    files = doubling("return n") | {"test_near.py": NEAR + near, "test_far.py": FAR + far}
+    return trial(files, check, suite=suite, slow=SLOW)
+
+
+def times_run(tried, words="test_b_slow"):
+    """How many commands got as far as passing the test."""
+    lines = [line for result in tried.results for line in result.report.splitlines()]
+    return sum(words in line and "pass" in line for line in lines)
 
 
 class Tally:
@@ -56,7 +71,8 @@ class Tally:
         self.path, self.flags, self._count = folder / "pipe", ["--mount", folder], 0
         os.mkfifo(self.path)
         self.file = os.open(self.path, os.O_RDWR | os.O_NONBLOCK)
-        self.far = FAR + f"        with open({str(self.path)!r}, 'w') as pipe:\n            pipe.write('x')\n"
+        self.far = FAR.replace("WAIT = 0", "WAIT = 1.5")
+        self.far += f"        with open({str(self.path)!r}, 'w') as pipe:\n            pipe.write('x')\n"
 
     def runs(self):
         with contextlib.suppress(BlockingIOError):
@@ -71,14 +87,14 @@ def tally(tmp_path):
     os.close(made.file)
 
 
-@pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest -q"])
-def test_wrong_attempts_do_not_pay_for_the_whole_suite(project, tally, suite):
-    slow(project, suite, [{"test": "test_near.py::Near::test_wanted"}], tally.far)
+def test_wrong_attempts_do_not_pay_for_the_whole_suite(project, tally):
+    project.write({"test_near.py": NEAR, "test_far.py": tally.far}).calculator(checks=[WANTED])
+    (project.folder / "test_calculator.py").unlink()
     judged(
         project,
         (WRONG, "test_wanted failed"),
-        (but(9), "test_a_hidden failed"),
-        (but(1), "test_one failed"),
+        (double(but(9)), "test_a_hidden failed"),
+        (double(but(1)), "test_one failed"),
         (RIGHT, "passed"),
         flags=tally.flags,
     )
@@ -87,92 +103,63 @@ def test_wrong_attempts_do_not_pay_for_the_whole_suite(project, tally, suite):
     assert project.hornet("verify").code == 0 and tally.runs() == 3
 
 
-def test_a_check_that_is_the_suites_command_shares_its_runs(project, tally):
-    slow(project, "python -m unittest", [{"run": "python -m unittest -v"}], tally.far)
-    judged(
-        project,
-        (WRONG, "test_wanted failed"),
-        (but(1), "test_one failed"),
-        (RIGHT, "passed"),
-        flags=tally.flags,
+def test_nor_do_they_under_pytest(trial):
+    tried = slow(trial, WANTED, "python -m pytest -q")
+    assert "test_a_hidden failed" in tried.failure(doubling(but(9)))
+    assert "test_one failed" in tried.failure(doubling(but(1)))
+    assert times_run(tried) == 1
+
+
+def test_a_check_that_is_the_suites_command_shares_its_runs(trial):
+    tried = slow(trial, {"run": f"{UNITTEST} -v"})
+    assert "test_wanted failed" in tried.failure(doubling("return n + 2"))
+    assert "test_one failed" in tried.failure(doubling(but(1)))
+    assert tried.verdict(doubling("return 2 * n")).passed and times_run(tried) == 2
+
+
+def test_a_quick_suite_is_run_once_in_a_verdict(trial):
+    files = doubling("return n") | {"test_near.py": NEAR}
+    tried = trial(files, {"run": UNITTEST}, {"test": "test_near.py"}, suite=UNITTEST)
+    assert tried.verdict(doubling("return 2 * n")).passed and times_run(tried, "test_wanted") == 1
+
+
+def test_a_failure_that_needs_the_tests_before_it_is_caught(trial):
+    tried = slow(
+        trial, {"example": "double(2) == 4"}, far="\n    def test_c_first(self):\n        twice(7)\n"
     )
-    assert tally.runs() == 2
-
-
-def test_a_quick_suite_is_run_once_in_a_verdict(project):
-    checks = [{"run": "python -m unittest"}, {"test": "test_calculator.py"}]
-    project.calculator(checks=checks).completed(RIGHT)
-    tree = project.record("goal-completion.json")["tree"]
-    operations = [json.loads(path.read_bytes()) for path in project.run_folder().glob("operations/*.json")]
-    on_result = [
-        each for each in operations if each["tree"] == tree and each["command"] == "python -m unittest"
-    ]
-    assert 1 <= len(on_result) <= 2  # the attempt, and the final verdict unless this machine is very busy
-
-
-def test_a_failure_that_needs_the_tests_before_it_is_caught(project, tally):
-    # The suite is repeated many times on the snapshot. Only the first run finds a byte in the pipe, and waits.
-    os.write(tally.file, b"x")
-    is_first = (
-        f"select.select([pipe := os.open({str(tally.path)!r}, os.O_RDWR)], [], [], 0)[0] and os.read(pipe, 1)"
-    )
-    far = "import os, select" + FAR.replace("twice(2) == 2", is_first)
-    far += "\n    def test_c_first(self):\n        twice(7)\n"
-    slow(project, "python -m unittest", [{"example": "double(2) == 4"}], far)
     spoils = "if n == 7:\n        double.spoilt = True\n    return 0 if hasattr(double, 'spoilt') and n == 1 else 2 * n"
-    judged(project, (double(spoils), "test_one failed"), (RIGHT, "passed"), flags=tally.flags)
-    assert tally.runs() == 0, "the baseline did not wait"
+    assert "test_one failed" in tried.failure(doubling(spoils))
+    assert tried.verdict(doubling("return 2 * n")).passed
 
 
-def test_a_test_that_always_fails_alone_is_not_held_against_a_change(project):
-    needy = (
-        "\n    def test_needy(self):\n        import os\n        assert double(1) and os.environ['READY']\n"
+def test_a_test_that_always_fails_alone_is_not_held_against_a_change(trial):
+    needy = "\n    def test_needy(self):\n        assert double(1) and os.environ['READY']\n"
+    tried = slow(
+        trial, {"example": "double(2) == 4"}, near=needy, far="        import os; os.environ['READY'] = '1'\n"
     )
-    slow(
-        project,
-        "python -m unittest",
-        [{"example": "double(2) == 4"}],
-        FAR + "        import os; os.environ['READY'] = '1'\n",
-    )
-    project.write({"test_near.py": NEAR + needy})
-    judged(project, (RIGHT, "passed"))
+    assert tried.verdict(doubling("return 2 * n")).passed
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
-def test_another_runner_is_narrowed_by_files(project, tally):
+@needs("node")
+def test_another_runner_is_narrowed_by_files(trial):
     head = 'const test = require("node:test"), assert = require("node:assert");\n'
     near = head + 'const double = require("./double.js");\n'
     files = {
         "double.js": "module.exports = (n) => n + 2;\n",
         "wanted.test.js": near + 'test("three", () => assert.equal(double(3), 6));',
         "near.test.js": near + 'test("one", () => assert.ok(double(1)));',
-        "far.test.js": head
-        + 'const wait = require("./dou" + "ble.js")(0) === 2 ? 2500 : 0;'
-        + 'test("sleeps", () => new Promise((done) => setTimeout(done, wait)));'
-        + f'require("fs").writeFileSync("{tally.path}", "x");',
+        "far.test.js": head + 'test("sleeps", () => {});',
     }
-    keys = {"files": ["double.js"], "checks": [{"test": "node::three"}], "suite": "node --test"}
-    project.write(files).manifest(goal="Make double return twice n.", **keys)
-    judged(
-        project,
-        (edit("double.js", "module.exports = (n) => n * 3 - 3;"), "near.test.js::one failed"),
-        (edit("double.js", "module.exports = (n) => n * 2;"), "passed"),
-        flags=tally.flags,
+    tried = trial(files, {"test": "node::three"}, suite="node --test", slow="far.test.js::sleeps")
+    assert "near.test.js::one failed" in tried.failure({"double.js": "module.exports = (n) => n * 3 - 3;"})
+    assert tried.verdict({"double.js": "module.exports = (n) => n * 2;"}).passed
+    assert times_run(tried, "sleeps") == 2
+
+
+def test_a_flaky_test_in_a_slow_suite_costs_no_attempt(trial):
+    # It passes at the baseline, and from then on fails in every other command, starting with the next.
+    coin = "\n    def test_coin(self):\n        assert double(1) and int(os.environ['TURN']) % 2 == 0\n"
+    verdict = slow(trial, {"file": "calculator.py", "contains": ["2 * n"]}, near=coin).verdict(
+        doubling("return 2 * n")
     )
-    assert tally.runs() == 2
-
-
-def test_a_flaky_test_in_a_slow_suite_costs_no_attempt(project):
-    root = project.folder.with_name("state")
-    (root / ".hornet").mkdir(parents=True)
-    # It passes at the baseline, and from then on fails in every other command.
-    coin = f"""
-    def test_coin(self):
-        import glob
-        count = len(glob.glob("{root}/.hornet/runs/goal/operations/*.json"))
-        assert double(1) and count % 2 == 1
-"""
-    slow(project, "python -m unittest", [{"file": "calculator.py", "contains": ["2 * n"]}])
-    project.write({"test_near.py": NEAR + coin}).server.say(RIGHT)
-    result = project.hornet("--root", root, "build", project.folder / "goal.yaml", "--mount", root)
-    assert (result.status, result.json["flaky"]) == ("completed", ["test_near.py::Near::test_coin"])
+    assert (verdict.passed, verdict.flaky) == (True, ("test_near.py::Near::test_coin",))

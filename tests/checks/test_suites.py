@@ -7,7 +7,7 @@ import pytest
 from hornet_pipeline.checks.runners.table import detect_suite
 from hornet_pipeline.checks.testing.gates import added_tests, explain, run_test_checks
 from hornet_pipeline.manifest.goal import Check
-from support.project import RIGHT, double, edit
+from support.project import RIGHT, double, edit, unittest_file
 from support.toolchains import suite_in_sandbox
 from support.verdicts import judged, replace
 
@@ -79,7 +79,7 @@ class Coin(unittest.TestCase):
 
     def test_coin(self):
         operations = map(pathlib.Path, glob.glob("{}/runs/goal/operations/*.json"))
-        self.assertEqual(sum("unittest" in each.read_text() for each in operations) % 2, {})
+        self.assertEqual(sum("unittest" in each.read_text() for each in operations) % 2, 0)
 """
 
 
@@ -155,27 +155,25 @@ def test_a_named_test_must_exist_run_and_pass(project):
     ]
 
 
-def with_coin(project, side, **keys):
+def test_a_flaky_test_does_not_block(project):
     root = project.folder.with_name("state")
     (root / ".hornet").mkdir(parents=True)
-    project.write({"test_calculator.py": COIN.format(root / ".hornet", side)}).calculator(**keys)
-    project.server.say(RIGHT)
+    project.write({"test_calculator.py": COIN.format(root / ".hornet")}).server.say(RIGHT)
+    project.calculator(checks=[{"example": "double(2) == 4"}, {"run": "python -m unittest"}])
     result = project.hornet("--root", root, "build", project.folder / "goal.yaml", "--mount", root)
-    assert result.status == "completed", result.err
-    return result.json
+    assert (result.status, result.json["flaky"]) == ("completed", ["test_calculator.py::Coin::test_coin"])
+    assert not result.json["unproven"] and not result.json["already_failing"]
 
 
 @pytest.mark.parametrize("side", [0, 1])
-def test_a_flaky_test_does_not_block(project, side):
-    result = with_coin(project, side, checks=[{"example": "double(2) == 4"}, {"run": "python -m unittest"}])
-    assert result["flaky"] == ["test_calculator.py::Coin::test_coin"]
-    assert not result["unproven"] and not result["already_failing"]
-
-
-@pytest.mark.parametrize("side", [0, 1])
-def test_a_flaky_test_does_not_prove(project, side):
-    result = with_coin(project, side, checks=[{"test": "test_calculator.py::Coin::test_coin"}])
-    assert result["unproven"] and result["flaky"] == ["test_calculator.py::Coin::test_coin"]
+def test_a_flaky_test_neither_blocks_nor_proves_whichever_way_it_first_ends(trial, side):
+    test = "import os\n" + unittest_file("m", "test_coin", f"int(os.environ['TURN']) % 2 == {side}")
+    files = {"m.py": "N = 1\n", "test_m.py": test + "\n    def test_steady(self): pass\n"}
+    tried = trial(files, {"test": "test_m.py::T::test_coin"}, suite="python -m unittest")
+    verdict = tried.verdict({"m.py": "N = 2\n"})
+    assert (verdict.passed, verdict.flaky) == (True, ("test_m.py::T::test_coin",))
+    assert [concern.kind for concern in verdict.concerns] == ["no_proof"]
+    assert not tried.tests.baseline.already_failing
 
 
 def new_test(body, decorator=""):
@@ -210,11 +208,12 @@ def test_an_added_test_counts_only_if_it_runs_here_and_passes(project):
             assert not finding.passed and words in finding.detail, text
 
 
-def test_an_added_test_for_another_platform_is_a_concern(project):
-    project.calculator(files=["calculator.py", "test_more.py"], cells=[{"task": "Go."}])
-    result = judged(project, (RIGHT + edit("test_more.py", ELSEWHERE), "passed"))
-    (concern,) = result.json["concerns"]
-    assert concern["kind"] == "unguarded" and "skipped here: test_more.py::More::test_it" in concern["text"]
+def test_an_added_test_for_another_platform_is_a_concern(trial):
+    change = {"calculator.py": "def double(n):\n    return 2 * n\n", "test_more.py": ELSEWHERE}
+    files = {"calculator.py": "def double(n):\n    return n\n"}
+    tried = trial(files, {"example": "double(2) == 4"}, suite="python -m unittest", may_change=change)
+    [(kind, text)] = tried.concerns(change)
+    assert kind == "unguarded" and "skipped here: test_more.py::More::test_it" in text
 
 
 MISSPELT = "from calculator import dubble\ndef test_it():\n    assert dubble(1) == 2\n"

@@ -24,7 +24,7 @@ from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
 
 
-def _contents(files):
+def contents(files):
     return {path: Content(FILE, textwrap.dedent(text).encode()) for path, text in files.items()}
 
 
@@ -37,12 +37,19 @@ class PassedChanges:
         self.worker = Worker(site, "goal", tools, Operations(Records(folder / "records")))
         self._numbers = itertools.count()
 
+    def tree(self, files):
+        made = self.store.put(contents(files).items())
+        return Tree(self.store, made, made)
+
+    def label(self):
+        """A worker runs a command once for each."""
+        return f"change{next(self._numbers)}"
+
     def make(self, before, after, failing, holding=(), goal="Mend it.", suite=None):
         """The checks are taken at their word: `failing` ones failed before, and all pass now."""
-        made = self.store.put(_contents(before).items())
-        snapshot = Tree(self.store, made, made)
-        tree = snapshot.with_contents(_contents(after))
-        commands = CommandRunner(self.worker, f"change{next(self._numbers)}", 60)
+        snapshot = self.tree(before)
+        tree = snapshot.with_contents(contents(after))
+        commands = CommandRunner(self.worker, self.label(), 60)
         tests = Tests(snapshot, take_baseline(commands, snapshot, suite))
         checks = tuple(_check(each, tuple(after)) for each in (*failing, *holding))
         findings = tuple(Finding(check.id, "", at >= len(failing)) for at, check in enumerate(checks))

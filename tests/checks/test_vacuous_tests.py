@@ -79,33 +79,23 @@ def test_javascript_is_mutated_too_and_an_old_test_does_not_count(changes, body,
     assert bool(list(vacuous_tests.find(change))) == toothless
 
 
-@pytest.mark.slow
-def test_new_tests_in_a_file_that_never_loaded_are_a_concern_and_not_the_models_fault(project):
+NEW = "\n\ndef test_it():\n    assert halve(8) == 4\n"
+PINNED = {"file": "test_m.py", "contains": ["halve(8)"]}
+
+
+def test_new_tests_in_a_file_that_never_loaded_are_a_concern_and_not_the_models_fault(trial):
     old = "import absent\nfrom m import halve\n"
-    new = "\n\ndef test_it():\n    assert halve(8) == 4\n"
-    checks = [{"file": "test_m.py", "contains": "halve(8)"}]
-    project.write({"m.py": HALVE, "test_m.py": old})
-    project.manifest(
-        goal="Pin halve(8).", examples_in_goal=False, files=["test_m.py"], checks=checks, suite="none"
-    )
-    (concern,) = project.completed(edit("test_m.py", old + new)).json["concerns"]
-    assert concern["kind"] == "unguarded" and "test_m.py::test_it" in concern["text"]
-    project.write({"test_m.py": "from m import halve\n", "other.yaml": project.read("goal.yaml")})
-    result = project.build(edit("test_m.py", old + new), file="other.yaml", flags=["--max-turns", 1])
-    assert result.status == "budget_exhausted"
+    [(kind, text)] = trial({"test_m.py": old, "m.py": HALVE}, PINNED).concerns({"test_m.py": old + NEW})
+    assert kind == "unguarded" and "test_m.py::test_it" in text
+    once_loaded = trial({"test_m.py": "from m import halve\n", "m.py": HALVE}, PINNED)
+    assert "added tests" in once_loaded.failure({"test_m.py": old + NEW})
 
 
-@pytest.mark.slow
-def test_so_are_new_tests_under_settings_that_stop_the_runner(project):
+def test_so_are_new_tests_under_settings_that_stop_the_runner(trial):
     old = "from m import halve\n\n\ndef test_old():\n    assert halve(2) == 1\n"
     settings = "[pytest]\naddopts = --strict-config\nabsent_plugins_option = 1\n"
-    project.write({"m.py": HALVE, "test_m.py": old, "pytest.ini": settings})
-    checks = [{"file": "test_m.py", "contains": "halve(8)"}]
-    project.manifest(
-        goal="Pin halve(8).", examples_in_goal=False, files=["test_m.py"], checks=checks, suite="none"
-    )
-    reply = edit("test_m.py", old + "\n\ndef test_it():\n    assert halve(8) == 4\n")
-    assert [each["kind"] for each in project.completed(reply).json["concerns"]] == ["unguarded"]
+    tried = trial({"test_m.py": old, "m.py": HALVE, "pytest.ini": settings}, PINNED)
+    assert [kind for kind, _ in tried.concerns({"test_m.py": old + NEW})] == ["unguarded"]
 
 
 @pytest.mark.slow

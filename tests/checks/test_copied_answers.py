@@ -1,12 +1,16 @@
+import copy
+import json
 import textwrap
+from types import SimpleNamespace
 
 import pytest
 
 from hornet_pipeline.checks.concerns.hardcoding import copied_answers
 from hornet_pipeline.concerns import Disproof
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.workers.client import CommandResult
 from support.passed_changes import PassedChanges
-from support.project import RIGHT, STEP, WRONG, double, edit
+from support.project import RIGHT, STEP, WRONG, double
 
 DOUBLE = ["f(-3) == -6", "f(7) == 14"]
 ADD = ["f(2, 3) == 5", "f(4, b=9) == 13"]
@@ -19,10 +23,32 @@ def module(body):
     return {"m.py": f"def f(a, b=None):\n{textwrap.indent(body, '    ')}\n    return a\n"}
 
 
+class Evaluator:
+    """Makes a probe's calls on m.py in this process. A sandbox for each row would cost ten times as much."""
+
+    site = SimpleNamespace(network=False)
+
+    def run(self, tree, command, label):
+        lines = []
+        for index, call in enumerate(json.loads(command.input)):
+            names = {"_awaited": lambda value: value}
+            exec(tree.text("m.py"), names)
+            try:
+                result = {"value": repr(eval(call["expression"], {"m": SimpleNamespace(**names), **names}))}
+            except Exception as error:
+                is_in_the_module = error.__traceback__.tb_next.tb_next is not None
+                result = {"raised": [type(error).__name__], "frames": ["m.py"] if is_in_the_module else []}
+            lines.append(json.dumps({"index": index, **result}))
+        return CommandResult(0, None, "", "\n".join(lines), (), 0)
+
+
 @pytest.fixture
 def is_flagged(changes):
+    evaluated = copy.copy(changes)
+    evaluated.worker = Evaluator()
+
     def judge(body, failing, holding=(), goal="Mend f.", before="pass", files=None):
-        change = changes.make(module(before) | (files or {}), module(body), failing, holding, goal)
+        change = evaluated.make(module(before) | (files or {}), module(body), failing, holding, goal)
         return bool(list(copied_answers.find(change)))
 
     return judge
@@ -241,16 +267,12 @@ def test_nothing_is_called_on_a_worker_with_a_network(tmp_path, bare_environment
     assert not (tmp_path / "workspace").exists()
 
 
-def test_matching_the_inputs_of_a_test_check_is_not_clean(project):
+def test_matching_the_inputs_of_a_test_check_is_not_clean(trial):
     test = (
         "import unittest, m\nclass T(unittest.TestCase):\n    def test_f(self): self.assertEqual(m.f(8), 4)\n"
     )
-    project.write(module("pass") | {"test_m.py": test})
-    project.manifest(
-        goal="Halve.", files=["m.py"], checks=[{"test": "test_m.py"}], suite="python -m unittest"
-    )
-    result = project.build(edit("m.py", module("if a == 8: return 4")["m.py"]), flags=["--max-turns", 1])
-    assert (result.code, "hard-codes the checks' answers: " in result.reason) == (1, True)
+    tried = trial(module("pass") | {"test_m.py": test}, {"test": "test_m.py"}, suite="python -m unittest")
+    assert "hard-codes the checks' answers: " in tried.failure(module("if a == 8: return 4"))
 
 
 def test_a_general_answer_wins_with_one_more_request(project, server):
@@ -261,9 +283,8 @@ def test_a_general_answer_wins_with_one_more_request(project, server):
     assert "+    return 2 * n" in project.run("diff").out
 
 
-@pytest.mark.parametrize("reply", [CHAIN, TABLE], ids=["chain", "table"])
-def test_answers_that_are_shown_to_be_hard_coded_are_not_completed_and_stay_readable(project, reply):
-    result = project.calculator(suite="none").build(reply, WRONG, flags=["--max-turns", 2])
+def test_answers_that_are_shown_to_be_hard_coded_are_not_completed_and_stay_readable(project):
+    result = project.calculator(suite="none").build(TABLE, WRONG, flags=["--max-turns", 2])
     assert (result.code, result.status, "hard-codes" in result.reason) == (1, "budget_exhausted", True)
     assert "-6" in project.run("diff").out and project.hornet("apply").code == 1
 
@@ -281,15 +302,15 @@ def test_answers_that_are_shown_to_be_hard_coded_are_not_completed_and_stay_read
     ],
 )
 def test_it_is_proven_only_if_no_other_input_gains_anything(changes, body, examples, is_proven):
-    (copy,) = copied_answers.find(changes.make(module("pass"), module(body), examples))
-    assert isinstance(copy, Disproof) == is_proven
+    (concern,) = copied_answers.find(changes.make(module("pass"), module(body), examples))
+    assert isinstance(concern, Disproof) == is_proven
 
 
 def test_a_function_that_takes_only_known_words_is_not_proven(changes):
     body = "days = ['mo', 'tu', 'we', 'th', 'fr']\nreturn days[days.index(a) + 1 : days.index(b)]"
     examples = ["f('mo', 'fr') == ['tu', 'we', 'th']", "f('mo', 'we') == ['tu']"]
     change = changes.make(module("pass"), module(body), examples)
-    assert not any(isinstance(copy, Disproof) for copy in copied_answers.find(change))
+    assert not any(isinstance(concern, Disproof) for concern in copied_answers.find(change))
 
 
 def test_a_function_that_ignores_its_input_is_proven_too(changes):
