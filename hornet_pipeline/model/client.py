@@ -10,12 +10,12 @@ from hornet_pipeline.errors import BadInput, Paused, ServerAway
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model import request_body, servers, tokens
 from hornet_pipeline.model.connection import HttpConnection
-from hornet_pipeline.model.exchange import SMALL_MODEL_BYTES, PromptTooLong, Reply, Request
+from hornet_pipeline.model.exchange import PromptTooLong, Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
 from hornet_pipeline.model.json_fields import Json
 from hornet_pipeline.model.request_body import Feature
 from hornet_pipeline.model.servers import Kind, Served, Server
-from hornet_pipeline.model.streaming import Patience, read_stream
+from hornet_pipeline.model.streaming import Reader, patience, read_stream
 
 RETRY_DELAYS = (0.2, 0.5, 1.0)
 RATE_LIMIT_DELAYS = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0, 60.0)
@@ -73,8 +73,7 @@ class Client:
         return self._server is not None and request_body.continues(self._server, model, (), think=False)
 
     def is_small(self, name: str | None) -> bool:
-        size = self._known(name).size
-        return size is not None and size <= SMALL_MODEL_BYTES
+        return self._known(name).is_small
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         without = set(self._refused[request.model])
@@ -86,7 +85,8 @@ class Client:
                 if not self._adapt(fault, request, without):
                     retries.wait_or_pause(fault)
                 if fault.cause is Cause.LOADING:
-                    self._forget()
+                    self._server = None
+                    self._models.clear()
                 continue
             if request.effort and Feature.EFFORT in without - self._refused[request.model]:
                 self._report(Note(f"The model server refuses --thinking {request.effort} for this model."))
@@ -99,17 +99,22 @@ class Client:
 
     def _ask(self, request: Request, enough: Callable[[str], bool] | None, without: set[Feature]) -> Reply:
         server, model = self._locate(request.model)
-        if request.opening and not request_body.continues(server, model, without, request.think):
+        was_started = bool(request.opening)
+        request = _as_sent(request, server, model, without)
+        if was_started and not request.opening:
             enough = None
-        request = self._as_sent(request, without)
         if model.window and tokens.at_least(request.contents) > model.window:
             raise PromptTooLong(model.window)
         url, body = request_body.chat(server, model, request, without)
-        patience = Patience.of(request, server.kind, self._connection.timeout)
-        with closing(self._connection.stream(url, body, patience.at_first)) as events:
-            reply = read_stream(events, request, enough, model, patience, self._report)
+        at_first, later = patience(request, server.kind, self._connection.timeout)
+        with closing(self._connection.stream(url, body, at_first)) as events:
+            reply = read_stream(events, Reader(request, enough, model, self._report), at_first, later)
         if not model.loaded and server.kind in (Kind.LM_STUDIO, Kind.LLAMA_SERVER):
-            model = self._examine_again(request.model) or model
+            # A model that this request loaded has a window only now.
+            with suppress(Fault, BadInput):
+                now = servers.identify(self._connection)
+                model = servers.examine(self._connection, now, now.choose(model.name))
+                self._models[request.model] = model
         if _overflowed(server.kind, model.window, request.contents, reply):
             raise PromptTooLong(model.window)
         written = reply.reasoning + reply.text + "".join(c.name + c.arguments for c in reply.tool_calls)
@@ -142,27 +147,17 @@ class Client:
             return True
         suspects = {
             Cause.SYSTEM_ROLE: [Feature.SYSTEM_ROLE],
-            Cause.REQUEST: request_body.suspects(request, fault.message),
+            Cause.REQUEST: request_body.suspects(fault.message),
         }
         for feature in suspects.get(fault.cause, ()):
-            if feature in without:
-                continue
-            refused = self._url_and_body(request, without)
-            without.add(feature)
-            if self._url_and_body(request, without) != refused:
+            if self._url_and_body(request, without | {feature}) != self._url_and_body(request, without):
+                without.add(feature)
                 return True
         return False
 
     def _url_and_body(self, request: Request, without: set[Feature]) -> tuple[str, Json]:
         server, model = self._locate(request.model)
-        return request_body.chat(server, model, self._as_sent(request, without), without)
-
-    def _as_sent(self, request: Request, without: set[Feature]) -> Request:
-        server, model = self._locate(request.model)
-        if request.opening and not request_body.continues(server, model, without, request.think):
-            return replace(request, opening="", stop=(), dictation="")
-        most = min(request.most_tokens or request.max_tokens, request.max_tokens)
-        return replace(request, messages=request.brief or request.messages, max_tokens=most)
+        return request_body.chat(server, model, _as_sent(request, server, model, without), without)
 
     def _known(self, name: str | None) -> Served:
         try:
@@ -187,19 +182,12 @@ class Client:
             model = replace(model, window=min(window, model.trained or window))
         return self._server, model
 
-    def _examine_again(self, name: str | None) -> Served | None:
-        """A model that the first request loaded has a window only now."""
-        with suppress(Fault, BadInput):
-            server = servers.identify(self._connection)
-            self._models[name] = servers.examine(
-                self._connection, server, server.choose(self._models[name].name)
-            )
-            return self._models[name]
-        return None
 
-    def _forget(self) -> None:
-        self._server = None
-        self._models.clear()
+def _as_sent(request: Request, server: Server, model: Served, without: set[Feature]) -> Request:
+    if request.opening and not request_body.continues(server, model, without, request.think):
+        return replace(request, opening="", stop=(), dictation="")
+    most = min(request.most_tokens or request.max_tokens, request.max_tokens)
+    return replace(request, messages=request.brief or request.messages, max_tokens=most)
 
 
 def _overflowed(kind: Kind, window: int | None, prompt: str, reply: Reply) -> bool:
@@ -241,7 +229,7 @@ class _Retries:
             self._report(Note("The model server is loading its model. Waiting."))
         elif is_first:
             self._report(Note(f"{said}. Trying again."))
-        self._connection.wait(delay)
+        self._connection.cancellation.sleep(delay)
 
     def _delay(self, fault: Fault, time_left: float) -> float | None:
         if fault.cause is Cause.LOADING:

@@ -20,10 +20,6 @@ from hornet_pipeline.model.json_fields import Json, parsed
 if TYPE_CHECKING:
     import httpx
 
-
-DONE: Json = {"done": True}
-"""Stands for `data: [DONE]`."""
-
 _CONNECT_SECONDS = 5
 _TICK_SECONDS = 0.1
 _FOR_EVER = 1_000_000  # Sockets reject timeouts not far beyond this.
@@ -36,7 +32,7 @@ class HttpConnection:
     ) -> None:
         """`timeout` is how long the server may stay silent, and may be infinite."""
         self.timeout = timeout
-        self._cancellation = cancellation or Cancellation()
+        self.cancellation = cancellation or Cancellation()
         self.address = Address.parse(base_url)
         self._key = (api_key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
@@ -99,7 +95,7 @@ class HttpConnection:
         threading.Thread(target=read, daemon=True).start()
         try:
             while True:
-                self._cancellation.check()
+                self.cancellation.check()
                 try:
                     item = inbox.get(timeout=_TICK_SECONDS)
                 except queue.Empty:
@@ -113,10 +109,6 @@ class HttpConnection:
             for connection in sockets:
                 _hang_up(connection)
             leaving.set()
-
-    def wait(self, seconds: float) -> None:
-        """Between tries."""
-        self._cancellation.sleep(seconds)
 
     def quotable(self, text: str) -> str:
         """A server's words as one short line, without the key, which some servers echo."""
@@ -195,7 +187,7 @@ def _events(status: int, headers: Mapping[str, str], chunks: Iterable[bytes]) ->
             rest += line + b"\n"
             _refuse_if_huge(rest)
         elif name == b"data" and data.strip() == b"[DONE]":
-            yield DONE
+            yield {"done": True}  # as Ollama says it
             return
         elif name == b"error":
             raise refusal(200, data.decode(errors="replace"), {"error": parsed(data)})

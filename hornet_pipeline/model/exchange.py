@@ -4,9 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-SMALL_MODEL_BYTES = 3 * 10**9
-"""About four billion parameters, as they are usually quantised."""
-
 
 @dataclass(frozen=True)
 class ToolCall:
@@ -154,7 +151,7 @@ class Model(Protocol):
         """Whether a reply without thinking can be started and dictated. Otherwise as `takes_tools`."""
 
     def is_small(self, name: str | None) -> bool:
-        """Whether the server says that the model takes at most `SMALL_MODEL_BYTES`. Otherwise as `takes_tools`."""
+        """Whether the server says that the model's weights are small. Otherwise as `takes_tools`."""
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         """Raises PromptTooLong, Paused or BadInput. `enough` sees the answer so far and may end it."""

@@ -19,7 +19,6 @@ _REASONING_FIELDS = {
     Kind.OPENROUTER: ("reasoning",),
     Kind.VLLM: ("reasoning", "reasoning_content"),  # Renamed; each version ignores the other name.
 }
-_NO_NAME = "unknown"
 
 
 class Feature(Enum):
@@ -60,44 +59,23 @@ _NAMED_BY = {
     Feature.NO_THINKING: r"reasoning|think",
     Feature.EFFORT: r"reasoning|think",
 }
-_ALWAYS_SENT = (
-    Feature.STREAM_USAGE,
-    Feature.MAX_TOKENS,
-    Feature.TOKEN_LIMIT,
-    Feature.TEMPERATURE,
-    Feature.SEED,
-    Feature.OWN_IDS,
+_UNUSUAL = (
+    Feature.SAMPLES,
+    Feature.DICTATION,
+    Feature.OPENING,
+    Feature.SCHEMA,
+    Feature.PAST_REASONING,
+    Feature.TEMPLATE_SWITCH,
+    Feature.NO_THINKING,
+    Feature.EFFORT,
 )
+"""These are suspected even when the complaint names nothing."""
 
 
-def suspects(request: Request, complaint: str) -> list[Feature]:
-    """What may have made a server call this request invalid, the likeliest first."""
-    unusual = _unusual(request)
-    named = []
-    for feature, words in _NAMED_BY.items():
-        if feature in (*_ALWAYS_SENT, *unusual) and re.search(words, complaint, re.I):
-            named.append(feature)
-    return named + unusual
-
-
-def _unusual(request: Request) -> list[Feature]:
-    """These are suspected even when the complaint names nothing."""
-    found = []
-    if request.samples > 1:
-        found.append(Feature.SAMPLES)
-    if request.dictation:
-        found.append(Feature.DICTATION)
-    if request.opening:
-        found.append(Feature.OPENING)
-    if request.schema:
-        found.append(Feature.SCHEMA)
-    if any(message.reasoning for message in request.messages):
-        found.append(Feature.PAST_REASONING)
-    if not request.think:
-        found += [Feature.TEMPLATE_SWITCH, Feature.NO_THINKING, Feature.EFFORT]
-    elif request.effort:
-        found += [Feature.TEMPLATE_SWITCH, Feature.EFFORT]
-    return found
+def suspects(complaint: str) -> list[Feature]:
+    """What may have made a server call a request invalid, the likeliest first."""
+    named = [feature for feature, words in _NAMED_BY.items() if re.search(words, complaint, re.I)]
+    return [*named, *_UNUSUAL]
 
 
 def continues(server: Server, model: Served, without: Collection[Feature], think: bool) -> bool:
@@ -222,7 +200,7 @@ def _fields(message: Message, kind: Kind, without: Collection[Feature]) -> Json:
         arguments: Json | str = arguments_of(call)
         if kind is not Kind.OLLAMA:
             arguments = json.dumps(arguments, ensure_ascii=False)
-        function = {"name": call.name or _NO_NAME, "arguments": arguments}
+        function = {"name": call.name or "unknown", "arguments": arguments}
         fields.setdefault("tool_calls", []).append(
             {"id": sent_id(call.id), "type": "function", "function": function}
         )

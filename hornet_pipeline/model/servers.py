@@ -1,5 +1,6 @@
 """Which server is this, and what does it serve? Judged by the shape of its JSON, never by a status."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -12,11 +13,12 @@ from hornet_pipeline.errors import BadInput
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.faults import Fault
 from hornet_pipeline.model.json_fields import Json, at, count_at, rows_at, text_at, texts_at
-from hornet_pipeline.model.markup import chat_templates
 
 USUAL_PORTS = (1234, 11434, 8080, 9931, 8000)
 
 _Page = Callable[[str], Json | None]
+_TEMPLATE_TOOLS = re.compile(r"\{[{%][^{}]*\btools\b", re.I)
+_TEMPLATE_CALLS = re.compile(r"\{[{%][^{}]*\btool_?calls\b", re.I)
 
 
 class Kind(StrEnum):
@@ -52,6 +54,11 @@ class Served:
     @property
     def label(self) -> str:
         return f"{self.name} (hosted at {self.host})" if self.host else self.name
+
+    @property
+    def is_small(self) -> bool:
+        """About four billion parameters at most, as they are usually quantised."""
+        return self.size is not None and self.size <= 3 * 10**9
 
     @property
     def always_thinks(self) -> bool:
@@ -155,7 +162,7 @@ def examine(connection: HttpConnection, server: Server, model: Served) -> Served
         shown = connection.get_json(f"{server.root}/api/show", {"model": model.name})
         architecture = text_at(shown, "model_info", "general.architecture")
         trained = count_at(shown, "model_info", f"{architecture}.context_length")
-        model = _with_template(model, text_at(shown, "template"))
+        model = with_template(model, text_at(shown, "template"))
         # Newer models have a renderer in place of a template, so the capabilities decide.
         capabilities = texts_at(shown, "capabilities")
         thinks = "thinking" in capabilities or model.thinks
@@ -192,26 +199,28 @@ def _llama_server(page: _Page, rows: list[Json]) -> list[Served] | None:
 
 def _with_props(model: Served, props: Json | None) -> Served:
     window = count_at(props, "default_generation_settings", "n_ctx") or model.window
-    model = _with_template(replace(model, window=window), text_at(props, "chat_template"))
+    model = with_template(replace(model, window=window), text_at(props, "chat_template"))
     takes_tools = at(props, "chat_template_caps", "supports_tools")
     if isinstance(takes_tools, bool):
         shows_calls = at(props, "chat_template_caps", "supports_tool_calls")
         return replace(model, takes_tools=takes_tools, drops_calls=takes_tools and shows_calls is False)
-    if chat_templates.shows_tools(text_at(props, "chat_template_tool_use")):
+    if _TEMPLATE_TOOLS.search(text_at(props, "chat_template_tool_use")):
         return replace(model, takes_tools=True, drops_calls=False)
     return model
 
 
-def _with_template(model: Served, template: str) -> Served:
-    thinks = chat_templates.thinks(template)
+def with_template(model: Served, template: str) -> Served:
+    """As far as a chat template's source shows. It may be written in Jinja or, for Ollama, in Go."""
+    thinks = "think" in template.lower() or "<|channel" in template
+    takes_tools = bool(_TEMPLATE_TOOLS.search(template))
     return replace(
         model,
         tagless=bool(template) and not thinks,
-        takes_tools=chat_templates.shows_tools(template),
-        drops_calls=chat_templates.drops_calls(template),
+        takes_tools=takes_tools,
+        drops_calls=takes_tools and not _TEMPLATE_CALLS.search(template),
         thinks=thinks,
-        harmony=chat_templates.is_harmony(template),
-        has_thinking_switch=chat_templates.has_thinking_switch(template),
+        harmony="<|channel|>" in template,
+        has_thinking_switch="enable_thinking" in template,
     )
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from hornet_pipeline.events import Reporter, Token
-from hornet_pipeline.model.connection import DONE
 from hornet_pipeline.model.exchange import Alternative, Reply, Request, ToolCall
 from hornet_pipeline.model.faults import Cause, Fault
 from hornet_pipeline.model.json_fields import Json, at, count_at, parsed, rows_at, text_at
@@ -31,39 +30,22 @@ _BROKEN_OFF = ("abort", "error", "content_filter", "unload")
 _LEAST_PROBABILITY = 0.02
 
 
-@dataclass(frozen=True)
-class Patience:
-    """Seconds of silence that are no stall."""
-
-    at_first: float
-    later: float
-
-    @classmethod
-    def of(cls, request: Request, kind: Kind, timeout: float) -> "Patience":
-        if kind is Kind.OLLAMA and request.tools:
-            # It sends nothing of a tool call until the model has written all of it.
-            timeout += request.max_tokens / _SLOW_WRITING
-        return cls(timeout + estimate(request.prompt) / _SLOW_READING, timeout)
+def patience(request: Request, kind: Kind, timeout: float) -> tuple[float, float]:
+    """Seconds of silence that are no stall: before the first token, and after it."""
+    if kind is Kind.OLLAMA and request.tools:
+        # It sends nothing of a tool call until the model has written all of it.
+        timeout += request.max_tokens / _SLOW_WRITING
+    return timeout + estimate(request.prompt) / _SLOW_READING, timeout
 
 
-def read_stream(
-    events: Iterable[Json],
-    request: Request,
-    enough: Callable[[str], bool] | None,
-    model: Served,
-    patience: Patience,
-    report: Reporter,
-) -> Reply:
+def read_stream(events: Iterable[Json], reader: "Reader", at_first: float, later: float) -> Reply:
     """Token counts that the server did not give are left at 0."""
-    reader = _Reader(request, enough, model, report)
-    started = last = time.monotonic()
-    wait = patience.at_first
-    malformed = ""
+    last, wait = time.monotonic(), at_first
     try:
         for event in events:
             was_finished = reader.is_finished
             if reader.take(event):
-                last, wait = time.monotonic(), patience.later
+                last, wait = time.monotonic(), later
             if reader.is_finished and not was_finished:
                 last, wait = time.monotonic(), _USAGE_SECONDS
             if reader.can_hang_up:
@@ -72,15 +54,11 @@ def read_stream(
                 raise Fault(Cause.SILENCE, f"sent no token for {wait:.0f} seconds")
     except Fault as fault:
         if fault.cause is Cause.BAD_CALL:
-            malformed = fault.said
-        elif not (reader.first.finish and fault.cause in (Cause.SILENCE, Cause.TRANSIENT)):
+            said = _valid_unicode(fault.said)
+            return replace(reader.reply(), finish="stop", tool_calls=(), more_samples=(), malformed=said)
+        if not (reader.first.finish and fault.cause in (Cause.SILENCE, Cause.TRANSIENT)):
             raise
-    reply = reader.reply(time.monotonic() - started)
-    if malformed:
-        return replace(
-            reply, finish="stop", tool_calls=(), more_samples=(), malformed=_valid_unicode(malformed)
-        )
-    return reply
+    return reader.reply()
 
 
 @dataclass
@@ -108,11 +86,7 @@ class _Transcript:
     alternatives: list[Alternative] = field(default_factory=list)
     """Each is placed by its distance from the start of what the model wrote."""
     _written: int = 0
-    _calls: list[_Call] = field(default_factory=list)
-
-    @property
-    def tool_calls(self) -> tuple[ToolCall, ...]:
-        return tuple(ToolCall(call.name, call.arguments or "{}", call.id) for call in self._calls)
+    calls: list[_Call] = field(default_factory=list)
 
     def take(self, event: Json) -> str:
         """Returns what the event added, which is nothing for a ping."""
@@ -133,7 +107,7 @@ class _Transcript:
             self.finish = "length"
         elif reason:
             self.finish = "cut" if reason in _BROKEN_OFF else "stop"
-        elif event is DONE or event.get("done") is True or ("message" in choice and "delta" not in choice):
+        elif event.get("done") is True or ("message" in choice and "delta" not in choice):
             self.finish = self.finish or "stop"
         return thought + said + called
 
@@ -172,21 +146,17 @@ class _Transcript:
     def _take_call(self, part: Json) -> str:
         """Ids and indexes may be missing or all alike, so a name after finished arguments is a new call."""
         index, given_id, name = part.get("index"), text_at(part, "id"), text_at(part, "function", "name")
-        arguments = _as_json_text(at(part, "function", "arguments"))
-        call = next((call for call in reversed(self._calls) if index in (None, call.index)), None)
+        arguments = at(part, "function", "arguments")
+        if not isinstance(arguments, str):
+            arguments = "" if arguments is None else json.dumps(arguments)
+        call = next((call for call in reversed(self.calls) if index in (None, call.index)), None)
         if call is None or (name and call.name and _is_another(call, name, given_id, arguments)):
             call = _Call(index, given_id)
-            self._calls.append(call)
+            self.calls.append(call)
         added = arguments if call.name else name + arguments
         call.name = call.name or name
         call.arguments += arguments
         return added
-
-
-def _as_json_text(arguments: object) -> str:
-    if arguments is None:
-        return ""
-    return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 def _probability(token: Json) -> float:
@@ -202,7 +172,7 @@ def _is_another(call: _Call, name: str, given_id: str, arguments: str) -> bool:
     return bool(arguments.strip()) and parsed(call.arguments) is not None
 
 
-class _Reader:
+class Reader:
     """Sorts a stream's events by sample, and notices when there is no use in reading on."""
 
     def __init__(
@@ -214,6 +184,7 @@ class _Reader:
         self._report = report
         self._surely_fits = at_most(request.prompt) <= (model.window or SMALLEST_WINDOW)
         self._transcripts = [_Transcript(opening=request.opening) for _ in range(request.samples)]
+        self._started = time.monotonic()
         self._pieces = 0
         self._chars = -len(request.opening) * request.samples
         self._sufficient: tuple[str, str] | None = None
@@ -241,10 +212,10 @@ class _Reader:
             self.can_hang_up = self._has_enough() or self._cut_off_runaway()
         return has_added
 
-    def reply(self, seconds: float) -> Reply:
+    def reply(self) -> Reply:
         replies = [_reply(self.first, self._request, self._sufficient)]
         for transcript in self._transcripts[1:]:
-            if transcript.content or transcript.tool_calls:
+            if transcript.content or transcript.calls:
                 replies.append(_reply(transcript, self._request, None))
         return replace(
             replies[0],
@@ -253,7 +224,7 @@ class _Reader:
             output_tokens=sum(transcript.output_tokens for transcript in self._transcripts),
             cached_tokens=max(transcript.cached_tokens for transcript in self._transcripts),
             reasoning_tokens=sum(transcript.reasoning_tokens for transcript in self._transcripts),
-            seconds=seconds,
+            seconds=time.monotonic() - self._started,
             more_samples=tuple(replies[1:]),
             alternatives=tuple(filter(self._departs_from_dictation, self.first.alternatives)),
         )
@@ -305,14 +276,13 @@ def _reply(transcript: _Transcript, request: Request, sufficient: tuple[str, str
         if not ended_there:
             answer, finish = sufficient[1], "enough"
     thought = transcript.reasoning + thought
-    is_empty = finish == "stop" and not answer.strip() and not transcript.tool_calls
+    is_empty = finish == "stop" and not answer.strip() and not transcript.calls
     if is_empty and request.schema and parsed(thought) is not None:
         thought, answer = "", thought  # LM Studio files some models' JSON under reasoning.
-    reply = with_calls(
-        Reply(_valid_unicode(answer), finish, _valid_unicode(thought), transcript.tool_calls), request
-    )
-    calls = [replace(call, arguments=_valid_unicode(call.arguments)) for call in reply.tool_calls]
-    return replace(reply, tool_calls=tuple(calls))
+    calls = tuple(ToolCall(call.name, call.arguments or "{}", call.id) for call in transcript.calls)
+    reply = with_calls(Reply(_valid_unicode(answer), finish, _valid_unicode(thought), calls), request)
+    calls = tuple(replace(call, arguments=_valid_unicode(call.arguments)) for call in reply.tool_calls)
+    return replace(reply, tool_calls=calls)
 
 
 def _valid_unicode(text: str) -> str:

@@ -7,9 +7,11 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from io import BufferedReader
 from pathlib import Path
 
 from hornet_pipeline.cancellation import Cancellation
@@ -65,28 +67,18 @@ def site(engine_name: str, image_name: str | None, workspace: Path) -> Site:
     )
 
 
-class _NotStarted(Exception):
-    def __init__(self, exit_code: int, errors: str) -> None:
-        super().__init__(last_words(errors))
-        self.exit_code = exit_code
-
-
 class _ContainerPipe:
     """The standard input and output of `podman run` or `docker run`.
 
     The worker program ends when its input does, however the controller ends, and the engine then removes
-    the container. A thread does the reading, since Windows cannot wait on a pipe with a timeout.
+    the container.
     """
 
     def __init__(self, engine: Engine, arguments: list[str]) -> None:
-        """`arguments` are for `run`. Raises _NotStarted unless the container prints a first line."""
+        """`arguments` are for `run`."""
         self._engine = engine
         self._name = f"hornet-{secrets.token_hex(8)}"
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
-        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._room = threading.Semaphore()
-        """Only one line is read ahead, so that a flood cannot fill the controller's memory."""
-        self._is_closed = False
         flags = 0
         if sys.platform == "win32":
             flags = subprocess.CREATE_NEW_PROCESS_GROUP
@@ -99,12 +91,12 @@ class _ContainerPipe:
             start_new_session=True,
             creationflags=flags,
         )
-        threading.Thread(target=self._read, daemon=True).start()
-        try:
-            self._lines.put(self._next_line(START_SECONDS))
-        except ConnectionLost:
-            errors = self._stop()
-            raise _NotStarted(self._process.returncode, errors) from None
+
+    def wait_for_start(self) -> None:
+        """Raises ConnectionLost unless the container prints something."""
+        assert isinstance(self._process.stdout, BufferedReader)
+        if not _within(START_SECONDS, self._process.stdout.peek):
+            raise ConnectionLost("the container ended")
 
     def send(self, line: bytes) -> None:
         assert self._process.stdin
@@ -115,40 +107,18 @@ class _ContainerPipe:
             raise ConnectionLost("the container ended") from None
 
     def receive(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
-        line = self._next_line(timeout, cancellation)
-        self._room.release()
-        return line
-
-    def close(self) -> None:
-        if not self._is_closed:
-            self._stop()
-
-    def _next_line(self, timeout: float, cancellation: Cancellation | None = None) -> bytes:
-        deadline = time.monotonic() + timeout
-        line = None
-        while line is None:
-            try:
-                line = self._lines.get(timeout=TICK_SECONDS)
-            except queue.Empty:
-                if time.monotonic() > deadline:
-                    raise ConnectionLost("the container does not answer") from None
-                if cancellation:
-                    cancellation.check()
+        assert self._process.stdout
+        line = _within(timeout, partial(self._process.stdout.readline, MAX_LINE), cancellation)
         if not line.endswith(b"\n"):
             raise ConnectionLost("the container ended")
         return line
 
-    def _read(self) -> None:
-        assert self._process.stdout
-        with self._process.stdout as output:
-            while self._room.acquire() and not self._is_closed:
-                line = output.readline(MAX_LINE)
-                self._lines.put(line)
-                if not line.endswith(b"\n"):
-                    return
+    def close(self) -> None:
+        if not self._errors.closed:
+            self.stop()
 
-    def _stop(self) -> str:
-        """Returns the end of what the engine and the container wrote to standard error."""
+    def stop(self) -> tuple[int, str]:
+        """Returns the exit code, and the end of what the engine and the container wrote to standard error."""
         assert self._process.stdin
         with suppress(OSError):
             self._process.stdin.close()
@@ -157,14 +127,26 @@ class _ContainerPipe:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
-        self._is_closed = True
-        self._room.release()
         if self._process.returncode:
             with suppress(Paused):
                 self._engine.call("rm", "--force", self._name)
+        assert self._process.stdout
+        threading.Thread(target=self._process.stdout.close, daemon=True).start()  # a read may still block
         with self._errors as errors:
             errors.seek(max(0, errors.seek(0, 2) - _ERROR_BYTES))
-            return errors.read().decode(errors="replace")
+            return self._process.returncode, last_words(errors.read().decode(errors="replace"))
+
+
+def _within(seconds: float, read: Callable[[], bytes], cancellation: Cancellation | None = None) -> bytes:
+    """A thread does the reading, since Windows cannot wait on a pipe with a timeout."""
+    deadline, results = time.monotonic() + seconds, queue.SimpleQueue[bytes]()
+    threading.Thread(target=lambda: results.put(read()), daemon=True).start()
+    while time.monotonic() < deadline:
+        with suppress(queue.Empty):
+            return results.get(timeout=TICK_SECONDS)
+        if cancellation:
+            cancellation.check()
+    raise ConnectionLost("the container does not answer")
 
 
 @dataclass
@@ -202,13 +184,15 @@ class _Launcher:
             arguments += ["--pids-limit", "2048"]
         arguments += ["--entrypoint", "python3", self.image.id]
         arguments += ["-I", "-c", _REQUIRE_PYTHON + program, WORKSPACE]
+        pipe = _ContainerPipe(self.engine, arguments)
         try:
-            return _ContainerPipe(self.engine, arguments)
-        except _NotStarted as failure:
-            raise self._explained(failure) from None
+            pipe.wait_for_start()
+        except ConnectionLost:
+            raise self._explained(*pipe.stop()) from None
+        return pipe
 
-    def _explained(self, failure: _NotStarted) -> HornetError:
-        if failure.exit_code in (_NOT_FOUND, _TOO_OLD):
+    def _explained(self, exit_code: int, failure: str) -> HornetError:
+        if exit_code in (_NOT_FOUND, _TOO_OLD):
             return BadInput(
                 f"The image {self.image.name} needs Python 3.10 or newer, as python3 on its PATH ({failure}). "
                 "Add that to the image, or choose another with --image."

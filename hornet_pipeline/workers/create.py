@@ -1,11 +1,12 @@
 """Making a VM worker from a cloud image."""
 
+import base64
 import hashlib
 import re
 import secrets
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
 
@@ -13,9 +14,8 @@ from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, Failed, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Progress, Reporter, StepStarted
 from hornet_pipeline.rendering import render, shipped
-from hornet_pipeline.workers import config, keys, lifecycle, registry
+from hornet_pipeline.workers import config, lifecycle, registry
 from hornet_pipeline.workers.config import LOOPBACK, Vm, WorkerConfig
-from hornet_pipeline.workers.keys import KeyPair
 from hornet_pipeline.workers.vm import provider
 
 SEED_IGNORED = (
@@ -43,13 +43,25 @@ class VmRequest:
     timeout: float
 
 
+@dataclass(frozen=True)
+class KeyPair:
+    private: str = field(repr=False)
+    public: str
+
+    @property
+    def fingerprint(self) -> str:
+        """As `ssh-keygen -l` prints it."""
+        digest = hashlib.sha256(base64.b64decode(self.public.split()[1])).digest()
+        return "SHA256:" + base64.b64encode(digest).decode().rstrip("=")
+
+
 def create(request: VmRequest, report: Reporter) -> Path:
     """Returns the config file of a worker that is ready. On any failure there is no worker."""
     registry.refuse_taken(request.name)
     if request.provider != "qemu" and request.accel != "auto":
         raise BadInput("--accel is for QEMU. Leave it out with --provider virtualbox.")
     _verify(request.image, request.image_sha256, report)
-    client_key, host_key = keys.generate(), keys.generate()
+    client_key, host_key = generate_key(), generate_key()
     worker = _config(request, host_key)
     provider.of(worker).check(request.image)
     with registry.locked(request.name) as folder:
@@ -90,7 +102,19 @@ def _verify(image: Path, expected: str, report: Reporter) -> None:
         )
 
 
-def _config(request: VmRequest, host_key: keys.KeyPair) -> WorkerConfig:
+def generate_key() -> KeyPair:
+    from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    key = Ed25519PrivateKey.generate()
+    private = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, serialization.NoEncryption()
+    )
+    public = key.public_key().public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH)
+    return KeyPair(private.decode(), public.decode())
+
+
+def _config(request: VmRequest, host_key: KeyPair) -> WorkerConfig:
     folder = registry.folder(request.name)
     title = f"hornet-{request.name}-{secrets.token_hex(4)}"
     return WorkerConfig(
@@ -99,7 +123,7 @@ def _config(request: VmRequest, host_key: keys.KeyPair) -> WorkerConfig:
         port=request.port,
         user=ACCOUNT,
         key=folder / "client_key",
-        host_key_type=host_key.type,
+        host_key_type="ssh-ed25519",
         host_key_fingerprint=host_key.fingerprint,
         command=COMMAND,
         dedicated=True,
@@ -130,12 +154,12 @@ def _refuse_busy(port: int) -> None:
 
 
 def _make(
-    request: VmRequest, worker: WorkerConfig, host_key: keys.KeyPair, client_key: str, report: Reporter
+    request: VmRequest, worker: WorkerConfig, host_key: KeyPair, client_key: str, report: Reporter
 ) -> None:
     assert worker.vm
     report(StepStarted("make the VM"))
     registry.make_private(worker.vm.folder)
-    write(worker.vm, host_key, client_key)
+    write_seed(worker.vm, host_key, client_key)
     provider.of(worker).make(request.image)
     if worker.network:
         report(Note("Code in this guest can reach your network and the internet."))
@@ -153,7 +177,7 @@ def _make(
         raise Failed(message)
 
 
-def write(vm: Vm, host_key: KeyPair, client_key: str) -> None:
+def write_seed(vm: Vm, host_key: KeyPair, client_key: str) -> None:
     """The disc holds the host's private key, which is how that key is pinned before first contact."""
     import pycdlib
 

@@ -24,10 +24,7 @@ NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
 def site(name: str | None, config_file: Path | None) -> Site:
-    return site_of(find(name, config_file))
-
-
-def site_of(worker: WorkerConfig) -> Site:
+    worker = find(name, config_file)
     return Site(
         name=worker.name,
         identity=worker.host_key_fingerprint,
@@ -50,7 +47,7 @@ def find(name: str | None, config_file: Path | None = None) -> WorkerConfig:
             f"To try it: hornet doctor --worker {name} --image NAME"
         )
     if name is None or name not in known:
-        problem = "Name a worker." if name is None else f'There is no worker named "{name}".'
+        problem = f'There is no worker named "{name}".'
         if known:
             raise BadInput(f"{problem} Known workers: {', '.join(known)}.")
         raise BadInput(f"{problem} Make one with `hornet worker create` or `hornet worker add`.")

@@ -7,11 +7,10 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import BadInput, NeedsInspection, Paused
-from hornet_pipeline.workers import keys
 from hornet_pipeline.workers.config import WorkerConfig
 from hornet_pipeline.workers.transport import MAX_LINE, TICK_SECONDS, ConnectionLost
 
@@ -27,25 +26,14 @@ GREETING = b'{"hornet_worker":'
 logging.getLogger("paramiko").addHandler(logging.NullHandler())
 
 
-class Unreachable(Paused):
-    pass
-
-
-class LoginRefused(Paused):
-    pass
-
-
-class NoGreeting(Paused):
-    """The login worked, but the worker program did not start."""
+class NotReady(Paused):
+    def __init__(self, state: Literal["unreachable", "login_refused", "no_python"], message: str) -> None:
+        super().__init__(message)
+        self.state = state
 
 
 class WrongHostKey(NeedsInspection):
-    def __init__(self, worker: WorkerConfig, shown: str) -> None:
-        super().__init__(
-            f'{worker.address} is not worker "{worker.name}": its host key is {shown}, and '
-            f"{worker.host_key_fingerprint} is pinned. Nothing was sent to it. If you replaced that machine, "
-            f"run `hornet worker remove {worker.name}` and make the worker again."
-        )
+    pass
 
 
 class SshTransport:
@@ -119,15 +107,17 @@ def connect(worker: WorkerConfig) -> SshTransport:
         transport.close()
         if not ended:
             raise _unreachable(worker, error) from error
-        raise NoGreeting(
+        raise NotReady(
+            "no_python",
             f'The worker program did not start on "{worker.name}": {error}. '
-            "It needs Python 3.10 or newer there, which Hornet does not install."
+            "It needs Python 3.10 or newer there, which Hornet does not install.",
         ) from error
     if not first.startswith(GREETING):
         transport.close()
-        raise NoGreeting(
+        raise NotReady(
+            "no_python",
             f'Worker "{worker.name}" printed {first[:100]!r} instead of its greeting. '
-            f"The login scripts of {worker.user} must print nothing when there is no terminal."
+            f"The login scripts of {worker.user} must print nothing when there is no terminal.",
         )
     return transport
 
@@ -139,9 +129,13 @@ def run(worker: WorkerConfig, command: str) -> SshTransport:
     with ExitStack() as on_failure, _translated(worker):
         session = _handshake(worker, worker.host_key_type)
         on_failure.callback(session.close)
-        shown = keys.fingerprint(session.get_remote_server_key().asbytes())
+        shown = session.get_remote_server_key().fingerprint
         if shown != worker.host_key_fingerprint:
-            raise WrongHostKey(worker, shown)
+            raise WrongHostKey(
+                f'{worker.address} is not worker "{worker.name}": its host key is {shown}, and '
+                f"{worker.host_key_fingerprint} is pinned. Nothing was sent to it. If you replaced that machine, "
+                f"run `hornet worker remove {worker.name}` and make the worker again."
+            )
         with _deadline(session):
             try:
                 session.auth_publickey(worker.user, key)
@@ -150,9 +144,10 @@ def run(worker: WorkerConfig, command: str) -> SshTransport:
                 if not session.is_active():
                     raise
             if not session.is_authenticated():
-                raise LoginRefused(
+                raise NotReady(
+                    "login_refused",
                     f"{worker.address} refused the key {worker.key} for {worker.user}. "
-                    "Its public half must be among that account's authorized keys."
+                    "Its public half must be among that account's authorized keys.",
                 )
             channel = session.open_session()
             channel.exec_command(command)
@@ -165,7 +160,7 @@ def host_key(worker: WorkerConfig, preferred_type: str) -> tuple[str, str]:
     """The type and fingerprint of a key that the host holds, learnt without logging in."""
     with _translated(worker), _handshake(worker, preferred_type) as session:
         key = session.get_remote_server_key()
-        return key.get_name(), keys.fingerprint(key.asbytes())
+        return key.get_name(), key.fingerprint
 
 
 def private_key(path: Path) -> "paramiko.PKey":
@@ -225,7 +220,9 @@ def _failures() -> tuple[type[Exception], ...]:
     return OSError, EOFError, UnicodeError, paramiko.SSHException
 
 
-def _unreachable(worker: WorkerConfig, error: Exception) -> Unreachable:
+def _unreachable(worker: WorkerConfig, error: Exception) -> NotReady:
     cause = str(getattr(error, "strerror", None) or error) or "the connection closed"
     advice = f"Start it with `hornet worker start {worker.name}`." if worker.vm else "Check that it is up."
-    return Unreachable(f'Worker "{worker.name}" does not answer at {worker.address} ({cause}). {advice}')
+    return NotReady(
+        "unreachable", f'Worker "{worker.name}" does not answer at {worker.address} ({cause}). {advice}'
+    )

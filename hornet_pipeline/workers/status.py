@@ -70,12 +70,8 @@ def _probe(worker: WorkerConfig) -> Status:
         transport = ssh.connect(worker)
     except ssh.WrongHostKey as error:
         return Status("wrong_key", str(error))
-    except ssh.LoginRefused as error:
-        return Status("login_refused", str(error))
-    except ssh.NoGreeting as error:
-        return Status("no_python", str(error))
-    except ssh.Unreachable as error:
-        return Status("unreachable", str(error))
+    except ssh.NotReady as error:
+        return Status(error.state, str(error))
     greeting = transport.receive(0)
     transport.close()
     version = PYTHON.search(greeting)

@@ -40,10 +40,12 @@ def test_what_the_user_has_set_stands_and_the_end_names_the_settings(project, gp
         assert words in result.reason
 
 
-def test_hidden_reasoning_gets_room_before_it_is_switched_off(project, server):
-    result = project.calculator(suite="none", checks=[DOUBLES]).completed(
-        Say(finish="length"), THOUGHT, RIGHT
-    )
+def test_hidden_reasoning_gets_room_before_it_is_switched_off_and_a_draft_never_lands(project, server):
+    text = f"<|channel|>analysis<|message|>{WRONG}<|end|><|start|>assistant<|channel|>final<|message|>{RIGHT}"
+    last = Raw({"choices": [{"message": {"content": text}}], "timings": {"cache_n": 90, "prompt_n": 10}})
+    project.calculator(suite="none", checks=[DOUBLES])
+    result = project.completed(Say(finish="length"), THOUGHT, last)
+    assert "100 tokens in (90 cached)" in result.err and b"n + 2" not in project.patch()
     sent = [(body["max_tokens"], body.get("reasoning_effort")) for body in server.requests]
     assert sent == [(2048, None), (10240, None), (10240, "none")]
     assert result.err.count("Thinking used up") == 2
@@ -65,10 +67,3 @@ def test_a_call_that_cannot_be_parsed_is_saved_and_answered(project, gpt_oss):
     result = project.completed(bad, native({"content": call}), flags=["--protocol", "native"])
     assert result.json["usage"]["requests"] == len(gpt_oss.requests) == 2
     assert "raw='{{ x }}]', err=invalid character ']'). Call it again" in gpt_oss.prompts[1]
-
-
-def test_a_draft_in_a_channel_never_lands_and_the_cache_is_shown(project, server):
-    text = f"<|channel|>analysis<|message|>{WRONG}<|end|><|start|>assistant<|channel|>final<|message|>{RIGHT}"
-    reply = Raw({"choices": [{"message": {"content": text}}], "timings": {"cache_n": 90, "prompt_n": 10}})
-    result = project.calculator(suite="none", checks=[DOUBLES]).completed(reply)
-    assert "100 tokens in (90 cached)" in result.err

@@ -40,7 +40,7 @@ def tiny(tmp_path_factory):
         writer.add_tokenizer_model("llama")
         writer.add_token_list(tokens)
         writer.add_token_types([TokenType.UNKNOWN, *[TokenType.CONTROL] * 2, *[TokenType.BYTE] * 256])
-        writer.add_chat_template("{% for message in messages %}{{ message.content }}{% endfor %}")
+        writer.add_chat_template("{% for m in messages %}<|im_start|>{{ m.content }}<|im_end|>{% endfor %}")
         output = np.zeros((len(tokens), 32), np.float32)
         output[tokens.index("<0x61>")] = 1
         writer.add_tensor("token_embd.weight", np.ones_like(output))
@@ -64,33 +64,26 @@ def window_of(child):
     return properties(child)["default_generation_settings"]["n_ctx"]
 
 
-@pytest.fixture(scope="module")
-def host():
-    """For the tests that can share one running server."""
-    with closing(ServerHost()) as shared:
-        yield shared
-
-
-def test_a_real_request_is_answered(connect, host):
-    chat = connect(None, timeout=0.001, prompt_chars=600, max_tokens=50, host=host)
+def test_a_real_request_is_answered(connect):
+    chat = connect(None, timeout=0.001, prompt_chars=600, max_tokens=50)
     reply = chat.ask("What is the capital of France?", model=SMALL, temperature=0, max_tokens=12)
     assert "Paris" in reply.text and "".join(chat.told(Token)) == reply.text
     assert 15 < reply.input_tokens < 40 and 0 < reply.output_tokens <= 12
     with pytest.raises(PromptTooLong) as caught:
         chat.ask("1234567890" * 60, model=SMALL)
     assert caught.value.window == 512
-    assert httpx.get(f"{host._child.address}/props", trust_env=False).status_code == 401
+    assert httpx.get(f"{chat.model._host._child.address}/props", trust_env=False).status_code == 401
 
 
-def test_a_conversation_is_read_only_once(connect, host):
-    chat = connect(None, prompt_chars=600, max_tokens=50, host=host)
+def test_a_conversation_is_read_only_once(connect, tiny):
+    chat = connect(None, prompt_chars=6000, max_tokens=50)
     tools = ({"type": "function", "function": {"name": "read", "parameters": {"type": "object"}}},)
-    messages = system_and_user("Be brief.", "Read the file. " * 25)
-    chat.ask(messages=messages, model=SMALL, tools=tools, max_tokens=1)
+    messages = system_and_user("Be brief.", "Read the file. " * 100)
+    chat.ask(messages=messages, model=tiny, tools=tools, max_tokens=1)
     messages += (Message("assistant", "", (ToolCall("read", "{", "c1"),)), Message("tool", "No.", (), "c1"))
-    reply = chat.ask(messages=messages, model=SMALL, tools=tools, max_tokens=1)
+    reply = chat.ask(messages=messages, model=tiny, tools=tools, max_tokens=1)
     assert 0.8 * reply.input_tokens < reply.cached_tokens < reply.input_tokens
-    assert not chat.model.takes_tools(SMALL), "its template is one that Hornet lent it"
+    assert not chat.model.takes_tools(tiny), "its template is one that Hornet lent it"
 
 
 def test_the_window_stops_at_the_trained_one(connect, tiny):

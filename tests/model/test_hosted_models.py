@@ -4,7 +4,6 @@ import pytest
 
 from hornet_pipeline.errors import BadInput
 from support.imitations import native, ollama
-from support.project import RIGHT
 from support.toolchains import DOUBLES
 
 HOSTED = {"name": "big:cloud", "remote_host": "https://models.example.invalid"}
@@ -35,9 +34,11 @@ def test_neither_doctor_nor_a_manifest_chooses_it(project, server, tmp_path):
     refused = project.calculator(suite="none", checks=[DOUBLES], model={"name": "big:cloud"}).build()
     assert (refused.code, "hosted_models" in refused.reason, server.requests) == (2, True, [])
 
-    project.completed(native({"content": RIGHT}), flags=["--model", "big:cloud"])
+    server.respond = lambda body: native({"content": "ASK Twice what?"})
+    assert project.build(flags=["--model", "big:cloud"]).status == "waiting_for_user"
 
     (tmp_path / "config").mkdir()
     (tmp_path / "config" / "config.yaml").write_text("hosted_models: [big:cloud]\n")
     project.calculator("other.yaml", suite="none", checks=[DOUBLES], model={"name": "big:cloud"})
-    project.completed(native({"content": RIGHT}), file="other.yaml")
+    assert project.build(file="other.yaml").status == "waiting_for_user"
+    assert [body["model"] for body in server.requests] == ["big:cloud"] * 2

@@ -68,6 +68,10 @@ def test_a_draft_may_leave_its_fence_open():
     assert split(f"<think>\n```python\nx =\n</think>\n{DRAFT}")[1] == DRAFT
 
 
+def test_a_draft_may_leave_an_edit_open():
+    assert split(f"<<<<<<< SEARCH\nx = 0\nNo, not so.\n</think>\n{DRAFT}")[1] == DRAFT
+
+
 @pytest.mark.parametrize("form", CHANNELS[:3] + CHANNELS[4:7])
 def test_a_draft_in_a_channel_may_leave_its_fence_open(form):
     assert split(form.format("```python\nx =", DRAFT))[1] == DRAFT

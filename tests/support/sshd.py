@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from hornet_pipeline.workers import keys
+from hornet_pipeline.workers.create import generate_key
 
 WORKER_PYTHON = os.environ.get("HORNET_TEST_WORKER_PYTHON", sys.executable)
 
@@ -31,11 +31,11 @@ class Sshd:
         self.port = port or free_port()
         self.user = getpass.getuser()
         self.workspace = folder / "workspace"
-        self.host_key = keys.generate()
+        self.host_key = generate_key()
         self.settings = []
         self._process = None
         folder.mkdir(parents=True, exist_ok=True)
-        client = keys.generate()
+        client = generate_key()
         self.client_key = save_key(folder / "client_key", client.private)
         self.authorize(client.public)
 

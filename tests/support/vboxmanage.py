@@ -9,7 +9,7 @@ from pathlib import Path
 import pycdlib
 import yaml
 
-from hornet_pipeline.workers.keys import KeyPair
+from hornet_pipeline.workers.create import KeyPair
 from support.sshd import WORKER_PYTHON, Sshd
 
 PROGRAM = """#!/bin/sh

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.project import RIGHT, WRONG
+from support.project import RIGHT, WRONG, unittest_file
 from support.toolchains import first_on_path, in_sandbox, needs, one_cell, outside, own_home, question, script
 from support.verdicts import judged
 
@@ -91,9 +91,8 @@ def test_a_write_outside_the_project_is_named_before_any_request(project):
 
 
 def test_an_error_that_a_test_makes_up_is_no_fault_of_the_environment(project):
-    test = TEST.replace(
-        "assert", "if double(2) != 4:\n        raise OSError('Network is unreachable')\n    assert"
-    )
-    project.write({"test_it.py": test}).calculator(suite="none", checks=[{"test": "test_it.py"}])
+    test = unittest_file("calculator", "test_two", "double(2) == 4 or connect()")
+    test += "\n\ndef connect():\n    raise OSError('Network is unreachable')\n"
+    project.write({"test_calculator.py": test}).calculator(checks=[{"test": "test_calculator.py"}])
     [asked] = project.build("ASK Twice what?").json["questions"]
     assert asked["text"] == "Twice what?" and "Network is unreachable" in project.server.prompts[0]

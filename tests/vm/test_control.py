@@ -12,8 +12,9 @@ import pytest
 
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import silent
-from hornet_pipeline.workers import create, keys, lifecycle, status
+from hornet_pipeline.workers import create, lifecycle, status
 from hornet_pipeline.workers.config import Vm, WorkerConfig
+from hornet_pipeline.workers.create import generate_key
 from hornet_pipeline.workers.vm import qmp, qmp_tls
 from hornet_pipeline.workers.vm.qemu import NO_BOUNDARY, Qemu
 from support.sshd import free_port
@@ -24,7 +25,7 @@ def machine(tmp_path, accel):
     vm = Vm("qemu", "hornet-test", tmp_path / f"a folder, {'long' * 40}", 1, 256, 1, accel)
     vm.folder.mkdir()
     (tmp_path / "blank").write_bytes(bytes(2**20))
-    create.write(vm, keys.generate(), keys.generate().public)
+    create.write_seed(vm, generate_key(), generate_key().public)
     made = Qemu(vm, free_port(), network=False)
     made.make(tmp_path / "blank")
     return made
@@ -85,7 +86,7 @@ def test_a_guest_that_kvm_cannot_run_is_emulated_instead(tmp_path):
     (tmp_path / "image").write_bytes(
         bytes.fromhex("ea000000b8").ljust(510, b"\0") + b"\x55\xaa" + bytes(2**20)
     )
-    create.write(vm, keys.generate(), keys.generate().public)
+    create.write_seed(vm, generate_key(), generate_key().public)
     machine, events = Qemu(vm, worker.port, network=False), []
     machine.make(tmp_path / "image")
     machine.start(silent)

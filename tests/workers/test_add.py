@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from hornet_pipeline.workers import keys, registry
+from hornet_pipeline.workers import registry
+from hornet_pipeline.workers.create import generate_key
 from support.sshd import free_port
 
 pytestmark = pytest.mark.slow
@@ -56,7 +57,7 @@ def test_any_of_the_hosts_keys_can_be_pinned(cli, sshd, tmp_path, kind):
 
 
 def test_a_wrong_fingerprint_stops_it_before_any_login(cli, sshd):
-    result = cli("worker", "add", "box", *sshd.add_options(host_key_fingerprint=keys.generate().fingerprint))
+    result = cli("worker", "add", "box", *sshd.add_options(host_key_fingerprint=generate_key().fingerprint))
     assert (result.code, result.status) == (4, "needs_inspection")
     assert "publickey" not in sshd.log
     assert registry.names() == []
@@ -93,7 +94,7 @@ def test_status_says_why_a_machine_is_not_ready(cli, sshd):
     cli("worker", "add", "box", *sshd.add_options())
     (sshd.workspace / "boot.py").write_text("""print('{"hornet_worker": 1, "python": [3, 9, 2]}')""")
     assert state() == (5, False, "no_python")
-    sshd.authorize(keys.generate().public)
+    sshd.authorize(generate_key().public)
     assert state() == (5, False, "login_refused")
     sshd.stop()
     assert state() == (5, False, "unreachable")

@@ -15,7 +15,7 @@ from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers import add, container, container_engine, local, registry, toolchain
+from hornet_pipeline.workers import add, config, container, container_engine, local, registry, toolchain
 from hornet_pipeline.workers.client import Command, Worker
 from support.relay import Relay
 from support.sshd import WORKER_PYTHON, Sshd
@@ -85,7 +85,8 @@ class Rig:
             self.folder = workspace / "goals" / self.goal
             self.toolchain = replace(toolchain.remote(None), path=self.site.path)
         else:
-            self.site = registry.site_of(replace(place[kind], port=self.relay.port))
+            (folder / "worker.json").write_bytes(config.encode(replace(place[kind], port=self.relay.port)))
+            self.site = registry.site(None, folder / "worker.json")
             self.toolchain = toolchain.remote(None)
 
     def close(self):
@@ -145,14 +146,12 @@ def shared_sshd(tmp_path_factory, lent):
 @pytest.fixture(scope="module")
 def added(shared_sshd, tmp_path_factory):
     """The configs that `worker add` makes for that server, by kind."""
-    sshd, configs = shared_sshd, {}
+    sshd = shared_sshd
     where = "127.0.0.1", sshd.port, sshd.user, sshd.client_key, sshd.host_key.fingerprint
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HORNET_DATA_DIR", str(tmp_path_factory.mktemp("data")))
-        for kind in ("ssh", "dedicated"):
-            add.add(add.Machine(kind, *where, WORKER_PYTHON, str(sshd.workspace), kind == "dedicated"))
-            configs[kind] = registry.find(kind)
-    return configs
+        made = config.load(add.add(add.Machine("box", *where, WORKER_PYTHON, str(sshd.workspace), False)))
+    return {"ssh": made, "dedicated": replace(made, dedicated=True, network=True)}
 
 
 @pytest.fixture(scope="module")

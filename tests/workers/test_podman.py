@@ -8,6 +8,7 @@ import pytest
 
 from hornet_pipeline.workers import container
 from support.project import RIGHT
+from support.toolchains import DOUBLES
 
 pytestmark = pytest.mark.slow
 
@@ -30,7 +31,7 @@ def until(condition):
 def test_a_killed_build_leaves_no_container_and_resumes(podman, project):
     project.env |= podman.env
     checks = [
-        {"example": "double(7) == 14"},
+        DOUBLES,
         {"run": f"[ $(cat devices) -gt $({DEVICES}) ] && [ $(own-tool $OF_IMAGE) = kept ]"},
     ]
     project.calculator(setup=[f"{DEVICES} > devices"], suite=WAIT_ONCE, checks=checks)

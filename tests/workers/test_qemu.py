@@ -85,7 +85,7 @@ class BrokenKvm:
         self.worker = WorkerConfig("vm", "127.0.0.1", 2224, "", folder, "", "", "", True, False, vm)
         (folder / "qemu.log").write_text("KVM internal error. Suberror: 1\nemulation failure\n")
         monkeypatch.setattr(qemu.Qemu, "_launch", self.launch)
-        monkeypatch.setattr(qmp, "_ask", self.ask)
+        monkeypatch.setattr(qmp, "execute", self.ask)
         monkeypatch.setattr(status, "_probe", lambda worker: status.Status("ready", ""))
 
     def launch(self, accel):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hornet_pipeline.workers import keys
+from hornet_pipeline.workers.create import generate_key
 from support.project import RIGHT
 from support.toolchains import DOUBLES
 
@@ -41,7 +41,7 @@ def test_a_stopped_worker_pauses_and_a_changed_key_needs_inspection(cli, sshd, s
         .code
         == 5
     )
-    pinned, sshd.host_key = sshd.host_key, keys.generate()
+    pinned, sshd.host_key = sshd.host_key, generate_key()
     sshd.start()
     assert project.hornet("resume").status == "needs_inspection"
     assert server.requests == []

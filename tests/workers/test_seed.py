@@ -1,18 +1,19 @@
 import yaml
 
 from hornet_pipeline.rendering import shipped
-from hornet_pipeline.workers import create, keys
+from hornet_pipeline.workers import create
 from hornet_pipeline.workers.config import Vm
+from hornet_pipeline.workers.create import generate_key
 from support.vboxmanage import read_seed
 
 
 def test_the_seed_makes_one_account_that_can_only_start_the_worker(tmp_path):
     vm, host, client = (
         Vm("qemu", "hornet-vm-1", tmp_path, 1, 2048, 20, "tcg"),
-        keys.generate(),
-        keys.generate(),
+        generate_key(),
+        generate_key(),
     )
-    create.write(vm, host, client.public)
+    create.write_seed(vm, host, client.public)
     assert vm.seed.read_bytes()[0x8028:0x802E] == b"cidata"
     assert yaml.safe_load(read_seed(vm.seed, "meta-data"))["instance-id"] == "hornet-vm-1"
 

@@ -18,7 +18,7 @@ def worker(sshd):
         sshd.port,
         sshd.user,
         sshd.client_key,
-        key.type,
+        "ssh-ed25519",
         key.fingerprint,
         "",
         True,
@@ -56,11 +56,11 @@ def test_noise_on_standard_error_does_not_stall_the_reply(worker):
 
 
 def test_a_noisy_login_script_is_named(worker):
-    with pytest.raises(ssh.NoGreeting, match=r"Welcome.*login scripts"):
+    with pytest.raises(ssh.NotReady, match=r"Welcome.*login scripts"):
         ssh.connect(replace(worker, command="echo Welcome"))
 
 
 def test_a_port_that_accepts_and_says_nothing_is_unreachable(worker, monkeypatch):
     monkeypatch.setattr(ssh, "PATIENCE", 0.3)
-    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(ssh.Unreachable):
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(ssh.NotReady, match="does not answer"):
         ssh.connect(replace(worker, port=mute.getsockname()[1]))

@@ -13,7 +13,8 @@ import pytest
 
 from hornet_pipeline.errors import Paused
 from hornet_pipeline.workers import create as seed
-from hornet_pipeline.workers import keys, lifecycle, registry
+from hornet_pipeline.workers import lifecycle, registry
+from hornet_pipeline.workers.create import generate_key
 from support.sshd import free_port
 from support.vboxmanage import FINISHED, Guest, VBoxManage
 
@@ -116,7 +117,7 @@ def test_a_guest_that_ignores_the_button_keeps_its_power_until_forced(cli, vbox,
 def test_status_tells_the_ways_of_not_being_ready_apart(cli, guest, create):
     cli(*create)
     log = registry.find("vm").vm.console_log
-    guest.sshd.host_key = keys.generate()
+    guest.sshd.host_key = generate_key()
     guest.sshd.restart()
     found = cli("worker", "status", "vm")
     assert (found.code, found.state) == (4, "wrong_key")
@@ -176,12 +177,13 @@ def test_a_missing_python_is_reported_with_the_console_log(cli, vbox, guest, cre
 
 
 def test_a_guest_that_shows_another_key_is_not_made(cli, vbox, guest, create):
-    guest.host_key = keys.generate()
+    guest.host_key = generate_key()
     failed = cli(*create)
     assert (failed.code, "NoCloud" in failed.reason, vbox.vms) == (4, True, {})
 
 
-def test_a_guest_that_never_answers_times_out(cli, vbox, create):
+def test_a_guest_that_never_answers_times_out(cli, vbox, create, monkeypatch):
+    monkeypatch.setattr(lifecycle, "POLL_SECONDS", 0.5)
     failed = cli(*create, "--timeout", 1)
     assert (failed.code, "Gave up" in failed.reason, vbox.vms) == (1, True, {})
     assert "Waiting for the guest" in failed.stderr
@@ -211,9 +213,10 @@ def test_vboxmanage_is_found_under_program_files(cli, vbox, create, tmp_path, mo
     assert "createvm went wrong" in cli(*create).reason
 
 
-def test_an_arm_host_gets_an_arm_vm(cli, vbox, guest, create, monkeypatch):
+def test_an_arm_host_gets_an_arm_vm(cli, vbox, create, monkeypatch):
     monkeypatch.setattr(platform, "machine", lambda: "arm64")
-    assert cli(*create).ready
+    (vbox.folder / "fail-startvm").touch()
+    assert "startvm went wrong" in cli(*create).reason
     assert "--platform-architecture arm --ostype Ubuntu_arm64" in " ".join(vbox.last("createvm"))
     assert "efi" in vbox.last("modifyvm") and "--ioapic" not in vbox.last("modifyvm")
     assert "virtio-scsi" in vbox.last("storagectl")

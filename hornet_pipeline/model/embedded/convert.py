@@ -43,7 +43,7 @@ class _Unsupported(Exception):
     pass
 
 
-def convert(repository: "Repository", files: list[str], target: Path, report: Reporter) -> None:
+def convert(repository: "Repository", files: list[str], target: Path) -> None:
     try:
         weights = [file for file in files if re.fullmatch(r"model(-\d+-of-\d+)?\.safetensors", file)]
         if not weights or not set(_SETTINGS) <= set(files):
@@ -57,7 +57,7 @@ def convert(repository: "Repository", files: list[str], target: Path, report: Re
             _add_vocabulary(writer, config, tokenizer, usage)
             # Only now is the model known to be worth its download.
             paths = [repository.get(file) for file in weights]
-            _write(writer, config, paths, f"Converting {repository.name}", report)
+            _write(writer, config, paths, f"Converting {repository.name}", repository.report)
     except (_Unsupported, KeyError, TypeError, ValueError, SafetensorError) as error:
         reason = error if isinstance(error, _Unsupported) else f"its files are not as expected ({error!r})"
         raise BadInput(

@@ -111,24 +111,25 @@ def local_model(name: str | None, report: Reporter) -> Path:
     try:
         if name is None:
             return _starter(report)
-        return _named(name, report)
+        return _existing_file(name) or _recall(name) or _fetch(name, report)
+    except _HubRefusal as refusal:
+        if name is None:
+            raise Paused(f"{refusal} {_FORMS}") from None
+        raise BadInput(f"{refusal} Check the name; a private or gated model needs HF_TOKEN.") from None
     except OSError as error:
         raise Paused(
             f"The model could not be saved: {error}. Free some space, or set HORNET_CACHE_DIR and HF_HOME."
         ) from None
 
 
-def _named(name: str, report: Reporter) -> Path:
+def _existing_file(name: str) -> Path | None:
     with suppress(OSError, RuntimeError):
         path = Path(name).expanduser()
         if path.is_file():
             return path.resolve()
     if name.lower().endswith(".gguf") and ":" not in name[2:]:
         raise BadInput(f"The model file {name} does not exist. {_FORMS}")
-    try:
-        return _recall(name) or _fetch(name, report)
-    except _HubRefusal as refusal:
-        raise BadInput(f"{refusal} Check the name; a private or gated model needs HF_TOKEN.") from None
+    return None
 
 
 def _starter(report: Reporter) -> Path:
@@ -141,10 +142,7 @@ def _starter(report: Reporter) -> Path:
         return _fetch(STARTER, report)
     except _HubRefusal as refusal:
         report(Note(f"{refusal} Using {FALLBACK} instead."))
-    try:
-        return _fetch(FALLBACK, report)
-    except _HubRefusal as refusal:
-        raise Paused(f"{refusal} {_FORMS}") from None
+    return _fetch(FALLBACK, report)
 
 
 def _record(name: str) -> Path:
@@ -154,10 +152,8 @@ def _record(name: str) -> Path:
 def _recall(name: str) -> Path | None:
     with suppress(OSError, ValueError, KeyError, TypeError):
         record = json.loads(_record(name).read_bytes())
-        if record["format_version"] != 1:
-            return None
         path = cache_dir() / str(record["file"])
-        if path.is_file():
+        if record["format_version"] == 1 and path.is_file():
             return path
     return None
 
@@ -170,30 +166,24 @@ def _fetch(name: str, report: Reporter) -> Path:
     )
     if not parts:
         raise BadInput(f"No model server is configured, and {name!r} is no file or hub name. {_FORMS}")
-    repository = Repository(parts[1], report)
-    wanted = parts[2] or ""
     cache_dir().mkdir(parents=True, exist_ok=True)
     with FileLock(cache_dir() / f"{quote(parts[1], safe='')}.lock"):
         if path := _recall(name):
             return path
-        path = _download(repository, wanted, report)
-        _remember(name, path)
+        path = _download(Repository(parts[1], report), parts[2] or "")
+        where = path.name if path.parent == cache_dir() else str(path)
+        durable.write(_record(name), json.dumps({"format_version": 1, "file": where}).encode())
         return path
 
 
-def _download(repository: Repository, wanted: str, report: Reporter) -> Path:
+def _download(repository: Repository, wanted: str) -> Path:
     """The model's file, or its first shard. A repository without GGUF files has its weights converted."""
     is_exact = wanted.endswith(".gguf") and not _SHARD.search(wanted)
     files = [wanted] if is_exact else repository.files()
     if not wanted and not any(file.endswith(".gguf") for file in files):
-        return _converted(repository, files, report)
+        return _converted(repository, files)
     shards = [repository.get(file) for file in choose(repository.name, files, wanted)]
     return shards[0]
-
-
-def _remember(name: str, path: Path) -> None:
-    where = path.name if path.parent == cache_dir() else str(path)
-    durable.write(_record(name), json.dumps({"format_version": 1, "file": where}).encode())
 
 
 def choose(repository: str, files: list[str], wanted: str) -> list[str]:
@@ -220,14 +210,14 @@ def choose(repository: str, files: list[str], wanted: str) -> list[str]:
     )
 
 
-def _converted(repository: Repository, files: list[str], report: Reporter) -> Path:
+def _converted(repository: Repository, files: list[str]) -> Path:
     from hornet_pipeline.model.embedded.convert import convert
 
     target = cache_dir() / f"{repository.name.replace('/', '--')}.gguf"
     if not target.is_file():
         draft = target.with_suffix(".part")
         try:
-            convert(repository, files, draft, report)
+            convert(repository, files, draft)
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
             draft.replace(target)

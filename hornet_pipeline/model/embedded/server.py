@@ -21,8 +21,8 @@ from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.embedded.gguf_header import Header, read_header
-from hornet_pipeline.model.exchange import SMALL_MODEL_BYTES, Reply, Request
-from hornet_pipeline.model.markup import chat_templates
+from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.model.servers import Served, with_template
 from hornet_pipeline.rendering import shipped
 
 MOST_SLOTS = 4
@@ -57,47 +57,44 @@ class Embedded:
         self._asked_window = max(self._asked_window, tokens)
 
     def takes_tools(self, name: str | None) -> bool:
-        return chat_templates.shows_tools(self._own_template(name))
+        return self._known(name).takes_tools
 
     def is_known(self, name: str | None) -> bool:
         return True
 
     def thinks(self, name: str | None) -> bool:
-        return chat_templates.thinks(self._own_template(name))
+        return self._known(name).thinks
 
     def continues(self, name: str | None) -> bool:
-        template = self._own_template(name)
-        return chat_templates.has_thinking_switch(template) or not chat_templates.thinks(template)
+        model = self._known(name)
+        return model.has_thinking_switch or not model.thinks
 
     def is_small(self, name: str | None) -> bool:
-        try:
-            return self._host.model(name, self._report)[0].stat().st_size <= SMALL_MODEL_BYTES
-        except Paused:
-            return False
+        return self._known(name).is_small
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         path, window = self._host.model(request.model, self._report)[0], self.window(request.model)
         with self._host.serving(path, window, self._report, request.samples) as child:
             connection = HttpConnection(child.address, child.key, math.inf, self._cancellation)
-            client = Client(connection, window, self._report)
             try:
-                return client.complete(replace(request, model=None), enough)
+                return Client(connection, window, self._report).complete(replace(request, model=None), enough)
             except Paused:
                 if child.process.poll() is None:
                     raise
                 raise ServerAway(str(child.exit_error())) from None  # the next request starts another
             finally:
-                client.close()
+                connection.close()
 
     def close(self) -> None:
         if self._is_own:
             self._host.close()
 
-    def _own_template(self, name: str | None) -> str:
+    def _known(self, name: str | None) -> Served:
         try:
-            return self._host.model(name, self._report)[1].chat_template
+            path, header = self._host.model(name, self._report)
         except Paused:
-            return ""  # The request that follows will try the download again, and report the cause.
+            return Served("")  # The request that follows will try the download again, and report the cause.
+        return with_template(Served(path.stem, size=path.stat().st_size), header.chat_template)
 
 
 class ServerHost:
@@ -184,6 +181,12 @@ class ServerProcess:
         self.key = secrets.token_urlsafe(24)
         header = read_header(path)
         fitting = slots_that_fit(slots, window * header.bytes_a_token)
+        report(Note(f"Starting the embedded server with {path.name}."))
+        saved_prompts_mib = _SAVED_PROMPTS_MIB
+        if fitting < slots:
+            report(Note(f"Memory holds {fitting} of its windows of {window} tokens, so goals take turns."))
+            # Room for the prompts that have to leave a slot, which would else be read afresh.
+            saved_prompts_mib = max(saved_prompts_mib, memory_budget() // 2 // 2**20)
         settings = {
             "path": str(path),
             "name": path.stem,
@@ -193,12 +196,9 @@ class ServerProcess:
             "clients": slots,
             "samples": samples,
             "gpu_layers": gpu_layers(),
-            "saved_prompts_mib": _saved_prompts_mib(slots, fitting),
+            "saved_prompts_mib": saved_prompts_mib,
             "template": _template(header.chat_template),
         }
-        report(Note(f"Starting the embedded server with {path.name}."))
-        if fitting < slots:
-            report(Note(f"Memory holds {fitting} of its windows of {window} tokens, so goals take turns."))
         with ExitStack() as stack:
             self._log = stack.enter_context(tempfile.TemporaryFile())
             self.process = stack.enter_context(
@@ -250,13 +250,6 @@ def memory_budget() -> int:
 
 def slots_that_fit(wanted: int, window_bytes: int) -> int:
     return max(1, min(wanted, memory_budget() // window_bytes))
-
-
-def _saved_prompts_mib(wanted_slots: int, slots: int) -> int:
-    """Room for the prompts that had to leave a slot. Goals that take turns would else be read afresh."""
-    if slots < wanted_slots:
-        return max(_SAVED_PROMPTS_MIB, memory_budget() // 2 // 2**20)
-    return _SAVED_PROMPTS_MIB
 
 
 def require_engine() -> None:

@@ -1,1 +1,1 @@
-"""The markup of model families: in what they write, and in their chat templates."""
+"""The markup that model families write in their replies."""

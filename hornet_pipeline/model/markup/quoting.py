@@ -16,7 +16,7 @@ COMMAND = re.compile(r"(FIND|RUN|ASK) ")
 def first_unquoted(markup: re.Pattern[str], text: str) -> re.Match[str] | None:
     """The first match that is in no fenced block, edit, command or quotation."""
     found = markup.search(text)
-    for start, end in _prose_lines(markup, text):
+    for start, end in prose_lines(markup, text):
         if found and found.start() < start:
             found = markup.search(text, start)
         while found and found.start() < end:
@@ -39,7 +39,7 @@ def _is_quoted(before: str) -> bool:
     return bool(before.count("`") % 2 or before.count('"') % 2)
 
 
-def _prose_lines(markup: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
+def prose_lines(markup: re.Pattern[str], text: str, skips_edits: bool = True) -> Iterator[tuple[int, int]]:
     """Where each begins and ends. The line that closes a block counts, as markup may follow at once."""
     start = 0
     fence: re.Match[str] | None = None
@@ -53,7 +53,7 @@ def _prose_lines(markup: re.Pattern[str], text: str) -> Iterator[tuple[int, int]
                 fence = None
         elif (opening := _FENCE.match(line)) and "`" not in opening[3]:
             fence = opening
-        else:
+        elif skips_edits:
             section_end = next((last for first, last in _SECTIONS if first.match(line)), None)
         if not fence and not section_end:
             yield start, start + len(line)

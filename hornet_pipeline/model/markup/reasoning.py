@@ -2,14 +2,13 @@
 
 import re
 
-from hornet_pipeline.model.markup.quoting import COMMAND, first_unquoted
+from hornet_pipeline.model.markup.quoting import COMMAND, first_unquoted, prose_lines
 from hornet_pipeline.model.markup.text_calls import calls_in_text
 
 _OPEN = re.compile(r"<think(?:ing)?>|\[THINK\]")
 _CLOSING = r"(?:</think(?:ing)?>|\[/THINK\])"
 _CLOSE = re.compile(rf"(?<![`'\"]){_CLOSING}|{_CLOSING}(?!['\"]|`(?!``))")  # A quoted tag is only mentioned.
 _CLOSE_ALONE = re.compile(rf"^{_CLOSING}\s*$", re.MULTILINE)
-_FENCE = re.compile(rf"( *)(`{{3,}}|~{{3,}})(?:(\s*(?:$|(?={_CLOSING})))|[^`]*$)")
 
 # gpt-oss's Harmony
 _HARMONY_HEADER = re.compile(
@@ -76,25 +75,13 @@ def _is_spoken_of(line_before: str) -> bool:
 
 
 def _closing_tag(text: str) -> re.Match[str] | None:
-    """The first one outside every fenced block."""
+    """The first one outside every fenced block. Reasoning may leave an edit or a quotation open."""
     if not _CLOSE.search(text):
         return None
-    start = 0
-    opened: re.Match[str] | None = None
-    for line in text.split("\n"):
-        fence = _FENCE.match(line)
-        if opened is None:
-            opened = fence
-        elif fence and _closes(fence, opened):
-            opened = None
-        if opened is None and (tag := _CLOSE.search(text, start, start + len(line))):
+    for start, end in prose_lines(_CLOSE, text, skips_edits=False):
+        if tag := _CLOSE.search(text, start, end):
             return tag
-        start += len(line) + 1
     return None
-
-
-def _closes(fence: re.Match[str], opened: re.Match[str]) -> bool:
-    return fence[3] is not None and fence[2].startswith(opened[2]) and len(fence[1]) < len(opened[1]) + 4
 
 
 def _split_harmony(content: str) -> tuple[str, str] | None:

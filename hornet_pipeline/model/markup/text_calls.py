@@ -164,43 +164,37 @@ def _literal(node: ast.expr) -> Any:
     return ast.literal_eval(node)
 
 
-@dataclass(frozen=True)
-class _Form:
-    start: str
-    """A regular expression for all that comes before the part that `read` takes."""
-    read: Callable[[str, str], _Read]
-
-
-_FORMS = (
+# Each form's start, which is a regular expression, and the reader of what follows that.
+_FORMS: tuple[tuple[str, Callable[[str, str], _Read]], ...] = (
     # Hermes, Qwen, SmolLM3, Granite, Nemotron, older Mistral and Llama 3
-    _Form(
+    (
         r"(?:<tool_call>|<\|tool_call\|>|<TOOLCALL>|\[TOOL_CALLS\]|<\|python_tag\|>)\s*"
         r"(?:```(?:json)?\s*)?(?=\[?\s*\{)",
         _json_objects,
     ),
     # Llama 3
-    _Form(rf"<function={_NAME}>\s*(?=\{{)", _json_arguments),
+    (rf"<function={_NAME}>\s*(?=\{{)", _json_arguments),
     # Llama's built-in tools, Llama 4 and LFM
-    _Form(
+    (
         r"<\|(?:python_tag|python_start|tool_call_start)\|>\s*(?=\[?[\w.]+\()",
         _python_calls,
     ),
     # Qwen3-Coder and Qwen3.5. They sometimes leave out the end of a parameter.
-    _Form(
+    (
         rf"<function={_NAME}>(?=\s*(?:<parameter=|</function>))",
         _TaggedArguments(
             "<function=", r"<parameter=(?P<key>[^>\n]+)>", r"</parameter>|^(?=<)", "</function>", True
         ),
     ),
     # GLM
-    _Form(
+    (
         rf"<tool_call>\s*{_NAME}(?=\s*(?:<arg_key>|</tool_call>))",
         _TaggedArguments(
             "<tool_call>", r"<arg_key>(?P<key>[^<]+)</arg_key>\s*<arg_value>", "</arg_value>", "</tool_call>"
         ),
     ),
     # MiniMax and DeepSeek V3.2
-    _Form(
+    (
         rf'<{_DSML}invoke name="{_NAME}">(?=\s*</?{_DSML}(?:parameter|invoke))',
         _TaggedArguments(
             f"<{_DSML}invoke ",
@@ -210,25 +204,25 @@ _FORMS = (
         ),
     ),
     # DeepSeek V3 and R1, then V3.1
-    _Form(rf"{_DEEPSEEK_CALL}function{_DEEPSEEK_SEPARATOR}{_NAME}\s*```json\s*", _json_arguments),
-    _Form(rf"{_DEEPSEEK_CALL}{_NAME}{_DEEPSEEK_SEPARATOR}\s*(?=\{{)", _json_arguments),
+    (rf"{_DEEPSEEK_CALL}function{_DEEPSEEK_SEPARATOR}{_NAME}\s*```json\s*", _json_arguments),
+    (rf"{_DEEPSEEK_CALL}{_NAME}{_DEEPSEEK_SEPARATOR}\s*(?=\{{)", _json_arguments),
     # Mistral
-    _Form(rf"\[TOOL_CALLS\]\s*{_NAME}(?:\[CALL_ID\]\w+)?(?:\[ARGS\])?\s*(?=\{{)", _json_arguments),
+    (rf"\[TOOL_CALLS\]\s*{_NAME}(?:\[CALL_ID\]\w+)?(?:\[ARGS\])?\s*(?=\{{)", _json_arguments),
     # Harmony, with the recipient before or after the channel
-    _Form(
+    (
         rf"(?:<\|start\|>assistant ?)?(?:<\|channel\|>\w+ )?to={_NAME}"
         r"(?:\s|<\|channel\|>\w+|<\|constrain\|>|json|code){0,8}<\|message\|>\s*",
         _json_arguments,
     ),
     # Kimi
-    _Form(
+    (
         rf"<\|tool_call_begin\|>\s*{_NAME}(?::\d+)?\s*<\|tool_call_argument_begin\|>\s*",
         _json_arguments,
     ),
     # Gemma 4 and FunctionGemma
-    _Form(rf"(?:<\|tool_call>|<start_function_call>)\s*call:{_NAME}(?=\{{)", _gemma_arguments),
+    (rf"(?:<\|tool_call>|<start_function_call>)\s*call:{_NAME}(?=\{{)", _gemma_arguments),
 )
-_ANY_START = re.compile("|".join(form.start.replace("?P<name>", "") for form in _FORMS))
+_ANY_START = re.compile("|".join(start.replace("?P<name>", "") for start, _ in _FORMS))
 
 _WRAPPER_NAME = rf"(?:\w+:)?tool_calls?|{_DSML}function_calls|TOOLCALL"
 _OPENING_WRAPPER = re.compile(
@@ -241,11 +235,10 @@ _CLOSER = (
     r"|<\|(?:call|eom_id|eot_id|python_end|tool_call_end|tool_calls_section_end)\|>|"
     + _DEEPSEEK.format(r"calls?\u2581end")
 )
-_CLOSERS = re.compile(rf"(?:\s*(?:```\s*)?(?:{_CLOSER}))*")
+_LEADING_CLOSERS = re.compile(rf"\A(?:\s*(?:```\s*)?(?:{_CLOSER}))*")
 _ANY_CLOSER = re.compile(_CLOSER)
 _MOST_TALK = 160
 """Characters."""
-_BROKEN_END = re.compile(rf"{_CLOSER}|\Z")
 _ANOTHER_OBJECT = re.compile(r"""[\s;,]*(?=\{\s*["']name["'])""")
 _NAME_IN_JSON = re.compile(r"""["']name["']\s*:\s*["']([\w.-]+)""")
 _JSON_REPLY = re.compile(r"""\s*\[?\s*\{\s*["']""")
@@ -271,7 +264,7 @@ def calls_in_text(text: str) -> tuple[str, tuple[ToolCall, ...]]:
             found, size = [ToolCall("", rest[start.start() :])], len(rest)
         prose.append(_OPENING_WRAPPER.sub("", rest[: start.start()]).strip())
         calls += found
-        rest = _after_closers(rest[start.start() + size :]).lstrip()
+        rest = _LEADING_CLOSERS.sub("", rest[start.start() + size :]).lstrip()
     if not calls:
         return text, ()
     return "\n".join(filter(None, [*prose, rest.strip()])), tuple(calls)
@@ -325,13 +318,13 @@ def call_amid_talk(text: str, names: Collection[str]) -> tuple[str, tuple[ToolCa
 
 def _read(text: str) -> _Read:
     """Of the call with which the text begins."""
-    for form in _FORMS:
-        start = re.match(form.start, text)
+    for pattern, read in _FORMS:
+        start = re.match(pattern, text)
         if not start:
             continue
         name, body = start.groupdict().get("name", ""), text[start.end() :]
         try:
-            calls, size = form.read(name, body)
+            calls, size = read(name, body)
         except _UNREADABLE:
             calls, size = _broken(name, body)
         return calls, start.end() + size
@@ -339,18 +332,10 @@ def _read(text: str) -> _Read:
 
 
 def _broken(name: str, body: str) -> _Read:
-    end = _BROKEN_END.search(body)
-    assert end
-    written = body[: end.start()]
+    written = _ANY_CLOSER.split(body)[0]
     if not name and (named := _NAME_IN_JSON.search(written)):
         name = named[1]
     if not name:
         return [], 0
     # A call that was cut off before its first argument must not pass for one that has none.
-    return [ToolCall(name, written.strip() or "{")], end.start()
-
-
-def _after_closers(text: str) -> str:
-    closers = _CLOSERS.match(text)
-    assert closers
-    return text[closers.end() :]
+    return [ToolCall(name, written.strip() or "{")], len(written)

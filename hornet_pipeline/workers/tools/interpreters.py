@@ -7,6 +7,7 @@ import re
 import shutil
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +30,10 @@ def home_of(variable: str, usual: str) -> Path:
 
 def text_of(file: Path) -> str:
     """The start of a settings file, or nothing if there is none."""
-    try:
+    with suppress(OSError):
         if file.is_file():
             with file.open(encoding="utf-8", errors="replace") as opened:
                 return opened.read(1 << 20)
-    except OSError:
-        pass
     return ""
 
 

@@ -64,7 +64,7 @@ class Qemu:
             report(Note(NO_BOUNDARY))
 
     def running(self) -> bool:
-        return qmp.execute(self.vm.folder, "query-status")
+        return qmp.run_state(self.vm.folder) is not None
 
     def crash(self) -> str | None:
         state = qmp.run_state(self.vm.folder)

@@ -29,17 +29,13 @@ def prepare(folder: Path) -> list[str]:
     return ["-qmp", f"unix:{SOCKET},server=on,wait=off"]
 
 
-def execute(folder: Path, command: str) -> bool:
-    """False when the VM's QEMU is not running, or ends before it has replied."""
-    return _ask(folder, command) is not None
-
-
 def run_state(folder: Path) -> str | None:
-    reply = _ask(folder, "query-status")
+    reply = execute(folder, "query-status")
     return None if reply is None else str(reply["return"]["status"])
 
 
-def _ask(folder: Path, command: str) -> Any:
+def execute(folder: Path, command: str) -> Any:
+    """The reply. None when the VM's QEMU is not running, or ends before it has replied."""
     try:
         with _connection(folder) as line, line.makefile("rb") as replies:
             replies.readline()

@@ -15,30 +15,6 @@ STOPPED = ("poweroff", "aborted", "saved", "aborted-saved")
 
 
 @dataclass(frozen=True)
-class Board:
-    """What depends on the host's CPU."""
-
-    system: tuple[str, ...]
-    settings: tuple[str, ...]
-    bus: str
-    controller: tuple[str, ...]
-
-
-X86 = Board(
-    system=("--ostype", "Ubuntu_64"),
-    settings=("--ioapic", "on"),
-    bus="SATA",
-    controller=("--add", "sata", "--controller", "IntelAhci"),
-)
-ARM = Board(
-    system=("--platform-architecture", "arm", "--ostype", "Ubuntu_arm64"),
-    settings=("--firmware", "efi", "--graphicscontroller", "qemuramfb"),
-    bus="VirtIO",
-    controller=("--add", "virtio-scsi", "--controller", "VirtIO"),
-)
-
-
-@dataclass(frozen=True)
 class VirtualBox:
     vm: Vm
     port: int
@@ -48,8 +24,14 @@ class VirtualBox:
 
     def make(self, image: Path) -> None:
         vm, title, disk = self.vm, self.vm.title, self._disk
-        board = ARM if on_arm() else X86
-        _manage("createvm", "--name", title, *board.system, "--basefolder", vm.folder.parent, "--register")
+        if on_arm():
+            system = ["--platform-architecture", "arm", "--ostype", "Ubuntu_arm64"]
+            settings = ["--firmware", "efi", "--graphicscontroller", "qemuramfb"]
+            bus, controller = "VirtIO", ["--add", "virtio-scsi", "--controller", "VirtIO"]
+        else:
+            system, settings = ["--ostype", "Ubuntu_64"], ["--ioapic", "on"]
+            bus, controller = "SATA", ["--add", "sata", "--controller", "IntelAhci"]
+        _manage("createvm", "--name", title, *system, "--basefolder", vm.folder.parent, "--register")
         try:
             _manage("clonemedium", "disk", image, disk, "--format", "VDI")
         finally:
@@ -61,17 +43,17 @@ class VirtualBox:
             _manage("modifymedium", "disk", disk, "--resize", vm.disk_gib * 1024)
         _manage(
             *("modifyvm", title, "--memory", vm.memory_mib, "--cpus", vm.cpus),
-            *(*board.settings, "--boot1", "disk", "--audio-enabled", "off"),
+            *(*settings, "--boot1", "disk", "--audio-enabled", "off"),
             *("--clipboard-mode", "disabled", "--drag-and-drop", "disabled"),
             *("--nic1", "nat", "--nic-type1", "virtio", "--nat-localhostreachable1", "off"),
             *("--nat-pf1", f"ssh,tcp,{LOOPBACK},{self.port},,22"),
             # Ubuntu's cloud images hang without a serial port that goes somewhere.
             *("--uart1", "0x3F8", 4, "--uart-mode1", "file", vm.console_log),
         )
-        _manage("storagectl", title, "--name", board.bus, *board.controller, "--portcount", 2)
+        _manage("storagectl", title, "--name", bus, *controller, "--portcount", 2)
         for port, (kind, medium) in enumerate([("hdd", disk), ("dvddrive", vm.seed)]):
             _manage(
-                *("storageattach", title, "--storagectl", board.bus, "--port", port, "--device", 0),
+                *("storageattach", title, "--storagectl", bus, "--port", port, "--device", 0),
                 *("--type", kind, "--medium", medium),
             )
 
