@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from hornet_pipeline.languages.tracebacks import (
@@ -32,18 +32,14 @@ class Location(NamedTuple):
 def places_in(text: str, tree: Tree) -> tuple[Location, ...]:
     """The crashing frame first, or else the first message."""
     places: dict[Location, None] = {}
-    texts: dict[str, str] = {}
+    text_of = cache(tree.text)
     calls = 0
     for frame in innermost_first(frames_in(text), text)[:_MOST_FRAMES]:
         if frame.is_call and calls == MOST_CALLS:
             continue
         path = find_file(frame, tree)
-        if path is None:
-            continue
-        if path not in texts:
-            texts[path] = tree.text(path) or ""
-        if texts[path]:
-            places[Location(path, find_line(frame, path, texts[path]))] = None
+        if path and (code := text_of(path)):
+            places[Location(path, find_line(frame, path, code))] = None
             calls += frame.is_call
     return tuple(places)
 

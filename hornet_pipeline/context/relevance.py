@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence, Set
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -68,18 +68,17 @@ def _code_words(text: str) -> list[str]:
     return words
 
 
-def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -> list[tuple[str, float]]:
+def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Iterable[str] = ()) -> dict[str, float]:
     """Those that score, best first. A rare word counts for more than a common one.
 
     `imported` are the files that the goal's tests import.
     """
-    terms = _sought(focus)
     origin = tree.at(tree.origin)
     scores: defaultdict[str, float] = defaultdict(float)
     names = tuple(sorted(focus.names, key=lambda name: (-len(name), name))[:40])
-    for (term, defines), holders in _holders(origin, terms, names).items():
-        weight = focus.terms.get(term, 2) * (4 if defines else 1) / math.sqrt(len(holders))
-        for path in holders:
+    for (term, defines), files in holders(origin, _sought(focus), names).items():
+        weight = focus.terms.get(term, 2) * (4 if defines else 1) / math.sqrt(len(files))
+        for path in files:
             scores[path] += weight
     for term, weight in focus.terms.items():
         for path in _by_stem(origin).get(term.lower(), ()):
@@ -87,7 +86,7 @@ def ranked(tree: Tree, paths: Iterable[str], focus: Focus, imported: Set[str]) -
     for path in (*focus.lines, *imported):
         scores[path] += 20 if path in focus.lines else 4
     best_first = sorted(scores.keys() & paths, key=lambda path: (-scores[path], path))
-    return [(path, scores[path]) for path in best_first]
+    return {path: scores[path] for path in best_first}
 
 
 def _sought(focus: Focus) -> tuple[str, ...]:
@@ -97,11 +96,11 @@ def _sought(focus: Focus) -> tuple[str, ...]:
 def defining_files(tree: Tree, focus: Focus) -> list[str]:
     """Where the names that the goal writes as code are defined. A name with many definitions points to none."""
     terms = tuple(term for term in _sought(focus) if focus.terms[term] == _AS_CODE and len(term) > 2)
-    holders = _holders(tree, terms, ())
+    holding = holders(tree, terms, ())
     found = []
     for term in terms:
-        homes = _source_files(holders.get((term, True), ()))
-        users = _source_files(holders.get((term, False), ()))
+        homes = _source_files(holding.get((term, True), ()))
+        users = _source_files(holding.get((term, False), ()))
         if not homes and len(users) <= _MOST_FILES_PARSED:  # no keyword stands before this kind of name
             homes = [path for path in users if _defines(path, tree.text(path) or "", term)]
         if len(homes) <= _MOST_NAMESAKES:
@@ -126,8 +125,11 @@ def _by_stem(origin: Tree) -> dict[str, list[str]]:
 
 
 @lru_cache(maxsize=8)
-def _holders(tree: Tree, terms: tuple[str, ...], names: tuple[str, ...]) -> dict[tuple[str, bool], set[str]]:
-    """The files that hold each word, keyed by the word and by whether they define it there."""
+def holders(tree: Tree, terms: tuple[str, ...], names: tuple[str, ...]) -> dict[tuple[str, bool], set[str]]:
+    """The files that hold each word, keyed by the word and by whether they define it there.
+
+    Of `names`, only definitions are looked for.
+    """
     if not terms and not names:
         return {}
     found = defaultdict(set)
@@ -146,18 +148,19 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
     pointed_to = focus.lines.get(path, ())
     parts = _parts_of(path, text, focus.terms.keys() | focus.names, pointed_to)
     # By their lines, which are the same for all the parts of a minified file.
-    spans = {part: (part.first, part.last) for part in parts}
-    texts = {(first, last): "\n".join(lines[first - 1 : last]) for first, last in set(spans.values())}
-    held = {span: _terms_in(texts[span], focus) for span in texts}
-    terms = {part: held[spans[part]] for part in parts}
+    spans = {(part.first, part.last) for part in parts}
+    words_at = {
+        (first, last): set(_WORD.findall("\n".join(lines[first - 1 : last]))) for first, last in spans
+    }
+    words = {part: words_at[part.first, part.last] for part in parts}
     spread: Counter[str] = Counter()
-    for found in terms.values():
-        spread.update(found)
+    for found in words.values():
+        spread.update(focus.terms.keys() & found)
 
     scores: dict[Part, float] = {}
     for part in parts:
         score: float = STRONG * _weight(part.name, focus)
-        mentions = sum(focus.terms[word] / spread[word] for word in sorted(terms[part]))
+        mentions = sum(focus.terms[word] / spread[word] for word in sorted(focus.terms.keys() & words[part]))
         if part.name:
             score += min(mentions, STRONG - 2)
         else:  # A paragraph has no name to go by.
@@ -165,14 +168,8 @@ def scored(path: str, text: str, focus: Focus) -> list[tuple[Part, float]]:
         scores[part] = score
     _raise_parts_pointed_to(scores, parts, pointed_to)
     _raise_named_classes(scores, parts, lines, focus)
-    _raise_used_parts(scores, {part: texts[spans[part]] for part in parts})
+    _raise_used_parts(scores, words)
     return sorted(scores.items(), key=lambda pair: -pair[1])
-
-
-def _terms_in(text: str, focus: Focus) -> set[str]:
-    """Most parts hold none, and need not be split into words."""
-    held = {term for term in focus.terms if term in text}
-    return held.intersection(_WORD.findall(text)) if held else held
 
 
 def _weight(name: str, focus: Focus) -> int:
@@ -208,13 +205,14 @@ def _raise_named_classes(
                 scores[part] += STRONG
 
 
-def _raise_used_parts(scores: dict[Part, float], texts: dict[Part, str]) -> None:
+def _raise_used_parts(scores: dict[Part, float], words: dict[Part, set[str]]) -> None:
     """What the named parts call or import ranks just below them."""
     used: set[str] = set()
-    for text in {texts[part] for part, score in scores.items() if score >= STRONG}:
-        used.update(_WORD.findall(text))
-    for part, text in texts.items():
-        names = set(_WORD.findall(text)) - {"import", "from"} if part.name == "import" else {part.name}
+    for part, score in scores.items():
+        if score >= STRONG:
+            used |= words[part]
+    for part in scores:
+        names = words[part] - {"import", "from"} if part.name == "import" else {part.name}
         if scores[part] < STRONG and names & used:
             scores[part] = STRONG - 1
 

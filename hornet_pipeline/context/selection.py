@@ -1,7 +1,7 @@
 """Choosing the files that a request shows, within the room that it has."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from pathlib import Path
@@ -41,10 +41,6 @@ _THROUGHOUT = re.compile(
 )
 
 
-def _never(path: str) -> bool:
-    return False
-
-
 @dataclass(frozen=True)
 class ContextRequest:
     tree: Tree
@@ -67,7 +63,7 @@ class ContextRequest:
     """Permitted files that the reply must add something to, such as a test, besides doing the work."""
     changed_lines: Sequence[Location] = ()
     """Where the attempt under repair differs from the starting tree."""
-    may_edit: Callable[[str], bool] = field(default=_never, compare=False)
+    may_edit: Callable[[str], bool] = field(default=lambda path: False, compare=False)
     """Whether a file that is not `permitted` may be offered too, if something points to it."""
     with_instructions: bool = False
     suspects: Sequence[Location] = ()
@@ -144,7 +140,10 @@ class _Selection:
             path for path in self.focus.lines if path in self.permitted or request.may_edit(path)
         ]
         """Editable files that a traceback or a check's output names, the crashing one first."""
-        self.small = _small_size(room, is_chosen=len(self.permitted) <= FEW)
+        # A file that is chosen by name may take more room than one that a search found.
+        share = room // 3 if len(self.permitted) <= FEW else room // 8
+        self.small = max(SMALL, min(share, _MOST_WHOLE))
+        """Up to this size a file is shown whole."""
 
     def files(self) -> PromptFiles:
         found = self.found
@@ -173,7 +172,7 @@ class _Selection:
         if len(paths) > FEW:
             # Only words that stay the same over attempts are searched for, so the project is searched once.
             steady = Focus.on(self.request.wording, tests=self.test_code, lines=self.focus.lines)
-            scores = dict(ranked(tree, paths, steady, set(_imported(tree, list(self.test_foci)))))
+            scores = ranked(tree, paths, steady, set(_imported(tree, self.test_foci)))
             best = max(scores.values(), default=0)
             top = [path for path in list(scores)[:FEW] if scores[path] >= best / 3] or paths[:FEW]
             paths = list(dict.fromkeys([*scores, *paths]))
@@ -215,7 +214,7 @@ class _Selection:
 
     def _editable_blocks(self, path: str, text: str, room: int, small: int) -> list[Block]:
         is_pointed_to = path in self.focus.lines
-        is_added_to = _is_changelog(path) or (path in self.request.added_to and not is_pointed_to)
+        is_added_to = bool(_CHANGELOG.search(path)) or (path in self.request.added_to and not is_pointed_to)
         size = Block(path, text).size
         if is_sweeping(self.request.wording) and not is_added_to:
             small = room
@@ -288,7 +287,7 @@ def _declared(request: ContextRequest) -> Iterator[str]:
             yield from matching(request.tree, pattern)
 
 
-def _imported(tree: Tree, paths: Sequence[str]) -> Iterator[str]:
+def _imported(tree: Tree, paths: Iterable[str]) -> Iterator[str]:
     """The project's own modules that these files import."""
     for path in paths:
         yield from filter(tree.entry, language_of(path).imports(path, tree.text(path) or ""))
@@ -322,16 +321,6 @@ def _tests(checks: Sequence[Check], output: str) -> Iterator[str]:
         for word in check.target.split():
             if is_test(word) and f"{word}::" not in output:
                 yield word
-
-
-def _small_size(room: int, *, is_chosen: bool) -> int:
-    """Up to this size a file is shown whole. One that `is_chosen` by name may take more than one found by a search."""
-    share = room // 3 if is_chosen else room // 8
-    return max(SMALL, min(share, _MOST_WHOLE))
-
-
-def _is_changelog(path: str) -> bool:
-    return bool(_CHANGELOG.search(path))
 
 
 def is_sweeping(wording: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -43,7 +43,6 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 class FailingTest:
     title: str
     """Its name, with its class's."""
-    file: str
     used: frozenset[str]
     """What its code calls."""
 
@@ -79,7 +78,7 @@ def used_in(code: str) -> set[str]:
     return set(_USED.findall(code))
 
 
-def words_of(name: str) -> list[str]:
+def _words_of(name: str) -> list[str]:
     """`parseHTTPDates` and `parse_http_date` have the same words."""
     return [word.lower().removesuffix("s") for word in _WORD.findall(name) if len(word) > 1]
 
@@ -108,13 +107,13 @@ def _failing_test(tree: Tree, name: str, test_frames: Sequence[Frame]) -> Failin
     for definition in language_of(file).definitions(text):
         if definition.name == title:
             code = "\n".join(lines[definition.first - 1 : definition.last])
-            return FailingTest(title, file, frozenset(used_in(code)))
+            return FailingTest(title, frozenset(used_in(code)))
     # An inherited test, a whole file, or a runner that names no file: the lines that lead up to the failure.
     used: set[str] = set()
     for frame in test_frames[:MOST_TESTS]:
         before = split_lines(tree.text(frame.path) or "")[: frame.line]
         used |= used_in("\n".join(before[-5:]))
-    return FailingTest(title, file, frozenset(used or used_in(text)))
+    return FailingTest(title, frozenset(used or used_in(text)))
 
 
 @dataclass(frozen=True)
@@ -125,10 +124,6 @@ class Section:
     last: int
     is_function: bool
     code: str = field(compare=False)
-
-    @property
-    def owner(self) -> str:
-        return self.name.rpartition(".")[0].rpartition(".")[2]
 
     @property
     def bare_name(self) -> str:
@@ -187,8 +182,8 @@ def rank_places(
 def rank(
     tree: Tree, traces: Sequence[Trace], clues: Clues, recent: Mapping[str, Collection[int]]
 ) -> tuple[Place, ...]:
-    spectrum = _Spectrum(traces)
-    covered = {path for path in spectrum.paths if _may_hold_fault(tree, path)}
+    suspicion = _ochiai(traces)
+    covered = {path for path in suspicion if _may_hold_fault(tree, path)}
     paths = covered | {frame.path for frame in clues.frames} | set(recent) | _defining_files(tree, clues)
     sections = []
     for path in sorted(paths):
@@ -197,16 +192,20 @@ def rank(
                 frame.line for frame, depth in clues.frames.items() if frame.path == path and not depth
             }
             sections += sections_of(tree, path, pointed_at, recent.get(path, ()))
-    named = _name_scores(sections, clues, follow_calls=not covered)
+    named = {section: _name_score(section, clues) for section in sections}
+    if not covered:
+        _share_with_callees(named)
     places = []
     for section in sections:
         changed = section.holds(recent.get(section.path, ()))
-        ran, frames = spectrum.suspicion(section), _frame_scores(section, clues)
+        of_file = suspicion.get(section.path, {})
+        ran = {line: of_file[line] for line in range(section.first, section.last + 1) if line in of_file}
+        frames = _frame_scores(section, clues)
         score = NAME_WEIGHT * named[section] + FRAME_WEIGHT * max(frames.values(), default=0)
         if changed:
             score += RECENT_WEIGHT
         if ran:
-            score += _coverage_score(ran)
+            score += max(ran.values()) * (1 + SIZE_WEIGHT * math.log(len(ran)))
         elif covered and not frames:
             score *= NOT_RUN_FUNCTION if section.is_function else NOT_RUN_VALUE
         if score:
@@ -249,11 +248,11 @@ def _defining_files(tree: Tree, clues: Clues) -> set[str]:
     patterns = [part for name in chosen[:MOST_SEARCHED_NAMES] for part in ("-e", name)]
     if not patterns:
         return set()
-    holders: dict[str, set[str]] = {}
+    holders = defaultdict(set)
     for line in set(tree.store.grep(tree.id, "-o", "-w", "-F", *patterns)):
         path, _, name = os.fsdecode(line).partition("\0")
         if _may_hold_fault(tree, path):
-            holders.setdefault(name, set()).add(path)
+            holders[name].add(path)
     scores: Counter[str] = Counter()
     for name in sorted(holders):
         for path in sorted(holders[name]):
@@ -261,31 +260,23 @@ def _defining_files(tree: Tree, clues: Clues) -> set[str]:
     return {path for path, _ in scores.most_common(MOST_NAMED_FILES)}
 
 
-def _name_scores(sections: Sequence[Section], clues: Clues, follow_calls: bool) -> dict[Section, float]:
-    """How plainly the failing tests and the failure name each, from 0 to 1.
-
-    With `follow_calls`, what a named function calls has a share of its score.
-    """
-    scores = {}
-    for section in sections:
-        by_tests = sum(_by_test(section, test) for test in clues.tests) / max(1, len(clues.tests))
-        scores[section] = 0.75 * by_tests + 0.25 * _by_failure(section, clues)
-    if follow_calls:
-        _share_with_callees(scores)
-    return scores
+def _name_score(section: Section, clues: Clues) -> float:
+    """How plainly the failing tests and the failure name it, from 0 to 1."""
+    by_tests = sum(_by_test(section, test) for test in clues.tests) / max(1, len(clues.tests))
+    return 0.75 * by_tests + 0.25 * _by_failure(section, clues)
 
 
 def _called_as(section: Section) -> str:
     """A constructor or an operator is reached through its class."""
     is_special = section.bare_name.startswith("__") and section.bare_name.endswith("__")
-    if section.owner and (is_special or section.bare_name == "constructor"):
-        return section.owner
+    if "." in section.name and (is_special or section.bare_name == "constructor"):
+        return section.name.split(".")[-2]
     return section.bare_name
 
 
 def _by_test(section: Section, test: FailingTest) -> float:
-    title = set(words_of(test.title))
-    words = words_of(section.bare_name)
+    title = set(_words_of(test.title))
+    words = _words_of(section.bare_name)
     in_title = sum(word in title for word in words) / max(1, len(words))
     return 0.6 * in_title**2 + 0.4 * (_called_as(section) in test.used)
 
@@ -297,6 +288,7 @@ def _by_failure(section: Section, clues: Clues) -> float:
 
 
 def _share_with_callees(scores: dict[Section, float]) -> None:
+    """What a named function calls has a share of its score."""
     namesakes = Counter(map(_called_as, scores))
     for _ in range(CALL_DEPTH):
         callers: dict[str, float] = {}  # by their code, which is the same line throughout a minified file
@@ -312,29 +304,16 @@ def _share_with_callees(scores: dict[Section, float]) -> None:
             scores[section] = max(score, shares.get(name, 0) / math.sqrt(namesakes[name]))
 
 
-class _Spectrum:
-    """How suspicious each line is, from the tests that run it."""
-
-    def __init__(self, traces: Sequence[Trace]) -> None:
-        self._failing = sum(not trace.passed for trace in traces)
-        self._failed: Counter[tuple[str, int]] = Counter()
-        self._passed: Counter[tuple[str, int]] = Counter()
-        for trace in traces:
-            counts = self._passed if trace.passed else self._failed
-            for path, lines in trace.ran.items():
-                counts.update((path, line) for line in lines)
-        self.paths = {path for path, _ in self._failed}
-
-    def suspicion(self, section: Section) -> dict[int, float]:
-        """For each of its lines that a failing test ran, Ochiai's coefficient."""
-        found = {}
-        for line in range(section.first, section.last + 1):
-            if failed := self._failed[section.path, line]:
-                passed = self._passed[section.path, line]
-                found[line] = failed / math.sqrt(self._failing * (failed + passed))
-        return found
-
-
-def _coverage_score(suspicion: dict[int, float]) -> float:
-    """A function's, from its lines'."""
-    return max(suspicion.values()) * (1 + SIZE_WEIGHT * math.log(len(suspicion)))
+def _ochiai(traces: Sequence[Trace]) -> dict[str, dict[int, float]]:
+    """By path, how suspicious each line is that a failing test ran."""
+    failing = sum(not trace.passed for trace in traces)
+    failed: Counter[tuple[str, int]] = Counter()
+    passed: Counter[tuple[str, int]] = Counter()
+    for trace in traces:
+        counts = passed if trace.passed else failed
+        for path, lines in trace.ran.items():
+            counts.update((path, line) for line in lines)
+    found: dict[str, dict[int, float]] = defaultdict(dict)
+    for (path, line), count in failed.items():
+        found[path][line] = count / math.sqrt(failing * (count + passed[path, line]))
+    return found

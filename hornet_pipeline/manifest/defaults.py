@@ -1,7 +1,7 @@
 """`.hornet.yaml`: what every goal of a project gets without saying so."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from hornet_pipeline.manifest import reader, schema
 from hornet_pipeline.manifest.fields import Fields, slashed
 from hornet_pipeline.manifest.goal import Check, Goal
 from hornet_pipeline.manifest.reader import Document
-from hornet_pipeline.manifest.validation import validate
+from hornet_pipeline.manifest.schema import validate
 
 FILE = ".hornet.yaml"
 MISSPELT = ".hornet.yml"
@@ -28,7 +28,6 @@ class Defaults:
         for name in usual.written_limits:
             if name not in goal.written_limits:
                 limits[name] = getattr(usual.limits, name)
-        models = {role: name for role, name in asdict(goal.model).items() if name}
         return replace(
             goal,
             checks=(*goal.checks, *self._checks_for(goal)),
@@ -37,7 +36,7 @@ class Defaults:
             env=tuple(sorted((dict(usual.env) | dict(goal.env)).items())),
             limits=replace(goal.limits, **limits),
             written_limits=(*goal.written_limits, *limits),
-            model=replace(usual.model, **models),
+            model=goal.model.over(usual.model),
             suite=goal.suite or usual.suite,
             python=goal.python or usual.python,
             strategy=goal.strategy or usual.strategy,

@@ -122,9 +122,10 @@ def in_text(text: str) -> Iterator[str]:
 def is_concrete(text: str) -> bool:
     """`double(n) == 2` is a formula: its `n` stands for any value."""
     try:
-        tree = expression(parse(text).call)
+        call = parse(text).call
     except ValueError:
         return False
+    tree = expression(call)
     assert tree
     called_or_dotted = set()
     names = []
@@ -138,7 +139,7 @@ def is_concrete(text: str) -> bool:
         elif isinstance(node, ast.Name):
             names.append(node)
     values = {name.id for name in names if name not in called_or_dotted}
-    return values.isdisjoint(free_names(parse(text).call))
+    return values.isdisjoint(free_names(call))
 
 
 def _closing(text: str, at: int) -> int | None:

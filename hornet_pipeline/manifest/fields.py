@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -73,7 +72,7 @@ class Fields:
         reads = self.paths(data, (), "reads", inside=False)
         include = self.paths(data, (), "include", inside=False)
         parent_for = self._parent_for(parent, values)
-        variables = written(self.table(data, "env"), self.note)
+        variables = self._env()
         leave = self.paths(data, (), "leave")
         self.raise_mistakes()
         model = Models(**data.get("model", {}))
@@ -119,6 +118,20 @@ class Fields:
 
         behaviour = self.data.get("behaviour", "changes")
         return Intent(entries("may_remove"), leave, entries("deliver"), entries("allow"), behaviour)
+
+    def _env(self) -> Values:
+        variables = self.table(self.data, "env")
+        for name, value in variables.items():
+            where = ("env", name)
+            if problem := why_unusable(name):
+                self.note(where, problem)
+            elif value is None:
+                self.note(where, f'has no value. Write one, or "". To pass your own, use --env {name}')
+            elif not isinstance(value, str):
+                self.note(where, "must be text. Quote it if it holds `: ` or starts with { or [")
+            elif "\0" in value or len(value) > _LONGEST_VALUE:
+                self.note(where, f"must be up to {_LONGEST_VALUE} characters, none of them NUL")
+        return tuple(sorted(variables.items()))
 
     def _source(self, folder: Path) -> Path:
         given = self.text(self.data, "source")
@@ -275,19 +288,3 @@ def why_unusable(name: str) -> str | None:
     if name.startswith("HORNET_"):
         return "starts with HORNET_, as only Hornet's own variables may"
     return None
-
-
-def written(table: dict[Any, Any], note: Callable[[Where, str], None]) -> Values:
-    variables = {}
-    for name, value in table.items():
-        if problem := why_unusable(str(name)):
-            note(("env", name), problem)
-        elif value is None:
-            note(("env", name), f'has no value. Write one, or "". To pass your own, use --env {name}')
-        elif not isinstance(value, str):
-            note(("env", name), "must be text. Quote it if it holds `: ` or starts with { or [")
-        elif "\0" in value or len(value) > _LONGEST_VALUE:
-            note(("env", name), f"must be up to {_LONGEST_VALUE} characters, none of them NUL")
-        else:
-            variables[name] = value
-    return tuple(sorted(variables.items()))

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 from hornet_pipeline.hashing import ADDED_LATER, fingerprint
@@ -120,6 +120,9 @@ class Models:
     verifier: str | None = None
     fallback: str | None = None
     reviewer: str | None = None
+
+    def over(self, weaker: "Models") -> "Models":
+        return replace(weaker, **{role: name for role, name in asdict(self).items() if name})
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -11,39 +11,22 @@ from hornet_pipeline.manifest import defaults, reader, schema
 from hornet_pipeline.manifest.fields import Fields, run_name, slashed
 from hornet_pipeline.manifest.goal import Goal, Values
 from hornet_pipeline.manifest.reader import Document
+from hornet_pipeline.manifest.schema import validate
 from hornet_pipeline.manifest.templating import for_each
 from hornet_pipeline.manifest.templating.for_each import PathGuard
 from hornet_pipeline.manifest.templating.variables import is_template, substitute
-from hornet_pipeline.manifest.validation import validate
 from hornet_pipeline.source.snapshot import work_tree
 
 RunCommand = Callable[[Goal, str], list[str]]
 """Gives the lines that a `for_each` command prints, in that goal's worker."""
-_SURROUNDINGS = (
-    "name",
-    "source",
-    "parent",
-    "vars",
-    "worker",
-    "python",
-    "setup",
-    "env",
-    "include",
-    "suite",
-    "limits",
-)
 INHERITED = ("source", "suite", "python", "setup", "include", "worker", "env", "format")
+_SURROUNDINGS = (*INHERITED, "name", "parent", "vars", "limits")
 MAX_CHAIN = 100
 Written = tuple[Goal, Collection[str]]
 """A goal as its own file has it, and the keys that the file sets."""
 
 
-def follow(
-    first: Written,
-    root: Path,
-    read: Callable[[Path, Values], Written],
-    with_defaults: Callable[[Goal, Path, Collection[str]], Goal],
-) -> list[Goal]:
+def _follow(first: Written, root: Path, read: Callable[[Path, Values], Written]) -> list[Goal]:
     """The goal and its ancestors, nearest first, each with what it inherits, and under that the defaults."""
     line = [first]
     while parent := line[-1][0].parent:
@@ -74,9 +57,8 @@ def _inherit(goal: Goal, keys: Collection[str], parent: Goal) -> Goal:
             f"{goal.manifest}: a revision has its parent's source, {parent.source}, not {goal.source}. "
             "Remove `source`."
         )
-    models = {role: name for role, name in asdict(goal.model).items() if name}
     unset = {key: getattr(parent, key) for key in INHERITED if key not in keys}
-    return replace(goal, **unset, model=replace(parent.model, **models))
+    return replace(goal, **unset, model=goal.model.over(parent.model))
 
 
 def display(path: Path) -> str:
@@ -110,16 +92,12 @@ def load_all(
         return run(_surroundings(path, root, document), line)
 
     for values in for_each.combinations(document, choices, source, path, printed):
-        yield _followed(_written(path, root, values, document, guard), root)[0]
+        yield _follow(_written(root, path, values, document, guard), root, partial(_written, root))[0]
 
 
 def load_chain(path: Path, root: Path, values: Values = ()) -> list[Goal]:
     """The manifest's goal for these values, and its ancestors, nearest first."""
-    return _followed(_written(path, root, values), root)
-
-
-def _followed(first: Written, root: Path) -> list[Goal]:
-    return follow(first, root, lambda parent, values: _written(parent, root, values), with_defaults)
+    return _follow(_written(root, path, values), root, partial(_written, root))
 
 
 def _surroundings(path: Path, root: Path, document: Document) -> Goal:
@@ -136,7 +114,7 @@ def _surroundings(path: Path, root: Path, document: Document) -> Goal:
 
     _source_of(path, document)
     first = shared(path, _copy(document))
-    return follow(first, root, lambda parent, _: shared(parent, _document(parent)), with_defaults)[0]
+    return _follow(first, root, lambda parent, _: shared(parent, _document(parent)))[0]
 
 
 def with_defaults(goal: Goal, root: Path, keys: Collection[str] = ()) -> Goal:
@@ -201,7 +179,7 @@ def _source_of(path: Path, document: Document) -> Path:
 
 
 def _written(
-    path: Path, root: Path, given: Values, parsed: Document | None = None, guard: PathGuard | None = None
+    root: Path, path: Path, given: Values, parsed: Document | None = None, guard: PathGuard | None = None
 ) -> Written:
     document = _copy(parsed) if parsed else _document(path)
     choices = for_each.declared(document)

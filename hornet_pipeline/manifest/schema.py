@@ -1,11 +1,13 @@
-"""The manifest's Cerberus schema. `meta` is each key's description."""
+"""The manifest's Cerberus schema, and its findings as sentences. `meta` is each key's description."""
 
+import difflib
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 from typing import Any
 
+from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import examples
 from hornet_pipeline.manifest.goal import (
     MAY_BE_ZERO,
@@ -16,6 +18,7 @@ from hornet_pipeline.manifest.goal import (
     Limits,
 )
 from hornet_pipeline.manifest.intent import ALLOW_KINDS
+from hornet_pipeline.manifest.reader import Document, Where
 
 Rules = dict[str, Any]
 NAME = r"\w([\w. +@-]{0,78}\w)?"
@@ -34,6 +37,20 @@ LIMITS = {
     "test_timeout": "Seconds after which one Python test fails; 0 is no limit.",
 }
 MAX_LIMIT = 10**8
+_TYPES = {
+    "string": "text. Quote it if it holds `: ` or starts with { or [",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "dict": "a mapping, written as `key: value`",
+}
+_ELSEWHERE = {
+    "base_url": "A server's address comes from --base-url, HORNET_BASE_URL or your config file",
+    "api_key": "A key comes from HORNET_API_KEY",
+    "image": "A container's image comes from --image or your config file",
+    "mounts": "Pass --mount",
+    "setup_network": "Pass --setup-network",
+    "cluster": "Pass --cluster",
+}
 
 
 def as_list(value: Any) -> Any:
@@ -41,11 +58,9 @@ def as_list(value: Any) -> Any:
 
 
 def as_integer(value: Any) -> Any:
-    return (
-        int(value)
-        if isinstance(value, str) and re.fullmatch(r"-?[0-9][0-9_]{0,17}(?<!_)", value) and "__" not in value
-        else value
-    )
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9](_?[0-9]){0,17}", value):
+        return int(value)
+    return value
 
 
 def as_boolean(value: Any) -> Any:
@@ -207,3 +222,78 @@ CONFIG: Rules = {
     "hooks": text("What `commit` does about the repository's git hooks.", allowed=HOOKS),
     "on_stop": text("A shell command that gets the result's JSON on standard input when a build ends."),
 }
+
+
+def validate(document: Document, schema: Rules, example: str) -> dict[str, Any]:
+    """The normalised data. Mistakes go into the document, and wrong values stay in the result."""
+    from cerberus import Validator
+    from cerberus.schema import UnvalidatedSchema
+
+    if not isinstance(document.data, dict):
+        raise BadInput(f"{document.name}:1: expected lines of `key: value`, as in: {example}")
+    validator = Validator(UnvalidatedSchema(schema))  # A test checks the rules, so each start need not.
+    validator.validate(_without_blanks(document.data, {"schema": schema}))
+    for error in _leaves(validator._errors):
+        document.note(error.document_path, _sentence(error, schema))
+    normalised: dict[str, Any] = validator.document
+    return normalised
+
+
+def _without_blanks(value: Any, rules: Rules) -> Any:
+    """A known key with nothing after it is as good as absent."""
+    inner = rules.get("schema", {})
+    if isinstance(value, list):
+        return ["" if item is None else _without_blanks(item, inner) for item in value]
+    if isinstance(value, dict):
+        known = inner.get("schema", {}) if rules.get("type") == "list" else inner
+        kept = {}
+        for key, item in value.items():
+            if item is not None or key not in known:
+                kept[key] = _without_blanks(item, known.get(key) or {})
+        return kept
+    return value
+
+
+def _leaves(errors: Any) -> Iterator[Any]:
+    for error in errors:
+        if error.is_group_error:
+            yield from _leaves(error.child_errors)
+        else:
+            yield error
+
+
+def _keys_beside(where: Where, schema: Rules) -> list[str]:
+    for step in where[:-1]:
+        if not isinstance(step, int):
+            schema = schema[step]
+        schema = schema["schema"]
+    return list(schema)
+
+
+def _sentence(error: Any, schema: Rules) -> str:
+    from cerberus import errors
+
+    if error.code == errors.UNKNOWN_FIELD.code:
+        known = _keys_beside(error.document_path, schema)
+        if error.field in _ELSEWHERE:
+            return f"is not a known key. {_ELSEWHERE[error.field]}"
+        close = difflib.get_close_matches(str(error.field).lower(), known, 1)
+        if close:
+            return f'is not a known key. Did you mean "{close[0]}"?'
+        return f"is not a known key. Use: {', '.join(known)}"
+    match error.rule:
+        case "required":
+            return f"is missing. Add a line `{error.field}: ...`"
+        case "type":
+            return f"must be {_TYPES[error.constraint]}"
+        case "empty" | "nullable":
+            return "is empty. Give it a value, or remove it"
+        case "min":
+            return f"must be {error.constraint} or more"
+        case "max":
+            return f"must be {error.constraint} or less"
+        case "allowed":
+            return f"must be one of: {', '.join(error.constraint)}"
+        case "regex":
+            return "takes up to 80 letters, digits, spaces and . _ - + @, with a letter or digit at each end"
+    return str(error.info[0])

@@ -11,7 +11,7 @@ from typing import Any
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest import reader, schema
 from hornet_pipeline.manifest.goal import PROTOCOLS, STRATEGY_LIMITS, Cell, Goal, Limits, Models
-from hornet_pipeline.manifest.validation import validate
+from hornet_pipeline.manifest.schema import validate
 
 CONTAINER_ENGINES = ("podman", "docker")
 _NOT_CHOICES = ("on_stop", "hosted_models", "hooks")

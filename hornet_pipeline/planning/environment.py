@@ -24,7 +24,8 @@ from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers.toolchain import mount_advice, mount_flags
 from hornet_pipeline.workers.tools import compilers
 
-_CANNOT_START = (126, 127)
+CANNOT_START = (126, 127)
+"""The shell's exit codes for a program that it cannot start or cannot find."""
 _SAVE = "To save the mounts for every build: hornet doctor --save-mounts"
 _ALWAYS_SET = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "PWD")
 _ABOUT_A_VARIABLE = re.compile(
@@ -56,7 +57,7 @@ def why_unable_to_format(checker: Checker, label: str) -> str | None:
         if result.succeeded and not missing_program(result.output):
             continue
         lack = what_is_missing(checker, result.output)
-        if lack or result.exit in _CANNOT_START:
+        if lack or result.exit in CANNOT_START:
             return f"The formatter `{line}` cannot run: {lack or summarize(result.output, 300)}"
         checker.report(Note(f"On the untouched source, the formatter {failure_of(commands, line, result)}"))
     return None

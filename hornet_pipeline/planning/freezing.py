@@ -30,22 +30,19 @@ class Trial:
         self.session = session
         self.touched: set[str] = set()
 
-    def run(self, checks: Sequence[Check]) -> list[Finding]:
+    def run(self, checks: Sequence[Check]) -> dict[str, Finding]:
+        """By the check's id."""
         if not checks:
-            return []
+            return {}
         session = self.session
         name = session.records.next_name(layout.CHECKS_BEFORE)
         commands = session.checker.commands(name, cached=True)
         found: dict[str, Finding] = {}
         for batch in run_checks(commands, session.snapshot, checks, session.checker.tests):
-            found |= _by_id(batch)
+            found |= {finding.id: finding for finding in batch}
         session.records.add(name, {"tree": session.snapshot.id, "findings": list(found.values())})
         self.touched.update(commands.touched)
-        return [found[check.id] for check in checks]
-
-
-def _by_id(findings: Sequence[Finding]) -> dict[str, Finding]:
-    return {finding.id: finding for finding in findings}
+        return {check.id: found[check.id] for check in checks}
 
 
 def freeze(session: Session) -> Acceptance:
@@ -54,11 +51,11 @@ def freeze(session: Session) -> Acceptance:
     own = [replace(check, lookup=session.plan.files) for check in goal.all_checks]
     # An ancestor's check that the revision restates stays the ancestor's, and so beyond doubt.
     gathered = list({check.id: check for check in (*own, *inherited_checks(session))}.values())
-    before = _by_id(trial.run(gathered))
+    before = trial.run(gathered)
     checks, prose = _sift(session, gathered, before)
     discarded = list(prose.values())
 
-    written = verifier.saved(session)
+    written = session.records.find(layout.written_checks(goal.topic), verifier.Written)
     has_checks = any(_can_prove(check, before) for check in own if check not in prose)
     if written is None and not has_checks and not session.checker.scope.only_tests and not goal.is_feedback:
         written = verifier.write_checks(session, trial.run)
@@ -68,11 +65,11 @@ def freeze(session: Session) -> Acceptance:
 
     checks, dropped = amendments.amend(checks, session.run.questions)
     untried = [check for check in checks if check.id not in before or before[check.id].label != check.label]
-    before |= _by_id(trial.run(untried))
+    before |= trial.run(untried)
     checks = [async_examples.pinned(check, before[check.id], session.plan.intent) for check in checks]
     if all(before[check.id].passed for check in checks):
         checks = [_with_expected_failures(check, before[check.id]) for check in checks]
-        before |= _by_id(trial.run([check for check in checks if check.type == WITH_EXPECTED_FAILURES]))
+        before |= trial.run([check for check in checks if check.type == WITH_EXPECTED_FAILURES])
     for check in checks:
         if excused := list(before[check.id].excused):
             more = f" and {len(excused) - 3} more" if len(excused) > 3 else ""
@@ -105,7 +102,7 @@ def _sift(
     usable = []
     prose = {}
     for check in checks:
-        why = why_hopeless(check, before[check.id], session.checker.scope)
+        why = _why_hopeless(check, before[check.id], session.checker.scope)
         if not why:
             _check_usable(session, check, before[check.id])
             usable.append(check)
@@ -167,7 +164,7 @@ def _check_usable(session: Session, check: Check, finding: Finding) -> None:
         )
 
 
-def why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
+def _why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
     """`finding` is the check's result on the untouched source."""
     if finding.passed or check.source:
         return None

@@ -10,7 +10,7 @@ from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.planning import scoping
 from hornet_pipeline.planning.freezing import Trial, inherited_checks
 from hornet_pipeline.planning.intent.propose import propose
-from hornet_pipeline.planning.planner import make_plan
+from hornet_pipeline.planning.planner import files_of, make_plan
 
 
 def is_tried_before_planning(session: Session) -> bool:
@@ -24,7 +24,7 @@ def plan_unless_met(session: Session, subject: str) -> Plan:
     """`subject` is a fingerprint of what a plan depends on. One that was paid for outlives this trial."""
     plan = _plan_without_model(session)
     own = [replace(check, lookup=plan.files) for check in session.goal.all_checks]
-    findings = Trial(session).run([*own, *inherited_checks(session)])
+    findings = Trial(session).run([*own, *inherited_checks(session)]).values()
     if all(each.passed and EXPECTED_FAILURE not in each.excused.values() for each in findings):
         return plan
     name = layout.made_plan(session.goal.topic, subject)
@@ -39,11 +39,8 @@ def _plan_without_model(session: Session) -> Plan:
     goal = session.goal
     intent = propose(session, may_ask=False)
     session.checker.protect_under(intent)
-    files = list(goal.files)
-    for cell in goal.cells:
-        files += cell.files
-    if files:
-        plan = Plan(tuple(dict.fromkeys(files)), (), "the manifest")
+    if files := files_of([goal, *goal.cells]):
+        plan = Plan(files, (), "the manifest")
     else:
         meant = scoping.meant(goal.full_text, session.snapshot, session.checker.protection, intent.leave)
         named = tuple(filter(session.checker.can_write, meant.files))

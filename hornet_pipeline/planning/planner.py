@@ -12,7 +12,7 @@ from hornet_pipeline.errors import Failed
 from hornet_pipeline.evidence.run import Deliverable, Plan
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.examples import check_call
-from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Result
+from hornet_pipeline.manifest.goal import RESULT_TYPES, Cell, Goal, Result
 from hornet_pipeline.planning import scoping
 from hornet_pipeline.planning.intent.propose import propose
 from hornet_pipeline.planning.proposals import Planner, Step
@@ -31,31 +31,29 @@ def make_plan(session: Session) -> Plan:
     plan = replace(_stated_files(session, meant), reads=meant.cited, barred=intent.leave, intent=intent)
     files, steps, dropped = plan.files, list[Step](), list[str]()
     is_one_cell = len(set(goal.wording)) == 1 and len(goal.cells) == 1  # as `work` writes it
-    if goal.is_feedback and (files or parent_files(session)):
+    if goal.is_feedback and (files or _parent_files(session)):
         pass  # one cell, on what the parent changed
     elif not files and not goal.cells and (suspected := _suspected_files(session, plan.barred)):
         plan = replace(plan, files=suspected, origin="what the failing tests run")
-    elif is_one_cell and not files:
+    elif not files and (is_one_cell or _leaves_it_to_the_agent(session, files, meant)):
         plan = replace(plan, files=("**",), origin="the whole project")
+    elif not files:
+        steps, dropped = _find_scope(session, plan.barred)
+        plan = replace(plan, files=files_of(steps), origin="the planner")
     elif _leaves_it_to_the_agent(session, files, meant):
         # Examples are looked up in these files, so they must take in the code, wherever that turns out to be.
         has_examples = any(check.kind == "example" for check in goal.all_checks)
-        if not files:
-            plan = replace(plan, files=("**",), origin="the whole project")
-        elif plan.can_widen and has_examples and not any(map(is_code, files)):
+        if plan.can_widen and has_examples and not any(map(is_code, files)):
             plan = replace(plan, files=(*files, "**"))
-    elif not files:
-        steps, dropped = _find_scope(session, plan.barred)
-        plan = replace(plan, files=_files_of(steps), origin="the planner")
     elif not goal.cells and _is_worth_splitting(session, files, meant):
         steps = Planner(session, files, plan.can_widen).propose()
-        named = _files_of(steps)
+        named = files_of(steps)
         if plan.can_widen:
             plan = replace(plan, files=tuple(dict.fromkeys((*files, *_free(session, named, plan.barred)))))
         scope = _scope(session, plan.files)
         steps = _within(session, steps, scope)
         dropped = [path for path in named if scope.could_open(path) and not scope.permits(path)]
-    plan = with_parent_files(session, plan)
+    plan = _with_parent_files(session, plan)
     if not goal.cells:
         plan = replace(plan, cells=_cells(session, steps, plan.files))
     return replace(plan, deliverables=_deliverables(session, plan, steps, dropped))
@@ -88,7 +86,7 @@ def _deliverables(
     found = deliverables_of(plan.intent, tree, plan.files)
     if "deliver" in session.goal.stated_intent:
         return tuple(found)
-    new = [path for path in _files_of(steps) if not tree.entry(path) and not is_glob(path)]
+    new = [path for path in files_of(steps) if not tree.entry(path) and not is_glob(path)]
     # Small planners list the tests that must pass among the files to change.
     wanted = [path for path in dropped if not (is_test(path) and tree.entry(path))]
     for path in dict.fromkeys((*new, *wanted)):
@@ -114,7 +112,7 @@ def _free(session: Session, paths: Sequence[str], barred: tuple[str, ...]) -> li
 def _stated_files(session: Session, meant: scoping.Meant) -> Plan:
     """The files that are known without the planner, if any."""
     goal = session.goal
-    declared = _files_of(goal.cells)
+    declared = files_of(goal.cells)
     if goal.files:
         # A cell's literal path opens a protected file, as the goal's would.
         literal = [path for path in declared if not is_glob(path) and path not in goal.files]
@@ -126,7 +124,7 @@ def _stated_files(session: Session, meant: scoping.Meant) -> Plan:
     return Plan(files, (), "the goal's words", can_widen=not meant.is_exact)
 
 
-def _files_of(owners: Sequence[Cell | Step]) -> tuple[str, ...]:
+def files_of(owners: Sequence[Goal | Cell | Step]) -> tuple[str, ...]:
     """In order, and each once."""
     paths: list[str] = []
     for owner in owners:
@@ -149,7 +147,7 @@ def _opened(session: Session, protected: Sequence[str]) -> list[str]:
     opened = []
     for path in protected:
         why = f"The goal seems to need a change to {path}, {session.checker.protection.why(path)}."
-        if path in parent_files(session) or ask_to_open(session.run, [path], why):
+        if path in _parent_files(session) or ask_to_open(session.run, [path], why):
             opened.append(path)
     return opened
 
@@ -160,7 +158,7 @@ def _find_scope(session: Session, barred: tuple[str, ...]) -> tuple[list[Step], 
     planner = Planner(session)
     for _ in range(SCOPE_TRIES):
         steps = planner.propose()
-        named = _files_of(steps)
+        named = files_of(steps)
         free = _free(session, named, barred)
         protected = [path for path in named if scope.could_open(path) and scope.is_protected(path)]
         if free and protected:
@@ -192,7 +190,7 @@ def _cells(session: Session, steps: list[Step], files: tuple[str, ...]) -> tuple
         return (Cell("goal", session.goal.text, files),)
     cells: list[Cell] = []
     for number, step in enumerate(steps, 1):
-        cells.append(_cell(session, step, number, _files_of(cells)))
+        cells.append(_cell(session, step, number, files_of(cells)))
     return tuple(cells)
 
 
@@ -227,7 +225,7 @@ def _typed(result: Result) -> Result:
     return result if result.type in RESULT_TYPES[1:] else Result()
 
 
-def parent_files(session: Session) -> list[str]:
+def _parent_files(session: Session) -> list[str]:
     """Those that the revised goals changed, and that are still there."""
     paths: list[str] = []
     for revised in reversed(session.run.checkpoint.revises):
@@ -240,10 +238,10 @@ def plan_inputs(session: Session) -> dict[str, object]:
     revises = session.run.checkpoint.revises
     if session.goal.files or not revises:
         return {}
-    return {"the parent's files": (parent_files(session), session.goal.is_feedback)}
+    return {"the parent's files": (_parent_files(session), session.goal.is_feedback)}
 
 
-def with_parent_files(session: Session, plan: Plan) -> Plan:
+def _with_parent_files(session: Session, plan: Plan) -> Plan:
     """They join any scope that is a guess. What the parent had to leave alone, its feedback must too."""
     if not plan.can_widen:
         return plan
@@ -252,8 +250,8 @@ def with_parent_files(session: Session, plan: Plan) -> Plan:
     barred = list(plan.barred)
     if session.goal.is_feedback:
         for revised in session.run.checkpoint.revises:
-            barred += [path for path in revised.barred if path not in (*plan.files, *parent_files(session))]
-    joining = [path for path in parent_files(session) if path not in (*plan.files, *barred)]
+            barred += [path for path in revised.barred if path not in (*plan.files, *_parent_files(session))]
+    joining = [path for path in _parent_files(session) if path not in (*plan.files, *barred)]
     origin = plan.origin
     if joining:
         origin = f"the parent and {origin}" if plan.files else "the parent"

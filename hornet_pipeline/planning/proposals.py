@@ -187,7 +187,7 @@ def _outline(session: Session, paths: Sequence[str]) -> list[dict[str, object]]:
     """The most relevant files first, each with the names that it defines."""
     tree = session.snapshot
     focus = Focus.on(session.goal.text)
-    scores = dict(ranked(tree, paths, focus, frozenset()))
+    scores = ranked(tree, paths, focus)
     order = sorted(paths, key=lambda path: (-scores.get(path, 0), not is_code(path)))
     outline: list[dict[str, object]] = []
     for path in order[:OUTLINE_FILES]:

@@ -1,10 +1,10 @@
 """Which files a goal means, read from its own words."""
 
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
+from hornet_pipeline.context.relevance import holders
 from hornet_pipeline.languages.table import CODE_SUFFIXES, is_code
 from hornet_pipeline.languages.tracebacks import read_traceback, without_traceback
 from hornet_pipeline.source.kinds import is_prose, is_secret, is_test
@@ -85,22 +85,22 @@ class Meant:
     files: tuple[str, ...]
     protected: tuple[str, ...]
     """Files that the goal seems to need changed, and that only the user can open."""
-    barred: tuple[str, ...] = field(default=(), compare=False)
+    barred: tuple[str, ...]
     """Those that it says to leave alone."""
-    is_exact: bool = field(default=False, compare=False)
+    is_exact: bool
     """It says that only these may change."""
-    cited: tuple[str, ...] = field(default=(), compare=False)
+    cited: tuple[str, ...]
     """Those that it names only as a source of rules or facts."""
 
 
-def clauses(text: str) -> list[str]:
+def _clauses(text: str) -> list[str]:
     return _CLAUSE.split(without_traceback(text))
 
 
 def wishes(text: str) -> list[str]:
     """The clauses outside blocks of code, each on one line."""
     lines = re.sub(r"\n(?=\s*(?:[+#]|\d+[.)]) )", "\n\n", _CODE_BLOCK.sub("", text))
-    return [" ".join(clause[:2000].split()) for clause in clauses(lines)]
+    return [" ".join(clause[:2000].split()) for clause in _clauses(lines)]
 
 
 def _is_barred(clause: str, place: int) -> bool:
@@ -124,9 +124,11 @@ def meant(
     protected: list[str] = []
     barred: set[str] = set()
     cited: list[str] = []
-    for clause in clauses(text):
+    for clause in _clauses(text):
         places = paths_in(clause, tree)
-        sources = [path for path in cited_in(clause, places, text) if tree.entry(path)]
+        sources = [
+            path for path in places if tree.entry(path) and _is_cited(path, clause, places[path], text)
+        ]
         cited += sources
         for folder in _FOLDER.finditer(clause):
             if tree.under(folder[1]) and _is_barred(clause, folder.start()):
@@ -146,11 +148,9 @@ def meant(
     found = only or [*named, *_defining(without_traceback(text), protection), *_crashing(text, protection)]
     if not found and not protected:
         # "Fix the bug shown in cart.py."
-        found = [path for path in cited if is_code(path) and not protection.covers(path)]
+        found = _unprotected(filter(is_code, cited), protection)
     if not found and not protected:
-        code = [
-            path for path in tree.paths if is_code(path) and not protection.covers(path) and tree.read(path)
-        ]
+        code = list(filter(tree.read, _unprotected(filter(is_code, tree.paths), protection)))
         if len(code) == 1:
             found = code
     files = tuple(path for path in dict.fromkeys(found) if not matches(leave or barred, path))
@@ -162,7 +162,7 @@ def _crashing(text: str, protection: Protection) -> list[str]:
     """The innermost file of a pasted traceback that may change."""
     traceback = read_traceback(text, protection.snapshot)
     frames = traceback.frames if traceback else ()
-    return [frame.path for frame in frames if not protection.covers(frame.path)][:1]
+    return _unprotected([frame.path for frame in frames], protection)[:1]
 
 
 def paths_in(clause: str, tree: Tree) -> dict[str, int]:
@@ -210,44 +210,26 @@ def _may_be_new_file(path: str, tree: Tree) -> bool:
 def _defining(text: str, protection: Protection) -> Iterator[str]:
     """For each name in the goal, the one file that defines it."""
     names = list(dict.fromkeys("".join(groups) for groups in _NAME.findall(text)))[:40]
-    if not names:
-        return
-    tree, homes = protection.snapshot, _homes(names, protection)
+    tree = protection.snapshot
+    definers = holders(tree, (), tuple(name.rpartition(".")[2] for name in names))
     for name in names:
         module, _, last = name.rpartition(".")
         stem = module.replace(".", "/")
-        files = [
-            path
-            for path in (f"{stem}.py", f"src/{stem}.py")
-            if module and tree.entry(path) and not protection.covers(path)
-        ]
-        found = set(files or homes.get(last, []))
+        modules = list(filter(tree.entry, (f"{stem}.py", f"src/{stem}.py"))) if module else []
+        homes = [path for path in definers.get((last, True), ()) if is_code(path) and not is_test(path)]
+        found = _unprotected(modules, protection) or _unprotected(homes, protection)
         if len(found) == 1:
-            yield found.pop()
+            yield found[0]
 
 
-def _homes(names: list[str], protection: Protection) -> dict[str, list[str]]:
-    """For the last part of each name, the source files with a definition of it."""
-    tree = protection.snapshot
-    last_parts = "|".join(name.rpartition(".")[2] for name in names)
-    pattern = f"(def|class|function|func|fn) ({last_parts})"
-    homes: dict[str, list[str]] = {}
-    for line in tree.store.grep(tree.id, "-o", "-w", "-E", "-e", pattern):
-        path, _, match = os.fsdecode(line).partition("\0")
-        if is_code(path) and not is_test(path) and not protection.covers(path):
-            homes.setdefault(match.split()[-1], []).append(path)
-    return homes
+def _unprotected(paths: Iterable[str], protection: Protection) -> list[str]:
+    return [path for path in paths if not protection.covers(path)]
 
 
-def cited_in(clause: str, places: Mapping[str, int], goal: str) -> list[str]:
-    """`places` are the files that the clause names, each with the place of its name."""
-    cited = []
-    for path, place in places.items():
-        before = " ".join(clause[max(0, place - 200) : place].rstrip("`'\"*").split()) + " "
-        after = re.sub(r"\s+", " ", re.sub(r"^[\w./\\-]+", "", clause[place : place + 400]))
-        if _is_introduced_as_source(path, before) or _is_quoted(before, after, goal):
-            cited.append(path)
-    return cited
+def _is_cited(path: str, clause: str, place: int, goal: str) -> bool:
+    before = " ".join(clause[max(0, place - 200) : place].rstrip("`'\"*").split()) + " "
+    after = re.sub(r"\s+", " ", re.sub(r"^[\w./\\-]+", "", clause[place : place + 400]))
+    return _is_introduced_as_source(path, before) or _is_quoted(before, after, goal)
 
 
 def _is_introduced_as_source(path: str, before: str) -> bool:

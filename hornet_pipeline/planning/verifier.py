@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 from hornet_pipeline.checks.acceptance import Discarded
 from hornet_pipeline.checks.examples import example_of
@@ -22,18 +23,18 @@ from hornet_pipeline.manifest import examples
 from hornet_pipeline.manifest.goal import Check, Kind, derived_id
 from hornet_pipeline.model.exchange import Reply, system_and_user
 from hornet_pipeline.planning import reproduction
-from hornet_pipeline.planning.bug_reports import BugReport, read_report
+from hornet_pipeline.planning.environment import CANNOT_START
+from hornet_pipeline.planning.reproduction import BugReport, read_report
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.scope import is_plain
 
 ENOUGH, TRIES = 4, 3
-_CANNOT_EXECUTE = (126, 127)
-"""The shell's exit codes for a program that it cannot start or cannot find."""
 _SYNTAX_ERROR = re.compile("Syntax ?[eE]rror")
-RunChecks = Callable[[Sequence[Check]], list[Finding]]
+RunChecks = Callable[[Sequence[Check]], dict[str, Finding]]
 _OTHER = re.compile(r"(run|test|file):\s*(.+?)(?:\s+(contains|lacks):?\s+(.+))?")
 _CODE_FOR_LINES, _CODE_FOR_A_TEST, _EXAMPLE_CHARS = 4000, 9000, 1500
 _FEW_FILES = 8
+_NOT_A_CHECK = "it is not of the given form, with literal values only"
 _ABOUT_A_COMMAND = re.compile(
     r"\b(make|get|until|so that) (?!(\S+ ){0,3}tests? )(\S+ ){1,5}(pass|succeed)"  # "make mypy pass"
     r"|\blint",
@@ -45,10 +46,6 @@ _ABOUT_A_COMMAND = re.compile(
 class Written:
     checks: tuple[Check, ...]
     discarded: tuple[Discarded, ...]
-
-
-def saved(session: Session) -> Written | None:
-    return session.records.find(layout.written_checks(session.goal.topic), Written)
 
 
 def write_checks(session: Session, trial: RunChecks) -> Written:
@@ -117,19 +114,17 @@ class _Verifier:
         )
         name = layout.role_exchanges("verifier", session.goal.topic).at(number)
         new_test = self.new_test if wants_test else None
-        reply = ask(
-            session, name, turn, partial(compose, session, self.report, new_test, self.feedback)
-        ).reply
+        prompt = partial(_prompt, session, self.report, new_test, self.feedback)
+        reply = ask(session, name, turn, prompt).reply
         self.overthought += only_thought(reply)
         return reply
 
     def _take_lines(self, reply: Reply) -> bool:
         # The last line of a reply that was stopped may be half a check.
         text = reply.text if reply.finish == "stop" else reply.text.rpartition("\n")[0]
-        checks, unreadable = _read_checks(text, self.session.plan.files)
-        self.discarded += unreadable
+        checks = self._read_checks(text)
         proving = False
-        for check, finding in zip(checks, self.trial(checks), strict=True):
+        for check, finding in zip(checks, self.trial(checks).values(), strict=True):
             fault = _own_fault(self.session, check, finding) or self._other_reason(check, finding)
             if fault:
                 self.discarded.append(Discarded(check.label, fault))
@@ -137,6 +132,15 @@ class _Verifier:
                 self.kept[check.id] = replace(check, in_goal=_is_named(check, self.session.goal.full_text))
                 proving = proving or not finding.passed
         return proving
+
+    def _read_checks(self, text: str) -> list[Check]:
+        checks: dict[str, Check] = {}
+        for line in dict.fromkeys(islice(lines_of(text), 2 * ENOUGH)):
+            if check := check_from(line):
+                checks[check.id] = replace(check, lookup=self.session.plan.files)
+            else:
+                self.discarded.append(Discarded(line[:200], _NOT_A_CHECK))
+        return list(checks.values())
 
     def _other_reason(self, check: Check, finding: Finding) -> str | None:
         """Beside a traceback, an example that ends in another error has most likely misused the code."""
@@ -172,18 +176,6 @@ def _suits_asserts(session: Session, subjects: Sequence[str]) -> bool:
     return any(is_plain) if named else all(is_plain)
 
 
-def _read_checks(text: str, lookup: tuple[str, ...]) -> tuple[list[Check], list[Discarded]]:
-    checks: dict[str, Check] = {}
-    unreadable = []
-    lines = list(lines_of(text))[: 2 * ENOUGH]
-    for line in dict.fromkeys(lines):
-        if check := check_from(line):
-            checks[check.id] = replace(check, lookup=lookup)
-        else:
-            unreadable.append(Discarded(line[:200], "it is not of the given form, with literal values only"))
-    return list(checks.values()), unreadable
-
-
 def _is_enough(text: str) -> bool:
     return text.endswith("\n") and len(list(lines_of(text))) >= ENOUGH
 
@@ -207,7 +199,7 @@ def _own_fault(session: Session, check: Check, finding: Finding) -> str | None:
         return None if finding.has_failed_test else "there is no such failing test"
     if check.kind == "file":
         return None if session.checker.scope.can_join(check.target) else "that file may not change"
-    if finding.exit in (None, *_CANNOT_EXECUTE) or _SYNTAX_ERROR.search(summarize(finding.output)):
+    if finding.exit in (None, *CANNOT_START) or _SYNTAX_ERROR.search(summarize(finding.output)):
         return "the command itself does not run"
     return None
 
@@ -229,16 +221,13 @@ def _example_fault(check: Check, finding: Finding, wording: str) -> str | None:
     return None
 
 
-def _is_meant_as_check(line: str) -> bool:
-    return line.startswith("assert ") or bool(_OTHER.fullmatch(line) or re.search(r"\) (==|raises) ", line))
-
-
 def lines_of(text: str) -> Iterator[str]:
     """The lines that are meant as checks, with `with raises(E):` and the call under it made into one."""
     text = re.sub(r"with [\w.]*[rR]aises\((\w+).*:\n\s*(.+)", r"\2 raises \1", text)
     for line in text.split("\n"):
         line = re.sub(r"^(\d+\.|[-*]|>>>|example:)\s+", "", line.strip()).strip("`")
-        if _is_meant_as_check(line) and not line.startswith(("#", "if ", "return ")):
+        is_check = line.startswith("assert ") or _OTHER.fullmatch(line) or re.search(r"\) (==|raises) ", line)
+        if is_check and not line.startswith(("#", "if ", "return ")):
             yield line
 
 
@@ -285,7 +274,7 @@ class Feedback:
     was_empty: bool = False
 
 
-def compose(
+def _prompt(
     session: Session,
     report: BugReport | None,
     new_test: reproduction.NewTest | None,

@@ -3,10 +3,8 @@
 import pytest
 
 from hornet_pipeline.languages.tracebacks import read_traceback
-from hornet_pipeline.planning.bug_reports import read_report, why_not_reproduced
+from hornet_pipeline.planning.reproduction import read_report, why_not_reproduced
 from hornet_pipeline.planning.scoping import meant
-from hornet_pipeline.source.store import FILE, Content, Store
-from hornet_pipeline.source.tree import Tree
 
 FILES = {
     "src/shop/cart.py": "def total(): ...\ndef add_item(): ...\n",
@@ -23,11 +21,8 @@ REPORT = "File \"/app/shop/cart.py\", line 40, in total\n    return x[k]\nKeyErr
 
 
 @pytest.fixture(scope="module")
-def tree(tmp_path_factory):
-    store = Store(tmp_path_factory.mktemp("reports") / "store")
-    store.create()
-    made = store.put((path, Content(FILE, text.encode())) for path, text in FILES.items())
-    return Tree(store, made, made)
+def tree(tree_of):
+    return tree_of(FILES)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,6 @@
 import pytest
 
-from hornet_pipeline.planning.scoping import Meant, meant
-from hornet_pipeline.source.store import FILE, Content, Store
-from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.planning.scoping import meant
 from support.project import CALCULATOR
 
 FILES = {
@@ -16,11 +14,8 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def tree(tmp_path_factory):
-    store = Store(tmp_path_factory.mktemp("scoping") / "store")
-    store.create()
-    made = store.put((path, Content(FILE, text.encode())) for path, text in FILES.items())
-    return Tree(store, made, made)
+def tree(tree_of):
+    return tree_of(FILES)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +37,8 @@ def tree(tmp_path_factory):
     ],
 )
 def test_the_scope_comes_from_the_goals_words(tree, goal, files, protected):
-    assert meant(goal, tree) == Meant(tuple(files), tuple(protected))
+    found = meant(goal, tree)
+    assert (list(found.files), list(found.protected)) == (files, protected)
 
 
 @pytest.mark.parametrize(
