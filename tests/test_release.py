@@ -114,22 +114,49 @@ def test_a_refused_release_leaves_the_last_one(dist, clone, keyring):
     assert (dist / "SHA256SUMS.asc").read_bytes() == before
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_hornet_completes_the_demo(origin, dist, clone, project, server, tmp_path):
-    venv.create(home := tmp_path / "env", symlinks=True)
+def install(wanted, home, here):
+    """Into a new environment at `home`. Gives the package's files."""
+    venv.create(home, symlinks=True)
     python, packages = home / "bin/python", next(home.glob("lib/python*/site-packages"))
     # This lends the dependencies. The .pth files among them are not read, so neither is the editable checkout.
     (packages / "lent.pth").write_text("\n".join(site.getsitepackages()))
-    env = {name: value for name, value in project.env.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
-    here = {"cwd": project.folder, "env": env}
     assert run(python, "-c", "import hornet_pipeline", check=False, **here).returncode
 
     offline = ("--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir", "--ignore-installed")
-    wanted = dist / WHEEL if origin == "wheel" else f"git+{clone.as_uri()}"
-    run(python, "-m", "pip", "install", "--disable-pip-version-check", *offline, wanted, **here)
-
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--disable-pip-version-check",
+        "--no-compile",
+        *offline,
+        wanted,
+        **here,
+    )
     installed = {"lent.pth", "hornet_pipeline", f"hornet_pipeline-{__version__}.dist-info"}
     assert set(os.listdir(packages)) == installed
+    files = filter(Path.is_file, (packages / "hornet_pipeline").rglob("*"))
+    return {file.relative_to(packages).as_posix(): file.read_bytes() for file in files}
+
+
+@pytest.fixture
+def here(project):
+    unset = ("PYTHONPATH", "VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE")
+    env = {name: value for name, value in project.env.items() if name not in unset}
+    return {"cwd": project.folder, "env": env}
+
+
+def test_an_install_from_git_has_the_wheels_files(dist, clone, here, tmp_path):
+    installed = install(f"git+{clone.as_uri()}", tmp_path / "env", here)
+    with zipfile.ZipFile(dist / WHEEL) as wheel:
+        assert installed == {name: wheel.read(name) for name in wheel.namelist() if ".dist-info/" not in name}
+    assert __version__ in run(tmp_path / "env/bin/hornet", "--version", **here).stdout
+
+
+def test_an_installed_hornet_completes_the_demo(dist, here, project, server, tmp_path):
+    home, env = tmp_path / "env", here["env"]
+    install(dist / WHEEL, home, here)
     run(home / "bin/hornet", "init", ".", **here)
     server.say(RIGHT)
     assert "calculator: completed" in run(home / "bin/hornet", "build", "goal.yaml", **here).stdout
@@ -138,7 +165,7 @@ def test_an_installed_hornet_completes_the_demo(origin, dist, clone, project, se
 
     run(home / "bin/hornet", "apply", "--undo", **here)
     project.write({"example.py": python_examples()[0]})
-    assert run(python, "example.py", **here).stdout == "completed ['calculator.py']\n"
+    assert run(home / "bin/python", "example.py", **here).stdout == "completed ['calculator.py']\n"
     with serving(project, [home / "bin/hornet"], env) as address:
         assert "calculator" in httpx.get(address, trust_env=False).text
         assert httpx.get(address.replace("/?", "/page.js?"), trust_env=False).status_code == 200

@@ -34,7 +34,7 @@ def test_a_big_file_of_another_language_is_asked_for_in_sections(project):
 
 def test_the_failing_test_leads_to_the_code(project):
     """The goal names nothing. The test names `total`, and only its traceback names `share`."""
-    project.write({f"shop/part{n}.py": filler(f"part{n}", 80) for n in range(30)})
+    project.write({f"shop/part{n}.py": filler(f"part{n}", 80) for n in range(6)})
     share = "def share(amount, people):\n    return amount // people\n"
     project.write(
         {

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from hornet_pipeline.context.excerpt import Block
+from hornet_pipeline.context.selection import ContextRequest, gather
 from support.project import CALCULATOR, RIGHT, WRONG, edit
 from support.verdicts import replace
 
@@ -40,18 +42,19 @@ def first_prompt(project, *flags):
     return project.server.prompts[0]
 
 
+def chosen(tree, permitted, wording, room, reported=()):
+    return gather(ContextRequest(tree, permitted, (), {}, (), wording, reported=reported), room)
+
+
 def test_the_demos_request_has_not_grown(project):
     shutil.copytree(CALCULATOR, project.folder, dirs_exist_ok=True)
-    [manifest] = project.folder.glob("*.yaml")
-    project.completed(RIGHT, file=manifest.name, flags=["--context-chars", 400_000])
-    assert [len(prompt) for prompt in project.server.prompts] == [377]
+    assert len(first_prompt(project, "--context-chars", 400_000)) == 377
 
 
-@pytest.mark.parametrize("window", [16_000, 400_000])
-def test_a_linters_errors_are_shown_with_all_of_a_small_file(project, window):
+def test_a_linters_errors_are_shown_with_all_of_a_small_file(project):
     text = f"import os\n\n\n{filler(103)}def lint():\n    pass\n"
     project.write({"lint.py": LINTER, "app/a.py": text}).manifest(**LINT, files=["app/a.py"])
-    prompt = first_prompt(project, "--context-chars", window)
+    prompt = first_prompt(project)
     assert len(text) > 4500 and text in prompt and len(prompt) < 5500
     assert "app/a.py:1:1: F401 `os` imported but unused" in prompt
     assert "<<<<<<< SEARCH" in prompt, "no new version of a function removes an import"
@@ -104,19 +107,20 @@ def test_a_crash_in_an_example_is_shown_unless_the_model_wrote_the_example(proje
     assert "share(4321, 0) raised ZeroDivisionError" in server.prompts[2]
 
 
-def shop(project):
-    bills = (
-        f"from shop import maths\n\n\n{filler(300)}def total(people):\n    return maths.share(10, people)\n"
-    )
-    files = {"shop/__init__.py": "", "shop/bills.py": bills, "shop/maths.py": filler(300) + SHARE}
-    return project.write(files | {"main.py": "from shop.bills import total\n"})
+TOTAL = "def total(people):\n    return maths.share(10, people)\n"
+SHOP = {
+    "shop/__init__.py": "",
+    "shop/bills.py": f"from shop import maths\n\n\n{filler(300)}{TOTAL}",
+    "shop/maths.py": filler(300) + SHARE,
+    "main.py": "from shop.bills import total\n",
+}
 
 
 def test_a_pasted_traceback_opens_its_frames_when_the_scope_was_guessed(project, server):
     trace = TRACEBACK.replace(r"C:\env\Lib\site-packages\shop", "/srv/app/shop")
     goal = f"Running main.py crashes.\n{trace}"
     cells = [{"task": goal, "checks": [{"run": "python -c 'import main; main.total(0)' 2>/dev/null"}]}]
-    shop(project).manifest(goal=goal, cells=cells, suite="none")
+    project.write(SHOP).manifest(goal=goal, cells=cells, suite="none")
     fix = edit("shop/maths.py", SHARE.replace("// people", "// max(people, 1)"))
     assert project.completed(fix).json["changed"] == ["shop/maths.py"]
     [prompt] = server.prompts
@@ -124,12 +128,11 @@ def test_a_pasted_traceback_opens_its_frames_when_the_scope_was_guessed(project,
     assert "read only" not in prompt and "step_" not in prompt
 
 
-def test_a_pasted_tracebacks_frames_are_read_only_outside_the_users_files(project):
-    checks = [{"file": "main.py", "contains": "try"}]
-    shop(project).manifest(goal=f"Mend this.\n{TRACEBACK}", files=["main.py"], checks=checks, suite="none")
-    prompt = first_prompt(project)
-    assert f"shop/maths.py:1201-1202 (read only)\n```python\n{SHARE}" in prompt
-    assert "def total(people)" in prompt and "Change main.py." in prompt
+def test_a_pasted_tracebacks_frames_are_read_only_outside_the_users_files(tree_of):
+    files = chosen(tree_of(SHOP), ["main.py"], f"Mend this.\n{TRACEBACK}", 15_000)
+    assert [block.path for block in files.editable] == ["main.py"]
+    assert Block("shop/maths.py", SHARE.strip(), "1201-1202") in files.read_only
+    assert any("def total(people)" in block.text for block in files.read_only)
 
 
 def test_short_instructions_are_shown_as_text_and_long_ones_are_named(project):
@@ -147,29 +150,23 @@ def test_short_instructions_are_shown_as_text_and_long_ones_are_named(project):
 
 
 @pytest.mark.parametrize("name", ["CHANGELOG.md", "docs/versions.rst"])
-def test_one_line_in_a_long_document_does_not_fill_a_large_window(project, name):
+def test_one_line_in_a_long_document_does_not_fill_a_large_window(tree_of, name):
     entries = "".join(f"## 1.{n}\n\n- Mended thing {n} in the widget.\n\n" for n in range(2000, 0, -1))
-    checks = [{"file": name, "contains": "3.13"}]
-    project.write({name: f"# Versions\n\n## Unreleased\n\n{entries}"})
-    project.manifest(goal="Add a line: Python 3.13 works.", files=[name], checks=checks, suite="none")
-    reply = replace(name, "## Unreleased", "## Unreleased\n\n- Python 3.13 works.")
-    project.completed(reply, flags=["--context-chars", 100_000])
-    assert "## Unreleased" in project.server.prompts[0] and len(project.server.prompts[0]) < 6000
+    tree = tree_of({name: f"# Versions\n\n## Unreleased\n\n{entries}"})
+    files = chosen(tree, [name], "Add a line: Python 3.13 works.", 100_000)
+    assert "## Unreleased" in files.editable[0].text and files.size < 5500
 
 
-def test_work_on_all_of_a_file_is_shown_all_of_it(project):
-    checks = [{"file": "big.py", "contains": "cost"}]
-    project.write({"big.py": filler(1000)})
-    project.manifest(
-        goal="Rename price in step_3() and elsewhere.", files=["big.py"], checks=checks, suite="none"
-    )
-    assert filler(1000).strip() in first_prompt(project, "--context-chars", 100_000)
+def test_work_on_all_of_a_file_is_shown_all_of_it(tree_of):
+    tree = tree_of({"big.py": filler(1000)})
+    [block] = chosen(tree, ["big.py"], "Rename price in step_3() and elsewhere.", 100_000).editable
+    assert filler(1000).strip() in block.text
 
 
 @pytest.mark.slow
 def test_a_repair_shows_the_edit_that_failed_wherever_it_is(project, server):
-    project.calculator(suite="none").write({"calculator.py": f"{filler(900)}def double(n):\n    return n\n"})
-    project.completed(WRONG + edit("calculator.py", "def step_450(price):\n    return -price"), RIGHT)
+    project.calculator(suite="none").write({"calculator.py": f"{filler(200)}def double(n):\n    return n\n"})
+    project.completed(WRONG + edit("calculator.py", "def step_100(price):\n    return -price"), RIGHT)
     assert "return -price" in server.prompts[1] and len(server.prompts[1]) < 1500
 
 

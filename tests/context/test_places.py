@@ -3,8 +3,6 @@
 import pytest
 
 from hornet_pipeline.context.locations import files_in, places_in
-from hornet_pipeline.source.store import FILE, Content, Store
-from hornet_pipeline.source.tree import Tree
 
 PADDING = "\n" * 40
 """Every trace below is from a version that lacked these lines."""
@@ -32,11 +30,8 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def tree(tmp_path_factory):
-    store = Store(tmp_path_factory.mktemp("places") / "store")
-    store.create()
-    made = store.put([(path, Content(FILE, text.encode())) for path, text in FILES.items()])
-    return Tree(store, made, made)
+def tree(tree_of):
+    return tree_of(FILES)
 
 
 def python_trace(folder, separator="/"):

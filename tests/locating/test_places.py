@@ -2,6 +2,7 @@
 
 import textwrap
 from contextlib import closing
+from functools import partial
 from types import SimpleNamespace
 
 import msgspec
@@ -12,9 +13,7 @@ from hornet_pipeline.checks.testing import suite
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.locating import coverage, ranking
-from hornet_pipeline.locating.ranking import MOST_PLACES, Place, rank, rank_places, read_clues, used_in
-from hornet_pipeline.source.store import FILE, Content, Store
-from hornet_pipeline.source.tree import Tree
+from hornet_pipeline.locating.ranking import MOST_PLACES, Place, rank, read_clues, used_in
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
 from support.toolchains import needs
@@ -63,16 +62,8 @@ SHOP_TESTS = """
 
 
 @pytest.fixture
-def tree_of(tmp_path):
-    store = Store(tmp_path / "store")
-    store.create()
-
-    def make(files):
-        texts = {path: textwrap.dedent(text).lstrip("\n") for path, text in files.items()}
-        made = store.put((path, Content(FILE, text.encode())) for path, text in texts.items())
-        return Tree(store, made, made)
-
-    return make
+def tree_of(tree_of):
+    return lambda files: tree_of({path: textwrap.dedent(text).lstrip("\n") for path, text in files.items()})
 
 
 @pytest.fixture
@@ -88,11 +79,11 @@ def locate(tmp_path, tree_of, bare_environment):
         else:
             baseline = suite.Baseline(suite.run_suite(commands, tree, command))
         tests, failing = suite.Tests(tree, baseline), baseline.suite.having("failed")
-        ranked = rank_places(commands, tree, tests, failing, baseline.suite.output, {})
-        traces = coverage.measure(commands, tree, tests, failing)
-        return SimpleNamespace(
-            places=ranked, names=[place.name for place in ranked], tests=tests, traces=traces
-        )
+        measure = partial(coverage.measure, commands, tree, tests, failing)
+        traces = measure()
+        ranked = rank(tree, traces, read_clues(tree, failing, baseline.suite.output), {})
+        names = [place.name for place in ranked]
+        return SimpleNamespace(places=ranked, names=names, tests=tests, traces=traces, measure=measure)
 
     with closing(worker):
         yield run
@@ -104,7 +95,9 @@ def without_coverage(tree, failing=(), text="", recent=None):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("command", [PYTEST, UNITTEST])
-def test_the_line_that_only_failing_tests_run_comes_first(locate, command):
+def test_the_line_that_only_failing_tests_run_comes_first_and_a_large_suite_is_cut_short(
+    locate, command, monkeypatch
+):
     found = locate({"shop.py": SHOP, "test_shop.py": SHOP_TESTS}, command)
     best = found.places[0]
     assert (best.path, best.name, best.first, best.last) == ("shop.py", "Rules.lower", 10, 14)
@@ -112,15 +105,8 @@ def test_the_line_that_only_failing_tests_run_comes_first(locate, command):
     assert set(found.names) == {"Rules.lower", "_each", "total"}
     assert msgspec.json.decode(msgspec.json.encode(found.places), type=tuple[Place, ...]) == found.places
 
-
-@pytest.mark.slow
-@pytest.mark.parametrize("command", [PYTEST, UNITTEST])
-def test_a_large_suite_is_cut_short_after_the_failing_tests_and_nothing_seems_flaky(
-    locate, command, monkeypatch
-):
     monkeypatch.setattr(coverage, "MOST_PASSING", 1)
-    found = locate({"shop.py": SHOP, "test_shop.py": SHOP_TESTS}, command)
-    assert [(trace.covered_by, trace.passed) for trace in found.traces] == [
+    assert [(trace.covered_by, trace.passed) for trace in found.measure()] == [
         ("test_shop.py::T::test_d", False),
         ("test_shop.py::T::test_a", True),
     ]
@@ -222,4 +208,4 @@ def test_the_line_of_a_minified_script_is_not_searched_for_each_of_its_functions
     monkeypatch.setattr(ranking, "used_in", lambda code: searched.append(code) or used_in(code))
     tree = tree_of({"a.min.js": "".join(f"function step{n}(x){{return x}}" for n in range(200))})
     assert without_coverage(tree, text="step7() is wrong")[0].name == "step7"
-    assert 0 < len(searched) <= ranking.CALL_DEPTH
+    assert 0 < searched.count(tree.text("a.min.js")) <= ranking.CALL_DEPTH

@@ -4,8 +4,6 @@ import pytest
 
 from hornet_pipeline.checks.concerns.missing import deliverables_of
 from hornet_pipeline.planning.intent.propose import from_words
-from hornet_pipeline.source.store import FILE, Content, Store
-from hornet_pipeline.source.tree import Tree
 from support.project import edit, unittest_file
 from support.verdicts import replace, verdicts
 
@@ -14,11 +12,8 @@ TEST, CHANGELOG, DOCS = "test tests/test_calc.py", "changelog CHANGES.rst", "doc
 
 
 @pytest.fixture(scope="module")
-def tree(tmp_path_factory):
-    store = Store(tmp_path_factory.mktemp("project") / "store")
-    store.create()
-    made = store.put((path, Content(FILE, b"x\n")) for path in FILES)
-    return Tree(store, made, made)
+def tree(tree_of):
+    return tree_of(dict.fromkeys(FILES, "x\n"))
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,19 @@ import pytest
 
 from support.project import edit
 
+UNITTEST = "python -m unittest"
+
 
 @pytest.mark.parametrize(
-    ("check", "cause"),
+    ("check", "suite", "cause"),
     [
-        ({"file": "README.md"}, "README.md is not among the files"),
-        ({"test": "test_calculater.py"}, "there is no test_calculater.py"),
-        ({"test": "test_calculator.py::test_typo"}, "has no test_typo"),
+        ({"file": "README.md"}, "none", "README.md is not among the files"),
+        ({"test": "test_calculater.py"}, UNITTEST, "there is no test_calculater.py"),
+        ({"test": "test_calculator.py::test_typo"}, UNITTEST, "has no test_typo"),
     ],
 )
-def test_a_check_that_can_never_pass_costs_no_request(project, server, check, cause):
-    result = project.calculator(checks=[check]).build()
+def test_a_check_that_can_never_pass_costs_no_request(project, server, check, suite, cause):
+    result = project.calculator(checks=[check], suite=suite).build()
     assert (result.code, result.status, server.requests) == (1, "failed", [])
     assert cause in result.reason
 

@@ -21,7 +21,7 @@ def states(result):
 @pytest.fixture
 def vague(project):
     project.write({"other.py": "X = 1\n", "long.txt": "A line of text.\n" * 2000})
-    return project.calculator(goal=VAGUE, files=None)
+    return project.calculator(goal=VAGUE, files=None, suite="none")
 
 
 def test_the_planner_searches_in_any_form_and_a_stop_buys_no_reply_twice(vague, server):
@@ -53,7 +53,7 @@ def test_the_agent_needs_no_planner_and_no_files(project, server):
 
 
 def test_the_agents_guess_is_one_cell_however_many_files_it_has(vague, server):
-    vague.calculator(goal="Mend calculator.py and other.py.", files=None, strategy="agent")
+    vague.calculator(goal="Mend calculator.py and other.py.", files=None, strategy="agent", suite="none")
     made = vague.hornet("plan", "goal.yaml").json
     assert (made["files"], len(made["cells"]), server.requests) == (["calculator.py", "other.py"], 1, [])
 
@@ -98,7 +98,7 @@ def test_the_goal_must_still_change_something(vague, server):
 
 
 def test_what_the_goals_words_ask_for_stays_due(vague, server):
-    vague.calculator(goal="Fix calculator.py, and update other.py.", files=None)
+    vague.calculator(goal="Fix calculator.py, and update other.py.", files=None, suite="none")
     server.respond = lambda body: "No change is needed."
     result = vague.completed(plan("calculator.py", "other.py"), RIGHT)
     assert [(each["kind"], each["path"]) for each in result.json["concerns"]] == [("missing", "other.py")]
@@ -107,7 +107,9 @@ def test_what_the_goals_words_ask_for_stays_due(vague, server):
 def test_a_cited_file_is_shown_and_is_not_the_scope(project, server):
     project.write({"AGENTS.md": "Every function has a docstring that ends with a star.\n"})
     check = {"run": "grep -q 'n. [*]' calculator.py"}
-    project.calculator(goal="Add the docstring that AGENTS.md requires.", files=None, checks=[check])
+    project.calculator(
+        goal="Add the docstring that AGENTS.md requires.", files=None, checks=[check], suite="none"
+    )
     result = project.completed(edit("calculator.py", 'def double(n):\n    """Gives n. *"""\n    return n'))
     assert (result.json["changed"], result.json["unproven"]) == (["calculator.py"], False)
     assert "May change, from the goal's words: calculator.py\n" in result.err

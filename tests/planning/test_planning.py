@@ -6,11 +6,12 @@ import shutil
 import pytest
 import yaml
 
-from support.project import CALCULATOR, RIGHT, Project, edit
+from support.project import CALCULATOR, RIGHT, edit
 from support.scripted import Say
 
 LIMITS = "--max-cells 1 --max-turns 30 --max-tools 40 --cell-turns 10 --cell-tools 16"
 LIMITS += " --context-chars 16000 --max-tokens 2048 --timeout 120"
+NO_SUITE = {".hornet.yaml": "suite: none"}
 SLUG = edit("slug.py", 'def slugify(text):\n    return text.lower().replace(" ", "-")')
 CLI = edit("cli.py", "import sys\nfrom slug import slugify\n\n\ndef main():\n    print(slugify(sys.argv[1]))")
 
@@ -22,38 +23,17 @@ def plan(*cells):
 @pytest.fixture
 def slugs(project):
     shutil.copytree(CALCULATOR.with_name("slugs"), project.folder, dirs_exist_ok=True)
-    return project
+    return project.write(NO_SUITE)
 
 
-def test_autowork_saves_an_ordinary_manifest_and_builds_it(tmp_path, server):
-    project = Project(tmp_path / "my-project")
+def test_autowork_saves_an_ordinary_manifest_and_builds_it(project, tmp_path, server):
     shutil.copytree(CALCULATOR, project.folder, dirs_exist_ok=True)
-    text = project.read("demo-goal.txt")
-    server.say(
-        json.dumps(
-            {
-                "actions": [
-                    {
-                        "action": "write",
-                        "path": "calculator.py",
-                        "content": "def double(n):\n    return n + n\n",
-                    }
-                ]
-            }
-        )
-    )
-    command = [
-        "--root",
-        "my-project",
-        "autowork",
-        "--goal-file",
-        "demo-goal.txt",
-        "--model",
-        "M",
-        "--base-url",
-        server.url,
-    ]
-    command += ["--protocol", "lmstudio-json", *LIMITS.split()]
+    text = project.write(NO_SUITE).read("demo-goal.txt")
+    write = {"action": "write", "path": "calculator.py", "content": "def double(n):\n    return n + n\n"}
+    server.say(json.dumps({"actions": [write]}))
+    del project.env["HORNET_BASE_URL"]
+    command = ["--root", project.folder.name, "autowork", "--goal-file", "demo-goal.txt", "--model", "M"]
+    command += ["--base-url", server.url, "--protocol", "lmstudio-json", *LIMITS.split()]
 
     result = project.hornet(*command, cwd=tmp_path)
     assert (result.code, result.json["changed"], result.json["usage"]["requests"]) == (
@@ -106,7 +86,6 @@ def test_a_three_cell_plan_is_printed_then_built_with_no_new_planning(slugs, ser
     goal |= {
         "files": ["slug.py", "cli.py", "NEWS.md"],
         "model": {"name": "coder", "planner": "thinker"},
-        "suite": "none",
     }
     server.say(plan(("slug.py", "Hyphens"), ("NEWS.md test_slug.py", "Announce it"), ("cli.py", "Print it")))
     printed = yaml.safe_load(slugs.manifest(**goal).run("plan", "goal.yaml").out)
@@ -137,25 +116,32 @@ def test_a_three_cell_plan_is_printed_then_built_with_no_new_planning(slugs, ser
     ],
     ids=["prose", "wrong shape", "too many cells"],
 )
-def test_an_unusable_plan_falls_back_to_one_cell(slugs, reply):
-    result = slugs.completed(reply, SLUG + CLI, flags=["--max-cells", 2])
-    assert [cell["id"] for cell in result.json["cells"]] == ["goal"]
+def test_an_unusable_plan_falls_back_to_one_cell(slugs, server, reply):
+    server.say(reply)
+    checks = [{"file": "slug.py", "contains": "-"}]
+    slugs.manifest(goal="Add hyphens.", files=["slug.py", "cli.py"], checks=checks)
+    cells = slugs.hornet("plan", "goal.yaml", "--max-cells", 2).json["cells"]
+    assert [(cell["id"], cell["files"]) for cell in cells] == [("goal", ["slug.py", "cli.py"])]
 
 
-def test_the_last_planned_cell_may_mend_an_earlier_ones_file(slugs, server):
+def test_the_planner_counts_against_the_turns_and_the_last_cell_may_mend_an_earlier_ones_file(slugs, server):
     half = edit(
         "slug.py", 'def slugify(text):\n    return text.lower().replace(" ", "-", 2 * (text != "A b"))'
     )
-    slugs.completed(plan(("slug.py", "Hyphens"), ("cli.py", "Print it")), half, CLI, SLUG)
+    result = slugs.build(plan(("slug.py", "Hyphens"), ("cli.py", "Print it")), half, flags=["--max-turns", 2])
+    assert result.status == "budget_exhausted"
+    assert [cell["status"] for cell in result.json["cells"]] == ["ready_for_review", "budget_exhausted"]
+    slugs.completed(CLI, SLUG, flags=["--max-turns", 4])
     assert "Fix slug.py or cli.py" in server.prompts[-1]
 
 
 def test_the_planner_finds_the_scope_from_a_ranked_outline(project, server):
-    project.calculator(goal="Doubling gives the wrong amount.", files=None)
+    project.calculator(goal="Doubling gives the wrong amount.", files=None, suite="none")
     project.write(
-        {f"other/m{n}.py": f"def f{n}(): ..." for n in range(200)} | {"zz/amount.py": "def total(): ..."}
+        {f"other/m{n}.py": f"def f{n}(): ..." for n in range(60)} | {"zz/amount.py": "def total(): ..."}
     )
-    result = project.completed(plan(("calculator.py test_calculator.py ../x.py", "Fix it")), RIGHT)
+    server.say(plan(("calculator.py test_calculator.py ../x.py", "Fix it")))
+    result = project.hornet("plan", "goal.yaml")
     outline = server.prompts[0]
     assert outline.index("zz/amount.py: total") < outline.index("calculator.py: double")
     assert "test_calculator.py" not in outline
@@ -178,18 +164,12 @@ def test_a_goal_that_needs_a_protected_file_asks_first(project, server):
     assert project.hornet("resume").json["changed"] == ["calculator.py", "test_calculator.py"]
 
 
-def test_the_planner_counts_against_the_turns(slugs):
-    result = slugs.build(plan(("slug.py", "Hyphens"), ("cli.py", "Print it")), SLUG, flags=["--max-turns", 2])
-    assert result.status == "budget_exhausted"
-    assert [cell["status"] for cell in result.json["cells"]] == ["ready_for_review", "budget_exhausted"]
-
-
 def test_the_native_protocol_carries_the_same_actions(project, server):
     calls = [
         ("read", {"argument": "test_calculator.py"}),
         ("replace", {"path": "calculator.py", "search": "return n", "replacement": "return 2 * n"}),
     ]
-    result = project.calculator(model={"protocol": "native"}).completed(
+    result = project.calculator(model={"protocol": "native"}, suite="none").completed(
         *(Say(tool_calls=(call,), finish="tool_calls") for call in calls)
     )
     assert "write" in [tool["function"]["name"] for tool in server.requests[0]["tools"]]

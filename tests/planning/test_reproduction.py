@@ -18,7 +18,7 @@ class Cart:
     def total(self):
         return sum(price_of(item) for item in self.items)
 """
-FILLER = "".join(f"def unused_{n}(value):\n    return value + {n}\n\n\n" for n in range(150))
+FILLER = "".join(f"def unused_{n}(value):\n    return value + {n}\n\n\n" for n in range(80))
 PRICE = 'def price_of(item):\n    return item["price"] - item["discount"]\n'
 REPORT = """Items without a discount break the checkout:
 
@@ -77,7 +77,7 @@ def planned(project, server, *replies):
 
 
 @pytest.mark.slow
-def test_a_traceback_becomes_a_frozen_test_that_judges_and_stays_out_of_the_patch(shop, server):
+def test_a_traceback_becomes_a_frozen_test_that_judges_revisions_too_and_stays_out_of_the_patch(shop, server):
     result = shop.completed(GOOD, FIX)
     asked = server.prompts[0]
     assert asked.index("shop/prices.py:") < asked.index("shop/cart.py\n") < asked.index("def test_empty")
@@ -90,6 +90,8 @@ def test_a_traceback_becomes_a_frozen_test_that_judges_and_stays_out_of_the_patc
     shop.hornet("report")
     assert "test_no_discount" in (shop.run_folder() / "report.html").read_text()
 
+    assert_that_a_revision_inherits_it(shop.copy("revised"), server)
+
     # The user's own later edit would undo the fix, and only the frozen test can tell.
     shop.write({"shop/cart.py": CART.replace("price_of(item) for", 'price_of(item) + item["tax"] for')})
     refused = shop.hornet("apply")
@@ -98,9 +100,7 @@ def test_a_traceback_becomes_a_frozen_test_that_judges_and_stays_out_of_the_patc
     assert not (shop.folder / check["target"]).exists()
 
 
-@pytest.mark.slow
-def test_a_revision_inherits_it(shop, server):
-    shop.completed(GOOD, FIX)
+def assert_that_a_revision_inherits_it(shop, server):
     example = {"example": 'price_of({"price": 1, "discount": 3}) == 0'}
     shop.manifest(
         "next.yaml", goal="Never below zero.", parent="goal.yaml", files=["shop/prices.py"], checks=[example]

@@ -5,12 +5,11 @@ import json
 import pytest
 
 from hornet_pipeline.source.scope import Protection, Scope
-from hornet_pipeline.source.store import FILE, Content, Store
-from hornet_pipeline.source.tree import Tree
 from support.project import RIGHT, edit
 from support.verdicts import replace, verdicts
 
 HELPER = edit("helpers.py", "def two():\n    return 2")
+PYPROJECT = edit("pyproject.toml", '[project]\nname = "calculator"')
 WEAKER_TEST = replace("test_calculator.py", "double(0), 0", "0, 0")
 
 
@@ -25,9 +24,10 @@ def concerns(result):
     return [(concern["kind"], concern["path"]) for concern in result.json["concerns"]]
 
 
-def test_a_guess_widens_and_says_so(project):
-    result = project.calculator(files=None).completed(RIGHT + HELPER)
-    assert (result.json["changed"], result.json["unproven"]) == (["calculator.py", "helpers.py"], False)
+def test_a_guess_widens_and_says_so_and_a_project_with_no_suite_may_get_its_first_pyproject(project):
+    result = project.calculator(files=None, suite="none").completed(RIGHT + HELPER + PYPROJECT)
+    assert result.json["changed"] == ["calculator.py", "helpers.py", "pyproject.toml"]
+    assert (concerns(result), result.json["unproven"]) == ([], False)
     assert "The scope widens to: helpers.py" in result.err
     assert project.write({"notes.txt": "Later."}).completed().json["usage"]["requests"] == 1
 
@@ -41,56 +41,74 @@ def test_a_guess_widens_and_says_so(project):
     ],
 )
 def test_the_users_own_limit_holds_and_the_refusal_is_mentioned(project, keys):
-    result = project.write({"helpers.py": "ONE = 1\n"}).calculator(**keys).completed(RIGHT + HELPER, RIGHT)
+    project.write({"helpers.py": "ONE = 1\n"}).calculator(suite="none", **keys)
+    result = project.completed(RIGHT + HELPER, RIGHT)
     assert (verdicts(project)[0], concerns(result)) == ("not_permitted", [("refused_edit", "helpers.py")])
 
 
 def test_a_file_that_is_only_typed_out_again_is_no_edit(project):
-    project.calculator().completed(edit("test_calculator.py", project.read("test_calculator.py")) + RIGHT)
+    project.calculator(suite="none")
+    project.completed(edit("test_calculator.py", project.read("test_calculator.py")) + RIGHT)
 
 
-@pytest.mark.parametrize(
-    ("asks", "protocol"),
-    [
-        ("REQUEST helpers.py: it holds the factor", "text"),
-        ("ASK May I edit helpers.py too?", "text"),
-        (json.dumps({"action": "request_file", "path": "helpers.py", "why": "the factor"}), "json"),
-    ],
-)
-def test_the_model_may_ask_for_a_file(project, server, asks, protocol):
-    project.write({"helpers.py": "ONE = 1\n"}).calculator()
-    assert project.build(RIGHT + HELPER, asks, flags=["--protocol", protocol]).code == 3
-    assert "REQUEST path" in server.prompts[1] or "request_file" in server.prompts[1]
+def test_the_model_may_ask_for_a_file(project, server):
+    project.write({"helpers.py": "ONE = 1\n"}).calculator(suite="none")
+    assert project.build(RIGHT + HELPER, "REQUEST helpers.py: it holds the factor").code == 3
+    assert "REQUEST path" in server.prompts[1]
     server.say(RIGHT + HELPER)
     result = answer(project, "allow")
     assert (result.json["changed"], concerns(result)) == (["calculator.py", "helpers.py"], [])
     assert "ONE = 1" in server.prompts[2]
 
 
-@pytest.mark.parametrize("files", [["calculator.py"], ["**"], None])
-def test_a_protected_file_is_a_question_and_the_reply_is_kept(project, server, files):
-    waiting = project.calculator(files=files, cells=[{"task": "Go."}]).build(RIGHT + WEAKER_TEST)
+@pytest.mark.parametrize(
+    ("asks", "protocol", "offer"),
+    [
+        ("ASK May I edit helpers.py too?", "text", "REQUEST path"),
+        (
+            json.dumps({"action": "request_file", "path": "helpers.py", "why": "factor"}),
+            "json",
+            "request_file",
+        ),
+    ],
+)
+def test_other_ways_to_ask_for_a_file_lead_to_the_same_question(project, server, asks, protocol, offer):
+    project.write({"helpers.py": "ONE = 1\n"}).calculator(suite="none")
+    waiting = project.build(RIGHT + HELPER, asks, flags=["--protocol", protocol])
+    [question] = waiting.json["questions"]
+    assert (waiting.code, question["choices"]) == (3, ["allow", "deny"])
+    assert "helpers.py" in question["text"] and offer in server.prompts[1]
+
+
+def ask_about_a_weaker_test(project, **keys):
+    waiting = project.calculator(cells=[{"task": "Go."}], **keys).build(RIGHT + WEAKER_TEST)
     assert (waiting.code, "+        self.assertEqual(0, 0)" in waiting.reason) == (3, True)
-    denied = project.copy("denied")
+
+
+def test_a_protected_file_is_a_question_and_the_reply_is_kept(project, server):
+    ask_about_a_weaker_test(project)
     assert answer(project, "allow").json["changed"] == ["calculator.py", "test_calculator.py"]
     assert (project.hornet("verify").code, len(server.requests)) == (0, 1)
+
+
+def test_a_guessed_scope_asks_about_a_protected_file_too(project):
+    ask_about_a_weaker_test(project, files=None, suite="none")
+    assert answer(project, "allow").json["changed"] == ["calculator.py", "test_calculator.py"]
+
+
+def test_a_glob_opens_no_protected_file_and_one_that_is_denied_is_not_asked_about_again(project, server):
+    ask_about_a_weaker_test(project, files=["**"], suite="none")
     server.say(WEAKER_TEST, RIGHT)
-    result = answer(denied, "deny")
+    result = answer(project, "deny")
     assert (result.json["changed"], concerns(result)) == (["calculator.py"], [])
 
 
 def test_a_file_that_git_ignores_is_neither_read_nor_written(project, server):
     project.write({".gitignore": "local.ini\n", "local.ini": "[db]\npassword = hunter2\n"})
-    project.calculator(files=["**"], cells=[{"task": "Go."}]).commit()
+    project.calculator(files=["**"], cells=[{"task": "Go."}], suite="none").commit()
     project.completed(RIGHT + edit("local.ini", "[db]\nhost = here"), RIGHT)
     assert (verdicts(project)[0], project.hornet("apply").code) == ("not_permitted", 0)
     assert "hunter2" in project.read("local.ini") and "hunter2" not in "".join(server.prompts)
-
-
-def test_a_project_with_no_suite_may_get_its_first_pyproject(project):
-    project.calculator(files=None, suite="none")
-    result = project.completed(RIGHT + edit("pyproject.toml", '[project]\nname = "calculator"'))
-    assert (result.json["changed"], concerns(result)) == (["calculator.py", "pyproject.toml"], [])
 
 
 def test_a_planned_file_that_is_protected_and_stays_unchanged_is_mentioned(project):
@@ -101,7 +119,7 @@ def test_a_planned_file_that_is_protected_and_stays_unchanged_is_mentioned(proje
 
 def test_a_goal_with_nothing_left_to_do_costs_two_requests(project, server):
     server.respond = lambda request: RIGHT
-    project.write({"calculator.py": "def double(n):\n    return 2 * n\n"}).calculator()
+    project.write({"calculator.py": "def double(n):\n    return 2 * n\n"}).calculator(suite="none")
     for command in (("build", "goal.yaml"), ("resume",)):
         result = project.hornet(*command)
         assert (result.status, "passes already" in result.reason, len(server.requests)) == (
@@ -114,19 +132,7 @@ def test_a_goal_with_nothing_left_to_do_costs_two_requests(project, server):
     assert (result.status, result.json["usage"]["requests"]) == ("no_change", 2)
 
 
-@pytest.fixture
-def trees(tmp_path):
-    store = Store(tmp_path / "store")
-    store.create()
-
-    def make(files):
-        made = store.put((path, Content(FILE, text.encode())) for path, text in files.items())
-        return Tree(store, made, made)
-
-    return make
-
-
-def test_judges_are_protected_in_every_language(trees):
+def test_judges_are_protected_in_every_language(tree_of):
     judges = [
         "App.Tests/CalcTests.cs",
         "src/test/java/A.java",
@@ -161,7 +167,7 @@ def test_judges_are_protected_in_every_language(trees):
         "README.md",
         "build.py",
     ]
-    protection = Protection(trees(dict.fromkeys(judges + free, "x")))
+    protection = Protection(tree_of(dict.fromkeys(judges + free, "x")))
     assert [path for path in judges + free if protection.covers(path)] == judges
     assert (protection.covers("sub/ruff.toml"), protection.covers("tests/test_new.py")) == (True, False)
 
@@ -182,7 +188,7 @@ OLD = "from calc import double\n\n\ndef test_two():\n    value = double(2)\n    
         (OLD.replace("from calc", "from fake"), False),
     ],
 )
-def test_a_guessed_scope_takes_additions_to_a_test_file(trees, new, is_addition):
-    before, after = trees({"test_calc.py": OLD}), trees({"test_calc.py": new})
+def test_a_guessed_scope_takes_additions_to_a_test_file(tree_of, new, is_addition):
+    before, after = tree_of({"test_calc.py": OLD}), tree_of({"test_calc.py": new})
     assert Scope(("calc.py",), before, can_widen=True).allows("test_calc.py", after) == is_addition
     assert not Scope(("calc.py",), before).allows("test_calc.py", after)

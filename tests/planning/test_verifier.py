@@ -61,10 +61,13 @@ def test_checks_are_written_first_frozen_and_hidden_from_the_coder(unchecked, se
     assert [author for _, author, _ in frozen(unchecked)] == ["user", "model", "model"]
 
 
-def test_checks_that_all_hold_already_get_one_more_try(unchecked, server):
-    unchecked.completed("assert double(1) == 2", "assert triple(1) == 3", TRIPLE)
+def test_checks_that_all_hold_get_one_more_try_and_candidates_that_disagree_raise_no_question(
+    unchecked, server
+):
+    wrong = [edit("calculator.py", f"def triple(n):\n    return {code}") for code in ("n ** 3", "n + 3")]
+    result = unchecked.completed("assert double(1) == 2", "assert triple(2) == 6", *wrong, TRIPLE)
     assert "not what works already" in server.prompts[1]
-    assert len(frozen(unchecked)) == 2
+    assert (len(frozen(unchecked)), result.json["questions"]) == (2, [])
 
 
 def test_no_usable_check_is_a_question_and_never_a_silent_pass(unchecked, server):
@@ -109,11 +112,6 @@ def test_a_check_that_the_user_keeps_must_be_met(unchecked, server):
     server.say(TRIPLE)
     assert unchecked.hornet("resume").status == "completed"
     assert "triple(2) returned 8, expected 6" in server.prompts[-1]
-
-
-def test_candidates_that_disagree_raise_no_question(unchecked):
-    wrong = [edit("calculator.py", f"def triple(n):\n    return {code}") for code in ("n ** 3", "n + 3")]
-    assert unchecked.completed("assert triple(2) == 6", *wrong, TRIPLE).json["questions"] == []
 
 
 def test_an_example_that_quotes_the_bug_replaces_no_verifier_and_is_asked_about(project, server):
