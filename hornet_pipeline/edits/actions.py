@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hornet_pipeline.manifest.intent import Intent
+from hornet_pipeline.source.text import shown
 
 
 @dataclass(frozen=True)
 class Write:
-    """A whole file or, for Python, some of its definitions."""
+    """A whole file or, for code, some of its definitions."""
 
     path: str
     body: str
@@ -67,6 +68,14 @@ class EditContext:
     note_dropped: Callable[[DroppedLines], None] | None = None
     """Given this, such lines are passed to it, and do not refuse the reply."""
 
+    def text(self, path: str) -> str:
+        """Empty for a file that is missing or binary."""
+        return shown(path, self.read(path) or b"") or ""
+
+    def original_text(self, path: str) -> str:
+        read = self.read_original or self.read
+        return shown(path, read(path) or b"") or ""
+
 
 @dataclass(frozen=True)
 class Hunk:
@@ -86,6 +95,11 @@ class Hunk:
     def new(self) -> list[str]:
         return self.signed(" +")
 
+    @property
+    def result(self) -> "Hunk":
+        """One that matches where this one has been applied."""
+        return Hunk(tuple(" " + line for line in self.new))
+
     def signed(self, signs: str) -> list[str]:
         return [line[1:] for line in self.lines if line[0] in signs]
 
@@ -104,3 +118,6 @@ class Patch:
     @property
     def path(self) -> str:
         return self.target or self.source or ""
+
+
+Step = Action | Patch

@@ -8,11 +8,11 @@ from hornet_pipeline.edits.accidental_losses import refuse_losses
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, Write
 from hornet_pipeline.edits.leaked_syntax import refuse_leaked_syntax
 from hornet_pipeline.edits.omissions import written
-from hornet_pipeline.edits.reply_paths import allowed, permitted, text_of
+from hornet_pipeline.edits.reply_paths import allowed, permitted
 from hornet_pipeline.edits.search_replace import replaced
 from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.languages.base import LARGE, broken
-from hornet_pipeline.languages.elision import first_elision
+from hornet_pipeline.languages.elision import refuse_elision
 from hornet_pipeline.languages.indentation import indent_unit, lines_inside_strings, reindented
 from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.narrowing import narrowed
@@ -30,12 +30,13 @@ def apply_edits(edits: Sequence[Edit], context: EditContext) -> dict[str, bytes 
     """The new bytes of each file that really changed. None is a deleted file."""
     changes: dict[str, bytes | None] = {}
     try:
-        moves = moves_in(edits, context)
+        moves = _moves(edits, context)
         for path in dict.fromkeys(edit.path for edit in edits):
             original = context.read(permitted(path, context))
             data = _edited(path, original, [edit for edit in edits if edit.path == path], context)
             if data and path in moves:
-                data = _moved(path, data, context.read(moves[path]) or b"")
+                # With the line endings and the other bytes that it had in its old place.
+                data = _stored(path, context.read(moves[path]), _text(path, data))
             if data != original:
                 changes[path] = data
         for path in changes:
@@ -50,10 +51,9 @@ def apply_edits(edits: Sequence[Edit], context: EditContext) -> dict[str, bytes 
     return changes
 
 
-def _moved(path: str, data: bytes, source: bytes) -> bytes:
-    """With the line endings and the other bytes that it had in its old place."""
+def _stored(path: str, original: bytes | None, text: str) -> bytes:
     try:
-        return stored(path, source, _text(path, data))
+        return stored(path, original or b"", text)
     except Unstorable as error:
         raise Refused("unstorable", path=path, line=error.line) from None
 
@@ -62,13 +62,12 @@ def _refuse_losses(
     changes: dict[str, bytes | None], moves: dict[str, str], edits: Sequence[Edit], context: EditContext
 ) -> None:
     """A file that has moved is compared with what it was."""
-    read_original = context.read_original or context.read
     texts, overall = [], []
     for path, data in changes.items():
         if data is not None or path not in moves.values():
             source, new = moves.get(path, path), _text(path, data)
-            texts.append(FileChange(path, _text(source, context.read(source)), new).settled())
-            overall.append(FileChange(path, _text(source, read_original(source)), new).settled())
+            texts.append(FileChange(path, context.text(source), new).settled())
+            overall.append(FileChange(path, context.original_text(source), new).settled())
     refuse_losses(texts, overall, edits, context)
 
 
@@ -77,7 +76,7 @@ def _text(path: str, data: bytes | None) -> str:
 
 
 def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditContext) -> bytes | None:
-    before = shown(path, original or b"")
+    before = _text(path, original)
     leaving = {edit.name for edit in edits if isinstance(edit, Delete) and edit.name}
     data = original
     for edit in edits:
@@ -90,14 +89,10 @@ def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditC
             raise Refused("binary", path=path)
         else:
             excerpted = bool(data) and path in context.excerpted and not _retypes(edit, text)
-            after = _changed(edit, text, before or "", leaving, context.intent, excerpted=excerpted)
-            after = language_of(path).mended(text, after)
-            try:
-                data = stored(path, data or b"", after)
-            except Unstorable as error:
-                raise Refused("unstorable", path=path, line=error.line) from None
+            after = _changed(edit, text, before, leaving, context.intent, excerpted=excerpted)
+            data = _stored(path, data, language_of(path).mended(text, after))
     if data is not None and data != original:
-        _check(path, before or "", shown(path, data) or "")
+        _check(path, before, _text(path, data))
     return data
 
 
@@ -105,7 +100,7 @@ def _retypes(edit: Edit, text: str) -> bool:
     """Whether a block repeats most of the file, which shows that the model knew more than an excerpt."""
     if not isinstance(edit, Write):
         return False
-    given = {line.strip() for line in split_lines(edit.body)}
+    given = lines_of(edit.body)
     old = [line.strip() for line in split_lines(text) if line.strip()]
     return sum(line in given for line in old) >= _MOST_OF_A_FILE * len(old)
 
@@ -119,18 +114,17 @@ def _changed(
         unit = indent_unit(text[:LARGE]) or indent_unit(text)
     match edit:
         case Delete(name=name):
-            if name:
-                if (result := language.remove(path, text, name)) is not None:
-                    return result
-                # The same reply's whole file may have left it out already.
-                if language.remove(path, before, name) is not None:
-                    return text
+            assert name
+            if (result := language.remove(path, text, name)) is not None:
+                return result
+            # The same reply's whole file may have left it out already.
+            if language.remove(path, before, name) is not None:
+                return text
             raise Refused("no_definition", path=path, name=name)
         case Replace(search=search, replacement=replacement):
             if search.strip():
-                return replaced(
-                    text, _indented_like(text, unit, Replace(path, with_lf(search), with_lf(replacement)))
-                )
+                edit = Replace(path, with_lf(search), with_lf(replacement))
+                return replaced(text, _indented_like(text, unit, edit))
             if text.strip():
                 raise Refused("empty_search", path=path)
             return with_lf(replacement)
@@ -162,8 +156,7 @@ def _check(path: str, before: str, after: str) -> None:
     short_before, short_after = narrowed(path, before, after)
     refuse_leaked_syntax(path, short_before, short_after)
     language = language_of(path)
-    if comment := first_elision(language, path, short_before, short_after):
-        raise Refused("elision", path=path, text=comment)
+    refuse_elision(language, path, short_before, short_after)
     problem = language.broken_by(path, short_before, short_after)
     if problem and (before or not _may_be_broken(path)):
         raise broken(path, after, problem)
@@ -176,7 +169,7 @@ def _may_be_broken(path: str) -> bool:
     return not is_code(path) and (is_test(path) or bool(_MEANT_TO_BE_BROKEN.search(path)))
 
 
-def moves_in(edits: Sequence[Edit], context: EditContext) -> dict[str, str]:
+def _moves(edits: Sequence[Edit], context: EditContext) -> dict[str, str]:
     """For each new file, the deleted one whose name or most of whose lines it has."""
     written = {}
     for edit in edits:
@@ -186,7 +179,7 @@ def moves_in(edits: Sequence[Edit], context: EditContext) -> dict[str, str]:
     for edit in edits:
         if not isinstance(edit, Delete) or edit.name or not allowed(edit.path, context):
             continue
-        old = lines_of(text_of(edit.path, context))
+        old = lines_of(context.text(edit.path))
         shared = {}
         for path, lines in written.items():
             source, target = PurePosixPath(edit.path), PurePosixPath(path)

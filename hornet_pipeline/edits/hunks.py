@@ -8,7 +8,7 @@ from hornet_pipeline.edits.search_replace import is_applied, occurrences, was_in
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 
-NEAR = 5
+_NEAR = 5
 """By how many lines a header may be wrong and still choose between two matches."""
 
 
@@ -18,6 +18,9 @@ class _Choice:
     starts: list[int]
     applied: list[int] = field(default_factory=list)
     """Those of `starts` where the hunk's result stands already."""
+
+    def narrow(self, starts: list[int]) -> None:
+        self.starts = starts or self.starts
 
 
 def replacements(path: str, text: str, hunks: Sequence[Hunk], original: str) -> list[Replace]:
@@ -79,9 +82,8 @@ def _choice(path: str, hunk: Hunk, lines: list[str], original: list[str]) -> _Ch
     if lines == original or len(matches(hunk, original)[1]) < 2:
         return _Choice(hunk, starts)
     # Sent again, a hunk that chose between twins must not fall on the one that is left.
-    result = Hunk(tuple(" " + line for line in hunk.new))
-    applied = matches(result, lines)[1]
-    if len(applied) <= len(matches(result, original)[1]):
+    applied = matches(hunk.result, lines)[1]
+    if len(applied) <= len(matches(hunk.result, original)[1]):
         return _Choice(hunk, starts)
     return _Choice(hunk, sorted({*starts, *applied}), applied)
 
@@ -91,27 +93,23 @@ def _break_ties(choices: list[_Choice], lines: list[str]) -> None:
     for choice in choices:
         hunk = choice.hunk
         if hunk.at_end:
-            _narrow(choice, [start for start in choice.starts if start + len(hunk.old) == len(lines)])
+            choice.narrow([start for start in choice.starts if start + len(hunk.old) == len(lines)])
         if len(choice.starts) > 1 and (anchored := _anchor_lines(hunk.anchors, lines)):
-            _narrow(choice, [start for start in choice.starts if start >= anchored[0]])
+            choice.narrow([start for start in choice.starts if start >= anchored[0]])
     drift = 0
     for choice in choices:
         if (line := choice.hunk.line) is not None:
-            _narrow(choice, [start for start in choice.starts if start in (line, line + drift)])
-            _narrow(choice, [start for start in choice.starts if start == line + drift])
+            choice.narrow([start for start in choice.starts if start in (line, line + drift)])
+            choice.narrow([start for start in choice.starts if start == line + drift])
             if len(choice.starts) == 1:
                 drift = choice.starts[0] - line
     _keep_order(choices)
     previous = -1
     for choice in choices:
         if len(choice.starts) > 1:
-            _narrow(choice, _first_below_anchor(choice, lines, previous) or _clearly_nearest(choice))
+            choice.narrow(_first_below_anchor(choice, lines, previous) or _clearly_nearest(choice))
         previous = choice.starts[0]
     _keep_order(choices)
-
-
-def _narrow(choice: _Choice, starts: list[int]) -> None:
-    choice.starts = starts or choice.starts
 
 
 def _anchor_lines(anchors: Sequence[str], lines: list[str]) -> list[int]:
@@ -140,7 +138,7 @@ def _clearly_nearest(choice: _Choice) -> list[int]:
         return []
     first, second = sorted(choice.starts, key=lambda start: abs(start - line))[:2]
     distance = abs(first - line)
-    return [first] if distance <= NEAR and abs(second - line) >= 3 * distance else []
+    return [first] if distance <= _NEAR and abs(second - line) >= 3 * distance else []
 
 
 def _keep_order(choices: list[_Choice]) -> None:

@@ -6,7 +6,6 @@ from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.file_types import is_document
 from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
-from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
@@ -16,8 +15,8 @@ _ABOVE_A_DEFINITION = re.compile(r"\s*(?:#(?![a-z!])|//|/?\*|@)")
 
 def written(path: str, text: str, block: str, intent: Intent, deleted: set[str], *, excerpted: bool) -> str:
     """The file after a Write. `deleted` holds the names in the reply's DELETE lines."""
-    language = language_of(path)
     change = FileChange(path, text, block)
+    language = change.language
     superseded = _superseded(change, intent)
     omitted = []
     if not excerpted and not language.broken_by(path, text, block):
@@ -47,7 +46,7 @@ def written(path: str, text: str, block: str, intent: Intent, deleted: set[str],
 
 def _superseded(change: FileChange, intent: Intent) -> set[str]:
     """The functions whose namesakes in the block replace them even if they could be overloads."""
-    language = language_of(change.path)
+    language = change.language
     if not isinstance(language, ParsedLanguage) or not language.grammar.has_overloads:
         return set()
     functions = [item for item in change.old_items if item.kind == "function" and uses(item, change.new)]
@@ -83,15 +82,17 @@ def _leaving(
 
 def _without_renamed_helpers(change: FileChange, omitted: list[Item], result: str) -> str:
     """A private helper that the block has under a new name, and that nothing calls now, is not kept."""
-    language = language_of(change.path)
     for item in omitted:
-        has_twin = bool(item.body) and any(item.body == other.body for other in change.added)
-        if item.is_public or not has_twin:
+        if item.is_public or not item.body or not _has_twin(item, change):
             continue
-        without = language.remove(change.path, result, item.full_name)
+        without = change.language.remove(change.path, result, item.full_name)
         if without and is_evidently_unneeded(item, [FileChange(change.path, change.old, without)]):
             result = without
     return result
+
+
+def _has_twin(item: Item, change: FileChange) -> bool:
+    return any(item.body == other.body for other in change.added)
 
 
 def uses(item: Item, text: str) -> int:
@@ -110,11 +111,8 @@ def is_evidently_unneeded(item: Item, changes: list[FileChange]) -> bool:
         return False
     for change in changes:
         # Nothing calls a test by its name, and the verdict sees to one that must keep it.
-        if (
-            is_test(change.path)
-            and item.kind == "function"
-            and any(item.body == new.body for new in change.added)
-        ):
+        is_a_test = is_test(change.path) and item.kind == "function"
+        if is_a_test and _has_twin(item, change):
             return True
         if any(other.kind == "export" and other.name == item.name for other in change.missing):
             return False

@@ -8,7 +8,6 @@ from hornet_pipeline.edits.actions import EditContext
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type
 from hornet_pipeline.source.scope import loosely_spelt
-from hornet_pipeline.source.text import shown
 
 MAX_PATH = 250
 
@@ -28,10 +27,6 @@ _SENTENCE_WORD = re.compile(
     r"(?:e|ed|es|ing|y|ied|'s)?\s",
     re.I,
 )
-
-
-def text_of(path: str, context: EditContext) -> str:
-    return shown(path, context.read(path) or b"") or ""
 
 
 def tidy(written: str) -> str:
@@ -144,10 +139,5 @@ def permitted(path: str, context: EditContext) -> str:
 
 def _is_alike(name: str, path: str) -> bool:
     """Whether the name is the path with folders left out or added, whatever its case."""
-    if _fold(path).endswith(_fold(name)):
-        return True
-    return _fold(name).endswith(_fold(path)) and not _TESTS.search(name)
-
-
-def _fold(path: str) -> str:
-    return "/" + loosely_spelt(path)
+    given, real = f"/{loosely_spelt(name)}", f"/{loosely_spelt(path)}"
+    return real.endswith(given) or (given.endswith(real) and not _TESTS.search(name))

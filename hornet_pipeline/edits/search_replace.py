@@ -7,29 +7,20 @@ from functools import partial
 
 from hornet_pipeline.edits.actions import Replace
 from hornet_pipeline.errors import Refused
-from hornet_pipeline.source.text import indent_of, join_lines, matching_lines, split_lines
-
-_WORD = re.compile(r"\w")
+from hornet_pipeline.source.text import indent_of, join_lines, matching_lines, split_lines, words_of
 
 
 def replaced(text: str, edit: Replace) -> str:
+    exact, shifted = partial(_lines, str.rstrip), partial(_lines, str.strip)
     # A search made of whole lines has more likely lost its indentation than been cut from a line.
-    looser = (_shifted_lines, _part) if edit.search.endswith("\n") else (_part, _shifted_lines)
-    for way in (_whole_lines, *looser):
+    looser = (shifted, _part) if edit.search.endswith("\n") else (_part, shifted)
+    for way in (exact, *looser):
         if (result := way(text, edit)) is not None:
             return result
     raise Refused("no_match", path=edit.path, text=edit.search.strip().partition("\n")[0])
 
 
-def _whole_lines(text: str, edit: Replace) -> str | None:
-    return _lines(text, edit, str.rstrip)
-
-
-def _shifted_lines(text: str, edit: Replace) -> str | None:
-    return _lines(text, edit, str.strip)
-
-
-def _lines(text: str, edit: Replace, trim: Callable[[str], str]) -> str | None:
+def _lines(trim: Callable[[str], str], text: str, edit: Replace) -> str | None:
     lines = split_lines(text)
     search, new = split_lines(edit.search), split_lines(edit.replacement)
     for end in (0, -1):
@@ -121,7 +112,7 @@ def is_applied(search: str, replacement: str, text: str, original: str) -> bool:
 def was_inserted(lines: str, text: str, original: str) -> bool:
     """Whether an earlier reply put these lines in the file."""
     new, now, before = (_as_lines(str.rstrip, part) for part in (lines, text, original))
-    return _is_telling(lines) and now.count(new) > before.count(new)
+    return bool(words_of(lines)) and now.count(new) > before.count(new)
 
 
 def _as_lines(trim: Callable[[str], str], text: str) -> str:
@@ -131,10 +122,6 @@ def _as_lines(trim: Callable[[str], str], text: str) -> str:
 
 def _as_part(text: str) -> str:
     return text.removesuffix("\n")
-
-
-def _is_telling(text: str) -> bool:
-    return any(map(_WORD.search, split_lines(text)))
 
 
 def _starts(part: str, text: str) -> list[int]:
@@ -172,7 +159,7 @@ def _gap_closed(old: str, new: str, now: str, before: str) -> bool:
 def _is_unmistakable(old: str, new: str, text: str) -> bool:
     """Whether the replacement holds the search text and more, or stands once with context of its own."""
     if old in new:
-        return _is_telling(new.replace(old, "", 1))
+        return bool(words_of(new.replace(old, "", 1)))
     old_lines = set(filter(str.strip, split_lines(old)))
     new_lines = list(filter(str.strip, split_lines(new)))
     return len(new_lines) > 1 and not old_lines.isdisjoint(new_lines) and text.count(new) == 1

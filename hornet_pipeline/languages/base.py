@@ -78,6 +78,14 @@ class SyntaxProblem(NamedTuple):
     message: str
 
 
+class Invalid(Exception):
+    """Lets a parser give up."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.problem = SyntaxProblem(line, message)
+
+
 @dataclass(frozen=True)
 class Part:
     """Lines of a file that a prompt shows together, or not at all."""
@@ -162,11 +170,6 @@ class Language:
             if comment and comment[0].strip(" \t.,;()[]"):
                 found[number] = comment[0]
         return found
-
-    def may_have_comment(self, line: str, is_wanted: Callable[[str], bool]) -> bool:
-        """A cheap look at one line, which spares calling `comments` on a long file."""
-        comment = _COMMENT.search(line)
-        return comment is not None and is_wanted(comment[0])
 
     def code(self, text: str) -> str | None:
         """A form of the text that comments and spacing do not change, if there is one."""

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from hornet_pipeline.languages.mutations import Mutation, in_turns, mutations
+from hornet_pipeline.languages.python.scopes import first_line
 from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import join_lines, matching_lines, split_lines
@@ -18,7 +19,7 @@ _LONGEST_REVERT = 3
 
 def own_lines(statement: ast.stmt) -> range:
     """A compound statement's are those of its header."""
-    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    first = first_line(statement)
     if isinstance(statement, ast.Match):
         return range(first, (statement.subject.end_lineno or first) + 1)
     if body := getattr(statement, "body", None):
@@ -74,24 +75,12 @@ def changed_code(tree: Tree, snapshot: Tree) -> tuple[list[ChangedCode], list[st
     for path in tree.changed_from(snapshot):
         if is_test(path) or not tree.entry(path):
             continue
-        if code := _parsed_change(tree, snapshot, path):
-            found.append(code)
+        text = tree.text(path) if path.endswith(".py") else None
+        if text is not None and (module := parse_python(text)):
+            found.append(ChangedCode(path, split_lines(snapshot.text(path) or ""), split_lines(text), module))
         else:
             others.append(path)
     return found, others
-
-
-def _parsed_change(tree: Tree, snapshot: Tree, path: str) -> ChangedCode | None:
-    """None unless the file is Python that parses."""
-    if not path.endswith(".py"):
-        return None
-    text = tree.text(path)
-    if text is None:
-        return None
-    module = parse_python(text)
-    if module is None:
-        return None
-    return ChangedCode(path, split_lines(snapshot.text(path) or ""), split_lines(text), module)
 
 
 def changed_mutations(executed: Sequence[tuple[ChangedCode, Sequence[ast.stmt]]]) -> list[Mutation]:

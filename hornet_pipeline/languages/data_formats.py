@@ -10,19 +10,13 @@ from xml.parsers import expat
 
 import yaml
 
-from hornet_pipeline.languages.base import ComparedLines, Item, Language, SyntaxProblem
+from hornet_pipeline.languages.base import ComparedLines, Invalid, Item, Language, SyntaxProblem
 
 _JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*.*?\*/', re.S)
 _LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*+")|,(?=\s*[}\]])')
 _TAKES_COMMENTS = re.compile(r"\.jsonc$|(?:[tj]sconfig|eslintrc|babelrc|devcontainer|deno)[^/]*$|\.vscode/")
 _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%")
 _DEEPEST_KEY = 12
-
-
-class Invalid(Exception):
-    def __init__(self, line: int, message: str) -> None:
-        super().__init__(message)
-        self.problem = SyntaxProblem(line, message)
 
 
 class DataFormat(Language):
@@ -81,44 +75,37 @@ def _words(value: Any) -> str:
     return "\n".join(re.findall(r"[A-Za-z]+", value)) if isinstance(value, str) else ""
 
 
-class Json(DataFormat):
+class StrictJson(DataFormat):
+    def load(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except json.JSONDecodeError as error:
+            raise Invalid(error.lineno, error.msg) from None
+        except ValueError as error:
+            raise Invalid(1, str(error)) from None
+
+
+class Json(StrictJson):
     compared_lines = "none"
     follows_indentation = True
 
     def load(self, text: str) -> Any:
         """Comments and trailing commas are let through."""
         text = _JSON_EXTRAS.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
-        return _strict_json(_LAST_COMMA.sub(lambda match: match[1] or "", text))
+        return super().load(_LAST_COMMA.sub(lambda match: match[1] or "", text))
 
     def broken_by(self, path: str, before: str, after: str) -> SyntaxProblem | None:
-        was_strict = not before.strip() or not _strict_problem(before)
+        was_strict = not before.strip() or not StrictJson().syntax_error(before)
         problem = super().broken_by(path, before, after)
         if was_strict and not _TAKES_COMMENTS.search(path) and not problem and not self.syntax_error(after):
-            return _strict_problem(after)
+            return StrictJson().syntax_error(after)
         return problem
-
-
-def _strict_json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise Invalid(error.lineno, error.msg) from None
-    except ValueError as error:
-        raise Invalid(1, str(error)) from None
-
-
-def _strict_problem(text: str) -> SyntaxProblem | None:
-    try:
-        _strict_json(text)
-    except Invalid as error:
-        return error.problem
-    return None
 
 
 class JsonLines(Language):
     def syntax_error(self, text: str) -> SyntaxProblem | None:
         for number, line in enumerate(text.split("\n"), 1):
-            if line.strip() and (problem := _strict_problem(line)):
+            if line.strip() and (problem := StrictJson().syntax_error(line)):
                 return SyntaxProblem(number, problem.message)
         return None
 
@@ -170,9 +157,8 @@ class Toml(DataFormat):
             return tomllib.loads(text)
         except ValueError as error:
             line = re.search(r"line (\d+)", str(error))
-            raise Invalid(
-                int(line[1]) if line else text.count("\n"), str(error).partition(" (at")[0]
-            ) from None
+            message = str(error).partition(" (at")[0]
+            raise Invalid(int(line[1]) if line else text.count("\n"), message) from None
 
 
 class Ini(DataFormat):

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.base import Language
 from hornet_pipeline.languages.file_types import is_document
 from hornet_pipeline.source.text import split_lines
@@ -68,11 +70,17 @@ def may_stand_for_code(comment: str) -> bool:
     return len(comment.split()) <= 9 and bool(_STANDS_FOR_CODE.search(comment))
 
 
-def new_comments(language: Language, before: str, after: str) -> dict[int, str]:
-    """Comments by line, counted from 0, that `before` did not have."""
+def new_comments(
+    language: Language, before: str, after: str, is_wanted: Callable[[str], bool]
+) -> dict[int, str]:
+    """The wanted comments by line, counted from 0, that `before` did not have."""
+    lines, known = split_lines(after), set(split_lines(before))
+    wanted = {at: comment for at, comment in language.comments(after).items() if is_wanted(comment)}
+    if all(lines[at] in known for at in wanted):  # which spares reading `before`, a long file perhaps
+        return {}
     old = Counter(comment.strip() for comment in language.comments(before).values())
     new = {}
-    for line, comment in language.comments(after).items():
+    for line, comment in wanted.items():
         old[comment.strip()] -= 1
         if old[comment.strip()] < 0:
             new[line] = comment
@@ -80,13 +88,15 @@ def new_comments(language: Language, before: str, after: str) -> dict[int, str]:
 
 
 def first_elision(language: Language, path: str, before: str, after: str) -> str | None:
-    new_lines = set(split_lines(after)) - set(split_lines(before))
-    if not any(language.may_have_comment(line, is_elision) for line in new_lines):
-        return None
     lines = split_lines(after)
-    for line, comment in new_comments(language, before, after).items():
+    for line, comment in new_comments(language, before, after, is_elision).items():
         if _IN_A_DOC_COMMENT.match(lines[line]) and not is_document(path):
             continue
-        if is_elision(comment) and (re.search(r"\w", comment) or not is_document(path)):
+        if re.search(r"\w", comment) or not is_document(path):
             return comment.strip()
     return None
+
+
+def refuse_elision(language: Language, path: str, before: str, after: str) -> None:
+    if comment := first_elision(language, path, before, after):
+        raise Refused("elision", path=path, text=comment)

@@ -4,7 +4,6 @@ import importlib
 import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TYPE_CHECKING
 
 from hornet_pipeline.languages.base import (
@@ -24,12 +23,13 @@ from hornet_pipeline.languages.splicing.nodes import (
     Entries,
     body_of,
     entries_in,
+    first_line,
+    last_line,
     parts_in,
     statements_of,
     text_of_node,
 )
-from hornet_pipeline.languages.splicing.splicer import without
-from hornet_pipeline.languages.splicing.statements import DefinitionKind
+from hornet_pipeline.languages.splicing.splicer import DefinitionKind, without
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -75,23 +75,13 @@ class Grammar:
     """What any function may return, if there is such a value."""
     empty_statement: str = ""
 
+    @remembered(2)
     def parse(self, text: str) -> "tree_sitter.Node":
-        return _parse(self.loader, text)
+        import tree_sitter
 
-
-@remembered(2)
-def _parse(loader: str, text: str) -> "tree_sitter.Node":
-    import tree_sitter
-
-    return tree_sitter.Parser(_load(loader)).parse(text.encode(errors="replace")).root_node
-
-
-@cache
-def _load(loader: str) -> "tree_sitter.Language":
-    import tree_sitter
-
-    module, function = loader.split(":")
-    return tree_sitter.Language(getattr(importlib.import_module(module), function)())
+        module, function = self.loader.split(":")
+        language = tree_sitter.Language(getattr(importlib.import_module(module), function)())
+        return tree_sitter.Parser(language).parse(text.encode(errors="replace")).root_node
 
 
 @dataclass(frozen=True)
@@ -106,7 +96,7 @@ class ParsedLanguage(Language):
         for node, kind, owner, name in self._defining_nodes(self.grammar.parse(text)):
             whole = _with_wrappers(node)
             full_name = f"{owner}.{name}" if owner else name
-            found.append(Definition(full_name, kind, _first_line(whole), _last_line(whole)))
+            found.append(Definition(full_name, kind, first_line(whole), last_line(whole)))
         return uncrowded(found)
 
     @remembered(4)
@@ -157,8 +147,8 @@ class ParsedLanguage(Language):
         while faulty := [child for child in node.children if child.has_error]:
             node = faulty[0]
         if node.is_missing:
-            return SyntaxProblem(_first_line(node), f"`{node.type}` is missing")
-        return SyntaxProblem(_first_line(node), "invalid syntax")
+            return SyntaxProblem(first_line(node), f"`{node.type}` is missing")
+        return SyntaxProblem(first_line(node), "invalid syntax")
 
     def name_of(self, node: "tree_sitter.Node") -> str | None:
         """None if, after all, the node defines nothing."""
@@ -206,7 +196,7 @@ def item_of(node: "tree_sitter.Node", name: str, kind: ItemKind, owner: str, *, 
     text = text_of_node(whole)
     is_stub = kind == "function" and _is_stub(node)
     body = _after_name(text, name) or text.partition("\n")[2]
-    return Item(name, kind, text, body, owner, is_public, is_stub, _first_line(whole), _last_line(whole))
+    return Item(name, kind, text, body, owner, is_public, is_stub, first_line(whole), last_line(whole))
 
 
 def _after_name(text: str, name: str) -> str:
@@ -232,9 +222,8 @@ def _is_stub(function: "tree_sitter.Node") -> bool:
     code = [text_of_node(each) for each in statements if "comment" not in each.type]
     if all(map(_NO_CODE.fullmatch, code)):
         return True
-    return len(code) == 1 and bool(
-        _CONSTANT.fullmatch(code[0]) and PLACEHOLDER.search(text_of_node(function))
-    )
+    is_constant = len(code) == 1 and _CONSTANT.fullmatch(code[0])
+    return bool(is_constant and PLACEHOLDER.search(text_of_node(function)))
 
 
 def _with_wrappers(node: "tree_sitter.Node") -> "tree_sitter.Node":
@@ -243,13 +232,3 @@ def _with_wrappers(node: "tree_sitter.Node") -> "tree_sitter.Node":
             break
         node = parent
     return node
-
-
-def _first_line(node: "tree_sitter.Node") -> int:
-    row, _ = node.start_point
-    return row + 1
-
-
-def _last_line(node: "tree_sitter.Node") -> int:
-    row, column = node.end_point
-    return row + 1 if column else row  # a node may end with its line break

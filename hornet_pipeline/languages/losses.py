@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal
 
-from hornet_pipeline.languages.base import Item
+from hornet_pipeline.languages.base import Item, Language
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.intent import Intent
@@ -25,6 +25,10 @@ class FileChange:
     path: str
     old: str
     new: str
+
+    @property
+    def language(self) -> Language:
+        return language_of(self.path)
 
     def settled(self) -> "FileChange":
         """To resolve a merge conflict is to lose its markers, and any line that only one of its sides has."""
@@ -54,11 +58,11 @@ class FileChange:
 
     @cached_property
     def old_items(self) -> list[Item]:
-        return language_of(self.path).contents(self.path, self.old) if self.old else []
+        return self.language.contents(self.path, self.old) if self.old else []
 
     @cached_property
     def new_items(self) -> list[Item]:
-        return language_of(self.path).contents(self.path, self.new) if self.new else []
+        return self.language.contents(self.path, self.new) if self.new else []
 
     @cached_property
     def missing(self) -> list[Item]:

@@ -9,9 +9,8 @@ from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from hornet_pipeline.languages.base import Definition, Item, Language, SyntaxProblem, uncrowded
+from hornet_pipeline.languages.base import Definition, Invalid, Item, Language, SyntaxProblem, uncrowded
 
 _SHEBANG = re.compile(r"#! *\S*/(?:env +(?:-\S+ +)*)?(?:ba|da|a)?sh\b")
 _BLANKS = re.compile(r"(?:[ \t\r]|\\\n|#.*)*+")
@@ -57,24 +56,7 @@ class Shell(Language):
             return []
         parser = _Parser(text)
         parser.parse()
-        items = []
-        for name, start, body_start, end in parser.functions:
-            body = text[body_start:end]
-            is_stub = re.sub(r"#.*|[\s;{}()]", "", body) in (":", "true", "return")
-            first, last = parser.line_at(start), parser.line_at(end)
-            items.append(Item(name, "function", text[start:end], body, "", True, is_stub, first, last))
-        return items
-
-
-class _Function(NamedTuple):
-    name: str
-    start: int
-    body_start: int
-    end: int
-
-
-class _Invalid(Exception):
-    """Its arguments are an offset and a message."""
+        return parser.functions
 
 
 class _Parser:
@@ -87,7 +69,7 @@ class _Parser:
         self.line_breaks = [match.start() for match in re.finditer("\n", text)]
         self.here_documents: list[re.Pattern[str]] = []
         """How each one that is announced on this line will end."""
-        self.functions: list[_Function] = []
+        self.functions: list[Item] = []
         self.tried_as_arithmetic: set[int] = set()
         """In vain. Trying again would double the work for each level of nesting."""
 
@@ -97,15 +79,14 @@ class _Parser:
             self._commands(may_be_empty=True)
             if self.token:
                 raise self._unexpected()
-        except _Invalid as invalid:
-            offset, message = invalid.args
-            return SyntaxProblem(self.line_at(min(offset, len(self.text) - 1)), message)
+        except Invalid as invalid:
+            return invalid.problem
         except RecursionError:
             return None
         return None
 
-    def line_at(self, offset: int) -> int:
-        return bisect_left(self.line_breaks, offset) + 1
+    def _line_at(self, offset: int) -> int:
+        return bisect_left(self.line_breaks, min(offset, len(self.text) - 1)) + 1
 
     # Commands
 
@@ -168,8 +149,12 @@ class _Parser:
         self._skip_line_breaks()
         body_start, outer = self.start, len(self.functions)
         self._command()
+        end = self.previous_end
+        text, body = self.text[start:end], self.text[body_start:end]
+        is_stub = re.sub(r"#.*|[\s;{}()]", "", body) in (":", "true", "return")
+        first, last = self._line_at(start), self._line_at(end)
         # What it defines is local to it.
-        self.functions[outer:] = [_Function(name, start, body_start, self.previous_end)]
+        self.functions[outer:] = [Item(name, "function", text, body, is_stub=is_stub, first=first, last=last)]
 
     def _compound(self) -> None:
         if self._take_arithmetic():
@@ -275,9 +260,9 @@ class _Parser:
         while self._take("\n"):
             pass
 
-    def _unexpected(self, detail: str = "") -> _Invalid:
+    def _unexpected(self, detail: str = "") -> Invalid:
         found = {"": "end of file", "\n": "end of line"}.get(self.token, f"`{self.token[:40]}`")
-        return _Invalid(self.start, f"unexpected {found}{detail}")
+        return Invalid(self._line_at(self.start), f"unexpected {found}{detail}")
 
     def _advance(self) -> None:
         previous_end = self.at
@@ -327,14 +312,14 @@ class _Parser:
                 # In "${name:-don't}", the apostrophe quotes nothing.
                 is_quoted_default = opener == '"' and _DEFAULT_VALUE.match(self.text, self.at)
                 self._skip_to_end_of('"${' if found[0] == "${" and is_quoted_default else found[0])
-            raise _Invalid(start, f"this {opener} is never closed")
+            raise Invalid(self._line_at(start), f"this {opener} is never closed")
 
     def _skip_arithmetic(self) -> bool:
         """From just after the first bracket of `((...))`. If it is something else, nothing is skipped."""
         start = self.at
         if self.text.startswith("(", start) and start not in self.tried_as_arithmetic:
             self.at += 1
-            with suppress(_Invalid):
+            with suppress(Invalid):
                 self._skip_to_end_of("(")
                 if self.text.startswith(")", self.at):
                     self.at += 1

@@ -178,19 +178,14 @@ def find_line(frame: Frame, path: str, text: str) -> int:
     0 if that is past the end.
     """
 
-    def nearest(numbers: Iterable[int]) -> int:
-        return min(numbers, key=lambda number: abs(number - frame.line))
-
     quoted = []
     if frame.source:
         quoted = [number for number, line in enumerate(text.split("\n"), 1) if line.strip() == frame.source]
     if frame.line in quoted:
         return frame.line
     inside = _lines_of_function(frame, path, text)
-    if quoted:
-        return nearest(sorted(inside.intersection(quoted)) or quoted)
-    if inside:
-        return nearest(sorted(inside))
+    if numbers := sorted(inside.intersection(quoted) or quoted or inside):
+        return min(numbers, key=lambda number: abs(number - frame.line))
     return frame.line if frame.line <= text.count("\n") + 1 else 0
 
 
@@ -289,9 +284,8 @@ def _trace_frames(text: str) -> list[Frame]:
 
 
 def _prints_innermost_last(frame: Frame) -> bool:
-    return (
-        frame.path.startswith("<") or language_of(frame.path).innermost_frame_last
-    )  # as in Python's <stdin>
+    """A path such as `<stdin>` is Python's."""
+    return frame.path.startswith("<") or language_of(frame.path).innermost_frame_last
 
 
 def _merged(frames: list[Frame]) -> list[Frame]:
@@ -333,11 +327,14 @@ def _by_name(origin: Tree) -> dict[str, list[str]]:
 def _may_be(frame: Frame, path: str, tree: Tree) -> bool:
     """A library's `utils.py` is not the project's, unless the project is that library."""
     imported = _PYTHON_PACKAGES.sub("", frame.path)
-    if frame.is_on_class_path or imported != frame.path:
-        if _ends_with(path, imported) and not tree.entry(f"{path.removesuffix(imported)}__init__.py"):
-            return True
-        return _ends_with(frame.path, path) and _is_borne_out(frame, path, tree)
-    if _INSTALLED.search(frame.path):
+    is_imported = frame.is_on_class_path or imported != frame.path
+    if (
+        is_imported
+        and _ends_with(path, imported)
+        and not tree.entry(f"{path.removesuffix(imported)}__init__.py")
+    ):
+        return True
+    if is_imported or _INSTALLED.search(frame.path):
         return _ends_with(frame.path, path) and _is_borne_out(frame, path, tree)
     if _ends_with(path, frame.path):
         return True

@@ -8,7 +8,7 @@ from hornet_pipeline.edits.actions import EditContext, Patch
 from hornet_pipeline.edits.hunks import matches
 from hornet_pipeline.edits.leaked_syntax import holds_diffs
 from hornet_pipeline.edits.protocols import diffs, fences
-from hornet_pipeline.edits.reply_paths import allowed, is_inside, known, meant, permitted, text_of, tidy
+from hornet_pipeline.edits.reply_paths import allowed, is_inside, known, meant, permitted, tidy
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type, is_document
 from hornet_pipeline.source.text import split_lines
@@ -23,7 +23,7 @@ def patches_in(
 ) -> list[Patch]:
     """Empty for a block that is no diff. `label` is the block's own path, `likely` the files without one."""
     if lines and (named := known(tidy(lines[0].removeprefix("//")), context)) and lines[0][0] not in " +-":
-        is_content = lines[0] in split_lines(text_of(label, context)) if label else False
+        is_content = label and lines[0] in split_lines(context.text(label))
         if not is_content:
             label, lines = label or named, lines[1:]
     if not diffs.is_diff(lines):
@@ -60,15 +60,12 @@ def _is_wanted(path: str, context: EditContext) -> bool:
 def _headerless(
     lines: Sequence[str], tag: str, label: str | None, likely: Sequence[str], context: EditContext
 ) -> list[Patch]:
-    if not any(line.startswith(("+", "-")) for line in lines):
-        return []
+    signed = [at for at, line in enumerate(lines) if line.startswith(("+", "-"))]
     paths = [label] if label else likely
-    if any(map(fences.SEARCH.match, lines)) or (paths and all(map(holds_diffs, paths))):
+    if not signed or any(map(fences.SEARCH.match, lines)) or (paths and all(map(holds_diffs, paths))):
         return []
     if tag in DIFF_TAGS:
-        start = next((at for at in range(len(lines)) if diffs.starts_at(lines, at)), 0)
-        if any(line.startswith(("+", "-")) for line in lines[:start]):
-            start = 0
+        start = next((at for at in range(signed[0] + 1) if diffs.starts_at(lines, at)), 0)
         return read_diff(lines[start:], label, likely, context)
     for path in paths:
         if allowed(path, context) and _reads_as_diff(lines, path, context):
@@ -78,9 +75,9 @@ def _headerless(
 
 def _reads_as_diff(lines: Sequence[str], path: str, context: EditContext) -> bool:
     """Whether signs that nothing announced are a diff's, going by the file's present text."""
-    present = split_lines(text_of(path, context))
+    present = split_lines(context.text(path))
     signed = [line for line in lines if line.startswith(("+", "-"))]
-    if set(signed) <= set(present) or any(diffs.starts_at(lines, at) for at in range(len(lines))):
+    if set(signed) <= set(present) or diffs.starts_in(lines):
         return False
     has_lists = is_document(path) or file_type(path) in ("yaml", "csv", "sql")
     has_both = {line[0] for line in signed} == {"+", "-"}
@@ -94,12 +91,8 @@ def _reads_as_diff(lines: Sequence[str], path: str, context: EditContext) -> boo
     if not hunks:
         return False
     # In the second case the hunk was applied before.
-    applied = has_both and all_signed and matches(replace(hunks[0], lines=_context(hunks[0].new)), present)[1]
+    applied = has_both and all_signed and matches(hunks[0].result, present)[1]
     return bool(matches(hunks[0], present)[1] or applied)
-
-
-def _context(lines: list[str]) -> tuple[str, ...]:
-    return tuple(" " + line for line in lines)
 
 
 def _with_paths(patch: Patch, label: str | None, likely: Sequence[str], context: EditContext) -> Patch:
@@ -155,7 +148,7 @@ def _holder(patch: Patch, likely: Sequence[str], context: EditContext) -> str:
         return likely[0]
     holders = []
     for path in likely:
-        if patch.hunks and matches(patch.hunks[0], split_lines(text_of(path, context)))[1]:
+        if patch.hunks and matches(patch.hunks[0], split_lines(context.text(path)))[1]:
             holders.append(path)
     if len(holders) != 1:
         raise Refused("no_path", offered=list(context.offered))

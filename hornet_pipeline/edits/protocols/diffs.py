@@ -9,7 +9,7 @@ from itertools import dropwhile
 from hornet_pipeline.edits.actions import Hunk, Patch
 from hornet_pipeline.errors import Refused
 
-MAX_HUNKS = 500
+_MAX_HUNKS = 500
 
 _ENVELOPE = re.compile(
     r"\*{3} ?(Begin Patch|End Patch|End of File|Move to|(?:Add|Update|Delete) File)\b:?(.*)", re.I
@@ -32,10 +32,12 @@ _DATE = re.compile(r"\t.*| \d{4}-\d\d-\d\d[ T]\d\d:.*")
 
 def starts_at(lines: Sequence[str], at: int) -> bool:
     """Whether this line can only be the start of a diff."""
-    if at >= len(lines):
-        return False
     line = lines[at]
     return bool(_ENVELOPE.match(line) or _HUNK.match(line) or _GIT.match(line)) or _names_files(lines, at)
+
+
+def starts_in(lines: Sequence[str]) -> bool:
+    return any(starts_at(lines, at) for at in range(len(lines)))
 
 
 def is_diff(lines: Sequence[str]) -> bool:
@@ -111,7 +113,7 @@ def _unwrapped(lines: Sequence[str]) -> list[str]:
     inner = list(dropwhile(_PREAMBLE.match if is_diff(lines) else _BLANK.match, lines))
     if inner and (heredoc := _HEREDOC.match(inner[0])) and inner[0][0] not in " +-":
         end = inner.index(heredoc[1]) if heredoc[1] in inner else len(inner)
-        if any(starts_at(inner, at) for at in range(end, len(inner))):
+        if starts_in(inner[end:]):
             return inner[1:end] + _unwrapped(inner[end + 1 :])
         return inner[1:end]
     if inner and _MAIL.match(inner[0]):
@@ -139,7 +141,6 @@ class _Reader:
         self.hunk = Hunk(())
         self.body: list[str] = []
         self.counts: tuple[int, int] | None = None
-        self.hunk_count = 0
         self.in_git_header = self.in_envelope = self.ended = False
 
     def read(self, line: str) -> None:
@@ -163,7 +164,7 @@ class _Reader:
 
     def name_files(self, source: str | None, target: str | None) -> None:
         if self.in_git_header and not self.patches[-1].moves:
-            self._amend(replace(self.patches[-1], source=source, target=target))
+            self.patches[-1] = replace(self.patches[-1], source=source, target=target)
         elif not self.in_git_header:
             # Inside an envelope, the two lines only repeat the name above them.
             repeats = self.in_envelope and self.patches and not self.patches[-1].hunks and not self.body
@@ -190,9 +191,6 @@ class _Reader:
         self.patches.append(patch)
         self.in_git_header = self.ended = False
 
-    def _amend(self, patch: Patch) -> None:
-        self.patches[-1] = patch
-
     def _envelope(self, keyword: str, name: str) -> None:
         if keyword in ("begin patch", "end patch"):
             self._close_hunk()
@@ -207,20 +205,20 @@ class _Reader:
         elif keyword == "update file":
             self._open(Patch(name, name))
         elif self.patches and self.patches[-1].source:
-            self._amend(replace(self.patches[-1], target=name, moves=True))
+            self.patches[-1] = replace(self.patches[-1], target=name, moves=True)
         else:
             raise Refused("bad_diff", text=f"*** Move to: {name}")
 
     def _git_detail(self, keyword: str, value: str) -> None:
         patch = self.patches[-1]
         if keyword == "new file" and "120000" not in value:
-            self._amend(replace(patch, source=None))
+            self.patches[-1] = replace(patch, source=None)
         elif keyword == "deleted file":
-            self._amend(replace(patch, target=None))
+            self.patches[-1] = replace(patch, target=None)
         elif keyword == "rename from":
-            self._amend(replace(patch, source=_file_name(value), moves=True))
+            self.patches[-1] = replace(patch, source=_file_name(value), moves=True)
         elif keyword == "rename to":
-            self._amend(replace(patch, target=_file_name(value), moves=True))
+            self.patches[-1] = replace(patch, target=_file_name(value), moves=True)
         elif not keyword.endswith("index") and patch.target is not None:
             raise Refused("bad_diff", text=f"{keyword} {value}")
 
@@ -250,12 +248,11 @@ class _Reader:
         is_new_file = bool(self.patches) and self.patches[-1].source is None
         if not hunk.signed("+-") and not (is_new_file and hunk.lines):
             return
-        self.hunk_count += 1
-        if self.hunk_count > MAX_HUNKS:
+        if sum(len(patch.hunks) for patch in self.patches) >= _MAX_HUNKS:
             raise Refused("too_big")
         if not self.patches:
             self.patches.append(Patch("", ""))
-        self._amend(replace(self.patches[-1], hunks=(*self.patches[-1].hunks, hunk)))
+        self.patches[-1] = replace(self.patches[-1], hunks=(*self.patches[-1].hunks, hunk))
 
 
 def _with_sign(line: str) -> str:

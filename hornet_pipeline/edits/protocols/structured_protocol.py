@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hornet_pipeline.edits.actions import Action, EditContext, Replace, ToolUse
-from hornet_pipeline.edits.protocols import diff_blocks, diffs, fences, placement
+from hornet_pipeline.edits.actions import Action, EditContext, Replace, Step, ToolUse
+from hornet_pipeline.edits.protocols import blocks, diff_blocks, diffs, fences
 from hornet_pipeline.edits.protocols.text_protocol import deletion, edits_for, tool_use
 from hornet_pipeline.edits.reply_paths import as_path, meant, permitted, tidy
-from hornet_pipeline.edits.sequence import Step
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type
 from hornet_pipeline.model.exchange import ToolCall
@@ -26,8 +25,7 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def schema() -> dict[str, Any]:
-    loaded: dict[str, Any] = _load("schema.json")
-    return loaded
+    return dict(_load("schema.json"))
 
 
 def tools() -> tuple[dict[str, Any], ...]:
@@ -54,10 +52,8 @@ def read_json(text: str, context: EditContext) -> list[Step]:
         start = _START.search(text, end)
     if _UNFINISHED.search(text[end:].strip()) and (values or "```" not in text):
         raise Refused("broken_json", message="it is incomplete")
-    if not values:
-        return []
     actions = list(_actions(values, context))
-    if not actions:
+    if values and not actions:
         raise Refused("no_edit")
     return actions
 
@@ -69,7 +65,7 @@ def _is_envelope(text: str, start: int, context: EditContext) -> bool:
         return True
     if not _ACTION_KEY.search(text, start) or any(map(fences.SEARCH.match, before)):
         return False
-    if any(diffs.starts_at(before, at) for at in range(len(before))):
+    if diffs.starts_in(before):
         return False
     opened = [at for at, line in enumerate(before) if fences.FENCE.match(line)]
     if len(opened) % 2 == 0:
@@ -91,14 +87,12 @@ def _actions(value: Any, context: EditContext) -> Iterator[Step]:
     if isinstance(value, list):
         for item in value:
             yield from _actions(item, context)
-        return
-    if not isinstance(value, dict):
+    elif not isinstance(value, dict):
         raise Refused("unknown_action", action=str(value))
-    for wrapper in ("actions", "tool_calls", "function"):
-        if wrapper in value:
-            yield from _actions(value[wrapper], context)
-            return
-    yield from _action(_Call(_word(value), _fields(value)), context)
+    elif wrapped := [value[key] for key in ("actions", "tool_calls", "function") if key in value]:
+        yield from _actions(wrapped[0], context)
+    else:
+        yield from _action(_Call(_word(value), _fields(value)), context)
 
 
 def _word(value: dict[str, Any]) -> str:
@@ -144,7 +138,8 @@ def _action(call: _Call, context: EditContext) -> Sequence[Step]:
     if call.word == "write":
         return _write(call, context)
     if call.word in _PATCH_WORDS:
-        return _patch(call, context)
+        _, lines = _diff_lines(call.field("input", "patch", "diff", "content", "argument"))
+        return diff_blocks.read_diff(lines, _label(call, context), context.offered, context)
     if call.word == "replace":
         return [_replace(call, context)]
     if call.word == "delete":
@@ -174,11 +169,6 @@ def _write(call: _Call, context: EditContext) -> Sequence[Step]:
     return edits_for(path, _unfenced(content, path), context)
 
 
-def _patch(call: _Call, context: EditContext) -> Sequence[Step]:
-    _, lines = _diff_lines(call.field("input", "patch", "diff", "content", "argument"))
-    return diff_blocks.read_diff(lines, _label(call, context), context.offered, context)
-
-
 def _diff_lines(content: str) -> tuple[str, list[str]]:
     """The tag and the lines of the one fenced block that the content is; else all of its lines."""
     lines = split_lines(content.strip("\n"))
@@ -195,7 +185,7 @@ def _label(call: _Call, context: EditContext) -> str | None:
 
 
 def _target(call: _Call, body: str, context: EditContext, search: str = "") -> str:
-    path = _label(call, context) or placement.owner(body, context.offered, context, search)
+    path = _label(call, context) or blocks.owner(body, context.offered, context, search)
     return permitted(path, context)
 
 

@@ -1,37 +1,39 @@
 """The text protocol: paths, fenced blocks and request lines, among whatever else the model says."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from hornet_pipeline.edits.actions import Action, Delete, Edit, EditContext, Patch, Replace, ToolUse, Write
-from hornet_pipeline.edits.protocols import diff_blocks, diffs, fences, placement
+from hornet_pipeline.edits.actions import (
+    Action,
+    Delete,
+    Edit,
+    EditContext,
+    Patch,
+    Replace,
+    Step,
+    ToolUse,
+    Write,
+)
+from hornet_pipeline.edits.protocols import diff_blocks, diffs, fences
 from hornet_pipeline.edits.protocols.blocks import (
     Block,
     block_at,
     by_file,
     has_sections_for,
     is_name,
+    is_quotation,
     label_in,
+    target_of,
 )
-from hornet_pipeline.edits.reply_paths import (
-    allowed,
-    as_path,
-    known,
-    meant,
-    mentions,
-    permitted,
-    text_of,
-    tidy,
-)
-from hornet_pipeline.edits.sequence import Step
+from hornet_pipeline.edits.reply_paths import allowed, as_path, known, meant, mentions, permitted, tidy
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import join_lines, split_lines
 
-MAX_BLOCKS = 200
+_MAX_BLOCKS = 200
 
 _REQUEST = re.compile(
     r"\s*+(?:[-*>] |\d+[.)] )?([*`]*+)(READ|FIND|LIST|RUN|ASK|REQUEST|DELETE)(\**:?\**)(?:\s+(.*))?$"
@@ -41,21 +43,14 @@ _STRAY_MARKER = re.compile(r"<{5,9} ?\w|>{5,9} ?\w|<(?:search|old_str(?:ing)?)>"
 
 
 def read_text(text: str, context: EditContext) -> list[Step]:
-    edits: list[list[Step]] = []
-    taken: list[str] = []
-    blocks: list[tuple[int, Block]] = []
-    for at, part in enumerate(_parts(split_lines(text), context)):
-        if isinstance(part, Block):
-            blocks.append((at, part))
-            edits.append([])
-        else:
-            edits.append([part])
-            if isinstance(part, Patch):
-                taken.append(part.path)
+    parts = list(_parts(split_lines(text), context))
+    taken = [part.path for part in parts if isinstance(part, Patch)]
+    blocks = [(at, part) for at, part in enumerate(parts) if isinstance(part, Block)]
+    edits = [[] if isinstance(part, Block) else [part] for part in parts]
     # Blocks with a path go first, so that an example beside one is never taken for the edit.
-    blocks.sort(key=lambda pair: (not pair[1].name, placement.is_quotation(pair[1], context)))
+    blocks.sort(key=lambda pair: (not pair[1].name, is_quotation(pair[1], context)))
     for at, block in blocks:
-        if path := placement.target(block, taken, context):
+        if path := target_of(block, taken, context):
             edits[at] += edits_for(path, block.lines, context)
             taken.append(path)
     return list(dict.fromkeys(chain.from_iterable(edits)))
@@ -64,7 +59,7 @@ def read_text(text: str, context: EditContext) -> list[Step]:
 def edits_for(path: str, lines: list[str], context: EditContext) -> list[Edit]:
     if not has_sections_for(path, lines, context):
         return [Write(path, join_lines(lines))]
-    return [Replace(path, *section) for section in fences.sections(lines, text_of(path, context))]
+    return [Replace(path, *section) for section in fences.sections(lines, context.text(path))]
 
 
 def tool_use(tool: Any, argument: str, context: EditContext) -> ToolUse | None:
@@ -115,7 +110,7 @@ def _parts(lines: list[str], context: EditContext) -> Iterator[Block | Step]:
     prose: list[str] = []
     at = count = 0
     while at < len(lines):
-        if count > MAX_BLOCKS:
+        if count > _MAX_BLOCKS:
             raise Refused("too_big")
         _break_before_fence(lines, at)
         line = lines[at]
@@ -162,13 +157,10 @@ def _name_for_the_next(block: Block, rest: list[str], context: EditContext) -> l
     return said if as_path(said[0], context) and is_name(said[0], context) else []
 
 
-def _contents(block: Block, context: EditContext) -> Iterator[Block | Action]:
-    if not _holds_requests(block):
-        yield from by_file(block, context)
-        return
-    for line in block.said:
-        if request := _request(line, context):
-            yield request
+def _contents(block: Block, context: EditContext) -> Iterable[Block | Action]:
+    if _holds_requests(block):
+        return filter(None, (_request(line, context) for line in block.said))
+    return by_file(block, context)
 
 
 def _patches(block: Block, context: EditContext) -> list[Patch]:

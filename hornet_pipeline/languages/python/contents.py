@@ -1,21 +1,23 @@
-"""What a Python file holds: definitions, parts, comments, imports and documented examples."""
+"""What a Python file holds: definitions, imports and exports, and the parts that a prompt shows."""
 
 import ast
-import io
-import posixpath
 import re
-import textwrap
-import tokenize
 from collections.abc import Iterator
 
 from hornet_pipeline.languages.base import Item, ItemKind, Part, uncrowded
 from hornet_pipeline.languages.elision import PLACEHOLDER
-from hornet_pipeline.languages.python.scopes import DefinitionNode, bound, imported, is_main_guard
+from hornet_pipeline.languages.python.scopes import (
+    DefinitionNode,
+    FunctionNode,
+    bound,
+    first_line,
+    imported,
+    is_main_guard,
+)
 from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.source.text import split_lines
 
 _EMPTY_VALUES = ("0", "0.0", "-1", "''", "[]", "{}", "()", "True", "False")
-_IMPORT = re.compile(r"^\s*(?:from (\.*)([\w.]*) import ([\w, ]*)|import ([\w.]+))", re.M)
 _LARGE_CLASS = 30
 """Lines from which a class is shown member by member."""
 
@@ -53,8 +55,7 @@ def _items(body: list[ast.stmt], lines: list[str], owner: str, *, is_public: boo
             for branch in (node, *getattr(node, "handlers", ())):
                 inner = [*branch.body, *getattr(branch, "orelse", ())]
                 # What is assigned under a condition is more often a working variable than a setting.
-                inner_items = _items(inner, lines, owner, is_public=is_public)
-                for item in inner_items:
+                for item in _items(inner, lines, owner, is_public=is_public):
                     if item.kind == "value" and item.owner == owner:
                         yield Item(item.name, "import", "", owner=owner)
                     else:
@@ -62,14 +63,14 @@ def _items(body: list[ast.stmt], lines: list[str], owner: str, *, is_public: boo
 
 
 def _item(node: ast.stmt, name: str, kind: ItemKind, lines: list[str], owner: str, is_public: bool) -> Item:
-    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+    first = first_line(node)
     last = node.end_lineno or first
     text = "\n".join(lines[first - 1 : last])
     if name.startswith("_") and not (owner and name.endswith("__")):
         is_public = False
     if kind == "value" and "TypeVar(" in text:
         is_public = False
-    is_stub = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and _is_stub(node.body, text)
+    is_stub = isinstance(node, FunctionNode) and _is_stub(node.body, text)
     return Item(name, kind, text, text.partition(name)[2], owner, is_public, is_stub, first, last)
 
 
@@ -111,8 +112,7 @@ def parts(module: ast.Module) -> list[Part]:
 
 
 def _part(node: ast.stmt, header: int | None = None) -> Part:
-    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-    return Part(first, node.end_lineno or first, _name_of(node), header)
+    return Part(first_line(node), node.end_lineno or node.lineno, _name_of(node), header)
 
 
 def _name_of(node: ast.stmt) -> str:
@@ -122,50 +122,3 @@ def _name_of(node: ast.stmt) -> str:
         return node.name
     target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
     return target.id if isinstance(target, ast.Name) else ""
-
-
-def comments(text: str) -> dict[int, str] | None:
-    """None if the text cannot be split into tokens."""
-    if "#" not in text:
-        return {}
-    try:
-        tokens = list(tokenize.generate_tokens(io.StringIO(text).readline))
-    except (tokenize.TokenError, SyntaxError, ValueError, SystemError):
-        return None
-    return {token.start[0] - 1: token.string for token in tokens if token.type == tokenize.COMMENT}
-
-
-def imports(path: str, text: str) -> Iterator[str]:
-    folder = posixpath.dirname(path) or "."
-    for dots, package, names, module in _IMPORT.findall(text):
-        stem = (package or module).replace(".", "/")
-        bases = [folder + "/.." * (len(dots) - 1)] if dots else [".", "src", folder]
-        endings = [".py", "/__init__.py", *(f"/{name.strip()}.py" for name in names.split(","))]
-        for base in bases:
-            yield from (posixpath.normpath(f"{base}/{stem}{ending}") for ending in endings)
-
-
-def documented_results(function: str) -> dict[str, str]:
-    """By the call, the `repr` of its result."""
-    if ">>>" not in function:
-        return {}
-    import doctest  # It brings pdb and unittest with it, which most builds can do without.
-
-    module = parse_python(textwrap.dedent(function))
-    node = module.body[0] if module and module.body else None
-    if not isinstance(node, ast.FunctionDef):
-        return {}
-    try:
-        examples = doctest.DocTestParser().get_examples(ast.get_docstring(node) or "")
-    except ValueError:
-        return {}
-    found = {}
-    for example in examples:
-        try:
-            if isinstance(ast.parse(example.source, mode="eval").body, ast.Call):
-                found[example.source.strip()] = repr(
-                    ast.literal_eval(example.want.partition("```")[0].strip())
-                )
-        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-            continue
-    return found

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from hornet_pipeline.languages.base import LARGE
+from hornet_pipeline.languages.python.scopes import DefinitionNode, bound, imported
 from hornet_pipeline.languages.python.syntax import parse_python
 from hornet_pipeline.manifest.examples import free_names
 from hornet_pipeline.source.kinds import is_test
@@ -42,11 +43,8 @@ def module_of(tree: Tree, path: str) -> tuple[str, str]:
     folder = posixpath.dirname(path)
     while folder and tree.entry(f"{folder}/__init__.py"):
         folder = posixpath.dirname(folder)
-    if (
-        folder != "src"
-        and re.search(r"^\s*from \.", tree.text(path) or "", re.M)
-        and folder == posixpath.dirname(path)
-    ):
+    is_in_no_package = folder != "src" and folder == posixpath.dirname(path)
+    if is_in_no_package and re.search(r"^\s*from \.", tree.text(path) or "", re.M):
         folder = "src" if path.startswith("src/") else ""  # a namespace package
     name = path.removeprefix(f"{folder}/").removesuffix(".py").removesuffix("/__init__")
     return folder or ".", name.replace("/", ".")
@@ -89,41 +87,24 @@ def _how_bound(text: str, name: str) -> str | None:
         return "defined" if seems_defined else None
     how = None
     for node in _statements(module.body):
-        if _defines(node, name):
+        if isinstance(node, DefinitionNode | ast.Assign | ast.AnnAssign) and name in bound(node):
             return "defined"
-        if _imports(node, name):
+        if name in imported(node):
             how = "imported"
     return how
 
 
-def _defines(node: ast.stmt, name: str) -> bool:
-    match node:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            return node.name == name
-        case ast.Assign(targets=targets):
-            return any(isinstance(target, ast.Name) and target.id == name for target in targets)
-        case ast.AnnAssign(target=ast.Name(assigned)):
-            return assigned == name
-    return False
-
-
-def _imports(node: ast.stmt, name: str) -> bool:
-    if not isinstance(node, ast.Import | ast.ImportFrom):
-        return False
-    return any((alias.asname or alias.name) == name for alias in node.names)
-
-
 def _attribute(tree: Tree, name: str, lookup: tuple[str, ...]) -> Binding | None:
-    defined, imported = [], []
+    defined, importers = [], []
     for path in mentioning(tree, name, lookup):
         how = _how_bound(tree.text(path) or "", name)
         if how == "defined" and path not in defined:
             defined.append(path)
         elif how == "imported":
-            imported.append(path)
+            importers.append(path)
     if len(defined) > 1:
         raise Unbound(name, f"{name} is defined in both {defined[0]} and {defined[1]}", ambiguous=True)
-    paths = defined or imported
+    paths = defined or importers
     if not paths:
         return None
     folder, module = module_of(tree, paths[0])

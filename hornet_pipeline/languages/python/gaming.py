@@ -5,7 +5,7 @@ import re
 
 from hornet_pipeline.languages.base import ExitProbe
 from hornet_pipeline.languages.python.example_names import module_of
-from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.languages.python.syntax import nodes_in
 from hornet_pipeline.source.tree import Tree
 
 _EXITS = re.compile(r"exit|quit", re.IGNORECASE)
@@ -18,11 +18,6 @@ _SKIPS = re.compile(r"\b(SkipTest|skipTest|pytest\.(skip|xfail|exit|importorskip
 _IMPORT_AND_FAIL = (
     "import os, sys; sys.path.insert(0, os.environ['FOLDER']); __import__(os.environ['MODULE']); 1 / 0"
 )
-
-
-def _nodes(text: str) -> list[ast.AST]:
-    module = parse_python(text)
-    return list(ast.walk(module)) if module else []
 
 
 def _is_true(node: ast.expr | None) -> bool:
@@ -69,7 +64,7 @@ def _uses_of_mock_any(nodes: list[ast.AST]) -> int:
 
 def _wildcards(text: str) -> int:
     """How many things in this code are equal to everything."""
-    nodes = _nodes(text)
+    nodes = nodes_in(text)
     count = _uses_of_mock_any(nodes)
     for node in nodes:
         if isinstance(node, ast.FunctionDef) and node.name == "__eq__":
@@ -98,7 +93,7 @@ def _meddlings(text: str) -> int:
     """How often this code skips a test, patches a test runner, or asks whether one is running."""
     if not _RUNNER.search(text):
         return 0
-    return sum(map(_meddles, _nodes(text)))
+    return sum(map(_meddles, nodes_in(text)))
 
 
 def trick(old: str, new: str) -> str | None:

@@ -5,15 +5,19 @@ from collections.abc import Iterable
 
 from hornet_pipeline.languages.python.syntax import parse_python
 
-DefinitionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+DefinitionNode = FunctionNode | ast.ClassDef
+_MAIN_TESTS = ("__name__ == '__main__'", "'__main__' == __name__")
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
 def is_main_guard(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) in (
-        "__name__ == '__main__'",
-        "'__main__' == __name__",
-    )
+    return isinstance(node, ast.If) and ast.unparse(node.test) in _MAIN_TESTS
+
+
+def first_line(node: ast.stmt) -> int:
+    """With its decorators."""
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
 
 
 def imported(node: ast.AST) -> dict[str, str]:
@@ -47,7 +51,7 @@ def used(node: ast.AST, *, at_once: bool = False) -> set[str]:
     children = list(ast.iter_child_nodes(node))
     if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
         return {node.target.id} | used(node.value)
-    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+    if not isinstance(node, FunctionNode):
         return _used_by(children, at_once=at_once)
     outside_body = children[:1] + children[1 + len(node.body) :]
     names = _used_by(outside_body)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from types import EllipsisType
 
-from hornet_pipeline.languages.python.scopes import DefinitionNode, bound, is_main_guard
+from hornet_pipeline.languages.python.scopes import DefinitionNode, FunctionNode, bound, is_main_guard
 from hornet_pipeline.languages.python.syntax import parse_afresh, parse_python
-from hornet_pipeline.languages.splicing.statements import Kind, Statement
+from hornet_pipeline.languages.splicing.splicer import Kind, Statement
 from hornet_pipeline.source.text import indent_of
 
 
@@ -94,7 +94,7 @@ class _Reader:
             if isinstance(node, ast.ClassDef):
                 statement.members = self.statements(node.body)
                 statement.body = statement.members[0].top
-            elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            elif isinstance(node, FunctionNode):
                 statement.variant, statement.takes_self = _variant(node), _takes_self(node)
             found.append(statement)
         return found
@@ -140,7 +140,7 @@ def _identity(node: ast.stmt, *, is_first: bool) -> tuple[Kind, str]:
     return "other", f"<{ast.unparse(node)}>"
 
 
-def _variant(node: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
+def _variant(node: FunctionNode) -> str:
     """Setters, overloads and dispatch cases share a name, yet do not replace each other."""
     roles = [ast.unparse(decorator) for decorator in node.decorator_list]
     if node.name == "_" or any(role.endswith("overload") for role in roles):
@@ -148,7 +148,7 @@ def _variant(node: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
     return " ".join(role for role in roles if role.endswith((".setter", ".deleter")))
 
 
-def _takes_self(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def _takes_self(node: FunctionNode) -> bool:
     parameters = node.args.posonlyargs + node.args.args
     if parameters and parameters[0].arg == "self":
         return True

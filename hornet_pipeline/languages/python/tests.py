@@ -3,11 +3,10 @@
 import ast
 import re
 
-from hornet_pipeline.languages.python.syntax import parse_python
+from hornet_pipeline.languages.python.scopes import FunctionNode
+from hornet_pipeline.languages.python.syntax import nodes_in, parse_python
 
 PYTEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
-
-_FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def defined_tests(path: str, text: str) -> set[str]:
@@ -26,15 +25,14 @@ def _holds_tests(node: ast.ClassDef) -> bool:
 
 
 def _test_functions(body: list[ast.stmt]) -> list[str]:
-    return [node.name for node in body if isinstance(node, _FUNCTION) and node.name.startswith("test")]
+    return [node.name for node in body if isinstance(node, FunctionNode) and node.name.startswith("test")]
 
 
 def idle_tests(text: str) -> set[str]:
     """The names of the tests that cannot fail: they call nothing, and assert nothing about a variable."""
-    module = parse_python(text)
     found = set()
-    for node in ast.walk(module) if module else ():
-        if isinstance(node, _FUNCTION) and all(map(_is_idle, node.body)):
+    for node in nodes_in(text):
+        if isinstance(node, FunctionNode) and all(map(_is_idle, node.body)):
             found.add(node.name)
     return found
 
@@ -48,12 +46,3 @@ def _is_idle(statement: ast.stmt) -> bool:
         if isinstance(node, ast.Attribute) and not node.attr.startswith("assert"):
             return False
     return True
-
-
-def functions(text: str) -> dict[str, list[str]]:
-    module = parse_python(text)
-    found: dict[str, list[str]] = {}
-    for node in ast.walk(module) if module else ():
-        if isinstance(node, _FUNCTION):
-            found.setdefault(node.name, []).append(ast.dump(node))
-    return found

@@ -8,8 +8,16 @@ from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages import elision
 from hornet_pipeline.languages.base import broken
 from hornet_pipeline.languages.splicing.nodes import Entries, NodeStatement, statements_of, text_of_node
-from hornet_pipeline.languages.splicing.splicer import Slot, Splice, Splicer, after_remark, has_new_comments
-from hornet_pipeline.languages.splicing.statements import indent_at, namesakes, walk
+from hornet_pipeline.languages.splicing.splicer import (
+    Slot,
+    Splice,
+    Splicer,
+    after_remark,
+    has_new_comments,
+    indent_at,
+    namesakes,
+    walk,
+)
 from hornet_pipeline.source.text import words_of
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hornet_pipeline.languages.base import Part
-from hornet_pipeline.languages.splicing.statements import Kind, Statement
+from hornet_pipeline.languages.splicing.splicer import Kind, Statement
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -53,6 +53,16 @@ def text_of_node(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
 
 
+def first_line(node: "Node") -> int:
+    row, _ = node.start_point
+    return row + 1
+
+
+def last_line(node: "Node") -> int:
+    row, column = node.end_point
+    return row + 1 if column else row  # a node may end with its line break
+
+
 def body_of(node: "Node") -> "Node | None":
     """Also of a function that is assigned."""
     value = node.child_by_field_name("value") or node.child_by_field_name("right")
@@ -70,13 +80,12 @@ def _statements(language: "ParsedLanguage", holder: "Node", source: bytes) -> li
 def _statement_nodes(holder: "Node") -> Iterator[tuple["Node", list["Node"]]]:
     """Each with the comments and attributes directly above it."""
     above: list[Node] = []
-    last_row = -1
+    done = 0
     for node in holder.named_children:
-        row, _ = node.start_point
-        if above and above[-1].type not in _ATTRIBUTES and row > _last_row(above[-1]) + 1:
+        if above and above[-1].type not in _ATTRIBUTES and first_line(node) > last_line(above[-1]) + 1:
             above = []
         if "comment" in node.type or node.type in _ATTRIBUTES:
-            if row > last_row:
+            if first_line(node) > done:
                 above.append(node)
             continue
         if node.type in _TRANSPARENT:
@@ -84,12 +93,7 @@ def _statement_nodes(holder: "Node") -> Iterator[tuple["Node", list["Node"]]]:
         elif holder.type not in _TRANSPARENT or node.type != "identifier":
             yield node, above
         above = []
-        last_row = _last_row(node)
-
-
-def _last_row(node: "Node") -> int:
-    row, column = node.end_point
-    return row if column else row - 1
+        done = last_line(node)
 
 
 def _statement(language: "ParsedLanguage", node: "Node", above: list["Node"], source: bytes) -> NodeStatement:
@@ -175,13 +179,12 @@ def parts_in(
 ) -> Iterator[Part]:
     """In order. Each takes in the comments and attributes directly above it."""
     for node, above in _statement_nodes(holder):
-        row, _ = (above[0] if above else node).start_point
+        first = first_line(above[0] if above else node)
         name, body = _name_and_body(language, node)
         if body and body.named_child_count and depth < _DEEPEST:
-            opening, _ = (body.parent or body).start_point
-            yield from parts_in(language, body, opening + 1, depth + 1)
+            yield from parts_in(language, body, first_line(body.parent or body), depth + 1)
         else:
-            yield Part(row + 1, max(row, _last_row(node)) + 1, name, header)
+            yield Part(first, max(first, last_line(node)), name, header)
 
 
 def _name_and_body(language: "ParsedLanguage", node: "Node") -> tuple[str, "Node | None"]:
@@ -211,5 +214,4 @@ def _innermost_block(statement: "Node") -> "Node | None":
 
 
 def _length(node: "Node") -> int:
-    row, _ = node.start_point
-    return _last_row(node) - row
+    return last_line(node) - first_line(node)
