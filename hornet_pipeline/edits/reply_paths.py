@@ -9,7 +9,7 @@ from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type
 from hornet_pipeline.source.scope import loosely_spelt
 
-MAX_PATH = 250
+_MAX_PATH = 250
 
 _LEAD = re.compile(
     r"(?:#{1,6}|[-+>]|\d+[.)])\s+|(?:(?:new|updated) )?(?:file ?name|file ?path|file|path)[*_]*\s*[:=]", re.I
@@ -31,7 +31,7 @@ _SENTENCE_WORD = re.compile(
 
 def tidy(written: str) -> str:
     """Without the markup around it, and with forward slashes."""
-    name, previous = written.strip()[: 2 * MAX_PATH], None
+    name, previous = written.strip()[: 2 * _MAX_PATH], None
     while name != previous:
         previous = name
         name = _TRAIL.sub("", name.strip("*`'\"“” \t").removesuffix(":"))
@@ -46,7 +46,7 @@ def tidy(written: str) -> str:
 
 def is_inside(name: str) -> bool:
     """Whether an EditContext may be asked about this name."""
-    sound = name.replace("\xa0", " ").replace("\u202f", " ").isprintable() and len(name.encode()) <= MAX_PATH
+    sound = name.replace("\xa0", " ").replace("\u202f", " ").isprintable() and len(name.encode()) <= _MAX_PATH
     return sound and name != "." and name == posixpath.normpath(name) and not _OUTSIDE.match(name)
 
 
@@ -83,7 +83,7 @@ def as_path(line: str, context: EditContext) -> str | None:
 
 def mentions(sentence: str, context: EditContext) -> list[str]:
     """The files that a sentence speaks of."""
-    sentence = unicodedata.normalize("NFC", sentence[-4 * MAX_PATH :])
+    sentence = unicodedata.normalize("NFC", sentence[-4 * _MAX_PATH :])
     names = []
     for path in context.offered:
         plain = unicodedata.normalize("NFC", path)

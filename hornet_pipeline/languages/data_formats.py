@@ -75,7 +75,7 @@ def _words(value: Any) -> str:
     return "\n".join(re.findall(r"[A-Za-z]+", value)) if isinstance(value, str) else ""
 
 
-class StrictJson(DataFormat):
+class _StrictJson(DataFormat):
     def load(self, text: str) -> Any:
         try:
             return json.loads(text)
@@ -85,7 +85,7 @@ class StrictJson(DataFormat):
             raise Invalid(1, str(error)) from None
 
 
-class Json(StrictJson):
+class Json(_StrictJson):
     compared_lines = "none"
     follows_indentation = True
 
@@ -95,17 +95,17 @@ class Json(StrictJson):
         return super().load(_LAST_COMMA.sub(lambda match: match[1] or "", text))
 
     def broken_by(self, path: str, before: str, after: str) -> SyntaxProblem | None:
-        was_strict = not before.strip() or not StrictJson().syntax_error(before)
+        was_strict = not before.strip() or not _StrictJson().syntax_error(before)
         problem = super().broken_by(path, before, after)
         if was_strict and not _TAKES_COMMENTS.search(path) and not problem and not self.syntax_error(after):
-            return StrictJson().syntax_error(after)
+            return _StrictJson().syntax_error(after)
         return problem
 
 
 class JsonLines(Language):
     def syntax_error(self, text: str) -> SyntaxProblem | None:
         for number, line in enumerate(text.split("\n"), 1):
-            if line.strip() and (problem := StrictJson().syntax_error(line)):
+            if line.strip() and (problem := _StrictJson().syntax_error(line)):
                 return SyntaxProblem(number, problem.message)
         return None
 

@@ -53,15 +53,10 @@ def reindented(block: str, unit: str, base: str = "") -> str:
     fixed = lines_inside_strings(block)
     indented = [at for at, line in enumerate(lines) if at not in fixed and line.strip() and indent_of(line)]
     given = indent_unit(block)
+    if given == unit == "\t" and any(lines[at].startswith("\t") for at in indented):
+        return block  # spaces among tabs line something up
     if not given or given == unit:
         given = _foreign_unit([indent_of(lines[at]) for at in indented if lines[at].lstrip()[0] != "*"], unit)
-        if (
-            given
-            and any(lines[at].startswith(unit) for at in indented)
-            and unit == "\t"
-            and indent_unit(block)
-        ):
-            return block  # spaces among tabs line something up
     if not unit or not given:
         return block
     for at in indented:

@@ -172,11 +172,9 @@ def _is_incidental(node: "Node") -> bool:
         return text_of_node(node.children[0]) == "__name__"
     if node.type == "string":
         return "f" in text_of_node(node.children[0]).lower()
-    return node.type in _NOT_BEHAVIOUR or (node.type == "argument_list" and _lists_bases(node))
-
-
-def _lists_bases(arguments: "Node") -> bool:
-    return arguments.parent is not None and arguments.parent.type == "class_definition"
+    if node.type == "argument_list" and node.parent:
+        return node.parent.type == "class_definition"
+    return node.type in _NOT_BEHAVIOUR
 
 
 def _is_clamp(choice: "Node", test: "Node") -> bool:

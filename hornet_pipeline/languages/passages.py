@@ -33,7 +33,7 @@ _NO_CODE = re.compile(
 
 
 @dataclass(frozen=True)
-class Gap:
+class _Gap:
     """Its lines are stripped. Those without a word, such as closing brackets, do not count."""
 
     lost: dict[int, str]
@@ -50,7 +50,7 @@ def _has_words(line: str) -> bool:
     return bool(re.search(r"\w", line))
 
 
-def gaps_in(change: FileChange) -> Iterator[Gap]:
+def gaps_in(change: FileChange) -> Iterator[_Gap]:
     old = [(at, line.strip()) for at, line in enumerate(split_lines(change.old)) if _has_words(line)]
     new = [line.strip() for line in split_lines(change.new) if _has_words(line)]
     origins = matching_lines([line for _, line in old], new)
@@ -68,7 +68,7 @@ def gaps_in(change: FileChange) -> Iterator[Gap]:
             while above >= 0 and above not in origins:
                 places.add(above)
                 above -= 1
-            yield Gap(dict(old[start:there]), [new[at] for at in sorted(places)])
+            yield _Gap(dict(old[start:there]), [new[at] for at in sorted(places)])
         start = there + 1
 
 
@@ -76,7 +76,7 @@ def loss_of(path: str, lines: list[str]) -> Loss:
     return Loss(path, "lines", Item(lines[0], "section", "\n".join(lines)))
 
 
-def _omission_of(change: FileChange, gap: Gap, lines: list[str]) -> Loss:
+def _omission_of(change: FileChange, gap: _Gap, lines: list[str]) -> Loss:
     """It is certain where the file just stops, or where much goes."""
     old = split_lines(change.old)
     is_small = len(lines) <= _FEW_LINES and 4 * len(lines) <= len(old)
@@ -121,7 +121,7 @@ def is_unused_link(line: str, change: FileChange) -> bool:
     return target is not None and (target[1] or target[2]).lower() not in change.new.lower()
 
 
-def _is_elided(path: str, gap: Gap) -> bool:
+def _is_elided(path: str, gap: _Gap) -> bool:
     """Whether a new comment such as "(same setup)" stands where code was."""
     old_comments = [line for line in gap.lost.values() if is_comment(path, line)]
     new_comments = [line for line in gap.replacement if is_comment(path, line)]
@@ -237,13 +237,13 @@ def _added_lines(changes: Sequence[FileChange]) -> list[str]:
     return list(filter(_has_words, added))
 
 
-def _is_shortened_end(gap: Gap, change: FileChange) -> bool:
+def _is_shortened_end(gap: _Gap, change: FileChange) -> bool:
     """Whether the new text stops inside the old one's last line."""
     old, new = (text.rstrip().rpartition("\n")[2].strip() for text in (change.old, change.new))
     return old == gap.lost[gap.end - 1] and gap.replacement[-1:] == [new] and old.startswith(new)
 
 
-def _is_cut_within_a_word(gap: Gap, change: FileChange, added: list[str]) -> bool:
+def _is_cut_within_a_word(gap: _Gap, change: FileChange, added: list[str]) -> bool:
     if not _is_shortened_end(gap, change) or len(added) < 2:
         return False
     old, new = gap.lost[gap.end - 1], gap.replacement[-1]
@@ -253,7 +253,7 @@ def _is_cut_within_a_word(gap: Gap, change: FileChange, added: list[str]) -> boo
     return stump[0] not in words_of(" ".join([change.old, *(line for line in added if line != new)]))
 
 
-def _dropped(gap: Gap, change: FileChange) -> dict[int, str]:
+def _dropped(gap: _Gap, change: FileChange) -> dict[int, str]:
     """The lost lines for which nothing stands. None are, if the replacement holds anything really new."""
     dropped = dict(gap.lost)
     replacement = gap.replacement[:-1] if _is_shortened_end(gap, change) else gap.replacement
@@ -289,7 +289,7 @@ def _matters(line: str, change: FileChange, added: list[str]) -> bool:
     return not words_of(line) <= words_of(" ".join(uncut))
 
 
-def _is_in_an_edited_function(change: FileChange, gap: Gap, dropped: dict[int, str]) -> bool:
+def _is_in_an_edited_function(change: FileChange, gap: _Gap, dropped: dict[int, str]) -> bool:
     """A function that is being changed may lose lines. A table that gains a row has no reason to."""
     holders = (item for item in change.old_items if item.kind in ("function", "value"))
     holder = next((item for item in holders if min(dropped) in item.places), None)

@@ -50,7 +50,7 @@ def module_of(tree: Tree, path: str) -> tuple[str, str]:
     return folder or ".", name.replace("/", ".")
 
 
-def mentioning(tree: Tree, name: str, patterns: tuple[str, ...]) -> list[str]:
+def _mentioning(tree: Tree, name: str, patterns: tuple[str, ...]) -> list[str]:
     """The Python files among `patterns` in which the name occurs."""
     if all(tree.entry(pattern) or (pattern.endswith(".py") and not is_glob(pattern)) for pattern in patterns):
         return [path for path in patterns if path.endswith(".py") and name in (tree.text(path) or "")]
@@ -96,7 +96,7 @@ def _how_bound(text: str, name: str) -> str | None:
 
 def _attribute(tree: Tree, name: str, lookup: tuple[str, ...]) -> Binding | None:
     defined, importers = [], []
-    for path in mentioning(tree, name, lookup):
+    for path in _mentioning(tree, name, lookup):
         how = _how_bound(tree.text(path) or "", name)
         if how == "defined" and path not in defined:
             defined.append(path)
