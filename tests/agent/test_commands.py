@@ -43,7 +43,7 @@ def test_a_command_is_kept_whole_or_undone_whole(project, server):
 def test_binary_and_large_files_are_moved_and_copied(project):
     files = {
         "logo.png": PNG,
-        "film.bin": PNG * (9 * 2**20 // len(PNG)),
+        "film.bin": PNG + b"frame" * (9 * 2**20 // 5),
         "top.py": b"def top():\n    return 220  # noqa\n",
     }
     project.write({f"shop/assets/{name}": data for name, data in files.items()})

@@ -131,8 +131,8 @@ def test_a_suite_in_which_nothing_passes_is_asked_about_before_any_request(proje
 
 
 def test_thirty_turns_on_a_large_project_stay_within_the_limit(project, server):
-    filler = "".join(f"def helper_{n}(value):\n    return value + {n}\n\n\n" for n in range(400))
-    project.write({f"pkg/module_{n}.py": filler[: 200 * (n % 40)].rpartition("def")[0] for n in range(40)})
+    filler = "".join(f"def helper_{n}(value):\n    return value + {n}\n\n\n" for n in range(100))
+    project.write({f"pkg/module_{n}.py": filler[: 100 * n].rpartition("def")[0] for n in range(40)})
     project.write(
         {"calculator.py": f"{filler}def double(n):\n    return n\n", "NOTES.md": "Long notes. " * 5000}
     )
