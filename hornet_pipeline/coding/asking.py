@@ -4,19 +4,16 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
-from hornet_pipeline.coding.budget import Budget
-from hornet_pipeline.coding.prefill import is_a_copy, is_over
+from hornet_pipeline.coding.budget import roles_lack_turn
 from hornet_pipeline.coding.session import Session, take_hints
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Answered, Asking
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Limits
 from hornet_pipeline.model.exchange import Message, PromptTooLong, Reply, Request
-from hornet_pipeline.model.markup.text_calls import talks_on_after_a_call
 from hornet_pipeline.model.tokens import TEMPLATE_TOKENS, window_for
 
 CHARS_A_TOKEN = 3
@@ -38,14 +35,13 @@ class Prompt:
     brief: tuple[Message, ...] = ()
     stop: tuple[str, ...] = ()
     most_tokens: int | None = None
-    read_only: tuple[str, ...] = ()
-    """Code that it shows, and that no edit can consist of."""
     dictation: str = ""
     is_greedy: bool = False
     """Only the likeliest reply is wanted, whatever the turn's temperature and samples."""
     is_draw: bool = False
     """It is one of many, and not worth thinking about unless the user says so."""
     enough: Callable[[str], bool] | None = None
+    """Says of a reply so far that the rest is not needed."""
 
     @property
     def size(self) -> int:
@@ -69,8 +65,6 @@ class Turn:
     samples: int = 1
     limits: Limits | None = None
     """In place of the session's."""
-    is_conversation: bool = False
-    """Its prompt is planned for the room that there is, and not merely kept within it."""
 
 
 def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt]) -> Exchange:
@@ -78,27 +72,29 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
     if saved := session.records.find(name, Exchange):
         return saved
     limits = turn.limits or session.limits
-    if shortage := Budget(session, limits).lacks_turn():
+    if shortage := roles_lack_turn(session, limits):
         raise shortage.error(f"No turn is left for the {turn.role}. To go on: hornet resume {shortage.flags}")
     take_hints(session)
     prompt = _fitting(
         compose, limits.context_chars, f"context_chars is {limits.context_chars}", "--context-chars"
     )
-    allowed = allowance(session, turn.model, limits, turn.overthought)
-    session.model.ask_for_window(window_for(limits.context_chars, allowed.max_tokens))
+    max_tokens, think, effort = _room_to_think(session, turn.model, limits, turn.overthought)
+    session.model.ask_for_window(window_for(limits.context_chars, max_tokens))
     window = session.model.window(turn.model)
     room = limits.context_chars
+    # A conversation is planned for the room that there is, and not merely kept within it.
+    is_conversation = bool(prompt.context and prompt.context.conversation)
     for _ in range(4):
         # Thought gets what the prompt leaves. Only once that was too little does the prompt give way.
-        tokens = allowed.max_tokens if turn.overthought else limits.max_tokens
+        tokens = max_tokens if turn.overthought else limits.max_tokens
         if window:
             tokens = min(tokens, window // 2)
             room = min(room, (window - tokens) * CHARS_A_TOKEN)
-        if prompt.size > room or (turn.is_conversation and room < limits.context_chars):
+        if prompt.size > room or (is_conversation and room < limits.context_chars):
             cause = f"the model's window holds about {room}"
             prompt = _fitting(compose, room, cause, "the window on the model server")
-        left = window - prompt.size // CHARS_A_TOKEN - TEMPLATE_TOKENS if window else allowed.max_tokens
-        tokens = max(tokens, min(allowed.max_tokens, left))
+        left = window - prompt.size // CHARS_A_TOKEN - TEMPLATE_TOKENS if window else max_tokens
+        tokens = max(tokens, min(max_tokens, left))
         seed = int(fingerprint(session.settings.chosen.seed or 0, name)[:7], 16)
         request = Request(
             prompt.messages,
@@ -108,8 +104,8 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             0 if prompt.is_greedy else turn.temperature,
             schema=prompt.schema,
             tools=prompt.tools,
-            think=allowed.think and (bool(allowed.effort) or not prompt.is_draw),
-            effort=allowed.effort,
+            think=bool(effort) or (think and not prompt.is_draw),
+            effort=effort,
             opening=prompt.opening,
             brief=prompt.brief,
             samples=1 if prompt.is_greedy else turn.samples,
@@ -117,18 +113,9 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             stop=prompt.stop,
             most_tokens=prompt.most_tokens,
         )
-        enough = turn.enough
-        if prompt.is_draw:
-            enough = prompt.enough
-        elif prompt.opening:
-            enough = partial(is_over, prompt.opening)
-        elif prompt.read_only:
-            enough = partial(is_a_copy, prompt.read_only)
-        elif turn.is_conversation and prompt.tools:
-            enough = talks_on_after_a_call
         session.report(Asking(turn.role, turn.number, turn.purpose))
         try:
-            reply = session.model.complete(request, enough)
+            reply = session.model.complete(request, prompt.enough or turn.enough)
         except PromptTooLong as error:
             if error.window and error.window != window:
                 window = error.window
@@ -141,7 +128,7 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
         session.records.add(name, exchange)
         session.report(Answered(reply.input_tokens, reply.output_tokens, reply.seconds, reply.cached_tokens))
         if only_thought(reply):
-            session.note(lost_reply_note(request, reply, window))
+            session.note(_lost_reply_note(request, reply, window))
         return exchange
     raise Failed("The model's window is too small for this goal. Raise it on the server, then: hornet resume")
 
@@ -156,13 +143,6 @@ def _fitting(compose: Callable[[int], Prompt], room: int, cause: str, remedy: st
     return prompt
 
 
-@dataclass(frozen=True)
-class Allowance:
-    max_tokens: int
-    think: bool
-    effort: str | None
-
-
 def only_thought(reply: Reply) -> bool:
     """Whether the reply went on reasoning, which a server may hide."""
     if reply.tool_calls or reply.malformed:
@@ -175,9 +155,12 @@ def only_thought(reply: Reply) -> bool:
     return reply.finish == "length" and mostly_thought
 
 
-def allowance(session: Session, model: str | None, limits: Limits, lost: int) -> Allowance:
-    """`lost` counts the replies that were only thought. What the user has set is never overruled.
+def _room_to_think(
+    session: Session, model: str | None, limits: Limits, lost: int
+) -> tuple[int, bool, str | None]:
+    """A reply's tokens, whether it is to think, and how hard. What the user has set is never overruled.
 
+    `lost` counts the replies that were only thought.
     A model is first given room. If that is not enough, it is asked not to think, and in the end given more.
     """
     chosen = session.settings.chosen.thinking
@@ -192,11 +175,10 @@ def allowance(session: Session, model: str | None, limits: Limits, lost: int) ->
         room, lost_with_room = 0, 0
     if lost_with_room >= _LOST_BEFORE_MORE_ROOM:
         room *= 2
-    think = bool(effort) or (chosen is None and not lost_with_room)
-    return Allowance(limits.max_tokens + room, think, effort)
+    return limits.max_tokens + room, chosen is None and not lost_with_room, effort
 
 
-def lost_reply_note(request: Request, reply: Reply, window: int | None) -> str:
+def _lost_reply_note(request: Request, reply: Reply, window: int | None) -> str:
     if reply.finish != "length":
         return "The model only thought, and gave no answer. --thinking sets how much it thinks."
     return f"Thinking used up the reply's {request.max_tokens} tokens. {_remedy(window)}"

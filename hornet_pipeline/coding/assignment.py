@@ -92,6 +92,16 @@ class Assignment:
         """Whether the user could open this file, and has not."""
         return not self.may_change(path) and self._could_open(path)
 
+    def may_write(self, tree: Tree, path: str) -> bool:
+        """For a command and for an edit alike. It may still need the user's leave."""
+        if not self.scope.permits(path) and not self.scope.could_open(path):
+            return False
+        return tree.can_hold(path) and not self.is_private(tree, path)
+
+    def is_private(self, tree: Tree, path: str) -> bool:
+        """The user has this file, the snapshot left it out, and the goal does not name it."""
+        return not tree.entry(path) and path not in self.scope.files and not self.can_write(path)
+
     def _could_open(self, path: str) -> bool:
         return is_inside(path) and self.scope.could_open(path) and self.can_write(path)
 

@@ -8,6 +8,7 @@ from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.coding.assignment import Assignment
+from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.suspects import failing_tests, suspects
 from hornet_pipeline.context.check_output import FailedCheck, outputs
@@ -15,7 +16,6 @@ from hornet_pipeline.context.initial_files import evident_code, evident_files
 from hornet_pipeline.context.instructions import instructions_for
 from hornet_pipeline.context.locations import Location
 from hornet_pipeline.context.selection import ContextRequest, are_small
-from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.scope import matches
@@ -34,15 +34,16 @@ class ChecksAtStart:
     findings: tuple[Finding, ...]
 
 
-def briefing(session: Session, assignment: Assignment, job: JobFolder, room: int) -> str:
+def briefing(session: Session, job: Job, room: int) -> str:
     """At most `room` characters for a model that can read on by itself. It says nothing of how to reply."""
+    assignment = job.assignment
     # The user's later answers open more files, and must not change a conversation's first message.
     stated = [path for path in assignment.own_files if matches(assignment.patterns, path)]
     budget = room
     while budget > 0:
         output_room = min(budget // 3, _MOST_OUTPUT_CHARS)
         broken = [finding.detail[:output_room] for finding in assignment.inherited]
-        reported = broken + failing_output(session.checker, assignment, job, output_room, with_values=True)
+        reported = broken + failing_output(session.checker, job, output_room, with_values=True)
         request = replace(context_request(session, assignment, reported), permitted=stated, clues="")
         paths = evident_files(request)
         instructions = instructions_for(assignment.start, [*paths, *_few(stated)], budget)
@@ -111,21 +112,19 @@ def _may_join(assignment: Assignment, path: str) -> bool:
     return assignment.may_change(path) and not any(matches(cell.files, path) for cell in assignment.later)
 
 
-def failing_output(
-    checker: Checker, assignment: Assignment, job: JobFolder, room: int, *, with_values: bool
-) -> list[str]:
+def failing_output(checker: Checker, job: Job, room: int, *, with_values: bool) -> list[str]:
     """How the user's checks fail on the starting tree.
 
     What the model wrote stays hidden until it fails a candidate, so that the candidate is a second opinion on it.
     """
-    checks = _checks_to_report(assignment)
-    findings = {finding.id: finding for finding in _findings_at_start(checker, assignment, job, checks)}
+    checks = _checks_to_report(job.assignment)
+    findings = {finding.id: finding for finding in _findings_at_start(checker, job, checks)}
     failed = []
     for check in checks:
         finding = findings.get(check.id)
         if finding and not finding.passed:
-            failed.append(FailedCheck(check, finding, _failed_tests(assignment, finding)))
-    return outputs(failed, assignment.start, room, with_values=with_values)
+            failed.append(FailedCheck(check, finding, _failed_tests(job.assignment, finding)))
+    return outputs(failed, job.start, room, with_values=with_values)
 
 
 def _checks_to_report(assignment: Assignment) -> list[Check]:
@@ -148,12 +147,10 @@ def _names_own_file(assignment: Assignment, finding: Finding) -> bool:
     return any(path in text for path in _few(assignment.own_files))
 
 
-def _findings_at_start(
-    checker: Checker, assignment: Assignment, job: JobFolder, checks: Sequence[Check]
-) -> tuple[Finding, ...]:
+def _findings_at_start(checker: Checker, job: Job, checks: Sequence[Check]) -> tuple[Finding, ...]:
     """Earlier cells may have mended or moved what failed at first, so after them the checks run again, once."""
-    criteria, start, name = assignment.criteria, assignment.start, job.checks_at_start
-    if start == assignment.snapshot or not checks:
+    criteria, start, name = job.assignment.criteria, job.start, job.folder.checks_at_start
+    if start == checker.snapshot or not checks:
         return criteria.acceptance.before
     saved = checker.records.find(name, ChecksAtStart)
     if saved is None:

@@ -33,75 +33,18 @@ class Shortage:
 
 
 class Budget:
-    """The goal's limits and, given a cell, that cell's too. Each answer is None while there is room."""
+    """The goal's limits and a cell's. Each answer is None while there is room.
 
-    def __init__(self, session: Session, limits: Limits, cell: Cell | None = None) -> None:
-        self.limits = limits
-        self._session = session
-        self._cell = cell
-
-    @property
-    def _allowed(self) -> Limits:
-        if not self._session.shared.deadline:
-            return self.limits
-        unset = _GIVE_WAY_TO_A_DEADLINE - self._session.settings.set_limits
-        return replace(self.limits, **dict.fromkeys(unset, sys.maxsize))
-
-    def requests_made(self) -> int:
-        """For the goal as it is worded now, since the latest hint."""
-        hints = self._session.run.hints.taken()
-        excused = frozenset(hints[-1].earlier_requests if hints else ())
-        return self._requests_of_roles(excused) + sum(self._by_cell(history.requests_made, excused).values())
-
-    def lacks_turn(self) -> Shortage | None:
-        session = self._session
-        excused = self._before_renewal()
-        spent = self._by_cell(history.requests_made, excused)
-        total = self._requests_of_roles(excused) + sum(spent.values())
-        limits = {"max_turns": (total, self._allowed.max_turns)}
-        if self._cell:
-            turns, _ = session.settings.cell_limits(self._cell, self._allowed)
-            limits["cell_turns"] = spent[self._cell.id], turns
-        return _shortage(limits, 1)
-
-    def lacks_tools(self, wanted: int = 1) -> Shortage | None:
-        session = self._session
-        spent = self._by_cell(history.tool_calls, self._before_renewal())
-        limits = {"max_tools": (sum(spent.values()), self._allowed.max_tools)}
-        if self._cell:
-            _, tools = session.settings.cell_limits(self._cell, self._allowed)
-            limits["cell_tools"] = spent[self._cell.id], tools
-        return _shortage(limits, wanted)
-
-    def _before_renewal(self) -> frozenset[str]:
-        for hint in reversed(self._session.run.hints.taken()):
-            if hint.renews_budget:
-                return frozenset(hint.earlier_requests)
-        return frozenset()
-
-    def _requests_of_roles(self, excused: Set[str]) -> int:
-        session = self._session
-        return len(
-            set(session.records.names(layout.role_exchanges("*", session.goal.topic).pattern)) - excused
-        )
-
-    def _by_cell(
-        self, count: Callable[[Records, list[JobFolder], Set[str]], int], excused: Set[str]
-    ) -> dict[str, int]:
-        if self._cell is None:  # the planner or the verifier is asking, and the cells may not be known
-            return {}
-        run, cells = self._session.run, self._session.cells
-        return {cell.id: count(run.records, history.jobs_of(run, cell, cells), excused) for cell in cells}
-
-
-class CellBudget(Budget):
-    """Where the user has set no limit, it has the default of the strategy that is at work."""
+    Where the user has set no limit, it has the default of the strategy that is at work.
+    """
 
     def __init__(self, session: Session, cell: Cell) -> None:
+        self._session = session
+        self._cell = cell
         self.strategy = session.settings.strategy
         if self.strategy == "auto":
             self.strategy = history.strategy_used(session.run, session.cells)
-        super().__init__(session, session.settings.limits_for(self.strategy), cell)
+        self.limits = session.settings.limits_for(self.strategy)
 
     def use_limits_of(self, strategy: str) -> None:
         """One with no defaults of its own leaves those that are in force."""
@@ -109,8 +52,63 @@ class CellBudget(Budget):
             self.strategy = strategy
             self.limits = self._session.settings.limits_for(strategy)
 
+    def requests_made(self) -> int:
+        """For the goal as it is worded now, since the latest hint."""
+        hints = self._session.run.hints.taken()
+        excused = frozenset(hints[-1].earlier_requests if hints else ())
+        spent = self._by_cell(history.requests_made, excused)
+        return _requests_of_roles(self._session, excused) + sum(spent.values())
 
-def _shortage(limits: dict[str, tuple[int, int]], wanted: int) -> Shortage | None:
+    def lacks_turn(self) -> Shortage | None:
+        session = self._session
+        allowed, excused = _allowed(session, self.limits), _before_renewal(session)
+        turns, _ = session.settings.cell_limits(self._cell, allowed)
+        spent = self._by_cell(history.requests_made, excused)
+        total = _requests_of_roles(session, excused) + sum(spent.values())
+        return _shortage(1, max_turns=(total, allowed.max_turns), cell_turns=(spent[self._cell.id], turns))
+
+    def lacks_tools(self, wanted: int = 1) -> Shortage | None:
+        session = self._session
+        allowed = _allowed(session, self.limits)
+        _, tools = session.settings.cell_limits(self._cell, allowed)
+        spent = self._by_cell(history.tool_calls, _before_renewal(session))
+        total = sum(spent.values())
+        return _shortage(
+            wanted, max_tools=(total, allowed.max_tools), cell_tools=(spent[self._cell.id], tools)
+        )
+
+    def _by_cell(
+        self, count: Callable[[Records, list[JobFolder], Set[str]], int], excused: Set[str]
+    ) -> dict[str, int]:
+        run, cells = self._session.run, self._session.cells
+        return {cell.id: count(run.records, history.jobs_of(run, cell, cells), excused) for cell in cells}
+
+
+def roles_lack_turn(session: Session, limits: Limits) -> Shortage | None:
+    """The cells' requests are left out: when the planner or the verifier asks, the cells may not be known."""
+    used = _requests_of_roles(session, _before_renewal(session))
+    return _shortage(1, max_turns=(used, _allowed(session, limits).max_turns))
+
+
+def _allowed(session: Session, limits: Limits) -> Limits:
+    if not session.shared.deadline:
+        return limits
+    unset = _GIVE_WAY_TO_A_DEADLINE - session.settings.set_limits
+    return replace(limits, **dict.fromkeys(unset, sys.maxsize))
+
+
+def _before_renewal(session: Session) -> frozenset[str]:
+    for hint in reversed(session.run.hints.taken()):
+        if hint.renews_budget:
+            return frozenset(hint.earlier_requests)
+    return frozenset()
+
+
+def _requests_of_roles(session: Session, excused: Set[str]) -> int:
+    return len(set(session.records.names(layout.role_exchanges("*", session.goal.topic).pattern)) - excused)
+
+
+def _shortage(wanted: int, **limits: tuple[int, int]) -> Shortage | None:
     """`limits` holds, for each, what is used and what is allowed."""
     raised = {}
     for name, (used, allowed) in limits.items():

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.coding import formatting
-from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, Outcome
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.events import Note
@@ -15,9 +14,9 @@ from hornet_pipeline.source.text import Unstorable, shown, stored
 from hornet_pipeline.source.tree import Tree
 
 
-def add_candidate(checker: Checker, assignment: Assignment, job: Job, outcome: Outcome) -> None:
+def add_candidate(checker: Checker, job: Job, outcome: Outcome) -> None:
     """One that was seen before shares the first one's verdict."""
-    start = assignment.start
+    assignment, start = job.assignment, job.start
     written = start.at(outcome.tree)
     label = f"{job.folder.outcomes.at(outcome.id)}:format"
     tree = formatting.formatted(checker, assignment.scope, start, written, label)
@@ -25,7 +24,7 @@ def add_candidate(checker: Checker, assignment: Assignment, job: Job, outcome: O
         outcome = replace(outcome, formatted=tree.changed_from(written))
         checker.report(Note(f"Formatted: {', '.join(outcome.formatted)}"))
 
-    kept = with_form_kept(start, tree, assignment.criteria.intent)
+    kept = _with_form_kept(start, tree, assignment.criteria.intent)
     tried = job.candidate_with(kept.id)
     if not (tried and tried.failures):  # else the checks may want the other mode or line ends
         tree = kept
@@ -38,16 +37,16 @@ def add_candidate(checker: Checker, assignment: Assignment, job: Job, outcome: O
         job.add(replace(outcome, kind="candidate", verification=job.folder.verdicts.at(outcome.id)))
 
 
-def judge_candidate(checker: Checker, assignment: Assignment, job: Job, attempt: Attempt) -> None:
+def judge_candidate(checker: Checker, job: Job, attempt: Attempt) -> None:
     name, tree = attempt.outcome.verification, job.tree_of(attempt)
     assert name
     # Since the cell began, the model may have said that a planned file is not needed.
-    criteria = replace(assignment.criteria_for(tree), deliverables=checker.deliverables())
+    criteria = replace(job.assignment.criteria_for(tree), deliverables=checker.deliverables())
     job.add_verdict(name, checker.judge(tree, criteria, name, with_concerns=True, cached=True))
 
 
-def with_form_kept(start: Tree, tree: Tree, intent: Intent) -> Tree:
-    """`tree`, with both as `start` has them, unless the intent allows a change or nothing else changes."""
+def _with_form_kept(start: Tree, tree: Tree, intent: Intent) -> Tree:
+    """`tree`, with the modes and line ends of `start`, unless the intent allows a change or nothing else changes."""
     renames = tree.renames_from(start)
     kept: dict[str, Content | None] = {}
     for path in tree.changed_from(start):

@@ -140,7 +140,10 @@ def write_return(cell: Cell, job: Job, winner: Attempt) -> list[str]:
     start = job.start
     tree = start.at(winner.verdict.tree)
     hashes = {path: file_hash(tree, path) for path in tree.changed_from(start)}
-    files = [_changed_file(start, tree, path, digest) for path, digest in hashes.items()]
+    files = []
+    for path, digest in hashes.items():
+        diff = tree.store.patch(start.id, tree.id, path)
+        files.append({"path": path, "sha256": digest, "content": _text(tree.read(path)), "diff": _text(diff)})
     job.records.replace(job.folder.changes, {"start": start.id, "tree": tree.id, "files": files})
     result = _result(cell, winner.verdict)
     all_origins = dict.fromkeys(attempt.outcome.origin for attempt in job.attempts)
@@ -163,26 +166,14 @@ def write_empty_return(inputs: CellInputs) -> list[str]:
 
 
 def _result(cell: Cell, verdict: Verdict) -> dict[str, str | None]:
-    value = _observed_value(verdict, f"{cell.id}-result")
-    return {"type": cell.result.type, "of": cell.result.of, "value": value}
-
-
-def _changed_file(start: Tree, tree: Tree, path: str, digest: str | None) -> dict[str, str | None]:
+    observed = next((each.observed for each in verdict.findings if each.id == f"{cell.id}-result"), None)
     return {
-        "path": path,
-        "sha256": digest,
-        "content": _text(tree.read(path)),
-        "diff": _text(tree.store.patch(start.id, tree.id, path)),
+        "type": cell.result.type,
+        "of": cell.result.of,
+        "value": observed and observed.removeprefix("== "),
     }
 
 
 def _text(data: bytes | None) -> str | None:
     # Bytes that are not UTF-8 survive as escaped surrogates.
     return None if data is None else data.decode(errors="surrogateescape")
-
-
-def _observed_value(verdict: Verdict, check_id: str) -> str | None:
-    for finding in verdict.findings:
-        if finding.id == check_id:
-            return finding.observed and finding.observed.removeprefix("== ")
-    return None

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from hornet_pipeline.checks.concerns.missing import describe
@@ -15,7 +16,7 @@ from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.notes import ShownResult, fitting
-from hornet_pipeline.coding.prefill import AFTER_THE_CODE, function_named, prefill_for
+from hornet_pipeline.coding.prefill import AFTER_THE_CODE, function_named, is_a_copy, is_over, prefill_for
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategy import Ask
 from hornet_pipeline.coding.user_questions import file_permissions
@@ -62,12 +63,10 @@ def _allowances(limit: int) -> tuple[Allowance, ...]:
     )
 
 
-def compose(
-    session: Session, assignment: Assignment, job: Job, budget: Budget, step: Ask, limit: int
-) -> Prompt:
+def compose(session: Session, job: Job, budget: Budget, step: Ask, limit: int) -> Prompt:
     """Within `limit`, unless the goal and a little code cannot be."""
     for allowance in _allowances(limit):
-        draft = _Draft(session, assignment, job, budget, step, allowance)
+        draft = _Draft(session, job, budget, step, allowance)
         prompt = draft.prompt(PromptFiles(), [])
         if prompt.size <= limit * 2 // 3:
             break
@@ -110,15 +109,8 @@ def _last(items: list[Any], count: int) -> list[Any]:
 class _Draft:
     """All that a request could show, from which prompts of several sizes are tried."""
 
-    def __init__(
-        self,
-        session: Session,
-        assignment: Assignment,
-        job: Job,
-        budget: Budget,
-        step: Ask,
-        allowance: Allowance,
-    ) -> None:
+    def __init__(self, session: Session, job: Job, budget: Budget, step: Ask, allowance: Allowance) -> None:
+        assignment = job.assignment
         self.session, self.assignment, self.job, self.budget = session, assignment, job, budget
         self.step = step
         self.allowance = allowance
@@ -133,10 +125,8 @@ class _Draft:
             # What a few lines in full view return needs no saying.
             with_values = not are_small(self.base, assignment.own_files)
             room = allowance.failure_chars - len(self.failure)
-            self.reported = failing_output(
-                session.checker, assignment, job.folder, room, with_values=with_values
-            )
-        self.permissions = file_permissions(session.run, assignment, job.attempts)
+            self.reported = failing_output(session.checker, job, room, with_values=with_values)
+        self.permissions = file_permissions(session.run, job)
         hints = [hint.text for hint in session.run.hints.taken()]
         self.wanted = self._wanted_context(hints)
         # No plan has read feedback or a hint, and "a clearer name" does not say that the old one goes.
@@ -144,7 +134,7 @@ class _Draft:
         self.refusal = job.attempts[-1].outcome.refusal if job.attempts and step.samples == 1 else None
         self.may_look = budget.lacks_tools() is None
         self.answers = notes.answers(session)
-        self.guidance = guidance(session, assignment, job.folder, allowance.guidance_chars)
+        self.guidance = guidance(session, job, allowance.guidance_chars)
 
     def files_and_results(self, room: int) -> tuple[PromptFiles, list[ShownResult]]:
         """The tools' results may claim half the room, and get all that the files leave."""
@@ -168,12 +158,11 @@ class _Draft:
         messages = system_and_user(
             render("prompts/coder_system.j2", **facts), render("prompts/coder.j2", **facts)
         )
+        prompt = Prompt(messages, context=self._context(files, results))
         # A file that may be added to must be typed out first, so only other code counts as a copy.
         closed = [block for block in files.read_only if not self.assignment.scope.permits(block.path)]
-        read_only = tuple(
-            f"{block.path}\n{block.text}" for block in closed if not self.assignment.deliverable_files
-        )
-        prompt = Prompt(messages, context=self._context(files, results), read_only=read_only)
+        if closed and not self.assignment.deliverable_files:
+            prompt = replace(prompt, enough=partial(is_a_copy, closed))
         if self.protocol == "json":
             return replace(prompt, schema=structured_protocol.schema())
         if self.protocol == "native":
@@ -184,9 +173,8 @@ class _Draft:
         """`prompt` with the start of the reply, where that applies."""
         assignment, job = self.assignment, self.job
         has_looked = any(attempt.outcome.tool_results for attempt in job.attempts)
-        if self.protocol != "text" or has_looked or self.answers or len(assignment.all_files) != 1:
-            return prompt
-        if self.guidance:  # it may ask for more than one function's body
+        may_ask_for_more = self.answers or self.guidance  # than one function's body
+        if self.protocol != "text" or has_looked or may_ask_for_more or len(assignment.all_files) != 1:
             return prompt
         wording = f"{assignment.goal.text}\n{assignment.cell.task}"
         start = prefill_for(files, wording, "\n".join([self.failure, *self.reported]))
@@ -200,23 +188,19 @@ class _Draft:
         rest = replace(
             files, editable=[Block(start.path, language.without_head(files.editable[0].text, name))]
         )
-        brief = self.prompt(rest, [], is_started=True)
+        prompt = self._started(prompt, render("prompts/opening.j2", block=start), rest, [])
         assert prompt.context
         prompt = replace(prompt, context=replace(prompt.context, is_stub=is_stub))
-        if self.step.samples > 1:
-            prompt = replace(prompt, stop=AFTER_THE_CODE, most_tokens=self._sample_tokens(), is_draw=True)
-        return replace(prompt, opening=render("prompts/opening.j2", block=start), brief=brief.messages)
+        if self.step.samples == 1:
+            return prompt
+        tokens = self._sample_tokens()
+        return replace(prompt, stop=AFTER_THE_CODE, most_tokens=tokens, is_draw=True, enough=None)
 
     def with_path(self, prompt: Prompt, files: PromptFiles, results: list[ShownResult]) -> Prompt:
         """Starts a small model's reply with the file's path, where it might else answer with other code."""
         paths = list(dict.fromkeys(block.path for block in files.editable))
-        if (
-            self.protocol != "text"
-            or not paths
-            or files.new
-            or self.assignment.deliverable_files
-            or self.removes
-        ):
+        may_need_other_paths = files.new or self.assignment.deliverable_files or self.removes
+        if self.protocol != "text" or not paths or may_need_other_paths:
             return prompt
         has_strayed = self.refusal is not None and self.refusal.kind in _STRAYED
         if not (has_strayed or (len(paths) == 1 and files.read_only)) or self.session.takes_tools():
@@ -224,9 +208,14 @@ class _Draft:
         block = files.editable[0]
         if block.fence != "```":
             return prompt
-        brief = self.prompt(files, results, is_started=True)
         opening = render("prompts/opening.j2", block=Block(block.path, "")) + "\n"
-        return replace(prompt, opening=opening, brief=brief.messages)
+        return self._started(prompt, opening, files, results)
+
+    def _started(
+        self, prompt: Prompt, opening: str, files: PromptFiles, results: list[ShownResult]
+    ) -> Prompt:
+        brief = self.prompt(files, results, is_started=True)
+        return replace(prompt, opening=opening, brief=brief.messages, enough=partial(is_over, opening))
 
     def _failure(self, room: int) -> str:
         if self.repairing and self.repairing.passed:

@@ -36,15 +36,14 @@ _MOST_PROSE = 1000
 @dataclass(frozen=True)
 class DirectReplies:
     session: Session
-    assignment: Assignment
     job: Job
     budget: Budget
 
     def apply(self, saved: SavedReply) -> None:
-        session, assignment, job = self.session, self.assignment, self.job
+        session, assignment, job = self.session, self.job.assignment, self.job
         exchange, shown = job.exchange(saved.origin), job.context_of(saved)
         reply = exchange.reply.samples[saved.sample]
-        outcome = Outcome(job.next_id, shown.parent, "thought", shown.base, saved.origin, saved.sample)
+        outcome = job.outcome_of(saved, "thought", "direct")
         if only_thought(reply):
             job.add(outcome)
             return
@@ -71,11 +70,11 @@ class DirectReplies:
         if reading.uses:
             self.use_tools(outcome, reading.tree, reading.uses)
         else:
-            add_candidate(session.checker, assignment, job, replace(outcome, tree=reading.tree.id))
+            add_candidate(session.checker, job, replace(outcome, tree=reading.tree.id))
 
     def use_tools(self, outcome: Outcome, tree: Tree, uses: tuple[ToolUse, ...]) -> None:
         """If the reply's edits or commands have changed the tree, it is a candidate, unless a question is open."""
-        session, assignment, job = self.session, self.assignment, self.job
+        session, assignment, job = self.session, self.job.assignment, self.job
         results = []
         spent = outcome.tool_calls
         room = max(tools.MAX_CHARS, self.budget.limits.context_chars // 4)
@@ -93,7 +92,7 @@ class DirectReplies:
             elif use.tool == "RUN":
                 label = f"{job.folder.exchanges.at(outcome.id)}:{index}"
                 ran = model_commands.run(
-                    session.checker, assignment.scope, tree, use.argument, label, room * 2 // 3
+                    session.checker, assignment, tree, use.argument, label, room * 2 // 3
                 )
                 results.append(ToolResult(use, ran.text, ran.left_out))
                 tree = ran.tree
@@ -102,13 +101,13 @@ class DirectReplies:
         is_changed = tree.id not in (outcome.tree, job.start.id)
         outcome = replace(outcome, tree=tree.id, tool_results=tuple(results), tool_calls=spent)
         if is_changed and not any(result.use.tool in QUESTION_TOOLS for result in results):
-            add_candidate(session.checker, assignment, job, outcome)
+            add_candidate(session.checker, job, outcome)
         else:
             job.add(replace(outcome, kind="looked"))
 
     def _skip_or_refuse(self, reading: Reading, text: str, shown: PromptContext) -> Reading:
         """A plan can name a file that needs no change. Its cell is then skipped: it comes to the starting tree."""
-        assignment, start = self.assignment, self.assignment.start
+        assignment, start = self.job.assignment, self.job.assignment.start
         prose = text.partition("```")[0]
         said_so = len(prose) <= _MOST_PROSE and bool(_NEEDS_NOTHING.search(prose))
         if said_so:
@@ -122,7 +121,7 @@ class DirectReplies:
 
     def _is_as_good_as_said(self, reading: Reading) -> bool:
         """A small model may only chat, or copy the very bug that a check shows. It is told so once."""
-        assignment, criteria = self.assignment, self.assignment.criteria
+        assignment, criteria = self.job.assignment, self.job.assignment.criteria
         if self._has_refused(*_IDLE):
             return not assignment.start.lacking(assignment.own_files)
         if reading.refusal and reading.refusal.kind == "no_edit":
@@ -132,7 +131,7 @@ class DirectReplies:
 
     def _refuse_if_out_of_scope(self, reading: Reading, shown: PromptContext) -> Refusal | None:
         """A protected file stops the run here, with the reply unapplied, until the user has answered."""
-        run, scope = self.session.run, self.assignment.scope
+        run, scope = self.session.run, self.job.assignment.scope
         blocked = [path for path in reading.outside if not scope.allows(path, reading.tree)]
         for path in blocked:
             if not scope.is_protected(path):
@@ -152,7 +151,7 @@ class DirectReplies:
         if shortage is None:
             return None
         if self._has_refused("no_tools"):  # the model was told, so this reply waits for a higher limit
-            cell = self.assignment.cell
+            cell = self.job.assignment.cell
             raise shortage.error(
                 f"Cell {cell.id} has used its operations. To go on: hornet resume {shortage.flags}"
             )

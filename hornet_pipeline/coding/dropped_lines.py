@@ -5,30 +5,20 @@ from collections.abc import Iterable
 
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import Attempt
-from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
 
-def add_to_passing_attempts(job: Job) -> None:
-    for attempt in job.attempts:
-        if attempt.passed:
-            for concern in _concerns(job.attempts, job.start.at(attempt.outcome.tree)):
-                job.add_concern(attempt.outcome.tree, concern)
-
-
 def dropped_lines(session: Session, tree: Tree) -> list[Concern]:
-    attempts = []
-    for cell in session.cells:
-        for job in history.jobs_of(session.run, cell, session.cells):
-            attempts += history.attempts_of(session.records, job)
+    attempts = history.all_attempts(session.run, session.cells)
     changed = tree.changed_from(session.snapshot)
-    return [concern for concern in _concerns(attempts, tree) if concern.path in changed]
+    return [concern for concern in lines_still_missing(attempts, tree) if concern.path in changed]
 
 
-def _concerns(attempts: Iterable[Attempt], tree: Tree) -> list[Concern]:
+def lines_still_missing(attempts: Iterable[Attempt], tree: Tree) -> list[Concern]:
+    """Lines that a retyped file left out. That may have been meant, so it is sent back, and then a concern."""
     concerns = []
     for dropped in dict.fromkeys(each for attempt in attempts for each in attempt.outcome.dropped):
         present = Counter(map(str.strip, split_lines(tree.text(dropped.path) or "")))

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from hornet_pipeline.coding import history
-from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import best
 from hornet_pipeline.coding.history import JobRecord
+from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.session import Session, goal_wording
 from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.evidence.layout import JobFolder
@@ -29,11 +29,11 @@ _LEAST_SHARE = 200
 """Fewer characters of a file's diff say nothing."""
 
 
-def guidance(session: Session, assignment: Assignment, job: JobFolder, room: int) -> list[str]:
+def guidance(session: Session, job: Job, room: int) -> list[str]:
     """Paragraphs, oldest first, of about `room` characters in all."""
     for_diffs = room // 2
     for_rewording = for_diffs // 2 if session.run.checkpoint.revises else for_diffs
-    reworded = _reworded(session.run, assignment, job, for_rewording)
+    reworded = _reworded(session.run, job, for_rewording)
     revised = _revised(session, room // 6, for_diffs - _size(reworded))
     return _with_hints(session, [*revised, *reworded], room)
 
@@ -57,22 +57,22 @@ def _revised(session: Session, for_goals: int, for_diffs: int) -> list[str]:
         own = [render("prompts/guidance/revised_goal.j2", revised=revised, most=most)]
         if for_diffs >= _LEAST_DIFF:
             before, after = session.snapshot.at(revised.before), session.snapshot.at(revised.after)
-            patch = show_patch(before, after, for_diffs)
+            patch = _show_patch(before, after, for_diffs)
             own.append(render("prompts/guidance/revised_diff.j2", revised=revised, patch=patch))
             for_diffs -= len(own[-1])
         paragraphs = own + paragraphs
     return paragraphs
 
 
-def _reworded(run: Run, assignment: Assignment, job: JobFolder, room: int) -> list[str]:
-    earlier = _earlier_patch(run, assignment, job)
+def _reworded(run: Run, job: Job, room: int) -> list[str]:
+    earlier = _earlier_patch(run, job)
     if earlier is None or room < _LEAST_DIFF:
         return []
     paragraph = render(
         "prompts/guidance/earlier_patch.j2",
-        patch=show_patch(earlier.before, earlier.after, room),
+        patch=_show_patch(earlier.before, earlier.after, room),
         is_verified=earlier.is_verified,
-        is_in_the_code=_is_in_the_code(run, assignment.start, earlier),
+        is_in_the_code=_is_in_the_code(run, job.start, earlier),
     )
     return [paragraph]
 
@@ -116,11 +116,11 @@ class _Changes:
     tree: str
 
 
-def _earlier_patch(run: Run, assignment: Assignment, job: JobFolder) -> _EarlierPatch | None:
+def _earlier_patch(run: Run, job: Job) -> _EarlierPatch | None:
     """The same for as long as the job lasts: only the jobs before it count."""
-    records, goal, cell, tree = run.records, assignment.goal, assignment.cell, assignment.start
-    older = [folder for folder in history.all_jobs(records) if folder.number < job.number]
-    if not older or _has_moved_on(run, cell.task, job, older):
+    records, goal, cell, tree = run.records, job.assignment.goal, job.assignment.cell, job.start
+    older = [folder for folder in history.all_jobs(records) if folder.number < job.folder.number]
+    if not older or _has_moved_on(run, cell.task, job.folder, older):
         return None
     # A manifest's cells keep their ids from one wording to the next. A plan's do not.
     present: set[str] = set()
@@ -198,14 +198,14 @@ def _best_attempt(records: Records, tree: Tree, folders: list[JobFolder]) -> _Ea
 
 
 @dataclass(frozen=True)
-class ShownPatch:
+class _ShownPatch:
     diff: Block
     incomplete: tuple[str, ...]
     """The changed files that the diff shows in part, or not at all."""
 
 
 @lru_cache(maxsize=32)  # a prompt is drafted at several sizes
-def show_patch(before: Tree, after: Tree, room: int) -> ShownPatch:
+def _show_patch(before: Tree, after: Tree, room: int) -> _ShownPatch:
     """Each file gets an even share, so one generated file cannot crowd out the rest."""
     changed = after.changed_from(before)
     whole = {}
@@ -219,7 +219,7 @@ def show_patch(before: Tree, after: Tree, room: int) -> ShownPatch:
         room -= len(shown[path])
     text = "".join(shown[path] for path in whole)
     incomplete = [path for path in changed if not shown.get(path) or shown[path] != whole[path]]
-    return ShownPatch(Block("", text.removesuffix("\n")), tuple(incomplete))
+    return _ShownPatch(Block("", text.removesuffix("\n")), tuple(incomplete))
 
 
 def _is_text(tree: Tree, path: str) -> bool:

@@ -1,7 +1,7 @@
 """Reading a run's jobs and attempts back from its records."""
 
 import posixpath
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from hornet_pipeline.checks.findings import Verdict
@@ -58,6 +58,13 @@ def attempts_of(records: Records, job: JobFolder) -> list[Attempt]:
         verdict = records.find(outcome.verification, Verdict) if outcome.verification else None
         attempts.append(Attempt(outcome, verdict))
     return attempts
+
+
+def all_attempts(run: Run, cells: Sequence[Cell]) -> Iterator[Attempt]:
+    """Those at the goal as it is worded now."""
+    for cell in cells:
+        for job in jobs_of(run, cell, cells):
+            yield from attempts_of(run.records, job)
 
 
 def replies_of(records: Records, job: JobFolder) -> list[SavedReply]:

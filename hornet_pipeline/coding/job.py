@@ -5,8 +5,15 @@ from dataclasses import replace
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.assignment import Assignment
-from hornet_pipeline.coding.attempts import Attempt, AttemptTree, Exchange, Outcome, PromptContext, SavedReply
-from hornet_pipeline.coding.history import JobRecord
+from hornet_pipeline.coding.attempts import (
+    Attempt,
+    AttemptTree,
+    Exchange,
+    Outcome,
+    OutcomeKind,
+    PromptContext,
+    SavedReply,
+)
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.evidence.records import Records
@@ -15,11 +22,14 @@ from hornet_pipeline.source.tree import Tree
 
 
 class Job:
-    def __init__(self, records: Records, folder: JobFolder, start: Tree, earlier: list[JobFolder]) -> None:
+    def __init__(
+        self, records: Records, folder: JobFolder, assignment: Assignment, earlier: list[JobFolder]
+    ) -> None:
         """`earlier` are the cell's other jobs, from when it had other checks or another starting tree."""
         self.records = records
         self.folder = folder
-        self.start = start
+        self.assignment = assignment
+        self.start = assignment.start
         self.earlier = earlier
         self.attempts = history.attempts_of(records, folder)
         self._replies = history.replies_of(records, folder)
@@ -66,6 +76,13 @@ class Job:
         assert context, "only the planner, the verifier and the reviewer have none"
         return context
 
+    def outcome_of(self, reply: SavedReply, kind: OutcomeKind, strategy: str) -> Outcome:
+        """The next one, as it is before the reply has changed anything."""
+        shown = self.context_of(reply)
+        return Outcome(
+            self.next_id, shown.parent, kind, shown.base, reply.origin, reply.sample, strategy=strategy
+        )
+
     def first_exchange(self) -> Exchange:
         """The first that was bought for this job, and not carried over from an earlier one."""
         first = next(attempt for attempt in self.attempts if not attempt.outcome.carried)
@@ -102,5 +119,5 @@ def open_job(run: Run, assignment: Assignment, inputs: str) -> Job:
         number = len(history.all_jobs(records)) + 1
         folder = JobFolder.named(cell.id, number, history.wording(run, cell), inputs)
         checks = tuple(check.id for check in assignment.criteria.checks)
-        records.add(folder.record, JobRecord(cell.id, cell.task, start.id, checks))
-    return Job(records, folder, start, earlier=[job for job in jobs if job != folder])
+        records.add(folder.record, history.JobRecord(cell.id, cell.task, start.id, checks))
+    return Job(records, folder, assignment, earlier=[job for job in jobs if job != folder])

@@ -1,18 +1,20 @@
 """The attempt loop. All that it knows is in the job's records, so it goes on from wherever it was stopped."""
 
 from functools import partial
+from pkgutil import resolve_name
 
-from hornet_pipeline.coding import dropped_lines, history, review
+from hornet_pipeline.coding import history, review
 from hornet_pipeline.coding.asking import Turn, ask, lost_replies_reason
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, SavedReply, best
-from hornet_pipeline.coding.budget import CellBudget, Shortage
+from hornet_pipeline.coding.budget import Budget, Shortage
 from hornet_pipeline.coding.candidates import judge_candidate
+from hornet_pipeline.coding.dropped_lines import lines_still_missing
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.coding.strategies import STRATEGIES, strategy_class
-from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge
+from hornet_pipeline.coding.strategies import STRATEGIES
+from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
 from hornet_pipeline.coding.user_questions import ask_about_disputed_checks, ask_the_models_questions
 from hornet_pipeline.errors import Failed, GaveUp, NoChange, SetAside
 
@@ -25,33 +27,33 @@ class AttemptLoop:
         self.session = session
         self.assignment = assignment
         self.job = job
-        self.budget = CellBudget(session, assignment.cell)
-        self.strategies = {
-            name: strategy_class(name)(session, assignment, job, self.budget) for name in STRATEGIES
-        }
+        self.budget = Budget(session, assignment.cell)
+        self.strategies: dict[str, Strategy] = {}
+        for name, class_name in STRATEGIES.items():
+            self.strategies[name] = resolve_name(class_name)(session, job, self.budget)
         self.requests = 0
 
     def run(self) -> Attempt:
         """The attempt that meets the cell's criteria. Raises when the budget ends or the user is needed."""
-        session, assignment, job = self.session, self.assignment, self.job
+        session, job = self.session, self.job
         strategy = self.strategies[session.settings.strategy]
-        reuse = Reuse(session, assignment, job, self.budget)
-        review.add_saved_objections(session, job)
-        dropped_lines.add_to_passing_attempts(job)
+        reuse = Reuse(session, job, self.budget)
+        self._add_later_concerns()
         while True:
             session.shared.cancellation.check()
             match step := strategy.next_step(job.attempt_tree, self._conditions()):
                 case Ask() | GiveUp() if reuse.add_next():
                     continue  # saved work comes first
                 case Ask():
-                    self._ask_the_user()
+                    ask_the_models_questions(session.run, job)
+                    self._ask_about_checks()
                     self._yield_to_others()
                     self._ask_the_model(step)
                 case Apply(reply):
                     self._apply(reply)
                 case Judge(attempt):
-                    judge_candidate(session.checker, assignment, job, attempt)
-                    dropped_lines.add_to_passing_attempts(job)
+                    judge_candidate(session.checker, job, attempt)
+                    self._add_later_concerns()
                 case Accept(attempt):
                     assert attempt.passed, "a strategy cannot overrule a verdict"
                     if not self._reviewer_objects(attempt):
@@ -60,6 +62,16 @@ class AttemptLoop:
                 case GiveUp(reason, has_failed):
                     self._ask_about_checks()
                     raise GaveUp(reason, ()) if has_failed else NoChange(reason, ())
+
+    def _add_later_concerns(self) -> None:
+        """Those of passing attempts that their verdicts' records do not hold."""
+        job = self.job
+        for attempt in job.attempts:
+            if attempt.passed:
+                tree = job.tree_of(attempt)
+                objection = review.saved_objection(self.session, tree)
+                for concern in filter(None, [objection, *lines_still_missing(job.attempts, tree)]):
+                    job.add_concern(tree.id, concern)
 
     def _conditions(self) -> Conditions:
         assignment, criteria = self.assignment, self.assignment.criteria
@@ -78,11 +90,6 @@ class AttemptLoop:
             start=assignment.start.id,
             hints=len(hints),
         )
-
-    def _ask_the_user(self) -> None:
-        """Stops the run while a question from the model, or one about a check, has no answer."""
-        ask_the_models_questions(self.session.run, self.assignment, self.job.attempts)
-        self._ask_about_checks()
 
     def _ask_about_checks(self) -> None:
         acceptance = self.assignment.criteria.acceptance
@@ -109,7 +116,6 @@ class AttemptLoop:
             session.settings.model_for("fallback" if step.use_fallback else "coder"),
             step.temperature,
             overthought=sum(attempt.outcome.kind == "thought" for attempt in recent),
-            is_conversation=step.is_conversation,
             samples=step.samples,
             limits=self.budget.limits,
         )

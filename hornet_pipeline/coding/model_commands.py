@@ -9,6 +9,7 @@ from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.losses import Losses, described
 from hornet_pipeline.checks.testing.selecting import is_same_command
+from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.scope import Scope
@@ -31,16 +32,16 @@ class Ran:
     has_failed: bool = False
 
 
-def run(checker: Checker, scope: Scope, tree: Tree, line: str, label: str, room: int) -> Ran:
+def run(checker: Checker, assignment: Assignment, tree: Tree, line: str, label: str, room: int) -> Ran:
     """`label` names the worker's receipt, so that a later process gets the result without a second run."""
     if "\0" in line or len(line.encode(errors="replace")) > MAX_COMMAND_CHARS:
         return Ran(tree, render("prompts/tool.j2", case="bad_command"), has_failed=True)
     commands = checker.commands(label, cached=True)
     result = commands.run_for_changes(tree, line)
     contents = result.contents(tree)
-    outputs = outputs_of_checks(checker, commands, scope, tree, line, result)
+    outputs = _outputs_of_checks(checker, commands, assignment.scope, tree, line, result)
     effect = {path: content for path, content in contents.items() if path not in outputs}
-    obstacles = _obstacles(checker, scope, tree, effect, result)
+    obstacles = _obstacles(assignment, tree, effect, result)
     obstacles |= {path: "not_a_plain_file" for path in result.uncollected if path not in outputs}
     after = tree if obstacles else tree.with_contents(effect)
 
@@ -71,12 +72,12 @@ def run(checker: Checker, scope: Scope, tree: Tree, line: str, label: str, room:
 
 
 def _obstacles(
-    checker: Checker, scope: Scope, tree: Tree, effect: dict[str, Content | None], result: CommandResult
+    assignment: Assignment, tree: Tree, effect: dict[str, Content | None], result: CommandResult
 ) -> dict[str, str]:
     """The files whose change cannot be kept, each with the cause."""
-    found = {}
+    scope, found = assignment.scope, {}
     for path, content in effect.items():
-        if not may_write(checker, scope, tree, path):
+        if not assignment.may_write(tree, path):
             found[path] = "closed"
         elif content and (cause := _why_unsound(scope, tree, path, content, path in result.copied)):
             found[path] = cause
@@ -85,14 +86,6 @@ def _obstacles(
         if not scope.allows(path, proposed):
             found[path] = "protected" if scope.is_protected(path) else "out_of_scope"
     return found
-
-
-def may_write(checker: Checker, scope: Scope, tree: Tree, path: str) -> bool:
-    """For a command and for an edit alike. It may still need the user's leave."""
-    if not scope.permits(path) and not scope.could_open(path):
-        return False
-    is_new = tree.entry(path) is None
-    return tree.can_hold(path) and (not is_new or path in scope.files or checker.can_write(path))
 
 
 def _why_unsound(scope: Scope, tree: Tree, path: str, content: Content, is_copy: bool) -> str | None:
@@ -115,7 +108,7 @@ def clipped(text: str, room: int) -> str:
     return f"{head}\n[{len(text) - len(head) - len(tail)} characters left out]\n{tail}"
 
 
-def outputs_of_checks(
+def _outputs_of_checks(
     checker: Checker, commands: CommandRunner, scope: Scope, tree: Tree, line: str, result: CommandResult
 ) -> list[str]:
     """Never a file that the goal asks for by its path, or that the command names, moves or copies."""

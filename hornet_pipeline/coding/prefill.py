@@ -63,20 +63,16 @@ def with_its_block_closed(opening: str, reply: str) -> str:
     return reply if written == reply or _has_closed(written) else f"{reply.rstrip()}\n```"
 
 
-def is_a_copy(read_only: tuple[str, ...], reply: str) -> bool:
+def is_a_copy(read_only: list[Block], reply: str) -> bool:
     """Whether the reply's first block, still open, only types out code that may not change.
 
-    Each of `read_only` has its path as its first line. A reply that names another file may be moving code there.
+    A reply that names another file may be moving code there.
     """
     above, fence, block = reply.partition("```")
     code = block.partition("\n")[2].strip()
     if not fence or "```" in code or len(code) < _COPY_CHARS:
         return False
-    for shown in read_only:
-        path, _, text = shown.partition("\n")
-        if code in text and (path in above or not above.strip()):
-            return True
-    return False
+    return any(code in shown.text and (shown.path in above or not above.strip()) for shown in read_only)
 
 
 def _has_closed(written: str) -> bool:

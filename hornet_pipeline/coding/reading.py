@@ -109,10 +109,8 @@ class _Reader:
         return _read(self.reply, self.shown.protocol, self.base, replace(self.context, permits=permits))
 
     def _permits(self, path: str) -> bool:
-        if not (path in self.let_in or self.scope.permits(path)) or not self.base.can_hold(path):
-            return False
-        return (
-            self.base.entry(path) is not None or path in self.scope.files or self.assignment.can_write(path)
+        return (path in self.let_in or self.scope.permits(path)) and self.assignment.may_write(
+            self.base, path
         )
 
     def _is_vague(self, name: str) -> bool:

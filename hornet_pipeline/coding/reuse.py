@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hornet_pipeline.coding import history
-from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, Outcome, SavedReply
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.candidates import add_candidate
@@ -40,18 +39,18 @@ class _SavedWork:
 class Reuse:
     """Hands a job the saved work one piece at a time, so that nothing more is tried once one has passed."""
 
-    def __init__(self, session: Session, assignment: Assignment, job: Job, budget: Budget) -> None:
+    def __init__(self, session: Session, job: Job, budget: Budget) -> None:
         self._session = session
-        self._assignment = assignment
+        self._assignment = job.assignment
         self._job = job
-        self._replies = DirectReplies(session, assignment, job, budget)
+        self._replies = DirectReplies(session, job, budget)
 
     def add_next(self) -> bool:
         """Adds one attempt to the job. False when there is nothing left to add."""
-        session, assignment, job = self._session, self._assignment, self._job
+        session, job = self._session, self._job
         done = {attempt.outcome.reply for attempt in job.attempts}
         if _IN_SOURCE not in done and self._may_be_in_source():
-            add_candidate(session.checker, assignment, job, self._outcome(_IN_SOURCE, job.start))
+            add_candidate(session.checker, job, self._outcome(_IN_SOURCE, job.start))
             return True
         for work in self._untried:
             if work.reply in done:
@@ -65,7 +64,7 @@ class Reuse:
             if tree:
                 session.note("Trying a saved change again, with no request.")
                 outcome = replace(self._outcome(work.reply, tree), dropped=work.dropped)
-                add_candidate(session.checker, assignment, job, outcome)
+                add_candidate(session.checker, job, outcome)
                 return True
         if _WORKING_COPY not in done and self._working_copy and not job.attempt_tree.agent_turns():
             session.note("The agent goes on with its earlier work.")
@@ -87,15 +86,13 @@ class Reuse:
                     if isinstance(tree, Conflict):
                         return None
                     kept = [path for path in tree.changed_from(job.start) if self._is_in_scope(path, tree)]
-                    return (
-                        job.start.with_contents({path: tree.content(path) for path in kept}) if kept else None
-                    )
+                    contents = {path: tree.content(path) for path in kept}
+                    return job.start.with_contents(contents) if kept else None
         return None
 
     def _is_in_scope(self, path: str, tree: Tree) -> bool:
         assignment = self._assignment
-        is_private = not assignment.start.entry(path) and not assignment.can_write(path)
-        return assignment.scope.allows(path, tree) and (not is_private or path in assignment.scope.files)
+        return assignment.scope.allows(path, tree) and not assignment.is_private(assignment.start, path)
 
     def _outcome(self, reply: SavedReply, tree: Tree) -> Outcome:
         return Outcome(
@@ -140,7 +137,7 @@ class Reuse:
                     continue
                 uses = tuple(result.use for result in outcome.tool_results if outcome.kind == "looked")
                 work = _SavedWork(outcome.reply, base, base.at(outcome.tree), uses)
-                if attempt.verdict and attempt.passed:
+                if attempt.passed:
                     passed.insert(len(passed) if attempt.is_hard_coded else 0, work)
                 elif outcome.kind == "candidate" or uses:
                     others[work.reply] = work

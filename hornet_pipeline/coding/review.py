@@ -5,7 +5,7 @@ from functools import partial
 
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.attempts import Attempt, Exchange
-from hornet_pipeline.coding.budget import Budget
+from hornet_pipeline.coding.budget import roles_lack_turn
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.model_commands import clipped
 from hornet_pipeline.coding.session import Session
@@ -29,7 +29,7 @@ def raises_objection(session: Session, job: Job, attempt: Attempt, limits: Limit
     tree = job.tree_of(attempt)
     name = _record(session, tree)
     if not job.records.exists(name):
-        if Budget(session, limits).lacks_turn():
+        if roles_lack_turn(session, limits):
             session.note("No turn is left for the reviewer.")
             return False
         number = len(job.records.names(layout.role_exchanges("reviewer", session.goal.topic).pattern)) + 1
@@ -41,12 +41,6 @@ def raises_objection(session: Session, job: Job, attempt: Attempt, limits: Limit
     session.note(concern.text)
     job.add_concern(tree.id, concern)
     return True
-
-
-def add_saved_objections(session: Session, job: Job) -> None:
-    for attempt in job.attempts:
-        if attempt.passed and (concern := saved_objection(session, job.tree_of(attempt))):
-            job.add_concern(attempt.outcome.tree, concern)
 
 
 def saved_objection(session: Session, tree: Tree) -> Concern | None:

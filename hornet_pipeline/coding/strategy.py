@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree, PromptContext, SavedReply
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.job import Job
@@ -93,7 +92,6 @@ class Strategy(ABC):
     """
 
     session: Session
-    assignment: Assignment
     job: Job
     budget: Budget
 

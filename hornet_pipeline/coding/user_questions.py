@@ -10,8 +10,8 @@ from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open
 from hornet_pipeline.coding import notes
-from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, AttemptTree
+from hornet_pipeline.coding.job import Job
 from hornet_pipeline.edits.actions import ToolUse
 from hornet_pipeline.edits.reply_paths import tidy
 from hornet_pipeline.evidence.run import Run
@@ -24,25 +24,25 @@ _ASKS_TO_EDIT = re.compile(
 )
 
 
-def ask_the_models_questions(run: Run, assignment: Assignment, attempts: Sequence[Attempt]) -> None:
+def ask_the_models_questions(run: Run, job: Job) -> None:
     """Stops the run until each has an answer. Some are for a file that is out of scope."""
-    for use in _questions_in(attempts):
+    for use in _questions_in(job):
         answered = answers_by_path(run)
-        named = _named_files(use, assignment.start)
-        unasked = [path for path in named if path not in answered and assignment.needs_permission(path)]
+        named = _named_files(use, job.start)
+        unasked = [path for path in named if path not in answered and job.assignment.needs_permission(path)]
         if unasked:
             ask_to_open(run, unasked, request_text(unasked, use.argument))
         elif use.tool == "ASK" and answered.keys().isdisjoint(named):
             run.questions.ask(notes.ASKED + words(use.argument), use.argument)
 
 
-def file_permissions(run: Run, assignment: Assignment, attempts: Sequence[Attempt]) -> dict[str, bool]:
+def file_permissions(run: Run, job: Job) -> dict[str, bool]:
     """Whether the model may change each file that it or the user has raised."""
     permissions = answers_by_path(run)
-    for use in _questions_in(attempts):
+    for use in _questions_in(job):
         if use.tool == "REQUEST":
-            for path in _named_files(use, assignment.start):
-                permissions[path] = assignment.may_change(path)
+            for path in _named_files(use, job.start):
+                permissions[path] = job.assignment.may_change(path)
     return permissions
 
 
@@ -51,8 +51,8 @@ def request_text(paths: Sequence[str], why: str) -> str:
     return f"The model asks to change {', '.join(paths)}, which {verb} protected or out of scope. It says: {why[:500]}"
 
 
-def _questions_in(attempts: Sequence[Attempt]) -> list[ToolUse]:
-    uses = [result.use for attempt in attempts for result in attempt.outcome.tool_results]
+def _questions_in(job: Job) -> list[ToolUse]:
+    uses = [result.use for attempt in job.attempts for result in attempt.outcome.tool_results]
     return [use for use in uses if use.tool in QUESTION_TOOLS]
 
 

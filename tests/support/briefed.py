@@ -16,10 +16,7 @@ class Briefed(Direct):
     """One briefing for each of the sizes in ROOMS."""
 
     def prompt(self, step, limit):
-        texts = [
-            briefing(self.session, self.assignment, self.job.folder, int(room))
-            for room in os.environ["ROOMS"].split()
-        ]
+        texts = [briefing(self.session, self.job, int(room)) for room in os.environ["ROOMS"].split()]
         context = PromptContext(self.job.start.id, "text", None, (), ())
         return Prompt(system_and_user("Briefings", SEPARATOR.join(texts)), context=context)
 

@@ -20,7 +20,6 @@ MAX_CALLS = 100
 _ENDING = re.compile(r"[\s*`]*(FINISH|GIVE[ _]UP)\b[*`:]*\s*(.*)")
 _BARE_RUN = re.compile(r"[\s*`]*RUN[*`:\s]*")
 _STARTS_AS_JSON = re.compile(r"\s*(```(json)?\s*)?(?=(\[\s*)?\{)")
-_TOOLS = {"FIND": "search", "LIST": "list_files", "RUN": "run", "ASK": "ask"}
 
 # What model families call these tools when they go by their training and not by the request.
 _OTHER_NAMES = {
@@ -184,7 +183,7 @@ def _from_text(lines: list[str], context: EditContext) -> Iterator[Call]:
         if ending:
             yield from _from_part(lines[start:at], context)
             said = "\n".join([ending[2], *lines[at + 1 :]]).strip()
-            if _holds_block(lines[at + 1 :]):  # it ends the turn wherever it stands
+            if any(map(_opens_block, lines[at + 1 :])):  # it ends the turn wherever it stands
                 yield from _from_part(lines[at + 1 :], context)
                 said = ending[2]
             yield Call("finish" if ending[1] == "FINISH" else "give_up", {"argument": said})
@@ -194,15 +193,15 @@ def _from_text(lines: list[str], context: EditContext) -> Iterator[Call]:
             end = _end_of_block(lines, at + 1)
             yield _named("run", {"command": "\n".join(lines[at + 2 : end])})
             start = at = end + 1
-        elif fences.FENCE.match(lines[at]) or fences.SEARCH.match(lines[at]):
+        elif _opens_block(lines[at]):
             at = _end_of_block(lines, at) + 1
         else:
             at += 1
     yield from _from_part(lines[start:], context)
 
 
-def _holds_block(lines: list[str]) -> bool:
-    return any(fences.FENCE.match(line) or fences.SEARCH.match(line) for line in lines)
+def _opens_block(line: str) -> bool:
+    return bool(fences.FENCE.match(line) or fences.SEARCH.match(line))
 
 
 def _end_of_block(lines: list[str], start: int) -> int:
@@ -236,4 +235,4 @@ def _from_line(use: ToolUse) -> Call:
     if use.tool == "REQUEST":
         path, _, why = use.argument.partition(":")
         return Call("request_file", {"path": path, "why": why.strip()})
-    return _named(_TOOLS[use.tool], {"argument": use.argument})
+    return _named(use.tool, {"argument": use.argument})

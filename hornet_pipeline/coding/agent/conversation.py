@@ -16,15 +16,7 @@ from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.agent.read_tools import top_level
 from hornet_pipeline.coding.agent.turn import explain
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.assignment import Assignment
-from hornet_pipeline.coding.attempts import (
-    Attempt,
-    CallResult,
-    ConversationState,
-    Exchange,
-    PromptContext,
-    best,
-)
+from hornet_pipeline.coding.attempts import Attempt, CallResult, ConversationState, PromptContext, best
 from hornet_pipeline.coding.briefing import briefing
 from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.job import Job
@@ -32,6 +24,7 @@ from hornet_pipeline.coding.model_commands import clipped
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import SENT_BACK
 from hornet_pipeline.model.exchange import Message, ToolCall
+from hornet_pipeline.model.markup.text_calls import talks_on_after_a_call
 from hornet_pipeline.rendering import render, shipped
 
 _GUIDANCE_CHARS = 16_000
@@ -41,21 +34,19 @@ _SHORT = 300
 
 
 class Conversation:
-    def __init__(
-        self, session: Session, assignment: Assignment, job: Job, parent: int | None, room: int
-    ) -> None:
+    def __init__(self, session: Session, job: Job, parent: int | None, room: int) -> None:
         """`parent` is the last turn or, for a new conversation, the attempt whose source tree it starts from."""
-        self.session, self.assignment, self.job = session, assignment, job
+        self.session, self.job = session, job
         self.parent, self.room = parent, room
         self.turns = job.attempt_tree.agent_turns()
         self.protocol = _protocol(session)
         self.base = job.tree_of(job.attempt(parent))
-        self.states = {turn.id: _state_of(self._exchange(turn)) for turn in self.turns}
+        self.states = {turn.id: _state_of(job, turn) for turn in self.turns}
         last = self.states[self.turns[-1].id] if self.turns else ConversationState(room)
         said = {paragraph for state in self.states.values() for paragraph in state.guidance}
         first_room = self.states[self.turns[0].id].room if self.turns else room
         # At one size, so that the same advice is always the same paragraph.
-        paragraphs = guidance(session, assignment, job.folder, min(_GUIDANCE_CHARS, first_room // 4))
+        paragraphs = guidance(session, job, min(_GUIDANCE_CHARS, first_room // 4))
         new = tuple(paragraph for paragraph in paragraphs if paragraph not in said)
         self.state = replace(last, room=room, guidance=new, hints=len(session.run.hints.taken()), task="")
         self.task = self._task()
@@ -86,7 +77,7 @@ class Conversation:
 
     def _new_task(self, room: int) -> str:
         """About `room` characters, or more if the goal's own words need them."""
-        session, assignment, tree = self.session, self.assignment, self.base
+        session, assignment, tree = self.session, self.job.assignment, self.base
         goal, criteria = assignment.goal, assignment.criteria
         tried, suite = best(self.job.attempts), criteria.tests.baseline.suite
         failures = [*assignment.inherited, *(tried.failures[:1] if tried else ())]
@@ -114,11 +105,13 @@ class Conversation:
         }
         left = room - len(render("prompts/agent/task.j2", **facts, briefing=""))
         # It shows the starting tree, which earlier work may have outdated.
-        shown = briefing(session, assignment, self.job.folder, left) if tree == assignment.start else ""
+        shown = briefing(session, self.job, left) if tree == assignment.start else ""
         return render("prompts/agent/task.j2", **facts, briefing=shown)
 
     def _prompt(self, state: ConversationState) -> Prompt:
-        messages = [Message("system", _system_message(self.protocol)), Message("user", self.task)]
+        functions = [tool["function"] for tool in _tools()]
+        system = render("prompts/agent/system.j2", protocol=self.protocol, tools=functions)
+        messages = [Message("system", system), Message("user", self.task)]
         dropped = [turn for turn in self.turns if turn.id <= state.dropped]
         if dropped:
             messages.append(Message("user", self._summary(dropped)))
@@ -131,10 +124,8 @@ class Conversation:
             schema=_schema() if self.protocol == "json" else None,
             tools=_tools() if self.protocol == "native" else (),
             context=PromptContext(self.base.id, self.protocol, self.parent, (), (), state),
+            enough=talks_on_after_a_call if self.protocol == "native" else None,
         )
-
-    def _exchange(self, turn: Attempt) -> Exchange:
-        return self.job.exchange(turn.outcome.origin)
 
     def _summary(self, dropped: list[Attempt]) -> str:
         """What the user has said is never dropped."""
@@ -148,7 +139,7 @@ class Conversation:
         )
 
     def _messages(self, turn: Attempt, is_folded: bool) -> Iterator[Message]:
-        outcome, reply = turn.outcome, self._exchange(turn).reply
+        outcome, reply = turn.outcome, self.job.exchange(turn.outcome.origin).reply
         if outcome.kind == "thought":
             return
         if outcome.refusal:
@@ -204,30 +195,19 @@ def _schema() -> dict[str, Any]:
     forms = []
     for function in (tool["function"] for tool in _tools()):
         parameters = function["parameters"]
-        forms.append(
-            {
-                "type": "object",
-                "properties": {"action": {"enum": [function["name"]]}} | parameters["properties"],
-                "required": ["action", *parameters["required"]],
-                "additionalProperties": False,
-            }
-        )
-    actions = {"type": "array", "minItems": 1, "items": {"anyOf": forms}}
-    return {
-        "type": "object",
-        "properties": {"actions": actions},
-        "required": ["actions"],
-        "additionalProperties": False,
-    }
+        properties = {"action": {"enum": [function["name"]]}} | parameters["properties"]
+        forms.append(_object(properties, ["action", *parameters["required"]]))
+    return _object({"actions": {"type": "array", "minItems": 1, "items": {"anyOf": forms}}}, ["actions"])
 
 
-def _system_message(protocol: str) -> str:
-    return render("prompts/agent/system.j2", protocol=protocol, tools=[tool["function"] for tool in _tools()])
+def _object(properties: dict[str, Any], required: list[str]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
-def _state_of(exchange: Exchange) -> ConversationState:
-    assert exchange.context and exchange.context.conversation
-    return exchange.context.conversation
+def _state_of(job: Job, turn: Attempt) -> ConversationState:
+    state = job.context_of(turn.outcome.reply).conversation
+    assert state
+    return state
 
 
 def _shortened(call: ToolCall) -> ToolCall:

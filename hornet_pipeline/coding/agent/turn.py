@@ -8,8 +8,7 @@ from hornet_pipeline.coding.agent.calls import Call, read_calls
 from hornet_pipeline.coding.agent.read_tools import say
 from hornet_pipeline.coding.agent.working_copy import WorkingCopy
 from hornet_pipeline.coding.asking import only_thought
-from hornet_pipeline.coding.assignment import Assignment
-from hornet_pipeline.coding.attempts import CallResult, Outcome, SavedReply
+from hornet_pipeline.coding.attempts import CallResult, SavedReply
 from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.candidates import add_candidate
 from hornet_pipeline.coding.job import Job
@@ -35,28 +34,15 @@ def explain(refusal: Refusal, protocol: str) -> str:
 
 
 class AgentTurn:
-    def __init__(
-        self, session: Session, assignment: Assignment, job: Job, budget: Budget, saved: SavedReply
-    ) -> None:
-        exchange = job.exchange(saved.origin)
-        context = exchange.context
-        assert context and context.conversation
-        self.session, self.assignment, self.job, self.budget = session, assignment, job, budget
-        self.saved = saved
+    def __init__(self, session: Session, job: Job, budget: Budget, saved: SavedReply) -> None:
+        exchange, context = job.exchange(saved.origin), job.context_of(saved)
+        assert context.conversation
+        self.session, self.assignment, self.job, self.budget = session, job.assignment, job, budget
         self.reply = exchange.reply.samples[saved.sample]
         self.protocol = context.protocol
         self.shown = exchange.request.prompt
-        self.copy = WorkingCopy(session.checker, assignment, job.start.at(context.base))
-        self.outcome = Outcome(
-            job.next_id,
-            context.parent,
-            "worked",
-            context.base,
-            saved.origin,
-            saved.sample,
-            strategy="agent",
-            hints=context.conversation.hints,
-        )
+        self.copy = WorkingCopy(session.checker, job.assignment, job.start.at(context.base))
+        self.outcome = replace(job.outcome_of(saved, "worked", "agent"), hints=context.conversation.hints)
         self.room_a_call = context.conversation.room // 5
         self.room_left = context.conversation.room * 2 // 5
         self.has_failed = False
@@ -89,7 +75,7 @@ class AgentTurn:
             self.outcome, tree=tree.id, calls=tuple(results[index] for index in sorted(results))
         )
         if outcome.kind == "candidate":
-            add_candidate(session.checker, assignment, job, outcome)
+            add_candidate(session.checker, job, outcome)
         else:
             job.add(outcome)
 
@@ -141,9 +127,8 @@ class AgentTurn:
             path = self.copy.path(call.text("path") if call.given("path") else ".")
             return read_tools.search(tree, call.text("pattern"), path, room)
         if call.tool == "list_files":
-            return read_tools.list_files(
-                tree, self.copy.path(call.text("path", call.given("pattern") or ".")), room
-            )
+            path = self.copy.path(call.text("path", call.given("pattern") or "."))
+            return read_tools.list_files(tree, path, room)
         first, last, count = call.number("start_line"), call.number("end_line"), call.number("limit")
         if count and not last:
             last = (first or 1) + count - 1
@@ -158,10 +143,8 @@ class AgentTurn:
     def _run(self, call: Call, index: int) -> model_commands.Ran:
         line, room = call.text("command"), self._take_room()
         self.copy.ask_for_files()  # no command may see an edit that the user could still deny
-        label = f"{self.saved.origin}:{self.saved.sample}:{index}"
-        ran = model_commands.run(
-            self.session.checker, self.assignment.scope, self.copy.tree, line, label, room
-        )
+        label = f"{self.outcome.origin}:{self.outcome.sample}:{index}"
+        ran = model_commands.run(self.session.checker, self.assignment, self.copy.tree, line, label, room)
         self.copy.tree = ran.tree
         self.has_failed = self.has_failed or ran.has_failed
         return ran

@@ -2,13 +2,13 @@
 
 import posixpath
 from collections.abc import Sequence
+from functools import partial
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, brief_diff
 from hornet_pipeline.coding.agent.calls import Call
 from hornet_pipeline.coding.agent.read_tools import say
 from hornet_pipeline.coding.assignment import Assignment
-from hornet_pipeline.coding.model_commands import may_write
 from hornet_pipeline.coding.user_questions import request_text
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, ToolUse, Write
 from hornet_pipeline.edits.changes import apply_edits
@@ -39,7 +39,7 @@ class WorkingCopy:
         assignment = self.assignment
         return EditContext(
             self.tree.read,
-            self._could_write,
+            partial(assignment.may_write, self.tree),
             (),
             intent=assignment.criteria.intent,
             read_original=assignment.start.read,
@@ -63,15 +63,15 @@ class WorkingCopy:
         if not files:
             raise Refused("unchanged")
         after = before.with_files(files)
-        blocked = [path for path in files if not self._allows(path, after)]
+        start, scope = self.assignment.start, self.assignment.scope
+        changed = [path for path in files if after.entry(path) != start.entry(path)]
+        blocked = [path for path in changed if not scope.allows(path, after)]
         for path in blocked:
-            if path in self._answers or not self.assignment.scope.is_protected(path):
+            if path in self._answers or not scope.is_protected(path):
                 raise Refused("not_permitted", path=path, offered=[], may_request=path not in self._answers)
         for path in blocked:
-            change = brief_diff(self.assignment.start, after, path)
-            self._wanted[path] = (
-                f"The model changes {path}, {self.assignment.scope.why_protected(path)}:\n{change}"
-            )
+            change = brief_diff(start, after, path)
+            self._wanted[path] = f"The model changes {path}, {scope.why_protected(path)}:\n{change}"
         self.tree = after
         return say("edited", changes=after.changes_from(before), merged=_merged(edits, after))
 
@@ -96,14 +96,6 @@ class WorkingCopy:
         """Stops the run until the user has answered. The turn is then carried out again."""
         if self._wanted:
             ask_to_open(self.checker.run, list(self._wanted), "\n".join(dict.fromkeys(self._wanted.values())))
-
-    def _could_write(self, path: str) -> bool:
-        return may_write(self.checker, self.assignment.scope, self.tree, path)
-
-    def _allows(self, path: str, tree: Tree) -> bool:
-        return tree.entry(path) == self.assignment.start.entry(path) or self.assignment.scope.allows(
-            path, tree
-        )
 
     def _edits_of(self, call: Call) -> Sequence[Edit]:
         context = self.context

@@ -12,9 +12,9 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.checks.testing.newly_collected import family_of
 from hornet_pipeline.coding.asking import Prompt
-from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, Hole, PromptContext
 from hornet_pipeline.coding.guidance import guidance
+from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.model_commands import clipped
 from hornet_pipeline.coding.search.holes import statement_end
 from hornet_pipeline.coding.search.scans import dictation
@@ -22,7 +22,6 @@ from hornet_pipeline.coding.search.targets import Targets
 from hornet_pipeline.coding.search.versions import MOST_STATEMENTS, statement_ends
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.excerpt import Block
-from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.rendering import render
@@ -38,16 +37,10 @@ _ERROR = re.compile(r"E   \S|\w*(Error|Exception)\b")
 
 
 def compose(
-    session: Session,
-    assignment: Assignment,
-    job: JobFolder,
-    targets: Targets,
-    parent: Attempt | None,
-    hole: Hole,
-    limit: int,
+    session: Session, job: Job, targets: Targets, parent: Attempt | None, hole: Hole, limit: int
 ) -> Prompt:
     """What holds for every hole comes first, so that the server reads it once."""
-    tree = assignment.start.at(parent.outcome.tree) if parent else assignment.start
+    tree = job.tree_of(parent)
     text = tree.text(hole.path) or ""
     lines = split_lines(text)
     share = min(limit // 8, 600)
@@ -55,8 +48,8 @@ def compose(
     below = split_lines(clipped(join_lines(lines[hole.last : hole.function_last]), limit // 8))
     gap = f"{indent_of(''.join(lines[hole.first - 1 : hole.first]))}<MISSING>"
     facts = {
-        "goal": clipped(assignment.cell.task, 3 * share),
-        "guidance": guidance(session, assignment, job, share),
+        "goal": clipped(job.assignment.cell.task, 3 * share),
+        "guidance": guidance(session, job, share),
         "failures": failures(targets, parent, tree, share),
         "hole": hole,
     }

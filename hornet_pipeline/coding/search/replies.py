@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from hornet_pipeline.coding.asking import only_thought
-from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Exchange, Outcome, SavedReply
 from hornet_pipeline.coding.candidates import add_candidate
 from hornet_pipeline.coding.job import Job
@@ -29,7 +28,6 @@ _NAME = re.compile(rb"(?!not$)[A-Za-z_]\w*")
 @dataclass(frozen=True)
 class SearchReplies:
     session: Session
-    assignment: Assignment
     job: Job
     targets: Targets
     screen: Screen
@@ -56,16 +54,9 @@ class SearchReplies:
             f"{context.hole.describe()}: {len(versions)} new versions, {passing} pass what failed."
         )
         for saved, drawn in fresh.items():
-            outcome = Outcome(
-                job.next_id,
-                context.parent,
-                "thought" if only_thought(exchange.reply.samples[saved.sample]) else "screened",
-                base.id,
-                saved.origin,
-                saved.sample,
-                strategy="search",
-                tried=tuple(drawn),
-            )
+            outcome = replace(job.outcome_of(saved, "screened", "search"), tried=tuple(drawn))
+            if only_thought(exchange.reply.samples[saved.sample]):
+                outcome = replace(outcome, kind="thought")
             self._add(outcome, path, {version: results[version.data] for version in drawn.values()})
 
     def _versions_of(self, exchange: Exchange, sample: int) -> list[Version]:
@@ -97,7 +88,7 @@ class SearchReplies:
             candidate = replace(outcome, id=job.next_id, tree=tree.id, size=_size_of(job.start, tree))
             is_long_shot = version.is_long_shot or mostly_takes_away(job.start, tree)
             candidate = replace(candidate, is_long_shot=is_long_shot)
-            add_candidate(self.session.checker, self.assignment, job, candidate)
+            add_candidate(self.session.checker, job, candidate)
         if candidates:
             return
         best = max(
@@ -117,7 +108,7 @@ class SearchReplies:
 
     def _breaks_nothing(self, outcome: Outcome, tree: Tree) -> bool:
         """A slow suite is left to the verdict."""
-        tests, acceptance = self.assignment.criteria.tests, self.assignment.criteria.acceptance
+        tests, acceptance = self.targets.criteria.tests, self.targets.criteria.acceptance
         if tests.baseline.suite is None or tests.baseline.suite.seconds > _QUICK_SUITE_SECONDS:
             return True
         commands = self.session.checker.commands(f"{outcome.origin}:{outcome.sample}:suite", cached=True)

@@ -21,7 +21,7 @@ _MOST_CASES, _MOST_RIVALS = 4, 3
 _SECONDS = 10
 
 
-def compare(session: Session, criteria: Criteria, job: Job, chosen: Attempt, *, is_sample: bool) -> None:
+def compare(session: Session, job: Job, chosen: Attempt, *, is_sample: bool) -> None:
     """For the choice among many versions: saves a concern if another disagrees, or it was a long shot."""
     tree = job.tree_of(chosen)
     name = _record(session, tree)
@@ -29,7 +29,7 @@ def compare(session: Session, criteria: Criteria, job: Job, chosen: Attempt, *, 
         return
     path = tree.changed_from(job.start)[0]
     rivals = _rivals(job, chosen)
-    if text := _disagreement(session.checker, criteria, chosen, rivals, name):
+    if text := _disagreement(session.checker, job.assignment.criteria, tree, rivals, name):
         job.records.add(name, Concern(ConcernKind.DISAGREEMENT, text, path))
     elif is_sample and not rivals:
         text = (
@@ -54,23 +54,17 @@ def _rivals(job: Job, chosen: Attempt) -> list[Tree]:
     for attempt in job.attempts:
         # A long shot says nothing against a change that the model believes in.
         is_peer = chosen.outcome.is_long_shot or not attempt.outcome.is_long_shot
-        if (
-            attempt.passed
-            and is_peer
-            and not attempt.concerns
-            and attempt.outcome.tree != chosen.outcome.tree
-        ):
+        is_clean = attempt.passed and not attempt.concerns
+        if is_clean and is_peer and attempt.outcome.tree != chosen.outcome.tree:
             rivals[attempt.outcome.tree] = job.tree_of(attempt)
     return list(rivals.values())
 
 
 def _disagreement(
-    checker: Checker, criteria: Criteria, chosen: Attempt, rivals: list[Tree], label: str
+    checker: Checker, criteria: Criteria, tree: Tree, rivals: list[Tree], label: str
 ) -> str | None:
-    tree = checker.snapshot.at(chosen.outcome.tree)
     if not rivals or checker.worker.site.network:
         return None
-    assert chosen.verdict
     commands = checker.commands(label)
     calls = _calls(Change(checker.snapshot, tree, criteria.intent, ()), criteria, commands)
     if not calls:

@@ -28,13 +28,13 @@ class Agent(Strategy):
         return ending or _next_request(tree)
 
     def prompt(self, step: Ask, limit: int) -> Prompt:
-        return Conversation(self.session, self.assignment, self.job, step.parent, limit).request()
+        return Conversation(self.session, self.job, step.parent, limit).request()
 
     def has_asked(self, context: PromptContext) -> bool:
         return context.conversation is not None
 
     def apply(self, reply: SavedReply) -> None:
-        AgentTurn(self.session, self.assignment, self.job, self.budget, reply).carry_out()
+        AgentTurn(self.session, self.job, self.budget, reply).carry_out()
 
     def describe_progress(self) -> str:
         changed = self.job.tree_of(self.job.attempts[-1]).changed_from(self.job.start)

@@ -4,9 +4,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree
-from hornet_pipeline.coding.prefill import lacks_a_name
 from hornet_pipeline.coding.strategies.agent import Agent
-from hornet_pipeline.coding.strategies.direct import Direct
+from hornet_pipeline.coding.strategies.direct import Direct, needs_a_name
 from hornet_pipeline.coding.strategies.search import SAMPLES, SECOND_OPINION_REQUESTS, Search
 from hornet_pipeline.coding.strategy import Accept, Ask, Conditions, NextStep, Strategy
 from hornet_pipeline.context.selection import are_small, is_sweeping
@@ -26,7 +25,7 @@ class Auto(Strategy):
 
     @cached_property
     def search(self) -> Search:
-        return Search(self.session, self.assignment, self.job, self.budget)
+        return Search(self.session, self.job, self.budget)
 
     def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
         for attempt in reversed(tree.attempts):
@@ -73,7 +72,7 @@ class Auto(Strategy):
 
     def _is_wide(self) -> bool:
         """The work lies in many files, or nobody knows where."""
-        assignment, files = self.assignment, self.assignment.own_files
+        assignment, files = self.job.assignment, self.job.assignment.own_files
         if not files or len({*files, *assignment.deliverable_files}) >= WIDE:
             return True
         is_vague = "**" in assignment.scope.files or is_sweeping(assignment.cell.task)
@@ -81,7 +80,7 @@ class Auto(Strategy):
 
     def _is_beyond_direct(self) -> bool:
         """A small model is to mend failing tests in more code than it can take in, and its server can scan."""
-        assignment, targets = self.assignment, self.search.targets
+        assignment, targets = self.job.assignment, self.search.targets
         if assignment.deliverable_files or are_small(assignment.start, assignment.own_files, _AT_A_GLANCE):
             return False
         return bool(targets.failing_tests()) and self._suits_sampling() and targets.is_repair()
@@ -104,7 +103,7 @@ class Auto(Strategy):
             return _samples("second opinion", attempts) if is_wanted else None
         if not conditions.has_turn and any(attempt.passed for attempt in tree.attempts):
             return None
-        if len(attempts) == 1 and any(lacks_a_name(finding.detail) for finding in attempts[0].failures):
+        if len(attempts) == 1 and needs_a_name(attempts[0]):
             return None
         first = self.job.first_exchange().context
         if first and first.is_stub and self._suits_sampling():

@@ -7,7 +7,7 @@ from hornet_pipeline.coding.direct_replies import DirectReplies
 from hornet_pipeline.coding.prefill import lacks_a_name
 from hornet_pipeline.coding.search import second_opinion
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep, Strategy
-from hornet_pipeline.concerns import MENDABLE, Concern
+from hornet_pipeline.concerns import MENDABLE
 
 REPAIRS = 2
 STARTS_BEFORE_FALLBACK = 2
@@ -34,13 +34,13 @@ class Direct(Strategy):
         return _next_request(tree, conditions)
 
     def prompt(self, step: Ask, limit: int) -> Prompt:
-        return compose(self.session, self.assignment, self.job, self.budget, step, limit)
+        return compose(self.session, self.job, self.budget, step, limit)
 
     def has_asked(self, context: PromptContext) -> bool:
         return context.conversation is None and context.hole is None
 
     def apply(self, reply: SavedReply) -> None:
-        DirectReplies(self.session, self.assignment, self.job, self.budget).apply(reply)
+        DirectReplies(self.session, self.job, self.budget).apply(reply)
 
     def record_doubts(self, accepted: Attempt) -> None:
         """Only a body that was one sample of several may have passed by luck."""
@@ -48,7 +48,7 @@ class Direct(Strategy):
             return
         reply = accepted.outcome.reply
         if self.job.exchange(reply.origin).request.samples > 1 and self.job.context_of(reply).is_stub:
-            second_opinion.compare(self.session, self.assignment.criteria, self.job, accepted, is_sample=True)
+            second_opinion.compare(self.session, self.job, accepted, is_sample=True)
 
 
 def _after_passing(passing: list[Attempt], tree: AttemptTree, conditions: Conditions) -> Accept | Ask:
@@ -61,7 +61,9 @@ def _after_passing(passing: list[Attempt], tree: AttemptTree, conditions: Condit
     starts = len(tree.branches())
     if winner.is_hard_coded:
         return Accept(winner) if since else _ask("fresh start", None, starts)
-    if not any(_can_be_mended(concern, conditions) for concern in winner.concerns):
+    if not any(
+        each.kind in MENDABLE and each.path not in conditions.out_of_reach for each in winner.concerns
+    ):
         return Accept(winner)
     if not since:
         return _ask("finish", winner.id, starts - 1)
@@ -70,10 +72,6 @@ def _after_passing(passing: list[Attempt], tree: AttemptTree, conditions: Condit
     if len(since) == 1 and not since[0].passed and not _is_idle(since[0]):
         return _ask("finish", winner.id, starts - 1)
     return Accept(winner)
-
-
-def _can_be_mended(concern: Concern, conditions: Conditions) -> bool:
-    return concern.kind in MENDABLE and concern.path not in conditions.out_of_reach
 
 
 def _has_nothing_to_do(tree: AttemptTree, conditions: Conditions) -> bool:
@@ -104,13 +102,17 @@ def _next_request(tree: AttemptTree, conditions: Conditions) -> Ask:
         _is_spent(branch)
         or _wants_second_opinion(branches, conditions.doubtful)
         # A model that copies gets further by a new sample than by another repair.
-        or (copies and leader and _is_plainly_wrong(leader))
+        or (copies and leader and leader.failures and not needs_a_name(leader))
     ):
         # Earlier failures are of no use to such a model. Left out, they leave the server's cache whole.
         return _ask("fresh start", None, starts=len(branches), show_failures=not copies)
     if leader:
         return _ask("repair", leader.id, starts=len(branches) - 1)
     return _ask("next try", branch[-1].id, starts=len(branches) - 1)
+
+
+def needs_a_name(attempt: Attempt) -> bool:
+    return any(lacks_a_name(finding.detail) for finding in attempt.failures)
 
 
 def _ask(purpose: str, parent: int | None, starts: int, show_failures: bool = True) -> Ask:
@@ -150,7 +152,3 @@ def _model_copies(branches: list[list[Attempt]], conditions: Conditions) -> bool
         branches = branches[STARTS_BEFORE_FALLBACK:]
     outcomes = [attempt.outcome for branch in branches for attempt in branch]
     return any(outcome.kind == "duplicate" and outcome.parent is not None for outcome in outcomes)
-
-
-def _is_plainly_wrong(attempt: Attempt) -> bool:
-    return bool(attempt.failures) and not any(lacks_a_name(finding.detail) for finding in attempt.failures)

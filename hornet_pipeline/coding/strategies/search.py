@@ -23,7 +23,7 @@ AFTER_UNSOUND_REQUESTS = 24
 class Search(Strategy):
     @cached_property
     def targets(self) -> Targets:
-        return Targets(self.session.checker, self.assignment)
+        return Targets(self.session.checker, self.job.assignment)
 
     def next_step(self, tree: AttemptTree, conditions: Conditions) -> NextStep:
         waiting = [attempt for attempt in tree.attempts if attempt.awaits_verdict]
@@ -46,7 +46,7 @@ class Search(Strategy):
         session, job = self.session, self.job
         parent = job.attempt(step.parent)
         hole = next_hole(job, self.targets, parent, session.can_dictate())
-        return compose(session, self.assignment, job.folder, self.targets, parent, hole, limit)
+        return compose(session, job, self.targets, parent, hole, limit)
 
     def has_asked(self, context: PromptContext) -> bool:
         return context.hole is not None
@@ -54,10 +54,10 @@ class Search(Strategy):
     def apply(self, reply: SavedReply) -> None:
         label = f"{reply.origin}:{reply.sample}"
         screen = Screen(self.session.checker, self.targets, label, self.budget.limits.check_timeout)
-        SearchReplies(self.session, self.assignment, self.job, self.targets, screen).apply(reply)
+        SearchReplies(self.session, self.job, self.targets, screen).apply(reply)
 
     def record_doubts(self, accepted: Attempt) -> None:
-        second_opinion.compare(self.session, self.assignment.criteria, self.job, accepted, is_sample=False)
+        second_opinion.compare(self.session, self.job, accepted, is_sample=False)
 
     def describe_progress(self) -> str:
         tried = sum(len(attempt.outcome.tried) for attempt in self.job.attempts)
