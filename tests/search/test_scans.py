@@ -4,7 +4,7 @@ import pytest
 
 from hornet_pipeline.coding.search.replies import mostly_takes_away
 from hornet_pipeline.coding.search.scans import Doubt
-from hornet_pipeline.coding.search.token_edits import blends, with_token
+from hornet_pipeline.coding.search.versions import blends, with_token
 from hornet_pipeline.coding.strategies import auto
 from hornet_pipeline.languages.python.scopes import has_new_leftover
 from support.front_ends import in_this_process
