@@ -18,7 +18,6 @@ def dropped_lines(session: Session, tree: Tree) -> list[Concern]:
 
 
 def lines_still_missing(attempts: Iterable[Attempt], tree: Tree) -> list[Concern]:
-    """Lines that a retyped file left out. That may have been meant, so it is sent back, and then a concern."""
     concerns = []
     for dropped in dict.fromkeys(each for attempt in attempts for each in attempt.outcome.dropped):
         present = Counter(map(str.strip, split_lines(tree.text(dropped.path) or "")))

@@ -7,7 +7,7 @@ from hornet_pipeline.coding.direct_replies import DirectReplies
 from hornet_pipeline.coding.prefill import lacks_a_name
 from hornet_pipeline.coding.search import second_opinion
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep, Strategy
-from hornet_pipeline.concerns import MENDABLE
+from hornet_pipeline.concerns import MENDABLE, Concern
 
 REPAIRS = 2
 STARTS_BEFORE_FALLBACK = 2
@@ -61,9 +61,7 @@ def _after_passing(passing: list[Attempt], tree: AttemptTree, conditions: Condit
     starts = len(tree.branches())
     if winner.is_hard_coded:
         return Accept(winner) if since else _ask("fresh start", None, starts)
-    if not any(
-        each.kind in MENDABLE and each.path not in conditions.out_of_reach for each in winner.concerns
-    ):
+    if not any(_can_be_mended(concern, conditions) for concern in winner.concerns):
         return Accept(winner)
     if not since:
         return _ask("finish", winner.id, starts - 1)
@@ -72,6 +70,10 @@ def _after_passing(passing: list[Attempt], tree: AttemptTree, conditions: Condit
     if len(since) == 1 and not since[0].passed and not _is_idle(since[0]):
         return _ask("finish", winner.id, starts - 1)
     return Accept(winner)
+
+
+def _can_be_mended(concern: Concern, conditions: Conditions) -> bool:
+    return concern.kind in MENDABLE and concern.path not in conditions.out_of_reach
 
 
 def _has_nothing_to_do(tree: AttemptTree, conditions: Conditions) -> bool:
