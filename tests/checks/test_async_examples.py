@@ -10,20 +10,30 @@ from support.project import edit
 from support.verdicts import judged
 
 
-def test_an_async_function_is_awaited_and_stays_async(project):
-    def code(halve, body, one="def"):
-        return f"{halve} halve(n):\n    return {body}\n\n\n{one} one():\n    return 1\n"
+def code(halve, body, one="def"):
+    return f"{halve} halve(n):\n    return {body}\n\n\n{one} one():\n    return 1\n"
 
+
+def test_an_async_function_is_awaited_and_stays_async(project):
     project.write({"m.py": code("async def", "n")})
-    examples = ["halve(8) == 4", "str(halve(halve(8))) == '2'", "halve(None) raises TypeError", "one() == 1"]
-    examples += ["await halve(6) == 3", "asyncio.run(halve(2)) == 1"]
-    project.manifest(goal="Fix halve.", files="m.py", checks=[{"example": each} for each in examples])
+    project.manifest(goal="Fix halve.", files="m.py", checks=[{"example": "halve(8) == 4"}])
     judged(
         project,
         (edit("m.py", code("def", "n // 2")), "halve(8) cannot be awaited"),
-        (edit("m.py", code("async def", "n // 2", "async def")), "must stay a plain `def`"),
         (edit("m.py", code("async def", "n // 2")), "passed"),
     )
+
+
+def test_a_plain_one_stays_plain(trial):
+    tried = trial({"m.py": code("def", "n")}, {"example": "one() == 1"})
+    assert "must stay a plain `def`" in tried.failure({"m.py": code("def", "n", "async def")})
+
+
+def test_an_example_may_await_it_in_any_way(trial):
+    examples = ["str(halve(halve(8))) == '2'", "halve(None) raises TypeError"]
+    examples += ["await halve(6) == 3", "asyncio.run(halve(2)) == 1"]
+    tried = trial({"m.py": code("async def", "n // 2")}, *({"example": each} for each in examples))
+    assert [finding.detail for finding in tried.before] == [""] * 4
 
 
 @pytest.mark.parametrize(

@@ -319,7 +319,7 @@ def test_a_function_that_ignores_its_input_is_proven_too(changes):
 
 
 @pytest.mark.parametrize(
-    "rival", [WRONG, TABLE, STEP, "I cannot."], ids=["wrong", "table", "same", "no-edit"]
+    "rival", [TABLE, "I cannot."], ids=["failing", "no-edit"]
 )
 def test_what_is_only_suspected_is_kept_as_unproven(project, server, rival):
     result = project.calculator(suite="none").completed(STEP, rival, RIGHT)

@@ -42,25 +42,32 @@ def like_conda(folder):
     (folder / "conda-meta").mkdir()
 
 
-@pytest.mark.parametrize(
-    ("make", "place", "top"),
-    [(venv, ".venv", "src"), (like_uv, ".venv", "lib"), (like_conda, "../envs/shop", "src")],
-)
-def test_checks_import_the_candidate_in_the_projects_environment(project, make, place, top):
-    """Installed editable, as pip does it. None of the environments has pytest."""
-    environment = project.folder.joinpath(place).resolve()
-    make(environment)
-    packages = f"{place}/{LIBRARY}/site-packages"
+def shop(project, place, top, **keys):
+    """Installed editable, as pip does it."""
+    packages, file = f"{place}/{LIBRARY}/site-packages", f"{top}/shop/prices.py"
     project.write({f"{packages}/own_dependency.py": "", f"{packages}/shop.pth": f"{project.folder / top}\n"})
-    project.write({f"{top}/shop/__init__.py": "", f"{top}/shop/prices.py": prices("n", "n")})
+    project.write({f"{top}/shop/__init__.py": "import own_dependency\n", file: prices("n", "n")})
     project.write({"tests/test_prices.py": TEST, "pyproject.toml": ""})
-    if make is like_conda:
-        project.env |= {"VIRTUAL_ENV": "", "CONDA_PREFIX": str(environment)}
-    file = f"{top}/shop/prices.py"
-    project.manifest(goal="gross(5) == 6", files=[file])
-    # The example holds only for the candidate, and the test fails only there.
+    project.manifest(goal="gross(5) == 6", files=[file], **keys)
+    return file
+
+
+def test_tests_import_the_candidate_in_an_environment_that_has_no_pytest(project):
+    venv(project.folder / ".venv")
+    file = shop(project, ".venv", "src")
     result = judged(project, (edit(file, prices("0", "n + 1")), "tests/test_prices.py::test_net failed"))
     assert not result.json["already_failing"]
+
+
+@pytest.mark.parametrize(("make", "place", "top"), [(like_uv, ".venv", "lib"), (like_conda, "../envs/shop", "src")])
+def test_checks_import_the_candidate_in_the_projects_environment(project, make, place, top):
+    environment = project.folder.joinpath(place).resolve()
+    make(environment)
+    if make is like_conda:
+        project.env |= {"VIRTUAL_ENV": "", "CONDA_PREFIX": str(environment)}
+    imported = {"run": "python -c 'from shop.prices import gross; assert gross(5) == 6'"}
+    file = shop(project, place, top, suite="none", checks=[imported])
+    project.completed(edit(file, prices("n", "n + 1")))
     assert project.read(file) == prices("n", "n")
 
 
@@ -91,4 +98,4 @@ def test_what_is_missing_is_reported_before_any_request(project):
     checks = [{"test": "test_calculator.py"}]
     project.write({"pytest.ini": "[pytest]\naddopts = --absent\n"})
     assert "provides --absent" in complaint(suite="pytest", checks=checks, include=["pkg/_version.py"])
-    project.calculator(include=["pkg/_version.py"]).completed(RIGHT)
+    project.calculator(suite="none", include=["pkg/_version.py"]).completed(RIGHT)

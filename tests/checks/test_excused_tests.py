@@ -19,16 +19,22 @@ def with_tests(*methods, code=CODE):
 
 
 SHARED = "def add(item, items=[]):\n    items.append(item)\n    return items\n"
-FRESH = edit("m.py", "def add(item, items=()):\n    return [*items, item]")
+FRESH = "def add(item, items=()):\n    return [*items, item]\n"
 IN_ORDER = ("def test_a(self): assert add(1) == [1]", "def test_b(self): assert add(2) == [2]")
 
 
-def test_a_test_that_fails_only_in_the_suite_is_judged_there(project, server):
-    server.say(edit("m.py", SHARED.replace("items.append(item)", "items += [item]")), FRESH)
+def test_a_test_that_fails_only_in_the_suite_is_judged_there(trial):
+    tried = trial(with_tests(*IN_ORDER, code=SHARED), {"test": "test_m.py::T::test_b"}, suite=PYTEST)
+    assert "It passes alone" in tried.failure({"m.py": SHARED.replace("items.append(item)", "items += [item]")})
+    verdict = tried.verdict({"m.py": FRESH})
+    assert (verdict.passed, verdict.concerns, verdict.still_failing(tried.tests.baseline)) == (True, (), [])
+
+
+def test_the_model_is_told_so(project, server):
     project.write(with_tests(*IN_ORDER, code=SHARED))
-    (run,) = project.hornet("fix", "--strategy", "direct").json["runs"]
-    assert (run["status"], run["concerns"], run["still_failing"]) == ("completed", [], [])
-    assert len(server.requests) == 2 and all("It passes alone" in prompt for prompt in server.prompts)
+    project.manifest(goal="Mend add.", files=["m.py"], checks=[{"test": "test_m.py::T::test_b"}], suite=PYTEST)
+    project.build("I cannot.", flags=["--max-turns", 1, "--strategy", "direct"])
+    assert "It passes alone" in server.prompts[0]
 
 
 @pytest.mark.parametrize("check", [{"test": "test_m.py::T::test_b"}, {"run": "pytest -q -k test_b"}])

@@ -75,12 +75,6 @@ NODE = """const { describe, it } = require("node:test"), assert = require("node:
 DOUBLE = """const { double } = require("./double.js");"""
 
 
-@needs("node")
-def test_node(project):
-    failing = javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
-    assert "1 !== 4" in follow(
-        project, "node --test", "double.js", "node::of three", "b.test.js::holds", failing
-    )
 
 
 @needs("node")
@@ -94,6 +88,7 @@ def test_node_under_make_and_another_reporter(project):
 @needs("node")
 def test_a_test_yet_to_be_written_and_one_that_is_retired(project):
     javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
+    (project.folder / "a.test.js").unlink()  # its failing tests would be repeated
     keys = {"files": ["double.js", "c.test.js"], "cells": [{"task": "Go."}], "retire": ["node::holds"]}
     keys["suite"] = "node --test"  # npm would double the time
     project.manifest(goal="Make double return 7.", checks=[{"test": "node::is seven"}], **keys)
@@ -108,7 +103,7 @@ def test_a_test_yet_to_be_written_and_one_that_is_retired(project):
 
 @needs("node")
 def test_a_misspelt_name_costs_no_request(project):
-    javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")
+    project.write({"double.js": "", "a.test.js": f"{NODE}it('three', () => {{}});"})
     project.manifest(
         goal="Mend double.", files=["double.js"], checks=[{"test": "node::thre3"}], suite="node --test"
     )

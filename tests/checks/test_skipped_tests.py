@@ -23,12 +23,11 @@ def test_known_fault():
 """
 
 
-def test_cases_follow_their_data_and_a_platforms_skip_does_not_block(project):
-    project.write({"m.py": "COLOURS = ['red', 'gren']\n", "test_m.py": COLOURS})
-    checks = [{"test": "test_m.py"}, {"run": "python -m pytest -q"}]
-    project.manifest(goal="Mend the spelling.", files="m.py", checks=checks)
-    result = project.completed(edit("m.py", "COLOURS = ['red', 'green']"))
-    assert not result.json["unproven"] and "test_m.py::test_windows" in result.err
+def test_cases_follow_their_data_and_a_platforms_skip_does_not_block(trial):
+    files, suite = {"m.py": "COLOURS = ['red', 'gren']\n", "test_m.py": COLOURS}, "python -m pytest -q"
+    tried = trial(files, {"test": "test_m.py"}, {"run": suite}, suite=suite)
+    assert "test_m.py::test_windows" in tried.before[0].excused
+    assert tried.concerns({"m.py": "COLOURS = ['red', 'green']\n"}) == []
 
 
 def test_a_check_that_the_platform_skips_is_said_before_any_request(project):
@@ -45,7 +44,9 @@ def test_a_test_that_waits_for_what_the_goal_asks_is_not_passed_over_quietly(pro
     tests += "    def test_three(self):\n        assert triple(1) == 3\n"
     project.write({"test_calculator.py": tests})
     project.calculator(goal="Fix double, and add triple.", checks=[{"test": "test_calculator.py"}])
-    [concern] = project.completed(RIGHT, flags=["--max-turns", 1]).json["concerns"]
+    result = project.completed(RIGHT, flags=["--max-turns", 1])
+    assert "can pass without: test_calculator.py::T::test_three" in result.err
+    [concern] = result.json["concerns"]
     assert (concern["kind"], "`triple`" in concern["text"]) == ("missing", True)
 
 

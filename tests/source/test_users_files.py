@@ -24,7 +24,7 @@ def test_only_the_meant_bytes_differ(project):
     project.write(files | {".gitattributes": "*.sh text eol=lf\n"})
     (project.folder / "tool.sh").chmod(0o755)
     checks = [{"run": "./tool.sh", "contains": "return 2"}, {"example": "latin.f() == 2"}]
-    project.manifest(goal="Return 2.", files=list(files), checks=checks, cells=[{"task": "Do it."}])
+    project.manifest(goal="Return 2.", files=list(files), suite="none", checks=checks, cells=[{"task": "Do it."}])
     project.commit()
     whole = {
         name: data.decode("latin-1").replace("ï»¿", "").replace("\r", "") for name, data in files.items()
@@ -48,7 +48,7 @@ def test_links_are_copied_and_never_followed(project, tmp_path):
         (project.folder / name).symlink_to(target)
     look = {"run": "test -L self && test -L dangling && test -L out && ! cat out.py"}
     project.calculator(
-        files=["**/*.py"], checks=[look, {"example": "double(2) == 4"}], cells=[{"task": "Go."}]
+        suite="none", files=["**/*.py"], checks=[look, {"example": "double(2) == 4"}], cells=[{"task": "Go."}]
     )
     judged(
         project,
@@ -62,7 +62,7 @@ def test_links_are_copied_and_never_followed(project, tmp_path):
 
 
 def test_dependencies_are_not_walked_copied_shown_or_patched(project):
-    project.calculator(files=["**/*.py"], cells=[{"task": "Go."}])
+    project.calculator(suite="none", files=["**/*.py"], cells=[{"task": "Go."}])
     heavy = [".venv", "node_modules", "web/node_modules", "env", "api/own-env", "target"]
     for folder in heavy:
         project.write({f"{folder}/lib/module{n}.py": "def double(n): 'installed'\n" for n in range(20)})
@@ -84,7 +84,7 @@ def test_dependencies_are_not_walked_copied_shown_or_patched(project):
 
 
 def test_the_users_work_is_taken_as_it_stood_and_left_alone(project):
-    project.calculator().write(
+    project.calculator(suite="none").write(
         {"edited.txt": "committed", "staged.txt": "committed", "gone.txt": ""}
     ).commit()
     project.write({"staged.txt": "staged"}).git("add", "staged.txt")
@@ -124,7 +124,7 @@ def test_secrets_stay_out_unless_the_manifest_names_them(project):
     secrets = {".env": "A=hush1", "app/.env.local": "A=hush2", "deploy/server.pem": key, "id_rsa": "hush4"}
     project.write(secrets | {".env.example": "A=", "ci.env": "NAMED=welcome"})
     project.env |= {"AWS_SECRET_ACCESS_KEY": "hush5", "HORNET_API_KEY": "hush6"}
-    project.calculator(files=["**"], reads=["app", "deploy"], include=["ci.env"], cells=[{"task": "Go."}])
+    project.calculator(suite="none", files=["**"], reads=["app", "deploy"], include=["ci.env"], cells=[{"task": "Go."}])
     project.commit()
     look = f"RUN env; cat ci.env {' '.join(secrets)} {project.folder}/.env\nREAD .env\nFIND A="
     result = judged(project, (look, "looked"), (edit(".env", "A=1"), "not_permitted"), (RIGHT, "passed"))

@@ -30,6 +30,7 @@ class Trial:
         self.site = self._worker.site
         self.results = []
         """Of every command so far."""
+        self._known = {}
         self.snapshot = changes.tree(files)
         may_change = tuple(may_change or list(files)[:1])
         checks = [_check(each, may_change) for each in checks]
@@ -43,10 +44,14 @@ class Trial:
         self._criteria = Criteria(acceptance, checks, Scope(may_change, self.snapshot), self.tests, True)
 
     def run(self, tree, command, label):
-        """As the commands' worker."""
-        command = replace(command, env=command.env | {"TURN": str(len(self.results))})
-        self.results.append(self._worker.run(tree, command, label))
-        return self.results[-1]
+        """As the commands' worker. Hornet repeats commands to find flaky tests, which only one that reads $TURN is."""
+        if any(b"TURN" in tree.read(path) for path in tree.paths):
+            command = replace(command, env=command.env | {"TURN": str(len(self.results))})
+        key = repr((tree.id, command))
+        if key not in self._known:
+            self._known[key] = self._worker.run(tree, command, label)
+        self.results.append(self._known[key])
+        return self._known[key]
 
     def verdict(self, files, timeout=60):
         tree, commands = self.snapshot.with_contents(contents(files)), self._commands(timeout)
