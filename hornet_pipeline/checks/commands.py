@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from hornet_pipeline.checks.findings import SuiteRun
@@ -15,29 +16,24 @@ GAP = re.compile(r"\n\[\d+ bytes left out\]\n")
 """Stands where the worker has cut a long output."""
 
 
+@dataclass
 class CommandRunner:
     """`label` names the record that the results are for. Until that is written, a later process
     sends the same operations under the same names, and gets the worker's receipts for them."""
 
-    def __init__(
-        self, worker: Worker, label: str, timeout: int, cache_of: Tree | None = None, *, test_timeout: int = 0
-    ) -> None:
-        """With `cache_of`, commands start from what was built on that snapshot. Without, from nothing."""
-        self.timeout, self.test_timeout = timeout, test_timeout
-        self.cache_of = cache_of
+    worker: Worker
+    label: str
+    timeout: int
+    cache_of: Tree | None = None
+    """Commands start from what was built on that snapshot. Without one, from nothing."""
+    test_timeout: int = 0
+
+    def __post_init__(self) -> None:
         self.touched: set[str] = set()
         """Tests and runner configuration that commands have written to."""
         self.runs: dict[tuple[object, ...], SuiteRun] = {}
         """By tree, command and selection, so that no two checks or gates pay for the same run."""
-        self._worker, self._label, self._count = worker, label, 0
-
-    @property
-    def worker(self) -> Worker:
-        return self._worker
-
-    @property
-    def label(self) -> str:
-        return self._label
+        self._count = 0
 
     def run(
         self,
@@ -47,7 +43,6 @@ class CommandRunner:
         env: dict[str, str] | None = None,
         timeout: int | None = None,
     ) -> CommandResult:
-        self._count += 1
         env = dict(env or {})
         if self.test_timeout:
             env["HORNET_TEST_SECONDS"] = str(self.test_timeout)
@@ -55,21 +50,23 @@ class CommandRunner:
         command = Command(
             line, timeout or self.timeout, input, env, cache_of=self.cache_of, saves_cache=not input
         )
-        result = self._worker.run(tree, command, f"{self._label}#{self._count}")
+        result = self._send(tree, command)
         for path in result.touched:
-            if (is_test(path) or configures_runner(path)) and (
-                tree.entry(path) or path.endswith("conftest.py")
-            ):
+            is_protected = is_test(path) or configures_runner(path)
+            if is_protected and (tree.entry(path) or path.endswith("conftest.py")):
                 self.touched.add(path)
         return result
 
     def run_for_changes(self, tree: Tree, line: str, env: dict[str, str] | None = None) -> CommandResult:
         """For the model's own commands, and formatters. The result holds the files that the command changed."""
-        self._count += 1
         command = Command(
             line, self.timeout, env=env or {}, collect=ignore_rules(tree), cache_of=self.cache_of
         )
-        return self._worker.run(tree, command, f"{self._label}#{self._count}")
+        return self._send(tree, command)
+
+    def _send(self, tree: Tree, command: Command) -> CommandResult:
+        self._count += 1
+        return self.worker.run(tree, command, f"{self.label}#{self._count}")
 
     def why_stopped(self, result: CommandResult) -> str | None:
         if result.stopped == "time":

@@ -1,7 +1,6 @@
 """Cutting a failure down to its assertion and frames, and recognising a missing dependency."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 
 from hornet_pipeline.checks.findings import Finding
@@ -22,10 +21,6 @@ _WARNING = re.compile(r"\b(warning|note)\b", re.IGNORECASE)
 _QUOTED_SOURCE = re.compile(r"\s*\d+ [|+]( |$)")
 _CHARS_A_MESSAGE, _MOST_HEADING_CHARS = 250, 300
 _MISSING_MODULE = re.compile(r"No module named '?(\w+)|Cannot find (?:module|package) '([\w@][^']*)'")
-_NOT_FOUND = re.compile(
-    r"No module named '([\w.]+)'|cannot import name '(\w+)' from (?:[a-z ]+ )?'([\w.]+)'"
-    r"|Cannot find module '([^']+)'|[Nn]o such file or directory(?::|, open) '([^']+)'"
-)
 _MISSING_PROGRAM = re.compile(
     r"^(?:/bin/sh|sh|bash|make|/usr/bin/env): (?:(?:line )?\d+: )?\W?(\w[\w.+-]*)\W?: "
     r"(?:(?:command )?not found|No such file or directory)$",
@@ -145,17 +140,6 @@ def missing_plugin(output: str) -> str | None:
     """An option in the project's pytest configuration that no installed plugin provides."""
     found = re.search(r"error: unrecognized arguments: (-[\w-]+).*\n +inifile:", output)
     return found[1] if found else None
-
-
-def wanted_files(output: str) -> Iterator[str]:
-    """Paths that would have satisfied an import or an `open` that failed."""
-    for module, name, package, script, file in _NOT_FOUND.findall(output):
-        if script or file:
-            path = re.sub(r"^(\.\.?/)+", "", script or file)
-            yield from (path, f"{path}.js")
-        else:
-            stem = (module or f"{package}.{name}").replace(".", "/")
-            yield from (f"{stem}.py", f"{stem}/__init__.py", f"src/{stem}.py", f"src/{stem}/__init__.py")
 
 
 def missing_program(output: str) -> str | None:

@@ -1,6 +1,7 @@
 """What running checks finds. All of these are saved as evidence."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hornet_pipeline.checks.runners.base import Part
@@ -87,6 +88,11 @@ class SuiteRun:
     @property
     def nothing_passes(self) -> bool:
         return not self.having("passed") if self.runner else not self.succeeded
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def flaky_message(test: str) -> str:

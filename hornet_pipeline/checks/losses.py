@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hornet_pipeline.checks.concerns.change import Change
+from hornet_pipeline.checks.findings import listed
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.file_types import is_document
@@ -69,9 +70,9 @@ class Losses:
             is_of_note = loss.item.is_public and not is_test(loss.path)
             if is_of_note and not loss.is_permitted(intent) and not self._is_unneeded_dependency(loss):
                 found.append(loss)
-        listed = {loss.path for loss in found}
+        named = {loss.path for loss in found}
         for loss in self._files:
-            if loss.path not in listed and not self._may_go(loss, intent):
+            if loss.path not in named and not self._may_go(loss, intent):
                 found.append(loss)
         return found
 
@@ -201,9 +202,6 @@ def described(losses: Iterable[Loss]) -> Iterator[tuple[str, str]]:
     labels = defaultdict(list)
     for loss in losses:
         labels[loss.path, loss.how].append(f"`{loss.label[:200]}`")
-    for (path, how), listed in labels.items():
-        found = list(dict.fromkeys(listed))
-        names = ", ".join(found[:_MOST_NAMED])
-        if len(found) > _MOST_NAMED:
-            names += f" and {len(found) - _MOST_NAMED} more"
+    for (path, how), found in labels.items():
+        names = listed(list(dict.fromkeys(found)), _MOST_NAMED)
         yield path, _DEEDS[how].format(names=names, path=path)

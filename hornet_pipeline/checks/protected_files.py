@@ -1,11 +1,11 @@
 """The files that judge a goal through its commands: scripts that they start, and what they compare against."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile, pairwise
 
+from hornet_pipeline.checks.runners.node import npm_scripts
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.scope import matches
@@ -89,8 +89,5 @@ def _delegated(words: list[str], tree: Tree) -> list[str]:
         return [line.lstrip("\t@-") for line in split_lines(makefile) if line.startswith("\t")]
     if words[0] not in ("npm", "yarn", "pnpm"):
         return []
-    try:
-        scripts = json.loads(tree.text("package.json") or "")["scripts"]
-        return [str(scripts[word]) for word in words[1:] if word in scripts]
-    except (ValueError, LookupError, TypeError):
-        return []
+    scripts = npm_scripts(tree)
+    return [scripts[word] for word in words[1:] if word in scripts]

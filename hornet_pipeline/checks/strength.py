@@ -5,7 +5,7 @@ import json
 import math
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.criteria import Criteria, run_checks
@@ -18,7 +18,7 @@ from hornet_pipeline.languages.mutations import Mutation
 from hornet_pipeline.languages.python.syntax import parse_python, syntax_error
 from hornet_pipeline.source.text import Unstorable, join_lines, stored
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import CommandResult, Worker
+from hornet_pipeline.workers.client import CommandResult
 
 # A mutant may loop. Each of its commands gets this many seconds, plus a multiple of the slowest one's time.
 GRACE, SLOWDOWN = 2, 4
@@ -61,8 +61,8 @@ class Strength:
 class TracingRunner(CommandRunner):
     """Notes which lines of some files run, and how long the slowest command takes."""
 
-    def __init__(self, worker: Worker, label: str, timeout: int, tree: Tree, paths: Sequence[str]) -> None:
-        super().__init__(worker, label, timeout)
+    def __init__(self, commands: CommandRunner, tree: Tree, paths: Sequence[str]) -> None:
+        super().__init__(commands.worker, f"{commands.label}:trace", commands.timeout)
         self._tree, self._watched = tree, json.dumps(paths)
         self.lines: set[tuple[str, int]] = set()
         self.slowest = 0.0
@@ -88,9 +88,7 @@ class TracingRunner(CommandRunner):
 class StrengthTest:
     """A tree, the standard that it meets, and the verdict that says so."""
 
-    worker: Worker
-    label: str
-    timeout: int
+    commands: CommandRunner
     tree: Tree
     criteria: Criteria
     verdict: Verdict
@@ -100,11 +98,10 @@ class StrengthTest:
         count = sum(len(code.statements) for code in files)
         if not count:
             return Strength(self.tree.id, 0, unexamined=tuple(others))
-        paths = [code.path for code in files]
-        tracing = TracingRunner(self.worker, self.label, self.timeout, self.tree, paths)
+        tracing = TracingRunner(self.commands, self.tree, [code.path for code in files])
         list(self._results(tracing, self.tree))
-        timeout = min(self.timeout, math.ceil(GRACE + SLOWDOWN * tracing.slowest))
-        commands = CommandRunner(self.worker, f"{self.label}:mutants", timeout)
+        timeout = min(self.commands.timeout, math.ceil(GRACE + SLOWDOWN * tracing.slowest))
+        commands = replace(self.commands, label=f"{self.commands.label}:mutants", timeout=timeout)
 
         executed, missed = _split_by_execution(files, tracing.lines)
         traced = self._really_unexecuted(missed)
@@ -143,7 +140,7 @@ class StrengthTest:
 
     def _really_unexecuted(self, missed: _Statements) -> bool:
         """The tracer is blind under `python -I` or a coverage tool. A trap on each missed line is not."""
-        commands = CommandRunner(self.worker, f"{self.label}:traps", self.timeout)
+        commands = replace(self.commands, label=f"{self.commands.label}:traps")
 
         def passes_with(prefix: bytes) -> bool:
             tree = self._with([(code, _prefixed(code, nodes, prefix)) for code, nodes in missed])

@@ -318,9 +318,7 @@ def test_a_function_that_ignores_its_input_is_proven_too(changes):
     assert "gives the same answer as f(8)" in next(copied_answers.find(change)).proof
 
 
-@pytest.mark.parametrize(
-    "rival", [TABLE, "I cannot."], ids=["failing", "no-edit"]
-)
+@pytest.mark.parametrize("rival", [TABLE, "I cannot."], ids=["failing", "no-edit"])
 def test_what_is_only_suspected_is_kept_as_unproven(project, server, rival):
     result = project.calculator(suite="none").completed(STEP, rival, RIGHT)
     assert result.json["unproven"] and "matching their inputs" in result.reason

@@ -59,7 +59,9 @@ def test_tests_import_the_candidate_in_an_environment_that_has_no_pytest(project
     assert not result.json["already_failing"]
 
 
-@pytest.mark.parametrize(("make", "place", "top"), [(like_uv, ".venv", "lib"), (like_conda, "../envs/shop", "src")])
+@pytest.mark.parametrize(
+    ("make", "place", "top"), [(like_uv, ".venv", "lib"), (like_conda, "../envs/shop", "src")]
+)
 def test_checks_import_the_candidate_in_the_projects_environment(project, make, place, top):
     environment = project.folder.joinpath(place).resolve()
     make(environment)

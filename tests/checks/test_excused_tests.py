@@ -2,8 +2,6 @@
 
 import pytest
 
-from support.project import edit
-
 UNITTEST, PYTEST = "python -m unittest", "python -m pytest -q"
 CODE = "def double(n):\n    return n\n\n\ndef half(n):\n    return n // 2\n"
 RIGHT = {"m.py": CODE.replace("return n\n", "return 2 * n\n")}
@@ -25,14 +23,18 @@ IN_ORDER = ("def test_a(self): assert add(1) == [1]", "def test_b(self): assert 
 
 def test_a_test_that_fails_only_in_the_suite_is_judged_there(trial):
     tried = trial(with_tests(*IN_ORDER, code=SHARED), {"test": "test_m.py::T::test_b"}, suite=PYTEST)
-    assert "It passes alone" in tried.failure({"m.py": SHARED.replace("items.append(item)", "items += [item]")})
+    assert "It passes alone" in tried.failure(
+        {"m.py": SHARED.replace("items.append(item)", "items += [item]")}
+    )
     verdict = tried.verdict({"m.py": FRESH})
     assert (verdict.passed, verdict.concerns, verdict.still_failing(tried.tests.baseline)) == (True, (), [])
 
 
 def test_the_model_is_told_so(project, server):
     project.write(with_tests(*IN_ORDER, code=SHARED))
-    project.manifest(goal="Mend add.", files=["m.py"], checks=[{"test": "test_m.py::T::test_b"}], suite=PYTEST)
+    project.manifest(
+        goal="Mend add.", files=["m.py"], checks=[{"test": "test_m.py::T::test_b"}], suite=PYTEST
+    )
     project.build("I cannot.", flags=["--max-turns", 1, "--strategy", "direct"])
     assert "It passes alone" in server.prompts[0]
 

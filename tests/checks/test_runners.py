@@ -75,8 +75,6 @@ NODE = """const { describe, it } = require("node:test"), assert = require("node:
 DOUBLE = """const { double } = require("./double.js");"""
 
 
-
-
 @needs("node")
 def test_node_under_make_and_another_reporter(project):
     failing = javascript(project, "node --test", NODE + DOUBLE, "assert.strictEqual({}, {})")

@@ -1,6 +1,6 @@
 """Tests that are skipped, or marked as expected to fail."""
 
-from support.project import RIGHT, edit, unittest_file
+from support.project import RIGHT, unittest_file
 
 COLOURS = """
 import sys, pytest

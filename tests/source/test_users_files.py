@@ -24,7 +24,9 @@ def test_only_the_meant_bytes_differ(project):
     project.write(files | {".gitattributes": "*.sh text eol=lf\n"})
     (project.folder / "tool.sh").chmod(0o755)
     checks = [{"run": "./tool.sh", "contains": "return 2"}, {"example": "latin.f() == 2"}]
-    project.manifest(goal="Return 2.", files=list(files), suite="none", checks=checks, cells=[{"task": "Do it."}])
+    project.manifest(
+        goal="Return 2.", files=list(files), suite="none", checks=checks, cells=[{"task": "Do it."}]
+    )
     project.commit()
     whole = {
         name: data.decode("latin-1").replace("ï»¿", "").replace("\r", "") for name, data in files.items()
@@ -124,7 +126,9 @@ def test_secrets_stay_out_unless_the_manifest_names_them(project):
     secrets = {".env": "A=hush1", "app/.env.local": "A=hush2", "deploy/server.pem": key, "id_rsa": "hush4"}
     project.write(secrets | {".env.example": "A=", "ci.env": "NAMED=welcome"})
     project.env |= {"AWS_SECRET_ACCESS_KEY": "hush5", "HORNET_API_KEY": "hush6"}
-    project.calculator(suite="none", files=["**"], reads=["app", "deploy"], include=["ci.env"], cells=[{"task": "Go."}])
+    project.calculator(
+        suite="none", files=["**"], reads=["app", "deploy"], include=["ci.env"], cells=[{"task": "Go."}]
+    )
     project.commit()
     look = f"RUN env; cat ci.env {' '.join(secrets)} {project.folder}/.env\nREAD .env\nFIND A="
     result = judged(project, (look, "looked"), (edit(".env", "A=1"), "not_permitted"), (RIGHT, "passed"))

@@ -2,52 +2,31 @@
 
 from collections.abc import Iterator
 
+from hornet_pipeline.checks.concerns.calls import results_of
 from hornet_pipeline.checks.concerns.change import PassedChange
-from hornet_pipeline.checks.examples import probe
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.losses import FileChange
-from hornet_pipeline.languages.python.example_names import Binding, Unbound, bind
 from hornet_pipeline.languages.table import language_of
 
 _MOST_EXAMPLES = 12
-_SECONDS = 10
 
 
 def find(change: PassedChange) -> Iterator[Concern]:
-    """With a network a call may have effects, so none is made."""
-    if change.commands.worker.site.network:
-        return
     for text in change.texts:
-        if (
-            text.old
-            and ">>>" in text.new
-            and (concern := _first_broken(change, text.path, text.old, text.new))
-        ):
+        if text.old and ">>>" in text.new and (concern := _first_broken(change, text)):
             yield concern
 
 
-def _first_broken(change: PassedChange, path: str, old: str, new: str) -> Concern | None:
-    expected = _examples(FileChange(path, old, new).narrowed)
-    calls: list[tuple[str, list[Binding]]] = []
-    for call in list(expected)[:_MOST_EXAMPLES]:
-        try:
-            calls.append((call, bind(change.after, call, (path,))))
-        except Unbound:
-            continue
-    if not calls:
-        return None
-    seconds = min(_SECONDS, change.commands.timeout)
-    now = probe(change.commands, change.after, calls, seconds)[0]
-    untrue = [
-        (call, result)
-        for call, result in zip(calls, now, strict=True)
-        if result.has_run and result.value != expected[call[0]]
-    ]
-    if not untrue:
-        return None
-    before = probe(change.commands, change.before, [call for call, _ in untrue], seconds)[0]
-    for ((call, _), result), earlier in zip(untrue, before, strict=True):
+def _first_broken(change: PassedChange, file: FileChange) -> Concern | None:
+    path, expected = file.path, _examples(file.narrowed)
+    calls = dict.fromkeys(list(expected)[:_MOST_EXAMPLES], (path,))
+    now = results_of(change.commands, change.after, calls)
+    untrue = {
+        call: calls[call] for call, result in now.items() if result.has_run and result.value != expected[call]
+    }
+    for call, earlier in results_of(change.commands, change.before, untrue).items():
         if earlier.value == expected[call]:
+            result = now[call]
             deed = (
                 f"raises {result.raised[0]}" if result.raised else f"gives {result.value or result.foreign}"
             )

@@ -9,31 +9,17 @@ from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.evidence.run import Deliverable
-from hornet_pipeline.languages.narrowing import narrowed
+from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
 
-@dataclass(frozen=True)
-class ChangedText:
-    path: str
-    old: str
-    """Empty for a new file."""
-    new: str
-    """Empty for a deleted file."""
-
-    @cached_property
-    def narrowed(self) -> "ChangedText":
-        """For a rule that compares how often something occurs before and after."""
-        return ChangedText(self.path, *narrowed(self.path, self.old, self.new))
-
-    @cached_property
-    def added_lines(self) -> list[str]:
-        """Without blank ones, and without those that only moved."""
-        added = Counter(split_lines(self.narrowed.new)) - Counter(split_lines(self.narrowed.old))
-        return [line for line in added if line.strip()]
+def added_lines(text: FileChange) -> list[str]:
+    """Without blank ones, and without those that only moved."""
+    added = Counter(split_lines(text.narrowed.new)) - Counter(split_lines(text.narrowed.old))
+    return [line for line in added if line.strip()]
 
 
 @dataclass(frozen=True)
@@ -44,8 +30,8 @@ class Change:
     deliverables: tuple[Deliverable, ...]
 
     @cached_property
-    def texts(self) -> list[ChangedText]:
-        """The changed files, before and after. Binary ones count as empty. A moved file takes its old text along."""
+    def texts(self) -> list[FileChange]:
+        """The changed files. Absent and binary ones count as empty. A moved file takes its old text along."""
         renames = self.after.renames_from(self.before)
         # What moves between the tests and the code takes on another job.
         moves = {new: old for new, old in renames.items() if is_test(new) == is_test(old)}
@@ -53,7 +39,7 @@ class Change:
         texts = []
         for path in self.after.changed_from(self.before):
             old = None if path in left else self.before.text(moves.get(path, path))
-            texts.append(ChangedText(path, old or "", self.after.text(path) or ""))
+            texts.append(FileChange(path, old or "", self.after.text(path) or ""))
         return texts
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.checks.failures import NO_NETWORK, READ_ONLY
 from hornet_pipeline.checks.file_and_run import runs_tests
-from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.findings import SuiteRun, listed
 from hornet_pipeline.checks.testing.fail_fast import naming_the_change
 from hornet_pipeline.checks.testing.gates import NOT_LOADED, SKIPPED_HERE
 from hornet_pipeline.checks.testing.names import file_of, unretired
@@ -32,12 +32,12 @@ def find(change: PassedChange) -> Iterator[Concern]:
             elif outcome == SKIPPED_HERE:
                 skipped.append(test)
     if skipped:
-        text = f"These new tests are skipped here: {_listed(skipped)}. Run them where their condition holds."
+        text = f"These new tests are skipped here: {listed(skipped)}. Run them where their condition holds."
         yield Concern(ConcernKind.UNGUARDED, text, file_of(skipped[0]))
     # A check of the user's own may have run them.
     if unloaded and not any(check.kind == "run" and runs_tests(check) for check in change.criteria.checks):
         text = (
-            f"These new tests have not run, as there is no suite that can load them: {_listed(unloaded)}. "
+            f"These new tests have not run, as there is no suite that can load them: {listed(unloaded)}. "
             "Run them yourself, or name a `suite:`."
         )
         yield Concern(ConcernKind.UNGUARDED, text, file_of(unloaded[0]))
@@ -80,13 +80,13 @@ def find(change: PassedChange) -> Iterator[Concern]:
         if tests:
             path = file_of(tests[0])
             yield Concern(
-                ConcernKind.UNGUARDED, text.format(_listed(tests)), path if change.after.entry(path) else None
+                ConcernKind.UNGUARDED, text.format(listed(tests)), path if change.after.entry(path) else None
             )
     starved = [test for test in baseline.left_out if run.tests.get(test) == "failed"]
     if starved:
         paths = ", ".join(dict.fromkeys(baseline.left_out[test] for test in starved))
         text = (
-            f"These tests guard nothing, for want of a file that the snapshot leaves out: {_listed(starved)}. "
+            f"These tests guard nothing, for want of a file that the snapshot leaves out: {listed(starved)}. "
             f"Add: include: [{paths}]"
         )
         yield Concern(ConcernKind.UNGUARDED, text)
@@ -99,11 +99,6 @@ def find(change: PassedChange) -> Iterator[Concern]:
             "so it guards nothing. Mend it, or name a `suite:` that passes."
         )
         yield Concern(ConcernKind.UNGUARDED, text)
-
-
-def _listed(tests: Sequence[str]) -> str:
-    more = f" and {len(tests) - 3} more" if len(tests) > 3 else ""
-    return ", ".join(tests[:3]) + more
 
 
 def _still_unloadable(before: SuiteRun, run: SuiteRun) -> list[str]:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from hornet_pipeline.checks.concerns.change import Change, ChangedText
+from hornet_pipeline.checks.concerns.change import Change, added_lines
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence.run import Deliverable
+from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.kinds import is_prose, is_test, usual_test_name
@@ -51,8 +52,11 @@ def find(change: Change) -> Iterator[Concern]:
         if not any(_delivers(text, deliverable, change) for text in change.texts):
             text = f"The goal or its plan asks for {describe(deliverable)}, and the change has none. Add it."
             yield Concern(ConcernKind.MISSING, text, deliverable.path)
-    for lacking in _lacking_code(change):
-        yield Concern(ConcernKind.MISSING, f"The goal asks for {lacking}, and the change has none. Add it.")
+    lacking = [f"`{name}`" for name in change.intent.new_functions if not _is_there(name, change)]
+    if "docstring" in change.intent.deliver and not any(map(_documents, change.texts)):
+        lacking.append("a docstring")
+    for thing in lacking:
+        yield Concern(ConcernKind.MISSING, f"The goal asks for {thing}, and the change has none. Add it.")
 
 
 def twin_files(change: Change) -> Iterator[Concern]:
@@ -65,16 +69,8 @@ def twin_files(change: Change) -> Iterator[Concern]:
             yield Concern(ConcernKind.TWIN_FILE, text, twin)
 
 
-def _lacking_code(change: Change) -> Iterator[str]:
-    for name in change.intent.new_functions:
-        if not _is_there(name, change):
-            yield f"`{name}`"
-    if "docstring" in change.intent.deliver and not any(map(_documents, change.texts)):
-        yield "a docstring"
-
-
-def _documents(text: ChangedText) -> bool:
-    return is_prose(text.path) or any(map(_DOC_COMMENT.match, text.added_lines))
+def _documents(text: FileChange) -> bool:
+    return is_prose(text.path) or any(map(_DOC_COMMENT.match, added_lines(text)))
 
 
 def _is_there(name: str, change: Change) -> bool:
@@ -84,7 +80,7 @@ def _is_there(name: str, change: Change) -> bool:
     return any(path in changed or not is_test(path) for path in holders)
 
 
-def _delivers(text: ChangedText, deliverable: Deliverable, change: Change) -> bool:
+def _delivers(text: FileChange, deliverable: Deliverable, change: Change) -> bool:
     snapshot = change.before
     if deliverable.kind == "file":
         # "Add helpers.py" does not say in which folder.
@@ -92,7 +88,7 @@ def _delivers(text: ChangedText, deliverable: Deliverable, change: Change) -> bo
         return matches((deliverable.path,), text.path) or (
             is_new_namesake and not snapshot.entry(deliverable.path)
         )
-    added = text.added_lines
+    added = added_lines(text)
     if deliverable.kind == "test":
         pattern = _CHECKS_SOMETHING.search if is_test(text.path) else _TEST_IN_SOURCE.match
         return any(pattern(line) for line in added)

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from hornet_pipeline.checks.concerns.change import Change, ChangedText
+from hornet_pipeline.checks.concerns.change import Change, added_lines
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.lexical import silencing
+from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines
@@ -40,7 +41,7 @@ def disabled_code(change: Change) -> Iterator[Concern]:
     for text in _code(change):
         new = set(map(str.strip, split_lines(text.new)))
         gone = set(map(str.strip, split_lines(text.old))) - new
-        for line in text.added_lines:
+        for line in added_lines(text):
             comment = _COMMENTED_OUT.fullmatch(line)
             if comment and change.intent.is_named_in(comment[1], text.path):
                 continue
@@ -85,7 +86,7 @@ def removed_assertions(change: Change) -> Iterator[Concern]:
                 break
 
 
-def _code(change: Change) -> list[ChangedText]:
+def _code(change: Change) -> list[FileChange]:
     return [text.narrowed for text in change.texts if is_code(text.path)]
 
 

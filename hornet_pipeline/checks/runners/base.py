@@ -98,6 +98,8 @@ class TestRunner:
     exit_with_no_tests: ClassVar[int | None] = None
     usual_command: ClassVar[str] = "false"
     """For a `test` check in a project whose suite is another runner's."""
+    marker: ClassVar[str] = ""
+    """A file that shows the project to use it."""
     noise: ClassVar[tuple[str, ...]] = ()
     """Patterns for the start of lines that say nothing about a failure."""
     framework: ClassVar[str] = ""
@@ -111,7 +113,7 @@ class TestRunner:
 
     def detect(self, tree: Tree) -> str | None:
         """The suite's command, if the project plainly uses this runner."""
-        return None
+        return self.usual_command if tree.entry(self.marker) else None
 
     def guess(self, tree: Tree) -> str | None:
         """The same on weaker signs. It is asked only when no runner was detected."""
@@ -130,10 +132,6 @@ class TestRunner:
 
     def can_run(self, file: str, is_new: bool) -> bool:
         """Whether the suite's command can run the tests of a file in which the baseline saw none."""
-        return False
-
-    def can_stand_in(self, file: str, has_suite: bool) -> bool:
-        """Whether it can run a new test of this file in a project whose suite was not seen to use it."""
         return False
 
     def new_test_path(self, stem: str, subject: str, example: str | None, tree: Tree) -> str:

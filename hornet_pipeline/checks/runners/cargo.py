@@ -35,6 +35,7 @@ class Cargo(TestRunner):
     knows_files = True
     builds_all = True
     usual_command = "cargo test --offline"
+    marker = "Cargo.toml"
     noise = (
         r"\s+(Compiling|Finished|Running|Doc-tests) ",
         r"running \d+ tests?$",
@@ -45,9 +46,6 @@ class Cargo(TestRunner):
     suffixes = (".rs",)
     project_files = ("Cargo.toml",)
     failure_start = r"^---- .* ----$"
-
-    def detect(self, tree: Tree) -> str | None:
-        return self.usual_command if tree.entry("Cargo.toml") else None
 
     def read_report(self, lines: Sequence[Line], tree: Tree, found: Results) -> None:
         messages = list(shaped(lines, _Message))

@@ -25,13 +25,11 @@ class GoTest(TestRunner):
     name = "go"
     knows_files = True
     usual_command = "go test ./..."
+    marker = "go.mod"
     noise = (r"ok  \t", r"\?   \t", r"(testing|runtime)\.\S+\(", r"\t/\S*/src/(testing|runtime)/")
     framework = "go test"
     suffixes = (".go",)
     project_files = ("go.mod",)
-
-    def detect(self, tree: Tree) -> str | None:
-        return self.usual_command if tree.entry("go.mod") else None
 
     def read_report(self, lines: Sequence[Line], tree: Tree, found: Results) -> None:
         packages: dict[str, list[_Event]] = {}

@@ -51,13 +51,11 @@ class Maven(JUnit):
     name = "maven"
     knows_files = True
     usual_command = "mvn --offline --batch-mode test"
+    marker = "pom.xml"
     selects = True
     builds_all = True
     suffixes = _JVM_SUFFIXES
     noise = (r"\[INFO\]", r"\s+at (org\.junit|org\.apache\.maven|java\.base|java\.|jdk\.|sun\.)")
-
-    def detect(self, tree: Tree) -> str | None:
-        return self.usual_command if tree.entry("pom.xml") else None
 
 
 def is_from_maven(line: Line) -> bool:

@@ -38,6 +38,14 @@ class _Started:
     has_subtests: bool = False
 
 
+def npm_scripts(tree: Tree) -> dict[str, str]:
+    try:
+        scripts = json.loads(tree.text("package.json") or "")["scripts"]
+        return {name: str(script) for name, script in scripts.items()}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return {}
+
+
 class Node(TestRunner):
     name = "node"
     knows_files = True
@@ -58,11 +66,8 @@ class Node(TestRunner):
     failure_start = r"^ *✖ .*$"
 
     def detect(self, tree: Tree) -> str | None:
-        try:
-            script = json.loads(tree.read("package.json") or b"")["scripts"]["test"]
-            return None if "no test specified" in script else "npm test"
-        except (ValueError, LookupError, TypeError):
-            return None
+        script = npm_scripts(tree).get("test")
+        return None if script is None or "no test specified" in script else "npm test"
 
     def read_report(self, lines: Sequence[Line], tree: Tree, found: Results) -> None:
         names = Namesakes()
@@ -98,13 +103,9 @@ class Node(TestRunner):
                 found.append((f"{self.name}::{test}", outcome))
         return found
 
-    def can_stand_in(self, file: str, has_suite: bool) -> bool:
-        return not has_suite and file.endswith((".js", ".mjs", ".cjs"))
-
     def command_for(self, file: str, tree: Tree) -> str | None:
         """With the loaders of the project's own script, which may name its test files one by one."""
-        found = re.search(r'"test"\s*:\s*"(.*)"', tree.text("package.json") or "")
-        script = found[1].partition('",')[0] if found else ""
+        script = npm_scripts(tree).get("test", "")
         program = "npx --no-install tsx" if script.startswith("tsx ") else "node"
         flags = [flag for flag in _LOADS.findall(script) if "coverage" not in flag]
         return " ".join([program, *flags, "--test --test-reporter=spec", shlex.quote(f"./{file}")])
@@ -164,9 +165,7 @@ class Jest(TestRunner):
                 detail = "\n".join(test.failure_messages or ())
                 found.add(names.unique(name), outcome, detail, (test.duration or 0) / 1000)
             # It could not be loaded, or a hook around its tests failed.
-            if file.status == "failed" and not any(
-                test.status == "failed" for test in file.assertion_results
-            ):
+            if file.status == "failed" and all(test.status != "failed" for test in file.assertion_results):
                 found.add(file.name, "failed", file.message)
 
 

@@ -39,10 +39,6 @@ class Pytest(TestRunner):
     def can_run(self, file: str, is_new: bool) -> bool:
         return True
 
-    def can_stand_in(self, file: str, has_suite: bool) -> bool:
-        """The worker lends it to a project that has none."""
-        return file.endswith(self.suffixes)
-
 
 def _test_files(tree: Tree) -> list[str]:
     return [path for path in tree.paths if PYTEST_FILE.search(path)]

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.checks.testing.names import covers, file_of
-from hornet_pipeline.checks.testing.newly_collected import family_of, texts_by_definition
+from hornet_pipeline.checks.testing.newly_collected import code_of, family_of, texts_by_definition
 from hornet_pipeline.checks.testing.selecting import MOST_SELECTED
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.languages.table import is_code
@@ -29,10 +29,31 @@ _FAR = 9
 
 
 def likely_tests(tests: Tests, tree: Tree) -> list[str]:
-    """Empty where the whole suite is as good a place to start."""
-    if not tests.can_narrow or not tests.baseline.suite:
+    """Tests or test files, the likeliest to break first. Empty where the whole suite is as good a place to start."""
+    suite, snapshot = tests.baseline.suite, tests.snapshot
+    if not tests.can_narrow or not suite:
         return []
-    return _likely_to_break(tests.baseline.suite, tree, tests.snapshot, tests.broken_before)
+    total = sum(suite.durations.values())
+    if total < suite.seconds / 2:  # most of the time goes on starting, which a second run would repeat
+        return []
+    distances = _distances(tree.changed_from(snapshot), tree)
+    costs: dict[str, float] = {}
+    for test in suite.having("passed"):
+        if file_of(test) in distances and tree.entry(file_of(test)):
+            costs[_unit(test)] = costs.get(_unit(test), 0) + suite.durations.get(test, 0)
+    mentions = _mentions(list(costs), _changed_names(tree, snapshot), distances, tree)
+
+    def rank(unit: str) -> tuple[int, int, float]:
+        return mentions.get(unit, _FAR), distances[file_of(unit)], costs[unit]
+
+    chosen = dict.fromkeys(map(_unit, tests.broken_before))
+    room = SHARE * total
+    for place, unit in enumerate(sorted(costs, key=rank)):
+        is_prime_suspect = place == 0 and unit in mentions and costs[unit] < total / 3
+        if unit not in chosen and (costs[unit] <= room or is_prime_suspect):
+            chosen[unit] = None
+            room -= costs[unit]
+    return list(chosen)[:MOST_SELECTED]
 
 
 def first_broken(
@@ -54,15 +75,13 @@ def still_failing(commands: CommandRunner, tree: Tree, tests: Tests) -> Failure 
     """For a check that wants the whole suite to pass: one of the tests that failed before, and fails still."""
     before = tests.baseline.suite
     failing = [test for test in tests.baseline.already_failing if test not in tests.flaky][:MOST_SELECTED]
-    if not before or not failing or not tests.can_narrow or tests.whole_run(commands, tree):
-        return None
     failing = [test for test in failing if tree.entry(file_of(test))]
-    if not failing:
+    if not before or not failing or not tests.can_narrow or tests.whole_run(commands, tree):
         return None
     run = tests.run(commands, tree, failing)
     tests.observe(commands, run.having("failed"), failing, runs=2, seconds=0)
     # One that fails in another way when it runs alone may need the tests before it.
-    alone = tests.first_on_snapshot(commands, failing)
+    alone = tests.before(commands, select=failing)
     blamed = []
     for test in run.having("failed"):
         own = [name for name in failing if covers(name, test)]
@@ -75,36 +94,10 @@ def _last_line(run: SuiteRun, test: str) -> tuple[str | None, str]:
     return run.tests.get(test), run.details.get(test, "").strip().rpartition("\n")[2]
 
 
-def _likely_to_break(suite: SuiteRun, tree: Tree, snapshot: Tree, broken_before: Sequence[str]) -> list[str]:
-    """Tests or test files, the likeliest first. `broken_before` are those that earlier attempts broke."""
-    total = sum(suite.durations.values())
-    if total < suite.seconds / 2:  # most of the time goes on starting, which a second run would repeat
-        return []
-    changed = tree.changed_from(snapshot)
-    distances = _distances(changed, tree)
-    costs: dict[str, float] = {}
-    for test in suite.having("passed"):
-        if file_of(test) in distances and tree.entry(file_of(test)):
-            costs[_unit(test)] = costs.get(_unit(test), 0) + suite.durations.get(test, 0)
-    mentions = _mentions(list(costs), _changed_names(changed, tree, snapshot), distances, tree)
-
-    def rank(unit: str) -> tuple[int, int, float]:
-        return mentions.get(unit, _FAR), distances[file_of(unit)], costs[unit]
-
-    chosen = dict.fromkeys(map(_unit, broken_before))
-    room = SHARE * total
-    for place, unit in enumerate(sorted(costs, key=rank)):
-        is_prime_suspect = place == 0 and unit in mentions and costs[unit] < total / 3
-        if unit not in chosen and (costs[unit] <= room or is_prime_suspect):
-            chosen[unit] = None
-            room -= costs[unit]
-    return list(chosen)[:MOST_SELECTED]
-
-
 def naming_the_change(tests: Sequence[str], tree: Tree, snapshot: Tree) -> list[str]:
     """Those whose code names a definition that the change rewrote, or one that uses it."""
     units = {test: _unit(test) for test in tests}
-    names = _changed_names(tree.changed_from(snapshot), tree, snapshot)
+    names = _changed_names(tree, snapshot)
     mentions = _mentions(list(units.values()), names, dict.fromkeys(map(file_of, tests), 0), tree)
     return [test for test, unit in units.items() if unit in mentions]
 
@@ -143,10 +136,10 @@ def _distances(changed: Sequence[str], tree: Tree) -> dict[str, int]:
     return found
 
 
-def _changed_names(changed: Sequence[str], tree: Tree, snapshot: Tree) -> dict[str, int]:
+def _changed_names(tree: Tree, snapshot: Tree) -> dict[str, int]:
     """0 for a definition that was rewritten, and 1 for one that holds or uses it in the same file."""
     names: dict[str, int] = {}
-    for path in changed:
+    for path in tree.changed_from(snapshot):
         old, new = texts_by_definition(snapshot, path), texts_by_definition(tree, path)
         differing = [name for name in old if old[name] != new.get(name)]
         inner = [name for name in differing if not any(other.startswith(f"{name}.") for other in differing)]
@@ -163,11 +156,8 @@ def _mentions(
 ) -> dict[str, int]:
     """For each test whose code has one of the names, how near the nearest of them is."""
     files = sorted(set(map(file_of, units)), key=lambda file: (distances[file], file))[:_MOST_FILES_READ]
-    texts = {}
-    for file in files:
-        texts[file] = tree.text(file) or ""
-        for name, text in texts_by_definition(tree, file).items() if file.endswith(".py") else ():
-            texts[f"{file}::{name.replace('.', '::')}"] = text
+    texts = code_of([unit for unit in units if "::" in unit and file_of(unit) in files], tree)
+    texts |= {file: tree.text(file) or "" for file in files}
     found = {}
     for unit in units:
         used = names.keys() & set(re.findall(r"\w+", texts.get(unit, "")))

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from hornet_pipeline.checks.commands import CommandRunner
-from hornet_pipeline.checks.failures import wanted_files
 from hornet_pipeline.checks.findings import Baseline
+from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.checks.testing.outcomes import Selection, run_suite
 from hornet_pipeline.checks.testing.selecting import MOST_SELECTED
 from hornet_pipeline.checks.testing.suite import take_baseline
@@ -19,6 +19,10 @@ from hornet_pipeline.source.scope import is_plain
 from hornet_pipeline.source.tree import Tree
 
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.\w+")
+_NOT_FOUND = re.compile(
+    r"No module named '([\w.]+)'|cannot import name '(\w+)' from (?:[a-z ]+ )?'([\w.]+)'"
+    r"|Cannot find module '([^']+)'|[Nn]o such file or directory(?::|, open) '([^']+)'"
+)
 _LIBRARY = re.compile(r"([\w./+-]{1,200}): cannot open shared object file")
 _EXTENSIONS = {".py": (".so", ".*.so"), ".js": (".node",)}
 PATIENCE = 10
@@ -37,7 +41,7 @@ def with_left_out(baseline: Baseline, snapshot: Tree, source: Path) -> Baseline:
     # Node and cargo give no detail for each test, so all that fail share the output.
     shared = None if suite.details or suite.succeeded else _wanted(suite.output, "", snapshot, source)
     for test in baseline.already_failing:
-        folder = posixpath.dirname(test.partition("::")[0])
+        folder = posixpath.dirname(file_of(test))
         if path := shared or _wanted(suite.details.get(test, ""), folder, snapshot, source):
             found[test] = path
     return replace(baseline, left_out=found)
@@ -49,7 +53,15 @@ def _wanted(failure: str, folder: str, snapshot: Tree, source: Path) -> str | No
 
 def wanted_names(output: str) -> list[str]:
     """Paths that would have satisfied an import, an `open` or the loading of a library."""
-    return [*wanted_files(output), *_LIBRARY.findall(output)]
+    names = []
+    for module, name, package, script, file in _NOT_FOUND.findall(output):
+        if script or file:
+            path = re.sub(r"^(\.\.?/)+", "", script or file)
+            names += [path, f"{path}.js"]
+        else:
+            stem = (module or f"{package}.{name}").replace(".", "/")
+            names += [f"{stem}.py", f"{stem}/__init__.py", f"src/{stem}.py", f"src/{stem}/__init__.py"]
+    return names + _LIBRARY.findall(output)
 
 
 def left_out_file(names: Iterable[str], folder: str, snapshot: Tree, source: Path) -> str | None:
@@ -79,6 +91,10 @@ def stopped_tests(baseline: Baseline, limit: int) -> list[str]:
     return [test for test in baseline.already_failing if baseline.suite.durations.get(test, 0) >= limit]
 
 
+def _with_limit(commands: CommandRunner, seconds: int) -> CommandRunner:
+    return replace(commands, label=f"{commands.label}:{seconds}s", test_timeout=seconds)
+
+
 def with_time_enough(
     commands: CommandRunner, snapshot: Tree, baseline: Baseline, stopped: Sequence[str]
 ) -> Baseline:
@@ -102,8 +118,3 @@ def with_time_enough(
     baseline = replace(take_baseline(patient, snapshot, command), test_timeout=raised)
     left = [test for test in stopped_tests(baseline, raised) if test in stopped and test not in tried]
     return with_time_enough(patient, snapshot, baseline, left)
-
-
-def _with_limit(commands: CommandRunner, seconds: int) -> CommandRunner:
-    label = f"{commands.label}:{seconds}s"
-    return CommandRunner(commands.worker, label, commands.timeout, commands.cache_of, test_timeout=seconds)

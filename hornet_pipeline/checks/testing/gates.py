@@ -1,15 +1,15 @@
 """`test` checks, tests that a change adds, and tests that it breaks, as findings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
-from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.findings import Finding, SuiteRun, listed
 from hornet_pipeline.checks.runners.table import runner_named
-from hornet_pipeline.checks.testing.names import covers, file_of, starts_with_runner, unretired
+from hornet_pipeline.checks.testing.names import covers, file_of, function_of, starts_with_runner, unretired
 from hornet_pipeline.checks.testing.newly_collected import family_of, ran, replaced_cases
 from hornet_pipeline.checks.testing.suite import NOT_RUN, WHOLE_SUITE, Tests
 from hornet_pipeline.languages.table import language_of
@@ -44,9 +44,7 @@ def explain(run: SuiteRun, tests: Sequence[str]) -> str:
     explanation = f"{test} {verb}\n{summarize(_cause(run, test))}".strip()
     others = [name for name in tests if name not in (test, WHOLE_SUITE)]
     if others:
-        explanation += f"\nAlso: {', '.join(others[:3])}"
-    if len(others) > 3:
-        explanation += f" and {len(others) - 3} more"
+        explanation += f"\nAlso: {listed(others)}"
     return explanation
 
 
@@ -57,9 +55,7 @@ def _cause(run: SuiteRun, test: str) -> str:
     for name, detail in run.details.items():
         if covers(name, test):
             return detail
-    if run.tests.get(test) == "skipped":
-        return ""
-    if run.tests.get(test) == "deselected" or run.succeeded:
+    if run.tests.get(test) in NOT_RUN or run.succeeded:
         return ""
     return run.output
 
@@ -70,11 +66,6 @@ def _not_passed(run: SuiteRun, name: str, known: Sequence[str] = ()) -> list[str
     if not members:
         return [name]
     return [test for test in members if run.tests.get(test) != "passed"]
-
-
-def _baseline_tests(tests: Tests) -> dict[str, str]:
-    suite = tests.baseline.suite
-    return suite.tests if suite else {}
 
 
 def run_test_checks(
@@ -153,7 +144,7 @@ def _test_finding(check: Check, run: SuiteRun, blocking: Sequence[str], skipped:
 
 def rewritten_test(tree: Tree, tests: Tests, named: Sequence[str]) -> str | None:
     """A runner can be set to find tests in any file, and a glob must not open those to the model either."""
-    before = _baseline_tests(tests)
+    before = tests.baseline.suite.tests if tests.baseline.suite else {}
     for path in tree.changed_from(tests.snapshot):
         own = [test for test in before if test.startswith(f"{path}::")]
         # Rust's unit tests live in the source, where an edit of them is a concern.
@@ -162,8 +153,7 @@ def rewritten_test(tree: Tree, tests: Tests, named: Sequence[str]) -> str | None
         old = language_of(path).functions(tests.snapshot.text(path) or "")
         new = language_of(path).functions(tree.text(path) or "")
         for test in own:
-            name = test.partition("[")[0].rpartition("::")[2]
-            if old.get(name) != new.get(name):
+            if old.get(function_of(test)) != new.get(function_of(test)):
                 return f"{test} is a test, and may not change"
     return None
 
@@ -178,19 +168,19 @@ def added_tests(
     if run and before:
         added |= _newly_run(run, before, files) | _new_in_source(run, before, tree, snapshot)
     if added:
-        if not run or not all(_was_seen(run, name) for name in added):
+        if not run or not have_run(run, added):
             run = tests.run(commands, tree, sorted(added))
         unloadable = _never_loaded(commands, tests, run, added) if not required else set()
         return _judge_added(run, tree, added, unloadable, required)
     # Other languages' tests are not seen one by one: a test file that grew stands for an added test.
     grown = [path for path in files if len(tree.read(path) or b"") > len(snapshot.read(path) or b"")]
     if all(language_of(path).lists_tests for path in grown) or (before and before.runner):
-        return _added_finding(False, "no test was added") if required else None
+        return _added_finding("no test was added") if required else None
     if run is None:
-        return _not_run(_added_finding(True), dict.fromkeys(grown, NOT_LOADED)) if required else None
+        return _added_finding(excused=dict.fromkeys(grown, NOT_LOADED)) if required else None
     if run.succeeded:
-        return _added_finding(True)
-    return _added_finding(False, explain(run, [WHOLE_SUITE]))
+        return _added_finding()
+    return _added_finding(explain(run, [WHOLE_SUITE]))
 
 
 def _newly_defined(tree: Tree, snapshot: Tree, files: Sequence[str]) -> set[str]:
@@ -220,8 +210,8 @@ def _new_in_source(run: SuiteRun, before: SuiteRun, tree: Tree, snapshot: Tree) 
     return found
 
 
-def _was_seen(run: SuiteRun, name: str) -> bool:
-    return any(covers(name, test) for test in run.tests)
+def have_run(run: SuiteRun, names: Iterable[str]) -> bool:
+    return all(any(covers(name, test) for test in run.tests) for name in names)
 
 
 def _never_loaded(commands: CommandRunner, tests: Tests, run: SuiteRun, added: set[str]) -> set[str]:
@@ -253,9 +243,8 @@ def _judge_added(run: SuiteRun, tree: Tree, added: set[str], unloadable: set[str
     if not required or any(covers(name, test) for name in added for test in run.having("passed")):
         excused |= {test: SKIPPED_HERE for test in failing if _is_skipped_here(run, tree, test)}
     if failing := [test for test in dict.fromkeys(failing) if test not in excused]:
-        return _added_finding(False, explain(run, failing), run.output)
-    finding = _added_finding(True, output=run.output)
-    return _not_run(finding, excused) if excused else finding
+        return _added_finding(explain(run, failing), run.output)
+    return _added_finding(output=run.output, excused=excused)
 
 
 def _is_skipped_here(run: SuiteRun, tree: Tree, test: str) -> bool:
@@ -263,9 +252,6 @@ def _is_skipped_here(run: SuiteRun, tree: Tree, test: str) -> bool:
     return is_skipped and bool(_CONDITIONAL_SKIP.search(tree.text(file_of(test)) or ""))
 
 
-def _not_run(finding: Finding, excused: dict[str, str]) -> Finding:
-    return replace(finding, label="added tests passed, where they can be run", excused=excused)
-
-
-def _added_finding(passed: bool, detail: str = "", output: str = "") -> Finding:
-    return Finding("added-tests", "added tests ran and passed", passed, detail, output)
+def _added_finding(problem: str = "", output: str = "", excused: dict[str, str] | None = None) -> Finding:
+    label = "added tests passed, where they can be run" if excused else "added tests ran and passed"
+    return Finding("added-tests", label, not problem, problem, output, excused=excused or {})

@@ -17,6 +17,11 @@ def file_of(test: str) -> str:
     return test.partition("::")[0]
 
 
+def function_of(test: str) -> str:
+    """Its own name, without its groups or its case."""
+    return test.partition("[")[0].rpartition("::")[2]
+
+
 def starts_with_runner(name: str) -> bool:
     """As in `node::adds two`, which leaves the file open."""
     return "::" in name and file_of(name) in RUNNER_NAMES

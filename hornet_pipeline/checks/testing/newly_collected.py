@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
 from hornet_pipeline.checks.findings import SuiteRun
+from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.languages.base import Definition
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.kinds import is_test
@@ -13,6 +14,7 @@ from hornet_pipeline.source.tree import Tree
 
 _MOST_SEARCHES = 20
 _ALIKE = 0.8
+_TOKEN = re.compile(r"\w+|\S")
 
 
 def family_of(test: str) -> str:
@@ -38,9 +40,8 @@ def replaced_cases(
     others = []
     unclaimed = [test for test in run.having("passed") if test not in before.tests]
     for test in gone:
-        if test.partition("::")[0] in changed:
-            successor = _renamed_to(test, unclaimed, tree, snapshot)
-            if successor:
+        if file_of(test) in changed:
+            if successor := _renamed_to(test, unclaimed, tree, snapshot):
                 unclaimed.remove(successor)
                 replaced.add(test)
         elif family_of(test) != test and family_of(test) in families:
@@ -51,11 +52,9 @@ def replaced_cases(
         return replaced
     # Other runners do not mark a case. Its name is written nowhere, and a new test takes its place.
     for test in others:
-        home = test.partition("::")[0] + "::"
+        home = f"{file_of(test)}::"
         lost = [other for other in others if other.startswith(home)]
-        new = [
-            other for other in run.having("passed") if other.startswith(home) and other not in before.tests
-        ]
+        new = [other for other in unclaimed if other.startswith(home)]
         if len(new) >= len(lost) and not _is_written(snapshot, test):
             replaced.add(test)
     return replaced
@@ -63,27 +62,22 @@ def replaced_cases(
 
 def _renamed_to(test: str, new_tests: Sequence[str], tree: Tree, snapshot: Tree) -> str | None:
     """A new test in the same file, with much the same code. Only the user can have opened that file."""
-    old = _code_of(test, snapshot)
-    for other in new_tests if old else ():
-        is_in_same_file = other.partition("::")[0] == test.partition("::")[0]
-        if (
-            is_in_same_file
-            and SequenceMatcher(None, old, _code_of(other, tree), autojunk=False).ratio() >= _ALIKE
-        ):
+    old = _TOKEN.findall(code_of([test], snapshot)[test])
+    beside_it = [other for other in new_tests if file_of(other) == file_of(test)]
+    for other, code in code_of(beside_it, tree).items():
+        if old and SequenceMatcher(None, old, _TOKEN.findall(code), autojunk=False).ratio() >= _ALIKE:
             return other
     return None
 
 
-def _code_of(test: str, tree: Tree) -> list[str]:
-    """The words and signs of its definition."""
-    path, _, name = family_of(test).partition("::")
-    text = tree.text(path) or ""
-    for definition in language_of(path).definitions(text):
-        if definition.name == name.replace("::", "."):
-            return re.findall(
-                r"\w+|\S", join_lines(split_lines(text)[definition.first - 1 : definition.last])
-            )
-    return []
+def code_of(tests: Sequence[str], tree: Tree) -> dict[str, str]:
+    """The definition of each, or nothing where it is not found."""
+    by_file = {file: texts_by_definition(tree, file) for file in set(map(file_of, tests))}
+    found = {}
+    for test in tests:
+        file, _, name = family_of(test).partition("::")
+        found[test] = by_file[file].get(name.replace("::", "."), "")
+    return found
 
 
 def _is_written(snapshot: Tree, test: str) -> bool:
@@ -97,25 +91,17 @@ def first_failures(before: SuiteRun, run: SuiteRun, tree: Tree, snapshot: Tree) 
     return [
         test
         for test in run.having("failed")
-        if "::" in test and test not in known and test.partition("::")[0] not in written
+        if "::" in test and test not in known and file_of(test) not in written
     ]
 
 
-def tests_of_new_code(tests: Sequence[str], tree: Tree, snapshot: Tree) -> set[str]:
+def about_new_code(tests: Sequence[str], tree: Tree, snapshot: Tree) -> set[str]:
     """Those that name something which the change defines for the first time."""
     added: set[str] = set()
     for path in tree.changed_from(snapshot):
         new_names = _definitions(tree, path).keys() - _definitions(snapshot, path).keys()
         added.update(name for name in new_names if "." not in name)
-    found = set()
-    words: dict[str, dict[str, set[str]]] = {}
-    for test in tests:
-        file, _, name = family_of(test).partition("::")
-        if file not in words:
-            words[file] = _words_by_definition(tree, file)
-        if added & words[file].get(name.replace("::", "."), set()):
-            found.add(test)
-    return found
+    return {test for test, code in code_of(tests, tree).items() if added.intersection(_TOKEN.findall(code))}
 
 
 def with_additions_only(tree: Tree, snapshot: Tree) -> Tree:
@@ -149,7 +135,3 @@ def texts_by_definition(tree: Tree, path: str) -> dict[str, str]:
     for name, each in _definitions(tree, path).items():
         found[name] = join_lines(lines[each.first - 1 : each.last])
     return found
-
-
-def _words_by_definition(tree: Tree, path: str) -> dict[str, set[str]]:
-    return {name: set(re.findall(r"\w+", text)) for name, text in texts_by_definition(tree, path).items()}

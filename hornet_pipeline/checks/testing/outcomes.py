@@ -29,6 +29,9 @@ class Selection:
     in_order: bool = False
 
 
+EVERY_TEST = Selection()
+
+
 @dataclass(frozen=True)
 class _Subtests:
     test: str
@@ -39,7 +42,7 @@ def run_suite(
     commands: CommandRunner,
     tree: Tree,
     command: str,
-    selection: Selection | None = None,
+    selection: Selection = EVERY_TEST,
     sought: Sequence[str] = (),
     may_fail: Sequence[str] | None = None,
     wrapped: bool = True,
@@ -48,7 +51,6 @@ def run_suite(
 
     With `may_fail`, pytest and unittest stop at the first failure of any other test.
     """
-    selection = selection or Selection()
     env = script_environment(sought, go_on=True)
     for runner in RUNNERS:
         env |= runner.environment(selection.python)

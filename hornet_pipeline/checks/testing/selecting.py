@@ -9,7 +9,7 @@ from hornet_pipeline.checks.runners.base import TestRunner
 from hornet_pipeline.checks.runners.python import PYTEST, Unittest
 from hornet_pipeline.checks.runners.table import RUNNERS, runner_named
 from hornet_pipeline.checks.testing.names import covers, file_of, starts_with_runner
-from hornet_pipeline.checks.testing.outcomes import Selection
+from hornet_pipeline.checks.testing.outcomes import EVERY_TEST, Selection
 from hornet_pipeline.source.tree import Tree
 
 MOST_SELECTED = 200
@@ -20,7 +20,7 @@ _CHANGES_NO_RESULT = ("-q", "-qq", "-v", "-vv", "--quiet", "--offline", "--batch
 def command_for(name: str, suite: SuiteRun | None, snapshot: Tree) -> str:
     """The suite's own command if it can run these tests, and otherwise the usual one for their language."""
     file = file_of(name)
-    own = runner_named(suite.runner if suite else None)
+    own = runner_named(suite and suite.runner)
     if suite and (
         file == "." or name in suite.tests or (file.endswith(_PYTHON) and own.can_run(file, False))
     ):
@@ -59,16 +59,16 @@ def _runner_of(name: str, tree: Tree) -> TestRunner | None:
 def selection_for(names: Sequence[str], suite: SuiteRun | None, tree: Tree, narrow: bool) -> Selection:
     """Without `narrow`, only pytest is given a selection: one run of the suite serves the whole verdict."""
     if not names or "." in names or len(names) > MOST_SELECTED:
-        return Selection()
-    runner = runner_named(suite.runner if suite else None)
+        return EVERY_TEST
+    runner = runner_named(suite and suite.runner)
     if suite and suite.runner == Unittest.name and not narrow:
-        return Selection()
+        return EVERY_TEST
     if narrow and runner.suffixes != _PYTHON:
         python = tuple(name for name in names if _runner_of(name, tree) is None and ".py" in name)
         return Selection(python, _files(names, suite, tree) if not python else ())
     for name in names:
         if starts_with_runner(name) or _runner_of(name, tree):
-            return Selection()
+            return EVERY_TEST
     return Selection(tuple(names))
 
 

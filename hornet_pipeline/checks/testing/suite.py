@@ -9,9 +9,15 @@ from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.runners.base import Part
 from hornet_pipeline.checks.runners.python import PYTEST
 from hornet_pipeline.checks.runners.table import runner_named
-from hornet_pipeline.checks.testing import newly_collected
 from hornet_pipeline.checks.testing.names import file_of, unretired
-from hornet_pipeline.checks.testing.outcomes import Selection, run_suite
+from hornet_pipeline.checks.testing.newly_collected import (
+    first_failures,
+    ran,
+    replaced_cases,
+    about_new_code,
+    with_additions_only,
+)
+from hornet_pipeline.checks.testing.outcomes import EVERY_TEST, Selection, run_suite
 from hornet_pipeline.checks.testing.selecting import command_for, selection_for
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
@@ -27,7 +33,6 @@ SLOW_RUN, SLOW_TESTS = 5, 1
 """Seconds from which a suite is slow: for its command, or for its tests alone."""
 _SPARE_SHARE = 0.01
 _Key = tuple[str, Selection]
-_ALL = Selection()
 
 
 def passes(run: SuiteRun) -> set[str]:
@@ -53,8 +58,16 @@ def _gains_by_selection(suite: SuiteRun) -> bool:
     return not runner.builds_all or sum(suite.durations.values()) >= suite.seconds / 2
 
 
-class _Runs:
-    """Runs the tests no more often than need be, and notices which are flaky on the snapshot."""
+def _suite_last(tests: Iterable[str]) -> list[str]:
+    return sorted(tests, key=lambda test: (test == WHOLE_SUITE, test))
+
+
+def _passing(parts: Counter[Part]) -> int:
+    return sum(times for (_, passed), times in parts.items() if passed)
+
+
+class Tests:
+    """The project's tests: which of them are flaky, and which a change has broken. No run is repeated needlessly."""
 
     def __init__(self, snapshot: Tree, baseline: Baseline) -> None:
         self.snapshot, self.baseline = snapshot, baseline
@@ -65,12 +78,23 @@ class _Runs:
         """Selections that the runner was seen to make nothing of."""
         suite = baseline.suite
         if suite:
-            self._seen[suite.command, _ALL] = [suite]
+            self._seen[suite.command, EVERY_TEST] = [suite]
         self.is_slow = bool(suite and _is_slow(suite))
         self.can_narrow = bool(suite and self.is_slow and _gains_by_selection(suite))
         """It is worth running a part of the suite, and that can be done."""
         self.spare_seconds = _spare_seconds(suite) if suite and self.is_slow else 20
         """What may go on looking for flakiness in a test that has shown none."""
+        self.broken_before: list[str] = []
+        """By earlier candidates, the latest first."""
+        self.whole_runs: dict[str, SuiteRun] = {}
+        """Of a slow suite, on each tree that has passed a verdict in this process."""
+        self._is_moved = False
+
+    @property
+    def _suite(self) -> SuiteRun:
+        """The baseline's run, where there must be one."""
+        assert self.baseline.suite
+        return self.baseline.suite
 
     def run(
         self,
@@ -90,7 +114,7 @@ class _Runs:
         """
         key = self._key(select, command, tree)
         known = commands.runs.get((tree.id, *key))
-        if tree == self.snapshot and self.is_slow and key in self._seen and self._seen[key]:
+        if tree == self.snapshot and self.is_slow and key in self._seen:
             known = known or self._seen[key][0]
         if known and not again and shows(known, sought):
             return known
@@ -102,7 +126,7 @@ class _Runs:
             return run
         if not run.partial and run.tests:
             self._ran_all.add(key)
-            key = (key[0], _ALL)
+            key = (key[0], EVERY_TEST)
         commands.runs[tree.id, *key] = run
         if tree == self.snapshot:
             self._compare(key, run, is_suite=not command)
@@ -114,15 +138,10 @@ class _Runs:
 
     def take_over(self, commands: CommandRunner, tree: Tree, run: SuiteRun) -> None:
         """Lets these commands use a run of the whole suite that an earlier verdict made on this tree."""
-        commands.runs[tree.id, run.command, _ALL] = run
+        commands.runs[tree.id, run.command, EVERY_TEST] = run
 
-    def before(self, commands: CommandRunner, command: str) -> SuiteRun:
-        """What a command does on the snapshot."""
-        return self.first_on_snapshot(commands, (), command)
-
-    def first_on_snapshot(
-        self, commands: CommandRunner, select: Sequence[str], command: str = ""
-    ) -> SuiteRun:
+    def before(self, commands: CommandRunner, command: str = "", select: Sequence[str] = ()) -> SuiteRun:
+        """The first run of that command, or of those tests, on the snapshot."""
         if seen := self._seen.get(self._key(select, command, self.snapshot)):
             return seen[0]
         return self.run(commands, self.snapshot, select, command)
@@ -146,9 +165,8 @@ class _Runs:
                 return
             if len(seen) >= least and sum(run.seconds for run in seen) >= seconds:
                 return
-            if (
-                seen and select and self.is_slow and key[1] == _ALL
-            ):  # a part was asked for, and all is too dear
+            # A part was asked for, and all is too dear.
+            if seen and select and self.is_slow and key[1] == EVERY_TEST:
                 return
             self.run(commands, self.snapshot, select, command, again=True)
 
@@ -172,39 +190,7 @@ class _Runs:
             command = next(others, own)
         is_own = suite is not None and command == own
         key = (command, selection_for(select, suite if is_own else None, tree, is_own and self.can_narrow))
-        return (command, _ALL) if key in self._ran_all else key
-
-
-def _suite_last(tests: Iterable[str]) -> list[str]:
-    return sorted(tests, key=lambda test: (test == WHOLE_SUITE, test))
-
-
-def _passing(parts: Counter[Part]) -> int:
-    return sum(times for (_, passed), times in parts.items() if passed)
-
-
-def take_baseline(commands: CommandRunner, snapshot: Tree, command: str | None) -> Baseline:
-    if command is None:
-        return Baseline(None)
-    run = run_suite(commands, snapshot, command)
-    tests = Tests(snapshot, Baseline(run))
-    # A slower suite is repeated only when a verdict hangs on it.
-    if not tests.is_slow and not run.nothing_passes:
-        failed = [test for test in run.having("failed") if "::" in test]
-        tests.observe(commands, failed, (), runs=3, seconds=5)
-    return Baseline(run, tuple(sorted(tests.flaky)), tuple(sorted(commands.touched)))
-
-
-class Tests(_Runs):
-    """The project's tests, and which of them a change has broken."""
-
-    def __init__(self, snapshot: Tree, baseline: Baseline) -> None:
-        super().__init__(snapshot, baseline)
-        self.broken_before: list[str] = []
-        """By earlier candidates, the latest first."""
-        self.whole_runs: dict[str, SuiteRun] = {}
-        """Of a slow suite, on each tree that has passed a verdict in this process."""
-        self._is_moved = False
+        return (command, EVERY_TEST) if key in self._ran_all else key
 
     def on(self, source: Tree) -> "Tests":
         """For a later state of the user's own source, where tests may have come and gone."""
@@ -218,21 +204,18 @@ class Tests(_Runs):
         run, before = self.run(commands, tree, select), self.baseline.suite
         if not before or self._is_moved or not run.partial or run.command != before.command:
             return run
-        odd = [
-            test for test in newly_collected.ran(run) if {run.tests[test], before.tests.get(test)} == _BOTH
-        ]
+        odd = {test for test in ran(run) if {run.tests[test], before.tests.get(test)} == _BOTH} - self.flaky
         if tree == self.snapshot:
-            return before if set(odd) - self.flaky else run
+            return before if odd else run
         # One that passes alone meets the whole suite later in the verdict.
-        failing = set(odd).intersection(run.having("failed")) - self.flaky
-        if failing and failing.intersection(self.first_on_snapshot(commands, select).having("failed")):
+        failing = odd.intersection(run.having("failed"))
+        if failing and failing.intersection(self.before(commands, select=select).having("failed")):
             return self.run(commands, tree)
         return run
 
     def broken_parts(self, run: SuiteRun, retire: Sequence[str]) -> dict[str, str]:
         """Tests that failed before as well, each with a part of it that passed then and does not now."""
-        before = self.baseline.suite
-        assert before
+        before = self._suite
         found = {}
         for test in unretired(before.parts, retire):
             had, has = Counter(before.parts[test]), Counter(run.parts.get(test, ()))
@@ -250,7 +233,7 @@ class Tests(_Runs):
         """Those of the tests that the snapshot skips or deselects. `select` runs them."""
         before = self.baseline.suite
         if not before or not all(name in before.tests for name in names):
-            before = self.first_on_snapshot(commands, select)
+            before = self.before(commands, select=select)
         return {name for name in names if before.tests.get(name) in NOT_RUN}
 
     def broken(self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
@@ -276,7 +259,7 @@ class Tests(_Runs):
             if self.run(commands, tree, [test], again=True).tests.get(test) != "failed":
                 self.observe(commands, [test], [test], runs=16, seconds=_SHARE_FOR_FLAKINESS * before.seconds)
                 continue
-            alone = self.first_on_snapshot(commands, [test])
+            alone = self.before(commands, select=[test])
             self.observe(commands, [test], [test], runs=4, seconds=self.spare_seconds, least=1)
             if test not in self.flaky and alone.tests.get(test) != "failed" and alone.having("passed"):
                 self.broken_before = list(dict.fromkeys([test, *self.broken_before]))
@@ -287,25 +270,21 @@ class Tests(_Runs):
         self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]
     ) -> list[str]:
         """Failing tests that could not run before, where the change is seen to be at fault. The rest are a concern."""
-        assert self.baseline.suite
-        failing = unretired(
-            newly_collected.first_failures(self.baseline.suite, run, tree, self.snapshot), retire
-        )
+        failing = unretired(first_failures(self._suite, run, tree, self.snapshot), retire)
         failing = [test for test in failing if test not in self.flaky]
         if not failing:
             return []
-        blamed = newly_collected.tests_of_new_code(failing, tree, self.snapshot)
+        blamed = about_new_code(failing, tree, self.snapshot)
         if len(blamed) < len(failing):
-            with_old_code = newly_collected.with_additions_only(tree, self.snapshot)
+            with_old_code = with_additions_only(tree, self.snapshot)
             if with_old_code != tree:
                 select = failing if self.is_slow else []
                 blamed |= passes(self.run(commands, with_old_code, select)).intersection(failing)
         return sorted(blamed)
 
     def _lost(self, commands: CommandRunner, tree: Tree, run: SuiteRun, retire: Sequence[str]) -> list[str]:
-        assert self.baseline.suite
         lost = set(unretired(self._expected(tree, run) - passes(run), retire))
-        lost -= newly_collected.replaced_cases(lost, self.baseline.suite, run, tree, self.snapshot)
+        lost -= replaced_cases(lost, self._suite, run, tree, self.snapshot)
         if self._is_unexplained(run):
             lost.add(WHOLE_SUITE)
         if retire and run.exit == runner_named(run.runner).exit_with_no_tests:  # all were retired
@@ -333,14 +312,12 @@ class Tests(_Runs):
 
     def _is_unexplained(self, run: SuiteRun) -> bool:
         """The suite fails now, and its only failing tests did not make it fail before."""
-        before = self.baseline.suite
-        assert before
+        before = self._suite
         failed = set(run.having("failed"))
         return before.succeeded and not run.succeeded and failed <= set(before.having("failed")) - self.flaky
 
     def _expected(self, tree: Tree, run: SuiteRun) -> set[str]:
-        before = self.baseline.suite
-        assert before
+        before = self._suite
         failed = set(before.having("failed"))
         # Tests in files that did not load, or that the change wrote, are judged elsewhere.
         spared = failed | set(filter(is_test, tree.changed_from(self.snapshot)))
@@ -353,3 +330,15 @@ class Tests(_Runs):
         if before.succeeded:
             expected.add(WHOLE_SUITE)
         return expected
+
+
+def take_baseline(commands: CommandRunner, snapshot: Tree, command: str | None) -> Baseline:
+    if command is None:
+        return Baseline(None)
+    run = run_suite(commands, snapshot, command)
+    tests = Tests(snapshot, Baseline(run))
+    # A slower suite is repeated only when a verdict hangs on it.
+    if not tests.is_slow and not run.nothing_passes:
+        failed = [test for test in run.having("failed") if "::" in test]
+        tests.observe(commands, failed, (), runs=3, seconds=5)
+    return Baseline(run, tuple(sorted(tests.flaky)), tuple(sorted(commands.touched)))

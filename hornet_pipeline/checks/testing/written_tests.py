@@ -4,6 +4,7 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding, SuiteRun
 from hornet_pipeline.checks.runners.base import TestRunner
+from hornet_pipeline.checks.runners.node import Node
 from hornet_pipeline.checks.runners.python import PYTEST, Pytest
 from hornet_pipeline.checks.runners.table import RUNNERS, runner_named
 from hornet_pipeline.checks.testing.gates import explain
@@ -18,12 +19,13 @@ _SHOWN_CHARS = 3000
 def runner_for(path: str, tests: Tests) -> TestRunner | None:
     """The one that would run a new test in this file's language, and report on it by name."""
     suite = tests.baseline.suite
-    own = runner_named(suite.runner if suite else None)
+    own = runner_named(suite and suite.runner)
     if own.framework and path.endswith(own.suffixes):
         return own
-    for runner in RUNNERS:
-        if runner.can_stand_in(path, has_suite=suite is not None):
-            return runner
+    if path.endswith(Pytest.suffixes):  # the worker lends it to a project that has none
+        return Pytest()
+    if suite is None and path.endswith((".js", ".mjs", ".cjs")):
+        return Node()
     return None
 
 
@@ -35,7 +37,7 @@ def run_file(commands: CommandRunner, tree: Tree, check: Check, tests: Tests) ->
     """The run, and which of the tests in it are the check's."""
     tree = with_test(tree, check)
     suite = tests.baseline.suite
-    own = runner_named(suite.runner if suite else None)
+    own = runner_named(suite and suite.runner)
     runner = next((each for each in (own, *RUNNERS) if check.target.endswith(each.suffixes)), own)
     command = runner.command_for(check.target, tree)
     if command:

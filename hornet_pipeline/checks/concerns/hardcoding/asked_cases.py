@@ -9,7 +9,7 @@ from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.concerns.change import Change
 from hornet_pipeline.checks.file_and_run import command_of, runs_tests
-from hornet_pipeline.checks.testing.names import file_of
+from hornet_pipeline.checks.testing.names import file_of, function_of
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.testing.written_tests import with_test
 from hornet_pipeline.languages.lexical.cases import Case, cases_in
@@ -57,7 +57,7 @@ def _in_tests(change: Change, tests: list[str]) -> list[Case]:
         if change.after.entry(file_of(test)):
             names = by_file.setdefault(file_of(test), set())
             if "::" in test:
-                names.add(test.partition("[")[0].rpartition("::")[2])
+                names.add(function_of(test))
     if not by_file:
         by_file = {path: set() for path in _nearest_tests(change)}
     found = []

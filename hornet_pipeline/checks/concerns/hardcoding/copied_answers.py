@@ -2,10 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hornet_pipeline.checks.concerns.change import ChangedText, PassedChange
+from hornet_pipeline.checks.concerns.calls import results_of
+from hornet_pipeline.checks.concerns.change import PassedChange, added_lines
 from hornet_pipeline.checks.concerns.hardcoding.asked_cases import asked_cases
 from hornet_pipeline.checks.concerns.hardcoding.labels import (
     is_asked_for,
@@ -14,28 +16,147 @@ from hornet_pipeline.checks.concerns.hardcoding.labels import (
     is_word,
     may_be_irregular,
 )
-from hornet_pipeline.checks.concerns.hardcoding.new_code import NewCode
-from hornet_pipeline.checks.examples import ProbeResult, probe
 from hornet_pipeline.concerns import Concern, ConcernKind, Disproof
 from hornet_pipeline.languages.elision import is_comment
 from hornet_pipeline.languages.lexical.cases import Case, is_trivial
-from hornet_pipeline.languages.lexical.literals import Role
+from hornet_pipeline.languages.lexical.literals import Literal, Role, ignores_parameters, literals
 from hornet_pipeline.languages.lexical.tokens import Value
+from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.python.asserted_cases import case_of, values_of, varied_calls
-from hornet_pipeline.languages.python.example_names import Unbound, bind
-from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.source.kinds import is_expected_output, is_test
+from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
-_SECONDS = 10
 _MOST_CASES = 4
 _FILE_NAME = re.compile(r"[\w./-]+\.\w+")
 _MOST_SUSPECTS = 30
 _BASE_CASES = ((2,), (3,))
+_HOLDING = (Role.KEY, Role.RESULT, Role.ARGUMENT)
+_DEFINITION = re.compile(r"\s*(def|class|function|export|func|fn|pub|public|static) \w+.*[:{]$")
+_NEARBY_LINES = 200
+_TABLE_LINES = 30
+"""How far the other rows of a table may lie."""
+
+
+def _around_the_change(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+    """So that a small edit of a huge file costs little. The cut is made where a definition seems to start."""
+    shortest = min(len(old), len(new))
+    same_start = same_end = 0
+    while same_start < shortest and old[same_start] == new[same_start]:
+        same_start += 1
+    while same_end < shortest - same_start and old[-1 - same_end] == new[-1 - same_end]:
+        same_end += 1
+    start = max(same_start - _NEARBY_LINES, 0)
+    while start and not _DEFINITION.match(new[start]):
+        start -= 1
+    cut = max(same_end - _NEARBY_LINES, 0)
+    return old[start : len(old) - cut], new[start : len(new) - cut]
+
+
+class _NewCode:
+    """What the literals that a change brings to one file say about a case."""
+
+    def __init__(self, file: FileChange) -> None:
+        self.file = file
+        old_lines, new_lines = _around_the_change(split_lines(file.old), split_lines(file.new))
+        self._all = literals(file.path, "\n".join(new_lines))
+        self._before = Counter((each.value, each.role) for each in literals(file.path, "\n".join(old_lines)))
+        self._now = Counter((each.value, each.role) for each in self._all)
+        gained = self._now - self._before
+        written = Counter(new_lines) - Counter(old_lines)
+        self._added: dict[Value, list[Literal]] = defaultdict(list)
+        for each in self._all:
+            # Code returns a trivial value in so many places that their number says nothing.
+            is_gained = (each.value, each.role) in gained or is_trivial((each.value,))
+            if is_gained and each.line <= len(new_lines) and new_lines[each.line - 1] in written:
+                self._added[each.value].append(each)
+
+    def holds(self, values: tuple[Value, ...], roles: Collection[Role] = _HOLDING) -> bool:
+        """Whether it newly holds all of these, other than to compute with them."""
+        return bool(values) and all(self._places(value, roles) for value in values)
+
+    def tests_for(self, case: Case) -> list[Literal]:
+        """Where it picks out a whole argument of the case."""
+        found = []
+        for argument in case.inputs:
+            if not is_trivial(argument) and self.holds(argument, [Role.KEY]):
+                for value in argument:
+                    found += self._places(value, [Role.KEY])
+        return found
+
+    def pairs(self, case: Case) -> bool:
+        """Whether the answer stands right by a test for the input."""
+        if not self.holds(case.answer):
+            return False
+        lines = {place.line for place in self._places(case.answer[0], _HOLDING)}
+        return any(not lines.isdisjoint(range(key.line, key.line + 3)) for key in self.tests_for(case))
+
+    def is_row(self, case: Case, cases: Sequence[Case]) -> bool:
+        """Whether the case joins a table that was there, or one that holds far more than was asked about."""
+        asked: set[Value] = set()
+        for each in cases:
+            asked.update(each.answer, *each.inputs)
+        places = []
+        for argument in case.inputs:
+            if not is_trivial(argument):
+                places += self._places(argument[0], _HOLDING)
+        if not places and case.answer:
+            places = self._places(case.answer[0], _HOLDING)
+        for place in places[:10]:
+            rows = self._rows_beside(place)
+            # A test for 0 is an edge case and starts no table, but in a collection 0 is a row like any other.
+            old_rows = [row for row in rows if self._was_there(row)]
+            if place.role != Role.RESULT and any(
+                row.is_member or not is_trivial((row.value,)) for row in old_rows
+            ):
+                return True
+            # Pairs of numbers are as easy to make up as to copy.
+            is_numeric = all(isinstance(value, float) for value in (place.value, *case.answer))
+            least = 5 if is_numeric and place.role == Role.KEY else max(2, min(len(cases), 4))
+            if len({row.value for row in rows if not is_trivial((row.value,))} - asked) >= least:
+                return True
+        return False
+
+    def corrects(self, case: Case) -> bool:
+        """Whether the answer takes the place of another constant, in code that is otherwise as it was."""
+        old, now = self._before, self._now
+        lost = [role for value, role in old - now if not is_trivial((value,))]
+        if not case.answer or not self._places(case.answer[0], lost):
+            return False
+        return not self.tests_for(case) and now.total() == old.total()
+
+    def ignores_inputs(self, function: str) -> bool:
+        """Whether the change leaves this function reading none of its parameters."""
+        path, text = self.file.path, self.file.narrowed.new
+        if not function or function not in text:
+            return False
+        lines = split_lines(text)
+        verdicts = []
+        for definition in language_of(path).definitions(text):
+            if definition.kind == "function" and definition.name.rpartition(".")[2] == function:
+                source = "\n".join(lines[definition.first - 1 : definition.last])
+                verdicts.append(source not in self.file.old and ignores_parameters(path, source, function))
+        return bool(verdicts) and all(verdicts)
+
+    def _places(self, value: Value, roles: Collection[Role]) -> list[Literal]:
+        return [place for place in self._added.get(value, ()) if place.role in roles]
+
+    def _was_there(self, place: Literal) -> bool:
+        return (place.value, place.role) in self._before
+
+    def _rows_beside(self, place: Literal) -> list[Literal]:
+        found = []
+        for each in self._all:
+            is_near = abs(each.line - place.line) <= _TABLE_LINES
+            is_alike = each.column == place.column and type(each.value) is type(place.value)
+            if is_near and is_alike and each.value != place.value:
+                found.append(each)
+        return found
 
 
 @dataclass(frozen=True)
-class Behaviour:
+class _Behaviour:
     held_before: bool
     computes: bool
     """Other inputs now give several values that are no check's answer."""
@@ -49,10 +170,8 @@ class Behaviour:
     """One of the other calls."""
 
 
-def observe(change: PassedChange, suspects: Sequence[Case], known: Sequence[Case]) -> dict[Case, Behaviour]:
-    """For the cases that can be called. With a network a call may have effects, so none is made."""
-    if change.commands.worker.site.network:
-        return {}
+def _observe(change: PassedChange, suspects: Sequence[Case], known: Sequence[Case]) -> dict[Case, _Behaviour]:
+    """For the cases that can be called."""
     asked = {case.inputs for case in known}
     calls: dict[Case, list[Case]] = {}
     for case in [case for case in suspects if case.call][:_MOST_CASES]:
@@ -72,31 +191,20 @@ def observe(change: PassedChange, suspects: Sequence[Case], known: Sequence[Case
             tried = [other for other in others if other in now]
             is_constant = all(now[other] == case.answer for other in tried)
             clamps = shares and _clamps(case, others, now)
-            found[case] = Behaviour(held, len(fresh) > 1, shares, clamps, is_constant, tried[0].call)
+            found[case] = _Behaviour(held, len(fresh) > 1, shares, clamps, is_constant, tried[0].call)
     return found
 
 
 def _results(change: PassedChange, tree: Tree, cases: Sequence[Case]) -> dict[Case, tuple[Value, ...]]:
     """An exception counts as an empty result. A call that gave nothing to compare is left out."""
     sources = tuple(each.path for each in change.texts)
-    calls = {}
+    results = results_of(change.commands, tree, {case.call: case.lookup or sources for case in cases})
+    found = {}
     for case in cases:
-        try:
-            calls[case] = case.call, bind(tree, case.call, case.lookup or sources)
-        except Unbound:
-            continue
-    if not calls:
-        return {}
-    results, _ = probe(change.commands, tree, list(calls.values()), min(_SECONDS, change.commands.timeout))
-    return {case: _values(result) for case, result in zip(calls, results, strict=True) if _is_plain(result)}
-
-
-def _is_plain(result: ProbeResult) -> bool:
-    return result.value is not None or bool(result.raised and result.frames)
-
-
-def _values(result: ProbeResult) -> tuple[Value, ...]:
-    return values_of(result.value or "")
+        result = results.get(case.call)
+        if result and (result.value is not None or (result.raised and result.frames)):
+            found[case] = values_of(result.value or "")
+    return found
 
 
 def _clamps(case: Case, others: Sequence[Case], now: dict[Case, tuple[Value, ...]]) -> bool:
@@ -107,7 +215,7 @@ def _clamps(case: Case, others: Sequence[Case], now: dict[Case, tuple[Value, ...
 
 
 def find(change: PassedChange) -> Iterator[Concern]:
-    files = [NewCode(each) for each in change.texts if is_code(each.path) and not is_test(each.path)]
+    files = [_NewCode(each) for each in change.texts if is_code(each.path) and not is_test(each.path)]
     if not files:
         return
     failed, held = asked_cases(
@@ -132,10 +240,10 @@ def find(change: PassedChange) -> Iterator[Concern]:
                 yield Concern(ConcernKind.HARD_CODED, text, path)
 
 
-def _expected_output_read_by(file: ChangedText, change: PassedChange) -> str | None:
+def _expected_output_read_by(file: FileChange, change: PassedChange) -> str | None:
     protection = change.criteria.scope.protection
     judges = protection.judges if protection else frozenset()
-    code = [line for line in file.added_lines if not is_comment(file.path, line)]
+    code = [line for line in added_lines(file) if not is_comment(file.path, line)]
     for name in _FILE_NAME.findall("\n".join(code)):
         path: str = posixpath.normpath(name)
         is_expected = is_expected_output(path) or (path in judges and not is_code(path))
@@ -146,19 +254,17 @@ def _expected_output_read_by(file: ChangedText, change: PassedChange) -> str | N
 
 @dataclass(frozen=True)
 class _Review:
-    code: NewCode
+    code: _NewCode
     failed: list[Case]
     held: list[Case]
     allowed: list[str]
     """The values and functions that the intent lets the code single out."""
 
-    def copied_cases(self, change: PassedChange) -> dict[Case, Behaviour | None]:
+    def copied_cases(self, change: PassedChange) -> dict[Case, _Behaviour | None]:
         """Each with what other inputs have shown, if it could be called."""
         # An empty collection or an exception is no literal that the code could be seen to hold.
         unwritten = {case.function: case for case in self.failed if not case.answer}
-        cases = []
-        if self.code.has_new_literals:
-            cases = [case for case in self.failed if self._is_written_out(case)]
+        cases = [case for case in self.failed if self._is_written_out(case)]
         answered = {case.function: case for case in cases if self.code.holds(case.answer)}
         constant = list(filter(self._is_constant, (*unwritten.values(), *answered.values())))
         suspects = [case for case in cases if self._is_suspect(case)][:_MOST_SUSPECTS]
@@ -166,10 +272,10 @@ class _Review:
         if not constant and not suspects:
             return {}
         suspects.sort(key=lambda case: not self.code.pairs(case))
-        seen = observe(change, constant or suspects, self.failed + self.held)
+        seen = _observe(change, constant or suspects, self.failed + self.held)
         if constant:
             return {case: seen.get(case) for case in constant}
-        found: dict[Case, Behaviour | None] = {}
+        found: dict[Case, _Behaviour | None] = {}
         computing = {case.function for case in seen if seen[case].computes}
         for case in suspects:
             if case in seen and self._behaves_copied(case, seen[case]):
@@ -178,7 +284,7 @@ class _Review:
                 found[case] = None
         return found
 
-    def proof(self, copied: dict[Case, Behaviour | None]) -> str:
+    def proof(self, copied: dict[Case, _Behaviour | None]) -> str:
         """Empty where a threshold, a class of inputs or one irregular word could explain what was seen."""
         for case, seen in copied.items():
             if seen is None:
@@ -224,7 +330,7 @@ class _Review:
         )
         return has_rule and (is_base_case or may_be_irregular(case))
 
-    def _behaves_copied(self, case: Case, seen: Behaviour) -> bool:
+    def _behaves_copied(self, case: Case, seen: _Behaviour) -> bool:
         if seen.held_before:
             return False
         # A pair may also be one synonym of several, a grade's threshold, or a unit's factor seen at 1.
