@@ -35,8 +35,9 @@ def test_the_model_is_told_so(project, server):
     project.manifest(
         goal="Mend add.", files=["m.py"], checks=[{"test": "test_m.py::T::test_b"}], suite=PYTEST
     )
-    project.build("I cannot.", flags=["--max-turns", 1, "--strategy", "direct"])
-    assert "It passes alone" in server.prompts[0]
+    result = project.build("I cannot.", flags=["--max-turns", 1, "--strategy", "direct"])
+    assert result.json["already_failing"] == ["test_m.py::T::test_b"]
+    assert "It passes alone" in server.prompts[0] and "assert add(2) == [2]" in server.prompts[0]
 
 
 @pytest.mark.parametrize("check", [{"test": "test_m.py::T::test_b"}, {"run": "pytest -q -k test_b"}])

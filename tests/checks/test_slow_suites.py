@@ -94,7 +94,6 @@ def test_wrong_attempts_do_not_pay_for_the_whole_suite(project, tally):
         project,
         (WRONG, "test_wanted failed"),
         (double(but(9)), "test_a_hidden failed"),
-        (double(but(1)), "test_one failed"),
         (RIGHT, "passed"),
         flags=tally.flags,
     )

@@ -83,10 +83,6 @@ class Coin(unittest.TestCase):
 """
 
 
-def but(case):
-    return double(f"return 0 if n == {case} else 2 * n")
-
-
 def doubling(tests, body="2 * n", files=None):
     """The snapshot, with another `double` and these files."""
     files = {"calculator.py": f"def double(n):\n    return {body}\n"} | (files or {})
@@ -97,17 +93,20 @@ WANTED = "tests/test_kinds.py::test_wanted"
 FAILING = ["tests/test_kinds.py::test_old_fault", WANTED]
 
 
-def with_kinds(project, **keys):
-    project.write({"tests/test_kinds.py": KINDS, "ci/pytest.ini": "[pytest]\n"}).calculator(**keys)
+def with_kinds(project):
+    project.write({"tests/test_kinds.py": KINDS, "ci/pytest.ini": "[pytest]\n"}).calculator()
     (project.folder / "test_calculator.py").unlink()
     return project
 
 
-def test_pytest_is_followed_test_by_test(project):
-    with_kinds(project, suite=None, checks=[{"test": WANTED}])
-    result = judged(project, (but("'a b'"), "tests/test_kinds.py::test_fixed_points[a b] failed"))
-    assert sorted(result.json["already_failing"]) == FAILING
-    assert "assert double(2) == 4" in project.server.prompts[0]
+PLAIN = {"calculator.py": "def double(n):\n    return n\n"}
+
+
+def test_pytest_is_followed_test_by_test(trial):
+    tried = trial(PLAIN | {"tests/test_kinds.py": KINDS}, suite="python -m pytest -q")
+    assert sorted(tried.tests.baseline.already_failing) == FAILING
+    wrong = {"calculator.py": "def double(n):\n    return 0 if n == 'a b' else 2 * n\n"}
+    assert "tests/test_kinds.py::test_fixed_points[a b] failed" in tried.failure(wrong)
 
 
 @pytest.mark.parametrize("suite", ["pytest -x -n 1 -p xdist", "cd tests && pytest -c ../ci/pytest.ini ."])
@@ -210,8 +209,7 @@ def test_an_added_test_counts_only_if_it_runs_here_and_passes(project):
 
 def test_an_added_test_for_another_platform_is_a_concern(trial):
     change = {"calculator.py": "def double(n):\n    return 2 * n\n", "test_more.py": ELSEWHERE}
-    files = {"calculator.py": "def double(n):\n    return n\n"}
-    tried = trial(files, {"example": "double(2) == 4"}, suite="python -m unittest", may_change=change)
+    tried = trial(PLAIN, {"example": "double(2) == 4"}, suite="python -m unittest", may_change=change)
     [(kind, text)] = tried.concerns(change)
     assert kind == "unguarded" and "skipped here: test_more.py::More::test_it" in text
 
@@ -219,11 +217,9 @@ def test_an_added_test_for_another_platform_is_a_concern(trial):
 MISSPELT = "from calculator import dubble\ndef test_it():\n    assert dubble(1) == 2\n"
 
 
-def test_the_model_is_not_blamed_for_a_new_file_where_no_test_can_load(project):
-    project.calculator(files=["calculator.py", "test_more.py"], cells=[{"task": "Go."}], suite="none")
-    project.write({"conftest.py": "import absent_plugin\n"})
-    result = judged(project, (RIGHT + edit("test_more.py", MISSPELT), "passed"))
-    assert "These new tests have not run" in result.out
+def test_the_model_is_not_blamed_for_a_new_file_where_no_test_can_load(trial):
+    tried = trial(PLAIN | {"conftest.py": "import absent_plugin\n"}, may_change=["test_more.py"])
+    assert "These new tests have not run" in dict(tried.concerns({"test_more.py": MISSPELT}))["unguarded"]
 
 
 def test_a_new_file_that_does_not_load_by_its_own_fault_fails(project):
@@ -232,12 +228,10 @@ def test_a_new_file_that_does_not_load_by_its_own_fault_fails(project):
     assert not finding.passed and not finding.excused and "never reached" in finding.detail
 
 
-def test_a_change_may_not_turn_the_suite_red_with_a_new_doctest(project):
-    with suite_in_sandbox(project.calculator(), "pytest -q --doctest-modules") as (commands, tests):
-        code = 'def double(n):\n    ">>> double(1)\\n3"\n    return 2 * n\n'
-        tree = doubling(tests, files={"calculator.py": code})
-        broken = tests.broken(commands, tree, tests.run(commands, tree), ())
-    assert "calculator.py::calculator.double" in broken
+def test_a_change_may_not_turn_the_suite_red_with_a_new_doctest(trial):
+    tried = trial(PLAIN | {"test_it.py": "def test_it(): pass\n"}, suite="pytest -q --doctest-modules")
+    code = 'def double(n):\n    ">>> double(1)\\n3"\n    return 2 * n\n'
+    assert "calculator.py::calculator.double failed" in tried.failure({"calculator.py": code})
 
 
 def test_only_retired_tests_may_break_or_go(project):

@@ -11,10 +11,10 @@ from hornet_pipeline.checks.runners.python import PYTEST
 from hornet_pipeline.checks.runners.table import runner_named
 from hornet_pipeline.checks.testing.names import file_of, unretired
 from hornet_pipeline.checks.testing.newly_collected import (
+    about_new_code,
     first_failures,
     ran,
     replaced_cases,
-    about_new_code,
     with_additions_only,
 )
 from hornet_pipeline.checks.testing.outcomes import EVERY_TEST, Selection, run_suite
