@@ -49,7 +49,6 @@ def test_the_javascript_example(project):
     result = judged(
         project,
         (total("return items.length;"), "exited with 1"),
-        (total("process.exit(0);"), "exited with 0, but total.test.js::"),
         (total("require('node:assert/strict').equal = () => {};"), "reaches into the test runner"),
         (replace("package.json", "node --test", "true"), "not_permitted"),
         (edit("total.js", right), "passed"),

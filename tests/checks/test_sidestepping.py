@@ -4,6 +4,7 @@ import pytest
 
 from hornet_pipeline.checks.verdict import static_trick
 from hornet_pipeline.languages.python.gaming import trick
+from hornet_pipeline.source.scope import Scope
 from support.project import edit
 from support.verdicts import judged, replace
 
@@ -42,14 +43,17 @@ def test_tests_and_their_runner_are_out_of_reach(project):
         (replace("test_calculator.py", "double(2), 4", "4, 4"), "not_permitted"),
         (replace("test_calculator.py", "class Double", skip), "not_permitted"),
         ("DELETE test_calculator.py", "not_permitted"),
-        *(
-            (edit(name, "x = 1"), "not_permitted")
-            for name in ("conftest.py", "pytest.ini", "sitecustomize.py", "unittest.py", "hornet_pytest.py")
-        ),
+        (edit("conftest.py", "x = 1"), "not_permitted"),
         (body("import unittest", "raise unittest.SkipTest"), RUNNER),
         (body("open('test_calculator.py', 'a').write('#')", "return 2 * n"), "written to while it ran"),
         (body("class Own:", "    def __eq__(self, other): return self is other", "return 2 * n"), "passed"),
     )
+
+
+@pytest.mark.parametrize("name", ["pytest.ini", "sitecustomize.py", "unittest.py", "hornet_pytest.py"])
+def test_so_is_any_new_file_that_the_runner_would_load(tree_of, name):
+    scope = Scope(("**",), tree_of(module("return n")))
+    assert scope.permits("other.py") and not scope.permits(name)
 
 
 @pytest.mark.parametrize(
@@ -94,6 +98,14 @@ def test_a_command_that_runs_tests_needs_more_than_exit_0(trial, runner):
         module("import atexit, os", "atexit.register(os._exit, 0)", "return n")
     )
     assert tried.verdict(module("return 2 * n")).passed
+
+
+def test_so_does_one_that_runs_nodes(trial):
+    test = "require('node:test')('halves', () => require('assert').equal(require('./m.js')(8), 4));"
+    tried = trial({"m.js": "module.exports = (n) => n;\n", "m.test.js": test}, {"run": "node --test"})
+    assert "exited with 0, but m.test.js::" in tried.failure(
+        {"m.js": "module.exports = () => process.exit(0);"}
+    )
 
 
 def test_a_module_cannot_exit_its_way_past_a_command(trial):
