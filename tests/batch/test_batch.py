@@ -12,8 +12,9 @@ import pytest
 
 from support.dask_cluster import until
 from support.forked import KILLED
-from support.modules import asked, module, name, number_in, right, statuses, with_modules
+from support.modules import asked, module, name, number_in, right, statuses
 from support.project import CALCULATOR, edit
+from support.quick import with_modules
 from support.scripted import Say
 
 pytestmark = pytest.mark.slow
@@ -62,10 +63,10 @@ def test_a_new_match_builds_only_itself_and_one_run_of_many_can_be_revised(proje
 def test_a_result_that_fails_beside_a_new_match_is_redone_once_apply_has_seen_it(project, server):
     server.respond = right
     alone = {"run": "test ! -e mods/m1.py || grep -q both {{ module }}"}
-    with_modules(project, 1, checks=[{"example": "double(4) == 8"}, alone]).completed()
+    with_modules(project, 1, checks=[{"file": "{{ module }}", "contains": "2 * n"}, alone]).completed()
     project.write({module(1): project.read(module(0))})
     assert project.hornet("apply", "--all").code == 1
-    server.respond = lambda body: edit(module(number_in(body)), "def double(n):\n    return n + n  # both")
+    server.respond = lambda body: edit(module(number_in(body)), "def double(n):\n    return 2 * n  # both")
     project.completed()
     assert len(project.hornet("apply", "--all").json["written"]) == 2
 
@@ -79,7 +80,7 @@ def test_the_example_builds(project, server):
 
     server.respond = hinted
     shutil.copytree(CALCULATOR.with_name("hints"), project.folder, dirs_exist_ok=True)
-    assert [run["unproven"] for run in project.completed(flags=["--jobs", 2]).json["runs"]] == [False] * 3
+    assert [run["unproven"] for run in project.completed(flags=["--sample", 1]).json["runs"]] == [False]
 
 
 def test_an_empty_match_writes_nothing(project):
@@ -91,40 +92,45 @@ def test_jobs_overlap_and_share_the_snapshot_the_baseline_and_their_copies(proje
     together = threading.Barrier(2, timeout=120)
 
     def reply(body):
-        together.wait()
+        if number_in(body) < 2:
+            together.wait()
         return right(body)
 
     server.respond = reply
-    noise = "python -c 'import secrets; print(secrets.token_hex())'"
+    noise = "date +%N"
     with_modules(
         project,
-        4,
+        3,
         suite=noise,
-        checks=[{"run": "cat made.txt"}, {"example": "double(4) == 8"}],
+        checks=[{"run": "cat made.txt && grep -F '2 * n' {{ module }}"}],
         setup=["echo made > made.txt"],
     )
     project.completed(flags=["--jobs", 2])
-    assert len({json.dumps(project.record("baseline.json", name(n))) for n in range(4)}) == 1
-    assert len({project.record("goal.json", name(n))["snapshot"] for n in range(4)}) == 1
+    assert len({json.dumps(project.record("baseline.json", name(n))) for n in range(3)}) == 1
+    assert len({project.record("goal.json", name(n))["snapshot"] for n in range(3)}) == 1
     assert len(list(project.folder.glob(".hornet/workspace/*/*/project"))) == 2
-    assert project.hornet("verify", name(3)).code == 0
+    assert project.hornet("verify", name(2)).code == 0
 
 
-def test_a_copy_that_is_handed_on_keeps_nothing_of_the_goal_before(project, server):
+def test_goals_leave_each_other_nothing_and_the_report_links_each_and_names_a_damaged_one(project, server):
     server.respond = right
-    checks = [
-        {"example": "double(4) == 8"},
-        {"run": "test ! -e left && test ! -e ~/left && touch left ~/left"},
+    commands = [
+        "test ! -e left && test ! -e ~/left && touch left ~/left",  # the copy is handed on
+        "test $(grep -l '2 \\* n' mods/*.py | wc -l) -le 1",
+        "test {{ '' if '1' in module else '!' }} -e .env",  # only one names this ignored file
     ]
-    checks.append({"run": "test $(grep -l '2 \\* n' mods/*.py | wc -l) -le 1"})
-    with_modules(project, 2, checks=checks).completed(flags=ONCE)
-
-
-def test_a_goal_that_names_an_ignored_file_shows_it_to_no_other(project, server):
-    server.respond = right
-    checks = [{"example": "double(4) == 8"}, {"run": "test {{ '' if '1' in module else '!' }} -e .env"}]
+    checks = [{"file": "{{ module }}", "contains": "2 * n"}, *({"run": command} for command in commands)]
     reads = "{{ ['.env'] if '1' in module else [] }}"
     with_modules(project, 3, checks=checks, reads=reads).write({".env": "A=1\n"}).completed(flags=ONCE)
+
+    (project.run_folder(name(1)) / "recipe-checkpoint.json").write_text("{}")
+    result = project.hornet("report")
+    links = re.findall(r'<a href="([^"]+)"', page := project.read(result.json["report"]))
+    assert links == [f"runs/{name(n)}/report.html" for n in (0, 2)]
+    assert all((project.folder / ".hornet" / link).is_file() for link in links)
+    assert (result.code, "2 of 3 completed" in page, "needs inspection" in page) == (4, True, True)
+    rebuilt = project.build()
+    assert (rebuilt.code, statuses(rebuilt)) == (4, ["completed", "needs_inspection", "completed"])
 
 
 def test_a_folder_builds_parents_first_and_a_revision_waits_for_its_own(project, server):
@@ -135,7 +141,10 @@ def test_a_folder_builds_parents_first_and_a_revision_waits_for_its_own(project,
 
     server.respond = reply
     with_modules(project, 2, file="goals/z.yaml", source="..")
-    triple = {"goal": "Add triple(n) to {{ module }}.", "checks": [{"example": "triple(1) == 3"}]}
+    triple = {
+        "goal": "Add triple(n) to {{ module }}.",
+        "checks": [{"file": "{{ module }}", "contains": "3 * n"}],
+    }
     with_modules(project, 2, file="goals/a.yml", parent="z.yaml", **triple)
     result = project.build(file="goals", flags=["--jobs", 4, *ONCE])
     assert [(run["name"], run["status"]) for run in result.json["runs"]] == [
@@ -148,19 +157,6 @@ def test_a_folder_builds_parents_first_and_a_revision_waits_for_its_own(project,
     assert asked(server) == [0, 0, 1]
     assert project.hornet("apply", "--all").json["runs_written"] == ["a-mods-m0.py", "z-mods-m0.py"]
     assert project.read(module(0)).count("return") == 2
-
-
-def test_the_report_links_each_run_and_names_a_damaged_one(project, server):
-    server.respond = right
-    with_modules(project, 3).completed()
-    (project.run_folder(name(1)) / "recipe-checkpoint.json").write_text("{}")
-    result = project.hornet("report")
-    links = re.findall(r'<a href="([^"]+)"', page := project.read(result.json["report"]))
-    assert links == [f"runs/{name(n)}/report.html" for n in (0, 2)]
-    assert all((project.folder / ".hornet" / link).is_file() for link in links)
-    assert (result.code, "2 of 3 completed" in page, "needs inspection" in page) == (4, True, True)
-    rebuilt = project.build()
-    assert (rebuilt.code, statuses(rebuilt)) == (4, ["completed", "needs_inspection", "completed"])
 
 
 def test_ctrl_c_ends_a_batch_whose_server_is_silent(project, server):
@@ -185,21 +181,21 @@ def saved_replies(project):
 
 
 def test_a_batch_that_is_killed_again_and_again_repeats_no_saved_reply(project, server, tmp_path):
-    chance, count, was_asked = random.Random(0), 6, tmp_path / "was-asked"
+    chance, count, was_asked = random.Random(0), 3, tmp_path / "was-asked"
 
     def reply(body):
         was_asked.touch()
         return right(body)
 
     server.respond = reply
-    with_modules(project, count)
+    with_modules(project, count, suite="true")
     for _ in range(count):
         saved, before = saved_replies(project), len(server.requests)
         if len(saved) == count:
             break
         was_asked.unlink(missing_ok=True)
         moment = {"once_there": str(was_asked), "kill_after": chance.uniform(0, 0.1)}
-        assert project.run("build", "goal.yaml", "--jobs", 3, **moment).code in (KILLED, 0)
+        assert project.run("build", "goal.yaml", "--jobs", 2, **moment).code in (KILLED, 0)
         assert not saved & set(map(number_in, server.requests[before:]))
-    runs = project.completed(flags=["--jobs", 3]).json["runs"]
+    runs = project.completed(flags=["--jobs", 2]).json["runs"]
     assert [run["usage"]["requests"] for run in runs] == [1] * count

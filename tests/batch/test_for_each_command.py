@@ -4,8 +4,9 @@ import pytest
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest.load import load_all
-from support.modules import asked, module, name, right, with_modules
+from support.modules import asked, module, name, right
 from support.project import Project, edit
+from support.quick import with_modules
 
 UNFINISHED = "grep -l 'return n$' mods/*.py"
 
@@ -44,8 +45,8 @@ def test_the_other_commands_take_such_a_manifest(project, server):
     assert project.hornet("plan", "goal.yaml").json["files"] == [module(1)]
     server.respond = right
     project.completed()
-    server.respond = lambda body: edit(module(1), "def double(n):\n    return n + n")
-    assert project.hornet("revise", name(1), "--feedback", "Add.").status == "completed"
+    server.respond = lambda body: edit(module(1), "def double(n):\n    return 2 * n  # twice")
+    assert project.hornet("revise", name(1), "--feedback", "Say why.").status == "completed"
 
     project.write({"list.txt": ""})
     assert project.hornet("plan", "goal.yaml").code == 0
@@ -85,8 +86,19 @@ def goals(tmp_path):
     return load
 
 
-@pytest.mark.parametrize("key", ["files", "reads", "include"])
-@pytest.mark.parametrize("value", ["../x", "/etc/hosts", ".", "**", "*.py", ".env", "made.py", ".git/config"])
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        *(
+            ("files", value)
+            for value in ("../x", "/etc/hosts", ".", "**", "*.py", ".env", "made.py", ".git/config")
+        ),
+        ("reads", "../x"),
+        ("reads", ".env"),
+        ("include", "**"),
+        ("include", "made.py"),
+    ],
+)
 def test_a_value_names_only_what_a_glob_could(goals, key, value):
     with pytest.raises(BadInput, match=rf"{key}\[0\] would be"):
         goals("a.py", value, **{key: ["{{ m }}"]})

@@ -8,11 +8,15 @@ from contextlib import suppress
 import pytest
 
 import hornet_pipeline
+from hornet_pipeline.engine import time_budget
 from hornet_pipeline.engine.time_budget import seconds_in
 from hornet_pipeline.errors import BadInput
+from hornet_pipeline.model import client
+from support import quick
 from support.front_ends import until
-from support.modules import module, name, number_in, right, statuses, with_modules
+from support.modules import module, name, number_in, right, statuses
 from support.project import RIGHT, WRONG, edit
+from support.quick import with_modules
 from support.scripted import Say
 
 
@@ -65,7 +69,7 @@ def test_at_the_deadline_every_run_can_go_on_and_the_user_is_told(project, serve
     (tmp_path / "config").mkdir()
     (tmp_path / "config" / "config.yaml").write_text(f"on_stop: cat > {tmp_path}/told; echo sent; exit 3")
     server.respond = lambda body: Say(end="hang")
-    result = project.build(flags=("--for", "2s"))
+    result = project.build(flags=("--for", "1s"))
     assert (result.code, statuses(result)) == (5, ["paused", "paused"])
     assert "The time ran out" in result.reason
     assert json.loads((tmp_path / "told").read_text()) == result.json
@@ -74,17 +78,20 @@ def test_at_the_deadline_every_run_can_go_on_and_the_user_is_told(project, serve
     project.completed()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("is_batch", [False, True])
-def test_a_server_that_goes_away_is_waited_for(project, server, is_batch):
-    server.say(*[Say("restarting", status=502)] * 5)
+def test_a_server_that_goes_away_is_waited_for(project, server, api, monkeypatch, is_batch):
+    monkeypatch.setattr(client, "RETRY_DELAYS", (0,))
+    monkeypatch.setattr(time_budget, "_LONGEST_WAIT", 0.01)
+    server.say(*[Say("restarting", status=502)] * 3)
     if is_batch:
         with_modules(project, 2)
         server.respond = right
     else:
-        project.calculator(suite="none")
+        quick.calculator(project)
         server.say(RIGHT)
-    assert "waits for it" in project.completed(flags=("--for", "1h")).err
+    events = []
+    assert api().build("goal.yaml", time_budget="1h", on_event=events.append).status == "completed"
+    assert "waits for it" in str(events)
 
 
 @pytest.mark.slow
@@ -122,7 +129,7 @@ def test_stop_cuts_a_long_check_short_and_buys_no_reply_again(project, server):
     slow_if_wrong = {
         "run": "if grep -q 'n + 2' calculator.py; then sleep 500; else grep -q '2 . n' calculator.py; fi"
     }
-    project.calculator(suite="none", checks=[slow_if_wrong])
+    quick.calculator(project, checks=[slow_if_wrong])
     server.say(WRONG, RIGHT)
     with project.start("build", "goal.yaml") as build:
         try:

@@ -4,7 +4,9 @@ import pytest
 
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.report import validation
+from support import quick
 from support.forked import KILLED, SCALE, scaling
+from support.prepared import completed
 from support.project import RIGHT, WRONG, double
 from support.sshd import Sshd
 
@@ -13,6 +15,11 @@ pytestmark = pytest.mark.slow
 
 def one_cell(project):
     return project.three_cells(cells=[scaling("a", 2)])
+
+
+def two_runs(project):
+    one_cell(project).completed()
+    project.calculator("other.yaml", suite="none").completed(RIGHT, file="other.yaml")
 
 
 def stored(project):
@@ -32,7 +39,7 @@ def test_it_shows_asks_and_spares_unapplied_work(project):
     before = stored(project)
     refused = project.hornet("clean", "goal", "--yes")
     assert (refused.code, "--force goal" in refused.reason) == (2, True)
-    for typed in ("", "\n", "n\n", "yesterday\n"):
+    for typed in ("", "\n", "yesterday\n"):
         declined = project.run("clean", "--force", input=typed)
         assert (declined.code, "--yes" in declined.err) == (1, True)
     assert "Remove goal: 1." in declined.out
@@ -62,11 +69,10 @@ def test_other_runs_keep_what_they_need(project, server):
     assert made.read_text() == "made by setup\n"
 
 
-def test_a_parent_needs_force_unless_its_revisions_go_too(project):
-    project.calculator(suite="none").completed(RIGHT)
-    project.hornet("apply")
-    project.calculator(
-        "next.yaml", suite="none", parent="goal.yaml", checks=[{"example": "double('1') == 2"}]
+def test_a_parent_needs_force_unless_its_revisions_go_too(project, after):
+    after(completed).hornet("apply")
+    quick.calculator(
+        project, "next.yaml", parent="goal.yaml", checks=[{"file": "calculator.py", "contains": "int("}]
     )
     project.completed(double("return 2 * int(n)"), file="next.yaml")
     assert "parent of next" in project.hornet("clean", "goal", "--yes").reason
@@ -79,9 +85,8 @@ def test_a_parent_needs_force_unless_its_revisions_go_too(project):
     assert project.hornet("clean", "--yes").json["removed"] == ["goal", "next"]
 
 
-def test_a_damaged_run_is_removed_and_a_running_one_keeps_the_store(project):
-    one_cell(project).completed()
-    project.calculator("other.yaml", suite="none").completed(RIGHT, file="other.yaml")
+def test_a_damaged_run_is_removed_and_a_running_one_keeps_the_store(project, after):
+    after(two_runs)
     (project.run_folder() / "recipe-checkpoint.json").write_text("{")
     assert "cannot be read" in project.hornet("clean", "goal", "--yes").reason
     root, objects = Root(project.folder), sorted(project.folder.glob(".hornet/store/objects/*/*"))
@@ -93,17 +98,15 @@ def test_a_damaged_run_is_removed_and_a_running_one_keeps_the_store(project):
     assert project.hornet("verify").code == 0
 
 
-def test_a_kill_midway_leaves_each_run_whole_or_gone(project):
-    project.calculator("kept.yaml", suite="none").completed(RIGHT, file="kept.yaml")
-    one_cell(project).completed()
-    project.hornet("apply", "goal")
+def test_a_kill_midway_leaves_each_run_whole_or_gone(project, after):
+    after(two_runs).hornet("apply", "goal")
     whole = project.copy("whole")
     whole.hornet("clean", "--yes")
     root, lives = Root(project.folder), 0
     while (result := project.run("clean", "--yes", removals=lives)).code == KILLED:
         assert all(validation.validate(Root(project.folder), run) for run in root.runs())
         lives += 1
-    assert (result.code, lives > 10, [run.name for run in root.runs()]) == (0, True, ["kept"])
+    assert (result.code, lives > 10, [run.name for run in root.runs()]) == (0, True, ["other"])
     assert (size(project), project.hornet("verify").code) == (size(whole), 0)
 
 

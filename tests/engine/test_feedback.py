@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from support import quick
 from support.project import RIGHT, double, edit, unittest_file
 from support.revisions import TRIPLE, built_calculator, revise
 
@@ -18,14 +19,19 @@ def feedback(project, text, *replies, run="goal", name="better", flags=()):
     return project.hornet("revise", run, "--feedback", text, "--name", name, *flags)
 
 
+def built(project):
+    project.write({"limits.py": "MOST = 1\n", "notes.md": "Notes.\n"})
+    quick.calculator(project).completed(RIGHT)
+
+
 def kinds(result):
     assert result.status == "completed", result.out + result.err
     return [concern["kind"] for concern in result.json["concerns"]]
 
 
 @pytest.mark.parametrize("is_applied", [False, True])
-def test_feedback_on_feedback_takes_one_request_each_and_is_unproven(project, server, is_applied):
-    built_calculator(project.write({"other.py": "OTHER = 1\n"}))
+def test_feedback_on_feedback_takes_one_request_each_and_is_unproven(project, server, after, is_applied):
+    after(built)
     if is_applied:
         project.hornet("apply")
 
@@ -45,14 +51,15 @@ def test_feedback_on_feedback_takes_one_request_each_and_is_unproven(project, se
     assert "2 * number" in project.read("calculator.py")
 
 
-def test_feedback_is_held_to_the_parents_checks_and_may_ask_for_a_comment(project, server):
-    built_calculator(project)
-    result = feedback(project, "Say why.", double("return n"), double("return 2 * n  # by definition"))
+def test_feedback_is_held_to_the_parents_checks_and_may_ask_for_a_comment(server, after):
+    result = feedback(
+        after(built_calculator), "Say why.", double("return n"), double("return 2 * n  # by definition")
+    )
     assert (kinds(result), "double(-3)" in server.prompts[2]) == (["no_proof"], True)
 
 
-def test_an_example_in_feedback_proves_it_and_the_scope_widens(project):
-    built_calculator(project.write({"limits.py": "MOST = 1\n"}))
+def test_an_example_in_feedback_proves_it_and_the_scope_widens(project, after):
+    after(built)
     reply = double("return 2 * int(n)") + edit("limits.py", "MOST = 1\nTAKES_TEXT = True")
     result = feedback(project, "Take text too: double('4') == 8.", reply)
     assert (kinds(result), result.json["changed"]) == ([], ["calculator.py", "limits.py"])
@@ -60,7 +67,9 @@ def test_an_example_in_feedback_proves_it_and_the_scope_widens(project):
 
 def test_a_private_helper_can_get_a_clearer_name(project):
     code = "def {0}(n, k):\n    return n * k\n\n\ndef double(n):\n    return {0}(n, 2)"
-    project.calculator(suite="none").completed(edit("calculator.py", code.format("_f")))
+    quick.calculator(project, checks=[{"file": "calculator.py", "contains": "(n, 2)"}]).completed(
+        edit("calculator.py", code.format("_f"))
+    )
     assert kinds(feedback(project, "Use a clearer name.", edit("calculator.py", code.format("_scale"))))
     project.hornet("apply", "better")
     assert project.read("calculator.py") == code.format("_scale") + "\n"
@@ -68,7 +77,7 @@ def test_a_private_helper_can_get_a_clearer_name(project):
 
 @pytest.mark.parametrize("option", ["--feedback", "--goal"])
 def test_a_file_that_the_words_name_does_not_close_the_parents(project, server, option):
-    built_calculator(project.write({"AGENTS.md": "Every function has a docstring.\n"}))
+    quick.calculator(project.write({"AGENTS.md": "Every function has a docstring.\n"})).completed(RIGHT)
     if option == "--goal":
         server.say("assert double(1) == 2\n", "assert double(2) == 4\n")
     server.say(DOCUMENTED)
@@ -80,8 +89,8 @@ def test_a_file_that_the_words_name_does_not_close_the_parents(project, server, 
     assert "calculator.py" in project.record("plan.json", result.json["name"])["files"]
 
 
-def test_files_that_the_user_lists_are_the_whole_scope(project, server):
-    built_calculator(project.write({"notes.md": "Notes.\n"}))
+def test_files_that_the_user_lists_are_the_whole_scope(project, server, after):
+    after(built)
     notes = edit("notes.md", "Notes.\n\nIt doubles.")
     result = feedback(project, "Explain it.", DOCUMENTED, notes, flags=["--file", "notes.md"])
     assert (result.json["changed"], GOAL in server.prompts[1]) == (["notes.md"], True)
@@ -89,7 +98,7 @@ def test_files_that_the_user_lists_are_the_whole_scope(project, server):
 
 def test_what_the_parent_had_to_leave_alone_stays_closed(project):
     project.write({"rates.py": "RATE = 1\n"})
-    built_calculator(project, files=None, goal=f"{GOAL} Do not change rates.py.")
+    quick.calculator(project, files=None, goal=f"{GOAL} Do not change rates.py.").completed(RIGHT)
     result = feedback(project, "Add a docstring.", edit("rates.py", "RATE = 2"), DOCUMENTED)
     assert result.json["changed"] == ["calculator.py"]
 
@@ -119,8 +128,8 @@ def test_feedback_on_new_tests_needs_no_further_test(project):
     )
 
 
-def test_a_revision_resumes_with_its_parents_story_after_the_parent_is_gone(project, server):
-    assert revise(built_calculator(project), double("return 0"), flags=["--max-turns", "1"]).code == 1
+def test_a_revision_resumes_with_its_parents_story_after_the_parent_is_gone(project, server, after):
+    assert revise(after(built), double("return 0"), flags=["--max-turns", "1"]).code == 1
     assert project.hornet("clean", "goal", "--force", "--yes").code == 0
     project.hornet("hint", "--text", "Leave double alone.")
     server.say(RIGHT + TRIPLE)
@@ -128,8 +137,8 @@ def test_a_revision_resumes_with_its_parents_story_after_the_parent_is_gone(proj
     assert "+    return 2 * n" in server.prompts[-1]
 
 
-def test_bad_feedback_saves_nothing(project):
-    before = built_calculator(project).files()
+def test_bad_feedback_saves_nothing(project, after):
+    before = after(built).files()
     for arguments, cause in (
         ((), "--feedback TEXT"),
         (("--feedback", " "), "--feedback is empty"),

@@ -6,7 +6,8 @@ from datetime import datetime
 
 import pytest
 
-from support.forked import oblige, scaling
+from support import quick
+from support.forked import oblige
 from support.project import RIGHT, WRONG
 from support.scripted import Say
 
@@ -18,8 +19,8 @@ def events(project):
 
 @pytest.fixture
 def building(project, server):
-    """A run with an open question, held by a build that waits for the model until `go_on` is called."""
-    cells = [scaling("a", 2), scaling("b", 3)]
+    """A run with an open question, held by a build that waits for the model until this is called."""
+    cells = [quick.scaling("a", 2), quick.scaling("b", 3)]
     cells[1]["task"] += " Ask first."
     assert project.three_cells(cells=cells).build().code == 3
     asked, released = threading.Event(), threading.Event()
@@ -37,41 +38,33 @@ def building(project, server):
             return json.loads(process.communicate(timeout=120)[0])
 
         assert asked.wait(60)
-        yield process, go_on
+        yield go_on
         process.kill()
         released.set()
 
 
 @pytest.mark.main_path
-def test_a_running_build_takes_up_the_latest_answer_and_does_not_stop(project, server, building):
-    _, go_on = building
+def test_a_running_build_can_be_followed_and_answered_and_the_answer_outlives_a_kill(
+    project, server, building
+):
+    *_, step, asking = events(project)
+    assert (step["event"], step["name"]) == ("step_started", "cell:a")
+    assert (asking["event"], asking["role"]) == ("asking", "a")
+
     assert project.hornet("answer", "q-1", "--text", "fractions").code == 0
     assert "is running" in project.run("answer", "q-1", "--text", "whole numbers").out
     assert project.hornet("questions").json["questions"][0]["answer"] == "whole numbers"
     assert "has no question q-2" in project.hornet("answer", "q-2", "--text", "yes").reason
     assert project.hornet("answer", "q-1", "--text", " ").code == 2
-    assert go_on()["status"] == "completed"
+    killed = project.copy("killed")  # the build is waiting, so this is what a kill would leave
+    assert building()["status"] == "completed"
     assert ("whole numbers" in server.prompts[-1], "fractions" in server.prompts[-1]) == (True, False)
     assert (list(project.run_folder().glob("inbox/*")), project.hornet("verify").code) == ([], 0)
-
-
-def test_the_log_can_be_read_while_the_build_runs_and_a_posted_answer_outlives_a_kill(
-    project, server, building
-):
-    process, _ = building
-    *_, step, asking = events(project)
-    assert (step["event"], step["name"]) == ("step_started", "cell:a")
-    assert (asking["event"], asking["role"]) == ("asking", "a")
-
-    assert project.hornet("answer", "q-1", "--text", "whole numbers").code == 0
-    process.kill()
-    process.wait()
-    server.respond = oblige
-    assert project.hornet("resume").status == "completed"
+    assert killed.hornet("resume").status == "completed"
 
 
 def test_the_log_holds_a_whole_build_in_order(project):
-    project.calculator(suite="none").completed(WRONG, RIGHT)
+    quick.calculator(project).completed(WRONG, RIGHT)
     logged = events(project)
     steps = [event["name"] for event in logged if event["event"] == "step_started"]
     assert steps == ["snapshot", "baseline", "plan", "checks", "cell:goal", "accept", "export"]
@@ -86,7 +79,7 @@ def test_the_log_holds_a_whole_build_in_order(project):
 
 
 def test_a_damaged_log_stops_nothing(project):
-    assert project.calculator(suite="none").build(Say("No.", status=401)).code == 5
+    assert quick.calculator(project).build(Say("No.", status=401)).code == 5
     log = project.folder / ".hornet/events/goal.jsonl"
     assert events(project)[-1]["status"] == "paused"
     log.write_text('{"at": "20')

@@ -9,13 +9,17 @@ from functools import partial
 
 import pytest
 
+from support import quick
 from support.dask_cluster import until
 from support.forked import ForkedProject, oblige, scaling
+from support.prepared import one_of_two_cells_done
 from support.project import RIGHT, WRONG, double
 from support.scripted import Say, ScriptedServer
 from support.sshd import Sshd
 
 pytestmark = pytest.mark.slow
+
+TWO_CELLS = [scaling("a", 2), scaling("b", 3)]
 
 
 @contextmanager
@@ -34,7 +38,7 @@ def in_second_request(project):
 
 
 def test_a_second_process_is_told_the_holder_and_ctrl_c_pauses(project, server):
-    with in_second_request(project.three_cells()) as first:
+    with in_second_request(quick.cells(project, suite="true")) as first:
         for command in ("resume", "apply", "verify", "clean goal -y --force", "build goal.yaml --dry-run"):
             refused = project.hornet(*command.split())
             assert (refused.code, f"held by process {first.pid} " in refused.reason) == (5, True), command
@@ -55,20 +59,20 @@ def test_a_lost_server_pauses_and_another_takes_over(project, server):
     def answer_once(body):
         return Say("scale.py\n```\ndef", end="lost") if server.requests[1:] else oblige(body)
 
-    project.three_cells()
+    quick.cells(project, (2, 3))
     server.respond = answer_once
     lost = project.build()
     assert (lost.code, lost.status, lost.json["usage"]["requests"]) == (5, "paused", 1)
     with ScriptedServer() as other:
         other.respond = oblige
         assert project.hornet("resume", "--base-url", other.url).status == "completed"
-        assert len(other.requests) == 2
+        assert len(other.requests) == 1
 
 
 def test_resume_remembers_settings_and_no_key_reaches_the_disk(project, server):
     key = "made-up-key-0123456789"
     del project.env["HORNET_BASE_URL"]
-    project.calculator(suite="none").env["HORNET_API_KEY"] = key
+    quick.calculator(project).env["HORNET_API_KEY"] = key
     flags = ("--base-url", server.url, "--model", "chosen", "--max-tokens", 777)
     refused = project.build(WRONG, Say(f"The key {key} has expired", status=401), flags=flags)
     assert refused.status != "completed"
@@ -84,21 +88,21 @@ def test_resume_remembers_settings_and_no_key_reaches_the_disk(project, server):
 
 
 def test_budgets_count_over_resumes_until_the_goal_is_reworded(project, server):
-    project.calculator(suite="none", limits={"max_turns": 2})
-    assert project.build(WRONG, double("return n + 3")).status == "budget_exhausted"
-    assert (project.hornet("resume").code, project.build().code, len(server.requests)) == (1, 1, 2)
+    quick.calculator(project, limits={"max_turns": 1})
+    assert project.build(WRONG).status == "budget_exhausted"
+    assert (project.hornet("resume").code, project.build().code, len(server.requests)) == (1, 1, 1)
     server.say(double("return n + 4"))
-    assert (project.hornet("resume", "--max-turns", 3).status, len(server.requests)) == (
+    assert (project.hornet("resume", "--max-turns", 2).status, len(server.requests)) == (
         "budget_exhausted",
-        3,
+        2,
     )
 
-    project.calculator(suite="none", limits={"max_turns": 2}, goal="Let double(n) be twice n.")
-    assert project.completed(WRONG, RIGHT).json["usage"]["requests"] == 5
+    quick.calculator(project, limits={"max_turns": 1}, goal="Let double(n) be twice n.")
+    assert project.completed(RIGHT).json["usage"]["requests"] == 3
 
 
 def test_operations_count_over_resumes(project, server):
-    project.calculator(suite="none", limits={"max_tools": 1})
+    quick.calculator(project, limits={"max_tools": 1})
     stopped = project.build("LIST .", "FIND double", "FIND return")
     assert (stopped.status, stopped.json["usage"]["tool_calls"]) == ("budget_exhausted", 1)
     assert (project.hornet("resume").code, len(server.requests)) == (1, 3)
@@ -107,9 +111,8 @@ def test_operations_count_over_resumes(project, server):
     assert (usage["requests"], usage["tool_calls"]) == (4, 2)
 
 
-def test_resume_keeps_to_the_saved_manifest_and_snapshot(project, server):
-    assert project.three_cells().build(flags=("--max-turns", 1)).code == 1
-    project.three_cells((2, 9, 4)).replace("scale.py", "UNIT = 1", "UNIT = 1000")
+def test_resume_keeps_to_the_saved_manifest_and_snapshot(project, server, after):
+    quick.cells(after(one_of_two_cells_done), (2, 9)).replace("scale.py", "UNIT = 1", "UNIT = 1000")
     assert project.hornet("resume", "--max-turns", 9).code == 0
     assert b"n * 3" in project.patch()
     assert not any("1000" in prompt for prompt in server.prompts)
@@ -118,25 +121,19 @@ def test_resume_keeps_to_the_saved_manifest_and_snapshot(project, server):
 
 
 def test_a_project_resumes_at_another_path(project, server):
-    cells = [scaling("a", 2), scaling("b", 3)]
-    project.three_cells(cells=cells, setup=["echo 1 > made"]).commit()
+    project.three_cells(cells=TWO_CELLS, setup=["echo 1 > made"]).commit()
     assert project.build(flags=("--max-turns", 1)).code == 1
-    copied, moved, before = project.copy("another name, é"), project.copy("moved"), project.files()
+    copied, moved, before = project.copy("copied"), project.copy("another name, é"), project.files()
+    assert copied.hornet("resume", "--max-turns", 9).status == "completed"
+    assert (project.files(), project.hornet("status").status) == (before, "budget_exhausted")
 
-    def goes_on(there):
-        server.requests.clear()
-        assert there.hornet("resume", "--max-turns", 9).status == "completed"
-        for command in (["build", "goal.yaml"], ["verify"], ["apply"]):
-            assert there.hornet(*command).code == 0
-        assert ("n * 3" in there.read("scale.py"), len(server.requests)) == (True, 1)
-
-    for folder in sorted((copied.folder / ".hornet").rglob("*"), reverse=True):
+    shutil.rmtree(project.folder)
+    for folder in sorted((moved.folder / ".hornet").rglob("*"), reverse=True):
         if folder.is_dir() and not any(folder.iterdir()):  # as an archive does that keeps no empty folders
             folder.rmdir()
-    goes_on(copied)
-    assert (project.files(), project.hornet("status").status) == (before, "budget_exhausted")
-    shutil.rmtree(project.folder)
-    goes_on(moved)
+    for command in (["resume", "--max-turns", 9], ["build", "goal.yaml"], ["verify"], ["apply"]):
+        assert moved.hornet(*command).code == 0
+    assert ("n * 3" in moved.read("scale.py"), len(server.requests)) == (True, 3)
 
 
 def test_an_uncertain_setup_stops_the_run_until_it_is_retried(project, server):
@@ -171,16 +168,16 @@ def test_a_check_cut_off_by_a_kill_ends_with_hornet_and_is_repeated(project, ser
     server.say(WRONG, RIGHT)
     killed = project.run("resume", once_there=str(copy / "started"), kill_after=0.05)
     assert (killed.code, killed.strays) == (-signal.SIGKILL, 0)
-    resumed = project.hornet("resume", "--check-timeout", 2)
+    resumed = project.hornet("resume", "--check-timeout", 1)
     assert (resumed.status, resumed.json["usage"]["requests"]) == ("completed", 2)
-    assert "did not end within 2 s" in server.prompts[-1]
+    assert "did not end within 1 s" in server.prompts[-1]
 
 
 def test_a_run_is_named_by_name_folder_or_manifest(project, server, forker):
-    project.calculator("goals/first.yaml", source="..", name="one", suite="none")
+    quick.calculator(project, "goals/first.yaml", source="..", name="one")
     project.completed(RIGHT, file="goals/first.yaml")
     assert project.hornet("diff").json["name"] == "one"
-    project.calculator("two.yaml", suite="none").completed(RIGHT, file="two.yaml")
+    quick.calculator(project, "two.yaml").completed(RIGHT, file="two.yaml")
     for given in ("one", ".hornet/runs/one/", "goals/first.yaml", project.run_folder("one")):
         assert project.hornet("resume", given).json["name"] == "one"
     assert project.hornet("diff", "first.yaml", cwd=project.folder / "goals").json["name"] == "one"
@@ -204,10 +201,10 @@ def test_a_sandbox_that_cannot_write_pauses_with_the_cause(project, server):
 def test_a_name_that_now_means_another_machine_stops_resume(project, server, tmp_path):
     with Sshd(tmp_path / "first") as first, Sshd(tmp_path / "second") as second:
         project.hornet("worker", "add", "box", *first.add_options())
-        assert project.three_cells(worker="box").build(flags=("--max-turns", 2)).code == 1
+        assert project.three_cells(cells=TWO_CELLS, worker="box").build(flags=("--max-turns", 1)).code == 1
         assert project.hornet("worker", "remove", "box").code == 0
         assert project.hornet("worker", "add", "box", *second.add_options()).code == 0
         refused = project.hornet("resume", "--max-turns", 9)
         assert (refused.code, "not the machine" in refused.reason) == (4, True)
         assert not (second.workspace / "goals").exists()
-        assert (project.completed().json["usage"]["requests"], len(server.requests)) == (3, 3)
+        assert (project.completed().json["usage"]["requests"], len(server.requests)) == (2, 2)

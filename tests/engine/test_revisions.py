@@ -1,17 +1,29 @@
 import pytest
 import yaml
 
+from support import quick
 from support.project import EXAMPLES, RIGHT, double, edit
-from support.revisions import ADD_TRIPLE, HALF, HALVING, TRIPLE, built_calculator, evidence, revise
+from support.revisions import ADD_TRIPLE, HALF, TRIPLE, built_calculator, evidence, revise
 
 pytestmark = pytest.mark.slow
 
 NAMED = [{"id": "seven", "example": "double(7) == 14"}, {"id": "zero", "example": "double(0) == 0"}]
 TRIPLING = {"goal": ADD_TRIPLE, "files": ["calculator.py"], "parent": "goal.yaml"}
+HALVING = {
+    "goal": "Add half(n).",
+    "files": ["half.py"],
+    "checks": [{"file": "half.py", "contains": "n // 2"}],
+}
 
 
-def test_a_chain_of_three_is_built_shown_applied_and_undone(project, server):
-    project.calculator().manifest("triple.yaml", **TRIPLING).manifest(
+def built(project):
+    project.write({"rates.py": "def rate():\n    return 'IMPORTED'\n", "notes.md": "UNRELATED\n"})
+    project.write({"report.py": "from rates import rate\n\n\ndef line():\n    return rate()\n"})
+    built_calculator(project, checks=[*NAMED, EXAMPLES[0]]).commit()
+
+
+def test_a_chain_of_three_is_built_shown_applied_undone_and_built_again(project, server):
+    project.calculator(suite="true").manifest("triple.yaml", **TRIPLING).manifest(
         "half.yaml", **HALVING, parent="triple.yaml"
     )
     before = project.commit().files()
@@ -21,7 +33,7 @@ def test_a_chain_of_three_is_built_shown_applied_and_undone(project, server):
     assert (result.json["chain"], result.json["changed"]) == (["goal", "triple", "half"], ["half.py"])
     assert "return 2 * n" in server.prompts[1]
     assert project.record("goal.json", "half")["parent"]["name"] == "triple"
-    assert project.record("baseline.json", "half")["suite"]["command"] == "python -m unittest"
+    assert project.record("baseline.json", "half")["suite"]["command"] == "true"
     frozen = project.record("goal-acceptance.json", "half")["checks"]
     assert sorted(str(check["inherited_from"]) for check in frozen) == ["None", *["goal"] * 3, "triple"]
     assert "goal -> triple -> half" in project.run("status", "half").out
@@ -36,17 +48,25 @@ def test_a_chain_of_three_is_built_shown_applied_and_undone(project, server):
     assert [run["steps"] for run in again["runs"]] == [[], [], []]
     assert project.files() == before
 
+    changed = project.copy("changed")
     assert project.hornet("apply", "half").json["runs_written"] == ["goal", "triple", "half"]
     assert "return 2 * n" in project.read("calculator.py")
     assert "return 3 * n" in project.read("calculator.py")
     assert project.hornet("build", "goal.yaml", "triple.yaml", "half.yaml").code == 0
     assert project.hornet("apply", "half", "--undo").code == 0
     assert project.files() == before
+
+    # An ancestor that has changed is built again, without the model.
+    changed.calculator(suite="true", checks=[*EXAMPLES, {"example": "double(50) == 100"}])
+    refused = changed.hornet("apply", "half")
+    assert (refused.code, "hornet build half.yaml" in refused.reason) == (1, True)
+    changed.completed(file="half.yaml")
+    assert "double(50) == 100" in str(changed.record("goal-acceptance.json", "half"))
     assert len(server.requests) == 3
 
 
-def test_breaking_an_ancestors_check_is_not_completed_and_its_evidence_stays(project, server):
-    parent = evidence(built_calculator(project))
+def test_breaking_an_ancestors_check_is_not_completed_and_its_evidence_stays(project, server, after):
+    parent = evidence(after(built))
     breaking = edit("calculator.py", "def double(n):\n    return n\n\n\ndef triple(n):\n    return 3 * n")
 
     result = revise(project, breaking, flags=["--max-turns", "1"])
@@ -60,9 +80,9 @@ def test_breaking_an_ancestors_check_is_not_completed_and_its_evidence_stays(pro
     assert project.hornet("verify", "goal").json["verified"]
 
 
-def test_reusing_an_id_or_restating_a_check_does_not_weaken_it(project):
-    built_calculator(project, checks=[{"id": "main", "example": "double(7) == 14"}, EXAMPLES[0]])
-    own = [{"id": "main", "example": "triple(1) == 3"}]
+def test_reusing_an_id_or_restating_a_check_does_not_weaken_it(project, after):
+    after(built)
+    own = [{"id": "seven", "example": "triple(1) == 3"}]
     project.manifest(
         "triple.yaml", **TRIPLING | {"goal": "Add triple. Keep double(-3) == -6.", "checks": own}
     )
@@ -72,13 +92,14 @@ def test_reusing_an_id_or_restating_a_check_does_not_weaken_it(project):
     frozen = project.record("goal-acceptance.json", "triple")["checks"]
     assert {check["target"]: check["inherited_from"] for check in frozen} == {
         "double(7) == 14": "goal",
+        "double(0) == 0": "goal",
         "double(-3) == -6": "goal",
         "triple(1) == 3": None,
     }
 
 
-def test_a_retired_check_stays_retired(project, server):
-    built_calculator(project, checks=NAMED)
+def test_a_retired_check_stays_retired(project, server, after):
+    after(built)
     capped = {"goal": "Cap the result at 10: double(9) == 10.", "name": "cap"}
 
     misspelt = revise(project, **capped, flags=["--retire", "sevn"])
@@ -105,8 +126,8 @@ def test_a_retired_test_may_break(project):
     assert revise(project, reply, goal="At least 1: double(0) == 1.", flags=flags).status == "completed"
 
 
-def test_an_applied_parent_gives_way_to_the_current_source(project, server):
-    built_calculator(project).hornet("apply")
+def test_an_applied_parent_gives_way_to_the_current_source(project, server, after):
+    after(built).hornet("apply")
     project.write({"calculator.py": "# mine\n" + project.read("calculator.py")})
     project.manifest("half.yaml", **HALVING, parent="goal.yaml")
 
@@ -120,18 +141,16 @@ def test_an_applied_parent_gives_way_to_the_current_source(project, server):
     assert (refused.code, "hornet apply half --undo" in refused.reason) == (1, True)
 
 
-def test_a_parent_that_was_applied_and_put_back_is_brought_along_again(project):
-    built_calculator(project).commit().hornet("apply")
+def test_a_parent_that_was_applied_and_put_back_is_brought_along_again(project, after):
+    after(built).hornet("apply")
     project.git("checkout", "calculator.py")
 
     assert revise(project, TRIPLE).status == "completed"
     assert project.hornet("apply", "triple").json["runs_written"] == ["goal", "triple"]
 
 
-def test_a_revision_sees_its_own_files_and_what_it_declares(project, server):
-    project.write({"rates.py": "def rate():\n    return 'IMPORTED'\n", "notes.md": "UNRELATED\n"})
-    project.write({"report.py": "from rates import rate\n\n\ndef line():\n    return rate()\n"})
-    built_calculator(project)
+def test_a_revision_sees_its_own_files_and_what_it_declares(project, server, after):
+    after(built)
     # Written after the parent's snapshot was taken.
     project.write({"spec.md": "DECLARED\n", "report.py": project.read("report.py") + "# later\n"})
     reply = edit("report.py", "def size():\n    return len(rate())")
@@ -145,23 +164,9 @@ def test_a_revision_sees_its_own_files_and_what_it_declares(project, server):
     assert [word for word in words if word in server.prompts[-1]] == ["def line", "DECLARED"]
 
 
-def test_a_changed_ancestor_is_built_again_without_the_model(project, server):
-    project.calculator(suite="none").manifest("triple.yaml", **TRIPLING)
-    project.manifest("half.yaml", **HALVING, parent="triple.yaml").completed(
-        RIGHT, TRIPLE, HALF, file="half.yaml"
-    )
-    project.calculator(suite="none", checks=[*EXAMPLES, {"example": "double(50) == 100"}])
-
-    refused = project.hornet("apply", "half")
-    assert (refused.code, "hornet build half.yaml" in refused.reason) == (1, True)
-    project.completed(file="half.yaml")
-    assert "double(50) == 100" in str(project.record("goal-acceptance.json", "half"))
-    assert len(server.requests) == 3
-
-
 def test_the_advice_after_a_conflict_leads_out_of_it(project, server):
-    built_calculator(project.write({"half.py": "def half(n):\n    return n\n"}))
-    project.manifest("half.yaml", **HALVING, parent="goal.yaml").completed(HALF, file="half.yaml")
+    quick.calculator(project.write({"half.py": "def half(n):\n    return n\n"}))
+    project.manifest("half.yaml", **HALVING, parent="goal.yaml").completed(RIGHT, HALF, file="half.yaml")
     project.write({"half.py": "def half(n):\n    return n + 0\n"})
 
     advice = project.hornet("apply", "half").reason.rpartition("hornet ")[2].split()
@@ -172,7 +177,7 @@ def test_the_advice_after_a_conflict_leads_out_of_it(project, server):
 
 
 def test_a_parent_that_does_not_complete_stops_its_revision(project, server):
-    project.calculator(suite="none").manifest("triple.yaml", **TRIPLING)
+    quick.calculator(project).manifest("triple.yaml", **TRIPLING)
     result = project.build(double("return 0"), file="triple.yaml", flags=["--max-turns", "1"])
     assert (result.code, result.json["name"], len(server.requests)) == (1, "goal", 1)
 
@@ -186,7 +191,7 @@ def test_a_cycle_is_an_error(project):
 
 def test_revise_saves_beside_its_parent_and_remembers_its_choices(project, server):
     del project.env["HORNET_BASE_URL"]
-    project.calculator("goals/first.yaml", source="..", suite="none")
+    quick.calculator(project, "goals/first.yaml", source="..")
     project.completed(RIGHT, file="goals/first.yaml", flags=["--base-url", server.url, "--model", "small"])
     goal = f'{ADD_TRIPLE}\nSay: "{{{{ it }}}}" # isn\'t {{% raw'
     command = ("revise", "--goal", goal, "--file", "calculator.py")

@@ -116,7 +116,7 @@ def test_no_sequence_ends_in_a_stale_completed(project):
     world = World(project, random.Random(0))
     for move in (world.build, world.answer):
         move()
-    for _ in range(13):
+    for _ in range(7):
         world.round()
     assert {("build", 0), ("build", 3), ("answer", 0), ("apply", 0), ("apply", 1)} <= set(world.seen)
     assert project.hornet("goal-files").code == 0

@@ -2,14 +2,17 @@
 
 import pytest
 
-from support.modules import asked, module, name, right, with_modules
+from support.modules import asked, module, name, right
 from support.project import RIGHT
+from support.quick import with_modules
 
 DONE = "def double(n):\n    return 2 * n\n"
 
 
 def test_a_goal_that_is_met_costs_nothing_and_every_command_copes(project, server):
-    project.write({"calculator.py": DONE}).calculator(files=None, goal="Get it right.", skip_if_passing=True)
+    project.write({"calculator.py": DONE}).calculator(
+        files=None, goal="Get it right.", suite="true", skip_if_passing=True
+    )
     before = project.files()
     result = project.completed(flags=["--strict"]).json
     assert (result["changed"], result["unproven"], server.requests) == ([], False, [])

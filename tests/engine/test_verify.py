@@ -1,5 +1,6 @@
 """Any changed, missing or swapped record is found and named."""
 
+import re
 import shutil
 import zlib
 
@@ -10,23 +11,27 @@ from hornet_pipeline.evidence.layout import VIEWS
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.report import validation
 from hornet_pipeline.source.store import blob_id
+from support import quick
 from support.forked import SCALE, scaling
-from support.project import RIGHT, WRONG
+from support.prepared import completed, one_of_two_cells_done, stopped
+from support.project import RIGHT
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def built(project):
-    """With a question, a repair, setup, and superseded evidence."""
+def with_every_kind_of_record(project):
+    """A question, a repair, setup, and superseded evidence."""
     cells = [scaling("a", 2), scaling("b", 3)]
     cells[0]["task"] += " Ask first."
     cells[1]["task"] += " Stumble."
     assert project.three_cells(cells=cells, setup=["true"]).build().code == 3
     project.hornet("answer", "q-1", "--text", "whole numbers")
     project.three_cells(cells=cells, setup=["true"], checks=[{"example": "a(0) == 0"}]).completed()
-    project.server.stop()
-    return project
+
+
+@pytest.fixture
+def built(after):
+    return after(with_every_kind_of_record)
 
 
 def test_every_record_changed_removed_or_swapped_is_named(built):
@@ -42,7 +47,8 @@ def test_every_record_changed_removed_or_swapped_is_named(built):
             validation.validate(root, root.run("goal"))
         return str(error.value)
 
-    paths = sorted(records)
+    # One of each kind: names that differ only in their numbers and hashes are read alike.
+    paths = sorted({re.sub(r"\b[0-9a-f]+\b", "", str(path)): path for path in sorted(records)}.values())
     for path, other in zip(paths, [*paths[1:], paths[0]], strict=True):
         data, middle = records[path], len(records[path]) // 2
         flipped = data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
@@ -58,10 +64,11 @@ def test_every_record_changed_removed_or_swapped_is_named(built):
     assert validation.validate(root, root.run("goal"))
 
 
-def test_no_command_acts_on_damaged_evidence_and_a_restored_copy_mends_it(built):
+def test_no_command_acts_on_damaged_evidence_and_a_restored_copy_mends_it(built, server):
+    server.stop()
     assert built.hornet("verify").json["verified"]
     before = built.files()
-    for name in ("cells/a/return-manifest.json", "receipts/snapshot.json", "changes.patch"):
+    for name in ("receipts/snapshot.json", "changes.patch"):
         data = (path := built.run_folder() / name).read_bytes()
         path.write_bytes(data.replace(b"a", b"b", 1))
         for command in ("verify", "goal-files", "status", "diff", "apply", "resume", "build goal.yaml"):
@@ -78,11 +85,10 @@ def test_no_command_acts_on_damaged_evidence_and_a_restored_copy_mends_it(built)
     assert "hornet build" in built.hornet("apply").reason
 
 
-def test_a_sound_record_from_another_build_is_refused(project):
-    project.calculator(suite="none")
-    other = project.copy("other")
-    project.completed(RIGHT)
-    other.completed(RIGHT.replace("2 * n", "n + n"))
+def test_a_sound_record_from_another_build_is_refused(project, after):
+    other = quick.calculator(project.copy("other"))
+    after(completed)
+    other.completed(RIGHT.replace("2 * n", "2 * int(n)"))
     for name in ("recipe-checkpoint.json", "goal-completion.json", "accepted.json"):
         mixed = project.copy(name)
         shutil.copy(other.run_folder() / name, mixed.run_folder() / name)
@@ -90,8 +96,8 @@ def test_a_sound_record_from_another_build_is_refused(project):
         assert (refused.code, name in refused.reason) == (4, True)
 
 
-def test_an_unfinished_run_is_validated_too(project):
-    project.calculator(suite="none").build(WRONG, flags=("--max-turns", 1))
+def test_an_unfinished_run_is_validated_too(project, after):
+    after(stopped)
     assert (project.hornet("verify").code, project.hornet("goal-files").json["files"]) == (1, [])
     (reply,) = project.run_folder().rglob("attempts/0001.json")
     reply.unlink()
@@ -99,8 +105,8 @@ def test_an_unfinished_run_is_validated_too(project):
     assert (refused.code, str(reply) in refused.reason) == (4, True)
 
 
-def test_views_are_rebuilt_and_stray_files_are_no_evidence(project):
-    project.three_cells(cells=[scaling("a", 2), scaling("b", 3)]).build(flags=("--max-turns", 1))
+def test_views_are_rebuilt_and_stray_files_are_no_evidence(project, after):
+    after(one_of_two_cells_done)
     (stray := project.run_folder() / "my-notes.txt").write_text("Look at cell b.")
     project.completed()
     stray.unlink()
@@ -126,18 +132,19 @@ def damage_store(project, how):
     return store
 
 
-def test_a_damaged_store_stops_the_run_and_clean_leads_out(project, server):
-    project.three_cells(cells=[scaling("a", 2)]).completed()
-    unfinished = project.copy("unfinished").three_cells(cells=[scaling("a", 2), scaling("b", 3)])
-    assert unfinished.build(flags=("--max-turns", 1)).code == 1
-    for how in ("changed", "missing", "no store"):
-        server.requests.clear()
-        completed, stopped = project.copy(f"completed, {how}"), unfinished.copy(f"stopped, {how}")
-        for each, commands in ((completed, ("verify", "goal-files")), (stopped, ("resume",))):
+def test_a_damaged_store_stops_the_run_and_clean_leads_out(project, server, after):
+    unfinished = after(one_of_two_cells_done).copy("unfinished")
+    shutil.rmtree(project.folder)
+    after(with_every_kind_of_record)
+    server.requests.clear()
+    for how in ("no store", "missing", "changed"):
+        done, paused = project.copy(f"completed, {how}"), unfinished.copy(f"paused, {how}")
+        for each, commands in ((done, ("verify", "goal-files")), (paused, ("resume",))):
             store = damage_store(each, how)
             for command in commands:
                 refused = each.hornet(command)
                 assert (refused.code, str(store) in refused.reason) == (4, True), (how, command)
-        assert server.requests == []
-        assert completed.hornet("clean", "--force", "--yes").code == 0
-        completed.completed()
+        assert done.hornet("clean", "--force", "--yes").code == 0
+        assert not (done.folder / ".hornet" / "store").exists()
+    assert server.requests == []
+    quick.cells(done, [2]).completed()

@@ -1,5 +1,6 @@
 """A real Dask scheduler and workers, as separate processes that share no folder with the project."""
 
+import gc
 import json
 import multiprocessing
 import os
@@ -11,10 +12,24 @@ from contextlib import suppress
 from support.project import user_environment
 
 FORKS = multiprocessing.get_context("forkserver")
-"""Importing Dask takes far longer than starting it."""
+"""Importing Dask and Hornet takes far longer than starting them."""
 FORKS.set_forkserver_preload(
-    ["dask.cli", "distributed.cli.dask_scheduler", "distributed.cli.dask_worker", "httpx", "httpcore"]
+    [
+        "dask.cli",
+        "distributed.cli.dask_scheduler",
+        "distributed.cli.dask_worker",
+        "httpx",
+        "httpcore",
+        "hornet_pipeline.cluster.remote_task",
+        "hornet_pipeline.model.client",
+    ]
 )
+IDLE_QUIETLY = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+    "DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+}
 
 
 def until(condition, seconds=120):
@@ -54,7 +69,13 @@ class DaskCluster:
 
     def _start(self, name, arguments, variables=None):
         (folder := self.folder / name).mkdir(parents=True)
-        env = user_environment(folder) | self.variables | (variables or {}) | {"TMPDIR": str(folder)}
+        env = (
+            user_environment(folder)
+            | IDLE_QUIETLY
+            | self.variables
+            | (variables or {})
+            | {"TMPDIR": str(folder)}
+        )
         (folder / "log").touch()
         process = FORKS.Process(target=_dask, args=(list(map(str, arguments)), folder, env))
         process.start()
@@ -65,6 +86,7 @@ class DaskCluster:
 def _dask(arguments, folder, env):
     import dask.cli
 
+    gc.freeze()  # so that the collector does not copy every page of the fork
     os.chdir(folder)
     log = os.open("log", os.O_WRONLY | os.O_APPEND)
     os.dup2(log, 1)

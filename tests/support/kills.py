@@ -28,12 +28,12 @@ MOST_KILLS_A_BUILD = 14
 JOURNAL = ".hornet/applying.json"
 
 
-def _prepare(project, remark):
+def _prepare(project, remark, suite="python -m unittest"):
     cells = [scaling("a", 2), scaling("b", 3), scaling("d", 5, "more/extra.py")]
     cells[1]["task"] += remark
     cells[2]["checks"] = [{"run": "python -c 'from more.extra import d; assert d(2) == 10'"}]
     project.write({"test_scale.py": SUITE})
-    project.three_cells(cells=cells, files=["scale.py", "more/extra.py"], suite="python -m unittest").commit()
+    project.three_cells(cells=cells, files=["scale.py", "more/extra.py"], suite=suite).commit()
 
 
 def repair(project):
@@ -45,9 +45,9 @@ def repair(project):
     yield ("apply",), 0
 
 
-def question(project):
+def question(project, **keys):
     """The middle cell asks; the user answers, and edits the file before the apply, which must merge."""
-    _prepare(project, " Ask first.")
+    _prepare(project, " Ask first.", **keys)
     yield ("build", "goal.yaml"), 3
     yield ("answer", "goal", "q-1", "--text", "whole numbers"), 0
     yield ("resume",), 0
@@ -112,8 +112,9 @@ def _rehearse(story, project):
 
 
 class _Round:
-    def __init__(self, project, chance, tally, wanted):
+    def __init__(self, project, chance, tally, wanted, kills_a_build=MOST_KILLS_A_BUILD):
         self.project, self.chance, self.tally, self.wanted = project, chance, tally, wanted
+        self.kills_a_build = kills_a_build
 
     def expect(self, holds, fault, detail):
         if not holds:
@@ -140,7 +141,7 @@ class _Round:
         """The command's result; None for an undo that the next command finished."""
         project, tally, builds = self.project, self.tally, command[0] in ("build", "resume")
         # A build keeps its progress, so short lives spread the kills over all of it.
-        span, lives = (seconds / 2.5, MOST_KILLS_A_BUILD) if builds else (seconds, 2)
+        span, lives = (seconds / 2.5, self.kills_a_build) if builds else (seconds, 2)
         for _ in range(lives):
             if tally.kills.total() == self.wanted:
                 break
@@ -207,4 +208,17 @@ def torment(folder, forker, kills, seed, stories=(repair, question, agent), prog
             if not any(tally.faults.values()):
                 shutil.rmtree(project.folder)
             progress(tally)
+    return tally
+
+
+def torment_once(folder, forker, story, seed, env):
+    """One story, with a few kills for each of its commands."""
+    tally = Tally()
+    with ScriptedServer() as server:
+        usual, project = (ForkedProject(folder / name, server, forker) for name in ("usual", "killed"))
+        usual.env |= env
+        project.env |= env
+        _Round(project, random.Random(seed), tally, None, kills_a_build=2).play(
+            story, _rehearse(story, usual)
+        )
     return tally
