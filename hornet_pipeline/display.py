@@ -12,9 +12,9 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}s"
 
 
-def some(items: list[str]) -> str:
-    listed = ", ".join(items[:10])
-    if len(items) > 10:
+def some(items: list[str], most: int = 10) -> str:
+    listed = ", ".join(items[:most])
+    if len(items) > most:
         return f"{listed} and more"
     return listed
 

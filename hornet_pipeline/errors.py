@@ -101,6 +101,11 @@ EXIT_CODES = {"completed": 0} | {
 }
 
 
+def status_after(stop: HornetError) -> str:
+    """Of the run. Bad input that shows only once the goal runs leaves it paused."""
+    return Paused.status if isinstance(stop, BadInput) else stop.status
+
+
 def from_os_error(error: OSError) -> HornetError:
     cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -26,7 +26,3 @@ def step_names(cell_ids: Iterable[str]) -> list[str]:
         else:
             names.append(phase)
     return names
-
-
-def steps_after(step: str, names: list[str]) -> list[str]:
-    return names[names.index(step) + 1 :]

@@ -1,8 +1,8 @@
 """What the goals of one command have in common."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 
 T = TypeVar("T")
-Value = TypeVar("Value")
 _REMEMBERED = 128
 
 
@@ -23,18 +22,15 @@ class Memo:
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._slots: OrderedDict[Hashable, tuple[Lock, list[Any]]] = OrderedDict()
+        self._slot = lru_cache(_REMEMBERED)(lambda key: (Lock(), list[Any]()))
 
-    def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
         with self._lock:
-            making, made = self._slots.setdefault(key, (Lock(), []))
-            self._slots.move_to_end(key)
-            if len(self._slots) > _REMEMBERED:
-                self._slots.popitem(last=False)
+            making, made = self._slot(key)
         with making:
             if not made:
                 made.append(make())
-        value: Value = made[0]
+        value: T = made[0]
         return value
 
 

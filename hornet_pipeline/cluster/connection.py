@@ -7,8 +7,8 @@ import queue
 import threading
 import time
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from hornet_pipeline.errors import BadInput, Paused
@@ -24,6 +24,14 @@ PROTOCOL = 4
 
 class SchedulerLost(Exception):
     pass
+
+
+@contextmanager
+def _reaching_scheduler() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Dask has no one type for a lost connection
+        raise SchedulerLost(error) from None
 
 
 class Cluster:
@@ -76,10 +84,8 @@ class Cluster:
     def _count_threads(self) -> int:
         if (now := time.monotonic()) - self._counted_at > _COUNT_SECONDS:
             self._counted_at = now
-            try:
+            with _reaching_scheduler():
                 self._threads = sum(self.client.nthreads().values())
-            except Exception as error:
-                raise SchedulerLost(error) from None
             if self._threads:
                 self._had_workers_at = now
         return self._threads
@@ -88,10 +94,8 @@ class Cluster:
         return 0 if self._count_threads() else time.monotonic() - self._had_workers_at
 
     def submit(self, task: Callable[[], None], name: str) -> Any:
-        try:
+        with _reaching_scheduler():
             return self.client.submit(task, key=name)
-        except Exception as error:
-            raise SchedulerLost(error) from None
 
     def close(self) -> None:
         with suppress(Exception):
@@ -104,18 +108,14 @@ class Mailbox:
     def __init__(self, name: str, client: Any) -> None:
         from distributed import Queue
 
-        try:
+        with _reaching_scheduler():
             self._queue: Any = Queue(name, client)
-        except Exception as error:
-            raise SchedulerLost(error) from None
         self._arrived: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._is_read = False
 
     def put(self, message: Message) -> None:
-        try:
+        with _reaching_scheduler():
             self._queue.put(json.dumps(message))
-        except Exception as error:  # Dask has no one type for a lost connection
-            raise SchedulerLost(error) from None
 
     def get(self) -> Message | None:
         """None after a tick with no message. Raises ValueError for one that is no JSON object."""

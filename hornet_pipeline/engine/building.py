@@ -1,29 +1,45 @@
-"""`build`, `plan` and `resume`."""
+"""`build`, `plan` and `resume`, and when a completed run needs none of its steps."""
 
-import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
-from hornet_pipeline.checks.open_checker import site_for
+from hornet_pipeline.checks.open_checker import open_checker, site_for
 from hornet_pipeline.coding.history import hints_and_whether_seen
 from hornet_pipeline.delivery import private_files
+from hornet_pipeline.delivery.applied_state import (
+    changed_files,
+    check_on,
+    created_files,
+    is_in_source,
+    source_and_checks,
+    was_seen_to_hold,
+)
 from hornet_pipeline.engine import graph, revisions
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.engine.graph import Passes
 from hornet_pipeline.engine.steering import obeying_stop
-from hornet_pipeline.engine.up_to_date import can_keep_snapshot, is_unchanged, still_holds
-from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, Paused
-from hornet_pipeline.events import Note
+from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, status_after
+from hornet_pipeline.events import Checked, Note, StepStarted, Stopped
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
 from hornet_pipeline.evidence.event_log import EventLog
 from hornet_pipeline.evidence.presence import is_applied
 from hornet_pipeline.evidence.root import Busy
-from hornet_pipeline.evidence.run import Checkpoint, Run, has_failed_force, last_verified
+from hornet_pipeline.evidence.run import (
+    Applied,
+    Checkpoint,
+    Run,
+    has_failed_force,
+    last_verified,
+    settings_fingerprint,
+)
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Choices, Settings, resolve
 from hornet_pipeline.report import views
 from hornet_pipeline.source.snapshot import LeftOut
+from hornet_pipeline.workers.transport import Site
 
 
 @dataclass
@@ -48,17 +64,19 @@ def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Bu
         return parent
     run, settings = root.run(goal.name), resolve(goal, request.choices)
     with _holding(request, run) as (request, built):
-        shared = request.shared
         source = source_to_build_on(request, run, goal, take_source(request, run, goal))
         if not request.force and (
-            is_unchanged(request, run, goal, settings, source)
-            or still_holds(root, run, goal, source, settings, request.report, shared)
+            _is_unchanged(request, run, goal, settings, source)
+            or _still_holds(request, run, goal, settings, source)
         ):
             return built
         from hornet_pipeline.engine.runner import open_session, recording_stops, run_steps
 
-        run.assume(next_checkpoint(request, run, goal, settings, source))
-        with recording_stops(run), open_session(root, run, settings, request.report, shared) as session:
+        take_up(request, run, goal, settings, source)
+        with (
+            recording_stops(run),
+            open_session(root, run, settings, request.report, request.shared) as session,
+        ):
             run_steps(session, passes, request.last_step)
     return built
 
@@ -83,15 +101,15 @@ def resume(request: BuildRequest, run: Run) -> Built:
     root = request.root
     with _holding(request, run) as (request, built):
         shared, saved = request.shared, run.checkpoint
-        choices = _lifting_cell_limit(request.choices, saved).over(saved.choices)
-        settings = resolve(saved.goal, choices)
+        request = replace(request, choices=_lifting_cell_limit(request.choices, saved).over(saved.choices))
+        settings = resolve(saved.goal, request.choices)
         site = site_for(root, settings, shared)
         _allow_retries(run, request.retry)
         if saved.was_applied:  # its snapshot is history now
             source = take_source(request, run, saved.goal)
-            if still_holds(root, run, saved.goal, source, settings, request.report, shared):
+            if _still_holds(request, run, saved.goal, settings, source):
                 return built
-            run.assume(next_checkpoint(replace(request, choices=choices), run, saved.goal, settings, source))
+            take_up(request, run, saved.goal, settings, source)
         with recording_stops(run):
             root.store.validate(run.checkpoint.snapshot)
             if site.name == saved.worker and site.identity != saved.worker_identity and not site.image:
@@ -99,10 +117,7 @@ def resume(request: BuildRequest, run: Run) -> Built:
                     f"Worker {site.name} is not the machine that this run began on. "
                     f"If you replaced it, go on with: hornet build {saved.goal.manifest} --worker {site.name}"
                 )
-            place = replace(
-                run.checkpoint, worker=site.name, worker_identity=site.identity, cluster=request.cluster
-            )
-            run.assume(replace(place, choices=choices, verified=last_verified(run)))
+            run.assume(_continued(request, run, site))
             with open_session(root, run, settings, request.report, shared) as session:
                 run_steps(session, graph.WHOLE)
     return built
@@ -137,12 +152,12 @@ def _holding(request: BuildRequest, run: Run) -> Iterator[tuple[BuildRequest, Bu
         try:
             yield replace(request, report=log, shared=shared), built
         except HornetError as stop:
-            log.stopped(Paused.status if isinstance(stop, BadInput) else stop.status, str(stop))
+            log(Stopped(status_after(stop), str(stop)))
             if isinstance(stop, BadInput | Busy) or not run.exists:
                 raise
             built.stop = stop
         else:
-            log.stopped(run.checkpoint.status, run.checkpoint.reason)
+            log(Stopped(run.checkpoint.status, run.checkpoint.reason))
         views.refresh(root, run)
 
 
@@ -164,31 +179,18 @@ def take_source(request: BuildRequest, run: Run, goal: Goal) -> str:
 
 
 def source_to_build_on(request: BuildRequest, run: Run, goal: Goal, source: str) -> str:
-    if not request.force and can_keep_snapshot(request.root, run, goal, source, request.matches):
+    if not request.force and _can_keep_snapshot(request, run, goal, source):
         return run.checkpoint.snapshot
     return source
 
 
-def next_checkpoint(
-    request: BuildRequest, run: Run, goal: Goal, settings: Settings, source: str
-) -> Checkpoint:
-    """What is asked for now, with the progress that the run has made so far."""
+def take_up(request: BuildRequest, run: Run, goal: Goal, settings: Settings, source: str) -> None:
+    """The run assumes what is asked for now, with the progress that it has made so far."""
     site = site_for(request.root, settings, request.shared)
-    parent, start = revisions.starting_point(request.root, run, goal, source, request.report)
+    parent, start = revisions.starting_point(request.root, goal, source, request.report)
     revises = revisions.revised_goals(request.root, parent)
     if not run.exists:
-        run_id = secrets.token_hex(6)
-        return Checkpoint(
-            run_id,
-            goal,
-            request.choices,
-            start,
-            site.name,
-            site.identity,
-            parent,
-            cluster=request.cluster,
-            revises=revises,
-        )
+        run.begin(goal, request.choices, start, site.name, site.identity)
     old = run.checkpoint
     forced = dict(old.forced)
     # A new hint says that the user has not given the --force up.
@@ -200,18 +202,98 @@ def next_checkpoint(
     applied = old.applied and replace(old.applied, holds=None)
     if applied and old.was_applied and not is_applied(request.root, run):
         applied = replace(applied, wordings=())  # or a cell with no check would pass for done
+    run.assume(
+        replace(
+            _continued(request, run, site),
+            goal=goal,
+            snapshot=start,
+            parent=parent,
+            revises=revises,
+            forced=forced,
+            times_forced=times_forced,
+            applied=applied,
+        )
+    )
+
+
+def _continued(request: BuildRequest, run: Run, site: Site) -> Checkpoint:
+    """The run's checkpoint, for going on where and how this request says."""
     return replace(
-        old,
-        goal=goal,
+        run.checkpoint,
         choices=request.choices,
-        snapshot=start,
         worker=site.name,
         worker_identity=site.identity,
-        parent=parent,
-        revises=revises,
         cluster=request.cluster,
-        forced=forced,
-        times_forced=times_forced,
-        applied=applied,
         verified=last_verified(run),
     )
+
+
+def _is_unchanged(request: BuildRequest, run: Run, goal: Goal, settings: Settings, source: str) -> bool:
+    """Whether all is as it was when the run completed, so that its steps need not even be loaded.
+
+    A step's inputs come from the goal, the source, the settings, the worker and the run's records alone.
+    """
+    if not run.exists or goal.parent:
+        return False
+    saved = run.checkpoint
+    if not saved.completion or saved.applied or run.questions.posted_answers():
+        return False
+    site = site_for(request.root, settings, request.shared)
+    then = saved.goal, saved.snapshot, saved.choices, saved.completed_with
+    now = goal, source, request.choices, settings_fingerprint(settings)
+    if then != now or (saved.worker_identity, saved.cluster) != (site.identity, request.cluster):
+        return False
+    try:
+        run.completion()
+    except NeedsInspection:  # the steps say which of them is concerned
+        return False
+    return True
+
+
+def _can_keep_snapshot(request: BuildRequest, run: Run, goal: Goal, source: str) -> bool:
+    """Whether the source differs only by new matches of a `for_each`, which build only themselves.
+
+    The run's change meets the new files when `apply` checks it.
+    """
+    if not goal.each or not run.exists or (saved := run.checkpoint).snapshot == source:
+        return False
+    if not saved.completion or saved.was_applied or saved.goal.requirements != goal.requirements:
+        return False
+    own = changed_files(run)
+    for change in request.root.store.changes(saved.snapshot, source):
+        path = PurePosixPath(change.path)
+        if change.before or change.path in own or request.matches.isdisjoint(map(str, (path, *path.parents))):
+            return False
+    # An apply that checked it and left it unapplied may have found fault with it.
+    return {*run.records.names(layout.APPLY_VERDICTS.pattern)} <= {*run.completion().links}
+
+
+def _still_holds(request: BuildRequest, run: Run, goal: Goal, settings: Settings, source: str) -> bool:
+    """Whether the run's change is in the source and its checks pass there. If so, that is recorded."""
+    root, report = request.root, request.report
+    if not is_in_source(root, run, goal, source):
+        return False
+    saved, completion = run.checkpoint, run.completion()
+    if not was_seen_to_hold(run, goal, source):
+        report(StepStarted("checks, on the source as it is now"))
+        run.assume(replace(saved, goal=goal))
+        try:
+            with open_checker(root, run, settings, report, request.shared) as checker:
+                findings = check_on(root, checker, source)
+        finally:
+            run.assume(saved)
+        for finding in findings:
+            report(Checked(finding.label, finding.passed, finding.detail))
+        if not all(finding.passed for finding in findings):
+            return False
+    holds = source_and_checks(goal, source)
+    if saved.applied and saved.was_applied:
+        applied = replace(saved.applied, holds=holds)
+    else:  # the user applied the patch by hand
+        snapshot = root.tree(completion.snapshot)
+        before = root.tree(source).with_contents(
+            {path: snapshot.content(path) for path in changed_files(run)}
+        )
+        applied = Applied(before.id, source, completion.wordings, holds, created_files(root, run))
+    run.save(goal=goal, status="completed", reason=None, applied=applied)
+    return True

@@ -14,7 +14,7 @@ from hornet_pipeline.engine.scratch import scratch_checker
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, StepStarted
 from hornet_pipeline.evidence.ancestry import goal_chain
-from hornet_pipeline.evidence.snapshots import outside_paths
+from hornet_pipeline.evidence.snapshots import named_paths, outside_paths
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Check, Goal, Values
 from hornet_pipeline.manifest.settings import resolve
@@ -103,7 +103,7 @@ def _files_of(goal: Goal) -> tuple[str, ...]:
 def _check_together(request: BuildRequest, group: dict[Goal, list[Check]]) -> list[CheckedGoal]:
     named: list[str] = []
     for goal in group:
-        named += [*_files_of(goal), *goal.reads, *(path for cell in goal.cells for path in cell.reads)]
+        named += named_paths(goal)
     shared = replace(next(iter(group)), files=(), cells=(), reads=tuple(dict.fromkeys(named)))
     results = []
     with scratch_checker(request, shared) as checker:

@@ -31,6 +31,15 @@ from hornet_pipeline.workers import container_engine, local, toolchain
 from hornet_pipeline.workers.client import Worker
 
 _REMOVED = ".removed-"
+_DRAFTS = f".*{durable.DRAFT_SUFFIX}"
+_LEFTOVERS = (
+    "workspace/program/*",
+    "states",
+    ".store-*",
+    "store/fast_import_crash_*",
+    _DRAFTS,
+    f"runs/**/{_DRAFTS}",
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +75,7 @@ def propose(root: Root, named: Run | None, force: bool) -> Proposal:
         if force or not stakes[run.name]:
             leaving.add(run.name)
 
-    for parent, child in _parents_of_staying_runs(root.read_parents(), leaving).items():
+    for parent, child in _parents_of_staying_runs(root.parents, leaving).items():
         if parent in stakes and not stakes[parent]:
             stakes[parent] = f"it is the parent of {child}"
         if not force:
@@ -116,6 +125,7 @@ def clean(root: Root, named: Run | None, force: bool, agreed: Proposal, report: 
     """Removes what the user agreed to, and returns the bytes freed on this machine."""
     before = _size([root.state])
     # The question may have been open for long, and a run may have been built meanwhile.
+    root = Root(root.path)
     still = {each.run.name for each in propose(root, named and root.run(named.name), force).remove}
     runs = [each.run for each in agreed.remove if each.run.name in still]
     with root.hold_all(runs):
@@ -130,8 +140,7 @@ def clean(root: Root, named: Run | None, force: bool, agreed: Proposal, report: 
         if held := root.held_runs():
             report(Note(f"{held[0].name} is running, so the shared store was left as it is."))
         else:
-            _sweep(root)
-            container_engine.sweep(root.state / "workspace", _needed_volumes(root), report)
+            _sweep(root, report)
             _prune_store(root, report)
     return max(0, before - _size([root.state]))
 
@@ -151,18 +160,7 @@ def _forget_on_worker(root: Root, run: Run, report: Reporter) -> None:
         report(Note(f"The folder goals/{worker_folder(run)} stays on worker {saved.worker}. {error}"))
 
 
-def _needed_volumes(root: Root) -> set[str]:
-    needed = set()
-    for run in root.runs():
-        with suppress(HornetError):
-            saved = run.checkpoint
-            needed.add(
-                container_engine.name_for(root.state / "workspace", saved.worker, saved.worker_identity)
-            )
-    return needed
-
-
-def _sweep(root: Root) -> None:
+def _sweep(root: Root, report: Reporter) -> None:
     workspace = root.state / "workspace"
     runs = root.runs()
     prefixes = tuple(map(worker_prefix, runs))
@@ -173,13 +171,13 @@ def _sweep(root: Root) -> None:
     # The store can send any blob again, except those that a goal's setup made.
     needed = _hashes_in(workspace.glob("*/*/setup.json"))
     _delete(blob for blob in workspace.glob("baseline/*/*") if blob.name not in needed)
-    _delete(workspace.glob("program/*"))
     logs = {root.event_log(run) for run in runs}
     _delete(log for log in root.state.glob("events/*") if log not in logs)
-    _delete(root.state.glob("states"))
-    for pattern in (".store-*", "store/fast_import_crash_*", f".*{durable.DRAFT_SUFFIX}"):
+    for pattern in _LEFTOVERS:
         _delete(root.state.glob(pattern))
-    _delete(root.state.glob(f"runs/**/.*{durable.DRAFT_SUFFIX}"))
+    saved = [run.checkpoint for run in root.readable_runs()]
+    volumes = {container_engine.name_for(workspace, each.worker, each.worker_identity) for each in saved}
+    container_engine.sweep(workspace, volumes, report)
 
 
 def _prune_store(root: Root, report: Reporter) -> None:
@@ -193,7 +191,7 @@ def _prune_store(root: Root, report: Reporter) -> None:
         _delete([removed])
         return
     try:
-        root.store.keep_only(root.store.trees_among(named))
+        root.store.keep_only(named)
     except (NeedsInspection, OSError) as error:  # pruning needs room for a new pack
         report(Note(f"The shared store was left as it is. {error}"))
 

@@ -1,11 +1,11 @@
 """`doctor` on a project: the start of a build, with all its state in a temporary folder."""
 
 import re
-import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,7 +21,6 @@ from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.errors import Failed, HornetError, NotIsolated, from_os_error
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Checkpoint
 from hornet_pipeline.evidence.snapshots import outside_paths, take_snapshot
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.goal import Goal
@@ -106,8 +105,7 @@ class _ProjectDoctor:
         self.stack = stack
         self.folder = Root(root).locate(goal.source)
         self.is_project = bool(goal.text) or _is_project(self.folder)
-        self.root = Root(root if self.is_project else scratch)
-        self.root.state = scratch / ".hornet"
+        self.root = Root(root if self.is_project else scratch, scratch / ".hornet")
         self.goal = replace(goal, source=str(self.folder if self.is_project else scratch))
         self.baseline = Baseline(None)
         self.unisolated: NotIsolated | None = None
@@ -142,8 +140,7 @@ class _ProjectDoctor:
         self.site = site = site_for(self.root, self.settings)
         self.stack.callback(container_engine.sweep, self.root.state / "workspace", (), self.report)
         self.run = self.root.run(self.goal.name)
-        chosen, tree = self.settings.chosen, self.snapshot.tree
-        self.run.assume(Checkpoint(secrets.token_hex(6), self.goal, chosen, tree, site.name, site.identity))
+        self.run.begin(self.goal, self.settings.chosen, self.snapshot.tree, site.name, site.identity)
         bare = Worker(site, worker_folder(self.run), toolchain.remote(None), self.run.operations)
         try:
             bare.check()
@@ -204,9 +201,7 @@ class _ProjectDoctor:
         snapshot = self.checker.snapshot
         checks = [replace(check, lookup=self.goal.files or ("**",)) for check in self.goal.all_checks]
         batches = run_checks(self.commands, snapshot, checks, Tests(snapshot, self.baseline))
-        failures = []
-        for batch in batches:
-            failures += [finding for finding in batch if not finding.passed]
+        failures = [finding for finding in chain.from_iterable(batches) if not finding.passed]
         for finding in failures:
             if lack := what_is_missing(self.checker, f"{finding.detail}\n{finding.output}"):
                 raise Failed(f"The check `{finding.label}` cannot run: {lack}")

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hornet_pipeline.cluster.proxies import CLUSTER
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.delivery.applied_state import is_in_source, was_seen_to_hold
 from hornet_pipeline.engine import graph
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
-from hornet_pipeline.engine.building import next_checkpoint, source_to_build_on, take_source
+from hornet_pipeline.engine.building import source_to_build_on, take_source, take_up
 from hornet_pipeline.engine.runner import open_session
 from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.errors import NeedsInspection
 from hornet_pipeline.evidence import layout, receipts
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
+from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import resolve
-from hornet_pipeline.phases import Phase, cell_step, step_names, steps_after
+from hornet_pipeline.phases import Phase, cell_step, step_names
 from hornet_pipeline.sharing import Memo, Shared
+from hornet_pipeline.source.store import Store
 
 Forecast = dict[str, str]
 """Each step that would run, with the reason."""
@@ -26,16 +30,17 @@ Forecast = dict[str, str]
 def forecast_all(
     request: BuildRequest, goals: Sequence[Goal], on_cluster: bool
 ) -> Iterator[tuple[Goal, Forecast]]:
-    real = request.root
-    with real.scratch_copy() as root:
-        request = replace(request, root=root, shared=Shared(Memo()))
+    root, real_store = Root(request.root.path), request.root.store
+    request = replace(request, root=root, shared=Shared(Memo()))
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        root.store = Store(Path(folder, "store"))
         sources = {}
         for goal in goals:
             run = root.run(goal.name)
             if run.exists:
                 sources[goal.name] = take_source(request, run, goal)
         if sources:
-            root.borrow_store(real)
+            root.store.borrow(real_store)
         for goal in goals:
             validate_goal(request, goal, on_cluster)
             yield goal, _forecast(request, goal, sources.get(goal.name), on_cluster)
@@ -59,10 +64,9 @@ def _forecast(request: BuildRequest, goal: Goal, source: str | None, on_cluster:
         if was_seen_to_hold(run, goal, source):
             return {}
         return {Phase.CHECKS: "the goal is applied, and the source or a check changed since"}
-    checkpoint = next_checkpoint(request, run, goal, settings, source)
+    take_up(request, run, goal, settings, source)
     if on_cluster:
-        checkpoint = replace(checkpoint, worker_identity=CLUSTER)
-    run.assume(checkpoint)
+        run.assume(replace(run.checkpoint, worker_identity=CLUSTER))
     with open_session(root, run, settings, request.report) as session:
         found = _stale_steps(session)
     for name in request.force:
@@ -75,8 +79,8 @@ def _stale_steps(session: Session) -> Forecast:
     found: Forecast = {}
     for phases in graph.WHOLE:
         if Phase.PLAN in found:  # the cells are not known yet
-            later = steps_after(Phase.PLAN, step_names(cell.id for cell in session.goal.cells))
-            return found | dict.fromkeys(later, f"it follows {Phase.PLAN}")
+            names = step_names(cell.id for cell in session.goal.cells)
+            return found | dict.fromkeys(names[names.index(Phase.PLAN) + 1 :], f"it follows {Phase.PLAN}")
         for step in graph.steps_of(session, phases):
             why = _why_stale(session, step, after_stale_step=bool(found))
             if why:

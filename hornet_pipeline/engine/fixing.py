@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.failures import summarize
-from hornet_pipeline.checks.findings import Baseline
+from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.false_failures import stopped_tests, with_time_enough
 from hornet_pipeline.checks.testing.names import covers
@@ -37,7 +37,8 @@ def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> li
     """None for a green suite. Nothing is written under the root."""
     limits = Limits(test_timeout=TEST_TIMEOUT)
     goal = Goal("fix", "", "fix.yaml", str(request.root.path), suite=suite, limits=limits)
-    goal = with_defaults(goal, request.root.path)
+    goal = with_defaults(goal, request.root.path)  # the project's own limit comes first
+    goal = replace(goal, written_limits=(*goal.written_limits, "test_timeout"))
     with scratch_checker(request, goal) as checker:
         tree = checker.snapshot
         command = suite_command(goal.suite, tree)
@@ -48,9 +49,9 @@ def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> li
         baseline = with_time_enough(commands, tree, baseline, stopped_tests(baseline, commands.test_timeout))
         for line in baseline.summary():
             request.report(Note(line))
-        failing = _wanted(baseline, [_as_test_name(request.root, name) for name in names])
-        _require_able_to_run(checker, baseline, failing)
         assert baseline.suite
+        failing = _wanted(baseline, [_as_test_name(request.root, name) for name in names])
+        _require_able_to_run(checker, baseline.suite, failing)
         keys: dict[str, object] = {
             "suite": suite,
             "limits": {"test_timeout": baseline.test_timeout or commands.test_timeout},
@@ -92,10 +93,8 @@ def _wanted(baseline: Baseline, names: Sequence[str]) -> list[str]:
     ]
 
 
-def _require_able_to_run(checker: Checker, baseline: Baseline, failing: Sequence[str]) -> None:
+def _require_able_to_run(checker: Checker, suite: SuiteRun, failing: Sequence[str]) -> None:
     """The model is not asked to mend an environment."""
-    suite = baseline.suite
-    assert suite
     if suite.found_no_tests:
         raise BadInput(f"`{suite.command}` finds no tests. Name the command that runs them with --suite.")
     if suite.nothing_passes and (lack := what_is_missing(checker, suite.output)):
@@ -111,12 +110,10 @@ def _draft(tests: Sequence[str], keys: dict[str, object]) -> Draft:
     if len(names) > _MOST_CHECKS:  # one check for all the cases of a parametrised test
         names = list(dict.fromkeys(test.partition("[")[0] for test in tests))
     words = re.findall(r"[a-z0-9]+", tests[0].partition("[")[0].rpartition("::")[2].lower())
-    stem = "-".join(["fix", *(word for word in words if word not in ("test", "tests", "py"))])[:48].rstrip(
-        "-"
-    )
+    stem = "-".join(["fix", *(word for word in words if word not in ("test", "tests", "py"))])
     data = {
         "goal": render("prompts/fix_goal.j2", tests=names),
         "checks": [{"test": name} for name in names],
         "examples_in_goal": False,
     }
-    return Draft(stem, writer.dump(data | keys))
+    return Draft(stem[:48].rstrip("-"), writer.dump(data | keys))

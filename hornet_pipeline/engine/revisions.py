@@ -1,7 +1,6 @@
 """Goals with a parent: where they start, and which checks they inherit."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
@@ -13,14 +12,13 @@ from hornet_pipeline.evidence.ancestry import goal_chain, needs_building, run_ch
 from hornet_pipeline.evidence.layout import ACCEPTANCE, PLAN
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Parent, Plan, Revised, Run
+from hornet_pipeline.evidence.snapshots import named_paths
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.source.scope import Protection, matches
 from hornet_pipeline.source.tree import Tree
 
 
-def starting_point(
-    root: Root, run: Run, goal: Goal, source: str, report: Reporter | None = None
-) -> tuple[Parent | None, str]:
+def starting_point(root: Root, goal: Goal, source: str, report: Reporter) -> tuple[Parent | None, str]:
     """A revision starts from its parent's result, or from the current source once the parent is applied."""
     if not goal.parent:
         return None, source
@@ -31,11 +29,11 @@ def starting_point(
     for check in applied_state.standing_checks(parent):
         checks.append(replace(check, inherited_from=check.inherited_from or parent.name))
     link = Parent(parent.name, parent.checkpoint.completion or "", tuple(checks))
-    has_no_change = not _changed_by(run_chain(parent))
+    has_no_change = not _changed_up_to(parent)
     if has_no_change or applied_state.is_in_source(root, parent, parent.checkpoint.goal, source):
         start = current
     else:
-        start = _with_new_files(goal, run_chain(parent), result, current, report)
+        start = _with_new_files(goal, parent, result, current, report)
     check_retire(root, goal)
     return link, start.id
 
@@ -62,12 +60,11 @@ def revised_goals(root: Root, parent: Parent | None) -> tuple[Revised, ...]:
     return (revised,)
 
 
-def _with_new_files(
-    goal: Goal, ancestors: Sequence[Run], result: Tree, current: Tree, report: Reporter | None
-) -> Tree:
+def _with_new_files(goal: Goal, parent: Run, result: Tree, current: Tree, report: Reporter) -> Tree:
     """The parent's result lacks files that were made for the revision, such as a test that it must pass."""
-    named = _paths_named_by(goal)
-    theirs = _changed_by(ancestors)
+    checked = [check.target.partition("::")[0] for check in goal.all_checks if check.kind in ("test", "file")]
+    named = [*named_paths(goal), *checked]
+    theirs = _changed_up_to(parent)
     new = []
     edited = []
     for path in current.changed_from(result):
@@ -77,8 +74,7 @@ def _with_new_files(
             new.append(path)
         else:
             edited.append(path)
-    if report and edited:
-        parent = ancestors[-1]
+    if edited:
         report(
             Note(
                 f"This revision starts from the result of {parent.name}, without your later edits to "
@@ -88,19 +84,9 @@ def _with_new_files(
     return result.with_contents({path: current.content(path) for path in new})
 
 
-def _paths_named_by(goal: Goal) -> tuple[str, ...]:
-    named = [*goal.files, *goal.reads, *goal.include]
-    for cell in goal.cells:
-        named += [*cell.files, *cell.reads]
-    for check in goal.all_checks:
-        if check.kind in ("test", "file"):
-            named.append(check.target.partition("::")[0])
-    return tuple(named)
-
-
-def _changed_by(runs: Sequence[Run]) -> set[str]:
+def _changed_up_to(parent: Run) -> set[str]:
     changed: set[str] = set()
-    for run in runs:
+    for run in run_chain(parent):
         changed.update(applied_state.changed_files(run))
     return changed
 
@@ -121,7 +107,7 @@ def check_retire(root: Root, goal: Goal) -> None:
     if own:
         known.update(check.id for check in own.checks)
         known.update(own.retire)
-    made = _changed_by(run_chain(parent))
+    made = _changed_up_to(parent)
     source = root.locate(goal.source)
     for name in goal.retire:
         file = name.partition("::")[0]

@@ -1,6 +1,5 @@
 """A checker for commands that come before any run. Nothing is written under the root."""
 
-import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,7 +9,6 @@ from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.open_checker import open_checker, site_for
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Checkpoint
 from hornet_pipeline.evidence.snapshots import outside_paths, take_snapshot
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import resolve
@@ -23,12 +21,11 @@ def scratch_checker(request: BuildRequest, goal: Goal) -> Iterator[Checker]:
     outside_paths(real, goal, settings)
     built = [real.locate(run.checkpoint.goal.manifest) for run in real.readable_runs()]
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as stack:
-        root = Root(real.path)
-        root.state = Path(folder, ".hornet")
+        root = Root(real.path, Path(folder, ".hornet"))
         site, run = site_for(root, settings), root.run(goal.name)
         stack.callback(container_engine.sweep, root.state / "workspace", (), request.report)
         tree = take_snapshot(root, goal, coming=(*built, *request.manifests)).tree
-        run.assume(Checkpoint(secrets.token_hex(6), goal, settings.chosen, tree, site.name, site.identity))
+        run.begin(goal, settings.chosen, tree, site.name, site.identity)
         checker = stack.enter_context(open_checker(root, run, settings, request.report))
         stack.callback(checker.worker.forget)
         yield checker

@@ -90,9 +90,7 @@ def _open_question(run: Run, name: str, is_running: bool) -> Question:
     checkpoint = run.checkpoint
     questions = {question.id: question for question in run.questions.all()}
     waiting = list(checkpoint.waiting_on)
-    if (
-        is_running and not checkpoint.completion
-    ):  # it waits for nothing now, and may come back to any of these
+    if is_running and not checkpoint.completion:  # it waits for nothing now, and may come back to any
         waiting = [name for name, question in questions.items() if run.questions.answer(question) is None]
     listed = ", ".join(waiting) or "none"
     if name not in questions:

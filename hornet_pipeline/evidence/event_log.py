@@ -21,7 +21,7 @@ _TICK_SECONDS = 0.25
 class EventLog:
     """A reporter that appends each event to the log, and passes it on. Only the run's holder has one."""
 
-    def __init__(self, root: Root, run: Run, report: Reporter, deadline: float | None = None) -> None:
+    def __init__(self, root: Root, run: Run, report: Reporter, deadline: float | None) -> None:
         self._run = run
         self._deadline = deadline
         self._path = root.event_log(run)
@@ -35,6 +35,8 @@ class EventLog:
             self._unwritten_tokens += event.text
             if is_due:
                 self._write_tokens()
+        elif isinstance(event, Stopped) and self._written_at is None:
+            pass  # a command that had nothing to do leaves no entry
         elif is_due or not isinstance(event, Progress) or event.done >= event.total:
             self._write_tokens()
             fields = asdict(event)
@@ -42,13 +44,6 @@ class EventLog:
                 fields["deadline"] = datetime.fromtimestamp(self._deadline, UTC).isoformat(timespec="seconds")
             self._write(_name_of(event), fields)
         self._report(event)
-
-    def stopped(self, status: str, reason: str | None) -> None:
-        """Ends the entries of a command that had something to do."""
-        if self._written_at is not None:
-            self._write_tokens()
-            self._write("stopped", {"status": status, "reason": reason})
-        self._report(Stopped(status, reason))
 
     def _write_tokens(self) -> None:
         if self._unwritten_tokens:

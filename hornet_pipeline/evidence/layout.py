@@ -19,7 +19,6 @@ VIEWS = (STATUS_VIEW, FILES_VIEW, REPORT)
 ALL_RECORDS = "**/*.json"
 TOP_RECORDS = "*.json"
 SUPERSEDED = "superseded/**/*"
-RECEIPTS = "receipts/*.json"
 QUESTIONS = "questions/q-*.json"
 # Messages come without the run's lock, so they do not end in .json, and no receipt or completion links them.
 POSTED_ANSWERS = "inbox/*.message"

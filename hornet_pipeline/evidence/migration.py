@@ -8,10 +8,12 @@ The messages that are searched here are those that format 1 stored. They do not 
 
 import re
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.evidence import layout
+from hornet_pipeline.manifest.goal import Limits
 
 Fields = dict[str, Any]
 _MATCHES_INPUTS = "The code answers the examples by matching their inputs, so it may not work for others."
@@ -22,7 +24,7 @@ def upgrade(name: str, fields: Fields, read: Callable[[str], Fields]) -> Fields:
     if fields["format_version"] == 1:
         fields = _from_format_1(name, fields, read)
     if name == layout.CHECKPOINT:
-        fields = _with_times_forced(fields)
+        fields = _with_written_limits(_with_times_forced(fields))
     if name == layout.PLAN and "intent" not in fields:
         fields = _with_intent(fields)
     return fields
@@ -37,6 +39,16 @@ def _with_times_forced(checkpoint: Fields) -> Fields:
     """For any format, since a run that began in format 1 was saved in format 2 without it."""
     times_forced = checkpoint.get("forced", {}) | checkpoint.get("times_forced", {})
     return checkpoint | {"times_forced": times_forced}
+
+
+def _with_written_limits(checkpoint: Fields) -> Fields:
+    """Format 1 does not say which limits the manifest set, so those that are not the default count as set."""
+    goal, defaults = checkpoint["goal"], asdict(Limits())
+    written = goal.setdefault("written_limits", [])
+    written += [
+        name for name, value in goal["limits"].items() if value != defaults[name] and name not in written
+    ]
+    return checkpoint
 
 
 def _from_format_1(name: str, fields: Fields, read: Callable[[str], Fields]) -> Fields:

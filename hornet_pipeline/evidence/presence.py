@@ -53,7 +53,7 @@ def _in_file(root: Root, run: Run, completion: Completion, path: str, now: bytes
     before = snapshot.read(path)
     found = [_compare(before, snapshot.at(completion.tree).read(path), now)]
     # A revision may have rewritten the lines, and then stands for its ancestors.
-    for revision in _once_applied_revisions(root, run):
+    for revision in root.descendants(run, _was_applied_on):
         later = revision.records.read(COMPLETION, Completion)
         if any(file.path == path for file in later.files):
             found.append(_compare(before, snapshot.at(later.tree).read(path), now))
@@ -70,8 +70,5 @@ def _compare(before: bytes | None, after: bytes | None, now: bytes | None) -> Pr
     return lines.presence(before or b"", after, now)
 
 
-def _once_applied_revisions(root: Root, run: Run) -> list[Run]:
-    def counts(revision: Run, parent: Run) -> bool:
-        return revision.exists and revision.checkpoint.was_applied and revision.is_built_on(parent)
-
-    return root.descendants(run, counts)
+def _was_applied_on(revision: Run, parent: Run) -> bool:
+    return revision.exists and revision.checkpoint.was_applied and revision.is_built_on(parent)

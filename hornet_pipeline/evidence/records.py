@@ -4,7 +4,6 @@ Each ends with a seal: the SHA-256 of its own name and bytes. A record that was 
 put in another's place therefore fails on reading, before any link to it is followed.
 """
 
-import dataclasses
 import glob
 import json
 import os
@@ -27,10 +26,6 @@ _SEAL_START, _SEAL_END = b',\n "seal": "', b'"\n}\n'
 
 def _seal(name: str, body: bytes) -> bytes:
     return body + _SEAL_START + sha256(name.encode() + b"\0" + body).encode() + _SEAL_END
-
-
-def _fields_of(record: Any) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
 class Records:
@@ -110,8 +105,7 @@ class Records:
         self.replace(name, record, keep_old=False)
 
     def replace(self, name: str, record: Any, *, keep_old: bool = True) -> None:
-        fields = record if isinstance(record, dict) else _fields_of(record)
-        text = json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=1, default=_fields_of)
+        text = json.dumps({"format_version": FORMAT_VERSION, **msgspec.to_builtins(record)}, indent=1)
         self.replace_bytes(name, _seal(name, text.encode().removesuffix(b"\n}")), keep_old=keep_old)
 
     def replace_bytes(self, name: str, data: bytes, *, keep_old: bool = True) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from hornet_pipeline import durable
+from hornet_pipeline.display import some
 from hornet_pipeline.errors import BadInput, HornetError, Paused
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.source.git import ask_repository
@@ -22,7 +22,7 @@ class Busy(Paused):
 
 
 def _names(runs: list[Run]) -> str:
-    return ", ".join(run.name for run in runs[:20]) + (" and more" if runs[20:] else "")
+    return some([run.name for run in runs], 20)
 
 
 def only_run(runs: list[Run], given: str | None) -> Run:
@@ -34,25 +34,10 @@ def only_run(runs: list[Run], given: str | None) -> Run:
 
 
 class Root:
-    def __init__(self, path: Path) -> None:
-        self.path, self.state = path, path / ".hornet"
-
-    @cached_property
-    def store(self) -> Store:
-        return Store(self.state / "store")
-
-    @contextmanager
-    def scratch_copy(self) -> Iterator["Root"]:
-        """This root, with an empty store in a temporary folder."""
-        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            root = Root(self.path)
-            root.store = Store(Path(folder, "store"))
-            yield root
-
-    def borrow_store(self, real: "Root") -> None:
-        """Lets a scratch copy read the real store. Not before its writing: git touches each object that it reuses."""
-        objects = os.fsencode(real.store.folder / "objects")
-        (self.store.folder / "objects" / "info" / "alternates").write_bytes(objects + b"\n")
+    def __init__(self, path: Path, state: Path | None = None) -> None:
+        self.path = path
+        self.state = state or path / ".hornet"
+        self.store = Store(self.state / "store")
 
     def require_own(self) -> None:
         """State names servers and holds programs, so a repository must not be able to bring its own."""
@@ -87,11 +72,7 @@ class Root:
 
     @cached_property
     def parents(self) -> dict[str, str]:
-        """As `read_parents` found them when this was first asked."""
-        return self.read_parents()
-
-    def read_parents(self) -> dict[str, str]:
-        """The name of each revision's parent."""
+        """The name of each revision's parent, as it was when this was first asked."""
         return {run.name: parent.name for run in self.readable_runs() if (parent := run.checkpoint.parent)}
 
     def descendants(self, run: Run, counts: Callable[[Run, Run], bool] | None = None) -> list[Run]:
@@ -121,12 +102,8 @@ class Root:
                     found.append(run)
         return found
 
-    def find(self, given: str | None, as_path: Path | None = None) -> Run:
-        """RUN on a command line: a name, a folder or a manifest."""
-        return only_run(self.find_all(given, as_path), given)
-
     def find_all(self, given: str | None, as_path: Path | None = None) -> list[Run]:
-        """A manifest with `for_each` has several, and without RUN all are meant."""
+        """RUN on a command line: a name, a folder, or a manifest, which may have several. Without it, all."""
         runs = self.runs()
         if not runs:
             raise BadInput(f"There is no run in {self.path}. Start one: hornet build goal.yaml")

@@ -1,5 +1,6 @@
 """A run's folder, and the checkpoint that says where the run stands."""
 
+import secrets
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -101,7 +102,6 @@ class Checkpoint:
     applied: Applied | None = None
     cluster: str | None = None
     """The address of the Dask scheduler that it was last built through."""
-
     verified: Verified | None = None
     times_forced: dict[str, int] = field(default_factory=dict)
     """Unlike `forced`, it never goes back, so each --force has a new budget."""
@@ -208,6 +208,10 @@ class Run:
     def assume(self, checkpoint: Checkpoint | None) -> None:
         """Work from this checkpoint, without saving it yet. None reads the saved one afresh."""
         self._checkpoint = checkpoint
+
+    def begin(self, goal: Goal, choices: Choices, snapshot: str, worker: str, identity: str) -> None:
+        """Assumes a first checkpoint."""
+        self.assume(Checkpoint(secrets.token_hex(6), goal, choices, snapshot, worker, identity))
 
     def save(self, **changes: Any) -> None:
         checkpoint = replace(self.checkpoint, **changes)

@@ -63,13 +63,11 @@ def take_snapshot(
     )
     include = tuple(filter(is_plain, goal.include))
 
-    def manifests() -> frozenset[str]:
-        built = {root.locate(run.checkpoint.goal.manifest) for run in root.readable_runs()}
-        known = {root.locate(goal.manifest), *built, *coming}
-        return frozenset(path.relative_to(source).as_posix() for path in known if path.is_relative_to(source))
-
     def taking(named: frozenset[str]) -> snapshot.Snapshot:
-        return snapshot.take(root.store, source, named, include, manifests())
+        built = {root.locate(run.checkpoint.goal.manifest) for run in root.readable_runs()}
+        manifests = {root.locate(goal.manifest), *built, *coming}
+        skip = {path.relative_to(source).as_posix() for path in manifests if path.is_relative_to(source)}
+        return snapshot.take(root.store, source, named, include, skip)
 
     if memo is None:
         return taking(named)

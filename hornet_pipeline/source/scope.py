@@ -144,12 +144,10 @@ class Scope:
 
     def allows(self, path: str, tree: Tree) -> bool:
         """Whether the file may be as that tree has it, if need be by widening the scope."""
-        if self.permits(path):
+        if self.can_join(path):
             return True
         if not self.can_widen or not self.could_open(path):
             return False
-        if not self.is_protected(path):
-            return True
         old, new = self.snapshot.text(path), tree.text(path)
         is_test_code = is_test(path) and not configures_runner(path) and bool(_TEST_CODE.search(old or ""))
         return is_test_code and old is not None and new is not None and only_adds(old, new)

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -71,7 +72,7 @@ def read_content(path: Path) -> Content | None:
 
 
 def take(
-    store: Store, source: Path, named: frozenset[str], include: tuple[str, ...], skip: frozenset[str]
+    store: Store, source: Path, named: frozenset[str], include: tuple[str, ...], skip: set[str]
 ) -> Snapshot:
     """`named` files are taken even if they are ignored or secret; `include` (globs, folders) admits large ones."""
     if not source.is_dir():
@@ -81,13 +82,11 @@ def take(
     included = set(_included(source, include))
     wanted = {*_listed(store, source), *named, *included} - skip
     executable = _executable_in_index(source, wanted)
-    real: dict[str, bool] = {"": True}
 
+    @cache
     def is_real(folder: str) -> bool:
         """Not reached through a link."""
-        if folder not in real:
-            real[folder] = is_real(folder.rpartition("/")[0]) and not (source / folder).is_symlink()
-        return real[folder]
+        return not folder or (is_real(folder.rpartition("/")[0]) and not (source / folder).is_symlink())
 
     def contents() -> Iterator[tuple[str, Content]]:
         for path in sorted(wanted):

@@ -13,14 +13,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from hornet_pipeline.errors import NeedsInspection, Paused
 from hornet_pipeline.source.git import git
 
 FILE, EXECUTABLE, LINK = "100644", "100755", "120000"
 _BATCH_BYTES = 4 * 2**20
-_SMALL_BYTES, _MOST_SMALL_BLOBS = 32 * 2**10, 2048
+_KEPT_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +49,10 @@ def _quoted(path: str) -> bytes:
     return b'"%s"' % b"".join(b"\\%03o" % c if c in b'"\\\n' else b"%c" % c for c in os.fsencode(path))
 
 
+def _lines(names: Iterable[str]) -> list[bytes]:
+    return [f"{name}\n".encode() for name in names]
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -58,8 +61,8 @@ class Store:
         self.changes = lru_cache(maxsize=64)(self._changes)
         self.renames = lru_cache(maxsize=8)(self._renames)
         self.patch = lru_cache(maxsize=2)(self._patch)
-        self._recent_blob = lru_cache(maxsize=64)(self._blob)
-        self._small_blobs: dict[str, bytes] = {}
+        self._kept: dict[str, bytes] = {}
+        self._kept_bytes = 0
 
     def create(self) -> None:
         if self.folder.is_dir():
@@ -77,6 +80,11 @@ class Store:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
+    def borrow(self, other: "Store") -> None:
+        """Reads that store too. Not before this one's writing: git touches each object that it reuses."""
+        objects = os.fsencode(other.folder / "objects")
+        (self.folder / "objects" / "info" / "alternates").write_bytes(objects + b"\n")
+
     def put(self, files: Iterable[tuple[str, Content | None]], base: str | None = None) -> str:
         """The id of the tree that is `base` with these files written, or deleted where None."""
 
@@ -90,7 +98,7 @@ class Store:
                 else:
                     yield b"M %s inline %s\n" % (content.mode.encode(), _quoted(path))
                     yield b"data %d\n%s\n" % (len(content.data), content.data)
-                    if base and len(content.data) <= _SMALL_BYTES:  # an edit, which is judged next
+                    if base:  # an edit, which is judged next
                         self._remember(blob_id(content.data), content.data)
             # Resetting the branch to nothing keeps the objects and writes no ref.
             yield b'ls ""\n\nreset refs/heads/draft\n\ndone\n'
@@ -126,46 +134,34 @@ class Store:
         return dict(zip(map(os.fsdecode, parts[2::3]), map(os.fsdecode, parts[1::3]), strict=True))
 
     def blob(self, blob: str) -> bytes:
-        """Each rule reads every changed file, and a moved folder has hundreds. So many small ones are kept."""
-        data = self._small_blobs.get(blob)
+        """Each rule reads every changed file, and a moved folder has hundreds. So recent ones are kept."""
+        data = self._kept.get(blob)
         if data is None:
-            data = self._recent_blob(blob)
+            data = self._checked(blob, self._git("cat-file", "blob", blob))
             self._remember(blob, data)
         return data
 
     def _remember(self, blob: str, data: bytes) -> None:
-        if len(self._small_blobs) >= _MOST_SMALL_BLOBS:
-            self._small_blobs.clear()
-        if len(data) <= _SMALL_BYTES:
-            self._small_blobs[blob] = data
-
-    def _blob(self, blob: str) -> bytes:
-        return self._checked(blob, self._git("cat-file", "blob", blob))
+        if self._kept_bytes > _KEPT_BYTES:
+            self._kept, self._kept_bytes = {}, 0
+        self._kept[blob] = data
+        self._kept_bytes += len(data)
 
     def blobs(self, wanted: Iterable[str]) -> Iterator[dict[str, bytes]]:
         """Many blobs, a few megabytes at a time."""
-        known: dict[str, bytes] = {}
-        unknown = []
-        for blob in wanted:
-            data = self._small_blobs.get(blob)
-            if data is None or len(known) >= _BATCH_BYTES // _SMALL_BYTES:
-                unknown.append(blob)
-            else:
-                known[blob] = data
-        if known:
+        wanted, kept = set(wanted), self._kept
+        known = {blob: kept[blob] for blob in wanted if blob in kept}
+        if len(known) == len(wanted) and sum(map(len, known.values())) <= _BATCH_BYTES:
             yield known
-        if unknown:
-            yield from self._read_blobs(unknown)
+        else:
+            yield from self._read_blobs(wanted)
 
     def _read_blobs(self, wanted: Iterable[str]) -> Iterator[dict[str, bytes]]:
-        batch: list[bytes] = []
+        batch: list[str] = []
         size = 0
-        for line in self._git(
-            "cat-file", "--batch-check", feed=(f"{b}\n".encode() for b in wanted)
-        ).splitlines():
-            blob, *_, length = line.split()
+        for blob, *_, length in self._described(wanted):
             if not length.isdigit():
-                raise self._damaged(f"object {blob.decode()} is missing")
+                raise self._damaged(f"object {blob} is missing")
             batch.append(blob)
             size += int(length)
             if size > _BATCH_BYTES:
@@ -174,9 +170,14 @@ class Store:
         if batch:
             yield self._batch(batch)
 
-    def _batch(self, wanted: list[bytes]) -> dict[str, bytes]:
-        output, at, found = self._git("cat-file", "--batch", feed=[b"\n".join(wanted)]), 0, {}
-        for blob in map(bytes.decode, wanted):
+    def _described(self, names: Iterable[str]) -> list[list[str]]:
+        """Each name with its kind and its size, or with "missing"."""
+        found = self._git("cat-file", "--batch-check", feed=_lines(names))
+        return [line.split() for line in found.decode().splitlines()]
+
+    def _batch(self, wanted: list[str]) -> dict[str, bytes]:
+        output, at, found = self._git("cat-file", "--batch", feed=_lines(wanted)), 0, {}
+        for blob in wanted:
             start = output.index(b"\n", at) + 1
             end = start + int(output[at:start].split()[2])
             found[blob], at = self._checked(blob, output[start:end]), end + 1
@@ -192,27 +193,15 @@ class Store:
         found = git("--git-dir=.", "grep", "-I", "-z", *options, tree, cwd=self.folder).stdout
         return found.replace(f"{tree}:".encode(), b"").split(b"\0" if "-l" in options else b"\n")[:-1]
 
-    def merge_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-        """A line-based three-way merge, or None for a conflict."""
-        with TemporaryDirectory() as folder:
-            for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
-                Path(folder, name).write_bytes(data)
-            merged = git("merge-file", "-p", "ours", "base", "theirs", cwd=Path(folder))
-        return merged.stdout if merged.returncode == 0 else None
-
     def validate(self, tree: str) -> None:
         """Read every file of the tree, which checks it against its hash."""
         for _ in self._read_blobs({entry.blob for entry in self.entries(tree).values()}):
             pass
 
-    def trees_among(self, names: Iterable[str]) -> list[str]:
-        found = self._git("cat-file", "--batch-check", feed=(f"{name}\n".encode() for name in names))
-        return [line.split()[0] for line in found.decode().splitlines() if line.split()[1] == "tree"]
-
-    def keep_only(self, trees: Iterable[str]) -> None:
-        """Drop all that these trees do not hold. Nothing else may be using the store."""
+    def keep_only(self, names: Iterable[str]) -> None:
+        """Drop all that the trees among these names do not hold. Nothing else may be using the store."""
         objects = self.folder / "objects"
-        feed = [f"{tree}\n".encode() for tree in trees]
+        feed = _lines(name for name, kind, *_ in self._described(names) if kind == "tree")
         kept = self._git("pack-objects", "-q", "--revs", "objects/pack/pack", feed=feed).strip().decode()
         for path in list(objects.glob("*/*")):
             if kept not in path.name:

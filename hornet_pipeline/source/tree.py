@@ -91,12 +91,11 @@ class Tree:
 
     def with_files(self, files: Mapping[str, bytes | None]) -> "Tree":
         """Files that exist keep their mode."""
-
-        def content(path: str, data: bytes) -> Content:
+        contents = {}
+        for path, data in files.items():
             entry = self.entry(path)
-            return Content(entry.mode if entry else FILE, data)
-
-        return self.with_contents({p: None if d is None else content(p, d) for p, d in files.items()})
+            contents[path] = None if data is None else Content(entry.mode if entry else FILE, data)
+        return self.with_contents(contents)
 
 
 @lru_cache(maxsize=2)

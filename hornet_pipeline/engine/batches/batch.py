@@ -14,13 +14,11 @@ from threading import Thread
 from hornet_pipeline.cluster.connection import Cluster
 from hornet_pipeline.cluster.lease import Lease, Moved
 from hornet_pipeline.engine import building, preloading
-from hornet_pipeline.engine.batches.rounds import Rounds
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.building import Built
-from hornet_pipeline.engine.time_budget import wait_for_server
+from hornet_pipeline.engine.time_budget import Rounds, wait_for_server
 from hornet_pipeline.errors import (
     EXIT_CODES,
-    BadInput,
     HornetError,
     Interrupted,
     OutOfTime,
@@ -29,6 +27,7 @@ from hornet_pipeline.errors import (
     SetAside,
     Waiting,
     from_os_error,
+    status_after,
 )
 from hornet_pipeline.events import About, Answered, Event, StepStarted, Tally
 from hornet_pipeline.evidence.ancestry import goal_chain
@@ -232,9 +231,7 @@ class _Batch:
             stop = error
         except OSError as error:
             stop = from_os_error(error)
-        # Bad input that shows only once the goal runs leaves it paused, as its checkpoint says.
-        status = Paused.status if isinstance(stop, BadInput) else stop.status
-        return self.stopped(goal, status, str(stop), result), stop
+        return self.stopped(goal, status_after(stop), str(stop), result), stop
 
     def outcome(self, goal: Goal) -> Result:
         if goal.name in self.ended:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from hornet_pipeline.engine.build_request import BuildRequest
@@ -53,13 +52,12 @@ def first_goal(request: BuildRequest, manifest: Path) -> Goal | None:
 
 
 def _goals_in(request: BuildRequest, manifest: Path) -> Iterator[Goal]:
-    return load_all(manifest, request.root.path, run=partial(_printed_lines, request))
+    def run(goal: Goal, line: str) -> list[str]:
+        from hornet_pipeline.engine.batches.for_each_command import printed_lines
 
+        return printed_lines(request, goal, line)
 
-def _printed_lines(request: BuildRequest, goal: Goal, line: str) -> list[str]:
-    from hornet_pipeline.engine.batches.for_each_command import printed_lines
-
-    return printed_lines(request, goal, line)
+    return load_all(manifest, request.root.path, run=run)
 
 
 def sampled(goals: Sequence[Goal], count: int) -> list[Goal]:
