@@ -55,7 +55,7 @@ def test_it_shows_asks_and_spares_unapplied_work(project):
 def test_other_runs_keep_what_they_need(project, server):
     project.calculator("kept.yaml", suite="none", setup=["echo made by setup > made"])
     project.build(WRONG, flags=("--max-turns", 1), file="kept.yaml")
-    one_cell(project).write({"large.bin": random.Random(1).randbytes(1_000_000)}).completed()
+    quick.cells(project, [2]).write({"large.bin": random.Random(1).randbytes(1_000_000)}).completed()
     project.hornet("apply", "goal")
     cleaned = project.hornet("clean", "--yes").json
     assert (cleaned["removed"], [run["name"] for run in cleaned["kept"]]) == (["goal"], ["kept"])

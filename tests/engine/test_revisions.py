@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from support import quick
+from support.prepared import completed
 from support.project import EXAMPLES, RIGHT, double, edit
 from support.revisions import ADD_TRIPLE, HALF, TRIPLE, built_calculator, evidence, revise
 
@@ -19,11 +20,11 @@ HALVING = {
 def built(project):
     project.write({"rates.py": "def rate():\n    return 'IMPORTED'\n", "notes.md": "UNRELATED\n"})
     project.write({"report.py": "from rates import rate\n\n\ndef line():\n    return rate()\n"})
-    built_calculator(project, checks=[*NAMED, EXAMPLES[0]]).commit()
+    built_calculator(project, checks=[*NAMED, EXAMPLES[0]])
 
 
 def test_a_chain_of_three_is_built_shown_applied_undone_and_built_again(project, server):
-    project.calculator(suite="true").manifest("triple.yaml", **TRIPLING).manifest(
+    quick.calculator(project, suite="true").manifest("triple.yaml", **TRIPLING).manifest(
         "half.yaml", **HALVING, parent="triple.yaml"
     )
     before = project.commit().files()
@@ -35,7 +36,7 @@ def test_a_chain_of_three_is_built_shown_applied_undone_and_built_again(project,
     assert project.record("goal.json", "half")["parent"]["name"] == "triple"
     assert project.record("baseline.json", "half")["suite"]["command"] == "true"
     frozen = project.record("goal-acceptance.json", "half")["checks"]
-    assert sorted(str(check["inherited_from"]) for check in frozen) == ["None", *["goal"] * 3, "triple"]
+    assert sorted(str(check["inherited_from"]) for check in frozen) == ["None", "goal", "triple"]
     assert "goal -> triple -> half" in project.run("status", "half").out
     files = project.hornet("goal-files", "half").json["files"]
     assert {file["path"]: file["revision"] for file in files} == {
@@ -57,7 +58,7 @@ def test_a_chain_of_three_is_built_shown_applied_undone_and_built_again(project,
     assert project.files() == before
 
     # An ancestor that has changed is built again, without the model.
-    changed.calculator(suite="true", checks=[*EXAMPLES, {"example": "double(50) == 100"}])
+    quick.calculator(changed, suite="true", checks=[{"example": "double(50) == 100"}])
     refused = changed.hornet("apply", "half")
     assert (refused.code, "hornet build half.yaml" in refused.reason) == (1, True)
     changed.completed(file="half.yaml")
@@ -127,7 +128,7 @@ def test_a_retired_test_may_break(project):
 
 
 def test_an_applied_parent_gives_way_to_the_current_source(project, server, after):
-    after(built).hornet("apply")
+    after(completed).hornet("apply")
     project.write({"calculator.py": "# mine\n" + project.read("calculator.py")})
     project.manifest("half.yaml", **HALVING, parent="goal.yaml")
 
@@ -142,7 +143,7 @@ def test_an_applied_parent_gives_way_to_the_current_source(project, server, afte
 
 
 def test_a_parent_that_was_applied_and_put_back_is_brought_along_again(project, after):
-    after(built).hornet("apply")
+    after(completed).commit().hornet("apply")
     project.git("checkout", "calculator.py")
 
     assert revise(project, TRIPLE).status == "completed"
