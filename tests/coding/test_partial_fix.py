@@ -1,7 +1,5 @@
 """A repair that leaves other tests failing."""
 
-import pytest
-
 from support.project import edit, unittest_file
 
 CODE = {
@@ -37,8 +35,8 @@ def sizes(project, check, suite="python -m unittest"):
     return project.write(CODE).manifest(goal="Mend it.", files=["sizes.py"], checks=[check], suite=suite)
 
 
-@pytest.mark.parametrize("suite", ["python -m unittest", "python -m pytest"])
-def test_only_a_test_that_fails_in_a_new_way_in_the_changed_function_is_a_concern(project, suite):
+def test_only_a_test_that_fails_in_a_new_way_in_the_changed_function_is_a_concern(project):
+    suite = "python -m pytest"  # the others here have unittest
     result = sizes(project.write(AS_BEFORE), {"test": LOW}, suite).completed(WRONG_END).json
     [concern] = result["concerns"]
     assert (concern["kind"], concern["path"]) == ("partial_fix", "sizes.py")

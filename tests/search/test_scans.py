@@ -44,13 +44,13 @@ def test_a_missing_statement_is_put_in_where_the_model_expects_one(stats, llama)
     stats.write({"stats.py": STATS.replace("result = 1", "result = 0").replace("clamp(value)\n", "value\n")})
     mend_stats(stats, checks=CHECKS[:1])
     llama.respond = drawing({"value": [" = clamp(value)\n"]}, [("in values:\n       ", " value", 0.8)])
-    stats.completed(flags=SEARCH)
+    stats.completed(flags=[*SEARCH, "--cell-turns", "2"])
     assert b"+        value = clamp(value)\n         result += value\n" in stats.patch()
 
 
 def test_a_pass_that_the_model_does_not_believe_in_is_a_concern(stats, llama):
     llama.respond = drawing({}, [("result =", " 0", 0.05)])
-    (concern,) = stats.completed(flags=SEARCH).json["concerns"]
+    (concern,) = stats.completed(flags=[*SEARCH, "--cell-turns", "1"]).json["concerns"]
     assert (concern["kind"], concern["path"]) == ("long_shot", "stats.py")
 
 
@@ -100,7 +100,7 @@ def test_a_server_without_grammars_still_gets_draws(stats, llama, how):
     draws = drawing({"'The sum": [" result = 0"]})
     scanned = samples(" return 3") if how == "ignores" else Say("no grammar here", status=400)
     llama.respond = lambda body: scanned if "grammar" in body else draws(body)
-    stats.completed(flags=SEARCH)
+    stats.completed(flags=[*SEARCH, "--cell-turns", "2"])
     assert b"+    result = 0\n" in stats.patch()
 
 

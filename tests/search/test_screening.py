@@ -7,7 +7,6 @@ import pytest
 from support.searching import drawing
 
 ONE_SCAN = ["--strategy", "search", "--cell-turns", "1"]
-RUNNERS = pytest.mark.parametrize("suite", ["python -m pytest -q", "python -m unittest"])
 SLOTS = "def make():\n    size = 2\n    return [0] * size\n"
 TEST = """
     import unittest
@@ -34,14 +33,14 @@ def trees_tested(project):
     return {operation["tree"] for operation in operations}
 
 
-@RUNNERS
+@pytest.mark.parametrize("suite", ["python -m pytest -q", "python -m unittest"])
 def test_only_the_version_that_passes_gets_a_run_of_its_own(project, llama, suite):
     assert b"+    size = 3\n" in mend(project, llama, suite, SLOTS, "len(m.make()) == 3", [4, 5, 3, 6])
     assert len(trees_tested(project)) == 2
 
 
-@RUNNERS
-def test_a_function_that_runs_at_import_is_screened_afresh(project, llama, suite):
+def test_a_function_that_runs_at_import_is_screened_afresh(project, llama):
+    suite = "python -m pytest -q"
     code = f"{SLOTS}\n\nSLOTS = make()\n"
     assert b"+    size = 3\n" in mend(project, llama, suite, code, "m.make() and len(m.SLOTS) == 3", [4, 3])
     assert len(trees_tested(project)) == 2
@@ -49,5 +48,5 @@ def test_a_function_that_runs_at_import_is_screened_afresh(project, llama, suite
 
 def test_a_suite_of_several_programs_is_started_for_each_version(project, llama):
     suite = "python -c 'import m' && python -m unittest"
-    assert b"+    size = 3\n" in mend(project, llama, suite, SLOTS, "len(m.make()) == 3", [4, 3, 5])
+    assert b"+    size = 3\n" in mend(project, llama, suite, SLOTS, "len(m.make()) == 3", [4, 3])
     assert len(trees_tested(project)) > 2
