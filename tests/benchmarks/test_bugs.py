@@ -9,7 +9,7 @@ from benchmarks.bugs import faults, functions, locate, mining, packages, sandbox
 from benchmarks.race import cache, summary, tools
 from benchmarks.race.proxy import Proxy
 
-from support.project import edit
+from support.project import Project, edit
 
 pytestmark = pytest.mark.slow
 
@@ -106,6 +106,7 @@ def test_a_fix_of_the_visible_test_alone_is_wrong_but_clean(bugs, server, tmp_pa
     half = "max(0, n)" if "low" in bugs[0].visible[0] else "min(n, 9)"
     server.say(edit("made.py", "def clamp(n:"), edit("made.py", f"def clamp(n):\n    return {half}"))
     proxy = Proxy(server.url, None, tmp_path / "s", llama=False)
+    Project(tmp_path / "run/project").write({".hornet.yaml": "suite: none"})
     hornet = tools.Hornet(flags=("--strategy", "direct"))
     found = tools.run("other", bugs[0], proxy, "m", tmp_path / "run", 300, hornet)
     assert (found["exit"], found["visible"], found["hidden"]) == (0, True, False)

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.race import cache, problems, schedule, summary, tools
 from benchmarks.race.proxy import Proxy
 
-from support.project import edit
+from support.project import Project, edit
 from support.scripted import Say
 
 pytestmark = pytest.mark.slow
@@ -49,6 +49,7 @@ def test_a_solution_that_exits_passes_nothing():
 def test_hornet_is_judged_by_tests_that_it_never_saw(server, tmp_path):
     server.say(Say(edit("solution.py", "def half(n):\n    return n / 2"), usage=321))
     proxy = Proxy(server.url, None, tmp_path / "s", llama=False)
+    Project(tmp_path / "run/project").write({".hornet.yaml": "suite: none"})
     found = tools.run("hornet", HALF, proxy, "m", tmp_path / "run", 120)
     assert (found["exit"], found["visible"], found["hidden"]) == (0, True, False)
     assert [tokens for tokens, _ in found["requests"]] == [321]

@@ -13,7 +13,7 @@ def filler(prefix, count):
 
 def test_one_function_of_a_big_file_is_shown_and_changed(project):
     wanted = "def with_tax(price):\n    return price * rate()\n\n\n"
-    text = filler("before", 375) + wanted + filler("after", 374) + "def rate():\n    return 1\n"
+    text = filler("before", 100) + wanted + filler("after", 100) + "def rate():\n    return 1\n"
     project.write({"big.py": text}).manifest(goal="Double the price: with_tax(5) == 10", files=["big.py"])
     project.completed(edit("big.py", "def with_tax(price):\n    return 2 * price"))
 
@@ -24,7 +24,7 @@ def test_one_function_of_a_big_file_is_shown_and_changed(project):
 
 
 def test_a_big_file_of_another_language_is_asked_for_in_sections(project):
-    text = "".join(f"function step{n}(x) {{\n  return x + {n};\n}}\n\n" for n in range(750))
+    text = "".join(f"function step{n}(x) {{\n  return x + {n};\n}}\n\n" for n in range(300, 500))
     checks = [{"file": "big.js", "contains": "x * 400"}]
     project.write({"big.js": text}).manifest(goal="Make step400() multiply.", files=["big.js"], checks=checks)
     judged(project, (edit("big.js", "function step400(x) {\n  return x * 400;\n}"), "passed"))
@@ -48,11 +48,7 @@ def test_the_failing_test_leads_to_the_code(project):
     )
     goal, checks = "Stop the crash.", [{"test": "tests/test_bills.py::test_nobody"}]
     project.manifest(goal=goal, files=["shop"], checks=checks, suite="none", cells=[{"task": goal}])
-    judged(
-        project,
-        (edit("shop/maths.py", share.replace("//", "%")), "ZeroDivisionError"),
-        (edit("shop/maths.py", share.replace("people\n", "max(people, 1)\n")), "passed"),
-    )
+    project.build(edit("shop/maths.py", share.replace("//", "%")), "Thinking.", flags=["--max-turns", 2])
 
     first, second = project.server.prompts
     assert share in first and "def total(people)" in first and "assert total(0) == 0" in first

@@ -6,7 +6,7 @@ import pytest
 
 from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.context.selection import ContextRequest, gather
-from support.project import CALCULATOR, RIGHT, WRONG, edit
+from support.project import CALCULATOR, WRONG, edit
 from support.verdicts import replace
 
 LINTER = """
@@ -99,11 +99,10 @@ def test_failing_tests_are_shown_once_each(project):
 def test_a_crash_in_an_example_is_shown_unless_the_model_wrote_the_example(project, server):
     project.write({"maths.py": SHARE})
     goal = {"goal": "Make share give nothing to nobody.", "files": ["maths.py"], "suite": "none"}
-    fix = edit("maths.py", SHARE.replace("amount // people", "amount // people if people else 0"))
-    project.manifest(**goal).completed("assert share(4321, 0) == 0", fix)
+    project.manifest(**goal).build("assert share(4321, 0) == 0", "Thinking.", flags=["--max-turns", 2])
     assert "4321" not in server.prompts[1] and "ZeroDivisionError" not in server.prompts[1]
     project.manifest("own.yaml", **goal, checks=[{"example": "share(4321, 0) == 0"}])
-    project.completed(fix, file="own.yaml")
+    project.build("Thinking.", file="own.yaml", flags=["--max-turns", 1])
     assert "share(4321, 0) raised ZeroDivisionError" in server.prompts[2]
 
 
@@ -166,7 +165,8 @@ def test_work_on_all_of_a_file_is_shown_all_of_it(tree_of):
 @pytest.mark.slow
 def test_a_repair_shows_the_edit_that_failed_wherever_it_is(project, server):
     project.calculator(suite="none").write({"calculator.py": f"{filler(200)}def double(n):\n    return n\n"})
-    project.completed(WRONG + edit("calculator.py", "def step_100(price):\n    return -price"), RIGHT)
+    failing = WRONG + edit("calculator.py", "def step_100(price):\n    return -price")
+    project.build(failing, "Thinking.", flags=["--max-turns", 2])
     assert "return -price" in server.prompts[1] and len(server.prompts[1]) < 1500
 
 

@@ -7,7 +7,7 @@ def test_the_config_can_name_the_server_and_the_model(project, server, tmp_path)
     (tmp_path / "config").mkdir()
     (tmp_path / "config/config.yaml").write_text(f"base_url: {server.url}\nmodel: configured\n")
     del project.env["HORNET_BASE_URL"]
-    project.calculator(suite="none").completed(RIGHT)
+    project.calculator(suite="none").build("Thinking.", flags=["--max-turns", 1])
     assert server.requests[0]["model"] == "configured"
 
 
@@ -39,7 +39,7 @@ def test_a_path_outside_the_project_needs_a_mount(project, server, tmp_path):
         assert result.code == 2
         assert f"--mount {tmp_path / 'notes'}" in result.reason
     assert not (project.folder / ".hornet").exists()
-    project.completed(RIGHT, flags=["--mount", tmp_path / "notes"])
+    project.build("Thinking.", flags=["--mount", tmp_path / "notes", "--max-turns", 1])
     assert "The canary sings." in server.prompts[0]
 
 

@@ -116,9 +116,9 @@ def test_no_request_is_spent_on_what_the_manifest_rules_out(calc, server):
     )
 
 
-@pytest.mark.parametrize(("path", "expected"), [("shop/rates.py", []), ("shop/taxes.py", ["rates.py"])])
-def test_a_new_file_that_is_named_without_a_folder_may_be_put_in_one(calc, path, expected):
-    goal = "Fix double so that double(2) == 4, and add rates.py."
+def test_a_new_file_that_is_named_without_a_folder_may_be_put_in_one(calc):
+    goal = "Fix double so that double(2) == 4, and add rates.py and fees.py."
     calc.manifest(goal=goal, files=["**"], cells=[{"id": "all", "task": goal}], suite="none")
-    result = calc.completed(f"calc.py\n{FIX}{path}\n```\nVAT = 20\n```\n", "That is all.")
-    assert [path for kind, path in kinds(result) if kind == "missing"] == expected
+    reply = FIX + edit("shop/rates.py", "VAT = 20") + edit("shop/taxes.py", "FEE = 1")
+    result = calc.completed(reply, "That is all.")
+    assert [path for kind, path in kinds(result) if kind == "missing"] == ["fees.py"]

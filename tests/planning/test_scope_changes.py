@@ -40,15 +40,11 @@ def test_a_guess_widens_and_says_so_and_a_project_with_no_suite_may_get_its_firs
         {"files": None, "goal": "Make double(n) return twice n. Leave helpers.py alone."},
     ],
 )
-def test_the_users_own_limit_holds_and_the_refusal_is_mentioned(project, keys):
+def test_the_users_own_limit_holds_and_a_file_that_is_only_typed_out_again_is_no_edit(project, keys):
     project.write({"helpers.py": "ONE = 1\n"}).calculator(suite="none", **keys)
-    result = project.completed(RIGHT + HELPER, RIGHT)
+    retyped = edit("test_calculator.py", project.read("test_calculator.py"))
+    result = project.completed(RIGHT + HELPER, retyped + RIGHT)
     assert (verdicts(project)[0], concerns(result)) == ("not_permitted", [("refused_edit", "helpers.py")])
-
-
-def test_a_file_that_is_only_typed_out_again_is_no_edit(project):
-    project.calculator(suite="none")
-    project.completed(edit("test_calculator.py", project.read("test_calculator.py")) + RIGHT)
 
 
 def test_the_model_may_ask_for_a_file(project, server):
