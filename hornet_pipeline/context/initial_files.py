@@ -6,9 +6,8 @@ from hornet_pipeline.context.relevance import Focus, defining_files
 from hornet_pipeline.context.selection import FEW, MANY, ContextRequest
 from hornet_pipeline.languages.tracebacks import without_stack_frames
 
-_MOST_CHARS, _MOST_FOR_A_FILE = 10_000, 5000
-_MOST_FOR_WHOLE_FILES = 7500
-_LEAST_FOR_A_FILE = 300
+_EVIDENT_CHARS, _EVIDENT_IN_WHOLE_FILES = 10_000, 7500
+_LEAST_EVIDENT_FILE, _MOST_EVIDENT_FILE = 300, 5000
 
 
 def evident_files(request: ContextRequest) -> list[str]:
@@ -23,22 +22,22 @@ def evident_files(request: ContextRequest) -> list[str]:
 
 
 def evident_code(request: ContextRequest, paths: list[str], room: int) -> list[Block]:
-    """Small files whole, and of the others only what is named or pointed to."""
+    """For a model that can look for the rest: small files whole, and of others what is named or pointed to."""
     focus = request.focus()
-    room = min(room, _MOST_CHARS)
+    room = min(room, _EVIDENT_CHARS)
     found: list[Block] = []
     for index, path in enumerate(paths):
         left = room - size_of(found)
-        if found and left < _LEAST_FOR_A_FILE:
+        if found and left < _LEAST_EVIDENT_FILE:
             break
         share = left if index == len(paths) - 1 else left * 2 // 3
-        found += _blocks(path, request.text(path) or "", focus, share, size_of(found))
+        found += _evident_blocks(path, request.text(path) or "", focus, share, size_of(found))
     return found
 
 
-def _blocks(path: str, text: str, focus: Focus, room: int, used: int) -> list[Block]:
+def _evident_blocks(path: str, text: str, focus: Focus, room: int, used: int) -> list[Block]:
     whole = Block(path, text.removesuffix("\n"))
-    small = _MOST_FOR_A_FILE if used + whole.size <= _MOST_FOR_WHOLE_FILES else SMALL
+    small = _MOST_EVIDENT_FILE if used + whole.size <= _EVIDENT_IN_WHOLE_FILES else SMALL
     if whole.size <= min(room, small):
         return [whole]
-    return show(path, text, focus, min(room, _MOST_FOR_A_FILE), needed=False)
+    return show(path, text, focus, min(room, _MOST_EVIDENT_FILE), needed=False)

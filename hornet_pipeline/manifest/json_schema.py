@@ -56,12 +56,10 @@ def _value(rules: Rules, templates: bool, optional: bool = False) -> Node:
     if optional:
         forms.append({"type": "null"})
 
-    described: Node = {}
+    node = forms[0] if len(forms) == 1 else {"anyOf": forms}
     if rules.get("meta"):
-        described["description"] = rules["meta"]
-    if len(forms) == 1:
-        return described | forms[0]
-    return described | {"anyOf": forms}
+        return {"description": rules["meta"], **node}
+    return node
 
 
 def _plain(rules: Rules, templates: bool) -> Node:

@@ -17,8 +17,8 @@ from hornet_pipeline.errors import BadInput
 MAX_BYTES, MAX_DEPTH = 2**20, 50
 Where = tuple[str | int, ...]
 _PROSE = ("goal", "task")
-_COMMANDS = ("run", "suite", "setup", "format")
-_FREE_TEXT = (*_PROSE, *_COMMANDS, "example", "contains", "lacks", "of")
+COMMAND_KEYS = ("run", "suite", "setup", "format")
+_FREE_TEXT = (*_PROSE, *COMMAND_KEYS, "example", "contains", "lacks", "of")
 _CONDITIONS = ("contains", "lacks", "min_bytes", "example", "run", "test", "file")
 _NULLS = ("", "~", "null")
 
@@ -255,7 +255,7 @@ def _pitfall(text: str, event: Any, keys: tuple[str, ...]) -> str | None:
         return f"# starts a comment, which cuts {key} short. {remedy}"
     is_unfinished = key in _PROSE and _UNFINISHED_SENTENCE.search(event.value[-20:])
     if is_unfinished or _NO_ORDINARY_COMMENT.match(comment[0]):
-        for_shell = " (the shell needs quotes of its own around a # too)" if key in _COMMANDS else ""
+        for_shell = " (the shell needs quotes of its own around a # too)" if key in COMMAND_KEYS else ""
         return f"# starts a comment, which cuts {key} short{for_shell}. {remedy}"
     return None
 

@@ -5,7 +5,6 @@ import hashlib
 import itertools
 import math
 import os
-import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -14,9 +13,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hornet_pipeline.manifest import schema
+from hornet_pipeline.manifest.fields import slashed
 from hornet_pipeline.manifest.goal import Values
 from hornet_pipeline.manifest.path_typos import SourceFiles
-from hornet_pipeline.manifest.reader import Document, Mapping, Where
+from hornet_pipeline.manifest.reader import COMMAND_KEYS, Document, Mapping, Where
 from hornet_pipeline.manifest.templating.variables import is_template
 from hornet_pipeline.source import snapshot
 from hornet_pipeline.source.scope import is_plain, matches
@@ -24,7 +24,6 @@ from hornet_pipeline.source.scope import is_plain, matches
 MAX_RUNS = 10_000
 _NAME_CHARS = 80
 _VALUE_CHARS = 1000
-_COMMANDS = ("run", "suite", "setup", "format")
 _PATH_KEYS = ("files", "reads", "include")
 
 
@@ -175,7 +174,7 @@ def require_quoting(document: Document, choices: Choices, values: Values) -> Non
     for name, value in values:
         if isinstance(choices[name], list) or re.fullmatch(r"\w[\w@%+=:,./-]*|\.[\w./-]+", value):
             continue
-        for where, line in texts_under(document.data, _COMMANDS):
+        for where, line in _texts_under(document.data, COMMAND_KEYS):
             if _uses_unquoted(line, name):
                 document.note(where, f"would put {value!r} into a command. Write {{{{ {name} | quote }}}}")
     document.raise_mistakes()
@@ -188,16 +187,16 @@ def _uses_unquoted(line: str, name: str) -> bool:
     return False
 
 
-def texts_under(value: Any, keys: Collection[str], where: Where = ()) -> Iterator[tuple[Where, str]]:
+def _texts_under(value: Any, keys: Collection[str], where: Where = ()) -> Iterator[tuple[Where, str]]:
     """Each text that a manifest has under one of these keys, with its place."""
     if where in (("vars",), ("for_each",)):
         return
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from texts_under(item, keys, (*where, key))
+            yield from _texts_under(item, keys, (*where, key))
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from texts_under(item, keys, (*where, index))
+            yield from _texts_under(item, keys, (*where, index))
     elif isinstance(value, str) and any(key in where for key in keys):
         yield where, value
 
@@ -261,7 +260,7 @@ class PathGuard:
         self._literal: set[str] = set()
         self._wildcards: dict[int, int] = {}
         """For each line with such an entry, how many the manifest itself puts there."""
-        for where, text in texts_under(written.data, _PATH_KEYS):
+        for where, text in _texts_under(written.data, _PATH_KEYS):
             if is_template(text) and any(mentions(text, name) for name in names):
                 own = _wildcards_in(re.sub(r"\{[{%].*?[}%]\}", "", text, flags=re.S))
                 line = written.line(where)
@@ -270,7 +269,7 @@ class PathGuard:
                 self._literal.add(text)
 
     def check(self, rendered: Document) -> None:
-        for where, entry in texts_under(rendered.data, _PATH_KEYS):
+        for where, entry in _texts_under(rendered.data, _PATH_KEYS):
             wildcards = self._wildcards.get(rendered.line(where))
             if wildcards is None or entry in self._literal:
                 continue
@@ -281,7 +280,7 @@ class PathGuard:
         rendered.raise_mistakes()
 
     def _problem(self, entry: str, own_wildcards: int) -> str | None:
-        path = posixpath.normpath(entry.strip().replace("\\", "/"))
+        path = slashed(entry)
         file = self._source / path
         if not is_plain(path) or not Path(os.path.realpath(file)).is_relative_to(self._source):
             return "is no path inside the source folder"
