@@ -16,7 +16,6 @@ if TYPE_CHECKING:
         CheckReport,
         CheckResult,
         Cleaned,
-        Commit,
         Committed,
         Forecast,
         GoalChecks,
@@ -46,7 +45,7 @@ if TYPE_CHECKING:
         Token,
     )
     from hornet_pipeline.evidence.run import Usage
-    from hornet_pipeline.report.result import CellState, ChangedFile, Diff, Hint, Question, Result
+    from hornet_pipeline.report.result import CellState, ChangedFile, Commit, Diff, Hint, Question, Result
 
 __all__ = [
     "About",

@@ -14,7 +14,6 @@ from typing import Any
 
 from hornet_pipeline.api import building, new_goals
 from hornet_pipeline.api.call import Call
-from hornet_pipeline.api.drafting import Draft
 from hornet_pipeline.api.settings import Settings
 from hornet_pipeline.engine.build_request import validate_goals
 from hornet_pipeline.errors import BadInput, NeedsInspection, Paused
@@ -93,25 +92,22 @@ class Background:
     """Each method is like `Project`'s own, but returns once the input is found good and the work has begun."""
 
     def __init__(
-        self, root: Path, settings: Settings, call: Callable[[], AbstractContextManager[Call]]
+        self, root: Path, settings: Settings, call: Callable[..., AbstractContextManager[Call]]
     ) -> None:
         self._root = root
         self._settings = settings
         self._call = call
 
     def build(self, *manifests: str | Path, jobs: int | None = None, time_budget: str | None = None) -> Job:
-        with self._call() as call:
-            request, goals, _ = building.gather(building.timed(call, time_budget), manifests, (), None)
+        with self._call(time_budget=time_budget) as call:
+            request, goals, _ = building.gather(call, manifests, (), None)
             validate_goals(request, goals, on_cluster=False)
-            for goal in goals:
-                call.root.require_free(call.root.run(goal.name))
             names = [goal.name for goal in goals]
             return self._start(call, names, "build", *map(str, manifests), jobs=jobs, time_budget=time_budget)
 
     def resume(self, run: str | None = None) -> Job:
         with self._call() as call:
             found = call.run(run)
-            call.root.require_free(found)
             return self._start(call, [found.name], "resume", found.name)
 
     def autowork(
@@ -119,14 +115,12 @@ class Background:
     ) -> Job:
         with self._call() as call:
             saved = new_goals.save_goal(call, goal, files, checks, name=None, one_cell=False)
-            call.root.require_free(call.root.run(saved.name))
             return self._start(call, [saved.name], "build", str(call.root.locate(saved.manifest)))
 
     def revise(self, run: str | None = None, *, feedback: str) -> Job:
         with self._call() as call:
-            draft = Draft.of("revision", None, (), {}, None)
+            draft = new_goals.Draft.of("revision", None, (), {}, None)
             _, saved = new_goals.save_revision(call, run, draft, feedback, ())
-            call.root.require_free(call.root.run(saved.name))
             return self._start(call, [saved.name], "revise", run, feedback=feedback)
 
     def fix(self, *tests: str) -> Job:
@@ -148,6 +142,8 @@ class Background:
         return Job(self._root, job_id, tuple(files.records.read(files.request, JobRequest).runs))
 
     def _start(self, call: Call, runs: list[str], method: str, *arguments: object, **keywords: object) -> Job:
+        for name in runs:
+            call.root.require_free(call.root.run(name))
         job = Job(self._root, f"job-{time.time_ns() // 10**6}-{secrets.token_hex(2)}", tuple(runs))
         files = JobFiles(self._root, job.id)
         request = JobRequest(method, list(arguments), keywords, str(call.folder), dict(self._settings), runs)

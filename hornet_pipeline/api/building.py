@@ -12,7 +12,7 @@ from hornet_pipeline.engine import building
 from hornet_pipeline.engine.batches import loading
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goals
 from hornet_pipeline.engine.building import Built
-from hornet_pipeline.engine.time_budget import build_patiently, seconds_in, with_deadline
+from hornet_pipeline.engine.time_budget import build_patiently
 from hornet_pipeline.errors import EXIT_CODES, BadInput, NeedsInspection
 from hornet_pipeline.evidence.ancestry import is_outdated
 from hornet_pipeline.manifest.goal import Goal
@@ -25,12 +25,6 @@ if TYPE_CHECKING:
 
 MAX_JOBS = 64
 """Each job has open files, of which a process may have few."""
-
-
-def timed(call: Call, time_budget: str | float | None) -> Call:
-    if time_budget is None:
-        return call
-    return replace(call, shared=with_deadline(call.shared, seconds_in(time_budget)))
 
 
 def request_for(call: Call) -> BuildRequest:

@@ -20,16 +20,16 @@ from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.report import views
 from hornet_pipeline.report.result import fields_to_json
 
-MAX_MUTATIONS, MAX_SECONDS = Bounds.mutations, Bounds.seconds
-"""The defaults for measuring strength."""
+DEFAULT_BOUNDS = Bounds()
+"""For measuring strength."""
 
 
 def verify(
     call: Call, run: Run, strength: bool, max_mutations: int | None, max_seconds: int | None
 ) -> Verified:
     bounds = Bounds(
-        MAX_MUTATIONS if max_mutations is None else max_mutations,
-        MAX_SECONDS if max_seconds is None else max_seconds,
+        DEFAULT_BOUNDS.mutations if max_mutations is None else max_mutations,
+        DEFAULT_BOUNDS.seconds if max_seconds is None else max_seconds,
     )
     with verifying.rechecked(call.root, run, call.choices, call.report, call.shared) as checked:
         result = Verified(**vars(views.result_of(call.root, run)), verified=False)

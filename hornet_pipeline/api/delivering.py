@@ -3,20 +3,10 @@
 from collections.abc import Callable
 
 from hornet_pipeline.api.call import Call
-from hornet_pipeline.api.results import (
-    Applied,
-    AppliedAll,
-    Cleaned,
-    Commit,
-    Committed,
-    Delivered,
-    Kept,
-    LeftOut,
-)
-from hornet_pipeline.delivery.apply import Written, apply_run, undo_run
-from hornet_pipeline.delivery.apply_all import apply_completed
-from hornet_pipeline.delivery.commits import commit as commits
-from hornet_pipeline.delivery.selection import Omissions
+from hornet_pipeline.api.results import Applied, AppliedAll, Cleaned, Committed, Delivered, Kept, LeftOut
+from hornet_pipeline.delivery.apply import Written, apply_completed, apply_run, undo_run
+from hornet_pipeline.delivery.commits.commit import CommitRequest, commit_all, commit_run
+from hornet_pipeline.delivery.selection import DeliveryRequest, Omissions
 from hornet_pipeline.display import some
 from hornet_pipeline.engine import cleaning
 from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed, NeedsInspection
@@ -26,8 +16,12 @@ from hornet_pipeline.manifest.settings import read_config
 from hornet_pipeline.report import views
 
 
+def _request(call: Call, with_concerns: bool = False) -> DeliveryRequest:
+    return DeliveryRequest(call.root, call.choices, call.report, call.strict, with_concerns)
+
+
 def apply(call: Call, run: Run) -> Applied:
-    return _applied(call, run, apply_run(call.root, run, call.choices, call.report, call.strict))
+    return _applied(call, run, apply_run(_request(call), run))
 
 
 def undo(call: Call, run: Run) -> Applied:
@@ -42,7 +36,7 @@ def _applied(call: Call, run: Run, written: Written) -> Applied:
 
 
 def apply_all(call: Call, with_concerns: bool) -> AppliedAll:
-    result = apply_completed(call.root, call.choices, call.report, call.strict, with_concerns)
+    result = apply_completed(_request(call, with_concerns))
     return AppliedAll(
         **vars(_delivered(call, result)),
         written=result.files,
@@ -69,29 +63,17 @@ def _delivered(call: Call, omissions: Omissions) -> Delivered:
     )
 
 
-def commit(call: Call, run: Run, branch: str, hooks: str | None) -> Committed:
-    return _committed(call, branch, commits.commit_run(_commit_request(call, branch, True, hooks), run))
-
-
-def commit_all(call: Call, branch: str, with_concerns: bool, hooks: str | None) -> Committed:
-    return _committed(call, branch, commits.commit_all(_commit_request(call, branch, with_concerns, hooks)))
-
-
-def _commit_request(call: Call, branch: str, with_concerns: bool, hooks: str | None) -> commits.CommitRequest:
+def commit(call: Call, run: Run | None, branch: str, with_concerns: bool, hooks: str | None) -> Committed:
+    """Without `run`, of all runs."""
     if hooks not in (None, *HOOKS):
         raise BadInput(f"hooks must be one of: {', '.join(HOOKS)}.")
     hooks = hooks or read_config().get("hooks")
-    return commits.CommitRequest(
-        call.root, branch, call.choices, call.report, call.strict, with_concerns, hooks
-    )
-
-
-def _committed(call: Call, branch: str, result: commits.CommitResult) -> Committed:
-    made = [Commit(each.name, each.commit, list(each.files), list(each.withheld)) for each in result.commits]
+    request = CommitRequest(**vars(_request(call, with_concerns)), branch=branch, hooks=hooks)
+    result = commit_run(request, run) if run else commit_all(request)
     return Committed(
         **vars(_delivered(call, result)),
         branch=branch,
-        commits=made,
+        commits=result.commits,
         already_committed=result.already_committed,
     )
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,11 +13,10 @@ from hornet_pipeline.errors import HornetError
 from hornet_pipeline.report.result import Result
 
 
-def run(root: Path, job_id: str) -> None:
+def run(root: Path, job_id: str, on_start: Callable[[], None]) -> None:
     files = JobFiles(root, job_id)
     with FileLock(files.lock):
-        print("started", flush=True)
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads the pipe any more
+        on_start()
         request = files.records.read(files.request, JobRequest)
         try:
             project = Project(root, cwd=request.cwd, **request.settings)
@@ -28,5 +28,10 @@ def run(root: Path, job_id: str) -> None:
     project.notify(result)
 
 
+def _tell_parent() -> None:
+    print("started", flush=True)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads the pipe any more
+
+
 if __name__ == "__main__":
-    run(Path(sys.argv[1]), sys.argv[2])
+    run(Path(sys.argv[1]), sys.argv[2], _tell_parent)

@@ -1,28 +1,103 @@
-"""Goals that Hornet writes the manifest for: from plain words, as a revision, or from failing tests."""
+"""Goals that Hornet writes the manifest for: from plain words or a template, as a revision, or from failing tests."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from hornet_pipeline.api import building
 from hornet_pipeline.api.call import Call
-from hornet_pipeline.api.drafting import Draft, judge
 from hornet_pipeline.api.results import Forecast
+from hornet_pipeline.api.settings import resolved
 from hornet_pipeline.engine import fixing, revisions
 from hornet_pipeline.engine.build_request import validate_goal
 from hornet_pipeline.engine.building import build
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.root import only_run
-from hornet_pipeline.manifest import writer
+from hornet_pipeline.manifest import schema, templates, writer
 from hornet_pipeline.manifest.fields import run_name, stem_from
 from hornet_pipeline.manifest.goal import Goal, Values
 from hornet_pipeline.manifest.load import display, load, load_chain
 from hornet_pipeline.manifest.settings import Choices
+from hornet_pipeline.manifest.templating.variables import is_template
 from hornet_pipeline.manifest.writer import free_path, save_manifest
 from hornet_pipeline.report.result import Result
+from hornet_pipeline.source.scope import is_glob
+
+
+@dataclass(frozen=True)
+class Draft:
+    template: str
+    variables: dict[str, Any]
+    name: str | None
+
+    @classmethod
+    def of(
+        cls,
+        template: str,
+        goal: str | None,
+        files: Sequence[str],
+        variables: Mapping[str, str | Sequence[str]],
+        name: str | None,
+    ) -> "Draft":
+        """A list of one counts as its item."""
+        name = name and name.removesuffix(".yaml")
+        if name is not None and not re.fullmatch(schema.NAME, name):
+            raise BadInput(
+                f"--name {name} cannot name a run. Use letters, digits and hyphens, with no folder."
+            )
+        if goal is not None and not goal.strip():
+            raise BadInput("--goal is empty. Say what should be true afterwards.")
+        values: dict[str, list[str]] = {"goal": [goal] if goal else [], "files": list(files)}
+        for key, value in variables.items():
+            values.setdefault(key, []).extend([value] if isinstance(value, str) else value)
+        given: dict[str, Any] = {}
+        for key, items in values.items():
+            if len(items) > 1:
+                given[key] = items
+            elif items:
+                given[key] = items[0]
+        return cls(template, given, name)
+
+    def written(self, cwd: Path, folder: Path, source: Path, /, **keys: Any) -> tuple[str, str]:
+        """The stem and the text of a manifest for this folder. `keys` are what the command settles."""
+        template = templates.read_template(self.template, resolved(cwd, self.template))
+        own_source = template.data.get("source")
+        if isinstance(own_source, str) and not is_template(own_source):
+            source = (folder / own_source).resolve()
+            keys["source"] = own_source
+        given = dict(self.variables)
+        if "files" in given:
+            given["files"] = [_in_source(cwd, source, file) for file in schema.as_list(given["files"])]
+        files = given.get("files", [])
+        paths = [file for file in files if not is_glob(file) and not (source / file).is_dir()]
+        data = templates.fill(template, given, {"paths": paths})
+        keys["retire"] = [*schema.as_list(data.get("retire") or []), *keys.get("retire", ())]
+        key_order = dict.fromkeys(("parent", "parent_for", *schema.MANIFEST))
+        data = key_order | data | keys
+        if self.name:
+            data["name"] = None
+        stem = self.name or stem_from(str(given.get("goal") or data["goal"]))
+        return stem, writer.dump(data)
+
+
+def load_unsaved(folder: Path, stem: str, text: str, root: Path) -> Goal:
+    """A mistake comes with the text that its line number refers to, since that is not saved."""
+    try:
+        return load(free_path(folder, stem, text, root), root, text)
+    except BadInput as error:
+        lines = "".join(f"\n{number:4}  {line}" for number, line in enumerate(text.splitlines()[:40], 1))
+        raise BadInput(f"{error}\nNothing was saved. The manifest would have been:{lines}") from None
+
+
+def _in_source(cwd: Path, source: Path, given: str) -> str:
+    """A path as the shell completed it; where that lies outside the source, as a manifest would write it."""
+    path = Path(os.path.normpath(cwd / given))
+    return path.relative_to(source).as_posix() if path.is_relative_to(source) else given
 
 
 def save_goal(
@@ -79,7 +154,7 @@ def save_revision(
         retire=retire,
         feedback=bool(feedback) or None,
     )
-    goal = judge(folder, stem, text, root.path)
+    goal = load_unsaved(folder, stem, text, root.path)
     call = replace(call, choices=call.choices.over(remembered))
     validate_goal(building.request_for(call), goal)
     revisions.check_retire(root, goal)
@@ -117,10 +192,20 @@ def _parent(call: Call, given: str | None) -> tuple[Path, Values, Choices]:
     return manifest, run.checkpoint.goal.each, run.checkpoint.choices
 
 
-def save_fixes(call: Call, tests: Sequence[str], suite: str | None) -> list[Path]:
+def fix(
+    call: Call,
+    tests: Sequence[str],
+    suite: str | None,
+    force: Sequence[str],
+    jobs: int | None,
+    cluster: str | None,
+) -> Result:
     drafts = fixing.drafts(building.request_for(call), tests, suite)
     goals = [_saved(call, call.root.path, draft.stem, draft.text) for draft in drafts]
-    return [call.root.locate(goal.manifest) for goal in goals]
+    if not goals:
+        return Result.of_batch([])
+    manifests = [call.root.locate(goal.manifest) for goal in goals]
+    return building.build(call, manifests, force=force, jobs=jobs, cluster=cluster, is_batch=True)
 
 
 def forecast_fixes(call: Call, tests: Sequence[str], suite: str | None) -> Forecast:

@@ -1,15 +1,15 @@
 """What the review page asks beyond the public methods of `Project`."""
 
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from hornet_pipeline.api.activity import read_activity
 from hornet_pipeline.api.project import Project
 from hornet_pipeline.delivery.apply import applied_together
-from hornet_pipeline.delivery.commits.commit import repository_of
-from hornet_pipeline.delivery.commits.hooks import hooks_of
+from hornet_pipeline.delivery.commits.commit import hooks_for
 from hornet_pipeline.delivery.last_copies import last_copies
-from hornet_pipeline.errors import BadInput, HornetError
+from hornet_pipeline.errors import HornetError
 from hornet_pipeline.evidence.layout import CHECKPOINT
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.hashing import fingerprint
@@ -46,13 +46,9 @@ def undecided_hooks(project: Project, run: str | None) -> list[str]:
     """The git hooks that a commit of this run, or of all, would need a choice about."""
     if read_config().get("hooks"):
         return []
-    found = []
     with project._call() as call:
-        runs = [call.run(run)] if run else call.root.readable_runs()
-        for each in {each.checkpoint.goal.source: each for each in runs}.values():
-            with suppress(BadInput):  # the commit will say so
-                found += hooks_of(repository_of(call.root, each))
-    return list(dict.fromkeys(found))
+        found = hooks_for(call.root, [call.run(run)] if run else call.root.readable_runs())
+    return sorted(set(chain(*found.values())))
 
 
 def stamp(project: Project, name: str | None) -> str:

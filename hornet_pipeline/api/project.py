@@ -19,6 +19,7 @@ from hornet_pipeline.delivery import journal
 from hornet_pipeline.errors import BadInput, NeedsInspection, from_os_error
 from hornet_pipeline.events import Note, Reporter, silent
 from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.report import views
 from hornet_pipeline.report.result import Diff, Question, Result
 from hornet_pipeline.sharing import Shared
@@ -75,12 +76,17 @@ class Project:
         self,
         on_event: Reporter | None = None,
         cancel: Cancellation | None = None,
+        time_budget: str | float | None = None,
         *,
         frees_room: bool = False,
     ) -> Iterator[Call]:
         """Every call first settles an apply that was interrupted."""
         root, report = Root(self.root), on_event or self._on_event
         shared = Shared(cancellation=cancel or Cancellation())
+        if time_budget is not None:
+            from hornet_pipeline.engine.time_budget import seconds_in, with_deadline
+
+            shared = with_deadline(shared, seconds_in(time_budget))
         try:
             root.require_own()
             try:
@@ -110,8 +116,7 @@ class Project:
         """Brings each goal up to date. A folder stands for the manifests in it."""
         from hornet_pipeline.api import building
 
-        with self._call(on_event, cancel) as call:
-            call = building.timed(call, time_budget)
+        with self._call(on_event, cancel, time_budget) as call:
             return building.build(call, manifests, force=force, jobs=jobs, cluster=cluster, sample=sample)
 
     def dry_run(
@@ -136,10 +141,10 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> Planned:
         """Builds up to the frozen checks."""
-        from hornet_pipeline.api import building, previews
+        from hornet_pipeline.api import previews
 
-        with self._call(on_event, cancel) as call:
-            return previews.plan(building.timed(call, time_budget), manifest)
+        with self._call(on_event, cancel, time_budget) as call:
+            return previews.plan(call, manifest)
 
     def resume(
         self,
@@ -153,8 +158,8 @@ class Project:
     ) -> Result:
         from hornet_pipeline.api import building
 
-        with self._call(on_event, cancel) as call:
-            return building.resume(building.timed(call, time_budget), run, retry, cluster)
+        with self._call(on_event, cancel, time_budget) as call:
+            return building.resume(call, run, retry, cluster)
 
     def autowork(
         self,
@@ -169,10 +174,9 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> Result:
         """Saves a goal in plain words as a manifest, and builds it. `checks` are as in a manifest."""
-        from hornet_pipeline.api import building, new_goals
+        from hornet_pipeline.api import new_goals
 
-        with self._call(on_event, cancel) as call:
-            call = building.timed(call, time_budget)
+        with self._call(on_event, cancel, time_budget) as call:
             return new_goals.build_goal(call, new_goals.save_goal(call, goal, files, checks, name, one_cell))
 
     def revise(
@@ -191,12 +195,10 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> Result:
         """Saves a follow-up manifest beside the run's own, and builds it."""
-        from hornet_pipeline.api import building, new_goals
-        from hornet_pipeline.api.drafting import Draft
+        from hornet_pipeline.api import new_goals
 
-        draft = Draft.of(template, goal, files, variables or {}, name)
-        with self._call(on_event, cancel) as call:
-            call = building.timed(call, time_budget)
+        draft = new_goals.Draft.of(template, goal, files, variables or {}, name)
+        with self._call(on_event, cancel, time_budget) as call:
             return new_goals.build_goal(*new_goals.save_revision(call, run, draft, feedback, retire))
 
     def fix(
@@ -211,14 +213,10 @@ class Project:
         cancel: Cancellation | None = None,
     ) -> Result:
         """Runs the tests, saves a manifest for each cause of failure, and builds them."""
-        from hornet_pipeline.api import building, new_goals
+        from hornet_pipeline.api import new_goals
 
-        with self._call(on_event, cancel) as call:
-            call = building.timed(call, time_budget)
-            manifests = new_goals.save_fixes(call, tests, suite)
-            if not manifests:
-                return Result.of_batch([])
-            return building.build(call, manifests, force=force, jobs=jobs, cluster=cluster, is_batch=True)
+        with self._call(on_event, cancel, time_budget) as call:
+            return new_goals.fix(call, tests, suite, force, jobs, cluster)
 
     def dry_run_fix(self, *tests: str, suite: str | None = None) -> Forecast:
         """The manifests that `fix` would save."""
@@ -237,11 +235,11 @@ class Project:
 
     def answer(self, run: str | None, question: str, text: str) -> Result:
         """Starts nothing. If the result is `running`, the build takes the answer up."""
-        from hornet_pipeline.engine import steering as answering
+        from hornet_pipeline.engine import steering
 
         with self._call() as call:
             found = call.run(run)
-            is_running = answering.answer(call.root, found, question, text)
+            is_running = steering.answer(call.root, found, question, text)
             return views.result_of(call.root, found).with_extras(running=is_running)
 
     def hint(self, run: str | None, text: str) -> Result:
@@ -280,19 +278,12 @@ class Project:
         with self._call() as call:
             found = call.runs(run, may_be_none=True)
             if len(found) == 1:
-                return [self._status(call, found[0].name)]
+                return [_status(call.root, found[0])]
             return status_cache.states(call.root, found)
 
     def status(self, run: str | None = None) -> Result:
         with self._call() as call:
-            return self._status(call, call.run(run).name)
-
-    def _status(self, call: Call, name: str) -> Result:
-        """Showing a state succeeds, whichever it is, unless the state itself is in doubt."""
-        state = views.state(call.root, call.root.run(name))
-        if state.status == NeedsInspection.status:
-            return replace(state, exit_code=NeedsInspection.exit_code)
-        return state
+            return _status(call.root, call.run(run))
 
     def activity(self, name: str | None = None) -> dict[str, Activity]:
         """What each running goal is doing now, by name, whichever process builds it."""
@@ -382,10 +373,10 @@ class Project:
 
     def markdown(self, run: str | None = None) -> str:
         """The text of a pull request: for the run and its ancestors, or for all runs."""
-        from hornet_pipeline.report.markdown import markdown_of
+        from hornet_pipeline.api import reviewing
 
         with self._call() as call:
-            return markdown_of(call.root, call.runs(run))
+            return reviewing.markdown_of(call.root, call.runs(run))
 
     # Delivering
 
@@ -417,7 +408,7 @@ class Project:
         from hornet_pipeline.api import delivering
 
         with self._call(on_event) as call:
-            return delivering.commit(call, call.run(run), branch, hooks)
+            return delivering.commit(call, call.run(run), branch, with_concerns=True, hooks=hooks)
 
     def commit_all(
         self,
@@ -431,7 +422,7 @@ class Project:
         from hornet_pipeline.api import delivering
 
         with self._call(on_event) as call:
-            return delivering.commit_all(call, branch, with_concerns, hooks)
+            return delivering.commit(call, None, branch, with_concerns, hooks)
 
     def undo(self, run: str | None = None) -> Applied:
         from hornet_pipeline.api import delivering
@@ -448,3 +439,11 @@ class Project:
         # An interrupted apply may need the room that this is to make.
         with self._call(frees_room=True) as call:
             return delivering.clean(call, run, force, confirm)
+
+
+def _status(root: Root, run: Run) -> Result:
+    """Showing a state succeeds, whichever it is, unless the state itself is in doubt."""
+    state = views.state(root, run)
+    if state.status == NeedsInspection.status:
+        return replace(state, exit_code=NeedsInspection.exit_code)
+    return state

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hornet_pipeline.concerns import Concern
-from hornet_pipeline.report.result import ChangedFile, Outcome, Question, Result
+from hornet_pipeline.report.result import ChangedFile, Commit, Outcome, Question, Result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,16 +46,6 @@ class AppliedAll(Delivered):
     edited_since: list[str]
     has_clash: bool
     """Some were left out because they do not go together."""
-
-
-@dataclass(frozen=True)
-class Commit:
-    name: str
-    """The run's."""
-    commit: str
-    files: list[str]
-    withheld: list[str]
-    """Files of the patch that are not in the commit: git ignores them, or they are private."""
 
 
 @dataclass(frozen=True, kw_only=True)

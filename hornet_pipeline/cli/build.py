@@ -1,7 +1,7 @@
 """build, plan and resume."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -65,7 +65,7 @@ batch_options = together(
 )
 
 
-@click.command()
+@command
 @click.argument("paths", metavar="GOAL.yaml...", nargs=-1, required=True, type=click.Path())
 @batch_options
 @click.option(
@@ -75,28 +75,20 @@ batch_options = together(
     help="Build only N of the for_each runs, always the same.",
 )
 @strict_option
-@command
 @building_options
 def build(
     terminal: Terminal,
     paths: tuple[str, ...],
     is_dry_run: bool,
-    force: tuple[str, ...],
     jobs: int | None,
-    cluster: str | None,
     time_budget: str | None,
-    sample: int | None,
+    **options: Any,
 ) -> None:
     """Bring each goal up to date. A folder stands for the manifests in it."""
     project = terminal.project
     if is_dry_run:
-        _show_forecast(terminal, project.dry_run(*paths, force=force, cluster=cluster, sample=sample))
-    finish(
-        terminal,
-        lambda: project.build(
-            *paths, force=force, jobs=jobs, cluster=cluster, sample=sample, time_budget=time_budget
-        ),
-    )
+        _show_forecast(terminal, project.dry_run(*paths, **options))
+    finish(terminal, lambda: project.build(*paths, jobs=jobs, time_budget=time_budget, **options))
 
 
 def _show_forecast(terminal: Terminal, forecast: "Forecast") -> NoReturn:
@@ -107,10 +99,9 @@ def _show_forecast(terminal: Terminal, forecast: "Forecast") -> NoReturn:
     terminal.finish(forecast.as_json())
 
 
-@click.command()
+@command
 @click.argument("goal", metavar="GOAL.yaml", type=click.Path())
 @time_option
-@command
 @building_options
 def plan(terminal: Terminal, goal: str, time_budget: str | None) -> None:
     """Stop before coding, and print scope, cells and checks as manifest YAML."""
@@ -120,7 +111,7 @@ def plan(terminal: Terminal, goal: str, time_budget: str | None) -> None:
     terminal.finish(planned.as_json(), planned.yaml.rstrip("\n"), planned.exit_code)
 
 
-@click.command()
+@command
 @run_argument
 @click.option(
     "--retry", metavar="OPERATION", multiple=True, help="Repeat an operation whose outcome is uncertain."
@@ -128,11 +119,11 @@ def plan(terminal: Terminal, goal: str, time_budget: str | None) -> None:
 @cluster_option
 @time_option
 @strict_option
-@command
 @building_options
-def resume(
-    terminal: Terminal, run: str | None, retry: tuple[str, ...], cluster: str | None, time_budget: str | None
-) -> None:
+def resume(terminal: Terminal, run: str | None, **options: Any) -> None:
     """Continue from the saved manifest and snapshot."""
     project = terminal.project
-    finish(terminal, lambda: project.resume(run, retry=retry, cluster=cluster, time_budget=time_budget))
+    finish(terminal, lambda: project.resume(run, **options))
+
+
+autoresume = resume

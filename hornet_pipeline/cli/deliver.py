@@ -12,7 +12,7 @@ from hornet_pipeline.display import count, plain, some
 from hornet_pipeline.errors import BadInput
 
 
-@click.command()
+@command
 @run_argument
 @click.option("--undo", is_flag=True, help="Put the files back, unless they were edited since.")
 @click.option(
@@ -20,7 +20,6 @@ from hornet_pipeline.errors import BadInput
 )
 @with_concerns_option
 @strict_option
-@command
 @worker_options
 def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, with_concerns: bool) -> None:
     """Put a completed change into your source."""
@@ -50,7 +49,7 @@ def apply(terminal: Terminal, run: str | None, undo: bool, everything: bool, wit
     terminal.finish(result.as_json(), text)
 
 
-def _show_omissions(terminal: Terminal, result: Delivered, verb: str) -> None:
+def _show_omissions(terminal: Terminal, result: Delivered, verb: str, done: str) -> None:
     """What `apply --all` or `commit` did not deliver, and the concerns about what it did."""
     for each in result.left_out:
         colour = "yellow" if each.name in result.with_concerns else "red"
@@ -58,13 +57,13 @@ def _show_omissions(terminal: Terminal, result: Delivered, verb: str) -> None:
     if result.with_concerns and not terminal.settings.get("strict"):
         terminal.show(f"Read those with concerns, and {verb} each by name. To take them all: --with-concerns")
     show_concerns(terminal, result.concerns)
+    if result.not_completed:
+        terminal.show(f"Not completed, so not {done}: {some(result.not_completed)}", fg="yellow")
 
 
 def _apply_all(terminal: Terminal, with_concerns: bool) -> NoReturn:
     result = terminal.project.apply_all(with_concerns=with_concerns)
-    _show_omissions(terminal, result, "apply")
-    if result.not_completed:
-        terminal.show(f"Not completed, so not applied: {some(result.not_completed)}", fg="yellow")
+    _show_omissions(terminal, result, "apply", "applied")
     if result.edited_since:
         terminal.show(f"Applied earlier and edited since, so not written again: {some(result.edited_since)}")
     if result.runs_written:
@@ -79,7 +78,7 @@ def _apply_all(terminal: Terminal, with_concerns: bool) -> NoReturn:
     terminal.finish(result.as_json(), code=result.exit_code)
 
 
-@click.command()
+@command
 @run_argument
 @click.option("--branch", required=True, metavar="NAME", help="Made from HEAD, or added to if it exists.")
 @click.option("--all", "everything", is_flag=True, help="One commit for each completed goal.")
@@ -87,7 +86,6 @@ def _apply_all(terminal: Terminal, with_concerns: bool) -> NoReturn:
 @click.option("--run-hooks", is_flag=True, help="Run the repository's git hooks, outside the worker.")
 @click.option("--no-verify", is_flag=True, help="Run none of them.")
 @strict_option
-@command
 @worker_options
 def commit(
     terminal: Terminal,
@@ -110,9 +108,7 @@ def commit(
         result = terminal.project.commit_all(branch=branch, with_concerns=with_concerns, hooks=hooks)
     else:
         result = terminal.project.commit(run, branch=branch, hooks=hooks)
-    _show_omissions(terminal, result, "commit")
-    if result.not_completed:
-        terminal.show(f"Not completed, so not committed: {some(result.not_completed)}", fg="yellow")
+    _show_omissions(terminal, result, "commit", "committed")
     if result.already_committed:
         terminal.show(f"Already committed: {some(result.already_committed)}")
     for each in result.commits:
@@ -128,11 +124,10 @@ def commit(
     terminal.finish(result.as_json(), code=result.exit_code)
 
 
-@click.command()
+@command
 @run_argument
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @click.option("--force", is_flag=True, help="Also remove unapplied work, and a parent of other runs.")
-@command
 def clean(terminal: Terminal, run: str | None, yes: bool, force: bool) -> None:
     """Remove one run, or all that are safe to remove, and free what they held."""
     from rich.filesize import decimal

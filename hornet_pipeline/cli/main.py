@@ -6,56 +6,40 @@ import importlib
 import io
 import os
 import sys
+from itertools import chain
 from pathlib import Path
 
 import click
 
 from hornet_pipeline import __version__
-from hornet_pipeline.cli.output.terminal import Terminal
+from hornet_pipeline.cli.output.terminal import Terminal, json_option
 
 COMMANDS = {
-    "build": "build:build",
-    "plan": "build:plan",
-    "resume": "build:resume",
-    "status": "review:status",
-    "diff": "review:diff",
-    "apply": "deliver:apply",
-    "commit": "deliver:commit",
-    "questions": "steering:questions",
-    "answer": "steering:answer",
-    "hint": "steering:hint",
-    "stop": "steering:stop",
-    "revise": "new_goals:revise",
-    "goal-files": "review:goal_files",
-    "verify": "verify:verify",
-    "check": "verify:check",
-    "report": "review:report",
-    "serve": "servers:serve",
-    "mcp": "servers:mcp",
-    "fix": "new_goals:fix",
-    "autowork": "new_goals:autowork",
-    "work": "new_goals:work",
-    "init": "setup.doctor:init",
-    "doctor": "setup.doctor:doctor",
-    "new": "new_goals:new",
-    "schema": "new_goals:schema",
-    "clean": "deliver:clean",
-    "worker": "setup.worker:worker",
+    "build": ("build", "plan", "resume", "autoresume"),
+    "review": ("status", "diff", "report", "goal-files"),
+    "deliver": ("apply", "commit", "clean"),
+    "steering": ("questions", "answer", "hint", "stop"),
+    "verify": ("verify", "check"),
+    "servers": ("serve", "mcp"),
+    "new_goals": ("revise", "fix", "autowork", "work", "new", "schema"),
+    "setup.doctor": ("init", "doctor"),
+    "setup.worker": ("worker", "worker-status"),
 }
-ALIASES = {"autoresume": COMMANDS["resume"], "worker-status": "setup.worker:worker_status"}
+"""By the module that has them."""
+_UNLISTED = ("autoresume", "worker-status")
 
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [name for name in chain(*COMMANDS.values()) if name not in _UNLISTED]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        target = (COMMANDS | ALIASES).get(cmd_name)
-        if target is None:
-            return None
-        module, name = target.split(":")
-        found: click.Command = getattr(importlib.import_module(f"hornet_pipeline.cli.{module}"), name)
-        return found
+        for path, names in COMMANDS.items():
+            if cmd_name in names:
+                module = importlib.import_module(f"hornet_pipeline.cli.{path}")
+                found: click.Command = getattr(module, cmd_name.replace("-", "_"))
+                return found
+        return None
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -64,7 +48,7 @@ class LazyGroup(click.Group):
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help="The folder that holds .hornet/. Relative paths in options resolve against it.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 @click.version_option(__version__, prog_name="hornet", message="%(prog)s %(version)s")
 @click.pass_context
 def hornet(ctx: click.Context, root: Path | None, as_json: bool) -> None:

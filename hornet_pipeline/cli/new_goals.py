@@ -1,6 +1,5 @@
 """autowork, work, fix, new and revise, which write a manifest; and schema, for those who write their own."""
 
-import functools
 import json
 import shlex
 from typing import Any
@@ -9,16 +8,9 @@ import click
 from click.shell_completion import CompletionItem
 
 from hornet_pipeline import Result
-from hornet_pipeline.api.drafting import Draft, judge
+from hornet_pipeline.api.new_goals import Draft, load_unsaved
 from hornet_pipeline.cli.build import batch_options, finish
-from hornet_pipeline.cli.options import (
-    Command,
-    building_options,
-    run_argument,
-    strict_option,
-    time_option,
-    together,
-)
+from hornet_pipeline.cli.options import building_options, run_argument, strict_option, time_option, together
 from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import reader, templates
@@ -31,37 +23,26 @@ _goal_options = together(
     click.option("--goal-file", metavar="FILE", help="A text file that holds the goal."),
     click.option("--file", "files", metavar="PATH", multiple=True, help="A file that may change."),
     time_option,
+    strict_option,
+    building_options,
 )
 
 
-@click.command()
-@_goal_options
-@strict_option
 @command
-@building_options
+@_goal_options
 def autowork(terminal: Terminal, **options: Any) -> None:
     """Save a goal in plain words as a manifest, and build it."""
     _save_and_build(terminal, one_cell=False, **options)
 
 
-@click.command()
-@_goal_options
-@strict_option
 @command
-@building_options
+@_goal_options
 def work(terminal: Terminal, **options: Any) -> None:
     """As autowork, but in one cell and with no planner."""
     _save_and_build(terminal, one_cell=True, **options)
 
 
-def _save_and_build(
-    terminal: Terminal,
-    one_cell: bool,
-    goal: str | None,
-    goal_file: str | None,
-    files: tuple[str, ...],
-    time_budget: str | None,
-) -> None:
+def _save_and_build(terminal: Terminal, goal: str | None, goal_file: str | None, **options: Any) -> None:
     if (goal is None) == (goal_file is None):
         raise BadInput('Give either --goal "what should be true" or --goal-file FILE.')
     project, text, name = terminal.project, goal or "", None
@@ -70,28 +51,17 @@ def _save_and_build(
         text, name = reader.file_text(path, goal_file), path.stem
     if not text.strip():
         raise BadInput(f"{goal_file or '--goal'} is empty. Say what should be true afterwards.")
-    finish(
-        terminal,
-        lambda: project.autowork(text, files=files, name=name, one_cell=one_cell, time_budget=time_budget),
-    )
+    finish(terminal, lambda: project.autowork(text, name=name, **options))
 
 
-@click.command()
+@command
 @click.argument("tests", metavar="[TEST]...", nargs=-1)
 @click.option("--suite", metavar="COMMAND", help="What runs the project's tests. Default: detected.")
 @batch_options
 @strict_option
-@command
 @building_options
 def fix(
-    terminal: Terminal,
-    tests: tuple[str, ...],
-    suite: str | None,
-    is_dry_run: bool,
-    force: tuple[str, ...],
-    jobs: int | None,
-    cluster: str | None,
-    time_budget: str | None,
+    terminal: Terminal, tests: tuple[str, ...], suite: str | None, is_dry_run: bool, **options: Any
 ) -> None:
     """Run the tests, save a manifest for each cause of failure, and build them."""
     all_pass = f"{'Those' if tests else 'The'} tests pass. There is nothing to fix."
@@ -101,9 +71,7 @@ def fix(
         terminal.finish(forecast.as_json(), listed.rstrip("\n") or all_pass)
 
     def build() -> Result:
-        result = terminal.project.fix(
-            *tests, suite=suite, force=force, jobs=jobs, cluster=cluster, time_budget=time_budget
-        )
+        result = terminal.project.fix(*tests, suite=suite, **options)
         if not result.runs:
             terminal.show(all_pass)
         return result
@@ -126,49 +94,35 @@ def _template_names(ctx: click.Context, param: click.Parameter, start: str) -> l
     return names or [CompletionItem(start, type="file")]
 
 
-def _draft_options(function: Command) -> Command:
-    """Goes under `@command`, and passes each --var on in `variables`."""
-
-    @click.option("--goal", metavar="TEXT", help="The goal, in plain words.")
-    @click.option(
+_draft_options = together(
+    click.option("--goal", metavar="TEXT", help="The goal, in plain words."),
+    click.option(
         "--file", "files", type=click.Path(readable=False), multiple=True, help="A file that may change."
-    )
-    @click.option(
+    ),
+    click.option(
         "--template",
         metavar="NAME|FILE",
         default="revision",
         shell_complete=_template_names,
         help="fix, feature, add-tests, refactor, or a manifest with variables. Default: the goal as given.",
-    )
-    @click.option(
+    ),
+    click.option(
         "--var", "pairs", metavar="NAME=VALUE", multiple=True, help="A variable. Repeat one for a list."
-    )
-    @click.option(
+    ),
+    click.option(
         "--name", metavar="NAME", help="Names the manifest and its run. Default: the goal's first words."
-    )
-    @functools.wraps(function)
-    def run(terminal: Terminal, pairs: tuple[str, ...], **others: Any) -> None:
-        function(terminal, variables=_variables(pairs), **others)
-
-    return run
+    ),
+)
 
 
-@click.command()
 @command
 @_draft_options
-def new(
-    terminal: Terminal,
-    template: str,
-    goal: str | None,
-    files: tuple[str, ...],
-    variables: dict[str, list[str]],
-    name: str | None,
-) -> None:
+def new(terminal: Terminal, pairs: tuple[str, ...], **options: Any) -> None:
     """Write a manifest from a template."""
     root = terminal.root
-    draft = Draft.of(template, goal, files, variables, name)
+    draft = Draft.of(variables=_variables(pairs), **options)
     stem, text = draft.written(terminal.cwd, root, root, source=".")
-    judge(root, stem, text, root)
+    load_unsaved(root, stem, text, root)
     path = save_manifest(root, stem, text, root)
     where = ["--root", str(root), "build", path.name] if terminal.root_option else ["build", display(path)]
     terminal.finish(
@@ -177,7 +131,7 @@ def new(
     )
 
 
-@click.command()
+@command
 @run_argument
 @click.option(
     "--feedback", metavar="TEXT", help="What to change about the result. It needs no files or checks."
@@ -185,16 +139,14 @@ def new(
 @click.option("--retire", metavar="ID", multiple=True, help="An inherited check, or a test, that may break.")
 @time_option
 @strict_option
-@command
 @_draft_options
 @building_options
-def revise(terminal: Terminal, run: str | None, **options: Any) -> None:
+def revise(terminal: Terminal, run: str | None, pairs: tuple[str, ...], **options: Any) -> None:
     """Write a follow-up manifest beside a run's own, and build it."""
     project = terminal.project
-    finish(terminal, lambda: project.revise(run, **options))
+    finish(terminal, lambda: project.revise(run, variables=_variables(pairs), **options))
 
 
-@click.command()
 @command
 def schema(terminal: Terminal) -> None:
     """Print the manifest's JSON Schema, for editors."""

@@ -1,12 +1,11 @@
 """Options that several commands share."""
 
-import functools
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
-from hornet_pipeline.api.settings import Settings
 from hornet_pipeline.cli.output.terminal import Terminal
 from hornet_pipeline.coding.strategies import STRATEGIES
 from hornet_pipeline.manifest.goal import MAY_BE_ZERO, PROTOCOLS, THINKING
@@ -26,39 +25,36 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return decorate
 
 
-def _set_strict(ctx: click.Context, param: click.Parameter, is_strict: bool) -> None:
-    ctx.ensure_object(Terminal).settings["strict"] = is_strict
+def _save_setting(ctx: click.Context, param: click.Parameter, value: Any) -> None:
+    ctx.ensure_object(Terminal).settings[str(param.name)] = value
 
 
-strict_option = click.option(
-    "--strict",
-    is_flag=True,
-    expose_value=False,
-    callback=_set_strict,
-    help="Count a result with concerns as a failure.",
-)
+_setting = partial(click.option, expose_value=False, callback=_save_setting)
+"""An option that becomes a setting of `terminal.project`."""
+
+strict_option = _setting("--strict", is_flag=True, help="Count a result with concerns as a failure.")
 with_concerns_option = click.option(
     "--with-concerns", is_flag=True, help="With --all: also take the results that have concerns."
 )
-_WORKER = (
-    click.option("--worker", metavar="NAME", help="`sandbox`, `podman`, `docker`, or a named worker."),
-    click.option("--image", metavar="NAME", help="The image for podman or docker. It is never pulled."),
-    click.option("--worker-config", metavar="FILE", help="The file that `worker create` wrote."),
-    click.option("--mount", "mounts", metavar="PATH", multiple=True, help="Let the sandbox read this path."),
-    click.option("--env", metavar="NAME", multiple=True, help="Pass this variable of yours to commands."),
-    click.option("--setup-network", is_flag=True, help="Let `setup` reach the network."),
+worker_options = together(
+    _setting("--worker", metavar="NAME", help="`sandbox`, `podman`, `docker`, or a named worker."),
+    _setting("--image", metavar="NAME", help="The image for podman or docker. It is never pulled."),
+    _setting("--worker-config", metavar="FILE", help="The file that `worker create` wrote."),
+    _setting("--mount", "mounts", metavar="PATH", multiple=True, help="Let the sandbox read this path."),
+    _setting("--env", metavar="NAME", multiple=True, help="Pass this variable of yours to commands."),
+    _setting("--setup-network", is_flag=True, help="Let `setup` reach the network."),
 )
-_MODEL = (
-    click.option(
+building_options = together(
+    _setting(
         "--base-url", metavar="URL", help="The model server. Without one, Hornet serves a model itself."
     ),
-    click.option("--model", metavar="NAME", help="The model. Without a server: a GGUF file or a hub name."),
-    click.option("--protocol", type=click.Choice(tuple(PROTOCOLS)), help="How replies are written."),
-    click.option("--strategy", type=click.Choice(tuple(STRATEGIES)), help="How the model works on a cell."),
-    click.option("--thinking", type=click.Choice(THINKING), help="How much a reasoning model thinks."),
-    click.option("--seed", type=int, help="Varies the model's sampling."),
+    _setting("--model", metavar="NAME", help="The model. Without a server: a GGUF file or a hub name."),
+    _setting("--protocol", type=click.Choice(tuple(PROTOCOLS)), help="How replies are written."),
+    _setting("--strategy", type=click.Choice(tuple(STRATEGIES)), help="How the model works on a cell."),
+    _setting("--thinking", type=click.Choice(THINKING), help="How much a reasoning model thinks."),
+    _setting("--seed", type=int, help="Varies the model's sampling."),
     *(
-        click.option(
+        _setting(
             f"--{name.replace('_', '-')}",
             type=click.IntRange(int(name not in MAY_BE_ZERO), MAX_LIMIT),
             metavar="N",
@@ -66,26 +62,8 @@ _MODEL = (
         )
         for name, text in LIMITS.items()
     ),
+    worker_options,
 )
-
-
-def _as_settings(options: tuple[Callable[[Command], Command], ...]) -> Callable[[Command], Command]:
-    def decorate(function: Command) -> Command:
-        @functools.wraps(function)
-        def run(terminal: Terminal, **given: Any) -> None:
-            settings = {name: given.pop(name) for name in Settings.__annotations__ if name in given}
-            terminal.settings.update(settings)
-            function(terminal, **given)
-
-        return together(*options)(run)
-
-    return decorate
-
-
-# Both go under `@command`. The options become the settings of `terminal.project`.
-building_options = _as_settings((*_MODEL, *_WORKER))
-worker_options = _as_settings(_WORKER)
-
 time_option = click.option(
     "--for",
     "time_budget",

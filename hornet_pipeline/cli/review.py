@@ -9,9 +9,8 @@ from hornet_pipeline.cli.output.summary import show_patch, show_result, show_run
 from hornet_pipeline.cli.output.terminal import Terminal, command
 
 
-@click.command()
-@run_argument
 @command
+@run_argument
 def status(terminal: Terminal, run: str | None) -> None:
     """Show one run in detail, or a table of all."""
     results = terminal.project.runs(run)
@@ -27,11 +26,10 @@ def status(terminal: Terminal, run: str | None) -> None:
     terminal.finish(data, "" if results else "No runs yet. Start one: hornet build goal.yaml")
 
 
-@click.command()
+@command
 @run_argument
 @click.option("--verified", is_flag=True, help="The last patch that completed, though a rebuild has not.")
 @click.option("--own", is_flag=True, help="Of a revision: without the ancestors that it brings along.")
-@command
 def diff(terminal: Terminal, run: str | None, verified: bool, own: bool) -> None:
     """Print the candidate patch."""
     result = terminal.project.diff(run, verified=verified, own=own)
@@ -42,10 +40,9 @@ def diff(terminal: Terminal, run: str | None, verified: bool, own: bool) -> None
     terminal.finish(result.as_json())
 
 
-@click.command()
+@command
 @run_argument
 @click.option("--markdown", is_flag=True, help="Print the text of a pull request instead.")
-@command
 def report(terminal: Terminal, run: str | None, markdown: bool) -> None:
     """Write one self-contained page for the reviewer; for several runs, also a page that links theirs."""
     if markdown:
@@ -55,9 +52,8 @@ def report(terminal: Terminal, run: str | None, markdown: bool) -> None:
     terminal.finish(written.as_json(), str(terminal.root / written.report), written.exit_code)
 
 
-@click.command("goal-files")
-@run_argument
 @command
+@run_argument
 def goal_files(terminal: Terminal, run: str | None) -> None:
     """List each changed file's hash, cell and revision, from validated evidence."""
     result = terminal.project.goal_files(run)

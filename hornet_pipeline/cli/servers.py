@@ -19,16 +19,15 @@ def _silent_project(terminal: Terminal) -> Project:
     return project
 
 
-@click.command()
+@command
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Default: the last, or a free one.")
 @click.option("--no-open", is_flag=True, help="Do not open a browser.")
 @click.option("--new-token", is_flag=True, help="Make the addresses that were printed earlier useless.")
 @strict_option
-@command
 @building_options
 def serve(terminal: Terminal, port: int | None, no_open: bool, new_token: bool) -> None:
     """Review all runs on one live page, on this machine only."""
-    from hornet_pipeline.web.server import listen
+    from hornet_pipeline.web.app import listen
 
     address, run = listen(_silent_project(terminal), port, new_token)
     if terminal.json:
@@ -40,9 +39,8 @@ def serve(terminal: Terminal, port: int | None, no_open: bool, new_token: bool) 
     run()
 
 
-@click.command()
-@strict_option
 @command
+@strict_option
 @building_options
 def mcp(terminal: Terminal) -> None:
     """Serve other agents over MCP, on standard input and output."""

@@ -9,9 +9,8 @@ from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import BadInput
 
 
-@click.command()
-@run_argument
 @command
+@run_argument
 def questions(terminal: Terminal, run: str | None) -> None:
     """List saved questions: one run's, one manifest's, or those of all runs."""
     found = terminal.project.questions(run)
@@ -24,10 +23,9 @@ def questions(terminal: Terminal, run: str | None) -> None:
     terminal.finish(Questions(questions=found).as_json(), "" if found else "No questions.")
 
 
-@click.command()
+@command
 @click.argument("names", metavar="[RUN] ID", nargs=-1, required=True)
 @click.option("--text", required=True, help="The answer.")
-@command
 def answer(terminal: Terminal, names: tuple[str, ...], text: str) -> None:
     """Save an answer. This starts nothing."""
     if len(names) > 2:
@@ -40,10 +38,9 @@ def answer(terminal: Terminal, names: tuple[str, ...], text: str) -> None:
     terminal.finish(result.as_json(), message)
 
 
-@click.command()
+@command
 @run_argument
 @click.option("--text", required=True, help="The advice.")
-@command
 def hint(terminal: Terminal, run: str | None, text: str) -> None:
     """Save advice for the model. This starts nothing."""
     result = terminal.project.hint(run, text)
@@ -58,9 +55,8 @@ def hint(terminal: Terminal, run: str | None, text: str) -> None:
     terminal.finish(result.as_json(), "\n".join(lines))
 
 
-@click.command()
-@run_argument
 @command
+@run_argument
 def stop(terminal: Terminal, run: str | None) -> None:
     """Pause a running goal. The other goals of its batch go on."""
     result = terminal.project.stop(run)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hornet_pipeline.api.checking import MAX_MUTATIONS, MAX_SECONDS
+from hornet_pipeline.api.checking import DEFAULT_BOUNDS
 from hornet_pipeline.cli.options import Command, run_argument, strict_option, worker_options
 from hornet_pipeline.cli.output.summary import show_concerns
 from hornet_pipeline.cli.output.terminal import Terminal, command
@@ -20,19 +20,16 @@ def _bound(flag: str, default: int, text: str) -> Callable[[Command], Command]:
     return click.option(flag, type=kind, default=default, show_default=True, metavar="N", help=text)
 
 
-@click.command()
+@command
 @run_argument
 @strict_option
-@command
 @worker_options
-@click.option("--strength", "measure", is_flag=True, help="Also look for what the checks would miss.")
-@_bound("--max-mutations", MAX_MUTATIONS, "With --strength: try at most this many.")
-@_bound("--max-seconds", MAX_SECONDS, "With --strength: start no mutation after this long.")
-def verify(terminal: Terminal, run: str | None, measure: bool, max_mutations: int, max_seconds: int) -> None:
+@click.option("--strength", is_flag=True, help="Also look for what the checks would miss.")
+@_bound("--max-mutations", DEFAULT_BOUNDS.mutations, "With --strength: try at most this many.")
+@_bound("--max-seconds", DEFAULT_BOUNDS.seconds, "With --strength: start no mutation after this long.")
+def verify(terminal: Terminal, run: str | None, **options: Any) -> None:
     """Validate the evidence and rerun the frozen checks, with no model."""
-    result = terminal.project.verify(
-        run, strength=measure, max_mutations=max_mutations, max_seconds=max_seconds
-    )
+    result = terminal.project.verify(run, **options)
     if result.checks is None:
         text = f"{result.name}: the evidence is whole, but the goal is not completed ({result.status})."
         terminal.finish(result.as_json(), text, result.exit_code)
@@ -79,10 +76,9 @@ def _show_survivor(terminal: Terminal, mutation: dict[str, Any]) -> None:
             terminal.show(f"  {sign} {part.strip()}", fg=colour)
 
 
-@click.command()
+@command
 @click.argument("manifests", metavar="GOAL.yaml...", nargs=-1, required=True, type=click.Path())
 @click.option("--junit", metavar="FILE", help="Also write the results as JUnit XML.")
-@command
 @worker_options
 def check(terminal: Terminal, manifests: tuple[str, ...], junit: str | None) -> None:
     """Run the manifests' own checks on your source as it stands, with no model."""

@@ -1,26 +1,36 @@
-"""`apply` and `apply --undo`: the only code that leads to a change in the user's source."""
+"""`apply`, `apply --all` and `apply --undo`: the only code that leads to a change in the user's source."""
 
 import shlex
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from hornet_pipeline.checks.open_checker import open_checker, saved_settings
 from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.delivery import applied_state, private_files
 from hornet_pipeline.delivery.journal import Journal, access_of_deleted, carry_out
 from hornet_pipeline.delivery.last_copies import deleted_so_far
-from hornet_pipeline.delivery.merged_checks import tests_on
+from hornet_pipeline.delivery.merging import Patch, Patches
+from hornet_pipeline.delivery.private_files import PrivateFiles
+from hornet_pipeline.delivery.selection import (
+    OUTDATED,
+    PARENT_CHANGED,
+    DeliveryRequest,
+    MergedChecks,
+    Omissions,
+    Selection,
+    completed_by_source,
+    tests_on,
+)
 from hornet_pipeline.durable import Access
 from hornet_pipeline.edits.merging import merge_trees
-from hornet_pipeline.errors import Failed
-from hornet_pipeline.events import Reporter, StepStarted
+from hornet_pipeline.errors import Failed, NeedsInspection
+from hornet_pipeline.events import StepStarted
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import applied_revisions, concerns_with, is_outdated, run_chain
 from hornet_pipeline.evidence.presence import is_applied, presence_of
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
 from hornet_pipeline.manifest.load import display
-from hornet_pipeline.manifest.settings import Choices
 from hornet_pipeline.report import views
 from hornet_pipeline.source.lines import Presence, merge_touching
 from hornet_pipeline.source.merge import Conflict
@@ -38,8 +48,8 @@ class Written:
     merged: bool = False
 
 
-def apply_run(root: Root, run: Run, choices: Choices, report: Reporter, strict: bool) -> Written:
-    """With `strict`, a result that has concerns is refused."""
+def apply_run(request: DeliveryRequest, run: Run) -> Written:
+    root = request.root
     with ExitStack() as locks:
         locks.enter_context(root.lock("apply"))
         chain = run_chain(run)
@@ -47,29 +57,27 @@ def apply_run(root: Root, run: Run, choices: Choices, report: Reporter, strict: 
             locks.enter_context(root.hold(revision))
         _require_completed(root, run)
         current = private_files.source_to_apply_to(root, chain)
-        pending = unapplied(root, chain)
+        pending = _unapplied(root, chain)
         is_edited = presence_of(root, run) is Presence.EDITED
-        if is_edited and not pending and not _holds_on(root, run, current, choices, report):
+        if is_edited and not pending and not _holds_on(request, run, current):
             pending = [run]
         if not pending:
             return Written()
         if applied_state.has_outgrown_result(run):
             raise _not_built(root, run)
-        if strict and (concerns := sum_up(concerns_with(pending[-1], pending[:-1]))):
+        if request.strict and (concerns := sum_up(concerns_with(pending[-1], pending[:-1]))):
             raise Failed(f"Nothing was written: {run.name} has concerns, and --strict was given.\n{concerns}")
         if obstacle := private_files.private_file_in_the_way(root, pending, current):
             raise Failed(f"Nothing was written: {obstacle}")
         tree = _merged_onto(root, current, pending)
         is_merged = tree.id != run.completion().tree
         if is_merged:
-            _recheck(root, run, pending, current, tree, choices, report)
+            _recheck(request, run, pending, current, tree)
         # Only this run's checks were seen to hold: it may have retired an ancestor's.
         marks = {}
         for revision in pending:
-            marks[revision.name] = mark(root, revision, current, tree, tree if revision is run else None)
+            marks[revision.name] = _mark(root, revision, current, tree, tree if revision is run else None)
         carry_out(root, Journal(run.checkpoint.goal.source, current.id, tree.id, dict(marks)))
-        for name in marks:
-            views.refresh(root, root.run(name))
         return Written(tuple(marks), tree.changed_from(current), is_merged)
 
 
@@ -89,15 +97,15 @@ def _merged_onto(root: Root, current: Tree, pending: list[Run]) -> Tree:
     return tree
 
 
-def _holds_on(root: Root, run: Run, current: Tree, choices: Choices, report: Reporter) -> bool:
+def _holds_on(request: DeliveryRequest, run: Run, current: Tree) -> bool:
     if applied_state.was_seen_to_hold(run, run.checkpoint.goal, current.id):
         return True
-    report(StepStarted("checks, on the source as it is now"))
-    with open_checker(root, run, saved_settings(run, choices), report) as checker:
-        return all(finding.passed for finding in applied_state.check_on(root, checker, current.id))
+    request.report(StepStarted("checks, on the source as it is now"))
+    with open_checker(request.root, run, saved_settings(run, request.choices), request.report) as checker:
+        return all(finding.passed for finding in applied_state.check_on(request.root, checker, current.id))
 
 
-def mark(root: Root, run: Run, before: Tree, after: Tree, checked: Tree | None) -> Applied:
+def _mark(root: Root, run: Run, before: Tree, after: Tree, checked: Tree | None) -> Applied:
     """`checked` is the tree on which the run's own checks passed."""
     goal = run.checkpoint.goal
     holds = applied_state.source_and_checks(goal, checked.id) if checked else _CHECKED_WITH_A_REVISION
@@ -128,7 +136,7 @@ def _not_built(root: Root, run: Run) -> Failed:
     )
 
 
-def unapplied(root: Root, chain: list[Run]) -> list[Run]:
+def _unapplied(root: Root, chain: list[Run]) -> list[Run]:
     """Of the last run and its ancestors, those that are to be written."""
     pending: list[Run] = []
     has_applied_revision = False
@@ -155,12 +163,9 @@ def _manifests(root: Root, runs: list[Run]) -> str:
     return shlex.join(display(root.locate(run.checkpoint.goal.manifest)) for run in runs)
 
 
-def _recheck(
-    root: Root, run: Run, runs: list[Run], current: Tree, tree: Tree, choices: Choices, report: Reporter
-) -> None:
-    report(StepStarted("checks, on the change merged with your edits"))
-    settings = saved_settings(run, choices)
-    with open_checker(root, run, settings, report) as checker:
+def _recheck(request: DeliveryRequest, run: Run, runs: list[Run], current: Tree, tree: Tree) -> None:
+    request.report(StepStarted("checks, on the change merged with your edits"))
+    with open_checker(request.root, run, saved_settings(run, request.choices), request.report) as checker:
         criteria = checker.goal_criteria()
         tests = tests_on(checker, current)
         scope = Scope(tree.changed_from(current), current)
@@ -170,7 +175,7 @@ def _recheck(
         failure = verdict.failures[0]
         raise Failed(
             f"Nothing was written: merged with your edits, the change fails `{failure.label}`:\n{failure.detail}\n"
-            f"To redo it on the source as it is now: hornet build {_manifests(root, runs)}"
+            f"To redo it on the source as it is now: hornet build {_manifests(request.root, runs)}"
         )
 
 
@@ -196,19 +201,12 @@ def undo_run(root: Root, run: Run) -> Written:
             access |= other.checkpoint.applied.deleted
         source = run.checkpoint.goal.source
         carry_out(root, Journal(source, applied.after, applied.before, dict.fromkeys(names), access=access))
-        for name in names:
-            views.refresh(root, root.run(name))
         changes = root.store.changes(applied.after, applied.before)
         return Written(tuple(names), tuple(change.path for change in changes))
 
 
 def applied_together(root: Root, applied: Applied) -> list[Run]:
-    together = []
-    for run in root.readable_runs():
-        other = run.checkpoint.applied
-        if applied.is_same_step(other):
-            together.append(run)
-    return together
+    return [run for run in root.readable_runs() if applied.is_same_step(run.checkpoint.applied)]
 
 
 def _revisions_built_on(root: Root, runs: list[Run]) -> list[str]:
@@ -220,3 +218,72 @@ def _revisions_built_on(root: Root, runs: list[Run]) -> list[str]:
             if revision.name not in names:
                 later.append(revision.name)
     return later
+
+
+@dataclass
+class ApplyAllResult(Omissions):
+    applied: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    edited_since: list[str] = field(default_factory=list)
+    """Applied earlier, and their lines edited since."""
+
+
+def apply_completed(request: DeliveryRequest) -> ApplyAllResult:
+    """Every completed change that goes with the others, written in one step for each source folder."""
+    root, result = request.root, ApplyAllResult()
+    every_run = root.find_all(None)
+    with root.lock("apply"):
+        for runs in completed_by_source(root, every_run, result):
+            private = PrivateFiles(root, runs)
+            patches, in_source = _patches(root, runs, private, result)
+            checks = MergedChecks(request, runs, patches, private)
+            selection = Selection(checks, in_source, result)
+            selection.choose()
+            if selection.chosen:
+                result.files += _write(root, selection)
+                result.applied += selection.chosen
+                result.concerns += selection.concerns()
+    return result
+
+
+def _patches(
+    root: Root, runs: dict[str, Run], private: PrivateFiles, result: ApplyAllResult
+) -> tuple[Patches, list[str]]:
+    """Those that can be written, and the runs that the source has already."""
+    patches, in_source = {}, []
+    for name, run in runs.items():
+        try:
+            pending = _unapplied(root, run_chain(run))
+        except (Failed, NeedsInspection):
+            result.left_out[name] = PARENT_CHANGED
+            continue
+        if run not in pending:
+            in_source.append(name)
+            if presence_of(root, run) is Presence.EDITED:
+                result.edited_since.append(name)
+        elif is_outdated(root, run) or applied_state.has_outgrown_result(run):
+            result.left_out[name] = OUTDATED
+        elif obstacle := private_files.private_file_in_the_way(root, [run], private.sources[name]):
+            result.left_out[name] = obstacle
+        else:
+            completion = run.completion()
+            patches[name] = Patch(
+                completion.snapshot, completion.tree, tuple(each.name for each in pending[:-1])
+            )
+    return Patches(private.current, patches), in_source
+
+
+def _write(root: Root, selection: Selection) -> tuple[str, ...]:
+    """Returns the files that it wrote."""
+    current, tree = selection.patches.current, selection.merged_checks.tree(selection.chosen)
+    runs, checked = [selection.runs[name] for name in selection.chosen], set(selection.owners())
+    tried = [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]
+    with root.hold_all(runs):
+        if tried != [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]:
+            raise Failed("Nothing was written: a run was built again meanwhile. Repeat the command.")
+        marks: dict[str, Applied | None] = {}
+        for run in runs:
+            seen = selection.private.seen_by(run.name, tree) if run.name in checked else None
+            marks[run.name] = _mark(root, run, current, tree, seen)
+        carry_out(root, Journal(runs[0].checkpoint.goal.source, current.id, tree.id, marks))
+    return tree.changed_from(current)

@@ -18,6 +18,7 @@ from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.root import Busy, Root
 from hornet_pipeline.evidence.run import STOPPED, Applied, Run, last_verified
 from hornet_pipeline.phases import Phase
+from hornet_pipeline.report import views
 from hornet_pipeline.source.snapshot import read_content
 from hornet_pipeline.source.store import EXECUTABLE
 from hornet_pipeline.source.tree import Tree
@@ -67,13 +68,16 @@ def differing(source: Path, paths: tuple[str, ...], *trees: Tree) -> list[str]:
 
 def carry_out(root: Root, journal: Journal) -> None:
     """The caller holds the runs and the `apply` lock."""
-    before, after = root.tree(journal.before), root.tree(journal.before).at(journal.after)
+    before = root.tree(journal.before)
+    after = before.at(journal.after)
     source, paths = root.locate(journal.source), after.changed_from(before)
     if edited := differing(source, paths, before):
         raise Failed(f"Nothing was written: {', '.join(edited)} changed in the meantime.")
     journal = replace(journal, access=journal.access | access_of_deleted(source, before, after, paths))
     Records(root.state).replace(JOURNAL, journal, keep_old=False)
     _finish(root, journal)
+    for name in journal.runs:
+        views.refresh(root, root.run(name))
 
 
 def recover(root: Root, report: Reporter) -> None:

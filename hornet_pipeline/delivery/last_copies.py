@@ -3,8 +3,8 @@
 from collections import defaultdict
 from pathlib import Path
 
+from hornet_pipeline.delivery.private_files import differs
 from hornet_pipeline.evidence.layout import COMPLETION
-from hornet_pipeline.evidence.presence import read_small
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Completion, Run
 from hornet_pipeline.report.views import removed_by
@@ -41,18 +41,10 @@ def last_copies(root: Root, run: Run) -> list[str]:
         entry, content = before.entry(path), before.content(path)
         if not entry or not content or not content.data:
             continue
-        if _is_on_disk(source, [*paths_by_blob[entry.blob], path], content):
-            continue
-        if not _is_in_history(source, path, content):
+        is_gone = all(differs(source / each, content.data) for each in (*paths_by_blob[entry.blob], path))
+        if is_gone and not _is_in_history(source, path, content):
             found.add(path)
     return sorted(found)
-
-
-def _is_on_disk(source: Path, paths: list[str], content: Content) -> bool:
-    try:
-        return any(read_small(source / path) == content.data for path in paths)
-    except OSError:
-        return False
 
 
 def _is_in_history(source: Path, path: str, content: Content) -> bool:

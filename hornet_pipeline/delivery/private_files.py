@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from hornet_pipeline.evidence.ancestry import run_chain
 from hornet_pipeline.evidence.layout import COMPLETION
 from hornet_pipeline.evidence.presence import read_small
 from hornet_pipeline.evidence.root import Root
@@ -19,17 +20,20 @@ from hornet_pipeline.source.tree import Tree
 
 
 class PrivateFiles:
-    def __init__(self, root: Root, chains: Mapping[str, list[Run]]) -> None:
-        """`chains` has each run of one source folder, after its ancestors."""
+    def __init__(self, root: Root, runs: Mapping[str, Run]) -> None:
+        """`runs` are of one source folder."""
         memo = Memo()
-        public = public_source(root, next(iter(chains.values()))[-1].checkpoint.goal, memo)
+        bare = replace(next(iter(runs.values())).checkpoint.goal, files=(), reads=(), cells=(), include=())
+        self.public = public = root.tree(take_snapshot(root, bare, memo=memo).tree)
+        """What any goal may see."""
         self.sources: dict[str, Tree] = {}
         """The source as each goal sees it."""
         self.of: dict[str, set[str]] = {}
         """The paths that each goal sees beyond the public ones."""
         self._changed: set[str] = set()
         to_merge: dict[str, Content | None] = {}
-        for name, chain in chains.items():
+        for name in runs:
+            chain = run_chain(runs[name])
             source = public.at(source_to_apply_to(root, chain, memo).id)
             own = {change.path for change in source.changes_from(public) if change.before is None}
             for run in chain:
@@ -89,7 +93,7 @@ def _created_by(root: Root, run: Run, tree: Tree) -> dict[str, Content | None]:
             if not os.path.isfile(source / path) or stored.tree(completion.snapshot).entry(path):
                 continue
             result = stored.tree(completion.tree)
-            if tree.can_hold(path) and not _differs(source / path, result.read(path)):
+            if tree.can_hold(path) and not differs(source / path, result.read(path)):
                 found[path] = result.content(path)
     return found
 
@@ -102,7 +106,7 @@ def unseen_edits(root: Root, run: Run, current: Tree) -> list[str]:
     source = root.locate(run.checkpoint.goal.source)
     edited = []
     for path in applied.created:
-        if current.entry(path) and _differs(source / path, current.read(path)):
+        if current.entry(path) and differs(source / path, current.read(path)):
             edited.append(path)
     return edited
 
@@ -118,12 +122,6 @@ def source_to_apply_to(root: Root, chain: Sequence[Run], memo: Memo | None = Non
     return root.tree(source_of(root, chain[-1].checkpoint.goal, chain[::-1], also, memo=memo).tree)
 
 
-def public_source(root: Root, goal: Goal, memo: Memo) -> Tree:
-    """What any goal may see."""
-    bare = replace(goal, files=(), reads=(), cells=(), include=())
-    return root.tree(take_snapshot(root, bare, memo=memo).tree)
-
-
 def private_file_in_the_way(root: Root, runs: Iterable[Run], current: Tree) -> str | None:
     """What to tell the user, if a change would overwrite or delete what its goal may not see."""
     for run in runs:
@@ -133,7 +131,7 @@ def private_file_in_the_way(root: Root, runs: Iterable[Run], current: Tree) -> s
             path, seen = change.path, current.entry(change.path)
             if not os.path.isfile(source / path) or not current.can_hold(path):
                 continue
-            if seen is None or (seen != change.after and _differs(source / path, current.read(path))):
+            if seen is None or (seen != change.after and differs(source / path, current.read(path))):
                 return (
                     f"{run.name} would change your {path}, which Hornet may not read: git ignores it, "
                     "or it looks like a secret. Move it away and repeat the command. "
@@ -142,7 +140,7 @@ def private_file_in_the_way(root: Root, runs: Iterable[Run], current: Tree) -> s
     return None
 
 
-def _differs(file: Path, data: bytes | None) -> bool:
+def differs(file: Path, data: bytes | None) -> bool:
     try:
         return read_small(file) != data
     except OSError:

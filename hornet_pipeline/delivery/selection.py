@@ -1,22 +1,145 @@
 """Of many completed changes, those that go together on one tree: for `apply --all` and `commit`."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.criteria import Criteria
+from hornet_pipeline.checks.findings import Baseline, Finding, Verdict
+from hornet_pipeline.checks.open_checker import open_checker, saved_settings
+from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.concerns import Concern, sum_up
-from hornet_pipeline.delivery.merged_checks import MergedChecks
-from hornet_pipeline.delivery.merging import least_failing
+from hornet_pipeline.delivery import applied_state
+from hornet_pipeline.delivery.merging import Patches, least_failing
+from hornet_pipeline.delivery.private_files import PrivateFiles
 from hornet_pipeline.errors import BadInput, NeedsInspection
-from hornet_pipeline.events import Progress, Reporter, StepStarted
+from hornet_pipeline.events import Progress, Reporter, StepStarted, silent
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import concerns_with, run_chain
+from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.manifest.settings import Choices, resolve
+from hornet_pipeline.sharing import Memo, Shared
+from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.tree import Tree
 
 OUTDATED = "Its manifest has changed since. Build it again, or clean it."
 PARENT_CHANGED = "Its parent has changed since. Build it again."
+
+
+@dataclass(frozen=True)
+class DeliveryRequest:
+    root: Root
+    choices: Choices
+    report: Reporter
+    strict: bool
+    """A result that has concerns is refused."""
+    with_concerns: bool = False
+    """Of many results, those that have concerns are taken too."""
+
+
+class MergedChecks:
+    """What runs on a merged tree: each suite once, and each goal's checks.
+
+    Each gives the first failure with the named changes in the source. Its record goes to `owner`'s run.
+    """
+
+    def __init__(
+        self, request: DeliveryRequest, runs: Mapping[str, Run], patches: Patches, private: PrivateFiles
+    ) -> None:
+        self.request = request
+        self.root = request.root
+        self.runs = runs
+        self.patches = patches
+        self.private = private
+        self._shared = Shared(Memo())
+        self._trees: dict[frozenset[str], str] = {}
+        self._tests: dict[str, Tests] = {}
+        self._found: dict[tuple[str, str, str], Finding | None] = {}
+
+    def tree(self, names: Sequence[str]) -> Tree:
+        key = frozenset(names)
+        if key not in self._trees:
+            self._trees[key] = self.patches.merged(names)[0].id
+        return self.patches.current.at(self._trees[key])
+
+    def suite_of(self, name: str) -> str:
+        """The same for runs whose suite is one command in one environment."""
+        saved = self.runs[name].checkpoint
+        suite = self.runs[name].records.read(BASELINE, Baseline).suite
+        goal = saved.goal
+        chosen = resolve(goal, self.request.choices.over(saved.choices)).chosen
+        place = chosen.worker, chosen.worker_config, chosen.image, chosen.mounts
+        return fingerprint(
+            suite and suite.command,
+            goal.python,
+            goal.setup,
+            goal.env,
+            chosen.env,
+            goal.include,
+            sorted(self.private.of[name]),
+            place,
+        )
+
+    def checks(self, owner: str, names: Sequence[str]) -> Finding | None:
+        tree = self.tree(names)
+        key = ("checks", owner, tree.id)
+        if key not in self._found:
+            with self._checker(owner) as checker:
+                findings = applied_state.check_on(self.root, checker, self.private.seen_by(owner, tree).id)
+            self._found[key] = next((finding for finding in findings if not finding.passed), None)
+        return self._found[key]
+
+    def suite(self, owner: str, names: Sequence[str]) -> Finding | None:
+        tree = self.tree(names)
+        key = ("suite", owner, tree.id)
+        if key not in self._found and tree != self.patches.current:
+            self._found[key] = self._run_suite(owner, names, self.private.seen_by(owner, tree))
+        return self._found.get(key)
+
+    def _run_suite(self, owner: str, names: Sequence[str], tree: Tree) -> Finding | None:
+        current = self.private.seen_by(owner, self.patches.current)
+        retired: list[str] = []
+        flaky: list[str] = []
+        own_tests: list[Check] = []
+        for name in self.patches.with_ancestors(names):
+            frozen = self.runs[name].records.read(ACCEPTANCE, Acceptance)
+            retired += frozen.retire
+            flaky += frozen.flaky
+            own_tests += [check for check in frozen.checks if check.kind == "test"]
+        acceptance = Acceptance(tuple(own_tests), (), tuple(dict.fromkeys(retired)))
+        scope = Scope(tree.changed_from(current), current)
+        with self._checker(owner) as checker:
+            if owner not in self._tests:
+                self._tests[owner] = tests_on(checker, current)
+            self._tests[owner].flaky.update(flaky)
+            criteria = Criteria(acceptance, (), scope, self._tests[owner], final=True)
+            record = checker.records.next_name(layout.APPLY_VERDICTS)
+            failures = checker.judge(tree, criteria, record).failures
+        return failures[0] if failures else None
+
+    @contextmanager
+    def _checker(self, name: str) -> Iterator[Checker]:
+        run = self.root.run(name)
+        with self.root.hold(run):
+            settings = saved_settings(run, self.request.choices)
+            with open_checker(self.root, run, settings, silent, self._shared) as checker:
+                yield checker
+
+
+def tests_on(checker: Checker, current: Tree) -> Tests:
+    """A new baseline: the user's own edits may have broken or removed tests, which is no change's doing."""
+    suite = checker.tests.baseline.suite
+    name = checker.records.next_name(layout.BASELINE_RUNS)
+    baseline = take_baseline(checker.commands(name), current, suite.command if suite else None)
+    checker.records.add(name, baseline)
+    return Tests(current, replace(baseline, flaky=(*baseline.flaky, *checker.tests.flaky)))
 
 
 @dataclass
@@ -56,9 +179,7 @@ class Selection:
     CONFLICTS = "It conflicts with your source in {paths}."
     FAILS = "In your source as it is now, it fails"
 
-    def __init__(
-        self, merged_checks: MergedChecks, in_source: list[str], result: Omissions, report: Reporter
-    ) -> None:
+    def __init__(self, merged_checks: MergedChecks, in_source: list[str], result: Omissions) -> None:
         """`in_source` are the runs whose changes the tree has already."""
         self.merged_checks = merged_checks
         self.root = merged_checks.root
@@ -67,20 +188,19 @@ class Selection:
         self.private = merged_checks.private
         self.in_source = in_source
         self.result = result
-        self.report = report
+        self.request = merged_checks.request
         self.chosen = list(self.patches.patches)
         self._doubts: dict[str, str] = {}
         """Why each result with concerns is to be left out."""
 
-    def leave_out_unproven(self, strict: bool, with_concerns: bool) -> None:
-        if with_concerns and not strict:
-            return
-        self.leave_out((), "")
-        why = "It has concerns, and --strict was given." if strict else "It has concerns."
-        for name in self.chosen:
-            if concerns := sum_up(self._concerns_of(name)):
-                self._doubts[name] = f"{why}\n{concerns}"
-        self.leave_out((), "")
+    def choose(self) -> None:
+        self._drop_left_out()
+        if self.request.strict or not self.request.with_concerns:
+            why = "It has concerns, and --strict was given." if self.request.strict else "It has concerns."
+            for name in self.chosen:
+                if concerns := sum_up(self.concerns_of(name)):
+                    self._doubts[name] = f"{why}\n{concerns}"
+        self.settle()
 
     def concerns(self) -> list[Concern]:
         """All that hold in what is chosen. Each text starts with a run's name."""
@@ -88,20 +208,23 @@ class Selection:
         found = []
         for name in self.chosen:
             if name not in ancestors:
-                found += [replace(each, text=f"{name}: {each.text}") for each in self._concerns_of(name)]
+                found += [replace(each, text=f"{name}: {each.text}") for each in self.concerns_of(name)]
         return found
 
-    def _concerns_of(self, name: str) -> list[Concern]:
-        ancestors = [self.runs[ancestor] for ancestor in self.patches.patches[name].ancestors]
-        return concerns_with(self.runs[name], ancestors)
+    def concerns_of(self, name: str) -> list[Concern]:
+        return concerns_with(self.runs[name], self.ancestors_of(name))
+
+    def ancestors_of(self, name: str) -> list[Run]:
+        """Those that come with it."""
+        return [self.runs[ancestor] for ancestor in self.patches.patches[name].ancestors]
 
     def settle(self) -> None:
         """Leaves changes out until the rest pass everything together."""
-        self.leave_out((), "")
+        self._drop_left_out()
         settled = None
         while self.chosen and settled != self.chosen:  # what is written has passed everything as it is
             settled = self.chosen
-            self.report(StepStarted(f"checks, on {len(settled)} changes merged"))
+            self.request.report(StepStarted(f"checks, on {len(settled)} changes merged"))
             self.drop_conflicts()
             owner_by_suite = {self.merged_checks.suite_of(name): name for name in self.chosen}
             for owner in owner_by_suite.values():
@@ -110,7 +233,7 @@ class Selection:
                 owners = self.owners()
                 for done, owner in enumerate(owners, 1):
                     self.mend_checks(owner)
-                    self.report(Progress("Goals checked", done, len(owners)))
+                    self.request.report(Progress("Goals checked", done, len(owners)))
 
     def owners(self) -> list[str]:
         """Whose checks must hold. A revision has taken over its ancestors'."""
@@ -135,9 +258,9 @@ class Selection:
         def failure(names: list[str]) -> Finding | None:
             return self.merged_checks.suite(owner, names)
 
-        while failure(self.chosen):
+        while found := failure(self.chosen):
             culprits = least_failing(self.chosen, lambda names: bool(failure(names)))
-            self.blame(culprits, failure(culprits) or failure(self.chosen), owner)
+            self.blame(culprits, failure(culprits) or found, owner)
 
     def mend_checks(self, owner: str) -> None:
         own = [] if owner in self.in_source else [owner]
@@ -145,19 +268,15 @@ class Selection:
         def failure(names: list[str]) -> Finding | None:
             return self.merged_checks.checks(owner, [*own, *names])
 
-        while set(own) <= set(self.chosen):
-            found = failure(self.chosen)
-            if not found:
-                return
+        while set(own) <= set(self.chosen) and (found := failure(self.chosen)):
             if not own and failure([]):
                 return  # it fails in the source as it is, which is no change's doing
             suspects = [name for name in self.chosen if name != owner]
             others = least_failing(suspects, lambda names: bool(failure(names)))
             self.blame([*own, *others], failure(others) or found, owner, f" of {owner}")
 
-    def blame(self, names: list[str], finding: Finding | None, owner: str, whose: str = "") -> None:
+    def blame(self, names: list[str], finding: Finding, owner: str, whose: str = "") -> None:
         """`finding` comes from the checks or the suite of `owner`."""
-        assert finding
         self.result.has_clash = True
         who = self.FAILS
         if len(names) > 1:
@@ -172,9 +291,13 @@ class Selection:
                 run.records.add(run.records.next_name(layout.APPLY_VERDICTS), verdict)
 
     def leave_out(self, names: Iterable[str], reason: str) -> None:
-        left_out = self.result.left_out
         for name in names:
-            left_out.setdefault(name, reason)
+            self.result.left_out.setdefault(name, reason)
+        self._drop_left_out()
+
+    def _drop_left_out(self) -> None:
+        """With all that builds on them, and the doubtful results that nothing needs."""
+        left_out = self.result.left_out
         for name in self.chosen:
             for ancestor in self.patches.patches[name].ancestors:
                 if ancestor in left_out or ancestor not in self.patches.patches:

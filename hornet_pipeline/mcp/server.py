@@ -7,7 +7,7 @@ import inspect
 import json
 import time
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, NotRequired, cast
 
 import anyio
 from anyio.to_thread import run_sync
@@ -15,10 +15,9 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from hornet_pipeline import BadInput, HornetError, Job, Project, Result, __version__
-from hornet_pipeline.mcp import responses
-from hornet_pipeline.mcp.responses import Delivered, Patch, Runs, RunView, shortened
+from hornet_pipeline import AppliedAll, BadInput, Committed, HornetError, Job, Project, Result, __version__
 
 MOST_WAIT_SECONDS = 600
 _PATCH_CHARS = 20_000
@@ -43,6 +42,108 @@ _INSTRUCTIONS = (
     "Hornet has a slow local model work on a coding goal until its checks pass. "
     "Only `apply` and `apply_all` change source files. Read the concerns and the diff first."
 )
+MOST_RUNS = 30
+_REASON_CHARS = 1200
+
+
+# What the tools return. The caller pays for each token, so empty fields are left out; concerns never are.
+
+
+class OpenQuestion(TypedDict):
+    id: str
+    text: str
+    choices: NotRequired[list[str]]
+
+
+class RunView(TypedDict):
+    run: str
+    status: str
+    concerns: list[str]
+    reason: NotRequired[str]
+    changed: NotRequired[list[str]]
+    removed: NotRequired[list[str]]
+    questions: NotRequired[list[OpenQuestion]]
+    applied: NotRequired[bool]
+
+
+class Runs(TypedDict):
+    runs: list[RunView]
+    note: NotRequired[str]
+
+
+class Patch(RunView):
+    patch: str
+    next_offset: NotRequired[int]
+
+
+class Delivered(TypedDict):
+    status: str
+    delivered: list[str]
+    left_out: dict[str, str]
+    concerns: list[str]
+
+
+def delivered(names: list[str], result: AppliedAll | Committed) -> Delivered:
+    return {
+        "status": result.status,
+        "delivered": names,
+        "left_out": {each.name: shortened(each.reason) for each in result.left_out},
+        "concerns": [valid(concern.text) for concern in result.concerns],
+    }
+
+
+def running(name: str) -> RunView:
+    return {"run": name, "status": "running", "concerns": []}
+
+
+def view_of(result: Result) -> RunView:
+    if result.is_being_built:
+        return running(result.name)
+    concerns = [valid(concern.text) for concern in result.concerns]
+    view: RunView = {"run": result.name, "status": result.status, "concerns": concerns}
+    if result.reason and result.status != "completed":
+        view["reason"] = shortened(result.reason)
+    if result.outdated:
+        view["reason"] = "Its manifest has changed since. Start it again."
+    if paths := result.would_write or result.changed:
+        view["changed"] = [valid(path) for path in paths]
+    if result.removed:
+        view["removed"] = [valid(name) for name in result.removed]
+    if result.applied:
+        view["applied"] = True
+    for question in result.open_questions:
+        asked: OpenQuestion = {"id": question.id, "text": valid(question.text)}
+        if question.choices:
+            asked["choices"] = question.choices
+        view.setdefault("questions", []).append(asked)
+    return view
+
+
+def listed(views: list[RunView]) -> Runs:
+    """Of many, those that need the caller come first."""
+    if len(views) <= MOST_RUNS:
+        return {"runs": views}
+    ordered = sorted(
+        views, key=lambda view: ("questions" not in view, not view["concerns"], "applied" in view)
+    )
+    rest = ordered[MOST_RUNS:]
+    doubtful = sum(bool(view["concerns"]) for view in rest)
+    return {
+        "runs": ordered[:MOST_RUNS],
+        "note": f"{len(rest)} more runs, {doubtful} with concerns. Name one.",
+    }
+
+
+def shortened(text: str) -> str:
+    """The way on comes last in a reason, so the middle gives way."""
+    if len(text) > _REASON_CHARS:
+        text = f"{text[: _REASON_CHARS // 2]}\n...\n{text[-_REASON_CHARS // 2 :]}"
+    return valid(text)
+
+
+def valid(text: str) -> str:
+    """Bytes that are not text cannot travel as JSON."""
+    return text.encode(errors="replace").decode()
 
 
 class Tools:
@@ -95,26 +196,26 @@ class Tools:
             return _of_job(own[-1])
         ended = own[-1].wait(0) if own else None
         if own and not ended and own[-1].runs == (run,):
-            return {"runs": [responses.running(run)]}
+            return {"runs": [running(run)]}
         if run not in self._project.names() and (own or run in self._project.activity()):
-            return _of_job(own[-1]) if ended else {"runs": [responses.running(run)]}
-        found: Runs = {"runs": [responses.view_of(self._project.status(self._known(run)))]}
+            return _of_job(own[-1]) if ended else {"runs": [running(run)]}
+        found: Runs = {"runs": [view_of(self._project.status(self._known(run)))]}
         if ended and not ended.name and not ended.runs and found["runs"][0]["status"] != "completed":
-            found["note"] = f"Its last start failed: {responses.shortened(ended.reason or '')}"
+            found["note"] = f"Its last start failed: {shortened(ended.reason or '')}"
         return found
 
-    def _all_runs(self, running: list[Job]) -> Runs:
-        found = {result.name: responses.view_of(result) for result in self._project.runs()}
-        for job in running:
-            found[_handle(job)] = responses.running(_handle(job))
-        return responses.listed(list(found.values()))
+    def _all_runs(self, jobs: list[Job]) -> Runs:
+        found = {result.name: view_of(result) for result in self._project.runs()}
+        for job in jobs:
+            found[_handle(job)] = running(_handle(job))
+        return listed(list(found.values()))
 
     def diff(self, run: str, offset: Annotated[int, Field(ge=0)] = 0) -> Patch:
         """The run's patch; if it is not completed, its best attempt. A long one goes on at `next_offset`."""
         result = self._project.diff(self._known(run))
         end = offset + _PATCH_CHARS
-        view = responses.view_of(self._project.status(run))
-        patch = cast(Patch, {**view, "patch": responses.valid(result.patch[offset:end])})
+        view = view_of(self._project.status(run))
+        patch = cast(Patch, {**view, "patch": valid(result.patch[offset:end])})
         if end < len(result.patch):
             patch["next_offset"] = end
         return patch
@@ -129,10 +230,10 @@ class Tools:
 
     def _go_on(self, result: Result) -> RunView:
         if result.open_questions:
-            return responses.view_of(result)
+            return view_of(result)
         if not result.running:
             self._project.background.resume(result.name)
-        return responses.running(result.name)
+        return running(result.name)
 
     def stop(self, run: str) -> RunView:
         """Pause a running goal. No work is lost."""
@@ -142,33 +243,31 @@ class Tools:
                 pass
         if run not in self._project.activity():
             self._known(run)
-        return responses.view_of(self._project.stop(run))
+        return view_of(self._project.stop(run))
 
     def resume(self, run: str) -> RunView:
         """Go on with a paused run."""
         self._project.background.resume(self._known(run))
-        return responses.running(run)
+        return running(run)
 
     def apply(self, run: str) -> RunView:
         """Write a completed run's patch into the project's files."""
-        return responses.view_of(self._project.apply(self._known(run)))
+        return view_of(self._project.apply(self._known(run)))
 
     def apply_all(self, with_concerns: bool = False) -> Delivered:
         """Write all completed runs that go together. Those with concerns are left out, unless `with_concerns`."""
         result = self._project.apply_all(with_concerns=with_concerns)
-        return responses.delivered(result.runs_written, result)
+        return delivered(result.runs_written, result)
 
     def commit_all(self, branch: str, with_concerns: bool = False) -> Delivered:
         """As `apply_all`, but as one git commit for each on `branch`. The project's files stay as they are."""
         result = self._project.commit_all(branch=branch, with_concerns=with_concerns)
-        return responses.delivered([commit.name for commit in result.commits], result)
+        return delivered([commit.name for commit in result.commits], result)
 
     def _known(self, run: str) -> str:
         names = self._project.names()
         if run not in names:
-            raise BadInput(
-                f"There is no run {run}. The runs: {', '.join(names[: responses.MOST_RUNS]) or 'none'}"
-            )
+            raise BadInput(f"There is no run {run}. The runs: {', '.join(names[:MOST_RUNS]) or 'none'}")
         return run
 
     def _inside(self, given: str) -> Path:
@@ -184,7 +283,7 @@ def _handle(job: Job) -> str:
 
 
 def _started(job: Job) -> Runs:
-    return {"runs": [responses.running(_handle(job))]}
+    return {"runs": [running(_handle(job))]}
 
 
 def _of_job(job: Job) -> Runs:
@@ -192,10 +291,10 @@ def _of_job(job: Job) -> Runs:
     if result is None:
         return _started(job)
     if result.runs or result.name:
-        return responses.listed([responses.view_of(each) for each in result.runs or [result]])
+        return listed([view_of(each) for each in result.runs or [result]])
     if result.status == "completed":
         return {"runs": [], "note": "There was nothing to do."}
-    return {"runs": [responses.view_of(result) | {"run": _handle(job)}]}
+    return {"runs": [view_of(result) | {"run": _handle(job)}]}
 
 
 class _Server(MCPServer[None]):

@@ -64,7 +64,7 @@ def _lines(path: str, text: str) -> list[Tokens]:
             if part:
                 found[-1].append((css_class, part))
     # A lexer may drop or tidy characters, and a reviewer must see them all.
-    lexed = [_joined(tokens) for tokens in found[: len(lines)]]
+    lexed = ["".join(part for _, part in tokens) for tokens in found[: len(lines)]]
     if lexed != lines:
         return plain
     return found
@@ -81,10 +81,6 @@ def _css_class(token_type: str) -> str:
         if token_type.startswith(prefix):
             return css_class
     return ""
-
-
-def _joined(tokens: Tokens) -> str:
-    return "".join(text for _, text in tokens)
 
 
 def _text(tree: Tree, path: str) -> str | None:

@@ -79,6 +79,16 @@ class ChangedFile:
     revision: str
 
 
+@dataclass(frozen=True)
+class Commit:
+    name: str
+    """The run's."""
+    commit: str
+    files: list[str]
+    withheld: list[str]
+    """Files of the patch that are not in the commit: git ignores them, or they are private."""
+
+
 _EXTRAS = ("running", "outdated", "was_running", "report")
 """Fields that only some commands look up. The others' JSON leaves them out."""
 

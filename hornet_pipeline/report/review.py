@@ -16,11 +16,11 @@ from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.errors import NeedsInspection
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
-from hornet_pipeline.evidence.layout import ACCEPTANCE, ACCEPTED, BASELINE, REPORT
+from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, REPORT
 from hornet_pipeline.evidence.presence import is_applied
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.root import Busy, Root
-from hornet_pipeline.evidence.run import Accepted, Checkpoint, Run
+from hornet_pipeline.evidence.run import Checkpoint, Run
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.phases import Phase, cell_step, step_names
 from hornet_pipeline.report import highlighting, validation, views
@@ -139,7 +139,7 @@ class Review:
 def review_of(root: Root, run: Run) -> Review:
     """A run that is being built is read as it stands: each record is written whole."""
     if root.is_held(run):
-        return _gather_unlocked(root, run, was_running=True)
+        return review_without_lock(root, run)
     with root.hold(run):
         try:
             return _gather(root, run, is_running=False)
@@ -150,10 +150,7 @@ def review_of(root: Root, run: Run) -> Review:
 
 def review_without_lock(root: Root, run: Run) -> Review:
     """For a page that is read again and again, and must never make a build find its run held."""
-    return _gather_unlocked(root, run, was_running=root.is_held(run))
-
-
-def _gather_unlocked(root: Root, run: Run, was_running: bool) -> Review:
+    was_running = root.is_held(run)
     try:
         return _gather(root, run, was_running)
     except NeedsInspection:
@@ -186,7 +183,7 @@ def _steps(run: Run) -> list[StepNode]:
 def _verdict(run: Run, tree: str) -> Verdict | None:
     records = run.records
     if run.checkpoint.completion:
-        return records.read(records.read(ACCEPTED, Accepted).verification, Verdict)
+        return views.final_verdict(run)
     jobs = []
     for cell in views.cells_of(run):
         jobs += views.jobs_of(run, cell)

@@ -5,12 +5,10 @@ The memory is no evidence, and only lists use it: `status RUN`, `apply` and the 
 
 import json
 import os
-import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from hornet_pipeline import __version__
 from hornet_pipeline.errors import BadInput, HornetError
@@ -49,7 +47,12 @@ def remember(root: Root, run: Run) -> Result:
     # A revision's state also depends on its ancestors.
     if state.has_evidence and not state.running and not run.checkpoint.parent and not goal.parent:
         memory = {"format_version": FORMAT_VERSION, "mark": mark, "inputs": inputs, "state": state.as_json()}
-        _write(root.remembered_state(run), memory | {"was_applied": run.checkpoint.was_applied})
+        file = root.remembered_state(run)
+        with suppress(OSError):  # one that is lost or half written costs only time
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(
+                json.dumps(memory | {"was_applied": run.checkpoint.was_applied}), encoding="ascii"
+            )
     return state
 
 
@@ -80,14 +83,10 @@ def _mark(own_files: list[object], inputs: list[str]) -> str:
     return sha256(repr((__version__, shape, own_files, others)).encode())
 
 
-def _folder_mark(folder: Path | str) -> list[object]:
-    marks: list[object] = []
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir():
-                marks += _folder_mark(entry.path)
-            elif entry.name not in VIEWS:
-                marks.append(_file_mark(entry.path))
+def _folder_mark(folder: Path) -> list[object]:
+    marks = []
+    for top, _, names in os.walk(folder):
+        marks += [_file_mark(os.path.join(top, name)) for name in names if name not in VIEWS]
     return marks
 
 
@@ -97,15 +96,3 @@ def _file_mark(path: str) -> object:
     except OSError:
         return None
     return path, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
-
-def _write(file: Path, memory: dict[str, Any]) -> None:
-    """Whole, but not flushed to the disk: losing it costs only time."""
-    draft = file.with_name(f".{secrets.token_hex(6)}")
-    with suppress(OSError):
-        file.parent.mkdir(exist_ok=True)
-        try:
-            draft.write_text(json.dumps(memory), encoding="ascii")
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)

@@ -44,9 +44,8 @@ from hornet_pipeline.source.tree import Tree
 
 
 def cells_of(run: Run) -> tuple[Cell, ...]:
-    is_planned = run.records.exists(layout.receipt(Phase.PLAN))
     written = run.checkpoint.goal.cells
-    if written or not is_planned:
+    if written or not run.records.exists(layout.receipt(Phase.PLAN)):
         return written
     return run.records.read(PLAN, Plan).cells
 
@@ -170,7 +169,7 @@ def result_of(root: Root, run: Run) -> Result:
         changed = [change.path for change in root.store.changes(*candidate(run))]
     baseline = run.records.find(BASELINE, Baseline) or Baseline(None)
     acceptance = run.records.find(ACCEPTANCE, Acceptance)
-    still_failing, flaky = _still_failing_and_flaky(run, baseline)
+    verdict = final_verdict(run) if checkpoint.completion else None
     result = Result(
         status=checkpoint.status,
         reason=with_way_back(run, checkpoint.reason) if checkpoint.reason else sum_up(concerns),
@@ -192,18 +191,16 @@ def result_of(root: Root, run: Run) -> Result:
         questions=questions(run),
         hints=[Hint(text, seen) for text, seen in history.hints_and_whether_seen(run)],
         already_failing=baseline.already_failing,
-        still_failing=still_failing,
-        flaky=flaky,
+        still_failing=verdict.still_failing(baseline) if verdict else [],
+        flaky=list((verdict or baseline).flaky),
         usage=history.usage(run.records),
     )
     return with_presence(root, run, result)
 
 
-def _still_failing_and_flaky(run: Run, baseline: Baseline) -> tuple[list[str], list[str]]:
-    if not run.checkpoint.completion:
-        return [], list(baseline.flaky)
-    verdict = run.records.read(run.records.read(ACCEPTED, Accepted).verification, Verdict)
-    return verdict.still_failing(baseline), list(verdict.flaky)
+def final_verdict(run: Run) -> Verdict:
+    """Of a completed run."""
+    return run.records.read(run.records.read(ACCEPTED, Accepted).verification, Verdict)
 
 
 def removed_by(root: Root, completion: Completion) -> tuple[str, ...]:

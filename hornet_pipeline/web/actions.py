@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hornet_pipeline import AppliedAll, BadInput, Committed, Job, Project, Result
+from hornet_pipeline import AppliedAll, BadInput, Committed, Project, Result
 from hornet_pipeline.api import page
 from hornet_pipeline.display import count, some
 from hornet_pipeline.web.notices import Form
@@ -17,10 +17,6 @@ class Done:
     """A build that it started, for the page to follow."""
     is_gone: bool = False
     """The run has been removed."""
-
-
-def _started(message: str, job: Job) -> Done:
-    return Done(message, job=job.id)
 
 
 def _answer(project: Project, run: str, form: Form) -> Done:
@@ -38,13 +34,13 @@ def _go_on(project: Project, result: Result, form: Form, saved: str) -> Done:
     if result.running:
         return Done(f"{saved} The running build takes it up.")
     if form.get("then") == "resume":
-        return _started(f"{saved} Resuming {result.name}.", project.background.resume(result.name))
+        return Done(f"{saved} Resuming {result.name}.", job=project.background.resume(result.name).id)
     return Done(f"{saved} Resume when you are ready.")
 
 
 def _feedback(project: Project, run: str, form: Form) -> Done:
     job = project.background.revise(run, feedback=form.get("text", ""))
-    return _started(f"Building the revision {job.runs[0]}.", job)
+    return Done(f"Building the revision {job.runs[0]}.", job=job.id)
 
 
 def _stop(project: Project, run: str, form: Form) -> Done:
@@ -55,7 +51,7 @@ def _stop(project: Project, run: str, form: Form) -> Done:
 
 
 def _resume(project: Project, run: str, form: Form) -> Done:
-    return _started(f"Resuming {run}.", project.background.resume(run))
+    return Done(f"Resuming {run}.", job=project.background.resume(run).id)
 
 
 def _apply(project: Project, run: str, form: Form) -> Done:

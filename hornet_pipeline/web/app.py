@@ -1,18 +1,29 @@
-"""The page's routes, and who may use them."""
+"""The page's server: its routes, its socket, and who may use them."""
 
 import hmac
+import logging
+import os
+import secrets
+import socket
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from urllib.parse import quote
 
+import msgspec
 from flask import Flask, Response, abort, jsonify, request
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
-from hornet_pipeline import HornetError, Project, Result, __version__
+from hornet_pipeline import HornetError, Project, Result, __version__, durable
 from hornet_pipeline.api import page
 from hornet_pipeline.display import duration, plain
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.web import actions, notices
 from hornet_pipeline.web.actions import Done
+from hornet_pipeline.workers.registry import data_folder
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -33,6 +44,7 @@ _GROUP_TITLES = {
     "applied": "Applied",
     "skipped": "Nothing to do",
 }
+LOOPBACK = "127.0.0.1"
 
 
 def create_app(project: Project, token: str, port: int) -> Flask:
@@ -172,3 +184,38 @@ def _group_of(run: Result) -> str:
     if run.applied:
         return "applied"
     return "concerns" if run.unproven else "clean"
+
+
+@dataclass(frozen=True)
+class _Saved:
+    token: str
+    port: int
+    format_version: int = 1
+
+
+def listen(project: Project, port: int | None, new_token: bool) -> tuple[str, Callable[[], None]]:
+    """The address, and what serves it until Ctrl-C. Port and token are kept, so an open page survives a restart."""
+    # Not under `.hornet/`, which people hand on as evidence.
+    file = data_folder() / "pages" / f"{fingerprint(str(project.root))[:16]}.json"
+    saved = _Saved(secrets.token_urlsafe(24), 0)
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        saved = msgspec.json.decode(file.read_bytes(), type=_Saved)
+    token = secrets.token_urlsafe(24) if new_token else saved.token
+    listener = _bound(port, saved.port)
+    port = listener.getsockname()[1]
+    durable.write(file, msgspec.json.encode(_Saved(token, port)), mode=0o600)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    server = create_server(
+        create_app(project, token, port), sockets=[listener], threads=8, max_request_body_size=2**20
+    )
+    return f"http://{LOOPBACK}:{port}/?token={token}", server.run
+
+
+def _bound(wanted: int | None, last: int) -> socket.socket:
+    try:
+        return socket.create_server((LOOPBACK, last if wanted is None else wanted))
+    except OSError as error:
+        if wanted is None:
+            return socket.create_server((LOOPBACK, 0))
+        cause = os.strerror(error.errno or 0)
+        raise BadInput(f"Cannot listen on port {wanted}: {cause}. Pass another --port, or none.") from None

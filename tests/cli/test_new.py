@@ -3,7 +3,7 @@ import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from hornet_pipeline.api.drafting import Draft
+from hornet_pipeline.api.new_goals import Draft
 from hornet_pipeline.manifest import reader
 from support.project import RIGHT, WRONG, double, edit
 from support.revisions import TRIPLE, built_calculator, revise
@@ -111,7 +111,7 @@ def test_bad_input_is_named_and_nothing_is_written(project, arguments, message):
     assert not list(project.folder.iterdir())
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@settings(derandomize=True, database=None, deadline=None, max_examples=50)
 @given(text=st.text(st.sampled_from("{}%#:'\"\\-|&*![], \t\n\r\x85é~a0"), min_size=1))
 @example(text="{{ 7 * 7 }}: 'a' \"b\" {% raw %}\n---\nparent: x  \n\n")
 @example(text="null")

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from hornet_pipeline.report.markdown import block, cell, span
+from hornet_pipeline.api.reviewing import block, cell, span
 from support.project import RIGHT, WRONG
 
 PARSER = MarkdownIt().enable("table")

@@ -1,4 +1,7 @@
-"""Reporters: plain lines for a pipe, and live output for a terminal."""
+"""Reporters: plain lines for a pipe, and live output for a terminal.
+
+Every command imports this, so rich is imported only where it draws.
+"""
 
 import atexit
 import time
@@ -6,9 +9,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import click
-from rich.console import Console, Group
-from rich.live import Live
-from rich.text import Text
 
 from hornet_pipeline.display import duration, plain
 from hornet_pipeline.events import (
@@ -26,9 +26,12 @@ from hornet_pipeline.events import (
 )
 
 if TYPE_CHECKING:
+    import rich.console
     import rich.progress
 
-    pass
+
+def one_line(text: str) -> str:
+    return plain(text).replace("\n", " ")
 
 
 class PlainProgress:
@@ -105,8 +108,6 @@ class LiveProgress(PlainProgress):
         self._goals: GoalLines | None = None
 
     def about(self, name: str, event: Event) -> None:
-        pass
-
         self._end_bar()
         self._goals = self._goals or GoalLines()
         self._goals.update(name, event)
@@ -139,8 +140,6 @@ class LiveProgress(PlainProgress):
             self._mid_line = not part.endswith("\n")
 
     def progress(self, event: Progress) -> None:
-        import atexit
-
         import rich.console
         import rich.markup
         import rich.progress
@@ -171,6 +170,9 @@ class _Line:
 
 class GoalLines:
     def __init__(self) -> None:
+        from rich.console import Console
+        from rich.live import Live
+
         self._lines: dict[str, _Line] = {}
         self._console = Console(stderr=True)
         self._live = Live(
@@ -204,17 +206,22 @@ class GoalLines:
         self._lines.pop(name, None)
 
     def print(self, styled: str) -> None:
+        from rich.text import Text
+
         self._console.print(Text.from_ansi(styled), soft_wrap=True)
 
     def close(self) -> None:
         self._live.stop()
 
-    def _rendered(self) -> Group:
+    def _rendered(self) -> "rich.console.Group":
         """Rich's own thread calls this."""
+        from rich.console import Group
+        from rich.text import Text
+
         rows = []
         for name, line in self._lines.copy().items():
             words = f"{name}  {duration(time.monotonic() - line.started)}  {line.step}  {line.detail}"
-            row = Text(plain(words).replace("\n", " "), style="cyan", no_wrap=True, overflow="ellipsis")
+            row = Text(one_line(words), style="cyan", no_wrap=True, overflow="ellipsis")
             room = self._console.width - row.cell_len - 3
             if line.reply and room > 0:
                 row.append(f" | {' '.join(plain(line.reply).split())[-room:]}", style="dim")

@@ -6,8 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 from hornet_pipeline import Concern, Question, Result
+from hornet_pipeline.cli.output.progress import one_line
 from hornet_pipeline.cli.output.terminal import Terminal
-from hornet_pipeline.display import count, plain, some
+from hornet_pipeline.display import count, some
 from hornet_pipeline.manifest.load import display
 
 _STATUS_COLOURS = {"completed": "green", "failed": "red"}
@@ -41,12 +42,17 @@ def command_line(terminal: Terminal, verb: str, name: str) -> str:
 
 
 def _build_line(terminal: Terminal, result: Result) -> str:
-    manifest = result.manifest
-    return hornet_command(
-        terminal,
-        "build",
-        manifest if terminal.root_option else display(Path(os.path.normpath(terminal.root / manifest))),
-    )
+    if terminal.root_option:
+        return hornet_command(terminal, "build", result.manifest)
+    return hornet_command(terminal, "build", display(Path(os.path.normpath(terminal.root / result.manifest))))
+
+
+def _with_commands(terminal: Terminal, reason: str, name: str) -> str:
+    """The library does not know how the user names this run."""
+    for verb in ("resume", "diff", "hint"):
+        reason = reason.replace(f"hornet {verb} {name}", f"hornet {verb}")
+        reason = reason.replace(f"hornet {verb}", command_line(terminal, verb, name))
+    return reason
 
 
 def answer_line(terminal: Terminal, name: str, question: Question) -> str:
@@ -68,10 +74,7 @@ def show_result(terminal: Terminal, result: Result) -> None:
     status = _status_with_notes(result, ("unproven", "applied", "edited_since", "running"))
     colour = "yellow" if result.unproven else _STATUS_COLOURS.get(result.status, "yellow")
     terminal.show(f"{name}: {status}", fg=colour, bold=True)
-    reason = result.reason or ""
-    for verb in ("resume", "diff", "hint"):  # the library does not know how the user names this run
-        reason = reason.replace(f"hornet {verb} {name}", f"hornet {verb}")
-        reason = reason.replace(f"hornet {verb}", command_line(terminal, verb, name))
+    reason = _with_commands(terminal, result.reason or "", name)
     if result.has_evidence:
         reason = reason.replace(f"hornet build {shlex.quote(result.manifest)}", _build_line(terminal, result))
     if result.status == "completed" and result.concerns:
@@ -148,12 +151,8 @@ def _has_change(result: Result) -> bool:
     return bool(result.changed) or len(result.chain) > 1
 
 
-def _on_one_line(text: str) -> str:
-    return plain(text).replace("\n", " ")
-
-
 def show_table(terminal: Terminal, rows: list[tuple[str, ...]]) -> None:
-    rows = [tuple(map(_on_one_line, row)) for row in rows]
+    rows = [tuple(map(one_line, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for number, row in enumerate(rows):
         terminal.show("  ".join(map(str.ljust, row, widths)).rstrip(), bold=number == 0)
@@ -179,9 +178,7 @@ def show_batch(terminal: Terminal, results: list[Result]) -> None:
             stopped.setdefault(result.reason or result.status, []).append(result.name)
     for reason, names in stopped.items():
         terminal.show(some(names), fg="yellow", bold=True)
-        for verb in ("resume", "hint"):
-            reason = reason.replace(f"hornet {verb}", command_line(terminal, verb, names[0]))
-        terminal.show(f"{reason}\n")
+        terminal.show(f"{_with_commands(terminal, reason, names[0])}\n")
     for result in results:
         if result.status == "completed" and result.concerns:
             terminal.show(result.name, fg="yellow", bold=True)

@@ -17,6 +17,8 @@ from hornet_pipeline.errors import HornetError, Interrupted, from_os_error
 if TYPE_CHECKING:
     from hornet_pipeline.api.project import Project
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
 
 @dataclass
 class Terminal:
@@ -71,15 +73,10 @@ class Terminal:
         click.echo(f"{question} [y/N] ", nl=not sys.stdin.isatty(), err=True)
         return sys.stdin.buffer.readline(100).strip().lower() in (b"y", b"yes")
 
-    def fail(self, status: str, reason: str, code: int) -> NoReturn:
-        click.secho(plain(reason), err=True, fg="red")
-        self.finish({"status": status, "reason": reason}, code=code)
 
+def command(function: Callable[..., None]) -> click.Command:
+    """As `click.command`, but it adds --json, passes a Terminal first, and reports errors."""
 
-def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Goes under `@click.command`: adds --json, passes a Terminal first, and reports errors."""
-
-    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
     @wraps(function)
     def run(*, as_json: bool, **options: Any) -> None:
         terminal = click.get_current_context().ensure_object(Terminal)
@@ -89,12 +86,13 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             return
         except HornetError as error:
             stop = error
+        except BrokenPipeError:  # click ends quietly, as `| head` expects
+            raise
         except OSError as error:
-            if isinstance(error, BrokenPipeError):  # click ends quietly, as `| head` expects
-                raise
             stop = from_os_error(error)
         except KeyboardInterrupt:
             stop = Interrupted("Interrupted.")
-        terminal.fail(stop.status, str(stop), stop.exit_code)
+        click.secho(plain(str(stop)), err=True, fg="red")
+        terminal.finish({"status": stop.status, "reason": str(stop)}, code=stop.exit_code)
 
-    return run
+    return json_option(click.command(run))

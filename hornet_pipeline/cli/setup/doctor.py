@@ -38,7 +38,7 @@ GREETING = b"Hello from Hornet.\n"
 CONTRACT = Check("hello", "file", "hello.txt", contains=("Hello from Hornet",), min_bytes=10)
 
 
-@click.command()
+@command
 @click.argument("goal", metavar="[GOAL.yaml]", required=False, type=click.Path())
 @click.option("--use", metavar="URL", help="Try this server and --model, and save them if they answer.")
 @click.option(
@@ -52,14 +52,9 @@ CONTRACT = Check("hello", "file", "hello.txt", contains=("Hello from Hornet",), 
 @click.option(
     "--save-mounts", "saves_mounts", is_flag=True, help="Save the mounts that this project's compilers need."
 )
-@command
 @building_options
 def doctor(
-    terminal: Terminal,
-    goal: str | None,
-    use: str | None,
-    ports: tuple[int, ...],
-    saves_mounts: bool,
+    terminal: Terminal, goal: str | None, use: str | None, ports: tuple[int, ...], saves_mounts: bool
 ) -> None:
     """Check that a build could run here, and find model servers."""
     root = terminal.root
@@ -87,9 +82,9 @@ def doctor(
 
     saved = None
     if use and model.ok:
-        saved = save_server(use, choices.model)
-    if use:
-        _show_saved(terminal, saved, use, choices.model)
+        saved = _save_server(terminal, use, choices.model)
+    elif use:
+        terminal.show("Nothing was saved.")
     failures = [f"{diagnosis.name}: {diagnosis.detail}" for diagnosis in found if diagnosis.ok is False]
     reason = "\n".join(failures) or None
     data = {
@@ -98,21 +93,20 @@ def doctor(
         "checks": [asdict(diagnosis) for diagnosis in found],
         "servers": [{"kind": server.kind, "url": server.url, "models": server.models} for server in servers],
         "mounts": mounts,
-        "saved": saved and str(saved),
+        "saved": saved,
     }
     if reason:
         terminal.finish(data, "A build could not run.", code=1)
-    terminal.finish(data, "A build could run.", code=0)
+    terminal.finish(data, "A build could run.")
 
 
-def _show_saved(terminal: Terminal, saved: Path | None, url: str, model: str | None) -> None:
-    if not saved:
-        terminal.show("Nothing was saved.")
-        return
+def _save_server(terminal: Terminal, url: str, model: str | None) -> str:
+    saved = save_server(url, model)
     terminal.show(f"Saved in {saved}.")
     for name, value in zip(_OVERRIDES, (url, model), strict=True):
         if os.environ.get(name) not in (None, "", value):
             terminal.show(f"{name} is set, and beats the saved choice. Unset it.", fg="yellow")
+    return str(saved)
 
 
 def _shown(terminal: Terminal, diagnosis: Diagnosis) -> Diagnosis:
@@ -184,9 +178,8 @@ def _agrees(terminal: Terminal) -> bool:
     return terminal.agrees("Save them in your config file, for every build?")
 
 
-@click.command()
-@click.argument("folder", metavar="DIR", type=click.Path())
 @command
+@click.argument("folder", metavar="DIR", type=click.Path())
 def init(terminal: Terminal, folder: str) -> None:
     """Make a first project, and check the installation."""
     project = terminal.path(folder)

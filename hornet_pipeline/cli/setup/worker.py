@@ -15,12 +15,7 @@ POSITIVE = click.IntRange(min=1)
 boot_timeout = click.option("--timeout", type=POSITIVE, default=900, help="Seconds to wait for the guest.")
 
 
-@click.group(context_settings={"show_default": True})
-def worker() -> None:
-    """Make and manage VM and SSH workers."""
-
-
-@worker.command("create")
+@command
 @click.argument("name")
 @click.option("--image", required=True, metavar="FILE", help="A cloud image, such as Ubuntu's. It is copied.")
 @click.option("--image-sha256", required=True, metavar="HASH", help="Its SHA-256, from its vendor.")
@@ -35,7 +30,6 @@ def worker() -> None:
 @click.option("--accel", type=click.Choice(ACCELERATORS), default="auto", help="QEMU's accelerator.")
 @click.option("--network", is_flag=True, help="Give a QEMU guest a network. VirtualBox's always has one.")
 @boot_timeout
-@command
 def create_worker(terminal: Terminal, image: str, vm_parent: str | None, **options: Any) -> None:
     """Make a VM worker, start it, and wait until it is ready."""
     parent = terminal.path(vm_parent) if vm_parent else None
@@ -43,7 +37,7 @@ def create_worker(terminal: Terminal, image: str, vm_parent: str | None, **optio
     _made(terminal, request.name, create.create(request, terminal.report))
 
 
-@worker.command("add")
+@command
 @click.argument("name")
 @click.option("--host", required=True)
 @click.option("--port", type=PORT, default=22)
@@ -55,37 +49,33 @@ def create_worker(terminal: Terminal, image: str, vm_parent: str | None, **optio
 @click.option("--python", default="python3", help="Python 3.10 or newer on that machine.")
 @click.option("--workspace", default="hornet-workspace", metavar="DIR", help="Hornet's folder there.")
 @click.option("--dedicated", is_flag=True, help="The machine is the boundary: run without bubblewrap.")
-@command
 def add_worker(terminal: Terminal, key: str, **options: Any) -> None:
     """Register an existing Linux machine, and install the worker program on it."""
     machine = add.Machine(key=terminal.path(key), **options)
     _made(terminal, machine.name, add.add(machine))
 
 
-@worker.command("start")
+@command
 @click.argument("name")
 @boot_timeout
-@command
 def start_worker(terminal: Terminal, name: str, timeout: int) -> None:
     """Start a VM, and wait until it is ready."""
     _finish(terminal, registry.find(name), lifecycle.start(name, timeout, terminal.report))
 
 
-@worker.command("stop")
+@command
 @click.argument("name")
 @click.option("--timeout", type=POSITIVE, default=180, help="Seconds to wait for the shutdown.")
 @click.option("--force", is_flag=True, help="Cut the power instead.")
-@command
 def stop_worker(terminal: Terminal, name: str, timeout: int, force: bool) -> None:
     """Press a VM's power button, and wait until it is off."""
     lifecycle.stop(name, timeout, force)
     terminal.finish({"name": name, "ready": False, "state": "stopped"}, f"{name}: stopped.")
 
 
-@click.command("status")
+@command
 @click.argument("name", required=False)
 @click.option("--worker-config", metavar="FILE", help="A worker's config file, in place of its name.")
-@command
 def worker_status(terminal: Terminal, name: str | None, worker_config: str | None) -> None:
     """Say whether a worker is ready and, if not, why. With no name, list all workers."""
     if name is not None or worker_config is not None:
@@ -99,12 +89,8 @@ def worker_status(terminal: Terminal, name: str | None, worker_config: str | Non
     )
 
 
-worker.add_command(worker_status)
-
-
-@worker.command("remove")
-@click.argument("name")
 @command
+@click.argument("name")
 def remove_worker(terminal: Terminal, name: str) -> None:
     """Delete a VM with its disk and keys, or forget an added machine."""
     lifecycle.remove(name)
@@ -140,3 +126,18 @@ def _data(config: WorkerConfig, found: Status) -> dict[str, Any]:
 def _text(config: WorkerConfig, found: Status) -> str:
     log = f"\n  Console log: {config.vm.console_log}" if config.vm and not found.ready else ""
     return f"{config.name}: {found.state}. {found.detail}{log}"
+
+
+worker = click.Group(
+    "worker",
+    {
+        "create": create_worker,
+        "add": add_worker,
+        "start": start_worker,
+        "stop": stop_worker,
+        "status": worker_status,
+        "remove": remove_worker,
+    },
+    context_settings={"show_default": True},
+    help="Make and manage VM and SSH workers.",
+)

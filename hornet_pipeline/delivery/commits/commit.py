@@ -1,61 +1,52 @@
 """`commit` and `commit --all`: one commit for each goal, of changes that pass their checks on the branch."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hornet_pipeline.concerns import Concern
-from hornet_pipeline.delivery import applied_state, private_files
-from hornet_pipeline.delivery.commits.hooks import HookRefused, commit_with_hooks, hooks_of, require_choice
+from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.delivery.commits.patches import GitChanges, committed_tree, is_in
-from hornet_pipeline.delivery.commits.repository import Branch, Repository
+from hornet_pipeline.delivery.commits.repository import (
+    Branch,
+    HookRefused,
+    Repository,
+    commit_with_hooks,
+    hooks_of,
+)
 from hornet_pipeline.delivery.commits.staging import Staging
-from hornet_pipeline.delivery.merged_checks import MergedChecks
 from hornet_pipeline.delivery.merging import Patch, Patches
 from hornet_pipeline.delivery.private_files import PrivateFiles
 from hornet_pipeline.delivery.selection import (
     OUTDATED,
     PARENT_CHANGED,
+    DeliveryRequest,
+    MergedChecks,
     Omissions,
     Selection,
     completed_by_source,
 )
 from hornet_pipeline.display import plain, some
 from hornet_pipeline.errors import BadInput, Failed
-from hornet_pipeline.events import Reporter
-from hornet_pipeline.evidence.ancestry import concerns_with, is_outdated, run_chain
+from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.manifest.settings import Choices
-from hornet_pipeline.sharing import Memo
+from hornet_pipeline.report.result import Commit
 from hornet_pipeline.source.merge import Conflict
 from hornet_pipeline.source.tree import Tree
 
 _SUBJECT_WIDTH = 72
 
 
-@dataclass(frozen=True)
-class CommitRequest:
-    root: Root
+@dataclass(frozen=True, kw_only=True)
+class CommitRequest(DeliveryRequest):
     branch: str
-    choices: Choices
-    report: Reporter
-    strict: bool
-    with_concerns: bool
     hooks: str | None
     """`run` or `skip`. None if the user has not chosen."""
-
-
-@dataclass(frozen=True)
-class Commit:
-    name: str
-    commit: str
-    files: tuple[str, ...]
-    withheld: tuple[str, ...]
 
 
 @dataclass
@@ -75,7 +66,7 @@ def commit_run(request: CommitRequest, run: Run) -> CommitResult:
                 raise Failed(
                     f"Nothing was committed: {member.name} is not completed ({member.checkpoint.status})."
                 )
-        require_choice(repository_of(root, run), request.hooks)
+        _require_choice(request, [run])
         _commit_source(request, {member.name: member for member in chain}, result, all_or_none=True)
     if result.left_out:
         name, reason = next(iter(result.left_out.items()))
@@ -88,12 +79,7 @@ def commit_all(request: CommitRequest) -> CommitResult:
     runs = root.find_all(None)
     with root.lock("apply"):
         sources = completed_by_source(root, runs, result)
-        repositories = []
-        for completed in sources:
-            with suppress(BadInput):  # said below, of that source alone
-                repositories.append(repository_of(root, next(iter(completed.values()))))
-        for repository in repositories:
-            require_choice(repository, request.hooks)
+        _require_choice(request, [next(iter(completed.values())) for completed in sources])
         for completed in sources:
             try:
                 _commit_source(request, completed, result, all_or_none=False)
@@ -105,14 +91,31 @@ def commit_all(request: CommitRequest) -> CommitResult:
     return result
 
 
-def repository_of(root: Root, run: Run) -> Repository:
-    return Repository(root.locate(run.checkpoint.goal.source))
+def hooks_for(root: Root, runs: Iterable[Run]) -> dict[Path, list[str]]:
+    """The git hooks that commits of these runs would meet, by the top of each repository that has any."""
+    found = {}
+    for source in {run.checkpoint.goal.source for run in runs}:
+        with suppress(BadInput):  # the commit says so, of that source alone
+            repository = Repository(root.locate(source))
+            if names := hooks_of(repository):
+                found[repository.top] = names
+    return found
+
+
+def _require_choice(request: CommitRequest, runs: list[Run]) -> None:
+    if request.hooks is None and (found := hooks_for(request.root, runs)):
+        top, names = min(found.items())
+        raise BadInput(
+            f"Nothing was committed: {top} has git hooks ({', '.join(names)}). They would run on the "
+            "model's code, outside the worker. Pass --run-hooks or --no-verify, "
+            "or put `hooks: run` or `hooks: skip` in your config file."
+        )
 
 
 def _commit_source(
     request: CommitRequest, runs: dict[str, Run], result: CommitResult, all_or_none: bool
 ) -> None:
-    repository = repository_of(request.root, next(iter(runs.values())))
+    repository = Repository(request.root.locate(next(iter(runs.values())).checkpoint.goal.source))
     branch = Branch(repository, request.branch)
     repository.require_identity()
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -150,10 +153,9 @@ class _Source:
         self.result = result
         self.runs_hooks = request.hooks == "run" and bool(hooks_of(branch.repository))
         self.chains = {name: run_chain(run) for name, run in runs.items()}
-        goal = next(iter(runs.values())).checkpoint.goal
-        source = private_files.public_source(self.root, goal, Memo())
+        self.private = PrivateFiles(self.root, runs)
         changed = {path for run in runs.values() for path in applied_state.changed_files(run)}
-        self.base = committed_tree(self.staging, source, changed)
+        self.base = committed_tree(self.staging, self.private.public, changed)
         self.changes = GitChanges(self.root, self.staging, self.base)
         self._commits: dict[tuple[str, str], str] = {}
         """By parent and run, so that no hook runs twice on one commit."""
@@ -167,14 +169,12 @@ class _Source:
         return self.root.descendants(run, counts)
 
     def select(self) -> Selection:
-        private = PrivateFiles(self.root, self.chains)
         while True:
             omissions = Omissions()
             patches, in_base = self.patches(omissions)
-            checks = MergedChecks(self.root, self.runs, patches, private, self.request.choices)
-            selection = _BranchSelection(checks, in_base, omissions, self.request.report)
-            selection.leave_out_unproven(self.request.strict, self.request.with_concerns)
-            selection.settle()
+            checks = MergedChecks(self.request, self.runs, patches, self.private)
+            selection = _BranchSelection(checks, in_base, omissions)
+            selection.choose()
             if not self.changes.withhold_ignored(checks.tree(selection.chosen)):
                 break
         self.result.left_out |= omissions.left_out
@@ -195,7 +195,7 @@ class _Source:
                 self.base.entry(path) or change.after.entry(path) for path in change.paths
             ):
                 omissions.left_out[name] = (
-                    f"It changes only {some(list(change.withheld))}. What git ignores, looks like a secret, "
+                    f"It changes only {some(change.withheld)}. What git ignores, looks like a secret, "
                     "or comes from a file that you have not committed is never committed. Use hornet apply."
                 )
             elif not ancestors and is_in(self.base, change, revisions):
@@ -232,9 +232,8 @@ class _Source:
             except HookRefused as refusal:
                 selection.leave_out([name], str(refusal))
                 return False
-            commits.append(
-                Commit(name, tip, merged.changed_from(tree), self.changes.of(self.runs[name]).withheld)
-            )
+            withheld = self.changes.of(self.runs[name]).withheld
+            commits.append(Commit(name, tip, list(merged.changed_from(tree)), withheld))
             tree = merged
         if commits:
             self.branch.advance(tip, runs_hooks=self.runs_hooks)
@@ -245,9 +244,9 @@ class _Source:
 
     def message(self, name: str, selection: Selection) -> str:
         run = self.runs[name]
-        ancestors = [self.runs[each] for each in selection.patches.patches[name].ancestors]
-        may_quote = not any(self.changes.touches_private(each) for each in (*ancestors, run))
-        return commit_message(run.checkpoint.goal, concerns_with(run, ancestors), may_quote=may_quote)
+        chain = (*selection.ancestors_of(name), run)
+        may_quote = not any(map(self.changes.touches_private, chain))
+        return commit_message(run.checkpoint.goal, selection.concerns_of(name), may_quote=may_quote)
 
     def commit(self, name: str, message: str, parent: str, before: Tree, after: Tree) -> str:
         if (parent, name) in self._commits:

@@ -27,7 +27,7 @@ _OF_DATA, _OF_CODE = 12, 120
 class GitChange:
     before: Tree
     after: Tree
-    withheld: tuple[str, ...]
+    withheld: list[str]
     """The ignored, secret and private files that the run changed. They are alike in both trees."""
 
     @property
@@ -84,7 +84,7 @@ class GitChanges:
                 old[path] = self._converted(path, had, old_rules, before, path)
             if has:
                 new[path] = self._converted(path, has, new_rules, before, renames.get(path, path))
-        return GitChange(_with(before, old), _with(after, new), tuple(sorted(withheld)))
+        return GitChange(_with(before, old), _with(after, new), sorted(withheld))
 
     def _converted(self, path: str, content: Content, rules: Rules, before: Tree, origin: str) -> Content:
         """A mode that the run left alone is the committed one, whatever the user's file system shows."""

@@ -1,12 +1,14 @@
-"""The user's git repository, under the user's own configuration, and the branch that gets the commits."""
+"""The user's git repository, under the user's own configuration; its hooks; and the branch that gets the commits."""
 
 import copy
 import os
 import shlex
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.source.git import git
@@ -21,6 +23,15 @@ _SETTINGS = {
 }
 _HEADS = "refs/heads/"
 _REBASED = ("rebase-merge/head-name", "rebase-apply/head-name")
+_RUN_BY_COMMIT = (
+    "pre-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    "post-commit",
+    "post-index-change",
+    "reference-transaction",
+)
+_DEPENDENCIES = (".venv", "node_modules")
 
 
 class Repository:
@@ -48,18 +59,21 @@ class Repository:
         self.hooks_folder = self.top / self.line("rev-parse", "--git-path", "hooks")
         self._settings["core.hooksPath"] = os.devnull
 
+    def with_variables(self, **variables: str) -> "Repository":
+        other = copy.copy(self)
+        other._variables = self._variables | variables
+        return other
+
     def with_hooks(self) -> "Repository":
         """The user's own, never those that a change has edited."""
-        other = copy.copy(self)
+        other = self.with_variables(LC_ALL=os.environ.get("LC_ALL", ""))
         other._settings = self._settings | {"core.hooksPath": str(self.hooks_folder)}
-        other._variables = self._variables | {"LC_ALL": os.environ.get("LC_ALL", "")}
         return other
 
     def with_work_tree(self, folder: Path, git_folder: Path | None = None) -> "Repository":
-        other = copy.copy(self)
+        other = self.with_variables(GIT_DIR=str(git_folder or self.git_folder), GIT_WORK_TREE=str(folder))
         other._folder = folder
         other._settings = self._settings | self._bound_to_the_top
-        other._variables = {"GIT_DIR": str(git_folder or self.git_folder), "GIT_WORK_TREE": str(folder)}
         return other
 
     @cached_property
@@ -79,31 +93,21 @@ class Repository:
         found = dict(row.partition("\n")[::2] for row in listed.split("\0"))
         return {name: value for name, value in found.items() if value}
 
-    def attempt(
-        self, *arguments: str, feed: Iterable[bytes] = (), variables: Mapping[str, str] | None = None
-    ) -> subprocess.CompletedProcess[bytes]:
+    def attempt(self, *arguments: str, feed: Iterable[bytes] = ()) -> subprocess.CompletedProcess[bytes]:
         options = [part for name, value in self._settings.items() for part in ("-c", f"{name}={value}")]
-        variables = {**self._variables, **(variables or {})}
-        return git(*options, *arguments, cwd=self._folder, feed=feed, user_config=True, variables=variables)
+        return git(
+            *options, *arguments, cwd=self._folder, feed=feed, user_config=True, variables=self._variables
+        )
 
-    def read(
-        self, *arguments: str, feed: Iterable[bytes] = (), variables: Mapping[str, str] | None = None
-    ) -> bytes:
-        done = self.attempt(*arguments, feed=feed, variables=variables)
+    def read(self, *arguments: str, feed: Iterable[bytes] = ()) -> bytes:
+        done = self.attempt(*arguments, feed=feed)
         # After a filter that fails, git goes on with the unfiltered file, and only says so.
         if done.returncode or b"error: external filter" in done.stderr:
             raise Failed(f"Nothing was committed: git {arguments[0]} failed in {self.top}: {complaint(done)}")
         return done.stdout
 
-    def line(
-        self, *arguments: str, feed: Iterable[bytes] = (), variables: Mapping[str, str] | None = None
-    ) -> str:
-        return os.fsdecode(self.read(*arguments, feed=feed, variables=variables)).removesuffix("\n")
-
-    def commit_named(self, name: str) -> str | None:
-        return (
-            self.attempt("rev-parse", "-q", "--verify", f"{name}^{{commit}}").stdout.decode().strip() or None
-        )
+    def line(self, *arguments: str, feed: Iterable[bytes] = ()) -> str:
+        return os.fsdecode(self.read(*arguments, feed=feed)).removesuffix("\n")
 
     def require_identity(self) -> None:
         """git would make one up from the names of the account and the machine."""
@@ -132,8 +136,11 @@ class Branch:
         self.ref = _HEADS + name
         self._require_valid_name()
         self._tip = self._find_tip()
-        base = self._tip or repository.commit_named("HEAD")
-        if base is None:
+        base = (
+            self._tip
+            or repository.attempt("rev-parse", "-q", "--verify", "HEAD^{commit}").stdout.decode().strip()
+        )
+        if not base:
             raise BadInput(
                 f"{repository.top} has no commit yet to start a branch from. Commit your files first."
             )
@@ -190,3 +197,53 @@ def _share_a_file(one: str, other: str) -> bool:
     """git keeps a branch in a file of its name, and some systems do not tell capitals from small letters."""
     one, other = f"{one.casefold()}/", f"{other.casefold()}/"
     return one.startswith(other) or other.startswith(one)
+
+
+class HookRefused(Exception):
+    """The message is the reason to leave the result out."""
+
+
+def hooks_of(repository: Repository) -> list[str]:
+    """They run the user's programs on the model's code, outside the worker."""
+    configured = repository.configured(r"^hook\..*\.event$").values()
+    found = []
+    for name in _RUN_BY_COMMIT:
+        file = repository.hooks_folder / name
+        if name in configured or (file.is_file() and os.access(file, os.X_OK)):
+            found.append(name)
+    return found
+
+
+def commit_with_hooks(repository: Repository, folder: Path, tree: str, parent: str, message: str) -> str:
+    """By `git commit`, in a work tree at `folder` whose HEAD is detached. Raises HookRefused."""
+    # Inside the user's own, so that settings which depend on that path hold.
+    with TemporaryDirectory(prefix="hornet-", dir=repository.common_folder) as name:
+        git_folder = Path(name)
+        (git_folder / "commondir").write_text("..\n")
+        (git_folder / "HEAD").write_text(f"{parent}\n")
+        (git_folder / "message").write_bytes(message.encode(errors="replace"))
+        (folder / ".git").write_bytes(b"gitdir: " + os.fsencode(git_folder) + b"\n")
+        checkout = repository.with_work_tree(folder, git_folder)
+        checkout.read("read-tree", "--reset", "-u", tree)
+        _lend_dependencies(repository, folder)
+        options = ("--quiet", "--allow-empty", "--cleanup=whitespace", f"--file={git_folder / 'message'}")
+        done = checkout.with_hooks().attempt("-c", "maintenance.auto=false", "commit", *options)
+        if done.returncode:
+            raise HookRefused(f"git commit refuses it, with your hooks:\n{complaint(done)}".rstrip())
+        commit, its_tree, its_parent = checkout.line("rev-parse", "HEAD", "HEAD^{tree}", "HEAD^").split()
+    if (its_tree, its_parent) != (tree, parent):
+        raise HookRefused(
+            "A hook changed its files, and those have not been checked. "
+            "Put that formatter under `format` in the manifest, and build again."
+        )
+    return commit
+
+
+def _lend_dependencies(repository: Repository, folder: Path) -> None:
+    """Hooks start tools from there. Each is a real folder, so that the same rules ignore it."""
+    for path in {prefix + name for prefix in ("", repository.prefix) for name in _DEPENDENCIES}:
+        with suppress(OSError):  # there is none, or the system makes no links
+            children = list((repository.top / path).iterdir())
+            (folder / path).mkdir()
+            for child in children:
+                (folder / path / child.name).symlink_to(child)

@@ -28,17 +28,16 @@ class Staging:
         self._base = base
         self._scratch = scratch
         self._folder = scratch / "tree"
-        self._in_folder = repository.with_work_tree(self._folder)
-        self._index = {"GIT_INDEX_FILE": str(scratch / "index")}
+        self._index = repository.with_variables(GIT_INDEX_FILE=str(scratch / "index"))
+        self._in_folder = self._index.with_work_tree(self._folder)
         # What is only tried goes here, so that no uncommitted edit is left among the user's objects.
-        self._trial = {
-            "GIT_OBJECT_DIRECTORY": str(scratch / "objects"),
-            "GIT_INDEX_FILE": str(scratch / "trial-index"),
-        }
+        self._trial = self._in_folder.with_variables(
+            GIT_OBJECT_DIRECTORY=str(scratch / "objects"), GIT_INDEX_FILE=str(scratch / "trial-index")
+        )
         objects = repository.top / repository.line("rev-parse", "--git-path", "objects")
         (scratch / "objects" / "info").mkdir(parents=True)
         (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(objects) + b"\n")
-        repository.read("read-tree", base, variables=self._index)
+        self._index.read("read-tree", base)
         shutil.copy(scratch / "index", scratch / "trial-index")
         self.files: dict[str, Entry] = {}
         """Those of the base commit."""
@@ -76,8 +75,7 @@ class Staging:
     def changed_on_branch(self) -> list[str]:
         """The paths in which the base differs from HEAD."""
         listed = self.repository.attempt("diff-tree", "-r", "-z", "--name-only", "HEAD", self._base, "--")
-        paths = os.fsdecode(listed.stdout).split("\0")[:-1]
-        return [path.removeprefix(self.prefix) for path in paths if path.startswith(self.prefix)]
+        return self._in_source(listed.stdout)
 
     def ignored(self, paths: Iterable[str], rules: Rules) -> set[str]:
         """Those that `git add` would pass over. A tracked file is never among them."""
@@ -93,15 +91,14 @@ class Staging:
 
     def edited(self) -> set[str]:
         """The base's files that are otherwise in the work tree, whatever the user's own index assumes."""
-        self.repository.attempt(
-            "update-index", "-q", "--ignore-submodules", "--refresh", variables=self._index
-        )
-        listed = self.repository.read(
-            "diff-files", "-z", "--name-only", "--ignore-submodules", variables=self._index
-        )
-        paths = os.fsdecode(listed).split("\0")
-        inside = {path.removeprefix(self.prefix) for path in paths if path.startswith(self.prefix)}
-        return inside & self.files.keys()
+        self._index.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
+        listed = self._index.read("diff-files", "-z", "--name-only", "--ignore-submodules")
+        return self.files.keys() & self._in_source(listed)
+
+    def _in_source(self, listed: bytes) -> list[str]:
+        """Of the paths that git has listed from the top, with -z."""
+        paths = os.fsdecode(listed).split("\0")[:-1]
+        return [path.removeprefix(self.prefix) for path in paths if path.startswith(self.prefix)]
 
     def checked_out(self, paths: Iterable[str]) -> dict[str, Content]:
         """Files of the base, as a checkout would write them."""
@@ -109,7 +106,7 @@ class Staging:
         wanted = sorted(paths)
         feed = [b"".join(os.fsencode(self.prefix + path) + b"\0" for path in wanted)]
         options = ("-f", "-z", "--stdin", f"--prefix={folder.as_posix()}/")
-        self.repository.read("checkout-index", *options, feed=feed, variables=self._index)
+        self._index.read("checkout-index", *options, feed=feed)
         contents = {}
         for path in wanted:
             if content := read_content(folder / self.prefix / path):
@@ -121,29 +118,26 @@ class Staging:
         if content.mode == LINK:
             return content
         self._add(path, content, rules, self._trial, "--replace")
-        data = self._in_folder.read("cat-file", "--filters", f":0:{self.prefix}{path}", variables=self._trial)
+        data = self._trial.read("cat-file", "--filters", f":0:{self.prefix}{path}")
         return Content(content.mode, data)
 
     def stage(self, parent: str, before: Tree, after: Tree, rules: Rules) -> str:
         """git's tree for the commit `parent` with this change."""
-        self.repository.read("read-tree", parent, variables=self._index)
+        self._index.read("read-tree", parent)
         changes = after.changes_from(before)
         for change in sorted(changes, key=lambda change: change.after is not None):  # deletions make room
             if content := after.content(change.path):
-                self._add(change.path, content, rules, self._index)
+                self._add(change.path, content, rules, self._in_folder)
             else:
-                path = self.prefix + change.path
-                self.repository.read("update-index", "--force-remove", "--", path, variables=self._index)
-        return self.repository.line("write-tree", variables=self._index)
+                self._index.read("update-index", "--force-remove", "--", self.prefix + change.path)
+        return self._index.line("write-tree")
 
-    def _add(self, path: str, content: Content, rules: Rules, index: dict[str, str], *options: str) -> None:
+    def _add(self, path: str, content: Content, rules: Rules, index: Repository, *options: str) -> None:
         """git refuses a file in a folder's place, and a path that it forbids."""
         self._lay_out([path], rules)
         (self._folder / self.prefix / path).write_bytes(content.data)
         mode = "--chmod=+x" if content.mode == EXECUTABLE else "--chmod=-x"
-        self._in_folder.read(
-            "update-index", "--add", mode, *options, "--", self.prefix + path, variables=index
-        )
+        index.read("update-index", "--add", mode, *options, "--", self.prefix + path)
 
     def _lay_out(self, paths: Iterable[str], rules: Rules) -> None:
         """Leaves the scratch work tree with the folders above these paths, and the rules in them."""
