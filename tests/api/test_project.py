@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import runpy
 import subprocess
 import sys
 import threading
@@ -11,6 +12,8 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from doit.cmd_base import ModuleTaskLoader
+from doit.doit_cmd import DoitMain
 
 import hornet_pipeline
 from hornet_pipeline import (
@@ -117,11 +120,6 @@ def test_threads_and_another_process_share_a_root_and_leave_nothing_open(api, pr
     until(lambda: len(os.listdir("/proc/self/fd")) <= files and threading.active_count() <= threads)
 
 
-def test_importing_the_package_loads_nothing_else():
-    code = "import sys, hornet_pipeline; print([name for name in sys.modules if 'hornet_pipeline.' in name])"
-    assert subprocess.check_output([sys.executable, "-c", code]) == b"[]\n"
-
-
 def test_a_result_that_another_process_saved_is_the_same_result():
     question = Question("q-1", "Which?", choices=["a", "b"])
     concern = Concern(ConcernKind.NO_PROOF, "Nothing failed before.")
@@ -138,11 +136,17 @@ def test_a_result_that_another_process_saved_is_the_same_result():
     assert list(second) == ["status", "reason", "name", "run_dir"]
 
 
-def test_status_imports_nothing_that_builds_or_delivers(tmp_path):
-    code = "import sys, hornet_pipeline; hornet_pipeline.Project().runs(); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
+def test_the_package_loads_nothing_else_and_status_nothing_that_builds_delivers_or_draws(tmp_path):
+    code = (
+        "import sys, hornet_pipeline; print(*sys.modules); "
+        "import hornet_pipeline.cli.review; hornet_pipeline.Project().runs(); print(*sys.modules)"
+    )
+    at_first, loaded = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=tmp_path, text=True
+    ).splitlines()
+    assert "hornet_pipeline." not in at_first
     heavy = ("engine", "checks.checker", "delivery.apply", "report.review", "api.results")
-    assert [name for name in heavy if f"hornet_pipeline.{name}" in loaded] == []
+    assert {"rich", *(f"hornet_pipeline.{name}" for name in heavy)} & set(loaded.split()) == set()
 
 
 def test_the_manual_names_all_that_is_public():
@@ -156,55 +160,51 @@ def test_the_manual_names_all_that_is_public():
     assert set(LIMITS) <= set(Settings.__annotations__)
 
 
-@pytest.mark.slow
-def test_the_manuals_examples_run(project, server):
+@pytest.fixture
+def doit(api, project, monkeypatch, capsys):
+    """Runs doit on the text of a dodo.py, and gives its exit code and output."""
+    monkeypatch.chdir(project.folder)
+
+    def run(dodo, *arguments):
+        project.write({"dodo.py": dodo})
+        tasks = runpy.run_path("dodo.py")
+        config = {"GLOBAL": {"backend": "json", "outfile": sys.stdout}}
+        code = DoitMain(ModuleTaskLoader(tasks), extra_config=config).run(arguments)
+        return code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # doit leaves the pipes of a command open
+def test_the_manuals_examples_run(project, server, doit, capsys):
     project.calculator(suite="none", name="calculator")
     server.respond = lambda body: RIGHT
     first, second, dodo = python_examples()
-
-    def run(*command):
-        done = subprocess.run(
-            [sys.executable, *command], cwd=project.folder, env=project.env, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    project.write({"dodo.py": dodo})
     steps = ["snapshot", "baseline", "plan", "checks", "cells", "accept", "export"]
-    listed = run("-m", "doit", "list", "--all")
-    assert all(f"calculator:{step}" in listed for step in steps)
-    info = subprocess.run(
-        [sys.executable, "-m", "doit", "info", "calculator:plan"],
-        cwd=project.folder,
-        env=project.env,
-        capture_output=True,
-    )
-    assert b"it has not run yet" in info.stdout
-    built = run("-m", "doit")
+    code, listed = doit(dodo, "list", "--all")
+    assert code == 0 and all(f"calculator:{step}" in listed for step in steps)
+    assert "it has not run yet" in doit(dodo, "info", "calculator:plan")[1]
+    code, built = doit(dodo)
     assert [line for line in built.splitlines() if line.startswith(".")] == [
         *(f".  calculator:{step}" for step in steps),
         ".  summary",
     ]
-    assert "calculator.py | " in built
-    assert all(line.startswith("--") for line in run("-m", "doit").splitlines())
+    assert (code, "calculator.py | " in built) == (0, True)
+    code, again = doit(dodo)
+    assert (code, {line[:2] for line in again.splitlines()}) == (0, {"--"})
     assert project.hornet("build", "goal.yaml", "--dry-run").json["steps"] == []
 
-    assert run("-c", second + first).endswith("completed\ncompleted ['calculator.py']\n")
+    exec(second + first, {})
+    assert capsys.readouterr().out.endswith("completed\ncompleted ['calculator.py']\n")
     assert "2 * n" in project.read("calculator.py") and len(server.requests) == 1
 
 
-@pytest.mark.slow
-def test_doit_builds_cell_by_cell_and_fails_with_the_reason(project, server):
-    project.three_cells().write(
-        {"dodo.py": "import hornet_pipeline\ntask_a = hornet_pipeline.doit_tasks('goal.yaml')"}
-    )
-
-    def doit(*arguments):
-        command = [sys.executable, "-m", "doit", *arguments]
-        return subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True)
-
-    assert doit("a:cell:a").returncode == 0 and len(server.requests) == 1
+def test_doit_builds_cell_by_cell_and_fails_with_the_reason(project, server, doit):
+    dodo = "import hornet_pipeline\ntask_a = hornet_pipeline.doit_tasks('goal.yaml')"
+    project.three_cells()
+    assert doit(dodo, "a:cell:a")[0] == 0 and len(server.requests) == 1
     server.say("ASK Which numbers?")
-    asked = doit()
+    command = [sys.executable, "-m", "doit", "--backend", "json"]
+    asked = subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True)
     assert asked.returncode == 1 and "Which numbers?" in asked.stdout + asked.stderr
     assert "-- a:cell:a" in asked.stdout

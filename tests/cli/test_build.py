@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from support.forked import ForkedProject
-from support.project import CALCULATOR, RIGHT, WRONG, Project, double, edit, unittest_file
+from support.project import CALCULATOR, RIGHT, WRONG, double, edit, unittest_file
 
 
 @pytest.mark.main_path
@@ -48,8 +48,13 @@ def test_the_demo_from_build_to_apply(project, server, tmp_path):
 
 
 @pytest.mark.main_path
-def test_every_record_is_there_with_a_format_version(project):
-    project.calculator(suite="none").completed(WRONG, RIGHT)
+def test_a_pipe_gets_plain_lines_and_every_record_is_there_with_a_format_version(project, server):
+    server.say(WRONG, RIGHT)
+    result = project.calculator(suite="none").run("build", "goal.yaml")
+    assert (result.code, "+    return 2 * n\n" in result.out) == (0, True)
+    assert "   pass  double(7) == 14\n" in result.err
+    assert not {"\x1b", "\r"} & {*result.out, *result.err}
+
     returned = project.record("cells/goal/return-manifest.json")
     job = returned["job"]
     names = [
@@ -272,16 +277,8 @@ def test_a_terminal_shows_tokens_and_colour_and_obeys_no_escape_from_the_model(p
     assert b"\x1b]0;" not in shown
 
 
-def test_a_pipe_gets_plain_lines(project, server):
-    server.say(RIGHT)
-    result = project.calculator(suite="none").run("build", "goal.yaml")
-    assert "+    return 2 * n\n" in result.out
-    assert "   pass  double(7) == 14\n" in result.err
-    assert not {"\x1b", "\r"} & {*result.out, *result.err}
-
-
-def test_the_version(tmp_path):
-    assert Project(tmp_path).run("--version").out.startswith("hornet 0.")
+def test_the_version(project):
+    assert project.run("--version").out.startswith("hornet 0.")
 
 
 def test_state_that_came_with_a_clone_is_refused(project, server, tmp_path):

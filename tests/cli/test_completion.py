@@ -5,7 +5,7 @@ import sysconfig
 
 import pytest
 
-from support.revisions import built_calculator
+from support.revisions import built_calculator, once
 
 BASH = """
 eval "$(_HORNET_COMPLETE=bash_source hornet)"
@@ -37,7 +37,7 @@ def shell(project, *command):
 
 
 def test_bash_completes_commands_runs_and_templates(project):
-    built_calculator(project)
+    once(project, built_calculator)
     lines = ("hornet re", "hornet revise g", "hornet --root .. apply g", "hornet new --template f")
     commands, *others = shell(project, "bash", "-c", BASH, "bash", *lines)
     assert sorted(commands.split()) == ["report", "resume", "revise"]

@@ -30,10 +30,9 @@ def unforked(project):
 
 def test_what_a_code_page_lacks_is_escaped(unforked):
     unforked.env["PYTHONIOENCODING"] = "cp1252"
-    unforked.calculator(checks=[{"run": "echo ✖ ë; false"}])
-    planned = unforked.run("plan", "goal.yaml")
-    assert planned.code == 0, planned.err
-    assert b"\\u2716 \xeb" in planned.out.encode(errors="surrogateescape")
+    shown = unforked.run("new", "--goal", "Print ✖ ë.")
+    assert shown.code == 0, shown.err
+    assert b"\\u2716 \xeb" in shown.out.encode(errors="surrogateescape")
 
 
 @pytest.mark.slow

@@ -3,19 +3,23 @@
 import pytest
 
 from support.project import edit
-from support.revisions import HALF, HALVING, built_calculator
+from support.revisions import HALF, HALVING, built_calculator, once
 
 NO_PROOF = "No check failed on the untouched source"
 
 
-@pytest.fixture
-def doubtful(project):
+def build_tidy(project):
     """The run `tidy` is a refactoring, whose check held all along."""
+    project.calculator("tidy.yaml")  # so that a later build of it does not change the source
     project.write({"total.py": "def total(a, b):\n    result = a + b\n    return result\n"})
     checks = [{"example": "total(1, 2) == 3"}]
     project.manifest("tidy.yaml", goal="Simplify total.", files=["total.py"], checks=checks, suite="none")
     project.completed(edit("total.py", "def total(a, b):\n    return a + b"), file="tidy.yaml")
-    return project
+
+
+@pytest.fixture
+def doubtful(project):
+    return once(project, build_tidy)
 
 
 def test_a_concern_shows_everywhere_and_strict_fails_only_the_doubtful(doubtful):

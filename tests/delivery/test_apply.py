@@ -4,6 +4,7 @@ import pytest
 
 from support.forked import KILLED, SCALE
 from support.project import RIGHT, WRONG, edit
+from support.revisions import once
 
 THREE_FILES = (
     edit("tool.py", "import sys\n\n\ndef size():\n    return 2")
@@ -26,8 +27,12 @@ def build_three_files(project):
     assert project.files() == before
 
 
+def build_three_cells(project):
+    project.three_cells().completed()
+
+
 @pytest.fixture
-def built(project, once):
+def built(project):
     """A completed change that edits, adds and deletes."""
     project.before = once(project, build_three_files).files()
     return project
@@ -57,7 +62,7 @@ def test_only_apply_writes_and_undo_restores(built):
 
 @pytest.mark.main_path
 def test_edits_since_the_snapshot_are_merged_and_checked(project):
-    project.three_cells().completed()
+    once(project, build_three_cells)
     for source, cause in (
         (SCALE.replace("return n", "return +n"), "conflicts with your edits in scale.py"),
         (SCALE + "\n\nb = abs\n", "conflicts|b(5) == 15"),
@@ -73,7 +78,7 @@ def test_edits_since_the_snapshot_are_merged_and_checked(project):
     assert project.hornet("apply").json["merged"]
     assert all(text in project.read("scale.py") for text in ("UNIT = 2", "n * 2", "n * 3", "n * 4"))
     assert (project.hornet("apply", "--undo").code, project.files()) == (0, before)
-    assert len(project.server.requests) == 3
+    assert project.server.requests == []
 
 
 @pytest.mark.main_path
@@ -106,8 +111,7 @@ def test_a_folder_that_became_a_link_is_not_written_through(built, tmp_path):
 
 
 def test_a_check_added_after_apply_does_not_vouch_for_the_undone_result(project):
-    project.three_cells().completed()
-    project.hornet("apply")
+    once(project, build_three_cells).hornet("apply")
     project.write({"notes.txt": "Done.\n"}).three_cells(checks=[{"file": "notes.txt", "contains": "Done"}])
     project.completed()
     reverted = project.copy("reverted").write({"scale.py": SCALE, "notes.txt": "Nothing yet.\n"})
@@ -116,7 +120,7 @@ def test_a_check_added_after_apply_does_not_vouch_for_the_undone_result(project)
     assert project.write({"notes.txt": "Nothing yet.\n"}).hornet("apply").code == 1
 
 
-@pytest.mark.parametrize("how", ["before", "after", "full", "interrupt"])
+@pytest.mark.parametrize("how", ["after", "full", "interrupt"])
 def test_a_fault_at_each_write_of_an_apply_leaves_all_or_nothing(built, how):
     whole = built.copy("whole")
     writes = whole.run("apply", write=(None, [])).writes

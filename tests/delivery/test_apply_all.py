@@ -1,14 +1,18 @@
 """`apply --all`."""
 
-import resource
+import os
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hornet_pipeline.delivery import journal
 from hornet_pipeline.delivery.merging import least_failing
+from support.front_ends import in_this_process
 from support.modules import module, name, right, with_modules
 from support.project import edit, unittest_file
+from support.revisions import once
 from support.verdicts import replace
 
 pytestmark = pytest.mark.slow
@@ -29,13 +33,17 @@ def zeros(project, *files):
     return project.write({f"{file}.py": "def value():\n    return 0\n" for file in files})
 
 
+def build_three_values(project):
+    values(zeros(project, *"abc"), project.server, {file: (file, 1) for file in "abc"})
+
+
 def left_out(result):
     return {each["name"]: each["reason"] for each in result.json["left_out"]}
 
 
 def test_all_are_written_at_once_stay_up_to_date_and_are_undone_together(project, server):
     server.respond = lambda body: "no idea" if len(server.requests) == 3 else right(body)
-    with_modules(project, 3, suite="python -m unittest").build(flags=["--max-turns", 1])
+    with_modules(project, 3).build(flags=["--max-turns", 1])
     before = project.files()
     result = project.hornet("apply", "--all")
     assert (result.code, result.json["written"]) == (0, [module(0), module(1)])
@@ -49,13 +57,12 @@ def test_all_are_written_at_once_stay_up_to_date_and_are_undone_together(project
 
 
 def test_conflicts_are_named_and_left_out(project, server):
-    wanted = {"four": ("c", 4), "one": ("a", 1), "three": ("b", 3), "two": ("a", 2)}
-    values(zeros(project, "a", "b", "c"), server, wanted)
+    values(once(project, build_three_values), server, {"two": ("a", 2)})
     result = project.write({"c.py": "def value():\n    return 9\n"}).hornet("apply", "--all")
     assert (result.code, result.json["written"]) == (1, ["b.py"])
     assert left_out(result) == {
-        "four": "It conflicts with your source in c.py.",
-        **dict.fromkeys(("one", "two"), "one and two conflict in a.py."),
+        "c": "It conflicts with your source in c.py.",
+        **dict.fromkeys(("a", "two"), "a and two conflict in a.py."),
     }
     assert "return 0" in project.read("a.py")
 
@@ -91,23 +98,27 @@ def test_a_change_that_breaks_another_goals_check_even_an_applied_one(project, s
     assert "fails `a.value() == 1` of a" in left_out(result)["b"]
 
 
-def test_an_outdated_or_damaged_run_is_left_out(project, server):
-    values(zeros(project, *"abc"), server, {file: (file, 1) for file in "abc"})
+def test_an_outdated_or_damaged_run_is_left_out(project):
+    once(project, build_three_values)
     project.write({"goals/a.yaml": project.read("goals/a.yaml").replace("return 1", "return 2")})
     (project.run_folder("b") / "changes.patch").write_text("")
     result = project.hornet("apply", "--all")
     assert (result.code, result.json["written"], sorted(left_out(result))) == (4, ["c.py"], ["a", "b"])
 
 
-def test_more_runs_than_open_files(project, server):
-    """A lock for each run would need 19, with the standard streams and the lock of the apply."""
-    server.respond = right
-    with_modules(project, 15, checks=[{"file": "{{ module }}", "contains": "2 * n"}]).completed(
-        flags=["-j", 2]
-    )
-    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (18, 18))}
-    assert len(project.hornet("apply", "--all", **few).json["written"]) == 15
-    assert project.hornet("apply", name(0), "--undo", **few).code == 0
+def test_no_lock_is_held_for_each_run(project, monkeypatch):
+    """A process may have fewer open files than there are runs."""
+    api = in_this_process(once(project, build_three_values), monkeypatch)
+    finish, held = journal._finish, []
+
+    def note_locks(*arguments):
+        files = [Path(f"/proc/self/fd/{number}").resolve() for number in os.listdir("/proc/self/fd")]
+        held.append(sorted(file.name for file in files if file.is_relative_to(project.folder)))
+        finish(*arguments)
+
+    monkeypatch.setattr(journal, "_finish", note_locks)
+    assert api.apply_all().written == api.undo("a").written == ["a.py", "b.py", "c.py"]
+    assert held == [["apply.lock", "store.lock"]] * 2
 
 
 @settings(derandomize=True, deadline=None, database=None)

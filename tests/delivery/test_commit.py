@@ -8,7 +8,7 @@ from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.manifest.goal import Goal
 from support.project import EXAMPLES, RIGHT, Project, edit
 from support.repositories import commit, names, repository
-from support.revisions import HALF
+from support.revisions import HALF, built_calculator, once
 
 slow = pytest.mark.slow
 CODE = "LIMIT = 1\n\n\ndef double(n):\n    return n\n"
@@ -140,8 +140,7 @@ def test_ignored_and_secret_files_stay_out(project):
 
 @slow
 def test_no_repository_no_commit_and_no_identity(project):
-    calculator(project).completed(RIGHT)
-    project.env["GIT_CEILING_DIRECTORIES"] = str(project.folder.parent)
+    once(project, built_calculator).env["GIT_CEILING_DIRECTORIES"] = str(project.folder.parent)
     refusals = [commit(project)]
     project.git("init", "-q", "-b", "main")
     refusals.append(commit(project))

@@ -4,9 +4,8 @@ import pytest
 
 from hornet_pipeline.delivery.commits.patches import PrivateContent
 from support.agent import FINISH, FIX, call, shop
-from support.project import RIGHT
 from support.repositories import commit, hook, names, repository
-from support.revisions import HALF, HALVING
+from support.revisions import HALF, HALVING, built_calculator, once
 
 
 def built(project, *commands, **keys):
@@ -18,16 +17,12 @@ def committed(project):
     return project.git("diff", "--name-only", "--no-renames", "main", "work").decode().split()
 
 
-def test_a_file_that_the_change_itself_ignores_stays_out(project):
+def test_a_file_that_the_change_itself_or_another_goal_ignores_stays_out(project):
     repository(shop(project))
-    built(project, "echo password = hunter2 > local.ini; echo local.ini > .gitignore")
-    assert commit(project).json["commits"][0]["withheld"] == ["local.ini"]
-    assert committed(project) == [".gitignore", "shop/prices.py"]
-
-
-def test_so_does_one_that_another_goal_ignores(project):
-    repository(shop(project))
-    built(project, "echo password = hunter2 > local.ini")
+    built(
+        project,
+        "echo password = hunter2 > local.ini; echo key = 1 > shop/a.cfg; echo a.cfg > shop/.gitignore",
+    )
     keys = {
         "goal": "Ignore it.",
         "files": [".gitignore"],
@@ -35,8 +30,10 @@ def test_so_does_one_that_another_goal_ignores(project):
         "suite": "none",
     }
     project.manifest("rules.yaml", **keys).completed(".gitignore\n```\n*.ini\n```\n", file="rules.yaml")
-    assert names(commit(project, "--all")) == ["goal", "rules"]
-    assert committed(project) == [".gitignore", "shop/prices.py"]
+    result = commit(project, "--all")
+    assert names(result) == ["goal", "rules"]
+    assert result.json["commits"][0]["withheld"] == ["local.ini", "shop/a.cfg"]
+    assert committed(project) == [".gitignore", "shop/.gitignore", "shop/prices.py"]
 
 
 def test_attributes_that_the_change_brings_hold_and_filters_stay_the_users(project):
@@ -98,7 +95,7 @@ def test_what_counts_as_private_content(tree_of, mine, made, is_private):
 
 
 def test_hooks_need_a_choice(project, tmp_path):
-    repository(project.calculator(suite="none"), **{"core.hooksPath": "hooks"}).completed(RIGHT)
+    repository(once(project, built_calculator), **{"core.hooksPath": "hooks"})
     hook(project, "pre-commit", "echo Found a secret. >&2; exit 1", folder="hooks")
     before = project.files()
     for arguments in ((), ("--all",)):
@@ -113,7 +110,7 @@ def test_hooks_need_a_choice(project, tmp_path):
 
 
 def test_hooks_see_each_commit_and_one_that_they_refuse_is_left_out(project, tmp_path):
-    repository(project.calculator(suite="none").write({".gitignore": "node_modules/\n"})).completed(RIGHT)
+    repository(once(project, built_calculator).write({".gitignore": "node_modules/\n"}))
     project.manifest("half.yaml", suite="none", **HALVING).completed(HALF, file="half.yaml")
     hook(project, "scan", "! grep '//' $(git diff --cached --name-only)", folder="node_modules/.bin")
     hook(project, "pre-commit", "git add -A; node_modules/.bin/scan")
@@ -128,7 +125,7 @@ def test_hooks_see_each_commit_and_one_that_they_refuse_is_left_out(project, tmp
     )
     assert (tmp_path / "seen").read_bytes() == project.git("rev-parse", "work")
     assert b"Change-Id: 1" in project.git("log", "-1", "work") and committed(project) == ["calculator.py"]
-    assert {path: project.files()[path] for path in before} == before
+    assert project.files().items() >= before.items()
 
     hook(project, "pre-commit", "echo '# Unchecked.' >> half.py; git add half.py")
     assert "have not been checked" in commit(project, "half", "--run-hooks").reason

@@ -8,7 +8,7 @@ import pytest
 from hornet_pipeline.evidence.root import Root
 from support.forked import SCALE, scaling
 from support.project import RIGHT, WRONG, double, edit
-from support.revisions import HALF, HALVING, built_calculator
+from support.revisions import built_calculator, calculator_and_revision, once
 
 
 def follow(project, text, start, **options):
@@ -18,7 +18,7 @@ def follow(project, text, start, **options):
 
 
 def test_a_change_that_was_put_back_is_kept_and_applied_again(project, server):
-    built_calculator(project).commit().hornet("apply")
+    once(project, built_calculator).commit().hornet("apply")
     project.git("checkout", "--", ".")
     project.write({"calculator.py": project.read("calculator.py") + "# Mine.\n"})
 
@@ -30,11 +30,11 @@ def test_a_change_that_was_put_back_is_kept_and_applied_again(project, server):
 
     project.write({"calculator.py": project.read("calculator.py") + "# More.\n"})
     assert "already applied" in project.run("apply").out
-    assert (project.hornet("clean", "--yes").json["removed"], len(server.requests)) == (["goal"], 1)
+    assert (project.hornet("clean", "--yes").json["removed"], len(server.requests)) == (["goal"], 0)
 
 
 def test_where_the_lines_were_edited_the_checks_decide_and_the_run_is_kept(project):
-    built_calculator(project).hornet("apply")
+    once(project, built_calculator).hornet("apply")
     before = project.replace("calculator.py", "2 * n", "n + n").files()
     shown, again = project.run("status").out, project.run("apply")
     assert ("applied, edited since" in shown, "Next" in shown) == (True, False)
@@ -54,9 +54,7 @@ def test_a_rebuild_after_a_revert_keeps_a_cell_that_has_no_check(project, server
 
 
 def test_a_revision_brings_back_a_parent_that_was_put_back_under_it(project):
-    built_calculator(project).commit().manifest("half.yaml", parent="goal.yaml", **HALVING)
-    project.completed(HALF, file="half.yaml")
-    project.hornet("apply", "half")
+    once(project, calculator_and_revision).commit().hornet("apply", "half")
     project.git("checkout", "calculator.py")
     assert project.hornet("apply", "half").json["runs_written"] == ["goal"]
 
@@ -117,7 +115,7 @@ def test_advice_after_a_manifest_was_edited_during_the_build(project, server):
 
 
 def test_a_live_run_and_one_of_a_newer_format_among_others(project):
-    built_calculator(project)
+    once(project, built_calculator)
     for name in ("live", "newer"):
         project.calculator(f"{name}.yaml", suite="none").run("plan", f"{name}.yaml")
     project.replace(".hornet/runs/newer/recipe-checkpoint.json", '"format_version": ', '"format_version": 9')

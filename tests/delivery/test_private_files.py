@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support.project import RIGHT, edit
-from support.revisions import HALF, HALVING
+from support.revisions import HALF, HALVING, once
 
 pytestmark = pytest.mark.slow
 SETTINGS = edit("local.ini", "[app]\nsize = 1")
@@ -23,16 +23,15 @@ def has_leaked(project):
     return in_evidence(project) or PASSWORD.encode() in stored or PASSWORD in str(project.server.requests)
 
 
-def with_settings(project):
+def build_with_settings(project):
     checks = [{"example": "double(7) == 14"}, {"file": "local.ini", "contains": "size"}]
     project.write({".gitignore": "local.ini\n"})
     project.calculator(suite="none", files=["**"], checks=checks, cells=[{"id": "all", "task": "Do it."}])
     project.commit().completed(RIGHT + SETTINGS)
-    return project
 
 
 def test_an_ignored_file_that_appears_after_the_build_is_neither_read_nor_written(project):
-    before = with_settings(project).write({"local.ini": f"password = {PASSWORD}\n"}).files()
+    before = once(project, build_with_settings).write({"local.ini": f"password = {PASSWORD}\n"}).files()
     refused = project.hornet("apply")
     assert (refused.code, "local.ini" in refused.reason, "Move it away" in refused.reason) == (1, True, True)
     assert "Move it away" in project.hornet("apply", "--all").json["left_out"][0]["reason"]
@@ -43,7 +42,7 @@ def test_an_ignored_file_that_appears_after_the_build_is_neither_read_nor_writte
 
 
 def test_an_ignored_file_that_hornet_made_keeps_working_and_edits_to_it_stay_private(project, server):
-    with_settings(project).hornet("apply")
+    once(project, build_with_settings).hornet("apply")
     assert project.build(flags=["--dry-run"]).json["steps"] == []
     project.write(
         {"local.ini": project.read("local.ini") + f"password = {PASSWORD}\n", "notes.txt": "New.\n"}
@@ -55,14 +54,18 @@ def test_an_ignored_file_that_hornet_made_keeps_working_and_edits_to_it_stay_pri
     assert (has_leaked(project), PASSWORD in project.read("local.ini"), len(server.requests)) == (
         False,
         True,
-        2,
+        1,
     )
 
 
-def test_under_apply_all_each_goal_sees_only_its_own(project):
+def build_with_secret(project):
     project.write({".env": f"KEY={PASSWORD}\n"})
-    own = [{"example": "double(7) == 14"}, {"run": "test -f .env"}]
+    own = [{"example": "double(7) == 14"}, {"run": "cat .env && test ! -f clash.py"}]
     project.calculator("a.yaml", suite="none", include=[".env"], checks=own).completed(RIGHT, file="a.yaml")
+
+
+def test_under_apply_all_each_goal_sees_only_its_own(project):
+    once(project, build_with_secret)
     prying = [*HALVING["checks"], {"run": "! cat .env"}]
     project.manifest("b.yaml", **HALVING | {"checks": prying, "suite": "! cat .env"}).completed(
         HALF, file="b.yaml"
@@ -77,9 +80,7 @@ def test_under_apply_all_each_goal_sees_only_its_own(project):
 
 
 def test_a_failure_that_quotes_one_goals_secret_is_not_saved_with_another(project):
-    project.write({".env": f"KEY={PASSWORD}\n"})
-    own = [{"example": "double(7) == 14"}, {"run": "cat .env && test ! -f half.py"}]
-    project.calculator("a.yaml", suite="none", include=[".env"], checks=own).completed(RIGHT, file="a.yaml")
-    project.manifest("b.yaml", **HALVING, suite="none").completed(HALF, file="b.yaml")
+    once(project, build_with_secret).manifest("b.yaml", **HALVING | {"files": ["clash.py"]}, suite="none")
+    project.completed(HALF.replace("half.py", "clash.py"), file="b.yaml")
     assert len(project.hornet("apply", "--all").json["left_out"]) == 2
     assert (in_evidence(project, "a"), in_evidence(project, "b")) == (True, False)

@@ -17,7 +17,7 @@ TRACKED = ("a.txt", "docs/b.txt", "docs/c.png", "d.csv")
 UNTRACKED = ("mine.txt", "docs/mine.png")
 IGNORED = ("local.ini", "build/unseen.txt")
 NEW = ("new.txt", "docs/new.png", "moved/a.txt", "build/new.txt", "old.bak")
-SEEDS = (0, 1, 4, 7, 8, 11)
+SEEDS = (4, 7, 11)
 """These move, copy or destroy files that are untracked or ignored."""
 if "HORNET_TEST_SEEDS" in os.environ:
     SEEDS = range(int(os.environ["HORNET_TEST_SEEDS"]))

@@ -20,13 +20,26 @@ def python_examples():
 
 
 def in_this_process(project, monkeypatch):
-    """The project through the Python API, in the environment that its commands have."""
+    """The project through the Python API, in the environment that its commands have.
+
+    Background jobs run in threads, which saves starting Python for each.
+    """
+    monkeypatch.setattr("hornet_pipeline.api.background._spawn", _start_in_a_thread)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # no test cuts the power
     for name in os.environ.keys() - project.env.keys():
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     for name, value in project.env.items():
         monkeypatch.setenv(name, value)
     return hornet_pipeline.Project(project.folder)
+
+
+def _start_in_a_thread(job, files):
+    from hornet_pipeline.api import job_process
+
+    started = threading.Event()
+    threading.Thread(target=job_process.run, args=(job.root, job.id, started.set)).start()
+    assert started.wait(120)
 
 
 def until(condition):

@@ -1,5 +1,7 @@
 """The calculator, and follow-ups to it."""
 
+import shutil
+
 from support.project import RIGHT, edit
 
 ADD_TRIPLE = "Add triple(n), so that triple(2) == 6."
@@ -11,6 +13,24 @@ HALVING = {"goal": "Add half(n).", "files": ["half.py"], "checks": [{"example": 
 def built_calculator(project, **keys):
     project.calculator(**{"suite": "none"} | keys).completed(RIGHT)
     return project
+
+
+def once(project, prepare):
+    """Calls `prepare` the first time, and later copies the folder that it made. The server sees no request."""
+    saved = project.folder.parents[1] / f"prepared-{prepare.__name__}"
+    if saved.exists():
+        shutil.copytree(saved, project.folder, symlinks=True, dirs_exist_ok=True)
+    else:
+        prepare(project)
+        project.server.requests.clear()
+        shutil.copytree(project.folder, saved, symlinks=True)
+    return project
+
+
+def calculator_and_revision(project):
+    """The runs `goal`, and `half`, which builds on it."""
+    once(project, built_calculator).manifest("half.yaml", parent="goal.yaml", **HALVING)
+    project.completed(HALF, file="half.yaml")
 
 
 def revise(project, *replies, run="goal", goal=ADD_TRIPLE, file="calculator.py", name="triple", flags=()):

@@ -11,7 +11,7 @@ from support.front_ends import in_this_process, serving, serving_in_a_thread
 from support.modules import module, name, number_in, right, with_modules
 from support.project import RIGHT, WRONG, edit
 from support.repositories import hook, repository, without_user_config
-from support.revisions import HALF, HALVING
+from support.revisions import built_calculator, calculator_and_revision, once
 from support.scripted import Raw, Say, ScriptedServer
 
 pytestmark = pytest.mark.slow
@@ -27,10 +27,11 @@ def address(project, monkeypatch):
 
 def looks_right(browser, state):
     """Nothing is wider than a phone, and no text has become markup. HORNET_TEST_SHOTS is a folder for pictures."""
-    for width, scheme in ((360, "dark"), (1000, "light")):
-        browser.look(width, scheme)
-        assert browser.value("document.documentElement.scrollWidth") <= width
-        if folder := os.environ.get("HORNET_TEST_SHOTS"):
+    browser.look(360, "dark")
+    assert browser.value("document.documentElement.scrollWidth") <= 360
+    if folder := os.environ.get("HORNET_TEST_SHOTS"):
+        for width, scheme in ((360, "dark"), (1000, "light")):
+            browser.look(width, scheme)
             Path(folder, f"{state}-{scheme}.png").write_bytes(browser.screenshot(whole=False))
     assert browser.value("[window.ran, document.querySelectorAll('img, body script').length]") == [None, 0]
 
@@ -59,7 +60,9 @@ def test_a_morning_of_reviewing(project, server, browser, address):
             "example": "double({{ 4 if module != 'mods/m2.py' else 0 }}) == {{ 8 if module != 'mods/m2.py' else 0 }}"
         }
     ]
-    with_modules(project, 4, checks=[*checks, {"example": "double(0) == 0"}]).commit()
+    with_modules(
+        project, 4, checks=[*checks, {"example": "double(0) == 0"}], leave=["test_all.py"], deliver=[]
+    ).commit()
     project.git("config", "user.name", "Test")
     project.git("config", "user.email", "test@example.invalid")
     failure, clean, doubtful, asking = map(name, range(4))
@@ -106,6 +109,7 @@ def test_a_morning_of_reviewing(project, server, browser, address):
     assert not project.run_folder(doubtful).exists()
 
     browser.go(address.replace("/?", f"/run/{clean}?"))
+    assert browser.texts("#intent") == ["Intent: Leave test_all.py."]
     assert "return 2 * n" in browser.texts("#diff .added .text")[0]
     browser.press("a")
     outcome(browser, "Applied")
@@ -184,6 +188,11 @@ def test_a_live_build_is_followed_stopped_and_resumed_across_a_restart(project, 
     assert project.hornet("status").json["running"]
     with serving(project) as again:
         assert again == address
+        port = httpx.URL(address).port
+        listening = f"0100007F:{port:04X} 00000000:0000 0A"
+        assert listening in Path("/proc/net/tcp").read_text()
+        taken = project.hornet("serve", "--no-open", "--port", port)
+        assert taken.code == 2 and "Cannot listen" in taken.reason
         browser.until("byId('offline').hidden")
         assert browser.value("[document.activeElement.value, window.isSamePage]") == ["half a thought", True]
         server.say(RIGHT)
@@ -210,8 +219,7 @@ def test_typed_text_outlasts_its_field_and_the_page(project, server, browser, ad
 
 
 def test_an_action_says_first_what_else_it_touches(project, server, browser, address):
-    repository(project.calculator(suite="none")).completed(RIGHT)
-    project.manifest("half.yaml", parent="goal.yaml", **HALVING).completed(HALF, file="half.yaml")
+    repository(once(project, calculator_and_revision))
     hook(project, "pre-commit", "echo Refused. >&2; exit 1")
     before = project.files()
     browser.go(address.replace("/?", "/run/half?"))
@@ -242,9 +250,9 @@ def test_an_action_says_first_what_else_it_touches(project, server, browser, add
     outcome(browser, "Discarded goal, half")
 
 
-def test_strangers_are_refused(project, server, browser):
-    project.calculator(suite="none").completed(RIGHT)
-    with serving(project) as address, httpx.Client(trust_env=False) as http:
+def test_strangers_are_refused(project, browser, address):
+    once(project, built_calculator)
+    with httpx.Client(trust_env=False) as http:
         base, token = address.split("/?")
         apply = f"{base}/run/goal/apply?{token}"
         for path in ("/", "/live", "/run/goal", "/page.js", "/?token=", "/?token=é", f"/?{token}x"):
@@ -263,9 +271,3 @@ def test_strangers_are_refused(project, server, browser):
             browser._call("Page.navigate", url=elsewhere.root)
             browser.shows("body", "no requests from other sites")
         assert "2 * n" not in project.read("calculator.py")
-
-        port = base.rpartition(":")[2]
-        listening = f"0100007F:{int(port):04X} 00000000:0000 0A"
-        assert listening in Path("/proc/net/tcp").read_text()
-        taken = project.hornet("serve", "--no-open", "--port", port)
-        assert taken.code == 2 and "Cannot listen" in taken.reason

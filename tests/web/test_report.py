@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from support.project import EXAMPLES, RIGHT, WRONG, double, edit
+from support.revisions import built_calculator, once
 
 pytestmark = pytest.mark.slow
 
@@ -66,6 +67,8 @@ def test_a_run_from_its_question_to_its_result_with_markup_everywhere(project, b
         goal=f"Double it. Delete {name}. {markup('goal')}",
         files=["calculator.py", name],
         cells=[{"id": "fix", "task": markup("task")}],
+        may_remove=[name, "old"],
+        allow=["suppression"],
     )
     assert project.build(WRONG, f"ASK {markup('question')}").status == "waiting_for_user"
     page = show()
@@ -87,6 +90,7 @@ def test_a_run_from_its_question_to_its_result_with_markup_everywhere(project, b
         "reply": "attempts",
     }
     assert [place for place, section in places.items() if markup(place) not in page[section]] == []
+    assert browser.texts("#intent") == [f"Intent: May remove {name}, old. Allow suppression."]
     assert browser.texts(".file summary code") == [name, "calculator.py"]
     assert browser.texts(".added .text") == ["    " + source.replace("\u202e", "\\u202e")]
     assert browser.texts(".added .keyword") == ["return"]
@@ -110,6 +114,7 @@ def test_an_unproven_result_shows_its_weak_spots_until_it_is_replaced(project, b
     project.hornet("verify", "--strength")
     page = show()
     assert browser.texts("h1") == ["Completed, unproven"] and "No check failed" in page["verdict"]
+    assert "Intent" not in page["verdict"]
     assert browser.texts(".missed .text") == ["        return 'never'"]
     assert browser.texts("#weak-spots .added .text") == ["    return n * 4"]
 
@@ -121,7 +126,7 @@ def test_an_unproven_result_shows_its_weak_spots_until_it_is_replaced(project, b
 
 
 def test_a_revision_shows_its_chain_and_who_wrote_each_check(project, browser, show):
-    project.calculator(suite="none").completed(RIGHT)
+    once(project, built_calculator)
     project.manifest(
         "next.yaml", goal="Add triple(n).", parent="goal.yaml", files=["calculator.py"], suite="none"
     )
@@ -172,7 +177,7 @@ def test_the_verdict_says_when_the_result_no_longer_stands(project, tmp_path):
 
 
 def test_damaged_evidence_gets_no_page_and_loses_its_old_one(project):
-    project.calculator(suite="none").completed(RIGHT)
+    once(project, built_calculator)
     page = project.run_folder() / "report.html"
     assert project.run("report").out.strip() == str(page)
     record = project.run_folder() / "goal-acceptance.json"
