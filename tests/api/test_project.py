@@ -34,6 +34,7 @@ from hornet_pipeline.manifest.schema import LIMITS
 from support.front_ends import MANUAL, in_this_process, python_examples, until
 from support.modules import module, right, with_modules
 from support.project import RIGHT, WRONG
+from support.revisions import SAYS_TWICE
 from support.scripted import Say
 
 
@@ -177,7 +178,7 @@ def doit(api, project, monkeypatch, capsys):
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning")  # doit leaves the pipes of a command open
 def test_the_manuals_examples_run(project, server, doit, capsys):
-    project.calculator(suite="none", name="calculator")
+    project.calculator(suite="none", checks=SAYS_TWICE, name="calculator")
     server.respond = lambda body: RIGHT
     first, second, dodo = python_examples()
     steps = ["snapshot", "baseline", "plan", "checks", "cells", "accept", "export"]

@@ -10,6 +10,7 @@ import pytest
 
 from support.forked import ForkedProject
 from support.project import CALCULATOR, RIGHT, WRONG, double, edit, unittest_file
+from support.revisions import SAYS_TWICE
 
 
 @pytest.mark.main_path
@@ -79,47 +80,52 @@ def test_a_pipe_gets_plain_lines_and_every_record_is_there_with_a_format_version
 
 
 SKIPPABLE = unittest_file("calculator", "test_fast", "'SLOW' not in globals() or self.skipTest('slow')")
-SAID_BY_THE_SUITE = ("test_returns_an_integer failed", "was skipped")
 
 
 @pytest.mark.parametrize(
-    ("reply", "status", "told"),
+    ("suite", "status", "told_by_reply"),
     [
-        (double("return n"), "no_change", "left the file as it was"),
-        ("I will start on that now.", "no_change", "held no edit"),
-        (WRONG, "budget_exhausted", "double(7) returned 9, expected 14"),
-        (double("return 2.0 * n"), "budget_exhausted", "returned 14.0, expected 14 (the types differ)"),
-        (double("return 2.0 * n if n == 2 else 2 * n"), "budget_exhausted", "test_returns_an_integer failed"),
         (
-            edit("calculator.py", "SLOW = True\n\n\ndef double(n):\n    return 2 * n"),
-            "budget_exhausted",
-            "was skipped",
+            "none",
+            "no_change",
+            {
+                double("return n"): "left the file as it was",
+                "I will start on that now.": "held no edit",
+            },
         ),
-        (RIGHT + edit("extra.py", "x = 1"), "no_change", "may not change `extra.py`"),
+        ("none", "no_change", {RIGHT + edit("extra.py", "x = 1"): "may not change `extra.py`"}),
         (
-            edit("calculator.py", "import os\nos._exit(0)\ndef double(n):\n    return 2 * n"),
+            "none",
             "budget_exhausted",
-            "exits when",
+            {
+                WRONG: "double(7) returned 9, expected 14",
+                double("return 2.0 * n"): "returned 14.0, expected 14 (the types differ)",
+            },
+        ),
+        (
+            "none",
+            "budget_exhausted",
+            {edit("calculator.py", "import os\nos._exit(0)\ndef double(n):\n    return 2 * n"): "exits when"},
+        ),
+        (
+            "python -m unittest",
+            "budget_exhausted",
+            {
+                double("return 2.0 * n if n == 2 else 2 * n"): "test_returns_an_integer failed",
+                edit("calculator.py", "SLOW = True\n\n\ndef double(n):\n    return 2 * n"): "was skipped",
+            },
         ),
     ],
-    ids=[
-        "unchanged",
-        "promise",
-        "value",
-        "type",
-        "broken test",
-        "skipped test",
-        "outside",
-        "exit 0",
-    ],
+    ids=["no edit", "outside", "value or type", "exit 0", "broken or skipped test"],
 )
-def test_these_never_complete(project, server, reply, status, told):
-    suite = "python -m unittest" if told in SAID_BY_THE_SUITE else "none"
+def test_these_never_complete(project, server, suite, status, told_by_reply):
     untouched = project.write({"test_fast.py": SKIPPABLE}).calculator(suite=suite).files()
-    result = project.build(reply, reply, flags=["--max-turns", 2])
+    replies = list(told_by_reply)
+    result = project.build(*replies, replies[-1], flags=["--max-turns", len(replies) + 1])
     assert (result.code, result.status) == (1, status)
-    assert told in server.prompts[1]
-    assert "hornet resume --max-turns 12" in result.reason
+    for told, prompt in zip(told_by_reply.values(), server.prompts[1:], strict=True):
+        assert told in prompt
+    assert f"hornet resume --max-turns {len(replies) + 11}" in result.reason
     assert not (project.run_folder() / "goal-completion.json").exists()
     assert project.hornet("apply").code == 1
     assert project.files() == untouched
@@ -233,7 +239,8 @@ def test_bad_usage_is_one_json_object_and_writes_nothing(project):
 
 
 def test_several_goals_names_and_roots(project, server, tmp_path):
-    project.calculator("a.yaml", suite="none").calculator("b.yaml", suite="none", limits={"max_turns": 1})
+    keys = {"suite": "none", "checks": SAYS_TWICE, "limits": {"max_turns": 1}}
+    project.calculator("a.yaml", **keys).calculator("b.yaml", **keys)
     server.say(RIGHT, WRONG)
     both = project.hornet("build", "a.yaml", "b.yaml")
     assert (both.code, [run["status"] for run in both.json["runs"]]) == (1, ["completed", "budget_exhausted"])
@@ -282,7 +289,7 @@ def test_the_version(project):
 
 
 def test_state_that_came_with_a_clone_is_refused(project, server, tmp_path):
-    project.calculator(suite="none").commit().build("ASK Why?")
+    project.calculator(suite="none", checks=SAYS_TWICE).commit().build("ASK Why?")
     project.git("add", "--force", ".hornet")
     project.commit().git("clone", "-q", ".", tmp_path / "clone")
     clone = ForkedProject(tmp_path / "clone", server, project.forker)

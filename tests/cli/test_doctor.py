@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from hornet_pipeline.cli.main import hornet
 from support.project import RIGHT
+from support.revisions import SAYS_TWICE
 from support.scripted import Say, ScriptedServer
 from support.sshd import Sshd
 
@@ -102,7 +103,7 @@ def test_use_saves_a_choice_that_works_and_keeps_the_rest(project, tmp_path, clo
         }
         assert config.read_text().startswith("# Mine.\nsetup_network: true  # for pip\n")
 
-        project.calculator(suite="none").completed()
+        project.calculator(suite="none", checks=SAYS_TWICE).completed()
         assert server.requests[-1]["model"] == "b"
 
 

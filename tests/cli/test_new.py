@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hornet_pipeline.api.new_goals import Draft
 from hornet_pipeline.manifest import reader
 from support.project import RIGHT, WRONG, double, edit
-from support.revisions import TRIPLE, built_calculator, revise
+from support.revisions import SAYS_TWICE, TRIPLE, built_calculator, revise
 
 pytestmark = pytest.mark.slow
 UNITTEST = "suite: python -m unittest\n"
@@ -29,7 +29,7 @@ def unittest_file(line):
 
 def test_fix_holds_the_model_to_the_reproduction(project):
     new(
-        project.calculator().write({".hornet.yaml": UNITTEST}),
+        project.calculator().write({".hornet.yaml": "suite: none\n"}),
         "fix",
         "double is wrong.",
         "calculator.py",
@@ -40,7 +40,7 @@ def test_fix_holds_the_model_to_the_reproduction(project):
 
 
 def test_feature_wants_its_examples_and_its_tests(project, server):
-    built_calculator(project, suite="python -m unittest")
+    built_calculator(project, suite="python -m unittest", checks=SAYS_TWICE)
     flags = ["--template", "feature", "--var", "example=triple(2) == 6", "--var", "tests=test_triple.py"]
     tests = edit("test_triple.py", unittest_file("assert calculator.triple(3) == 9"))
 

@@ -43,7 +43,9 @@ def left_out(result):
 
 def test_all_are_written_at_once_stay_up_to_date_and_are_undone_together(project, server):
     server.respond = lambda body: "no idea" if len(server.requests) == 3 else right(body)
-    with_modules(project, 3).build(flags=["--max-turns", 1])
+    with_modules(project, 3, checks=[{"file": "{{ module }}", "contains": "2 * n"}]).build(
+        flags=["--max-turns", 1]
+    )
     before = project.files()
     result = project.hornet("apply", "--all")
     assert (result.code, result.json["written"]) == (0, [module(0), module(1)])
@@ -137,7 +139,7 @@ def test_the_search_finds_a_bad_set_with_few_trials(bad_sets):
 def test_two_changes_that_add_one_helper_to_a_file_clash(project, server):
     project.write({"m.py": "def a(s):\n    return s\n\n\ndef b(s):\n    return s\n"})
     for function, method in (("a", "strip()"), ("b", "strip().lower()")):
-        checks = [{"example": f"{function}(' x') == 'x'"}]
+        checks = [{"file": "m.py", "contains": "_clean"}]
         project.manifest(
             f"{function}.yaml", goal=f"Clean in {function}.", files=["m.py"], checks=checks, suite="none"
         )

@@ -8,7 +8,7 @@ from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.manifest.goal import Goal
 from support.project import EXAMPLES, RIGHT, Project, edit
 from support.repositories import commit, names, repository
-from support.revisions import HALF, built_calculator, once
+from support.revisions import HALF, SAYS_TWICE, built_calculator, once
 
 slow = pytest.mark.slow
 CODE = "LIMIT = 1\n\n\ndef double(n):\n    return n\n"
@@ -16,7 +16,7 @@ FIXED = CODE.replace("return n", "return 2 * n")
 
 
 def calculator(project, code=CODE, **keys):
-    usual = {"suite": "none", "checks": [{"file": "calculator.py", "contains": "2 * n"}]}
+    usual = {"suite": "none", "checks": SAYS_TWICE}
     return project.write({"calculator.py": code}).calculator(**usual | keys)
 
 
@@ -112,7 +112,7 @@ def test_filters_modes_and_deletions_in_a_subfolder(project):
     project.write({"app/calculator.py": CODE, "app/old.py": "X = 1\n", "other.txt": "Kept.\n"})
     project.write({".gitattributes": "calculator.py filter=rot\n", "rot.sh": "tr a-zA-Z n-za-mN-ZA-M\n"})
     (project.folder / "app/calculator.py").chmod(0o755)
-    checks = [{"example": "double(7) == 14"}, {"run": "test ! -e old.py"}]
+    checks = [*SAYS_TWICE, {"run": "test ! -e old.py"}]
     goal = {"goal": "Double, and delete old.py.", "files": ["calculator.py", "old.py"], "checks": checks}
     project.manifest(source="app", suite="none", cells=[{"id": "all", "task": "Do it."}], **goal)
     repository(project, **{"filter.rot.clean": "sh rot.sh", "filter.rot.smudge": "sh rot.sh"})
@@ -179,9 +179,8 @@ def test_from_a_linked_work_tree_with_a_submodule(project, tmp_path):
     project.completed(
         edit("calculator.py", "def double(n):\n    from lib.factor import TWO\n    return TWO * n")
     )
-    project.manifest(
-        "lib.yaml", goal="Add half(n), so that half(8) == 4.", files=["lib/half.py"], suite="none"
-    )
+    checks = [{"file": "lib/half.py"}]
+    project.manifest("lib.yaml", goal="Add half(n).", files=["lib/half.py"], checks=checks, suite="none")
     project.completed(HALF.replace("half.py", "lib/half.py"), file="lib.yaml")
     result = commit(project, "--all")
     assert (result.code, names(result), "submodule" in result.json["left_out"][0]["reason"]) == (

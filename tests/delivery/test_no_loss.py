@@ -8,7 +8,7 @@ import pytest
 from hornet_pipeline.evidence.root import Root
 from support.forked import SCALE, scaling
 from support.project import RIGHT, WRONG, double, edit
-from support.revisions import built_calculator, calculator_and_revision, once
+from support.revisions import SAYS_TWICE, built_calculator, calculator_and_revision, once
 
 
 def follow(project, text, start, **options):
@@ -86,7 +86,12 @@ def test_apply_and_undo_keep_owners(project):
 
     project.write({"old/gone.py": "OLD = 1\n"})
     files = ["calculator.py", "old/gone.py", "new/made.py"]
-    project.calculator(suite="none", files=files, cells=[{"id": "all", "task": "Also delete old/gone.py."}])
+    project.calculator(
+        suite="none",
+        checks=SAYS_TWICE,
+        files=files,
+        cells=[{"id": "all", "task": "Also delete old/gone.py."}],
+    )
     project.completed(RIGHT + edit("new/made.py", "NEW = 1") + "DELETE old/gone.py\n")
     owners = {".": (11, 12), "calculator.py": (21, 22), "old": (31, 32), "old/gone.py": (41, 42)}
     for name, ids in owners.items():
@@ -102,11 +107,11 @@ def test_apply_and_undo_keep_owners(project):
 
 def test_advice_after_a_manifest_was_edited_during_the_build(project, server):
     def reply(request):
-        project.calculator(suite="none", checks=[{"example": "double(4) == 8"}])
+        project.calculator(suite="none", checks=[{"file": "calculator.py", "contains": "return 2 * n"}])
         return RIGHT
 
     server.respond = reply
-    built = project.calculator(suite="none").run("build", "goal.yaml")
+    built = project.calculator(suite="none", checks=SAYS_TWICE).run("build", "goal.yaml")
     assert (built.code, "hornet apply" in built.out) == (0, False)
     (project.folder / "below").mkdir()
     below = {"cwd": project.folder / "below"}
@@ -117,7 +122,7 @@ def test_advice_after_a_manifest_was_edited_during_the_build(project, server):
 def test_a_live_run_and_one_of_a_newer_format_among_others(project):
     once(project, built_calculator)
     for name in ("live", "newer"):
-        project.calculator(f"{name}.yaml", suite="none").run("plan", f"{name}.yaml")
+        project.calculator(f"{name}.yaml", suite="none", checks=SAYS_TWICE).run("plan", f"{name}.yaml")
     project.replace(".hornet/runs/newer/recipe-checkpoint.json", '"format_version": ', '"format_version": 9')
     root = Root(project.folder)
     with root.hold(root.run("live")):
@@ -139,14 +144,14 @@ def test_clean_keeps_the_last_copy_of_a_file_that_apply_deleted(project, edited)
     if edited:
         project.write({"old.txt": "Nowhere else.\n"})
     cells = [{"task": "Also delete old.txt."}]
-    project.calculator(suite="none", files=["calculator.py", "old.txt"], cells=cells)
+    project.calculator(suite="none", files=["calculator.py", "old.txt"], cells=cells, checks=SAYS_TWICE)
     assert project.completed(RIGHT + "DELETE old.txt\n").json["removed"] == ["old.txt"]
     project.hornet("apply")
     assert project.hornet("clean", "--yes").json["removed"] == ([] if edited else ["goal"])
     if edited:
         assert "the only copy of old.txt" in project.hornet("clean", "goal", "--yes").reason
         project.calculator(
-            suite="none", goal="Add instead.", checks=[{"run": "grep 'n + n' calculator.py"}]
+            suite="none", goal="Add instead.", checks=[{"file": "calculator.py", "contains": "n + n"}]
         ).completed(double("return n + n"))
         assert project.hornet("apply").code == 0
         assert project.hornet("clean", "--yes").json["removed"] == []

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support.project import RIGHT, edit
-from support.revisions import HALF, HALVING, once
+from support.revisions import HALF, HALVING, SAYS_TWICE, once
 
 pytestmark = pytest.mark.slow
 SETTINGS = edit("local.ini", "[app]\nsize = 1")
@@ -24,7 +24,7 @@ def has_leaked(project):
 
 
 def build_with_settings(project):
-    checks = [{"example": "double(7) == 14"}, {"file": "local.ini", "contains": "size"}]
+    checks = [*SAYS_TWICE, {"file": "local.ini", "contains": "size"}]
     project.write({".gitignore": "local.ini\n"})
     project.calculator(suite="none", files=["**"], checks=checks, cells=[{"id": "all", "task": "Do it."}])
     project.commit().completed(RIGHT + SETTINGS)
@@ -60,7 +60,7 @@ def test_an_ignored_file_that_hornet_made_keeps_working_and_edits_to_it_stay_pri
 
 def build_with_secret(project):
     project.write({".env": f"KEY={PASSWORD}\n"})
-    own = [{"example": "double(7) == 14"}, {"run": "cat .env && test ! -f clash.py"}]
+    own = [*SAYS_TWICE, {"run": "cat .env && test ! -f clash.py"}]
     project.calculator("a.yaml", suite="none", include=[".env"], checks=own).completed(RIGHT, file="a.yaml")
 
 

@@ -8,7 +8,7 @@ from support.modules import module, name, right, with_modules
 @pytest.mark.slow
 def test_the_table_follows_the_source_the_manifest_and_the_evidence(project, server):
     server.respond = right
-    with_modules(project, 2).completed()
+    with_modules(project, 2, checks=[{"file": "{{ module }}", "contains": "2 * n"}]).completed()
     memory = project.folder / ".hornet" / "states"
     assert len(list(memory.iterdir())) == 2
 
@@ -22,7 +22,7 @@ def test_the_table_follows_the_source_the_manifest_and_the_evidence(project, ser
     assert row()["applied"]
     project.replace(module(0), "2 * n", "n")
     assert not row()["applied"]
-    project.replace("goal.yaml", "double(4) == 8", "double(3) == 6")
+    project.replace("goal.yaml", "2 * n", "n * 2")
     assert row()["outdated"]
     (memory / f"{name(0)}.json").write_text("[")
     assert row()["status"] == "completed"

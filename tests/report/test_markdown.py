@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 
 from hornet_pipeline.api.reviewing import block, cell, span
 from support.project import RIGHT, WRONG
+from support.revisions import SAYS_TWICE
 
 PARSER = MarkdownIt().enable("table")
 HOSTILE = "@everyone <img src=x> [a](b) | ``` closes #1"
@@ -32,7 +33,9 @@ def test_goal_checks_and_concerns_of_several_runs(project):
     assert not any(word in prose(one.out) for word in ("everyone", "img", "closes"))
 
     project.calculator("weak.yaml", suite="none", checks=[{"run": "true"}]).completed(RIGHT, file="weak.yaml")
-    project.calculator("lost.yaml", suite="none").build(WRONG, file="lost.yaml", flags=["--max-turns", 1])
+    project.calculator("lost.yaml", suite="none", checks=SAYS_TWICE).build(
+        WRONG, file="lost.yaml", flags=["--max-turns", 1]
+    )
     text = project.hornet("report", "--markdown").json["markdown"]
     assert "| `weak` | Completed, unproven | 1 of 1 | 1 |" in text
     assert "## `lost`: Not completed (budget exhausted)" in text

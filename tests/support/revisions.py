@@ -6,6 +6,8 @@ from support.project import RIGHT, edit
 
 ADD_TRIPLE = "Add triple(n), so that triple(2) == 6."
 TRIPLE = edit("calculator.py", "def triple(n):\n    return 3 * n")
+SAYS_TWICE = [{"file": "calculator.py", "contains": "2 * n"}]
+"""Checks for a test that is not about them: they run no code."""
 HALF = edit("half.py", "def half(n):\n    return n // 2")
 HALVING = {"goal": "Add half(n).", "files": ["half.py"], "checks": [{"example": "half(8) == 4"}]}
 

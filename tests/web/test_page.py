@@ -11,7 +11,7 @@ from support.front_ends import in_this_process, serving, serving_in_a_thread
 from support.modules import module, name, number_in, right, with_modules
 from support.project import RIGHT, WRONG, edit
 from support.repositories import hook, repository, without_user_config
-from support.revisions import built_calculator, calculator_and_revision, once
+from support.revisions import SAYS_TWICE, built_calculator, calculator_and_revision, once
 from support.scripted import Raw, Say, ScriptedServer
 
 pytestmark = pytest.mark.slow
@@ -203,7 +203,7 @@ def test_a_live_build_is_followed_stopped_and_resumed_across_a_restart(project, 
 
 
 def test_typed_text_outlasts_its_field_and_the_page(project, server, browser, address):
-    project.calculator(suite="none").build(WRONG, flags=["--max-turns", 1])
+    project.calculator(suite="none", checks=SAYS_TWICE).build(WRONG, flags=["--max-turns", 1])
     page = address.replace("/?", "/run/goal?")
     browser.go(page)
     browser.press(*"hUse ")

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from support.project import EXAMPLES, RIGHT, WRONG, double, edit
-from support.revisions import built_calculator, once
+from support.project import RIGHT, WRONG, double, edit
+from support.revisions import SAYS_TWICE, built_calculator, once
 
 pytestmark = pytest.mark.slow
 
@@ -118,7 +118,7 @@ def test_an_unproven_result_shows_its_weak_spots_until_it_is_replaced(project, b
     assert browser.texts(".missed .text") == ["        return 'never'"]
     assert browser.texts("#weak-spots .added .text") == ["    return n * 4"]
 
-    project.calculator(suite="none").build(flags=["--max-turns", 1])
+    project.calculator(suite="none", checks=SAYS_TWICE).build(flags=["--max-turns", 1])
     page = show()
     assert browser.texts("h1") == ["Budget exhausted"] and "n * 4" not in page["weak-spots"]
     project.completed(RIGHT)
@@ -167,7 +167,7 @@ def test_a_run_that_stopped_before_its_checks_were_frozen(project, browser, show
 
 def test_the_verdict_says_when_the_result_no_longer_stands(project, tmp_path):
     project.write({"../shared/needed": "here"})
-    project.calculator(suite="none", checks=[*EXAMPLES, {"run": f"cat {tmp_path}/shared/needed"}])
+    project.calculator(suite="none", checks=[*SAYS_TWICE, {"run": f"cat {tmp_path}/shared/needed"}])
     project.completed(RIGHT, flags=["--mount", tmp_path / "shared"])
     (tmp_path / "shared" / "needed").unlink()
     result = project.hornet("verify", "--strength")
