@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hornet_pipeline.coding.cells import Rejection
-from hornet_pipeline.coding.dropped_lines import dropped_lines
-from hornet_pipeline.coding.final_concerns import mended_concerns, partial_fix, refused_edits
+from hornet_pipeline.coding.final_concerns import dropped_lines, mended_concerns, partial_fix, refused_edits
 from hornet_pipeline.coding.review import saved_objection
 from hornet_pipeline.coding.search.second_opinion import saved_doubt
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine.steps import RedoEarlierStep, Step
+from hornet_pipeline.engine.graph import RedoEarlierStep, Step
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import ACCEPTANCE, ACCEPTED, BASELINE, return_manifest
 from hornet_pipeline.evidence.run import Accepted, ReturnManifest

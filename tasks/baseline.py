@@ -11,7 +11,7 @@ from hornet_pipeline.checks.testing.false_failures import stopped_tests, with_le
 from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.suite import take_baseline
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.engine.graph import Step
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import BASELINE
 from hornet_pipeline.hashing import fingerprint

@@ -7,7 +7,7 @@ from hornet_pipeline.coding.cells import CellInputs, write_empty_return, write_r
 from hornet_pipeline.coding.job import open_job
 from hornet_pipeline.coding.loop import AttemptLoop
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.engine.graph import Step
 from hornet_pipeline.evidence.layout import return_manifest
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.phases import Phase, cell_step
@@ -23,7 +23,7 @@ def steps(session: Session) -> Iterator[Step]:
             return write_empty_return(given)
         assignment = given.assignment()
         job = open_job(session.run, assignment, fingerprint(given.by_name())[:8])
-        winner = AttemptLoop(session, assignment, job).run()
+        winner = AttemptLoop(session, job).run()
         return write_return(assignment.cell, job, winner)
 
     before: str = Phase.CHECKS

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hornet_pipeline.checks import amendments
 from hornet_pipeline.checks.findings import flaky_message
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.engine.graph import Step
 from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.planning.freezing import freeze

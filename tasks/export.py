@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.coding.cells import file_hash
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.engine.graph import Step
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import ACCEPTED, CHECKPOINT, COMPLETION, PATCH, VIEWS, return_manifest
 from hornet_pipeline.evidence.run import Accepted, ChangedFile, Completion, ReturnManifest

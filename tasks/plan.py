@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from hornet_pipeline.checks.concerns.missing import describe
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.engine.graph import Step
 from hornet_pipeline.evidence.layout import BASELINE, PLAN
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.phases import Phase
-from hornet_pipeline.planning.met_already import is_tried_before_planning, plan_unless_met
-from hornet_pipeline.planning.planner import make_plan, plan_inputs
+from hornet_pipeline.planning.planner import is_tried_before_planning, make_plan, plan_inputs, plan_unless_met
 from hornet_pipeline.source.scope import is_glob
 
 

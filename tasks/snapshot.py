@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.engine.steps import Step
+from hornet_pipeline.engine.graph import Step
 from hornet_pipeline.evidence.layout import GOAL
 from hornet_pipeline.phases import Phase
 

@@ -12,7 +12,7 @@ from hornet_pipeline.checks import saved_strength
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.strength import Bounds, Strength
 from hornet_pipeline.display import plain, some
-from hornet_pipeline.engine import verifying
+from hornet_pipeline.engine import checking
 from hornet_pipeline.engine.batches import loading
 from hornet_pipeline.engine.checking import CheckedGoal, check_goals
 from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed
@@ -31,7 +31,7 @@ def verify(
         DEFAULT_BOUNDS.mutations if max_mutations is None else max_mutations,
         DEFAULT_BOUNDS.seconds if max_seconds is None else max_seconds,
     )
-    with verifying.rechecked(call.root, run, call.choices, call.report, call.shared) as checked:
+    with checking.rechecked(call.root, run, call.choices, call.report, call.shared) as checked:
         result = Verified(**vars(views.result_of(call.root, run)), verified=False)
         if checked is None:
             return replace(result, exit_code=EXIT_CODES[result.status] or Failed.exit_code)

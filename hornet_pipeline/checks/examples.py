@@ -1,7 +1,7 @@
 """Examples and declared results. The worker makes the call; the comparing is done here."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -17,6 +17,7 @@ from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.tree import Tree
 
 PROBE = 'python "$HORNET_INSIDE/probe.py"'
+_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -171,3 +172,20 @@ def _compare_returned(check: Check, example: Example, returned: str) -> tuple[st
     if value == expected:
         problem += " (the types differ)"
     return problem, observed
+
+
+def results_of(
+    commands: CommandRunner, tree: Tree, calls: Mapping[str, tuple[str, ...]]
+) -> dict[str, ProbeResult]:
+    """Each call comes with the files where its names are looked up. One whose names are not found is left out."""
+    bound = {}
+    for call, lookup in calls.items():
+        try:
+            bound[call] = bind(tree, call, lookup)
+        except Unbound:
+            continue
+    # With a network a call may have effects, so none is made.
+    if not bound or commands.worker.site.network:
+        return {}
+    results, _ = probe(commands, tree, list(bound.items()), min(_SECONDS, commands.timeout))
+    return dict(zip(bound, results, strict=True))

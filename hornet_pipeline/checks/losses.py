@@ -1,6 +1,5 @@
 """The one rule for loss: what a tree holds and a later tree does not, whatever made the later one."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -169,8 +168,8 @@ class Losses:
         code = [text.old for text in self._texts.values() if not is_document(text.path)]
         if sum(len(word.findall(text)) for text in code) < 2:
             return False
-        holders = self.after.store.grep(self.after.id, "-l", "-F", "-e", name)
-        paths = [path for path in map(os.fsdecode, holders) if not is_document(path)]
+        holders = self.after.holding("-F", "-e", name)
+        paths = [path for path in holders if not is_document(path)]
         return not any(word.search(self.after.text(path) or "") for path in paths)
 
 

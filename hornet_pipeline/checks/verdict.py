@@ -1,6 +1,5 @@
 """Whether a tree meets its criteria. The cheapest gate comes first, and the first that fails ends it."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -242,8 +241,8 @@ def _is_imported(tree: Tree, path: str, checks: Sequence[Check]) -> bool:
             return True
         if check.kind == "run" and (loads.search(check.target) or "doctest" in check.target):
             return True
-    mentions = tree.store.grep(tree.id, "-l", "-F", "-e", "" if name == "index" else name)
-    for other in map(os.fsdecode, mentions):
+    mentions = tree.holding("-F", "-e", "" if name == "index" else name)
+    for other in mentions:
         if other != path and is_code(other):
             lines = (tree.text(other) or "").split("\n")
             if any(loads.search(line[:500]) for line in lines):

@@ -12,10 +12,9 @@ from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.suspects import failing_tests, suspects
 from hornet_pipeline.context.check_output import FailedCheck, outputs
-from hornet_pipeline.context.initial_files import evident_code, evident_files
 from hornet_pipeline.context.instructions import instructions_for
 from hornet_pipeline.context.locations import Location
-from hornet_pipeline.context.selection import ContextRequest, are_small
+from hornet_pipeline.context.selection import ContextRequest, are_small, evident_code, evident_files
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.scope import matches

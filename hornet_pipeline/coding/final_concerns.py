@@ -1,6 +1,7 @@
 """Concerns that come from a change's attempts, tests and ancestors, and not from its verdict."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
@@ -13,7 +14,7 @@ from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.coding import history
-from hornet_pipeline.coding.attempts import CallResult, Outcome, ToolResult
+from hornet_pipeline.coding.attempts import Attempt, CallResult, Outcome, ToolResult
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.suspects import failing_tests
 from hornet_pipeline.concerns import Concern, ConcernKind
@@ -23,6 +24,7 @@ from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, COMPLETION, PL
 from hornet_pipeline.evidence.run import Completion, Plan
 from hornet_pipeline.locating.causes import Cause, by_cause
 from hornet_pipeline.locating.ranking import sections_of
+from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
 
@@ -115,3 +117,24 @@ def mended_concerns(checker: Checker, tree: Tree, verdict: Verdict, label: str) 
         )
         mended += [concern for concern in completion.concerns if not still_holds(concern, change)]
     return tuple(mended)
+
+
+def dropped_lines(session: Session, tree: Tree) -> list[Concern]:
+    attempts = history.all_attempts(session.run, session.cells)
+    changed = tree.changed_from(session.snapshot)
+    return [concern for concern in lines_still_missing(attempts, tree) if concern.path in changed]
+
+
+def lines_still_missing(attempts: Iterable[Attempt], tree: Tree) -> list[Concern]:
+    """Lines that a retyped file left out. That may have been meant, so it is sent back, and then a concern."""
+    concerns = []
+    for dropped in dict.fromkeys(each for attempt in attempts for each in attempt.outcome.dropped):
+        present = Counter(map(str.strip, split_lines(tree.text(dropped.path) or "")))
+        lines = [f"`{line[:200]}`" for line, times in dropped.lines if present[line] < times]
+        if lines:
+            text = (
+                f"{dropped.path} was retyped without {', '.join(lines)}, from line {dropped.first}. "
+                "The goal does not ask for that. Put it back, unless it should go."
+            )
+            concerns.append(Concern(ConcernKind.DROPPED_LINES, text, dropped.path))
+    return concerns

@@ -5,11 +5,10 @@ from pkgutil import resolve_name
 
 from hornet_pipeline.coding import history, review
 from hornet_pipeline.coding.asking import Turn, ask, lost_replies_reason
-from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Attempt, SavedReply, best
 from hornet_pipeline.coding.budget import Budget, Shortage
 from hornet_pipeline.coding.candidates import judge_candidate
-from hornet_pipeline.coding.dropped_lines import lines_still_missing
+from hornet_pipeline.coding.final_concerns import lines_still_missing
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.session import Session
@@ -23,11 +22,11 @@ _RECENT_TURNS = 8
 
 
 class AttemptLoop:
-    def __init__(self, session: Session, assignment: Assignment, job: Job) -> None:
+    def __init__(self, session: Session, job: Job) -> None:
         self.session = session
-        self.assignment = assignment
+        self.assignment = job.assignment
         self.job = job
-        self.budget = Budget(session, assignment.cell)
+        self.budget = Budget(session, job.assignment.cell)
         self.strategies: dict[str, Strategy] = {}
         for name, class_name in STRATEGIES.items():
             self.strategies[name] = resolve_name(class_name)(session, job, self.budget)

@@ -22,7 +22,7 @@ from hornet_pipeline.delivery.selection import (
     tests_on,
 )
 from hornet_pipeline.durable import Access
-from hornet_pipeline.edits.merging import merge_trees
+from hornet_pipeline.edits.merging import Conflict, merge_trees
 from hornet_pipeline.errors import Failed, NeedsInspection
 from hornet_pipeline.events import StepStarted
 from hornet_pipeline.evidence import layout
@@ -33,7 +33,6 @@ from hornet_pipeline.evidence.run import Applied, Run
 from hornet_pipeline.manifest.load import display
 from hornet_pipeline.report import views
 from hornet_pipeline.source.lines import Presence, merge_touching
-from hornet_pipeline.source.merge import Conflict
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from hornet_pipeline.edits.merging import merge_trees
+from hornet_pipeline.edits.merging import Conflict, merge_trees
 from hornet_pipeline.source.lines import merge_touching
-from hornet_pipeline.source.merge import Conflict
 from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.tree import Tree
 

@@ -1,23 +1,32 @@
-"""`hornet check`: the checks that manifests state, on the source as it stands."""
+"""Running checks with no model: `verify` runs a run's frozen ones, and `check` those that manifests state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.file_and_run import runs_tests
-from hornet_pipeline.checks.findings import Finding
+from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.checks.open_checker import open_checker, saved_settings
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.names import covers
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.scratch import scratch_checker
 from hornet_pipeline.errors import Failed
-from hornet_pipeline.events import Checked, StepStarted
+from hornet_pipeline.events import Checked, Reporter, StepStarted
+from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import goal_chain
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.evidence.snapshots import named_paths, outside_paths
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Check, Goal, Values
-from hornet_pipeline.manifest.settings import resolve
+from hornet_pipeline.manifest.settings import Choices, resolve
+from hornet_pipeline.report import views
+from hornet_pipeline.report.validation import validate_chain
+from hornet_pipeline.sharing import Shared
 from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.tree import Tree
 
@@ -131,3 +140,22 @@ def _is_prose(check: Check, finding: Finding, tree: Tree) -> bool:
     return not any(path.endswith(".py") for path in check.lookup) and not any(
         matches(check.lookup, path) for path in python_files
     )
+
+
+@contextmanager
+def rechecked(
+    root: Root, run: Run, choices: Choices, report: Reporter, shared: Shared
+) -> Iterator[tuple[Checker, Verdict] | None]:
+    """Yields None for a run that is not completed, which has evidence to validate and no result to check."""
+    with root.hold(run):
+        completion = validate_chain(root, run)
+        views.refresh(root, run)
+        if completion is None:
+            yield None
+            return
+        report(StepStarted("the frozen checks, afresh"))
+        settings = saved_settings(run, choices)
+        with open_checker(root, run, settings, report, shared) as checker:
+            tree = checker.snapshot.at(completion.tree)
+            name = run.records.next_name(layout.VERIFY_VERDICTS)
+            yield checker, checker.judge(tree, checker.goal_criteria(), name)

@@ -11,8 +11,8 @@ from hornet_pipeline.delivery.applied_state import is_in_source, was_seen_to_hol
 from hornet_pipeline.engine import graph
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.engine.building import source_to_build_on, take_source, take_up
+from hornet_pipeline.engine.graph import Step
 from hornet_pipeline.engine.runner import open_session
-from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.errors import NeedsInspection
 from hornet_pipeline.evidence import layout, receipts
 from hornet_pipeline.evidence.ancestry import goal_chain, needs_building

@@ -5,21 +5,39 @@ it lives in memory, and each task's `uptodate` asks the receipt that the step wr
 """
 
 import importlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from hornet_pipeline.engine.steps import Step
 from hornet_pipeline.evidence import receipts
 from hornet_pipeline.phases import UNPLANNED_CELLS, Phase
 
 if TYPE_CHECKING:
     from hornet_pipeline.coding.session import Session
 
+
 Passes = Sequence[Sequence[Phase]]
 """doit runs once for each: the baseline need not wait for the planner's imports, and the plan names the cells."""
 _UP_TO_PLAN = ((Phase.SNAPSHOT, Phase.BASELINE), (Phase.PLAN,))
 BEFORE_CODING = (*_UP_TO_PLAN, (Phase.CHECKS,))
 WHOLE = (*_UP_TO_PLAN, (Phase.CHECKS, Phase.CELL, Phase.ACCEPT, Phase.EXPORT))
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a file in tasks/ declares."""
+
+    name: str
+    after: tuple[str, ...]
+    inputs: Callable[[], Mapping[str, object]]
+    """All that the step depends on, by names that `--dry-run` can show."""
+    targets: tuple[str, ...]
+    action: Callable[[], Iterable[str] | None]
+    """Writes the targets, and may return further records for the receipt to cover."""
+
+
+class RedoEarlierStep(Exception):
+    """A step found that an earlier one's result does not stand."""
 
 
 def up_to(step: str) -> Passes:

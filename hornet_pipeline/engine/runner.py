@@ -9,10 +9,8 @@ from hornet_pipeline.cluster import proxies
 from hornet_pipeline.coding.history import usage
 from hornet_pipeline.coding.session import Session, take_hints
 from hornet_pipeline.engine import graph, preloading
-from hornet_pipeline.engine.graph import Passes
-from hornet_pipeline.engine.steps import RedoEarlierStep, Step
+from hornet_pipeline.engine.graph import Passes, RedoEarlierStep, Step
 from hornet_pipeline.errors import (
-    BadInput,
     BudgetExhausted,
     HornetError,
     Interrupted,
@@ -20,6 +18,7 @@ from hornet_pipeline.errors import (
     Paused,
     Waiting,
     from_os_error,
+    status_after,
 )
 from hornet_pipeline.events import Reporter, StepStarted
 from hornet_pipeline.evidence import receipts
@@ -133,7 +132,7 @@ def recording_stops(run: Run) -> Iterator[None]:
     with suppress(OSError, HornetError):
         # While it has a completion no step has begun, and a new goal must not be saved beside the old result.
         if run.exists and not run.checkpoint.completion:
-            status = Paused.status if isinstance(stop, BadInput) else stop.status
+            status = status_after(stop)
             counters = run.checkpoint.counters
             with suppress(NeedsInspection):
                 counters = usage(run.records)

@@ -4,7 +4,7 @@ A flag beats the environment, then the manifest, then the user's config file.
 """
 
 import os
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -166,10 +166,4 @@ def resolve(goal: Goal, choices: Choices) -> Settings:
 
 
 def _limits_in(goal: Goal) -> dict[str, int]:
-    """A run of format 1 does not name them, so there a default counts as not set."""
-    defaults = asdict(Limits())
-    found = {}
-    for name, value in asdict(goal.limits).items():
-        if name in goal.written_limits or value != defaults[name]:
-            found[name] = value
-    return found
+    return {name: getattr(goal.limits, name) for name in goal.written_limits}

@@ -15,7 +15,7 @@ from hornet_pipeline.checks.failures import (
     summarize,
 )
 from hornet_pipeline.checks.testing.false_failures import left_out_file, wanted_names
-from hornet_pipeline.coding.formatting import failure_of
+from hornet_pipeline.coding.candidates import failure_of
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Note
 from hornet_pipeline.hashing import fingerprint

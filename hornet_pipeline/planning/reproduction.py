@@ -192,7 +192,7 @@ def _example(session: Session, subject: str, runner: TestRunner) -> str | None:
     """The test file that lies nearest to the subject, in name and in place."""
     tree, suite = session.snapshot, session.checker.tests.baseline.suite
     paths = [path for path in tree.ending(runner.suffixes) if is_test(path)]
-    if suite and suite.runner == runner.name and runner.knows_files:
+    if suite and suite.runner == runner.name:
         # A new test beside one that the suite runs is found too.
         run = {file_of(test) for test in suite.tests if "::" in test}
         paths = [path for path in paths if path in run] or paths

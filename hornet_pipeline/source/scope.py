@@ -1,6 +1,5 @@
 """What the model may change."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -112,7 +111,7 @@ class Protection:
 @lru_cache(maxsize=4)
 def _speaking_of_generation(tree: Tree) -> frozenset[str]:
     """One search spares reading every file."""
-    return frozenset(map(os.fsdecode, tree.store.grep(tree.id, "-l", "-i", "-F", "-e", "generated")))
+    return frozenset(tree.holding("-i", "-F", "-e", "generated"))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One state of the project."""
 
+import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -73,6 +74,10 @@ class Tree:
         if any(self.entry("/".join(parts[:depth])) for depth in range(1, len(parts))):
             return False
         return not self.under(path)
+
+    def holding(self, *options: str) -> list[str]:
+        """The text files in which `git grep` finds something, given these options."""
+        return [os.fsdecode(path) for path in self.store.grep(self.id, "-l", *options)]
 
     def changes_from(self, old: "Tree") -> tuple[Change, ...]:
         return self.store.changes(old.id, self.id)

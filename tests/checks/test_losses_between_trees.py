@@ -3,10 +3,9 @@
 import pytest
 
 from hornet_pipeline.checks.losses import Losses
-from hornet_pipeline.edits.merging import merge_trees
+from hornet_pipeline.edits.merging import Conflict, merge_trees
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.lines import merge_touching
-from hornet_pipeline.source.merge import Conflict
 from support.intents import intent_of
 
 ROWS = "".join(f"{name},{name[::-1]}\n" for name in ("anna", "bert", "carla", "dirk", "edith", "frank"))

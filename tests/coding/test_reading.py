@@ -90,7 +90,7 @@ def test_a_file_that_is_only_mentioned_gets_no_block_in_any_parse(assignment, le
 def test_a_reply_that_needs_more_parses_is_refused_and_is_read_once_it_has_labels(assignment, parses):
     found = read(assignment, PASSING_MENTION + "".join(map(IN_A_SENTENCE.format, OTHERS[:5])))
     assert (found.tree, found.refusal.kind, len(parses)) == (assignment.start, "no_path", 5)
-    assert "Say which file the code is for" in reminder(found.refusal, "text")
+    assert "path on a line of its own" in reminder(found.refusal, "text")
     assert list(read(assignment, "".join(map(LABELLED.format, [MAIN, *OTHERS[:5]]))).outside) == OTHERS[:5]
 
 

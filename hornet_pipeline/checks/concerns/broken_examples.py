@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hornet_pipeline.checks.concerns.calls import results_of
 from hornet_pipeline.checks.concerns.change import PassedChange
+from hornet_pipeline.checks.examples import results_of
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.table import language_of

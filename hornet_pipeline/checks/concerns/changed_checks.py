@@ -1,6 +1,5 @@
 """A change to what the checks compare against, in place of one to the code."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -60,8 +59,8 @@ def _is_test_data(path: str, change: PassedChange) -> bool:
     snapshot = change.before
     if is_code(path) or not snapshot.entry(path):
         return False
-    found = snapshot.store.grep(snapshot.id, "-l", "-F", "-e", posixpath.basename(path))
-    readers = [name for name in map(os.fsdecode, found) if is_code(name)]
+    found = snapshot.holding("-F", "-e", posixpath.basename(path))
+    readers = [name for name in found if is_code(name)]
     return bool(readers) and all(change.criteria.scope.is_protected(reader) for reader in readers)
 
 

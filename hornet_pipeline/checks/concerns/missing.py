@@ -1,6 +1,5 @@
 """What the goal or the plan asked for, and the change lacks."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -75,7 +74,7 @@ def _documents(text: FileChange) -> bool:
 
 def _is_there(name: str, change: Change) -> bool:
     """A test that waits for it is not enough."""
-    holders = map(os.fsdecode, change.after.store.grep(change.after.id, "-l", "-F", "-w", "-e", name))
+    holders = change.after.holding("-F", "-w", "-e", name)
     changed = [text.path for text in change.texts]
     return any(path in changed or not is_test(path) for path in holders)
 

@@ -89,8 +89,6 @@ class TestRunner:
 
     name: ClassVar[str]
     """Saved with each run of the suite. It starts the ids of tests whose file is not known."""
-    knows_files: ClassVar[bool] = False
-    """A test's id starts with its file."""
     selects: ClassVar[bool] = True
     """It can be told to run only some of its tests."""
     builds_all: ClassVar[bool] = False

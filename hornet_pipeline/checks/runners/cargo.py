@@ -32,7 +32,6 @@ class _Message:
 
 class Cargo(TestRunner):
     name = "cargo"
-    knows_files = True
     builds_all = True
     usual_command = "cargo test --offline"
     marker = "Cargo.toml"

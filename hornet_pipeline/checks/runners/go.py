@@ -23,7 +23,6 @@ class _Event(msgspec.Struct, rename="pascal"):
 
 class GoTest(TestRunner):
     name = "go"
-    knows_files = True
     usual_command = "go test ./..."
     marker = "go.mod"
     noise = (r"ok  \t", r"\?   \t", r"(testing|runtime)\.\S+\(", r"\t/\S*/src/(testing|runtime)/")

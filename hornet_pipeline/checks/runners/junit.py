@@ -49,7 +49,6 @@ class JUnit(TestRunner):
 
 class Maven(JUnit):
     name = "maven"
-    knows_files = True
     usual_command = "mvn --offline --batch-mode test"
     marker = "pom.xml"
     selects = True

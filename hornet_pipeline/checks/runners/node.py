@@ -48,7 +48,6 @@ def npm_scripts(tree: Tree) -> dict[str, str]:
 
 class Node(TestRunner):
     name = "node"
-    knows_files = True
     usual_command = "node --test"
     noise = (
         r"\s+.*\(?node:[\w/]+:\d",
@@ -144,7 +143,6 @@ class Jest(TestRunner):
     """Vitest writes the same JSON."""
 
     name = "jest"
-    knows_files = True
     usual_command = "npx --no-install jest"
     noise = (
         r"\s+at .*node_modules/",

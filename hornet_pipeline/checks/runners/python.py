@@ -18,7 +18,6 @@ _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "con
 
 class Pytest(TestRunner):
     name = "pytest"
-    knows_files = True
     exit_with_no_tests = 5
     noise = (r"E\s*$", r"E\s+Use -v", "Hint: make sure")
     framework = "pytest"
@@ -48,7 +47,7 @@ def _needs_unittest(tree: Tree) -> bool:
     """Pytest would pass over the tests that a `load_tests` makes, without a word."""
 
     def a_test_file_says(pattern: str) -> bool:
-        found = tree.store.grep(tree.id, "-l", "-E", "-e", pattern)
+        found = tree.holding("-E", "-e", pattern)
         return any(PYTEST_FILE.search(os.fsdecode(path)) for path in found)
 
     for path in _test_files(tree):
@@ -60,7 +59,6 @@ def _needs_unittest(tree: Tree) -> bool:
 
 class Unittest(TestRunner):
     name = "unittest"
-    knows_files = True
     exit_with_no_tests = 5
     noise = (r"Traceback \(most",)
     framework = "unittest"

@@ -3,7 +3,6 @@
 Which tests it may break is a guess, made from names. Nothing here can make an attempt pass.
 """
 
-import os
 import posixpath
 import re
 from collections.abc import Sequence
@@ -127,7 +126,7 @@ def _distances(changed: Sequence[str], tree: Tree) -> dict[str, int]:
         if not names:
             break
         patterns = [word for name in names for word in ("-e", name)]
-        users = map(os.fsdecode, tree.store.grep(tree.id, "-l", "-F", "-w", *patterns))
+        users = tree.holding("-F", "-w", *patterns)
         new = [path for path in users if is_code(path) and path not in found]
         found |= dict.fromkeys(new, step)
         nearest = [path for path in new if not is_test(path)]

@@ -81,7 +81,7 @@ def code_of(tests: Sequence[str], tree: Tree) -> dict[str, str]:
 
 
 def _is_written(snapshot: Tree, test: str) -> bool:
-    return bool(snapshot.store.grep(snapshot.id, "-l", "-F", "-e", family_of(test).rpartition("::")[2]))
+    return bool(snapshot.holding("-F", "-e", family_of(test).rpartition("::")[2]))
 
 
 def first_failures(before: SuiteRun, run: SuiteRun, tree: Tree, snapshot: Tree) -> list[str]:

@@ -21,10 +21,10 @@ from hornet_pipeline.engine.doctor import Diagnosis, diagnose, diagnose_project,
 from hornet_pipeline.engine.model_probe import try_model
 from hornet_pipeline.errors import BadInput, Failed, HornetError
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.manifest.config_writer import save_mounts, save_server
 from hornet_pipeline.manifest.goal import Check, Goal
 from hornet_pipeline.manifest.load import display, load
 from hornet_pipeline.manifest.settings import Choices, api_key, from_config, resolve
+from hornet_pipeline.manifest.writer import save_mounts, save_server
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.faults import Fault
 from hornet_pipeline.model.servers import USUAL_PORTS, Server, discover, identify

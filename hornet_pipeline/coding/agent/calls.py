@@ -10,8 +10,7 @@ from typing import Any
 
 from hornet_pipeline.edits.actions import Edit, EditContext, ToolUse
 from hornet_pipeline.edits.protocols import fences, text_protocol
-from hornet_pipeline.edits.replies import MAX_REPLY_CHARS
-from hornet_pipeline.edits.sequence import actions_of
+from hornet_pipeline.edits.replies import MAX_REPLY_CHARS, actions_of
 from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.model.exchange import Reply, ToolCall
 from hornet_pipeline.source.text import split_lines, with_lf

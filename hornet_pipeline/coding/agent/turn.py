@@ -22,8 +22,8 @@ from hornet_pipeline.coding.user_questions import request_text
 from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, ToolUse, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.protocols import diff_blocks
+from hornet_pipeline.edits.replies import actions_of
 from hornet_pipeline.edits.reply_paths import is_inside, permitted
-from hornet_pipeline.edits.sequence import actions_of
 from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import words

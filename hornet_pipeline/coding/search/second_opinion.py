@@ -5,7 +5,7 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.concerns.change import Change
 from hornet_pipeline.checks.concerns.hardcoding.asked_cases import asked_cases
 from hornet_pipeline.checks.criteria import Criteria
-from hornet_pipeline.checks.examples import ProbeResult, probe
+from hornet_pipeline.checks.examples import ProbeResult, results_of
 from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.review import change_id
@@ -14,11 +14,9 @@ from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.languages.python.asserted_cases import varied_calls
-from hornet_pipeline.languages.python.example_names import Binding, Unbound, bind
 from hornet_pipeline.source.tree import Tree
 
 _MOST_CASES, _MOST_RIVALS = 4, 3
-_SECONDS = 10
 
 
 def compare(session: Session, job: Job, chosen: Attempt, *, is_sample: bool) -> None:
@@ -67,13 +65,11 @@ def _disagreement(
         return None
     commands = checker.commands(label)
     calls = _calls(Change(checker.snapshot, tree, criteria.intent, ()), criteria, commands)
-    if not calls:
-        return None
-    ours = probe(commands, tree, calls, _SECONDS)[0]
+    ours = results_of(commands, tree, calls)
     for rival in rivals[:_MOST_RIVALS]:
-        theirs = probe(commands, rival, calls, _SECONDS)[0]
-        for (call, _), own, other in zip(calls, ours, theirs, strict=True):
-            if other.value is not None and own.has_run and not _agree(own, other):
+        for call, other in results_of(commands, rival, calls).items():
+            own = ours.get(call)
+            if own and other.value is not None and own.has_run and not _agree(own, other):
                 gives = f"gives {own.value}" if own.value is not None else f"raises {own.raised[0]}"
                 return (
                     f"Another change passes the checks too, and they disagree: {call} {gives[:200]} here, "
@@ -97,15 +93,11 @@ def _agree(own: ProbeResult, other: ProbeResult) -> bool:
     return own.value == other.value or (own.value is None and not own.raised)
 
 
-def _calls(change: Change, criteria: Criteria, commands: CommandRunner) -> list[tuple[str, list[Binding]]]:
+def _calls(change: Change, criteria: Criteria, commands: CommandRunner) -> dict[str, tuple[str, ...]]:
     """The calls that the checks make, with their inputs varied."""
     sources = tuple(each.path for each in change.texts)
-    calls = {}
+    calls: dict[str, tuple[str, ...]] = {}
     failed, _ = asked_cases(change, criteria.checks, criteria.acceptance, criteria.tests, commands)
     for case in [case for case in failed if case.call][:_MOST_CASES]:
-        for call in varied_calls(case.call, case.answer):
-            try:
-                calls[call] = bind(change.after, call, case.lookup or sources)
-            except Unbound:
-                continue
-    return list(calls.items())
+        calls |= dict.fromkeys(varied_calls(case.call, case.answer), case.lookup or sources)
+    return calls

@@ -30,13 +30,13 @@ from hornet_pipeline.delivery.selection import (
     completed_by_source,
 )
 from hornet_pipeline.display import plain, some
+from hornet_pipeline.edits.merging import Conflict
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.report.result import Commit
-from hornet_pipeline.source.merge import Conflict
 from hornet_pipeline.source.tree import Tree
 
 _SUBJECT_WIDTH = 72

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import os
 import posixpath
 import re
 import sys
@@ -68,7 +67,7 @@ def _mentioning(tree: Tree, name: str, patterns: tuple[str, ...]) -> list[str]:
 @lru_cache(maxsize=256)
 def _holding(origin: Tree, name: str) -> tuple[str, ...]:
     """Searched once for all candidates, so that an attempt costs what it changed."""
-    return tuple(map(os.fsdecode, origin.store.grep(origin.id, "-l", "-F", "-w", "-e", name)))
+    return tuple(origin.holding("-F", "-w", "-e", name))
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:

@@ -89,9 +89,7 @@ def propose(text: str, tree: Tree, unchanged: Sequence[str]) -> list[str]:
 
 def _only_tests_call(name: str, tree: Tree) -> bool:
     """Then a bare word after "add" is a function."""
-    callers = list(
-        map(os.fsdecode, tree.store.grep(tree.id, "-l", "-E", "-e", f"(^|[^A-Za-z0-9_]){name}\\("))
-    )
+    callers = list(tree.holding("-E", "-e", f"(^|[^A-Za-z0-9_]){name}\\("))
     return bool(callers) and all(map(is_test, callers))
 
 

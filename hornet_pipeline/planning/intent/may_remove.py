@@ -1,6 +1,5 @@
 """What an English goal names as something to remove: the object of an order such as "delete" or "rename"."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -126,7 +125,7 @@ def _for_file(verb: str, path: str) -> list[str]:
 
 def _for_name(verb: str, words: list[str], place: str, tree: Tree, homes: list[str]) -> list[str]:
     head = words[-1].rpartition("::")[2]
-    holders = map(os.fsdecode, tree.store.grep(tree.id, "-l", "-i", "-F", "-e", head.rpartition(".")[2]))
+    holders = tree.holding("-i", "-F", "-e", head.rpartition(".")[2])
     paths = sorted(holders, key=lambda path: (path not in homes, not is_code(path)))[:_MOST_FILES]
     items = []
     for path in paths:

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hornet_pipeline.checks.concerns.calls import results_of
 from hornet_pipeline.checks.concerns.change import PassedChange, added_lines
 from hornet_pipeline.checks.concerns.hardcoding.asked_cases import asked_cases
 from hornet_pipeline.checks.concerns.hardcoding.labels import (
@@ -16,6 +15,7 @@ from hornet_pipeline.checks.concerns.hardcoding.labels import (
     is_word,
     may_be_irregular,
 )
+from hornet_pipeline.checks.examples import results_of
 from hornet_pipeline.concerns import Concern, ConcernKind, Disproof
 from hornet_pipeline.languages.elision import is_comment
 from hornet_pipeline.languages.lexical.cases import Case, is_trivial
