@@ -61,6 +61,14 @@ def load(folder: Path) -> ModuleType:
 def main() -> None:
     workspace = Path(sys.argv[1]) if len(sys.argv) > 1 else Path.home() / "workspace"
     print(json.dumps({"hornet_worker": 1, "python": list(sys.version_info[:3])}), flush=True)
+    for name in (
+        "base64",
+        "ctypes",
+        "glob",
+        "subprocess",
+        "typing",
+    ):  # for the program, while it is on its way
+        importlib.import_module(name)
     line = sys.stdin.buffer.readline()
     if line.endswith(b"\n"):
         try:

@@ -1,7 +1,8 @@
 """From a run's checkpoint to a checker, with the worker that the settings choose."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,7 +30,7 @@ def site_for(root: Root, settings: Settings, shared: Shared = ALONE) -> Site:
         from hornet_pipeline.cluster import proxies
 
         return proxies.site(shared.lease)
-    if not chosen.worker_config and chosen.worker in (None, local.SANDBOX):
+    if _is_sandbox(settings):
         return local.sandbox(root.state / "workspace")
     from hornet_pipeline.workers import container, registry
 
@@ -42,6 +43,17 @@ def site_for(root: Root, settings: Settings, shared: Shared = ALONE) -> Site:
             f"Worker {site.name} has a network, so a manifest cannot choose it. Pass --worker {site.name}"
         )
     return site
+
+
+def worker_started_early(root: Root, settings: Settings, shared: Shared) -> AbstractContextManager[None]:
+    """Only the sandbox is so cheap to start that it does not matter if no command comes."""
+    if sys.platform == "linux" and not shared.lease and _is_sandbox(settings):
+        return local.started_early(root.state / "workspace")
+    return nullcontext()
+
+
+def _is_sandbox(settings: Settings) -> bool:
+    return not settings.chosen.worker_config and settings.chosen.worker in (None, local.SANDBOX)
 
 
 def worker_prefix(run: Run) -> str:

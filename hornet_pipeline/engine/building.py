@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from hornet_pipeline.checks.open_checker import open_checker, site_for
+from hornet_pipeline.checks.open_checker import open_checker, site_for, worker_started_early
 from hornet_pipeline.coding.history import hints_and_whether_seen
 from hornet_pipeline.delivery import private_files
 from hornet_pipeline.delivery.applied_state import (
@@ -70,14 +70,15 @@ def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Bu
             or _still_holds(request, run, goal, settings, source)
         ):
             return built
-        from hornet_pipeline.engine.runner import open_session, recording_stops, run_steps
+        with worker_started_early(root, settings, request.shared):
+            from hornet_pipeline.engine.runner import open_session, recording_stops, run_steps
 
-        take_up(request, run, goal, settings, source)
-        with (
-            recording_stops(run),
-            open_session(root, run, settings, request.report, request.shared) as session,
-        ):
-            run_steps(session, passes, request.last_step)
+            take_up(request, run, goal, settings, source)
+            with (
+                recording_stops(run),
+                open_session(root, run, settings, request.report, request.shared) as session,
+            ):
+                run_steps(session, passes, request.last_step)
     return built
 
 

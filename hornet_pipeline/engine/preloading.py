@@ -33,6 +33,9 @@ def _in_order_of_need() -> Iterator[Callable[[], object]]:
             for name in (
                 "hornet_pipeline.coding.strategies.auto",
                 "hornet_pipeline.model.client",
+                "hornet_pipeline.model.connect",
+                "hornet_pipeline.checks.judge",
+                "encodings.idna",
                 "httpcore",
             ):
                 yield partial(importlib.import_module, name)

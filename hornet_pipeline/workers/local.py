@@ -7,8 +7,9 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from threading import get_ident
 
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import NotIsolated
@@ -21,6 +22,8 @@ _MOMENT = 0.003
 
 chores: deque[Callable[[], object]] = deque()
 """Work that this process has ahead of it, and may as well do while it waits for a sandbox."""
+_early: dict[int, "Pipe"] = {}
+"""By thread."""
 
 
 class Pipe:
@@ -90,5 +93,19 @@ def _do_a_chore() -> None:
     chore()
 
 
+@contextlib.contextmanager
+def started_early(workspace: Path) -> Iterator[None]:
+    """The worker program starts up while the controller loads a build's steps, and the next connection gets it."""
+    _early[get_ident()] = Pipe(workspace)
+    try:
+        yield
+    finally:
+        if unused := _early.pop(get_ident(), None):
+            unused.close()
+
+
 def sandbox(workspace: Path) -> Site:
-    return Site(SANDBOX, SANDBOX, lambda: Pipe(workspace), local=True, dedicated=False, network=False)
+    def connect() -> Pipe:
+        return _early.pop(get_ident(), None) or Pipe(workspace)
+
+    return Site(SANDBOX, SANDBOX, connect, local=True, dedicated=False, network=False)
