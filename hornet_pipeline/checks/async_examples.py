@@ -8,7 +8,7 @@ from dataclasses import replace
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.manifest.examples import expression
 from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.manifest.intent import Intent, Kept
+from hornet_pipeline.manifest.intent import Intent, Form
 
 ASYNC, PLAIN = "async", "plain"
 """A frozen example's `type`, where the code that it calls must stay as it is in this respect."""
@@ -58,18 +58,18 @@ def pinned(check: Check, before: Finding, intent: Intent) -> Check:
     if check.kind != "example":
         return check
 
-    def is_allowed(change: Kept) -> bool:
+    def is_allowed(change: Form) -> bool:
         return any(intent.allows(change, path) for path in check.lookup)
 
     kind = None
     is_awaited_by_the_example = re.search(r"\b(async|await|coroutine)", check.target)
-    if before.awaited and not is_allowed(Kept.TO_SYNC):
+    if before.awaited and not is_allowed(Form.TO_SYNC):
         kind = ASYNC
     elif (
         before.observed
         and not before.awaited
         and not is_awaited_by_the_example
-        and not is_allowed(Kept.TO_ASYNC)
+        and not is_allowed(Form.TO_ASYNC)
     ):
         kind = PLAIN
     return replace(check, type=kind)

@@ -11,7 +11,7 @@ from hornet_pipeline.coding.attempts import Attempt, Outcome
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.events import Note
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.manifest.intent import Intent, Kept
+from hornet_pipeline.manifest.intent import Intent, Form
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.store import EXECUTABLE, LINK, Content
 from hornet_pipeline.source.text import Unstorable, shown, stored
@@ -59,9 +59,9 @@ def _with_form_kept(start: Tree, tree: Tree, intent: Intent) -> Tree:
         if not old or not new or LINK in (old.mode, new.mode):
             continue
         mode, data = new.mode, new.data
-        if old.mode == EXECUTABLE and not intent.allows(Kept.FILE_MODE, path):
+        if old.mode == EXECUTABLE and not intent.allows(Form.FILE_MODE, path):
             mode = EXECUTABLE
-        if _line_ends(old.data) != _line_ends(data) and not intent.allows(Kept.LINE_ENDS, path):
+        if _line_ends(old.data) != _line_ends(data) and not intent.allows(Form.LINE_ENDS, path):
             data = _with_line_ends_of(old.data, path, data)
         if (mode, data) != (new.mode, new.data):
             kept[path] = Content(mode, data)

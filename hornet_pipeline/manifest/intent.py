@@ -13,8 +13,8 @@ LINES = ":*"
 """After a path in `may_remove`: any lines that have no name of their own."""
 
 
-class Kept(StrEnum):
-    """What a change keeps as it was, unless `allow` has it."""
+class Form(StrEnum):
+    """A change of form, which is undone or refused unless `allow` has it."""
 
     LINE_ENDS = "line_ends"
     FILE_MODE = "file_mode"
@@ -23,7 +23,7 @@ class Kept(StrEnum):
     TO_SYNC = "to_sync"
 
 
-ALLOW_KINDS = tuple(kind.value for kind in (*ConcernKind, *Kept))
+ALLOW_KINDS = tuple(kind.value for kind in (*ConcernKind, *Form))
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,12 @@ class Intent:
         names = map(re.escape, self.removable_names(path))
         return any(re.search(rf"(?<!\w){name}(?!\w)", line, re.I) for name in names)
 
-    def allows(self, kind: ConcernKind | Kept, path: str | None) -> bool:
+    def allows(self, kind: ConcernKind | Form, path: str | None) -> bool:
         if kind in self.allow:
             return True
         return path is not None and matches(self.allowed(kind), path)
 
-    def allowed(self, kind: ConcernKind | Kept) -> list[str]:
+    def allowed(self, kind: ConcernKind | Form) -> list[str]:
         """The paths or values for which this kind is allowed."""
         return _after(f"{kind}:", self.allow)
 

@@ -10,27 +10,27 @@ from pathlib import PurePosixPath
 from hornet_pipeline.checks.concerns.hardcoding.labels import is_asked_for, is_named, spelt
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.languages.lexical.cases import Case, is_trivial
-from hornet_pipeline.manifest.intent import Kept
+from hornet_pipeline.manifest.intent import Form
 from hornet_pipeline.planning.scoping import ORDER, paths_in, wishes
 from hornet_pipeline.source.tree import Tree
 
 _ERRORS = r"(?:\S+ ){0,3}?(?:\w*errors?|\w*exceptions?|failures?)\b"
-_ASKS_FOR: dict[ConcernKind | Kept, str] = {
+_ASKS_FOR: dict[ConcernKind | Form, str] = {
     ConcernKind.SUPPRESSION: r"\b(?:suppress|silence|ignore|disable) (?:\S+ ){0,3}?(?:warnings?|lint)\b"
     rf"|{ORDER}(?:(?:add|use|put) (?:\S+ ){{0,2}}?\W*(?:noqa|nolint|type: ?ignore|ts-ignore|eslint-disable)"
     r"|(?:skip|xfail) (?:\S+ ){0,3}?test|mark .{0,60} as (?:skipped|xfail)|comment (?:\S+ ){0,4}?out\b)",
     ConcernKind.SWALLOWED_EXCEPTION: rf"\b(?:ignor(?:e|es|ing)|swallow|suppress|tolerate|catch) {_ERRORS}",
     ConcernKind.REMOVED_ASSERTION: rf"{ORDER}(?:update|change|correct|rewrite|replace|convert|remove|delete|drop)d?"
     r" (?:\S+ ){0,3}?(?:(?:doc)?tests?\b|test_|assert)|\bfix the (?:wrong )?doctest",
-    Kept.LINE_ENDS: r"line[ -]?(?:end|break|terminator)|\b(?:crlf|lf|eol|dos2unix)\b",
-    Kept.FILE_MODE: r"(?:exec\w*|\bx) (?:bit|flag|permission)|chmod|file modes?",
-    Kept.INDENTATION: r"indent|\breformat|\btabs\b|\b(?:\d|two|four)[ -]spaces?\b",
-    Kept.TO_ASYNC: r"\b(?:async|await|coroutine)",
+    Form.LINE_ENDS: r"line[ -]?(?:end|break|terminator)|\b(?:crlf|lf|eol|dos2unix)\b",
+    Form.FILE_MODE: r"(?:exec\w*|\bx) (?:bit|flag|permission)|chmod|file modes?",
+    Form.INDENTATION: r"indent|\breformat|\btabs\b|\b(?:\d|two|four)[ -]spaces?\b",
+    Form.TO_ASYNC: r"\b(?:async|await|coroutine)",
 }
-_ASKS_BY_DENYING: dict[ConcernKind | Kept, str] = {
+_ASKS_BY_DENYING: dict[ConcernKind | Form, str] = {
     ConcernKind.SWALLOWED_EXCEPTION: r"(?:\b(?:instead of|without|never|not)|n\Wt) (?:rais|throw)",
-    Kept.FILE_MODE: r"(?:not|non|no longer)\W(?:be |being )?executable",
-    Kept.TO_SYNC: r"(?<!not )(?<!n't )\b(?:drop|remove|no longer|stop being)\b[^.\n]{0,20}\b(?:async|coroutine)"
+    Form.FILE_MODE: r"(?:not|non|no longer)\W(?:be |being )?executable",
+    Form.TO_SYNC: r"(?<!not )(?<!n't )\b(?:drop|remove|no longer|stop being)\b[^.\n]{0,20}\b(?:async|coroutine)"
     r"|\b(?:not|non)[- ](?:be )?async|\bsynchronous|\b(?:plain|ordinary|regular|sync) `?(?:def|function|method)\b"
     r"|\b(?:make|convert|turn)\b[^.\n]{0,40}(?<!in )\bsync\b",
 }
@@ -53,7 +53,7 @@ def propose(text: str, tree: Tree, files: Sequence[str]) -> Iterator[str]:
         kinds += [kind for kind, words in _ASKS_BY_DENYING.items() if re.search(words, wish, re.I)]
         for kind in kinds:
             named = paths_in(wish, tree)
-            if kind in (Kept.TO_ASYNC, Kept.TO_SYNC) or (isinstance(kind, Kept) and not named):
+            if kind in (Form.TO_ASYNC, Form.TO_SYNC) or (isinstance(kind, Form) and not named):
                 yield str(kind)  # no concern is waived by these
             else:
                 yield from (f"{kind}:{path}" for path in named or files if path != "**")
