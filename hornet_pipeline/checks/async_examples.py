@@ -8,7 +8,7 @@ from dataclasses import replace
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.manifest.examples import expression
 from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.manifest.intent import Intent, Form
+from hornet_pipeline.manifest.intent import Form, Intent
 
 ASYNC, PLAIN = "async", "plain"
 """A frozen example's `type`, where the code that it calls must stay as it is in this respect."""

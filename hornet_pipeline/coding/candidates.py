@@ -11,7 +11,7 @@ from hornet_pipeline.coding.attempts import Attempt, Outcome
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.events import Note
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.manifest.intent import Intent, Form
+from hornet_pipeline.manifest.intent import Form, Intent
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.store import EXECUTABLE, LINK, Content
 from hornet_pipeline.source.text import Unstorable, shown, stored

@@ -17,7 +17,7 @@ from hornet_pipeline.languages.indentation import indent_unit, lines_inside_stri
 from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.table import is_code, language_of
-from hornet_pipeline.manifest.intent import Intent, Form
+from hornet_pipeline.manifest.intent import Form, Intent
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import Unstorable, indent_of, lines_of, shown, split_lines, stored, with_lf
 
