@@ -8,6 +8,7 @@ from hornet_pipeline.coding.final_concerns import dropped_lines, mended_concerns
 from hornet_pipeline.coding.review import saved_objection
 from hornet_pipeline.coding.search.second_opinion import saved_doubt
 from hornet_pipeline.coding.session import Session
+from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.engine.graph import RedoEarlierStep, Step
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import ACCEPTANCE, ACCEPTED, BASELINE, return_manifest
@@ -43,9 +44,11 @@ def steps(session: Session) -> Iterator[Step]:
             return [name]
         mentioned = {concern.path for concern in verdict.concerns}
         refused = [concern for concern in refused_edits(session, tree) if concern.path not in mentioned]
+        removed = {concern.path for concern in verdict.concerns if concern.kind == ConcernKind.REMOVED}
+        dropped = [concern for concern in dropped_lines(session, tree) if concern.path not in removed]
         opinions = filter(None, (saved_objection(session, tree), saved_doubt(session, tree)))
         partial = partial_fix(session.checker, tree, verdict, name)
-        about_the_making = (*partial, *dropped_lines(session, tree), *refused, *opinions)
+        about_the_making = (*partial, *dropped, *refused, *opinions)
         concerns = (*verdict.concerns, *criteria.intent.unaccepted(about_the_making))
         mended = mended_concerns(session.checker, tree, verdict, name)
         records.replace(ACCEPTED, Accepted(tree.id, name, concerns, mended))

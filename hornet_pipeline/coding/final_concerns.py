@@ -133,7 +133,7 @@ def lines_still_missing(attempts: Iterable[Attempt], tree: Tree) -> list[Concern
         lines = [f"`{line[:200]}`" for line, times in dropped.lines if present[line] < times]
         if lines:
             text = (
-                f"{dropped.path} was retyped without {', '.join(lines)}, from line {dropped.first}. "
+                f"{dropped.path} was retyped without {some(lines)}, from line {dropped.first}. "
                 "The goal does not ask for that. Put it back, unless it should go."
             )
             concerns.append(Concern(ConcernKind.DROPPED_LINES, text, dropped.path))

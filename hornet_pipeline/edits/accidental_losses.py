@@ -1,8 +1,10 @@
-"""A reply that leaves something out of a file has not asked to remove it, and is refused.
+"""A reply that leaves something out of a file has not asked to remove it.
 
-What it removes on purpose is for the judge.
+If that shows the reply to be unfinished, it is refused. Otherwise it is only in doubt, since real changes
+leave things out too. What a reply removes on purpose is for the judge.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,7 +13,7 @@ from hornet_pipeline.edits.omissions import is_evidently_unneeded, is_still_used
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
-from hornet_pipeline.languages.passages import lost_passages, slips
+from hornet_pipeline.languages.passages import gaps_in, lost_passages, slips
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.text import split_lines
 
@@ -38,9 +40,10 @@ def refuse_losses(
     if overall != changes:
         real = {(loss.path, loss.label) for loss in _losses(overall, edits)}
         unasked = [loss for loss in unasked if (loss.path, loss.label) in real]
-    if context.note_dropped and all(loss.is_doubtful for loss in unasked):
-        for loss in unasked:
-            context.note_dropped(_dropped_lines(loss, changes))
+    dropped = [_dropped_lines(loss, _change_of(loss, changes)) for loss in unasked]
+    if context.note_dropped and all(_may_be_meant(dropped, change) for change in changes):
+        for each in dropped:
+            context.note_dropped(each)
     elif unasked:
         first = unasked[0]
         labels = [loss.label for loss in unasked if (loss.path, loss.how) == (first.path, first.how)]
@@ -54,10 +57,37 @@ def refuse_losses(
         )
 
 
-def _dropped_lines(loss: Loss, changes: list[FileChange]) -> DroppedLines:
-    had = Counter(map(str.strip, split_lines(_change_of(loss, changes).old)))
-    lines = tuple((line, had[line]) for line in dict.fromkeys(split_lines(loss.item.text)))
-    return DroppedLines(loss.path, loss.item.first, lines)
+def _may_be_meant(dropped: list[DroppedLines], change: FileChange) -> bool:
+    """Whether the file only lacks lines, keeps three quarters of its text, and does not stop early."""
+    own = [each.lines for each in dropped if each.path == change.path]
+    if not own:
+        return True
+    lost = sum(map(len, {line for lines in own for line, _ in lines}))
+    old_end, new_end = (text.rstrip().rpartition("\n")[2].strip() for text in (change.old, change.new))
+    stops_early = new_end != old_end and new_end in change.old
+    return all(own) and 4 * lost <= len(change.old) and not stops_early
+
+
+def _dropped_lines(loss: Loss, change: FileChange) -> DroppedLines:
+    """It has none where more is wrong than that: a definition is gone, or a stub or a comment stands in."""
+    item = loss.item
+    first, lines = item.first, []
+    if loss.how == "lines" and item.first:
+        lines = split_lines(item.text)
+    elif loss.how == "gone" and not item.is_definition:
+        # By their words, since a parser of data tells no lines.
+        words = _letters(f"{item.full_name} {item.text} {item.body}")
+        lost: dict[int, str] = {}
+        for gap in gaps_in(change):
+            if _letters(item.name) <= _letters(" ".join(gap.lost.values())):
+                lost |= {at: line for at, line in gap.lost.items() if _letters(line) <= words}
+        first, lines = min(lost, default=0) + 1, list(lost.values())
+    had = Counter(map(str.strip, split_lines(change.old)))
+    return DroppedLines(loss.path, first, tuple((line, had[line]) for line in dict.fromkeys(lines)))
+
+
+def _letters(text: str) -> set[str]:
+    return set(re.findall("[a-z]+", text.lower()))
 
 
 def _losses(changes: list[FileChange], edits: Sequence[Edit]) -> list[Loss]:

@@ -41,7 +41,7 @@ Action = Edit | ToolUse
 
 @dataclass(frozen=True)
 class DroppedLines:
-    """A few lines from the middle of a file, which a retyped form of it lacks."""
+    """Lines of a file that a retyped form of it lacks."""
 
     path: str
     first: int

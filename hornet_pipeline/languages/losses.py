@@ -83,8 +83,6 @@ class Loss:
     """For `cut` and `lines`, its text is only what vanished."""
     gone_owner: Item | None = None
     """What it was a member of, if that is gone too and some other member lives on."""
-    is_doubtful: bool = False
-    """A few lines that are simply left out. Real changes do that too often for it to be surely a slip."""
 
     @property
     def label(self) -> str:

@@ -20,7 +20,6 @@ _ENTRY = re.compile(r"[\w.*/]\S*")
 """A line of a list, such as one of requirements."""
 _LINK_TARGET = re.compile(r"(\[[^]]+\]): |\.\. _(.+?): ")
 _NUMBER = re.compile(r"\d+")
-_FEW_LINES = 8
 _MOST_GAPS = 3
 """With old lines changed in more places than this, the file has been worked over."""
 _IMPORT = re.compile(
@@ -77,13 +76,9 @@ def loss_of(path: str, lines: list[str]) -> Loss:
 
 
 def _omission_of(change: FileChange, gap: _Gap, lines: list[str]) -> Loss:
-    """It is certain where the file just stops, or where much goes."""
-    old = split_lines(change.old)
-    is_small = len(lines) <= _FEW_LINES and 4 * len(lines) <= len(old)
-    is_doubtful = is_small and any(map(_has_words, old[gap.end :]))
+    """Lines that are simply left out. Only such a loss says where its lines stood."""
     first = next(at for at, line in gap.lost.items() if line == lines[0]) + 1
-    item = Item(lines[0], "section", "\n".join(lines), first=first)
-    return Loss(change.path, "lines", item, is_doubtful=is_doubtful)
+    return Loss(change.path, "lines", Item(lines[0], "section", "\n".join(lines), first=first))
 
 
 def lost_passages(change: FileChange, block: str, others: Sequence[FileChange]) -> Iterator[Loss]:

@@ -1,4 +1,4 @@
-"""A few lines that a retyped file lacks go back to the model, and are then a concern."""
+"""What a retyped file lacks goes back to the model, and is then a concern."""
 
 import pytest
 
@@ -53,3 +53,12 @@ def test_the_end_of_a_file_or_much_of_it_is_still_refused(image):
         *(edit("Dockerfile", RIGHT.replace(lost, "")) for lost in losses), edit("Dockerfile", RIGHT)
     )
     assert verdicts(image) == ["lost", "lost", "passed"]
+
+
+def test_a_table_that_is_left_out_goes_back_too_and_is_then_one_concern(project, server):
+    tables = [f"[tool.{name}]\nwidth = {width}\n" for width, name in enumerate("abcdef", 110)]
+    project.write({"a.toml": "\n".join(tables)})
+    project.manifest(goal="Widen b.", files=["a.toml"], checks=[{"file": "a.toml", "contains": "222"}])
+    slip = edit("a.toml", "\n".join(tables[:3] + tables[4:]).replace("111", "222"))
+    assert kinds(project.completed(slip, slip)) == ["removed"]
+    assert "retyped without" in server.prompts[1]
