@@ -122,8 +122,9 @@ def reply_to(release, paths, server, request):
 
 def stated_intent(release, paths):
     """As the release's author would state it: all that goes may go, and no kind of concern is allowed."""
+    empty = tree_of({})
     before, after = (
-        tree_of({path: files[path] for path in paths if path in files})
+        empty.with_files({path: files[path].encode() for path in paths if path in files})
         for files in (release.before, release.after)
     )
     may_remove = {
