@@ -15,7 +15,7 @@ from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
 from hornet_pipeline.languages.passages import gaps_in, lost_passages, slips
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.text import split_lines
+from hornet_pipeline.source.text import lines_of, split_lines
 
 _MOST_NAMED = 6
 _LONG_QUOTATION = 3
@@ -40,32 +40,43 @@ def refuse_losses(
     if overall != changes:
         real = {(loss.path, loss.label) for loss in _losses(overall, edits)}
         unasked = [loss for loss in unasked if (loss.path, loss.label) in real]
-    dropped = [_dropped_lines(loss, _change_of(loss, changes)) for loss in unasked]
-    if context.note_dropped and all(_may_be_meant(dropped, change) for change in changes):
+    dropped = []
+    for change in changes:
+        losses = [loss for loss in unasked if loss.path == change.path]
+        lines = [_dropped_lines(loss, change) for loss in losses]
+        if losses and not (context.note_dropped and _may_be_meant(lines, change)):
+            raise _refusal(losses)
+        dropped += lines
+    if context.note_dropped:
         for each in dropped:
             context.note_dropped(each)
-    elif unasked:
-        first = unasked[0]
-        labels = [loss.label for loss in unasked if (loss.path, loss.how) == (first.path, first.how)]
-        raise Refused(
-            "lost",
-            path=first.path,
-            how=first.how,
-            names=labels[:_MOST_NAMED],
-            more=len(labels[_MOST_NAMED:]),
-            is_definition=first.item.is_definition,
-        )
+
+
+def _refusal(losses: list[Loss]) -> Refused:
+    first = losses[0]
+    labels = [loss.label for loss in losses if loss.how == first.how]
+    return Refused(
+        "lost",
+        path=first.path,
+        how=first.how,
+        names=labels[:_MOST_NAMED],
+        more=len(labels[_MOST_NAMED:]),
+        is_definition=first.item.is_definition,
+    )
 
 
 def _may_be_meant(dropped: list[DroppedLines], change: FileChange) -> bool:
-    """Whether the file only lacks lines, keeps three quarters of its text, and does not stop early."""
-    own = [each.lines for each in dropped if each.path == change.path]
-    if not own:
-        return True
-    lost = sum(map(len, {line for lines in own for line, _ in lines}))
+    """Whether the file only lacks lines, and does not look like a part of itself.
+
+    A part stops early, or shows a change and lacks over a quarter of the text around it.
+    """
     old_end, new_end = (text.rstrip().rpartition("\n")[2].strip() for text in (change.old, change.new))
     stops_early = new_end != old_end and new_end in change.old
-    return all(own) and 4 * lost <= len(change.old) and not stops_early
+    if stops_early or not all(each.lines for each in dropped):
+        return False
+    lost = {line for each in dropped for line, _ in each.lines}
+    shows_a_change = not lines_of(change.new) <= lines_of(change.old)
+    return not shows_a_change or 4 * sum(map(len, lost)) <= len(change.old)
 
 
 def _dropped_lines(loss: Loss, change: FileChange) -> DroppedLines:

@@ -457,16 +457,23 @@ def test_an_example_in_a_doc_comment_may_leave_code_out():
         (Write("notes.txt", NOTES[:220] + NOTES[2290:]), "Line 10 of the notes."),
         (edited("a.yaml", "  c: 1\n", ""), "c: 1"),
         (Write("README.md", README.partition("## Part 19")[0]), None),
-        (Write("README.md", "# Tool\n\n## Part 10" + README.partition("## Part 10")[2]), None),
+        (Write("README.md", "# Tool\n\n## Part 10" + README.partition("## Part 10")[2]), "## Part 0"),
+        (Write("README.md", "# Tool\n\nNew.\n\n## Part 10" + README.partition("## Part 10")[2]), None),
     ],
 )
-def test_an_omission_is_only_doubted_unless_the_file_stops_early_or_lacks_much(edit, line):
+def test_an_omission_is_only_doubted_unless_the_block_is_a_part_of_the_file(edit, line):
     noted = []
     result = apply_edits([edit], dataclasses.replace(context_of(FILES, "*"), note_dropped=noted.append))
     if line:
         assert (result, noted[0].lines[0][0]) == ({edit.path: edit.body.encode()}, line)
     else:
         assert (result.kind, noted) == ("lost", [])
+
+
+def test_a_refusal_names_the_file_that_caused_it():
+    context = dataclasses.replace(context_of(FILES, "*"), note_dropped=[].append)
+    edits = [edited("a.yaml", "  c: 1\n", ""), Write("notes.txt", NOTES[:4000])]
+    assert apply_edits(edits, context).facts["path"] == "notes.txt"
 
 
 def test_a_body_that_becomes_a_constant_is_no_mere_doubt():

@@ -213,7 +213,7 @@ def test_an_underline_is_not_the_divider():
         ("Try:\n" + fenced("pytest\n", "sh"), "stop", "no_edit"),
         (fenced("It gives 4\n", ""), "stop", "no_path"),
         ("", "stop", "no_edit"),
-        ("```\n```\n" * 300, "stop", "too_big"),
+        pytest.param("```\n```\n" * 1100, "stop", "too_big", id="many blocks"),
     ],
 )
 def test_replies_that_write_nothing(reply, finish, kind):

@@ -33,7 +33,7 @@ from hornet_pipeline.languages.file_types import file_type
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import join_lines, split_lines
 
-_MAX_BLOCKS = 200
+_MAX_BLOCKS = 1000
 
 _REQUEST = re.compile(
     r"\s*+(?:[-*>] |\d+[.)] )?([*`]*+)(READ|FIND|LIST|RUN|ASK|REQUEST|DELETE)(\**:?\**)(?:\s+(.*))?$"
