@@ -109,13 +109,11 @@ def fits_a_reply(release):
 
 
 def reply_to(release, paths, server, request):
-    """No model can retype a file that it has not seen, so it may READ first. Its edits are sent once."""
+    """No model can retype a file that it has not seen, so it READs first. Its edits are sent once."""
     retyped = [path for path in paths if path in release.before and form_of(release, path) == "whole file"]
-    first = server.prompts[0]
-    unseen = [path for path in retyped if "\n".join(lines_of(release.before[path])).strip() not in first]
-    if unseen and len(server.requests) == 1:
-        return "".join(f"READ {path}\n" for path in unseen)
-    if len(server.requests) > (2 if unseen else 1):
+    if retyped and len(server.requests) == 1:
+        return "".join(f"READ {path}\n" for path in retyped)
+    if len(server.requests) > (2 if retyped else 1):
         return "I have no more to say."
     return Say("\n".join(edit_of(release, path) for path in paths), piece=4096)
 
