@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 import venv
 
 import pytest
@@ -7,6 +9,17 @@ from hornet_pipeline.source.store import Store
 from hornet_pipeline.source.tree import Tree
 from support.forked import ForkedProject, Forker
 from support.scripted import ScriptedServer
+
+MEMORY_DISK = "/dev/shm"
+
+
+def pytest_configure(config):
+    """Builds make and remove many small files, which is quicker in memory. A container may have too little there."""
+    if os.path.isdir(MEMORY_DISK) and shutil.disk_usage(MEMORY_DISK).free > 4 * 2**30:
+        runs_programs = not os.statvfs(MEMORY_DISK).f_flag & os.ST_NOEXEC
+        if runs_programs:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_DISK)
+    gc.set_threshold(100_000)  # as the command line does
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -17,8 +17,13 @@ KILLED = -signal.SIGKILL
 
 class Forker:
     def __enter__(self):
-        program, pipe = Path(__file__).with_name("forker.py"), subprocess.PIPE
-        self._process = subprocess.Popen([sys.executable, "-P", program], stdin=pipe, stdout=pipe, text=True)
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", "support.forker"],
+            cwd=Path(__file__).parents[1],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
         return self
 
     def __exit__(self, *error):

@@ -18,16 +18,19 @@ import select
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 import traceback
 from pathlib import Path
+from unittest import mock
 
 import hornet_pipeline
 from hornet_pipeline import durable, rendering
 from hornet_pipeline.cli.main import main
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.source import store
-from hornet_pipeline.workers import client, lent_pytest
+from support.project import RIGHT, Project
+from support.scripted import ScriptedServer
 
 THEIRS = "cerberus doit encodings.idna filelock httpx httpcore paramiko pathspec platformdirs tree_sitter"
 TOO_HEAVY = ("__main__", "mcp", "model.embedded", "web")
@@ -139,6 +142,14 @@ def count_strays():
         return len(strays)
 
 
+def rehearse():
+    """One build here fills the caches of `re`, `typing` and the like, which every fork would fill again."""
+    with tempfile.TemporaryDirectory() as folder, ScriptedServer() as server:
+        project = Project(Path(folder, "project"), server.say(RIGHT)).calculator(suite="none")
+        with mock.patch.dict(os.environ, project.env, clear=True):
+            hornet_pipeline.Project(project.folder).build("goal.yaml")
+
+
 def warm_up():
     for module in pkgutil.walk_packages(hornet_pipeline.__path__, "hornet_pipeline."):
         if not module.name.removeprefix("hornet_pipeline.").startswith(TOO_HEAVY):
@@ -148,8 +159,7 @@ def warm_up():
     for template in rendering.environment().list_templates(extensions=["j2"]):
         rendering.environment().get_template(template)
     compileall.compile_dir(rendering.shipped("worker"), quiet=2)  # as pip does
-    client.program()
-    lent_pytest.locations()
+    rehearse()
     gc.freeze()  # so that a fork's collector does not copy every page
 
 

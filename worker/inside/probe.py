@@ -133,3 +133,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    os._exit(0)  # nothing is left to tidy, and trying would take a sixth of a probe's time
