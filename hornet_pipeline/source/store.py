@@ -20,6 +20,7 @@ from hornet_pipeline.source.git import git
 FILE, EXECUTABLE, LINK = "100644", "100755", "120000"
 _BATCH_BYTES = 4 * 2**20
 _KEPT_BYTES = 32 * 2**20
+_SMALL_PROJECT_BYTES = 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +99,8 @@ class Store:
                 else:
                     yield b"M %s inline %s\n" % (content.mode.encode(), _quoted(path))
                     yield b"data %d\n%s\n" % (len(content.data), content.data)
-                    if base:  # an edit, which is judged next
+                    # An edit is judged next, and a small project goes to the worker next.
+                    if base or self._kept_bytes + len(content.data) < _SMALL_PROJECT_BYTES:
                         self._remember(blob_id(content.data), content.data)
             # Resetting the branch to nothing keeps the objects and writes no ref.
             yield b'ls ""\n\nreset refs/heads/draft\n\ndone\n'

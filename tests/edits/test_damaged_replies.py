@@ -161,7 +161,7 @@ every_format = pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.pa
 
 
 def result_of(case, reply, note_dropped=None):
-    context = context_of({case.form.path: case.old}, case.form.path, "new/*", goal="Use the fixed value.")
+    context = context_of({case.form.path: case.old}, case.form.path, "new/*")
     return outcome(reply, replace(context, note_dropped=note_dropped))
 
 
