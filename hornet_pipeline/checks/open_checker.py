@@ -15,7 +15,7 @@ from hornet_pipeline.evidence.snapshots import outside_paths
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.settings import CONTAINER_ENGINES, Choices, Settings, resolve
 from hornet_pipeline.sharing import ALONE, Shared
-from hornet_pipeline.workers import local, toolchain
+from hornet_pipeline.workers import local
 from hornet_pipeline.workers.transport import Site
 
 if TYPE_CHECKING:
@@ -70,6 +70,7 @@ def open_checker(
     root: Root, run: Run, settings: Settings, report: Reporter, shared: Shared = ALONE
 ) -> Iterator["Checker"]:
     from hornet_pipeline.checks.checker import Checker
+    from hornet_pipeline.workers import toolchain
     from hornet_pipeline.workers.client import Worker
 
     goal = run.checkpoint.goal

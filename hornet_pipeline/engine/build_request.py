@@ -19,7 +19,6 @@ from hornet_pipeline.manifest.settings import Choices, resolve
 from hornet_pipeline.report import views
 from hornet_pipeline.sharing import ALONE, Shared
 from hornet_pipeline.source.scope import matches
-from hornet_pipeline.workers import toolchain
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,8 @@ def validate_goal(request: BuildRequest, goal: Goal, on_cluster: bool = False) -
     settings = resolve(goal, request.choices)
     outside_paths(root, goal, settings)
     if not on_cluster and site_for(root, settings, request.shared).local and goal.python:
+        from hornet_pipeline.workers import toolchain
+
         toolchain.local(root.locate(goal.source), goal.python, goal.setup, (), ())
     _require_own_name(root, goal)
     _require_room(root, goal, settings.limits.context_chars)

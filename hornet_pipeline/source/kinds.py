@@ -10,14 +10,13 @@ _TEST = re.compile(
       | (^|/)(Test[A-Z]\w*|\w*Tests?|\w+IT)\.(java|kt|cs|php|cpp)$""",
     re.VERBOSE,
 )
-_EXPECTED_OUTPUT = re.compile(
-    r"""(^|/)(expected|golden|goldens)(/|([._-][^/]*)?$)
+# These three are slow to compile, and few commands need them.
+_EXPECTED_OUTPUT = r"""(?xi)
+    (^|/)(expected|golden|goldens)(/|([._-][^/]*)?$)
       | [._-](expected|golden|approved)(\.\w+)?$
-      | \.snap$""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_TOOL_SETTINGS = re.compile(
-    r"""(^|/)(
+      | \.snap$"""
+_TOOL_SETTINGS = r"""(?x)
+    (^|/)(
       # Linters and type checkers
         \.?ruff\.toml | \.?mypy\.ini | \.flake8 | \.?pylintrc | pyrightconfig\.json | \.coveragerc
       | \.hornet\.ya?ml
@@ -31,9 +30,7 @@ _TOOL_SETTINGS = re.compile(
       | CMakeLists\.txt | [^/]+\.(cmake|mk) | meson\.build | configure(\.ac)? | [Jj]ustfile
       | [^/]+\.(csproj|sln|runsettings) | Directory\.Build\.(props|targets)
       | Gemfile | Rakefile | \.rspec | composer\.json | phpunit\.xml(\.dist)? | \.github/workflows/.*
-    )$""",
-    re.VERBOSE,
-)
+    )$"""
 _TEST_NAMES = {
     ".py": "test_{}.py",
     ".go": "{}_test.go",
@@ -42,17 +39,15 @@ _TEST_NAMES = {
     ".php": "{}Test.php",
     ".cs": "{}Tests.cs",
 }
-_RUNNER = re.compile(
-    r"""(^|/)(
+_RUNNER = r"""(?x)
+    (^|/)(
         conftest\.py | \.?pytest\.(ini|toml) | tox\.ini | setup\.cfg | pyproject\.toml | noxfile\.py
       | (site|user)customize\.py | [^/]*\.pth | [^/]*\.(dist|egg)-info/.*
       | package\.json | \.npmrc | (jest|vitest|karma|playwright)\.conf(ig)?\.\w+ | \.mocharc\.\w+
       | Cargo\.toml | \.cargo/.* | go\.(mod|work) | (GNUm|M|m)akefile
     )$
     # A module of the project by one of these names would be run in the real runner's place.
-    | ^(src/)?(pytest|_pytest|pluggy|unittest|hornet_(pytest(_coverage)?|unittest|outcomes|coverage))(\.py$|/)""",
-    re.VERBOSE,
-)
+    | ^(src/)?(pytest|_pytest|pluggy|unittest|hornet_(pytest(_coverage)?|unittest|outcomes|coverage))(\.py$|/)"""
 _SECRET = re.compile(
     r"""(^|/)(
         \.env | \.env\.(?!example$|sample$|template$|dist$)[^/]+ | [^/]+\.env | \.envrc
@@ -71,16 +66,16 @@ def is_test(path: str) -> bool:
 
 
 def configures_runner(path: str) -> bool:
-    return bool(_RUNNER.search(path))
+    return bool(re.search(_RUNNER, path))
 
 
 def configures_tool(path: str) -> bool:
     """A linter, a type checker or a build."""
-    return bool(_TOOL_SETTINGS.search(path))
+    return bool(re.search(_TOOL_SETTINGS, path))
 
 
 def is_expected_output(path: str) -> bool:
-    return bool(_EXPECTED_OUTPUT.search(path))
+    return bool(re.search(_EXPECTED_OUTPUT, path))
 
 
 def usual_test_name(path: str) -> str:
