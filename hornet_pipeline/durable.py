@@ -1,7 +1,6 @@
 """The one way in which Hornet writes a file: whole or not at all, and on the disk before it returns."""
 
 import os
-import secrets
 import stat
 from contextlib import suppress
 from dataclasses import dataclass
@@ -35,7 +34,7 @@ def give(path: Path, owner: Access) -> None:
 
 def write(path: Path, data: bytes, mode: int | None = None, owner: Access | None = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(6)}{DRAFT_SUFFIX}")
+    draft = path.with_name(f".{os.urandom(6).hex()}{DRAFT_SUFFIX}")
     try:
         with draft.open("xb") as file:
             if owner:  # first, since it can clear bits of the mode

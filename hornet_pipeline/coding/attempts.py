@@ -10,7 +10,7 @@ from typing import Literal
 
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.concerns import Concern, ConcernKind
-from hornet_pipeline.edits.actions import DroppedLines, ToolUse
+from hornet_pipeline.edits.recorded import DroppedLines, ToolUse
 from hornet_pipeline.errors import Refusal
 from hornet_pipeline.model.exchange import Reply, Request
 

@@ -15,7 +15,7 @@ from hornet_pipeline.coding.candidates import add_candidate
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reading import Reading, not_permitted, read_saved_reply
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.replies import reminder
 from hornet_pipeline.errors import Refusal
 from hornet_pipeline.rendering import render

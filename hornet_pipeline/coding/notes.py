@@ -8,7 +8,7 @@ from typing import Literal
 from hornet_pipeline.coding import tools
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree

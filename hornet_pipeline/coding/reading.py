@@ -8,9 +8,10 @@ from itertools import pairwise
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
 from hornet_pipeline.coding.prefill import with_its_block_closed
-from hornet_pipeline.edits.actions import Delete, DroppedLines, EditContext, ToolUse
+from hornet_pipeline.edits.actions import Delete, EditContext
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.protocols.fences import FENCE, SEARCH
+from hornet_pipeline.edits.recorded import DroppedLines, ToolUse
 from hornet_pipeline.edits.replies import read_reply
 from hornet_pipeline.edits.reply_paths import is_inside, meant, tidy
 from hornet_pipeline.errors import Refusal, Refused

@@ -13,8 +13,8 @@ from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reading import read_saved_reply
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.edits.actions import DroppedLines, ToolUse
 from hornet_pipeline.edits.merging import Conflict, merge_definitions, merge_trees
+from hornet_pipeline.edits.recorded import DroppedLines, ToolUse
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.source.tree import Tree
 

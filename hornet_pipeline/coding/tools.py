@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable, Mapping
 
-from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.tree import Tree
 

@@ -12,7 +12,7 @@ from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.attempts import QUESTION_TOOLS, Attempt, AttemptTree
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.edits.actions import ToolUse
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.reply_paths import tidy
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.evidence.user_input import Question, Questions, waiting_for

@@ -8,8 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from hornet_pipeline.edits.actions import Delete, DroppedLines, Edit, EditContext, Replace, Write
+from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, Write
 from hornet_pipeline.edits.omissions import is_evidently_unneeded, is_still_used, uses
+from hornet_pipeline.edits.recorded import DroppedLines
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses

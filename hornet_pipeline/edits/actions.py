@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
 
+from hornet_pipeline.edits.recorded import DroppedLines, ToolUse
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.text import shown
 
@@ -29,25 +29,8 @@ class Delete:
     name: str | None = None
 
 
-@dataclass(frozen=True)
-class ToolUse:
-    tool: Literal["READ", "FIND", "LIST", "RUN", "ASK", "REQUEST"]
-    argument: str
-
-
 Edit = Write | Replace | Delete
 Action = Edit | ToolUse
-
-
-@dataclass(frozen=True)
-class DroppedLines:
-    """Lines of a file that a retyped form of it lacks."""
-
-    path: str
-    first: int
-    """Where they stood, counted from 1."""
-    lines: tuple[tuple[str, int], ...]
-    """Each is stripped, and comes with how often the file had it."""
 
 
 @dataclass(frozen=True)

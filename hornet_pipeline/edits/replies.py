@@ -3,19 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from hornet_pipeline.edits.actions import (
-    Action,
-    Delete,
-    Edit,
-    EditContext,
-    Patch,
-    Replace,
-    Step,
-    ToolUse,
-    Write,
-)
+from hornet_pipeline.edits.actions import Action, Delete, Edit, EditContext, Patch, Replace, Step, Write
 from hornet_pipeline.edits.hunks import replacements
 from hornet_pipeline.edits.protocols import structured_protocol, text_protocol
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.search_replace import is_applied, replaced
 from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.model.exchange import Reply

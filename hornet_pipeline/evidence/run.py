@@ -1,6 +1,6 @@
 """A run's folder, and the checkpoint that says where the run stands."""
 
-import secrets
+import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -211,7 +211,7 @@ class Run:
 
     def begin(self, goal: Goal, choices: Choices, snapshot: str, worker: str, identity: str) -> None:
         """Assumes a first checkpoint."""
-        self.assume(Checkpoint(secrets.token_hex(6), goal, choices, snapshot, worker, identity))
+        self.assume(Checkpoint(os.urandom(6).hex(), goal, choices, snapshot, worker, identity))
 
     def save(self, **changes: Any) -> None:
         checkpoint = replace(self.checkpoint, **changes)

@@ -1,6 +1,6 @@
 """Questions for the user, their answers, and hints. Any process can leave these in a run's inbox, without its lock."""
 
-import secrets
+import os
 import time
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -121,7 +121,7 @@ class Inbox(Generic[Message]):
         self._kind = kind
 
     def post(self, message: Message) -> None:
-        self._records.add(self._pattern.replace("*", f"{time.time_ns()}-{secrets.token_hex(4)}"), message)
+        self._records.add(self._pattern.replace("*", f"{time.time_ns()}-{os.urandom(4).hex()}"), message)
 
     def messages(self) -> dict[str, Message]:
         """By the name of its file, oldest first."""

@@ -12,7 +12,8 @@ from hornet_pipeline.coding.attempts import ToolResult
 from hornet_pipeline.coding.guidance import guidance_for_roles
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.relevance import Focus, ranked
-from hornet_pipeline.edits.actions import EditContext, ToolUse
+from hornet_pipeline.edits.actions import EditContext
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.replies import read_reply
 from hornet_pipeline.errors import Refusal
 from hornet_pipeline.evidence import layout

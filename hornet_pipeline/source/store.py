@@ -7,7 +7,6 @@ behind. Bytes go in raw: no filter and no line-end conversion ever sees them.
 import errno
 import hashlib
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -68,7 +67,7 @@ class Store:
     def create(self) -> None:
         if self.folder.is_dir():
             return
-        draft = self.folder.with_name(f".store-{secrets.token_hex(6)}")
+        draft = self.folder.with_name(f".store-{os.urandom(6).hex()}")
         draft.mkdir(parents=True)
         try:
             self._git("init", "--bare", "--template=", "--object-format=sha256", ".", folder=draft)

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from hornet_pipeline.edits.actions import Delete, Replace, ToolUse, Write
+from hornet_pipeline.edits.actions import Delete, Replace, Write
 from hornet_pipeline.edits.protocols.structured_protocol import schema, tools
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.replies import read_reply
 from hornet_pipeline.model.exchange import Reply, ToolCall
 from support.edit_contexts import context_of, fenced, outcome

@@ -2,7 +2,8 @@ import unicodedata
 
 import pytest
 
-from hornet_pipeline.edits.actions import Delete, ToolUse, Write
+from hornet_pipeline.edits.actions import Delete, Write
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.replies import read_reply
 from hornet_pipeline.errors import Refusal
 from hornet_pipeline.model.exchange import Reply

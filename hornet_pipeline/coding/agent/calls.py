@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from hornet_pipeline.edits.actions import Edit, EditContext, ToolUse
+from hornet_pipeline.edits.actions import Edit, EditContext
 from hornet_pipeline.edits.protocols import fences, text_protocol
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.replies import MAX_REPLY_CHARS, actions_of
 from hornet_pipeline.errors import Refusal, Refused
 from hornet_pipeline.model.exchange import Reply, ToolCall

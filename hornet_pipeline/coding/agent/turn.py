@@ -19,9 +19,10 @@ from hornet_pipeline.coding.candidates import add_candidate
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.user_questions import request_text
-from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, ToolUse, Write
+from hornet_pipeline.edits.actions import Delete, Edit, EditContext, Replace, Write
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.protocols import diff_blocks
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.replies import actions_of
 from hornet_pipeline.edits.reply_paths import is_inside, permitted
 from hornet_pipeline.errors import Refusal, Refused

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hornet_pipeline.edits.actions import Action, EditContext, Replace, Step, ToolUse
+from hornet_pipeline.edits.actions import Action, EditContext, Replace, Step
 from hornet_pipeline.edits.protocols import blocks, diff_blocks, diffs, fences
 from hornet_pipeline.edits.protocols.text_protocol import deletion, edits_for, tool_use
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.reply_paths import as_path, meant, permitted, tidy
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type

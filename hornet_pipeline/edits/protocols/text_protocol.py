@@ -5,17 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from hornet_pipeline.edits.actions import (
-    Action,
-    Delete,
-    Edit,
-    EditContext,
-    Patch,
-    Replace,
-    Step,
-    ToolUse,
-    Write,
-)
+from hornet_pipeline.edits.actions import Action, Delete, Edit, EditContext, Patch, Replace, Step, Write
 from hornet_pipeline.edits.protocols import diff_blocks, diffs, fences
 from hornet_pipeline.edits.protocols.blocks import (
     Block,
@@ -27,6 +17,7 @@ from hornet_pipeline.edits.protocols.blocks import (
     label_in,
     target_of,
 )
+from hornet_pipeline.edits.recorded import ToolUse
 from hornet_pipeline.edits.reply_paths import allowed, as_path, known, meant, mentions, permitted, tidy
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.file_types import file_type
