@@ -63,6 +63,24 @@ def times_run(tried, words="test_b_slow"):
     return sum(words in line and "pass" in line for line in lines)
 
 
+@pytest.mark.parametrize(
+    ("check", "adds_a_test", "is_reused"),
+    [
+        ({"example": "double(3) == 6"}, False, True),
+        (WANTED, False, False),
+        ({"example": "double(3) == 6"}, True, False),
+    ],
+)
+def test_a_quick_suite_runs_again_for_the_final_verdict_where_a_test_may_have_passed_by_luck(
+    trial, check, adds_a_test, is_reused
+):
+    files = doubling("return n") | {"test_near.py": NEAR}
+    tried = trial(files, check, suite=UNITTEST, may_change=["calculator.py", "test_new.py"])
+    change = doubling("return 2 * n") | ({"test_new.py": NEAR} if adds_a_test else {})
+    assert tried.verdict(change).passed
+    assert bool(tried.tests.whole_runs) == is_reused
+
+
 class Tally:
     """A named pipe that the project's slow test writes a byte to, each time that it runs."""
 
