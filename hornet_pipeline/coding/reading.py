@@ -70,13 +70,11 @@ class _Reader:
         self.reply, self.shown, self.base, self.assignment = reply, shown, base, assignment
         self.scope = assignment.scope
         self.let_in: list[str] = []
-        existing = {path for path in (*self.scope.named(base), *shown.offered) if base.entry(path)}
-        excerpted = frozenset(existing - set(shown.whole))
         self.context = EditContext(
             base.read,
             self._permits,
             shown.offered,
-            excerpted,
+            self._is_excerpted,
             assignment.criteria.intent,
             assignment.start.read,
         )
@@ -113,6 +111,11 @@ class _Reader:
         return (path in self.let_in or self.scope.permits(path)) and self.assignment.may_write(
             self.base, path
         )
+
+    def _is_excerpted(self, path: str) -> bool:
+        if path in self.shown.whole or not self.base.entry(path):
+            return False
+        return path in self.shown.offered or self.scope.permits(path)
 
     def _is_vague(self, name: str) -> bool:
         """Whether it may stand for an offered file, as `solution.py` does."""

@@ -43,8 +43,8 @@ class EditContext:
     """Whether this normalised, relative path may be written or deleted."""
     offered: tuple[str, ...]
     """The permitted files that the prompt named. With just one, a reply may leave its path out."""
-    excerpted: frozenset[str] = frozenset()
-    """Files that the model saw only in part, and so cannot have rewritten whole."""
+    is_excerpted: Callable[[str], bool] = lambda path: False
+    """Whether the model saw only part of this file, and so cannot have rewritten it whole."""
     intent: Intent = field(default_factory=Intent)
     read_original: Callable[[str], bytes | None] | None = None
     """Like `read`, before any reply changed the files. A repair may resend a section, or take one back."""

@@ -88,7 +88,7 @@ def _edited(path: str, original: bytes | None, edits: list[Edit], context: EditC
         elif text is None:
             raise Refused("binary", path=path)
         else:
-            excerpted = bool(data) and path in context.excerpted and not _retypes(edit, text)
+            excerpted = bool(data) and context.is_excerpted(path) and not _retypes(edit, text)
             after = _changed(edit, text, before, leaving, context.intent, excerpted=excerpted)
             data = _stored(path, data, language_of(path).mended(text, after))
     if data is not None and data != original:

@@ -19,7 +19,7 @@ def context_of(files, *permitted, excerpted=(), goal=""):
         read=data.get,
         permits=lambda path: any(fnmatchcase(path, pattern) for pattern in permitted),
         offered=tuple(pattern for pattern in permitted if "*" not in pattern),
-        excerpted=frozenset(excerpted),
+        is_excerpted=lambda path: path in excerpted,
         intent=intent_of(goal, files) if goal else Intent(),
     )
 
