@@ -109,6 +109,8 @@ class Losses:
     def _fate_of(self, path: str) -> WholeFile | None:
         """Of a file whose lines have not gone elsewhere. None if it was only edited."""
         text, now = self._texts[path], self.after.content(path)
+        if 2 * len(text.narrowed.old) < len(text.old):  # most of a large file is as it was
+            return None
         words = words_of(text.old)
         if now is None:
             made = [other for other in self._texts.values() if not other.old]

@@ -18,7 +18,8 @@ def find(change: PassedChange) -> Iterator[Concern]:
     own = [check for check in acceptance.checks if not check.of_project]
     failed = [check for check in own if check.id in acceptance.failed_before]
     steady = [check for check in failed if not _was_flaky(before[check.id], change.verdict)]
-    rewritten = [text.path for text in change.texts if text.old and not only_adds(text.old, text.new)]
+    texts = [text.narrowed for text in change.texts]
+    rewritten = [text.path for text in texts if text.old and not only_adds(text.old, text.new)]
     if not failed and change.criteria.asks_for_tests and all(is_test(text.path) for text in change.texts):
         return  # new tests of working code cannot fail first; whether they have teeth is another rule's matter
     if not failed and change.criteria.is_feedback:
