@@ -142,8 +142,8 @@ def test_a_morning_of_reviewing(project, server, browser, address):
     outcome(browser, "Made 1 commit on night")
     outcome(browser, "Left out use-a-sum: It has concerns.")
     browser.press("Escape")
-    browser.click("#with-concerns")
-    browser.click("#commit-all")
+    # Not with the mouse: the last commit's progress may still go from the page, which moves these.
+    browser.value("byId('with-concerns').click(); byId('commit-all').click()")
     agree(browser, "Concern: Nothing that was checked broke")
     outcome(browser, "Concern: use-a-sum: ")
     assert b"n + n" in project.git("show", f"night:{module(1)}")
