@@ -142,7 +142,7 @@ def install(wanted, home, here):
 
 @pytest.fixture
 def here(project):
-    unset = ("PYTHONPATH", "VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE")
+    unset = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
     env = {name: value for name, value in project.env.items() if name not in unset}
     return {"cwd": project.folder, "env": env}
 

@@ -5,6 +5,7 @@ always the controller's own version, so a newer Hornet can use a worker that an 
 For the same reason, the greeting and the first line's `files` must never change.
 """
 
+import gc
 import hashlib
 import importlib
 import json
@@ -59,6 +60,7 @@ def load(folder: Path) -> ModuleType:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     workspace = Path(sys.argv[1]) if len(sys.argv) > 1 else Path.home() / "workspace"
     print(json.dumps({"hornet_worker": 1, "python": list(sys.version_info[:3])}), flush=True)
     for name in (

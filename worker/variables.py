@@ -1,7 +1,6 @@
 """Joining the user's variables with Hornet's, and keeping the private ones out of all that is saved."""
 
 import base64
-import html
 import json
 import math
 import os
@@ -104,6 +103,8 @@ def _mask(name: str) -> bytes:
 
 def _forms(value: str) -> set[bytes]:
     """The value as programs print it: whole, by the line, as a URL's password, and encoded in the usual ways."""
+    import html  # few goals have a secret
+
     passwords = re.findall(r"://[^/:@\s]*:([^@\s]+)@", value)
     parts = [value, *value.splitlines(), *passwords, *map(urllib.parse.unquote, passwords)]
     forms = set()
