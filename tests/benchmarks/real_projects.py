@@ -1,6 +1,6 @@
 """Hornet on published projects of every common toolchain.
 
-python tests/benchmarks/real_projects.py [PROJECT...] [--quick] [--keep DIR]
+python tests/benchmarks/real_projects.py [PROJECT...] [--keep DIR]
 
 For each project: the tests that pass outside must pass in the worker, a fix of a planted fault that breaks another
 test must be caught, and the right fix must be clean. It needs the package registries, and Debian's for Cargo, Go and
@@ -141,7 +141,6 @@ class Trial:
     """An edit that breaks only tests which the check does not name."""
     check: str
     keys: dict = field(default_factory=dict)
-    is_quick: bool = False
 
 
 JEST = "npm test -- --env=node"  # its old Jest cannot start today's jsdom
@@ -204,7 +203,6 @@ TRIALS = {
             'pub fn osa_distance(a: &str, _: &str) -> usize { let b = "";',
         ),
         "cargo::tests::hamming_unequal_length",
-        is_quick=True,
     ),
     "go": Trial(
         "go",
@@ -278,16 +276,13 @@ def problems_with(name, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=", ".join(TRIALS))
-    parser.add_argument("--quick", action="store_true", help="only those that CI runs")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="work here, and keep the runs")
     options, failed = parser.parse_args(), []
     if unknown := set(options.projects) - TRIALS.keys():
         parser.error(f"there is no project {min(unknown)}")
     os.environ.pop("VIRTUAL_ENV", None)
     with tempfile.TemporaryDirectory() as scratch:
-        for name in options.projects or [
-            name for name in TRIALS if TRIALS[name].is_quick or not options.quick
-        ]:
+        for name in options.projects or TRIALS:
             print(
                 name if can_run(name) else f"{name}: skipped, as its toolchain is not installed", flush=True
             )
