@@ -16,7 +16,7 @@ from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.losses import FileChange, Loss, named_losses
 from hornet_pipeline.languages.passages import gaps_in, lost_passages, slips
 from hornet_pipeline.source.kinds import is_test
-from hornet_pipeline.source.text import lines_of, split_lines
+from hornet_pipeline.source.text import last_line, lines_of, split_lines
 
 _MOST_NAMED = 6
 _LONG_QUOTATION = 3
@@ -41,14 +41,15 @@ def refuse_losses(
     if overall != changes:
         real = {(loss.path, loss.label) for loss in _losses(overall, edits)}
         unasked = [loss for loss in unasked if (loss.path, loss.label) in real]
-    dropped = []
     for change in changes:
         losses = [loss for loss in unasked if loss.path == change.path]
-        lines = [_dropped_lines(loss, change) for loss in losses]
-        if losses and not (context.note_dropped and _may_be_meant(lines, change)):
+        if not losses:
+            continue
+        if context.note_dropped is None:
             raise _refusal(losses)
-        dropped += lines
-    if context.note_dropped:
+        dropped = _dropped_lines(losses, change)
+        if not _may_be_meant(dropped, change):
+            raise _refusal(losses)
         for each in dropped:
             context.note_dropped(each)
 
@@ -71,7 +72,7 @@ def _may_be_meant(dropped: list[DroppedLines], change: FileChange) -> bool:
 
     A part stops early, or shows a change and lacks over a quarter of the text around it.
     """
-    old_end, new_end = (text.rstrip().rpartition("\n")[2].strip() for text in (change.old, change.new))
+    old_end, new_end = last_line(change.old), last_line(change.new)
     stops_early = new_end != old_end and new_end in change.old
     if stops_early or not all(each.lines for each in dropped):
         return False
@@ -80,22 +81,33 @@ def _may_be_meant(dropped: list[DroppedLines], change: FileChange) -> bool:
     return not shows_a_change or 4 * sum(map(len, lost)) <= len(change.old)
 
 
-def _dropped_lines(loss: Loss, change: FileChange) -> DroppedLines:
-    """It has none where more is wrong than that: a definition is gone, or a stub or a comment stands in."""
-    item = loss.item
-    first, lines = item.first, []
-    if loss.how == "lines" and item.first:
-        lines = split_lines(item.text)
-    elif loss.how == "gone" and not item.is_definition:
-        # By their words, since a parser of data tells no lines.
-        words = _letters(f"{item.full_name} {item.text} {item.body}")
-        lost: dict[int, str] = {}
-        for gap in gaps_in(change):
-            if _letters(item.name) <= _letters(" ".join(gap.lost.values())):
-                lost |= {at: line for at, line in gap.lost.items() if _letters(line) <= words}
-        first, lines = min(lost, default=0) + 1, list(lost.values())
+def _dropped_lines(losses: list[Loss], change: FileChange) -> list[DroppedLines]:
+    """A loss has none where more is wrong than that: a definition is gone, or a stub or a comment stands in."""
     had = Counter(map(str.strip, split_lines(change.old)))
-    return DroppedLines(loss.path, first, tuple((line, had[line]) for line in dict.fromkeys(lines)))
+    gaps = [gap.lost for gap in gaps_in(change)]
+    dropped = []
+    for loss in losses:
+        item = loss.item
+        first, lines = item.first, []
+        if loss.how == "lines" and item.first:
+            lines = split_lines(item.text)
+        elif loss.how == "gone" and not item.is_definition:
+            lost = _lines_that_held(item, gaps)
+            first, lines = min(lost, default=0) + 1, list(lost.values())
+        dropped.append(
+            DroppedLines(loss.path, first, tuple((line, had[line]) for line in dict.fromkeys(lines)))
+        )
+    return dropped
+
+
+def _lines_that_held(item: Item, gaps: list[dict[int, str]]) -> dict[int, str]:
+    """By their words, since a parser of data tells no lines."""
+    name, words = _letters(item.name), _letters(f"{item.full_name} {item.text} {item.body}")
+    found: dict[int, str] = {}
+    for gap in gaps:
+        if name <= _letters(" ".join(gap.values())):
+            found |= {at: line for at, line in gap.items() if _letters(line) <= words}
+    return found
 
 
 def _letters(text: str) -> set[str]:

@@ -10,7 +10,7 @@ from hornet_pipeline.languages.data_formats import DataFormat
 from hornet_pipeline.languages.elision import is_comment, may_stand_for_code
 from hornet_pipeline.languages.file_types import is_document
 from hornet_pipeline.languages.losses import FileChange, Loss
-from hornet_pipeline.source.text import lines_of, matching_lines, split_lines, words_of
+from hornet_pipeline.source.text import last_line, lines_of, matching_lines, split_lines, words_of
 
 _LONG_RUN = 3
 """From this many lines, or `_LONG_TEXT` characters, a gap in a text is a loss."""
@@ -158,14 +158,14 @@ def _shrunken_values(change: FileChange) -> Iterator[Loss]:
 
 def _cut_functions(change: FileChange, block: str) -> Iterator[Loss]:
     """A block that stops in the middle of a function, in a language where that still parses."""
-    last_line = block.rstrip().rpartition("\n")[2].strip()
+    end = last_line(block)
     before = {item.full_name: item for item in change.old_items if item.kind == "function"}
     unchanged = {item.text for item in change.old_items}
     for item in change.new_items:
         if item.kind != "function" or item.full_name not in before or item.text in unchanged or item.is_stub:
             continue
         old, new = split_lines(before[item.full_name].text), split_lines(item.text)
-        if new[-1].strip() != last_line or not _has_words(last_line) or old[-1] in new:
+        if new[-1].strip() != end or not _has_words(end) or old[-1] in new:
             continue
         kept = {line.strip() for line in new}
         lost = [line for line in old[_stop(old, new) + 1 :] if line.strip() not in kept]
@@ -234,7 +234,7 @@ def _added_lines(changes: Sequence[FileChange]) -> list[str]:
 
 def _is_shortened_end(gap: _Gap, change: FileChange) -> bool:
     """Whether the new text stops inside the old one's last line."""
-    old, new = (text.rstrip().rpartition("\n")[2].strip() for text in (change.old, change.new))
+    old, new = last_line(change.old), last_line(change.new)
     return old == gap.lost[gap.end - 1] and gap.replacement[-1:] == [new] and old.startswith(new)
 
 

@@ -35,6 +35,11 @@ def lines_of(text: str) -> set[str]:
     return set(map(str.strip, split_lines(text))) - {""}
 
 
+def last_line(text: str) -> str:
+    """The last that is not blank, stripped."""
+    return text.rstrip().rpartition("\n")[2].strip()
+
+
 def words_of(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 
