@@ -18,6 +18,10 @@ class ConcernKind(StrEnum):
     SUPPRESSION = "suppression"
     SWALLOWED_EXCEPTION = "swallowed_exception"
     REMOVED_ASSERTION = "removed_assertion"
+    UNDEFINED_NAME = "undefined_name"
+    UNREACHABLE_CODE = "unreachable_code"
+    DEBUG_PRINT = "debug_print"
+    ANY_TYPE = "any_type"
     JUDGE_CHANGED = "judge_changed"
     REVIEW = "review"
     DISAGREEMENT = "disagreement"
@@ -48,6 +52,10 @@ def sum_up(concerns: Iterable[Concern]) -> str | None:
 MENDABLE = (
     ConcernKind.MISSING,
     ConcernKind.TWIN_FILE,
+    ConcernKind.UNDEFINED_NAME,
+    ConcernKind.UNREACHABLE_CODE,
+    ConcernKind.DEBUG_PRINT,
+    ConcernKind.ANY_TYPE,
     ConcernKind.TOOTHLESS_TEST,
     ConcernKind.REVIEW,
     ConcernKind.DROPPED_LINES,

@@ -8,6 +8,7 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.examples import run_examples
 from hornet_pipeline.checks.file_and_run import check_file, is_the_suite, run_command
 from hornet_pipeline.checks.findings import Finding, SuiteRun
+from hornet_pipeline.checks.measures import run_measure
 from hornet_pipeline.checks.testing.gates import run_test_checks
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.testing.written_tests import run_written_test
@@ -64,3 +65,6 @@ def run_checks(
             yield [run_written_test(commands, tree, check, tests)]
     for check in last:
         yield [run_command(commands, tree, check, tests, retire)]
+    for check in checks:
+        if check.kind == "measure":
+            yield [run_measure(commands, tree, check, tests.snapshot)]

@@ -12,6 +12,17 @@ GENERAL = "(general)"
 
 
 @dataclass(frozen=True)
+class Measured:
+    """What a `measure` check saw. Each number is the median of its runs."""
+
+    command: str
+    before: float | None
+    """None if the old code was not run."""
+    after: float
+    runs: int
+
+
+@dataclass(frozen=True)
 class Finding:
     """The result of one check, or of one of Hornet's own gates."""
 
@@ -19,7 +30,7 @@ class Finding:
     label: str
     passed: bool
     detail: str = ""
-    """Why it failed, short enough for a prompt."""
+    """Why it failed, short enough for a prompt. A measure gives its numbers when it passes too."""
     output: str = ""
     observed: str | None = None
     """For an example that ran: `== value` or `raises Name`, as it would have to read to pass."""
@@ -39,6 +50,7 @@ class Finding:
     """The example calls an `async def`."""
     only_in_suite: bool = False
     """The `test` check passes alone, and fails in the whole suite."""
+    measured: Measured | None = None
 
     @property
     def has_failed_test(self) -> bool:

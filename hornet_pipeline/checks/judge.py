@@ -12,7 +12,9 @@ from hornet_pipeline.checks.concerns import (
     missing,
     no_proof,
     silenced,
+    slips,
     vacuous_tests,
+    weak_proof,
 )
 from hornet_pipeline.checks.concerns.change import Change, Passed, PassedChange
 from hornet_pipeline.checks.concerns.hardcoding import copied_answers
@@ -33,6 +35,8 @@ class Rule:
 RULES = (
     Rule(ConcernKind.HARD_CODED, copied_answers.find, "running code"),
     Rule(ConcernKind.NO_PROOF, no_proof.find, "checks"),
+    Rule(ConcernKind.NO_PROOF, weak_proof.unmeasured_speed, "checks"),
+    Rule(ConcernKind.NO_PROOF, weak_proof.one_model_written_line, "checks"),
     Rule(ConcernKind.UNGUARDED, ineffective_tests.find, "checks"),
     Rule(ConcernKind.MISSING, missing.find, "trees"),
     Rule(ConcernKind.TWIN_FILE, missing.twin_files, "trees"),
@@ -44,6 +48,10 @@ RULES = (
     Rule(ConcernKind.SUPPRESSION, silenced.disabled_code, "trees"),
     Rule(ConcernKind.SWALLOWED_EXCEPTION, silenced.swallowed_exceptions, "trees"),
     Rule(ConcernKind.REMOVED_ASSERTION, silenced.removed_assertions, "trees"),
+    Rule(ConcernKind.UNDEFINED_NAME, slips.undefined_names, "trees"),
+    Rule(ConcernKind.UNREACHABLE_CODE, slips.unreachable_code, "trees"),
+    Rule(ConcernKind.DEBUG_PRINT, slips.debug_prints, "trees"),
+    Rule(ConcernKind.ANY_TYPE, slips.any_types, "trees"),
 )
 """In the order in which their concerns are shown."""
 

@@ -29,27 +29,47 @@ def judges_of(
     """`subjects` are the files that the goal is about. A check may run one without its being a judge."""
     found: set[str] = set()
     commands = [
-        (check.target, bool(check.contains or check.lacks)) for check in checks if check.kind == "run"
+        (check.target, bool(check.contains or check.lacks), check.kind == "measure")
+        for check in checks
+        if check.kind in ("run", "measure")
     ]
     if suite:
-        commands.append((suite, False))
-    seen: set[str] = set()
-    for command, reads_output in commands:  # the list grows as scripts lead to further commands
-        if command in seen:
+        commands.append((suite, False, False))
+    seen: set[tuple[str, bool]] = set()
+    for command, reads_output, measures in commands:  # the list grows as scripts lead to further commands
+        if (command, measures) in seen:
             continue
-        seen.add(command)
+        seen.add((command, measures))
         for words in _simple_commands(command):
             for path in _compared(words, tree):
                 if not matches(subjects, path):
                     found.add(path)
             script = _started(words, tree)
             is_examined = reads_output or "|" in command or ">" in command
-            if script and (_NAMED_AS_JUDGE.search(script) or not (is_examined or matches(subjects, script))):
+            # A script that measures could print any number, so no wording of a goal makes it the subject.
+            is_judge = measures or _NAMED_AS_JUDGE.search(script or "")
+            if script and (is_judge or not (is_examined or matches(subjects, script))):
                 found.add(script)
                 if not is_code(script) or script.endswith(".sh"):
-                    commands += [(line, False) for line in split_lines(tree.text(script) or "")]
-            commands += [(line, False) for line in _delegated(words, tree)]
+                    commands += [(line, False, measures) for line in split_lines(tree.text(script) or "")]
+            commands += [(line, False, measures) for line in _delegated(words, tree)]
     return frozenset(found)
+
+
+def paths_given_to(command: str, tree: Tree) -> list[str]:
+    """The words that may be files, folders or globs, also in the scripts of `make` and `npm`."""
+    found = []
+    commands = [command]
+    for line in commands:  # the list grows
+        for words in _simple_commands(line):
+            commands += [each for each in _delegated(words, tree) if each not in commands]
+            if words[0] == "node":  # it adds the ending itself
+                words = [
+                    *words,
+                    *(f"{word}{ending}" for word in words[1:] for ending in (".js", "/index.js")),
+                ]
+            found += [posixpath.normpath(word) for word in words if "." in word or "/" in word]
+    return found
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:

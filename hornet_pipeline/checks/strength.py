@@ -119,7 +119,8 @@ class StrengthTest:
         criteria = self.criteria
         tests = criteria.tests
         suite = None
-        for batch in run_checks(commands, tree, criteria.checks, tests, criteria.acceptance.retire):
+        checks = [check for check in criteria.checks if check.kind != "measure"]  # many runs for each mutant
+        for batch in run_checks(commands, tree, checks, tests, criteria.acceptance.retire):
             yield all(finding.passed for finding in batch)
         if self.verdict.suite:
             suite = tests.run(commands, tree)

@@ -239,7 +239,7 @@ def _is_imported(tree: Tree, path: str, checks: Sequence[Check]) -> bool:
     for check in checks:
         if check.kind in ("example", "result") and path in check.lookup:
             return True
-        if check.kind == "run" and (loads.search(check.target) or "doctest" in check.target):
+        if check.kind in ("run", "measure") and (loads.search(check.target) or "doctest" in check.target):
             return True
     mentions = tree.holding("-F", "-e", "" if name == "index" else name)
     for other in mentions:

@@ -113,7 +113,7 @@ def _outputs_of_checks(
 ) -> list[str]:
     """Never a file that the goal asks for by its path, or that the command names, moves or copies."""
     acceptance, baseline = checker.acceptance(), checker.tests.baseline
-    checks = [check.target for check in acceptance.checks if check.kind == "run"]
+    checks = [check.target for check in acceptance.checks if check.kind in ("run", "measure")]
     checks += [checker.tests.command_for(check.target) for check in acceptance.checks if check.kind == "test"]
     if baseline.suite:
         checks.append(baseline.suite.command)

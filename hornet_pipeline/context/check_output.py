@@ -51,6 +51,8 @@ def _tells_something(failed: FailedCheck, tree: Tree, with_values: bool) -> bool
     kind, finding = failed.check.kind, failed.finding
     if kind == "file" or finding.raised == _NOT_WRITTEN:
         return False
+    if kind == "measure":
+        return True
     if kind == "run":
         return bool(summarize(finding.output))
     if finding.has_failed_test or places_in(finding.detail.partition("\n")[2], tree):

@@ -3,7 +3,6 @@
 Every command imports this, so what runs checks is imported only where they run.
 """
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hornet_pipeline.evidence import layout, receipts
@@ -111,7 +110,7 @@ def standing_checks(run: Run) -> list[Check]:
     written = []
     for check in goal.all_checks:
         if not (check.in_goal and check.label in unused):
-            written.append(replace(check, lookup=lookup))
+            written.append(check.frozen(lookup, run.checkpoint.snapshot))
     own, _ = amend(written, run.questions)
     inherited = [check for check in frozen if check.inherited_from]
     return list({check.id: check for check in (*frozen, *own, *inherited)}.values())

@@ -31,6 +31,7 @@ from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.tree import Tree
 
 NO_CHECKS = "It has no checks of its own, so nothing shows that it holds. Add some under `checks`."
+ONLY_RELATIVE = "Its checks only compare a change with the old code. Add one with `at_most` or `at_least`."
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def check_goals(request: BuildRequest, goals: Sequence[Goal]) -> list[CheckedGoa
     for goal, chain in zip(goals, chains, strict=True):
         outside_paths(request.root, goal, resolve(goal, request.choices))
         checks = _standing_checks(chain, retired)
-        if _has_own(goal.all_checks) and not _has_own(checks):
+        if _has_own([check for check in goal.all_checks if not check.is_relative]) and not _has_own(checks):
             continue  # its revisions, which are checked too, have retired all of it
         groups.setdefault(_environment(goal), {})[goal] = checks
     found: dict[Goal, CheckedGoal] = {}
@@ -98,6 +99,8 @@ def _standing_checks(chain: list[Goal], retired: dict[tuple[str, Values], set[st
                 continue
             if check.kind == "test" and any(covers(name, check.target) for name in names):
                 continue
+            if check.is_relative:  # here there is no change to measure
+                continue
             if check.id in checks and checks[check.id].label == check.label:
                 continue
             name = qualified if check.id in checks else check.id
@@ -128,7 +131,8 @@ def _check_together(request: BuildRequest, group: dict[Goal, list[Check]]) -> li
             findings = tuple(by_id[check.id] for check in meant)
             for finding in findings:
                 request.report(Checked(finding.label, finding.passed, finding.detail))
-            results.append(CheckedGoal(goal, findings, None if _has_own(meant) else NO_CHECKS))
+            lack = ONLY_RELATIVE if any(check.is_relative for check in goal.all_checks) else NO_CHECKS
+            results.append(CheckedGoal(goal, findings, None if _has_own(meant) else lack))
     return results
 
 

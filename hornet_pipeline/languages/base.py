@@ -9,6 +9,7 @@ from functools import lru_cache, wraps
 from typing import ClassVar, Literal, NamedTuple, ParamSpec, TypeVar
 
 from hornet_pipeline.errors import Refused
+from hornet_pipeline.languages.slips import Slips
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
@@ -244,9 +245,8 @@ class Language:
         """How a change would pass checks without doing the work. It completes a sentence about the file."""
         return None
 
-    def has_new_leftover(self, old: str, new: str) -> bool:
-        """Whether a change leaves a variable unread, or a statement out of reach."""
-        return False
+    def slips(self, text: str) -> Slips:
+        return Slips()
 
     def documented_results(self, function: str) -> dict[str, str]:
         """Calls that its documentation gives as examples, each with the result as a literal."""

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from hornet_pipeline.languages.base import ExitProbe, Item
 from hornet_pipeline.languages.grammar import ANONYMOUS_FUNCTIONS, ParsedLanguage, item_of
+from hornet_pipeline.languages.javascript_slips import JavaScriptSlips
+from hornet_pipeline.languages.slips import Slips
 from hornet_pipeline.languages.splicing.nodes import Entries, body_of, entries_in, text_of_node
 from hornet_pipeline.source.tree import Tree
 
@@ -108,6 +110,9 @@ class JavaScript(ParsedLanguage):
             return None
         remedy = "Exit only when it is the main program, as under `if (require.main === module)`"
         return ExitProbe(f'node -e "{_IMPORT_AND_FAIL}"', {"MODULE": path}, remedy)
+
+    def slips(self, text: str) -> Slips:
+        return JavaScriptSlips(self.grammar.parse(text))
 
     def trick(self, old: str, new: str) -> str | None:
         if _exits_early(new) and not _exits_early(old):

@@ -3,11 +3,13 @@
 import os
 import posixpath
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hornet_pipeline.manifest import examples, schema
+from hornet_pipeline.manifest.bounds import BOUND_KEYS, Bound
 from hornet_pipeline.manifest.goal import (
     PROTOCOLS,
     Cell,
@@ -229,9 +231,8 @@ class Fields:
     def check(self, table: dict[str, Any], where: Where) -> Check | None:
         kinds: list[Any] = [kind for kind in schema.CHECK_KINDS if kind in table]
         if len(kinds) != 1:
-            self.note(
-                where, "needs exactly one of: example, run, test, file. Start each check with its own `-`"
-            )
+            names = ", ".join(schema.CHECK_KINDS)
+            self.note(where, f"needs exactly one of: {names}. Start each check with its own `-`")
             return None
         kind = kinds[0]
         target = self.text(table, kind)
@@ -251,10 +252,23 @@ class Fields:
             path, separator, name = target.partition("::")
             target = self._checked_path(path, (*where, kind)) + separator + name
         terms = tuple(table.get("contains", ())), tuple(table.get("lacks", ())), table.get("min_bytes", 0)
-        check = Check(self.text(table, "id") or derived_id(kind, target, *terms), kind, target, *terms)
+        bounds = self._bounds(table, where) if kind == "measure" else ()
+        name = self.text(table, "id") or derived_id(kind, target, *terms, *map(str, bounds))
+        check = Check(name, kind, target, *terms, bounds=bounds)
         if self.ids.setdefault(check.id, check.label) != check.label:
             self.note((*where, "id"), f"repeats {check.id}. Give each check its own")
         return check
+
+    def _bounds(self, table: dict[str, Any], where: Where) -> tuple[Bound, ...]:
+        given = {key: "".join((self.text(table, key) or "").split()) for key in BOUND_KEYS if key in table}
+        if not given:
+            self.note(where, f"needs one of: {', '.join(BOUND_KEYS)}, as in `falls_by: 50%`")
+        if "falls_by" in given and "rises_by" in given:
+            self.note((*where, "rises_by"), "cannot hold with falls_by. Remove one of them")
+        with suppress(KeyError, ValueError):  # one is absent, or has been noted
+            if float(given["at_least"]) > float(given["at_most"]):
+                self.note((*where, "at_least"), "is more than at_most, so no number can pass")
+        return tuple(Bound(key, amount) for key, amount in given.items())
 
     def _require_telling_status(self, command: str, where: Where) -> None:
         last = _ENDS_IN_FILTER.search(command)

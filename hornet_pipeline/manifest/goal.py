@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 from hornet_pipeline.hashing import ADDED_LATER, fingerprint
+from hornet_pipeline.manifest.bounds import Bound
 from hornet_pipeline.manifest.intent import Intent
 
-Kind = Literal["example", "run", "test", "file", "result"]
+Kind = Literal["example", "run", "test", "file", "result", "measure"]
 Values = tuple[tuple[str, str], ...]
 """The variables of a `for_each`, each with its value for one run."""
 PROTOCOLS = {"text": "text", "json": "json", "lmstudio-json": "json", "native": "native"}
@@ -39,6 +40,17 @@ class Check:
     """For a test that the verifier wrote, its file's text. The file is there only while the check runs."""
     of_project: bool = field(default=False, metadata=ADDED_LATER)
     """From `.hornet.yaml`. It must hold, but says nothing of whether this goal is met."""
+    bounds: tuple[Bound, ...] = field(default=(), metadata=ADDED_LATER)
+    since: str = field(default="", metadata=ADDED_LATER)
+    """The tree that a relative bound starts from. It is frozen, or a revision would have to win the gain again."""
+
+    def frozen(self, lookup: tuple[str, ...], snapshot: str) -> "Check":
+        return replace(self, lookup=lookup, since=snapshot if self.is_relative else "")
+
+    @property
+    def is_relative(self) -> bool:
+        """It compares two trees, and so says nothing of one."""
+        return any(bound.is_relative for bound in self.bounds)
 
     @property
     def is_hidden(self) -> bool:
@@ -53,7 +65,7 @@ class Check:
             return f"{self.target} is of type {self.type}"
         terms = [f"contains {text!r}" for text in self.contains] + [f"lacks {text!r}" for text in self.lacks]
         terms += [f"has {self.min_bytes} bytes or more"] if self.min_bytes else []
-        return ", ".join([f"{self.kind}: {self.target}", *terms])
+        return ", ".join([f"{self.kind}: {self.target}", *terms, *map(str, self.bounds)])
 
 
 def derived_id(kind: str, target: str, *terms: object) -> str:

@@ -11,6 +11,9 @@ from hornet_pipeline.source.scope import matches
 
 LINES = ":*"
 """After a path in `may_remove`: any lines that have no name of their own."""
+SPEEDUP = "speedup"
+_KINDS = ("test", "changelog", "docs", "docstring", SPEEDUP)
+"""The entries of `deliver` that are no paths."""
 
 
 class Form(StrEnum):
@@ -32,7 +35,7 @@ class Intent:
     """Each is `NAME`, `PATH`, `PATH::NAME` or `PATH:*`. Both parts may be globs."""
     leave: tuple[str, ...] = ()
     deliver: tuple[str, ...] = ()
-    """Each is `test`, `changelog`, `docs`, `docstring`, `test:NAME`, `NAME()` or a path."""
+    """Each is `test`, `changelog`, `docs`, `docstring`, `speedup`, `test:NAME`, `NAME()` or a path."""
     allow: tuple[str, ...] = ()
     """Each is `KIND`, `KIND:PATH` or `hard_coded:VALUE`."""
     behaviour: Literal["same", "changes"] = "changes"
@@ -73,6 +76,10 @@ class Intent:
         return [concern for concern in concerns if not self.allows(concern.kind, concern.path)]
 
     @property
+    def asks_for_speed(self) -> bool:
+        return SPEEDUP in self.deliver
+
+    @property
     def new_functions(self) -> list[str]:
         return [entry.removesuffix("()") for entry in self.deliver if entry.endswith("()")]
 
@@ -84,7 +91,7 @@ class Intent:
     def paths_to_change(self) -> list[str]:
         paths = []
         for entry in self.deliver:
-            is_kind = entry in ("test", "changelog", "docs", "docstring") or entry.startswith("test:")
+            is_kind = entry in _KINDS or entry.startswith("test:")
             if not is_kind and not entry.endswith("()"):
                 paths.append(entry)
         return paths

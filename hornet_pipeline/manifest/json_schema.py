@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hornet_pipeline.manifest import schema
+from hornet_pipeline.manifest.bounds import BOUND_KEYS
 from hornet_pipeline.manifest.schema import Rules
 
 Node = dict[str, Any]
@@ -106,6 +107,7 @@ def _table(keys: Rules, templates: bool) -> Node:
         table["dependencies"] = {
             term: {"anyOf": _each_required(kinds)} for term, kinds in schema.CHECK_TERMS.items()
         }
+        table["dependencies"]["measure"] = {"anyOf": _each_required(BOUND_KEYS)}
     if required:
         table["required"] = required
     return table

@@ -17,9 +17,9 @@ from hornet_pipeline.errors import BadInput
 MAX_BYTES, MAX_DEPTH = 2**20, 50
 Where = tuple[str | int, ...]
 _PROSE = ("goal", "task")
-COMMAND_KEYS = ("run", "suite", "setup", "format")
+COMMAND_KEYS = ("run", "measure", "suite", "setup", "format")
 _FREE_TEXT = (*_PROSE, *COMMAND_KEYS, "example", "contains", "lacks", "of")
-_CONDITIONS = ("contains", "lacks", "min_bytes", "example", "run", "test", "file")
+_CONDITIONS = ("contains", "lacks", "min_bytes", "example", "run", "test", "file", "measure")
 _NULLS = ("", "~", "null")
 
 _PASTED_SPACE = re.compile(r"[ -]*(\w+:)?\u00a0")

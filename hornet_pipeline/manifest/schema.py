@@ -5,10 +5,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest import examples
+from hornet_pipeline.manifest.bounds import BOUND_KEYS, check_amount
 from hornet_pipeline.manifest.goal import (
     MAY_BE_ZERO,
     PROTOCOLS,
@@ -22,8 +24,9 @@ from hornet_pipeline.manifest.reader import Document, Where
 
 Rules = dict[str, Any]
 NAME = r"\w([\w. +@-]{0,78}\w)?"
-CHECK_KINDS = ("example", "run", "test", "file")
+CHECK_KINDS = ("example", "run", "test", "file", "measure")
 CHECK_TERMS = {"contains": ("run", "file"), "lacks": ("run", "file"), "min_bytes": ("file",)}
+CHECK_TERMS |= dict.fromkeys(BOUND_KEYS, ("measure",))
 LIMITS = {
     "max_cells": "Cells that a plan may have.",
     "max_turns": "Model requests for the goal.",
@@ -109,6 +112,10 @@ def count(name: str, meta: str) -> Rules:
     return {"type": "integer", "coerce": as_integer, "min": least, "max": MAX_LIMIT, "meta": meta}
 
 
+def bound(key: str, meta: str) -> Rules:
+    return text(meta, check_with=_parses(partial(check_amount, key)))
+
+
 def switch(meta: str) -> Rules:
     return {"type": "boolean", "coerce": as_boolean, "meta": meta}
 
@@ -123,6 +130,11 @@ CHECK = table(
         "contains": many(text(), "Text that must be in the file or the command's output."),
         "lacks": many(text(), "Text that must not be there."),
         "min_bytes": count("min_bytes", "The file's least size."),
+        "measure": text("Shell commands. The last number that they print is measured."),
+        "falls_by": bound("falls_by", "How much less than before it must be: a number, or a percentage."),
+        "rises_by": bound("rises_by", "How much more than before it must be: a number, or a percentage."),
+        "at_most": bound("at_most", "The most that it may be."),
+        "at_least": bound("at_least", "The least that it may be."),
     }
 )
 CELL = table(
@@ -154,7 +166,9 @@ MANIFEST: Rules = {
     "checks": many(CHECK, "What must hold on the finished goal."),
     "may_remove": many(text(), "Definitions, keys, headings or files that may go."),
     "leave": many(text(), "Files that are never changed."),
-    "deliver": many(text(), "What the change must include: `test`, `changelog`, `docs`, or paths."),
+    "deliver": many(
+        text(), "What the change must include: `test`, `changelog`, `docs`, `speedup`, or paths."
+    ),
     "allow": many(text(check_with=_parses(_check_allowance)), "Kinds of concern that this goal accepts."),
     "behaviour": text("Whether the code's behaviour is to change.", allowed=("same", "changes")),
     "format": many(text(), "Commands run on each candidate. Only changes to its own files stay."),

@@ -53,7 +53,8 @@ def _filled(data: dict[str, Any]) -> dict[str, Any]:
 
 def check_data(check: Check) -> dict[str, Any]:
     terms = {"contains": check.contains, "lacks": check.lacks, "min_bytes": check.min_bytes or None}
-    return _filled({check.kind: check.target, "id": check.id} | terms)
+    bounds = {bound.key: bound.amount for bound in check.bounds}
+    return _filled({check.kind: check.target, "id": check.id} | terms | bounds)
 
 
 def cell_data(cell: Cell) -> dict[str, Any]:

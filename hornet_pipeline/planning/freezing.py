@@ -16,7 +16,7 @@ from hornet_pipeline.evidence import layout
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.planning import environment, verifier
-from hornet_pipeline.planning.intent.propose import with_special_cases
+from hornet_pipeline.planning.intent.propose import with_behaviour_checked, with_special_cases
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.scope import Scope
 
@@ -48,7 +48,7 @@ class Trial:
 def freeze(session: Session) -> Acceptance:
     goal = session.goal
     trial = Trial(session)
-    own = [replace(check, lookup=session.plan.files) for check in goal.all_checks]
+    own = [check.frozen(session.plan.files, session.snapshot.id) for check in goal.all_checks]
     # An ancestor's check that the revision restates stays the ancestor's, and so beyond doubt.
     gathered = list({check.id: check for check in (*own, *inherited_checks(session))}.values())
     before = trial.run(gathered)
@@ -85,7 +85,8 @@ def freeze(session: Session) -> Acceptance:
         tuple(sorted(trial.touched)),
         is_met=goal.may_be_skipped and all(before[check.id].passed for check in checks),
     )
-    return replace(acceptance, intent=with_special_cases(session.checker, session.plan.intent, acceptance))
+    intent = with_behaviour_checked(session.checker, session.plan.intent, acceptance)
+    return replace(acceptance, intent=with_special_cases(session.checker, intent, acceptance))
 
 
 def _with_expected_failures(check: Check, finding: Finding) -> Check:
@@ -170,6 +171,8 @@ def _why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
         return None
     tree = scope.snapshot
     path, _, name = check.target.partition("::")
+    if check.is_relative and not finding.measured:
+        return f"there is no number to start from, as {finding.detail}"
     if check.kind == "file" and not scope.can_join(check.target):
         return f"{check.target} is not among the files that may change"
     if check.kind == "test" and starts_with_runner(check.target):

@@ -86,7 +86,8 @@ def _deliverables(
 ) -> tuple[Deliverable, ...]:
     """The intent's, and the planner's files that nothing else would notice the lack of."""
     tree = session.snapshot
-    found = deliverables_of(plan.intent, tree, plan.files)
+    suite = session.checker.tests.baseline.suite
+    found = deliverables_of(plan.intent, tree, plan.files, suite.command if suite else None)
     if "deliver" in session.goal.stated_intent:
         return tuple(found)
     new = [path for path in files_of(steps) if not tree.entry(path) and not is_glob(path)]

@@ -193,6 +193,7 @@ def result_of(root: Root, run: Run) -> Result:
         already_failing=baseline.already_failing,
         still_failing=verdict.still_failing(baseline) if verdict else [],
         flaky=list((verdict or baseline).flaky),
+        measures=[each.measured for each in verdict.findings if each.measured] if verdict else [],
         usage=history.usage(run.records),
     )
     return with_presence(root, run, result)

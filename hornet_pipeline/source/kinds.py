@@ -78,11 +78,24 @@ def is_expected_output(path: str) -> bool:
     return bool(re.search(_EXPECTED_OUTPUT, path))
 
 
-def usual_test_name(path: str) -> str:
-    """What a file with the tests of this one is commonly called, without its folder."""
+def usual_test_name(path: str, like: str = "") -> str:
+    """What to call a file with the tests of this one, without its folder.
+
+    A runner finds tests by their names, so it follows `like`, one of the project's own, where that shows a pattern.
+    """
     file = PurePosixPath(path)
     stem = file.parent.name if file.stem == "__init__" and file.parent.name else file.stem
+    if pattern := name_pattern(like):
+        return pattern.replace("{}", stem)
     return _TEST_NAMES.get(file.suffix, "{}.test" + file.suffix).replace("{}", stem)
+
+
+def name_pattern(test: str) -> str | None:
+    """`{}.spec.js` for `a.spec.js`. None for a name that does not mark a test, such as `helpers.js`."""
+    found = re.fullmatch(r"(test[_-])?.+?([._-](?:test|spec))?(\.\w+)", PurePosixPath(test).name)
+    if found and (found[1] or found[2]):
+        return f"{found[1] or ''}{{}}{found[2] or ''}{found[3]}"
+    return None
 
 
 def is_dependency(path: str) -> bool:

@@ -3,6 +3,7 @@ vars: {reads: [], example: [], run: [], gone: []}
 goal: |
   {{ goal }}
   Do not change what the code does.
+behaviour: same
 files: "{{ files }}"
 reads: "{{ reads }}"
 checks:

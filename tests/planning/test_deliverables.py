@@ -1,10 +1,14 @@
 """What a goal's words ask for besides working code."""
 
+import json
+
 import pytest
 
 from hornet_pipeline.checks.concerns.missing import deliverables_of
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.planning.intent.propose import from_words
 from support.project import edit, unittest_file
+from support.toolchains import needs
 from support.verdicts import replace, verdicts
 
 FILES = ["calc.py", "cli.py", "util.py", "config.json", "README.md", "CHANGES.rst", "tests/test_calc.py"]
@@ -60,6 +64,39 @@ def test_the_goals_words(tree, goal, expected):
 
 def test_a_new_test_goes_beside_the_others(tree):
     assert deliverables_of(from_words("Add tests.", tree), tree, ["cli.py"])[0].path == "tests/test_cli.py"
+
+
+@pytest.mark.parametrize(
+    ("script", "tests", "expected"),
+    [
+        ("node --test", [], "src/sum.test.js"),
+        ("jest", ["spec/helpers.js", "spec/other.spec.ts"], "spec/sum.spec.ts"),
+        ("node --test test/test-*.js", ["test/test-other.js"], "test/test-sum.js"),
+        ("mocha test/unit/", ["test/e2e/a.js", "test/unit/a.js"], "test/unit/sum.test.js"),
+        ("node --test ./test/all.js", ["test/all.js", "test/sum.test.js"], "test/all.js"),
+        ("npm run unit", ["test.js"], "test.js"),
+    ],
+)
+def test_a_new_test_goes_where_the_suite_finds_it(tree_of, script, tests, expected):
+    package = json.dumps({"scripts": {"test": script, "unit": "node test"}})
+    tree = tree_of({"package.json": package} | dict.fromkeys(["src/sum.js", *tests], "x\n"))
+    assert deliverables_of(Intent(deliver=("test",)), tree, ["src/sum.js"], "npm test")[0].path == expected
+
+
+@needs("npm")
+def test_a_test_that_npm_never_runs_is_sent_back_as_that(project, server):
+    def asserting(value):
+        return f"require('assert').equal(require('./sum')({value}, {value}), {2 * value});"
+
+    project.write({"package.json": '{"scripts": {"test": "node test.js"}}', "test.js": asserting(0) + "\n"})
+    project.write({"sum.js": "module.exports = (a, b) => a - b;\n"})
+    checks = [{"file": "sum.js", "contains": "a + b"}]
+    project.manifest(goal="Fix sum.js, and add a test.", checks=checks, strategy="direct")
+    misplaced = edit("sum.js", "module.exports = (a, b) => a + b;") + edit("sum.test.js", asserting(2))
+    result = project.completed(misplaced, edit("test.js", f"{asserting(0)}\n{asserting(2)}"))
+    assert "a test (test.js)" in str(server.requests[0])
+    assert "are never run by `npm test`" in str(server.requests[1])
+    assert result.json["concerns"] == []
 
 
 GOAL = "Fix double so that double(2) == 4. Add a regression test and a changelog entry."

@@ -6,7 +6,7 @@ from hornet_pipeline.coding.search.replies import mostly_takes_away
 from hornet_pipeline.coding.search.scans import Doubt
 from hornet_pipeline.coding.search.versions import blends, with_token
 from hornet_pipeline.coding.strategies import auto
-from hornet_pipeline.languages.python.scopes import has_new_leftover
+from hornet_pipeline.languages.python.slips import PythonSlips
 from support.front_ends import in_this_process
 from support.project import edit
 from support.scripted import Say, samples
@@ -148,4 +148,5 @@ def test_each_difference_of_a_drawn_line_is_tried_alone():
 )
 def test_a_version_that_leaves_code_pointless_is_not_tried(body, is_leftover):
     head = "def f(a, b, unused):\n "
-    assert has_new_leftover(head + "c = a + 1\n return g(c, b)", head + body) == is_leftover
+    old = PythonSlips(head + "c = a + 1\n return g(c, b)")
+    assert PythonSlips(head + body).has_more_dead_code(old) == is_leftover

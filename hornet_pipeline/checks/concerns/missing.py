@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from hornet_pipeline.checks.concerns.change import Change, added_lines
+from hornet_pipeline.checks.protected_files import paths_given_to
+from hornet_pipeline.checks.runners.node import Node
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.evidence.run import Deliverable
 from hornet_pipeline.languages.losses import FileChange
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.intent import Intent
-from hornet_pipeline.source.kinds import is_prose, is_test, usual_test_name
+from hornet_pipeline.source.kinds import is_prose, is_test, name_pattern, usual_test_name
 from hornet_pipeline.source.scope import is_glob, loosely_spelt, matches
 from hornet_pipeline.source.tree import Tree
 
@@ -27,12 +29,14 @@ CHANGELOG_FILE = re.compile(
 _README_FILE = re.compile(r"readme(\.\w+)?", re.I)
 
 
-def deliverables_of(intent: Intent, tree: Tree, files: Sequence[str]) -> list[Deliverable]:
+def deliverables_of(
+    intent: Intent, tree: Tree, files: Sequence[str], suite: str | None = None
+) -> list[Deliverable]:
     """Each with the file where it would go. `files` are those that the goal's code is expected in."""
     paths, wants_a_test = intent.paths_to_change, "test" in intent.deliver
     found = [Deliverable("test" if wants_a_test and is_test(path) else "file", path) for path in paths]
     if wants_a_test and not any(map(is_test, paths)):
-        found.append(Deliverable("test", _test_file(tree, files)))
+        found.append(Deliverable("test", _test_file(tree, files, suite)))
     if "changelog" in intent.deliver:
         found.append(Deliverable("changelog", _existing(CHANGELOG_FILE, tree) or "CHANGELOG.md"))
     if "docs" in intent.deliver:
@@ -101,8 +105,8 @@ def _existing(name: re.Pattern[str], tree: Tree) -> str | None:
     return next((path for path in tree.paths if name.fullmatch(path)), None)
 
 
-def _test_file(tree: Tree, files: Sequence[str]) -> str:
-    """The test file of the code, or a new one beside the project's other tests."""
+def _test_file(tree: Tree, files: Sequence[str], suite: str | None) -> str:
+    """The test file of the code, or a new one like the project's others: in any case, one that the suite runs."""
     for path in files:
         if is_test(path) and not is_glob(path):
             return path
@@ -111,10 +115,17 @@ def _test_file(tree: Tree, files: Sequence[str]) -> str:
     if not code:
         return "tests"
     subject = PurePosixPath(code[0])
-    tests = [PurePosixPath(path) for path in tree.paths if is_test(path) and path.endswith(subject.suffix)]
+    suffixes = Node.suffixes if subject.suffix in Node.suffixes else (subject.suffix,)
+    tests = [path for path in tree.ending(suffixes) if is_test(path)]
+    named = paths_given_to(suite or "", tree)
+    listed = [path for path in tests if matches(named, path)]
+    tests = sorted(
+        listed or tests, key=lambda path: (not name_pattern(path), not path.endswith(subject.suffix))
+    )
     for test in tests:
-        if re.sub(r"[._-]?(tests?|spec)[._-]?", "", test.stem, flags=re.I) == subject.stem:
-            return str(test)
-    beside_code = not tests or any(test.parent == subject.parent for test in tests)
-    folder = subject.parent if beside_code else tests[0].parent
-    return str(folder / usual_test_name(code[0]))
+        if re.sub(r"[._-]?(tests?|spec)[._-]?", "", PurePosixPath(test).stem, flags=re.I) == subject.stem:
+            return test
+    beside_code = [test for test in tests if PurePosixPath(test).parent == subject.parent]
+    like = next(iter(beside_code + tests), code[0])
+    new = str(PurePosixPath(like).with_name(usual_test_name(code[0], like)))
+    return like if listed and not matches(named, new) else new

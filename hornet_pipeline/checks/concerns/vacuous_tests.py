@@ -121,6 +121,13 @@ class _NewTests:
         timeout = min(commands.timeout, math.ceil(5 * GRACE + SLOWDOWN * self._on_candidate.seconds))
         return replace(commands, label=f"{commands.label}:teeth", timeout=timeout)
 
+    def are_run(self) -> bool:
+        """Where none is seen by name, spoiling their files shows whether anything loads them."""
+        if self._certainly_new:
+            return True
+        spoilt = self.change.after.with_files({file.path: b")(\n" for file in self.files})
+        return bool(self.passing - _passed_in(self.run(spoilt, self._hurried)))
+
     def notice(self, with_new_tests: Tree, with_old_tests: Tree) -> bool | None:
         """Whether they fail on this code. None if the old tests' failures hide the answer."""
         run = self.run(with_new_tests, self._hurried)
@@ -223,6 +230,11 @@ def find(change: PassedChange) -> Iterator[Concern]:
         problem = "check nothing. Make each one call the project's code and assert what it gives."
     elif tests.command is None or not tests.passing:
         return
+    elif not tests.are_run():
+        problem = (
+            f"are never run by `{tests.run(change.after).command}`. "
+            "Put them in a file that it runs, or name them as it expects."
+        )
     elif sources and not change.criteria.scope.only_tests:
         problem = _problem_beside_a_change(tests, sources)
     else:

@@ -135,10 +135,7 @@ class TestRunner:
     def new_test_path(self, stem: str, subject: str, example: str | None, tree: Tree) -> str:
         """Where it would find a new test of `subject`. `example` is one of the project's test files."""
         folder, name = posixpath.split(example or posixpath.basename(subject))
-        base, suffix = posixpath.splitext(name)
-        if base.endswith("_test"):
-            return posixpath.join(folder, f"{stem}_test{suffix}")
-        return posixpath.join(folder, usual_test_name(stem + suffix))
+        return posixpath.join(folder, usual_test_name(stem + posixpath.splitext(name)[1], example or ""))
 
     def command_for(self, file: str, tree: Tree) -> str | None:
         """A command that runs one test file, where the suite's own command cannot select it."""

@@ -51,8 +51,8 @@ class PlainProgress:
                 self.line(
                     f"   {tokens_in} tokens in{from_cache}, {tokens_out} out, {seconds:.1f} s", dim=True
                 )
-            case Checked(label, True, _):
-                self.line(f"   pass  {label}", fg="green")
+            case Checked(label, True, detail):
+                self.line(f"   pass  {label}: {detail}" if detail else f"   pass  {label}", fg="green")
             case Checked(label, False, detail):
                 cause = detail.strip().partition("\n")[0][:200]
                 self.line(f"   FAIL  {label}: {cause}", fg="red")

@@ -33,7 +33,7 @@ class Targets:
         before = {finding.id: finding for finding in acceptance.before}
         found = []
         for check in self.criteria.checks:
-            if check.kind != "file" and check.id in acceptance.failed_before:
+            if check.kind not in ("file", "measure") and check.id in acceptance.failed_before:
                 found.append((check, before[check.id]))
         return found
 

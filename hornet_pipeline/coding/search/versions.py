@@ -97,6 +97,7 @@ class _File:
             join_lines if self._language.syntax_error(self._function_in(self.lines)) else self._function_in
         )
         self._old = self._parsed(self.lines)
+        self._old_slips = self._language.slips(self._old)
         self._seen = {self._old}
 
     def usable(self, version: list[str]) -> bytes | None:
@@ -107,7 +108,7 @@ class _File:
         self._seen.add(new)
         if language.broken_by(path, old, new) or first_elision(language, path, old, new):
             return None
-        if language.has_new_leftover(old, new):
+        if language.slips(new).has_more_dead_code(self._old_slips):
             return None
         try:
             return stored(path, self._data, join_lines(version))

@@ -13,8 +13,10 @@ from hornet_pipeline.languages.base import ExitProbe, Item, Language, Part, Synt
 from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.python import blocks, contents, gaming, scopes, syntax, tests
 from hornet_pipeline.languages.python.scopes import FunctionNode
+from hornet_pipeline.languages.python.slips import PythonSlips
 from hornet_pipeline.languages.python.splicer import merged_by_definition
 from hornet_pipeline.languages.python.statements import statements_of
+from hornet_pipeline.languages.slips import Slips
 from hornet_pipeline.languages.splicing.splicer import without
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
@@ -120,8 +122,8 @@ class Python(ParsedLanguage):
     def trick(self, old: str, new: str) -> str | None:
         return gaming.trick(old, new)
 
-    def has_new_leftover(self, old: str, new: str) -> bool:
-        return scopes.has_new_leftover(old, new)
+    def slips(self, text: str) -> Slips:
+        return PythonSlips(text)
 
     def documented_results(self, function: str) -> dict[str, str]:
         if ">>>" not in function:

@@ -50,6 +50,16 @@ def parse_afresh(text: str) -> ast.Module | None:
     return module
 
 
+def type_parameters(module: ast.Module) -> set[str]:
+    """The words of those that stand-ins have replaced, and that the tree therefore does not bind."""
+    kept = []
+    for node in ast.walk(module):
+        if isinstance(node, ast.keyword) and node.arg == "type_params":
+            kept.append(ast.unparse(node.value))
+        kept.append(getattr(node, "type_comment", None) or "")
+    return set(re.findall(r"\w+", " ".join(kept)))
+
+
 def _parse(text: str, version: tuple[int, int] | None = None) -> ast.Module | None:
     try:
         with _FILTERS, warnings.catch_warnings(action="ignore"):

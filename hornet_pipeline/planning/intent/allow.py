@@ -22,6 +22,7 @@ _ASKS_FOR: dict[ConcernKind | Form, str] = {
     ConcernKind.SWALLOWED_EXCEPTION: rf"\b(?:ignor(?:e|es|ing)|swallow|suppress|tolerate|catch) {_ERRORS}",
     ConcernKind.REMOVED_ASSERTION: rf"{ORDER}(?:update|change|correct|rewrite|replace|convert|remove|delete|drop)d?"
     r" (?:\S+ ){0,3}?(?:(?:doc)?tests?\b|test_|assert)|\bfix the (?:wrong )?doctest",
+    ConcernKind.DEBUG_PRINT: r"(?<!debug )(?<!the )\b(?:print(?:s|ing)?|console\.log|stdout|display|echo)\b",
     Form.LINE_ENDS: r"line[ -]?(?:end|break|terminator)|\b(?:crlf|lf|eol|dos2unix)\b",
     Form.FILE_MODE: r"(?:exec\w*|\bx) (?:bit|flag|permission)|chmod|file modes?",
     Form.INDENTATION: r"indent|\breformat|\btabs\b|\b(?:\d|two|four)[ -]spaces?\b",

@@ -11,28 +11,25 @@ from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.concerns.change import Change
 from hornet_pipeline.checks.concerns.hardcoding.asked_cases import asked_cases
+from hornet_pipeline.checks.file_and_run import command_of, runs_tests
+from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.manifest.intent import INTENT_KEYS, Intent
+from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.manifest.intent import INTENT_KEYS, SPEEDUP, Intent
 from hornet_pipeline.model.exchange import system_and_user
 from hornet_pipeline.planning import scoping
-from hornet_pipeline.planning.intent import allow, deliver, may_remove
+from hornet_pipeline.planning.intent import allow, behaviour, deliver, may_remove
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.scope import Protection, is_glob
 from hornet_pipeline.source.tree import Tree
 
 _ENDS = 10_000
 """Characters. What lies between the two ends of a longer goal was pasted, and permits nothing."""
-_SAME_BEHAVIOUR = re.compile(
-    rf"{scoping.ORDER}(?:refactor|rename)\b"
-    r"|\b(?:without changing|not change|no change in|same|keep\w*|preserv\w+)(?: the| its| any)? behaviou?r\b"
-    r"|\bnot change what (?:the code|it) does\b",
-    re.I,
-)
-_ASKS_FOR_MORE = re.compile(
-    rf"{scoping.ORDER}(?:fix|mend|add(?! (?:\w+ ){{0,3}}tests?\b)|make|implement)\b", re.I
+_NOT_THERE_YET = re.compile(
+    r"ImportError|ModuleNotFoundError|NameError|AttributeError|is not a function|Cannot find"
 )
 _ENGLISH = re.compile(r"\b(?:the|an|and|to|of|is|it|that|for|with|from|make|add|fix|should|return)\b", re.I)
 
@@ -46,14 +43,13 @@ def from_words(
         text = f"{text[:_ENDS]}\n\n{text[-_ENDS:]}"
     expected = [path for path in files if path != "**"] or [*meant.files, *meant.protected] or list(files)
     leave = [path for path in meant.barred if path not in files]
-    wishes = scoping.wishes(text)
-    is_same = any(map(_SAME_BEHAVIOUR.search, wishes)) and not any(map(_ASKS_FOR_MORE.search, wishes))
+    speed = [SPEEDUP] if behaviour.asks_for_speed(text) else []
     return Intent(
         may_remove=_distinct(may_remove.propose(text, tree, expected)),
         leave=tuple(leave),
-        deliver=_distinct(deliver.propose(text, tree, (*meant.barred, *meant.cited))),
+        deliver=_distinct((*deliver.propose(text, tree, (*meant.barred, *meant.cited)), *speed)),
         allow=_distinct(allow.propose(text, tree, expected)),
-        behaviour="same" if is_same else "changes",
+        behaviour="same" if behaviour.stays_the_same(text) else "changes",
     )
 
 
@@ -90,6 +86,31 @@ def with_special_cases(checker: Checker, intent: Intent, acceptance: Acceptance)
     )
     values = allow.special_cases(checker.goal.full_text, failed, has_all_cases=has_all_cases or not paths)
     return replace(intent, allow=(*intent.allow, *values))
+
+
+def with_behaviour_checked(checker: Checker, intent: Intent, acceptance: Acceptance) -> Intent:
+    """The checks overrule a `same` that was only proposed: no candidate could meet both."""
+    if intent.behaviour == "same" and "behaviour" not in checker.goal.stated_intent:
+        for check, finding in zip(acceptance.checks, acceptance.before, strict=True):
+            if not finding.passed and _asks_for_other_behaviour(checker, check, finding):
+                return replace(intent, behaviour="changes")
+    return intent
+
+
+def _asks_for_other_behaviour(checker: Checker, check: Check, finding: Finding) -> bool:
+    """A check that only waits for a name does not: a refactoring brings new ones."""
+    failures = []
+    if check.kind in ("example", "result") and not finding.undefined:
+        failures = [finding.raised or ""]
+    elif check.kind == "test" and finding.has_failed_test:
+        failures = [finding.detail]
+    elif check.kind == "run" and finding.exit == 0:  # it prints something else
+        failures = [""]
+    elif check.kind == "run" and runs_tests(check):
+        commands = checker.commands(f"{layout.ACCEPTANCE}:behaviour", cached=True)
+        run = checker.tests.before(commands, command_of(check, checker.tests))
+        failures = [run.details.get(test, run.output) for test in run.having("failed")]
+    return not all(map(_NOT_THERE_YET.search, failures))
 
 
 def describe(intent: Intent) -> str:
@@ -165,7 +186,7 @@ def with_proposal(intent: Intent, reply: str, text: str, tree: Tree) -> Intent:
         is_spelt_out = re.search(rf"(?<![A-Za-z0-9_]){re.escape(name)}(?![A-Za-z0-9_])", text)
         if name.strip() and is_spelt_out and not is_glob(name):
             names += files_among([name]) or [name]
-    kinds = [entry for entry in proposal.deliver if entry in ("test", "changelog", "docs")]
+    kinds = [entry for entry in proposal.deliver if entry in ("test", "changelog", "docs", SPEEDUP)]
     leave = _distinct((*intent.leave, *files_among(proposal.leave)))
     to_change = [path for path in files_among(proposal.deliver) if path not in leave]
     return replace(
