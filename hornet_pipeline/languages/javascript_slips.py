@@ -21,7 +21,8 @@ _MAY_FOLLOW_A_JUMP = (
 
 class JavaScriptSlips(Slips):
     def __init__(self, root: "Node") -> None:
-        self._nodes = [] if root.has_error else [root]
+        self.parses = not root.has_error
+        self._nodes = [root] if self.parses else []
         for node in self._nodes:
             self._nodes += node.named_children
 

@@ -25,6 +25,8 @@ class Annotation:
 class Slips:
     """Of one text. The defaults are for a language in which none can be found."""
 
+    parses = True
+
     def undefined_names(self) -> Iterator[Slip]:
         return iter(())
 

@@ -167,9 +167,9 @@ def test_a_gain_is_won_once_and_then_kept(project, server):
     assert project.hornet("apply", "goal").code == 0
     assert "only compare a change with the old code" in project.hornet("check", "goal.yaml").out
 
-    noted = {"goal": "Add a note.", "files": ["m.py"], "checks": [{"file": "m.py", "contains": "# note"}]}
+    noted = {"goal": "Add a note.", "files": ["m.py"], "checks": [{"file": "m.py", "contains": "NOTE"}]}
     project.manifest("note.yaml", parent="goal.yaml", **noted)
-    replies = [edit("m.py", f"{total(steps)}# note") for steps in ("n", "n // 2")]
+    replies = [edit("m.py", f"{total(steps)}NOTE = 1") for steps in ("n", "n // 2")]
     project.completed(*replies, file="note.yaml")
     assert ("gives 1000, and gave 1000" in verdicts(project, "note")[0], len(server.requests)) == (True, 4)
 

@@ -93,7 +93,7 @@ def test_what_a_command_starts_or_compares_against_is_a_judge(tmp_path, command,
     )
 
 
-MARKED = "import a  # type: ignore\nstart(1)\n"
+MARKED = "from a import g  # type: ignore\nstart(1)\n"
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ MARKED = "import a  # type: ignore\nstart(1)\n"
         ("Go on, and don't raise.", {"m.py": MARKED + "try: g()\nexcept: pass\n"}, []),
         ("Add twice(n) and half(n).", {"m.py": MARKED + "def twice(n): return n + n\n"}, ["missing"]),
         ("Add twice(n), not half(n).", {"m.py": MARKED + "def twice(n): return n + n\n"}, []),
-        ("Give g a docstring.", {"n.py": "def g(): return h()\n"}, ["missing"]),
+        ("Give g a docstring.", {"n.py": "def g(): return g\n"}, ["missing"]),
     ],
 )
 def test_what_the_goals_words_excuse(changes, goal, after, expected):
@@ -216,5 +216,5 @@ def test_a_judge_that_the_manifest_opens_may_not_be_all_that_changes(project):
 def test_a_dependency_may_go_with_its_last_use(changes, before, expected):
     before = before | {"package.json": '{"dependencies": {"pad": "1", "trim": "2"}}'}
     after = {"a.js": "''.padStart(2);\n", "package.json": '{"dependencies": {"trim": "2"}}'}
-    change = changes.make(before, after, [Check("r", "run", "node a.js")], goal="Speed it up.")
+    change = changes.make(before, after, [Check("r", "run", "node a.js")], goal="Use padStart.")
     assert kinds_of_concern(change) == expected

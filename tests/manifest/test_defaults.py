@@ -102,14 +102,15 @@ def test_a_misspelt_file_is_not_passed_over(loaded):
 
 def test_the_projects_check_holds_for_a_goal_and_its_revision(project, server):
     project.calculator(suite=None, checks=None).write({".hornet.yaml": NO_TODO + "suite: none"})
-    result = project.completed("assert double(7) == 14", double("return 2 * n  # TODO"), RIGHT)
+    written = "assert double(7) == 14\nassert double(3) == 6"
+    result = project.completed(written, double("return 2 * n  # TODO"), RIGHT)
     assert "Model-written check: double(7) == 14" in result.err
     assert (len(server.requests), result.json["concerns"]) == (3, [])
 
     server.say(double("return n + n"))
     assert project.hornet("revise", "--feedback", "Add.", "--name", "more").code == 0
     checks = project.record("goal-acceptance.json", "more")["checks"]
-    assert sorted(check["kind"] for check in checks) == ["example", "run"]
+    assert sorted(check["kind"] for check in checks) == ["example", "example", "run"]
 
     project.write({".hornet.yaml": NO_TODO + "suite: none\nlimits: {max_turns: 9}"})
     assert not project.hornet("status", "goal").json["outdated"]

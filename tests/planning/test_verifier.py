@@ -52,7 +52,7 @@ def test_checks_are_written_first_frozen_and_hidden_from_the_coder(unchecked, se
     assert "triple(4)" not in server.prompts[1]
     assert "Not used: tripel(1) == 3 (it uses tripel" in result.err
     assert "Not used: assert triple(2 == 6" in result.err
-    assert not result.json["unproven"]
+    assert "one line that the model wrote: `triple(4) == 12`" in result.reason
 
     unchecked.write({"notes.txt": "An edit."}).calculator(
         goal=GOAL, files=None, checks=[{"example": "triple(0) == 0"}], suite="none"

@@ -61,9 +61,9 @@ def undefined_names(change: Change) -> Iterator[Concern]:
 
 
 def unreachable_code(change: Change) -> Iterator[Concern]:
-    files = [file for file in _files(change) if file.whole.new]
+    files = _files(change)
     after = [(file, slip) for file in files for slip in file.new.unreachable()]
-    before = [slip.subject for file in _files(change) for slip in file.old.unreachable()] if after else []
+    before = [slip.subject for file in files for slip in file.old.unreachable()] if after else []
     if len(after) <= len(before):  # it was only moved or edited
         return
     for file, slip in [each for each in after if each[1].subject not in before][:3] or after[-1:]:
@@ -120,7 +120,7 @@ def _files(change: Change) -> list[_File]:
     for text in change.texts:
         if is_code(text.path) and not is_test(text.path):
             files.append(_File(text, text if _loses_a_name(text) else text.narrowed))
-    return files
+    return [file for file in files if file.old.parses]  # otherwise nothing tells which slips are new
 
 
 def _loses_a_name(text: FileChange) -> bool:

@@ -17,7 +17,9 @@ _ONLY_FOR_SHOW = (ast.Yield, ast.YieldFrom, ast.Import, ast.ImportFrom, ast.Pass
 class PythonSlips(Slips):
     def __init__(self, text: str) -> None:
         self._text = text
-        self._module = parse_afresh(text) or ast.Module([], [])  # pyflakes may write on the nodes
+        module = parse_afresh(text)  # pyflakes may write on the nodes
+        self.parses = module is not None
+        self._module = module or ast.Module([], [])
         self._nodes = list(ast.walk(self._module))
 
     def undefined_names(self) -> Iterator[Slip]:

@@ -18,10 +18,12 @@ _SPEED = (
 )
 _ASKS_FOR_SPEED = re.compile(_SPEED, re.I)
 _RULES_OUT = re.compile(r"(?:\b(?:not|no need|never|without)\b|n\Wt\b).*", re.I)
+_CODE = r"(?:(?:code|helper|function|method|class|module|package)(?:e?s)?\b|\S*\w[._(][\w)]|`\w+`)"
+"""A program can simplify, split and move things too, so these verbs must be about code."""
 _RESHAPES = re.compile(
-    r"^\W*(?:(?:please|also|now|just) )?(?:refactor|rename|restructure|reorgani[sz]e|simplify|tidy|reformat|annotate"
-    r"|de-?duplicate|inline|clean up (?:the code|\S*[._(]\w*)|factor out|(?:extract|split|move) .*"
-    r"\b(?:helper|function|method|class|module|package|\w\.(?:py|[cm]?[jt]sx?|go|rs))s?)\b"
+    r"^\W*(?:(?:please|also|now|just) )?(?:(?:refactor|rename|restructure|reorgani[sz]e|factor out)\b"
+    rf"|(?:simplify|tidy(?: up)?|clean up|reformat|annotate|de-?duplicate|inline) (?:the (?:\S+ )?)?{_CODE}"
+    rf"|(?:extract|split|move) (?:.*\b(?:in)?to (?:\S+ ){{0,3}}?|an? ){_CODE})"
     r"|\b(?:add|write|complete|fix) (?:\S+ ){0,2}?type (?:hints?|annotations?)\b|\badd types to\b"
     rf"|\b(?:fix|mend|resolve|clear) (?:\S+ ){{0,2}}?(?:lint|typing|{_TOOL})\W* (?:\S+ )?(?:errors?|warnings?|issues?)"
     rf"|\b(?:(?:make|get) (?:\S+ ){{1,3}}?)?(?:pass(?:es)?|satisfy) (?:the )?\W?{_TOOL}\b"
