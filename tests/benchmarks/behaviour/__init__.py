@@ -1,0 +1,1 @@
+"""Does Hornet notice what a change does? See `__main__.py`."""
