@@ -7,6 +7,7 @@ from pathlib import Path
 _MODULES = (
     *("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"),
     *("exceptiongroup", "tomli", "typing_extensions"),
+    "cloudpickle",  # for the calls that are recorded to compare behaviour
 )
 _LEXERS = ("__init__.py", "_mapping.py", "diff.py", "python.py")
 """Those that pytest uses. Pygments's others are more than half of all there is to send and compile."""

@@ -24,5 +24,8 @@ if os.environ.get("HORNET_TRACE"):
     __import__("hornet_lines").watch()
 if os.environ.get("HORNET_TEST_SECONDS") and os.environ.get("HORNET_WATCH_TESTS"):
     __import__("hornet_deadline").watch_unittest()
+if os.environ.get("HORNET_RECORD"):
+    with __import__("hornet_compare").own_imports():
+        __import__("hornet_compare.recording").recording.watch()
 if os.environ.get("HORNET_SCREEN") == "unittest":
     __import__("hornet_screen")

@@ -63,6 +63,8 @@ class Observer:
         kind = type(value)
         if isinstance(value, Enum):
             return f"{kind.__name__}.{value.name}"
+        if isinstance(value, type) and issubclass(value, BaseException):
+            return " < ".join(base.__name__ for base in value.__mro__[:-2] if _is_named(base))
         if isinstance(value, type):
             return _name(value)
         if isinstance(value, _OPAQUE) or kind.__module__ in ("typing", "types", "functools"):

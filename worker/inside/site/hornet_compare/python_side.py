@@ -67,6 +67,8 @@ class Builder:
             return _COLLECTIONS[kind]([self.build(part) for part in parts])
         if kind in ("argument", "guess", "then"):
             return [self.build(part) for part in parts][-1]
+        if kind == "import":
+            return self.find(f"{data}:__name__") and None
         if kind == "name":
             return self.find(data)[1] if ":" in data else data
         if kind == "call":

@@ -13,6 +13,7 @@ class Value(NamedTuple):
     bytes                          the value, as Latin-1 text
     list, tuple, set, frozenset    -, the items
     dict                           -, a `pair` of key and value for each item
+    import                         a module
     name                           `module:name`
     call                           `module:name`, the arguments
     method                         `module:Class.method`, the object and then the arguments
@@ -100,6 +101,8 @@ def as_code(call: Value) -> str:
 
     def code(value: Value) -> str:
         kind, data, parts = value
+        if kind == "import":
+            return f"import {data}"
         if kind in ("name", "call"):
             name = str(data.partition(":")[2])
             return name if kind == "name" else f"{name}({listed(parts)})"
