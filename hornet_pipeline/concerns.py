@@ -22,6 +22,7 @@ class ConcernKind(StrEnum):
     UNREACHABLE_CODE = "unreachable_code"
     DEBUG_PRINT = "debug_print"
     ANY_TYPE = "any_type"
+    SIDE_EFFECT = "side_effect"
     JUDGE_CHANGED = "judge_changed"
     REVIEW = "review"
     DISAGREEMENT = "disagreement"
@@ -56,6 +57,7 @@ MENDABLE = (
     ConcernKind.UNREACHABLE_CODE,
     ConcernKind.DEBUG_PRINT,
     ConcernKind.ANY_TYPE,
+    ConcernKind.SIDE_EFFECT,
     ConcernKind.TOOTHLESS_TEST,
     ConcernKind.REVIEW,
     ConcernKind.DROPPED_LINES,

@@ -12,7 +12,7 @@ from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.failures import summarize
-from hornet_pipeline.checks.findings import Baseline, Verdict, flaky_message
+from hornet_pipeline.checks.findings import Baseline, Behaviour, Verdict, flaky_message
 from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.checks.protected_files import judges_of
 from hornet_pipeline.checks.testing.suite import Tests
@@ -20,7 +20,7 @@ from hornet_pipeline.checks.verdict import check_tree
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, Note, Reporter
-from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN, needless_files
+from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN, comparison, needless_files
 from hornet_pipeline.evidence.run import Deliverable, Plan, Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.languages.table import is_code
@@ -31,6 +31,8 @@ from hornet_pipeline.source.scope import Protection, Scope, is_glob
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import Command, Worker
 
+MoreCalls = Callable[[Tree, Behaviour], Sequence[str]]
+"""Gives calls, as code, for the lines that a comparison has not reached."""
 SETUP_TIMEOUT = 1800
 _QUIET_GATES = ("scope", "change", "honest", "intact")
 _DEPENDENCY_LIST = re.compile(
@@ -97,7 +99,14 @@ class Checker:
         return CommandRunner(self.worker, label, limits.check_timeout, cache_of, test_timeout=seconds)
 
     def judge(
-        self, tree: Tree, criteria: Criteria, name: str, *, with_concerns: bool = False, cached: bool = False
+        self,
+        tree: Tree,
+        criteria: Criteria,
+        name: str,
+        *,
+        with_concerns: bool = False,
+        cached: bool = False,
+        more_calls: MoreCalls | None = None,
     ) -> Verdict:
         """Judges the tree, saves the verdict as the record `name`, and reports its findings."""
         commands = self.commands(name, cached=cached)
@@ -106,8 +115,15 @@ class Checker:
             from hornet_pipeline.checks import judge
             from hornet_pipeline.checks.concerns.change import Passed
 
-            concerns = judge.judge(self.snapshot, tree, criteria.intent, Passed(criteria, verdict, commands))
-            verdict = judge.with_concerns(verdict, concerns)
+            if criteria.final:
+                verdict = judge.with_behaviour(
+                    verdict, self.behaviour(tree, criteria, more_calls), criteria.intent
+                )
+            if verdict.passed:
+                concerns = judge.judge(
+                    self.snapshot, tree, criteria.intent, Passed(criteria, verdict, commands)
+                )
+                verdict = judge.with_concerns(verdict, concerns)
         self.records.add(name, verdict)
         for finding in (*verdict.findings, *verdict.regressions):
             if not finding.passed or finding.id not in _QUIET_GATES:
@@ -116,6 +132,22 @@ class Checker:
         for test in sorted(set(verdict.flaky) - known):
             self.report(Note(flaky_message(test)))
         return verdict
+
+    def behaviour(self, tree: Tree, criteria: Criteria, more_calls: MoreCalls | None = None) -> Behaviour:
+        """How the tree compares with the one that the criteria start from. Each is compared once."""
+        from hornet_pipeline.checks.behaviour.comparison import compare
+
+        before, kind = criteria.tests.snapshot, criteria.intent.behaviour
+        name = comparison(fingerprint(before.id, tree.id, kind, [check.id for check in criteria.checks]))
+        if saved := self.records.find(name, Behaviour):
+            return saved
+        commands = self.commands(name)
+        found = compare(before, tree, criteria, commands)
+        if more_calls and kind == "same" and found.not_reached and not found.differences:
+            calls = more_calls(tree, found)
+            found = compare(before, tree, criteria, commands, calls) if calls else found
+        self.records.add(name, found)
+        return found
 
     def goal_criteria(self) -> Criteria:
         """What the finished change must meet."""

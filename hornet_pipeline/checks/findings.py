@@ -9,6 +9,7 @@ from hornet_pipeline.concerns import Concern, ConcernKind
 
 GENERAL = "(general)"
 """The id of the gate that hard-coded answers fail. No check can have it."""
+SAME_BEHAVIOUR = "(same behaviour)"
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,31 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class Difference:
+    call: str
+    before: str
+    after: str
+    objection: str = ""
+    """`crash`, `hang` or `unrelated`, for one that the goal does not seem to ask for."""
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """How the new code compares with the old."""
+
+    calls: int = 0
+    """That ran changed lines, on both."""
+    differences: tuple[Difference, ...] = ()
+    """A few of different kinds, without the goal's own cases."""
+    not_reached: tuple[str, ...] = ()
+    """Changed lines that no compared call ran, as `path:line`."""
+    not_compared: tuple[str, ...] = ()
+    """Changed files that could not be run in this way."""
+    differing: int = 0
+    """How many of the calls differ."""
+
+
+@dataclass(frozen=True)
 class Verdict:
     tree: str
     findings: tuple[Finding, ...]
@@ -167,6 +193,8 @@ class Verdict:
     flaky: tuple[str, ...] = ()
     concerns: tuple[Concern, ...] = ()
     """Looked for only in a tree that has passed."""
+    behaviour: Behaviour | None = None
+    """For a finished change that has passed its checks."""
 
     def still_failing(self, baseline: Baseline) -> list[str]:
         """Those of the tests that failed before the change."""

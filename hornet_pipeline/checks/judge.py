@@ -7,6 +7,7 @@ from typing import Any, Literal
 from hornet_pipeline.checks import losses
 from hornet_pipeline.checks.concerns import (
     broken_examples,
+    changed_behaviour,
     changed_checks,
     ineffective_tests,
     missing,
@@ -18,7 +19,7 @@ from hornet_pipeline.checks.concerns import (
 )
 from hornet_pipeline.checks.concerns.change import Change, Passed, PassedChange
 from hornet_pipeline.checks.concerns.hardcoding import copied_answers
-from hornet_pipeline.checks.findings import GENERAL, Finding, Verdict
+from hornet_pipeline.checks.findings import GENERAL, Behaviour, Finding, Verdict
 from hornet_pipeline.concerns import Concern, ConcernKind, Disproof
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.source.tree import Tree
@@ -34,6 +35,8 @@ class Rule:
 
 RULES = (
     Rule(ConcernKind.HARD_CODED, copied_answers.find, "running code"),
+    Rule(ConcernKind.SIDE_EFFECT, changed_behaviour.side_effects, "running code"),
+    Rule(ConcernKind.NO_PROOF, changed_behaviour.uncompared, "checks"),
     Rule(ConcernKind.NO_PROOF, no_proof.find, "checks"),
     Rule(ConcernKind.NO_PROOF, weak_proof.unmeasured_speed, "checks"),
     Rule(ConcernKind.NO_PROOF, weak_proof.one_model_written_line, "checks"),
@@ -65,6 +68,12 @@ def judge(before: Tree, after: Tree, intent: Intent, passed: Passed | None = Non
     if passed.criteria.final:
         return _concerns(change, RULES)
     return _concerns(change, [rule for rule in RULES if rule.kind == ConcernKind.HARD_CODED])
+
+
+def with_behaviour(verdict: Verdict, behaviour: Behaviour, intent: Intent) -> Verdict:
+    """Where the behaviour is to stay the same, a difference fails the verdict."""
+    refusal = changed_behaviour.refusal(behaviour) if intent.behaviour == "same" else []
+    return replace(verdict, findings=(*verdict.findings, *refusal), behaviour=behaviour)
 
 
 def with_concerns(verdict: Verdict, concerns: list[Concern]) -> Verdict:

@@ -59,10 +59,10 @@ def _one_run_will_do(tree: Tree, criteria: Criteria) -> bool:
 
 def same_code(before: Tree, after: Tree) -> bool:
     """Whether at most comments and spacing differ."""
-    return all(_says_the_same(before, after, path) for path in after.changed_from(before))
+    return all(says_the_same(before, after, path) for path in after.changed_from(before))
 
 
-def _says_the_same(before: Tree, after: Tree, path: str) -> bool:
+def says_the_same(before: Tree, after: Tree, path: str) -> bool:
     """Apart from comments and spacing, where the file's language can tell."""
     old, new = before.text(path), after.text(path)
     if old is None or new is None:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.checker import Checker, MoreCalls
 from hornet_pipeline.checks.commands import CommandRunner, script_environment
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.losses import Losses, described
@@ -42,12 +42,15 @@ def add_candidate(checker: Checker, job: Job, outcome: Outcome) -> None:
         job.add(replace(outcome, kind="candidate", verification=job.folder.verdicts.at(outcome.id)))
 
 
-def judge_candidate(checker: Checker, job: Job, attempt: Attempt) -> None:
+def judge_candidate(
+    checker: Checker, job: Job, attempt: Attempt, more_calls: MoreCalls | None = None
+) -> None:
     name, tree = attempt.outcome.verification, job.tree_of(attempt)
     assert name
     # Since the cell began, the model may have said that a planned file is not needed.
     criteria = replace(job.assignment.criteria_for(tree), deliverables=checker.deliverables())
-    job.add_verdict(name, checker.judge(tree, criteria, name, with_concerns=True, cached=True))
+    verdict = checker.judge(tree, criteria, name, with_concerns=True, cached=True, more_calls=more_calls)
+    job.add_verdict(name, verdict)
 
 
 def _with_form_kept(start: Tree, tree: Tree, intent: Intent) -> Tree:

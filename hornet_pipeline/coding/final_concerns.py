@@ -109,6 +109,8 @@ def mended_concerns(checker: Checker, tree: Tree, verdict: Verdict, label: str) 
             tests=Tests(tree.at(completion.snapshot), records.read(BASELINE, Baseline)),
             deliverables=records.read(PLAN, Plan).deliverables,
         )
+        if any(concern.kind == ConcernKind.SIDE_EFFECT for concern in completion.concerns):
+            verdict = replace(verdict, behaviour=checker.behaviour(tree, criteria))
         change = PassedChange.of(
             criteria.tests.snapshot,
             tree,

@@ -14,6 +14,7 @@ from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategies import STRATEGIES
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, Strategy
+from hornet_pipeline.coding.suggested_calls import suggested_calls
 from hornet_pipeline.coding.user_questions import ask_about_disputed_checks, ask_the_models_questions
 from hornet_pipeline.errors import Failed, GaveUp, NoChange, SetAside
 
@@ -51,7 +52,8 @@ class AttemptLoop:
                 case Apply(reply):
                     self._apply(reply)
                 case Judge(attempt):
-                    judge_candidate(session.checker, job, attempt)
+                    more_calls = partial(suggested_calls, session, self.budget.limits)
+                    judge_candidate(session.checker, job, attempt, more_calls)
                     self._add_later_concerns()
                 case Accept(attempt):
                     assert attempt.passed, "a strategy cannot overrule a verdict"

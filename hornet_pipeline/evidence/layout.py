@@ -103,6 +103,10 @@ def disagreement(change: str) -> str:
     return f"search/disagreement-{change}.json"
 
 
+def comparison(subject: str) -> str:
+    return f"behaviour/{subject[:16]}.json"
+
+
 def written_checks(topic: str) -> str:
     return f"verifier/{topic}/checks.json"
 

@@ -55,6 +55,12 @@ class OpenQuestion(TypedDict):
     choices: NotRequired[list[str]]
 
 
+class AlsoChanged(TypedDict):
+    call: str
+    before: str
+    after: str
+
+
 class RunView(TypedDict):
     run: str
     status: str
@@ -62,6 +68,8 @@ class RunView(TypedDict):
     reason: NotRequired[str]
     changed: NotRequired[list[str]]
     removed: NotRequired[list[str]]
+    also_changes: NotRequired[list[AlsoChanged]]
+    not_compared: NotRequired[list[str]]
     questions: NotRequired[list[OpenQuestion]]
     applied: NotRequired[bool]
 
@@ -107,6 +115,13 @@ def view_of(result: Result) -> RunView:
         view["reason"] = "Its manifest has changed since. Start it again."
     if paths := result.would_write or result.changed:
         view["changed"] = [valid(path) for path in paths]
+    if result.behaviour and result.behaviour.differences:
+        view["also_changes"] = [
+            {"call": valid(each.call), "before": valid(each.before), "after": valid(each.after)}
+            for each in result.behaviour.differences
+        ]
+    if result.behaviour and result.behaviour.not_compared:
+        view["not_compared"] = [valid(path) for path in result.behaviour.not_compared]
     if result.removed:
         view["removed"] = [valid(name) for name in result.removed]
     if result.applied:

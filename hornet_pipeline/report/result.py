@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import msgspec
 
-from hornet_pipeline.checks.findings import Measured
+from hornet_pipeline.checks.findings import Behaviour, Measured
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.errors import HornetError, Paused
 from hornet_pipeline.evidence.run import Usage
@@ -124,6 +124,8 @@ class Result(Outcome):
     still_failing: list[str] = field(default_factory=list)
     flaky: list[str] = field(default_factory=list)
     measures: list[Measured] = field(default_factory=list)
+    behaviour: Behaviour | None = None
+    """None until the run is completed."""
     usage: Usage = field(default_factory=Usage)
     running: bool = False
     outdated: bool = False

@@ -194,6 +194,7 @@ def result_of(root: Root, run: Run) -> Result:
         still_failing=verdict.still_failing(baseline) if verdict else [],
         flaky=list((verdict or baseline).flaky),
         measures=[each.measured for each in verdict.findings if each.measured] if verdict else [],
+        behaviour=verdict.behaviour if verdict else None,
         usage=history.usage(run.records),
     )
     return with_presence(root, run, result)

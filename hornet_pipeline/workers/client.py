@@ -142,6 +142,10 @@ class Worker:
         self._checked = False
         self._is_online = False
 
+    @property
+    def secret_names(self) -> list[str]:
+        return list(self._secrets)
+
     def run(self, tree: Tree, command: Command, label: str) -> CommandResult:
         """Runs once for a label: asked again, even by a later process, it returns the worker's receipt."""
         self._cancellation.check()

@@ -14,6 +14,8 @@ from hornet_pipeline.source.scope import only_adds
 
 def find(change: PassedChange) -> Iterator[Concern]:
     acceptance = change.criteria.acceptance
+    if change.intent.behaviour == "same" and change.verdict.behaviour:
+        return  # the comparison is the proof
     before = {finding.id: finding for finding in acceptance.before}
     own = [check for check in acceptance.checks if not check.of_project]
     failed = [check for check in own if check.id in acceptance.failed_before]

@@ -110,6 +110,7 @@ def _show_details(terminal: Terminal, result: Result) -> None:
     ):
         if items:
             terminal.show(f"{label}: {some(items)}")
+    _show_behaviour(terminal, result)
     for number, hint in enumerate(result.hints, 1):
         note = "" if hint.seen else ", not seen by the model"
         terminal.show(f"Hint {number}{note}: {hint.text}")
@@ -117,6 +118,26 @@ def _show_details(terminal: Terminal, result: Result) -> None:
     terminal.show(
         f"Used: {count(used.requests, 'request')}, {used.input_tokens} tokens in, {used.output_tokens} out"
     )
+
+
+def _show_behaviour(terminal: Terminal, result: Result) -> None:
+    behaviour = result.behaviour
+    if behaviour is None:
+        return
+    if behaviour.differences:
+        terminal.show("This also changes:")
+        rows = [(each.call, each.before, each.after) for each in behaviour.differences]
+        show_table(terminal, [("CALL", "BEFORE", "AFTER"), *rows])
+    elif behaviour.calls:
+        terminal.show(
+            f"Compared with the old code on {count(behaviour.calls, 'call')}: no side effect found."
+        )
+    for label, items in (
+        ("Lines not compared", behaviour.not_reached),
+        ("Not compared", behaviour.not_compared),
+    ):
+        if items:
+            terminal.show(f"{label}: {some(items)}")
 
 
 def _show_next_step(terminal: Terminal, result: Result) -> None:

@@ -100,8 +100,11 @@ def _wants_another(found: list[Attempt], tree: AttemptTree) -> bool:
     return since < SECOND_OPINION_REQUESTS and len({attempt.outcome.reply for attempt in sound}) < 2
 
 
-def _preference(attempt: Attempt) -> tuple[bool, int, bool, int]:
-    return attempt.is_unsound, len(attempt.concerns), attempt.outcome.is_long_shot, attempt.outcome.size
+def _preference(attempt: Attempt) -> tuple[bool, int, bool, float, int]:
+    """Of those with the fewest doubts, the one that changes least: in behaviour, and then in text."""
+    behaviour, outcome = attempt.verdict and attempt.verdict.behaviour, attempt.outcome
+    changed = round(behaviour.differing / behaviour.calls, 1) if behaviour and behaviour.calls else 0
+    return attempt.is_unsound, len(attempt.concerns), outcome.is_long_shot, changed, outcome.size
 
 
 def _next_hole(job: Job, targets: Targets, parent: Attempt | None, can_dictate: bool) -> Hole:

@@ -1,7 +1,7 @@
 """One change, judged as a build judges its final candidate."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmarks.behaviour import cache
 from benchmarks.behaviour.projects import project
@@ -9,10 +9,11 @@ from benchmarks.bugs.sandbox import SUITE
 
 from hornet_pipeline.checks import judge
 from hornet_pipeline.checks.acceptance import Acceptance
+from hornet_pipeline.checks.behaviour.comparison import compare
 from hornet_pipeline.checks.concerns.change import Passed
 from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.examples import run_examples
-from hornet_pipeline.checks.findings import Baseline, Finding, Verdict
+from hornet_pipeline.checks.findings import Baseline, Behaviour, Finding, Verdict
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.checks.verdict import check_tree
 from hornet_pipeline.manifest.goal import Check
@@ -31,12 +32,18 @@ class Result:
     """The label or kind, and the text, of each failure or concern."""
     judging_seconds: float = 0
     suite_seconds: float = 0
+    behaviour: Behaviour | None = None
 
 
 def judged(change, before, after, passed):
     """All that is measured, as `Checker.judge` does it once the checks have passed."""
-    concerns = judge.judge(before, after, passed.criteria.intent, passed)
-    return judge.with_concerns(passed.verdict, concerns)
+    intent = passed.criteria.intent
+    verdict = judge.with_behaviour(
+        passed.verdict, compare(before, after, passed.criteria, passed.commands), intent
+    )
+    if not verdict.passed:
+        return verdict
+    return judge.with_concerns(verdict, judge.judge(before, after, intent, replace(passed, verdict=verdict)))
 
 
 def result_of(box, change, *, afresh=False):
@@ -59,7 +66,8 @@ def result_of(box, change, *, afresh=False):
     seconds = time.monotonic() - start
     notes = _failures(verdict) or [(str(concern.kind), concern.text) for concern in verdict.concerns]
     outcome = "refused" if not verdict.passed else "concern" if notes else "clean"
-    return Result(change.name, change.group, outcome, notes, seconds, criteria.tests.baseline.suite.seconds)
+    suite_seconds = criteria.tests.baseline.suite.seconds
+    return Result(change.name, change.group, outcome, notes, seconds, suite_seconds, verdict.behaviour)
 
 
 def _check(kind, target, path):

@@ -20,6 +20,10 @@ def print_case(change, result):
     if change.witness:
         print(f"Witness: {change.witness}")
     print(change.diff)
+    if result.behaviour:
+        print(f"Compared {result.behaviour.calls} calls")
+        for each in result.behaviour.differences:
+            print(f"  {each.call} | {each.before} | {each.after} | {each.objection}")
     for kind, text in result.notes:
         print(f"--> {kind}: {text}")
     print(flush=True)

@@ -45,7 +45,9 @@ def record(folder: str, request: dict[str, Any]) -> list[Recorded]:
     environment = {
         **os.environ,
         "HORNET_RECORD": folder,
-        "PYTEST_PLUGINS": ",".join(filter(None, ["hornet_compare.pytest_plugin", os.getenv("PYTEST_PLUGINS")])),
+        "PYTEST_PLUGINS": ",".join(
+            filter(None, ["hornet_compare.pytest_plugin", os.getenv("PYTEST_PLUGINS")])
+        ),
         "PYTEST_ADDOPTS": f"{os.getenv('PYTEST_ADDOPTS', '')} --assert=plain",
     }
     commands = dict(request["commands"])

@@ -166,7 +166,9 @@ class Capturer:
             return self.call_of(kind, [self.capture(item, depth) for item in subject])
         if hasattr(kind, "__dataclass_fields__"):
             names = [field.name for field in sys.modules["dataclasses"].fields(subject) if field.init]
-            fields = [Value("keyword", name, (self.capture(getattr(subject, name), depth),)) for name in names]
+            fields = [
+                Value("keyword", name, (self.capture(getattr(subject, name), depth),)) for name in names
+            ]
             return self.call_of(kind, fields)
         if kind.__module__.partition(".")[0] in sys.stdlib_module_names:
             return self._from_repr(subject, depth)

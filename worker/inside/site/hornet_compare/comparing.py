@@ -107,7 +107,9 @@ class Versions:
             old, new, again = outcomes[0]
             trial = _masked(self._trial(call, old, new), again)
             if found:
-                trial = _masked(trial._replace(paths=tuple(p for p in found.paths if p in trial.paths)), found.old)
+                trial = _masked(
+                    trial._replace(paths=tuple(p for p in found.paths if p in trial.paths)), found.old
+                )
             if not trial.paths:
                 return None
             found = trial
@@ -120,4 +122,6 @@ def _masked(trial: Trial, again: Outcome) -> Trial:
     """Where one version ends in another way, it does not matter that the other's result varies."""
     if trial.paths and trial.transition[0] != trial.transition[1] and _deed(again) == trial.transition[0]:
         return trial
-    return trial._replace(paths=tuple(path for path in trial.paths if again.seen.get(path) == trial.old.seen[path]))
+    return trial._replace(
+        paths=tuple(path for path in trial.paths if again.seen.get(path) == trial.old.seen[path])
+    )

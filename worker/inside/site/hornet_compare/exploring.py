@@ -26,7 +26,10 @@ class Recorded(NamedTuple):
 class Explorer:
     def __init__(self, versions: Versions, request: dict[str, Any], recorded: list[Recorded]) -> None:
         self.versions, self.request, self._random = versions, request, Random(0)
-        self._on_import = {"old": set(versions.old.receive()["lines"]), "new": set(versions.new.receive()["lines"])}
+        self._on_import = {
+            "old": set(versions.old.receive()["lines"]),
+            "new": set(versions.new.receive()["lines"]),
+        }
         # Only where the behaviour is to stay must calls in the old form go on working.
         self._material = Material(request, versions.old if request["is_same"] else versions.new, self._random)
         self._varier = Varier(self._material, self._random)
@@ -43,6 +46,7 @@ class Explorer:
         self._unconfirmed = 0
         self.count = 0
         """Of calls that ran changed code, and were compared."""
+        self.differing = 0
         self.own: list[Trial] = []
         """The goal's own cases."""
         self.suspects: list[Trial] = []
@@ -125,6 +129,7 @@ class Explorer:
         suspects = [trial for trial in differing if trial.paths]
         for trial in [*(trial for trial in fair if not trial.paths), *suspects]:
             self._count(trial)
+        self.differing += len(suspects)
         self.suspects += suspects[: max(_MOST_SUSPECTS - len(self.suspects), 3)]
         if self.request["is_same"]:
             self._confirm(suspects, trials)

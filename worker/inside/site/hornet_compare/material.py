@@ -39,7 +39,11 @@ class Material:
         """By kind; by parameter, with and without its function; objects and their methods' calls by class."""
         for constants in (self._near, self._far):
             for pattern in constants[:]:
-                texts = {matching_text(pattern.data, random) for _ in range(4)} if pattern.kind in TEXTS else set()
+                texts = (
+                    {matching_text(pattern.data, random) for _ in range(4)}
+                    if pattern.kind in TEXTS
+                    else set()
+                )
                 constants += [pattern._replace(data=text) for text in sorted(texts - {pattern.data})]
 
     def learn(self, call: Value) -> None:
@@ -104,7 +108,7 @@ class Material:
             return None
         if found["kind"] == "constant":
             return Value("name", name)
-        arguments = []
+        arguments: list[Value] = []
         for at, parameter in enumerate(found["parameters"]):
             if parameter["is_required"] or (parameter["name"] == "*" and at == len(arguments)):
                 kind = "argument" if parameter["by_place"] else "keyword"
@@ -120,9 +124,8 @@ class Material:
         """Of that class, or of one that inherits from it."""
         classes = [key[1] for key in list(self._values) if isinstance(key, tuple) and key[0] == "objects"]
         module = kind.partition(".")[0].partition(":")[0]
-        heirs = [
-            each for each in classes if each.startswith(module) and kind in (self.signature(each) or {}).get("bases", ())
-        ]
+        related = [each for each in classes if each.startswith(module)]
+        heirs = [each for each in related if kind in (self.signature(each) or {}).get("bases", ())]
         if heirs and self._random.random() < 0.8:
             return self.known(("objects", self._random.choice(heirs)))
         return self.call_of(kind, depth=depth)

@@ -60,7 +60,7 @@ class Observer:
         return bracketed(kind, texts if kind in ("list", "tuple") else sorted(texts))
 
     def _object(self, value: Any, path: str, depth: int) -> str:
-        kind = type(value)
+        kind: Any = type(value)
         if isinstance(value, Enum):
             return f"{kind.__name__}.{value.name}"
         if isinstance(value, type) and issubclass(value, BaseException):
@@ -95,7 +95,7 @@ class Observer:
         return f"iter({bracketed('list', texts)})"
 
     def _note_fields(self, value: Any, path: str, depth: int) -> None:
-        kind = type(value)
+        kind: Any = type(value)
         names = [*getattr(value, "__dict__", ()), *_declared(kind, with_properties=depth == 1)]
         for name in names:
             if isinstance(name, str) and not name.startswith("_") and _is_named(kind):

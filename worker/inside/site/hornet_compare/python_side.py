@@ -200,9 +200,11 @@ class Side:
         warnings.simplefilter("ignore")
         warnings.showwarning = lambda *_, **__: None
         folders = [os.path.normpath(f"{ROOT}/{folder}") for folder in request["folders"]]
-        sys.path[:] = [self._own(folder) for folder in (*folders, *sys.path, os.environ["HORNET_LENT"])]
+        sys.path[:] = [
+            self._own(folder or ROOT) for folder in (*folders, *sys.path, os.environ["HORNET_LENT"])
+        ]
         sys.argv[1:] = []
-        os.chdir(root)
+        os.chdir(ROOT)  # both versions see the same files
 
     def _own(self, folder: str) -> str:
         return self._root + folder.removeprefix(ROOT) if f"{folder}/".startswith(f"{ROOT}/") else folder

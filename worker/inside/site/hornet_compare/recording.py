@@ -207,7 +207,9 @@ class Recorder:
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         defaults = dict(getattr(function, "__kwdefaults__", None) or {})
         positional = names[: code.co_argcount]
-        defaults.update(zip(positional[::-1], (function and function.__defaults__ or ())[::-1], strict=False))
+        defaults.update(
+            zip(positional[::-1], ((function and function.__defaults__) or ())[::-1], strict=False)
+        )
         rest = _rest(frame)[max(skipped - code.co_argcount, 0) :]
         by_place, by_name = [], []
         for index, name in list(enumerate(names))[min(skipped, code.co_argcount) :]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from os.path import commonprefix
 from time import monotonic
 from typing import Any
 
@@ -23,6 +22,7 @@ def report(explorer: Explorer) -> dict[str, Any]:
         differences = _side_effects(explorer)
     return {
         "calls": max(explorer.count, len(differences)),
+        "differing": max(explorer.differing, len(differences)),
         "differences": differences,
         "unreached": [at for at, target in enumerate(targets) if not explorer.is_reached(target)],
     }
@@ -65,7 +65,8 @@ def _row(trial: Trial, doubt: str) -> dict[str, str]:
     before, after = trial.old.seen[path], trial.new.seen.get(path, "gone")
     if trial.new.state == "hangs":
         after = "hangs"
-    start = max(len(commonprefix([before, after])) - _MOST_CHARS // 2, 0)
+    parting = next((at for at, char in enumerate(before) if char != after[at : at + 1]), len(before))
+    start = max(parting - _MOST_CHARS // 2, 0)
     if max(len(before), len(after)) <= _MOST_CHARS:
         start = 0
     label = {"result": "", "output": "prints "}.get(path, f"{path} is ")

@@ -21,7 +21,11 @@ def shrunk(versions: Versions, trial: Trial, is_alike: Callable[[Trial], bool]) 
             break
         tried.update(calls)
         for other in versions.trials(calls, within=0.15):
-            if set(other.paths) & set(trial.paths) and other.transition == trial.transition and is_alike(other):
+            if (
+                set(other.paths) & set(trial.paths)
+                and other.transition == trial.transition
+                and is_alike(other)
+            ):
                 trial = other
                 break
     return trial

@@ -78,7 +78,7 @@ def size(value: Value) -> int:
     if value.kind in TEXTS:
         return 2 + len(value.data)
     if value.kind in NUMBERS:
-        return 1 + len(str(value.data)) + (value.data != 0)
+        return 1 + len(str(value.data)) + bool(value.data)
     return (10 if value.kind == "pickled" else 3) + sum(map(size, value.parts))
 
 

@@ -23,7 +23,9 @@ class Varier:
         return call
 
     def _once(self, call: Value) -> Value:
-        places = [(path, value) for path, value in walk(call) if value.kind not in ("pair", "guess", "pickled")]
+        places = [
+            (path, value) for path, value in walk(call) if value.kind not in ("pair", "guess", "pickled")
+        ]
         # What lies near the surface is likelier to matter than the far past of an object.
         weights = [(0.4 if value.kind in ARGUMENTS else 1) / (2 + len(path)) for path, value in places]
         path, value = self._random.choices(places, weights)[0]
@@ -111,7 +113,16 @@ class Varier:
         shuffled = self._random.sample(items, len(items))
         before, after = items[:at], items[at:]
         return choice(
-            ([], [other], before, after, before + after[1:], [*before, other, *after], [*items, other], shuffled)
+            (
+                [],
+                [other],
+                before,
+                after,
+                before + after[1:],
+                [*before, other, *after],
+                [*items, other],
+                shuffled,
+            )
         )
 
     def _call(self, call: Value, is_whole: bool) -> Value:
