@@ -137,7 +137,7 @@ def _show_behaviour(terminal: Terminal, result: Result) -> None:
         ("Not compared", behaviour.not_compared),
     ):
         if items:
-            terminal.show(f"{label}: {some(items)}")
+            terminal.show(f"{label}: {some(list(items))}")
 
 
 def _show_next_step(terminal: Terminal, result: Result) -> None:

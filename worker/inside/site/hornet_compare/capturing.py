@@ -16,7 +16,7 @@ from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 from . import own_imports
-from .values import Value, scalar, size
+from .values import Value, scalar, setting, size
 
 MOST_SIZE = 3000
 _MOST_ITEMS, _MOST_DEPTH, _MOST_PICKLED, _MOST_OBJECTS, _MOST_STEPS = 100, 8, 20_000, 20_000, 16
@@ -128,8 +128,7 @@ class Capturer:
         earlier, history.fields = history.fields, _public_fields(history.subject)
         for name, field in history.fields.items():
             if name not in earlier or earlier[name] is not field:
-                parts = (history.value, Value("name", name), self.capture(field, depth))
-                history.add(Value("method", ":__setattr__", parts))
+                history.add(setting(f":.{name}", history.value, self.capture(field, depth)))
         return history.value
 
     def _global_name(self, subject: object) -> str | None:

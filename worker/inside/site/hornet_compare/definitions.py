@@ -7,28 +7,26 @@ from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+from .values import is_private
+
 
 class Definition(NamedTuple):
     name: str
     kind: str
-    """function, method, classmethod, property or closure. A static method is a function."""
+    """function, method, classmethod, property, setter or closure. A static method is a function."""
     function: Any
 
 
 def is_public(name: str) -> bool:
     """What a private module defines is public only if a package above it offers it."""
     module, _, qualified = name.partition(":")
-    if any(map(_is_private, qualified.split("."))):
+    if any(map(is_private, qualified.split("."))):
         return False
     parts, top = module.split("."), qualified.partition(".")[0]
     for count, part in enumerate(parts):
-        if count and _is_private(part):
+        if count and is_private(part):
             return any(top in vars(sys.modules[".".join(parts[: end + 1])]) for end in range(count))
     return True
-
-
-def _is_private(name: str) -> bool:
-    return name.startswith("_") and not name.endswith("__")
 
 
 def kind_of(member: object) -> str:
@@ -58,6 +56,8 @@ def _definitions(fields: Mapping[str, Any], prefix: str, module: object) -> Iter
         elif (function := _innermost(member)) and "<" not in function.__qualname__:
             kind = kind_of(member) if in_class else "function"
             yield Definition(f"{prefix}{name}", "method" if name == "__new__" else kind, function)
+            if isinstance(member, property) and (setter := _innermost(member.fset)):
+                yield Definition(f"{prefix}{name}", "setter", setter)
 
 
 def _innermost(member: Any) -> FunctionType | None:

@@ -159,6 +159,8 @@ class Explorer:
                 self._by_line[version, line].append(trial)
         if trial.old.state == "returned":
             self._material.learn(trial.call)
+        if trial.new.made and trial.call.kind != "then":
+            self._material.learn_object(trial.new.made, trial.call)
         return is_news
 
     def _confirm(self, suspects: list[Trial], batch: list[Trial]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from .patterns import matching_text
 from .sides import Side
-from .values import ARGUMENTS, CALLS, NUMBERS, TEXTS, Value, from_json, scalar, walk
+from .values import ARGUMENTS, CALLS, NUMBERS, TEXTS, Value, from_json, is_private, last_name, scalar, setting, walk
 
 _MOST_OF_A_KIND, _MOST_DEPTH = 60, 3
 _GUESSES: tuple[Any, ...] = (0, 1, 2, 7, -1, 1.5, "", "a", "ab cd", True, [], [3, 1, 2], ["a", "b"], {"a": 1})
@@ -25,7 +25,8 @@ def plain(data: Any) -> Value:
 
 
 def class_of(member: str) -> str:
-    return member.rpartition(".")[0] if "." in member.partition(":")[2] else ""
+    module, _, qualified = member.partition(":")
+    return member.rpartition(".")[0] if module and "." in qualified else ""
 
 
 class Material:
@@ -48,7 +49,7 @@ class Material:
 
     def learn(self, call: Value) -> None:
         for _, value in walk(call):
-            if value.kind in (*NUMBERS, *TEXTS):
+            if value.kind in (*NUMBERS, *TEXTS, "pickled") or (value.kind == "name" and ":" in value.data):
                 self._add(value.kind, value)
             if value.kind in (*CALLS, "attribute"):
                 for part in value.parts:
@@ -61,7 +62,11 @@ class Material:
                 self._add(("objects", owner), value.parts[0])
                 self._add(("calls", owner), value)
             elif value.kind == "call":
-                self._add(("objects", value.data), value)
+                self.learn_object(value.data, value)
+
+    def learn_object(self, kind: str, value: Value) -> None:
+        self._add(("objects", kind), value)
+        self._add("object", value)
 
     def harvest(self, values: Any) -> None:
         for value in values:
@@ -104,7 +109,11 @@ class Material:
         if name.endswith((".__init__", ".__new__")):
             name = class_of(name)
         found = self.signature(name)
-        if not found or not found["is_public"] or depth > _MOST_DEPTH:
+        if not found or depth > _MOST_DEPTH:
+            return None
+        # A private class's public methods are open to whoever is handed one of its objects.
+        is_member = found["kind"] in ("method", "property") and not is_private(last_name(name))
+        if not found["is_public"] and not is_member:
             return None
         if found["kind"] == "constant":
             return Value("name", name)
@@ -118,6 +127,8 @@ class Material:
         subject = subject or self.instance(class_of(name), depth + 1)
         if subject is None:
             return None
+        if found.get("can_be_set") and self._random.random() < 0.7:
+            return setting(name, subject, self.named(last_name(name)))
         return Value("attribute" if found["kind"] == "property" else "method", name, (subject, *arguments))
 
     def instance(self, kind: str, depth: int) -> Value | None:
@@ -126,9 +137,8 @@ class Material:
         module = kind.partition(".")[0].partition(":")[0]
         related = [each for each in classes if each.startswith(module)]
         heirs = [each for each in related if kind in (self.signature(each) or {}).get("bases", ())]
-        if heirs and self._random.random() < 0.8:
-            return self.known(("objects", self._random.choice(heirs)))
-        return self.call_of(kind, depth=depth)
+        made = self.call_of(kind, depth=depth) if not heirs or self._random.random() < 0.2 else None
+        return made or (self.known(("objects", self._random.choice(heirs))) if heirs else None)
 
     def argument(self, function: str, parameter: dict[str, Any], depth: int = 0) -> Value:
         choices = [self._resolved(from_json(each), depth) for each in parameter["samples"]]
@@ -137,11 +147,29 @@ class Material:
         # A default of None says nothing of the type.
         if any(choice.kind != "none" for choice in choices):
             return self._random.choice(choices)
-        if (seen := self.known(("", parameter["name"]))) and self._random.random() < 0.7:
-            return guess(seen)
-        return self.any_value()
+        return self.named(parameter["name"])
+
+    def named(self, name: str) -> Value:
+        """For a parameter of which only the name is known."""
+        seen = self.known(("", name))
+        return guess(seen) if seen and self._random.random() < 0.8 else self.any_value()
+
+    def keyword(self) -> Value | None:
+        """For a function that takes any. The code names those that it looks for."""
+        word = self.constant(("str",))
+        if word is None or not word.data.isidentifier() or word.data in self._leaving:
+            return None
+        return Value("keyword", word.data, (self.named(word.data),))
+
+    def alternative(self, name: Value) -> Value:
+        found = self.signature(name.data) if ":" in name.data else None
+        if found and found.get("alternatives"):
+            return from_json(self._random.choice(found["alternatives"]))
+        return guess(self.known("name") or name) if found else name
 
     def any_value(self) -> Value:
+        if self._random.random() < 0.25 and (seen := self.known(self._random.choice(("object", "name", "pickled")))):
+            return guess(seen)
         constant = self.constant((*TEXTS, *NUMBERS)) if self._random.random() < 0.3 else None
         return guess(constant or plain(self._random.choice(_GUESSES)))
 

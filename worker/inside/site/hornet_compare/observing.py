@@ -70,6 +70,8 @@ class Observer:
         if isinstance(value, _OPAQUE) or kind.__module__ in ("typing", "types", "functools"):
             return "<function>" if callable(value) else "<object>"
         if isinstance(value, BaseException):
+            if depth == 0:
+                self.note_error(value, path)
             return f"{_name(kind)}(...)"
         if hasattr(value, "getvalue") and kind.__module__ == "_io":
             return f"{kind.__name__}({_attempt(value.getvalue)!r})"
@@ -82,6 +84,10 @@ class Observer:
         if not is_standard and depth < _MOST_OBJECT_DEPTH:
             self._note_fields(value, path, depth + 1)
         return text
+
+    def note_error(self, error: BaseException, path: str) -> None:
+        self.fields[f"str({path})"] = _ADDRESS.sub("", repr(_attempt(str, error)))
+        self._note_fields(error, path, 1)
 
     def _yielded(self, iterator: Iterator[Any], path: str) -> str:
         texts = []

@@ -247,7 +247,7 @@ class Side:
         return {"end": os.waitpid(child, 0)[1]}
 
     def _outcome(self, call: Any, order: dict[str, Any]) -> dict[str, Any]:
-        observer, tracer, state = Observer(), self._tracer, "returned"
+        observer, tracer, state, made = Observer(), self._tracer, "returned", ""
         self._output.seek(0)
         self._output.truncate()
         self._builder.passed = {}
@@ -257,9 +257,12 @@ class Side:
             with self._isolation.limited(order["seconds"]):
                 tracer.start()
                 try:
-                    result = observer.text(self._builder.build(call), "result")
+                    returned = self._builder.build(call)
+                    result, made = observer.text(returned, "result"), self._class_of(returned)
                 except (Exception, SystemExit) as error:
                     result, state = raised(error), _state_of(error, self._root)
+                    if state == "raised":  # the interpreter's own messages tell how the code is written
+                        observer.note_error(error, "error")
                 printed = self._output.buffer.getvalue().decode(errors="replace")
                 for name, value in self._builder.passed.items():
                     if scalar(value) is None and (state == "returned" or not hasattr(value, "__next__")):
@@ -277,7 +280,13 @@ class Side:
             "steps": list(tracer.steps),
             "values": [scalar(value) for value in tracer.values[:_MOST_HARVESTED]],
             "seconds": process_time() - started,
+            "made": made,
         }
+
+    def _class_of(self, value: object) -> str:
+        kind = type(value)
+        file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+        return f"{kind.__module__}:{kind.__qualname__}" if file.startswith(self._root) else ""
 
 
 def _shortened(text: str) -> str:

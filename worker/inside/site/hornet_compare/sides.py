@@ -39,6 +39,8 @@ class Outcome(NamedTuple):
     values: Sequence[Any] = ()
     """Some that the changed lines saw."""
     seconds: float = 0
+    made: str = ""
+    """The result's class, if that is the project's."""
 
 
 class Side:

@@ -33,7 +33,7 @@ _OPERATORS = ("__call__", "__contains__", "__delitem__", "__getitem__", "__setit
 def signature(name: str, owner: Any, found: Any) -> dict[str, Any]:
     """`owner` is the module or class in which `name` was `found`."""
     kind = "class" if isinstance(found, type) else "function"
-    if isinstance(owner, type) and kind != "class":
+    if isinstance(owner, type) and kind != "class" and not isinstance(found, Enum):
         kind = kind_of(inspect.getattr_static(owner, name.rpartition(".")[2]))
     elif not callable(found):
         kind = "constant"
@@ -46,6 +46,9 @@ def signature(name: str, owner: Any, found: Any) -> dict[str, Any]:
         "kind": kind.replace("classmethod", "function"),
         "is_public": is_public(name),
         "parameters": [_parameter(each, names) for each in parameters if each.kind != each.VAR_KEYWORD],
+        "takes_any_keyword": any(each.kind == each.VAR_KEYWORD for each in parameters),
+        "can_be_set": isinstance(found, property) and found.fset is not None,
+        "alternatives": _of_class(type(found)) if isinstance(found, Enum) else [],
         "methods": _methods(found) if kind == "class" else [],
         "bases": [_name(base) for base in found.__mro__] if kind == "class" else [],
     }
@@ -57,7 +60,7 @@ def _name(kind: type) -> str:
 
 def _methods(kind: type) -> list[str]:
     members = {name: member for base in kind.__mro__[-2::-1] for name, member in vars(base).items()}
-    names = [name for name, member in members.items() if kind_of(member) == "method"]
+    names = [name for name, member in members.items() if kind_of(member) == "method" or isinstance(member, property)]
     return [name for name in names if not name.startswith("_") or name in _OPERATORS]
 
 

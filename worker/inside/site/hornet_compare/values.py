@@ -91,6 +91,16 @@ def last_name(name: str) -> str:
     return name.rpartition(":")[2].rpartition(".")[2]
 
 
+def is_private(name: str) -> bool:
+    return name.startswith("_") and not name.endswith("__")
+
+
+def setting(field: str, subject: Value, value: Value) -> Value:
+    """`field` is `module:Class.name`, or `:.name`."""
+    owner, _, name = field.rpartition(".")
+    return Value("method", f"{owner}.__setattr__", (subject, Value("name", name), Value("argument", name, (value,))))
+
+
 def as_code(call: Value) -> str:
     """On one line. An object with a history gets a variable."""
     statements: list[str] = []

@@ -47,6 +47,8 @@ class Varier:
             return Value(kind, self._text(value)[:_MOST_CHARS])
         if kind in COLLECTIONS:
             return value.with_parts(self._items(value)[:_MOST_ITEMS])
+        if kind == "name":
+            return self._material.alternative(value)
         return self._material.any_value() if kind == "none" else value
 
     def _replacement(self, argument: Value) -> Value:
@@ -158,7 +160,9 @@ class Varier:
         call = self._material.known(("calls", owner))
         found = self._material.signature(owner)
         if found and found["methods"] and (call is None or self._random.random() < 0.4):
-            call = self._material.call_of(f"{owner}.{self._random.choice(found['methods'])}", subject)
+            word = self._material.constant(("str",))
+            name = word.data if word and word.data in found["methods"] else self._random.choice(found["methods"])
+            call = self._material.call_of(f"{owner}.{name}", subject)
         if call is None or call.kind in ("call", "name") or call.data.endswith(".__init__"):
             return None
         if call.kind == "attribute":
@@ -176,6 +180,9 @@ class Varier:
             return call.with_part(self._random.choice(optional))
         if chance < 0.35 and (seen := material.known(("keywords", call.data))) and seen.data not in given:
             return call.with_parts([*parts, seen])
+        takes_any = (material.signature(call.data) or {}).get("takes_any_keyword")
+        if takes_any and chance > 0.6 and (keyword := material.keyword()) and keyword.data not in given:
+            return call.with_parts([*parts, keyword])
         if not parameters:
             return call
         parameter = self._random.choice(parameters)
