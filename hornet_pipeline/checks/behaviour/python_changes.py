@@ -87,7 +87,9 @@ class _Differ:
             for name in module.code.functions:
                 self._compare_function(module, name)
             self._compare_names(module)
+        neighbours = self._neighbours()
         self._watch_callers()
+        self._watched |= dict.fromkeys(neighbours)
         for module, name in self._watched:
             module.file.watched += [(span.start, span.stop - 1) for span in module.code.spans[name]]
             self._far += self._literals(module, module.code.functions[name])
@@ -234,20 +236,27 @@ class _Differ:
         return [literal for statement in (*statements, *named) for literal in statement.literals]
 
     def _watch_callers(self) -> None:
-        """A function's twin too, and those that share a variable of the module with a changed one."""
-        pending, count = list(self._watched), len(self._watched)
-        for module, name in pending[:]:
+        """In both versions, and those that call them in turn."""
+        pending = list(self._watched)
+        most = len(pending) + 2 * _MOST_CALLERS
+        for module, name in pending:
+            self._watched[module, name] = None
+            twin = self._twin(module, name)
+            found = [(twin, name)] if twin and name in twin.code.functions else []
+            for other in (self._new if module.version == "new" else self._old).values():
+                found += [(other, function) for function, _ in other.readers(name)]
+            pending += [each for each in dict.fromkeys(found) if each not in pending][: most - len(pending)]
+
+    def _neighbours(self) -> list[tuple[_Module, str]]:
+        """Functions that share a variable of the module with a changed one, and so may change what it does."""
+        found = []
+        for module, name in self._watched:
             reads = {each for statement in module.code.functions[name] for each in statement.reads}
             for shared in sorted((reads & module.code.bindings.keys()) - module.code.classes):
-                pending += [(module, function) for function, _ in module.readers(shared)][:4]
-        for module, name in pending:
-            if (module, name) in self._watched or len(self._watched) < count + 2 * _MOST_CALLERS:
-                self._watched[module, name] = None
-                twin = self._twin(module, name)
-                found = [(twin, name)] if twin and name in twin.code.functions else []
-                for other in (self._new if module.version == "new" else self._old).values():
-                    found += [(other, function) for function, _ in other.readers(name)]
-                pending += [each for each in dict.fromkeys(found) if each not in pending]
+                is_constant = shared.isupper() and any(each.literals for each in module.code.bindings[shared])
+                if not is_constant:
+                    found += [(module, function) for function, _ in module.readers(shared)][:4]
+        return found
 
 
 def _may_be_inherited(module: _Module, name: str) -> bool:

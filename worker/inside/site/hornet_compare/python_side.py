@@ -169,7 +169,7 @@ class Tracer:
                 steps.add(line * 1000 + previous)
                 previous = line % 1000
             elif event == "opcode":  # so that the branches within a line count too
-                steps.add(-(start + frame.f_lineno) * 1000 - frame.f_lasti)
+                steps.add(-(start + (frame.f_lineno or 0)) * 1000 - frame.f_lasti)
             elif event == "return":
                 previous = 0
             return on_event
