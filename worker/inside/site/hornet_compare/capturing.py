@@ -12,7 +12,7 @@ import sys
 from binascii import b2a_base64
 from collections.abc import Callable
 from enum import Enum
-from types import FunctionType, GeneratorType, ModuleType
+from types import FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 from . import own_imports
@@ -89,6 +89,17 @@ class Capturer:
             found = getattr(found, part, None)
         home = self._module_name(file) or module.__name__
         return f"{home}:{name}" if found is definition and home != "__main__" else None
+
+    def wrapper_in(self, frame: FrameType) -> tuple[str, FunctionType] | None:
+        """The decorated function of the project whose outermost wrapper this frame runs, with its name."""
+        self._global_name(None)
+        code, variables = frame.f_code, frame.f_locals
+        for value, name in self._globals.values():
+            if type(value) is FunctionType and value.__code__ is code:
+                cells = zip(code.co_freevars, value.__closure__ or (), strict=True)
+                if all(variables.get(variable) is cell.cell_contents for variable, cell in cells):
+                    return self.name_of(value) or name, value
+        return None
 
     def call_of(self, callee: Any, arguments: list[Value]) -> Value:
         if name := self.name_of(callee):

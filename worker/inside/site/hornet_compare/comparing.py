@@ -76,6 +76,8 @@ class Versions:
             return trial if is_accident else trial._replace(paths=("result",))
         if old.state not in ORDERLY:
             return trial
+        if not (old.is_whole and new.is_whole):  # the arguments that were seen are those of different calls
+            return trial._replace(paths=("result",) * (old.is_whole != new.is_whole))
         # A field that only the new version has can surprise no caller.
         return trial._replace(paths=tuple(path for path in old.seen if old.seen[path] != new.seen.get(path)))
 
@@ -86,7 +88,11 @@ class Versions:
             return False
         if new.state == "hangs" and old.seconds * _HANG_FACTOR > _HANG_SECONDS:
             return False
-        if (old.state == "crashed" or new.state not in ORDERLY) and trial.is_guess:
+        if old.state == "crashed" and trial.is_guess:
+            return False
+        # Code that has taken None and given a result has most likely meant to.
+        guesses = {value.parts[0].kind for _, value in walk(trial.call) if value.kind == "guess"} if new.state not in ORDERLY else set()
+        if guesses - ({"none"} if old.state == "returned" else set()):
             return False
         return self._stubs.isdisjoint(old.lines)
 

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from .comparing import Trial, Versions
 from .material import Material
+from .relating import Relations
 from .values import Value, size
 from .varying import Varier
 
 _BATCH, _MOST_SEEDS, _INVENTED_FOR_EACH, _MOST_SIZE, _MOST_SUSPECTS = 60, 400, 6, 3000, 400
-_CALLS_WITHOUT_NEWS = {True: 4000, False: 500}
+_CALLS_WITHOUT_NEWS = {True: 4000, False: 1200}
 """By whether the behaviour is to stay the same."""
 
 
@@ -47,8 +48,7 @@ class Explorer:
         self.count = 0
         """Of calls that ran changed code, and were compared."""
         self.differing = 0
-        self.own: list[Trial] = []
-        """The goal's own cases."""
+        self.relations = Relations()
         self.suspects: list[Trial] = []
         """They differ, and the old version agrees with itself."""
         self.proof: Trial | None = None
@@ -81,8 +81,8 @@ class Explorer:
             self._material.learn(each.call)
         own = list(dict.fromkeys(each.call for each in self._recorded if each.is_own))
         own = self._random.sample(own, min(len(own), _BATCH))
-        self.own = [trial for trial in self.versions.trials(own) if trial.old.seen != trial.new.seen]
-        for trial in self.own:
+        self.relations.own = [trial for trial in self.versions.trials(own) if trial.old.seen != trial.new.seen]
+        for trial in self.relations.own:
             self._keep(trial)
         calls = [Value("import", module) for module in request["imports"]]
         calls += [Value("name", target["value"]) for target in request["targets"] if target["value"]]
@@ -105,6 +105,8 @@ class Explorer:
             return call and self._varier.varied(call)
         if not self._kept:
             return None
+        if self.relations.own and self._random.random() < 0.3:
+            return self._varier.varied(choice(self.relations.own).call)
         targets = self.request["targets"]
         target = min(choice(targets), choice(targets), key=self.is_reached)
         trials = self._nearest(target) if self._random.random() < 0.85 else self._kept
@@ -124,6 +126,8 @@ class Explorer:
         calls = [call for call in dict.fromkeys(calls) if call not in self._tried]
         trials = self.versions.trials(calls, within) if calls else []
         self._tried.update(trial.call for trial in trials)
+        for trial in trials:
+            self.relations.learn(trial)
         fair = [trial for trial in trials if self.versions.is_fair(trial)]
         differing = self.versions.steady([trial for trial in fair if trial.paths])
         suspects = [trial for trial in differing if trial.paths]

@@ -44,6 +44,8 @@ class Builder:
         self._moved = moved
         self.passed: dict[str, object] = {}
         """What the latest call was given."""
+        self.latest: object = None
+        """That call's node."""
 
     def find(self, name: str) -> tuple[Any, Any]:
         """Its module or class, and the thing itself."""
@@ -72,20 +74,20 @@ class Builder:
         if kind == "name":
             return self.find(data)[1] if ":" in data else data
         if kind == "call":
-            return self._call(self.find(data)[1], parts, {})
+            return self._call(node, self.find(data)[1], parts, {})
         if kind in ("method", "after", "attribute"):
             subject, name = self.build(parts[0]), last_name(data)
             if not hasattr(type(subject), name) and not hasattr(subject, name):
                 raise Absent
-            self.passed = {"self": subject}
+            self.passed, self.latest = {"self": subject}, node
             member = subject if name == "__call__" else getattr(subject, name)
-            result = member if kind == "attribute" else self._call(member, parts[1:], self.passed)
+            result = member if kind == "attribute" else self._call(node, member, parts[1:], self.passed)
             return subject if kind == "after" else result
         if kind == "pickled":
             return self._unpickle(data[1])
         return data.encode("latin-1") if kind == "bytes" else data
 
-    def _call(self, function: Any, parts: Any, passed: dict[str, object]) -> Any:
+    def _call(self, node: Any, function: Any, parts: Any, passed: dict[str, object]) -> Any:
         by_place, by_name = [], {}
         for part in parts:
             if part[0] == "keyword":
@@ -95,7 +97,7 @@ class Builder:
                 by_place.append(value)
             is_named = part[0] in ("keyword", "argument") and part[1] != "*"
             passed[part[1] if is_named else f"argument {len(by_place)}"] = value
-        self.passed = passed
+        self.passed, self.latest = passed, node
         result = function(*by_place, **by_name)
         return _awaited(result) if hasattr(result, "cr_frame") or hasattr(result, "ag_frame") else result
 
@@ -157,21 +159,22 @@ class Tracer:
     def _tracer(self, file: dict[str, Any]) -> Any:
         lines, steps, start, changed = self.lines, self.steps, file["start"], set(file["changed"])
         previous = 0
+        was_changed = False
 
         def on_event(frame: FrameType, event: str, argument: object) -> Any:
-            nonlocal previous
+            nonlocal previous, was_changed
             if event == "line":
                 line = start + frame.f_lineno
                 is_changed = frame.f_trace_opcodes = frame.f_lineno in changed
                 if is_changed and line not in lines:
                     self._harvest(frame)
                 lines.add(line)
-                steps.add(line * 1000 + previous)
-                previous = line % 1000
+                steps.add((line * 1000 + previous) * (-1 if was_changed and not is_changed else 1))
+                previous, was_changed = line % 1000, is_changed
             elif event == "opcode":  # so that the branches within a line count too
-                steps.add(-(start + (frame.f_lineno or 0)) * 1000 - frame.f_lasti)
+                steps.add(-abs(hash((start, previous, frame.f_lasti, frame.f_code.co_stacksize))))
             elif event == "return":
-                previous = 0
+                previous, was_changed = 0, False
             return on_event
 
         return on_event
@@ -280,6 +283,7 @@ class Side:
             "steps": list(tracer.steps),
             "values": [scalar(value) for value in tracer.values[:_MOST_HARVESTED]],
             "seconds": process_time() - started,
+            "is_whole": state == "returned" or self._builder.latest is (call[2][-1] if call[0] == "then" else call),
             "made": made,
         }
 

@@ -170,6 +170,10 @@ class Recorder:
         if count != len(frame.f_globals):  # it may have been half imported
             found = definitions_in(frame.f_globals, self._module_name(code.co_filename) or "")
             self._definitions[path] = len(frame.f_globals), found
+        # A wrapper that names its own parameters is called otherwise than the function below it.
+        is_wrapper = code not in found and code.co_freevars and code.co_argcount and self._outermost is None
+        if is_wrapper and (wrapper := self._capturer.wrapper_in(frame)):
+            return Definition(wrapper[0], "function", wrapper[1])
         return found.get(code)
 
     def _try_capture(self, frame: FrameType, definition: Definition) -> tuple[Value | None, object]:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from time import monotonic
 from typing import Any
 
 from .comparing import Trial
 from .exploring import Explorer
-from .relating import objection
+from .relating import way
 from .shrinking import shrunk
-from .values import as_code, entry_of, size
+from .values import as_code, size
 
-_MOST_SHOWN, _MOST_CHARS, _MOST_CALL_CHARS, _SECONDS = 5, 160, 600, 0.8
+_MOST_SHOWN, _MOST_ALIKE, _MOST_CHARS, _MOST_CALL_CHARS, _SECONDS = 5, 3, 160, 600, 0.8
 
 
 def report(explorer: Explorer) -> dict[str, Any]:
@@ -29,35 +30,36 @@ def report(explorer: Explorer) -> dict[str, Any]:
 
 
 def _smallest(explorer: Explorer, trial: Trial) -> Trial:
-    own, doubt = {case.call for case in explorer.own}, objection(trial, explorer.own)
-
-    def is_alike(other: Trial) -> bool:
-        return other.call not in own and objection(other, explorer.own) == doubt
-
-    small = shrunk(explorer.versions, trial, is_alike)
+    objection = explorer.relations.objection
+    small = shrunk(explorer.versions, trial, lambda other: objection(other) == objection(trial))
     return trial if small is trial else explorer.versions.confirmed(small.call) or trial
 
 
 def _side_effects(explorer: Explorer) -> list[dict[str, str]]:
-    """One of each kind, those that are objected to first. Then more of the same kinds, to show how far they go."""
-    own, deadline = {case.call for case in explorer.own}, monotonic() + _SECONDS
+    """One of each kind, those that are objected to first. With few kinds, more of them show how far they go."""
+    relations, deadline = explorer.relations, monotonic() + _SECONDS
+    counts: Counter[object] = Counter()
     ranked = []
-    counts: dict[object, int] = {}
     for trial in sorted(explorer.suspects, key=lambda each: (each.is_guess, size(each.call))):
-        if trial.call not in own:
-            doubt = objection(trial, explorer.own)
-            kind = (doubt, entry_of(trial.call), trial.transition, frozenset(trial.old.lines))
-            counts[kind] = counts.get(kind, 0) + 1
-            ranked.append(((counts[kind], not doubt), trial))
-    rows: dict[str, dict[str, str]] = {}
-    for _, suspect in sorted(ranked, key=lambda each: each[0])[: 2 * _MOST_SHOWN]:
-        if len(rows) == _MOST_SHOWN or (rows and monotonic() > deadline):
+        objection = relations.objection(trial)
+        kind = (objection, trial.transition, way(trial))
+        counts[kind] += 1
+        ranked.append((counts[kind], not objection, trial))
+    shown = {as_code(case.call) for case in relations.own}
+    rows: list[dict[str, str]] = []
+    for rank, _, suspect in sorted(ranked, key=lambda each: each[:2])[: 3 * _MOST_SHOWN]:
+        if len(rows) >= (_MOST_SHOWN if rank == 1 else _MOST_ALIKE) or (rows and monotonic() > deadline):
             break
-        if confirmed := explorer.versions.confirmed(suspect.call):
-            small = _smallest(explorer, confirmed)
-            shown = confirmed if as_code(small.call) in rows else small
-            rows[as_code(shown.call)] = _row(shown, objection(shown, explorer.own))
-    return sorted(rows.values(), key=lambda row: not row["objection"])
+        confirmed = explorer.versions.confirmed(suspect.call)
+        if confirmed is None:
+            continue
+        trial = _smallest(explorer, confirmed)
+        if as_code(trial.call) in shown and confirmed.call.kind != "then":
+            trial = confirmed
+        if as_code(trial.call) not in shown:
+            shown.add(as_code(trial.call))
+            rows.append(_row(trial, relations.objection(trial)))
+    return sorted(rows, key=lambda row: not row["objection"])
 
 
 def _row(trial: Trial, doubt: str) -> dict[str, str]:

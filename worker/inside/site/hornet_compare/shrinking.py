@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from .comparing import Trial, Versions
-from .values import COLLECTIONS, NUMBERS, TEXTS, Value, replaced, size, walk
+from .values import CALLS, COLLECTIONS, NUMBERS, TEXTS, Value, replaced, size, walk
 
 _ROUNDS, _CALLS_A_ROUND = 14, 24
 
@@ -33,6 +33,8 @@ def shrunk(versions: Versions, trial: Trial, is_alike: Callable[[Trial], bool]) 
 
 def _smaller_calls(call: Value) -> Iterator[Value]:
     for path, value in walk(call):
+        if path and value.kind in CALLS:
+            yield value._replace(kind="method") if value.kind == "after" else value
         for smaller in _smaller(value):
             yield replaced(call, path, smaller)
 

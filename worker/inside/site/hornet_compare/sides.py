@@ -35,10 +35,12 @@ class Outcome(NamedTuple):
     """`result`, `output`, and the paths of arguments and fields, each with its text."""
     lines: Sequence[int] = ()
     steps: Sequence[int] = ()
-    """Numbers that tell one way through the watched code from another."""
+    """Numbers that tell one way through the watched code from another. Negative within and from changed lines."""
     values: Sequence[Any] = ()
     """Some that the changed lines saw."""
     seconds: float = 0
+    is_whole: bool = True
+    """False if it ended before the last call, while the arguments were being made."""
     made: str = ""
     """The result's class, if that is the project's."""
 

@@ -111,7 +111,8 @@ class Varier:
         elif self._random.random() < 0.7:
             other = self._other(other, False)
         if value.kind != "dict" and self._random.random() < 0.15:
-            other = choice((guess(NONE), self._material.any_value()))
+            lookalike = Value("str", str(other.data)) if other.kind in NUMBERS else NONE
+            other = choice((guess(NONE), guess(lookalike), self._material.any_value()))
         shuffled = self._random.sample(items, len(items))
         before, after = items[:at], items[at:]
         return choice(
