@@ -16,7 +16,7 @@ from types import FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 from . import own_imports
-from .values import Value, scalar, setting, size
+from .values import TEXTS, Value, scalar, setting, size
 
 MOST_SIZE = 3000
 _MOST_ITEMS, _MOST_DEPTH, _MOST_PICKLED, _MOST_OBJECTS, _MOST_STEPS = 100, 8, 20_000, 20_000, 16
@@ -60,7 +60,7 @@ class Capturer:
         self._histories: dict[int, History] = {}
         self._globals: dict[int, tuple[object, str]] = {}
         self._indexed: set[str] = set()
-        self._module_count = 0
+        self._module_count = self._texts_met = 0
         self._test_modules: list[ModuleType] = []
         self.met_relevant = False
         """Set when an object is captured that watched code had a part in."""
@@ -109,7 +109,7 @@ class Capturer:
     def capture(self, subject: Any, depth: int = 0) -> Value:
         """Raises Uncapturable."""
         if simple := scalar(subject):
-            return simple
+            return self._text(subject, simple) if simple.kind in TEXTS else simple
         kind = type(subject)
         if depth > _MOST_DEPTH:
             raise Uncapturable
@@ -124,6 +124,12 @@ class Capturer:
         if history := self.history(subject):
             return self._up_to_date(history, depth + 1)
         return self._constructed(subject, depth + 1) or self._pickled(subject)
+
+    def _text(self, text: object, literal: Value) -> Value:
+        """One that the project has made, such as a token, is in turn itself and the call that made it."""
+        history = self.history(text)
+        self._texts_met += history is not None
+        return history.value if history and self._texts_met % 2 else literal
 
     def _collection(self, subject: Any, depth: int) -> Value:
         if len(subject) > _MOST_ITEMS:

@@ -79,6 +79,7 @@ class Explorer:
         deadline, request = monotonic() + seconds, self.request
         for each in self._recorded:
             self._material.learn(each.call)
+        self.relations.recorded = {each.call for each in self._recorded}
         own = list(dict.fromkeys(each.call for each in self._recorded if each.is_own))
         own = self._random.sample(own, min(len(own), _BATCH))
         self.relations.own = [trial for trial in self.versions.trials(own) if trial.old.seen != trial.new.seen]

@@ -22,6 +22,8 @@ from .values import Value, scalar, setting, size
 _CAPTURED_IN_A_TEST, _ALWAYS_KEPT, _KEPT_IN_A_TEST, _KEPT_OF_OTHERS = 30, 120, 2, 4
 """For each function. Calls that never meet watched code only supply objects and arguments."""
 _VARARGS, _VARKEYWORDS, _IS_FUNCTION = 0x04, 0x08, 0x02
+_SHORTEST_MADE_TEXT = 16
+"""A shorter one is likely a constant."""
 _TEST, _ELSEWHERE = "(test)", ""
 
 
@@ -157,7 +159,8 @@ class Recorder:
         if isinstance(result, FunctionType):
             self._closures[result.__code__] = result
         is_ours = self._module_name(_file_of(sys.modules.get(type(result).__module__)))
-        if result is not subject and (is_ours or isinstance(result, FunctionType)):
+        is_text = isinstance(result, str | bytes) and len(result) >= _SHORTEST_MADE_TEXT
+        if result is not subject and (is_ours or is_text or isinstance(result, FunctionType)):
             capturer.remember(result, call, is_relevant)
 
     def _definition(self, frame: FrameType, path: str) -> Definition | None:

@@ -19,10 +19,14 @@ class Relations:
     def __init__(self) -> None:
         self.own: list[Trial] = []
         self._old_errors: set[str] = set()
+        self.usual = set()
+        self.recorded = set()
         self._calls: Counter[tuple[object, bool]] = Counter()
         """By function or trait, and by whether they differ."""
 
     def learn(self, trial: Trial) -> None:
+        if trial.call in self.recorded and not trial.paths and trial.old.state == 'returned':
+            self.usual.update(_traits(trial.call))
         if trial.old.state == "crashed" or (trial.old.state == "misused" and not trial.is_guess):
             self._old_errors.add(trial.old.seen["result"])
         if trial.old.state == "returned" and any(step < 0 for step in trial.new.steps):
@@ -33,7 +37,11 @@ class Relations:
         """`hang`, `crash` or `unrelated`; or nothing. What did not work before may change freely."""
         if trial.new.state == "hangs":
             return "hang"
-        if trial.old.state != "returned" or not trial.new.is_whole:
+        if not trial.new.is_whole or not trial.old.is_whole:
+            return ""
+        if trial.old.state == "raised" and trial.new.state == "returned" and self.own:
+            return "" if any(c.transition == trial.transition for c in self.own) else "unrelated:lenient"
+        if trial.old.state != "returned":
             return ""
         worked = [case for case in self.own if case.old.state == "returned"]
         alike = [case for case in worked if case.transition == trial.transition]
@@ -41,9 +49,20 @@ class Relations:
             return "" if trial.new.seen["result"] in self._old_errors else "crash"
         if not self.own:
             return ""
-        if not alike or _takes_another_way(trial, worked) or self._lacks_trigger(trial, alike):
-            return "unrelated"
-        return ""
+        tags = ["worked"] * (not worked) + ["transition"] * bool(worked and not alike)
+        if alike:
+            tags += ["way"] * _takes_another_way(trial, worked) + ["lift"] * self._lacks_trigger(trial, alike)
+            tags += ["novel"] * self._lacks_novel(trial, alike)
+        return "unrelated:" + ",".join(tags) if tags else ""
+
+    def _lacks_novel(self, trial, own):
+        own = [case for case in own if entry_of(case.call) == entry_of(trial.call)]
+        traits = set(_traits(trial.call))
+        for case in own:
+            novel = set(_traits(case.call)) - self.usual
+            if not novel or novel & traits or not any(t[0] == entry_of(case.call) for t in self.usual):
+                return False
+        return bool(own)
 
     def _lacks_trigger(self, trial: Trial, own: list[Trial]) -> bool:
         own = [case for case in own if entry_of(case.call) == entry_of(trial.call)]

@@ -31,7 +31,7 @@ def report(explorer: Explorer) -> dict[str, Any]:
 
 def _smallest(explorer: Explorer, trial: Trial) -> Trial:
     objection = explorer.relations.objection
-    small = shrunk(explorer.versions, trial, lambda other: objection(other) == objection(trial))
+    small = shrunk(explorer.versions, trial, lambda other: bool(objection(other)) or not objection(trial))
     return trial if small is trial else explorer.versions.confirmed(small.call) or trial
 
 

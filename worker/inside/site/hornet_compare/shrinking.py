@@ -11,32 +11,31 @@ _ROUNDS, _CALLS_A_ROUND = 14, 24
 
 
 def shrunk(versions: Versions, trial: Trial, is_alike: Callable[[Trial], bool]) -> Trial:
+    """To take something away from a call keeps its cause. Another number may bring another, so it must be alike."""
     if trial.new.state == "hangs":  # each try would take long
         return trial
     tried = {trial.call}
     for _ in range(_ROUNDS):
-        calls = [call for call in dict.fromkeys(_smaller_calls(trial.call)) if call not in tried]
-        calls = sorted((call for call in calls if size(call) < size(trial.call)), key=size)[:_CALLS_A_ROUND]
+        changes_a_number = dict(_smaller_calls(trial.call))
+        calls = [call for call in changes_a_number if call not in tried and size(call) < size(trial.call)]
+        calls = sorted(calls, key=size)[:_CALLS_A_ROUND]
         if not calls:
             break
         tried.update(calls)
         for other in versions.trials(calls, within=0.15):
-            if (
-                set(other.paths) & set(trial.paths)
-                and other.transition == trial.transition
-                and is_alike(other)
-            ):
+            is_same_kind = other.transition == trial.transition or not (trial.old.is_whole and trial.new.is_whole)
+            if other.paths and is_same_kind and (not changes_a_number[other.call] or is_alike(other)):
                 trial = other
                 break
     return trial
 
 
-def _smaller_calls(call: Value) -> Iterator[Value]:
+def _smaller_calls(call: Value) -> Iterator[tuple[Value, bool]]:
     for path, value in walk(call):
         if path and value.kind in CALLS:
-            yield value._replace(kind="method") if value.kind == "after" else value
+            yield value._replace(kind="method") if value.kind == "after" else value, False
         for smaller in _smaller(value):
-            yield replaced(call, path, smaller)
+            yield replaced(call, path, smaller), value.kind in NUMBERS
 
 
 def _smaller(value: Value) -> Iterator[Value]:

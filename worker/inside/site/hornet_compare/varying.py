@@ -8,7 +8,7 @@ from .material import Material, class_of, guess
 from .values import ARGUMENTS, CALLS, COLLECTIONS, NONE, NUMBERS, TEXTS, Value, replaced, walk
 
 _NUMBERS = (0, 0, 1, 1, -1, 2, 3, 5, 10, 100, 255, 1000)
-_PIECES = (*" \n\t.,-_/:=0159aZ\"'\\%#é", "\r\n", "  ", "\xff", "日")
+_PIECES = (*" \n\t.,-_/:=0159aZ\"'\\%#é", "\r\n", "  ", "日")
 _OTHER_KIND = {"list": "tuple", "tuple": "list", "str": "bytes", "bytes": "str", "set": "list"}
 _MOST_CHARS, _MOST_ITEMS, _LARGEST = 300, 30, 10**30
 
@@ -84,6 +84,8 @@ class Varier:
         choice, text = self._random.choice, str(value.data)
         constant = self._material.constant(TEXTS if value.kind == "str" else TEXTS[::-1])
         piece = constant.data if constant and self._random.random() < 0.6 else choice(_PIECES)
+        if value.kind == "bytes" and self._random.random() < 0.1:
+            piece = "\xff"  # in no text encoding
         if self._random.random() < 0.1 and (number := self._material.constant(NUMBERS)):
             piece = str(number.data + choice((0, 1, -1)))
         start = self._random.randint(0, len(text))
