@@ -24,8 +24,8 @@ def refusal(behaviour: Behaviour) -> list[Finding]:
 def side_effects(change: PassedChange) -> Iterator[Concern]:
     behaviour = change.verdict.behaviour
     for difference in behaviour.differences if behaviour else ():
-        if difference.objection:
-            text = f"{difference.objection}: {_shown(difference)} Keep that as it was, unless it is meant."
+        if difference.objection in _OBJECTIONS:
+            text = f"{_OBJECTIONS[difference.objection]}: {_shown(difference)} Keep that as it was, unless it is meant."
             yield Concern(ConcernKind.SIDE_EFFECT, text)
             return
 

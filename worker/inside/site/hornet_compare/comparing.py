@@ -91,7 +91,11 @@ class Versions:
         if old.state == "crashed" and trial.is_guess:
             return False
         # Code that has taken None and given a result has most likely meant to.
-        guesses = {value.parts[0].kind for _, value in walk(trial.call) if value.kind == "guess"} if new.state not in ORDERLY else set()
+        guesses = (
+            {value.parts[0].kind for _, value in walk(trial.call) if value.kind == "guess"}
+            if new.state not in ORDERLY
+            else set()
+        )
         if guesses - ({"none"} if old.state == "returned" else set()):
             return False
         return self._stubs.isdisjoint(old.lines)

@@ -48,7 +48,7 @@ class Explorer:
         self.count = 0
         """Of calls that ran changed code, and were compared."""
         self.differing = 0
-        self.relations = Relations()
+        self.relations = Relations({each.call for each in recorded})
         self.suspects: list[Trial] = []
         """They differ, and the old version agrees with itself."""
         self.proof: Trial | None = None
@@ -79,10 +79,11 @@ class Explorer:
         deadline, request = monotonic() + seconds, self.request
         for each in self._recorded:
             self._material.learn(each.call)
-        self.relations.recorded = {each.call for each in self._recorded}
         own = list(dict.fromkeys(each.call for each in self._recorded if each.is_own))
         own = self._random.sample(own, min(len(own), _BATCH))
-        self.relations.own = [trial for trial in self.versions.trials(own) if trial.old.seen != trial.new.seen]
+        self.relations.own = [
+            trial for trial in self.versions.trials(own) if trial.old.seen != trial.new.seen
+        ]
         for trial in self.relations.own:
             self._keep(trial)
         calls = [Value("import", module) for module in request["imports"]]

@@ -8,7 +8,19 @@ from typing import Any
 
 from .patterns import matching_text
 from .sides import Side
-from .values import ARGUMENTS, CALLS, NUMBERS, TEXTS, Value, from_json, is_private, last_name, scalar, setting, walk
+from .values import (
+    ARGUMENTS,
+    CALLS,
+    NUMBERS,
+    TEXTS,
+    Value,
+    from_json,
+    is_private,
+    last_name,
+    scalar,
+    setting,
+    walk,
+)
 
 _MOST_OF_A_KIND, _MOST_DEPTH = 60, 3
 _GUESSES: tuple[Any, ...] = (0, 1, 2, 7, -1, 1.5, "", "a", "ab cd", True, [], [3, 1, 2], ["a", "b"], {"a": 1})
@@ -168,7 +180,9 @@ class Material:
         return guess(self.known("name") or name) if found else name
 
     def any_value(self) -> Value:
-        if self._random.random() < 0.25 and (seen := self.known(self._random.choice(("object", "name", "pickled")))):
+        if self._random.random() < 0.25 and (
+            seen := self.known(self._random.choice(("object", "name", "pickled")))
+        ):
             return guess(seen)
         constant = self.constant((*TEXTS, *NUMBERS)) if self._random.random() < 0.3 else None
         return guess(constant or plain(self._random.choice(_GUESSES)))

@@ -158,11 +158,11 @@ class Tracer:
 
     def _tracer(self, file: dict[str, Any]) -> Any:
         lines, steps, start, changed = self.lines, self.steps, file["start"], set(file["changed"])
-        previous = 0
+        previous = offset = 0
         was_changed = False
 
         def on_event(frame: FrameType, event: str, argument: object) -> Any:
-            nonlocal previous, was_changed
+            nonlocal previous, offset, was_changed
             if event == "line":
                 line = start + frame.f_lineno
                 is_changed = frame.f_trace_opcodes = frame.f_lineno in changed
@@ -170,9 +170,10 @@ class Tracer:
                     self._harvest(frame)
                 lines.add(line)
                 steps.add((line * 1000 + previous) * (-1 if was_changed and not is_changed else 1))
-                previous, was_changed = line % 1000, is_changed
+                previous, offset, was_changed = line % 1000, 0, is_changed
             elif event == "opcode":  # so that the branches within a line count too
-                steps.add(-abs(hash((start, previous, frame.f_lasti, frame.f_code.co_stacksize))))
+                steps.add(-abs(hash((start, previous, offset, frame.f_lasti, frame.f_code.co_stacksize))))
+                offset = frame.f_lasti
             elif event == "return":
                 previous, was_changed = 0, False
             return on_event
@@ -283,7 +284,8 @@ class Side:
             "steps": list(tracer.steps),
             "values": [scalar(value) for value in tracer.values[:_MOST_HARVESTED]],
             "seconds": process_time() - started,
-            "is_whole": state == "returned" or self._builder.latest is (call[2][-1] if call[0] == "then" else call),
+            "is_whole": state == "returned"
+            or self._builder.latest is (call[2][-1] if call[0] == "then" else call),
             "made": made,
         }
 

@@ -2,88 +2,66 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from .comparing import ORDERLY, Trial
-from .values import ARGUMENTS, COLLECTIONS, NUMBERS, TEXTS, Value, entry_of
-
-_TRIGGER_LIFT, _LEAST_CALLS = 4, 8
-"""A trait sets the change off if calls with it differ so many times as often as those without, of at least so many."""
+from .values import ARGUMENTS, CALLS, COLLECTIONS, NUMBERS, TEXTS, Value, entry_of
 
 Trait = tuple[str, str, str]
 """A function, a parameter, and something about its argument."""
 
 
 class Relations:
-    def __init__(self) -> None:
+    def __init__(self, recorded: set[Value]) -> None:
         self.own: list[Trial] = []
+        """The goal's own cases, where they differ."""
+        self._recorded = recorded
+        self._usual: set[Trait] = set()
+        """Of the recorded calls that give what they gave."""
         self._old_errors: set[str] = set()
-        self.usual = set()
-        self.recorded = set()
-        self._calls: Counter[tuple[object, bool]] = Counter()
-        """By function or trait, and by whether they differ."""
 
     def learn(self, trial: Trial) -> None:
-        if trial.call in self.recorded and not trial.paths and trial.old.state == 'returned':
-            self.usual.update(_traits(trial.call))
+        if trial.old.state == "returned" and not trial.paths and trial.call in self._recorded:
+            self._usual.update(_traits(trial.call))
         if trial.old.state == "crashed" or (trial.old.state == "misused" and not trial.is_guess):
             self._old_errors.add(trial.old.seen["result"])
-        if trial.old.state == "returned" and any(step < 0 for step in trial.new.steps):
-            for key in (entry_of(trial.call), *_traits(trial.call)):
-                self._calls[key, bool(trial.paths)] += 1
 
     def objection(self, trial: Trial) -> str:
-        """`hang`, `crash` or `unrelated`; or nothing. What did not work before may change freely."""
+        """`hang`, `crash` or `unrelated`; or nothing. What gave no result before may change freely."""
         if trial.new.state == "hangs":
             return "hang"
-        if not trial.new.is_whole or not trial.old.is_whole:
+        if trial.old.state != "returned" or not trial.new.is_whole:
             return ""
-        if trial.old.state == "raised" and trial.new.state == "returned" and self.own:
-            return "" if any(c.transition == trial.transition for c in self.own) else "unrelated:lenient"
-        if trial.old.state != "returned":
-            return ""
-        worked = [case for case in self.own if case.old.state == "returned"]
-        alike = [case for case in worked if case.transition == trial.transition]
+        alike = [case for case in self.own if _is_alike(case, trial)]
         if trial.new.state not in ORDERLY and not alike:
             return "" if trial.new.seen["result"] in self._old_errors else "crash"
-        if not self.own:
-            return ""
-        tags = ["worked"] * (not worked) + ["transition"] * bool(worked and not alike)
-        if alike:
-            tags += ["way"] * _takes_another_way(trial, worked) + ["lift"] * self._lacks_trigger(trial, alike)
-            tags += ["novel"] * self._lacks_novel(trial, alike)
-        return "unrelated:" + ",".join(tags) if tags else ""
-
-    def _lacks_novel(self, trial, own):
-        own = [case for case in own if entry_of(case.call) == entry_of(trial.call)]
-        traits = set(_traits(trial.call))
-        for case in own:
-            novel = set(_traits(case.call)) - self.usual
-            if not novel or novel & traits or not any(t[0] == entry_of(case.call) for t in self.usual):
-                return False
-        return bool(own)
+        passed = {trait for trait in _traits(trial.call) if trait[2] in ("given", "none")}
+        if trial.is_guess and not passed <= self._usual:
+            return ""  # nothing shows that any caller passes this
+        if self.own and (not alike or _takes_another_way(trial, alike) or self._lacks_trigger(trial, alike)):
+            return "unrelated"
+        return ""
 
     def _lacks_trigger(self, trial: Trial, own: list[Trial]) -> bool:
-        own = [case for case in own if entry_of(case.call) == entry_of(trial.call)]
-        traits = set(_traits(trial.call))
-        for case in own:
-            trigger = max(_traits(case.call), key=self._lift, default=None)
-            if trigger is None or self._lift(trigger) < _TRIGGER_LIFT or trigger in traits:
-                return False
-        return bool(own)
+        """What sets a case off is what no call has that still gives the same: a zero, say, or a new type."""
+        function, traits = entry_of(trial.call), set(_traits(trial.call))
+        if not traits or not any(trait[0] == function for trait in self._usual):
+            return False
+        triggers = [set(_traits(case.call)) - self._usual for case in own if entry_of(case.call) == function]
+        return bool(triggers) and all(trigger and trigger.isdisjoint(traits) for trigger in triggers)
 
-    def _lift(self, trait: Trait) -> float:
-        differ, agree = self._calls[trait, True], self._calls[trait, False]
-        others_differ, others_agree = self._calls[trait[0], True] - differ, self._calls[trait[0], False] - agree
-        if min(differ + agree, others_differ + others_agree) < _LEAST_CALLS or differ < agree:
-            return 0
-        return differ / (differ + agree) / ((others_differ + 1) / (others_differ + others_agree))
+
+def _is_alike(case: Trial, trial: Trial) -> bool:
+    """A refusal may reach different callers as different exceptions."""
+    are_refusals = case.old.state == "returned" and case.new.state == trial.new.state == "raised"
+    return are_refusals or case.transition == trial.transition
 
 
 def _takes_another_way(trial: Trial, own: list[Trial]) -> bool:
-    """Through the old lines that were changed."""
-    return not way(trial) <= frozenset().union(*map(way, own))
+    """Through the old lines that were changed, than any of the goal's cases; and not one of theirs besides."""
+    return not way(trial) <= frozenset().union(*map(way, own)) and not any(
+        way(case) <= way(trial) for case in own
+    )
 
 
 def way(trial: Trial) -> frozenset[int]:
@@ -103,7 +81,7 @@ def _traits(call: Value) -> Iterator[Trait]:
 def _traits_of(value: Value) -> Iterator[str]:
     kind, data, parts = value
     yield "given"
-    yield kind
+    yield "object" if kind in CALLS else kind
     if kind in NUMBERS:
         yield "negative" if data < 0 else "positive" if data else "zero"
     elif kind == "bool":

@@ -10,7 +10,7 @@ from .comparing import Trial
 from .exploring import Explorer
 from .relating import way
 from .shrinking import shrunk
-from .values import as_code, size
+from .values import as_code, size, walk
 
 _MOST_SHOWN, _MOST_ALIKE, _MOST_CHARS, _MOST_CALL_CHARS, _SECONDS = 5, 3, 160, 600, 0.8
 
@@ -54,12 +54,18 @@ def _side_effects(explorer: Explorer) -> list[dict[str, str]]:
         if confirmed is None:
             continue
         trial = _smallest(explorer, confirmed)
-        if as_code(trial.call) in shown and confirmed.call.kind != "then":
+        if as_code(trial.call) in shown and not relations.objection(confirmed) and _is_single(confirmed):
             trial = confirmed
-        if as_code(trial.call) not in shown:
+        if as_code(trial.call) not in shown and (
+            (trial.old.is_whole and trial.new.is_whole) or trial.new.state == "hangs"
+        ):
             shown.add(as_code(trial.call))
             rows.append(_row(trial, relations.objection(trial)))
     return sorted(rows, key=lambda row: not row["objection"])
+
+
+def _is_single(trial: Trial) -> bool:
+    return all(value.kind not in ("then", "after") for _, value in walk(trial.call))
 
 
 def _row(trial: Trial, doubt: str) -> dict[str, str]:

@@ -23,7 +23,9 @@ def shrunk(versions: Versions, trial: Trial, is_alike: Callable[[Trial], bool]) 
             break
         tried.update(calls)
         for other in versions.trials(calls, within=0.15):
-            is_same_kind = other.transition == trial.transition or not (trial.old.is_whole and trial.new.is_whole)
+            is_same_kind = other.transition == trial.transition or not (
+                trial.old.is_whole and trial.new.is_whole
+            )
             if other.paths and is_same_kind and (not changes_a_number[other.call] or is_alike(other)):
                 trial = other
                 break

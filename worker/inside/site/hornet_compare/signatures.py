@@ -60,7 +60,11 @@ def _name(kind: type) -> str:
 
 def _methods(kind: type) -> list[str]:
     members = {name: member for base in kind.__mro__[-2::-1] for name, member in vars(base).items()}
-    names = [name for name, member in members.items() if kind_of(member) == "method" or isinstance(member, property)]
+    names = [
+        name
+        for name, member in members.items()
+        if kind_of(member) == "method" or isinstance(member, property)
+    ]
     return [name for name in names if not name.startswith("_") or name in _OPERATORS]
 
 

@@ -98,7 +98,9 @@ def is_private(name: str) -> bool:
 def setting(field: str, subject: Value, value: Value) -> Value:
     """`field` is `module:Class.name`, or `:.name`."""
     owner, _, name = field.rpartition(".")
-    return Value("method", f"{owner}.__setattr__", (subject, Value("name", name), Value("argument", name, (value,))))
+    return Value(
+        "method", f"{owner}.__setattr__", (subject, Value("name", name), Value("argument", name, (value,)))
+    )
 
 
 def as_code(call: Value) -> str:

@@ -164,7 +164,9 @@ class Varier:
         found = self._material.signature(owner)
         if found and found["methods"] and (call is None or self._random.random() < 0.4):
             word = self._material.constant(("str",))
-            name = word.data if word and word.data in found["methods"] else self._random.choice(found["methods"])
+            name = (
+                word.data if word and word.data in found["methods"] else self._random.choice(found["methods"])
+            )
             call = self._material.call_of(f"{owner}.{name}", subject)
         if call is None or call.kind in ("call", "name") or call.data.endswith(".__init__"):
             return None
