@@ -61,8 +61,12 @@ class CodeChange:
 def constants(literals: list[object]) -> list[tuple[str, object, tuple[()]]]:
     found = []
     for literal in literals:
-        kind = type(literal).__name__
+        kind = "none" if literal is None else type(literal).__name__
         data = literal.decode("latin-1") if isinstance(literal, bytes) else literal
-        if kind in ("int", "float", "str", "bytes") and len(ascii(data)[:400]) < 400 and data != float("inf"):
+        if (
+            kind in ("none", "int", "float", "str", "bytes")
+            and len(ascii(data)[:400]) < 400
+            and data != float("inf")
+        ):
             found.append((kind, data, ()))
     return list(dict.fromkeys(found))[:150]

@@ -40,6 +40,8 @@ class Versions:
     def __init__(self, folder: str, request: dict[str, Any]) -> None:
         self._folder, self._request = folder, request
         self._stubs = set(request["stubs"])
+        self._names_none = any(constant[0] == "none" for constant in request["near_constants"])
+        """The changed lines do."""
         self._sides: list[Side] = []
         self.old, self.new = self._start("old", f"{folder}/old"), self._start("new", ROOT)
         self.seconds = 0.25
@@ -90,14 +92,11 @@ class Versions:
             return False
         if old.state == "crashed" and trial.is_guess:
             return False
-        # Code that has taken None and given a result has most likely meant to.
-        guesses = (
-            {value.parts[0].kind for _, value in walk(trial.call) if value.kind == "guess"}
-            if new.state not in ORDERLY
-            else set()
-        )
-        if guesses - ({"none"} if old.state == "returned" else set()):
-            return False
+        if new.state not in ORDERLY:
+            guessed = {value.parts[0].kind for _, value in walk(trial.call) if value.kind == "guess"}
+            was_meant = guessed == {"none"} and self._names_none and old.state == "returned"
+            if guessed and not was_meant:
+                return False
         return self._stubs.isdisjoint(old.lines)
 
     def steady(self, trials: Sequence[Trial]) -> list[Trial]:

@@ -284,7 +284,7 @@ class Side:
             "steps": list(tracer.steps),
             "values": [scalar(value) for value in tracer.values[:_MOST_HARVESTED]],
             "seconds": process_time() - started,
-            "is_whole": state == "returned"
+            "is_whole": state in ("returned", "hangs")
             or self._builder.latest is (call[2][-1] if call[0] == "then" else call),
             "made": made,
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from .comparing import ORDERLY, Trial
 from .values import ARGUMENTS, CALLS, COLLECTIONS, NUMBERS, TEXTS, Value, entry_of
@@ -19,10 +20,14 @@ class Relations:
         self._usual: set[Trait] = set()
         """Of the recorded calls that give what they gave."""
         self._old_errors: set[str] = set()
+        self._tried: list[tuple[str, set[Trait], bool]] = []
+        """Each call's function and traits, and whether it differs."""
 
     def learn(self, trial: Trial) -> None:
         if trial.old.state == "returned" and not trial.paths and trial.call in self._recorded:
             self._usual.update(_traits(trial.call))
+        if trial.old.state == "returned" and not trial.is_guess:
+            self._tried.append((entry_of(trial.call), set(_traits(trial.call)), bool(trial.paths)))
         if trial.old.state == "crashed" or (trial.old.state == "misused" and not trial.is_guess):
             self._old_errors.add(trial.old.seen["result"])
 
@@ -43,12 +48,25 @@ class Relations:
         return ""
 
     def _lacks_trigger(self, trial: Trial, own: list[Trial]) -> bool:
-        """What sets a case off is what no call has that still gives the same: a zero, say, or a new type."""
+        """What sets a case off is what no recorded call has that still gives the same: a zero, say, or a new type."""
         function, traits = entry_of(trial.call), set(_traits(trial.call))
         if not traits or not any(trait[0] == function for trait in self._usual):
             return False
         triggers = [set(_traits(case.call)) - self._usual for case in own if entry_of(case.call) == function]
-        return bool(triggers) and all(trigger and trigger.isdisjoint(traits) for trigger in triggers)
+        every = frozenset().union(*triggers)
+        return (
+            bool(triggers) and all(triggers) and every.isdisjoint(traits) and self._is_needed(function, every)
+        )
+
+    @cache  # noqa: B019
+    def _is_needed(self, function: str, trigger: frozenset[Trait]) -> bool:
+        """Without it, most calls give what they gave."""
+        others = [
+            differs
+            for name, traits, differs in self._tried
+            if name == function and trigger.isdisjoint(traits)
+        ]
+        return 2 * sum(others) < len(others)
 
 
 def _is_alike(case: Trial, trial: Trial) -> bool:
@@ -82,8 +100,8 @@ def _traits_of(value: Value) -> Iterator[str]:
     kind, data, parts = value
     yield "given"
     yield "object" if kind in CALLS else kind
-    if kind in NUMBERS:
-        yield "negative" if data < 0 else "positive" if data else "zero"
+    if kind in NUMBERS and data <= 0:
+        yield "negative" if data else "zero"
     elif kind == "bool":
         yield str(data)
     elif kind in (*TEXTS, *COLLECTIONS) and not (data or parts):

@@ -36,19 +36,11 @@ def _smallest(explorer: Explorer, trial: Trial) -> Trial:
 
 
 def _side_effects(explorer: Explorer) -> list[dict[str, str]]:
-    """One of each kind, those that are objected to first. With few kinds, more of them show how far they go."""
     relations, deadline = explorer.relations, monotonic() + _SECONDS
-    counts: Counter[object] = Counter()
-    ranked = []
-    for trial in sorted(explorer.suspects, key=lambda each: (each.is_guess, size(each.call))):
-        objection = relations.objection(trial)
-        kind = (objection, trial.transition, way(trial))
-        counts[kind] += 1
-        ranked.append((counts[kind], not objection, trial))
     shown = {as_code(case.call) for case in relations.own}
     rows: list[dict[str, str]] = []
-    for rank, _, suspect in sorted(ranked, key=lambda each: each[:2])[: 3 * _MOST_SHOWN]:
-        if len(rows) >= (_MOST_SHOWN if rank == 1 else _MOST_ALIKE) or (rows and monotonic() > deadline):
+    for is_new_kind, suspect in _worth_showing(explorer)[: 3 * _MOST_SHOWN]:
+        if len(rows) >= (_MOST_SHOWN if is_new_kind else _MOST_ALIKE) or (rows and monotonic() > deadline):
             break
         confirmed = explorer.versions.confirmed(suspect.call)
         if confirmed is None:
@@ -56,12 +48,24 @@ def _side_effects(explorer: Explorer) -> list[dict[str, str]]:
         trial = _smallest(explorer, confirmed)
         if as_code(trial.call) in shown and not relations.objection(confirmed) and _is_single(confirmed):
             trial = confirmed
-        if as_code(trial.call) not in shown and (
-            (trial.old.is_whole and trial.new.is_whole) or trial.new.state == "hangs"
-        ):
+        if as_code(trial.call) not in shown and trial.old.is_whole and trial.new.is_whole:
             shown.add(as_code(trial.call))
             rows.append(_row(trial, relations.objection(trial)))
     return sorted(rows, key=lambda row: not row["objection"])
+
+
+def _worth_showing(explorer: Explorer) -> list[tuple[bool, Trial]]:
+    """One of each kind, those that are objected to first. Then more of them, to show how far they go."""
+    has_real_calls = any(not trial.is_guess for trial in explorer.suspects)
+    counts: Counter[object] = Counter()
+    ranked = []
+    for trial in sorted(explorer.suspects, key=lambda each: (each.is_guess, size(each.call))):
+        objection = explorer.relations.objection(trial)
+        if objection or not (trial.is_guess and has_real_calls):
+            kind = (objection, trial.transition, way(trial))
+            counts[kind] += 1
+            ranked.append((counts[kind], not objection, trial))
+    return [(rank == 1, trial) for rank, _, trial in sorted(ranked, key=lambda each: each[:2])]
 
 
 def _is_single(trial: Trial) -> bool:
