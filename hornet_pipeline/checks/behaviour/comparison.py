@@ -10,8 +10,10 @@ from dataclasses import asdict, dataclass
 import msgspec
 
 from hornet_pipeline.checks import async_examples
-from hornet_pipeline.checks.behaviour import python_changes
+from hornet_pipeline.checks.behaviour import javascript_changes, python_changes
+from hornet_pipeline.checks.behaviour.javascript_changes import JavaScriptChange
 from hornet_pipeline.checks.behaviour.request import CodeChange
+from hornet_pipeline.checks.behaviour.settling import settled
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.examples import example_of
@@ -35,6 +37,7 @@ class _Answer:
     differing: int
     differences: tuple[Difference, ...]
     unreached: tuple[int, ...]
+    unloaded: tuple[str, ...] = ()
 
 
 def compare(
@@ -43,26 +46,59 @@ def compare(
     """`calls` are further ones to start from, as code."""
     paths = [path for path in after.changed_from(before) if _may_matter(path, before, after)]
     python = [path for path in paths if path.endswith(".py")]
-    others = tuple(path for path in paths if path not in python and not says_the_same(before, after, path))
-    change = python_changes.code_change(before, after, python)
+    javascript = [path for path in paths if path.endswith(javascript_changes.SUFFIXES)]
+    others = [path for path in paths if path not in python and path not in javascript]
+    same = settled(before, after, others)
+    others = [path for path in others if path not in same and not says_the_same(before, after, path)]
+    found = Behaviour(not_compared=tuple(others))
+    for own, language in ((javascript, javascript_changes), (python, python_changes)):
+        if own:
+            change = language.code_change(before, after, own)
+            found = _joined(_compare(before, after, own, change, criteria, commands, calls), found)
+    return found
+
+
+def _compare(
+    before: Tree,
+    after: Tree,
+    paths: list[str],
+    change: CodeChange | None,
+    criteria: Criteria,
+    commands: CommandRunner,
+    calls: Sequence[str],
+) -> Behaviour:
+    """The files of one language."""
     if change is None:
-        return Behaviour(not_compared=(*python, *others))
-    is_same = criteria.intent.behaviour == "same"
+        return Behaviour(not_compared=tuple(paths))
+    is_same, is_javascript = criteria.intent.behaviour == "same", isinstance(change, JavaScriptChange)
     labels = [target.label for target in change.targets]
-    has_old_behaviour = change.entries or any(target.value for target in change.targets)
+    has_old_behaviour = bool(change.entries) or any(target.value for target in change.targets)
+    if is_javascript:  # only the worker can tell what a file exports
+        has_old_behaviour = bool(labels and change.old.files)
     if not has_old_behaviour and not (is_same and change.imports):
-        return Behaviour(not_reached=_once_each(labels), not_compared=others)
+        return Behaviour(not_reached=_once_each(labels))
     # With a network a call may have effects, so none is made.
     answer = None if commands.worker.site.network else _run(before, after, change, criteria, commands, calls)
     if answer is None:
-        return Behaviour(not_compared=(*python, *others) if labels else others)
+        return Behaviour(not_compared=tuple(paths) if labels or is_javascript else ())
+    unloaded = tuple(path for path in paths if path in answer.unloaded)
     unreached = [label for at, label in enumerate(labels) if at in answer.unreached]
-    return Behaviour(answer.calls, answer.differences, _once_each(unreached), others, answer.differing)
+    unreached = [label for label in unreached if label.rpartition(":")[0] not in unloaded]
+    return Behaviour(answer.calls, answer.differences, _once_each(unreached), unloaded, answer.differing)
+
+
+def _joined(one: Behaviour, other: Behaviour) -> Behaviour:
+    return Behaviour(
+        one.calls + other.calls,
+        one.differences + other.differences,
+        one.not_reached + other.not_reached,
+        one.not_compared + other.not_compared,
+        one.differing + other.differing,
+    )
 
 
 def _once_each(labels: list[str]) -> tuple[str, ...]:
     """A line that was replaced is not named a second time."""
-    replaced = {f"{label} (removed)" for label in labels}
     replaced = {f"{label} (removed)" for label in labels}
     return tuple(label for label in dict.fromkeys(labels) if label not in replaced)
 
@@ -70,7 +106,9 @@ def _once_each(labels: list[str]) -> tuple[str, ...]:
 def _may_matter(path: str, before: Tree, after: Tree) -> bool:
     if is_test(path) or is_prose(path) or configures_tool(path) or configures_runner(path):
         return False
-    return not path.endswith(".pyi") and bool(before.read(path) or after.read(path))
+    return not path.endswith((".pyi", ".d.ts", ".d.mts", ".d.cts")) and bool(
+        before.read(path) or after.read(path)
+    )
 
 
 def _run(
@@ -99,7 +137,11 @@ def _run(
         "seconds": 0.85 * seconds,
         "recording_seconds": 0.4 * seconds,
         "patience_seconds": 2 * seconds,
+        "language": "python",
     }
+    if isinstance(change, JavaScriptChange):
+        written = javascript_changes.written_calls(tree, change, calls)
+        request |= {"language": "javascript", "examples": [], "doctests": {}, "written_calls": written}
     # What never enters the comparison cannot be recorded, varied or shown.
     stand_ins = dict.fromkeys(commands.worker.secret_names, "hidden")
     result = commands.run(

@@ -19,6 +19,7 @@ with own_imports():
 
     from .comparing import Versions
     from .exploring import Explorer, Recorded
+    from .javascript import JavaScriptVersions
     from .reporting import report
     from .values import from_json
 
@@ -97,11 +98,15 @@ def main() -> None:
     make_old_tree(f"{folder}/old", request.pop("old_files"))
     with open(f"{folder}/request.json", "w") as file:
         json.dump(request, file)
-    with closing(Versions(folder, request)) as versions:
-        calls = record(folder, request) if request["targets"] else []
+    kind = JavaScriptVersions if request["language"] == "javascript" else Versions
+    with closing(kind(folder, request)) as versions:
+        if isinstance(versions, JavaScriptVersions):
+            calls = versions.first_calls(lambda: record(folder, request))
+        else:
+            calls = record(folder, request) if request["targets"] else []
         explorer = Explorer(versions, request, calls)
         explorer.explore(max(started + request["seconds"] - time.monotonic(), request["seconds"] / 3))
-        answer = report(explorer)
+        answer = {**report(explorer), "unloaded": request.get("unloaded", [])}
     with open(report_path, "a") as file:
         file.write(json.dumps(answer) + "\n")
     shutil.rmtree(folder, ignore_errors=True)

@@ -37,6 +37,8 @@ def _deed(outcome: Outcome) -> str:
 
 
 class Versions:
+    side_class = Side
+
     def __init__(self, folder: str, request: dict[str, Any]) -> None:
         self._folder, self._request = folder, request
         self._stubs = set(request["stubs"])
@@ -48,7 +50,7 @@ class Versions:
         """For one call."""
 
     def _start(self, version: str, root: str, hash_seed: int = 0) -> Side:
-        side = Side(self._folder, version, root, hash_seed)
+        side = self.side_class(self._folder, version, root, hash_seed)
         self._sides.append(side)
         side.send({"load": [file["module"] for file in self._request[version]["files"]]})
         return side

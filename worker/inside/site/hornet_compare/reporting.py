@@ -83,7 +83,7 @@ def _row(trial: Trial, doubt: str) -> dict[str, str]:
         start = 0
     label = {"result": "", "output": "prints "}.get(path, f"{path} is ")
     return {
-        "call": _cut(as_code(trial.call), 0, _MOST_CALL_CHARS),
+        "call": _cut(trial.old.code or as_code(trial.call), 0, _MOST_CALL_CHARS),
         "before": label + _cut(before, start, _MOST_CHARS),
         "after": label + _cut(after, start, _MOST_CHARS),
         "objection": doubt,

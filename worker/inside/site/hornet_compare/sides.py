@@ -41,14 +41,18 @@ class Outcome(NamedTuple):
     seconds: float = 0
     is_whole: bool = True
     """False if it ended before the last call, while the arguments were being made."""
+    code: str = ""
+    """The call, where it is not to be shown as Python."""
     made: str = ""
     """The result's class, if that is the project's."""
 
 
 class Side:
+    program: Sequence[str] = (sys.executable, "-c", _SERVE)
+
     def __init__(self, folder: str, version: str, root: str, hash_seed: int = 0) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _SERVE, folder, version, root],
+            [*self.program, folder, version, root],
             cwd=folder,
             env={**os.environ, "PYTHONHASHSEED": str(hash_seed)},
             stdin=subprocess.PIPE,
