@@ -1,18 +1,15 @@
 """Old and new JavaScript and TypeScript, compared by the real Node in the real sandbox."""
 
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 
-from hornet_pipeline.checks.behaviour.comparison import compare
 from hornet_pipeline.checks.behaviour.javascript_changes import code_change
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
-from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
+from support.comparisons import compared, edited, rows
 from support.passed_changes import PassedChanges
 from support.toolchains import needs, node_modules_with
 
@@ -24,24 +21,6 @@ def changes(tmp_path_factory, bare_environment):
     made = PassedChanges(tmp_path_factory.mktemp("changes"), bare_environment)
     with closing(made.worker):
         yield made
-
-
-def compared(changes, before, after, *, behaviour="same", runs=(), checks=(), calls=()):
-    """`runs` are commands that pass in both versions, and `checks` pass only in the new one."""
-    failing, holding = ([Check(line, "run", line) for line in lines] for lines in (checks, runs))
-    change = changes.make(before, after, failing, holding)
-    acceptance = replace(change.criteria.acceptance, intent=Intent(behaviour=behaviour))
-    criteria = replace(change.criteria, acceptance=acceptance)
-    return compare(change.before, change.after, criteria, change.commands, calls)
-
-
-def edited(files, path, old, new):
-    assert old in files[path]
-    return {path: files[path].replace(old, new)}
-
-
-def rows(behaviour):
-    return [(each.call, each.before, each.after) for each in behaviour.differences]
 
 
 COOKIE = {

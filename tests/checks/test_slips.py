@@ -130,4 +130,7 @@ def test_slips_go_back_to_the_model_once(project, server):
     project.calculator("kept.yaml", suite="none", strategy="direct")
     result = project.completed(sloppy, sloppy.replace("99", "98"), file="kept.yaml")
     kinds = [concern["kind"] for concern in result.json["concerns"]]
-    assert (kinds, len(server.requests)) == (["undefined_name", "unreachable_code", "debug_print"], 4)
+    assert (kinds, len(server.requests)) == (
+        ["side_effect", "undefined_name", "unreachable_code", "debug_print"],
+        4,
+    )

@@ -116,8 +116,8 @@ def test_wrong_attempts_do_not_pay_for_the_whole_suite(project, tally):
         flags=tally.flags,
     )
     assert "nine is lost" in project.server.prompts[2]
-    assert tally.runs() == 2
-    assert project.hornet("verify").code == 0 and tally.runs() == 3
+    assert tally.runs() == 3  # the baseline, the verdict, and the recording of calls
+    assert project.hornet("verify").code == 0 and tally.runs() == 4
 
 
 def test_nor_do_they_under_pytest(trial):

@@ -120,7 +120,7 @@ def test_a_pasted_traceback_opens_its_frames_when_the_scope_was_guessed(project,
     goal = f"Running main.py crashes.\n{trace}"
     cells = [{"task": goal, "checks": [{"run": "python -c 'import main; main.total(0)' 2>/dev/null"}]}]
     project.write(SHOP).manifest(goal=goal, cells=cells, suite="none")
-    fix = edit("shop/maths.py", SHARE.replace("// people", "// max(people, 1)"))
+    fix = edit("shop/maths.py", SHARE.replace("// people", "// (people or 1)"))
     assert project.completed(fix).json["changed"] == ["shop/maths.py"]
     [prompt] = server.prompts
     assert prompt.index(f"shop/maths.py:1201-1202\n```python\n{SHARE}") < prompt.index("def total(people)")

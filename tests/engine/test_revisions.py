@@ -123,8 +123,8 @@ def test_a_retired_check_stays_retired(project, server, after):
 def test_a_retired_test_may_break(project):
     built_calculator(project, suite="python -m unittest", checks=NAMED[:1])
     flags = ["--retire", "test_calculator.py::DoubleTest::test_zero"]
-    reply = double("return max(2 * n, 1)")
-    assert revise(project, reply, goal="At least 1: double(0) == 1.", flags=flags).status == "completed"
+    reply = double("return 2 * n or 1")
+    assert revise(project, reply, goal="Never 0: double(0) == 1.", flags=flags).status == "completed"
 
 
 def test_an_applied_parent_gives_way_to_the_current_source(project, server, after):

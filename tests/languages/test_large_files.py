@@ -60,7 +60,7 @@ def whole_readings(monkeypatch):
 
 @FILES
 @pytest.mark.parametrize("kind", ["function", pytest.param("section", marks=pytest.mark.slow)])
-def test_a_whole_build_parses_the_file_once_and_still_sees_a_suppression(
+def test_a_whole_build_seldom_parses_the_file_and_still_sees_a_suppression(
     project, monkeypatch, whole_readings, file, kind
 ):
     for name in ("HORNET_CONFIG_DIR", "HORNET_DATA_DIR", "VIRTUAL_ENV"):
@@ -69,7 +69,8 @@ def test_a_whole_build_parses_the_file_once_and_still_sees_a_suppression(
     project.server.say(file.replies[kind].replace("n * 2\n", "n * 2  # noqa\n"))
     result = Project(project.folder, base_url=project.server.url).build("goal.yaml")
     assert result.status == "completed"
-    assert len(whole_readings) == 1, whole_readings
+    # Comparing behaviour reads each version, for the callers of what has changed.
+    assert len(whole_readings) == (3 if file is PYTHON else 1), whole_readings
     assert ("has a new `noqa`" in str(result.concerns)) == (file is PYTHON)
 
 

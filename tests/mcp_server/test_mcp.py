@@ -31,6 +31,7 @@ def test_a_goal_is_started_answered_and_applied_over_two_connections(project, se
         has_left.set()
         async with connected_in_this_process(in_this_process(project, monkeypatch)) as call:
             (done,) = (await call("wait", run="double-it", seconds=120))["runs"]
+            assert set(done.pop("also_changes")[0]) == {"call", "before", "after"}
             assert done == {
                 "run": "double-it",
                 "status": "completed",

@@ -49,8 +49,8 @@ def test_autowork_saves_an_ordinary_manifest_and_builds_it(project, tmp_path, se
 
     # As PowerShell's redirect saves it.
     project.write({"demo-goal.txt": text.replace("\n", " \r\n").encode("utf-16")})
-    assert project.hornet(*command, cwd=tmp_path).json == result.json
-    assert project.hornet("build", "demo-goal.yaml").json == result.json
+    for again in (project.hornet(*command, cwd=tmp_path), project.hornet("build", "demo-goal.yaml")):
+        assert again.json | {"behaviour": None} == result.json | {"behaviour": None}
 
     project.write({"demo-goal.txt": "Now: 'double(4) == 8' {{ too }} #1"})
     server.say(Say(status=401))

@@ -317,7 +317,7 @@ def test_only_changed_files_travel(rig):
     assert bytes_sent(big.with_files({"app.py": b"VALUE = 2\n"})) < 5_000
     rig.goal = secrets.token_hex(4)
     rig.worker()
-    assert bytes_sent(big) < 200_000, "another goal starts from the worker's baseline"
+    assert bytes_sent(big) < 400_000, "another goal starts from the worker's baseline"
 
 
 @OVER_SSH

@@ -1,8 +1,10 @@
 """Which statements of Python files have changed in what they do. Moved code and types are settled here."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import Literal
 
 from hornet_pipeline.checks.behaviour.request import FILE_STEP, CodeChange, File, Target, Version, constants
@@ -11,7 +13,7 @@ from hornet_pipeline.languages.python.runtime_code import RuntimeCode, Statement
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree
 
-_MOST_CALLERS = 40
+_MOST_CALLERS, _MOST_CHARS = 40, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,24 +30,32 @@ class _Module:
     def defines(self, name: str) -> bool:
         return name in self.code.functions or name in self.code.bindings
 
-    @property
+    @cached_property
     def top_names(self) -> set[str]:
         return {name.partition(".")[0] for name in (*self.code.functions, *self.code.bindings)} - {""}
 
-    def readers(self, name: str) -> Iterator[tuple[str, Statement]]:
+    def readers(self, name: str) -> list[tuple[str, Statement]]:
         """The functions' statements that may use it. All of a class's own use the class."""
-        wanted = {f".{name.rpartition('.')[2]}" if "." in name else name}
-        if name.endswith(("__init__", "__new__", "__call__")):
-            wanted.add(name.rpartition(".")[0])
+        owner, _, last = name.rpartition(".")
+        wanted = [f".{last}" if owner else name, f"{name.removesuffix('.__slots__')}."]
+        if last in ("__init__", "__new__", "__call__"):
+            wanted.append(owner)
+        return [reader for each in wanted for reader in self._readers.get(each, ())]
+
+    @cached_property
+    def _readers(self) -> dict[str, list[tuple[str, Statement]]]:
+        """By what they read, and by their class as `Class.`."""
+        found = defaultdict(list)
         for function, statements in self.code.functions.items():
-            is_member = function.startswith(f"{name.removesuffix('.__slots__')}.")
             for statement in statements:
-                if is_member or not wanted.isdisjoint(statement.reads):
-                    yield function, statement
+                for name in (*statement.reads, f"{function.rpartition('.')[0]}."):
+                    found[name].append((function, statement))
+        found.pop(".", None)
+        return found
 
 
 def code_change(before: Tree, after: Tree, paths: list[str]) -> CodeChange | None:
-    """None if a file does not parse."""
+    """None if a file does not parse, or is too large."""
     change = CodeChange()
     sides: dict[str, dict[str, _Module]] = {"old": {}, "new": {}}
     for index, path in enumerate(paths, 1):
@@ -55,7 +65,7 @@ def code_change(before: Tree, after: Tree, paths: list[str]) -> CodeChange | Non
             folder, name = module_of(tree, path)
             package = name if path.endswith("__init__.py") else name.rpartition(".")[0]
             text = tree.text(path)
-            code = None if text is None else RuntimeCode.parse(text, package)
+            code = None if text is None or len(text) > _MOST_CHARS else RuntimeCode.parse(text, package)
             if code is None:
                 return None
             file = File(path, name, index * FILE_STEP)
@@ -113,13 +123,13 @@ class _Differ:
     def _pair_names(self) -> None:
         gone = {}
         for path, old in self._old.items():
-            for name in old.top_names:
+            for name in sorted(old.top_names):
                 if path in self._new and name in self._new[path].top_names:
                     self._twins |= {(old, name): self._new[path], (self._new[path], name): old}
                 else:
                     gone[name] = old
         for new in self._new.values():
-            for name in new.top_names:
+            for name in sorted(new.top_names):
                 if (new, name) not in self._twins and (home := gone.pop(name, None)):
                     self._twins |= {(home, name): new, (new, name): home}
                     self._change.old.moved[f"{new.file.module}:{name}"] = home.file.module
@@ -169,7 +179,7 @@ class _Differ:
                 self._change.targets.append(module.target((statements or [readers[0][1]])[0], lines))
                 self._watched |= {(module, function): None for function, _ in readers}
                 self._near += self._literals(module, statements)
-            elif statements and not any(module.readers(name)):
+            elif statements and not module.readers(name):
                 self._compare_unread(module, name, statements)
 
     def _has_other_meaning(self, module: _Module, name: str, reader: str) -> bool:

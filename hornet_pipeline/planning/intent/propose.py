@@ -17,6 +17,8 @@ from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.ancestry import concerns_with, run_chain
+from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.manifest.intent import INTENT_KEYS, SPEEDUP, Intent
 from hornet_pipeline.model.exchange import system_and_user
@@ -60,11 +62,20 @@ def propose(session: Session, *, may_ask: bool = True) -> Intent:
     text = goal.full_text
     subjects = _scripts_to_mend(session.checker)
     intent = from_words(text, tree, goal.files, session.checker.protection_under(subjects))
-    intent = replace(intent, allow=(*intent.allow, *subjects.allow))
+    intent = replace(intent, allow=(*intent.allow, *subjects.allow, *_for_mending_a_parent(session.run)))
     if may_ask and not _is_english(text) and _has_capable_planner(session):
         intent = with_proposal(intent, _ask_planner(session), text, tree)
     stated: dict[str, Any] = {key: getattr(goal.intent, key) for key in goal.stated_intent}
     return replace(intent, **stated)
+
+
+def _for_mending_a_parent(run: Run) -> list[str]:
+    """What hard-coded answers gave for other inputs is nothing to keep."""
+    for parent in run_chain(run)[-2:-1]:
+        concerns = concerns_with(parent, ()) if parent.checkpoint.completion else []
+        if any(concern.kind == ConcernKind.HARD_CODED for concern in concerns):
+            return [ConcernKind.SIDE_EFFECT.value]
+    return []
 
 
 def with_special_cases(checker: Checker, intent: Intent, acceptance: Acceptance) -> Intent:

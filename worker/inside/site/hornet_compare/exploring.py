@@ -112,7 +112,7 @@ class Explorer:
         targets = self.request["targets"]
         target = min(choice(targets), choice(targets), key=self.is_reached)
         trials = self._nearest(target) if self._random.random() < 0.85 else self._kept
-        trial = min(choice(trials), choice(trials), key=lambda each: each.old.seconds * (1 + each.is_guess))
+        trial = min(choice(trials), choice(trials), key=lambda each: size(each.call) * (1 + each.is_guess))
         return self._varier.varied(trial.call)
 
     def _nearest(self, target: dict[str, Any]) -> list[Trial]:

@@ -8,6 +8,8 @@ from functools import cache
 from .comparing import ORDERLY, Trial
 from .values import ARGUMENTS, CALLS, COLLECTIONS, NUMBERS, TEXTS, Value, entry_of
 
+_NEARLY_ALL = 0.97
+
 Trait = tuple[str, str, str]
 """A function, a parameter, and something about its argument."""
 
@@ -37,6 +39,8 @@ class Relations:
             return "hang"
         if trial.old.state != "returned" or not trial.new.is_whole:
             return ""
+        if self._was_wrong_throughout(trial):
+            return ""
         alike = [case for case in self.own if _is_alike(case, trial)]
         if trial.new.state not in ORDERLY and not alike:
             return "" if trial.new.seen["result"] in self._old_errors else "crash"
@@ -47,6 +51,15 @@ class Relations:
             return "unrelated"
         return ""
 
+    def _was_wrong_throughout(self, trial: Trial) -> bool:
+        """For arguments of these types, and the way that the goal's own cases take, so none of it is worth keeping."""
+        if not any(way(case) == way(trial) and case.old.state == "returned" for case in self.own):
+            return False
+        types = frozenset(
+            trait for trait in _traits(trial.call) if trait[2] in (*NUMBERS, *TEXTS, *COLLECTIONS)
+        )
+        return self._share_differing(entry_of(trial.call), types, frozenset()) > _NEARLY_ALL
+
     def _lacks_trigger(self, trial: Trial, own: list[Trial]) -> bool:
         """What sets a case off is what no recorded call has that still gives the same: a zero, say, or a new type."""
         function, traits = entry_of(trial.call), set(_traits(trial.call))
@@ -54,19 +67,18 @@ class Relations:
             return False
         triggers = [set(_traits(case.call)) - self._usual for case in own if entry_of(case.call) == function]
         every = frozenset().union(*triggers)
-        return (
-            bool(triggers) and all(triggers) and every.isdisjoint(traits) and self._is_needed(function, every)
-        )
+        if not triggers or not all(triggers) or not every.isdisjoint(traits):
+            return False
+        return self._share_differing(function, frozenset(), every) < 0.5
 
     @cache  # noqa: B019
-    def _is_needed(self, function: str, trigger: frozenset[Trait]) -> bool:
-        """Without it, most calls give what they gave."""
-        others = [
+    def _share_differing(self, function: str, having: frozenset[Trait], lacking: frozenset[Trait]) -> float:
+        calls = [
             differs
             for name, traits, differs in self._tried
-            if name == function and trigger.isdisjoint(traits)
+            if name == function and having <= traits and lacking.isdisjoint(traits)
         ]
-        return 2 * sum(others) < len(others)
+        return sum(calls) / max(len(calls), 1)
 
 
 def _is_alike(case: Trial, trial: Trial) -> bool:
