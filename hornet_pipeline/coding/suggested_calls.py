@@ -66,7 +66,7 @@ def calls_in(reply: str) -> list[str]:
     calls = []
     for line in reply.split("\n"):
         code = re.sub(r"^[\s`>*-]*(\d+\.\s+)?`?(assert |\w+ = )?|[`;\s]+$", "", line[:1000])
-        code = re.split(r"(?<=\))\s*(===?|->|=>|//)[^()]*$", code)[0]
+        code = re.split(r"(?<=\))\s*(===?|->|=>|//|#)[^()]*$", code)[0]
         module = parse_python(code)
         match module.body if module else None:
             case [

@@ -21,7 +21,8 @@ def refactoring(project, code, assertion):
 
 def test_a_refactoring_that_differs_is_refused_and_the_right_one_is_clean(project, server):
     refactoring(project, COOKIE, "cookie(5) == 'Max-Age=5'")
-    helper = 'def _age(age):\n    return f"Max-Age={age}"\n\n\ndef cookie(age=None):\n    return _age(age) if %s else ""'
+    helper = 'def _age(age):\n    return f"Max-Age={age}"\n\n\n'
+    helper += 'def cookie(age=None):\n    return _age(age) if %s else ""'
     result = project.completed(edit("m.py", helper % "age"), edit("m.py", helper % "age is not None"))
     assert "`cookie(age=0)`, before: 'Max-Age=0', after: ''" in server.prompts[1]
     behaviour = result.json["behaviour"]
@@ -44,7 +45,8 @@ def test_the_model_is_asked_for_calls_and_never_for_their_results(project, serve
 
 
 def test_calls_are_read_from_a_reply_in_any_dress():
-    reply = "Try:\n```python\nf(1) == 2\n>>> print(Box(2).area())\n1. `g('a')` \nx = h([])  # empty\nk({a: true}) // 5\n```"
+    reply = "Try:\n```python\nf(1) == 2\n>>> print(Box(2).area())\n1. `g('a')` \n"
+    reply += "x = h([])  # empty\nk({a: true}) // 5\n```"
     assert calls_in(reply) == ["f(1)", "Box(2).area()", "g('a')", "h([])", "k({a: true})"]
 
 

@@ -16,13 +16,6 @@ from support.toolchains import needs, node_modules_with
 pytestmark = needs("node")
 
 
-@pytest.fixture(scope="module")
-def changes(tmp_path_factory, bare_environment):
-    made = PassedChanges(tmp_path_factory.mktemp("changes"), bare_environment)
-    with closing(made.worker):
-        yield made
-
-
 COOKIE = {
     "index.js": "module.exports = require('./cookie')",
     "cookie.js": """

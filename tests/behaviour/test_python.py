@@ -11,7 +11,7 @@ from support.passed_changes import PassedChanges
 PYTEST = "python -m pytest -q"
 SHOP = {
     "shop.py": """
-        import random, time, uuid
+        import functools, random, time, uuid
 
         RATES = {"eur": 2}
         LIMIT = 100
@@ -102,7 +102,7 @@ def refactored(changes, old, new):
             "items is [",
             "items is [",
         ),
-        ("def price(", "@__import__('functools').cache\n        def price(", "set_rate('eur'", "", ""),
+        ("def postage(", "@functools.cache\n            def postage(", "x.postage(); x.add(", "raises", "5"),
         ("return 5", "while weight < 0: pass\n            return 5", "x.add(-", "5", "hangs"),
     ],
     ids=[
@@ -149,9 +149,11 @@ def test_lines_that_no_call_runs_are_named_until_a_call_is_given(changes):
 
 
 MOVED = {
-    "app.py": "import math\nSCALE = 2\n\nclass Box(object):\n    def area(self, r):\n        return math.pi * r * SCALE\n"
+    "app.py": "import math\nSCALE = 2\n\nclass Box(object):\n"
+    "    def area(self, r):\n        return math.pi * r * SCALE\n"
 }
-BOX = "class Box:\n    def area(self, r: float) -> float:\n        '''Of a circle.'''\n        return math.pi * r * SCALE\n"
+BOX = "class Box:\n    def area(self, r: float) -> float:\n        '''Of a circle.'''\n"
+BOX += "        return math.pi * r * SCALE\n"
 
 
 def test_moved_code_annotations_and_docstrings_need_no_call(changes):
@@ -170,7 +172,8 @@ def test_a_move_that_gives_a_name_another_meaning_is_run(changes, head):
 def test_an_annotation_that_breaks_the_import_is_a_difference(changes):
     before = {"m.py": "def f(path):\n    return path\n"}
     after = {
-        "m.py": "import typing\nif typing.TYPE_CHECKING:\n    import os\ndef f(path: os.PathLike):\n    return path\n"
+        "m.py": "import typing\nif typing.TYPE_CHECKING:\n    import os\n"
+        "def f(path: os.PathLike):\n    return path\n"
     }
     assert rows(compared(changes, before, after)) == [("import m", "None", "raises NameError")]
 

@@ -88,3 +88,13 @@ def test_a_reply_that_types_out_the_test_is_stopped(stats, llama):
     fix = edit("stats.py", "def total(values):\n    return sum(map(clamp, values))")
     stats.completed(edit("test_stats.py", test[test.index("class") :]), fix)
     assert "only repeated code that is read only" in llama.prompts[1]
+
+
+def test_of_two_that_pass_the_one_that_changes_less_behaviour_is_taken(project, llama):
+    project.write({"m.py": "def size(n):\n    return n\n"})
+    project.manifest(
+        goal="Mend it.", files=["m.py"], checks=[{"example": "size(-3) == 3"}], strategy="search"
+    )
+    llama.respond = drawing({"def size": ["    return -n", "    return max(n, -n)"]})
+    project.completed()
+    assert b"max(n, -n)" in project.patch()

@@ -38,9 +38,9 @@ def doctests(path: str) -> list[str]:
         from doctest import DocTestParser
 
     found = []
-    for paragraph in text.split("\n\n"):
+    for paragraph in text.replace('"""', "\n\n").replace("'''", "\n\n").split("\n\n"):
         with suppress(ValueError):
-            found += [example.source for example in DocTestParser().get_examples(paragraph.split('"""\n')[0])]
+            found += [example.source for example in DocTestParser().get_examples(paragraph)]
     return found
 
 

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from .comparing import Trial, Versions
 from .material import Material
 from .relating import Relations
+from .shrinking import smaller_calls
 from .values import Value, size
 from .varying import Varier
 
-_BATCH, _MOST_SEEDS, _INVENTED_FOR_EACH, _MOST_SIZE, _MOST_SUSPECTS = 60, 400, 6, 3000, 400
+_BATCH, _MOST_SEEDS, _EDGES_OF, _INVENTED_FOR_EACH, _MOST_SIZE, _MOST_SUSPECTS = 60, 400, 4, 6, 3000, 400
 _CALLS_WITHOUT_NEWS = {True: 4000, False: 1200}
 """By whether the behaviour is to stay the same."""
 
@@ -91,9 +92,15 @@ class Explorer:
         self._try(calls, 5)
         relevant = [each.call for each in self._recorded if each.is_relevant]
         calls = self._random.sample(relevant, min(len(relevant), _MOST_SEEDS))
-        for name in request["entries"]:
-            calls += filter(None, (self._material.call_of(name) for _ in range(_INVENTED_FOR_EACH)))
-        self._random.shuffle(calls)
+        # Zero, empty and left out are where most slips are.
+        edges = [
+            call for small in sorted([*own, *calls], key=size)[:_EDGES_OF] for call, _ in smaller_calls(small)
+        ]
+        calls[_BATCH:_BATCH] = edges[:_BATCH]
+        invented = [
+            self._material.call_of(name) for _ in range(_INVENTED_FOR_EACH) for name in request["entries"]
+        ]
+        calls[2 * _BATCH : 2 * _BATCH] = filter(None, invented)
         for start in range(0, len(calls), _BATCH):
             if not self.proof and monotonic() < deadline:
                 self._try(calls[start : start + _BATCH], 0.4)

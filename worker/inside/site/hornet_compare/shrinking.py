@@ -16,7 +16,7 @@ def shrunk(versions: Versions, trial: Trial, is_alike: Callable[[Trial], bool]) 
         return trial
     tried = {trial.call}
     for _ in range(_ROUNDS):
-        changes_a_number = dict(_smaller_calls(trial.call))
+        changes_a_number = dict(smaller_calls(trial.call))
         calls = [call for call in changes_a_number if call not in tried and size(call) < size(trial.call)]
         calls = sorted(calls, key=size)[:_CALLS_A_ROUND]
         if not calls:
@@ -32,7 +32,7 @@ def shrunk(versions: Versions, trial: Trial, is_alike: Callable[[Trial], bool]) 
     return trial
 
 
-def _smaller_calls(call: Value) -> Iterator[tuple[Value, bool]]:
+def smaller_calls(call: Value) -> Iterator[tuple[Value, bool]]:
     for path, value in walk(call):
         if path and value.kind in CALLS:
             yield value._replace(kind="method") if value.kind == "after" else value, False
