@@ -1,4 +1,5 @@
-# The suite guards behaviour, and examples pin more of it. `gone` is text that must leave the files.
+# The old code is compared with the new, starting from the calls of the suite and the examples.
+# `gone` is text that must leave the files.
 vars: {reads: [], example: [], run: [], gone: []}
 goal: |
   {{ goal }}

@@ -4,6 +4,7 @@ import pytest
 
 from hornet_pipeline.coding.suggested_calls import calls_in
 from support.project import edit, unittest_file
+from support.toolchains import needs
 
 COOKIE = 'def cookie(age=None):\n    if age is not None:\n        return f"Max-Age={age}"\n    return ""\n'
 PLURAL = 'def plural(word):\n    if word.endswith("sh"):\n        return word + "es"\n    return word + "s"\n'
@@ -91,3 +92,14 @@ def test_no_secret_enters_the_comparison(project):
     result = project.completed(edit("m.py", old.replace("9", "0")), flags=["--env", "TOKEN"])
     assert result.json["behaviour"]["differences"]
     assert secret[::-1] not in result.out
+
+
+@needs("node")
+def test_a_javascript_refactoring_is_judged_in_the_same_way(project, server):
+    code = "exports.age = function (n) {\n  return %s ? `Max-Age=${n}` : ''\n}\n"
+    project.write({"m.js": code % "n !== undefined"})
+    checks = [{"run": "node -e \"require('./m').age(5)\""}]
+    project.manifest(goal="Refactor m.js.", files=["m.js"], suite="none", checks=checks)
+    result = project.completed(edit("m.js", code % "n"), edit("m.js", code % "typeof n !== 'undefined'"))
+    assert "`age(0)`" in server.prompts[1]
+    assert kinds(result) == []

@@ -193,7 +193,7 @@ class Tracer:
 class Side:
     def __init__(self, request: dict[str, Any], version: str, root: str) -> None:
         self._replies = os.dup(1)
-        self._root = root
+        self._root, self._load_seconds = root, request["seconds"]
         self._builder = Builder(request[version]["moved"])
         self._tracer = Tracer(root, request[version]["files"])
         self._isolation = Isolation()
@@ -222,7 +222,7 @@ class Side:
     def load(self, modules: list[str]) -> dict[str, Any]:
         self._tracer.start()
         for module in modules:
-            with suppress(BaseException):
+            with suppress(BaseException), self._isolation.limited(self._load_seconds):
                 importlib.import_module(module)
         sys.settrace(None)
         return {"lines": list(self._tracer.lines)}
