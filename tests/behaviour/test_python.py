@@ -256,3 +256,12 @@ def test_a_function_that_did_nothing_right_has_nothing_to_keep(changes, old):
     before, after = ({"m.py": f"def share(n):\n    {body}\n"} for body in (old, "return 7 / n"))
     found = compared(changes, before, after, behaviour="changes", examples=["share(7) == 1.0"])
     assert not any(each.objection for each in found.differences)
+
+
+def test_an_order_that_goes_by_addresses_is_no_difference(changes):
+    before = {
+        "m.py": "class Tag:\n    def __init__(self, n):\n        self.n = n\n"
+        "def numbers(ns):\n    return [tag.n for tag in {Tag(n) for n in ns}]\n"
+    }
+    after = edited(before, "m.py", "{Tag(n) for n in ns}", "set(map(Tag, ns))")
+    assert rows(compared(changes, before, after, calls=["numbers([1, 2])"])) == []

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from . import ROOT
 from .sides import Outcome, Side, run
-from .values import Value, walk
+from .values import CALLS, Value, walk
 
 ORDERLY = ("returned", "raised")
+_SEEDS = 4
 _HANG_SECONDS, _HANG_FACTOR = 0.6, 50
 """A call hangs if it takes this long, and so many times as long as it did."""
 
@@ -83,7 +84,10 @@ class Versions:
         if not (old.is_whole and new.is_whole):  # the arguments that were seen are those of different calls
             return trial._replace(paths=("result",) * (old.is_whole != new.is_whole))
         # A field that only the new version has can surprise no caller.
-        return trial._replace(paths=tuple(path for path in old.seen if old.seen[path] != new.seen.get(path)))
+        paths = [path for path in old.seen if old.seen[path] != new.seen.get(path)]
+        if paths and _has_set_of_objects(call):
+            paths = [path for path in paths if sorted(old.seen[path]) != sorted(new.seen.get(path, ""))]
+        return trial._replace(paths=tuple(paths))
 
     def is_fair(self, trial: Trial) -> bool:
         """Whether a caller might make this call, and both versions can."""
@@ -111,7 +115,7 @@ class Versions:
     def confirmed(self, call: Value) -> Trial | None:
         """If it differs in fresh processes, in the same way whatever the seed."""
         found: Trial | None = None
-        for seed in range(3):
+        for seed in range(_SEEDS):
             outcomes = run((self.old, self.new, self._old_again), [call], _HANG_SECONDS, 1, seed)
             if not outcomes:
                 return None
@@ -127,6 +131,12 @@ class Versions:
             if new.state == "hangs":
                 break
         return found
+
+
+def _has_set_of_objects(call: Value) -> bool:
+    """Its order goes by their addresses, which two runs may well happen to agree on."""
+    sets = [value for _, value in walk(call) if value.kind in ("set", "frozenset")]
+    return any(part.kind in ("name", "pickled", *CALLS) for each in sets for _, part in walk(each))
 
 
 def _masked(trial: Trial, again: Outcome) -> Trial:

@@ -14,6 +14,7 @@ from typing import Any
 from .values import bracketed
 
 _MOST_VALUES, _MOST_YIELDED, _MOST_OBJECT_DEPTH, _MOST_DEPTH = 3000, 60, 3, 30
+THEN_RAISES = "then raises"
 _PLAIN = (type(None), bool, str, bytes)
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _OPAQUE = (FunctionType, BuiltinFunctionType, MethodType, ModuleType, re.Pattern)
@@ -97,7 +98,7 @@ class Observer:
         except Exception as error:
             if path == "result" and (not texts or isinstance(error, TypeError | AttributeError)):
                 raise
-            texts.append(f"then raises {_name(type(error))}")
+            texts.append(f"{THEN_RAISES} {_name(type(error))}")
         return f"iter({bracketed('list', texts)})"
 
     def _note_fields(self, value: Any, path: str, depth: int) -> None:

@@ -256,6 +256,8 @@ class Side:
         self._output.truncate()
         self._builder.passed = {}
         random.seed(order["seed"])
+        # So that objects get other addresses, and sets of them another order.
+        self._ballast = [bytes(size) for size in range(0, 200, 8) for _ in range(order["seed"] * 7)]
         started = process_time()
         try:
             with self._isolation.limited(order["seconds"]):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from .comparing import ORDERLY, Trial
+from .observing import THEN_RAISES
 from .values import ARGUMENTS, CALLS, COLLECTIONS, NUMBERS, TEXTS, Value, entry_of
 
 _NEARLY_ALL = 0.97
@@ -37,7 +38,7 @@ class Relations:
         """`hang`, `crash` or `unrelated`; or nothing. What gave no result before may change freely."""
         if trial.new.state == "hangs":
             return "hang"
-        if trial.old.state != "returned" or not trial.new.is_whole:
+        if trial.old.state != "returned" or THEN_RAISES in trial.old.seen["result"] or not trial.new.is_whole:
             return ""
         if self._was_wrong_throughout(trial):
             return ""
@@ -103,12 +104,13 @@ def _traits(call: Value) -> Iterator[Trait]:
         yield from _traits(call.parts[-1])
     for part in call.parts:
         if part.kind in ARGUMENTS:
-            value = part.parts[0].parts[0] if part.parts[0].kind == "guess" else part.parts[0]
-            for trait in _traits_of(value):
+            for trait in _traits_of(part.parts[0]):
                 yield call.data, part.data, trait
 
 
 def _traits_of(value: Value) -> Iterator[str]:
+    while value.kind == "guess":
+        value = value.parts[0]
     kind, data, parts = value
     yield "given"
     yield "object" if kind in CALLS else kind
