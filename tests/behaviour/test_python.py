@@ -265,3 +265,14 @@ def test_an_order_that_goes_by_addresses_is_no_difference(changes):
     }
     after = edited(before, "m.py", "{Tag(n) for n in ns}", "set(map(Tag, ns))")
     assert rows(compared(changes, before, after, calls=["numbers([1, 2])"])) == []
+
+
+@pytest.mark.parametrize(("pattern", "is_objected_to"), [("[a-z+]+", False), ("[a-z+;]+", True)])
+def test_a_pattern_that_now_matches_more_than_the_goals_case(changes, pattern, is_objected_to):
+    before = {
+        "m.py": "import re\ndef is_name(text):\n    return bool(re.fullmatch('[a-z]+', text))\n",
+        "test_m.py": "from m import is_name\ndef test_it():\n    assert is_name('ann') and not is_name('a b')\n",
+    }
+    after, example = edited(before, "m.py", "[a-z]+", pattern), "is_name('a+b') == True"
+    found = compared(changes, before, after, behaviour="changes", examples=[example], suite=PYTEST)
+    assert any(each.objection for each in found.differences) == is_objected_to

@@ -27,30 +27,38 @@ class Relations:
         """Each call's function and traits, and whether it differs."""
 
     def learn(self, trial: Trial) -> None:
-        if trial.old.state == "returned" and not trial.paths and trial.call in self._recorded:
+        if trial.old.state in ORDERLY and not trial.paths and trial.call in self._recorded:
             self._usual.update(_traits(trial.call))
-        if trial.old.state == "returned" and not trial.is_guess:
-            self._tried.append((entry_of(trial.call), set(_traits(trial.call)), bool(trial.paths)))
+        if trial.old.state in ORDERLY and not trial.is_guess:
+            differs = bool(trial.paths) if trial.old.state == "returned" else "result" in trial.paths
+            self._tried.append((entry_of(trial.call), set(_traits(trial.call)), differs))
         if trial.old.state == "crashed" or (trial.old.state == "misused" and not trial.is_guess):
             self._old_errors.add(trial.old.seen["result"])
 
     def objection(self, trial: Trial) -> str:
-        """`hang`, `crash` or `unrelated`; or nothing. What gave no result before may change freely."""
-        if trial.new.state == "hangs":
+        """`hang`, `crash` or `unrelated`; or nothing. What crashed before may change freely."""
+        old, new = trial.old, trial.new
+        if new.state == "hangs":
             return "hang"
-        if trial.old.state != "returned" or THEN_RAISES in trial.old.seen["result"] or not trial.new.is_whole:
-            return ""
-        if self._was_wrong_throughout(trial):
+        if (
+            old.state not in ORDERLY
+            or THEN_RAISES in old.seen["result"]
+            or not (old.is_whole and new.is_whole)
+        ):
             return ""
         alike = [case for case in self.own if _is_alike(case, trial)]
-        if trial.new.state not in ORDERLY and not alike:
-            return "" if trial.new.seen["result"] in self._old_errors else "crash"
+        if old.state == "returned" and self._was_wrong_throughout(trial):
+            return ""
+        if old.state == "returned" and new.state not in ORDERLY and not alike:
+            return "" if new.seen["result"] in self._old_errors else "crash"
         passed = {trait for trait in _traits(trial.call) if trait[2] in ("given", "none")}
-        if trial.is_guess and not passed <= self._usual:
-            return ""  # nothing shows that any caller passes this
-        if self.own and (not alike or _takes_another_way(trial, alike) or self._lacks_trigger(trial, alike)):
-            return "unrelated"
-        return ""
+        if not self.own or (trial.is_guess and not passed <= self._usual):  # no caller is known to pass this
+            return ""
+        if old.state == "raised":  # it matters only if it lets in more than the goal's cases do
+            is_unrelated = new.state == "returned" and self._lacks_trigger(trial, alike)
+        else:
+            is_unrelated = not alike or _takes_another_way(trial, alike) or self._lacks_trigger(trial, alike)
+        return "unrelated" if is_unrelated else ""
 
     def _was_wrong_throughout(self, trial: Trial) -> bool:
         """For arguments of these types, and the way that the goal's own cases take, so none of it is worth keeping."""
@@ -120,3 +128,11 @@ def _traits_of(value: Value) -> Iterator[str]:
         yield str(data)
     elif kind in (*TEXTS, *COLLECTIONS) and not (data or parts):
         yield "empty"
+    elif kind in TEXTS:
+        for char in set(data):
+            if not char.isascii():
+                yield "not ASCII"
+            elif not char.isalnum():
+                yield f"has {' ' if char.isspace() else char}"
+    elif kind in ("list", "tuple", "set"):
+        yield from (f"holds {trait}" for part in parts for trait in _traits_of(part) if trait != "given")
