@@ -57,7 +57,11 @@ def freeze(session: Session) -> Acceptance:
 
     written = session.records.find(layout.written_checks(goal.topic), verifier.Written)
     has_checks = any(_can_prove(check, before) for check in own if check not in prose)
-    if written is None and not has_checks and not session.checker.scope.only_tests and not goal.is_feedback:
+    # Code that is to behave as it did is proven by comparing it.
+    needs_none = (
+        session.checker.scope.only_tests or goal.is_feedback or session.plan.intent.behaviour == "same"
+    )
+    if written is None and not has_checks and not needs_none:
         written = verifier.write_checks(session, trial.run)
     if written:
         checks += [check for check in written.checks if check.id not in before.keys() | goal.retire]

@@ -17,7 +17,7 @@ def kinds(result):
 
 def refactoring(project, code, assertion):
     project.write({"m.py": code, "test_m.py": unittest_file("m", "test_it", assertion)})
-    return project.manifest(goal="Refactor m.py.", files=["m.py"], checks=[{"run": "python -m unittest"}])
+    return project.manifest(goal="Refactor m.py.", files=["m.py"])
 
 
 def test_a_refactoring_that_differs_is_refused_and_the_right_one_is_clean(project, server):

@@ -14,6 +14,7 @@ SAME = [
     "Use a dict in place of the ifs, without changing behaviour.",
     "Replace the loop with sum().\nDo not change what the code does.",
     "Simplify parse(), and extract a helper.",
+    "Refactor ordinal() in words.py to use if/elif in place of the dict.",
     "Add type hints to util.py.",
     "Make util.py pass `mypy --strict`.",
     "Make ruff check pass.",

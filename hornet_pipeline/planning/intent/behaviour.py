@@ -44,7 +44,7 @@ _ADDS_NOTHING = re.compile(
 _CHANGES = re.compile(
     r"\b(?:fix|mend|add|implement|make|returns?|rais\w+|throws?|accepts?|rejects?|supports?|handles?|allows?|prints?"
     r"|logs?|ignores?|skips?|should|must|so that|so it|bugs?|crash\w*|wrong|defaults?|no longer|except|otherwise"
-    r"|(?:when|if|unless)|flags?|options?|keys?|columns?|messages?|endpoints?)\b(?![.(`_]\w?)"
+    r"|(?:when|if|unless)|flags?|options?|keys?|columns?|messages?|endpoints?)\b(?![.(`_/]\w?| (?:statements?|chain)\b)"
     r"|(?<=[\w)`]) to (?!(?:a|an|the|its|their|use)\b)[a-z]+ (?!(?:in|and|everywhere|throughout|across)\b)\w",
     re.I,
 )
