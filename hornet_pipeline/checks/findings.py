@@ -182,6 +182,10 @@ class Behaviour:
     differing: int = 0
     """How many of the calls differ."""
 
+    @property
+    def needed_no_call(self) -> bool:
+        return self == Behaviour()
+
 
 @dataclass(frozen=True)
 class Verdict:

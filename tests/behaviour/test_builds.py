@@ -103,3 +103,16 @@ def test_a_javascript_refactoring_is_judged_in_the_same_way(project, server):
     result = project.completed(edit("m.js", code % "n"), edit("m.js", code % "typeof n !== 'undefined'"))
     assert "`age(0)`" in server.prompts[1]
     assert kinds(result) == []
+
+
+def test_spacing_in_a_docstring_is_no_refactoring_and_types_need_no_call(project, server):
+    code = 'def half(n):\n    """Half of it.\n\n  Rounded down."""\n    return n // 2\n'
+    refactoring(project, code, "half(4) == 2")
+    replies = [
+        edit("m.py", code.replace(*pair)) for pair in (("  Rounded", "    Rounded"), ("(n)", "(n: int)"))
+    ]
+    result = project.completed(*replies)
+    assert "only comments or spacing changed" in server.prompts[1]
+    assert (kinds(result), result.json["behaviour"]["calls"]) == ([], 0)
+    for command in (["status"], ["report", "--markdown"]):
+        assert "Only types, comments" in project.run(*command).out

@@ -50,8 +50,14 @@ class Python(ParsedLanguage):
         return {token.start[0] - 1: token.string for token in tokens if token.type == tokenize.COMMENT}
 
     def code(self, text: str) -> str | None:
-        module = syntax.parse_python(text)
-        return ast.dump(module) if module else None
+        module = syntax.parse_afresh(text)
+        if module is None:
+            return None
+        for node in ast.walk(module):
+            match node:
+                case ast.Expr(ast.Constant(str(words)) as docstring):
+                    docstring.value = " ".join(words.split())
+        return ast.dump(module)
 
     @remembered(4)
     def parts(self, text: str) -> list[Part]:
