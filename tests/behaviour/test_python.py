@@ -139,6 +139,45 @@ def test_a_right_refactoring_is_compared_in_full(changes, old, new):
     assert found.calls > 10
 
 
+KINDS = """
+    import contextlib, logging
+
+    class Signal:
+        def __init__(self):
+            self.is_muted = False
+
+        @contextlib.contextmanager
+        def muted(self):
+            self.is_muted = True
+            yield
+            self.is_muted = False
+
+        def send(self, kind: str):
+            logging.getLogger(__name__).debug("sending %s", kind)
+            return getattr(self, f"_on_{kind}", str)()
+
+        def _on_ab(self):
+            return 1
+
+    def twice(function):
+        return lambda value: function(function(value))
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("is_muted = True", "is_muted = 1"),
+        ("sending", "sent"),
+        ("return 1", "return 2"),
+        ("function(value)", "value"),
+    ],
+    ids=["context manager", "log", "looked up by name", "returned function"],
+)
+def test_code_that_no_test_calls_is_reached_from_its_signature(changes, old, new):
+    assert compared(changes, {"m.py": KINDS}, {"m.py": KINDS.replace(old, new)}).differences
+
+
 def test_lines_that_no_call_runs_are_named_until_a_call_is_given(changes):
     before = {
         "m.py": "def f(key):\n    if sum(map(ord, key)) * 7919 == 8655467:\n        return 1\n    return 0\n"

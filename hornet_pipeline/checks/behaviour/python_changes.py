@@ -198,10 +198,9 @@ class _Differ:
             self._change.targets += [module.target(each, ()) for each in statements if each.key not in known]
             return
         theirs = self._meaning(twin, name) if twin else None
-        is_private = name.rpartition(".")[2].startswith("_") and not name.endswith("__")
         if name == "__all__" or theirs == self._meaning(module, name) or (theirs is None and "." not in name):
             return
-        if theirs is None or is_private:  # a field that its class or another module may act on
+        if theirs is None or _is_private(name):  # a field that its class or another module may act on
             self._change.targets.append(module.target(statements[0], statements[0].lines))
             self._change.entries.append(f"{module.file.module}:{name.rpartition('.')[0] or name}")
         elif module.version == "new":
@@ -255,6 +254,13 @@ class _Differ:
             found = [(twin, name)] if twin and name in twin.code.functions else []
             for other in (self._new if module.version == "new" else self._old).values():
                 found += [(other, function) for function, _ in other.readers(name)]
+            if _is_private(name) and not module.readers(name):  # it may be looked up by its name
+                owner = name.rpartition(".")[0]
+                found += [
+                    (module, other)
+                    for other in module.code.functions
+                    if other.startswith(owner) and not _is_private(other)
+                ]
             pending += [each for each in dict.fromkeys(found) if each not in pending][: most - len(pending)]
 
     def _neighbours(self) -> list[tuple[_Module, str]]:
@@ -267,6 +273,10 @@ class _Differ:
                 if not is_constant:
                     found += [(module, function) for function, _ in module.readers(shared)][:4]
         return found
+
+
+def _is_private(name: str) -> bool:
+    return name.rpartition(".")[2].startswith("_") and not name.endswith("__")
 
 
 def _may_be_inherited(module: _Module, name: str) -> bool:

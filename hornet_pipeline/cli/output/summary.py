@@ -132,6 +132,8 @@ def _show_behaviour(terminal: Terminal, result: Result) -> None:
         terminal.show(
             f"Compared with the old code on {count(behaviour.calls, 'call')}: no side effect found."
         )
+    elif behaviour.needed_no_call and result.intent and result.intent.behaviour == "same":
+        terminal.show("Only types, comments, tests or the place of code have changed.")
     for label, items in (
         ("Lines not compared", behaviour.not_reached),
         ("Not compared", behaviour.not_compared),

@@ -45,6 +45,8 @@ class Versions:
         self._stubs = set(request["stubs"])
         self._names_none = any(constant[0] == "none" for constant in request["near_constants"])
         """The changed lines do."""
+        self._order_varies = False
+        """The old version was seen to give the same things in another order, so order tells nothing."""
         self._sides: list[Side] = []
         self.old, self.new = self._start("old", f"{folder}/old"), self._start("new", ROOT)
         self.seconds = 0.25
@@ -85,7 +87,7 @@ class Versions:
             return trial._replace(paths=("result",) * (old.is_whole != new.is_whole))
         # A field that only the new version has can surprise no caller.
         paths = [path for path in old.seen if old.seen[path] != new.seen.get(path)]
-        if paths and _has_set_of_objects(call):
+        if paths and (self._order_varies or _has_set_of_objects(call)):
             paths = [path for path in paths if sorted(old.seen[path]) != sorted(new.seen.get(path, ""))]
         return trial._replace(paths=tuple(paths))
 
@@ -110,7 +112,7 @@ class Versions:
         if not trials:
             return []
         repeats = run([self._old_again], [trial.call for trial in trials], self.seconds, 1)
-        return [_masked(trial, again) for trial, (again,) in zip(trials, repeats, strict=False)]
+        return [self._masked(trial, again) for trial, (again,) in zip(trials, repeats, strict=False)]
 
     def confirmed(self, call: Value) -> Trial | None:
         """If it differs in fresh processes, in the same way whatever the seed."""
@@ -120,9 +122,9 @@ class Versions:
             if not outcomes:
                 return None
             old, new, again = outcomes[0]
-            trial = _masked(self._trial(call, old, new), again)
+            trial = self._masked(self._trial(call, old, new), again)
             if found:
-                trial = _masked(
+                trial = self._masked(
                     trial._replace(paths=tuple(p for p in found.paths if p in trial.paths)), found.old
                 )
             if not trial.paths:
@@ -132,17 +134,17 @@ class Versions:
                 break
         return found
 
+    def _masked(self, trial: Trial, again: Outcome) -> Trial:
+        """Where one version ends in another way, it does not matter that the other's result varies."""
+        if trial.paths and trial.transition[0] != trial.transition[1] and _deed(again) == trial.transition[0]:
+            return trial
+        seen = trial.old.seen
+        varying = [path for path in trial.paths if again.seen.get(path) != seen[path]]
+        self._order_varies |= any(sorted(again.seen.get(path, "")) == sorted(seen[path]) for path in varying)
+        return trial._replace(paths=tuple(path for path in trial.paths if path not in varying))
+
 
 def _has_set_of_objects(call: Value) -> bool:
     """Its order goes by their addresses, which two runs may well happen to agree on."""
     sets = [value for _, value in walk(call) if value.kind in ("set", "frozenset")]
     return any(part.kind in ("name", "pickled", *CALLS) for each in sets for _, part in walk(each))
-
-
-def _masked(trial: Trial, again: Outcome) -> Trial:
-    """Where one version ends in another way, it does not matter that the other's result varies."""
-    if trial.paths and trial.transition[0] != trial.transition[1] and _deed(again) == trial.transition[0]:
-        return trial
-    return trial._replace(
-        paths=tuple(path for path in trial.paths if again.seen.get(path) == trial.old.seen[path])
-    )

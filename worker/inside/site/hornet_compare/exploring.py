@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 from .comparing import Trial, Versions
 from .material import Material
+from .observing import FUNCTION
 from .relating import Relations
 from .shrinking import smaller_calls
 from .values import Value, size
 from .varying import Varier
 
 _BATCH, _MOST_SEEDS, _EDGES_OF, _INVENTED_FOR_EACH, _MOST_SIZE, _MOST_SUSPECTS = 60, 400, 4, 6, 3000, 400
-_CALLS_WITHOUT_NEWS = {True: 4000, False: 1200}
+_CALLS_WITHOUT_NEWS = {True: 10_000, False: 1200}
 """By whether the behaviour is to stay the same."""
 
 
@@ -109,9 +110,14 @@ class Explorer:
 
     def _next_call(self) -> Value | None:
         choice, entries = self._random.choice, self.request["entries"]
-        if entries and (not self._kept or self._random.random() < 0.06):
-            call = self._material.call_of(choice(entries))
+        chance = self._random.random() * (1 if self._kept else 0.15)
+        if chance < 0.08:
+            call = self._material.call_of(choice(entries)) if entries else None
             return call and self._varier.varied(call)
+        if chance < 0.12:  # a way to the change may lead through another file
+            return self._varier.varied(choice(self._recorded).call) if self._recorded else None
+        if chance < 0.25 and (call := self._material.call_of_a_result()):
+            return call
         if not self._kept:
             return None
         if self.relations.own and self._random.random() < 0.3:
@@ -172,7 +178,9 @@ class Explorer:
                 self._by_line[version, line].append(trial)
         if trial.old.state == "returned":
             self._material.learn(trial.call)
-        if trial.new.made and trial.call.kind != "then":
+        if trial.new.seen["result"] == FUNCTION and trial.call.kind != "then":
+            self._material.learn_object(FUNCTION, trial.call)
+        elif trial.new.made and trial.call.kind != "then":
             self._material.learn_object(trial.new.made, trial.call)
         return is_news
 

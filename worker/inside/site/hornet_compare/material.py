@@ -6,6 +6,7 @@ from collections import defaultdict
 from random import Random
 from typing import Any
 
+from .observing import FUNCTION
 from .patterns import matching_text
 from .sides import Side
 from .values import (
@@ -22,6 +23,14 @@ from .values import (
     walk,
 )
 
+_FUNCTIONS = (
+    "builtins:abs",
+    "builtins:bool",
+    "builtins:repr",
+    "builtins:len",
+    "builtins:dict",
+    "operator:sub",
+)
 _MOST_OF_A_KIND, _MOST_DEPTH = 60, 3
 _GUESSES: tuple[Any, ...] = (0, 1, 2, 7, -1, 1.5, "", "a", "ab cd", True, [], [3, 1, 2], ["a", "b"], {"a": 1})
 
@@ -44,6 +53,7 @@ def class_of(member: str) -> str:
 class Material:
     def __init__(self, request: dict[str, Any], side: Side, random: Random) -> None:
         self._side, self._random = side, random
+        self._has_functions = request["language"] == "python"
         self._leaving = request["may_remove"]
         self._signatures: dict[str, Any] = {}
         self._near = [from_json(each) for each in request["near_constants"]]
@@ -143,13 +153,23 @@ class Material:
             return setting(name, subject, self.named(last_name(name)))
         return Value("attribute" if found["kind"] == "property" else "method", name, (subject, *arguments))
 
+    def call_of_a_result(self) -> Value | None:
+        """Of a function that a call has given, such as a decorator's."""
+        function = self.known(("objects", FUNCTION))
+        count = self._random.choice((0, 1, 1, 1, 2, 3))
+        arguments = [Value("argument", "*", (self.any_value(),)) for _ in range(count)]
+        return function and Value("method", ":__call__", (function, *arguments))
+
     def instance(self, kind: str, depth: int) -> Value | None:
         """Of that class, or of one that inherits from it."""
         classes = [key[1] for key in list(self._values) if isinstance(key, tuple) and key[0] == "objects"]
         module = kind.partition(".")[0].partition(":")[0]
         related = [each for each in classes if each.startswith(module)]
         heirs = [each for each in related if kind in (self.signature(each) or {}).get("bases", ())]
-        made = self.call_of(kind, depth=depth) if not heirs or self._random.random() < 0.2 else None
+        made = None
+        if not heirs or self._random.random() < 0.25:
+            subclasses = (self.signature(kind) or {}).get("subclasses", ())
+            made = self.call_of(self._random.choice([kind, kind, *subclasses]), depth=depth)
         return made or (self.known(("objects", self._random.choice(heirs))) if heirs else None)
 
     def argument(self, function: str, parameter: dict[str, Any], depth: int = 0) -> Value:
@@ -184,6 +204,8 @@ class Material:
             seen := self.known(self._random.choice(("object", "name", "pickled")))
         ):
             return guess(seen)
+        if self._has_functions and self._random.random() < 0.12:
+            return guess(Value("name", self._random.choice(_FUNCTIONS)))
         constant = self.constant((*TEXTS, *NUMBERS)) if self._random.random() < 0.3 else None
         return guess(constant or plain(self._random.choice(_GUESSES)))
 

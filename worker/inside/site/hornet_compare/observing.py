@@ -14,9 +14,9 @@ from typing import Any
 from .values import bracketed
 
 _MOST_VALUES, _MOST_YIELDED, _MOST_OBJECT_DEPTH, _MOST_DEPTH = 3000, 60, 3, 30
-THEN_RAISES = "then raises"
+THEN_RAISES, FUNCTION = "then raises", "<function>"
 _PLAIN = (type(None), bool, str, bytes)
-_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _OPAQUE = (FunctionType, BuiltinFunctionType, MethodType, ModuleType, re.Pattern)
 """How these are written says little about what they do."""
 
@@ -69,7 +69,7 @@ class Observer:
         if isinstance(value, type):
             return _name(value)
         if isinstance(value, _OPAQUE) or kind.__module__ in ("typing", "types", "functools"):
-            return "<function>" if callable(value) else "<object>"
+            return FUNCTION if callable(value) else "<object>"
         if isinstance(value, BaseException):
             if depth == 0:
                 self.note_error(value, path)
@@ -81,13 +81,13 @@ class Observer:
         is_standard = kind.__module__.partition(".")[0] in sys.stdlib_module_names
         text = f"<{_name(kind)}>"
         if kind.__repr__ is not object.__repr__ and not isinstance(value, Iterator) and _is_named(kind):
-            text = _ADDRESS.sub("", str(_attempt(repr, value))).replace(f"{kind.__module__}.", "")
+            text = ADDRESS.sub("", str(_attempt(repr, value))).replace(f"{kind.__module__}.", "")
         if not is_standard and depth < _MOST_OBJECT_DEPTH:
             self._note_fields(value, path, depth + 1)
         return text
 
     def note_error(self, error: BaseException, path: str) -> None:
-        self.fields[f"str({path})"] = _ADDRESS.sub("", repr(_attempt(str, error)))
+        self.fields[f"str({path})"] = ADDRESS.sub("", repr(_attempt(str, error)))
         self._note_fields(error, path, 1)
 
     def _yielded(self, iterator: Iterator[Any], path: str) -> str:
@@ -109,7 +109,7 @@ class Observer:
                 field = _attempt(getattr, value, name)
                 self.fields[f"{path}.{name}"] = self.text(field, f"{path}.{name}", depth)
         if kind.__str__ is not object.__str__:
-            self.fields[f"str({path})"] = _ADDRESS.sub("", repr(_attempt(str, value)))
+            self.fields[f"str({path})"] = ADDRESS.sub("", repr(_attempt(str, value)))
         if isinstance(value, Collection) and not isinstance(value, str | bytes):
             pairs = _attempt(value.items) if isinstance(value, Mapping) else value
             items = _attempt(lambda: list(islice(pairs, _MOST_YIELDED)))

@@ -12,6 +12,7 @@ with own_imports():
     import importlib
     import io
     import json
+    import logging
     import pickle
     import random
     import resource
@@ -23,7 +24,7 @@ with own_imports():
     from typing import Any
 
     from .isolation import Isolation
-    from .observing import Observer, raised
+    from .observing import ADDRESS, Observer, raised
     from .signatures import signature
     from .values import last_name, scalar
 
@@ -208,6 +209,9 @@ class Side:
             self._own(folder or ROOT) for folder in (*folders, *sys.path, os.environ["HORNET_LENT"])
         ]
         sys.argv[1:] = []
+        self._log = io.StringIO()
+        if request["is_same"]:  # elsewhere, a new line in the log is no news
+            logging.basicConfig(level=logging.DEBUG, format="%(levelname)s %(message)s", stream=self._log)
         os.chdir(ROOT)  # both versions see the same files
 
     def _own(self, folder: str) -> str:
@@ -252,8 +256,9 @@ class Side:
 
     def _outcome(self, call: Any, order: dict[str, Any]) -> dict[str, Any]:
         observer, tracer, state, made = Observer(), self._tracer, "returned", ""
-        self._output.seek(0)
-        self._output.truncate()
+        for stream in (self._output, self._log):
+            stream.seek(0)
+            stream.truncate()
         self._builder.passed = {}
         random.seed(order["seed"])
         # So that objects get other addresses, and sets of them another order.
@@ -263,7 +268,7 @@ class Side:
             with self._isolation.limited(order["seconds"]):
                 tracer.start()
                 try:
-                    returned = self._builder.build(call)
+                    returned = self._entered(self._builder.build(call), observer)
                     result, made = observer.text(returned, "result"), self._class_of(returned)
                 except (Exception, SystemExit) as error:
                     result, state = raised(error), _state_of(error, self._root)
@@ -279,6 +284,7 @@ class Side:
         if self._isolation.stopped:
             state = "hangs" if self._isolation.stopped == "time" else "unfit"
         seen = {"result": result, "output": repr(printed), **observer.fields}
+        seen["the log"] = ADDRESS.sub("", repr(self._log.getvalue()))
         return {
             "state": state,
             "seen": {path: _shortened(text) for path, text in seen.items()},
@@ -290,6 +296,15 @@ class Side:
             or self._builder.latest is (call[2][-1] if call[0] == "then" else call),
             "made": made,
         }
+
+    def _entered(self, result: Any, observer: Observer) -> object:
+        """A function under `contextmanager` does nothing until then."""
+        if type(result).__name__ != "_GeneratorContextManager":
+            return result
+        with result as given:
+            for name, value in self._builder.passed.items():
+                observer.text(value, f"{name} inside")
+        return given
 
     def _class_of(self, value: object) -> str:
         kind = type(value)

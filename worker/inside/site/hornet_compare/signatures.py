@@ -27,7 +27,17 @@ _STANDARD = {
     "Decimal": ("decimal:Decimal", "1.50"),
     "Path": ("pathlib:Path", "a/b.txt"),
 }
-_OPERATORS = ("__call__", "__contains__", "__delitem__", "__getitem__", "__setitem__", "__iter__", "__len__")
+_OPERATORS = (
+    "__eq__",
+    "__repr__",
+    "__call__",
+    "__contains__",
+    "__delitem__",
+    "__getitem__",
+    "__setitem__",
+    "__iter__",
+    "__len__",
+)
 
 
 def signature(name: str, owner: Any, found: Any) -> dict[str, Any]:
@@ -50,6 +60,7 @@ def signature(name: str, owner: Any, found: Any) -> dict[str, Any]:
         "can_be_set": isinstance(found, property) and found.fset is not None,
         "alternatives": _of_class(type(found)) if isinstance(found, Enum) else [],
         "methods": _methods(found) if kind == "class" else [],
+        "subclasses": [_name(each) for each in type.__subclasses__(found)[:20]] if kind == "class" else [],
         "bases": [_name(base) for base in found.__mro__] if kind == "class" else [],
     }
 

@@ -8,7 +8,7 @@ from .material import Material, class_of, guess
 from .values import ARGUMENTS, CALLS, COLLECTIONS, NONE, NUMBERS, TEXTS, Value, replaced, walk
 
 _NUMBERS = (0, 0, 1, 1, -1, 2, 3, 5, 10, 100, 255, 1000)
-_PIECES = (*" \n\t.,-_/:=0159aZ\"'\\%#é", "\r\n", "  ", "日")
+_PIECES = (*" \n\t.,-_/:=0159aZ\"'\\%#é", *"<>!&|*+?@()[]{};", "\r\n", "  ", "日")
 _OTHER_KIND = {"list": "tuple", "tuple": "list", "str": "bytes", "bytes": "str", "set": "list"}
 _MOST_CHARS, _MOST_ITEMS, _LARGEST = 300, 30, 10**30
 
@@ -176,6 +176,8 @@ class Varier:
 
     def _with_other_arguments(self, call: Value) -> Value:
         material, parts = self._material, call.parts
+        if call.data == ":__call__" and self._random.random() < 0.5:  # no signature tells what it takes
+            return call.with_parts([*parts, material.keyword() or material.any_value()])
         given = {part.data: at for at, part in enumerate(parts) if part.kind in ARGUMENTS}
         unnamed = sum(part.kind not in ARGUMENTS for part in parts) - (call.kind != "call")
         optional = [at for at, part in enumerate(parts) if part.kind == "keyword" or part.data == "*"]
