@@ -143,6 +143,8 @@ class Explorer:
         self._tried.update(trial.call for trial in trials)
         for trial in trials:
             self.relations.learn(trial)
+            if trial.new.seen["result"] == FUNCTION and trial.call.kind != "then":
+                self._material.learn_object(FUNCTION, trial.call)
         fair = [trial for trial in trials if self.versions.is_fair(trial)]
         differing = self.versions.steady([trial for trial in fair if trial.paths])
         suspects = [trial for trial in differing if trial.paths]
@@ -178,9 +180,7 @@ class Explorer:
                 self._by_line[version, line].append(trial)
         if trial.old.state == "returned":
             self._material.learn(trial.call)
-        if trial.new.seen["result"] == FUNCTION and trial.call.kind != "then":
-            self._material.learn_object(FUNCTION, trial.call)
-        elif trial.new.made and trial.call.kind != "then":
+        if trial.new.made and trial.call.kind != "then":
             self._material.learn_object(trial.new.made, trial.call)
         return is_news
 
