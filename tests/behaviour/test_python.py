@@ -297,6 +297,11 @@ def test_a_function_that_did_nothing_right_has_nothing_to_keep(changes, old):
     assert not any(each.objection for each in found.differences)
 
 
+def test_a_part_of_an_address_that_is_printed_is_no_difference(changes):
+    before = {"m.py": "def show(n: int):\n    print(n, repr(lambda: n)[:-9])\n"}
+    assert rows(compared(changes, before, edited(before, "m.py", "print(n,", "print(f'{n}',"))) == []
+
+
 def test_an_order_that_goes_by_addresses_is_no_difference(changes):
     before = {
         "m.py": "class Tag:\n    def __init__(self, n):\n        self.n = n\n"

@@ -1,4 +1,4 @@
-"""What a caller can see of a value, as text. Private fields, addresses and the order of sets are left out."""
+"""What a caller can see of a value, as text. Private fields and the order of sets are left out."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from .values import bracketed
 _MOST_VALUES, _MOST_YIELDED, _MOST_OBJECT_DEPTH, _MOST_DEPTH = 3000, 60, 3, 30
 THEN_RAISES, FUNCTION = "then raises", "<function>"
 _PLAIN = (type(None), bool, str, bytes)
-ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _OPAQUE = (FunctionType, BuiltinFunctionType, MethodType, ModuleType, re.Pattern)
 """How these are written says little about what they do."""
 
@@ -81,13 +80,13 @@ class Observer:
         is_standard = kind.__module__.partition(".")[0] in sys.stdlib_module_names
         text = f"<{_name(kind)}>"
         if kind.__repr__ is not object.__repr__ and not isinstance(value, Iterator) and _is_named(kind):
-            text = ADDRESS.sub("", str(_attempt(repr, value))).replace(f"{kind.__module__}.", "")
+            text = str(_attempt(repr, value)).replace(f"{kind.__module__}.", "")
         if not is_standard and depth < _MOST_OBJECT_DEPTH:
             self._note_fields(value, path, depth + 1)
         return text
 
     def note_error(self, error: BaseException, path: str) -> None:
-        self.fields[f"str({path})"] = ADDRESS.sub("", repr(_attempt(str, error)))
+        self.fields[f"str({path})"] = repr(_attempt(str, error))
         self._note_fields(error, path, 1)
 
     def _yielded(self, iterator: Iterator[Any], path: str) -> str:
@@ -109,7 +108,7 @@ class Observer:
                 field = _attempt(getattr, value, name)
                 self.fields[f"{path}.{name}"] = self.text(field, f"{path}.{name}", depth)
         if kind.__str__ is not object.__str__:
-            self.fields[f"str({path})"] = ADDRESS.sub("", repr(_attempt(str, value)))
+            self.fields[f"str({path})"] = repr(_attempt(str, value))
         if isinstance(value, Collection) and not isinstance(value, str | bytes):
             pairs = _attempt(value.items) if isinstance(value, Mapping) else value
             items = _attempt(lambda: list(islice(pairs, _MOST_YIELDED)))

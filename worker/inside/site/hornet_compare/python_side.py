@@ -15,6 +15,7 @@ with own_imports():
     import logging
     import pickle
     import random
+    import re
     import resource
     import warnings
     from contextlib import suppress
@@ -24,10 +25,11 @@ with own_imports():
     from typing import Any
 
     from .isolation import Isolation
-    from .observing import ADDRESS, Observer, raised
+    from .observing import Observer, raised
     from .signatures import signature
     from .values import last_name, scalar
 
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _MISUSE = (TypeError, AttributeError, NameError)
 _LIMITS = (MemoryError, RecursionError, OverflowError, ImportError)
 _MOST_BYTES, _MOST_CHARS, _MOST_HARVESTED = 1 << 30, 20_000, 12
@@ -284,10 +286,10 @@ class Side:
         if self._isolation.stopped:
             state = "hangs" if self._isolation.stopped == "time" else "unfit"
         seen = {"result": result, "output": repr(printed), **observer.fields}
-        seen["the log"] = ADDRESS.sub("", repr(self._log.getvalue()))
+        seen["the log"] = repr(self._log.getvalue())
         return {
             "state": state,
-            "seen": {path: _shortened(text) for path, text in seen.items()},
+            "seen": {path: _shortened(_ADDRESS.sub("", text)) for path, text in seen.items()},
             "lines": list(tracer.lines),
             "steps": list(tracer.steps),
             "values": [scalar(value) for value in tracer.values[:_MOST_HARVESTED]],
