@@ -70,7 +70,7 @@ def test_a_whole_build_seldom_parses_the_file_and_still_sees_a_suppression(
     result = Project(project.folder, base_url=project.server.url).build("goal.yaml")
     assert result.status == "completed"
     # Comparing behaviour reads each version, for the callers of what has changed.
-    assert len(whole_readings) == (3 if file is PYTHON else 1), whole_readings
+    assert len(whole_readings) == (3 if file is PYTHON else 2), whole_readings
     assert ("has a new `noqa`" in str(result.concerns)) == (file is PYTHON)
 
 

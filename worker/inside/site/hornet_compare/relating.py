@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from .comparing import ORDERLY, Trial
@@ -10,6 +10,8 @@ from .observing import THEN_RAISES
 from .values import ARGUMENTS, CALLS, COLLECTIONS, NUMBERS, TEXTS, Value, entry_of
 
 _NEARLY_ALL = 0.97
+_FAMILIES = {kind: kind for kind in ("none", "bool", "str", "bytes", "dict", "object", "name", "pickled")}
+_FAMILIES |= dict.fromkeys(NUMBERS, "number") | dict.fromkeys(("list", "tuple", "set", "frozenset"), "items")
 
 Trait = tuple[str, str, str]
 """A function, a parameter, and something about its argument."""
@@ -46,19 +48,25 @@ class Relations:
             or not (old.is_whole and new.is_whole)
         ):
             return ""
+        if new.seen["result"] in ("raises NameError", "raises UnboundLocalError"):  # no input excuses these
+            return "crash"
         alike = [case for case in self.own if _is_alike(case, trial)]
         if old.state == "returned" and self._was_wrong_throughout(trial):
             return ""
         if old.state == "returned" and new.state not in ORDERLY and not alike:
             return "" if new.seen["result"] in self._old_errors else "crash"
-        passed = {trait for trait in _traits(trial.call) if trait[2] in ("given", "none")}
-        if not self.own or (trial.is_guess and not passed <= self._usual):  # no caller is known to pass this
+        if not self.own or (trial.is_guess and not self._has_known_types(trial)):
             return ""
         if old.state == "raised":  # it matters only if it lets in more than the goal's cases do
             is_unrelated = new.state == "returned" and self._lacks_trigger(trial, alike)
         else:
             is_unrelated = not alike or _takes_another_way(trial, alike) or self._lacks_trigger(trial, alike)
         return "unrelated" if is_unrelated else ""
+
+    def _has_known_types(self, trial: Trial) -> bool:
+        """Whether each argument is akin to one that a recorded call passes there, as a tuple is to a list."""
+        known = self._usual.union(*(_traits(case.call) for case in self.own))
+        return _families(_traits(trial.call)) <= _families(known)
 
     def _was_wrong_throughout(self, trial: Trial) -> bool:
         """For arguments of these types, and the way that the goal's own cases take, so none of it is worth keeping."""
@@ -88,6 +96,10 @@ class Relations:
             if name == function and having <= traits and lacking.isdisjoint(traits)
         ]
         return sum(calls) / max(len(calls), 1)
+
+
+def _families(traits: Iterable[Trait]) -> set[Trait]:
+    return {(function, name, _FAMILIES[trait]) for function, name, trait in traits if trait in _FAMILIES}
 
 
 def _is_alike(case: Trial, trial: Trial) -> bool:
