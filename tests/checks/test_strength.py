@@ -85,7 +85,7 @@ def test_a_line_that_runs_unseen_is_not_called_unexecuted(project):
 
 
 def test_a_mutant_that_loops_counts_as_caught_and_windows_line_ends_do_no_harm(project):
-    old = "import time\ndef digits(n):\n    count, n = 0, abs(n)\n    while n:\n        time.sleep(0.001)\n"
+    old = "import time\ndef digits(n):\n    n, count = abs(n), 0\n    while n:\n        time.sleep(0.001)\n"
     old += "        count += 1\n        n = 0\n    return count\n"
     project.write({"m.py": b"\xef\xbb\xbf" + old.replace("\n", "\r\n").encode()})
     project.manifest(goal="Count.", files=["m.py"], suite="none", checks=[{"example": "digits(255) == 8"}])
