@@ -35,6 +35,11 @@ class Acceptance:
         return frozenset(finding.id for finding in self.before if not finding.passed)
 
     @cached_property
+    def proving(self) -> list[Check]:
+        """The goal's own checks that failed on the untouched source."""
+        return [check for check in self.checks if not check.of_project and check.id in self.failed_before]
+
+    @cached_property
     def doubtful(self) -> frozenset[str]:
         """Checks that may be wrong: the model's, and examples in the goal that may be quoting the bug."""
         ids = set()

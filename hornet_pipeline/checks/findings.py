@@ -167,6 +167,10 @@ class Difference:
     """`crash`, `hang` or `unrelated`, for one that the goal does not seem to ask for."""
 
 
+REMOVED_LINE = " (removed)"
+"""Follows the number of a line that only the old code has."""
+
+
 @dataclass(frozen=True)
 class Behaviour:
     """How the new code compares with the old."""

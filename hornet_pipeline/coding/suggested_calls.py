@@ -4,7 +4,7 @@ import ast
 import re
 from functools import partial
 
-from hornet_pipeline.checks.findings import Behaviour
+from hornet_pipeline.checks.findings import REMOVED_LINE, Behaviour
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.attempts import Exchange
 from hornet_pipeline.coding.budget import roles_lack_turn
@@ -40,8 +40,8 @@ def _marked_functions(snapshot: Tree, tree: Tree, behaviour: Behaviour) -> list[
     """The path, name and code of each function that holds such lines."""
     functions: dict[tuple[str, str], list[str]] = {}
     for label in behaviour.not_reached:
-        path, _, number = label.removesuffix(" (removed)").rpartition(":")
-        text = (snapshot if label.endswith(")") else tree).text(path) or ""
+        path, _, number = label.removesuffix(REMOVED_LINE).rpartition(":")
+        text = (snapshot if label.endswith(REMOVED_LINE) else tree).text(path) or ""
         language = language_of(path)
         for each in language.definitions(text):
             if each.kind == "function" and each.first <= int(number) <= each.last:

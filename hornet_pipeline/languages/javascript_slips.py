@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from hornet_pipeline.languages.slips import BREAKPOINT, PRINT, Annotation, Slip, Slips
 from hornet_pipeline.languages.splicing.nodes import first_line, text_of_node
+from hornet_pipeline.languages.syntax_keys import descendants
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -22,9 +23,7 @@ _MAY_FOLLOW_A_JUMP = (
 class JavaScriptSlips(Slips):
     def __init__(self, root: "Node") -> None:
         self.parses = not root.has_error
-        self._nodes = [root] if self.parses else []
-        for node in self._nodes:
-            self._nodes += node.named_children
+        self._nodes = list(descendants(root)) if self.parses else []
 
     def unreachable(self) -> Iterator[Slip]:
         for block in self._nodes:

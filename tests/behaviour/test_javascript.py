@@ -124,6 +124,14 @@ def test_a_fix_shows_what_else_it_changes(changes):
     assert (found.differences[0].objection, *rows(found)[0]) == ("crash", 'size("")', "0", "throws TypeError")
 
 
+def test_an_undefined_name_is_a_crash_even_where_the_old_code_threw(changes):
+    before = {"m.js": "exports.root = (n) => { if (n < 0) throw new RangeError('negative'); return n / 2 }"}
+    after = edited(edited(before, "m.js", "n / 2", "Math.sqrt(n)"), "m.js", "RangeError", "RangeErr")
+    check = """node -e 'require("assert").equal(require("./m").root(9), 3)'"""
+    found = compared(changes, before, after, behaviour="changes", checks=[check])
+    assert (found.differences[0].objection, found.differences[0].after) == ("crash", "throws ReferenceError")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("runner", "path", "source", "test"),
@@ -150,7 +158,7 @@ def test_calls_are_recorded_under_other_runners(tmp_path, bare_environment, runn
 def unsettled(tree_of, before, after):
     old = tree_of(before)
     new = old.with_files({path: text.encode() for path, text in after.items()})
-    return sorted({target.label for target in code_change(old, new, list(after)).targets})
+    return sorted({(target.path, target.line) for target in code_change(old, new, list(after)).targets})
 
 
 F, G = "function f(a) { return g(a) + 1 }\n", "function g(a) { return a * LIMIT }\n"

@@ -320,3 +320,21 @@ def test_a_pattern_that_now_matches_more_than_the_goals_case(changes, pattern, i
     after, example = edited(before, "m.py", "[a-z]+", pattern), "is_name('a+b') == True"
     found = compared(changes, before, after, behaviour="changes", examples=[example], suite=PYTEST)
     assert any(each.objection for each in found.differences) == is_objected_to
+
+
+@pytest.mark.parametrize("path", ["app/docs/render.py", "readme_parser.py"])
+def test_code_is_compared_whatever_its_file_is_called(changes, path):
+    before = {path: "def width(n: int):\n    return n\n"}
+    assert rows(compared(changes, before, edited(before, path, "return n", "return -n")))
+
+
+@pytest.mark.parametrize("start", ["import not_installed", "raise ValueError('no settings')"])
+def test_a_constant_of_a_module_that_cannot_be_imported_is_not_reached(changes, start):
+    before = {"m.py": f"{start}\nLIMIT = 1\n"}
+    assert compared(changes, before, edited(before, "m.py", "= 1", "= 2")).not_reached == ("m.py:2",)
+
+
+def test_a_constant_that_is_written_in_another_way_is_the_same(changes):
+    before = {"m.py": "LIMIT = 1024\n"}
+    found = compared(changes, before, edited(before, "m.py", "1024", "2**10"))
+    assert (rows(found), found.not_reached) == ([], ())

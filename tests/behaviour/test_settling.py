@@ -1,15 +1,10 @@
 """Moved definitions and changed comments, in languages whose code is not run."""
 
-from contextlib import closing
-from dataclasses import replace
-
 import pytest
 
-from hornet_pipeline.checks.behaviour.comparison import compare
 from hornet_pipeline.checks.behaviour.settling import settled
 from hornet_pipeline.checks.findings import Behaviour
-from hornet_pipeline.manifest.intent import Intent
-from support.passed_changes import PassedChanges
+from support.comparisons import compared
 
 GO, RAND = "package p\n", 'import "math/rand"\n'
 F, G = "func f() int {\n\tlog()\n\treturn 1\n}\n", "func g() int { return rand.Int() }\n"
@@ -103,12 +98,21 @@ def test_nor_is_what_only_looks_like_a_comment(tree_of, path, before, after):
     assert not is_settled(tree_of, {path: before}, {path: after})
 
 
-def test_only_what_is_unsettled_is_not_compared(tmp_path, bare_environment):
-    changes = PassedChanges(tmp_path, bare_environment)
+def test_only_what_is_unsettled_is_not_compared(changes):
     before = {"a.go": GO + RAND + F + G, "a.rb": "A = 1\n"}
-    with closing(changes.worker):
-        change = changes.make(before, {"a.go": GO + F, "b.go": GO + RAND + G, "a.rb": "A = 2\n"}, [])
-        acceptance = replace(change.criteria.acceptance, intent=Intent(behaviour="same"))
-        criteria = replace(change.criteria, acceptance=acceptance)
-        found = compare(change.before, change.after, criteria, change.commands)
+    found = compared(changes, before, {"a.go": GO + F, "b.go": GO + RAND + G, "a.rb": "A = 2\n"})
     assert found == Behaviour(not_compared=("a.rb",))
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("setup.py", "VERSION = {}\n"),
+        ("pyproject.toml", "version = {}\n"),
+        ("app/docs/schema.json", "[{}]\n"),
+        ("words.txt", "{}\n"),
+    ],
+)
+def test_settings_and_data_are_named_wherever_they_lie(changes, path, text):
+    before, after = ({path: text.format(n), "README.md": f"{n}\n", "docs/a.txt": f"{n}\n"} for n in (1, 2))
+    assert compared(changes, before, after) == Behaviour(not_compared=(path,))

@@ -12,16 +12,17 @@ import msgspec
 from hornet_pipeline.checks import async_examples
 from hornet_pipeline.checks.behaviour import javascript_changes, python_changes
 from hornet_pipeline.checks.behaviour.javascript_changes import JavaScriptChange
-from hornet_pipeline.checks.behaviour.request import CodeChange
+from hornet_pipeline.checks.behaviour.request import CodeChange, Target
 from hornet_pipeline.checks.behaviour.settling import settled
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.file_and_run import is_the_suite, runs_tests
-from hornet_pipeline.checks.findings import Behaviour, Difference
+from hornet_pipeline.checks.findings import REMOVED_LINE, Behaviour, Difference
 from hornet_pipeline.checks.runners.python import PYTEST
 from hornet_pipeline.checks.testing.written_tests import with_test
 from hornet_pipeline.checks.verdict import says_the_same
+from hornet_pipeline.languages.file_types import is_document
 from hornet_pipeline.languages.python.example_names import Unbound, bind
 from hornet_pipeline.source.kinds import configures_runner, configures_tool, is_prose, is_test
 from hornet_pipeline.source.tree import Tree
@@ -45,8 +46,10 @@ def compare(
 ) -> Behaviour:
     """`calls` are further ones to start from, as code."""
     paths = [path for path in after.changed_from(before) if _may_matter(path, before, after)]
-    python = [path for path in paths if path.endswith(".py")]
-    javascript = [path for path in paths if path.endswith(javascript_changes.SUFFIXES)]
+    # Settings that are written as code, as setup.py is, mean something only to their tool.
+    code = [path for path in paths if not configures_tool(path) and not configures_runner(path)]
+    python = [path for path in code if path.endswith(".py")]
+    javascript = [path for path in code if path.endswith(javascript_changes.SUFFIXES)]
     others = [path for path in paths if path not in python and path not in javascript]
     same = settled(before, after, others)
     others = [path for path in others if path not in same and not says_the_same(before, after, path)]
@@ -71,20 +74,22 @@ def _compare(
     if change is None:
         return Behaviour(not_compared=tuple(paths))
     is_same, is_javascript = criteria.intent.behaviour == "same", isinstance(change, JavaScriptChange)
-    labels = [target.label for target in change.targets]
     has_old_behaviour = bool(change.entries) or any(target.value for target in change.targets)
     if is_javascript:  # only the worker can tell what a file exports
-        has_old_behaviour = bool(labels and change.old.files)
+        has_old_behaviour = bool(change.targets and change.old.files)
     if not has_old_behaviour and not (is_same and change.imports):
-        return Behaviour(not_reached=_once_each(labels))
+        return Behaviour(not_reached=_labels(change.targets))
     # With a network a call may have effects, so none is made.
     answer = None if commands.worker.site.network else _run(before, after, change, criteria, commands, calls)
     if answer is None:
-        return Behaviour(not_compared=tuple(paths) if labels or is_javascript else ())
+        return Behaviour(not_compared=tuple(paths) if change.targets or is_javascript else ())
     unloaded = tuple(path for path in paths if path in answer.unloaded)
-    unreached = [label for at, label in enumerate(labels) if at in answer.unreached]
-    unreached = [label for label in unreached if label.rpartition(":")[0] not in unloaded]
-    return Behaviour(answer.calls, answer.differences, _once_each(unreached), unloaded, answer.differing)
+    unreached = [
+        target
+        for at, target in enumerate(change.targets)
+        if at in answer.unreached and target.path not in unloaded
+    ]
+    return Behaviour(answer.calls, answer.differences, _labels(unreached), unloaded, answer.differing)
 
 
 def _joined(one: Behaviour, other: Behaviour) -> Behaviour:
@@ -97,14 +102,20 @@ def _joined(one: Behaviour, other: Behaviour) -> Behaviour:
     )
 
 
-def _once_each(labels: list[str]) -> tuple[str, ...]:
+def _labels(targets: list[Target]) -> tuple[str, ...]:
     """A line that was replaced is not named a second time."""
-    replaced = {f"{label} (removed)" for label in labels}
-    return tuple(label for label in dict.fromkeys(labels) if label not in replaced)
+    new = {(target.path, target.line) for target in targets if target.version == "new"}
+    labels = []
+    for target in targets:
+        if target.version == "new":
+            labels.append(f"{target.path}:{target.line}")
+        elif (target.path, target.line) not in new:
+            labels.append(f"{target.path}:{target.line}{REMOVED_LINE}")
+    return tuple(dict.fromkeys(labels))
 
 
 def _may_matter(path: str, before: Tree, after: Tree) -> bool:
-    if is_test(path) or is_prose(path) or configures_tool(path) or configures_runner(path):
+    if is_test(path) or (is_prose(path) and is_document(path)):
         return False
     return not path.endswith((".pyi", ".d.ts", ".d.mts", ".d.cts")) and bool(
         before.read(path) or after.read(path)

@@ -7,11 +7,17 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from typing import Literal
 
 from hornet_pipeline.checks.behaviour import javascript_probes
-from hornet_pipeline.checks.behaviour.request import FILE_STEP, CodeChange, File, Target, constants
+from hornet_pipeline.checks.behaviour.request import (
+    FILE_STEP,
+    CodeChange,
+    File,
+    Target,
+    constants,
+    kept_places,
+)
 from hornet_pipeline.languages.javascript import JavaScript
 from hornet_pipeline.languages.javascript_modules import Definition, Module
 from hornet_pipeline.languages.javascript_steps import Step
@@ -146,9 +152,10 @@ class _Differ:
         return other.module.exports.keys() == module.exports.keys()
 
     def _add(self, file: _File, line: int, steps: list[Step], first: Step | None = None) -> None:
-        label = f"{file.path}:{line}{' (removed)' * (file.version == 'old')}"
         numbers = tuple(file.numbers[step] for step in steps)
-        self._change.targets.append(Target(label, file.version, numbers, file.numbers[first] if first else 0))
+        self._change.targets.append(
+            Target(file.path, line, file.version, numbers, file.numbers[first] if first else 0)
+        )
         self._changed.update(steps)
 
     def _add_step(self, file: _File, definition: Definition, step: Step) -> None:
@@ -165,7 +172,7 @@ class _Differ:
         others = twin.keys(name) if twin else []
         if file.version == "old" and not others and all(each.is_inert for each in file.named[name]):
             return  # its users have changed, or `_compare_exports` misses it
-        kept = _kept(file.keys(name), others)
+        kept = kept_places(file.keys(name), others)
         steps = [(definition, step) for definition in file.named[name] for step in definition.steps]
         for at, (definition, step) in enumerate(steps):
             if not (twin and at in kept and self._reads_the_same(step, file, twin)):
@@ -177,7 +184,9 @@ class _Differ:
     def _compare_order(self, file: _File) -> None:
         other = self._other(file)
         ours, theirs = file.in_order(), other.in_order() if other else []
-        kept = _kept(*([each.name or each.steps[0].key for each in listed] for listed in (ours, theirs)))
+        kept = kept_places(
+            *([each.name or each.steps[0].key for each in listed] for listed in (ours, theirs))
+        )
         for at, definition in enumerate(ours):
             has_left = file.version == "old" and not (other and definition.name in other.named)
             if at not in kept and not (definition.is_inert and has_left):
@@ -232,11 +241,6 @@ class _Differ:
                         found.update(steps, twin.steps(name) if twin else ())
                         words |= {name, f".{name.rpartition('.')[2]}"}
         return found
-
-
-def _kept(keys: Sequence[object], others: Sequence[object]) -> set[int]:
-    blocks = SequenceMatcher(None, keys, others, autojunk=False).get_matching_blocks()
-    return {at for block in blocks for at in range(block.a, block.a + block.size)}
 
 
 def _stem(path: str) -> str:

@@ -3,11 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Literal
 
-from hornet_pipeline.checks.behaviour.request import FILE_STEP, CodeChange, File, Target, Version, constants
+from hornet_pipeline.checks.behaviour.request import (
+    FILE_STEP,
+    CodeChange,
+    File,
+    Target,
+    Version,
+    constants,
+    kept_places,
+)
 from hornet_pipeline.languages.python.example_names import module_of
 from hornet_pipeline.languages.python.runtime_code import RuntimeCode, Statement
 from hornet_pipeline.languages.table import language_of
@@ -23,9 +30,9 @@ class _Module:
     code: RuntimeCode
 
     def target(self, statement: Statement, lines: Iterable[int], first: int = 0, value: str = "") -> Target:
-        label = f"{self.file.path}:{statement.line}{' (removed)' * (self.version == 'old')}"
         start = self.file.start
-        return Target(label, self.version, tuple(start + line for line in lines), start + first, value)
+        numbers = tuple(start + line for line in lines)
+        return Target(self.file.path, statement.line, self.version, numbers, start + first, value)
 
     def defines(self, name: str) -> bool:
         return name in self.code.functions or name in self.code.bindings
@@ -83,6 +90,7 @@ class _Differ:
         self._twins: dict[tuple[_Module, str], _Module] = {}
         """Where the other version defines a module's top-level name."""
         self._watched: dict[tuple[_Module, str], None] = {}
+        self._stubs: dict[str, set[str]] = {}
         self._near: list[object] = []
         self._far: list[object] = []
 
@@ -142,8 +150,11 @@ class _Differ:
     def _is_stub(self, old: _Module, name: str) -> bool:
         if len(old.code.functions[name]) > 2:
             return False
-        items = language_of(old.file.path).contents(old.file.path, self._before.text(old.file.path) or "")
-        return any(item.is_stub and item.full_name == name for item in items)
+        path = old.file.path
+        if path not in self._stubs:
+            items = language_of(path).contents(path, self._before.text(path) or "")
+            self._stubs[path] = {item.full_name for item in items if item.is_stub}
+        return name in self._stubs[path]
 
     def _compare_function(self, module: _Module, name: str) -> None:
         twin, statements = self._twin(module, name), module.code.functions[name]
@@ -158,8 +169,7 @@ class _Differ:
         if module.version == "old" and self._is_stub(module, name):
             self._change.stubs += [module.file.start + line for line in module.code.spans[name][0][1:]]
             return
-        matches = SequenceMatcher(None, keys, other_keys, autojunk=False).get_matching_blocks()
-        kept = {at for block in matches for at in range(block.a, block.a + block.size)}
+        kept = kept_places(keys, other_keys)
         changed = [statement for at, statement in enumerate(statements) if at not in kept]
         self._change.targets += [module.target(statement, statement.lines, first) for statement in changed]
         self._near += self._literals(module, changed)

@@ -1,6 +1,8 @@
 """What the worker is told about a change to the files of one language."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from typing import Literal
 
 FILE_STEP = 1_000_000
@@ -28,7 +30,8 @@ class Version:
 class Target:
     """Something that has changed. It is compared once a compared call has run any of its lines."""
 
-    label: str
+    path: str
+    line: int
     version: Literal["old", "new"]
     lines: tuple[int, ...]
     first: int = 0
@@ -56,6 +59,12 @@ class CodeChange:
     """Of the changed lines, as the worker's `Value`s."""
     far_constants: list[tuple[str, object, tuple[()]]] = field(default_factory=list)
     """Of the watched functions."""
+
+
+def kept_places(keys: Sequence[object], others: Sequence[object]) -> set[int]:
+    """The indexes of the keys that the others have too, in the same order."""
+    blocks = SequenceMatcher(None, keys, others, autojunk=False).get_matching_blocks()
+    return {at for block in blocks for at in range(block.a, block.a + block.size)}
 
 
 def constants(literals: list[object]) -> list[tuple[str, object, tuple[()]]]:

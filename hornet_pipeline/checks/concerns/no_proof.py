@@ -17,8 +17,7 @@ def find(change: PassedChange) -> Iterator[Concern]:
     if change.intent.behaviour == "same" and change.verdict.behaviour:
         return  # the comparison is the proof
     before = {finding.id: finding for finding in acceptance.before}
-    own = [check for check in acceptance.checks if not check.of_project]
-    failed = [check for check in own if check.id in acceptance.failed_before]
+    failed = acceptance.proving
     steady = [check for check in failed if not _was_flaky(before[check.id], change.verdict)]
     texts = [text.narrowed for text in change.texts]
     rewritten = [text.path for text in texts if text.old and not only_adds(text.old, text.new)]

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from hornet_pipeline.checks.concerns.change import PassedChange
 from hornet_pipeline.concerns import Concern, ConcernKind
-from hornet_pipeline.manifest.goal import Check
 
 
 def unmeasured_speed(change: PassedChange) -> Iterator[Concern]:
-    if change.intent.asks_for_speed and not any(check.kind == "measure" for check in _failed_before(change)):
+    failed = change.criteria.acceptance.proving
+    if change.intent.asks_for_speed and not any(check.kind == "measure" for check in failed):
         text = (
             "The goal asks for speed, and no check measures a gain. "
             "Add one, such as `{measure: python bench.py, falls_by: 50%}`."
@@ -18,7 +18,7 @@ def unmeasured_speed(change: PassedChange) -> Iterator[Concern]:
 
 def one_model_written_line(change: PassedChange) -> Iterator[Concern]:
     """Code that is to behave as it did is proven by comparing it. A reproduced bug has failed as reported."""
-    failed = _failed_before(change)
+    failed = change.criteria.acceptance.proving
     if len(failed) != 1 or change.intent.behaviour == "same":
         return
     if failed[0].is_hidden and not failed[0].source:
@@ -27,9 +27,3 @@ def one_model_written_line(change: PassedChange) -> Iterator[Concern]:
             f"`{failed[0].label[:200]}`. Add one of your own that fails today."
         )
         yield Concern(ConcernKind.NO_PROOF, text)
-
-
-def _failed_before(change: PassedChange) -> list[Check]:
-    acceptance = change.criteria.acceptance
-    own = [check for check in acceptance.checks if not check.of_project]
-    return [check for check in own if check.id in acceptance.failed_before]

@@ -1,4 +1,4 @@
-"""Reads a request, compares the two versions, and reports a line of JSON. The controller's `Request` has the keys."""
+"""Reads a request, compares the two versions, and reports a line of JSON."""
 
 from __future__ import annotations
 

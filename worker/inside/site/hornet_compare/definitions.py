@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from .values import is_private
+from .values import is_private, last_name
 
 
 class Definition(NamedTuple):
@@ -42,7 +42,7 @@ def definitions_in(fields: Mapping[str, Any], module: str) -> dict[CodeType, Def
     found: dict[CodeType, Definition] = {}
     for definition in _definitions(fields, f"{module}:", fields.get("__name__")):
         code = definition.function.__code__
-        if code not in found or code.co_name == definition.name.rpartition(".")[2].rpartition(":")[2]:
+        if code not in found or code.co_name == last_name(definition.name):
             found[code] = definition
     return found
 

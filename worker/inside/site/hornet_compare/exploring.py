@@ -45,7 +45,7 @@ class Explorer:
         self._wanted: dict[str, set[int]] = {"old": set(), "new": set()}
         for target in request["targets"]:
             self._wanted[target["version"]].update(target["lines"])
-        self._last_news = 0
+        self._values_compared: set[str] = set()
         self._unconfirmed = 0
         self.count = 0
         """Of calls that ran changed code, and were compared."""
@@ -60,18 +60,18 @@ class Explorer:
         deadline = monotonic() + seconds
         self._try_seeds(seconds / 2)
         patience = _CALLS_WITHOUT_NEWS[self.request["is_same"]]
-        attempts = 0
+        attempts = last_news = 0
         while self.request["targets"] and not self.proof and monotonic() < deadline:
-            if attempts - self._last_news > patience:
+            if attempts - last_news > patience:
                 break
             calls = [self._next_call() for _ in range(_BATCH)]
             attempts += _BATCH
             if self._try([call for call in calls if call and size(call) < _MOST_SIZE], 0.2):
-                self._last_news = attempts
+                last_news = attempts
 
     def is_reached(self, target: dict[str, Any]) -> bool:
         version = target["version"]
-        if target["value"] and Value("name", target["value"]) in self._tried:
+        if target["value"] in self._values_compared:
             return True
         if not self._compared[version].isdisjoint(target["lines"]):
             return True
@@ -159,6 +159,8 @@ class Explorer:
     def _count(self, trial: Trial) -> None:
         old, new = trial.old.lines, trial.new.lines
         self.count += not (self._wanted["old"].isdisjoint(old) and self._wanted["new"].isdisjoint(new))
+        if trial.call.kind == "name" and trial.old.state == "returned":
+            self._values_compared.add(trial.call.data)
         self._compared["old"].update(old)
         self._compared["new"].update(new)
 

@@ -10,6 +10,7 @@ from .observing import THEN_RAISES
 from .values import ARGUMENTS, CALLS, COLLECTIONS, NUMBERS, TEXTS, Value, entry_of
 
 _NEARLY_ALL = 0.97
+_UNDEFINED_NAME = ("raises NameError", "raises UnboundLocalError", "throws ReferenceError")
 _FAMILIES = {kind: kind for kind in ("none", "bool", "str", "bytes", "dict", "object", "name", "pickled")}
 _FAMILIES |= dict.fromkeys(NUMBERS, "number") | dict.fromkeys(("list", "tuple", "set", "frozenset"), "items")
 
@@ -48,7 +49,7 @@ class Relations:
             or not (old.is_whole and new.is_whole)
         ):
             return ""
-        if new.seen["result"] in ("raises NameError", "raises UnboundLocalError"):  # no input excuses these
+        if new.seen["result"] in _UNDEFINED_NAME:  # no input excuses that
             return "crash"
         alike = [case for case in self.own if _is_alike(case, trial)]
         if old.state == "returned" and self._was_wrong_throughout(trial):
