@@ -116,3 +116,9 @@ def test_only_what_is_unsettled_is_not_compared(changes):
 def test_settings_and_data_are_named_wherever_they_lie(changes, path, text):
     before, after = ({path: text.format(n), "README.md": f"{n}\n", "docs/a.txt": f"{n}\n"} for n in (1, 2))
     assert compared(changes, before, after) == Behaviour(not_compared=(path,))
+
+
+@pytest.mark.parametrize(("path", "line"), [("a.py", "A = {}\n"), ("a.js", "exports.a = {}\n")])
+def test_a_large_file_is_not_compared(changes, path, line):
+    before, after = ({path: line.format(n) + "\n" * 1_000_000} for n in (1, 2))
+    assert compared(changes, before, after) == Behaviour(not_compared=(path,))

@@ -29,7 +29,7 @@ from hornet_pipeline.source.tree import Tree
 
 _LEAST_SECONDS, _MOST_SECONDS = 5, 60
 """A comparison may take as long as the suite, within these."""
-_MOST_BYTES = 5_000_000
+_MOST_FILE_BYTES, _MOST_BYTES = 1_000_000, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,17 @@ def compare(
 ) -> Behaviour:
     """`calls` are further ones to start from, as code."""
     paths = [path for path in after.changed_from(before) if _may_matter(path, before, after)]
+    small = [
+        path
+        for path in paths
+        if max(len(tree.read(path) or b"") for tree in (before, after)) <= _MOST_FILE_BYTES
+    ]
     # Settings that are written as code, as setup.py is, mean something only to their tool.
-    code = [path for path in paths if not configures_tool(path) and not configures_runner(path)]
+    code = [path for path in small if not configures_tool(path) and not configures_runner(path)]
     python = [path for path in code if path.endswith(".py")]
     javascript = [path for path in code if path.endswith(javascript_changes.SUFFIXES)]
     others = [path for path in paths if path not in python and path not in javascript]
-    same = settled(before, after, others)
+    same = settled(before, after, [path for path in others if path in small])
     others = [path for path in others if path not in same and not says_the_same(before, after, path)]
     found = Behaviour(not_compared=tuple(others))
     for own, language in ((javascript, javascript_changes), (python, python_changes)):

@@ -20,7 +20,7 @@ from hornet_pipeline.languages.python.runtime_code import RuntimeCode, Statement
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.tree import Tree
 
-_MOST_CALLERS, _MOST_CHARS = 40, 1_000_000
+_MOST_CALLERS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class _Module:
 
 
 def code_change(before: Tree, after: Tree, paths: list[str]) -> CodeChange | None:
-    """None if a file does not parse, or is too large."""
+    """None if a file does not parse."""
     change = CodeChange()
     sides: dict[str, dict[str, _Module]] = {"old": {}, "new": {}}
     for index, path in enumerate(paths, 1):
@@ -72,7 +72,7 @@ def code_change(before: Tree, after: Tree, paths: list[str]) -> CodeChange | Non
             folder, name = module_of(tree, path)
             package = name if path.endswith("__init__.py") else name.rpartition(".")[0]
             text = tree.text(path)
-            code = None if text is None or len(text) > _MOST_CHARS else RuntimeCode.parse(text, package)
+            code = None if text is None else RuntimeCode.parse(text, package)
             if code is None:
                 return None
             file = File(path, name, index * FILE_STEP)
