@@ -2,12 +2,14 @@ import gc
 import os
 import shutil
 import venv
+from contextlib import closing
 
 import pytest
 
 from hornet_pipeline.source.store import Store
 from hornet_pipeline.source.tree import Tree
 from support.forked import ForkedProject, Forker
+from support.passed_changes import PassedChanges
 from support.scripted import ScriptedServer
 
 MEMORY_DISK = "/dev/shm"
@@ -54,6 +56,13 @@ def bare_environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     venv.create(folder, symlinks=True)
     return folder
+
+
+@pytest.fixture(scope="session")
+def changes(tmp_path_factory, bare_environment):
+    made = PassedChanges(tmp_path_factory.mktemp("changes"), bare_environment)
+    with closing(made.worker):
+        yield made
 
 
 @pytest.fixture(scope="session")

@@ -115,15 +115,8 @@ class Checker:
             from hornet_pipeline.checks import judge
             from hornet_pipeline.checks.concerns.change import Passed
 
-            if criteria.final:
-                verdict = judge.with_behaviour(
-                    verdict, self.behaviour(tree, criteria, more_calls), criteria.intent
-                )
-            if verdict.passed:
-                concerns = judge.judge(
-                    self.snapshot, tree, criteria.intent, Passed(criteria, verdict, commands)
-                )
-                verdict = judge.with_concerns(verdict, concerns)
+            behaviour = self.behaviour(tree, criteria, more_calls) if criteria.final else None
+            verdict = judge.conclude(self.snapshot, tree, Passed(criteria, verdict, commands), behaviour)
         self.records.add(name, verdict)
         for finding in (*verdict.findings, *verdict.regressions):
             if not finding.passed or finding.id not in _QUIET_GATES:

@@ -70,13 +70,18 @@ def judge(before: Tree, after: Tree, intent: Intent, passed: Passed | None = Non
     return _concerns(change, [rule for rule in RULES if rule.kind == ConcernKind.HARD_CODED])
 
 
-def with_behaviour(verdict: Verdict, behaviour: Behaviour, intent: Intent) -> Verdict:
-    """Where the behaviour is to stay the same, a difference fails the verdict."""
-    refusal = changed_behaviour.refusal(behaviour) if intent.behaviour == "same" else []
-    return replace(verdict, findings=(*verdict.findings, *refusal), behaviour=behaviour)
+def conclude(before: Tree, after: Tree, passed: Passed, behaviour: Behaviour | None = None) -> Verdict:
+    """The verdict with its concerns. Where the behaviour is to stay the same, a difference fails it."""
+    verdict, intent = passed.verdict, passed.criteria.intent
+    if behaviour is not None:
+        refusal = changed_behaviour.refusal(behaviour) if intent.behaviour == "same" else []
+        verdict = replace(verdict, findings=(*verdict.findings, *refusal), behaviour=behaviour)
+        if not verdict.passed:
+            return verdict
+    return _with_concerns(verdict, judge(before, after, intent, replace(passed, verdict=verdict)))
 
 
-def with_concerns(verdict: Verdict, concerns: list[Concern]) -> Verdict:
+def _with_concerns(verdict: Verdict, concerns: list[Concern]) -> Verdict:
     """What is shown to be wrong fails the verdict. What is only doubted stays a concern."""
     for concern in concerns:
         if isinstance(concern, Disproof):

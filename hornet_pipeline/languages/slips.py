@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 PRINT, BREAKPOINT = "print", "breakpoint"
 """The subjects of `Slips.debugging`."""
@@ -40,9 +41,16 @@ class Slips:
 
     def has_more_dead_code(self, old: "Slips") -> bool:
         """Whether this text leaves a variable unread, or a statement out of reach, that the old one did not."""
-        if self.unread_names() - old.unread_names():
-            return True
-        return len(list(self.unreachable())) > len(list(old.unreachable()))
+        return bool(self._unread - old._unread) or self._unreachable_count > old._unreachable_count
+
+    # A search holds hundreds of versions against one old text.
+    @cached_property
+    def _unread(self) -> set[str]:
+        return self.unread_names()
+
+    @cached_property
+    def _unreachable_count(self) -> int:
+        return len(list(self.unreachable()))
 
     def debugging(self) -> Iterator[Slip]:
         return iter(())

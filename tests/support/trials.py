@@ -8,7 +8,7 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.concerns.change import Passed
 from hornet_pipeline.checks.criteria import Criteria, run_checks
 from hornet_pipeline.checks.findings import Baseline
-from hornet_pipeline.checks.judge import judge, with_concerns
+from hornet_pipeline.checks.judge import conclude
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.checks.verdict import check_tree
@@ -58,8 +58,7 @@ class Trial:
         verdict = check_tree(commands, tree, self._criteria)
         if not verdict.passed:
             return verdict
-        passed = Passed(self._criteria, verdict, commands)
-        return with_concerns(verdict, judge(self.snapshot, tree, self._criteria.intent, passed))
+        return conclude(self.snapshot, tree, Passed(self._criteria, verdict, commands))
 
     def failure(self, files, timeout=60):
         """The label and the detail of the first finding that the change fails."""

@@ -45,12 +45,13 @@ def compare(
     before: Tree, after: Tree, criteria: Criteria, commands: CommandRunner, calls: Sequence[str] = ()
 ) -> Behaviour:
     """`calls` are further ones to start from, as code."""
-    paths = [path for path in after.changed_from(before) if _may_matter(path, before, after)]
-    small = [
-        path
-        for path in paths
-        if max(len(tree.read(path) or b"") for tree in (before, after)) <= _MOST_FILE_BYTES
-    ]
+    sizes = {
+        path: max(len(tree.read(path) or b"") for tree in (before, after))
+        for path in after.changed_from(before)
+        if _may_matter(path)
+    }
+    paths = [path for path, size in sizes.items() if size]
+    small = [path for path in paths if sizes[path] <= _MOST_FILE_BYTES]
     # Settings that are written as code, as setup.py is, mean something only to their tool.
     code = [path for path in small if not configures_tool(path) and not configures_runner(path)]
     python = [path for path in code if path.endswith(".py")]
@@ -119,12 +120,10 @@ def _labels(targets: list[Target]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(labels))
 
 
-def _may_matter(path: str, before: Tree, after: Tree) -> bool:
+def _may_matter(path: str) -> bool:
     if is_test(path) or (is_prose(path) and is_document(path)):
         return False
-    return not path.endswith((".pyi", ".d.ts", ".d.mts", ".d.cts")) and bool(
-        before.read(path) or after.read(path)
-    )
+    return not path.endswith((".pyi", ".d.ts", ".d.mts", ".d.cts"))
 
 
 def _run(

@@ -1,7 +1,7 @@
 """One change, judged as a build judges its final candidate."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from benchmarks.behaviour import cache
 from benchmarks.behaviour.projects import project
@@ -35,17 +35,6 @@ class Result:
     behaviour: Behaviour | None = None
 
 
-def judged(change, before, after, passed):
-    """All that is measured, as `Checker.judge` does it once the checks have passed."""
-    intent = passed.criteria.intent
-    verdict = judge.with_behaviour(
-        passed.verdict, compare(before, after, passed.criteria, passed.commands), intent
-    )
-    if not verdict.passed:
-        return verdict
-    return judge.with_concerns(verdict, judge.judge(before, after, intent, replace(passed, verdict=verdict)))
-
-
 def result_of(box, change, *, afresh=False):
     """Baselines, and the verdicts of the checks, are taken from the cache unless `afresh`."""
     files = project(box, change.package, change.version)
@@ -62,7 +51,8 @@ def result_of(box, change, *, afresh=False):
     for tree in (before, after):  # In a build, the worker has both by now.
         commands.run(tree, "true")
     start = time.monotonic()
-    verdict = judged(change, before, after, Passed(criteria, verdict, commands))
+    behaviour = compare(before, after, criteria, commands)
+    verdict = judge.conclude(before, after, Passed(criteria, verdict, commands), behaviour)
     seconds = time.monotonic() - start
     notes = _failures(verdict) or [(str(concern.kind), concern.text) for concern in verdict.concerns]
     outcome = "refused" if not verdict.passed else "concern" if notes else "clean"

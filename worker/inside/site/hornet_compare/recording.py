@@ -17,7 +17,7 @@ from typing import Any
 from . import ROOT
 from .capturing import MOST_SIZE, Capturer
 from .definitions import Definition, definitions_in, is_public
-from .values import Value, scalar, setting, size
+from .values import Value, last_name, scalar, setting, size
 
 _CAPTURED_IN_A_TEST, _ALWAYS_KEPT, _KEPT_IN_A_TEST, _KEPT_OF_OTHERS = 30, 120, 2, 4
 """For each function. Calls that never meet watched code only supply objects and arguments."""
@@ -202,9 +202,9 @@ class Recorder:
                 raise LookupError("a subclass has called it")
             return capturer.call_of(owner, arguments), subject
         if kind == "classmethod" and (owner := capturer.name_of(subject)):
-            return Value("call", f"{owner}.{name.rpartition('.')[2]}", tuple(arguments)), None
+            return Value("call", f"{owner}.{last_name(name)}", tuple(arguments)), None
         if owner := capturer.name_of(type(subject)):
-            name = f"{owner}.{name.rpartition('.')[2]}"
+            name = f"{owner}.{last_name(name)}"
         if kind == "setter":
             return setting(name, capturer.capture(subject), arguments[0].parts[0]), subject
         kind = "attribute" if kind == "property" else "method"

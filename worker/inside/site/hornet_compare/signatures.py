@@ -8,7 +8,7 @@ from enum import Enum
 from typing import Any
 
 from .definitions import is_public, kind_of
-from .values import NONE, Value, scalar
+from .values import NONE, Value, last_name, scalar
 
 _SAMPLES: dict[str, tuple[object, ...]] = {
     "int": (1, 0, 3),
@@ -44,7 +44,7 @@ def signature(name: str, owner: Any, found: Any) -> dict[str, Any]:
     """`owner` is the module or class in which `name` was `found`."""
     kind = "class" if isinstance(found, type) else "function"
     if isinstance(owner, type) and kind != "class" and not isinstance(found, Enum):
-        kind = kind_of(inspect.getattr_static(owner, name.rpartition(".")[2]))
+        kind = kind_of(inspect.getattr_static(owner, last_name(name)))
     elif not callable(found):
         kind = "constant"
     try:
