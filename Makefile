@@ -5,6 +5,7 @@ BIN := $(VENV)/bin
 SYSTEM := git:git bwrap:bubblewrap libgomp.so.1:libgomp1 ensurepip:python3-venv
 SYSTEM_FOR_TESTS := $(SYSTEM) sshd:openssh-server node:nodejs npm:npm gpg:gnupg chromium:chromium
 SYSTEM_FOR_TESTS += podman:podman runc:runc slirp4netns:slirp4netns
+SYSTEM_FOR_TESTS += redis-server:redis-server pg_virtualenv:postgresql gcc:gcc
 JS_RUNNERS := $(foreach runner,jest vitest,tests/toolchains/npm/$(runner)/node_modules/.installed)
 
 # Nothing is compiled when it is installed, so Python must be free to keep what it compiles.

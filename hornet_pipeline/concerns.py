@@ -29,6 +29,7 @@ class ConcernKind(StrEnum):
     BROKEN_EXAMPLE = "broken_example"
     LONG_SHOT = "long_shot"
     PARTIAL_FIX = "partial_fix"
+    STALE_ENVIRONMENT = "stale_environment"
 
 
 @dataclass(frozen=True)

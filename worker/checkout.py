@@ -8,8 +8,9 @@ import shutil
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from .blobs import Blobs, blob_id, write_whole
+from .blobs import Blobs, blob_id
 
 EXECUTABLE, LINK = "100755", "120000"
 Entry = tuple[str, str]
@@ -33,28 +34,83 @@ def _is_dependencies(folder: str) -> bool:
     return folder.endswith("/node_modules") or any(os.path.exists(f"{folder}/{mark}") for mark in marks)
 
 
+class Made(NamedTuple):
+    """What setup has made."""
+
+    made: dict[str, Entry]
+    """Files, which are restored like the project's own."""
+    times: dict[str, int]
+    """When it made them. With a later time, make or Cargo would take them for up to date."""
+    installed: list[str]
+    """Folders of packages: too large to walk, and read-only afterwards."""
+    folders: list[str]
+    """Empty ones."""
+    replaces: dict[str, str]
+    """The project's own files that it wrote anew, each with the blob that it found there."""
+    copied: list[str]
+    """The places of the user's own environments, where a copy stands in for one."""
+    store: str
+    """The key of the environment that owns its home, its folders of packages and its copies."""
+
+    @classmethod
+    def read(cls, record: Path, required: bool = False) -> "Made":
+        saved = json.loads(record.read_bytes()) if required or record.exists() else {}
+        saved["made"] = {path: tuple(entry) for path, entry in saved.get("made", {}).items()}
+        return cls({}, {}, [], [], {}, [], "base")._replace(**saved)
+
+    def without(self, paths: list[str]) -> "Made":
+        gone = set(paths)
+        return self._replace(
+            made={path: entry for path, entry in self.made.items() if path not in gone},
+            folders=[folder for folder in self.folders if f"{folder}/" not in gone],
+        )
+
+
 class Checkout:
-    def __init__(self, goal: Path, blobs: Blobs, mount_points: list[str]) -> None:
+    def __init__(self, goal: Path, blobs: Blobs, unwalked: list[str]) -> None:
         self.root = str(goal / "project")
         self.blobs = blobs
-        self._mount_points = mount_points
-        self._record = goal / "setup.json"
-        self._made: dict[str, Entry] = {}
-        """Files that setup made: restored like the project's own."""
-        self._times: dict[str, int] = {}
-        """When setup made them. With a later time, make or Cargo would take them for up to date."""
-        self._installed: list[str] = []
-        """Environments that setup made: too large to walk, and read-only afterwards."""
-        self._folders: list[str] = []
-        """Empty folders that setup made."""
+        self.made = Made.read(goal / "setup.json")
+        self.writes = 0
+        """How often `restore` has had something to do."""
+        self._unwalked = unwalked
+        self._tree: dict[str, Entry] = {}
         self._wanted: dict[str, Entry] = {}
+        """The tree, and what setup has made."""
         self._stamps: dict[str, int] = {}
         """Change times, which no process can set, of the files known to be right."""
         self._dirty: set[str] = set()
         self._strays: list[str] = []
 
     def dependencies(self) -> list[str]:
-        return [path for path in self._installed if not os.path.islink(f"{self.root}/{path}")]
+        return [path for path in self.made.installed if not os.path.islink(f"{self.root}/{path}")]
+
+    def unwalked(self) -> list[str]:
+        return [*self.made.installed, *self._unwalked]
+
+    def files(self) -> list[str]:
+        return list(self._wanted)
+
+    def blob_in_tree(self, path: str) -> str:
+        return self._tree[path][1] if path in self._tree else ""
+
+    def use(self, made: Made) -> None:
+        """Another environment's files in place of this one's."""
+        before, self.made = self.made, made
+        self._strays += before.folders
+        for path in before.made.keys() | made.made.keys():
+            self._decide(path)
+
+    def _decide(self, path: str) -> None:
+        entry = self._tree.get(path)
+        if entry is None or self.made.replaces.get(path) == entry[1]:
+            entry = self.made.made.get(path, entry)
+        if entry != self._wanted.get(path):
+            self._dirty.add(path)
+        if entry:
+            self._wanted[path] = entry
+        else:
+            self._wanted.pop(path, None)
 
     def wanted(self, path: str) -> "Entry | None":
         return self._wanted.get(path)
@@ -71,7 +127,7 @@ class Checkout:
         self._dirty.update(paths)
 
     def is_from_setup(self, path: str) -> bool:
-        return path in self._made and self._wanted.get(path) == self._made[path]
+        return path in self.made.made and self._wanted.get(path) == self.made.made[path]
 
     def want(self, entries: "dict[str, list[str] | None]", whole: bool) -> list[str]:
         """Set the tree, or change it. Returns the blobs that must be sent."""
@@ -79,18 +135,13 @@ class Checkout:
             raise ValueError("a path leaves the project")
         if whole:
             os.makedirs(self.root, exist_ok=True)
-            saved = json.loads(self._record.read_bytes()) if self._record.exists() else {}
-            self._made = {path: (mode, blob) for path, (mode, blob) in saved.get("made", {}).items()}
-            self._times = saved.get("times", {})
-            self._installed = saved.get("installed", [])
-            self._folders = saved.get("folders", [])
-            self._wanted, self._stamps = dict(self._made), {}
+            self._tree, self._wanted, self._stamps = {}, dict(self.made.made), {}
         for path, entry in entries.items():
-            self._dirty.add(path)
-            if entry or path in self._made:
-                self._wanted[path] = (entry[0], entry[1]) if entry else self._made[path]
+            if entry:
+                self._tree[path] = (entry[0], entry[1])
             else:
-                self._wanted.pop(path, None)
+                self._tree.pop(path, None)
+            self._decide(path)
         if whole:
             self._stamps = {
                 p: s.st_ctime_ns for p, s in self._walk() if self._entry(p, s) == self._wanted.get(p)
@@ -109,10 +160,11 @@ class Checkout:
         return sorted(self._dirty, key=lambda path: (path not in self._wanted, path))
 
     def distrust(self) -> None:
-        if self._wanted:
+        if self._tree and os.path.isdir(self.root):
             self.inspect()
 
     def restore(self) -> None:
+        self.writes += bool(self._dirty)
         for path in sorted(self._dirty):
             self._stamps.pop(path, None)
             if self.is_real(os.path.dirname(path)):
@@ -120,29 +172,41 @@ class Checkout:
                 if path not in self._wanted:
                     self._strays.append(os.path.dirname(path))
         for folder in self._strays:
-            while folder and folder not in self._folders and self._remove_if_empty(folder):
+            while folder and folder not in self.made.folders and self._remove_if_empty(folder):
                 folder = os.path.dirname(folder)
         for path in self._dirty & self._wanted.keys():
             self._write(path, *self._wanted[path])
+        for folder in self.made.folders:
+            if self.is_real(folder) and not os.path.lexists(f"{self.root}/{folder}"):
+                os.makedirs(f"{self.root}/{folder}")
         self._dirty, self._strays = set(), []
 
-    def adopt(self) -> None:
-        """Keep what a setup command made, whatever later commands do to it."""
-        self._installed = [path for path in self._installed if os.path.isdir(f"{self.root}/{path}")]
-        for path, status in self._walk(find_installed=True):
-            if path in self._made or path not in self._wanted:
-                entry = self._entry(path, status, keep=True)
-                if entry:
-                    self._made[path] = self._wanted[path] = entry
-                    self._stamps[path] = status.st_ctime_ns
-                    self._times[path] = status.st_mtime_ns
-        self._folders = sorted(set(self._strays))
-        record = {"made": self._made, "installed": self._installed, "folders": self._folders}
-        record["times"] = self._times
-        write_whole(self._record, json.dumps(record).encode(), durable=True)
+    def adopt(self, installs: bool, may_replace: bool) -> list[str]:
+        """Keep what a setup command made, whatever later commands do to it. Returns that; a folder ends in `/`."""
+        made, new = self.made, []
+        made.installed[:] = [path for path in made.installed if os.path.isdir(f"{self.root}/{path}")]
+        found = dict(self._walk(find_installed=installs))
+        for path, status in found.items():
+            own = self._tree.get(path)
+            if self._stamps.get(path) == status.st_ctime_ns or (own and not may_replace):
+                continue
+            entry = self._entry(path, status, keep=True)
+            if entry and entry != own:
+                made.made[path] = self._wanted[path] = entry
+                made.times[path] = status.st_mtime_ns
+                self._stamps[path] = status.st_ctime_ns
+                new.append(path)
+                if own:
+                    made.replaces[path] = own[1]
+        for path in made.made.keys() - found.keys():
+            del made.made[path]
+            self._decide(path)
+        new += [f"{folder}/" for folder in set(self._strays) - set(made.folders)]
+        made.folders[:] = sorted(set(self._strays))
+        return new
 
     def _walk(self, find_installed: bool = False) -> Iterator[tuple[str, os.stat_result]]:
-        skipped = {*self._installed, *self._mount_points}
+        skipped = set(self.unwalked())
         pending = [""]
         while pending:
             folder = pending.pop()
@@ -161,7 +225,7 @@ class Checkout:
                     elif path in skipped:
                         continue
                     elif find_installed and self.is_new(path) and _is_dependencies(f"{self.root}/{path}"):
-                        self._installed.append(path)
+                        self.made.installed.append(path)
                     else:
                         pending.append(f"{path}/")
             finally:
@@ -186,6 +250,13 @@ class Checkout:
             self.is_real(os.path.dirname(folder)) and not os.path.islink(f"{self.root}/{folder}")
         )
 
+    def remove_links_to(self, path: str) -> None:
+        """Any that a command has left in place of this folder, or of one above it."""
+        if path:
+            self.remove_links_to(os.path.dirname(path))
+            if os.path.islink(f"{self.root}/{path}"):
+                os.unlink(f"{self.root}/{path}")
+
     def _remove_if_empty(self, folder: str) -> bool:
         if not self.is_real(folder):
             return False
@@ -206,6 +277,6 @@ class Checkout:
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
             with open(os.open(file, flags, 0o755 if mode == EXECUTABLE else 0o644), "wb") as written:
                 written.write(data)
-            if self.is_from_setup(path) and path in self._times:
-                os.utime(file, ns=(self._times[path], self._times[path]))
+            if self.is_from_setup(path) and path in self.made.times:
+                os.utime(file, ns=(self.made.times[path],) * 2)
         self._stamps[path] = os.lstat(file).st_ctime_ns

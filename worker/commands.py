@@ -14,6 +14,7 @@ from typing import IO, Any
 
 from . import runner_reports, scripts
 from .checkout import remove
+from .inside import services
 from .launch import Place
 
 KEPT_OUTPUT, MAX_OUTPUT, MAX_REPORT = 64 << 10, 32 << 20, 24 << 20
@@ -45,7 +46,7 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
     # These two are for the worker. The command never learns what is looked for in its output.
     env = dict(request["env"])
     sought = json.loads(env.pop("HORNET_SOUGHT", "[]"))
-    after_failure = env.pop("HORNET_AFTER_FAILURE", "stop" if request["keep"] else None)
+    after_failure = env.pop("HORNET_AFTER_FAILURE", "stop" if request["makes"] else None)
     request = request | {"env": env}
     if after_failure:
         request["command"] = scripts.strict(request["command"], go_on=after_failure == "go on")
@@ -57,7 +58,7 @@ def run(place: Place, request: dict[str, Any], dependencies: list[str], linger: 
         )
         with process:
             try:
-                output, stopped = _read(process, started + request["timeout"], linger)
+                output, stopped = _read(process, request["timeout"], linger, bool(request["services"]))
             finally:
                 process.kill()
                 process.wait()
@@ -103,9 +104,12 @@ def _start(
         )
 
 
-def _read(process: "subprocess.Popen[bytes]", deadline: float, linger: bool) -> "tuple[bytes, str | None]":
-    """The output, and the cap that stopped the command, if one did."""
+def _read(
+    process: "subprocess.Popen[bytes]", timeout: float, linger: bool, has_services: bool
+) -> "tuple[bytes, str | None]":
+    """The output, and the cap that stopped the command, if one did. Its time starts when the services are ready."""
     assert process.stdout
+    deadline = time.monotonic() + (2 * services.PATIENCE if has_services else timeout)
     pipe, controller = process.stdout.fileno(), sys.stdin.fileno()
     watched = [pipe] if linger else [pipe, controller]
     output, stopped = bytearray(), None
@@ -119,6 +123,9 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float, linger: bool) -> 
             if not chunk:
                 watched.remove(pipe)
             output += chunk
+            if has_services and output.startswith(services.READY):
+                del output[: len(services.READY)]
+                deadline, has_services = time.monotonic() + timeout, False
         elif ended:
             break
         if len(output) > MAX_OUTPUT:

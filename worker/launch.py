@@ -1,7 +1,9 @@
 """The command line and environment that start a command, in bubblewrap or in a dedicated guest."""
 
 import glob
+import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,7 @@ from typing import Any, NamedTuple
 
 from .caches import GO_CACHE
 from .checkout import remove
+from .repository import OBJECTS
 from .variables import Secrets, joined
 
 INSIDE = Path(__file__).parent / "inside"
@@ -26,9 +29,11 @@ _ETC = (
     *("java", "java-*", "java[0-9]*", "maven/m2.conf", "maven/logging", "m2.conf"),
 )
 # With no network, these say what is missing at once, and do not wait for a server.
-_OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "UV_OFFLINE": "1"}
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "UV_OFFLINE": "1", "npm_config_offline": "true"}
 _NETWORK = ("/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/pki/tls/certs", "/etc/pki/ca-trust")
-_TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".astro")
+TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".astro")
+HOME_CACHES = (".cache", ".npm")
+_PLAIN_USER = 1000
 _can_overlay: dict[int, bool] = {}
 """By device, since it depends on the file system as well as on bubblewrap and the kernel."""
 
@@ -119,7 +124,7 @@ def _link(source: str, farm: Path, packages: str) -> None:
     farm.mkdir(parents=True)
     with os.scandir(source) as entries:
         for entry in entries:
-            if entry.name in _TOOL_CACHES:
+            if entry.name in TOOL_CACHES:
                 continue
             if entry.is_symlink():  # it may lead to a package of the workspace, and so to the candidate
                 (farm / entry.name).symlink_to(os.readlink(entry.path))
@@ -144,6 +149,18 @@ class Place(NamedTuple):
     """The places among the mounts that hold dependencies, and so take writes."""
     variables: dict[str, str]
     secrets: Secrets
+    has_services: bool
+    copies: tuple[str, ...] = ()
+    """The places among the mounts where a copy stands in for the user's own. Setup may write to those."""
+
+    def with_copies(self, copies: dict[str, str], shown: list[str]) -> "Place":
+        """`shown` are more paths for one command to read."""
+        mounts = [[copies.get(target, source), target] for source, target in self.mounts]
+        return self._replace(mounts=[*([path, path] for path in shown), *mounts], copies=tuple(copies))
+
+    @property
+    def git_objects(self) -> str:
+        return f"/hornet/{OBJECTS}" if self.sandboxed else str(self.folder / OBJECTS)
 
     @property
     def project(self) -> Path:
@@ -207,7 +224,9 @@ class Place(NamedTuple):
             "HORNET_LENT": "/hornet/lent" if self.sandboxed else str(self.lent),
             "HORNET_REPORT": "/hornet/report" if self.sandboxed else str(report),
         }
-        given = joined(usual, self.variables | self.secrets.values)
+        if request["services"]:
+            own["HORNET_SERVICES"] = json.dumps(request["services"])
+        given = joined(usual | request["defaults"], self.variables | self.secrets.values)
         return joined(joined(given, own), dict(request["env"]))
 
     def _after_setup(self, prefix: Path) -> dict[str, str]:
@@ -228,10 +247,13 @@ class Place(NamedTuple):
 
     def command(self, request: dict[str, Any], report: Path, dependencies: list[str]) -> list[str]:
         limits = [f"--data={MEMORY_BYTES}", f"--fsize={FILE_BYTES}", f"--nproc={PROCESSES}", "--core=0"]
-        shell = ["/usr/bin/prlimit", *limits, "/bin/sh", "-c", request["command"]]
+        line = request["command"]
+        if request["services"]:
+            line = f'exec "$HORNET_PYTHON" -I -S "$HORNET_INSIDE/services.py" {shlex.quote(line)}'
+        shell = ["/usr/bin/prlimit", *limits, "/bin/sh", "-c", line]
         if not os.path.exists(shell[0]):  # as in Alpine and other small images
             caps = f"ulimit -d {MEMORY_BYTES // 1024}; ulimit -f {FILE_BYTES // 512}; ulimit -c 0"
-            shell = ["/bin/sh", "-c", f'{caps}; exec /bin/sh -c "$0"', request["command"]]
+            shell = ["/bin/sh", "-c", f'{caps}; exec /bin/sh -c "$0"', line]
         (self.folder / "home").mkdir(exist_ok=True)
         return [*self._sandbox(request, report, dependencies), *shell] if self.sandboxed else shell
 
@@ -240,13 +262,23 @@ class Place(NamedTuple):
         arguments += self._home(request["keep"])
         for path in (*_system_settings(), *(_NETWORK if request["network"] else ())):
             arguments += ["--ro-bind-try", path, path]
+        user, group = os.getuid(), os.getgid()
+        if self.has_services:
+            arguments += [*_tmpfs("/run"), "--dir", "/run/postgresql", "--symlink", "/run", "/var/run"]
+            if user == 0:  # databases refuse to run as root
+                user = group = _PLAIN_USER
+                arguments += ["--uid", str(user), "--gid", str(group)]
         for name, text in (
             ("hosts", "127.0.0.1 localhost hornet\n::1 localhost\n"),
-            ("passwd", f"hornet:x:{os.getuid()}:{os.getgid()}::{HOME}:/bin/sh\n"),
-            ("group", f"hornet:x:{os.getgid()}:\n"),
+            ("passwd", f"hornet:x:{user}:{group}::{HOME}:/bin/sh\n"),
+            ("group", f"hornet:x:{group}:\n"),
         ):
             (self.folder / name).write_text(text)
             arguments += ["--ro-bind", str(self.folder / name), f"/etc/{name}"]
+        for path, text in request["settings"].items():
+            file = self.folder / os.path.basename(path)
+            file.write_text(text, encoding="utf-8")
+            arguments += ["--ro-bind", str(file), path]
         if request["network"]:
             arguments.append("--share-net")
         mounts = [(source, _in_sandbox(target)) for source, target in self.mounts]
@@ -258,6 +290,7 @@ class Place(NamedTuple):
             arguments += ["--symlink", REMOTE_ROOT, "/project"]  # where an older Hornet's setup installed
         if self.lent.is_dir():
             mounts.append((str(self.lent), "/hornet/lent"))
+        mounts.append((str(self.folder / OBJECTS), self.git_objects))
         if not request["keep"]:
             mounts += [(str(self.project / path), f"{self.root}/{path}") for path in dependencies]
             takes_writes += [f"{self.root}/{path}" for path in dependencies]
@@ -279,6 +312,8 @@ class Place(NamedTuple):
         return [*arguments, "--remount-ro", "/", "--chdir", self.root]
 
     def _writable(self, source: str, target: str, number: int, is_setup: bool) -> "list[str] | None":
+        if is_setup and target in self.copies:
+            return ["--bind", source, target]
         # Setup must fail, rather than install into an overlay that is gone when it ends.
         mount = None if is_setup else _overlay(source, target)
         if mount is None and target.endswith("/node_modules"):
@@ -292,6 +327,10 @@ class Place(NamedTuple):
             return ["--bind", str(home), HOME]
         arguments = _tmpfs(HOME)
         for child in home.iterdir():
-            if child.name not in (".cache", ".npm") and not child.is_symlink():
+            if child.is_symlink():
+                continue
+            if child.name not in HOME_CACHES:
                 arguments += ["--ro-bind", str(child), f"{HOME}/{child.name}"]
+            elif child.is_dir():  # its tools must write there, or else do without it
+                arguments += _overlay(str(child), f"{HOME}/{child.name}") or []
         return arguments

@@ -16,10 +16,16 @@ from . import changes, commands, launch, runner_reports, spares
 from .blobs import Blobs, write_whole
 from .caches import Caches, Use
 from .checkout import Checkout, remove
+from .environments import BASE, Environments
+from .reads import Reads
+from .repository import Commit, Repository
 from .variables import Secrets
 
 Message = dict[str, Any]
-_REQUESTS = ("hello", "lend", "renew", "want", "store", "piece", "receipt", "run", "release", "forget")
+_REQUESTS = (
+    *("hello", "lend", "renew", "want", "store", "piece", "receipt", "run", "release", "forget"),
+    *("has_commit", "commit", "environment", "begin", "seal"),
+)
 
 
 def _name(text: str) -> str:
@@ -53,9 +59,13 @@ class Goal:
             writable=request["writable"],
             variables=dict(request["variables"]),
             secrets=Secrets(request["secrets"]),
+            has_services=request["has_services"],
         )
-        self.checkout = Checkout(self.folder, self.blobs, self.place.mount_points())
+        unwalked = self.place.mount_points() + ([".git"] if request["has_repository"] else [])
+        self.checkout = Checkout(self.folder, self.blobs, unwalked)
         self.caches = Caches(self.folder, self.checkout)
+        self.environments = Environments(self.folder, self.checkout)
+        self.repository = Repository(self.folder, self.checkout)
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:
@@ -67,6 +77,7 @@ class Goal:
                 lock.truncate(0)
                 lock.write(self.token)
                 lock.flush()
+                self.environments.load()
                 self.checkout.distrust()
             yield
 
@@ -93,8 +104,10 @@ class Goal:
         if before != request["inputs"]:
             if before is not None:
                 # Under a new identity, no receipt stands for a setup command any more.
+                self.environments.discard()
                 for name in ("identity", "setup.json", "project", "home"):
                     remove(self.folder / name)
+                self.environments.load()
                 spares.mark(self.folder, self.kind or "")
             write_whole(record, request["inputs"].encode())
         return {"workspace": self._identity()}
@@ -126,6 +139,28 @@ class Goal:
             self.blobs.add(data)
         return {}
 
+    def has_commit(self, request: Message) -> Message:
+        return {"holds": self.repository.holds(request["key"])}
+
+    def commit(self, request: Message) -> Message:
+        self.environments.enter(BASE)
+        self.repository.save(request["key"], Commit(request["tag"], request["paths"]))
+        return {}
+
+    def environment(self, request: Message) -> Message:
+        return {"note": self.environments.note(_name(request["key"]))}
+
+    def begin(self, request: Message) -> Message:
+        mounts = self.place.mounts
+        sources = {place: source for source, place in mounts if place in request["copies"]}
+        self.environments.begin(_name(request["key"]), request, sources)
+        return {}
+
+    def seal(self, request: Message) -> Message:
+        self._flush()
+        self.environments.seal(_name(request["key"]), request["note"])
+        return {}
+
     def receipt(self, request: Message) -> Message:
         name = _name(request["id"])
         try:
@@ -137,17 +172,18 @@ class Goal:
         known = self.receipt(request)
         if known["state"] == "done" or (known["state"] == "started" and request["once"]):
             return known
-        name, keep = _name(request["id"]), request["keep"]
+        name = _name(request["id"])
+        self.environments.enter(_name(request["environment"]))
         use = None
         if request["cache"]:  # compiled code holds the path that it was built at
             use = Use(**request["cache"] | {"key": request["cache"]["key"] + self.place.root})
         self.caches.prepare(use)
-        write_whole(self.receipts / f"{name}.started", b"", durable=request["once"])
-        result = commands.run(self.place, request, self.checkout.dependencies(), self.linger)
+        if request["commit"]:
+            self.repository.prepare(Commit(**request["commit"]), self.place.git_objects, request["makes"])
+        started = self.receipts / f"{name}.started"
+        write_whole(started, b"", durable=request["once"])
+        result = self._make(request, started) if request["makes"] else self._run(request)
         self.caches.put_away(use, has_ended=not result["stopped"])
-        if keep:
-            self.checkout.adopt()
-            self._flush()
         touched = self.checkout.inspect()
         private = self.place.secrets
         if private.values:
@@ -166,6 +202,22 @@ class Goal:
         write_whole(self.receipts / f"{name}.json", json.dumps(result).encode(), durable=request["once"])
         return {"state": "done", "result": result}
 
+    def _run(self, request: Message) -> Message:
+        place = self.place.with_copies(self.environments.copies(), request["shown"])
+        return commands.run(place, request, self.checkout.dependencies(), self.linger)
+
+    def _make(self, request: Message, started: Path) -> Message:
+        """Runs a command whose products are kept, and says what they were made from."""
+        with Reads(self.checkout.root, self.checkout.files()) as reads:
+            result = self._run(request)
+        made = self.environments.adopt(installs=request["keep"])
+        self._flush()
+        installs = request["keep"] and self.environments.has_changed_store(since=started.stat().st_ctime_ns)
+        opened = {path: self.checkout.blob_in_tree(path) for path in reads.opened}
+        return result | {
+            "trace": {"opened": opened, "listed": reads.listings(), "made": made, "installs": installs}
+        }
+
     def _flush(self) -> None:
         """A guest's power can be cut, and installed files are not checked again once they are vouched for."""
         if not self.place.sandboxed:
@@ -173,6 +225,7 @@ class Goal:
 
     def release(self, request: Message) -> Message:
         """Leave the folder, with what setup made and its receipts, for the next goal of this kind."""
+        self.environments.enter(BASE)
         for receipt in self.receipts.iterdir():
             if receipt.stem not in request["setups"]:
                 receipt.unlink()

@@ -60,6 +60,8 @@ def _empty(spare: Path, blobs: Blobs) -> None:
     with contextlib.suppress(ValueError):  # the next goal to take it finds out the same
         checkout.restore()
     Caches(held, checkout).discard()
+    remove(held / "git" / "key")
+    remove(held / "git")
     (held / "emptied").touch()
     held.rename(spare)
 

@@ -1,18 +1,17 @@
 """Checking a run's trees in its worker. It needs no model, so apply, verify and doctor use it alone."""
 
 import os
-import posixpath
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria
-from hornet_pipeline.checks.failures import summarize
-from hornet_pipeline.checks.findings import Baseline, Behaviour, Verdict, flaky_message
+from hornet_pipeline.checks.environment.environments import Environments
+from hornet_pipeline.checks.environment.making import Maker
+from hornet_pipeline.checks.findings import Baseline, Behaviour, Finding, Verdict, flaky_message
 from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.checks.protected_files import judges_of
 from hornet_pipeline.checks.testing.suite import Tests
@@ -20,32 +19,20 @@ from hornet_pipeline.checks.verdict import check_tree
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, Note, Reporter
-from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, PLAN, comparison, needless_files
-from hornet_pipeline.evidence.run import Deliverable, Plan, Run
+from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, COMPLETION, PLAN, comparison, needless_files
+from hornet_pipeline.evidence.run import Completion, Deliverable, Plan, Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.languages.table import is_code
-from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.source.scope import Protection, Scope, is_glob
+from hornet_pipeline.source.snapshot import is_in_repository, nearest_tag
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import Command, Worker
+from hornet_pipeline.workers.client import Repository, Worker
 
 MoreCalls = Callable[[Tree, Behaviour], Sequence[str]]
 """Gives calls, as code, for the lines that a comparison has not reached."""
-SETUP_TIMEOUT = 1800
 _QUIET_GATES = ("scope", "change", "honest", "intact")
-_DEPENDENCY_LIST = re.compile(
-    r"""(^|/)(
-        [^/]*(requirements|constraints)[^/]*(/[^/]+)?\.(txt|in) | pyproject\.toml | setup\.(py|cfg) | Pipfile
-      | pylock[^/]*\.toml | environment\.ya?ml | \.python-version | [^/]+\.(lock|lockb|lockfile)
-      | package(-lock)?\.json | npm-shrinkwrap\.json | pnpm-(lock|workspace)\.yaml | \.nvmrc
-      | Cargo\.toml | rust-toolchain(\.toml)? | go\.(mod|sum|work)
-      | pom\.xml | (build|settings)\.gradle(\.kts)? | libs\.versions\.toml
-      | Gemfile | [^/]+\.(gemspec|csproj) | composer\.json
-    )$""",
-    re.VERBOSE,
-)
 
 
 @dataclass(frozen=True)
@@ -77,18 +64,28 @@ class Checker:
         self.report = report
         self._open_worker = open_worker
         self._worker: Worker | None = None
-        self._is_set_up = False
+        self._environments: Environments | None = None
+        self._source_now: Tree | None = None
 
     @property
     def worker(self) -> Worker:
         """A worker that is isolated and set up."""
         # Not a cached_property: in Python 3.11 all checkers would wait for one's setup.
-        if self._worker is None or not self._is_set_up:
+        if self._worker is None or self._environments is None:
             self._worker = self._open_worker()
-            self._worker.check()
-            self._set_up(self._worker)
-            self._is_set_up = True
+            self._environments = self._set_up(self._worker)
+            self._worker.environment_for = self._environments.of
         return self._worker
+
+    @property
+    def environments(self) -> Environments:
+        assert self.worker and self._environments
+        return self._environments
+
+    def start_from(self, source_now: Tree) -> None:
+        """For checks on the source as the user has it now, whose environment is no longer the snapshot's."""
+        assert self._environments is None
+        self._source_now = source_now
 
     def commands(self, label: str, *, cached: bool = False) -> CommandRunner:
         """`cached` lets them use build caches, which no final verdict may."""
@@ -110,7 +107,7 @@ class Checker:
     ) -> Verdict:
         """Judges the tree, saves the verdict as the record `name`, and reports its findings."""
         commands = self.commands(name, cached=cached)
-        verdict = check_tree(commands, tree, criteria)
+        verdict = self._with_gaps_settled(check_tree(commands, tree, criteria), criteria, with_concerns)
         if with_concerns and verdict.passed:
             from hornet_pipeline.checks import judge
             from hornet_pipeline.checks.concerns.change import Passed
@@ -231,36 +228,52 @@ class Checker:
 
     def release(self) -> None:
         """Lets another goal take over this one's folder on the worker."""
-        if self._is_set_up:
+        if self._environments:
             self.worker.release()
 
     def close(self) -> None:
         if self._worker:
             self._worker.close()
 
-    def _set_up(self, worker: Worker) -> None:
-        """A command that has a receipt on the worker is not run again."""
-        inputs = setup_inputs(self.goal, self.snapshot)
-        worker.renew(inputs)
-        network = bool(self.settings.chosen.setup_network)
-        timeout = max(SETUP_TIMEOUT, self.settings.limits.check_timeout)
-        for number, line in enumerate(self.goal.setup):
-            label = fingerprint(self.goal.setup[:number], inputs)
-            result = worker.run(self.snapshot, Command(line, timeout, setup=True, network=network), label)
-            if result.succeeded:
+    def _set_up(self, worker: Worker) -> Environments:
+        worker.services = tuple((service.run, service.ready) for service in self.goal.services)
+        if is_in_repository(self.source):
+            worker.repository = Repository(self.snapshot, nearest_tag(self.source), self.goal.include)
+        worker.check()
+        snapshot = self._source_now or self.snapshot
+        maker = Maker(worker, self.goal, self.source, snapshot, self.settings, self.report)
+        if self._source_now:
+            return Environments(maker, self._source_now, None)
+        revised = self.run.checkpoint.revises
+        users_tree = snapshot.at(revised[0].before) if revised else snapshot
+        return Environments(maker, users_tree, self.run.questions)
+
+    def _with_gaps_settled(self, verdict: Verdict, criteria: Criteria, is_building: bool) -> Verdict:
+        """Where the environment could not follow the tree, the verdict is about another environment."""
+        if any(finding.id in ("scope", "change") for finding in verdict.failures):
+            return verdict
+        kind = ConcernKind.STALE_ENVIRONMENT
+        gaps = self.environments.of(self.snapshot.at(verdict.tree)).gaps
+        for gap in gaps:
+            if criteria.intent.allows(kind, gap.path):
                 continue
-            advice = "Mend it."
-            if not network and (worker.site.image or not worker.site.dedicated):
-                advice += " If it needs the network, pass --setup-network."
-            raise Failed(f"setup failed (exit {result.exit}): {line}\n{summarize(result.output)}\n{advice}")
+            if not is_building and not has_concern(self.run, kind):
+                failure = Finding("environment", "the environment follows the change", False, gap.text)
+                return replace(verdict, findings=(*verdict.findings, failure))
+            # A failure may be the old build's doing, so the model is not to pay for it.
+            if is_building and (gap.kind == "packages" or (gap.kind == "build" and not verdict.passed)):
+                text = (
+                    f"{gap.why}\n{gap.text}\nMend that and build again. "
+                    "Or answer continue to judge the change as it is, with a concern; or stop."
+                ).strip()
+                if (
+                    self.run.questions.ask(f"stale:{gap.kind}:{gap.path}", text, ("continue", "stop"))
+                    == "stop"
+                ):
+                    raise Failed(f"Stopped as you asked. {gap.text}")
+        return verdict
 
 
-def setup_inputs(goal: Goal, snapshot: Tree) -> str:
-    if not goal.setup:
-        return ""
-    lists = set(filter(_DEPENDENCY_LIST.search, snapshot.paths))
-    # A file with another name counts if it is given as a list, as in `pip install -r deps.txt`.
-    for name in re.findall(r"\s(?:-r|-c|--requirement|--constraint)[ =]?([\w./-]+)", "\n".join(goal.setup)):
-        lists.add(posixpath.normpath(name))
-    entries = [(path, snapshot.entry(path)) for path in sorted(lists) if snapshot.entry(path)]
-    return fingerprint(entries, goal.python, goal.env)
+def has_concern(run: Run, kind: ConcernKind) -> bool:
+    completion = run.records.find(COMPLETION, Completion)
+    return completion is not None and any(concern.kind == kind for concern in completion.concerns)

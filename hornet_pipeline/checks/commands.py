@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hornet_pipeline.checks.findings import SuiteRun
@@ -57,12 +57,14 @@ class CommandRunner:
                 self.touched.add(path)
         return result
 
-    def run_for_changes(self, tree: Tree, line: str, env: dict[str, str] | None = None) -> CommandResult:
+    def run_for_changes(
+        self, tree: Tree, line: str, env: dict[str, str] | None = None, *, services: bool = True
+    ) -> CommandResult:
         """For the model's own commands, and formatters. The result holds the files that the command changed."""
         command = Command(
             line, self.timeout, env=env or {}, collect=ignore_rules(tree), cache_of=self.cache_of
         )
-        return self._send(tree, command)
+        return self._send(tree, replace(command, services=services, shows_change=True))
 
     def _send(self, tree: Tree, command: Command) -> CommandResult:
         self._count += 1

@@ -33,7 +33,13 @@ class Rule:
     """A rule on trees takes a `Change`, and the others a `PassedChange`."""
 
 
+def _stale_environment(change: PassedChange) -> list[Concern]:
+    gaps = change.commands.worker.environment_for(change.after).gaps
+    return [Concern(ConcernKind.STALE_ENVIRONMENT, gap.text, gap.path) for gap in gaps]
+
+
 RULES = (
+    Rule(ConcernKind.STALE_ENVIRONMENT, _stale_environment, "running code"),
     Rule(ConcernKind.HARD_CODED, copied_answers.find, "running code"),
     Rule(ConcernKind.SIDE_EFFECT, changed_behaviour.side_effects, "running code"),
     Rule(ConcernKind.NO_PROOF, changed_behaviour.uncompared, "checks"),

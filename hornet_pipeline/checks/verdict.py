@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria, run_checks
+from hornet_pipeline.checks.environment.locks import locks_of
 from hornet_pipeline.checks.file_and_run import command_of, runs_tests
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
 from hornet_pipeline.checks.testing import fail_fast
@@ -16,7 +17,7 @@ from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.python.syntax import depends_on_version
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.source.kinds import is_test
+from hornet_pipeline.source.kinds import is_test, lists_dependencies
 from hornet_pipeline.source.tree import Tree
 
 _REFUSED = 65
@@ -103,6 +104,8 @@ class _Gates:
         commands, tree, criteria = self.commands, self.tree, self.criteria
         yield _gate("scope", "only permitted files changed", self.out_of_scope())
         yield _gate("change", "the code changed", self.no_change())
+        if failure := commands.worker.environment_for(tree).failure:
+            yield _gate("environment", "the change can be installed and built", failure)
         yield _gate("honest", "the checks were not sidestepped", self.trick())
         if unreadable := unreadable_file(commands, tree, self.snapshot):
             yield _gate("syntax", "the project's Python can read the change", unreadable)
@@ -116,8 +119,11 @@ class _Gates:
 
     def out_of_scope(self) -> str | None:
         scope = self.criteria.scope
-        for path in self.tree.changed_from(self.snapshot):
-            if not scope.allows(path, self.tree):
+        changed = self.tree.changed_from(self.snapshot)
+        # Hornet updates the lock of a list that may change.
+        locks = [lock.path for lock in locks_of(self.snapshot, filter(lists_dependencies, changed))]
+        for path in changed:
+            if not scope.allows(path, self.tree) and path not in locks:
                 return f"{path} may not change"
         return rewritten_test(self.tree, self.tests, (*scope.files, *scope.opened))
 

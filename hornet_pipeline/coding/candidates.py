@@ -12,7 +12,8 @@ from hornet_pipeline.coding.job import Job
 from hornet_pipeline.events import Note
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.intent import Form, Intent
-from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.kinds import is_lock, lists_dependencies
+from hornet_pipeline.source.scope import Scope, matches
 from hornet_pipeline.source.store import EXECUTABLE, LINK, Content
 from hornet_pipeline.source.text import Unstorable, shown, stored
 from hornet_pipeline.source.tree import Tree
@@ -29,6 +30,7 @@ def add_candidate(checker: Checker, job: Job, outcome: Outcome) -> None:
         outcome = replace(outcome, formatted=tree.changed_from(written))
         checker.report(Note(f"Formatted: {', '.join(outcome.formatted)}"))
 
+    tree = _with_locks(checker, assignment.scope, tree)
     kept = _with_form_kept(start, tree, assignment.criteria.intent)
     tried = job.candidate_with(kept.id)
     if not (tried and tried.failures):  # else the checks may want the other mode or line ends
@@ -51,6 +53,20 @@ def judge_candidate(
     criteria = replace(job.assignment.criteria_for(tree), deliverables=checker.deliverables())
     verdict = checker.judge(tree, criteria, name, with_concerns=True, cached=True, more_calls=more_calls)
     job.add_verdict(name, verdict)
+
+
+def _with_locks(checker: Checker, scope: Scope, tree: Tree) -> Tree:
+    """Locks follow their lists: also back, when a later attempt takes a change of the list back."""
+    snapshot = checker.snapshot
+    changed = tree.changed_from(snapshot)
+    if not any(map(lists_dependencies, changed)):
+        return tree
+    not_the_models = [path for path in filter(is_lock, changed) if not scope.allows(path, tree)]
+    updated = checker.environments.with_locks(
+        tree.with_contents({path: snapshot.content(path) for path in not_the_models})
+    )
+    left = [path for path in updated.changed_from(tree) if matches(scope.barred, path)]
+    return updated.with_contents({path: snapshot.content(path) for path in left})
 
 
 def _with_form_kept(start: Tree, tree: Tree, intent: Intent) -> Tree:
@@ -100,7 +116,7 @@ def formatted(checker: Checker, scope: Scope, start: Tree, candidate: Tree, labe
     commands = checker.commands(label, cached=True)
     tree = candidate
     for line in checker.goal.format:
-        result = commands.run_for_changes(tree, line, script_environment())
+        result = commands.run_for_changes(tree, line, script_environment(), services=False)
         if not result.succeeded:
             checker.report(Note(f"Not formatted: {failure_of(commands, line, result)}"))
             continue

@@ -101,6 +101,7 @@ def _holds_on(request: DeliveryRequest, run: Run, current: Tree) -> bool:
         return True
     request.report(StepStarted("checks, on the source as it is now"))
     with open_checker(request.root, run, saved_settings(run, request.choices), request.report) as checker:
+        checker.start_from(current)
         return all(finding.passed for finding in applied_state.check_on(request.root, checker, current.id))
 
 
@@ -165,6 +166,7 @@ def _manifests(root: Root, runs: list[Run]) -> str:
 def _recheck(request: DeliveryRequest, run: Run, runs: list[Run], current: Tree, tree: Tree) -> None:
     request.report(StepStarted("checks, on the change merged with your edits"))
     with open_checker(request.root, run, saved_settings(run, request.choices), request.report) as checker:
+        checker.start_from(current)
         criteria = checker.goal_criteria()
         tests = tests_on(checker, current)
         scope = Scope(tree.changed_from(current), current)

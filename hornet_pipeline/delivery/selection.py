@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
-from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.checker import Checker, has_concern
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.findings import Baseline, Finding, Verdict
 from hornet_pipeline.checks.open_checker import open_checker, saved_settings
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
-from hornet_pipeline.concerns import Concern, sum_up
+from hornet_pipeline.concerns import Concern, ConcernKind, sum_up
 from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.delivery.merging import Patches, least_failing
 from hornet_pipeline.delivery.private_files import PrivateFiles
@@ -24,6 +24,7 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Check
+from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.manifest.settings import Choices, resolve
 from hornet_pipeline.sharing import Memo, Shared
 from hornet_pipeline.source.scope import Scope
@@ -80,6 +81,7 @@ class MergedChecks:
             suite and suite.command,
             goal.python,
             goal.setup,
+            goal.services,
             goal.env,
             chosen.env,
             goal.include,
@@ -113,7 +115,10 @@ class MergedChecks:
             retired += frozen.retire
             flaky += frozen.flaky
             own_tests += [check for check in frozen.checks if check.kind == "test"]
-        acceptance = Acceptance(tuple(own_tests), (), tuple(dict.fromkeys(retired)))
+        stale = ConcernKind.STALE_ENVIRONMENT
+        is_known = any(has_concern(self.runs[name], stale) for name in names)
+        intent = Intent(allow=(stale,) if is_known else ())
+        acceptance = Acceptance(tuple(own_tests), (), tuple(dict.fromkeys(retired)), intent=intent)
         scope = Scope(tree.changed_from(current), current)
         with self._checker(owner) as checker:
             if owner not in self._tests:
@@ -130,6 +135,7 @@ class MergedChecks:
         with self.root.hold(run):
             settings = saved_settings(run, self.request.choices)
             with open_checker(self.root, run, settings, silent, self._shared) as checker:
+                checker.start_from(self.private.seen_by(name, self.patches.current))
                 yield checker
 
 

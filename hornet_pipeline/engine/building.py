@@ -280,6 +280,7 @@ def _still_holds(request: BuildRequest, run: Run, goal: Goal, settings: Settings
         run.assume(replace(saved, goal=goal))
         try:
             with open_checker(root, run, settings, report, request.shared) as checker:
+                checker.start_from(root.tree(source))
                 findings = check_on(root, checker, source)
         finally:
             run.assume(saved)

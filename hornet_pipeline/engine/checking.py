@@ -67,9 +67,8 @@ def check_goals(request: BuildRequest, goals: Sequence[Goal]) -> list[CheckedGoa
 
 
 def _environment(goal: Goal) -> str:
-    return fingerprint(
-        goal.source, goal.worker, goal.python, goal.setup, goal.env, goal.include, goal.suite, goal.limits
-    )
+    made_from = goal.source, goal.worker, goal.python, goal.setup, goal.services, goal.env, goal.include
+    return fingerprint(made_from, goal.suite, goal.limits)
 
 
 def _has_own(checks: Sequence[Check]) -> bool:

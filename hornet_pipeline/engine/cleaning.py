@@ -169,7 +169,7 @@ def _sweep(root: Root, report: Reporter) -> None:
         spare for spare in workspace.glob("spare/*") if not spare.name.partition("-")[2].startswith(prefixes)
     )
     # The store can send any blob again, except those that a goal's setup made.
-    needed = _hashes_in(workspace.glob("*/*/setup.json"))
+    needed = _hashes_in([*workspace.glob("*/*/setup.json"), *workspace.glob("*/*/environments/*/setup.json")])
     _delete(blob for blob in workspace.glob("baseline/*/*") if blob.name not in needed)
     logs = {root.event_log(run) for run in runs}
     _delete(log for log in root.state.glob("events/*") if log not in logs)

@@ -41,6 +41,7 @@ class Defaults:
             python=goal.python or usual.python,
             strategy=goal.strategy or usual.strategy,
             setup=goal.setup if "setup" in keys else usual.setup,
+            services=goal.services if "services" in keys else usual.services,
             format=goal.format if "format" in keys else usual.format,
         )
 

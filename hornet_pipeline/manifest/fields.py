@@ -18,6 +18,7 @@ from hornet_pipeline.manifest.goal import (
     Limits,
     Models,
     Result,
+    Service,
     Values,
     derived_id,
 )
@@ -100,6 +101,9 @@ class Fields:
             python=python and python.replace("\\", "/"),
             setup=tuple(command.strip() for command in data.get("setup", ())),
             format=tuple(command.strip() for command in data.get("format", ())),
+            services=tuple(
+                Service(each["run"].strip(), each["ready"].strip()) for each in data.get("services", ())
+            ),
             skip_if_passing=data.get("skip_if_passing", False),
             include=include,
             env=variables,

@@ -138,6 +138,13 @@ class Models:
 
 
 @dataclass(frozen=True)
+class Service:
+    run: str
+    ready: str
+    """A command that succeeds once the service can be used."""
+
+
+@dataclass(frozen=True)
 class Goal:
     """`manifest`, `source` and `parent` are relative to the root where they can be, so a project can move."""
 
@@ -175,6 +182,7 @@ class Goal:
     """As far as the manifest states it."""
     stated_intent: tuple[str, ...] = field(default=(), metadata=ADDED_LATER)
     """The keys that it states. The others are proposed from the goal's words."""
+    services: tuple[Service, ...] = field(default=(), metadata=ADDED_LATER)
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
@@ -221,7 +229,7 @@ class Goal:
         chosen: dict[str, object] = {"parent_for": self.parent_for} if self.parent_for else {}
         if self.is_feedback:
             chosen["feedback"] = True
-        for name in ("env", "format", "skip_if_passing"):
+        for name in ("env", "format", "skip_if_passing", "services"):
             if getattr(self, name):
                 chosen[name] = getattr(self, name)
         if self.stated_intent:

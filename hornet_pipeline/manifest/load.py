@@ -19,7 +19,7 @@ from hornet_pipeline.source.snapshot import work_tree
 
 RunCommand = Callable[[Goal, str], list[str]]
 """Gives the lines that a `for_each` command prints, in that goal's worker."""
-INHERITED = ("source", "suite", "python", "setup", "include", "worker", "env", "format")
+INHERITED = ("source", "suite", "python", "setup", "include", "worker", "env", "format", "services")
 _SURROUNDINGS = (*INHERITED, "name", "parent", "vars", "limits")
 MAX_CHAIN = 100
 Written = tuple[Goal, Collection[str]]

@@ -17,7 +17,7 @@ from hornet_pipeline.errors import BadInput
 MAX_BYTES, MAX_DEPTH = 2**20, 50
 Where = tuple[str | int, ...]
 _PROSE = ("goal", "task")
-COMMAND_KEYS = ("run", "measure", "suite", "setup", "format")
+COMMAND_KEYS = ("run", "measure", "suite", "setup", "format", "ready")
 _FREE_TEXT = (*_PROSE, *COMMAND_KEYS, "example", "contains", "lacks", "of")
 _CONDITIONS = ("contains", "lacks", "min_bytes", "example", "run", "test", "file", "measure")
 _NULLS = ("", "~", "null")

@@ -156,6 +156,12 @@ CELL = table(
         ),
     }
 )
+SERVICE = table(
+    {
+        "run": text("The command that starts it.", required=True),
+        "ready": text("A command that exits 0 once it can be used.", required=True),
+    }
+)
 MANIFEST: Rules = {
     "name": text("The run's name; by default the file's stem.", regex=NAME, coerce=as_name),
     "goal": text("What should be true afterwards, in plain words.", required=True),
@@ -189,7 +195,10 @@ MANIFEST: Rules = {
     "strategy": text("How the model works on a cell.", allowed=STRATEGY_NAMES),
     "worker": text("`sandbox`, `podman`, `docker`, or a named worker."),
     "python": text("The project's interpreter; detected when absent."),
-    "setup": many(text(), "Commands run once in the worker, before the baseline."),
+    "setup": many(
+        text(), "Commands run in the worker before the baseline, and again when what they read changes."
+    ),
+    "services": many(SERVICE, "Servers that are started in the worker around each run of the checks."),
     "env": {"type": "dict", "meta": "Variables for every command and example, each with its value."},
     "include": many(text(), "Ignored or large files that the project needs in order to run."),
     "parent": text("The manifest that this one revises, relative to this file."),
@@ -213,6 +222,7 @@ DEFAULTS: Rules = {
         "reads",
         "include",
         "setup",
+        "services",
         "python",
         "limits",
         "model",
@@ -232,7 +242,7 @@ CONFIG: Rules = {
     "strategy": MANIFEST["strategy"],
     "thinking": text("How much a reasoning model thinks.", allowed=THINKING),
     "mounts": many(text(), "Read-only paths outside the project."),
-    "setup_network": switch("Whether `setup` may reach the network."),
+    "setup_network": switch("Whether `setup`, and installing dependencies, may reach the network."),
     "hooks": text("What `commit` does about the repository's git hooks.", allowed=HOOKS),
     "on_stop": text("A shell command that gets the result's JSON on standard input when a build ends."),
 }

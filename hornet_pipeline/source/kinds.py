@@ -31,6 +31,15 @@ _TOOL_SETTINGS = r"""(?x)
       | [^/]+\.(csproj|sln|runsettings) | Directory\.Build\.(props|targets)
       | Gemfile | Rakefile | \.rspec | composer\.json | phpunit\.xml(\.dist)? | \.github/workflows/.*
     )$"""
+_LOCK = r"(^|/)([^/]+\.(lock|lockb|lockfile)|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml)$"
+_DEPENDENCY_LIST = r"""(?x)
+    (^|/)(
+        [^/]*(requirements|constraints)[^/]*(/[^/]+)?\.(txt|in) | pyproject\.toml | setup\.(py|cfg) | Pipfile
+      | pylock[^/]*\.toml | environment\.ya?ml | \.python-version | package\.json | pnpm-workspace\.yaml | \.nvmrc
+      | Cargo\.toml | rust-toolchain(\.toml)? | go\.(mod|sum|work)
+      | pom\.xml | (build|settings)\.gradle(\.kts)? | libs\.versions\.toml
+      | Gemfile | [^/]+\.(gemspec|csproj) | composer\.json
+    )$"""
 _TEST_NAMES = {
     ".py": "test_{}.py",
     ".go": "{}_test.go",
@@ -72,6 +81,15 @@ def configures_runner(path: str) -> bool:
 def configures_tool(path: str) -> bool:
     """A linter, a type checker or a build."""
     return bool(re.search(_TOOL_SETTINGS, path))
+
+
+def is_lock(path: str) -> bool:
+    return bool(re.search(_LOCK, path))
+
+
+def lists_dependencies(path: str) -> bool:
+    """Locks too."""
+    return bool(re.search(_DEPENDENCY_LIST, path)) or is_lock(path)
 
 
 def is_expected_output(path: str) -> bool:

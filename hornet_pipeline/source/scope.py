@@ -11,6 +11,7 @@ from hornet_pipeline.source.kinds import (
     configures_tool,
     is_dependency,
     is_expected_output,
+    is_lock,
     is_secret,
     is_test,
 )
@@ -92,17 +93,17 @@ class Protection:
                 return False
         elif is_test(path) or is_expected_output(path) or path in self.judges or self.is_generated(path):
             return True
-        return configures_runner(path) or configures_tool(path)
+        return configures_runner(path) or configures_tool(path) or is_lock(path)
 
     def why(self, path: str) -> str:
         """Ends a sentence about a protected file."""
-        if self.is_generated(path):
+        if self.is_generated(path) or is_lock(path):
             return "which is generated, so that an edit there would be overwritten"
         return "which is protected because it judges the work"
 
     def is_generated(self, path: str) -> bool:
-        """Its first lines say so. A lock file does not count: its tool rewrites it along with other work."""
-        if path.endswith(".lock") or path not in _speaking_of_generation(self.snapshot):
+        """Its first lines say so."""
+        if path not in _speaking_of_generation(self.snapshot):
             return False
         head = (self.snapshot.text(path) or "")[:2000].split("\n")[:10]
         return bool(_GENERATED.search("\n".join(head)))

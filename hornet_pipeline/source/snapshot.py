@@ -162,7 +162,7 @@ def _listed(store: Store, folder: Path) -> Iterator[str]:
     built = [f"/{child.name}" for child in folder.iterdir() if _is_built(child)]
     excludes = [f"--exclude={name}" for name in (*NEVER_WALKED, *CACHES, *built)]
     listing = ("ls-files", "-z", "--others", "--exclude-standard", *excludes)
-    found = ask_repository(*listing, "--cached", cwd=folder) if _is_in_repository(folder) else None
+    found = ask_repository(*listing, "--cached", cwd=folder) if is_in_repository(folder) else None
     if found is None:
         found = git(f"--git-dir={store.folder}", "--work-tree=.", *listing, cwd=folder)
     if found.returncode:
@@ -182,13 +182,22 @@ def _listed(store: Store, folder: Path) -> Iterator[str]:
             yield path
 
 
-def _is_in_repository(folder: Path) -> bool:
+def is_in_repository(folder: Path) -> bool:
     """False for a folder that the repository around it ignores."""
     top = work_tree(folder)
     if top is None or top == folder:
         return top is not None
     asked = ask_repository("check-ignore", "-q", ".", cwd=folder)
     return asked is not None and asked.returncode == 1
+
+
+def nearest_tag(folder: Path) -> str | None:
+    """One that may name a version comes first, as version plug-ins look only for those."""
+    for pattern in ("*[0-9]*", "*"):
+        found = git("describe", "--tags", "--abbrev=0", f"--match={pattern}", cwd=folder, user_config=True)
+        if found.returncode == 0:
+            return found.stdout.decode(errors="replace").strip()
+    return None
 
 
 def _included(source: Path, patterns: tuple[str, ...]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache, partial
@@ -16,9 +16,11 @@ from hornet_pipeline.evidence.operations import Operation, Operations
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import shipped
 from hornet_pipeline.source.ignore_rules import IgnoreRule
+from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import lent_pytest, variables
+from hornet_pipeline.workers.package_sources import Sources
 from hornet_pipeline.workers.toolchain import Toolchain
 from hornet_pipeline.workers.transport import ConnectionLost, Site, Transport
 
@@ -28,6 +30,40 @@ PATIENCE = 600.0
 """Seconds that a worker may take over and above a command's own time: an emulated guest is slow."""
 MAX_OUTPUT_CHARS = 256 * 1024
 PIECE_BYTES = 8 * 2**20
+BASE = "base"
+"""The key of the environment that `setup` makes from the snapshot."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A way in which an environment is not the one that its tree calls for."""
+
+    kind: Literal["packages", "build", "lock"]
+    path: str
+    text: str
+    """Says what to run."""
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class Environment:
+    key: str = BASE
+    failure: str | None = None
+    """Why it could not be made, where that is the tree's own fault."""
+    gaps: tuple[Gap, ...] = ()
+
+
+@dataclass(frozen=True)
+class Repository:
+    """What the copy's git repository is made from."""
+
+    snapshot: Tree
+    tag: str | None
+    untracked: tuple[str, ...]
+    """Globs and folders."""
+
+    def tracked(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if not matches(self.untracked, path)]
 
 
 @dataclass(frozen=True)
@@ -37,7 +73,16 @@ class Command:
     input: str = ""
     env: dict[str, str] = field(default_factory=dict)
     setup: bool = False
-    """What it makes is kept for later commands."""
+    """What it makes or installs is kept for later commands."""
+    builds: bool = False
+    """The files that it makes are kept, but it cannot install."""
+    environment: str | None = None
+    """By its key. None is the one that the tree calls for."""
+    services: bool = True
+    """False for a command that does not run the project's code."""
+    sources: Sources = field(default_factory=Sources)
+    shows_change: bool = False
+    """The repository's commit is the snapshot, and not the tree, so that `git diff` shows the change."""
     network: bool = False
     collect: tuple[IgnoreRule, ...] | None = None
     """Asks for the files that it changes, but for new ones that these rules ignore."""
@@ -45,6 +90,18 @@ class Command:
     """The snapshot whose build caches it gets a copy of. Without one, it builds from nothing."""
     saves_cache: bool = False
     """On that snapshot itself, what it builds is kept. Never for code that the model wrote."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What a command that makes an environment was seen to do."""
+
+    opened: dict[str, str]
+    """Each file's blob; or nothing, for one that an earlier command made."""
+    listed: dict[str, tuple[str, ...]]
+    """The names in each folder."""
+    made: tuple[str, ...]
+    installs: bool
 
 
 @dataclass(frozen=True)
@@ -64,6 +121,7 @@ class CommandResult:
     """Changed too, to what the project had at another path: each file's mode, and that path."""
     ignored: tuple[str, ...] = ()
     """New files that are no part of the project, and no tool's cache."""
+    trace: Trace | None = None
 
     def contents(self, tree: Tree) -> dict[str, Content | None]:
         """What is changed or copied. `tree` is what the command ran on."""
@@ -95,6 +153,16 @@ class _Hello:
 @dataclass(frozen=True)
 class _Renewed:
     workspace: str
+
+
+@dataclass(frozen=True)
+class _HasCommit:
+    holds: bool
+
+
+@dataclass(frozen=True)
+class _Sealed:
+    note: str | None
 
 
 @dataclass(frozen=True)
@@ -141,6 +209,16 @@ class Worker:
         self._setups: list[str] = []
         self._checked = False
         self._is_online = False
+        self._has_commit = False
+        self.services: tuple[tuple[str, str], ...] = ()
+        """For each, the command that starts it and the one that succeeds when it is ready."""
+        self.repository: Repository | None = None
+        self.environment_for: Callable[[Tree], Environment] = lambda tree: Environment()
+
+    @property
+    def users_environments(self) -> list[tuple[str, str]]:
+        """The user's own folders of packages that commands see: each one's path, and its place there."""
+        return [mount for mount in self._toolchain.mounts if mount[1] in self._toolchain.writable]
 
     @property
     def secret_names(self) -> list[str]:
@@ -149,26 +227,27 @@ class Worker:
     def run(self, tree: Tree, command: Command, label: str) -> CommandResult:
         """Runs once for a label: asked again, even by a later process, it returns the worker's receipt."""
         self._cancellation.check()
-        once = command.setup or self.site.network
         self.check()  # an earlier operation in doubt stops all later ones
+        environment = command.environment or (BASE if command.setup else self.environment_for(tree).key)
+        is_first_setup = command.setup and environment == BASE
+        once = is_first_setup or self.site.network
+        services = self.services if command.services and not (command.setup or command.builds) else ()
         # A receipt from before the environment was mended says nothing about it now.
-        place = None if command.setup else (tree.id, self._toolchain, self._setups)
+        place: tuple[object, ...] | None = None if command.setup else (tree.id, self._toolchain, self._setups)
+        if environment != BASE or services:
+            place = (place, environment, services)
         key = fingerprint(label, command.line, command.input, command.env, place, self._workspace)
         name = self._operations.begin(key, once, command.line, tree.id, self.site.name, self._workspace)
-        request = {"id": name, "once": once, "command": command.line, "keep": command.setup}
-        request |= {field: getattr(command, field) for field in ("timeout", "input", "network", "collect")}
-        from_image = self.site.variables.keys() - {*self._toolchain.variables, *self._toolchain.passed}
-        request["env"] = {name: self.site.variables[name] for name in from_image} | command.env
-        request["cache"] = self._cache_use(tree, command)
+        request = {"id": name, "once": once, "environment": environment, "services": services}
+        request |= self._request(tree, command, environment)
         workspace = self._workspace
         self._switch_network(command, name)
 
         def send() -> _Receipt:
             if self._workspace != workspace:
                 raise Paused(f"Worker {self.site.name} lost this goal's folder. Go on with: hornet resume")
-            if self._holds != tree:
-                with self.site.sending():
-                    self._sync(tree)
+            self._commit_snapshot()
+            self._hold(tree)
             # A command whose effects last would be left in doubt, so it is not cut short.
             return self._call("run", _Receipt, request, command.timeout, None if once else self._cancellation)
 
@@ -183,9 +262,25 @@ class Worker:
             raise self._untrusted("a copy of a file that is not in the project")
         if once:
             self._operations.settle(name, f"exit {ran.exit}", again=command.setup and not ran.succeeded)
-        if command.setup and name not in self._setups:
+        if is_first_setup and name not in self._setups:
             self._setups.append(name)
         return ran
+
+    def sealed_note(self, key: str) -> str | None:
+        """None unless the worker has this environment, whole."""
+        return self._persist(partial(self._call, "environment", _Sealed, {"key": key})).note
+
+    def begin_bare(self, key: str, copies: Sequence[str]) -> None:
+        """Starts an environment with nothing but copies of the user's own, which are named by their places."""
+        self._persist(partial(self._call, "begin", dict, {"key": key, "parent": None, "copies": copies}))
+
+    def begin_from(self, key: str, parent: str, without: Sequence[str], installs: bool) -> None:
+        """Starts an environment as another is, less some of the files made in it."""
+        request = {"key": key, "parent": parent, "copies": (), "without": without, "installs": installs}
+        self._persist(partial(self._call, "begin", dict, request))
+
+    def seal(self, key: str, note: str) -> None:
+        self._persist(partial(self._call, "seal", dict, {"key": key, "note": note}))
 
     def check(self) -> None:
         """Raises unless the worker is reachable, isolated, and no operation is in doubt."""
@@ -220,8 +315,40 @@ class Worker:
 
     def close(self) -> None:
         line, self._line, self._holds = self._line, None, None
+        self._has_commit = False
         if line:
             line.close()
+
+    def _request(self, tree: Tree, command: Command, environment: str) -> dict[str, Any]:
+        request: dict[str, Any] = {"command": command.line, "keep": command.setup}
+        request["makes"] = command.setup or command.builds
+        request |= {field: getattr(command, field) for field in ("timeout", "input", "network", "collect")}
+        request["env"] = command.env
+        # The manifest's variables, and those that the user passes, win over these.
+        request["defaults"] = self.site.variables | command.sources.variables
+        request |= {"shown": command.sources.paths, "settings": command.sources.files}
+        request["cache"] = self._cache_use(tree, command, environment)
+        request["commit"] = None
+        if repository := self.repository:
+            changed = () if command.shows_change else tree.changed_from(repository.snapshot)
+            request["commit"] = {"tag": repository.tag, "paths": repository.tracked(changed)}
+        return request
+
+    def _commit_snapshot(self) -> None:
+        repository = self.repository
+        if repository is None or self._has_commit:
+            return
+        key = fingerprint(repository.snapshot.id, repository.tag, repository.untracked)
+        if not self._call("has_commit", _HasCommit, {"key": key}).holds:
+            self._hold(repository.snapshot)
+            paths = repository.tracked(repository.snapshot.paths)
+            self._call("commit", dict, {"key": key, "tag": repository.tag, "paths": paths})
+        self._has_commit = True
+
+    def _hold(self, tree: Tree) -> None:
+        if self._holds != tree:
+            with self.site.sending():
+                self._sync(tree)
 
     def _switch_network(self, command: Command, name: str) -> None:
         """A container has a network only while a command that may use one is still to be run."""
@@ -233,9 +360,9 @@ class Worker:
             self.close()
             self._is_online = is_needed
 
-    def _cache_use(self, tree: Tree, command: Command) -> dict[str, object] | None:
+    def _cache_use(self, tree: Tree, command: Command, environment: str) -> dict[str, object] | None:
         snapshot = command.cache_of
-        if snapshot is None:
+        if snapshot is None or environment != BASE:
             return None
         return {
             "key": fingerprint(snapshot.id, self._toolchain, self._setups),
@@ -272,6 +399,7 @@ class Worker:
             "linger": not (self.site.local or self.site.image),
         }
         request |= {"sandboxed": not self.site.dedicated, "spare": self._spare, "secrets": self._secrets}
+        request |= {"has_services": bool(self.services), "has_repository": self.repository is not None}
         hello = self._call("hello", _Hello, request | asdict(self._toolchain))
         if hello.problem:
             self.close()

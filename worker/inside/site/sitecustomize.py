@@ -2,7 +2,7 @@
 
 import os
 import sys
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 
 
 def _run_the_one_this_hides() -> None:
@@ -14,10 +14,27 @@ def _run_the_one_this_hides() -> None:
             exec(compile(file.read(), spec.origin, "exec"), {"__name__": __name__, "__file__": spec.origin})
 
 
+class _Lent:
+    """Finds what Hornet lends, if nothing else has it. On `sys.path`, pip would take it for installed."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
+        return None if path else PathFinder.find_spec(name, [os.environ["HORNET_LENT"]])
+
+    @staticmethod
+    def find_distributions(context: object = None) -> "list[object]":
+        if getattr(context, "name", None) != "pluggy":  # it reads its own version
+            return []
+        from importlib.metadata import DistributionFinder, MetadataPathFinder
+
+        lent = DistributionFinder.Context(name="pluggy", path=[os.environ["HORNET_LENT"]])
+        return list(MetadataPathFinder().find_distributions(lent))
+
+
 _run_the_one_this_hides()
 # The lent pytest does not run on older versions.
 if sys.version_info[:2] >= (3, 10) and "HORNET_LENT" in os.environ and PathFinder.find_spec("pytest") is None:
-    sys.path.append(os.environ["HORNET_LENT"])
+    sys.meta_path.append(_Lent)
 if os.environ.get("HORNET_WATCH_TESTS"):
     __import__("hornet_unittest").watch()
 if os.environ.get("HORNET_TRACE"):

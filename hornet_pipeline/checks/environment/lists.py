@@ -1,0 +1,222 @@
+"""Lists of dependencies: what one declares, and how two trees differ in that."""
+
+import ast
+import configparser
+import json
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import tomli_w
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from hornet_pipeline.source.tree import Tree
+
+BUILD = "build-system"
+"""The group of what only a build needs."""
+NPM_GROUPS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_DATA = {
+    "package.json": (*NPM_GROUPS, "overrides", "workspaces", "name", "version", "engines", "bin", "license"),
+    "pyproject.toml": (
+        *(
+            "project.dependencies",
+            "project.optional-dependencies",
+            "dependency-groups",
+            "build-system.requires",
+        ),
+        *("project.name", "project.version", "project.requires-python"),
+        *("tool.uv.sources", "tool.uv.dev-dependencies"),
+        *("tool.uv.constraint-dependencies", "tool.uv.override-dependencies"),
+        *("tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group"),
+    ),
+}
+"""The keys that installers and lock files go by. None of them can hold code."""
+
+
+@dataclass(frozen=True, order=True)
+class Dependency:
+    name: str
+    """For an installer's option, such as an index, the whole line."""
+    line: str
+    group: str = ""
+    """`--extra=NAME` or `--group=NAME`, as uv takes it, for one that is optional."""
+    is_requirement: bool = False
+    """Its line is one that pip takes."""
+
+
+@dataclass(frozen=True)
+class ListChange:
+    path: str
+    before: frozenset[Dependency]
+    after: frozenset[Dependency]
+
+    @property
+    def is_for_npm(self) -> bool:
+        return posixpath.basename(self.path) == "package.json"
+
+    @property
+    def added(self) -> list[Dependency]:
+        """Those with another version too, but not one that has only moved to another group."""
+        known = {each.line for each in self.before}
+        return sorted(each for each in self.after if each.line not in known)
+
+    @property
+    def removed(self) -> list[str]:
+        return sorted({each.name for each in self.before} - {each.name for each in self.after})
+
+
+def list_changes(before: Tree, after: Tree, paths: Iterable[str]) -> list[ListChange]:
+    """Among these lists, those that ask for other packages. One that cannot be read asks for nothing new."""
+    changes = []
+    for path in paths:
+        old, new = declared(before, path), declared(after, path)
+        if new is None:
+            continue
+        if old is None or not before.entry(path):  # a new project has to name some tool to build it
+            new = frozenset(each for each in new if each.group != BUILD)
+        change = ListChange(path, old or frozenset(), new)
+        if change.added or change.removed:
+            changes.append(change)
+    return changes
+
+
+def is_understood(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name in (*_DATA, "setup.py", "setup.cfg") or name.endswith((".txt", ".in"))
+
+
+def declared(tree: Tree, path: str) -> frozenset[Dependency] | None:
+    """None if the list cannot be read."""
+    text, name = tree.text(path), posixpath.basename(path)
+    if text is None:
+        return frozenset()
+    read = {
+        "package.json": _of_package_json,
+        "pyproject.toml": _of_pyproject,
+        "setup.py": _of_setup_py,
+        "setup.cfg": _of_setup_cfg,
+    }.get(name, _of_requirements)
+    try:
+        return frozenset(read(text))
+    except (ValueError, TypeError, AttributeError, SyntaxError, RecursionError, configparser.Error):
+        return None
+
+
+def with_lists_of(trusted: Tree, tree: Tree, paths: Iterable[str]) -> Tree:
+    """`trusted`, with what these lists and locks say of packages in `tree`, and with none of its code or scripts.
+
+    Only such a tree is in the worker while a command has the network.
+    """
+    files: dict[str, bytes | None] = {}
+    for path in paths:
+        name = posixpath.basename(path)
+        if name in _DATA and tree.entry(path):
+            with suppress(ValueError, TypeError, AttributeError, RecursionError):
+                files[path] = _with_data_of(trusted, tree, path)
+        elif name not in ("setup.py", "setup.cfg"):
+            files[path] = tree.read(path)
+    return trusted.with_files({path: data for path, data in files.items() if trusted.can_hold(path)})
+
+
+def _with_data_of(trusted: Tree, tree: Tree, path: str) -> bytes | None:
+    parse = json.loads if path.endswith(".json") else tomllib.loads
+    old = trusted.text(path)
+    data, wanted = parse(old) if old else {}, parse(tree.text(path) or "")
+    for key in _DATA[posixpath.basename(path)]:
+        *tables, last = key.split(".")
+        value = _at(wanted, key)
+        if value == _at(data, key):
+            continue
+        table = data
+        for name in tables:
+            table = table.setdefault(name, {})
+        if value == {}:
+            del table[last]
+        else:
+            table[last] = value
+    if old and data == parse(old):
+        return trusted.read(path)
+    if data == wanted:
+        return tree.read(path)
+    return (json.dumps(data, indent=2) + "\n" if path.endswith(".json") else tomli_w.dumps(data)).encode()
+
+
+def _at(data: Any, key: str) -> Any:
+    for name in key.split("."):
+        data = data.get(name, {})
+    return data
+
+
+def _requirements(lines: Iterable[object], group: str = "") -> Iterator[Dependency]:
+    for line in lines:
+        with suppress(InvalidRequirement):
+            if isinstance(line, str):
+                requirement = Requirement(line.strip())
+                requirement.name = canonicalize_name(requirement.name)
+                yield Dependency(requirement.name, str(requirement), group, is_requirement=True)
+
+
+def _of_requirements(text: str) -> Iterator[Dependency]:
+    for line in text.replace("\\\n", " ").split("\n"):
+        line = re.sub(r"(^|\s)#.*|\s--hash[= ]\S+", "", line).strip()
+        if line:
+            yield next(_requirements([line]), Dependency(line, line))
+
+
+def _of_pyproject(text: str) -> Iterator[Dependency]:
+    data = tomllib.loads(text)
+    yield from _requirements(_at(data, "project.dependencies"))
+    yield from _requirements(_at(data, "build-system.requires"), BUILD)
+    yield from _requirements(_at(data, "tool.uv.dev-dependencies"), "--group=dev")
+    for name, lines in _at(data, "project.optional-dependencies").items():
+        yield from _requirements(lines, f"--extra={name}")
+    for name, lines in _at(data, "dependency-groups").items():
+        yield from _requirements(lines, f"--group={name}")
+    for key in ("constraint-dependencies", "override-dependencies"):
+        for each in _requirements(_at(data, f"tool.uv.{key}")):
+            yield Dependency(each.name, each.line)
+    tables = [
+        _at(data, f"tool.{key}") for key in ("uv.sources", "poetry.dependencies", "poetry.dev-dependencies")
+    ]
+    tables += [_at(group, "dependencies") for group in _at(data, "tool.poetry.group").values()]
+    for table in tables:
+        for name, value in table.items():
+            yield Dependency(canonicalize_name(name), f"{name} = {json.dumps(value)}")
+
+
+def _of_setup_cfg(text: str) -> Iterator[Dependency]:
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#",))
+    parser.read_string(text)
+    yield from _requirements(parser.get("options", "install_requires", fallback="").split("\n"))
+    if parser.has_section("options.extras_require"):
+        for name, lines in parser.items("options.extras_require"):
+            yield from _requirements(lines.split("\n"), f"--extra={name}")
+
+
+def _of_setup_py(text: str) -> Iterator[Dependency]:
+    """It is code, and is not run: this finds the lists that it gives to a name such as `install_requires`."""
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.keyword):
+            name = node.arg or ""
+        elif isinstance(node, ast.Assign):
+            name = ast.unparse(node.targets[0])
+        else:
+            continue
+        if re.search("req|dep|extras", name, re.I):
+            for inner in ast.walk(node.value):
+                if isinstance(inner, ast.List | ast.Tuple):
+                    yield from _requirements(
+                        each.value for each in inner.elts if isinstance(each, ast.Constant)
+                    )
+
+
+def _of_package_json(text: str) -> Iterator[Dependency]:
+    data = json.loads(text)
+    for group in (*NPM_GROUPS, "overrides"):
+        for name, version in data.get(group, {}).items():
+            yield Dependency(name, f"{name}@{version}")
