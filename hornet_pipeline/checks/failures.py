@@ -8,14 +8,13 @@ from hornet_pipeline.checks.runners.table import RUNNERS
 from hornet_pipeline.languages.tracebacks import without_colour, without_library_frames
 from hornet_pipeline.source.tree import Tree
 
-READ_ONLY = "read-only file system"
-NO_NETWORK = "Temporary failure in name resolution|Network is unreachable|EAI_AGAIN|Could not resolve host"
 _RULE = r"[\s^~=_.|-]*$"
 _NOISE = re.compile("|".join([_RULE, *(pattern for runner in RUNNERS for pattern in runner.noise)]))
 _CAUSE = re.compile(r"^E  |error|assert|panic|not ok|fail|expected|✖", re.IGNORECASE)
 _LOCATION = re.compile(r"\w\.\w{1,10}[:(]\d+.*|^[ \t]+\d+:\d+ .*", re.M)
 _MESSAGE = re.compile(r"\s*(--> )?\S+\.\w+:\d+:\d+")
 _LINE_OR_ADDRESS = re.compile(r"(?:\bline |(?<=\w):)\d+|\b0x[0-9a-f]+")
+_PASSING_DETAIL = re.compile(rf"{_LINE_OR_ADDRESS.pattern}|\b[\d.]+ ?m?s\b")
 _HEADING = re.compile(r"([_=])\1{3,} .* \1+$|(FAIL|ERROR): \w+ \(")
 _WARNING = re.compile(r"\b(warning|note)\b", re.IGNORECASE)
 _QUOTED_SOURCE = re.compile(r"\s*\d+ [|+]( |$)")
@@ -50,6 +49,11 @@ def summarize(output: str, limit: int = 700) -> str:
 def error_lines(output: str) -> list[str]:
     """What went wrong, without the line numbers and addresses that differ between two runs of one failure."""
     return [_LINE_OR_ADDRESS.sub("", line) for line in _without_noise(output) if _CAUSE.search(line)]
+
+
+def same_failure(one: Finding, other: Finding) -> bool:
+    """Apart from line numbers, addresses and times."""
+    return _PASSING_DETAIL.sub("", one.detail) == _PASSING_DETAIL.sub("", other.detail)
 
 
 def with_more_output(finding: Finding, limit: int) -> str:

@@ -1,6 +1,5 @@
 """What running checks finds. All of these are saved as evidence."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -112,11 +111,6 @@ def flaky_message(test: str) -> str:
     return f"This test is flaky, so Hornet ignores it: {test}"
 
 
-def _lacks(detail: str) -> str:
-    found = re.search(r"No module named '[\w.]+'", detail)
-    return f" ({found[0]})" if found else ""
-
-
 @dataclass(frozen=True)
 class Baseline:
     """The project's own tests on the untouched snapshot."""
@@ -129,6 +123,8 @@ class Baseline:
     """Failing tests, each with a file that it needs, which the user has and the snapshot lacks."""
     test_timeout: int = 0
     """What the limit was raised to, for tests that are slow and do end."""
+    causes: dict[str, str] = field(default_factory=dict)
+    """Other tests that fail for want of something in the worker, each with the cause and its remedy."""
 
     @property
     def already_failing(self) -> list[str]:
@@ -150,10 +146,13 @@ class Baseline:
         if self.test_timeout:
             lines.append(f"Some tests are slow and do end, so each gets {self.test_timeout} s.")
         for test in failing[:10]:
-            cause = _lacks(suite.details.get(test, ""))
+            cause = ""
             if path := self.left_out.get(test):
                 cause = f", for want of {path}, which is left out of the snapshot. Add: include: [{path}]"
             lines.append(f"Already fails: {test}{cause}")
+        for cause in list(dict.fromkeys(self.causes.values()))[:5]:
+            tests = [test for test in self.causes if self.causes[test] == cause]
+            lines += f"Cannot run in the worker: {listed(tests)}, as {cause}".splitlines()
         lines.extend(map(flaky_message, self.flaky))
         return lines
 

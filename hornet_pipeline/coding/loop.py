@@ -10,6 +10,7 @@ from hornet_pipeline.coding.budget import Budget, Shortage
 from hornet_pipeline.coding.candidates import judge_candidate
 from hornet_pipeline.coding.final_concerns import lines_still_missing
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.outside_failures import OutsideFailures
 from hornet_pipeline.coding.reuse import Reuse
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategies import STRATEGIES
@@ -31,6 +32,7 @@ class AttemptLoop:
         self.strategies: dict[str, Strategy] = {}
         for name, class_name in STRATEGIES.items():
             self.strategies[name] = resolve_name(class_name)(session, job, self.budget)
+        self.outside_failures = OutsideFailures(session.checker, job)
         self.requests = 0
 
     def run(self) -> Attempt:
@@ -95,6 +97,7 @@ class AttemptLoop:
     def _ask_about_checks(self) -> None:
         acceptance = self.assignment.criteria.acceptance
         ask_about_disputed_checks(self.session.run.questions, self.job.attempt_tree, acceptance)
+        self.outside_failures.ask_the_user()
 
     def _yield_to_others(self) -> None:
         """A cell that has passed only polishes its work, and one with no turn left is to say so."""

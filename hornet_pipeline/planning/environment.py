@@ -2,24 +2,22 @@
 
 import os
 import re
+import shlex
+import shutil
+import uuid
+from dataclasses import replace
 from pathlib import Path
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import script_environment
-from hornet_pipeline.checks.failures import (
-    NO_NETWORK,
-    READ_ONLY,
-    missing_module,
-    missing_plugin,
-    missing_program,
-    summarize,
-)
+from hornet_pipeline.checks.failures import missing_module, missing_plugin, missing_program, summarize
+from hornet_pipeline.checks.findings import Baseline
+from hornet_pipeline.checks.refusals import SERVICES, is_in_goal, refusal_in
 from hornet_pipeline.checks.testing.false_failures import left_out_file, wanted_names
 from hornet_pipeline.coding.candidates import failure_of
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Note
 from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.source.kinds import is_dependency, is_test
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers.toolchain import mount_advice, mount_flags
 from hornet_pipeline.workers.tools import compilers
@@ -32,9 +30,11 @@ _ABOUT_A_VARIABLE = re.compile(
     r"^.*(?:KeyError|\b(?:not (?:set|defined)|must be set|unset|missing|is required)\b).*", re.I | re.M
 )
 _LOOKED_FOR = re.compile(
-    r"^.*(?:no such file|cannot (?:find|read)|not found|failed to (?:resolve|load)).*", re.I | re.M
+    r"^.*(?:no such file|ENOENT|cannot (?:find|read)|not found|failed to (?:resolve|load)).*", re.I | re.M
 )
 _PATH = re.compile(r"(?<![\w.:/-])(?:\.\.)?/[\w@./-]*\w")
+_NAME = re.compile(r"""(?<=['"])\w[\w.+-]*(?=['"])|(?<= )\w[\w.+-]*(?= ENOENT)""")
+_MOST_EXPLAINED = 50
 _INSTALL = (
     "Install it in the project's environment, name another interpreter with `python:`, "
     "or install it through `setup`."
@@ -43,10 +43,29 @@ _INSTALL = (
 
 def what_is_missing(checker: Checker, output: str) -> str | None:
     """The cause and its remedy, if the output shows that a command failed for want of something."""
-    for rule in (_program, _plugin, _download, _left_out_file, _file_outside, _module, _variable, _forbidden):
+    for rule in (_program, _plugin, _download, _left_out_file, _users_own, _module, _variable, _refused):
         if found := rule(checker, output):
             return found
     return None
+
+
+def with_causes(checker: Checker, baseline: Baseline) -> Baseline:
+    """Explains the tests that fail already for want of something in the worker."""
+    suite = baseline.suite
+    if suite is None:
+        return baseline
+    explained: dict[str, str | None] = {}
+    causes = {}
+    for test in baseline.already_failing:
+        # Where the runner gives no detail for each test, all that fail share the output.
+        failure = suite.details.get(test, "") if suite.details else suite.output
+        if test in baseline.left_out:
+            continue
+        if failure not in explained and len(explained) < _MOST_EXPLAINED:
+            explained[failure] = what_is_missing(checker, failure)
+        if cause := explained.get(failure):
+            causes[test] = cause
+    return replace(baseline, causes=causes)
 
 
 def why_unable_to_format(checker: Checker, label: str) -> str | None:
@@ -65,8 +84,10 @@ def why_unable_to_format(checker: Checker, label: str) -> str | None:
 
 def _program(checker: Checker, output: str) -> str | None:
     program = missing_program(output)
-    if not program:
-        return None
+    return _without_program(checker, program) if program else None
+
+
+def _without_program(checker: Checker, program: str) -> str:
     flags = mount_advice(program) if checker.worker.site.local else None
     if not flags:
         return f"the worker has no {program}. Install it there, or add it to `setup`."
@@ -102,31 +123,50 @@ def _left_out_file(checker: Checker, output: str) -> str | None:
     return None
 
 
-def _file_outside(checker: Checker, output: str) -> str | None:
-    """Another part of the repository, such as a workspace's other package or its shared settings."""
-    top = work_tree(checker.source)
-    if top is None or top == checker.source or not checker.worker.site.local:
+def _users_own(checker: Checker, output: str) -> str | None:
+    """A path or a program that the command looked for, which the user has and the sandbox lacks."""
+    if not checker.worker.site.local:
         return None
-    seen = [checker.source, *map(Path, checker.settings.chosen.mounts)]
-    named = [checker.source / name for name in _PATH.findall("\n".join(_LOOKED_FOR.findall(output)))]
+    looked_for = "\n".join(_LOOKED_FOR.findall(output))
+    names = [checker.source / name for name in _PATH.findall(looked_for)]
     if module := missing_module(output, checker.snapshot, checker.goal.files):
-        named += [folder / "node_modules" / module for folder in (checker.source, *checker.source.parents)]
-    for name in named:
+        names += [folder / "node_modules" / module for folder in (checker.source, *checker.source.parents)]
+    for name in dict.fromkeys(names):
         path = Path(os.path.realpath(name))
-        if top not in path.parents or not os.path.exists(path) or is_dependency(f"{path.relative_to(top)}/"):
+        # A path such as /home may be a route, and a file in /tmp may be left from the user's own run.
+        if (
+            path.is_relative_to(checker.source)
+            or str(path.parent) in ("/", "/tmp")
+            or not os.path.exists(path)
+        ):
             continue
-        if not any(path.is_relative_to(folder) or folder.is_relative_to(path) for folder in seen):
-            return (
-                f"{path} is outside the source folder. Make the top of the repository the `source`, "
-                f"or add: {mount_flags([path])}"
-            )
+        if _fails_in_worker(checker, f"test -e {shlex.quote(str(path))}"):
+            return _without_path(checker, path)
+    for program in dict.fromkeys(_NAME.findall(looked_for)):
+        if shutil.which(program) and _fails_in_worker(checker, f"command -v {program}"):
+            return _without_program(checker, program)
     return None
+
+
+def _fails_in_worker(checker: Checker, line: str) -> bool:
+    """Under a new label each time, as an earlier answer may be from before the user's remedy."""
+    return not checker.commands(f"lacks:{uuid.uuid4()}").run(checker.snapshot, line).succeeded
+
+
+def _without_path(checker: Checker, path: Path) -> str:
+    if path.is_socket():
+        return f"{path} belongs to a server on your machine, which the worker cannot reach. {SERVICES}"
+    top = work_tree(checker.source)
+    remedy = (
+        "Make the top of the repository the `source`, or add" if top in path.parents else "To show it, add"
+    )
+    return f"{path} is outside the source folder. {remedy}: {mount_flags([path])}"
 
 
 def _module(checker: Checker, output: str) -> str | None:
     module = missing_module(output, checker.snapshot, checker.goal.files)
     # A goal that names the module may mean to write it, or to do without it.
-    if module and not _is_in_goal(checker, re.escape(module)):
+    if module and not is_in_goal(checker.goal, re.escape(module)):
         remedy = "Run npm install, or add that to `setup`." if "Cannot find" in output else _INSTALL
         return f"the module {module} is missing. {remedy}"
     return None
@@ -137,7 +177,7 @@ def _variable(checker: Checker, output: str) -> str | None:
     given = {*dict(checker.goal.env), *checker.settings.chosen.env, *_ALWAYS_SET}
     for line in _ABOUT_A_VARIABLE.findall(output):
         for name in re.findall(r"\b[A-Z][A-Z0-9_]{2,}\b", line):
-            if name in os.environ and name not in given and not _is_in_goal(checker, name):
+            if name in os.environ and name not in given and not is_in_goal(checker.goal, name):
                 return (
                     f"commands do not get your variable {name}. Pass --env {name}, "
                     "or give it a value under `env:` in the manifest."
@@ -145,34 +185,8 @@ def _variable(checker: Checker, output: str) -> str | None:
     return None
 
 
-def _forbidden(checker: Checker, output: str) -> str | None:
-    if line := _real_error(checker, output, READ_ONLY, "read-only"):
-        return (
-            f"it writes where the sandbox only reads: {line}\n"
-            "Point it at the project or at /tmp, with `env:` if it has a variable for that."
-        )
-    line = _real_error(checker, output, NO_NETWORK, "(network|offline|internet)")
-    if line and not checker.worker.site.network:
-        return (
-            f"it needs the network, which commands do not have: {line}\n"
-            "Fetch what it needs in `setup`, with --setup-network, or leave that test out."
-        )
-    return None
-
-
-def _real_error(checker: Checker, output: str, error: str, topic: str) -> str | None:
-    """Its line, unless the goal is about such errors or a test makes this one up."""
-    found = re.search(rf"^.*({error}).*", output, re.I | re.M)
-    if not found or _is_in_goal(checker, f"(?i:{topic})"):
-        return None
-    for path in filter(is_test, checker.snapshot.paths):
-        if path in output and found[1] in (checker.snapshot.text(path) or ""):
-            return None
-    return found[0].strip()[:300]
-
-
-def _is_in_goal(checker: Checker, pattern: str) -> bool:
-    return any(re.search(rf"(?<!\w){pattern}(?!\w)", text) for text in checker.goal.wording)
+def _refused(checker: Checker, output: str) -> str | None:
+    return refusal_in(output, checker.goal, checker.snapshot, has_network=checker.worker.site.network)
 
 
 def ask_to_go_on(checker: Checker, about: str, problem: str) -> None:

@@ -5,20 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 
 from hornet_pipeline.checks.concerns.change import PassedChange
-from hornet_pipeline.checks.failures import NO_NETWORK, READ_ONLY
 from hornet_pipeline.checks.file_and_run import runs_tests
 from hornet_pipeline.checks.findings import SuiteRun, listed
+from hornet_pipeline.checks.refusals import ANY_REFUSAL
 from hornet_pipeline.checks.testing.fail_fast import naming_the_change
 from hornet_pipeline.checks.testing.gates import NOT_LOADED, SKIPPED_HERE
 from hornet_pipeline.checks.testing.names import file_of, unretired
 from hornet_pipeline.checks.testing.newly_collected import family_of, first_failures, ran
 from hornet_pipeline.concerns import Concern, ConcernKind
 
-_WORKERS_LIMIT = re.compile(
-    rf"did not end within \d+ s|MemoryError|File too large|not a git repository"
-    rf"|Connection refused|ECONNREFUSED|{READ_ONLY}|{NO_NETWORK}",
-    re.I,
-)
+_WORKERS_LIMIT = re.compile(rf"did not end within \d+ s|MemoryError|(?i:file too large)|{ANY_REFUSAL}")
 _ERROR = re.compile(r"\w+Error: .*")
 
 
