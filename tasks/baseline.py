@@ -16,7 +16,12 @@ from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import BASELINE
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.phases import Phase
-from hornet_pipeline.planning.environment import ask_to_go_on, what_is_missing, why_unable_to_format
+from hornet_pipeline.planning.environment import (
+    ask_to_go_on,
+    what_is_missing,
+    why_unable_to_format,
+    with_causes,
+)
 
 
 def steps(session: Session) -> Iterator[Step]:
@@ -51,6 +56,7 @@ def steps(session: Session) -> Iterator[Step]:
         )
         baseline = wait_for_slow_tests(baseline, name, same)
         baseline = with_left_out(baseline, session.snapshot, session.checker.source)
+        baseline = with_causes(session.checker, baseline)
         session.records.add(name, baseline)
         for line in baseline.summary():
             session.note(line)

@@ -26,7 +26,7 @@ from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import with_defaults
 from hornet_pipeline.manifest.settings import Settings
-from hornet_pipeline.planning.environment import what_is_missing, why_unable_to_format
+from hornet_pipeline.planning.environment import what_is_missing, why_unable_to_format, with_causes
 from hornet_pipeline.source.git import git
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers import container_engine, toolchain
@@ -180,7 +180,7 @@ class _ProjectDoctor:
         if command is None:
             return "None, so nothing guards against regressions. To name one, add `suite:` to the manifest."
         run = run_suite(self.commands, snapshot, command)
-        self.baseline = Baseline(run)
+        self.baseline = with_causes(self.checker, Baseline(run))
         if run.nothing_passes and not run.found_no_tests:
             lack = what_is_missing(self.checker, run.output)
             covered = any(check.kind == "test" or check.target == command for check in goal.all_checks)
