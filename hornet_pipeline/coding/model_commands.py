@@ -1,6 +1,7 @@
 """A command of the model's. Its effect on the project is kept whole, or undone whole."""
 
 import re
+import shlex
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -34,10 +35,11 @@ class Ran:
 
 def run(checker: Checker, assignment: Assignment, tree: Tree, line: str, label: str, room: int) -> Ran:
     """`label` names the worker's receipt, so that a later process gets the result without a second run."""
-    if "\0" in line or len(line.encode(errors="replace")) > MAX_COMMAND_CHARS:
+    script = _in_bash(line)
+    if "\0" in line or len(script.encode(errors="replace")) > MAX_COMMAND_CHARS:
         return Ran(tree, render("prompts/tool.j2", case="bad_command"), has_failed=True)
     commands = checker.commands(label, cached=True)
-    result = commands.run_for_changes(tree, line)
+    result = commands.run_for_changes(tree, script)
     contents = result.contents(tree)
     outputs = _outputs_of_checks(checker, commands, assignment.scope, tree, line, result)
     effect = {path: content for path, content in contents.items() if path not in outputs}
@@ -69,6 +71,11 @@ def run(checker: Checker, assignment: Assignment, tree: Tree, line: str, label: 
     return Ran(
         tree, text, tuple(path for path in meant if tree.entry(path) or is_code(path)), has_failed=True
     )
+
+
+def _in_bash(line: str) -> str:
+    """Models write for bash. A worker that has none, such as a small image, has only `sh`."""
+    return f"exec $(command -v bash >/dev/null && echo bash || echo sh) -c {shlex.quote(line)}"
 
 
 def _obstacles(
