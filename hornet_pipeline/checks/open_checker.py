@@ -70,6 +70,7 @@ def open_checker(
     root: Root, run: Run, settings: Settings, report: Reporter, shared: Shared = ALONE
 ) -> Iterator["Checker"]:
     from hornet_pipeline.checks.checker import Checker
+    from hornet_pipeline.checks.sandbox_tools import command_lines, sandbox_tools
     from hornet_pipeline.workers import toolchain
     from hornet_pipeline.workers.client import Worker
 
@@ -83,8 +84,8 @@ def open_checker(
         if site.local:
             mounts = [Path(path) for path in settings.chosen.mounts]
             mounts += [outside[path] for path in goal.include if path in outside]
-            packages = snapshot.ending(("/package.json", "node_modules"))
-            tools = toolchain.local(source, goal.python, goal.setup, mounts, packages)
+            lines = command_lines(run.checkpoint, snapshot)
+            tools = sandbox_tools(goal, lines, source, snapshot, mounts, root.state / "workspace", report)
         else:
             tools = replace(toolchain.remote(goal.python), path=site.path)
         spare = None

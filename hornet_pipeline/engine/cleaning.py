@@ -34,6 +34,7 @@ _REMOVED = ".removed-"
 _DRAFTS = f".*{durable.DRAFT_SUFFIX}"
 _LEFTOVERS = (
     "workspace/program/*",
+    "workspace/tools",
     "states",
     ".store-*",
     "store/fast_import_crash_*",

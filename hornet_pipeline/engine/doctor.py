@@ -16,6 +16,7 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.open_checker import open_checker, site_for, worker_folder
 from hornet_pipeline.checks.runners.table import suite_command
+from hornet_pipeline.checks.sandbox_tools import command_lines
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.errors import Failed, HornetError, NotIsolated, from_os_error
@@ -31,6 +32,7 @@ from hornet_pipeline.source.git import git
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.workers import container_engine, toolchain
 from hornet_pipeline.workers.client import Worker
+from hornet_pipeline.workers.tools import programs, wanted
 
 _MARKS = (
     ".git",
@@ -109,6 +111,7 @@ class _ProjectDoctor:
         self.goal = replace(goal, source=str(self.folder if self.is_project else scratch))
         self.baseline = Baseline(None)
         self.unisolated: NotIsolated | None = None
+        self.own_programs: list[programs.Program] = []
 
     def probes(self) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "git", try_git
@@ -118,6 +121,8 @@ class _ProjectDoctor:
         if self.goal.setup:
             yield "setup", self.setup
         yield "python", self.python
+        if self.own_programs:
+            yield "tools", self.tools
         yield "suite", self.suite
         if self.goal.format:
             yield "format", self.format
@@ -172,7 +177,16 @@ class _ProjectDoctor:
                 f"The project's interpreter does not start: {summarize(result.output, 300)}\n"
                 "Make its environment again, or name another with `python:` in the manifest."
             )
+        if self.site.local:
+            snapshot = self.checker.snapshot
+            names = wanted.names_in(command_lines(self.run.checkpoint, snapshot), snapshot)
+            found = programs.find(names, self.checker.source, list(map(Path, self.settings.chosen.mounts)))
+            self.own_programs = [program for program in found if program.name in names]
         return result.output.strip()
+
+    def tools(self) -> str:
+        """The project's programs that are not the system's."""
+        return "\n".join(each.problem or f"{each.name} at {each.file}" for each in self.own_programs)
 
     def suite(self) -> str:
         goal, snapshot = self.goal, self.checker.snapshot

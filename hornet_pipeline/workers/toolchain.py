@@ -7,15 +7,18 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.source.snapshot import is_environment
 from hornet_pipeline.workers import lent_pytest
-from hornet_pipeline.workers.tools import compilers, interpreters
+from hornet_pipeline.workers.tools import compilers, interpreters, launchers, shims
+from hornet_pipeline.workers.tools.installations import REFUSAL, CannotShow, is_within, outermost
 from hornet_pipeline.workers.tools.interpreters import Mount, is_personal
+from hornet_pipeline.workers.tools.programs import Program
+from hornet_pipeline.workers.tools.search_path import SearchPath
 
 _TOOLS = "/hornet/tools"
 _MAKES_ENVIRONMENT = re.compile(r"-m (venv|virtualenv)\b|\b(virtualenv|uv (venv|sync))\b")
@@ -50,27 +53,61 @@ def local(
     source: Path, python: str | None, setup: Iterable[str], granted: Iterable[Path], files: Iterable[str]
 ) -> Toolchain:
     """`granted` are the paths outside the snapshot that the user lets commands read. `files` are the
-    snapshot's `package.json` files and its links named `node_modules`."""
+    snapshot's `package.json` files and its links."""
     script = "\n".join(setup)
-    granted = list(granted)
+    granted, files = list(granted), list(files)
     if _MAKES_ENVIRONMENT.search(script):
-        interpreter = _fallback(source)
+        # The manifest or uv may choose another, and then this one only runs Hornet's own programs.
+        interpreter = _fallback(source, any_will_do=bool(python) or "uv " in script)
         choices = (*remote(python).pythons, str(interpreter))
     else:
         interpreter = _interpreter(source, python)
         choices = (str(interpreter),)
-    installation = list(_installation(interpreter))
-    node_version = interpreters.installation(source)
+    installation = []
+    for path in _installation(interpreter):
+        installation += _places(path, source, files)
     modules = interpreters.modules_above(source)
     if not _MAKES_NODE_MODULES.search(script):
         modules += interpreters.modules(source, files)
-    mounts = [*_mounts([*installation, *node_version, *granted], granted), *modules, *_uv(source)]
+    mounts = [*_mounts([*installation, *granted], granted), *modules]
 
     stores = [path for path in installation if (path / "pyvenv.cfg").exists()] + compilers.stores(granted)
     writable = [place for path, place in mounts if Path(path) in stores or (path, place) in modules]
-    path = [*(str(folder / "bin") for folder in node_version), *_search_path(granted), _TOOLS]
+    search = _search_path(granted, granted)
+    # The worker puts the interpreter's folder first, unless it is in this list: then the user's order holds.
+    if str(interpreter.parent) in search and str(interpreter.parent) not in os.get_exec_path():
+        search.remove(str(interpreter.parent))
     variables = compilers.variables(granted)
-    return Toolchain(choices, str(source), tuple(mounts), tuple(path), tuple(writable), variables)
+    return Toolchain(choices, str(source), tuple(mounts), tuple(search), tuple(writable), variables)
+
+
+def with_programs(tools: Toolchain, programs: Sequence[Program], workspace: Path) -> Toolchain:
+    """Puts the user's own programs first on the sandbox's PATH. What starts them is kept under `workspace`."""
+    if not programs:
+        return tools
+    seen = [Path(place) for _, place in tools.mounts]
+    parts = outermost(part for program in programs for part in program.parts)
+    mounts = [(str(part), str(part)) for part in parts if not is_within(part, seen)]
+    mounts += [mount for program in programs for mount in program.in_home if mount not in tools.mounts]
+    mounts.append((str(launchers.write(programs, workspace / "tools")), _TOOLS))
+    path = [_TOOLS, *_search_path([*parts, *seen], []), *tools.path]
+    return replace(
+        tools,
+        # A new part may hold one of the old mounts, which must then lie over it.
+        mounts=tuple(dict.fromkeys([*mounts, *tools.mounts])),
+        path=tuple(dict.fromkeys(path)),
+        variables=tuple(dict.fromkeys([*compilers.variables(parts), *tools.variables])),
+    )
+
+
+def _places(folder: Path, source: Path, links: list[str]) -> list[Path]:
+    """An environment that is reached by a link is needed at its real path too, which its scripts name."""
+    real = folder.resolve()
+    if real == folder or not is_environment(real) or is_personal(real):
+        return [folder]
+    if folder.is_relative_to(source) and folder.relative_to(source).as_posix() in links:
+        return [Path(os.path.normpath(folder.parent / folder.readlink())), real]  # the copy has the link
+    return [folder, real]
 
 
 def _mounts(visible: list[Path], granted: list[Path]) -> list[Mount]:
@@ -87,21 +124,16 @@ def _mounts(visible: list[Path], granted: list[Path]) -> list[Mount]:
     return mounts
 
 
-def _uv(source: Path) -> list[Mount]:
-    """It is one file, and most often in a folder that the sandbox does not see."""
-    found = interpreters.which("uv", source) if (source / "pyproject.toml").exists() else None
-    if found and Path(found).resolve().name == "uv":
-        return [(str(Path(found).resolve()), f"{_TOOLS}/uv")]
-    return []
-
-
-def _search_path(granted: list[Path]) -> list[str]:
+def _search_path(visible: list[Path], granted: list[Path]) -> list[str]:
     """The part of the user's PATH that the sandbox sees, and each granted folder's `bin`."""
-    roots = [Path("/usr"), *granted]
     search = []
-    for folder in map(Path, os.get_exec_path()):
+    for folder in filter(Path.is_absolute, map(Path, os.get_exec_path())):
+        if folder.name == "shims" or os.path.exists(folder.parent / "pyvenv.cfg"):
+            roots = granted  # the worker itself puts the project's environment first
+        else:
+            roots = [Path("/usr"), *visible]
         for form in (folder, folder.resolve()):
-            if any(form.is_relative_to(root) for root in roots):
+            if is_within(form, roots):
                 search.append(str(form))
                 break
     for path in granted:
@@ -115,13 +147,19 @@ def mount_advice(program: str) -> str | None:
     return mount_flags(compilers.needed_by(program)) or None
 
 
+def refusal_in(output: str) -> str | None:
+    """The cause and the remedy, if a command started a program of the user's that the sandbox is not shown."""
+    found = re.search(rf"Your \S+ {REFUSAL} .*", output)
+    return found[0] if found else None
+
+
 def mount_flags(paths: Iterable[Path]) -> str:
     return " ".join(f"--mount {shlex.quote(str(path))}" for path in paths)
 
 
 def _interpreter(source: Path, python: str | None) -> Path:
     if python:
-        found = os.path.normpath(source / python) if "/" in python else interpreters.which(python, source)
+        found = os.path.normpath(source / python) if "/" in python else _python_on_path(python, source)
         if not found or not Path(found).is_file():
             raise BadInput(f"python: {python} does not exist. Correct the manifest, or leave the key out.")
         return Path(found)
@@ -132,9 +170,22 @@ def _interpreter(source: Path, python: str | None) -> Path:
     return _fallback(source)
 
 
-def _fallback(source: Path) -> Path:
-    found = interpreters.pinned(source) or interpreters.which("python3", source)
-    return Path(found).absolute() if found else Path(sys.executable).resolve()
+def _fallback(source: Path, any_will_do: bool = False) -> Path:
+    try:
+        found = shims.pinned_python(source) or _python_on_path("python3", source)
+    except BadInput:
+        if not any_will_do:
+            raise
+        found = None
+    return Path(found) if found else Path(sys.executable).resolve()
+
+
+def _python_on_path(name: str, source: Path) -> str | None:
+    try:
+        found = SearchPath(source).find(name)
+    except CannotShow as problem:
+        raise BadInput(f"{problem.about(name)} Or name an interpreter with `python:`.") from None
+    return str(found) if found else None
 
 
 def _installation(interpreter: Path) -> Iterator[Path]:

@@ -58,7 +58,7 @@ def test_the_javascript_example(project):
     assert patched(project).read("total.js") == right
 
 
-def test_a_toolchain_in_the_home_folder_needs_the_mount_that_the_error_gives(project, tmp_path):
+def test_a_mount_shows_a_toolchain_the_data_that_it_keeps_in_the_home_folder(project, tmp_path):
     home = tmp_path / "home"
     project.write({"../home/.sdk/bin/judge": '#!/bin/sh\ngrep -q "$(cat ~/.sdk/wanted)" "$1"\n'})
     project.write({"../home/.sdk/wanted": "new", "Makefile": "test:\n\tjudge other.txt\n"})
@@ -67,9 +67,6 @@ def test_a_toolchain_in_the_home_folder_needs_the_mount_that_the_error_gives(pro
     project.write({"notes.txt": "old\n", "other.txt": "new\n"})
     keys = {"files": ["notes.txt", "other.txt"], "cells": [{"task": "Go."}]}
     project.manifest(goal="Renew the notes.", checks=[{"run": "judge notes.txt"}], **keys)
-
-    asked = project.build()
-    assert asked.code == 3 and f"add: --mount {home}/.sdk\n" in asked.json["questions"][0]["text"]
     judged(
         project,
         (edit("notes.txt", "new") + edit("other.txt", "old"), "`make test` exited with 2"),

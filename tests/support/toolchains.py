@@ -11,15 +11,18 @@ import pytest
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.findings import Baseline
+from hornet_pipeline.checks.sandbox_tools import sandbox_tools
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.source.snapshot import read_content, take
 from hornet_pipeline.source.store import Store
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
+from hornet_pipeline.workers.tools import programs, wanted
 
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 DOUBLES = {"run": "grep -F '2 * n' calculator.py"}
@@ -50,6 +53,8 @@ def suite_in_sandbox(project, command, granted=()):
     snapshot = Tree(store, made, made)
     packages = snapshot.ending(("/package.json", "node_modules"))
     tools = toolchain.local(project.folder, f"{project.env['VIRTUAL_ENV']}/bin/python", (), granted, packages)
+    found = programs.find(wanted.names_in([command or ""], snapshot), project.folder, list(granted))
+    tools = toolchain.with_programs(tools, found, state / "worker")
     worker = Worker(local.sandbox(state / "worker"), "goal", tools, Operations(Records(state / "run")))
     with closing(worker):
         commands = CommandRunner(worker, "test", 120, cache_of=snapshot)
@@ -57,15 +62,16 @@ def suite_in_sandbox(project, command, granted=()):
 
 
 @contextmanager
-def sandbox(project, written=(), passed=()):
+def sandbox(project, written=(), passed=(), lines=()):
     """The real sandbox's commands and the project's snapshot, with the tools that a build would find."""
     state = project.folder.with_name("state")
     store = Store(state / "store")
     with mock.patch.dict(os.environ, project.env, clear=True):
         made = take(store, project.folder, frozenset(), (), frozenset()).tree
         snapshot = Tree(store, made, made)
-        packages = snapshot.ending(("/package.json", "node_modules"))
-        tools = toolchain.local(project.folder, None, (), (), packages).with_variables(written, passed)
+        goal = Goal("goal", "", "goal.yaml", ".")
+        tools = sandbox_tools(goal, lines, project.folder, snapshot, (), state / "worker", lambda event: None)
+        tools = tools.with_variables(written, passed)
         worker = Worker(local.sandbox(state / "worker"), "goal", tools, Operations(Records(state / "run")))
         with closing(worker):
             yield CommandRunner(worker, "test", 120), snapshot
@@ -73,7 +79,7 @@ def sandbox(project, written=(), passed=()):
 
 def in_sandbox(project, line, **variables):
     """What a command prints there. It must succeed."""
-    with sandbox(project, tuple(variables.items())) as (commands, snapshot):
+    with sandbox(project, tuple(variables.items()), lines=[line]) as (commands, snapshot):
         ran = commands.run(snapshot, line)
     assert ran.succeeded, ran.output
     return ran.output

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from hornet_pipeline.workers import toolchain
-from hornet_pipeline.workers.tools import compilers, interpreters
+from hornet_pipeline.workers.tools import compilers, programs
 from support.toolchains import script
 
 
@@ -61,12 +61,13 @@ def test_nvm(home, tmp_path, monkeypatch, asked, found):
     (home / ".nvm/alias/lts/hydrogen").write_text("v18.20.1\n")
     monkeypatch.setenv("PATH", str(versions / "v18.9.0/bin"))
     (tmp_path / "source/.nvmrc").write_text(asked)
-    assert interpreters.installation(tmp_path / "source") == [versions / found]
+    [node] = [each for each in programs.find([], tmp_path / "source", []) if each.name == "node"]
+    assert node.file == versions / found / "bin/node"
 
 
 def test_no_offered_folder_holds_a_credential(home, monkeypatch):
-    programs = [".cargo/bin/cargo", ".cargo/bin/rustup", ".cargo/bin/just", "sdk/go/bin/go"]
-    programs += ["sdk/maven/bin/mvn", "sdk/gradle/bin/gradle"]
+    tools = [".cargo/bin/cargo", ".cargo/bin/rustup", ".cargo/bin/just", "sdk/go/bin/go"]
+    tools += ["sdk/maven/bin/mvn", "sdk/gradle/bin/gradle"]
     downloads = [".cargo/registry/a", ".rustup/a", "go/pkg/mod/a", ".m2/repository/a", "sdk/maven/lib/a"]
     downloads += [".gradle/caches/modules-2/a", ".gradle/wrapper/dists/a"]
     private = [
@@ -77,13 +78,13 @@ def test_no_offered_folder_holds_a_credential(home, monkeypatch):
         ".m2/settings.xml",
     ]
     private += ["sdk/maven/conf/settings.xml", ".gradle/gradle.properties", "sdk/gradle/gradle.properties"]
-    for name in (*programs, *downloads, *private):
+    for name in (*tools, *downloads, *private):
         script(home / name, 'token = "made-up"')
-    monkeypatch.setenv("PATH", ":".join(str((home / name).parent) for name in programs))
+    monkeypatch.setenv("PATH", ":".join(str((home / name).parent) for name in tools))
     offered = [folder for compiler in compilers.COMPILERS for folder in compiler.folders()]
     offered += compilers.needed_by("just")
     seen = []
-    for name in (*programs, *downloads, *private):
+    for name in (*tools, *downloads, *private):
         if any((home / name).is_relative_to(folder) for folder in offered):
             seen.append(name)
-    assert seen == [*programs, *downloads]
+    assert seen == [*tools, *downloads]

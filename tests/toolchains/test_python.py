@@ -79,7 +79,8 @@ def test_after_the_advised_mount_the_question_names_the_present_cause(project):
     sdk = own_home(project) / ".sdk"
     script(sdk / "bin/judge", "echo 'the licence has run out'; exit 1")
     first_on_path(project, sdk / "bin")
-    assert f"--mount {sdk}" in question(project.calculator(suite="judge"))
+    project.write({"run.py": "import os, sys\nsys.exit(bool(os.system('judge')))\n"})
+    assert f"--mount {sdk}" in question(project.calculator(suite="python run.py"))
     asked = question(project, "--mount", sdk)
     assert "the licence has run out" in asked and "--mount" not in asked
     assert len(project.hornet("status", "goal").json["questions"]) == 1

@@ -1,4 +1,4 @@
-"""The folders that Cargo, Go, Maven and Gradle need. The sandbox sees them only if the user says so.
+"""The folders that Cargo, Go, Maven and Gradle need. The sandbox sees their downloads only if the user says so.
 
 Each is named by itself, never the tool's whole home folder, which also holds its credentials.
 """
@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hornet_pipeline.workers.tools.installations import is_within
 from hornet_pipeline.workers.tools.interpreters import home_of, is_personal, text_of
 
 _CREDENTIAL = re.compile(r"token|passw|secret|credential|://[^/\s]*@|^\[env\]", re.I | re.M)
@@ -131,7 +132,7 @@ def used_by(source: Path) -> list[Compiler]:
 
 def ungranted(compiler: Compiler, granted: Sequence[str]) -> list[Path]:
     seen = [Path(path).resolve() for path in granted]
-    return [path for path in compiler.folders() if not _is_within(path.resolve(), seen)]
+    return [path for path in compiler.folders() if not is_within(path.resolve(), seen)]
 
 
 def needed_by(program: str) -> list[Path]:
@@ -158,7 +159,7 @@ def place_in_home(path: Path) -> str | None:
 
 def variables(granted: Sequence[Path]) -> tuple[tuple[str, str], ...]:
     java = _java_home() if os.environ.get("JAVA_HOME") else None
-    if java and _is_within(java, [Path("/usr"), *granted]):
+    if java and is_within(java, [Path("/usr"), *granted]):
         return (("JAVA_HOME", str(java)),)
     return ()
 
@@ -192,7 +193,3 @@ def _outside_the_sandbox(paths: list[Path]) -> list[Path]:
         if path.exists() and not is_personal(path) and not path.is_relative_to("/usr"):
             found.append(path)
     return found
-
-
-def _is_within(path: Path, folders: Sequence[Path]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)

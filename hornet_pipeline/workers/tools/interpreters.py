@@ -1,13 +1,13 @@
-"""Where a project's Python and Node may be: venv, uv, conda, Poetry, pyenv, nvm and `node_modules`."""
+"""Where a project's Python and Node may be: venv, uv, conda, Poetry, nvm and `node_modules`."""
 
 import base64
 import hashlib
 import os
 import re
-import shutil
 import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,16 @@ USUAL_ENVIRONMENTS = (".venv", "venv")
 
 
 def is_personal(folder: Path) -> bool:
-    return Path.home().is_relative_to(folder) or folder == Path.home() / ".local"
+    """It is or holds the home folder, or the folder in which programs keep the user's data."""
+    return any(
+        each.is_relative_to(folder) for each in _personal(Path.home(), os.environ.get("XDG_DATA_HOME"))
+    )
+
+
+@cache
+def _personal(home: Path, data: str | None) -> set[Path]:
+    folders = [home, home / ".local/share", *([Path(data)] if data else [])]
+    return {*folders, *map(Path.resolve, folders), (home / ".local").resolve()}
 
 
 def home_of(variable: str, usual: str) -> Path:
@@ -56,17 +65,12 @@ def version_of(folder: Path) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", folder.name)]
 
 
-def installation(source: Path) -> list[Path]:
-    """The folder of the version that `.nvmrc` names, or else of the one in use, if nvm has it."""
+def pinned_node(source: Path) -> Path | None:
+    """The folder of the version that `.nvmrc` names, if nvm has it."""
     nvm = home_of("NVM_DIR", ".nvm")
     installed = list(nvm.glob("versions/node/v*"))
-    if not installed:
-        return []
-    for version in versions_asked(source, ".nvmrc", ".node-version")[:1]:
-        if folder := _named(version, nvm, installed):
-            return [folder]
-    in_use = Path(shutil.which("node") or "").parent.parent
-    return [in_use] if in_use in installed else []
+    asked = versions_asked(source, ".nvmrc", ".node-version") if installed else []
+    return _named(asked[0], nvm, installed) if asked else None
 
 
 def _named(version: str, nvm: Path, installed: list[Path]) -> Path | None:
@@ -146,7 +150,7 @@ def _of_poetry(source: Path) -> list[Path]:
     folder = _poetry_folder()
     found = sorted(folder.glob(f"*-{mark}-py*"), key=os.path.getmtime, reverse=True)
     # `poetry env use` notes its choice.
-    for name, chosen in _toml(folder / "envs.toml").items():
+    for name, chosen in toml_of(folder / "envs.toml").items():
         if name.endswith(f"-{mark}") and isinstance(chosen, dict):
             found.insert(0, folder / f"{name}-py{chosen.get('minor')}")
     return found
@@ -154,47 +158,15 @@ def _of_poetry(source: Path) -> list[Path]:
 
 def _poetry_folder() -> Path:
     settings = os.environ.get("POETRY_CONFIG_DIR") or home_of("XDG_CONFIG_HOME", ".config") / "pypoetry"
-    config = _toml(Path(settings, "config.toml"))
+    config = toml_of(Path(settings, "config.toml"))
     cache = os.environ.get("POETRY_CACHE_DIR") or config.get("cache-dir")
     cache = cache or home_of("XDG_CACHE_HOME", ".cache") / "pypoetry"
     folder = os.environ.get("POETRY_VIRTUALENVS_PATH") or config.get("virtualenvs", {}).get("path")
     return Path(str(folder or "{cache-dir}/virtualenvs").replace("{cache-dir}", str(cache))).expanduser()
 
 
-def _toml(file: Path) -> dict[str, Any]:
+def toml_of(file: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text_of(file))
     except tomllib.TOMLDecodeError:
         return {}
-
-
-def pinned(source: Path) -> str | None:
-    """The version of pyenv's that the user's shell or `.python-version` asks for."""
-    return _in_pyenv("python3", _pinned_versions(source))
-
-
-def which(program: str, source: Path) -> str | None:
-    """As on the user's PATH, but never a version manager's shim, which needs the home folder."""
-    found = shutil.which(program)
-    if found is None or Path(found).parent.name != "shims":
-        return found
-    versions = _pinned_versions(source) or text_of(home_of("PYENV_ROOT", ".pyenv") / "version").split()
-    others = [folder for folder in os.get_exec_path() if Path(folder).name != "shims"]
-    return _in_pyenv(program, versions) or shutil.which(program, path=os.pathsep.join(others))
-
-
-def _pinned_versions(source: Path) -> list[str]:
-    if os.environ.get("PYENV_VERSION"):
-        return os.environ["PYENV_VERSION"].split(":")
-    return versions_asked(source, ".python-version")
-
-
-def _in_pyenv(program: str, versions: list[str]) -> str | None:
-    installed = list(home_of("PYENV_ROOT", ".pyenv").glob("versions/*"))
-    for version in versions:
-        if version == "system":
-            break
-        folder = newest(installed, version)
-        if folder and (folder / "bin" / program).is_file():
-            return str(folder / "bin" / program)
-    return None
