@@ -1,5 +1,8 @@
 """What the model's commands change, and files that need the user's leave."""
 
+import subprocess
+
+from hornet_pipeline.coding import model_commands
 from support.agent import CHECK, FINISH, FIX, call, change, last_said, shop, together
 from support.project import unittest_file
 
@@ -155,3 +158,16 @@ def test_a_file_outside_the_users_scope_is_refused_until_it_is_allowed(project, 
     server.say(docs, FINISH)
     assert project.hornet("resume").json["concerns"] == []
     assert b"in per cent" in project.patch()
+
+
+def test_commands_run_in_bash_and_the_agent_is_told_the_rules(project, server):
+    script = """source /dev/null && mkdir /tmp/{a,b} && [[ -d /tmp/b ]] && echo "it's" $'bash'; sleep 600 &"""
+    shop(project).completed(run(script), run(MEND), FINISH)
+    assert "it's bash\n(exit 0)" in last_said(server, 1)
+    assert "A process started with & ends with its command" in server.prompts[0]
+
+
+def test_a_worker_without_bash_runs_commands_in_sh(tmp_path):
+    (tmp_path / "sh").symlink_to("/bin/sh")
+    script = model_commands._in_bash("""echo "$0's" """)
+    assert subprocess.check_output(["/bin/sh", "-c", script], env={"PATH": str(tmp_path)}) == b"sh's\n"

@@ -16,8 +16,9 @@ _LIBRARIES = ("lib", "lib64", "libexec")
 _CODE = (
     *(*_LIBRARIES, "bin", "sbin", "share", "include", "pyvenv.cfg"),
     *("ssl/cert.pem", "ssl/cacert.pem", "x86_64-conda-linux-gnu", "aarch64-conda-linux-gnu"),  # conda
-    *("boot", "conf/logging", "Cellar", "opt"),  # Maven and Homebrew
+    *("boot", "conf/logging"),  # Maven
 )
+_HOMEBREW = ("Cellar", "opt")
 _ONLY_CODE = ("pkg/tool", "lib/modules")
 """These mark Go and a JDK, which need their whole folder, and keep no user's settings in it."""
 _NIX_STORE = Path("/nix/store")
@@ -66,6 +67,8 @@ def parts_around(folder: Path) -> list[Path]:
     if _existing(prefix, _ONLY_CODE):
         return [prefix]
     parts = _existing(prefix, _CODE)
+    if os.path.isdir(prefix / "Cellar"):
+        parts += _existing(prefix, _HOMEBREW)
     for part in parts:
         with suppress(OSError):
             for name in os.listdir(part):
