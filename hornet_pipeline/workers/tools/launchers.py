@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hornet_pipeline.errors import Paused
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.workers.tools.installations import user_base
 from hornet_pipeline.workers.tools.programs import Program
@@ -16,10 +17,18 @@ def write(programs: Sequence[Program], parent: Path) -> Path:
     links = {each.name: str(each.file.resolve()) for each in programs if each.file and not each.is_script}
     scripts = {each.name: _script(each) for each in programs if each.name not in links}
     folder = parent / fingerprint(links, scripts)[:16]
-    if folder.is_dir():
-        return folder
-    parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=parent) as scratch:
+    try:
+        if not folder.is_dir():
+            _make(folder, links, scripts)
+    except OSError as error:
+        if not os.path.isdir(folder):  # or else another goal was quicker
+            raise Paused(f"The sandbox cannot go on: {error}") from None
+    return folder
+
+
+def _make(folder: Path, links: dict[str, str], scripts: dict[str, str]) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch, "draft")
         draft.mkdir()
         for name, target in links.items():
@@ -27,12 +36,7 @@ def write(programs: Sequence[Program], parent: Path) -> Path:
         for name, text in scripts.items():
             (draft / name).write_bytes(os.fsencode(text))
             (draft / name).chmod(0o755)
-        try:
-            draft.rename(folder)
-        except OSError:
-            if not folder.is_dir():  # or else another goal was quicker
-                raise
-    return folder
+        draft.rename(folder)
 
 
 def _script(program: Program) -> str:
