@@ -84,6 +84,11 @@ class Pipe:
             self._process.kill()
             self._process.wait()
 
+    def discard(self) -> None:
+        """For one that was never used. It may be about to greet, and would complain of the closed pipe."""
+        self._process.kill()
+        self.close()
+
 
 def _do_a_chore() -> None:
     try:
@@ -101,7 +106,7 @@ def started_early(workspace: Path) -> Iterator[None]:
         yield
     finally:
         if unused := _early.pop(get_ident(), None):
-            unused.close()
+            unused.discard()
 
 
 def sandbox(workspace: Path) -> Site:
