@@ -20,6 +20,7 @@ from hornet_pipeline.planning.environment import (
     ask_to_go_on,
     what_is_missing,
     why_unable_to_format,
+    why_unable_to_serve,
     with_causes,
 )
 
@@ -33,6 +34,8 @@ def steps(session: Session) -> Iterator[Step]:
     environment: tuple[object, ...] = goal.python, goal.setup, goal.include, worker, mounts
     if goal.env or passed:  # without them, the receipts of older runs still hold
         environment += (goal.env, passed)
+    if goal.services:
+        environment += (goal.services,)
 
     # A test that ran into the limit may pass under another.
     suite = (goal.suite, session.limits.test_timeout) if session.limits.test_timeout else goal.suite
@@ -50,6 +53,8 @@ def steps(session: Session) -> Iterator[Step]:
     def measure() -> None:
         command = suite_command(goal.suite, session.snapshot)
         name = session.records.next_name(layout.BASELINE_RUNS)
+        if problem := why_unable_to_serve(session.checker):
+            ask_to_go_on(session.checker, f"services:{fingerprint(goal.services)[:8]}", problem)
         same = fingerprint(inputs(), goal.source, session.limits.check_timeout)
         baseline = session.shared.once_a_machine(
             same, lambda: take_baseline(commands(name), session.snapshot, command)

@@ -24,6 +24,8 @@ def steps(session: Session) -> Iterator[Step]:
             "the checks": (goal.all_checks, goal.retire, session.run.checkpoint.parent),
             "an answer": session.run.questions.answered(amendments.ABOUT),
         }
+        if goal.upgrade:
+            found["the upgrade"] = session.plan.cells
         if goal.skip_if_passing:
             found["skip_if_passing"] = True
         return found

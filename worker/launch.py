@@ -192,7 +192,8 @@ class Place(NamedTuple):
         python, home = self.python(), HOME if self.sandboxed else str(self.folder / "home")
         beside_python = str(Path(python).parent)
         path = [f"{self.inside}/bin", beside_python, *self.path, f"{home}/.local/bin"]
-        if beside_python in ("/usr/local/bin", "/usr/bin", "/bin"):  # the system's node must not beat nvm's
+        # Where the user's PATH has that folder, its order holds: conda's node must not beat nvm's.
+        if beside_python in (*self.path, "/usr/local/bin", "/usr/bin", "/bin"):
             path.remove(beside_python)
         path += ["/usr/local/bin", "/usr/bin", "/bin", f"{self.inside}/fallback"]
         # The copy comes first, so that it is imported even where the project is also installed.

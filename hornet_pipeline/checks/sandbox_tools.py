@@ -19,6 +19,7 @@ def command_lines(checkpoint: Checkpoint, snapshot: Tree) -> list[str]:
     goal = checkpoint.goal
     checks = [*goal.all_checks, *(checkpoint.parent.checks if checkpoint.parent else ())]
     lines = [*goal.setup, *goal.format, suite_command(goal.suite, snapshot) or ""]
+    lines += [line for service in goal.services for line in (service.run, service.ready)]
     lines += [check.target for check in checks if check.kind in ("run", "measure")]
     lines += re.findall("`([^`]+)`", goal.full_text)  # the verifier may make a check of one
     return lines

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria, run_checks
-from hornet_pipeline.checks.environment.locks import locks_of
+from hornet_pipeline.checks.environment.locks import without_locks
 from hornet_pipeline.checks.file_and_run import command_of, runs_tests
 from hornet_pipeline.checks.findings import Finding, SuiteRun, Verdict
 from hornet_pipeline.checks.testing import fail_fast
@@ -17,7 +17,7 @@ from hornet_pipeline.languages.narrowing import narrowed
 from hornet_pipeline.languages.python.syntax import depends_on_version
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.source.kinds import is_test, lists_dependencies
+from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
 
 _REFUSED = 65
@@ -119,11 +119,8 @@ class _Gates:
 
     def out_of_scope(self) -> str | None:
         scope = self.criteria.scope
-        changed = self.tree.changed_from(self.snapshot)
-        # Hornet updates the lock of a list that may change.
-        locks = [lock.path for lock in locks_of(self.snapshot, filter(lists_dependencies, changed))]
-        for path in changed:
-            if not scope.allows(path, self.tree) and path not in locks:
+        for path in without_locks(self.snapshot, self.tree.changed_from(self.snapshot)):
+            if not scope.allows(path, self.tree):
                 return f"{path} may not change"
         return rewritten_test(self.tree, self.tests, (*scope.files, *scope.opened))
 

@@ -104,7 +104,7 @@ _draft_options = together(
         metavar="NAME|FILE",
         default="revision",
         shell_complete=_template_names,
-        help="fix, feature, add-tests, refactor, or a manifest with variables. Default: the goal as given.",
+        help="fix, feature, add-tests, refactor, upgrade, or a manifest with variables. Default: the goal as given.",
     ),
     click.option(
         "--var", "pairs", metavar="NAME=VALUE", multiple=True, help="A variable. Repeat one for a list."

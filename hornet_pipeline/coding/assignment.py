@@ -110,6 +110,6 @@ class Assignment:
         if candidate != self.start and not self.is_planned:
             return replace(criteria, differs_from=(self.start, *criteria.differs_from))
         # A skipped cell's checks were only Hornet's guess at where the work lies. They fall to the last cell.
-        if candidate == self.start and self.is_planned and not criteria.final:
+        if candidate == self.start and self.is_planned and not criteria.final and not self.cell.checks:
             return replace(criteria, checks=())
         return criteria

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.checker import Checker, MoreCalls
 from hornet_pipeline.checks.commands import CommandRunner, script_environment
+from hornet_pipeline.checks.environment.locks import is_made_by_a_tool
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.losses import Losses, described
 from hornet_pipeline.coding.attempts import Attempt, Outcome
@@ -12,7 +13,7 @@ from hornet_pipeline.coding.job import Job
 from hornet_pipeline.events import Note
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest.intent import Form, Intent
-from hornet_pipeline.source.kinds import is_lock, lists_dependencies
+from hornet_pipeline.source.kinds import lists_dependencies
 from hornet_pipeline.source.scope import Scope, matches
 from hornet_pipeline.source.store import EXECUTABLE, LINK, Content
 from hornet_pipeline.source.text import Unstorable, shown, stored
@@ -61,7 +62,9 @@ def _with_locks(checker: Checker, scope: Scope, tree: Tree) -> Tree:
     changed = tree.changed_from(snapshot)
     if not any(map(lists_dependencies, changed)):
         return tree
-    not_the_models = [path for path in filter(is_lock, changed) if not scope.allows(path, tree)]
+    not_the_models = [
+        path for path in changed if is_made_by_a_tool(snapshot, path) and not scope.allows(path, tree)
+    ]
     updated = checker.environments.with_locks(
         tree.with_contents({path: snapshot.content(path) for path in not_the_models})
     )

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from hornet_pipeline.checks.concerns.missing import describe
+from hornet_pipeline.checks.environment.locks import without_locks
 from hornet_pipeline.checks.failures import with_more_output
 from hornet_pipeline.coding import notes
 from hornet_pipeline.coding.asking import Prompt
@@ -231,7 +232,7 @@ class _Draft:
     def _wanted_context(self, hints: list[str]) -> ContextRequest:
         assignment, start = self.assignment, self.assignment.start
         permitted = assignment.all_files if self.repairing else assignment.own_files
-        made = [path for path in self.base.changed_from(start) if self.base.entry(path)]
+        made = list(filter(self.base.entry, without_locks(start, self.base.changed_from(start))))
         hinted = _hinted_files(hints, start)
         granted = [path for path, is_open in self.permissions.items() if is_open]
         granted += [path for path in hinted if assignment.may_change(path)]

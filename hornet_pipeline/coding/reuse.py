@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from hornet_pipeline.checks.environment.locks import without_locks
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import Attempt, Outcome, SavedReply
 from hornet_pipeline.coding.budget import Budget
@@ -20,6 +21,8 @@ from hornet_pipeline.source.tree import Tree
 
 _IN_SOURCE = SavedReply("(already applied)")
 """Stands for a cell's change that the user has applied."""
+_UPGRADED = SavedReply("(raised by Hornet)")
+"""Stands for the new versions with no further change, which may be all that a cell of an upgrade needs."""
 _WORKING_COPY = SavedReply("(working copy)")
 """Stands for what an agent had done and not finished."""
 
@@ -51,6 +54,9 @@ class Reuse:
         if _IN_SOURCE not in done and self._may_be_in_source():
             add_candidate(session.checker, job, self._outcome(_IN_SOURCE, job.start))
             return True
+        if _UPGRADED not in done and session.goal.upgrade:
+            add_candidate(session.checker, job, self._outcome(_UPGRADED, self._upgraded()))
+            return True
         for work in self._untried:
             if work.reply in done:
                 continue
@@ -72,6 +78,12 @@ class Reuse:
             )
             return True
         return False
+
+    def _upgraded(self) -> Tree:
+        from hornet_pipeline.checks.environment.raising import raise_versions
+
+        session = self._session
+        return raise_versions(self._job.start, session.checker.environments.lists, session.goal.upgrade)[0]
 
     @cached_property
     def _working_copy(self) -> Tree | None:
@@ -116,7 +128,9 @@ class Reuse:
         is_empty = work.tree == work.base or (assignment.criteria.final and tree == assignment.snapshot)
         if tree == job.start and is_empty and not assignment.is_planned:
             return None
-        if not all(self._is_in_scope(path, tree) for path in tree.changed_from(job.start)):
+        if not all(
+            self._is_in_scope(path, tree) for path in without_locks(job.start, tree.changed_from(job.start))
+        ):
             return None
         return tree
 

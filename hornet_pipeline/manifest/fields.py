@@ -19,6 +19,7 @@ from hornet_pipeline.manifest.goal import (
     Models,
     Result,
     Service,
+    Upgrade,
     Values,
     derived_id,
 )
@@ -77,6 +78,8 @@ class Fields:
         parent_for = self._parent_for(parent, values)
         variables = self._env()
         leave = self.paths(data, (), "leave")
+        if data.get("upgrade") and cells:
+            self.note(("cells",), "cannot go with `upgrade`, which makes a cell for each cause of failure")
         self.raise_mistakes()
         model = Models(**data.get("model", {}))
         python = self.text(data, "python")
@@ -104,6 +107,7 @@ class Fields:
             services=tuple(
                 Service(each["run"].strip(), each["ready"].strip()) for each in data.get("services", ())
             ),
+            upgrade=tuple(Upgrade(each["package"], each["to"].strip()) for each in data.get("upgrade", ())),
             skip_if_passing=data.get("skip_if_passing", False),
             include=include,
             env=variables,

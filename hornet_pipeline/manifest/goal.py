@@ -145,6 +145,13 @@ class Service:
 
 
 @dataclass(frozen=True)
+class Upgrade:
+    package: str
+    to: str
+    """A version, or a range as the package's list would have it."""
+
+
+@dataclass(frozen=True)
 class Goal:
     """`manifest`, `source` and `parent` are relative to the root where they can be, so a project can move."""
 
@@ -183,6 +190,7 @@ class Goal:
     stated_intent: tuple[str, ...] = field(default=(), metadata=ADDED_LATER)
     """The keys that it states. The others are proposed from the goal's words."""
     services: tuple[Service, ...] = field(default=(), metadata=ADDED_LATER)
+    upgrade: tuple[Upgrade, ...] = field(default=(), metadata=ADDED_LATER)
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
@@ -191,7 +199,7 @@ class Goal:
     @property
     def may_be_skipped(self) -> bool:
         """It takes a check that was written for this goal. An example in its text may be quoting the bug."""
-        if not self.skip_if_passing:
+        if not self.skip_if_passing or self.upgrade:
             return False
         return any(not (each.of_project or each.in_goal or each.kind == "result") for each in self.all_checks)
 
@@ -229,7 +237,7 @@ class Goal:
         chosen: dict[str, object] = {"parent_for": self.parent_for} if self.parent_for else {}
         if self.is_feedback:
             chosen["feedback"] = True
-        for name in ("env", "format", "skip_if_passing", "services"):
+        for name in ("env", "format", "skip_if_passing", "services", "upgrade"):
             if getattr(self, name):
                 chosen[name] = getattr(self, name)
         if self.stated_intent:

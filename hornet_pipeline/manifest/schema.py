@@ -95,6 +95,16 @@ def _check_allowance(entry: str) -> None:
         raise ValueError(f"must be one of: {', '.join(ALLOW_KINDS)}")
 
 
+def _check_package(name: str) -> None:
+    if not re.fullmatch(r"(@[\w.-]+/)?\w[\w.-]*", name):
+        raise ValueError("must be a package's name alone, such as click. Its version goes under `to`")
+
+
+def _check_version(version: str) -> None:
+    if not re.fullmatch(r"[<>=~^! ]*\d[\w.*+!<>=~^,| -]*", version):
+        raise ValueError('must be a version, such as 2.1, or a range, such as ">=2.1,<3"')
+
+
 def text(meta: str = "", **rules: Any) -> Rules:
     return {"type": "string", "empty": False, "meta": meta, **rules}
 
@@ -162,6 +172,12 @@ SERVICE = table(
         "ready": text("A command that exits 0 once it can be used.", required=True),
     }
 )
+UPGRADE = table(
+    {
+        "package": text("Its name on PyPI or npm.", required=True, check_with=_parses(_check_package)),
+        "to": text("A version, or a range.", required=True, check_with=_parses(_check_version)),
+    }
+)
 MANIFEST: Rules = {
     "name": text("The run's name; by default the file's stem.", regex=NAME, coerce=as_name),
     "goal": text("What should be true afterwards, in plain words.", required=True),
@@ -178,6 +194,9 @@ MANIFEST: Rules = {
     "allow": many(text(check_with=_parses(_check_allowance)), "Kinds of concern that this goal accepts."),
     "behaviour": text("Whether the code's behaviour is to change.", allowed=("same", "changes")),
     "format": many(text(), "Commands run on each candidate. Only changes to its own files stay."),
+    "upgrade": many(
+        UPGRADE, "Dependencies whose versions Hornet raises, before the model mends what breaks."
+    ),
     "skip_if_passing": switch("Whether a goal whose checks all hold already is completed with no change."),
     "cells": many(CELL, "The steps, in order. Without them Hornet plans."),
     "limits": table({limit.name: count(limit.name, LIMITS[limit.name]) for limit in fields(Limits)}),

@@ -19,7 +19,7 @@ from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Note
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.source.snapshot import work_tree
-from hornet_pipeline.workers.toolchain import mount_advice, mount_flags
+from hornet_pipeline.workers.toolchain import mount_advice, mount_flags, refused_tool
 from hornet_pipeline.workers.tools import compilers
 
 CANNOT_START = (126, 127)
@@ -82,7 +82,20 @@ def why_unable_to_format(checker: Checker, label: str) -> str | None:
     return None
 
 
+def why_unable_to_serve(checker: Checker) -> str | None:
+    """Tries the services on the untouched source."""
+    if not checker.goal.services:
+        return None
+    result = checker.commands(f"services:{uuid.uuid4()}").run(checker.snapshot, "true")
+    if result.succeeded:
+        return None
+    said, _, verdict = result.output.strip().rpartition("The service `")
+    return f"The service `{verdict}\n{what_is_missing(checker, said) or summarize(said, 600)}".strip()
+
+
 def _program(checker: Checker, output: str) -> str | None:
+    if refusal := refused_tool(output):
+        return refusal
     program = missing_program(output)
     return _without_program(checker, program) if program else None
 

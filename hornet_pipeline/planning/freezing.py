@@ -48,7 +48,8 @@ class Trial:
 def freeze(session: Session) -> Acceptance:
     goal = session.goal
     trial = Trial(session)
-    own = [check.frozen(session.plan.files, session.snapshot.id) for check in goal.all_checks]
+    planned = [check for cell in session.plan.cells for check in cell.checks]
+    own = [check.frozen(session.plan.files, session.snapshot.id) for check in (*goal.all_checks, *planned)]
     # An ancestor's check that the revision restates stays the ancestor's, and so beyond doubt.
     gathered = list({check.id: check for check in (*own, *inherited_checks(session))}.values())
     before = trial.run(gathered)

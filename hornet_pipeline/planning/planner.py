@@ -30,6 +30,10 @@ def make_plan(session: Session) -> Plan:
     goal = session.goal
     intent = propose(session)
     session.checker.protect_under(intent)
+    if goal.upgrade:
+        from hornet_pipeline.planning.upgrades import plan_upgrade
+
+        return plan_upgrade(session, intent)
     meant = scoping.meant(goal.full_text, session.snapshot, session.checker.protection, intent.leave)
     plan = replace(_stated_files(session, meant), reads=meant.cited, barred=intent.leave, intent=intent)
     files, steps, dropped = plan.files, list[Step](), list[str]()
@@ -238,9 +242,12 @@ def _parent_files(session: Session) -> list[str]:
 
 
 def plan_inputs(session: Session) -> dict[str, object]:
-    """Empty where the parent has no say in the plan."""
-    revises = session.run.checkpoint.revises
-    if session.goal.files or not revises:
+    """What a plan depends on besides the goal's words and files."""
+    goal, revises = session.goal, session.run.checkpoint.revises
+    if goal.upgrade:
+        found_on = session.snapshot.id, session.records.digest(layout.BASELINE), goal.retire
+        return {"the upgrade": (goal.upgrade, found_on)}
+    if goal.files or not revises:
         return {}
     return {"the parent's files": (_parent_files(session), session.goal.is_feedback)}
 

@@ -147,7 +147,7 @@ def mount_advice(program: str) -> str | None:
     return mount_flags(compilers.needed_by(program)) or None
 
 
-def refusal_in(output: str) -> str | None:
+def refused_tool(output: str) -> str | None:
     """The cause and the remedy, if a command started a program of the user's that the sandbox is not shown."""
     found = re.search(rf"Your \S+ {REFUSAL} .*", output)
     return found[0] if found else None

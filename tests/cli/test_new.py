@@ -97,7 +97,7 @@ def test_a_template_file_with_defaults_and_its_own_source(project):
         (["--goal=g", "--template=fix"], "needs the variable example. Pass --var example="),
         (["--goal=g", "--var=exmple=f() == 1"], "no variable exmple. Did you mean example?"),
         (["--goal=g", "--template=refactor"], "needs the variable files. Pass --file"),
-        (["--goal=g", "--template=fixes"], "one of: add-tests, feature, fix, refactor, revision"),
+        (["--goal=g", "--template=fixes"], "one of: add-tests, feature, fix, refactor, revision, upgrade"),
         (["--goal=g", "--var=example"], "is not NAME=VALUE"),
         (["--goal=g", "--var=example=works"], "call == literal"),
         (["--goal=g", "--var=example=works"], "   4    - example: works"),

@@ -27,7 +27,7 @@ class Trial:
 
     def __init__(self, changes, files, *checks, suite=None, goal="Mend it.", may_change=None, slow=None):
         self._changes, self._worker = changes, changes.worker
-        self.site = self._worker.site
+        self.site, self.environment_for = self._worker.site, self._worker.environment_for
         self.results = []
         """Of every command so far."""
         self._known = {}

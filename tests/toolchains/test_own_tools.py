@@ -243,3 +243,14 @@ def test_a_new_shell_gives_the_same_toolchain(home, monkeypatch):
         tools = toolchain.with_programs(tools, programs.find([], source, []), home / "workspace")
         seen.add(fingerprint(tools))
     assert len(seen) == 1 and str(home / "node/bin") in tools.path
+
+
+def test_a_program_beside_condas_python_does_not_beat_one_that_is_earlier_on_path(project):
+    home = own_home(project)
+    (home / "conda/conda-meta").mkdir(parents=True)
+    link(home / "conda/bin/python", PYTHON)
+    project.env["CONDA_PREFIX"] = str(home / "conda")
+    for place in ("conda", "sdk"):
+        script(home / place / "bin/judge", f"echo {place}")
+        first_on_path(project, home / place / "bin")
+    assert in_sandbox(project, "judge") == outside(project, "judge") == "sdk\n"

@@ -1,4 +1,7 @@
-"""`install.py install|lookup|download`, with JSON on standard input. It runs under the project's Python."""
+"""`install.py install|lookup|download`, with JSON on standard input; or `install.py has RANGE`.
+
+It runs under the project's Python.
+"""
 
 import importlib.util
 import json
@@ -67,15 +70,20 @@ def install_with_pip(wanted: "list[dict[str, Any]]", request: "dict[str, Any]") 
                 file.write("\n".join(content))
             command += [option, file.name]
         subprocess.check_call(command)
-    importlib.invalidate_caches()
-    sys.path.append(os.environ["HORNET_LENT"])
     for each in wanted:
-        if each["above"]:
-            from packaging.specifiers import SpecifierSet
+        if each["above"] and has(each["name"] + each["above"]):
+            sys.exit(f"{each['line']} allows a newer version than is installed, and there is none on disk.")
 
-            version = installed()[each["name"]].version
-            if SpecifierSet(each["above"]).contains(version, prereleases=True):
-                sys.exit(f"{each['line']} allows a newer version than {version}, and there is none on disk.")
+
+def has(line: str) -> bool:
+    sys.path.append(os.environ["HORNET_LENT"])
+    try:
+        requirement = importlib.import_module("packaging.requirements").Requirement(line)
+    finally:
+        sys.path.pop()
+    package = installed().get(canonical(requirement.name))
+    print(f"{requirement.name} is {package.version if package else 'not installed'}.")
+    return package is not None and requirement.specifier.contains(package.version, prereleases=True)
 
 
 def is_unused(name: str) -> bool:
@@ -104,6 +112,8 @@ def download(request: "dict[str, Any]") -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[1] == "has":
+        sys.exit(not has(sys.argv[2]))
     os.environ["PIP_BREAK_SYSTEM_PACKAGES"] = "1"
     os.environ.pop("PYTHONPATH")  # with the project on it, pip would take its folder for installed packages
     try:

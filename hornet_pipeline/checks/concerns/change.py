@@ -6,6 +6,7 @@ from functools import cached_property
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria
+from hornet_pipeline.checks.environment.locks import without_locks
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.concerns import ConcernKind
 from hornet_pipeline.evidence.run import Deliverable
@@ -37,7 +38,7 @@ class Change:
         moves = {new: old for new, old in renames.items() if is_test(new) == is_test(old)}
         left = set(moves.values())
         texts = []
-        for path in self.after.changed_from(self.before):
+        for path in without_locks(self.before, self.after.changed_from(self.before)):
             old = None if path in left else self.before.text(moves.get(path, path))
             texts.append(FileChange(path, old or "", self.after.text(path) or ""))
         return texts

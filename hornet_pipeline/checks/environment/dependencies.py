@@ -186,9 +186,9 @@ class Dependencies:
         # A compiled list holds all that the named packages need in turn.
         compiled = {lock.path for lock in locks_of(self._snapshot, paths)}
         added = [each for change in changes if change.path not in compiled for each in change.added]
-        unnamed = {
-            _origin(each): each.line for each in added if not _is_named(each, self._maker.goal.full_text)
-        }
+        goal = self._maker.goal
+        named = " ".join([goal.full_text, *(upgrade.package for upgrade in goal.upgrade)])
+        unnamed = {_origin(each): each.line for each in added if not _is_named(each, named)}
         answers = {
             origin: answer
             for question, answer in self._questions.answered("packages:")

@@ -44,6 +44,11 @@ class Environments:
             self._last = tree, Environment(made.key, made.failure, made.gaps)
         return self._last[1]
 
+    @property
+    def lists(self) -> list[str]:
+        """The snapshot's lists of dependencies, and its locks."""
+        return self._maker.lists_in(self._snapshot)
+
     def with_locks(self, tree: Tree) -> Tree:
         if not any(map(self._maker.is_list, tree.changed_from(self._snapshot))):
             return tree

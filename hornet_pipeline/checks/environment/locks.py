@@ -3,9 +3,10 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from hornet_pipeline.source.kinds import is_lock, lists_dependencies
 from hornet_pipeline.source.tree import Tree
 
 
@@ -39,12 +40,31 @@ _LOCKS: dict[str, dict[str, tuple[str, str | None]]] = {
         "bun.lockb": ("bun install", None),
     },
 }
+_COMPILED_FROM = (".in", ".toml", ".py", ".cfg")
 _COMPILED_BY = re.compile(r"^#\s+((?:pip-compile|uv pip compile)\b.*)", re.M)
 
 
 def locks_of(tree: Tree, lists: Iterable[str]) -> list[Lock]:
     found = [lock for path in lists for lock in (*_beside_or_above(tree, path), *_compiled_from(tree, path))]
     return list(dict.fromkeys(found))
+
+
+def without_locks(snapshot: Tree, changed: Sequence[str]) -> list[str]:
+    """Less those that Hornet updates for the lists among them, and that are therefore in any scope."""
+    locks = [lock.path for lock in locks_of(snapshot, filter(lists_dependencies, changed))]
+    return [path for path in changed if path not in locks]
+
+
+def is_made_by_a_tool(tree: Tree, path: str) -> bool:
+    return is_lock(path) or _compile_command(tree, path) is not None
+
+
+def _compile_command(tree: Tree, path: str) -> str | None:
+    """pip-compile and uv write their command line at the top of what they make."""
+    if not path.endswith(".txt") or not lists_dependencies(path):
+        return None
+    found = _COMPILED_BY.search((tree.text(path) or "")[:1000])
+    return found[1] if found else None
 
 
 def list_of(lock: str) -> str | None:
@@ -66,20 +86,16 @@ def _beside_or_above(tree: Tree, path: str) -> list[Lock]:
 
 
 def _compiled_from(tree: Tree, path: str) -> Iterator[Lock]:
-    """pip-compile and uv write their command line at the top of what they make."""
-    if path.endswith((".txt", ".json")):
+    if not path.endswith(_COMPILED_FROM):
         return
     folder, name = posixpath.split(path)
     for lock in tree.ending((".txt",)):
-        found = re.search("requirements|constraints", lock) and _COMPILED_BY.search(
-            (tree.text(lock) or "")[:1000]
-        )
-        if not found:
+        command = _compile_command(tree, lock)
+        if command is None:
             continue
-        words = [word.strip("'\"") for word in found[1].split()]
-        is_beside = posixpath.dirname(lock) == folder
-        has_usual_source = not any(word.endswith((".in", ".toml", ".py", ".cfg")) for word in words)
+        words = [word.strip("'\"") for word in command.split()]
+        has_usual_source = not any(word.endswith(_COMPILED_FROM) for word in words)
         if path in words:
-            yield Lock(lock, found[1], shlex.join(words))
-        elif is_beside and (name in words or has_usual_source):
-            yield Lock(lock, found[1], shlex.join(words), folder)
+            yield Lock(lock, command, shlex.join(words))
+        elif posixpath.dirname(lock) == folder and (name in words or has_usual_source):
+            yield Lock(lock, command, shlex.join(words), folder)

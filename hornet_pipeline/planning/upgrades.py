@@ -1,0 +1,132 @@
+"""The plan of a goal with `upgrade`: one cell raises the versions, and one mends each cause of failure.
+
+It is found by running the tests on the new versions, and costs no request.
+"""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hornet_pipeline.checks.criteria import run_checks
+from hornet_pipeline.checks.environment.raising import Raised, raise_versions
+from hornet_pipeline.checks.testing.names import covers, file_of, unretired
+from hornet_pipeline.checks.testing.suite import Tests, take_baseline
+from hornet_pipeline.coding.session import Session
+from hornet_pipeline.errors import Failed
+from hornet_pipeline.evidence import layout
+from hornet_pipeline.evidence.run import Plan
+from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.locating.causes import Cause, by_cause
+from hornet_pipeline.manifest.goal import Cell, Check, Kind, derived_id
+from hornet_pipeline.manifest.intent import Intent
+from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.tree import Tree
+
+_MOST_CHECKS, _MOST_FILES = 10, 5
+"""For one cell."""
+
+
+def plan_upgrade(session: Session, intent: Intent) -> Plan:
+    goal, environments = session.goal, session.checker.environments
+    tree, raised = raise_versions(session.snapshot, environments.lists, goal.upgrade)
+    for upgrade in goal.upgrade:
+        if not any(each.package == upgrade.package for each in raised):
+            raise Failed(
+                f"No list of dependencies for pip, uv or npm has {upgrade.package} at another version than "
+                f"{upgrade.to}. Correct `upgrade`, and build again."
+            )
+    tree = environments.with_locks(tree)
+    lists = tuple(dict.fromkeys(each.path for each in raised))
+    written = [_check("file", each.path, each.text) for each in raised]
+    installed = list(dict.fromkeys(map(_is_installed, raised)))
+    _require_installed(session, tree, installed)
+    task = "Raise " + ", ".join(f"{each.package} to {each.to}" for each in goal.upgrade)
+    cells = [Cell("raise", task, lists, checks=(*written, *installed))]
+    scope = Scope(
+        goal.files or ("**",), session.snapshot, protection=session.checker.protection, barred=intent.leave
+    )
+    for cause, checks in _failures(session, tree, installed):
+        files = (cause.path,) if scope.permits(cause.path) else _likely_files(session, scope)
+        place = f"`{cause.name}` in {cause.path}" if cause.name and cause.path in files else "the code"
+        name = re.sub(r"[^a-z0-9]+", "-", f"{len(cells)}-{cause.name or cause.path}".lower())[:32].strip("-")
+        cells.append(
+            Cell(name, f"The version is raised already. Make {place} work with it.", files, checks=checks)
+        )
+        session.note(f"On the new version, {place} fails: {', '.join(each.target for each in checks)[:200]}")
+    files = tuple(dict.fromkeys((*goal.files, *(path for cell in cells for path in cell.files))))
+    return Plan(
+        files, tuple(cells), "what fails on the new version", not goal.files, intent.leave, intent=intent
+    )
+
+
+def _check(kind: Kind, target: str, *contains: str) -> Check:
+    return Check(derived_id(kind, target, contains), kind, target, contains)
+
+
+def _is_installed(raised: Raised) -> Check:
+    if raised.path.endswith(".json"):
+        folder = raised.path.rpartition("/")[0]
+        line = shlex.join(["npm", "ls", "--depth=0", f"{raised.package}@{raised.range}"])
+        return _check("run", f"cd ./{shlex.quote(folder)} && {line}" if folder else line)
+    return _check("run", shlex.join(["hornet-installed", raised.package + raised.range]))
+
+
+def _unmet(session: Session, tree: Tree, checks: Sequence[Check]) -> list[str]:
+    commands = session.checker.commands(session.records.next_name(layout.BASELINE_RUNS) + ":installed")
+    batches = run_checks(commands, tree, checks, session.checker.tests)
+    return [finding.detail for batch in batches for finding in batch if not finding.passed]
+
+
+def _require_installed(session: Session, tree: Tree, checks: Sequence[Check]) -> None:
+    """On the old version there is nothing to mend, and no reply could make it pass."""
+    environment = session.checker.environments.of(tree)
+    problems = [f"{gap.why}\n{gap.text}".strip() for gap in environment.gaps if gap.kind == "packages"]
+    if environment.failure:
+        problems.append(environment.failure)
+    if problems := problems or _unmet(session, tree, checks):
+        raise Failed(
+            f"The new version is not installed in the worker. {problems[0]}\nMend that, and build again."
+        )
+
+
+def _failures(
+    session: Session, tree: Tree, installed: Sequence[Check]
+) -> list[tuple[Cause, tuple[Check, ...]]]:
+    before = session.checker.tests.baseline
+    if before.suite is None:
+        return []
+    name = session.records.next_name(layout.BASELINE_RUNS)
+    commands = session.checker.commands(name)
+    after = take_baseline(commands, tree, before.suite.command)
+    session.records.add(name, after)
+    assert after.suite
+    # Where the user has the new version already, it may be why a test fails already.
+    is_excused = bool(_unmet(session, session.snapshot, installed))
+    excused = [*before.flaky, *(before.already_failing if is_excused else ())]
+    failing = [test for test in after.already_failing if not any(covers(other, test) for other in excused)]
+    failing = unretired(failing, session.goal.retire)
+    if not failing:
+        is_broken = not after.suite.succeeded and not after.suite.having("failed")
+        is_due = before.suite.succeeded or not is_excused
+        return [(Cause("", ""), (_check("run", before.suite.command),))] if is_broken and is_due else []
+    groups = list(by_cause(commands, tree, Tests(tree, replace(after, flaky=before.flaky)), failing).items())
+    # The last cell answers for all tests, and so for any cause that gets no cell of its own.
+    return [
+        (cause, tuple(_check("test", test) for test in _few(tests, is_excused)))
+        for cause, tests in groups[: max(session.limits.max_cells - 1, 1) if is_excused else None]
+    ]
+
+
+def _few(tests: Sequence[str], are_guarded: bool) -> Sequence[str]:
+    """`are_guarded`: they passed at the baseline, so the suite's gate holds a change to the others."""
+    if len(tests) <= _MOST_CHECKS or are_guarded:
+        return tests[:_MOST_CHECKS]
+    return list(dict.fromkeys(map(file_of, tests)))
+
+
+def _likely_files(session: Session, scope: Scope) -> tuple[str, ...]:
+    """Where the failures point to no file that may change: those that name the package."""
+    names = [word for each in session.goal.upgrade for word in ("-e", each.package.replace("-", "."))]
+    found = [path for path in session.snapshot.holding("-i", *names) if is_code(path) and scope.permits(path)]
+    return tuple(found[:_MOST_FILES]) or scope.files
