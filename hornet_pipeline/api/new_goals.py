@@ -200,8 +200,9 @@ def fix(
     jobs: int | None,
     cluster: str | None,
 ) -> Result:
-    drafts = fixing.drafts(building.request_for(call), tests, suite)
-    goals = [_saved(call, call.root.path, draft.stem, draft.text) for draft in drafts]
+    drafts = fixing.drafts(building.request_for(call), call.folder, tests, suite)
+    folder = fixing.project_folder(call.root.path, call.folder)
+    goals = [_saved(call, folder, draft.stem, draft.text) for draft in drafts]
     if not goals:
         return Result.of_batch([])
     manifests = [call.root.locate(goal.manifest) for goal in goals]
@@ -209,5 +210,5 @@ def fix(
 
 
 def forecast_fixes(call: Call, tests: Sequence[str], suite: str | None) -> Forecast:
-    drafts = fixing.drafts(building.request_for(call), tests, suite)
+    drafts = fixing.drafts(building.request_for(call), call.folder, tests, suite)
     return Forecast.of_batch([Forecast(status="stale", name=draft.stem, yaml=draft.text) for draft in drafts])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.failures import summarize
@@ -15,16 +16,20 @@ from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.scratch import scratch_checker
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.events import Note
-from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.locating.causes import by_cause
 from hornet_pipeline.manifest import writer
 from hornet_pipeline.manifest.goal import Goal, Limits
 from hornet_pipeline.manifest.load import with_defaults
 from hornet_pipeline.planning.environment import what_is_missing
 from hornet_pipeline.rendering import render
+from hornet_pipeline.source.snapshot import work_tree
 
 TEST_TIMEOUT = 10
 _MOST_CHECKS = 50
+_PROJECT_FILES = (
+    *(".hornet.yaml", "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py"),
+    *("package.json", "Cargo.toml", "go.mod", "pom.xml"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,19 @@ class Draft:
     text: str
 
 
-def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> list[Draft]:
-    """None for a green suite. Nothing is written under the root."""
+def project_folder(root: Path, cwd: Path) -> Path:
+    """The project that the user is in. A root may hold several."""
+    for folder in (cwd, *cwd.parents):
+        if folder.is_relative_to(root) and any((folder / name).is_file() for name in _PROJECT_FILES):
+            return folder
+    return root
+
+
+def drafts(request: BuildRequest, cwd: Path, names: Sequence[str], suite: str | None) -> list[Draft]:
+    """Manifests for the `project_folder`, and none for a green suite. Nothing is written under the root."""
+    source = project_folder(request.root.path, cwd)
     limits = Limits(test_timeout=TEST_TIMEOUT)
-    goal = Goal("fix", "", "fix.yaml", str(request.root.path), suite=suite, limits=limits)
+    goal = Goal("fix", "", "fix.yaml", str(source), suite=suite, limits=limits)
     goal = with_defaults(goal, request.root.path)  # the project's own limit comes first
     goal = replace(goal, written_limits=(*goal.written_limits, "test_timeout"))
     with scratch_checker(request, goal) as checker:
@@ -50,9 +64,11 @@ def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> li
         for line in baseline.summary():
             request.report(Note(line))
         assert baseline.suite
-        failing = _wanted(baseline, [_as_test_name(request.root, name) for name in names])
+        failing = _wanted(baseline, [_as_test_name(source, cwd, name) for name in names])
         _require_able_to_run(checker, baseline.suite, failing)
         keys: dict[str, object] = {
+            # Without this key, a manifest is about the whole repository.
+            "source": None if work_tree(source) in (None, source) else ".",
             "suite": suite,
             "limits": {"test_timeout": baseline.test_timeout or commands.test_timeout},
         }
@@ -68,12 +84,12 @@ def drafts(request: BuildRequest, names: Sequence[str], suite: str | None) -> li
         return [Draft("fix-suite", writer.dump(data | keys))]
 
 
-def _as_test_name(root: Root, given: str) -> str:
+def _as_test_name(source: Path, cwd: Path, given: str) -> str:
     """A path as the shell completed it."""
     file, separator, rest = given.partition("::")
-    path = (root.path / file).resolve()
-    if path.exists() and path.is_relative_to(root.path):
-        return path.relative_to(root.path).as_posix() + separator + rest
+    path = (cwd / file).resolve()
+    if path.exists() and path.is_relative_to(source):
+        return path.relative_to(source).as_posix() + separator + rest
     return given
 
 

@@ -7,6 +7,7 @@ from hornet_pipeline.checks.testing import false_failures
 from hornet_pipeline.evidence.layout import BASELINE
 from support.front_ends import in_this_process
 from support.project import edit
+from support.repositories import repository
 
 UNITTEST = ["--suite", "python -m unittest"]
 CODE = {
@@ -119,3 +120,17 @@ def test_a_suite_that_reports_no_single_tests_is_one_goal(project, server):
     project.write({"a.py": "def f():\n    return 1\n"})
     result = project.hornet("fix", "--suite", "python -c 'import a; assert a.f() > 1'", "--dry-run")
     assert "run: python -c" in result.json["runs"][0]["yaml"]
+
+
+@pytest.mark.parametrize("root", ["api", "."])
+def test_in_a_monorepo_the_project_that_the_user_is_in_is_fixed(project, server, root):
+    test = "from app.text import clean\n\n\ndef test_clean():\n    assert clean(' a ') == 'a'\n"
+    project.write({"api/pyproject.toml": "", "api/app/text.py": CODE["text.py"], "api/tests/test_a.py": test})
+    repository(project.write({"web/test_web.py": "import nothing\n", f"{root}/.hornet/.gitignore": "*\n"}))
+    server.say(edit("app/text.py", "def clean(s):\n    return s.strip()"))
+    fixed = project.hornet("fix", "test_a.py", cwd=project.folder / "api/tests")
+    assert [run["changed"] for run in fixed.json["runs"]] == [["app/text.py"]], fixed.out + fixed.err
+    assert project.hornet("commit", "--branch", "work", cwd=project.folder / "api").code == 0
+    assert project.git("diff", "--name-only", "main", "work") == b"api/app/text.py\n"
+    assert project.hornet("apply", cwd=project.folder / "api").code == 0
+    assert "s.strip()" in project.read("api/app/text.py")
