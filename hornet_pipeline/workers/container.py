@@ -19,7 +19,7 @@ from hornet_pipeline.errors import BadInput, HornetError, Paused
 from hornet_pipeline.manifest.settings import config_path
 from hornet_pipeline.rendering import shipped
 from hornet_pipeline.workers import container_engine
-from hornet_pipeline.workers.container_engine import Engine, Image, last_words
+from hornet_pipeline.workers.container_engine import Engine, Image, confined, last_words
 from hornet_pipeline.workers.transport import MAX_LINE, TICK_SECONDS, ConnectionLost, Site
 
 WORKSPACE = "/hornet"
@@ -30,13 +30,8 @@ if sys.version_info < (3, 10):
     sys.stderr.write("it has Python %d.%d" % sys.version_info[:2])
     sys.exit({_TOO_OLD})
 """
-_CONFINED = (
-    *("--pull", "never", "--read-only", "--cap-drop", "ALL", "--security-opt", "no-new-privileges"),
-    *("--no-healthcheck", "--log-driver", "none", "--hostname", "hornet", "--workdir", "/"),
-)
 # The worker program is not kept in the volume, so no container runs what an earlier one made of it.
 _IN_MEMORY = ("/tmp", "/var/tmp", f"{WORKSPACE}/program")
-_PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
 _SET_BY_THE_WORKER = ("PATH", "HOME", "PYTHONPATH")
 START_SECONDS, STOP_SECONDS = 300, 20
 _ERROR_BYTES = 4096
@@ -176,10 +171,7 @@ class _Launcher:
         self.has_volume = True
 
     def _start(self, options: list[str], program: str) -> _ContainerPipe:
-        arguments = [*_CONFINED, *options, "--shm-size", "1g", "--volume", f"{self.volume}:{WORKSPACE}"]
-        # Both engines would hand on the user's proxy settings, which may hold a password.
-        for name in _PROXIES:
-            arguments += ["--env", f"{name}=", "--env", f"{name.upper()}="]
+        arguments = [*confined(), *options, "--shm-size", "1g", "--volume", f"{self.volume}:{WORKSPACE}"]
         if self.engine.name == "docker":  # Podman has this cap by default, wherever it can be enforced
             arguments += ["--pids-limit", "2048"]
         arguments += ["--entrypoint", "python3", self.image.id]

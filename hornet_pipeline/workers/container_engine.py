@@ -11,6 +11,7 @@ import subprocess
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hornet_pipeline.errors import BadInput, HornetError, Paused
 from hornet_pipeline.events import Note, Reporter
@@ -25,6 +26,25 @@ _HOW_TO_START = {
 _REFERENCE = re.compile(r"[A-Za-z0-9][\w.:/@\[\]-]*")
 _FOLDER = "volumes"
 _NAME = re.compile(r"hornet-(podman|docker)-[0-9a-f]{16}")
+_CONFINED = (
+    *("--pull", "never", "--read-only", "--cap-drop", "ALL", "--security-opt", "no-new-privileges"),
+    *("--no-healthcheck", "--log-driver", "none", "--hostname", "hornet", "--workdir", "/"),
+)
+_PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
+_DESCRIBE_ITSELF = """import json, os
+variables = open("/proc/self/environ").read().split("\\0")[:-1]
+print(json.dumps({"Env": variables, "User": str(os.getuid())}))
+"""
+_SET_BY_THE_ENGINE = ("hostname", "container", *_PROXIES)
+
+
+def confined() -> list[str]:
+    """Options for every `run`."""
+    options = list(_CONFINED)
+    # Both engines would hand on the user's proxy settings, which may hold a password.
+    for name in _PROXIES:
+        options += ["--env", f"{name}=", "--env", f"{name.upper()}="]
+    return options
 
 
 @dataclass(frozen=True)
@@ -73,6 +93,10 @@ class Engine:
         inspected = self.call("image", "inspect", name)
         if inspected.returncode:
             self.require_running()
+            # Docker Desktop knows no image while it sleeps, and wakes to start a container.
+            self._ask_a_container(name)
+            inspected = self.call("image", "inspect", name)
+        if inspected.returncode:
             raise BadInput(
                 f"{self.name} has no image {name}, and Hornet pulls none. "
                 f"Build it, or run: {self.name} pull {name}"
@@ -82,13 +106,32 @@ class Engine:
             identity, system, config = details["Id"], details["Os"], details.get("Config") or {}
         except (ValueError, KeyError, TypeError):
             raise Paused(f"`{self.name} image inspect {name}` did not describe one image.") from None
-        if system != "linux":
+        if not system:  # an index of several platforms, which has no settings of its own
+            config = self._settings_seen_inside(name)
+        elif system != "linux":
             raise BadInput(f"The image {name} is for {system}. A worker needs a Linux image.")
         variables = {}
         for assignment in config.get("Env") or ():
             variable, _, value = assignment.partition("=")
             variables[variable] = value
         return Image(name, identity.removeprefix("sha256:"), variables, config.get("User") or "")
+
+    def _ask_a_container(self, image: str) -> "subprocess.CompletedProcess[str]":
+        options = ("--rm", *confined(), "--network", "none", "--entrypoint", "python3")
+        return self.call("run", *options, image, "-I", "-c", _DESCRIBE_ITSELF)
+
+    def _settings_seen_inside(self, image: str) -> dict[str, Any]:
+        """In the form of `inspect`."""
+        answer = self._ask_a_container(image)
+        try:
+            seen = json.loads(answer.stdout)
+            own = [each for each in seen["Env"] if each.partition("=")[0].lower() not in _SET_BY_THE_ENGINE]
+            return {"Env": own, "User": seen["User"]}
+        except (ValueError, KeyError, TypeError):
+            raise BadInput(
+                f"{self.name} could not run python3 in the image {image}: {last_words(answer.stderr)}\n"
+                "A worker needs a Linux image with Python 3.10 or newer, for a platform that this machine runs."
+            ) from None
 
     def _stopped(self, cause: str) -> Paused:
         return Paused(

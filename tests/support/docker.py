@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 IMAGE, IMAGE_ID = "tools:1", "ab" * 32
+VARIABLES = {"PATH": "/usr/bin:/bin", "FLAVOUR": "slim"}
 
 
 class Docker:
@@ -22,6 +23,7 @@ class Docker:
 
     def set(self, **state):
         usual = {"running": True, "id": IMAGE_ID, "system": "linux", "user": "", "python": None}
+        usual["asleep"] = False
         (self.folder / "state").write_text(json.dumps(usual | state))
 
     def calls(self, verb):
@@ -34,11 +36,17 @@ class Docker:
 
 
 def _run(folder, state, arguments):
+    python = os.path.realpath(sys.executable)
+    if arguments[arguments.index("--entrypoint") + 2] not in (IMAGE, state["id"]):
+        sys.exit("Error response from daemon: No such image")
+    if state["python"] == "none":
+        sys.exit('exec: "python3": executable file not found in $PATH')
+    if "--volume" not in arguments:
+        os.execve(python, [python, *arguments[-3:]], VARIABLES | {"HOSTNAME": "hornet", "http_proxy": ""})
     volume = arguments[arguments.index("--volume") + 1].partition(":")[0]
     program = arguments[-2]
     if state["python"]:
         program = f"import sys; sys.version_info = {tuple(state['python'])}\n{program}"
-    python = os.path.realpath(sys.executable)
     os.execve(python, [python, "-I", "-c", program, folder / "volumes" / volume], {})
 
 
@@ -49,10 +57,13 @@ def _main(folder, arguments):
     if not state["running"]:
         sys.exit("Cannot connect to the Docker daemon. Is the docker daemon running?")
     match arguments:
-        case ["image", "inspect", name] if name == IMAGE:
-            config = {"Env": ["PATH=/usr/bin:/bin"], "User": state["user"]}
+        case ["image", "inspect", name] if name == IMAGE and not state["asleep"]:
+            config = {"Env": list(map("=".join, VARIABLES.items())), "User": state["user"]}
+            if not state["system"]:  # an index
+                config = None
             print(json.dumps([{"Id": f"sha256:{state['id']}", "Os": state["system"], "Config": config}]))
         case ["run", *_]:
+            (folder / "state").write_text(json.dumps(state | {"asleep": False}))
             _run(folder, state, arguments)
         case ["volume", "create", name]:
             if not (folder / "volumes" / name).exists():

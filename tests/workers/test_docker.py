@@ -81,6 +81,7 @@ def test_a_run_goes_on_once_its_image_is_mended(project, docker):
         ({}, ("--worker", "docker", "--image", "other"), 2, "run: docker pull other"),
         ({}, ("--worker", "docker", "--image=--privileged"), 2, "not the name of an image"),
         ({"system": "windows"}, FLAGS, 2, "needs a Linux image"),
+        ({"system": "", "python": "none"}, FLAGS, 2, "could not run python3"),
         ({"running": False}, FLAGS, 5, "Start Docker"),
     ],
 )
@@ -89,6 +90,15 @@ def test_what_is_wrong_is_said_before_any_request(project, docker, state, flags,
     refused = project.build(flags=flags)
     assert (refused.code, project.server.requests, docker.volumes) == (code, [], [])
     assert words in refused.reason
+
+
+@pytest.mark.parametrize("state", [{"asleep": True}, {"system": ""}], ids=["asleep", "index"])
+def test_an_image_that_inspect_does_not_describe_works_all_the_same(project, docker, state):
+    docker.set(**state)
+    has_variables = {"run": 'test "$FLAVOUR" = slim && ! env | grep ^http_proxy'}
+    project.calculator(suite="none", checks=[DOUBLES, has_variables]).completed(RIGHT, flags=FLAGS)
+    for run in docker.calls("run"):
+        assert (values(run, "--pull"), values(run, "--network")) == (["never"], ["none"])
 
 
 def test_a_missing_engine_is_named(tmp_path, monkeypatch):
