@@ -2,11 +2,29 @@
 
 import os
 import stat
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
+T = TypeVar("T")
 DRAFT_SUFFIX = ".hornet-draft"
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 1)
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace or remove a file that is open, as in `status` or a virus scanner.
+
+    It also refuses to open one that is just being replaced.
+    """
+    for seconds in _PAUSES:
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(seconds)
+    return action()
 
 
 @dataclass(frozen=True)
@@ -50,7 +68,7 @@ def write(path: Path, data: bytes, mode: int | None = None, owner: Access | None
 
 
 def move(old: Path, new: Path) -> None:
-    old.replace(new)
+    patiently(lambda: old.replace(new))
     if os.name == "posix":  # Windows cannot open a folder; its rename is journalled.
         folder = os.open(new.parent, os.O_RDONLY)
         try:

@@ -164,7 +164,8 @@ def _spawn(job: Job, files: JobFiles) -> None:
     """Returns once the process holds the job's lock."""
     flags = 0
     if sys.platform == "win32":
-        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+        # A hidden console, which its children share. With none, each git call would open a window.
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     with files.log.open("wb") as log:
         process = subprocess.Popen(
             # -P keeps the project's own modules off the import path.

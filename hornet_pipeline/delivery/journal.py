@@ -107,7 +107,7 @@ def _finish(root: Root, journal: Journal) -> None:
     for name, applied in journal.runs.items():
         with suppress(NeedsInspection):  # a damaged run must not keep the journal in every command's way
             _mark(root.run(name), applied)
-    (root.state / JOURNAL).unlink()
+    durable.patiently((root.state / JOURNAL).unlink)
 
 
 def _mark(run: Run, applied: Applied | None) -> None:
@@ -138,7 +138,7 @@ def _write_or_roll_back(root: Root, journal: Journal) -> None:
         _write(source, paths, before, after, journal.access)
     except (OSError, Failed, KeyboardInterrupt):
         _write(source, tuple(path for path in paths if path not in edited), after, before, journal.access)
-        (root.state / JOURNAL).unlink()
+        durable.patiently((root.state / JOURNAL).unlink)
         raise
 
 
@@ -165,7 +165,7 @@ def _write(source: Path, paths: tuple[str, ...], old: Tree, tree: Tree, former: 
                 mode = 0o755 if content.mode == EXECUTABLE else None
                 durable.write(file, content.data, mode, _owner_of_new(file))
             continue
-        file.unlink()
+        durable.patiently(file.unlink)
         with suppress(OSError):  # as git does, leave no empty folder behind
             for folder in Path(path).parents[:-1]:
                 (source / folder).rmdir()

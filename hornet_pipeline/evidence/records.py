@@ -49,7 +49,7 @@ class Records:
 
     def raw(self, name: str) -> bytes:
         try:
-            return (self.folder / name).read_bytes()
+            return durable.patiently((self.folder / name).read_bytes)
         except (FileNotFoundError, IsADirectoryError):
             raise self.mismatch(name, "is missing") from None
 

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, NeedsInspection, Waiting
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.records import Records
@@ -135,7 +136,7 @@ class Inbox(Generic[Message]):
         return found
 
     def remove(self, name: str) -> None:
-        (self._records.folder / name).unlink()
+        durable.patiently((self._records.folder / name).unlink)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from hornet_pipeline import durable
 from hornet_pipeline.errors import NeedsInspection, Paused
 from hornet_pipeline.source.git import git
 
@@ -73,7 +74,7 @@ class Store:
             self._git("init", "--bare", "--template=", "--object-format=sha256", ".", folder=draft)
             # A copy of the project that drops empty folders must still hold a repository.
             (draft / "refs" / ".keep").touch()
-            draft.rename(self.folder)
+            durable.patiently(lambda: draft.rename(self.folder))
         except OSError:
             if not self.folder.is_dir():
                 raise

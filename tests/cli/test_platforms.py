@@ -1,12 +1,18 @@
 """What differs on other people's machines, simulated: code pages, locales, file modes and missing wheels."""
 
+import os
+import subprocess
 import sys
 import tomllib
+from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
 
+from hornet_pipeline import durable
+from hornet_pipeline.api import background
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import silent
 from hornet_pipeline.model.embedded import hub
@@ -14,7 +20,8 @@ from hornet_pipeline.model.embedded.server import ServerHost, gpu_layers
 from hornet_pipeline.source import snapshot
 from hornet_pipeline.source.store import EXECUTABLE, FILE, Store
 from hornet_pipeline.source.tree import Tree
-from support.project import Project, edit
+from support.front_ends import in_this_process
+from support.project import RIGHT, Project, edit
 
 PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
 MACOS = "Darwin Kernel Version {}.6.0: Mon Jul 29 21:14:30 PDT 2024; root:xnu-10063.141.2~1/RELEASE_ARM64"
@@ -97,3 +104,51 @@ def test_gpu_layers_are_the_engines_choice_unless_set(monkeypatch):
     monkeypatch.setenv("HORNET_GPU_LAYERS", "most")
     with pytest.raises(BadInput, match="HORNET_GPU_LAYERS"):
         gpu_layers()
+
+
+def test_a_file_that_another_process_has_open_is_replaced_or_removed_later(project, server, monkeypatch):
+    api, tries = in_this_process(project.calculator(suite="none"), monkeypatch), Counter()
+
+    def refusing_once(real):
+        def call(path, *arguments, **options):
+            if os.path.isfile(path) and Path(path).suffix in (durable.DRAFT_SUFFIX, ".json"):
+                tries[real.__name__, path] += 1
+                if tries[real.__name__, path] % 2:
+                    raise PermissionError(13, "The file is being used by another process", str(path))
+            return real(path, *arguments, **options)
+
+        return call
+
+    monkeypatch.setattr(os, "replace", refusing_once(os.replace))
+    monkeypatch.setattr(os, "unlink", refusing_once(os.unlink))
+    server.say(RIGHT)
+    assert api.build("goal.yaml").status == "completed"
+    assert api.apply().written == ["calculator.py"]
+    assert {name for name, _ in tries} == {"replace", "unlink"}
+
+
+def test_a_refusal_that_lasts_is_raised_and_keeps_the_old_file(tmp_path, monkeypatch):
+    def refuse(old, new):
+        raise PermissionError(13, "Access is denied", str(old))
+
+    (tmp_path / "a").write_text("old")
+    monkeypatch.setattr(os, "replace", refuse)
+    monkeypatch.setattr(durable, "_PAUSES", (0, 0))
+    with pytest.raises(PermissionError):
+        durable.write(tmp_path / "a", b"new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_on_windows_a_job_has_a_hidden_console_for_its_children(tmp_path, monkeypatch):
+    flags = {"DETACHED_PROCESS": 0x8, "CREATE_NEW_PROCESS_GROUP": 0x200, "CREATE_NO_WINDOW": 0x8000000}
+    asked = []
+
+    def start(command, creationflags, **options):
+        asked.append(creationflags)
+        return subprocess.Popen(["echo"], **options)
+
+    windows = SimpleNamespace(Popen=start, PIPE=subprocess.PIPE, DEVNULL=subprocess.DEVNULL, **flags)
+    monkeypatch.setattr(background, "subprocess", windows)
+    monkeypatch.setattr(background, "sys", SimpleNamespace(platform="win32", executable="python.exe"))
+    background._spawn(background.Job(tmp_path, "job", ()), SimpleNamespace(log=tmp_path / "log"))
+    assert asked == [flags["CREATE_NO_WINDOW"] | flags["CREATE_NEW_PROCESS_GROUP"]]

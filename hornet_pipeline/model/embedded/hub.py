@@ -220,7 +220,7 @@ def _converted(repository: Repository, files: list[str]) -> Path:
             convert(repository, files, draft)
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
-            draft.replace(target)
+            durable.move(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     return target
