@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from support.project import RIGHT, Project, unittest_file
-from support.workflows import ACTION, TOP, USES, Runner
+from support.workflows import ACTION, TOP, USES, Runner, filled
 
 FIX, CHECK = re.findall(r"```yaml\n(.*?)```", (TOP / "docs/integrations.md").read_text(), re.S)
 HOSTILE = "main$(touch${IFS}owned)`touch owned`\"';"
@@ -71,6 +71,46 @@ def test_a_fix_that_does_not_complete_pushes_nothing(runner, server):
         runner.run(FIX, {"vars.HORNET_BASE_URL": server.url})
     assert "Not completed" in runner.summary.read_text()
     assert b"hornet/" not in Project(runner.folder).git("ls-remote", "origin")
+
+
+@pytest.mark.slow
+def test_flags_reach_hornet_as_text_in_the_projects_folder(runner, tmp_path):
+    tools = Project(tmp_path / "$(touch owned) tools").write({"mark": "here"}).folder
+    checks = [{"run": f"grep here '{tools}/mark'"}]
+    Project(runner.folder / "api").manifest("goals/a.yaml", goal="Hold.", source="..", checks=checks)
+    inputs = {"command": "check", "working-directory": "api"}
+
+    def check(flags):
+        step = {"uses": USES, "with": inputs | {"flags": flags}}
+        runner.run(yaml.safe_dump({"jobs": {"check": {"steps": [step]}}}), {})
+
+    with pytest.raises(subprocess.CalledProcessError):
+        check("")
+    check(f'--worker sandbox\n--mount "{tools}"\n')
+    assert "<failure" not in (runner.folder / "api/hornet-junit.xml").read_text()
+    assert not list(tmp_path.rglob("owned"))
+
+
+@pytest.mark.parametrize("source", ["steps.python.outputs.python-path", "inputs.python"])
+def test_hornet_is_not_installed_with_the_projects_python(tmp_path, source):
+    """The stand-in for Hornet's own Python logs its calls, and copies itself to make an environment."""
+    own = 'echo "$*" >>"$RUNNER_TEMP/calls"; [ "$3" != venv ] || install -D "$0" "$4/bin/python"'
+    programs = {"own": own, "bwrap": "true", "python3": "false", "python": "false", "pip": "false"}
+    for name, line in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{line}\n")
+        (tmp_path / name).chmod(0o755)
+    fetch, install = (
+        s for s in yaml.safe_load(ACTION.read_text())["runs"]["steps"] if "Install" in s["name"]
+    )
+    env = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}", "GITHUB_PATH": str(tmp_path / "path")}
+    env |= {"GITHUB_ACTION_PATH": str(ACTION.parent)} | filled(
+        install["env"], {source: tmp_path.as_posix() + "/own"}
+    )
+    runner = Runner(tmp_path, env, tmp_path)
+    runner.shell(install["run"], runner.env)
+    assert "-m pip install" in (tmp_path / "calls").read_text()
+    assert os.listdir((tmp_path / "path").read_text().strip()) == ["hornet"]
+    assert fetch["with"]["update-environment"] is False
 
 
 def test_no_expression_is_pasted_into_a_script():

@@ -48,7 +48,7 @@ class Runner:
             if "uses" in step:
                 outputs = self._action(filled(step["with"], context), own)
             else:
-                outputs = self._shell(step["run"], own)
+                outputs = self.shell(step["run"], own, filled(step, context).get("working-directory", "."))
             context = context | prefixed(f"steps.{step.get('id')}.outputs", outputs)
         return context
 
@@ -58,9 +58,11 @@ class Runner:
         context = self._steps(action["runs"]["steps"], prefixed("inputs", inputs), env)
         return filled({name: each["value"] for name, each in action["outputs"].items()}, context)
 
-    def _shell(self, script, env):
+    def shell(self, script, env, folder="."):
         output = self.temp / "output"
         output.write_text("")
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script]
-        subprocess.run(command, cwd=self.folder, env=env | {"GITHUB_OUTPUT": str(output)}, check=True)
+        subprocess.run(
+            command, cwd=self.folder / folder, env=env | {"GITHUB_OUTPUT": str(output)}, check=True
+        )
         return dict(line.split("=", 1) for line in output.read_text().splitlines())

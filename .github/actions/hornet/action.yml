@@ -18,6 +18,15 @@ inputs:
   junit:
     description: For `check`, the JUnit XML file to write.
     default: hornet-junit.xml
+  flags:
+    description: More flags for `fix` or `check`, such as `--mount PATH`. Quote as in a shell; nothing is expanded.
+    default: ""
+  working-directory:
+    description: The project's folder in the repository.
+    default: .
+  python:
+    description: The Python, 3.11 or later, that Hornet itself runs on. Without it, the action fetches one.
+    default: ""
 
 outputs:
   committed:
@@ -34,23 +43,38 @@ runs:
       shell: bash
       env:
         COMMAND: ${{ inputs.command }}
+        FLAGS: ${{ inputs.flags }}
       run: |
         case "$COMMAND" in
           fix | check | install) ;;
           *) echo "command must be fix, check or install." >&2; exit 2 ;;
         esac
+        # xargs splits the flags as a shell would, and expands nothing.
+        xargs -r printf '%s\0' <<<"${FLAGS//$'\r'/}" >"$RUNNER_TEMP/hornet-flags"
+
+    - name: Install a Python for Hornet alone
+      id: python
+      if: inputs.python == ''
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+        update-environment: false
 
     - name: Install Hornet and its sandbox
       shell: bash
+      env:
+        GIVEN_PYTHON: ${{ inputs.python }}
+        FETCHED_PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         hornet="$GITHUB_ACTION_PATH/../../.."
-        PYTHON=python3 sh "$hornet/.ci/system-packages" bwrap:bubblewrap ensurepip:python3-venv
+        python="${GIVEN_PYTHON:-$FETCHED_PYTHON}"
+        PYTHON="$python" sh "$hornet/.ci/system-packages" bwrap:bubblewrap ensurepip:python3-venv
         # Ubuntu 24.04 withholds the user namespaces that the sandbox is made of.
         if ! bwrap --unshare-all --ro-bind / / true 2>/dev/null; then
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
         fi
-        python3 -m venv "$RUNNER_TEMP/hornet"
-        "$RUNNER_TEMP/hornet/bin/pip" install --quiet "$hornet"
+        "$python" -I -m venv "$RUNNER_TEMP/hornet"
+        "$RUNNER_TEMP/hornet/bin/python" -I -m pip install --quiet "$hornet"
         # Only this program goes on PATH, so that `python` stays the project's.
         mkdir -p "$RUNNER_TEMP/hornet-bin"
         ln -sf "$RUNNER_TEMP/hornet/bin/hornet" "$RUNNER_TEMP/hornet-bin/hornet"
@@ -60,12 +84,14 @@ runs:
       id: fix
       if: inputs.command == 'fix'
       shell: bash
+      working-directory: ${{ inputs.working-directory }}
       env:
         BRANCH: ${{ inputs.branch }}
         HOOKS: ${{ inputs.hooks }}
       run: |
+        mapfile -d '' flags <"$RUNNER_TEMP/hornet-flags"
         status=0
-        hornet fix --strict || status=$?
+        hornet fix --strict "${flags[@]}" || status=$?
         if [ ! -d .hornet/runs ]; then
           exit "$status"
         fi
@@ -94,9 +120,11 @@ runs:
     - name: Check
       if: inputs.command == 'check'
       shell: bash
+      working-directory: ${{ inputs.working-directory }}
       env:
         MANIFESTS: ${{ inputs.manifests }}
         JUNIT: ${{ inputs.junit }}
       run: |
         mapfile -t manifests < <(tr -d '\r' <<<"$MANIFESTS" | grep -v '^[[:space:]]*$')
-        hornet check --junit="$JUNIT" -- "${manifests[@]}"
+        mapfile -d '' flags <"$RUNNER_TEMP/hornet-flags"
+        hornet check --junit="$JUNIT" "${flags[@]}" -- "${manifests[@]}"
