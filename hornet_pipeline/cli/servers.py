@@ -2,6 +2,8 @@
 
 import importlib.util
 import json
+import os
+import sys
 import webbrowser
 from threading import Thread
 
@@ -40,14 +42,38 @@ def serve(terminal: Terminal, port: int | None, no_open: bool, new_token: bool) 
 
 
 @command
+@click.option("--print-config", is_flag=True, help="Print the JSON that makes a client start this server.")
 @strict_option
 @building_options
-def mcp(terminal: Terminal) -> None:
+def mcp(terminal: Terminal, print_config: bool) -> None:
     """Serve other agents over MCP, on standard input and output."""
     if importlib.util.find_spec("mcp") is None:
         raise BadInput(
             "`hornet mcp` needs the extra `mcp`. Install Hornet so: pip install 'PATH-TO-THE-CLONE[mcp]'"
         )
+    project = _silent_project(terminal)
+    if print_config:
+        config = _client_config(terminal)
+        terminal.finish(config, json.dumps(config, indent=2))
     from hornet_pipeline.mcp.server import server_for
 
-    server_for(_silent_project(terminal)).run()
+    server_for(project).run()
+
+
+def _client_config(terminal: Terminal) -> dict[str, object]:
+    """A desktop client has a short PATH, on which neither Hornet nor the project's tools may be."""
+    flags = []
+    for option in mcp.params:
+        value = terminal.settings.get(str(option.name))
+        if value is True:
+            flags.append(option.opts[0])
+        elif value is not None and value is not False:
+            for item in value if isinstance(value, tuple) else [value]:
+                is_path = option.name in ("mounts", "worker_config") or str(item).endswith(".gguf")
+                if is_path and terminal.path(item).exists():
+                    item = terminal.path(item)
+                flags.append(f"{option.opts[0]}={item}")
+    # -P keeps the modules of the client's current folder off the import path.
+    arguments = ["-P", "-m", "hornet_pipeline", "--root", str(terminal.root), "mcp", *flags]
+    server = {"command": sys.executable, "args": arguments, "env": {"PATH": os.environ.get("PATH", "")}}
+    return {"mcpServers": {"hornet": server}}

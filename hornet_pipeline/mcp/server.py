@@ -3,9 +3,12 @@
 None takes a root, a server, a mount, a network or a choice about git hooks: those are the user's to give.
 """
 
+import asyncio
 import inspect
 import json
 import time
+from collections.abc import Callable, Coroutine
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NotRequired, cast
 
@@ -19,7 +22,11 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 
 from hornet_pipeline import AppliedAll, BadInput, Committed, HornetError, Job, Project, Result, __version__
 
-MOST_WAIT_SECONDS = 600
+CALL_SECONDS = 50.0
+"""Many clients give up on a call after 60."""
+WAIT_SECONDS = 45.0
+_KEPT_SECONDS = 120
+"""How long the result of a slow call waits to be fetched."""
 _PATCH_CHARS = 20_000
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WORKS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
@@ -191,9 +198,9 @@ class Tools:
             self._inside(test.partition("::")[0])
         return _started(self._project.background.fix(*tests or ()))
 
-    async def wait(self, run: str, seconds: Annotated[float, Field(ge=0, le=MOST_WAIT_SECONDS)] = 45) -> Runs:
-        """Wait until `run` is no longer running, for at most `seconds`, and give its status."""
-        deadline = time.monotonic() + seconds
+    async def wait(self, run: str, seconds: Annotated[float, Field(ge=0)] = WAIT_SECONDS) -> Runs:
+        """Wait until `run` is no longer running, for at most `seconds` and never over 45, and give its status."""
+        deadline = time.monotonic() + min(seconds, WAIT_SECONDS)
         while True:
             found = await run_sync(self.status, run)
             left = deadline - time.monotonic()
@@ -312,7 +319,41 @@ def _of_job(job: Job) -> Runs:
     return {"runs": [view_of(result) | {"run": _handle(job)}]}
 
 
+class _SlowCalls:
+    """A call that takes too long goes on without its caller, who gets the result by repeating it."""
+
+    def __init__(self) -> None:
+        self._left: dict[str, asyncio.Task[Any]] = {}
+
+    async def result(
+        self, name: str, arguments: dict[str, Any], start: Callable[[], Coroutine[Any, Any, Any]]
+    ) -> Any:
+        key = json.dumps([name, arguments], sort_keys=True)
+        task = self._left.pop(key, None) or asyncio.create_task(start())
+        try:
+            await asyncio.wait([task], timeout=CALL_SECONDS)
+        finally:  # a client may also give up sooner
+            if not task.done():
+                self._left[key] = task
+                task.add_done_callback(
+                    lambda _: task.get_loop().call_later(_KEPT_SECONDS, self._forget, key, task)
+                )
+        if not task.done():
+            raise ToolError(
+                f"{name} is still at work. Call it again, with the same arguments, for its result."
+            )
+        return task.result()
+
+    def _forget(self, key: str, task: asyncio.Task[Any]) -> None:
+        if self._left.get(key) is task:
+            del self._left[key]
+
+
 class _Server(MCPServer[None]):
+    def __init__(self) -> None:
+        super().__init__("hornet", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+        self._slow_calls = _SlowCalls()
+
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """The SDK would drop an unknown argument in silence, hide Hornet's errors, and indent each result."""
         if name in _TOOLS:
@@ -321,7 +362,8 @@ class _Server(MCPServer[None]):
             if unknown:
                 raise ToolError(f"{name} has no argument {unknown[0]}. It takes: {', '.join(known)}")
         try:
-            result = await super().call_tool(name, arguments, context)
+            start = partial(super().call_tool, name, arguments, context)
+            result = await self._slow_calls.result(name, arguments, start)
         except ToolError as error:
             if isinstance(error.__cause__, HornetError):
                 raise ToolError(shortened(str(error.__cause__))) from None
@@ -333,7 +375,7 @@ class _Server(MCPServer[None]):
 
 
 def server_for(project: Project) -> MCPServer[None]:
-    server = _Server("hornet", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    server = _Server()
     tools = Tools(project)
     for name, annotations in _TOOLS.items():
         function = getattr(tools, name)

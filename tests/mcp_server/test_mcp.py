@@ -1,15 +1,26 @@
 """`hornet mcp`, through the SDK's real client."""
 
 import asyncio
+import json
 import threading
 
 import pytest
 
+from hornet_pipeline import Failed
+from hornet_pipeline.mcp import server as mcp_server
 from support.front_ends import ToolFailed, connected, connected_in_this_process, in_this_process
 from support.project import EXAMPLES, RIGHT
 from support.scripted import Say
 
 pytestmark = pytest.mark.slow
+
+
+async def ended(call, run):
+    for _ in range(5):
+        found = await call("wait", run=run)
+        if all(each["status"] != "running" for each in found["runs"]):
+            break
+    return found
 
 
 def test_a_goal_is_started_answered_and_applied_over_two_connections(project, server, monkeypatch):
@@ -23,14 +34,14 @@ def test_a_goal_is_started_answered_and_applied_over_two_connections(project, se
         async with connected(project) as call:
             started = await call("start_goal", goal="Double it.", files=["calculator.py"], checks=EXAMPLES)
             assert started == {"runs": [{"run": "double-it", "status": "running", "concerns": []}]}
-            (asked,) = (await call("wait", run="double-it", seconds=120))["runs"]
+            (asked,) = (await ended(call, "double-it"))["runs"]
             (question,) = asked["questions"]
             assert (asked["status"], question["text"]) == ("waiting_for_user", "Which numbers?")
             await call("answer", run="double-it", question=question["id"], text="Whole ones")
             assert (await call("wait", run="double-it", seconds=0.1))["runs"][0]["status"] == "running"
         has_left.set()
         async with connected_in_this_process(in_this_process(project, monkeypatch)) as call:
-            (done,) = (await call("wait", run="double-it", seconds=120))["runs"]
+            (done,) = (await ended(call, "double-it"))["runs"]
             assert set(done.pop("also_changes")[0]) == {"call", "before", "after"}
             assert done == {
                 "run": "double-it",
@@ -95,7 +106,7 @@ def test_bad_calls_get_tool_errors_and_the_server_goes_on_to_stop_hint_and_fix(
                 await asyncio.sleep(0.05)
             assert (await call("stop", run="goal"))["status"] == "paused"
             await call("hint", run="goal", text="Multiply.")
-            (done,) = (await call("wait", run="goal", seconds=120))["runs"]
+            (done,) = (await ended(call, "goal"))["runs"]
             assert done["status"] == "completed" and "Multiply." in server.prompts[-1]
             assert done["concerns"] and (await call("diff", run="goal"))["concerns"] == done["concerns"]
             assert list((await call("apply_all"))["left_out"]) == ["goal"]
@@ -103,10 +114,63 @@ def test_bad_calls_get_tool_errors_and_the_server_goes_on_to_stop_hint_and_fix(
             assert taken["delivered"] == ["goal"] and taken["concerns"]
 
             (job,) = (await call("fix_failing_tests"))["runs"]
-            assert await call("wait", run=job["run"], seconds=120) == {
+            assert await ended(call, job["run"]) == {
                 "runs": [],
                 "note": "There was nothing to do.",
             }
 
     asyncio.run(story())
     assert "Traceback" not in caplog.text
+
+
+def test_no_call_outlasts_a_client_and_a_slow_one_is_fetched_by_repeating_it(project, server, monkeypatch):
+    project.calculator(suite="none").completed(RIGHT)
+    api, may_end, calls = in_this_process(project, monkeypatch), threading.Event(), []
+    real_apply = api.apply
+
+    def slow_apply(run):
+        calls.append(run)
+        may_end.wait(120)
+        if len(calls) == 1:
+            raise Failed("It clashes.")
+        return real_apply(run)
+
+    monkeypatch.setattr(api, "apply", slow_apply)
+
+    async def story():
+        async with connected_in_this_process(api) as call:
+            with monkeypatch.context() as hurried:
+                hurried.setattr(mcp_server, "CALL_SECONDS", 0.2)
+                for _ in range(2):
+                    with pytest.raises(ToolFailed, match="apply is still at work"):
+                        await call("apply", run="goal")
+            may_end.set()
+            with pytest.raises(ToolFailed, match="It clashes"):
+                await call("apply", run="goal")
+            assert calls == ["goal"]
+            assert (await call("apply", run="goal"))["applied"]
+
+            monkeypatch.setattr(mcp_server, "WAIT_SECONDS", 0.1)
+            monkeypatch.setattr(
+                mcp_server.Tools, "status", lambda _, run: {"runs": [mcp_server.running(run)]}
+            )
+            assert (await call("wait", run="goal", seconds=600))["runs"][0]["status"] == "running"
+
+    asyncio.run(story())
+
+
+def test_the_printed_configuration_works_from_any_folder_with_no_path(project, tmp_path):
+    from mcp import Client, StdioServerParameters
+
+    project.calculator(suite="none").write({"tools/a": ""}).completed(RIGHT)
+    flags = ("--strict", "--mount", "../tools", "--seed", "0")
+    printed = project.run("mcp", "--print-config", *flags, cwd=project.folder / "tools")
+    config = json.loads(printed.out)["mcpServers"]["hornet"]
+    assert config["args"][-3:] == ["--strict", "--seed=0", f"--mount={project.folder / 'tools'}"]
+    config["env"] = project.env | {"PATH": ""} | config["env"]
+
+    async def story():
+        async with Client(StdioServerParameters(**config, cwd=tmp_path)) as client:
+            return await client.call_tool("diff", {"run": "goal"})
+
+    assert "2 * n" in asyncio.run(story()).structured_content["patch"]
