@@ -75,3 +75,12 @@ def test_an_image_whose_user_is_not_root_can_write_its_workspace(podman, tmp_pat
     finally:
         line.close()
         podman("volume", "rm", *(marker.name for marker in tmp_path.glob("volumes/*")))
+
+
+def test_a_container_tells_the_variables_that_inspect_would(podman):
+    """That is how an index of several platforms is read, and none can be made here."""
+    engine = container.Engine.find("podman")
+    seen = engine._settings_seen_inside(podman.image)
+    variables = dict(each.split("=", 1) for each in seen["Env"])
+    assert variables.items() >= engine.image(podman.image).variables.items()
+    assert (seen["User"], variables["OF_IMAGE"], "http_proxy" in variables) == ("0", "kept", False)
