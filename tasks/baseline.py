@@ -1,12 +1,13 @@
 """Run the project's own tests on the untouched snapshot."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.runners.table import suite_command
+from hornet_pipeline.checks.testing.conditions import first_limit, has_own_limit
 from hornet_pipeline.checks.testing.false_failures import stopped_tests, with_left_out, with_time_enough
 from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.suite import take_baseline
@@ -30,7 +31,8 @@ def steps(session: Session) -> Iterator[Step]:
         environment += (goal.env, passed)
 
     # A test that ran into the limit may pass under another.
-    suite = (goal.suite, session.limits.test_timeout) if session.limits.test_timeout else goal.suite
+    limit = first_limit(session.settings)
+    suite = (goal.suite, limit) if has_own_limit(session.settings) else goal.suite
 
     def inputs() -> dict[str, object]:
         found: dict[str, object] = {
@@ -63,13 +65,12 @@ def steps(session: Session) -> Iterator[Step]:
 
     def commands(label: str) -> CommandRunner:
         runner = session.checker.commands(label, cached=True)
-        runner.test_timeout = session.limits.test_timeout  # not as an earlier baseline raised it
-        return runner
+        return replace(runner, test_timeout=limit, suite_test_timeout=0)  # whatever an earlier baseline found
 
     def wait_for_slow_tests(baseline: Baseline, label: str, same: str) -> Baseline:
-        """The goal's own tests must pass in any case."""
-        own = [check.target for check in goal.all_checks if check.kind == "test"]
-        stopped = unretired(stopped_tests(baseline, session.limits.test_timeout), own)
+        stopped = stopped_tests(baseline, limit)
+        if has_own_limit(session.settings):  # the goal's own tests must pass within that
+            stopped = unretired(stopped, [check.target for check in goal.all_checks if check.kind == "test"])
         if not stopped:
             return baseline
         return session.shared.once_a_machine(

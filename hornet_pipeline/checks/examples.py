@@ -11,6 +11,7 @@ import msgspec
 from hornet_pipeline.checks import async_examples
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.findings import Finding
+from hornet_pipeline.checks.testing.conditions import with_suite_variables
 from hornet_pipeline.languages.python.example_names import Binding, Unbound, bind
 from hornet_pipeline.manifest.examples import Example, literal, parse
 from hornet_pipeline.manifest.goal import Check
@@ -51,7 +52,7 @@ def probe(
         request.append(
             {"expression": async_examples.with_awaits(call)[0], "bindings": list(map(asdict, bindings))}
         )
-    ran = commands.run(tree, PROBE, json.dumps(request), timeout=timeout)
+    ran = commands.run(tree, with_suite_variables(commands, PROBE), json.dumps(request), timeout=timeout)
     lines = report_lines(ran)
     stopped = commands.why_stopped(ran) or f"gave no answer: {ran.output.strip()[-300:]}"
 

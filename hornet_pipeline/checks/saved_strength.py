@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from hornet_pipeline.checks.checker import Checker
-from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.checks.strength import Bounds, Strength, StrengthTest
 from hornet_pipeline.events import StepStarted
@@ -22,7 +21,7 @@ def measure(checker: Checker, verdict: Verdict, bounds: Bounds) -> Strength:
     """`verdict` is the completed tree's, fresh and passing."""
     checker.report(StepStarted("what the checks would miss"))
     name, tree = checker.records.next_name(layout.STRENGTH), checker.snapshot.at(verdict.tree)
-    commands = CommandRunner(checker.worker, name, checker.settings.limits.check_timeout)
+    commands = checker.commands(name)
     trial = StrengthTest(commands, tree, checker.goal_criteria(), verdict)
     strength = trial.measure(bounds, checker.report)
     checker.records.add(name, Measured(checker.run.checkpoint.completion, strength))

@@ -63,6 +63,7 @@ class TracingRunner(CommandRunner):
 
     def __init__(self, commands: CommandRunner, tree: Tree, paths: Sequence[str]) -> None:
         super().__init__(commands.worker, f"{commands.label}:trace", commands.timeout)
+        self.suite_variables = commands.suite_variables
         self._tree, self._watched = tree, json.dumps(paths)
         self.lines: set[tuple[str, int]] = set()
         self.slowest = 0.0

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.criteria import run_checks
+from hornet_pipeline.checks.examples import run_examples
 from hornet_pipeline.checks.file_and_run import runs_tests
 from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.checks.open_checker import open_checker, saved_settings
@@ -122,8 +123,14 @@ def _check_together(request: BuildRequest, group: dict[Goal, list[Check]]) -> li
         tree, commands = checker.snapshot, checker.commands("check")
         # The suite says how a test is run, and which are flaky.
         needs_suite = any(runs_tests(check) for checks in group.values() for check in checks)
+        # It may also set a variable that a failing example needs.
+        if shared.suite and not needs_suite:
+            examples = [check for checks in group.values() for check in checks if check.kind == "example"]
+            needs_suite = not all(each.passed for each in run_examples(commands, tree, examples))
         command = suite_command(shared.suite, tree) if needs_suite else None
         tests = Tests(tree, take_baseline(commands, tree, command))
+        if tests.baseline.suite:
+            commands.suite_variables = tests.baseline.suite.variables
         for goal, checks in group.items():
             request.report(StepStarted(goal.name))
             by_id = {each.id: each for batch in run_checks(commands, tree, checks, tests) for each in batch}

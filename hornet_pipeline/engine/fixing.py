@@ -9,6 +9,7 @@ from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.runners.table import suite_command
+from hornet_pipeline.checks.testing.conditions import TEST_TIMEOUT
 from hornet_pipeline.checks.testing.false_failures import stopped_tests, with_time_enough
 from hornet_pipeline.checks.testing.names import covers
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
@@ -24,7 +25,6 @@ from hornet_pipeline.planning.environment import what_is_missing
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.snapshot import work_tree
 
-TEST_TIMEOUT = 10
 _MOST_CHECKS = 50
 _PROJECT_FILES = (
     *(".hornet.yaml", "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py"),

@@ -41,6 +41,7 @@ class _Recording(CommandRunner):
         seconds = min(commands.test_timeout or after_the_tracer, after_the_tracer)
         label, timeout = f"{commands.label}:coverage", min(commands.timeout, TIMEOUT)
         super().__init__(commands.worker, label, timeout, test_timeout=seconds)
+        self.suite_variables = commands.suite_variables
         self.traces: list[Trace] = []
         self._asked = {
             "failing": failing,

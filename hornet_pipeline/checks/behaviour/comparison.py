@@ -20,6 +20,7 @@ from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.file_and_run import is_the_suite, runs_tests
 from hornet_pipeline.checks.findings import REMOVED_LINE, Behaviour, Difference
 from hornet_pipeline.checks.runners.python import PYTEST
+from hornet_pipeline.checks.testing.conditions import with_suite_variables
 from hornet_pipeline.checks.testing.written_tests import with_test
 from hornet_pipeline.checks.verdict import says_the_same
 from hornet_pipeline.languages.file_types import is_document
@@ -159,9 +160,8 @@ def _run(
         request |= {"language": "javascript", "examples": [], "doctests": {}, "written_calls": written}
     # What never enters the comparison cannot be recorded, varied or shown.
     stand_ins = dict.fromkeys(commands.worker.secret_names, "hidden")
-    result = commands.run(
-        tree, "python -m hornet_compare", json.dumps(request), stand_ins, round(6 * seconds)
-    )
+    command = with_suite_variables(commands, "python -m hornet_compare")
+    result = commands.run(tree, command, json.dumps(request), stand_ins, round(6 * seconds))
     for line in report_lines(result):
         with suppress(msgspec.ValidationError):
             return msgspec.convert(line, _Answer)

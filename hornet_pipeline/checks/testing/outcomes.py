@@ -38,6 +38,11 @@ class _Subtests:
     subtests: list[Part]
 
 
+@dataclass(frozen=True)
+class _Variables:
+    variables: dict[str, str]
+
+
 def run_suite(
     commands: CommandRunner,
     tree: Tree,
@@ -46,6 +51,9 @@ def run_suite(
     sought: Sequence[str] = (),
     may_fail: Sequence[str] | None = None,
     wrapped: bool = True,
+    *,
+    test_timeout: int = 0,
+    notes_variables: bool = False,
 ) -> SuiteRun:
     """A command may start any runner, so all are prepared for.
 
@@ -60,6 +68,10 @@ def run_suite(
         env["HORNET_IN_ORDER"] = "1"
     if may_fail is not None:
         env["HORNET_MAY_FAIL"] = json.dumps(may_fail)
+    if test_timeout:
+        env["HORNET_TEST_SECONDS"] = str(test_timeout)
+    if notes_variables:
+        env["HORNET_NOTE_VARIABLES"] = "1"
     result = commands.run(tree, command, env=env)
     lines = report_lines(result)
     found = read_results(lines, result, tree, wrapped)
@@ -83,7 +95,15 @@ def run_suite(
         partial=any(line.get("partial") for line in lines),
         wrapped=wrapped,
         parts=found.parts(),
+        variables=_variables(lines) if notes_variables else {},
     )
+
+
+def _variables(lines: list[Line]) -> dict[str, str]:
+    found = {}
+    for each in shaped((line for line in lines if "variables" in line), _Variables):
+        found.update(each.variables)
+    return found
 
 
 def read_results(lines: list[Line], result: CommandResult, tree: Tree, wrapped: bool = True) -> Results:

@@ -9,7 +9,7 @@ from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.runners.base import Part
 from hornet_pipeline.checks.runners.python import PYTEST
 from hornet_pipeline.checks.runners.table import runner_named
-from hornet_pipeline.checks.testing.names import file_of, unretired
+from hornet_pipeline.checks.testing.names import covers, file_of, unretired
 from hornet_pipeline.checks.testing.newly_collected import (
     about_new_code,
     first_failures,
@@ -121,7 +121,8 @@ class Tests:
         selection = replace(key[1], in_order=bool(key[1].python)) if may_fail is not None else key[1]
         # A baseline of format 1 has other names for the tests, so the runs that it is compared with must too.
         wrapped = self.baseline.suite is None or self.baseline.suite.wrapped
-        run = run_suite(commands, tree, key[0], selection, sought, may_fail, wrapped)
+        seconds = commands.suite_test_timeout if self._was_timed(key[0], select) else 0
+        run = run_suite(commands, tree, key[0], selection, sought, may_fail, wrapped, test_timeout=seconds)
         if run.partial and may_fail is not None:
             return run
         if not run.partial and run.tests:
@@ -131,6 +132,19 @@ class Tests:
         if tree == self.snapshot:
             self._compare(key, run, is_suite=not command)
         return run
+
+    def _was_timed(self, command: str, select: Sequence[str]) -> bool:
+        """Whether the baseline ran these tests, as far as they were there. A suite often leaves out slow ones."""
+        suite = self.baseline.suite
+        if not suite or command != suite.command:
+            return False
+        for name in select:
+            is_there = self.snapshot.entry(file_of(name)) or self.snapshot.under(name)
+            if is_there and name not in suite.durations:
+                ran_then = (test for test, outcome in suite.tests.items() if outcome in _BOTH)
+                if not any(covers(name, test) or covers(test, name) for test in ran_then):
+                    return False
+        return True
 
     def whole_run(self, commands: CommandRunner, tree: Tree) -> SuiteRun | None:
         """The whole suite on this tree, if these commands have run it."""
@@ -335,7 +349,7 @@ class Tests:
 def take_baseline(commands: CommandRunner, snapshot: Tree, command: str | None) -> Baseline:
     if command is None:
         return Baseline(None)
-    run = run_suite(commands, snapshot, command)
+    run = run_suite(commands, snapshot, command, notes_variables=True)
     tests = Tests(snapshot, Baseline(run))
     # A slower suite is repeated only when a verdict hangs on it.
     if not tests.is_slow and not run.nothing_passes:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 SECONDS = int(os.environ.get("HORNET_TEST_SECONDS", "0"))
+__unittest = True  # keeps this module out of unittest's tracebacks
 
 
 class TestTimeout(AssertionError):

@@ -59,6 +59,8 @@ def select(suite: Any, outcomes: Any) -> int | None:
 
 
 def watch() -> None:
+    if "HORNET_GIVEN" in os.environ:
+        __import__("hornet_variables").report()
     original = unittest.TextTestRunner.run
 
     def run(runner: Any, suite: Any) -> Any:
