@@ -14,6 +14,7 @@ from hornet_pipeline.checks.environment.making import Maker
 from hornet_pipeline.checks.findings import Baseline, Behaviour, Finding, Verdict, flaky_message
 from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.checks.protected_files import judges_of
+from hornet_pipeline.checks.testing.conditions import after_baseline
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.verdict import check_tree
 from hornet_pipeline.concerns import ConcernKind
@@ -90,10 +91,8 @@ class Checker:
     def commands(self, label: str, *, cached: bool = False) -> CommandRunner:
         """`cached` lets them use build caches, which no final verdict may."""
         cache_of, limits = self.snapshot if cached else None, self.settings.limits
-        seconds = limits.test_timeout
-        if seconds and (baseline := self.records.find(BASELINE, Baseline)):
-            seconds = max(seconds, baseline.test_timeout)
-        return CommandRunner(self.worker, label, limits.check_timeout, cache_of, test_timeout=seconds)
+        runner = CommandRunner(self.worker, label, limits.check_timeout, cache_of)
+        return after_baseline(runner, self.settings, self.records.find(BASELINE, Baseline))
 
     def judge(
         self,

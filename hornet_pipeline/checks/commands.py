@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hornet_pipeline.checks.findings import SuiteRun
@@ -27,6 +27,10 @@ class CommandRunner:
     cache_of: Tree | None = None
     """Commands start from what was built on that snapshot. Without one, from nothing."""
     test_timeout: int = 0
+    suite_test_timeout: int = 0
+    """In its place, for tests that the baseline has timed."""
+    suite_variables: dict[str, str] = field(default_factory=dict)
+    """What the suite's command sets. Examples get them too."""
 
     def __post_init__(self) -> None:
         self.touched: set[str] = set()
@@ -45,7 +49,7 @@ class CommandRunner:
     ) -> CommandResult:
         env = dict(env or {})
         if self.test_timeout:
-            env["HORNET_TEST_SECONDS"] = str(self.test_timeout)
+            env.setdefault("HORNET_TEST_SECONDS", str(self.test_timeout))
         # Only examples have an input, and the model may have written them.
         command = Command(
             line, timeout or self.timeout, input, env, cache_of=self.cache_of, saves_cache=not input

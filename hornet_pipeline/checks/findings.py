@@ -83,6 +83,8 @@ class SuiteRun:
     """Runners other than Python's reported through Hornet's wrappers. In format 1 none did, and ids differ."""
     parts: dict[str, tuple[Part, ...]] = field(default_factory=dict)
     """Of failing tests, so that a part which fails already cannot hide one that a change breaks."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """What the command itself set for Python, in a baseline. `[$NAME]` in a value stands for that variable."""
 
     def having(self, outcome: str) -> list[str]:
         return [test for test, state in self.tests.items() if state == outcome]

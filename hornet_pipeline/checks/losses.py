@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hornet_pipeline.checks.concerns.change import Change
+from hornet_pipeline.checks.environment.locks import without_locks
 from hornet_pipeline.checks.findings import listed
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.base import Item
@@ -39,7 +40,7 @@ class Losses:
         self._texts = {}
         sides = []
         arrivals = set(self._moves.values())
-        for path in after.changed_from(before):
+        for path in without_locks(before, after.changed_from(before)):
             if path not in arrivals:
                 new = after.text(self._moves.get(path, path))
                 change = FileChange(path, before.text(path) or "", new or "")

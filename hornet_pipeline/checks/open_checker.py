@@ -71,6 +71,7 @@ def open_checker(
 ) -> Iterator["Checker"]:
     from hornet_pipeline.checks.checker import Checker
     from hornet_pipeline.checks.sandbox_tools import command_lines, sandbox_tools
+    from hornet_pipeline.source.line_ends import LineEnds
     from hornet_pipeline.workers import toolchain
     from hornet_pipeline.workers.client import Worker
 
@@ -93,7 +94,9 @@ def open_checker(
         # Outside a sandbox, what setup installed knows the path of the goal's folder, which then cannot move.
         if not (site.dedicated and goal.setup):
             spare = fingerprint(str(source), goal.setup and (tools, goal.setup, snapshot.id))[:16]
-        return Worker(site, worker_folder(run), tools, run.operations, spare, shared.cancellation)
+        return Worker(
+            site, worker_folder(run), tools, run.operations, spare, shared.cancellation, LineEnds(source)
+        )
 
     with closing(Checker(run, source, snapshot, settings, report, open_worker)) as checker:
         try:

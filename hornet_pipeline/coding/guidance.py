@@ -8,6 +8,7 @@ need the room, whole paragraphs give way.
 from dataclasses import dataclass
 from functools import lru_cache
 
+from hornet_pipeline.checks.environment.locks import without_locks
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
 from hornet_pipeline.coding.history import JobRecord
@@ -207,7 +208,7 @@ class _ShownPatch:
 @lru_cache(maxsize=32)  # a prompt is drafted at several sizes
 def _show_patch(before: Tree, after: Tree, room: int) -> _ShownPatch:
     """Each file gets an even share, so one generated file cannot crowd out the rest."""
-    changed = after.changed_from(before)
+    changed = without_locks(before, after.changed_from(before))
     whole = {}
     for path in changed[: max(1, min(_MOST_FILES, room // _LEAST_SHARE))]:
         if _is_text(before, path) and _is_text(after, path):

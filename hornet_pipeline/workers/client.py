@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from typing import Any, Literal, TypeVar
 
@@ -16,6 +16,7 @@ from hornet_pipeline.evidence.operations import Operation, Operations
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import shipped
 from hornet_pipeline.source.ignore_rules import IgnoreRule
+from hornet_pipeline.source.line_ends import LineEnds
 from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.tree import Tree
@@ -194,10 +195,12 @@ class Worker:
         operations: Operations,
         spare: str | None = None,
         cancellation: Cancellation | None = None,
+        line_ends: LineEnds | None = None,
     ) -> None:
         """A goal that has no folder yet takes over one that was released under the same `spare`."""
         self.site = site
         self._spare = spare
+        self._line_ends = line_ends
         self._cancellation = cancellation or Cancellation()
         self._goal = goal
         self._toolchain = toolchain
@@ -264,7 +267,7 @@ class Worker:
             self._operations.settle(name, f"exit {ran.exit}", again=command.setup and not ran.succeeded)
         if is_first_setup and name not in self._setups:
             self._setups.append(name)
-        return ran
+        return self._with_users_line_ends(tree, ran)
 
     def sealed_note(self, key: str) -> str | None:
         """None unless the worker has this environment, whole."""
@@ -346,9 +349,25 @@ class Worker:
         self._has_commit = True
 
     def _hold(self, tree: Tree) -> None:
-        if self._holds != tree:
+        copy = self._line_ends.for_worker(tree) if self._line_ends else tree
+        if self._holds != copy:
             with self.site.sending():
-                self._sync(tree)
+                self._sync(copy)
+
+    def _with_users_line_ends(self, tree: Tree, ran: CommandResult) -> CommandResult:
+        if self._line_ends is None:
+            return ran
+        changed = dict(ran.changed)
+        for path, entry in ran.changed.items():
+            if entry:
+                changed[path] = (entry[0], self._line_ends.for_user(tree, path, entry[1]))
+        if ran.trace:
+            opened = dict(ran.trace.opened)
+            for change in self._line_ends.for_worker(tree).changes_from(tree):
+                if change.before and change.after and opened.get(change.path) == change.after.blob:
+                    opened[change.path] = change.before.blob
+            ran = replace(ran, trace=replace(ran.trace, opened=opened))
+        return replace(ran, changed=changed)
 
     def _switch_network(self, command: Command, name: str) -> None:
         """A container has a network only while a command that may use one is still to be run."""

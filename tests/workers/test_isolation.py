@@ -72,7 +72,13 @@ def test_a_candidate_reaches_nothing_of_the_users(project, tmp_path, port, worke
     for name in ("beside.txt", "home/notes.txt"):
         (tmp_path / name).write_text("canary")
     project.env |= {"HOME": str(tmp_path / "home"), "CANARY": "sings", "HORNET_API_KEY": "sings"}
-    inside = ("ignored.txt", ".env", ".git/HEAD", "goal.yaml", ".hornet/runs/goal/goal-acceptance.json")
+    inside = (
+        "ignored.txt",
+        ".env",
+        ".git/COMMIT_EDITMSG",
+        "goal.yaml",
+        ".hornet/runs/goal/goal-acceptance.json",
+    )
     files = [
         str(path)
         for path in (
