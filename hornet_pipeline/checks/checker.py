@@ -217,6 +217,7 @@ class Checker:
             can_widen=self.plan.can_widen,
             barred=self.plan.barred,
             opened=tuple(opened),
+            raised=self.plan.raised,
         )
 
     def can_write(self, path: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hornet_pipeline.checks.concerns.change import Change
-from hornet_pipeline.checks.environment.locks import without_locks
+from hornet_pipeline.checks.environment.locks import with_old_locks
 from hornet_pipeline.checks.findings import listed
 from hornet_pipeline.concerns import Concern, ConcernKind
 from hornet_pipeline.languages.base import Item
@@ -35,12 +35,13 @@ _DEEDS = {
 
 class Losses:
     def __init__(self, before: Tree, after: Tree) -> None:
+        after = with_old_locks(before, after)
         self.before, self.after = before, after
         self._moves = _moves(before, after)
         self._texts = {}
         sides = []
         arrivals = set(self._moves.values())
-        for path in without_locks(before, after.changed_from(before)):
+        for path in after.changed_from(before):
             if path not in arrivals:
                 new = after.text(self._moves.get(path, path))
                 change = FileChange(path, before.text(path) or "", new or "")

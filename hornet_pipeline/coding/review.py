@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from hornet_pipeline.checks.environment.locks import without_locks
+from hornet_pipeline.checks.environment.locks import with_old_locks
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
 from hornet_pipeline.coding.attempts import Attempt, Exchange
 from hornet_pipeline.coding.budget import roles_lack_turn
@@ -68,11 +68,8 @@ def change_id(session: Session, tree: Tree, judged_by: object) -> str:
 
 
 def _diff(session: Session, tree: Tree) -> str:
-    """Without the locks that Hornet has updated, which are long and say nothing."""
-    snapshot = session.snapshot
-    written = without_locks(snapshot, tree.changed_from(snapshot))
-    tree = snapshot.with_contents({path: tree.content(path) for path in written})
-    return tree.store.patch(snapshot.id, tree.id).decode(errors="replace")
+    written = with_old_locks(session.snapshot, tree)
+    return tree.store.patch(session.snapshot.id, written.id).decode(errors="replace")
 
 
 def _prompt(session: Session, tree: Tree, room: int) -> Prompt:

@@ -193,7 +193,8 @@ class _ProjectDoctor:
         command = suite_command(goal.suite, snapshot)
         if command is None:
             return "None, so nothing guards against regressions. To name one, add `suite:` to the manifest."
-        run = run_suite(self.commands, snapshot, command)
+        run = run_suite(self.commands, snapshot, command, notes_variables=True)
+        self.commands.suite_variables = run.variables
         self.baseline = with_causes(self.checker, Baseline(run))
         if run.nothing_passes and not run.found_no_tests:
             lack = what_is_missing(self.checker, run.output)

@@ -141,6 +141,8 @@ class Plan:
     reads: tuple[str, ...] = ()
     """Files that the goal cites. Every cell is shown them."""
     intent: Intent = field(default_factory=Intent)
+    raised: tuple[tuple[str, str], ...] = ()
+    """The lists in which `upgrade` raises a version, each with its blob then."""
 
 
 @dataclass(frozen=True)

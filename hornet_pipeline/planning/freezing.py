@@ -178,7 +178,7 @@ def _why_hopeless(check: Check, finding: Finding, scope: Scope) -> str | None:
     path, _, name = check.target.partition("::")
     if check.is_relative and not finding.measured:
         return f"there is no number to start from, as {finding.detail}"
-    if check.kind == "file" and not scope.can_join(check.target):
+    if check.kind == "file" and not scope.can_join(check.target) and check.target not in dict(scope.raised):
         return f"{check.target} is not among the files that may change"
     if check.kind == "test" and starts_with_runner(check.target):
         return _why_unwritten(check, finding, scope)

@@ -20,7 +20,7 @@ from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.locating.causes import Cause, by_cause
 from hornet_pipeline.manifest.goal import Cell, Check, Kind, derived_id
 from hornet_pipeline.manifest.intent import Intent
-from hornet_pipeline.source.scope import Scope
+from hornet_pipeline.source.scope import Scope, matches
 from hornet_pipeline.source.tree import Tree
 
 _MOST_CHECKS, _MOST_FILES = 10, 5
@@ -36,13 +36,15 @@ def plan_upgrade(session: Session, intent: Intent) -> Plan:
                 f"No list of dependencies for pip, uv or npm has {upgrade.package} at another version than "
                 f"{upgrade.to}. Correct `upgrade`, and build again."
             )
+    if left := [each.path for each in raised if matches(intent.leave, each.path)]:
+        raise Failed(f"The upgrade must change {left[0]}, which the goal says to leave.")
     tree = environments.with_locks(tree)
-    lists = tuple(dict.fromkeys(each.path for each in raised))
+    blobs = {each.path: entry.blob for each in raised if (entry := tree.entry(each.path))}
     written = [_check("file", each.path, each.text) for each in raised]
     installed = list(dict.fromkeys(map(_is_installed, raised)))
     _require_installed(session, tree, installed)
     task = "Raise " + ", ".join(f"{each.package} to {each.to}" for each in goal.upgrade)
-    cells = [Cell("raise", task, lists, checks=(*written, *installed))]
+    cells = [Cell("raise", task, checks=(*written, *installed))]
     scope = Scope(
         goal.files or ("**",), session.snapshot, protection=session.checker.protection, barred=intent.leave
     )
@@ -55,9 +57,9 @@ def plan_upgrade(session: Session, intent: Intent) -> Plan:
         )
         session.note(f"On the new version, {place} fails: {', '.join(each.target for each in checks)[:200]}")
     files = tuple(dict.fromkeys((*goal.files, *(path for cell in cells for path in cell.files))))
-    return Plan(
-        files, tuple(cells), "what fails on the new version", not goal.files, intent.leave, intent=intent
-    )
+    origin = "what fails on the new version"
+    plan = Plan(files or _likely_files(session, scope), tuple(cells), origin, can_widen=not goal.files)
+    return replace(plan, barred=intent.leave, intent=intent, raised=tuple(blobs.items()))
 
 
 def _check(kind: Kind, target: str, *contains: str) -> Check:

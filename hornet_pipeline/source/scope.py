@@ -129,6 +129,8 @@ class Scope:
     """The intent's `leave`. Neither `files` nor an answer opens one."""
     opened: tuple[str, ...] = ()
     """Files for which the user has answered `allow`."""
+    raised: tuple[tuple[str, str], ...] = ()
+    """Lists in which Hornet has raised a version, each with its blob. That does not open them to the model."""
 
     def permits(self, path: str) -> bool:
         """Whether any edit of this file is in scope."""
@@ -144,7 +146,8 @@ class Scope:
 
     def allows(self, path: str, tree: Tree) -> bool:
         """Whether the file may be as that tree has it, if need be by widening the scope."""
-        if self.can_join(path):
+        entry = tree.entry(path)
+        if self.can_join(path) or (entry and (path, entry.blob) in self.raised):
             return True
         if not self.can_widen or not self.could_open(path):
             return False

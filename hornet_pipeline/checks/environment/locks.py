@@ -55,6 +55,13 @@ def without_locks(snapshot: Tree, changed: Sequence[str]) -> list[str]:
     return [path for path in changed if path not in locks]
 
 
+def with_old_locks(snapshot: Tree, tree: Tree) -> Tree:
+    """The change as it was written. Locks are long, and say nothing that their lists do not."""
+    changed = tree.changed_from(snapshot)
+    locks = set(changed).difference(without_locks(snapshot, changed))
+    return tree.with_contents({path: snapshot.content(path) for path in locks if tree.entry(path)})
+
+
 def is_made_by_a_tool(tree: Tree, path: str) -> bool:
     return is_lock(path) or _compile_command(tree, path) is not None
 
