@@ -19,6 +19,7 @@ from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.phases import Phase
 from hornet_pipeline.planning.environment import (
     ask_to_go_on,
+    in_wrong_folder,
     what_is_missing,
     why_unable_to_format,
     why_unable_to_serve,
@@ -97,7 +98,10 @@ def steps(session: Session) -> Iterator[Step]:
     def doubt(suite: SuiteRun) -> None:
         covered = any(check.kind == "test" or check.target == suite.command for check in goal.all_checks)
         if not covered and not suite.found_no_tests:
-            cause = what_is_missing(session.checker, suite.output) or f"\n{summarize(suite.output, 400)}"
+            cause = in_wrong_folder(session.checker, suite.command) or what_is_missing(
+                session.checker, suite.output
+            )
+            cause = cause or f"\n{summarize(suite.output, 400)}"
             problem = f"Nothing in the suite `{suite.command}` passes before any change: {cause}"
             ask_to_go_on(session.checker, "suite", problem)
 

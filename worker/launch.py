@@ -238,6 +238,10 @@ class Place(NamedTuple):
             # Offline, Maven refuses what came from a mirror that its settings do not name, and it has none.
             "MAVEN_OPTS": "-Daether.enhancedLocalRepository.trackingFilename=_hornet.repositories",
             "UV_NO_SYNC": "1",
+            # Else tox keeps from the tests all that reports them one by one. The second name is for TOML.
+            "TOX_OVERRIDE": ";".join(
+                f"{table}.pass_env+=PYTHONPATH,HORNET_*" for table in ("testenv", "env_run_base")
+            ),
         }
         places = [prefix]
         if prefix.is_relative_to(self.root):

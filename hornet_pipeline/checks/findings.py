@@ -148,8 +148,8 @@ class Baseline:
         if self.test_timeout:
             lines.append(f"Some tests are slow and do end, so each gets {self.test_timeout} s.")
         for test in failing[:10]:
-            cause = ""
-            if path := self.left_out.get(test):
+            cause, path = "", self.left_out.get(test)
+            if path and not any(f"[{path}]" in line for line in lines):
                 cause = f", for want of {path}, which is left out of the snapshot. Add: include: [{path}]"
             lines.append(f"Already fails: {test}{cause}")
         for cause in list(dict.fromkeys(self.causes.values()))[:5]:

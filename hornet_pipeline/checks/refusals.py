@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from hornet_pipeline.languages.tracebacks import without_colour
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.source.kinds import is_test
 from hornet_pipeline.source.tree import Tree
@@ -65,7 +66,7 @@ def refusal_in(output: str, goal: Goal, snapshot: Tree, *, has_network: bool) ->
         if refusal.is_of_network and has_network:
             continue
         if not _is_made_up(snapshot, output, found[1]):
-            line = found[0].removeprefix("E ").strip()  # pytest's mark
+            line = without_colour(found[0]).removeprefix("E ").strip()  # pytest's mark
             return f"{refusal.cause}: {line[:300]}\n{refusal.remedy}"
     return None
 

@@ -42,7 +42,9 @@ worker_options = together(
     _setting("--worker-config", metavar="FILE", help="The file that `worker create` wrote."),
     _setting("--mount", "mounts", metavar="PATH", multiple=True, help="Let the sandbox read this path."),
     _setting("--env", metavar="NAME", multiple=True, help="Pass this variable of yours to commands."),
-    _setting("--setup-network", is_flag=True, help="Let `setup` reach the network."),
+    _setting(
+        "--setup-network", is_flag=True, help="Let `setup`, and installing dependencies, reach the network."
+    ),
 )
 building_options = together(
     _setting(

@@ -24,7 +24,7 @@ from hornet_pipeline.delivery.selection import (
 from hornet_pipeline.durable import Access
 from hornet_pipeline.edits.merging import Conflict, merge_trees
 from hornet_pipeline.errors import Failed, NeedsInspection
-from hornet_pipeline.events import StepStarted
+from hornet_pipeline.events import Note, StepStarted
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import applied_revisions, concerns_with, is_outdated, run_chain
 from hornet_pipeline.evidence.presence import is_applied, presence_of
@@ -32,6 +32,7 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
 from hornet_pipeline.manifest.load import display
 from hornet_pipeline.report import views
+from hornet_pipeline.source.kinds import lists_dependencies
 from hornet_pipeline.source.lines import Presence, merge_touching
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
@@ -77,7 +78,19 @@ def apply_run(request: DeliveryRequest, run: Run) -> Written:
         for revision in pending:
             marks[revision.name] = _mark(root, revision, current, tree, tree if revision is run else None)
         carry_out(root, Journal(run.checkpoint.goal.source, current.id, tree.id, dict(marks)))
+        _say_what_to_install(request, current, tree)
         return Written(tuple(marks), tree.changed_from(current), is_merged)
+
+
+def _say_what_to_install(request: DeliveryRequest, before: Tree, after: Tree) -> None:
+    lists = list(filter(lists_dependencies, after.changed_from(before)))
+    if not lists:
+        return
+    from hornet_pipeline.checks.environment.installing import by_hand
+    from hornet_pipeline.checks.environment.lists import list_changes
+
+    for command in dict.fromkeys(by_hand(after, change) for change in list_changes(before, after, lists)):
+        request.report(Note(f"The dependencies have changed, and your environment has not. Run: {command}"))
 
 
 def _merged_onto(root: Root, current: Tree, pending: list[Run]) -> Tree:
@@ -243,6 +256,7 @@ def apply_completed(request: DeliveryRequest) -> ApplyAllResult:
             if selection.chosen:
                 result.files += _write(root, selection)
                 result.applied += selection.chosen
+                _say_what_to_install(request, patches.current, checks.tree(selection.chosen))
                 result.concerns += selection.concerns()
     return result
 

@@ -1,6 +1,7 @@
 """Finding, before any request, that the worker lacks something which the checks need."""
 
 import os
+import posixpath
 import re
 import shlex
 import shutil
@@ -13,7 +14,8 @@ from hornet_pipeline.checks.commands import script_environment
 from hornet_pipeline.checks.failures import missing_module, missing_plugin, missing_program, summarize
 from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.refusals import SERVICES, is_in_goal, refusal_in
-from hornet_pipeline.checks.testing.false_failures import left_out_file, wanted_names
+from hornet_pipeline.checks.testing.false_failures import wanted_file
+from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.coding.candidates import failure_of
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Note
@@ -82,6 +84,17 @@ def why_unable_to_format(checker: Checker, label: str) -> str | None:
     return None
 
 
+def in_wrong_folder(checker: Checker, command: str) -> str | None:
+    """For a suite of which nothing passes. Tries it where the manifest is, which may be one package of several."""
+    folder = posixpath.relpath(posixpath.dirname(checker.goal.manifest) or ".", checker.goal.source)
+    if not checker.snapshot.under(folder):
+        return None
+    there = f"cd {shlex.quote(folder)} && {command}"
+    if run_suite(checker.commands(f"elsewhere:{uuid.uuid4()}"), checker.snapshot, there).nothing_passes:
+        return None
+    return f"commands run at the top of the repository, and it works in {folder}. Write `suite: {there}`"
+
+
 def why_unable_to_serve(checker: Checker) -> str | None:
     """Tries the services on the untouched source."""
     if not checker.goal.services:
@@ -131,7 +144,7 @@ def _download(checker: Checker, output: str) -> str | None:
 
 
 def _left_out_file(checker: Checker, output: str) -> str | None:
-    if path := left_out_file(wanted_names(output), "", checker.snapshot, checker.source):
+    if path := wanted_file(output, "", checker.snapshot, checker.source):
         return f"{path} is not in the snapshot, as it is ignored, secret or large. Add: include: [{path}]"
     return None
 

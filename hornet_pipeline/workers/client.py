@@ -39,7 +39,8 @@ BASE = "base"
 class Gap:
     """A way in which an environment is not the one that its tree calls for."""
 
-    kind: Literal["packages", "build", "lock"]
+    kind: Literal["packages", "build", "file"]
+    """What is out of date. A `file` is one that the patch lacks, which does not bear on the checks."""
     path: str
     text: str
     """Says what to run."""

@@ -69,6 +69,10 @@ def local(
     modules = interpreters.modules_above(source)
     if not _MAKES_NODE_MODULES.search(script):
         modules += interpreters.modules(source, files)
+    for tool in ("tox", "nox"):  # each keeps its own environments, which it could not make with no network
+        folder = source / f".{tool}"
+        if tool not in script and folder.is_dir() and not folder.is_symlink():
+            modules.append((str(folder), str(folder)))
     mounts = [*_mounts([*installation, *granted], granted), *modules]
 
     stores = [path for path in installation if (path / "pyvenv.cfg").exists()] + compilers.stores(granted)

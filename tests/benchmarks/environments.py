@@ -1,6 +1,6 @@
 """Whether the tests that pass for a project's developer also pass in the worker, on 20 published projects.
 
-PYTHONPATH=tests python -m benchmarks.environments WORK [PROJECT...] [--stage outside|hornet]
+PYTHONPATH=tests python -m benchmarks.environments WORK [PROJECT...] [--stage outside|hornet] [--remedies]
 
 `outside` prepares each project under WORK as its developer would, and notes the tests that pass.
 `hornet` starts a build there as a new user would. Each project then comes out as one of:
@@ -39,7 +39,7 @@ UNITTEST = r"^(test\w+ \(.*\))(?:\n.*)? \.\.\. ok$"
 TAP = r"^ok \d+ (.*)$"
 MOCHA = r"^ +✓ (.*)$"
 REMEDY = re.compile(
-    r"`(services|setup|env|python)\b|--mount|--env|--setup-network|include: \[|Install it|npm install"
+    r"`(services|setup|env|python|suite)[`:]|--mount|--env|--setup-network|include: \[|Install it|npm install"
 )
 
 POSTGRES_BIN = max(glob.glob("/usr/lib/postgresql/*/bin"), default="/usr/bin")
@@ -76,6 +76,8 @@ class Trial:
     env: dict = field(default_factory=dict)
     folder: str = "."
     """Where in the repository the user works."""
+    remedy: dict = field(default_factory=dict)
+    """The manifest's keys that Hornet has asked for. With `--remedies`, they are given."""
 
 
 TRIALS = {
@@ -84,15 +86,23 @@ TRIALS = {
         "lazy-object-proxy==1.11.0",
         pip_install("-e . pytest pytest-benchmark"),
         "pytest -k 'not perf and not proto'",
+        remedy={"include": "src/lazy_object_proxy/*.so"},
     ),
     "ciso8601": Trial(
         "C",
         "ciso8601==2.3.2",
         pip_install("-e . pytest pytz"),
         "python -m pytest tests/test_timezone.py",
+        remedy={"include": "*.so"},
     ),
     "cymem": Trial(
-        "Cython", "cymem==2.0.11", pip_install("-e . pytest"), "pytest", is_usual=True, generated="*.cpp"
+        "Cython",
+        "cymem==2.0.11",
+        pip_install("-e . pytest"),
+        "pytest",
+        is_usual=True,
+        generated="*.cpp",
+        remedy={"include": "cymem/*.so"},
     ),
     "unix-dgram": Trial(
         "C++ for Node",
@@ -101,6 +111,7 @@ TRIALS = {
         "npm test",
         r"^> (node test/.*)$",
         is_usual=True,
+        remedy={"include": "build/Release/unix_dgram.node"},
     ),
     "pgspecial": Trial(
         "PostgreSQL",
@@ -135,12 +146,18 @@ TRIALS = {
         pip_install("tox tox-uv"),
         "tox -e 3.11 -- tests/test_util.py tests/test_version.py tests/test_main.py",
         generated="src/pyproject_api/_version.py",
+        remedy={"include": "src/pyproject_api/_version.py"},
     ),
     "tblib": Trial(
         "tox",
         "tblib==3.1.0",
         pip_install("tox"),
         "tox -e py311 -- pytest tests/test_tblib.py tests/test_issue30.py",
+        # tox builds the package for each run, in an environment that pip fills anew.
+        remedy={
+            "setup": "PIP_NO_INDEX=0 python -m pip download -d wheels setuptools",
+            "env": {"PIP_FIND_LINKS": "wheels", "PIP_NO_INDEX": "1"},
+        },
     ),
     "fastq": Trial(
         "npm workspace",
@@ -150,6 +167,7 @@ TRIALS = {
         "npm run legacy",
         TAP,
         folder="packages/fastq",
+        remedy={"suite": "cd packages/fastq && npm run legacy"},
     ),
     "jsonlint": Trial(
         "generated parser",
@@ -159,6 +177,7 @@ TRIALS = {
         MOCHA,
         is_usual=True,
         generated="lib/jsonlint.js web/jsonlint.js",
+        remedy={"include": "lib/jsonlint.js"},
     ),
     "pyhcl": Trial("generated parser", "pyhcl==0.4.5", pip_install("-e . pytest"), "pytest", is_usual=True),
     "jaraco.functools": Trial(
@@ -328,7 +347,7 @@ def lost_tests(trial, outside, suite):
     return [] if is_same else [trial.suite]
 
 
-def run_hornet(trial, top, outside):
+def run_hornet(trial, top, outside, remedy):
     """The server has no replies, so the build ends at its first request."""
     folder, port = top / trial.folder, free_port()
     for old in (folder / ".hornet", top / ".hornet", top.parent / "data"):
@@ -340,15 +359,15 @@ def run_hornet(trial, top, outside):
             "HORNET_CONFIG_DIR": str(top.parent / "config"),
             "HORNET_DATA_DIR": str(top.parent / "data"),
         }
+        keys = {"suite": None if trial.is_usual else trial.suite, "env": filled(trial.env, port=port) or None}
         project.manifest(
             goal="Write TESTING.md, which says how to run the tests.",
             files=["TESTING.md"],
             checks=[{"file": "TESTING.md"}],
-            suite=None if trial.is_usual else trial.suite,
-            env=filled(trial.env, port=port) or None,
             services=[filled(trial.service, port=port, data="/tmp/data")] if trial.service else None,
+            **keys | remedy,
         )
-        result = project.run("build", "goal.yaml")
+        result = project.run("build", "goal.yaml", *["--setup-network"] * ("setup" in remedy))
     suite = None
     if (project.run_folder() / "baseline.json").exists():
         suite = project.record("baseline.json")["suite"]
@@ -365,7 +384,7 @@ def run_hornet(trial, top, outside):
     }
 
 
-def try_stage(stage, name, trial, work):
+def try_stage(stage, name, trial, work, remedies):
     """Saves the result, and returns its first line."""
     top, results = work / name / "project", work / "results"
     results.mkdir(parents=True, exist_ok=True)
@@ -376,7 +395,7 @@ def try_stage(stage, name, trial, work):
         result = run_outside(trial, top)
         line = f"{len(result['passed'])} pass in {result['seconds']} s, exit {result['exit']}"
     elif outside.exists():
-        result = run_hornet(trial, top, json.loads(outside.read_text()))
+        result = run_hornet(trial, top, json.loads(outside.read_text()), trial.remedy if remedies else {})
         line = result["verdict"]
     else:
         raise RuntimeError("run the stage `outside` first")
@@ -389,13 +408,14 @@ def main():
     parser.add_argument("work", type=Path, metavar="WORK")
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=", ".join(TRIALS))
     parser.add_argument("--stage", choices=["outside", "hornet"], help="by default, both")
+    parser.add_argument("--remedies", action="store_true", help="do as Hornet has advised")
     options, verdicts = parser.parse_intermixed_args(), Counter()
     if unknown := set(options.projects) - TRIALS.keys():
         parser.error(f"there is no project {min(unknown)}")
     for name in options.projects or TRIALS:
         for stage in [options.stage] if options.stage else ["outside", "hornet"]:
             try:
-                line = try_stage(stage, name, TRIALS[name], options.work.absolute())
+                line = try_stage(stage, name, TRIALS[name], options.work.absolute(), options.remedies)
             except (RuntimeError, subprocess.TimeoutExpired) as error:
                 print(f"{name}, {stage}: {error}", flush=True)
                 verdicts["not tried"] += 1

@@ -68,6 +68,7 @@ def test_a_tracked_file_that_setup_generates_follows_its_source(project):
     one_cell(project, ["grammar.txt"], {"run": "grep new parser.out"}, setup="cp grammar.txt parser.out")
     result = project.completed(edit("grammar.txt", "new"))
     assert result.json["changed"] == ["grammar.txt"]
+    assert "parser.out is generated" in result.json["concerns"][0]["text"]
 
 
 def test_what_setup_installs_from_the_source_is_installed_again_and_the_base_stays(project):

@@ -87,7 +87,9 @@ def test_a_bump_with_no_mend_fails_on_the_new_version_and_the_users_environment_
     refused = project.hornet("apply")
     assert refused.code == 1 and "no attribute 'shout'" in refused.reason
     (project.folder / "other.py").write_text("")
-    assert project.hornet("apply").code == 0 and len(registry.asked) == asked
+    applied = project.hornet("apply")
+    assert applied.code == 0 and len(registry.asked) == asked
+    assert "Run: pip install --upgrade noise==2.0" in applied.err
 
 
 def test_with_no_network_the_user_is_asked_and_no_reply_is_bought_twice(project, registry):
@@ -260,6 +262,26 @@ def test_a_candidates_scripts_never_have_the_network(project, registry):
     mend = edit("app.js", "exports.greet = name => noise.loud(name);")
     result = project.completed(edit("package.json", json.dumps(package, indent=2)) + mend, flags=ONLINE)
     assert "Building again: npm ci" in result.err and "/called" not in registry.asked
+
+
+@needs("cargo")
+def test_cargos_lock_follows_its_list(project):
+    manifest = '[package]\nname = "app"\nversion = "{}"\nedition = "2021"\n'
+    project.write({"Cargo.toml": manifest.format("1.0.0"), "src/lib.rs": ""})
+    outside(project, "cargo generate-lockfile --offline")
+    one_cell(project, ["Cargo.toml"], {"file": "Cargo.toml", "contains": "1.1.0"}, suite="none")
+    assert project.completed(edit("Cargo.toml", manifest.format("1.1.0"))).json["concerns"] == []
+    assert b'version = "1.1.0"' in stored(project, "tree")["Cargo.lock"]
+
+
+def test_a_package_of_a_workspace_is_not_installed_as_if_it_stood_alone(project):
+    project.write(
+        {"package-lock.json": "{}", "web/package.json": '{"dependencies": {"noise": "1"}}'}
+    ).commit()
+    check = {"file": "package.json", "contains": "2"}
+    one_cell(project, ["package.json"], check, goal="Use noise 2.", source="web")
+    waiting = project.build(edit("package.json", '{"dependencies": {"noise": "2"}}'))
+    assert waiting.code == 3 and "package-lock.json is outside the source folder" in waiting.reason
 
 
 def test_another_installers_packages_are_a_question(project):

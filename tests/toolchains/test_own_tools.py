@@ -107,7 +107,7 @@ def test_a_tool_that_cannot_be_shown_is_named_and_no_other_runs_in_its_place(pro
     first_on_path(project, shims)
     with sandbox(project) as (commands, snapshot):
         ran = commands.run(snapshot, "echo a | tac")
-    assert ran.exit == 127 and "Put the real program's folder first on PATH" in toolchain.refusal_in(
+    assert ran.exit == 127 and "Put the real program's folder first on PATH" in toolchain.refused_tool(
         ran.output
     )
     assert "tac" in question(project.calculator(suite="tac calculator.py"))

@@ -75,7 +75,7 @@ def test_a_candidate_reaches_nothing_of_the_users(project, tmp_path, port, worke
     inside = (
         "ignored.txt",
         ".env",
-        ".git/COMMIT_EDITMSG",
+        ".git/description",
         "goal.yaml",
         ".hornet/runs/goal/goal-acceptance.json",
     )

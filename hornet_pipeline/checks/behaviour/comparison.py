@@ -25,7 +25,13 @@ from hornet_pipeline.checks.testing.written_tests import with_test
 from hornet_pipeline.checks.verdict import says_the_same
 from hornet_pipeline.languages.file_types import is_document
 from hornet_pipeline.languages.python.example_names import Unbound, bind
-from hornet_pipeline.source.kinds import configures_runner, configures_tool, is_prose, is_test
+from hornet_pipeline.source.kinds import (
+    configures_runner,
+    configures_tool,
+    is_prose,
+    is_test,
+    lists_dependencies,
+)
 from hornet_pipeline.source.tree import Tree
 
 _LEAST_SECONDS, _MOST_SECONDS = 5, 60
@@ -86,8 +92,9 @@ def _compare(
         has_old_behaviour = bool(change.targets and change.old.files)
     if not has_old_behaviour and not (is_same and change.imports):
         return Behaviour(not_reached=_labels(change.targets))
-    # With a network a call may have effects, so none is made.
-    answer = None if commands.worker.site.network else _run(before, after, change, criteria, commands, calls)
+    # With a network a call may have effects, so none is made. And old code says nothing on new packages.
+    is_pointless = commands.worker.site.network or _has_other_versions(before, after)
+    answer = None if is_pointless else _run(before, after, change, criteria, commands, calls)
     if answer is None:
         return Behaviour(not_compared=tuple(paths) if change.targets or is_javascript else ())
     unloaded = tuple(path for path in paths if path in answer.unloaded)
@@ -107,6 +114,15 @@ def _joined(one: Behaviour, other: Behaviour) -> Behaviour:
         one.not_compared + other.not_compared,
         one.differing + other.differing,
     )
+
+
+def _has_other_versions(before: Tree, after: Tree) -> bool:
+    lists = list(filter(lists_dependencies, after.changed_from(before)))
+    if not lists:
+        return False
+    from hornet_pipeline.checks.environment.lists import list_changes
+
+    return any(change.takes_away for change in list_changes(before, after, lists))
 
 
 def _labels(targets: list[Target]) -> tuple[str, ...]:

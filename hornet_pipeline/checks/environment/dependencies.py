@@ -9,11 +9,12 @@ from hornet_pipeline.checks.environment import installing
 from hornet_pipeline.checks.environment.lists import (
     Dependency,
     ListChange,
+    can_be_locked,
     is_understood,
     list_changes,
     with_lists_of,
 )
-from hornet_pipeline.checks.environment.locks import Lock, list_of, locks_of
+from hornet_pipeline.checks.environment.locks import Lock, list_of, lock_above, locks_of
 from hornet_pipeline.checks.environment.making import Made, Maker, why_failed
 from hornet_pipeline.evidence.user_input import Questions
 from hornet_pipeline.hashing import fingerprint
@@ -68,9 +69,10 @@ class Dependencies:
         own = [change for change in changes if change not in of_setup]
         new_to_setup = {change.path for change in self._changes(self._snapshot, tree, locked.tree)}
         of_setup = [change for change in of_setup if change.path in new_to_setup]
-        for change in [change for change in own if installing.is_beyond_hornet(tree, change)]:
-            own.remove(change)
-            gaps.append(self._gap(tree, change, "Hornet installs only with pip, uv and npm."))
+        for change in list(own):
+            if why := self._why_beyond_hornet(tree, change):
+                own.remove(change)
+                gaps.append(self._gap(tree, change, why))
         made = self._make(locked, own, of_setup) if own or of_setup else base
         if not made.failure:
             return replace(made, gaps=tuple(gaps))
@@ -92,7 +94,7 @@ class Dependencies:
         ]
         entries = [(path, tree.entry(path)) for path in maker.lists_in(tree)]
         key = fingerprint(
-            entries, installs, maker.setup, maker.online, [state_of(path) for path, _ in copies]
+            entries, installs, maker.goal.setup, maker.online, [state_of(path) for path, _ in copies]
         )
         added = dict.fromkeys(each.line for change in (*own, *of_setup) for each in change.added)
         what = f"Installing {', '.join(added)}" if added else "Removing packages"
@@ -104,20 +106,21 @@ class Dependencies:
     def _changes(self, before: Tree, tree: Tree, locked: Tree) -> list[ListChange]:
         """`locked` has the lists that are compiled from those of `tree`."""
         paths = self._changed_lists(before, tree)
-        changes = list_changes(before, tree, filter(is_understood, paths))
+        changes = list_changes(before, tree, paths)
         compiled = [path for path in self._changed_lists(before, locked) if path not in paths]
-        changes += list_changes(before, locked, filter(is_understood, compiled))
+        changes += list_changes(before, locked, compiled)
         # A lock that changes alone counts as a package of its list.
         explained = {lock.path for lock in self._outdated_locks(tree, paths, before)}
         for path in paths:
-            if path not in explained and (owner := list_of(path)):
+            owner = list_of(path)
+            if path not in explained and owner and is_understood(owner):
                 changes.append(ListChange(owner, frozenset(), frozenset({Dependency(path, path)})))
         return changes
 
     def _outdated_locks(self, tree: Tree, paths: Sequence[str], before: Tree | None = None) -> list[Lock]:
         """Those whose lists say something else in `tree`."""
         before = before or self._snapshot
-        lists = list(filter(is_understood, paths))
+        lists = list(filter(can_be_locked, paths))
         changed = with_lists_of(before, tree, lists).changed_from(before)
         with_packages = [change.path for change in list_changes(before, tree, lists)]
         # Hornet's tools say for themselves whether a project's new name or version matters to them.
@@ -126,7 +129,7 @@ class Dependencies:
 
     def _lock(self, tree: Tree) -> Locked:
         paths = [
-            path for path in self._changed_lists(self._snapshot, tree) if is_understood(path) or is_lock(path)
+            path for path in self._changed_lists(self._snapshot, tree) if can_be_locked(path) or is_lock(path)
         ]
         locked = given = with_lists_of(self._snapshot, tree, paths)
         if given.id not in self._locked:
@@ -149,7 +152,7 @@ class Dependencies:
         for lock in self._outdated_locks(tree, self._changed_lists(self._snapshot, tree)):
             if lock in locked.failures or locked.tree.text(lock.path) != tree.text(lock.path):
                 text = f"{lock.path} was not updated to match the change. After `apply`, run: {lock.by_hand}"
-                gaps.append(Gap("lock", lock.path, text))
+                gaps.append(Gap("file", lock.path, text))
         return gaps
 
     def _foreign_gaps(self, tree: Tree) -> list[Gap]:
@@ -167,13 +170,20 @@ class Dependencies:
             return False
         return any(step.installs or path.endswith((".txt", ".in")) for step in readers)
 
+    def _why_beyond_hornet(self, tree: Tree, change: ListChange) -> str | None:
+        if installing.is_for_another_tool(tree, change):
+            return "Hornet installs only with pip, uv and npm."
+        if not locks_of(tree, [change.path]) and (lock := lock_above(self._maker.source, change.path)):
+            return f"{lock} is outside the source folder. Make its folder the `source`."
+        return None
+
     def _gap(self, tree: Tree, change: ListChange, why: str) -> Gap:
         lines = ", ".join(each.line for each in change.added) or f"no {', '.join(change.removed)}"
         text = (
             f"{change.path} now asks for {lines}, and the checks can only run on the packages from before. "
         )
         text += f"To have them, run: {installing.by_hand(tree, change)}"
-        if not self._maker.online and not installing.is_beyond_hornet(tree, change):
+        if not self._maker.online and not self._why_beyond_hornet(tree, change):
             text += "\nOr let Hornet install them, in a copy of the environment: pass --setup-network."
         return Gap("packages", change.path, text, why)
 

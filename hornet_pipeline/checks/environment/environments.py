@@ -1,16 +1,18 @@
 """The environment that a tree calls for: its packages first, and then what is built from its source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.checks.environment.builds import Step, to_run_again, usual_build
+from hornet_pipeline.checks.environment.builds import Step, made_by, to_run_again, usual_build
 from hornet_pipeline.checks.environment.making import Made, Maker
+from hornet_pipeline.checks.findings import listed
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.user_input import Questions
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.source.kinds import is_lock, lists_dependencies
+from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.client import Environment, Gap, Trace
 
@@ -73,12 +75,20 @@ class Environments:
             return parent
         made = self._rebuilt(parent, steps, tree, inputs)
         if not made.failure:
-            return replace(made, gaps=parent.gaps)
+            return replace(made, gaps=(*parent.gaps, *self._left_behind(made, tree)))
         # The change is at fault only if the same commands work without it, and it asks for no download.
         control = self._rebuilt(parent, steps, self._snapshot.at(parent.tree), [])
         if control.failure or any(map(_may_need_a_download, inputs)):
             return replace(parent, gaps=(*parent.gaps, _not_rebuilt(steps, inputs, made.failure)))
         return self._rebuilt(parent, steps, tree, inputs)
+
+    def _left_behind(self, made: Made, tree: Tree) -> Iterator[Gap]:
+        """The project's own files that a build has written anew. The checks see that, but the patch lacks it."""
+        for step in made.steps:
+            paths = [path for path in made_by([step]) if tree.entry(path) and not lists_dependencies(path)]
+            if paths := [path for path in paths if not matches(self._maker.goal.include, path)]:
+                text = f"{listed(paths)} is generated, and the patch leaves it old. After `apply`, run: {step.line}"
+                yield Gap("file", paths[0], text)
 
     def _suspects(self, parent: Made, tree: Tree) -> list[str]:
         """Where the tree may differ from what the steps read. They may have run on an earlier snapshot."""

@@ -41,8 +41,8 @@ def installs(tree: Tree, changes: Sequence[ListChange], lists: Sequence[str], on
     return [*found, *_for_npm(tree, [change for change in changes if change.is_for_npm])]
 
 
-def is_beyond_hornet(tree: Tree, change: ListChange) -> bool:
-    """Another tool's, such as pnpm's or Poetry's own table."""
+def is_for_another_tool(tree: Tree, change: ListChange) -> bool:
+    """Such as pnpm, or Poetry with a table of its own."""
     locks = locks_of(tree, [change.path])
     if change.is_for_npm:
         return any(lock.command is None for lock in locks)

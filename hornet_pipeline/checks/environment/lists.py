@@ -21,6 +21,17 @@ BUILD = "build-system"
 """The group of what only a build needs."""
 NPM_GROUPS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _DATA = {
+    "Cargo.toml": (
+        *(
+            "dependencies",
+            "dev-dependencies",
+            "build-dependencies",
+            "target",
+            "package.name",
+            "package.version",
+        ),
+        *("workspace.dependencies", "workspace.package.version"),
+    ),
     "package.json": (*NPM_GROUPS, "overrides", "workspaces", "name", "version", "engines", "bin", "license"),
     "pyproject.toml": (
         *(
@@ -66,6 +77,11 @@ class ListChange:
         return sorted(each for each in self.after if each.line not in known)
 
     @property
+    def takes_away(self) -> bool:
+        """A package, or the version that it had."""
+        return bool({each.line for each in self.before} - {each.line for each in self.after})
+
+    @property
     def removed(self) -> list[str]:
         return sorted({each.name for each in self.before} - {each.name for each in self.after})
 
@@ -73,7 +89,7 @@ class ListChange:
 def list_changes(before: Tree, after: Tree, paths: Iterable[str]) -> list[ListChange]:
     """Among these lists, those that ask for other packages. One that cannot be read asks for nothing new."""
     changes = []
-    for path in paths:
+    for path in filter(is_understood, paths):
         old, new = declared(before, path), declared(after, path)
         if new is None:
             continue
@@ -86,8 +102,12 @@ def list_changes(before: Tree, after: Tree, paths: Iterable[str]) -> list[ListCh
 
 
 def is_understood(path: str) -> bool:
-    name = posixpath.basename(path)
-    return name in (*_DATA, "setup.py", "setup.cfg") or name.endswith((".txt", ".in"))
+    """Whether Hornet can tell which packages this list asks for."""
+    return path.endswith(("package.json", "pyproject.toml", "setup.py", "setup.cfg", ".txt", ".in"))
+
+
+def can_be_locked(path: str) -> bool:
+    return is_understood(path) or posixpath.basename(path) in _DATA
 
 
 def declared(tree: Tree, path: str) -> frozenset[Dependency] | None:

@@ -5,8 +5,10 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from hornet_pipeline.source.kinds import is_lock, lists_dependencies
+from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.source.tree import Tree
 
 
@@ -26,6 +28,7 @@ class Lock:
 
 _NPM = ("npm install", "npm install --package-lock-only --ignore-scripts --no-audit --no-fund")
 _LOCKS: dict[str, dict[str, tuple[str, str | None]]] = {
+    "Cargo.toml": {"Cargo.lock": ("cargo update --workspace", "cargo update --workspace --offline")},
     "pyproject.toml": {
         "uv.lock": ("uv sync", 'uv lock --no-python-downloads --python "$HORNET_PYTHON"'),
         "poetry.lock": ("poetry lock && poetry install", None),
@@ -72,6 +75,16 @@ def _compile_command(tree: Tree, path: str) -> str | None:
         return None
     found = _COMPILED_BY.search((tree.text(path) or "")[:1000])
     return found[1] if found else None
+
+
+def lock_above(source: Path, path: str) -> Path | None:
+    """That of a workspace of which the source is only a part."""
+    top = work_tree(source) or source
+    for folder in source.parents:
+        for name in _LOCKS.get(posixpath.basename(path), ()):
+            if folder.is_relative_to(top) and (folder / name).is_file():
+                return folder / name
+    return None
 
 
 def list_of(lock: str) -> str | None:

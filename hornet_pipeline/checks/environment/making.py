@@ -58,10 +58,9 @@ class Maker:
         """Runs `setup` on the snapshot. A command that has a receipt on the worker is not run again."""
         self.worker = worker
         self.goal = goal
-        self.setup = goal.setup
         self.snapshot = snapshot
         self.report = report
-        self._source = source
+        self.source = source
         self._network = bool(settings.chosen.setup_network)
         self._mounts = settings.chosen.mounts
         self.online = self._network or worker.site.network
@@ -109,7 +108,7 @@ class Maker:
         self.report(Note(f"{what}, in a copy of the environment."))
         self.worker.begin_bare(key, copies)
         own = [replace(self._command(each.line), input=each.input, setup=True) for each in installs]
-        setup = [replace(self._command(line), setup=True) for line in self.setup]
+        setup = [replace(self._command(line), setup=True) for line in self.goal.setup]
         # Setup may make the environment that is to be installed in, or may need what is installed.
         is_first = any(step.installs for step in self.base.steps)
         steps = []
@@ -149,8 +148,8 @@ class Maker:
         inputs = self._setup_inputs()
         self.worker.renew(inputs)
         steps = []
-        for number, line in enumerate(self.setup):
-            label = fingerprint(self.setup[:number], inputs)
+        for number, line in enumerate(self.goal.setup):
+            label = fingerprint(self.goal.setup[:number], inputs)
             result = self.worker.run(self.snapshot, replace(self._command(line), setup=True), label)
             if not result.succeeded:
                 advice = "Mend it."
@@ -164,7 +163,7 @@ class Maker:
 
     def _setup_inputs(self) -> str:
         """When these change, setup starts from nothing, and has the network."""
-        if not self.setup:
+        if not self.goal.setup:
             return ""
         lists = {*filter(lists_dependencies, self.snapshot.paths), *self._given_lists}
         entries = [(path, self.snapshot.entry(path)) for path in sorted(lists) if self.snapshot.entry(path)]
@@ -174,7 +173,7 @@ class Maker:
         network = self._network and not offline
         sources = package_sources.Sources()
         if self.worker.site.local:
-            sources = package_sources.of_user(self._source, self._mounts)
+            sources = package_sources.of_user(self.source, self._mounts)
         if offline or not self.online:
             sources = sources.offline()
         return Command(line, self._timeout, network=network, services=False, sources=sources)

@@ -33,7 +33,7 @@ class Pytest(TestRunner):
         return PYTEST if _test_files(tree) else None
 
     def environment(self, select: Sequence[str]) -> dict[str, str]:
-        return {"PYTEST_PLUGINS": "hornet_pytest", "HORNET_SELECT": json.dumps(select)}
+        return {"HORNET_PLUGINS": "hornet_pytest", "HORNET_SELECT": json.dumps(select)}
 
     def can_run(self, file: str, is_new: bool) -> bool:
         return True

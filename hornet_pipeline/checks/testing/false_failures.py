@@ -39,19 +39,20 @@ def with_left_out(baseline: Baseline, snapshot: Tree, source: Path) -> Baseline:
         return baseline
     found = {}
     # Node and cargo give no detail for each test, so all that fail share the output.
-    shared = None if suite.details or suite.succeeded else _wanted(suite.output, "", snapshot, source)
+    shared = None if suite.details or suite.succeeded else wanted_file(suite.output, "", snapshot, source)
     for test in baseline.already_failing:
         folder = posixpath.dirname(file_of(test))
-        if path := shared or _wanted(suite.details.get(test, ""), folder, snapshot, source):
+        if path := shared or wanted_file(suite.details.get(test, ""), folder, snapshot, source):
             found[test] = path
     return replace(baseline, left_out=found)
 
 
-def _wanted(failure: str, folder: str, snapshot: Tree, source: Path) -> str | None:
-    return left_out_file([*wanted_names(failure), *_FILE_NAME.findall(failure)], folder, snapshot, source)
+def wanted_file(failure: str, folder: str, snapshot: Tree, source: Path) -> str | None:
+    """One that the failure names, which the user has and the snapshot lacks."""
+    return _left_out_file([*_wanted_names(failure), *_FILE_NAME.findall(failure)], folder, snapshot, source)
 
 
-def wanted_names(output: str) -> list[str]:
+def _wanted_names(output: str) -> list[str]:
     """Paths that would have satisfied an import, an `open` or the loading of a library."""
     names = []
     for module, name, package, script, file in _NOT_FOUND.findall(output):
@@ -59,12 +60,14 @@ def wanted_names(output: str) -> list[str]:
             path = re.sub(r"^(\.\.?/)+", "", script or file)
             names += [path, f"{path}.js"]
         else:
-            stem = (module or f"{package}.{name}").replace(".", "/")
-            names += [f"{stem}.py", f"{stem}/__init__.py", f"src/{stem}.py", f"src/{stem}/__init__.py"]
+            # A folder of the same name, such as one with its type stubs, stands in for a module that is left out.
+            for dotted in [module] if module else [f"{package}.{name}", package]:
+                stem = dotted.replace(".", "/")
+                names += [f"{stem}.py", f"{stem}/__init__.py", f"src/{stem}.py", f"src/{stem}/__init__.py"]
     return names + _LIBRARY.findall(output)
 
 
-def left_out_file(names: Iterable[str], folder: str, snapshot: Tree, source: Path) -> str | None:
+def _left_out_file(names: Iterable[str], folder: str, snapshot: Tree, source: Path) -> str | None:
     """The first that the user has and the snapshot lacks. A name is from the top, or from `folder`."""
     for name in dict.fromkeys(names):
         for place in (posixpath.normpath(name), posixpath.normpath(posixpath.join(folder, name))):

@@ -107,7 +107,7 @@ class _WarmRun(CommandRunner):
         timeout: int | None = None,
     ) -> CommandResult:
         env = dict(env or {})
-        env["PYTEST_PLUGINS"] = f"hornet_screen,{env['PYTEST_PLUGINS']}"
+        env["HORNET_PLUGINS"] = f"hornet_screen,{env['HORNET_PLUGINS']}"
         env |= {"HORNET_SCREEN": self._runner, "PYTEST_ADDOPTS": "--assert=plain"}
         result = super().run(tree, line, self._input, env, timeout)
         passed: set[str] = set()

@@ -31,7 +31,20 @@ class _Lent:
         return list(MetadataPathFinder().find_distributions(lent))
 
 
+class _Plugins:
+    """Names Hornet's plugins to pytest only here, where they can be imported. A tool such as tox may start pytest
+    with the variables that it was given and a PYTHONPATH of its own, and pytest would then refuse to run."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name == "_pytest" and "HORNET_PLUGINS" in os.environ:
+            plugins = [os.environ.get("PYTEST_PLUGINS"), os.environ.pop("HORNET_PLUGINS")]
+            os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, plugins))
+
+
 _run_the_one_this_hides()
+if "HORNET_PLUGINS" in os.environ:
+    sys.meta_path.insert(0, _Plugins)
 # The lent pytest does not run on older versions.
 if sys.version_info[:2] >= (3, 10) and "HORNET_LENT" in os.environ and PathFinder.find_spec("pytest") is None:
     sys.meta_path.append(_Lent)
