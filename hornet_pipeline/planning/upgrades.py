@@ -5,7 +5,8 @@ It is found by running the tests on the new versions, and costs no request.
 
 import re
 import shlex
-from collections.abc import Sequence
+import uuid
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hornet_pipeline.checks.criteria import run_checks
@@ -17,6 +18,7 @@ from hornet_pipeline.errors import Failed
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.run import Plan
 from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.languages.tracebacks import errors_in, find_file, frames_in, innermost_first
 from hornet_pipeline.locating.causes import Cause, by_cause
 from hornet_pipeline.manifest.goal import Cell, Check, Kind, derived_id
 from hornet_pipeline.manifest.intent import Intent
@@ -48,17 +50,19 @@ def plan_upgrade(session: Session, intent: Intent) -> Plan:
     scope = Scope(
         goal.files or ("**",), session.snapshot, protection=session.checker.protection, barred=intent.leave
     )
-    for cause, checks in _failures(session, tree, installed):
-        files = (cause.path,) if scope.permits(cause.path) else _likely_files(session, scope)
+    failures, output = _failures(session, tree, installed)
+    likely = _likely_files(session, scope, output)
+    for cause, checks in failures:
+        files = (cause.path,) if cause.name and scope.permits(cause.path) else likely
         place = f"`{cause.name}` in {cause.path}" if cause.name and cause.path in files else "the code"
-        name = re.sub(r"[^a-z0-9]+", "-", f"{len(cells)}-{cause.name or cause.path}".lower())[:32].strip("-")
+        name = re.sub(r"[^a-z0-9]+", "-", f"{len(cells)}-{cause.name or 'mend'}".lower())[:32].strip("-")
         cells.append(
             Cell(name, f"The version is raised already. Make {place} work with it.", files, checks=checks)
         )
         session.note(f"On the new version, {place} fails: {', '.join(each.target for each in checks)[:200]}")
     files = tuple(dict.fromkeys((*goal.files, *(path for cell in cells for path in cell.files))))
     origin = "what fails on the new version"
-    plan = Plan(files or _likely_files(session, scope), tuple(cells), origin, can_widen=not goal.files)
+    plan = Plan(files or likely, tuple(cells), origin, can_widen=not goal.files)
     return replace(plan, barred=intent.leave, intent=intent, raised=tuple(blobs.items()))
 
 
@@ -75,7 +79,9 @@ def _is_installed(raised: Raised) -> Check:
 
 
 def _unmet(session: Session, tree: Tree, checks: Sequence[Check]) -> list[str]:
-    commands = session.checker.commands(session.records.next_name(layout.BASELINE_RUNS) + ":installed")
+    commands = session.checker.commands(
+        f"installed:{uuid.uuid4()}"
+    )  # no receipt knows what the user has installed since
     batches = run_checks(commands, tree, checks, session.checker.tests)
     return [finding.detail for batch in batches for finding in batch if not finding.passed]
 
@@ -94,10 +100,11 @@ def _require_installed(session: Session, tree: Tree, checks: Sequence[Check]) ->
 
 def _failures(
     session: Session, tree: Tree, installed: Sequence[Check]
-) -> list[tuple[Cause, tuple[Check, ...]]]:
+) -> tuple[list[tuple[Cause, tuple[Check, ...]]], str]:
+    """Each cause with the checks that it fails, and the suite's output."""
     before = session.checker.tests.baseline
     if before.suite is None:
-        return []
+        return [], ""
     name = session.records.next_name(layout.BASELINE_RUNS)
     commands = session.checker.commands(name)
     after = take_baseline(commands, tree, before.suite.command)
@@ -111,13 +118,16 @@ def _failures(
     if not failing:
         is_broken = not after.suite.succeeded and not after.suite.having("failed")
         is_due = before.suite.succeeded or not is_excused
-        return [(Cause("", ""), (_check("run", before.suite.command),))] if is_broken and is_due else []
+        whole = Cause("", ""), (_check("run", before.suite.command),)
+        return [whole] if is_broken and is_due else [], after.suite.output
     groups = list(by_cause(commands, tree, Tests(tree, replace(after, flaky=before.flaky)), failing).items())
     # The last cell answers for all tests, and so for any cause that gets no cell of its own.
-    return [
-        (cause, tuple(_check("test", test) for test in _few(tests, is_excused)))
-        for cause, tests in groups[: max(session.limits.max_cells - 1, 1) if is_excused else None]
+    if is_excused:
+        groups = groups[: max(session.limits.max_cells - 1, 1)]
+    causes = [
+        (cause, tuple(_check("test", test) for test in _few(tests, is_excused))) for cause, tests in groups
     ]
+    return causes, after.suite.output
 
 
 def _few(tests: Sequence[str], are_guarded: bool) -> Sequence[str]:
@@ -127,8 +137,18 @@ def _few(tests: Sequence[str], are_guarded: bool) -> Sequence[str]:
     return list(dict.fromkeys(map(file_of, tests)))
 
 
-def _likely_files(session: Session, scope: Scope) -> tuple[str, ...]:
-    """Where the failures point to no file that may change: those that name the package."""
-    names = [word for each in session.goal.upgrade for word in ("-e", each.package.replace("-", "."))]
-    found = [path for path in session.snapshot.holding("-i", *names) if is_code(path) and scope.permits(path)]
-    return tuple(found[:_MOST_FILES]) or scope.files
+def _likely_files(session: Session, scope: Scope, output: str) -> tuple[str, ...]:
+    """For failures in no one function, such as an import's: where they arise, and where else that name is used."""
+    tree = session.snapshot
+
+    def may_change(paths: Iterable[str | None]) -> list[str]:
+        return [path for path in paths if path and is_code(path) and scope.permits(path)]
+
+    found = may_change(find_file(frame, tree) for frame in innermost_first(frames_in(output), output))[:1]
+    for error in errors_in(output)[-1:]:
+        for name in re.findall(r"'\.?/?([\w./-]{2,})'", error.message):
+            users = may_change(tree.holding("-w", "-F", "-e", name))
+            found += users if len(users) <= _MOST_FILES else []
+    for upgrade in [] if found else session.goal.upgrade:
+        found += may_change(tree.holding("-i", "-e", upgrade.package.replace("-", ".")))
+    return tuple(dict.fromkeys(found))[:_MOST_FILES] or scope.files

@@ -60,7 +60,9 @@ def of_user(source: Path, mounts: Iterable[str]) -> Sources:
     }
     files = {path: _CREDENTIALS.sub("", text) for path, text in files.items()}
     named = map(Path, _PATH.findall("\n".join([*variables.values(), *files.values()])))
-    paths = [str(path) for path in dict.fromkeys(named) if _may_show(path, source)]
+    # The pages of an index on disk link to files beside its `simple` folder.
+    folders = [path.parent if path.name == "simple" else path for path in named]
+    paths = [str(path) for path in dict.fromkeys(folders) if _may_show(path, source)]
     return Sources(variables, files, tuple(paths))
 
 

@@ -59,6 +59,9 @@ def local(
     if _MAKES_ENVIRONMENT.search(script):
         # The manifest or uv may choose another, and then this one only runs Hornet's own programs.
         interpreter = _fallback(source, any_will_do=bool(python) or "uv " in script)
+        if interpreter.is_relative_to(source):  # the user's own is active, where setup is to make another
+            real = interpreter.resolve()
+            interpreter = Path(sys.executable).resolve() if real.is_relative_to(source) else real
         choices = (*remote(python).pythons, str(interpreter))
     else:
         interpreter = _interpreter(source, python)

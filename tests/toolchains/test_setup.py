@@ -3,7 +3,7 @@
 import pytest
 
 from support.project import RIGHT, edit
-from support.toolchains import DOUBLES, needs, one_cell
+from support.toolchains import DOUBLES, first_on_path, needs, one_cell, outside
 from support.verdicts import judged
 
 pytestmark = pytest.mark.slow
@@ -50,3 +50,10 @@ def test_goals_built_one_after_another_share_one_copy(project, setup):
     assert project.hornet("verify", "one").code == 0
     assert len(list(project.folder.glob(".hornet/workspace/**/large.txt"))) == 1
     assert setups(project) == (2 if setup else 0)
+
+
+def test_setup_makes_its_own_environment_though_the_users_is_active(project):
+    venv = "python3 -m venv --without-pip .venv"
+    outside(project.calculator(setup=venv), venv)
+    first_on_path(project, project.folder / ".venv/bin")
+    project.completed(RIGHT)

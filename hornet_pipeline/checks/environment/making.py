@@ -48,7 +48,14 @@ class _Seal:
 
 def why_failed(line: str, result: CommandResult) -> str:
     how = "was stopped" if result.stopped else f"failed (exit {result.exit})"
-    return f"`{line}` {how}:\n{summarize(result.output)}"
+    return f"`{line}` {how}:\n{_errors(result.output)}"
+
+
+def _errors(output: str) -> str:
+    """An installer says much before it comes to the cause, and some more after it."""
+    errors = [line.strip() for line in output.splitlines() if re.search(r"\berror\b", line, re.I)]
+    summary = summarize(output)
+    return "\n".join([summary, *[line[:300] for line in errors if line not in summary][:3]])
 
 
 class Maker:
@@ -155,9 +162,7 @@ class Maker:
                 advice = "Mend it."
                 if not self._network and (self.worker.site.image or not self.worker.site.dedicated):
                     advice += " If it needs the network, pass --setup-network."
-                raise Failed(
-                    f"setup failed (exit {result.exit}): {line}\n{summarize(result.output)}\n{advice}"
-                )
+                raise Failed(f"setup failed (exit {result.exit}): {line}\n{_errors(result.output)}\n{advice}")
             steps.append(Step(line, result.trace))
         return Made(BASE, tuple(steps), self.snapshot.id)
 
