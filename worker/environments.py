@@ -7,7 +7,6 @@ moved into place to be used, and is parked under its owner's key meanwhile.
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -164,7 +163,7 @@ class Environments:
 def _copy(source: Path, target: Path) -> None:
     """`cp` keeps hard links and times, and shares blocks where the file system can."""
     target.mkdir(parents=True, exist_ok=True)
-    command = [shutil.which("cp") or "cp", "-a", f"{source}/.", str(target)]
+    command = ["cp", "-a", f"{source}/.", str(target)]
     copied = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
     if copied.returncode != 0:
         raise ValueError(f"{source} could not be copied: {copied.stderr.decode(errors='replace')[:300]}")

@@ -227,7 +227,7 @@ class Place(NamedTuple):
         }
         if request["services"]:
             own["HORNET_SERVICES"] = json.dumps(request["services"])
-        given = joined(usual | request["defaults"], self.variables | self.secrets.values)
+        given = joined(joined(usual, request["defaults"]), self.variables | self.secrets.values)
         return joined(joined(given, own), dict(request["env"]))
 
     def _after_setup(self, prefix: Path) -> dict[str, str]:

@@ -79,9 +79,8 @@ def _is_installed(raised: Raised) -> Check:
 
 
 def _unmet(session: Session, tree: Tree, checks: Sequence[Check]) -> list[str]:
-    commands = session.checker.commands(
-        f"installed:{uuid.uuid4()}"
-    )  # no receipt knows what the user has installed since
+    """Under a new label each time, as a receipt would not know what the user has installed since."""
+    commands = session.checker.commands(f"installed:{uuid.uuid4()}")
     batches = run_checks(commands, tree, checks, session.checker.tests)
     return [finding.detail for batch in batches for finding in batch if not finding.passed]
 

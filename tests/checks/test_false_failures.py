@@ -1,6 +1,9 @@
 """Tests that fail only in the worker."""
 
+import pytest
+
 from support.project import RIGHT, edit, unittest_file
+from support.toolchains import question
 
 
 def test_include_admits_a_large_file_and_its_absence_is_said(project):
@@ -13,6 +16,29 @@ def test_include_admits_a_large_file_and_its_absence_is_said(project):
     assert concern["kind"] == "unguarded" and "include: [big.bin]" in concern["text"]
     result = project.calculator(include="big.bin").completed()
     assert not result.json["already_failing"] and not result.json["unproven"]
+
+
+@pytest.mark.parametrize(
+    "suite",
+    ["python -c 'from fast import run'", "echo 'Tried: fast.abi3.so' && false"],
+    ids=["hidden by its stubs", "in unknown words"],
+)
+def test_a_compiled_module_that_is_left_out_is_named(project, suite):
+    project.write({".gitignore": "*.so", "fast.abi3.so": "", "fast/__init__.pyi": ""})
+    assert "include: [fast.abi3.so]" in question(project.calculator(suite=suite))
+
+
+def test_a_suite_that_works_only_in_the_manifests_folder_is_told_how_to_get_there(project):
+    project.write({"packages/a/check.sh": "true\n"}).calculator("packages/a/goal.yaml", suite="sh check.sh")
+    waiting = project.commit().build(file="packages/a/goal.yaml")
+    assert waiting.code == 3 and "`suite: cd packages/a && sh check.sh`" in waiting.reason
+
+
+def test_pytest_runs_where_a_tool_has_replaced_pythonpath(project):
+    result = project.calculator(suite='PYTHONPATH="$HORNET_LENT" "$HORNET_PYTHON" -m pytest -q').completed(
+        RIGHT
+    )
+    assert project.record("baseline.json")["suite"]["succeeded"], result.err
 
 
 SLOW = """

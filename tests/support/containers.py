@@ -12,7 +12,23 @@ from pathlib import Path
 
 import pytest
 
-TOOLS = ("sh", "cat", "cksum", "env", "grep", "id", "ls", "mkdir", "readlink", "rm", "sleep", "touch", "wc")
+TOOLS = (
+    "cp",
+    "touch",
+    "sh",
+    "cat",
+    "cksum",
+    "env",
+    "grep",
+    "id",
+    "ls",
+    "mkdir",
+    "readlink",
+    "rm",
+    "sleep",
+    "touch",
+    "wc",
+)
 _RUN = ("run", "--rm", "--pull", "never", "--network", "none")
 _LARGE = 2**20
 # Podman's own defaults ask for higher limits than some CI machines allow, and for a bridge on the host.

@@ -1,4 +1,6 @@
 import json
+import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -43,3 +45,16 @@ def podman(tmp_path_factory):
     with Podman(tmp_path_factory.mktemp("podman")) as engine, pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONTAINERS_CONF", engine.env["CONTAINERS_CONF"])
         yield engine
+
+
+@pytest.fixture(params=["sandbox", pytest.param("podman", marks=pytest.mark.slow)])
+def worker_flags(request, project):
+    if request.param == "sandbox":
+        yield ()
+        return
+    podman = request.getfixturevalue("podman")
+    # Podman keeps an ordinary user's images under the home folder, which the test moves.
+    data = os.environ.get("XDG_DATA_HOME") or str(Path.home() / ".local/share")
+    project.env |= podman.env | {"XDG_DATA_HOME": data, "ftp_proxy": "sings"}
+    yield "--worker", "podman", "--image", podman.image
+    project.hornet("clean", "--yes", "--force")

@@ -53,19 +53,6 @@ def port():
         yield listener.getsockname()[1]
 
 
-@pytest.fixture(params=["sandbox", pytest.param("podman", marks=pytest.mark.slow)])
-def worker_flags(request, project):
-    if request.param == "sandbox":
-        yield ()
-        return
-    podman = request.getfixturevalue("podman")
-    # Podman keeps an ordinary user's images under the home folder, which the test moves.
-    data = os.environ.get("XDG_DATA_HOME") or str(Path.home() / ".local/share")
-    project.env |= podman.env | {"XDG_DATA_HOME": data, "ftp_proxy": "sings"}
-    yield "--worker", "podman", "--image", podman.image
-    project.hornet("clean", "--yes", "--force")
-
-
 def test_a_candidate_reaches_nothing_of_the_users(project, tmp_path, port, worker_flags):
     project.write({".gitignore": "ignored.txt", "ignored.txt": "canary", ".env": "KEY=canary"}).commit()
     (tmp_path / "home").mkdir()

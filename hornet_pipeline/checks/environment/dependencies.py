@@ -18,13 +18,13 @@ from hornet_pipeline.checks.environment.locks import Lock, list_of, lock_above, 
 from hornet_pipeline.checks.environment.making import Made, Maker, why_failed
 from hornet_pipeline.evidence.user_input import Questions
 from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.source.ignore_rules import ignore_rules
 from hornet_pipeline.source.kinds import is_lock
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import BASE, Gap
+from hornet_pipeline.workers.client import Gap
 from hornet_pipeline.workers.package_sources import state_of
 
 _FROM_ELSEWHERE = re.compile(r"""\b[\w+]+://[^\s"']+|(?<=.@)(?!file:|link:|workspace:)[\w-]+[:/]\S+""")
+_MOST_LOOKUPS = 5
 _NEVER_INSTALLED = re.compile(
     r"(^|/)(Pipfile|environment\.ya?ml|Gemfile|composer\.json|\.python-version|\.nvmrc)$"
 )
@@ -64,22 +64,33 @@ class Dependencies:
             return replace(base, failure=refusal)
         locked = self._lock(tree)
         gaps = [*self._lock_gaps(tree, locked), *self._foreign_gaps(tree)]
-        changes = self._changes(self._users_tree, tree, locked.tree)
-        of_setup = [change for change in changes if self._is_installed_by_setup(change.path)]
-        own = [change for change in changes if change not in of_setup]
         new_to_setup = {change.path for change in self._changes(self._snapshot, tree, locked.tree)}
-        of_setup = [change for change in of_setup if change.path in new_to_setup]
-        for change in list(own):
-            if why := self._why_beyond_hornet(tree, change):
-                own.remove(change)
-                gaps.append(self._gap(tree, change, why))
+        own, of_setup = [], []
+        for change in self._changes(self._users_tree, tree, locked.tree):
+            obstacle = self._why_beyond_hornet(tree, change)
+            if self._is_installed_by_setup(change.path):
+                of_setup += [change] if change.path in new_to_setup else []
+                # uv also reads this file for its settings, when it installs from another.
+                own += (
+                    [change] if change in of_setup and change.path.endswith(".toml") and not obstacle else []
+                )
+            elif obstacle:
+                gaps.append(self._gap(tree, change, obstacle))
+            else:
+                own.append(change)
         made = self._make(locked, own, of_setup) if own or of_setup else base
         if not made.failure:
             return replace(made, gaps=tuple(gaps))
-        change = (*own, *of_setup)[0]
-        if self._maker.online and self._maker.run(self._snapshot, installing.lookup(change), BASE).succeeded:
-            return replace(base, failure=made.failure)  # the registry answers, so the list is at fault
-        return replace(base, gaps=(self._gap(tree, change, made.failure),))
+        if self._maker.online and any(map(self._asks_for_no_such_version, (*own, *of_setup))):
+            return replace(base, failure=made.failure)
+        return replace(base, gaps=(self._gap(tree, (*own, *of_setup)[0], made.failure),))
+
+    def _asks_for_no_such_version(self, change: ListChange) -> bool:
+        """That is the model's to mend. Any other failure to install may be the worker's."""
+        for each in change.added[:_MOST_LOOKUPS]:
+            if not self._maker.lookup(installing.lookup(change, each.line)):
+                return self._maker.lookup(installing.lookup(change, each.name))
+        return False
 
     def _make(self, locked: Locked, own: Sequence[ListChange], of_setup: Sequence[ListChange]) -> Made:
         maker, tree = self._maker, locked.tree
@@ -106,11 +117,10 @@ class Dependencies:
     def _changes(self, before: Tree, tree: Tree, locked: Tree) -> list[ListChange]:
         """`locked` has the lists that are compiled from those of `tree`."""
         paths = self._changed_lists(before, tree)
-        changes = list_changes(before, tree, paths)
-        compiled = [path for path in self._changed_lists(before, locked) if path not in paths]
-        changes += list_changes(before, locked, compiled)
+        explained = sorted(lock.path for lock in self._outdated_locks(tree, paths, before))
+        changes = list_changes(before, tree, [path for path in paths if path not in explained])
+        changes += list_changes(before, locked, explained)
         # A lock that changes alone counts as a package of its list.
-        explained = {lock.path for lock in self._outdated_locks(tree, paths, before)}
         for path in paths:
             owner = list_of(path)
             if path not in explained and owner and is_understood(owner):
@@ -138,13 +148,15 @@ class Dependencies:
                 if lock.command is None:
                     failures[lock] = ""
                     continue
-                install = installing.Install(f"cd ./{shlex.quote(lock.folder)} && {lock.command}")
-                result = self._maker.run(locked, install, BASE, collect=ignore_rules(locked))
+                result = self._maker.lock(locked, f"cd ./{shlex.quote(lock.folder)} && {lock.command}")
                 if not result.succeeded or lock.path in result.uncollected:
                     failures[lock] = why_failed(lock.by_hand, result)
+                    locked = locked.with_contents({lock.path: self._snapshot.content(lock.path)})
                 elif content := result.contents(locked).get(lock.path):
                     locked = locked.with_files({lock.path: content.data})
-            self._locked[given.id] = self._locked[locked.id] = Locked(locked, failures)
+            self._locked[given.id] = Locked(locked, failures)
+            if not failures:  # the candidate gets these locks, and is then judged
+                self._locked[locked.id] = self._locked[given.id]
         return self._locked[given.id]
 
     def _lock_gaps(self, tree: Tree, locked: Locked) -> list[Gap]:
@@ -152,7 +164,7 @@ class Dependencies:
         for lock in self._outdated_locks(tree, self._changed_lists(self._snapshot, tree)):
             if lock in locked.failures or locked.tree.text(lock.path) != tree.text(lock.path):
                 text = f"{lock.path} was not updated to match the change. After `apply`, run: {lock.by_hand}"
-                gaps.append(Gap("file", lock.path, text))
+                gaps.append(Gap("file", lock.path, f"{text}\n{locked.failures.get(lock, '')}".strip()))
         return gaps
 
     def _foreign_gaps(self, tree: Tree) -> list[Gap]:

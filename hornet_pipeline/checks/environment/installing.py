@@ -63,12 +63,11 @@ def by_hand(tree: Tree, change: ListChange) -> str:
     )
 
 
-def lookup(change: ListChange) -> Install:
-    """Succeeds if the registry answers, and has the first of these packages in any version."""
-    names = [each.name for each in (*change.added, *sorted(change.before))]
+def lookup(change: ListChange, package: str) -> Install:
+    """Succeeds if this list's registry has the package, which may come with a range."""
     if change.is_for_npm:
-        return Install(shlex.join(["npm", "view", "--", names[0], "name"]))
-    return Install(f"{_INSTALL} lookup", json.dumps({"name": names[0]}))
+        return Install(shlex.join(["npm", "view", "--", package, "name"]))
+    return Install(f"{_INSTALL} lookup", json.dumps({"name": package}))
 
 
 def build_tools(tree: Tree, lists: Sequence[str]) -> Install:

@@ -17,11 +17,12 @@ from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Settings
-from hornet_pipeline.source.ignore_rules import IgnoreRule
+from hornet_pipeline.source.ignore_rules import ignore_rules
 from hornet_pipeline.source.kinds import is_test, lists_dependencies
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import package_sources
 from hornet_pipeline.workers.client import BASE, Command, CommandResult, Gap, Worker
+from hornet_pipeline.workers.package_sources import Sources
 
 if TYPE_CHECKING:
     from hornet_pipeline.checks.environment.installing import Install
@@ -98,12 +99,18 @@ class Maker:
             return None
         return replace(seal.made, key=key) if not seal.made.failure or seal.process == self._process else None
 
-    def run(
-        self, tree: Tree, install: "Install", key: str, collect: tuple[IgnoreRule, ...] | None = None
-    ) -> CommandResult:
-        """A command of Hornet's own that keeps nothing. It has the network, so the tree must be a trusted one."""
+    def lookup(self, install: "Install") -> bool:
+        command = replace(self._command(install.line), input=install.input)
+        return self._send(self.snapshot, BASE, command).succeeded
+
+    def lock(self, tree: Tree, line: str) -> CommandResult:
+        """It has the network, so the tree must be a trusted one. The result holds the files that it changes."""
+        # A lock may record where its packages are from, so it gets the user's sources and no others.
+        sources = package_sources.of_user(self.source, ()) if self.worker.site.local else Sources()
+        if not self.online:
+            sources = replace(sources, variables=sources.variables | {"PIP_RETRIES": "0"})
         return self._send(
-            tree, key, replace(self._command(install.line), input=install.input, collect=collect)
+            tree, BASE, replace(self._command(line), sources=sources, collect=ignore_rules(tree))
         )
 
     def install(
@@ -176,7 +183,7 @@ class Maker:
 
     def _command(self, line: str, offline: bool = False) -> Command:
         network = self._network and not offline
-        sources = package_sources.Sources()
+        sources = Sources()
         if self.worker.site.local:
             sources = package_sources.of_user(self.source, self._mounts)
         if offline or not self.online:

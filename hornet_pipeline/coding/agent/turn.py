@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from hornet_pipeline.checks.checker import Checker
+from hornet_pipeline.checks.environment.locks import with_old_locks
 from hornet_pipeline.checks.permissions import answers_by_path, ask_to_open, brief_diff
 from hornet_pipeline.coding import model_commands, notes
 from hornet_pipeline.coding.agent import read_tools
@@ -153,7 +154,9 @@ class AgentTurn:
     def _note(self, name: str) -> str | None:
         if name == _DIFF:
             tree = self.copy.tree
-            return tree.store.patch(self.job.start.id, tree.id).decode(errors="replace")
+            return tree.store.patch(self.job.start.id, with_old_locks(self.job.start, tree).id).decode(
+                errors="replace"
+            )
         return notes.readable(self.session, self.job.attempts).get(name)
 
     def _run(self, call: Call, index: int) -> model_commands.Ran:
