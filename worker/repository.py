@@ -7,9 +7,10 @@ the sandbox. The snapshot's objects are made once, and lent read-only.
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from .blobs import write_whole
 from .checkout import Checkout, remove
@@ -57,7 +58,7 @@ class Repository:
         remove(self._saved / "key")
         remove(self._saved)
         self._start()
-        if self._commit(commit):
+        if self._pack(commit.paths) and self._commit(commit):
             self._git.rename(self._saved)
         write_whole(self._saved / "key", key.encode())
 
@@ -97,15 +98,27 @@ class Repository:
         excluded = "".join(f"/{folder}\n" for folder in self._checkout.unwalked())
         (self._git / "info/exclude").write_bytes(os.fsencode(excluded))
 
+    def _pack(self, paths: list[str]) -> bool:
+        """One pack is written several times faster than a file for each object."""
+        with tempfile.TemporaryFile(dir=self._git) as stream:
+            for file in (Path(self._checkout.root, path) for path in paths):
+                if file.is_file() and not file.is_symlink():
+                    data = file.read_bytes()
+                    stream.writelines([b"blob\ndata %d\n" % len(data), data])
+            return self._run("fast-import", "--quiet", "--depth=0", given=stream)
+
     def _commit(self, commit: Commit) -> bool:
-        paths = b"".join(os.fsencode(path) + b"\0" for path in commit.paths)
-        if not self._run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=paths):
-            return False
+        with tempfile.TemporaryFile(dir=self._git) as paths:
+            paths.writelines(os.fsencode(path) + b"\0" for path in commit.paths)
+            if not self._run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=paths):
+                return False
         if not self._run("commit", "--quiet", "--allow-empty", "-uno", "-m", "Snapshot"):
             return False
         return commit.tag is None or self._run("tag", "-a", "-m", commit.tag, "--", commit.tag)
 
-    def _run(self, *arguments: str, given: bytes = b"") -> bool:
+    def _run(self, *arguments: str, given: "IO[bytes] | None" = None) -> bool:
+        if given:
+            given.seek(0)
         git = shutil.which("git")
         if git is None:
             return False
@@ -114,6 +127,10 @@ class Repository:
         if (self._saved / "objects").is_dir():  # relative, as the folder's own path may hold a colon
             env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f"../{OBJECTS}"
         ran = subprocess.run(
-            [git, *arguments], cwd=self._checkout.root, env=env, input=given, capture_output=True
+            [git, *arguments],
+            cwd=self._checkout.root,
+            env=env,
+            stdin=given or subprocess.DEVNULL,
+            capture_output=True,
         )
         return ran.returncode == 0

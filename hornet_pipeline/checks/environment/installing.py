@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from packaging.requirements import Requirement
 
 from hornet_pipeline.checks.environment.lists import BUILD, Dependency, ListChange, declared
-from hornet_pipeline.checks.environment.locks import Lock, locks_of
+from hornet_pipeline.checks.environment.locks import Lock, is_made_by_a_tool, locks_of
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.package_sources import WHEELS
 
@@ -52,8 +52,9 @@ def is_for_another_tool(tree: Tree, change: ListChange) -> bool:
 def by_hand(tree: Tree, change: ListChange) -> str:
     """What the user would run to have these packages."""
     for lock in locks_of(tree, [change.path]):
-        if not lock.name.endswith(".txt"):
-            return lock.by_hand
+        return f"pip install -r {shlex.quote(lock.path)}" if lock.name.endswith(".txt") else lock.by_hand
+    if is_made_by_a_tool(tree, change.path):
+        return f"pip install -r {shlex.quote(change.path)}"
     if change.is_for_npm:
         return "npm install"
     if lines := [each.line for each in change.added if each.is_requirement]:
