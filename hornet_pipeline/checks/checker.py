@@ -188,6 +188,14 @@ class Checker:
         return Tests(self.snapshot, self.records.read(BASELINE, Baseline))
 
     @cached_property
+    def to_mend(self) -> Tests:
+        """The tests as the model finds them. For an upgrade, that is on the new versions."""
+        if not self.goal.upgrade or self.plan.tried is None:
+            return self.tests
+        tree, record = self.plan.tried
+        return Tests(self.snapshot.at(tree), self.records.read(record, Baseline))
+
+    @cached_property
     def plan(self) -> Plan:
         return self.records.read(PLAN, Plan)
 

@@ -21,8 +21,8 @@ class Suspects:
 
 
 def failing_tests(checker: Checker, checks: Sequence[Check]) -> list[str]:
-    """Those that fail on the snapshot, and that these checks require."""
-    baseline = checker.tests.baseline
+    """Those that fail before the model's work, and that these checks require."""
+    baseline = checker.to_mend.baseline
     if baseline.suite is None:
         return []
     names = [check.target for check in checks if check.kind == "test"]
@@ -33,13 +33,13 @@ def failing_tests(checker: Checker, checks: Sequence[Check]) -> list[str]:
 
 def suspects(checker: Checker, tree: Tree, failing: Sequence[str], clues: str = "") -> tuple[Place, ...]:
     """Best first. `clues` are for failures that the baseline has not seen, such as an example's."""
-    suite = checker.tests.baseline.suite
+    suite = checker.to_mend.baseline.suite
     details = [suite.details.get(test, "") for test in failing[:_MOST_FAILURES]] if suite else []
     text = "\n".join([*details, clues, checker.goal.full_text])
     name = layout.suspects(fingerprint(tree.id, failing, "" if failing else text)[:16])
     saved = checker.records.find(name, Suspects)
     if saved is None:
         recent = recently_changed(checker.source) if tree == checker.snapshot else {}
-        saved = Suspects(rank_places(checker.commands(name), tree, checker.tests, failing, text, recent))
+        saved = Suspects(rank_places(checker.commands(name), tree, checker.to_mend, failing, text, recent))
         checker.records.add(name, saved)
     return saved.places

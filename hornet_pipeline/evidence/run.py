@@ -143,6 +143,8 @@ class Plan:
     intent: Intent = field(default_factory=Intent)
     raised: tuple[tuple[str, str], ...] = ()
     """The lists in which `upgrade` raises a version, each with its blob then."""
+    tried: tuple[str, str] | None = None
+    """The tree with those versions, and the record of the suite's run on it."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.testing.gates import EXPECTED_FAILURE, WITH_EXPECTED_FAILURES
 from hornet_pipeline.checks.testing.names import covers, starts_with_runner
+from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.errors import BadInput, Failed
 from hornet_pipeline.evidence import layout
@@ -30,17 +31,18 @@ class Trial:
         self.session = session
         self.touched: set[str] = set()
 
-    def run(self, checks: Sequence[Check]) -> dict[str, Finding]:
-        """By the check's id."""
+    def run(self, checks: Sequence[Check], tests: Tests | None = None) -> dict[str, Finding]:
+        """By the check's id. With `tests`, on their tree."""
         if not checks:
             return {}
         session = self.session
         name = session.records.next_name(layout.CHECKS_BEFORE)
         commands = session.checker.commands(name, cached=True)
+        tests = tests or session.checker.tests
         found: dict[str, Finding] = {}
-        for batch in run_checks(commands, session.snapshot, checks, session.checker.tests):
+        for batch in run_checks(commands, tests.snapshot, checks, tests):
             found |= {finding.id: finding for finding in batch}
-        session.records.add(name, {"tree": session.snapshot.id, "findings": list(found.values())})
+        session.records.add(name, {"tree": tests.snapshot.id, "findings": list(found.values())})
         self.touched.update(commands.touched)
         return {check.id: found[check.id] for check in checks}
 
@@ -55,6 +57,9 @@ def freeze(session: Session) -> Acceptance:
     before = trial.run(gathered)
     checks, prose = _sift(session, gathered, before)
     discarded = list(prose.values())
+    if goal.upgrade:  # what is to be mended fails only on the new versions
+        mends = {check.id for cell in session.plan.cells[1:] for check in cell.checks}
+        before |= trial.run([check for check in checks if check.id in mends], session.checker.to_mend)
 
     written = session.records.find(layout.written_checks(goal.topic), verifier.Written)
     has_checks = any(_can_prove(check, before) for check in own if check not in prose)

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.environment.raising import Raised, raise_versions
+from hornet_pipeline.checks.findings import Baseline
 from hornet_pipeline.checks.testing.names import covers, file_of, unretired
 from hornet_pipeline.checks.testing.suite import Tests, take_baseline
 from hornet_pipeline.coding.session import Session
@@ -50,9 +51,11 @@ def plan_upgrade(session: Session, intent: Intent) -> Plan:
     scope = Scope(
         goal.files or ("**",), session.snapshot, protection=session.checker.protection, barred=intent.leave
     )
-    failures, output = _failures(session, tree, installed)
-    likely = _likely_files(session, scope, output)
-    for cause, checks in failures:
+    record, suite = session.records.next_name(layout.BASELINE_RUNS), session.checker.tests.baseline.suite
+    after = take_baseline(session.checker.commands(record), tree, suite.command if suite else None)
+    session.records.add(record, after)
+    likely = _likely_files(session, scope, after.suite.output if after.suite else "")
+    for cause, checks in _failures(session, tree, after, record, installed):
         files = (cause.path,) if cause.name and scope.permits(cause.path) else likely
         place = f"`{cause.name}` in {cause.path}" if cause.name and cause.path in files else "the code"
         name = re.sub(r"[^a-z0-9]+", "-", f"{len(cells)}-{cause.name or 'mend'}".lower())[:32].strip("-")
@@ -63,7 +66,9 @@ def plan_upgrade(session: Session, intent: Intent) -> Plan:
     files = tuple(dict.fromkeys((*goal.files, *(path for cell in cells for path in cell.files))))
     origin = "what fails on the new version"
     plan = Plan(files or likely, tuple(cells), origin, can_widen=not goal.files)
-    return replace(plan, barred=intent.leave, intent=intent, raised=tuple(blobs.items()))
+    return replace(
+        plan, barred=intent.leave, intent=intent, raised=tuple(blobs.items()), tried=(tree.id, record)
+    )
 
 
 def _check(kind: Kind, target: str, *contains: str) -> Check:
@@ -98,17 +103,13 @@ def _require_installed(session: Session, tree: Tree, checks: Sequence[Check]) ->
 
 
 def _failures(
-    session: Session, tree: Tree, installed: Sequence[Check]
-) -> tuple[list[tuple[Cause, tuple[Check, ...]]], str]:
-    """Each cause with the checks that it fails, and the suite's output."""
+    session: Session, tree: Tree, after: Baseline, record: str, installed: Sequence[Check]
+) -> list[tuple[Cause, tuple[Check, ...]]]:
+    """Each cause, with the checks that it fails."""
     before = session.checker.tests.baseline
-    if before.suite is None:
-        return [], ""
-    name = session.records.next_name(layout.BASELINE_RUNS)
-    commands = session.checker.commands(name)
-    after = take_baseline(commands, tree, before.suite.command)
-    session.records.add(name, after)
-    assert after.suite
+    if before.suite is None or after.suite is None:
+        return []
+    commands = session.checker.commands(f"{record}:causes")
     # Where the user has the new version already, it may be why a test fails already.
     is_excused = bool(_unmet(session, session.snapshot, installed))
     excused = [*before.flaky, *(before.already_failing if is_excused else ())]
@@ -118,15 +119,14 @@ def _failures(
         is_broken = not after.suite.succeeded and not after.suite.having("failed")
         is_due = before.suite.succeeded or not is_excused
         whole = Cause("", ""), (_check("run", before.suite.command),)
-        return [whole] if is_broken and is_due else [], after.suite.output
+        return [whole] if is_broken and is_due else []
     groups = list(by_cause(commands, tree, Tests(tree, replace(after, flaky=before.flaky)), failing).items())
     # The last cell answers for all tests, and so for any cause that gets no cell of its own.
     if is_excused:
         groups = groups[: max(session.limits.max_cells - 1, 1)]
-    causes = [
+    return [
         (cause, tuple(_check("test", test) for test in _few(tests, is_excused))) for cause, tests in groups
     ]
-    return causes, after.suite.output
 
 
 def _few(tests: Sequence[str], are_guarded: bool) -> Sequence[str]:

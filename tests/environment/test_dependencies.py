@@ -7,6 +7,7 @@ import pytest
 
 from support.project import edit, unittest_file
 from support.registry import Registry, wheel
+from support.scripted import samples
 from support.toolchains import needs, one_cell, outside, question
 from support.verdicts import judged, patched, stored, verdicts
 
@@ -193,6 +194,14 @@ def test_an_upgrade_with_uv_is_one_patch_with_the_lock_and_a_cell_for_each_cause
         f"cd {fresh.folder} && rm -r .venv && uv run -q --locked -p {sys.executable} python -m unittest",
     )
     assert project.hornet("commit", "--branch", "upgraded").code == 0
+
+
+def test_a_search_mends_what_fails_on_the_new_version(project, registry):
+    upgrade(with_requirements(project), strategy="search")
+    draw = samples("    return noise.whisper(name)\n", "    return noise.loud(name)\n")
+    result = project.completed(*[draw] * 4, flags=ONLINE)
+    assert "2 new versions, 1 pass what failed" in result.err
+    assert "no attribute 'shout'" in project.server.prompts[0]
 
 
 def test_an_upgrade_that_breaks_nothing_takes_no_request(project, registry):

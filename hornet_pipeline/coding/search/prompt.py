@@ -144,7 +144,7 @@ def _within(parts: list[str], room: int) -> list[str]:
 
 def failures(targets: Targets, parent: Attempt | None, tree: Tree, room: int) -> list[str]:
     """Failing tests with their code, or else the failing checks. What the model wrote stays hidden."""
-    suite = targets.criteria.tests.baseline.suite
+    suite = targets.baseline.suite
     shown: dict[str, str] = {}
     for test in targets.failing_tests(parent):
         if sum(map(len, shown.values())) > room // 4:

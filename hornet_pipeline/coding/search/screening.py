@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
-from hornet_pipeline.checks.criteria import Criteria, run_checks
+from hornet_pipeline.checks.criteria import run_checks
 from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.newly_collected import family_of
 from hornet_pipeline.checks.testing.outcomes import run_suite
@@ -31,7 +31,7 @@ class Screen:
         self.wanted = frozenset(self.tests or [check.id for check in self.checks])
         """Failing tests where there are any, else checks."""
         suite = self.criteria.tests.baseline.suite
-        self.guards = _guards(self.criteria, self.tests)
+        self.guards = _guards(targets, self.tests)
         self.seconds = min(timeout, _LEAST_SECONDS + int(2 * suite.seconds if suite else 0))
         self._calls = 0
 
@@ -77,9 +77,9 @@ class Screen:
         return frozenset(passed)
 
 
-def _guards(criteria: Criteria, failing: Sequence[str]) -> list[str]:
+def _guards(targets: Targets, failing: Sequence[str]) -> list[str]:
     """Tests that pass, and that a wrong version is likely to break: other cases of those that fail."""
-    baseline, families = criteria.tests.baseline, set(map(family_of, failing))
+    baseline, criteria, families = targets.baseline, targets.criteria, set(map(family_of, failing))
     passing = baseline.suite.having("passed") if baseline.suite else ()
     passing = unretired([test for test in passing if family_of(test) in families], criteria.acceptance.retire)
     return passing[:: 1 + len(passing) // _MOST_TESTS]

@@ -22,6 +22,7 @@ class Targets:
 
     def __init__(self, checker: Checker, assignment: Assignment) -> None:
         self.criteria = assignment.criteria
+        self.baseline = checker.to_mend.baseline
         self._checker = checker
         self._assignment = assignment
         self._suspects: dict[Tree, list[Suspect]] = {}
@@ -31,9 +32,10 @@ class Targets:
         """The cell's checks that fail on the snapshot, and that a change to code could mend."""
         acceptance = self.criteria.acceptance
         before = {finding.id: finding for finding in acceptance.before}
+        mended = {check.id for cell in self._assignment.earlier for check in cell.checks}
         found = []
         for check in self.criteria.checks:
-            if check.kind not in ("file", "measure") and check.id in acceptance.failed_before:
+            if check.kind not in ("file", "measure") and check.id in acceptance.failed_before - mended:
                 found.append((check, before[check.id]))
         return found
 
