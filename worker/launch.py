@@ -29,7 +29,7 @@ _ETC = (
     *("java", "java-*", "java[0-9]*", "maven/m2.conf", "maven/logging", "m2.conf"),
 )
 # With no network, these say what is missing at once, and do not wait for a server.
-_OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "UV_OFFLINE": "1", "npm_config_offline": "true"}
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "GOPROXY": "off", "UV_OFFLINE": "1"}
 _NETWORK = ("/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/pki/tls/certs", "/etc/pki/ca-trust")
 TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".astro")
 HOME_CACHES = (".cache", ".npm")

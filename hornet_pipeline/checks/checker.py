@@ -29,7 +29,8 @@ from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.source.scope import Protection, Scope, is_glob
 from hornet_pipeline.source.snapshot import is_in_repository, nearest_tag
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import Repository, Worker
+from hornet_pipeline.workers.client import Worker
+from hornet_pipeline.workers.commands import Repository
 
 MoreCalls = Callable[[Tree, Behaviour], Sequence[str]]
 """Gives calls, as code, for the lines that a comparison has not reached."""

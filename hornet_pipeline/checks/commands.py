@@ -10,7 +10,8 @@ from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.source.ignore_rules import ignore_rules
 from hornet_pipeline.source.kinds import configures_runner, is_test
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import Command, CommandResult, Worker
+from hornet_pipeline.workers.client import Worker
+from hornet_pipeline.workers.commands import Command, CommandResult
 
 GAP = re.compile(r"\n\[\d+ bytes left out\]\n")
 """Stands where the worker has cut a long output."""

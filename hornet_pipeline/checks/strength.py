@@ -18,7 +18,7 @@ from hornet_pipeline.languages.mutations import Mutation
 from hornet_pipeline.languages.python.syntax import parse_python, syntax_error
 from hornet_pipeline.source.text import Unstorable, join_lines, stored
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 
 # A mutant may loop. Each of its commands gets this many seconds, plus a multiple of the slowest one's time.
 GRACE, SLOWDOWN = 2, 4

@@ -18,7 +18,7 @@ from hornet_pipeline.source.scope import Scope, matches
 from hornet_pipeline.source.store import EXECUTABLE, LINK, Content
 from hornet_pipeline.source.text import Unstorable, shown, stored
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 
 
 def add_candidate(checker: Checker, job: Job, outcome: Outcome) -> None:

@@ -17,7 +17,7 @@ from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.text import shown
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 
 MAX_COMMAND_CHARS = 60_000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")

@@ -12,7 +12,7 @@ from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.testing.names import covers, file_of
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 
 SECONDS = 12
 """No test is started later than this after the first."""

@@ -32,10 +32,15 @@ class Sources:
     """The folders of packages, and the certificates, that those name."""
 
     def offline(self) -> "Sources":
-        """pip would wait for an index. uv refuses to make an environment where there is one."""
+        """So that pip and npm make do with what is on disk, and do not wait for a registry."""
+        return replace(self, variables=self.variables | {"PIP_RETRIES": "0", "npm_config_offline": "true"})
+
+    def for_rebuilding(self) -> "Sources":
+        """uv would refuse to make an environment where there is one."""
         links = f"{self.variables.get('PIP_FIND_LINKS', '')} {WHEELS}".strip()
-        more = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": links, "UV_VENV_CLEAR": "1"}
-        return replace(self, variables=self.variables | more)
+        return replace(
+            self, variables=self.variables | {"PIP_FIND_LINKS": links, "UV_VENV_CLEAR": "1"}
+        ).offline()
 
 
 def of_user(source: Path, mounts: Iterable[str]) -> Sources:

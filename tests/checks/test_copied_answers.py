@@ -8,7 +8,7 @@ import pytest
 from hornet_pipeline.checks.concerns.hardcoding import copied_answers
 from hornet_pipeline.concerns import Disproof
 from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 from support.passed_changes import PassedChanges
 from support.project import RIGHT, STEP, WRONG, double
 

@@ -12,7 +12,7 @@ from hornet_pipeline.errors import BadInput
 from hornet_pipeline.manifest.bounds import Bound
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.manifest.load import load
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 from support.project import edit
 from support.verdicts import verdicts
 

@@ -12,7 +12,7 @@ from hornet_pipeline.checks.testing.names import covers
 from hornet_pipeline.checks.testing.outcomes import read_results
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 from support.passed_changes import PassedChanges
 
 GO_TESTS = "func TestNever(t *testing.T) {}\nfunc TestDouble(t *testing.T) {}\n"

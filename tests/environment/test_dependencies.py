@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support.agent import FINISH, call, change, last_said
 from support.project import edit, unittest_file
 from support.registry import Registry, wheel
 from support.scripted import samples
@@ -116,6 +117,32 @@ def test_packages_on_disk_need_no_network(project, registry):
     asked = len(registry.asked)
     judged(project, (BUMP, "no attribute 'shout'"), (MEND, "passed"))
     assert len(registry.asked) == asked
+
+
+def test_an_index_on_disk_needs_no_network_either(project, registry):
+    with_requirements(project, seed="pip")
+    (registry.folder / "simple/noise/index.html").write_text('<a href="noise-2.0-py3-none-any.whl">2.0</a>')
+    project.env["PIP_INDEX_URL"] = (registry.folder / "simple").as_uri()
+    assert project.completed(BUMP + MEND).json["concerns"] == []
+
+
+def test_the_agents_commands_run_on_its_own_list(project, registry, server):
+    with_requirements(project, strategy="agent", model={"reviewer": "none"})
+    bump = change("noise==1.0", "noise==2.0", "requirements.txt")
+    look = call("run", command="python -c 'import noise; print(dir(noise))'")
+    project.completed(bump, look, change("shout", "loud", "app.py"), FINISH, flags=ONLINE)
+    assert "'loud'" in last_said(server, 2)
+
+
+def test_results_are_committed_together_on_the_upgraded_packages(project, registry):
+    upgrade(with_requirements(project)).commit().completed(MEND, flags=ONLINE)
+    project.manifest(
+        "yell.yaml", goal="Add yell.", files="yell.py", checks=[{"example": "yell('a') == 'A!'"}]
+    )
+    yell = edit("yell.py", "import noise\n\n\ndef yell(text):\n    return noise.shout(text) + '!'")
+    project.completed(yell, file="yell.yaml", flags=ONLINE)
+    left_out = project.hornet("commit", "--all", "--branch", "night").json["left_out"]
+    assert "no attribute 'shout'" in left_out[0]["reason"]
 
 
 def test_a_lifted_cap_is_not_judged_on_the_version_below_it(project, registry):

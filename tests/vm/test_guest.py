@@ -17,7 +17,8 @@ from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import registry, ssh, toolchain
-from hornet_pipeline.workers.client import Command, Worker
+from hornet_pipeline.workers.client import Worker
+from hornet_pipeline.workers.commands import Command
 from support.scripted import ScriptedServer
 from support.sshd import free_port
 

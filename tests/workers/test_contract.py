@@ -16,7 +16,8 @@ from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.source.store import EXECUTABLE, FILE, LINK, Content, Store
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import add, config, container, container_engine, local, registry, toolchain
-from hornet_pipeline.workers.client import Command, Worker
+from hornet_pipeline.workers.client import Worker
+from hornet_pipeline.workers.commands import Command
 from support.relay import Relay
 from support.sshd import WORKER_PYTHON, Sshd
 

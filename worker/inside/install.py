@@ -59,7 +59,6 @@ def install_with_pip(wanted: "list[dict[str, Any]]", request: "dict[str, Any]") 
     if command[0] == "uv":  # its --upgrade would raise all that they depend on too
         command += [f"--upgrade-package={each['name']}" for each in wanted]
         request["wheels"] += os.environ.get("PIP_FIND_LINKS", "").split()
-        command += ["--no-index"] if os.environ.get("PIP_NO_INDEX") else []
     else:
         command.append("--upgrade")
     command += [f"--find-links={folder}" for folder in request["wheels"] if os.path.isdir(folder)]

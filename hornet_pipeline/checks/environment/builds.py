@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hornet_pipeline.source.kinds import is_prose, is_test
 from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import Gap, Trace
+from hornet_pipeline.workers.commands import Gap, Trace
 
 _COMPILED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90", ".go", ".java")
 _BINARY = (".so", ".pyd", ".dylib", ".node", ".wasm", ".jar", ".class", ".a")

@@ -20,7 +20,7 @@ from hornet_pipeline.evidence.user_input import Questions
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.source.kinds import is_lock
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import Gap
+from hornet_pipeline.workers.commands import Gap
 from hornet_pipeline.workers.package_sources import state_of
 
 _FROM_ELSEWHERE = re.compile(r"""\b[\w+]+://[^\s"']+|(?<=.@)(?!file:|link:|workspace:)[\w-]+[:/]\S+""")

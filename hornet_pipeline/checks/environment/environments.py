@@ -14,7 +14,7 @@ from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.source.kinds import is_lock, lists_dependencies
 from hornet_pipeline.source.scope import matches
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import Environment, Gap, Trace
+from hornet_pipeline.workers.commands import Environment, Gap, Trace
 
 if TYPE_CHECKING:
     from hornet_pipeline.checks.environment.dependencies import Dependencies

@@ -21,7 +21,8 @@ from hornet_pipeline.source.ignore_rules import ignore_rules
 from hornet_pipeline.source.kinds import is_test, lists_dependencies
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import package_sources
-from hornet_pipeline.workers.client import BASE, Command, CommandResult, Gap, Worker
+from hornet_pipeline.workers.client import Worker
+from hornet_pipeline.workers.commands import BASE, Command, CommandResult, Gap
 from hornet_pipeline.workers.package_sources import Sources
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ class Maker:
         # A lock may record where its packages are from, so it gets the user's sources and no others.
         sources = package_sources.of_user(self.source, ()) if self.worker.site.local else Sources()
         if not self.online:
-            sources = replace(sources, variables=sources.variables | {"PIP_RETRIES": "0"})
+            sources = sources.offline()
         return self._send(
             tree, BASE, replace(self._command(line), sources=sources, collect=ignore_rules(tree))
         )
@@ -143,7 +144,8 @@ class Maker:
             self._fetch_build_tools(key, self.snapshot.at(parent.tree), steps)
         done: list[Step] = []
         for step in steps:
-            command = replace(self._command(step.line, offline=True), setup=installs, builds=not installs)
+            command = replace(self._command(step.line), network=False, setup=installs, builds=not installs)
+            command = replace(command, sources=command.sources.for_rebuilding())
             result = self._send(tree, key, command)
             done.append(Step(step.line, result.trace))
             if not result.succeeded:
@@ -181,14 +183,13 @@ class Maker:
         entries = [(path, self.snapshot.entry(path)) for path in sorted(lists) if self.snapshot.entry(path)]
         return fingerprint(entries, self.goal.python, self.goal.env)
 
-    def _command(self, line: str, offline: bool = False) -> Command:
-        network = self._network and not offline
+    def _command(self, line: str) -> Command:
         sources = Sources()
         if self.worker.site.local:
             sources = package_sources.of_user(self.source, self._mounts)
-        if offline or not self.online:
+        if not self.online:
             sources = sources.offline()
-        return Command(line, self._timeout, network=network, services=False, sources=sources)
+        return Command(line, self._timeout, network=self._network, services=False, sources=sources)
 
     def _send(self, tree: Tree, key: str, command: Command) -> CommandResult:
         """No receipt stands for one of these, as an environment that was not sealed is begun again."""

@@ -12,7 +12,7 @@ from hornet_pipeline.checks.runners.junit import JUnit, Maven, is_from_maven
 from hornet_pipeline.checks.runners.table import RUNNERS
 from hornet_pipeline.checks.testing.names import RUNNER_NAMES
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 
 _OUTCOMES = ("passed", "failed", "skipped", "deselected", "never reached")
 _PRINTED_XML = re.compile(r"<testsuite[\s>].*</testsuite>", re.S)

@@ -14,7 +14,7 @@ from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.selecting import selection_for
 from hornet_pipeline.coding.search.targets import Targets
 from hornet_pipeline.source.tree import Tree
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 
 _MOST_TESTS = 8
 _LEAST_SECONDS = 5

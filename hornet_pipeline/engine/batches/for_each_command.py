@@ -11,7 +11,7 @@ from hornet_pipeline.events import Note
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.templating.for_each import NoValues
 from hornet_pipeline.planning.environment import what_is_missing
-from hornet_pipeline.workers.client import CommandResult
+from hornet_pipeline.workers.commands import CommandResult
 
 _MOST_CHARS = 5_000_000
 _QUOTED_CHARS = 1000

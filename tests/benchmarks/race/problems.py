@@ -15,7 +15,8 @@ from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.source.store import FILE, Content, Store
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers import local, toolchain
-from hornet_pipeline.workers.client import Command, Worker
+from hornet_pipeline.workers.client import Worker
+from hornet_pipeline.workers.commands import Command
 
 TUNING, RACING = 12, 20
 LEAST_EXAMPLES, MOST_EXAMPLES = 2, 3
