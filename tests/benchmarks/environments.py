@@ -1,6 +1,6 @@
-"""Whether the tests that pass for a project's developer also pass in the worker, on 20 published projects.
+"""Whether the tests that pass for a project's developer also pass in the worker, on two sets of 20 published projects.
 
-PYTHONPATH=tests python -m benchmarks.environments WORK [PROJECT...] [--stage outside|hornet] [--remedies]
+PYTHONPATH=tests python -m benchmarks.environments WORK [PROJECT...] [--set 1|2] [--stage outside|hornet] [--remedies]
 
 `outside` prepares each project under WORK as its developer would, and notes the tests that pass.
 `hornet` starts a build there as a new user would. Each project then comes out as one of:
@@ -12,7 +12,6 @@ headers, PostgreSQL and Redis. Nothing of the projects' is kept in this reposito
 """
 
 import argparse
-import glob
 import json
 import os
 import re
@@ -26,204 +25,23 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from benchmarks.trials import NPM_INSTALL, PYTEST, SETS, UNITTEST, Trial, pip_install
 
 from hornet_pipeline.languages.tracebacks import without_colour
 from support.project import Project
 from support.scripted import ScriptedServer
 
-# Patterns for the name of each test that passes.
-PYTEST = r"^PASSED (.+)$"
-UNITTEST = r"^(test\w+ \(.*\))(?:\n.*)? \.\.\. ok$"
-TAP = r"^ok \d+ (.*)$"
-MOCHA = r"^ +✓ (.*)$"
+__all__ = ["NPM_INSTALL", "Trial", "pip_install", "prepare", "shell", "users_environment"]
+
 REMEDY = re.compile(
     r"`(services|setup|env|python|suite)[`:]|--mount|--env|--setup-network|include: \[|Install it|npm install"
 )
-
-POSTGRES_BIN = max(glob.glob("/usr/lib/postgresql/*/bin"), default="/usr/bin")
-POSTGRES = {
-    "run": f"{POSTGRES_BIN}/initdb -D {{data}} -U postgres -A trust -E UTF8 --no-locale"
-    # pgspecial makes this database itself only where the locale en_US is installed.
-    f" && echo 'create database _test_db' | {POSTGRES_BIN}/postgres --single -D {{data}} postgres"
-    f" && {POSTGRES_BIN}/postgres -D {{data}} -p {{port}} -k {{data}} -F",
-    "ready": f"{POSTGRES_BIN}/pg_isready -h 127.0.0.1 -p {{port}} -U postgres",
-}
-POSTGRES_ENV = {"PGHOST": "127.0.0.1", "PGPORT": "{port}", "PGUSER": "postgres"}
-REDIS = {"run": "redis-server --bind 127.0.0.1 --port {port} --save ''", "ready": "redis-cli -p {port} ping"}
-NPM_INSTALL = "npm install --ignore-scripts --no-audit --no-fund"
-IGNORED = ".venv/ node_modules/ __pycache__/ *.egg-info/ build/ *.so .tox/ .coverage* coverage.xml .nyc_output/ .tap/"
-
-
-def pip_install(arguments):
-    return f"python3 -m venv .venv && .venv/bin/pip install -q {arguments}"
-
-
-@dataclass(frozen=True)
-class Trial:
-    shape: str
-    release: str
-    """`name==version` on PyPI, or `name@version` on npm. Several make up a workspace."""
-    prepare: str
-    suite: str
-    passed: str = PYTEST
-    is_usual: bool = False
-    """`suite` is what anyone would guess, so a user would not write it down."""
-    generated: str = ""
-    """Files that the release ships, and that are built from its other files. Git ignores them."""
-    service: dict | None = None
-    env: dict = field(default_factory=dict)
-    folder: str = "."
-    """Where in the repository the user works."""
-    remedy: dict = field(default_factory=dict)
-    """The manifest's keys that Hornet has asked for. With `--remedies`, they are given."""
-
-
-TRIALS = {
-    "lazy-object-proxy": Trial(
-        "C, version from git",
-        "lazy-object-proxy==1.11.0",
-        pip_install("-e . pytest pytest-benchmark"),
-        "pytest -k 'not perf and not proto'",
-        remedy={"include": "src/lazy_object_proxy/*.so"},
-    ),
-    "ciso8601": Trial(
-        "C",
-        "ciso8601==2.3.2",
-        pip_install("-e . pytest pytz"),
-        "python -m pytest tests/test_timezone.py",
-        remedy={"include": "*.so"},
-    ),
-    "cymem": Trial(
-        "Cython",
-        "cymem==2.0.11",
-        pip_install("-e . pytest"),
-        "pytest",
-        is_usual=True,
-        generated="*.cpp",
-        remedy={"include": "cymem/*.so"},
-    ),
-    "unix-dgram": Trial(
-        "C++ for Node",
-        "unix-dgram@2.0.6",
-        'npm_config_nodedir="$(dirname "$(dirname "$(command -v node)")")" npm install --no-audit --no-fund',
-        "npm test",
-        r"^> (node test/.*)$",
-        is_usual=True,
-        remedy={"include": "build/Release/unix_dgram.node"},
-    ),
-    "pgspecial": Trial(
-        "PostgreSQL",
-        "pgspecial==2.2.1",
-        pip_install("-e . pytest configobj 'psycopg[binary]'"),
-        "pytest",
-        is_usual=True,
-        service=POSTGRES,
-        env=POSTGRES_ENV,
-    ),
-    "pg-cursor": Trial(
-        "PostgreSQL",
-        "pg-cursor@2.4.2",
-        f"{NPM_INSTALL} --save-dev pg@8.4.2",
-        "npm test",
-        MOCHA,
-        is_usual=True,
-        service=POSTGRES,
-        env=POSTGRES_ENV,
-    ),
-    "dogpile.cache": Trial(
-        "Redis",
-        "dogpile.cache==1.3.4",
-        pip_install("-e . 'pytest<9' 'redis<6' Mako"),
-        "pytest tests/cache/test_redis_backend.py -m 'not time_intensive'",
-        service=REDIS,
-        env={"DOGPILE_REDIS_PORT": "{port}"},
-    ),
-    "pyproject-api": Trial(
-        "tox, version from git",
-        "pyproject-api==1.9.1",
-        pip_install("tox tox-uv"),
-        "tox -e 3.11 -- tests/test_util.py tests/test_version.py tests/test_main.py",
-        generated="src/pyproject_api/_version.py",
-        remedy={"include": "src/pyproject_api/_version.py"},
-    ),
-    "tblib": Trial(
-        "tox",
-        "tblib==3.1.0",
-        pip_install("tox"),
-        "tox -e py311 -- pytest tests/test_tblib.py tests/test_issue30.py",
-        # tox builds the package for each run, in an environment that pip fills anew.
-        remedy={
-            "setup": "PIP_NO_INDEX=0 python -m pip download -d wheels setuptools",
-            "env": {"PIP_FIND_LINKS": "wheels", "PIP_NO_INDEX": "1"},
-        },
-    ),
-    "fastq": Trial(
-        "npm workspace",
-        "fastq@1.17.1 reusify@1.0.4",
-        "npm init -y && npm pkg set 'workspaces[0]=packages/*' && npm pkg delete devDependencies --workspaces"
-        f" && {NPM_INSTALL} --save-dev tape@5",
-        "npm run legacy",
-        TAP,
-        folder="packages/fastq",
-        remedy={"suite": "cd packages/fastq && npm run legacy"},
-    ),
-    "jsonlint": Trial(
-        "generated parser",
-        "jsonlint@1.6.3",
-        f"{NPM_INSTALL} --save-dev test@0.6.0 jison@0.4.18 uglify-js@3 && make build",
-        "npm test",
-        MOCHA,
-        is_usual=True,
-        generated="lib/jsonlint.js web/jsonlint.js",
-        remedy={"include": "lib/jsonlint.js"},
-    ),
-    "pyhcl": Trial("generated parser", "pyhcl==0.4.5", pip_install("-e . pytest"), "pytest", is_usual=True),
-    "jaraco.functools": Trial(
-        "version from git, namespace package",
-        "jaraco.functools==4.1.0",
-        pip_install("-e . pytest jaraco.classes"),
-        "pytest",
-        is_usual=True,
-    ),
-    "dunamai": Trial(
-        "tests run git",
-        "dunamai==1.23.0",
-        pip_install("-e . pytest setuptools"),
-        "pytest tests/unit tests/archival",
-    ),
-    "hatch-fancy-pypi-readme": Trial(
-        "uv",
-        "hatch-fancy-pypi-readme==25.1.0",
-        "uv sync --extra tests",
-        "uv run pytest --ignore tests/test_end_to_end.py",  # that file installs from the internet
-    ),
-    "django-appconf": Trial(
-        "Django",
-        "django-appconf==1.1.0",
-        pip_install("-e . 'django<5.2'"),
-        "python -m django test -v 2",
-        UNITTEST,
-        env={"DJANGO_SETTINGS_MODULE": "tests.test_settings"},
-    ),
-    "split2": Trial("lint and coverage", "split2@4.2.0", NPM_INSTALL, "npm test", TAP, is_usual=True),
-    "sonic-boom": Trial(
-        "tap",
-        "sonic-boom@4.2.0",
-        NPM_INSTALL,
-        "npx tap --disable-coverage --allow-empty-coverage -R tap test/end.test.js test/flush-sync.test.js",
-        r"^ {4}ok \d+ - (.*?)(?: # time.*)?$",
-    ),
-    "fast-uri": Trial("tape and tsd", "fast-uri@3.0.6", NPM_INSTALL, "npm test", TAP, is_usual=True),
-    "secure-json-parse": Trial(
-        "plain",
-        "secure-json-parse@4.0.0",
-        f"npm pkg delete devDependencies && {NPM_INSTALL} --save-dev tape@5",
-        "npm run test:unit",
-        TAP,
-    ),
-}
+IGNORED = (
+    ".venv/ node_modules/ __pycache__/ *.egg-info/ build/ *.so .tox/ .nox/"
+    " .coverage* coverage.xml coverage/ .nyc_output/ .tap/"
+)
 
 
 def shell(command, folder, env=None, check=True):
@@ -406,21 +224,25 @@ def try_stage(stage, name, trial, work, remedies):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("work", type=Path, metavar="WORK")
-    parser.add_argument("projects", nargs="*", metavar="PROJECT", help=", ".join(TRIALS))
+    parser.add_argument(
+        "projects", nargs="*", metavar="PROJECT", help="by default, all of the set; see trials.py"
+    )
+    parser.add_argument("--set", type=int, choices=SETS, default=1, help="by default, 1")
     parser.add_argument("--stage", choices=["outside", "hornet"], help="by default, both")
     parser.add_argument("--remedies", action="store_true", help="do as Hornet has advised")
     options, verdicts = parser.parse_intermixed_args(), Counter()
-    if unknown := set(options.projects) - TRIALS.keys():
-        parser.error(f"there is no project {min(unknown)}")
-    for name in options.projects or TRIALS:
+    trials = SETS[options.set]
+    if unknown := set(options.projects) - trials.keys():
+        parser.error(f"set {options.set} has no project {min(unknown)}")
+    for name in options.projects or trials:
         for stage in [options.stage] if options.stage else ["outside", "hornet"]:
             try:
-                line = try_stage(stage, name, TRIALS[name], options.work.absolute(), options.remedies)
+                line = try_stage(stage, name, trials[name], options.work.absolute(), options.remedies)
             except (RuntimeError, subprocess.TimeoutExpired) as error:
                 print(f"{name}, {stage}: {error}", flush=True)
                 verdicts["not tried"] += 1
                 break
-            print(f"{name} ({TRIALS[name].shape}), {stage}: {line}", flush=True)
+            print(f"{name} ({trials[name].shape}), {stage}: {line}", flush=True)
             if stage == "hornet":
                 verdicts[line] += 1
     print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
