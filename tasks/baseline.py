@@ -8,7 +8,12 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Baseline, SuiteRun
 from hornet_pipeline.checks.runners.table import suite_command
 from hornet_pipeline.checks.testing.conditions import first_limit, has_own_limit
-from hornet_pipeline.checks.testing.false_failures import stopped_tests, with_left_out, with_time_enough
+from hornet_pipeline.checks.testing.false_failures import (
+    left_out_extensions,
+    stopped_tests,
+    with_left_out,
+    with_time_enough,
+)
 from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.suite import take_baseline
 from hornet_pipeline.coding.session import Session
@@ -68,6 +73,11 @@ def steps(session: Session) -> Iterator[Step]:
         session.records.add(name, baseline)
         for line in baseline.summary():
             session.note(line)
+        for path in left_out_extensions(session.snapshot, session.checker.source):
+            if path not in baseline.left_out.values():
+                session.note(
+                    f"The tests ran without {path}, which is left out of the snapshot. Add: include: [{path}]"
+                )
         if baseline.suite and baseline.suite.nothing_passes:
             doubt(baseline.suite)
         if goal.format:

@@ -270,6 +270,7 @@ class Place(NamedTuple):
         user, group = os.getuid(), os.getgid()
         if self.has_services:
             arguments += [*_tmpfs("/run"), "--dir", "/run/postgresql", "--symlink", "/run", "/var/run"]
+            arguments += _tmpfs("/var/log")
             if user == 0:  # databases refuse to run as root
                 user = group = _PLAIN_USER
                 arguments += ["--uid", str(user), "--gid", str(group)]

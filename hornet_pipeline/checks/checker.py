@@ -10,7 +10,7 @@ from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.environment.environments import Environments
-from hornet_pipeline.checks.environment.making import Maker
+from hornet_pipeline.checks.environment.making import Maker, UsersTrees
 from hornet_pipeline.checks.findings import Baseline, Behaviour, Finding, Verdict, flaky_message
 from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.checks.protected_files import judges_of
@@ -251,11 +251,11 @@ class Checker:
         worker.check()
         snapshot = self._source_now or self.snapshot
         maker = Maker(worker, self.goal, self.source, snapshot, self.settings, self.report)
-        if self._source_now:
-            return Environments(maker, self._source_now, None)
         revised = self.run.checkpoint.revises
-        users_tree = snapshot.at(revised[0].before) if revised else snapshot
-        return Environments(maker, users_tree, self.run.questions)
+        users_tree = snapshot.at(revised[0].before) if revised else self.snapshot
+        if self._source_now:  # its lists may be those of a change that was applied, and not installed
+            return Environments(maker, UsersTrees(users_tree, self._source_now), None)
+        return Environments(maker, UsersTrees(users_tree, users_tree), self.run.questions)
 
     def _with_gaps_settled(self, verdict: Verdict, criteria: Criteria, is_building: bool) -> Verdict:
         """Where the environment could not follow the tree, the verdict is about another environment."""

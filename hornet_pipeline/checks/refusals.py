@@ -10,6 +10,8 @@ from hornet_pipeline.source.tree import Tree
 
 SERVICES = "Start it in the worker with `services: [{run: COMMAND, ready: COMMAND}]` in the manifest."
 
+_SERVICE_IS_GONE = "None of the `services` answers there. See whether one has another port, or has ended."
+
 
 @dataclass(frozen=True)
 class _Refusal:
@@ -67,7 +69,8 @@ def refusal_in(output: str, goal: Goal, snapshot: Tree, *, has_network: bool) ->
             continue
         if not _is_made_up(snapshot, output, found[1]):
             line = without_colour(found[0]).removeprefix("E ").strip()  # pytest's mark
-            return f"{refusal.cause}: {line[:300]}\n{refusal.remedy}"
+            is_unserved = goal.services and refusal.remedy == SERVICES
+            return f"{refusal.cause}: {line[:300]}\n{_SERVICE_IS_GONE if is_unserved else refusal.remedy}"
     return None
 
 

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.criteria import run_checks
-from hornet_pipeline.checks.failures import same_failure
+from hornet_pipeline.checks.failures import missing_module, same_failure
 from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.refusals import refusal_in
 from hornet_pipeline.coding.attempts import Attempt
@@ -60,6 +60,7 @@ class OutsideFailures:
             return
         output, has_network = f"{finding.detail}\n{finding.output}", self.checker.worker.site.network
         cause = refusal_in(output, self.checker.goal, self.checker.snapshot, has_network=has_network)
+        cause = cause or self._listed_and_missing(output)
         if not cause:
             tree = self.job.tree_of(latest)
             if not self._arises_outside(check, finding, tree):
@@ -72,6 +73,20 @@ class OutsideFailures:
         key = f"missing:{check.id}:{fingerprint(self.checker.goal.wording)[:8]}"
         if questions.ask(key, text, ("continue", "stop")) == "stop":
             raise Failed(f"Stopped as you asked. {problem}\nMend that, then build again.")
+
+    def _listed_and_missing(self, output: str) -> str | None:
+        """A package that the project asked for before any change, and that the user has not installed."""
+        snapshot = self.checker.snapshot
+        module = missing_module(output, snapshot, self.checker.goal.files)
+        if module is None or not re.search(rf"['\"]{re.escape(module)}['\"]", output):
+            return None
+        name = re.compile(rf"(?<![\w-]){re.escape(module).replace('_', '[-_]')}(?![\w-])", re.I)
+        for path in self.checker.environments.lists:
+            if name.search(snapshot.text(path) or "") and not self.checker.goal.upgrade:
+                return (
+                    f"{module} is in {path}, and is not installed. Install it in the project's environment."
+                )
+        return None
 
     def _arises_outside(self, check: Check, finding: Finding, tree: Tree) -> bool:
         """A library raises it, or a program that says nothing of the project."""

@@ -36,14 +36,14 @@ def plan_upgrade(session: Session, intent: Intent) -> Plan:
     for upgrade in goal.upgrade:
         if not any(each.package == upgrade.package for each in raised):
             raise Failed(
-                f"No list of dependencies for pip, uv or npm has {upgrade.package} at another version than "
-                f"{upgrade.to}. Correct `upgrade`, and build again."
+                f"No list of dependencies for pip, uv or npm has {upgrade.package} in a range that can be raised to "
+                f"{upgrade.to}. See whether it is there already, and is a version or a range as that list writes them."
             )
     if left := [each.path for each in raised if matches(intent.leave, each.path)]:
         raise Failed(f"The upgrade must change {left[0]}, which the goal says to leave.")
     tree = environments.with_locks(tree)
     blobs = {each.path: entry.blob for each in raised if (entry := tree.entry(each.path))}
-    written = [_check("file", each.path, each.text) for each in raised]
+    written = [_check("file", each.path, each.text) for each in raised if tree.text(each.path)]
     installed = list(dict.fromkeys(map(_is_installed, raised)))
     _require_installed(session, tree, installed)
     task = "Raise " + ", ".join(f"{each.package} to {each.to}" for each in goal.upgrade)

@@ -193,7 +193,7 @@ def is_in_repository(folder: Path) -> bool:
 
 def nearest_tag(folder: Path) -> str | None:
     """One that may name a version comes first, as version plug-ins look only for those."""
-    for pattern in ("*[0-9]*", "*"):
+    for pattern in ("*[0-9].[0-9]*", "*"):
         found = git("describe", "--tags", "--abbrev=0", f"--match={pattern}", cwd=folder, user_config=True)
         if found.returncode == 0:
             return found.stdout.decode(errors="replace").strip()

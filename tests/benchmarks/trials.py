@@ -201,8 +201,16 @@ SECOND_SET = {
         "immutables==0.21",
         pip_install("-e . 'pytest<8' 'mypy<1.5'"),
         "pytest --ignore tests/test_mypy.py",
+        remedy={"include": "immutables/*.so"},
     ),
-    "lru-dict": Trial("C", "lru-dict==1.3.0", pip_install("-e . pytest"), "pytest", is_usual=True),
+    "lru-dict": Trial(
+        "C",
+        "lru-dict==1.3.0",
+        pip_install("-e . pytest"),
+        "pytest",
+        is_usual=True,
+        remedy={"include": "src/lru/*.so"},
+    ),
     "cwcwidth": Trial(
         "Cython",
         "cwcwidth==0.1.10",
@@ -210,8 +218,17 @@ SECOND_SET = {
         "python -m unittest -v",
         UNITTEST,
         generated="cwcwidth/_impl.c",
+        remedy={"include": "cwcwidth/*.so"},
     ),
-    "sleep": Trial("C++ for Node", "sleep@6.3.0", NPM_COMPILE, "npm test", MOCHA, is_usual=True),
+    "sleep": Trial(
+        "C++ for Node",
+        "sleep@6.3.0",
+        NPM_COMPILE,
+        "npm test",
+        MOCHA,
+        is_usual=True,
+        remedy={"include": "build/Release/*.node"},
+    ),
     "psycopg2-pool": Trial(
         "PostgreSQL",
         "psycopg2-pool==1.2",
@@ -247,7 +264,14 @@ SECOND_SET = {
         generated="src/pytest_env/version.py",
     ),
     "pyproject-hooks": Trial(
-        "nox", "pyproject-hooks==1.2.0", pip_install("nox"), "nox -s test-3.11 -- tests/test_inplace_hooks.py"
+        "nox",
+        "pyproject-hooks==1.2.0",
+        pip_install("nox"),
+        "nox -s test-3.11 -- tests/test_inplace_hooks.py",
+        remedy={
+            "setup": "PIP_NO_INDEX=0 python -m pip download -d wheels flit_core -r dev-requirements.txt",
+            "env": {"PIP_FIND_LINKS": "wheels", "PIP_NO_INDEX": "1"},
+        },
     ),
     "define-data-property": Trial(
         "npm workspace",
@@ -265,6 +289,7 @@ SECOND_SET = {
         "npx mocha -u tdd test",  # the linter in `npm test` needs an older Node
         MOCHA,
         generated="generated/parser.js",
+        remedy={"include": "generated/parser.js"},
     ),
     "dotparser": Trial(
         "generated parser",
@@ -274,6 +299,7 @@ SECOND_SET = {
         r"^ {4}ok \d+ - (.*?)(?: # time.*)?$",
         is_usual=True,
         generated="grammar/dot.js dist/",
+        remedy={"include": "grammar/dot.js"},
     ),
     "zipp": Trial(
         "version from git",

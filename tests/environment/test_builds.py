@@ -117,6 +117,19 @@ def test_a_compiled_extension_is_compiled_again_with_no_setup(project):
     judged(project, (edit("c.c", code.format(0)), "AssertionError"), (edit("c.c", code.format(1)), "passed"))
 
 
+def test_the_product_of_a_deleted_source_is_a_concern_with_no_setup(project):
+    project.write(
+        {"package.json": '{"scripts": {"build": "cp src/* dist"}}', "src/m.js": "", "dist/m.js": ""}
+    )
+    one_cell(project, ["src/m.js"], {"run": "! test -e src/m.js"}, may_remove="src/m.js")
+    assert "still had dist/m.js" in project.completed("DELETE src/m.js").json["concerns"][0]["text"]
+
+
+def test_an_extension_that_is_left_out_is_named_though_no_test_fails(project):
+    project.write({"pkg/__init__.py": "", "pkg/fast.c": "", "pkg/fast.abi3.so": "", ".gitignore": "*.so"})
+    assert "Add: include: [pkg/fast.abi3.so]" in built(project).completed(RIGHT).err
+
+
 def test_a_compiled_part_with_no_known_build_is_a_concern(project):
     project.write({"lib.c": "int one(void) { return 1; }\n", "lib.so": b"\x7fELF", ".gitignore": "*.so"})
     one_cell(project, ["lib.c"], {"file": "lib.c", "contains": "two"}, include="lib.so")

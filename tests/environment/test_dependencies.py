@@ -145,6 +145,103 @@ def test_results_are_committed_together_on_the_upgraded_packages(project, regist
     assert "no attribute 'shout'" in left_out[0]["reason"]
 
 
+DYNAMIC = (
+    '[project]\ndynamic = ["dependencies"]\n[tool.setuptools.dynamic]\ndependencies = {file = "deps.txt"}\n'
+)
+WHEEL = "./vendor/noise-{}-py3-none-any.whl"
+ON_THE_NEW = "no attribute 'shout'"
+BUMPS = {
+    "a list that another takes in": (
+        {"requirements.txt": "-r deps/base.txt\n", "deps/base.txt": "noise==1.0\n"},
+        ("deps/base.txt", "noise==2.0"),
+        ON_THE_NEW,
+    ),
+    "a list that setuptools reads": (
+        {"requirements.txt": "", "pyproject.toml": DYNAMIC, "deps.txt": "noise==1.0\n"},
+        ("deps.txt", "noise==2.0"),
+        ON_THE_NEW,
+    ),
+    "a path": (
+        {"requirements.txt": WHEEL.format("1.0")},
+        ("requirements.txt", WHEEL.format("2.0")),
+        ON_THE_NEW,
+    ),
+    "a line that pip cannot read": ({}, ("requirements.txt", "noise=2.0"), "not a requirement"),
+    "a package that came with a removed one": (
+        {"requirements.txt": "big\n"},
+        ("requirements.txt", "# none"),
+        "No module named 'noise'",
+    ),
+    "another package's cap": (
+        {"requirements.txt": "big==1.0\nnoise==1.0\n"},
+        ("requirements.txt", "big==1.0\nnoise==2.0"),
+        "depends on noise<2",
+    ),
+    "a constraint": (
+        {"requirements.txt": "-c pins.txt\nnoise\n", "pins.txt": "noise==1.0\n"},
+        ("requirements.txt", "-c pins.txt\nnoise>=2"),
+        "noise==1.0",
+    ),
+    "an old hash": ({}, ("requirements.txt", f"noise==2.0 --hash=sha256:{'0' * 64}"), "Hash mismatch"),
+}
+
+
+@pytest.mark.parametrize(("files", "bump", "why"), BUMPS.values(), ids=BUMPS)
+def test_what_a_fresh_install_would_fail_on_does_not_complete(project, registry, files, bump, why):
+    registry.for_python("big", "1.0", "", ["noise<2"])
+    wheel(project.folder / "vendor", "noise", "2.0", NEW)
+    with_requirements(project).write(files)
+    if "big" in project.read("requirements.txt"):
+        outside(project, "uv pip install -q -p .venv big")
+    one_cell(
+        project, [bump[0]], {"file": bump[0], "contains": bump[1]}, goal="Use noise 2.", may_remove="big"
+    )
+    result = project.build(edit(*bump), flags=[*ONLINE, "--max-turns", 1])
+    assert result.code in (1, 3) and why in " ".join(result.reason.split())
+
+
+def test_a_result_is_checked_on_an_upgrade_that_was_applied_and_not_installed(project, registry):
+    with_requirements(project).completed(BUMP + MEND, flags=ONLINE)
+    project.manifest("yell.yaml", goal="Add yell.", files="yell.py", checks=[{"example": "yell('a') == 'A'"}])
+    project.completed(edit("yell.py", APP.replace("greet", "yell")), file="yell.yaml", flags=ONLINE)
+    assert project.hornet("apply", "goal").code == 0
+    assert ON_THE_NEW in project.hornet("apply", "yell").reason
+
+
+def test_a_package_that_the_user_has_listed_since_does_not_hold_up_apply(project, registry):
+    one_cell(with_requirements(project), ["a.txt"], {"file": "a.txt"}).completed(edit("a.txt", "a"))
+    assert project.write({"requirements.txt": "noise==1.0\nextra\n"}).hornet("apply").code == 0
+
+
+def test_a_listed_package_that_the_user_has_not_installed_is_a_question(project, registry):
+    with_requirements(project).write({"requirements.txt": "noise==1.0\nextra\n", "old.py": "import extra\n"})
+    one_cell(project, ["new.py"], {"example": "double(2) == 4"})
+    replies = [
+        edit("new.py", f"import old\n\ndef double(n):\n    return {body}") for body in ("2 * n", "n + n")
+    ]
+    waiting = project.build(*replies)
+    assert waiting.code == 3 and "extra is in requirements.txt, and is not installed" in waiting.reason
+
+
+def test_what_the_user_has_of_an_extra_follows_uvs_lock(project, registry):
+    registry.for_python("big", "1.0", "", ["noise<2"])
+    with_uv(project)
+    extra = '[project.optional-dependencies]\nloud = ["noise"]\n'
+    project.write({"pyproject.toml": PYPROJECT.replace('"noise>=1,<2"', '"big"') + extra})
+    outside(project, f"uv sync -q --all-extras --python {sys.executable}", VIRTUAL_ENV="")
+    registry.for_python("big", "2.0", "", ["noise>=2"])
+    project.manifest(goal="Upgrade.", upgrade={"package": "big", "to": "2.0"})
+    assert "`greet` in app.py fails" in project.completed(MEND, flags=ONLINE).err
+
+
+@needs("npm")
+def test_a_wider_range_with_no_lock_is_judged_on_its_newest(project, registry):
+    wider = with_npm(project).read("package.json").replace("^1.0.0", "^1.0.0 || ^2.0.0")
+    (project.folder / "package-lock.json").unlink()
+    one_cell(project, ["package.json"], {"file": "package.json", "contains": "^2"}, goal="Allow noise 2.")
+    judged(project, (edit("package.json", wider), "shout is not a function"), flags=ONLINE)
+
+
 def test_a_lifted_cap_is_not_judged_on_the_version_below_it(project, registry):
     with_requirements(project).write({"requirements.txt": "noise<2\n"})
     one_cell(

@@ -8,7 +8,7 @@ from support.toolchains import DOUBLES
 def released(project):
     project.write({"gone.txt": "old secret\n", ".gitignore": "*.log\n"}).commit().git("tag", "v1.2.0")
     (project.folder / "gone.txt").unlink()
-    project.commit().git("tag", "deployed")
+    project.commit().git("tag", "deployed-2024")
     project.git("remote", "add", "origin", "https://me:token@example.invalid/repository")
     project.write({".git/hooks/pre-commit": "#!/bin/sh\n"})
     return project

@@ -11,11 +11,13 @@ from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.commands import Gap, Trace
 
 _COMPILED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90", ".go", ".java")
+_COMPILER_SETTINGS = ("Makefile", ".mk", "CMakeLists.txt", ".cmake", "meson.build", "binding.gyp")
 _BINARY = (".so", ".pyd", ".dylib", ".node", ".wasm", ".jar", ".class", ".a")
 _SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".coffee")
 _COMPILING_BACKEND = re.compile(
     r"build-backend\s*=\s*.(maturin|mesonpy|scikit_build)|ext-modules|setuptools.rust"
 )
+_BUNDLER_SETTINGS = re.compile(r"(^|/)(tsconfig[^/]*\.json|\.babelrc|\.swcrc)$")
 _OUTPUT_FOLDERS = ("dist", "build", "out")
 
 
@@ -82,7 +84,7 @@ def usual_build(
     The usual command, with those files; or what to say where there is none.
     """
     changed = [path for path in changed if not is_test(path) and not is_prose(path)]
-    compiled = [path for path in changed if path.endswith(_COMPILED)]
+    compiled = [path for path in changed if path.endswith((*_COMPILED, *_COMPILER_SETTINGS))]
     if compiled and re.search(r"ext_modules|rust_extensions|cffi_modules", tree.text("setup.py") or ""):
         return "python setup.py build_ext --inplace --force", compiled
     if compiled and (tree.entry("binding.gyp") and tree.ending((".node",))):
@@ -96,11 +98,24 @@ def usual_build(
             f"{compiled[0]} changed, and the checks ran on a part that was compiled before. Build the project and "
             "run its tests, or put the command that builds it, such as `pip install -e .` or `make`, under `setup`.",
         )
-    sources = [path for path in changed if path.endswith(_SCRIPTS) and not _is_output(path, include)]
+    sources = [path for path in changed if path.endswith(_SCRIPTS) or _BUNDLER_SETTINGS.search(path)]
+    sources = [path for path in sources if not _is_output(path, include)]
     has_script = sources and re.search(r'"build"\s*:', tree.text("package.json") or "")
-    if has_script and any(_is_output(path, include) for path in tree.ending((".js", ".mjs", ".cjs"))):
-        return "npm run build", sources
-    return None
+    outputs = [
+        path for path in tree.ending((".js", ".mjs", ".cjs")) if has_script and _is_output(path, include)
+    ]
+    gone = {_stem(path): path for path in sources if not tree.entry(path)}
+    for output in outputs:
+        if source := gone.get(_stem(output)):
+            text = (
+                f"{source} is gone, and the checks still had {output}. Delete that, build, and run the tests."
+            )
+            return Gap("build", source, text)
+    return ("npm run build", sources) if outputs else None
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
 
 
 def _is_output(path: str, include: Sequence[str]) -> bool:

@@ -15,7 +15,7 @@ from hornet_pipeline.checks.environment.lists import (
     with_lists_of,
 )
 from hornet_pipeline.checks.environment.locks import Lock, list_of, lock_above, locks_of
-from hornet_pipeline.checks.environment.making import Made, Maker, why_failed
+from hornet_pipeline.checks.environment.making import Made, Maker, UsersTrees, why_failed
 from hornet_pipeline.evidence.user_input import Questions
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.source.kinds import is_lock
@@ -39,17 +39,17 @@ class Locked:
 
 
 class Dependencies:
-    def __init__(self, maker: Maker, users_tree: Tree, questions: Questions | None) -> None:
-        """The user's own environment is taken to suit `users_tree`. Without `questions`, any package may come."""
+    def __init__(self, maker: Maker, users: UsersTrees, questions: Questions | None) -> None:
+        """Without `questions`, any package may come."""
         self._maker = maker
         self._snapshot = maker.snapshot
-        self._users_tree = users_tree
+        self._users = users
         self._questions = questions
         self._locked: dict[str, Locked] = {}
 
     def with_locks(self, tree: Tree) -> Tree:
         """The candidate, with locks that their own tools have made from the snapshot's, where they can."""
-        paths = self._changed_lists(self._snapshot, tree)
+        paths = self._maker.changed_lists(self._snapshot, tree)
         locks = {lock.path: self._snapshot.read(lock.path) for lock in self._outdated_locks(tree, paths)}
         if not locks or self._refusal(tree):
             return tree
@@ -66,7 +66,7 @@ class Dependencies:
         gaps = [*self._lock_gaps(tree, locked), *self._foreign_gaps(tree)]
         new_to_setup = {change.path for change in self._changes(self._snapshot, tree, locked.tree)}
         own, of_setup = [], []
-        for change in self._changes(self._users_tree, tree, locked.tree):
+        for change in self._changes(self._users.installed, tree, locked.tree):
             obstacle = self._why_beyond_hornet(tree, change)
             if self._is_installed_by_setup(change.path):
                 of_setup += [change] if change.path in new_to_setup else []
@@ -74,6 +74,9 @@ class Dependencies:
                 own += (
                     [change] if change in of_setup and change.path.endswith(".toml") and not obstacle else []
                 )
+            elif change.path not in self._maker.changed_lists(self._users.built, tree):
+                # The user's own edit. A package that is lacking shows by itself, but an old version does not.
+                own += [change.of_versions()] if change.of_versions().added and not obstacle else []
             elif obstacle:
                 gaps.append(self._gap(tree, change, obstacle))
             else:
@@ -103,7 +106,8 @@ class Dependencies:
             for path, place in maker.worker.users_environments
             if state_of(path) and place.endswith("node_modules") in are_for_npm
         ]
-        entries = [(path, tree.entry(path)) for path in maker.lists_in(tree)]
+        paths = {*maker.lists_in(tree), *maker.changed_lists(self._snapshot, tree)}
+        entries = [(path, tree.entry(path)) for path in sorted(paths)]
         key = fingerprint(
             entries, installs, maker.goal.setup, maker.online, [state_of(path) for path, _ in copies]
         )
@@ -111,12 +115,9 @@ class Dependencies:
         what = f"Installing {', '.join(added)}" if added else "Removing packages"
         return maker.install(key[:24], tree, installs, [place for _, place in copies], what)
 
-    def _changed_lists(self, before: Tree, after: Tree) -> list[str]:
-        return [path for path in after.changed_from(before) if self._maker.is_list(path)]
-
     def _changes(self, before: Tree, tree: Tree, locked: Tree) -> list[ListChange]:
         """`locked` has the lists that are compiled from those of `tree`."""
-        paths = self._changed_lists(before, tree)
+        paths = self._maker.changed_lists(before, tree)
         explained = sorted(lock.path for lock in self._outdated_locks(tree, paths, before))
         changes = list_changes(before, tree, [path for path in paths if path not in explained])
         changes += list_changes(before, locked, explained)
@@ -139,7 +140,9 @@ class Dependencies:
 
     def _lock(self, tree: Tree) -> Locked:
         paths = [
-            path for path in self._changed_lists(self._snapshot, tree) if can_be_locked(path) or is_lock(path)
+            path
+            for path in self._maker.changed_lists(self._snapshot, tree)
+            if can_be_locked(path) or is_lock(path)
         ]
         locked = given = with_lists_of(self._snapshot, tree, paths)
         if given.id not in self._locked:
@@ -161,7 +164,7 @@ class Dependencies:
 
     def _lock_gaps(self, tree: Tree, locked: Locked) -> list[Gap]:
         gaps = []
-        for lock in self._outdated_locks(tree, self._changed_lists(self._snapshot, tree)):
+        for lock in self._outdated_locks(tree, self._maker.changed_lists(self._snapshot, tree)):
             if lock in locked.failures or locked.tree.text(lock.path) != tree.text(lock.path):
                 text = f"{lock.path} was not updated to match the change. After `apply`, run: {lock.by_hand}"
                 gaps.append(Gap("file", lock.path, f"{text}\n{locked.failures.get(lock, '')}".strip()))
@@ -169,7 +172,7 @@ class Dependencies:
 
     def _foreign_gaps(self, tree: Tree) -> list[Gap]:
         gaps = []
-        for path in filter(_NEVER_INSTALLED.search, self._changed_lists(self._users_tree, tree)):
+        for path in filter(_NEVER_INSTALLED.search, self._maker.changed_lists(self._users.built, tree)):
             if not self._is_installed_by_setup(path):
                 text = f"{path} changed, and the checks ran without what it now asks for. Install that, and run them."
                 gaps.append(Gap("build", path, text))
@@ -200,14 +203,19 @@ class Dependencies:
         return Gap("packages", change.path, text, why)
 
     def _refusal(self, tree: Tree) -> str | None:
-        """Stops the run until the user has answered for each package that the goal does not name."""
+        """Why the lists will not do. Each package that the goal does not name is a question first."""
+        paths = self._maker.changed_lists(self._snapshot, tree)
+        changes = self._changes(self._snapshot, tree, tree) if paths else []
+        for change in changes:
+            for each in change.added:
+                if each.kind == "invalid":
+                    return f"{change.path}: `{each.line}` is not a requirement that pip can read."
         if self._questions is None:
             return None
-        paths = self._changed_lists(self._snapshot, tree)
-        changes = self._changes(self._snapshot, tree, tree) if paths else []
         # A compiled list holds all that the named packages need in turn.
         compiled = {lock.path for lock in locks_of(self._snapshot, paths)}
         added = [each for change in changes if change.path not in compiled for each in change.added]
+        added = [each for each in added if each.kind != "place" or _FROM_ELSEWHERE.search(each.line)]
         goal = self._maker.goal
         named = " ".join([goal.full_text, *(upgrade.package for upgrade in goal.upgrade)])
         unnamed = {_origin(each): each.line for each in added if not _is_named(each, named)}

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hornet_pipeline.checks.environment.builds import Step, made_by, to_run_again, usual_build
-from hornet_pipeline.checks.environment.making import Made, Maker
+from hornet_pipeline.checks.environment.making import Made, Maker, UsersTrees
 from hornet_pipeline.checks.findings import listed
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.user_input import Questions
@@ -23,11 +23,10 @@ _UNSEEN = Trace({}, {}, (), installs=False)
 
 
 class Environments:
-    def __init__(self, maker: Maker, users_tree: Tree, questions: Questions | None) -> None:
-        """What the user has installed and built is taken to suit `users_tree`."""
+    def __init__(self, maker: Maker, users: UsersTrees, questions: Questions | None) -> None:
         self._maker = maker
         self._snapshot = maker.snapshot
-        self._users_tree = users_tree
+        self._users = users
         self._questions = questions
         self._last: tuple[Tree, Environment] | None = None
         self._drift: dict[str, list[str]] = {}
@@ -35,12 +34,9 @@ class Environments:
     def of(self, tree: Tree) -> Environment:
         """Only the last is remembered, as the worker keeps few."""
         if self._last is None or self._last[0] != tree:
-            changed = {*tree.changed_from(self._snapshot), *tree.changed_from(self._users_tree)}
-            made = (
-                self._dependencies.install(tree)
-                if any(map(self._maker.is_list, changed))
-                else self._maker.base
-            )
+            made = self._maker.base
+            if any(self._maker.changed_lists(old, tree) for old in {self._snapshot, self._users.installed}):
+                made = self._dependencies.install(tree)
             if not made.failure:
                 made = self._build(made, tree)
             self._last = tree, Environment(made.key, made.failure, made.gaps)
@@ -49,10 +45,15 @@ class Environments:
     @property
     def lists(self) -> list[str]:
         """The snapshot's lists of dependencies, and its locks."""
-        return self._maker.lists_in(self._snapshot)
+        from hornet_pipeline.checks.environment.lists import included
+
+        lists = self._maker.lists_in(self._snapshot)
+        return list(
+            dict.fromkeys([*lists, *(path for owner in lists for path in included(self._snapshot, owner))])
+        )
 
     def with_locks(self, tree: Tree) -> Tree:
-        if not any(map(self._maker.is_list, tree.changed_from(self._snapshot))):
+        if not self._maker.changed_lists(self._snapshot, tree):
             return tree
         return self._dependencies.with_locks(tree)
 
@@ -60,11 +61,11 @@ class Environments:
     def _dependencies(self) -> "Dependencies":
         from hornet_pipeline.checks.environment.dependencies import Dependencies
 
-        return Dependencies(self._maker, self._users_tree, self._questions)
+        return Dependencies(self._maker, self._users, self._questions)
 
     def _build(self, parent: Made, tree: Tree) -> Made:
         steps, inputs = to_run_again(parent.steps, tree, self._suspects(parent, tree))
-        unread = [path for path in tree.changed_from(self._users_tree) if path not in inputs]
+        unread = [path for path in tree.changed_from(self._users.built) if path not in inputs]
         unread = [path for path in unread if not any(step.has_read(path) for step in parent.steps)]
         match usual_build(tree, unread, self._maker.goal.include):
             case Gap() as gap:

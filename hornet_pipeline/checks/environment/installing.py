@@ -2,28 +2,19 @@
 
 import json
 import posixpath
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from packaging.requirements import Requirement
 
-from hornet_pipeline.checks.environment.lists import BUILD, Dependency, ListChange, declared
+from hornet_pipeline.checks.environment.lists import BUILD, CONSTRAINT, Dependency, ListChange, declared
 from hornet_pipeline.checks.environment.locks import Lock, is_made_by_a_tool, locks_of
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.package_sources import WHEELS
 
 _INSTALL = 'python -E "$HORNET_INSIDE/install.py"'
-_INDEX_OPTIONS = (
-    "-i",
-    "-f",
-    "--index-url",
-    "--extra-index-url",
-    "--find-links",
-    "--no-index",
-    "--trusted-host",
-    "--pre",
-)
 _ALWAYS_FOR_BUILDS = ("setuptools", "wheel", "editables")
 """Backends ask for these only once they run."""
 
@@ -38,7 +29,7 @@ def installs(tree: Tree, changes: Sequence[ListChange], lists: Sequence[str], on
     """`lists` are all that the tree has."""
     python = [change for change in changes if not change.is_for_npm]
     found = [_for_python(tree, python, lists, online)] if python else []
-    return [*found, *_for_npm(tree, [change for change in changes if change.is_for_npm])]
+    return [*found, *_for_npm(tree, [change for change in changes if change.is_for_npm], online)]
 
 
 def is_for_another_tool(tree: Tree, change: ListChange) -> bool:
@@ -46,7 +37,7 @@ def is_for_another_tool(tree: Tree, change: ListChange) -> bool:
     locks = locks_of(tree, [change.path])
     if change.is_for_npm:
         return any(lock.command is None for lock in locks)
-    return " = " in "".join(each.line for each in change.added) and not _uv_lock(locks)
+    return any(each.kind == "other" and " = " in each.line for each in change.added) and not _uv_lock(locks)
 
 
 def by_hand(tree: Tree, change: ListChange) -> str:
@@ -57,7 +48,7 @@ def by_hand(tree: Tree, change: ListChange) -> str:
         return f"pip install -r {shlex.quote(change.path)}"
     if change.is_for_npm:
         return "npm install"
-    if lines := [each.line for each in change.added if each.is_requirement]:
+    if lines := [each.line for each in change.added if each.kind in ("requirement", "place")]:
         return shlex.join(["pip", "install", "--upgrade", *lines])
     return (
         shlex.join(["pip", "uninstall", *change.removed]) if not change.added else "the project's installer"
@@ -82,38 +73,49 @@ def _uv_lock(locks: Sequence[Lock]) -> Lock | None:
 
 
 def _for_python(tree: Tree, changes: Sequence[ListChange], lists: Sequence[str], online: bool) -> Install:
-    wanted, kept, options = [], [], []
+    wanted, kept, options, hashed = [], [], [], []
     for change in changes:
-        added = [each for each in change.added if each.is_requirement and each.group != BUILD]
+        added = [
+            each for each in change.added if each.kind in ("requirement", "place") and each.group != BUILD
+        ]
         for each in added:
             old = [other for other in change.before if other.name == each.name and other.is_requirement]
             # A list may hold what the user has no use for, such as the tools that build the docs.
-            is_optional = bool(old) or "constraints" in change.path
-            not_below = None if online else _lifted_cap(old, each)
-            wanted.append(
-                {"name": each.name, "line": each.line, "if_present": is_optional, "above": not_below}
-            )
-        groups = {"", *(each.group for each in added)}
+            is_optional = (bool(old) and not online) or _is_constraint(change, each)
+            cap = _lifted_cap(old, each) if old and not online else None
+            name = each.name if each.is_requirement else None
+            wanted.append({"name": name, "line": each.line, "if_present": is_optional, "above": cap})
+            if each.is_requirement and any(other.hashes for other in change.after):
+                hashed.append(f"{each.line} {each.hashes}")
+        groups = {"", CONSTRAINT, *(each.group for each in added)}
         for each in sorted(change.after):
             if each.is_requirement and each.group in groups and each not in added:
-                kept += _as_constraint(each)
-            elif each.line.startswith(_INDEX_OPTIONS):
-                options.append(each.line)
-    still_listed = {each.name for path in lists for each in declared(tree, path) or ()}
-    request: dict[str, object] = {"wanted": wanted, "constraints": kept, "options": options}
-    request["removed"] = [name for change in changes for name in change.removed if name not in still_listed]
+                kept.append({"name": each.name, "line": each.line, "constraint": _as_constraint(each)})
+        options += sorted(
+            each.line for each in change.after if each.kind == "option" and "hash" not in each.line
+        )
+    still_listed = sorted({each.name for path in lists for each in declared(tree, path) or ()})
+    request: dict[str, object] = {"wanted": wanted, "kept": kept, "options": options, "hashed": hashed}
+    request |= {"removed": [name for change in changes for name in change.removed], "listed": still_listed}
     request["wheels"] = sorted({posixpath.dirname(path) or "." for path in tree.ending((".whl",))})
-    if lock := _uv_lock(locks_of(tree, [change.path for change in changes])):
-        own = [change for change in changes if change.path == posixpath.join(lock.folder, "pyproject.toml")]
-        groups = {each.group for change in own for each in change.added} - {"", BUILD}
-        request["sync"] = [f"--project={lock.folder or '.'}", *sorted(groups)]
+    request["syncs"] = [_sync(change) for change in changes if _uv_lock(locks_of(tree, [change.path]))]
     return Install(f"{_INSTALL} install", json.dumps(request))
 
 
-def _as_constraint(dependency: Dependency) -> list[str]:
+def _is_constraint(change: ListChange, dependency: Dependency) -> bool:
+    return dependency.group == CONSTRAINT or "constraints" in change.path
+
+
+def _sync(change: ListChange) -> list[str]:
+    """The options of `uv sync` for this member of a workspace."""
+    groups = {each.group for each in change.added if each.group.startswith("--")}
+    return [f"--project={posixpath.dirname(change.path) or '.'}", *sorted(groups)]
+
+
+def _as_constraint(dependency: Dependency) -> str:
     requirement = Requirement(dependency.line)
     requirement.extras = set()
-    return [str(requirement)] if requirement.specifier else []
+    return str(requirement) if requirement.specifier else ""
 
 
 def _lifted_cap(old: Sequence[Dependency], new: Dependency) -> str | None:
@@ -129,16 +131,24 @@ def _lifted_cap(old: Sequence[Dependency], new: Dependency) -> str | None:
     return None
 
 
-def _for_npm(tree: Tree, changes: Sequence[ListChange]) -> Iterator[Install]:
-    names: dict[str, list[str]] = {}
+def _for_npm(tree: Tree, changes: Sequence[ListChange], online: bool) -> Iterator[Install]:
+    by_folder: dict[str, list[ListChange]] = {}
     for change in changes:
         locks = locks_of(tree, [change.path])
         top = locks[0].folder if locks else _workspace_of(tree, posixpath.dirname(change.path))
-        names.setdefault(top, []).extend(each.name for each in change.added)
-    for folder, added in names.items():
-        # The project's own scripts are setup's to run. Those of new packages make their compiled parts.
-        line = f"cd ./{shlex.quote(folder)} && npm install --ignore-scripts --no-save --no-audit --no-fund"
-        yield Install(f"{line} && npm rebuild -- {shlex.join(added)}" if added else line)
+        by_folder.setdefault(top, []).append(change)
+    # The project's own scripts are setup's to run.
+    options = "--ignore-scripts --no-save --no-audit --no-fund"
+    for folder, own in by_folder.items():
+        added = [each for change in own for each in change.added]
+        lines = [f"cd ./{shlex.quote(folder)}", f"npm install {options}"]
+        # With no lock, a fresh install takes the newest that a range allows, where this one keeps what fits.
+        newest = [each.name for each in added if online or re.search(r"\|\||[>*]", each.line)]
+        if newest and not locks_of(tree, [own[0].path]):
+            lines.append(f"npm update {options} -- {shlex.join(newest)}")
+        if added:  # their scripts make their compiled parts
+            lines.append(f"npm rebuild -- {shlex.join(each.name for each in added)}")
+        yield Install(" && ".join(lines))
 
 
 def _workspace_of(tree: Tree, folder: str) -> str:

@@ -1,6 +1,7 @@
 """Lists of dependencies: what one declares, and how two trees differ in that."""
 
 import ast
+import codecs
 import configparser
 import json
 import posixpath
@@ -8,18 +9,23 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import tomli_w
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from hornet_pipeline.source.text import stored
 from hornet_pipeline.source.tree import Tree
 
 BUILD = "build-system"
 """The group of what only a build needs."""
 NPM_GROUPS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+CONSTRAINT = "constraint"
+"""The group of a list that another names with `-c`."""
+_INCLUDE = re.compile(r"(-r|-c|--requirement|--constraint)[ =]*(\S+)")
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _DATA = {
     "Cargo.toml": (
         *(
@@ -56,8 +62,13 @@ class Dependency:
     line: str
     group: str = ""
     """`--extra=NAME` or `--group=NAME`, as uv takes it, for one that is optional."""
-    is_requirement: bool = False
-    """Its line is one that pip takes."""
+    kind: Literal["requirement", "place", "option", "invalid", "other"] = "other"
+    """To pip. A `place` is a path or an address. `other` lines are not for pip."""
+    hashes: str = ""
+
+    @property
+    def is_requirement(self) -> bool:
+        return self.kind == "requirement"
 
 
 @dataclass(frozen=True)
@@ -75,6 +86,14 @@ class ListChange:
         """Those with another version too, but not one that has only moved to another group."""
         known = {each.line for each in self.before}
         return sorted(each for each in self.after if each.line not in known)
+
+    def of_versions(self) -> "ListChange":
+        """Without the packages that come or go."""
+        names = {each.name for each in self.before} & {each.name for each in self.after}
+        before, after = (
+            frozenset(each for each in side if each.name in names) for side in (self.before, self.after)
+        )
+        return ListChange(self.path, before, after)
 
     @property
     def takes_away(self) -> bool:
@@ -94,8 +113,8 @@ def list_changes(before: Tree, after: Tree, paths: Iterable[str]) -> list[ListCh
         if new is None:
             continue
         if old is None or not before.entry(path):  # a new project has to name some tool to build it
-            new = frozenset(each for each in new if each.group != BUILD)
-        change = ListChange(path, old or frozenset(), new)
+            new = [each for each in new if each.group != BUILD]
+        change = ListChange(path, frozenset(old or ()), frozenset(new))
         if change.added or change.removed:
             changes.append(change)
     return changes
@@ -110,19 +129,69 @@ def can_be_locked(path: str) -> bool:
     return is_understood(path) or posixpath.basename(path) in _DATA
 
 
-def declared(tree: Tree, path: str) -> frozenset[Dependency] | None:
-    """None if the list cannot be read."""
-    text, name = tree.text(path), posixpath.basename(path)
-    if text is None:
-        return frozenset()
+def list_text(tree: Tree, path: str) -> str | None:
+    """PowerShell saves `pip freeze >` in UTF-16, and pip reads that."""
+    data = tree.read(path) or b""
+    return data.decode("utf-16", errors="replace") if data.startswith(_UTF16) else tree.text(path)
+
+
+def with_list_text(tree: Tree, path: str, text: str) -> Tree:
+    old = tree.read(path) or b""
+    return tree.with_files(
+        {path: text.encode("utf-16") if old.startswith(_UTF16) else stored(path, old, text)}
+    )
+
+
+def declared(tree: Tree, path: str) -> list[Dependency] | None:
+    """With what the lists that it takes in declare. None if it cannot be read."""
+    found = _own_lines(tree, path)
+    if found is None:
+        return None
+    for other, group in included(tree, path).items():
+        found += [replace(each, group=group) for each in _own_lines(tree, other) or ()]
+    return found
+
+
+def included(tree: Tree, path: str) -> dict[str, str]:
+    """The lists that this one takes in, at any depth, each with the group that it is for."""
+    found: dict[str, str] = {}
+    pending = [path]
+    while pending:
+        owner = pending.pop()
+        for name, group in _references(tree, owner):
+            other = posixpath.normpath(posixpath.join(posixpath.dirname(owner), name))
+            if other != path and other not in found and tree.entry(other):
+                found[other] = group or found.get(owner, "")
+                pending.append(other)
+    return found
+
+
+def _references(tree: Tree, path: str) -> Iterator[tuple[str, str]]:
+    text = list_text(tree, path) or ""
+    if path.endswith((".txt", ".in")):
+        for found in filter(None, (_INCLUDE.match(line.strip()) for line in text.split("\n"))):
+            yield found[2], CONSTRAINT if found[1] in ("-c", "--constraint") else ""
+    elif path.endswith("pyproject.toml") and "tool.setuptools" in text:
+        with suppress(ValueError, TypeError, AttributeError):
+            dynamic = _at(tomllib.loads(text), "tool.setuptools.dynamic")
+            groups = {
+                f"--extra={name}": value for name, value in _at(dynamic, "optional-dependencies").items()
+            }
+            for group, value in (groups | {"": _at(dynamic, "dependencies")}).items():
+                files = value.get("file", [])
+                yield from ((name, group) for name in ([files] if isinstance(files, str) else files))
+
+
+def _own_lines(tree: Tree, path: str) -> list[Dependency] | None:
+    text = list_text(tree, path)
     read = {
         "package.json": _of_package_json,
         "pyproject.toml": _of_pyproject,
         "setup.py": _of_setup_py,
         "setup.cfg": _of_setup_cfg,
-    }.get(name, _of_requirements)
+    }.get(posixpath.basename(path), _of_requirements)
     try:
-        return frozenset(read(text))
+        return [] if text is None else list(read(text))
     except (ValueError, TypeError, AttributeError, SyntaxError, RecursionError, configparser.Error):
         return None
 
@@ -173,19 +242,29 @@ def _at(data: Any, key: str) -> Any:
 
 
 def _requirements(lines: Iterable[object], group: str = "") -> Iterator[Dependency]:
-    for line in lines:
-        with suppress(InvalidRequirement):
-            if isinstance(line, str):
-                requirement = Requirement(line.strip())
-                requirement.name = canonicalize_name(requirement.name)
-                yield Dependency(requirement.name, str(requirement), group, is_requirement=True)
+    for line in (each.strip() for each in lines if isinstance(each, str) and each.strip()):
+        try:
+            requirement = Requirement(line)
+        except InvalidRequirement:
+            yield Dependency(line, line, group, "invalid")
+        else:
+            requirement.name = canonicalize_name(requirement.name)
+            yield Dependency(requirement.name, str(requirement), group, "requirement")
 
 
 def _of_requirements(text: str) -> Iterator[Dependency]:
-    for line in text.replace("\\\n", " ").split("\n"):
-        line = re.sub(r"(^|\s)#.*|\s--hash[= ]\S+", "", line).strip()
-        if line:
-            yield next(_requirements([line]), Dependency(line, line))
+    for whole in text.replace("\\\n", " ").split("\n"):
+        whole = re.sub(r"(^|\s)#.*", "", whole)
+        line = re.sub(r"\s--hash[= ]\S+", "", whole).strip()
+        if not line or _INCLUDE.match(line):
+            continue
+        if line.startswith("-") and not line.startswith(("-e", "--editable")):
+            yield Dependency(line, line, kind="option")
+        elif re.match(r"[-.]|[^\s@;]*(/|\.(whl|zip|tar\.gz)$)", line):
+            yield Dependency(line, line, kind="place")
+        else:
+            hashes = " ".join(re.findall(r"--hash[= ]\S+", whole))
+            yield replace(next(_requirements([line])), hashes=hashes)
 
 
 def _of_pyproject(text: str) -> Iterator[Dependency]:
@@ -230,9 +309,8 @@ def _of_setup_py(text: str) -> Iterator[Dependency]:
         if re.search("req|dep|extras", name, re.I):
             for inner in ast.walk(node.value):
                 if isinstance(inner, ast.List | ast.Tuple):
-                    yield from _requirements(
-                        each.value for each in inner.elts if isinstance(each, ast.Constant)
-                    )
+                    texts = [each.value for each in inner.elts if isinstance(each, ast.Constant)]
+                    yield from (each for each in _requirements(texts) if each.is_requirement)
 
 
 def _of_package_json(text: str) -> Iterator[Dependency]:

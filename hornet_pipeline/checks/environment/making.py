@@ -15,6 +15,7 @@ from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.languages.tracebacks import without_colour
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Settings
 from hornet_pipeline.source.ignore_rules import ignore_rules
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from hornet_pipeline.checks.environment.installing import Install
 
 SETUP_TIMEOUT = 1800
+_SHOWN = 700
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,16 @@ class Made:
 
 
 @dataclass(frozen=True)
+class UsersTrees:
+    """The trees that the user's own environment is taken to suit."""
+
+    installed: Tree
+    """Hornet installs what differs from its lists, which costs little where the user has done so already."""
+    built: Tree
+    """For all that Hornet cannot try in that way."""
+
+
+@dataclass(frozen=True)
 class _Seal:
     made: Made
     process: str
@@ -54,10 +66,12 @@ def why_failed(line: str, result: CommandResult) -> str:
 
 
 def _errors(output: str) -> str:
-    """An installer says much before it comes to the cause, and some more after it."""
-    errors = [line.strip() for line in output.splitlines() if re.search(r"\berror\b", line, re.I)]
-    summary = summarize(output)
-    return "\n".join([summary, *[line[:300] for line in errors if line not in summary][:3]])
+    """A compiler gives the cause first, and pip gives it last."""
+    first = re.search(r"^.*\berror\b", output, re.I | re.M)
+    if first is None:
+        return summarize(output)
+    text = without_colour(output[first.start() :]).strip()
+    return text if len(text) <= 2 * _SHOWN else f"{text[:_SHOWN]}\n...\n{text[-_SHOWN:]}"
 
 
 class Maker:
@@ -87,6 +101,18 @@ class Maker:
             return True
         is_for_tests = path.endswith(".txt") and not is_test(posixpath.dirname(path))
         return lists_dependencies(path) and (is_for_tests or not is_test(path))
+
+    def changed_lists(self, before: Tree, after: Tree) -> list[str]:
+        """With those that take in a changed one, which may have any name."""
+        changed = after.changed_from(before)
+        found = list(filter(self.is_list, changed))
+        if parts := {path for path in changed if path.endswith((".txt", ".in"))}:
+            from hornet_pipeline.checks.environment.lists import included
+
+            for owner in self.lists_in(after):
+                if taken_in := parts & included(after, owner).keys():
+                    found += [owner, *sorted(taken_in)]
+        return list(dict.fromkeys(found))
 
     def lists_in(self, tree: Tree) -> list[str]:
         return list(filter(self.is_list, tree.paths))

@@ -1,18 +1,19 @@
 """Raising a package's version in the lists that name it. All else in them stays as it is."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
-from hornet_pipeline.checks.environment.lists import declared, is_understood
+from hornet_pipeline.checks.environment.lists import declared, is_understood, list_text, with_list_text
 from hornet_pipeline.checks.environment.locks import is_made_by_a_tool
 from hornet_pipeline.manifest.goal import Upgrade
-from hornet_pipeline.source.text import stored
 from hornet_pipeline.source.tree import Tree
 
-_CLAUSE = r"(?:===?|[<>]=?|[~!]=)\s*[\w.*+!-]+"
+_CLAUSES = r"(?: *,? *(?:===?|[<>]=?|[~!]=) *[\w.*+!-]+)*"
+_FOR_AN_OLDER_PYTHON = re.compile(r" *;[^,\n]*?python_(full_)?version *<")
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,11 @@ def raise_versions(
     paths = [path for path in lists if is_understood(path) and not is_made_by_a_tool(tree, path)]
     for upgrade in upgrades:
         for path in paths:
-            for start, end, raised in _places(tree.text(path) or "", path, upgrade):
-                text = tree.text(path) or ""
-                edited = text[:start] + raised.text + text[end:]
-                tried = tree.with_files({path: stored(path, tree.read(path) or b"", edited)})
+            for start, end, raised in _places(list_text(tree, path) or "", path, upgrade):
+                text = list_text(tree, path) or ""
+                tried = with_list_text(tree, path, text[:start] + raised.text + text[end:])
                 # The name may also stand among keywords, or in a script.
-                new = (declared(tried, path) or frozenset()) - (declared(tree, path) or frozenset())
+                new = Counter(declared(tried, path)) - Counter(declared(tree, path))
                 if any(canonicalize_name(each.name) == canonicalize_name(upgrade.package) for each in new):
                     tree = tried
                     done.append(raised)
@@ -49,10 +49,12 @@ def _places(text: str, path: str, upgrade: Upgrade) -> Iterator[tuple[int, int, 
         pattern, ending, new_range = rf'("{re.escape(upgrade.package)}"\s*:\s*")([^"]*)"', '"', _npm_range
     else:
         name = "[-_.]".join(map(re.escape, re.split("[-_.]", upgrade.package)))
-        pattern = rf"(?<![\w.-])({name}(?:\[[^\]]*\])?)(?![\w.-])((?: *,? *{_CLAUSE})*)"
+        pattern = rf"(?<![\w.-])({name}(?:\[[^\]]*\])?)(?![\w.-])( *\({_CLAUSES} *\)|{_CLAUSES})"
         ending, new_range = "", _python_range
     for found in reversed(list(re.finditer(pattern, text, re.I))):
-        wanted = new_range(found[2].strip(), upgrade.to)
+        if _FOR_AN_OLDER_PYTHON.match(text, found.end()):  # it is there because the new version will not run
+            continue
+        wanted = new_range(found[2].strip(" ()"), upgrade.to)
         yield found.start(), found.end(), Raised(path, upgrade.package, wanted, found[1] + wanted + ending)
 
 

@@ -88,6 +88,16 @@ def _compiled(path: str, source: Path) -> list[str]:
     return [name.replace(os.sep, "/") for name in found]
 
 
+def left_out_extensions(snapshot: Tree, source: Path) -> list[str]:
+    """Without one, tests may skip themselves or fall back on other code, and so show no sign of it."""
+    if not snapshot.ending((".c", ".cpp", ".pyx", ".rs")):
+        return []
+    found = []
+    for folder in {"", *map(posixpath.dirname, snapshot.ending(("/__init__.py",)))}:
+        found += glob.glob(posixpath.join(glob.escape(folder), "*.so"), root_dir=source)
+    return sorted(snapshot.lacking(name.replace(os.sep, "/") for name in found))
+
+
 def stopped_tests(baseline: Baseline, limit: int) -> list[str]:
     if not limit or not baseline.suite:
         return []
