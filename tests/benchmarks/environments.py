@@ -153,13 +153,17 @@ def run_outside(trial, top):
     return {"exit": done.returncode, "seconds": seconds, "passed": passed, "output": done.stdout[-3000:]}
 
 
+def without_addresses(tests):
+    return {re.sub(r" at 0x\w+", "", test) for test in tests}
+
+
 def lost_tests(trial, outside, suite):
     """Those that pass outside and not in the worker. If they cannot be told one by one, the suite stands for them."""
     if suite and suite["runner"]:
         inside = {test for test, outcome in suite["tests"].items() if outcome == "passed"}
         if trial.passed == PYTEST:
-            return sorted(set(outside["passed"]) - inside)
-        is_same = len(inside) >= len(outside["passed"])
+            return sorted(without_addresses(outside["passed"]) - without_addresses(inside))
+        is_same = len(inside) >= len(set(outside["passed"]))  # tests of one name may count as one
     else:
         is_same = bool(suite) and suite["succeeded"]
     return [] if is_same else [trial.suite]

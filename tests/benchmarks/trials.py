@@ -269,7 +269,7 @@ SECOND_SET = {
         pip_install("nox"),
         "nox -s test-3.11 -- tests/test_inplace_hooks.py",
         remedy={
-            "setup": "PIP_NO_INDEX=0 python -m pip download -d wheels flit_core -r dev-requirements.txt",
+            "setup": "PIP_NO_INDEX=0 python -m pip download -d wheels 'flit_core<4' -r dev-requirements.txt",
             "env": {"PIP_FIND_LINKS": "wheels", "PIP_NO_INDEX": "1"},
         },
     ),

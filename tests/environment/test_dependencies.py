@@ -175,7 +175,7 @@ BUMPS = {
     "another package's cap": (
         {"requirements.txt": "big==1.0\nnoise==1.0\n"},
         ("requirements.txt", "big==1.0\nnoise==2.0"),
-        "depends on noise<2",
+        "noise<2",
     ),
     "a constraint": (
         {"requirements.txt": "-c pins.txt\nnoise\n", "pins.txt": "noise==1.0\n"},
