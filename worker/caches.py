@@ -7,12 +7,11 @@ snapshot was therefore written after the caches were, which is what Cargo goes b
 
 import os
 import re
-import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 from .blobs import write_whole
-from .checkout import Checkout, remove
+from .checkout import Checkout, copy_folder, remove
 
 GO_CACHE = "go-cache"
 # Go does not notice a change of a header in another folder, nor Cargo one of a vendored crate.
@@ -50,7 +49,10 @@ class Caches:
             return
         for name, place in self._places().items():
             if (self._saved / name).is_dir():
-                _copy(self._saved / name, place)
+                try:
+                    copy_folder(self._saved / name, place)
+                except ValueError:
+                    remove(place)  # half a cache is worse than none
 
     def put_away(self, use: "Use | None", has_ended: bool) -> None:
         """`has_ended`: the command was not stopped."""
@@ -108,13 +110,6 @@ def _has_files(folder: Path) -> bool:
 
 def _is_target(folder: Path) -> bool:
     return (folder / ".rustc_info.json").is_file()
-
-
-def _copy(source: Path, target: Path) -> None:
-    """`cp` keeps hard links and times, and shares blocks where the file system can."""
-    copy = ["cp", "-a", str(source), str(target)]
-    if subprocess.run(copy, capture_output=True, stdin=subprocess.DEVNULL).returncode != 0:
-        remove(target)  # half a cache is worse than none
 
 
 def _prune(folder: Path, depth: int) -> None:

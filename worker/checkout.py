@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import stat
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from .blobs import Blobs, blob_id
 
 EXECUTABLE, LINK = "100755", "120000"
 Entry = tuple[str, str]
+BASE = "base"
+"""The key of the environment that setup makes from the snapshot."""
 
 
 def remove(path: "str | Path") -> None:
@@ -27,6 +30,15 @@ def remove(path: "str | Path") -> None:
                 if not os.path.islink(child):
                     os.chmod(child, 0o700)
         shutil.rmtree(path)
+
+
+def copy_folder(source: Path, target: Path) -> None:
+    """`cp` keeps hard links and times, and shares blocks where the file system can."""
+    target.mkdir(parents=True, exist_ok=True)
+    command = ["cp", "-a", f"{source}/.", str(target)]
+    copied = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+    if copied.returncode != 0:
+        raise ValueError(f"{source} could not be copied: {copied.stderr.decode(errors='replace')[:300]}")
 
 
 def _is_dependencies(folder: str) -> bool:
@@ -56,7 +68,7 @@ class Made(NamedTuple):
     def read(cls, record: Path, required: bool = False) -> "Made":
         saved = json.loads(record.read_bytes()) if required or record.exists() else {}
         saved["made"] = {path: tuple(entry) for path, entry in saved.get("made", {}).items()}
-        return cls({}, {}, [], [], {}, [], "base")._replace(**saved)
+        return cls({}, {}, [], [], {}, [], BASE)._replace(**saved)
 
     def without(self, paths: list[str]) -> "Made":
         gone = set(paths)

@@ -7,16 +7,14 @@ moved into place to be used, and is parked under its owner's key meanwhile.
 
 import json
 import os
-import subprocess
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from .blobs import write_whole
-from .checkout import Checkout, Made, remove
+from .checkout import BASE, Checkout, Made, copy_folder, remove
 from .launch import HOME_CACHES, TOOL_CACHES
 
-BASE = "base"
 KEPT_STORES, KEPT_ENVIRONMENTS = 3, 200
 
 
@@ -57,8 +55,7 @@ class Environments:
     def adopt(self, installs: bool) -> list[str]:
         """Keeps what the last command made. Returns those files."""
         new = self._checkout.adopt(installs, may_replace=self.active != BASE)
-        record = json.dumps(self._checkout.made._asdict())
-        write_whole(self._record(self.active), record.encode(), durable=True)
+        self._save(self.active, self._checkout.made)
         return new
 
     def has_changed_store(self, since: int) -> bool:
@@ -107,12 +104,12 @@ class Environments:
         if parent is None:
             made = Made({}, {}, [], [], {}, list(sources), key)
             for place, source in sources.items():
-                _copy(Path(source), self._copy_of(place, key))
+                copy_folder(Path(source), self._copy_of(place, key))
         else:
             made = self._made(parent).without(request["without"])
             if request["installs"]:
                 made = self._with_own_store(made, parent, key)
-        write_whole(self._record(key), json.dumps(made._asdict()).encode(), durable=True)
+        self._save(key, made)
 
     def discard(self) -> None:
         """All but the base, whose parts are then in place."""
@@ -124,9 +121,9 @@ class Environments:
         own = made._replace(store=key)
         for place, parked in self._parts(own):
             if place.is_dir():
-                _copy(place, parked)
+                copy_folder(place, parked)
         for target in made.copied:
-            _copy(self._copy_of(target, made.store), self._copy_of(target, key))
+            copy_folder(self._copy_of(target, made.store), self._copy_of(target, key))
         return own
 
     def _drop_oldest(self, parent: "str | None") -> None:
@@ -156,14 +153,8 @@ class Environments:
     def _record(self, key: str) -> Path:
         return self._goal / "setup.json" if key == BASE else self._folder / key / "setup.json"
 
+    def _save(self, key: str, made: Made) -> None:
+        write_whole(self._record(key), json.dumps(made._asdict()).encode(), durable=True)
+
     def _made(self, key: str) -> Made:
         return Made.read(self._record(key), required=key != BASE)
-
-
-def _copy(source: Path, target: Path) -> None:
-    """`cp` keeps hard links and times, and shares blocks where the file system can."""
-    target.mkdir(parents=True, exist_ok=True)
-    command = ["cp", "-a", f"{source}/.", str(target)]
-    copied = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
-    if copied.returncode != 0:
-        raise ValueError(f"{source} could not be copied: {copied.stderr.decode(errors='replace')[:300]}")

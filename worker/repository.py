@@ -55,12 +55,15 @@ class Repository:
     def save(self, key: str, commit: Commit) -> None:
         """Of the snapshot, which the copy must be."""
         self._checkout.restore()
-        remove(self._saved / "key")
-        remove(self._saved)
+        self.discard()
         self._start()
         if self._pack(commit.paths) and self._commit(commit):
             self._git.rename(self._saved)
         write_whole(self._saved / "key", key.encode())
+
+    def discard(self) -> None:
+        remove(self._saved / "key")
+        remove(self._saved)
 
     def prepare(self, commit: Commit, objects: str, is_watched: bool) -> None:
         """`objects` is where the command sees the snapshot's."""

@@ -15,8 +15,8 @@ from typing import Any
 from . import changes, commands, launch, runner_reports, spares
 from .blobs import Blobs, write_whole
 from .caches import Caches, Use
-from .checkout import Checkout, remove
-from .environments import BASE, Environments
+from .checkout import BASE, Checkout, remove
+from .environments import Environments
 from .reads import Reads
 from .repository import Commit, Repository
 from .variables import Secrets

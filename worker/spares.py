@@ -8,6 +8,7 @@ from pathlib import Path
 from .blobs import Blobs, write_whole
 from .caches import Caches
 from .checkout import Checkout, remove
+from .repository import Repository
 
 SPARE_SECONDS = 24 * 3600
 _MIXED = "mixed"
@@ -60,8 +61,7 @@ def _empty(spare: Path, blobs: Blobs) -> None:
     with contextlib.suppress(ValueError):  # the next goal to take it finds out the same
         checkout.restore()
     Caches(held, checkout).discard()
-    remove(held / "git" / "key")
-    remove(held / "git")
+    Repository(held, checkout).discard()
     (held / "emptied").touch()
     held.rename(spare)
 

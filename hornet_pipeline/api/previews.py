@@ -57,11 +57,10 @@ def plan(call: Call, manifest: str | Path) -> Planned:
         "checks": [writer.check_data(check) for check in checks if not check.source],
     }
     written = [check.id for check in checks if check.author == "model"]
-    text = writer.dump(keys) + writer.dump_intent(frozen.intent)
+    text = writer.dump(keys)
     if run.checkpoint.goal.upgrade:  # its cells are found afresh for each source, and cannot be stated
-        text = "".join(f"# {line}\n" for line in writer.dump(keys).splitlines()) + writer.dump_intent(
-            frozen.intent
-        )
+        text = "".join(f"# {line}\n" for line in text.splitlines())
+    text += writer.dump_intent(frozen.intent)
     if written:
         text += f"# Model-written checks: {', '.join(written)}"
     tests = {check.target: check.source for check in checks if check.source}

@@ -18,7 +18,6 @@ from hornet_pipeline.checks.testing.conditions import after_baseline
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.verdict import check_tree
 from hornet_pipeline.concerns import ConcernKind
-from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Checked, Note, Reporter
 from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE, COMPLETION, PLAN, comparison, needless_files
 from hornet_pipeline.evidence.run import Completion, Deliverable, Plan, Run
@@ -94,6 +93,10 @@ class Checker:
         cache_of, limits = self.snapshot if cached else None, self.settings.limits
         runner = CommandRunner(self.worker, label, limits.check_timeout, cache_of)
         return after_baseline(runner, self.settings, self.records.find(BASELINE, Baseline))
+
+    def commands_afresh(self) -> CommandRunner:
+        """No receipt stands for these, as one would not know what the user has mended or installed since."""
+        return self.commands(os.urandom(8).hex())
 
     def judge(
         self,
@@ -275,11 +278,7 @@ class Checker:
                     f"{gap.why}\n{gap.text}\nMend that and build again. "
                     "Or answer continue to judge the change as it is, with a concern; or stop."
                 ).strip()
-                if (
-                    self.run.questions.ask(f"stale:{gap.kind}:{gap.path}", text, ("continue", "stop"))
-                    == "stop"
-                ):
-                    raise Failed(f"Stopped as you asked. {gap.text}")
+                self.run.questions.ask_to_continue(f"stale:{gap.kind}:{gap.path}", text, gap.text)
         return verdict
 
 

@@ -23,12 +23,8 @@ def ask_to_open(run: Run, paths: Sequence[str], why: str) -> bool:
 
 def answers_by_path(run: Run) -> dict[str, bool]:
     """For each file that the user was asked about, whether it was opened."""
-    prefix = _prefix(run.checkpoint.goal)
-    answers = {}
-    for question, answer in run.questions.answered(prefix):
-        for path in question.key.removeprefix(prefix).split("\n"):
-            answers[path] = answer == _ALLOW
-    return answers
+    answers = run.questions.answers_by_subject(_prefix(run.checkpoint.goal))
+    return {path: answer == _ALLOW for path, answer in answers.items()}
 
 
 def brief_diff(before: Tree, after: Tree, path: str, most: int = 12) -> str:

@@ -10,7 +10,6 @@ from hornet_pipeline.checks.findings import Finding
 from hornet_pipeline.checks.refusals import refusal_in
 from hornet_pipeline.coding.attempts import Attempt
 from hornet_pipeline.coding.job import Job
-from hornet_pipeline.errors import Failed
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.languages.table import is_code
 from hornet_pipeline.languages.tracebacks import ASSERTION, errors_in, find_file, frames_in, innermost_first
@@ -71,18 +70,19 @@ class OutsideFailures:
         problem = f"The check `{check.label}` fails in the same way whatever the model changes: {cause}"
         text = f"{problem}\nMend that and build again. Or answer continue if a change can mend it, or stop."
         key = f"missing:{check.id}:{fingerprint(self.checker.goal.wording)[:8]}"
-        if questions.ask(key, text, ("continue", "stop")) == "stop":
-            raise Failed(f"Stopped as you asked. {problem}\nMend that, then build again.")
+        questions.ask_to_continue(key, text, f"{problem}\nMend that, then build again.")
 
     def _listed_and_missing(self, output: str) -> str | None:
         """A package that the project asked for before any change, and that the user has not installed."""
+        if self.checker.goal.upgrade:  # a module that the new version lacks is what is to be mended
+            return None
         snapshot = self.checker.snapshot
         module = missing_module(output, snapshot, self.checker.goal.files)
         if module is None or not re.search(rf"['\"]{re.escape(module)}['\"]", output):
             return None
         name = re.compile(rf"(?<![\w-]){re.escape(module).replace('_', '[-_]')}(?![\w-])", re.I)
         for path in self.checker.environments.lists:
-            if name.search(snapshot.text(path) or "") and not self.checker.goal.upgrade:
+            if name.search(snapshot.text(path) or ""):
                 return (
                     f"{module} is in {path}, and is not installed. Install it in the project's environment."
                 )

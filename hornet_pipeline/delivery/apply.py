@@ -4,6 +4,7 @@ import shlex
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
+from hornet_pipeline.checks.environment.environments import package_changes
 from hornet_pipeline.checks.open_checker import open_checker, saved_settings
 from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.delivery import applied_state, private_files
@@ -32,7 +33,6 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
 from hornet_pipeline.manifest.load import display
 from hornet_pipeline.report import views
-from hornet_pipeline.source.kinds import lists_dependencies
 from hornet_pipeline.source.lines import Presence, merge_touching
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
@@ -83,13 +83,12 @@ def apply_run(request: DeliveryRequest, run: Run) -> Written:
 
 
 def _say_what_to_install(request: DeliveryRequest, before: Tree, after: Tree) -> None:
-    lists = list(filter(lists_dependencies, after.changed_from(before)))
-    if not lists:
+    changes = package_changes(before, after)
+    if not changes:
         return
     from hornet_pipeline.checks.environment.installing import by_hand
-    from hornet_pipeline.checks.environment.lists import list_changes
 
-    for command in dict.fromkeys(by_hand(after, change) for change in list_changes(before, after, lists)):
+    for command in dict.fromkeys(by_hand(after, change) for change in changes):
         request.report(Note(f"The dependencies have changed, and your environment has not. Run: {command}"))
 
 

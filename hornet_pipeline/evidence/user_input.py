@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from hornet_pipeline import durable
-from hornet_pipeline.errors import BadInput, NeedsInspection, Waiting
+from hornet_pipeline.errors import BadInput, Failed, NeedsInspection, Waiting
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.records import Records
 
@@ -72,6 +72,19 @@ class Questions:
         if answer is None:
             raise waiting_for([question])
         return answer
+
+    def ask_to_continue(self, key: str, text: str, when_stopped: str) -> None:
+        """Returns only if the user has said to continue."""
+        if self.ask(key, text, ("continue", "stop")) == "stop":
+            raise Failed(f"Stopped as you asked. {when_stopped}")
+
+    def answers_by_subject(self, prefix: str) -> dict[str, str]:
+        """For questions whose key has, after this prefix, one subject a line."""
+        answers = {}
+        for question, answer in self.answered(prefix):
+            for subject in question.key.removeprefix(prefix).split("\n"):
+                answers[subject] = answer
+        return answers
 
     def record_answer(self, question: Question, text: str) -> None:
         """The caller holds the run."""

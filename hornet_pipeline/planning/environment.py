@@ -5,7 +5,6 @@ import posixpath
 import re
 import shlex
 import shutil
-import uuid
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from hornet_pipeline.checks.refusals import SERVICES, is_in_goal, refusal_in
 from hornet_pipeline.checks.testing.false_failures import wanted_file
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.coding.candidates import failure_of
-from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Note
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.source.snapshot import work_tree
@@ -90,7 +88,7 @@ def in_wrong_folder(checker: Checker, command: str) -> str | None:
     if not checker.snapshot.under(folder):
         return None
     there = f"cd {shlex.quote(folder)} && {command}"
-    if run_suite(checker.commands(f"elsewhere:{uuid.uuid4()}"), checker.snapshot, there).nothing_passes:
+    if run_suite(checker.commands_afresh(), checker.snapshot, there).nothing_passes:
         return None
     return f"commands run at the top of the repository, and it works in {folder}. Write `suite: {there}`"
 
@@ -99,7 +97,7 @@ def why_unable_to_serve(checker: Checker) -> str | None:
     """Tries the services on the untouched source."""
     if not checker.goal.services:
         return None
-    result = checker.commands(f"services:{uuid.uuid4()}").run(checker.snapshot, "true")
+    result = checker.commands_afresh().run(checker.snapshot, "true")
     if result.succeeded:
         return None
     said, _, verdict = result.output.strip().rpartition("The service `")
@@ -175,8 +173,7 @@ def _users_own(checker: Checker, output: str) -> str | None:
 
 
 def _fails_in_worker(checker: Checker, line: str) -> bool:
-    """Under a new label each time, as an earlier answer may be from before the user's remedy."""
-    return not checker.commands(f"lacks:{uuid.uuid4()}").run(checker.snapshot, line).succeeded
+    return not checker.commands_afresh().run(checker.snapshot, line).succeeded
 
 
 def _without_path(checker: Checker, path: Path) -> str:
@@ -219,5 +216,4 @@ def ask_to_go_on(checker: Checker, about: str, problem: str) -> None:
     """Returns only if the user has said to continue."""
     text = f"{problem}\nMend that and build again. Or answer continue to go on all the same, or stop."
     key = f"{about}:{fingerprint(checker.goal.suite, checker.goal.wording)[:8]}"
-    if checker.run.questions.ask(key, text, ("continue", "stop")) == "stop":
-        raise Failed(f"Stopped as you asked. {problem}\nMend that, then build again.")
+    checker.run.questions.ask_to_continue(key, text, f"{problem}\nMend that, then build again.")

@@ -5,7 +5,6 @@ It is found by running the tests on the new versions, and costs no request.
 
 import re
 import shlex
-import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -84,9 +83,7 @@ def _is_installed(raised: Raised) -> Check:
 
 
 def _unmet(session: Session, tree: Tree, checks: Sequence[Check]) -> list[str]:
-    """Under a new label each time, as a receipt would not know what the user has installed since."""
-    commands = session.checker.commands(f"installed:{uuid.uuid4()}")
-    batches = run_checks(commands, tree, checks, session.checker.tests)
+    batches = run_checks(session.checker.commands_afresh(), tree, checks, session.checker.tests)
     return [finding.detail for batch in batches for finding in batch if not finding.passed]
 
 

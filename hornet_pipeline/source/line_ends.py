@@ -34,10 +34,7 @@ class LineEnds:
     def _convert(self, tree: Tree) -> Tree:
         """A candidate costs only what it changed."""
         origin = tree.at(tree.origin)
-        paths = tree.changed_from(origin)
-        contents: dict[str, Content | None] = {path: None for path in paths if not tree.entry(path)}
-        for path in paths:
-            contents[path] = tree.content(path)
+        contents = {path: tree.content(path) for path in tree.changed_from(origin)}
         with_crlf = [path for path, content in contents.items() if content and _has_only_crlf(content)]
         contents.update(self._with_lf(tree, with_crlf))
         return self._converted_origin(origin).with_contents(contents)

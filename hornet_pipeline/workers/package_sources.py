@@ -4,13 +4,12 @@ import configparser
 import io
 import os
 import re
-import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hornet_pipeline.workers.tools.interpreters import home_of, is_personal, text_of
+from hornet_pipeline.workers.tools.interpreters import home_of, is_personal, text_of, toml_of
 
 WHEELS = "~/.cache/hornet-wheels"
 """In the worker's home: what pip needs in order to build the project again."""
@@ -109,8 +108,7 @@ def _uv_settings() -> str:
 
     settings: dict[str, object] = {}
     for file in (Path("/etc/uv/uv.toml"), home_of("XDG_CONFIG_HOME", ".config") / "uv/uv.toml"):
-        with suppress(tomllib.TOMLDecodeError):
-            settings |= tomllib.loads(text_of(file))
+        settings |= toml_of(file)
     return tomli_w.dumps({name: value for name, value in settings.items() if _SETTING.fullmatch(name)})
 
 

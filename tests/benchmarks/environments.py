@@ -17,7 +17,6 @@ import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tarfile
@@ -27,13 +26,12 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.trials import NPM_INSTALL, PYTEST, SETS, UNITTEST, Trial, pip_install
+from benchmarks.trials import PYTEST, SETS, UNITTEST
 
 from hornet_pipeline.languages.tracebacks import without_colour
 from support.project import Project
 from support.scripted import ScriptedServer
-
-__all__ = ["NPM_INSTALL", "Trial", "pip_install", "prepare", "shell", "users_environment"]
+from support.sshd import free_port
 
 REMEDY = re.compile(
     r"`(services|setup|env|python|suite)[`:]|--mount|--env|--setup-network|include: \[|Install it|npm install"
@@ -98,12 +96,6 @@ def prepare(trial, top, work):
     shell(trial.prepare, top, users_environment(top))
     if repository.git("status", "--porcelain"):  # such as a lock file
         repository.commit().git("tag", "-f", tag)
-
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
 
 
 def filled(templates, **values):

@@ -12,7 +12,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.environments import NPM_INSTALL, Trial, pip_install, prepare, shell, users_environment
+from benchmarks.environments import prepare, shell, users_environment
+from benchmarks.trials import NPM_INSTALL, Trial, pip_install
 
 from support.project import Project
 from support.scripted import ScriptedServer

@@ -14,7 +14,6 @@ import pytest
 
 TOOLS = (
     "cp",
-    "touch",
     "sh",
     "cat",
     "cksum",

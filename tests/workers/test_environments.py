@@ -7,8 +7,8 @@ from unittest import mock
 import pytest
 
 from hornet_pipeline.worker.blobs import Blobs
-from hornet_pipeline.worker.checkout import Checkout
-from hornet_pipeline.worker.environments import BASE, Environments
+from hornet_pipeline.worker.checkout import BASE, Checkout
+from hornet_pipeline.worker.environments import Environments
 from support.project import edit
 from support.toolchains import one_cell
 from support.verdicts import judged

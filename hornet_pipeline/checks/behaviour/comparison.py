@@ -16,6 +16,7 @@ from hornet_pipeline.checks.behaviour.request import CodeChange, Target
 from hornet_pipeline.checks.behaviour.settling import settled
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.criteria import Criteria
+from hornet_pipeline.checks.environment.environments import package_changes
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.file_and_run import is_the_suite, runs_tests
 from hornet_pipeline.checks.findings import REMOVED_LINE, Behaviour, Difference
@@ -30,7 +31,6 @@ from hornet_pipeline.source.kinds import (
     configures_tool,
     is_prose,
     is_test,
-    lists_dependencies,
 )
 from hornet_pipeline.source.tree import Tree
 
@@ -93,7 +93,8 @@ def _compare(
     if not has_old_behaviour and not (is_same and change.imports):
         return Behaviour(not_reached=_labels(change.targets))
     # With a network a call may have effects, so none is made. And old code says nothing on new packages.
-    is_pointless = commands.worker.site.network or _has_other_versions(before, after)
+    has_other_versions = any(each.takes_away for each in package_changes(before, after))
+    is_pointless = commands.worker.site.network or has_other_versions
     answer = None if is_pointless else _run(before, after, change, criteria, commands, calls)
     if answer is None:
         return Behaviour(not_compared=tuple(paths) if change.targets or is_javascript else ())
@@ -114,15 +115,6 @@ def _joined(one: Behaviour, other: Behaviour) -> Behaviour:
         one.not_compared + other.not_compared,
         one.differing + other.differing,
     )
-
-
-def _has_other_versions(before: Tree, after: Tree) -> bool:
-    lists = list(filter(lists_dependencies, after.changed_from(before)))
-    if not lists:
-        return False
-    from hornet_pipeline.checks.environment.lists import list_changes
-
-    return any(change.takes_away for change in list_changes(before, after, lists))
 
 
 def _labels(targets: list[Target]) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ _COMPILING_BACKEND = re.compile(
 )
 _BUNDLER_SETTINGS = re.compile(r"(^|/)(tsconfig[^/]*\.json|\.babelrc|\.swcrc)$")
 _OUTPUT_FOLDERS = ("dist", "build", "out")
+_Build = tuple[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -76,34 +77,39 @@ def made_by(steps: Iterable[Step]) -> list[str]:
     return [path for step in steps if step.trace for path in step.trace.made]
 
 
-def usual_build(
-    tree: Tree, changed: Sequence[str], include: Sequence[str]
-) -> tuple[str, list[str]] | Gap | None:
+def usual_build(tree: Tree, changed: Sequence[str], include: Sequence[str]) -> _Build | Gap | None:
     """For changed files that no setup command reads, though the project has parts that are built from such files.
 
     The usual command, with those files; or what to say where there is none.
     """
     changed = [path for path in changed if not is_test(path) and not is_prose(path)]
+    return _compiling(tree, changed, include) or _bundling(tree, changed, include)
+
+
+def _compiling(tree: Tree, changed: Sequence[str], include: Sequence[str]) -> _Build | Gap | None:
     compiled = [path for path in changed if path.endswith((*_COMPILED, *_COMPILER_SETTINGS))]
-    if compiled and re.search(r"ext_modules|rust_extensions|cffi_modules", tree.text("setup.py") or ""):
+    if not compiled:
+        return None
+    if re.search(r"ext_modules|rust_extensions|cffi_modules", tree.text("setup.py") or ""):
         return "python setup.py build_ext --inplace --force", compiled
-    if compiled and (tree.entry("binding.gyp") and tree.ending((".node",))):
+    if tree.entry("binding.gyp") and tree.ending((".node",)):
         return "npm rebuild --ignore-scripts=false", compiled
-    if compiled and (
-        _COMPILING_BACKEND.search(tree.text("pyproject.toml") or "") or _has_binary(tree, include)
-    ):
+    if _COMPILING_BACKEND.search(tree.text("pyproject.toml") or "") or _has_binary(tree, include):
         return Gap(
             "build",
             compiled[0],
             f"{compiled[0]} changed, and the checks ran on a part that was compiled before. Build the project and "
             "run its tests, or put the command that builds it, such as `pip install -e .` or `make`, under `setup`.",
         )
+    return None
+
+
+def _bundling(tree: Tree, changed: Sequence[str], include: Sequence[str]) -> _Build | Gap | None:
     sources = [path for path in changed if path.endswith(_SCRIPTS) or _BUNDLER_SETTINGS.search(path)]
     sources = [path for path in sources if not _is_output(path, include)]
-    has_script = sources and re.search(r'"build"\s*:', tree.text("package.json") or "")
-    outputs = [
-        path for path in tree.ending((".js", ".mjs", ".cjs")) if has_script and _is_output(path, include)
-    ]
+    if not sources or not re.search(r'"build"\s*:', tree.text("package.json") or ""):
+        return None
+    outputs = [path for path in tree.ending((".js", ".mjs", ".cjs")) if _is_output(path, include)]
     gone = {_stem(path): path for path in sources if not tree.entry(path)}
     for output in outputs:
         if source := gone.get(_stem(output)):

@@ -12,6 +12,7 @@ from hornet_pipeline.checks.environment.lists import (
     can_be_locked,
     is_understood,
     list_changes,
+    spellings,
     with_lists_of,
 )
 from hornet_pipeline.checks.environment.locks import Lock, list_of, lock_above, locks_of
@@ -69,14 +70,16 @@ class Dependencies:
         for change in self._changes(self._users.installed, tree, locked.tree):
             obstacle = self._why_beyond_hornet(tree, change)
             if self._is_installed_by_setup(change.path):
-                of_setup += [change] if change.path in new_to_setup else []
-                # uv also reads this file for its settings, when it installs from another.
-                own += (
-                    [change] if change in of_setup and change.path.endswith(".toml") and not obstacle else []
-                )
+                if change.path in new_to_setup:
+                    of_setup.append(change)
+                    # uv also reads this file for its settings, when it installs from another.
+                    if change.path.endswith(".toml") and not obstacle:
+                        own.append(change)
             elif change.path not in self._maker.changed_lists(self._users.built, tree):
                 # The user's own edit. A package that is lacking shows by itself, but an old version does not.
-                own += [change.of_versions()] if change.of_versions().added and not obstacle else []
+                versions = change.of_versions()
+                if versions.added and not obstacle:
+                    own.append(versions)
             elif obstacle:
                 gaps.append(self._gap(tree, change, obstacle))
             else:
@@ -180,9 +183,9 @@ class Dependencies:
 
     def _is_installed_by_setup(self, path: str) -> bool:
         """Many tools read pyproject.toml or package.json, but only an installer reads a list of requirements."""
-        readers = [step for step in self._maker.base.steps if step.has_read(path)]
         if path.endswith(("setup.py", "setup.cfg")):  # setup never runs a candidate's with the network
             return False
+        readers = [step for step in self._maker.base.steps if step.has_read(path)]
         return any(step.installs or path.endswith((".txt", ".in")) for step in readers)
 
     def _why_beyond_hornet(self, tree: Tree, change: ListChange) -> str | None:
@@ -219,11 +222,7 @@ class Dependencies:
         goal = self._maker.goal
         named = " ".join([goal.full_text, *(upgrade.package for upgrade in goal.upgrade)])
         unnamed = {_origin(each): each.line for each in added if not _is_named(each, named)}
-        answers = {
-            origin: answer
-            for question, answer in self._questions.answered("packages:")
-            for origin in question.key.removeprefix("packages:").split("\n")
-        }
+        answers = self._questions.answers_by_subject("packages:")
         if new := sorted(unnamed.keys() - answers.keys()):
             text = (
                 f"The change asks for {', '.join(unnamed[origin] for origin in new)[:1000]}, which the goal does not "
@@ -233,12 +232,9 @@ class Dependencies:
             answers |= dict.fromkeys(
                 new, self._questions.ask("packages:" + "\n".join(new), text, ("allow", "deny"))
             )
-        denied = [line for origin, line in unnamed.items() if answers[origin] == "deny"]
-        return (
-            f"The user does not allow {', '.join(denied)}. Take that back, and do without."
-            if denied
-            else None
-        )
+        if denied := [line for origin, line in unnamed.items() if answers[origin] == "deny"]:
+            return f"The user does not allow {', '.join(denied)}. Take that back, and do without."
+        return None
 
 
 def _origin(dependency: Dependency) -> str:
@@ -248,5 +244,5 @@ def _origin(dependency: Dependency) -> str:
 
 
 def _is_named(dependency: Dependency, goal: str) -> bool:
-    pattern = "[-_.]".join(map(re.escape, re.split("[-_.]", _origin(dependency))))
+    pattern = spellings(_origin(dependency))
     return bool(re.search(rf"(?<![\w/-]){pattern}(?![\w/-]|\.\w)", goal, re.I))

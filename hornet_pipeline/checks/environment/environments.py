@@ -18,6 +18,7 @@ from hornet_pipeline.workers.commands import Environment, Gap, Trace
 
 if TYPE_CHECKING:
     from hornet_pipeline.checks.environment.dependencies import Dependencies
+    from hornet_pipeline.checks.environment.lists import ListChange
 
 _UNSEEN = Trace({}, {}, (), installs=False)
 
@@ -81,7 +82,7 @@ class Environments:
         control = self._rebuilt(parent, steps, self._snapshot.at(parent.tree), [])
         if control.failure or any(map(_may_need_a_download, inputs)):
             return replace(parent, gaps=(*parent.gaps, _not_rebuilt(steps, inputs, made.failure)))
-        return self._rebuilt(parent, steps, tree, inputs)
+        return self._rebuilt(parent, steps, tree, inputs)  # the worker may have dropped it for the control
 
     def _left_behind(self, made: Made, tree: Tree) -> Iterator[Gap]:
         """The project's own files that a build has written anew. The checks see that, but the patch lacks it."""
@@ -115,6 +116,16 @@ class Environments:
                 return found
         self._maker.report(Note(f"Building again: {'; '.join(step.line for step in steps)}"))
         return self._maker.rebuild(key, parent, steps, tree)
+
+
+def package_changes(before: Tree, after: Tree) -> "list[ListChange]":
+    """Most changes touch no list, and do not wait for the parsers to load."""
+    lists = list(filter(lists_dependencies, after.changed_from(before)))
+    if not lists:
+        return []
+    from hornet_pipeline.checks.environment.lists import list_changes
+
+    return list_changes(before, after, lists)
 
 
 def _differences(steps: Sequence[Step], tree: Tree) -> list[str]:

@@ -42,7 +42,8 @@ def is_for_another_tool(tree: Tree, change: ListChange) -> bool:
 
 def by_hand(tree: Tree, change: ListChange) -> str:
     """What the user would run to have these packages."""
-    for lock in locks_of(tree, [change.path]):
+    if locks := locks_of(tree, [change.path]):
+        lock = locks[0]
         return f"pip install -r {shlex.quote(lock.path)}" if lock.name.endswith(".txt") else lock.by_hand
     if is_made_by_a_tool(tree, change.path):
         return f"pip install -r {shlex.quote(change.path)}"

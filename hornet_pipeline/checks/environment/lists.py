@@ -129,6 +129,11 @@ def can_be_locked(path: str) -> bool:
     return is_understood(path) or posixpath.basename(path) in _DATA
 
 
+def spellings(name: str) -> str:
+    """A pattern for a package's name, in which `-`, `_` and `.` are the same."""
+    return "[-_.]".join(map(re.escape, re.split("[-_.]", name)))
+
+
 def list_text(tree: Tree, path: str) -> str | None:
     """PowerShell saves `pip freeze >` in UTF-16, and pip reads that."""
     data = tree.read(path) or b""

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -93,6 +94,8 @@ class Maker:
         # A file with another name counts if it is given as a list, as in `pip install -r deps.txt`.
         given = re.findall(r"\s(?:-r|-c|--requirement|--constraint)[ =]?([\w./-]+)", "\n".join(goal.setup))
         self._given_lists = set(map(posixpath.normpath, given))
+        self.changed_lists = lru_cache(maxsize=4)(self._changed_lists)
+        self.lists_in = lru_cache(maxsize=4)(self._lists_in)
         self.base = self._set_up()
 
     def is_list(self, path: str) -> bool:
@@ -102,7 +105,7 @@ class Maker:
         is_for_tests = path.endswith(".txt") and not is_test(posixpath.dirname(path))
         return lists_dependencies(path) and (is_for_tests or not is_test(path))
 
-    def changed_lists(self, before: Tree, after: Tree) -> list[str]:
+    def _changed_lists(self, before: Tree, after: Tree) -> tuple[str, ...]:
         """With those that take in a changed one, which may have any name."""
         changed = after.changed_from(before)
         found = list(filter(self.is_list, changed))
@@ -112,10 +115,10 @@ class Maker:
             for owner in self.lists_in(after):
                 if taken_in := parts & included(after, owner).keys():
                     found += [owner, *sorted(taken_in)]
-        return list(dict.fromkeys(found))
+        return tuple(dict.fromkeys(found))
 
-    def lists_in(self, tree: Tree) -> list[str]:
-        return list(filter(self.is_list, tree.paths))
+    def _lists_in(self, tree: Tree) -> tuple[str, ...]:
+        return tuple(filter(self.is_list, tree.paths))
 
     def find(self, key: str) -> Made | None:
         """A failure is not taken over from an earlier process: its cause may be mended."""
@@ -127,18 +130,13 @@ class Maker:
         return replace(seal.made, key=key) if not seal.made.failure or seal.process == self._process else None
 
     def lookup(self, install: "Install") -> bool:
-        command = replace(self._command(install.line), input=install.input)
-        return self._send(self.snapshot, BASE, command).succeeded
+        return self._send(self.snapshot, BASE, self._command(install.line, install.input)).succeeded
 
     def lock(self, tree: Tree, line: str) -> CommandResult:
         """It has the network, so the tree must be a trusted one. The result holds the files that it changes."""
         # A lock may record where its packages are from, so it gets the user's sources and no others.
-        sources = package_sources.of_user(self.source, ()) if self.worker.site.local else Sources()
-        if not self.online:
-            sources = sources.offline()
-        return self._send(
-            tree, BASE, replace(self._command(line), sources=sources, collect=ignore_rules(tree))
-        )
+        command = replace(self._command(line), sources=self._sources_with(()), collect=ignore_rules(tree))
+        return self._send(tree, BASE, command)
 
     def install(
         self, key: str, tree: Tree, installs: Sequence["Install"], copies: Sequence[str], what: str
@@ -148,7 +146,7 @@ class Maker:
             return found
         self.report(Note(f"{what}, in a copy of the environment."))
         self.worker.begin_bare(key, copies)
-        own = [replace(self._command(each.line), input=each.input, setup=True) for each in installs]
+        own = [replace(self._command(each.line, each.input), setup=True) for each in installs]
         setup = [replace(self._command(line), setup=True) for line in self.goal.setup]
         # Setup may make the environment that is to be installed in, or may need what is installed.
         is_first = any(step.installs for step in self.base.steps)
@@ -184,7 +182,7 @@ class Maker:
         projects = [path for path in self.lists_in(trusted) if path.endswith(("pyproject.toml", "setup.py"))]
         if projects := [path for path in projects if any(step.has_read(path) for step in steps)]:
             fetch = build_tools(trusted, projects)
-            self._send(trusted, key, replace(self._command(fetch.line), input=fetch.input, setup=True))
+            self._send(trusted, key, replace(self._command(fetch.line, fetch.input), setup=True))
 
     def _set_up(self) -> Made:
         inputs = self._setup_inputs()
@@ -209,13 +207,18 @@ class Maker:
         entries = [(path, self.snapshot.entry(path)) for path in sorted(lists) if self.snapshot.entry(path)]
         return fingerprint(entries, self.goal.python, self.goal.env)
 
-    def _command(self, line: str) -> Command:
-        sources = Sources()
-        if self.worker.site.local:
-            sources = package_sources.of_user(self.source, self._mounts)
-        if not self.online:
-            sources = sources.offline()
-        return Command(line, self._timeout, network=self._network, services=False, sources=sources)
+    def _command(self, line: str, input: str = "") -> Command:
+        return Command(
+            line, self._timeout, input, network=self._network, services=False, sources=self._sources
+        )
+
+    @cached_property
+    def _sources(self) -> Sources:
+        return self._sources_with(self._mounts)
+
+    def _sources_with(self, mounts: Sequence[str]) -> Sources:
+        sources = package_sources.of_user(self.source, mounts) if self.worker.site.local else Sources()
+        return sources if self.online else sources.offline()
 
     def _send(self, tree: Tree, key: str, command: Command) -> CommandResult:
         """No receipt stands for one of these, as an environment that was not sealed is begun again."""

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
-from hornet_pipeline.checks.environment.lists import declared, is_understood, list_text, with_list_text
+from hornet_pipeline.checks.environment.lists import (
+    declared,
+    is_understood,
+    list_text,
+    spellings,
+    with_list_text,
+)
 from hornet_pipeline.checks.environment.locks import is_made_by_a_tool
 from hornet_pipeline.manifest.goal import Upgrade
 from hornet_pipeline.source.tree import Tree
@@ -48,7 +54,7 @@ def _places(text: str, path: str, upgrade: Upgrade) -> Iterator[tuple[int, int, 
     if path.endswith(".json"):
         pattern, ending, new_range = rf'("{re.escape(upgrade.package)}"\s*:\s*")([^"]*)"', '"', _npm_range
     else:
-        name = "[-_.]".join(map(re.escape, re.split("[-_.]", upgrade.package)))
+        name = spellings(upgrade.package)
         pattern = rf"(?<![\w.-])({name}(?:\[[^\]]*\])?)(?![\w.-])( *\({_CLAUSES} *\)|{_CLAUSES})"
         ending, new_range = "", _python_range
     for found in reversed(list(re.finditer(pattern, text, re.I))):

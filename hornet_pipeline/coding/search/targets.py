@@ -33,9 +33,10 @@ class Targets:
         acceptance = self.criteria.acceptance
         before = {finding.id: finding for finding in acceptance.before}
         mended = {check.id for cell in self._assignment.earlier for check in cell.checks}
+        failing = acceptance.failed_before - mended
         found = []
         for check in self.criteria.checks:
-            if check.kind not in ("file", "measure") and check.id in acceptance.failed_before - mended:
+            if check.kind not in ("file", "measure") and check.id in failing:
                 found.append((check, before[check.id]))
         return found
 
