@@ -14,7 +14,7 @@ from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.reading import read_saved_reply
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.edits.merging import Conflict, merge_definitions, merge_trees
+from hornet_pipeline.edits.merging import Conflict, merge_trees
 from hornet_pipeline.edits.recorded import DroppedLines, ToolUse
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.source.tree import Tree
@@ -93,7 +93,7 @@ class Reuse:
             base = job.start.at(job.records.read(folder.record, JobRecord).start)
             for attempt in reversed(history.attempts_of(job.records, folder)):
                 if attempt.outcome.by_agent:
-                    tree = merge_trees(base, base.at(attempt.outcome.tree), job.start, merge_definitions)
+                    tree = merge_trees(base, base.at(attempt.outcome.tree), job.start)
                     if isinstance(tree, Conflict):
                         return None
                     kept = [path for path in tree.changed_from(job.start) if self._is_in_scope(path, tree)]
@@ -121,7 +121,7 @@ class Reuse:
     def _moved_to_start(self, work: _SavedWork) -> Tree | None:
         """The saved change on this job's starting tree, if it is worth judging there."""
         assignment, job = self._assignment, self._job
-        tree = merge_trees(work.base, work.tree, job.start, merge_definitions)
+        tree = merge_trees(work.base, work.tree, job.start)
         if isinstance(tree, Conflict) or tree.id in assignment.rejected or job.candidate_with(tree.id):
             return None
         # The user may have made one cell's change by hand. A goal as a whole must still change something.

@@ -33,7 +33,7 @@ from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
 from hornet_pipeline.manifest.load import display
 from hornet_pipeline.report import views
-from hornet_pipeline.source.lines import Presence, merge_touching
+from hornet_pipeline.source.lines import Presence
 from hornet_pipeline.source.scope import Scope
 from hornet_pipeline.source.tree import Tree
 
@@ -96,9 +96,7 @@ def _merged_onto(root: Root, current: Tree, pending: list[Run]) -> Tree:
     tree = current
     for revision in pending:
         completion = revision.completion()
-        merged = merge_trees(
-            current.at(completion.snapshot), current.at(completion.tree), tree, merge_touching
-        )
+        merged = merge_trees(current.at(completion.snapshot), current.at(completion.tree), tree)
         if isinstance(merged, Conflict):
             raise Failed(
                 f"Nothing was written: the change conflicts with your edits in {', '.join(merged.paths)}. "

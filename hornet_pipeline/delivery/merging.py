@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from hornet_pipeline.edits.merging import Conflict, merge_trees
-from hornet_pipeline.source.lines import merge_touching
 from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.tree import Tree
 
@@ -82,7 +81,7 @@ class Patches:
 
     def onto(self, name: str, tree: Tree) -> Tree | Conflict:
         patch = self.patches[name]
-        return merge_trees(tree.at(patch.before), tree.at(patch.after), tree, merge_touching)
+        return merge_trees(tree.at(patch.before), tree.at(patch.after), tree)
 
     def _onto_current(self, name: str) -> dict[str, Content | None] | Conflict:
         if name not in self._alone:

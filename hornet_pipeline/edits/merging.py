@@ -1,20 +1,19 @@
-"""Carrying a change over to a tree that has moved on, and finding a conflict that lines do not show."""
+"""Carrying a change over to a tree that has moved on. Lines are merged, and definitions say whether that is right."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hornet_pipeline.errors import Refused
+from hornet_pipeline.languages.base import Item
 from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.git import git
 from hornet_pipeline.source.store import LINK, Content
 from hornet_pipeline.source.text import Unstorable, shown, stored
+from hornet_pipeline.source.text_merge import merge_text
 from hornet_pipeline.source.tree import Tree
-
-Resolver = Callable[[str, bytes, bytes, bytes], bytes | None]
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,8 @@ class Conflict:
     paths: tuple[str, ...]
 
 
-def merge(base: Tree, changed: Tree, onto: Tree, resolve: Resolver) -> Tree | Conflict:
-    """`onto` with the change from `base` to `changed`. `resolve` may settle what lines alone cannot."""
+def merge_trees(base: Tree, changed: Tree, onto: Tree) -> Tree | Conflict:
+    """`onto` with the change from `base` to `changed`."""
     if onto == base:
         return changed
     merged: dict[str, Content | None] = {}
@@ -35,10 +34,9 @@ def merge(base: Tree, changed: Tree, onto: Tree, resolve: Resolver) -> Tree | Co
         if ours == old and (ours or onto.can_hold(path)):
             merged[path] = theirs
             continue
-        if old and ours and theirs and LINK not in (old.mode, ours.mode, theirs.mode):
-            data = _merge_lines(old.data, ours.data, theirs.data)
-            if data is None:
-                data = resolve(path, old.data, ours.data, theirs.data)
+        if ours and theirs and LINK not in (old and old.mode, ours.mode, theirs.mode):
+            old = old or Content(ours.mode, b"")
+            data = merge_file(path, old.data, ours.data, theirs.data)
             if data is not None:
                 merged[path] = Content(theirs.mode if ours.mode == old.mode else ours.mode, data)
                 continue
@@ -46,27 +44,29 @@ def merge(base: Tree, changed: Tree, onto: Tree, resolve: Resolver) -> Tree | Co
     return Conflict(tuple(conflicts)) if conflicts else onto.with_contents(merged)
 
 
-def _merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """A line-based three-way merge, or None for a conflict."""
+def merge_file(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """None for a conflict. A file that becomes something which neither side made is one too."""
+    by_git = _merge_by_git(base, ours, theirs)
+    old, mine, yours = (shown(path, data) for data in (base, ours, theirs))
+    if by_git in (ours, theirs) or old is None or mine is None or yours is None:
+        return by_git
+    if by_git is not None:
+        return None if _is_spoilt(path, old, mine, yours, shown(path, by_git) or "") else by_git
+    merged = merge_text(path, old, mine, yours)
+    if merged is None or _is_spoilt(path, old, mine, yours, merged) or _mixes(path, old, mine, yours, merged):
+        return None
+    try:
+        return stored(path, ours, merged)
+    except Unstorable:
+        return None
+
+
+def _merge_by_git(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     with TemporaryDirectory() as folder:
         for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
             Path(folder, name).write_bytes(data)
         merged = git("merge-file", "-p", "ours", "base", "theirs", cwd=Path(folder))
     return merged.stdout if merged.returncode == 0 else None
-
-
-def merge_trees(base: Tree, changed: Tree, onto: Tree, resolve: Resolver) -> Tree | Conflict:
-    """As `merge`. A file that becomes something which neither side made is a conflict too."""
-    merged = merge(base, changed, onto, resolve)
-    if isinstance(merged, Conflict):
-        return merged
-    clashes = []
-    for path in changed.changed_from(base):
-        if merged.entry(path) not in (changed.entry(path), onto.entry(path)):
-            texts = (tree.text(path) or "" for tree in (base, onto, changed, merged))
-            if _is_spoilt(path, *texts):
-                clashes.append(path)
-    return Conflict(tuple(clashes)) if clashes else merged
 
 
 def _is_spoilt(path: str, base: str, ours: str, theirs: str, merged: str) -> bool:
@@ -94,7 +94,7 @@ def _meanings(path: str, text: str) -> dict[str, list[str]]:
     language = language_of(path)
     has_overloads = isinstance(language, ParsedLanguage) and language.grammar.has_overloads
     found: dict[str, list[str]] = defaultdict(list)
-    for item in language.contents(path, text):
+    for item in _contents(path, text):
         if item.kind == "function" and has_overloads:  # the compiler refuses a true twin
             continue
         if item.kind == "import" and item.body in found[item.full_name]:
@@ -104,15 +104,30 @@ def _meanings(path: str, text: str) -> dict[str, list[str]]:
     return found
 
 
-def merge_definitions(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    language = language_of(path)
-    base_text, our_text, their_text = (shown(path, data) for data in (base, ours, theirs))
-    if base_text is None or our_text is None or their_text is None:
-        return None
-    try:
-        merged = language.merge(path, base_text, our_text, their_text)
-        if merged is None or language.syntax_error(merged):
-            return None
-        return stored(path, ours, merged)
-    except (Refused, Unstorable, RecursionError):
-        return None
+def _mixes(path: str, base: str, ours: str, theirs: str, merged: str) -> bool:
+    """Whether additions were joined inside a function, or one has come to lie in the other side's function."""
+    had, mine, yours, has = (_functions(path, text) for text in (base, ours, theirs, merged))
+    for name in mine.keys() | yours.keys():
+        expected = (mine[name] & yours[name]) | ((mine[name] | yours[name]) - had[name])
+        if has[name] == expected:
+            continue
+        # Both have changed it, which is all right on different lines.
+        old, one, other, both = ("\n".join(sorted(side[name])) for side in (had, mine, yours, has))
+        if f"{both}\n" != merge_text(path, old, one, other, joins_additions=False):
+            return True
+    return False
+
+
+def _functions(path: str, text: str) -> dict[str, set[str]]:
+    """The text of all that go by each name."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for item in _contents(path, text):
+        if item.kind == "function":
+            found[item.full_name].add(item.text)
+    return found
+
+
+@lru_cache(maxsize=16)
+def _contents(path: str, text: str) -> list[Item]:
+    """Of many changes to one file, each is merged from the same base onto the last one's result."""
+    return language_of(path).contents(path, text)

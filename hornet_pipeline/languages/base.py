@@ -211,10 +211,6 @@ class Language:
         """The file without that definition. None if there is none to remove."""
         return None
 
-    def merge(self, path: str, base: str, ours: str, theirs: str) -> str | None:
-        """Both changes, where they conflict only because their lines touch."""
-        return None
-
     def is_illustration(self, path: str, text: str, block: str, tag: str) -> bool:
         """Whether a block only shows how to use or test this file."""
         return False

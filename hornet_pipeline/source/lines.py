@@ -1,13 +1,11 @@
-"""A change to one file, line by line: whether a later text still has it, and putting it there.
-
-git's merge gives up when two edits merely touch, as a comment under a changed line does. This does not.
-"""
+"""A change to one file, line by line, and whether a later text still has it."""
 
 import re
 from collections import Counter
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 from enum import Enum, auto
+from typing import AnyStr
 
 _MOST_LINES = 20_000
 """A longer stretch counts as one edit, since comparing it can take minutes."""
@@ -22,7 +20,7 @@ class Presence(Enum):
 
 
 @dataclass(frozen=True)
-class _Hunk:
+class Hunk:
     old: range
     new: range
 
@@ -44,7 +42,7 @@ def _presence(old: list[bytes], new: list[bytes], current: list[bytes]) -> Prese
     old_places, new_places = _places(old, current), _places(new, current)
     gained = Counter(current) - Counter(old)
     found = set()
-    for hunk in _hunks(old, new):
+    for hunk in hunks(old, new):
         removed = [number for number in hunk.old if old[number].strip()]
         added = [number for number in hunk.new if new[number].strip()]
         has_old = bool(removed) and all(number in old_places for number in removed)
@@ -68,42 +66,17 @@ def _presence(old: list[bytes], new: list[bytes], current: list[bytes]) -> Prese
     return Presence.EDITED
 
 
-def merge_touching(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """A resolver for `merge`. None where both changed one line, or added lines at one place."""
-    if b"\0" in base + ours + theirs:
-        return None
-    old = base.splitlines(keepends=True)
-    edits = set()
-    for side in (ours, theirs):
-        new = side.splitlines(keepends=True)
-        for hunk in _hunks(old, new):
-            edits.add((hunk.old.start, hunk.old.stop, b"".join(new[hunk.new.start : hunk.new.stop])))
-    pieces: list[bytes] = []
-    last_start, last_stop = -1, 0
-    for start, stop, text in sorted(edits):
-        if start < last_stop or (start, stop) == (last_start, last_stop):
-            return None
-        pieces += old[last_stop:start]
-        if text:
-            pieces.append(text)
-        last_start, last_stop = start, stop
-    pieces += old[last_stop:]
-    if not all(piece.endswith((b"\n", b"\r")) for piece in pieces[:-1]):
-        return None
-    return b"".join(pieces)
-
-
-def _hunks(old: list[bytes], new: list[bytes]) -> list[_Hunk]:
-    hunks = []
+def hunks(old: list[AnyStr], new: list[AnyStr]) -> list[Hunk]:
+    found = []
     old_start = new_start = 0
     for old_stop, new_stop in _places(old, new).items():
         if old_stop > old_start or new_stop > new_start:
-            hunks.append(_Hunk(range(old_start, old_stop), range(new_start, new_stop)))
+            found.append(Hunk(range(old_start, old_stop), range(new_start, new_stop)))
         old_start, new_start = old_stop + 1, new_stop + 1
-    return hunks
+    return found
 
 
-def _places(old: list[bytes], new: list[bytes]) -> dict[int, int]:
+def _places(old: list[AnyStr], new: list[AnyStr]) -> dict[int, int]:
     """In order, where each line that stayed is now. The places before and after the text count as lines."""
     shortest = min(len(old), len(new))
     head = tail = 0

@@ -5,7 +5,6 @@ import pytest
 from hornet_pipeline.checks.losses import Losses
 from hornet_pipeline.edits.merging import Conflict, merge_trees
 from hornet_pipeline.manifest.intent import Intent
-from hornet_pipeline.source.lines import merge_touching
 from support.intents import intent_of
 
 ROWS = "".join(f"{name},{name[::-1]}\n" for name in ("anna", "bert", "carla", "dirk", "edith", "frank"))
@@ -79,5 +78,5 @@ def test_a_line_that_gives_way_to_another_is_listed_and_is_no_concern(tree_of):
 )
 def test_two_changes_that_add_one_name_clash(tree_of, path, base, top, bottom, is_clash):
     trees = [tree_of({path: text}) for text in (base, top + base, base + bottom)]
-    merged = merge_trees(*trees, merge_touching)
+    merged = merge_trees(*trees)
     assert merged == (Conflict((path,)) if is_clash else tree_of({path: top + base + bottom}))

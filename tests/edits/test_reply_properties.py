@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from hornet_pipeline.edits.actions import Replace, Write
 from hornet_pipeline.edits.changes import apply_edits
-from hornet_pipeline.edits.merging import merge_definitions
+from hornet_pipeline.edits.merging import merge_file
 from hornet_pipeline.errors import Refusal
 from hornet_pipeline.languages.python.syntax import syntax_error
 from hornet_pipeline.source.text import shown
@@ -76,5 +76,5 @@ def test_no_byte_changes_outside_the_search_text(above, below):
 @given(modules, modules, modules)
 def test_a_merge_that_succeeds_has_both_sides(base, ours, theirs):
     mine, yours = "def mine():\n    pass\n", "def yours():\n    pass\n"
-    merged = merge_definitions("a.py", *map(str.encode, (base, base + mine + ours, base + yours + theirs)))
+    merged = merge_file("a.py", *map(str.encode, (base, base + mine + ours, base + yours + theirs)))
     assert merged is None or (mine.encode() in merged and yours.encode() in merged)

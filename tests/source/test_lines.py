@@ -1,6 +1,7 @@
 import pytest
 
-from hornet_pipeline.source.lines import Presence, merge_touching, presence
+from hornet_pipeline.source.lines import Presence, presence
+from hornet_pipeline.source.text_merge import merge_text
 
 PRESENT, EDITED, ABSENT = Presence.PRESENT, Presence.EDITED, Presence.ABSENT
 OLD = "def double(n):\n    return n\n"
@@ -53,12 +54,12 @@ def test_whether_a_text_has_a_change(before, after, now, expected):
         (b"a\nb!\n", b"a\nB\n", None),
         (b"a\nb\nc\n", b"a\nb\nd\n", None),
         (b"a\n# mine\nb\n", b"AB\n", None),
-        (b"a\nb\nc\n", b"a\nB", None),
-        (b"\0\nb\n", b"a\nB\n", None),
+        (b"a\nb\nc\n", b"a\nB", b"a\nB\nc\n"),
     ],
 )
 def test_edits_that_touch_merge_and_those_that_overlap_do_not(ours, theirs, expected):
-    assert merge_touching("file", b"a\nb\n", ours, theirs) == expected
+    merged = merge_text("file", "a\nb\n", ours.decode(), theirs.decode(), joins_additions=False)
+    assert merged == (expected and expected.decode())
 
 
 def test_a_huge_rewritten_file_is_not_compared_line_by_line():

@@ -14,7 +14,6 @@ from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.python import blocks, contents, gaming, scopes, syntax, tests
 from hornet_pipeline.languages.python.scopes import FunctionNode
 from hornet_pipeline.languages.python.slips import PythonSlips
-from hornet_pipeline.languages.python.splicer import merged_by_definition
 from hornet_pipeline.languages.python.statements import statements_of
 from hornet_pipeline.languages.slips import Slips
 from hornet_pipeline.languages.splicing.splicer import without
@@ -82,9 +81,6 @@ class Python(ParsedLanguage):
         if statements is None:
             raise Refused("unmergeable", path=path)
         return without(statements, name, filler=self.grammar.empty_statement)
-
-    def merge(self, path: str, base: str, ours: str, theirs: str) -> str | None:
-        return merged_by_definition(path, base, ours, theirs)
 
     def is_illustration(self, path: str, text: str, block: str, tag: str) -> bool:
         return blocks.is_illustration(path, text, block, tag)
