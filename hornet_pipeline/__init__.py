@@ -45,7 +45,16 @@ if TYPE_CHECKING:
         Token,
     )
     from hornet_pipeline.evidence.run import Usage
-    from hornet_pipeline.report.result import CellState, ChangedFile, Commit, Diff, Hint, Question, Result
+    from hornet_pipeline.report.result import (
+        CellState,
+        ChangedFile,
+        Commit,
+        Diff,
+        Hint,
+        OnBranch,
+        Question,
+        Result,
+    )
 
 __all__ = [
     "About",
@@ -80,6 +89,7 @@ __all__ = [
     "LeftOut",
     "NeedsInspection",
     "Note",
+    "OnBranch",
     "Paused",
     "Planned",
     "Progress",

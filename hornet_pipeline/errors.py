@@ -115,6 +115,10 @@ def from_os_error(error: OSError) -> HornetError:
     return Paused(f"{cause}. Mend that, then repeat the command.")
 
 
+class RedoSteps(Exception):
+    """A step has changed what it, or an earlier one, rests on. The message is a note for the user."""
+
+
 @dataclass(frozen=True)
 class Refusal:
     """Why a reply changed nothing. templates/prompts/refusal.j2 words it for the model."""

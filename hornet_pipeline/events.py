@@ -1,7 +1,10 @@
 """What the library tells a reporter. Only the command line turns these into output."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,12 @@ Event = StepStarted | Note | Progress | Asking | Token | Answered | Checked | St
 
 class Reporter(Protocol):
     def __call__(self, event: Event, /) -> None: ...
+
+
+def with_progress(report: Reporter, label: str, items: Sequence[T]) -> Iterator[T]:
+    for done, item in enumerate(items, 1):
+        yield item
+        report(Progress(label, done, len(items)))
 
 
 def silent(event: Event) -> None:

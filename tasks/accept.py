@@ -9,7 +9,8 @@ from hornet_pipeline.coding.review import saved_objection
 from hornet_pipeline.coding.search.second_opinion import saved_doubt
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.concerns import ConcernKind
-from hornet_pipeline.engine.graph import RedoEarlierStep, Step
+from hornet_pipeline.engine.graph import Step
+from hornet_pipeline.errors import RedoSteps
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.layout import ACCEPTANCE, ACCEPTED, BASELINE, return_manifest
 from hornet_pipeline.evidence.run import Accepted, ReturnManifest
@@ -37,8 +38,7 @@ def steps(session: Session) -> Iterator[Step]:
         verdict = session.checker.judge(tree, criteria, name, with_concerns=not is_unchanged)
         if not verdict.passed:
             records.add(records.next_name(layout.REJECTIONS), Rejection(tree.id))
-            session.note("The change passed once and failed now, so its cell goes on.")
-            raise RedoEarlierStep
+            raise RedoSteps("The change passed once and failed now, so its cell goes on.")
         if is_unchanged:
             records.replace(ACCEPTED, Accepted(tree.id, name, ()))
             return [name]

@@ -24,6 +24,8 @@ def steps(session: Session) -> Iterator[Step]:
             "the checks": (goal.all_checks, goal.retire, session.run.checkpoint.parent),
             "an answer": session.run.questions.answered(amendments.ABOUT),
         }
+        if needs := session.run.checkpoint.needs:
+            found["a need"] = needs
         if goal.upgrade:
             found["the upgrade"] = session.plan.cells
         if goal.skip_if_passing:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hornet_pipeline.checks.losses import Losses
+from hornet_pipeline.checks.permissions import require_answers
 from hornet_pipeline.coding.cells import file_hash
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.engine.graph import Step
@@ -22,6 +23,7 @@ def steps(session: Session) -> Iterator[Step]:
     def export() -> None:
         accepted = records.read(ACCEPTED, Accepted)
         tree = snapshot.at(accepted.tree)
+        require_answers(session.run, tree.changed_from(snapshot))
         records.replace_bytes(PATCH, tree.store.patch(snapshot.id, tree.id))
         authors: dict[str, str] = {}
         for cell in session.cells:

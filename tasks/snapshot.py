@@ -9,15 +9,23 @@ from hornet_pipeline.phases import Phase
 
 
 def steps(session: Session) -> Iterator[Step]:
-    goal, parent = session.goal, session.run.checkpoint.parent
+    goal, parent, needs = session.goal, session.run.checkpoint.parent, session.run.checkpoint.needs
 
     def inputs() -> dict[str, object]:
-        return {"the goal": goal.requirements, "the source": session.snapshot.id, "the parent": parent}
+        found: dict[str, object] = {
+            "the goal": goal.requirements,
+            "the source": session.snapshot.id,
+            "the parent": parent,
+        }
+        return found | {"a need": needs} if needs else found
 
     def record() -> None:
         link = parent and {"name": parent.name, "completion": parent.completion}
         requirements = goal.requirements | {"cells": goal.cells, "parent": link}
         del requirements["wording"]
+        if needs:
+            requirements["needs"] = [{"name": need.name, "change": need.change} for need in needs]
+            session.note(f"Starting from the results of: {', '.join(need.name for need in needs)}")
         session.records.replace(
             GOAL, {"name": goal.name, "goal": goal.text, **requirements, "snapshot": session.snapshot.id}
         )

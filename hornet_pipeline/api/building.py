@@ -12,8 +12,9 @@ from hornet_pipeline.engine import building
 from hornet_pipeline.engine.batches import loading
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goals
 from hornet_pipeline.engine.building import Built
+from hornet_pipeline.engine.graph import WHOLE, Passes
 from hornet_pipeline.engine.time_budget import build_patiently
-from hornet_pipeline.errors import EXIT_CODES, BadInput, NeedsInspection
+from hornet_pipeline.errors import EXIT_CODES, BadInput, Interrupted, NeedsInspection
 from hornet_pipeline.evidence.ancestry import is_outdated
 from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.settings import Choices
@@ -44,6 +45,13 @@ def build_one(
     return result_of(call, build_patiently(request, build))
 
 
+def build_goal(request: BuildRequest, goal: Goal, passes: Passes = WHOLE) -> Built:
+    """After all that it builds on."""
+    request, goals = loading.with_prerequisites(request, [goal])
+    validate_goals(request, goals, on_cluster=False)
+    return building.build_in_turn(request, goals, passes)
+
+
 def result_of(call: Call, built: Built) -> Result:
     result, stop = views.result_or_damage(call.root, built.run), built.stop
     if stop:  # a full disk may have kept this out of the checkpoint
@@ -62,25 +70,19 @@ def _with_outdated(call: Call, result: Result) -> Result:
 def gather(
     call: Call, paths: Sequence[str | Path], force: Sequence[str], sample: int | None, is_batch: bool = False
 ) -> tuple[BuildRequest, list[Goal], bool]:
-    """The request, its goals, and whether they count as a batch."""
+    """The request, its goals with all that they build on, and whether they count as a batch."""
     if not paths:
         raise BadInput("Name a manifest to build.")
     if sample is not None and sample < 1:
         raise BadInput("--sample must be 1 or more.")
-    root = call.root
     given = list(dict.fromkeys(map(call.path, paths)))
     manifests = loading.manifests_in(given)
     request = replace(request_for(call), force=force, manifests=manifests)
     named = loading.goals_of(request, manifests)
-    goals = loading.sampled(named, sample) if sample else named
+    goals = loading.sampled(call.root, named, sample) if sample else named
     is_batch = is_batch or len(given) > 1 or given[0].is_dir() or len(goals) != 1 or bool(goals[0].each)
-    if is_batch:
-        goals = loading.with_parents_first(root, goals)
-        manifests = list({root.locate(goal.manifest) for goal in goals})
-    matches: set[str] = set()
-    for goal in (*named, *goals):  # also of those that a sample leaves out, and of ancestors that come along
-        matches.update(dict(goal.each).values())
-    return replace(request, manifests=manifests, matches=frozenset(matches)), goals, is_batch
+    request, goals = loading.with_prerequisites(request, goals, named)
+    return request, goals, is_batch
 
 
 def build(
@@ -101,9 +103,15 @@ def build(
     # A mistake in the last must not wait for hours of work on the first.
     validate_goals(request, goals, bool(cluster))
     with _connected(cluster, call.choices) as connection:
-        if not is_batch:
-            return build_one(call, request, partial(building.build, goal=goals[0]), connection)
-        return _build_batch(call, request, goals, jobs, connection)
+        if is_batch:
+            return _build_batch(call, request, goals, jobs, connection)
+        if len(goals) <= 2 or not any(goal.needed_runs for goal in goals):
+            return build_one(call, request, partial(building.build_in_turn, goals=goals), connection)
+        # Several needs must be made to fit each other, as in any batch.
+        batch = _build_batch(call, request, goals, jobs, connection)
+    shown = next((run for run in batch.runs if run.status != "completed"), batch.runs[-1])
+    code = batch.exit_code if batch.exit_code == Interrupted.exit_code else EXIT_CODES[shown.status]
+    return call.with_exit_code(shown, code)
 
 
 def _build_batch(

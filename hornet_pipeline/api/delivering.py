@@ -6,7 +6,8 @@ from hornet_pipeline.api.call import Call
 from hornet_pipeline.api.results import Applied, AppliedAll, Cleaned, Committed, Delivered, Kept, LeftOut
 from hornet_pipeline.delivery.apply import Written, apply_completed, apply_run, undo_run
 from hornet_pipeline.delivery.commits.commit import CommitRequest, commit_all, commit_run
-from hornet_pipeline.delivery.selection import DeliveryRequest, Omissions
+from hornet_pipeline.delivery.merged_checks import DeliveryRequest
+from hornet_pipeline.delivery.selection import Omissions
 from hornet_pipeline.display import some
 from hornet_pipeline.engine import cleaning
 from hornet_pipeline.errors import EXIT_CODES, BadInput, Failed, NeedsInspection
@@ -25,7 +26,7 @@ def apply(call: Call, run: Run) -> Applied:
 
 
 def undo(call: Call, run: Run) -> Applied:
-    return _applied(call, run, undo_run(call.root, run))
+    return _applied(call, run, undo_run(_request(call), run))
 
 
 def _applied(call: Call, run: Run, written: Written) -> Applied:

@@ -14,7 +14,6 @@ from hornet_pipeline.api.results import Forecast
 from hornet_pipeline.api.settings import resolved
 from hornet_pipeline.engine import fixing, revisions
 from hornet_pipeline.engine.build_request import validate_goal
-from hornet_pipeline.engine.building import build
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.root import only_run
@@ -134,7 +133,7 @@ def _saved(call: Call, folder: Path, stem: str, text: str) -> Goal:
 
 
 def build_goal(call: Call, goal: Goal) -> Result:
-    return building.build_one(call, building.request_for(call), partial(build, goal=goal))
+    return building.build_one(call, building.request_for(call), partial(building.build_goal, goal=goal))
 
 
 def save_revision(

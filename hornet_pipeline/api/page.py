@@ -12,6 +12,7 @@ from hornet_pipeline.delivery.last_copies import last_copies
 from hornet_pipeline.errors import HornetError
 from hornet_pipeline.evidence.layout import CHECKPOINT
 from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.settings import read_config
 from hornet_pipeline.report.review import Review, review_without_lock
@@ -33,7 +34,12 @@ def applied_with(project: Project, run: str) -> list[str]:
 def revisions_of(project: Project, run: str) -> list[str]:
     """At any remove, parents first."""
     root = Root(project.root)
-    return [revision.name for revision in root.descendants(root.run(run))]
+
+    def is_revision(dependent: Run, prerequisite: Run) -> bool:
+        parent = dependent.checkpoint.parent
+        return parent is not None and parent.name == prerequisite.name
+
+    return [revision.name for revision in root.descendants(root.run(run), is_revision)]
 
 
 def last_copies_in(project: Project, run: str) -> list[str]:

@@ -1,16 +1,18 @@
 """What a build would do: the steps that are stale, and the plan."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hornet_pipeline.api.building import gather, request_for, result_of
+from hornet_pipeline.api.building import build_goal, gather, request_for, result_of
 from hornet_pipeline.api.call import Call
 from hornet_pipeline.api.results import Forecast, Planned, StaleStep
 from hornet_pipeline.checks.acceptance import Acceptance
-from hornet_pipeline.engine import building
 from hornet_pipeline.engine.batches import loading
-from hornet_pipeline.engine.dry_run import forecast_all
+from hornet_pipeline.engine.dry_run import forecast_all, needs_of
+from hornet_pipeline.engine.graph import BEFORE_CODING
+from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.layout import ACCEPTANCE, PLAN
 from hornet_pipeline.evidence.run import Plan
 from hornet_pipeline.manifest import writer
@@ -24,8 +26,11 @@ def dry_run(
     runs = []
     for goal, stale in forecast_all(request, goals, on_cluster):
         steps = [StaleStep(step, why) for step, why in stale.items()]
-        runs.append(Forecast(status="stale" if steps else "completed", name=goal.name, steps=steps))
-    return Forecast.of_batch(runs) if is_batch else runs[0]
+        status = "stale" if steps else "completed"
+        runs.append(Forecast(status=status, name=goal.name, steps=steps, needs=needs_of(request, goal)))
+    if is_batch:
+        return Forecast.of_batch(runs)
+    return replace(runs[-1], runs=runs[:-1]) if runs[-1].needs else runs[-1]
 
 
 def plan(call: Call, manifest: str | Path) -> Planned:
@@ -33,7 +38,9 @@ def plan(call: Call, manifest: str | Path) -> Planned:
     goal = loading.first_goal(request, call.path(manifest))
     if goal is None:
         return Planned(status="completed", reason=None, name="")
-    built = building.plan(request, goal)
+    if goal.each:
+        call.report(Note(f"Of the runs that for_each makes, this is the first: {goal.name}."))
+    built = build_goal(request, goal, BEFORE_CODING)
     run = built.run
     if built.stop:
         result = result_of(call, built)

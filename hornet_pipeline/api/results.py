@@ -144,9 +144,11 @@ class Forecast(Outcome):
     reason: None = None
     name: str = ""
     steps: list[StaleStep] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
     yaml: str = ""
     """From `fix`: the manifest that it would save."""
     runs: list["Forecast"] = field(default_factory=list)
+    """Of a batch, or those that one goal needs."""
 
     @classmethod
     def of_batch(cls, runs: list["Forecast"]) -> "Forecast":
@@ -155,8 +157,10 @@ class Forecast(Outcome):
 
     def _not_in_json(self) -> list[str]:
         if not self.name:
-            return ["name", "steps", "yaml"]
-        return ["runs", "steps" if self.yaml else "yaml"]
+            return ["name", "steps", "needs", "yaml"]
+        if self.yaml:
+            return ["runs", "steps", "needs"]
+        return ["yaml"] if self.runs else ["runs", "yaml"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from hornet_pipeline import __version__, durable
 from hornet_pipeline.api.results import GoalFiles, Report
 from hornet_pipeline.display import plain
 from hornet_pipeline.errors import BadInput, NeedsInspection
-from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.ancestry import lineage
 from hornet_pipeline.evidence.layout import REPORT
 from hornet_pipeline.evidence.root import Busy, Root
 from hornet_pipeline.evidence.run import Run
@@ -82,12 +82,12 @@ def goal_files(root: Root, run: Run) -> GoalFiles:
 
 
 def markdown_of(root: Root, runs: Sequence[Run]) -> str:
-    """A revision comes after its ancestors, as it does on a branch.
+    """A result comes after those that it builds on, as it does on a branch.
 
     Text from a user, a project or the model goes only in code spans and fences. Nothing else keeps a forge from
     finding mentions, links and `Closes #1` in it.
     """
-    members = {member.name: member for run in runs for member in run_chain(run)}
+    members = {member.name: member for run in runs for member in lineage(run)}
     reviews = [review_of(root, member) for member in members.values()]
     variables = {"reviews": reviews, "span": span, "cell": cell, "block": block}
     text = render("report/pull-request.md.j2", **variables, is_brief=False)

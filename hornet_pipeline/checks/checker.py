@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hornet_pipeline.checks.acceptance import Acceptance
-from hornet_pipeline.checks.commands import CommandRunner
+from hornet_pipeline.checks.commands import CommandRunner, KnownRuns
 from hornet_pipeline.checks.criteria import Criteria
 from hornet_pipeline.checks.environment.environments import Environments
 from hornet_pipeline.checks.environment.making import Maker, UsersTrees
@@ -88,11 +88,16 @@ class Checker:
         assert self._environments is None
         self._source_now = source_now
 
-    def commands(self, label: str, *, cached: bool = False) -> CommandRunner:
-        """`cached` lets them use build caches, which no final verdict may."""
+    def commands(
+        self, label: str, *, cached: bool = False, known_runs: KnownRuns | None = None
+    ) -> CommandRunner:
+        """`cached` lets them use build caches, which no final verdict may. They use `known_runs`, and add to them."""
         cache_of, limits = self.snapshot if cached else None, self.settings.limits
         runner = CommandRunner(self.worker, label, limits.check_timeout, cache_of)
-        return after_baseline(runner, self.settings, self.records.find(BASELINE, Baseline))
+        runner = after_baseline(runner, self.settings, self.records.find(BASELINE, Baseline))
+        if known_runs is not None:
+            runner.runs = known_runs
+        return runner
 
     def commands_afresh(self) -> CommandRunner:
         """No receipt stands for these, as one would not know what the user has mended or installed since."""
@@ -107,9 +112,10 @@ class Checker:
         with_concerns: bool = False,
         cached: bool = False,
         more_calls: MoreCalls | None = None,
+        known_runs: KnownRuns | None = None,
     ) -> Verdict:
         """Judges the tree, saves the verdict as the record `name`, and reports its findings."""
-        commands = self.commands(name, cached=cached)
+        commands = self.commands(name, cached=cached, known_runs=known_runs)
         verdict = self._with_gaps_settled(check_tree(commands, tree, criteria), criteria, with_concerns)
         if with_concerns and verdict.passed:
             from hornet_pipeline.checks import judge
@@ -207,13 +213,18 @@ class Checker:
     def protection(self) -> Protection:
         return self.protection_under(self.plan.intent)
 
+    def forget_plan(self) -> None:
+        """It is to be made again."""
+        for name in ("plan", "protection", "to_mend"):
+            vars(self).pop(name, None)
+
     def protect_under(self, intent: Intent) -> None:
         """For a plan that is being made, and so is not saved yet."""
         self.protection = self.protection_under(intent)
 
     def protection_under(self, intent: Intent) -> Protection:
-        suite, parent = self.tests.baseline.suite, self.run.checkpoint.parent
-        checks = (*self.goal.all_checks, *(parent.checks if parent else ()))
+        suite = self.tests.baseline.suite
+        checks = (*self.goal.all_checks, *self.run.checkpoint.inherited_checks)
         listed = [path for path in self.goal.files if is_code(path) and not is_glob(path)]
         subjects = (*listed, *intent.allowed(ConcernKind.JUDGE_CHANGED))
         judges = judges_of(checks, suite.command if suite else None, self.snapshot, subjects)
@@ -252,13 +263,17 @@ class Checker:
         if is_in_repository(self.source):
             worker.repository = Repository(self.snapshot, nearest_tag(self.source), self.goal.include)
         worker.check()
-        snapshot = self._source_now or self.snapshot
-        maker = Maker(worker, self.goal, self.source, snapshot, self.settings, self.report)
-        revised = self.run.checkpoint.revises
-        users_tree = snapshot.at(revised[0].before) if revised else self.snapshot
+        saved = self.run.checkpoint
+        # `setup` may have a network, so it does not see what a model wrote for the needs.
+        users_tree = self.snapshot.at(saved.users_source)
+        maker = Maker(
+            worker, self.goal, self.source, self._source_now or users_tree, self.settings, self.report
+        )
+        for revised in saved.revises[:1]:
+            users_tree = self.snapshot.at(revised.without_needs or revised.before)
         if self._source_now:  # its lists may be those of a change that was applied, and not installed
-            return Environments(maker, UsersTrees(users_tree, self._source_now), None)
-        return Environments(maker, UsersTrees(users_tree, users_tree), self.run.questions)
+            return Environments(maker, UsersTrees(users_tree, self._source_now, self._source_now), None)
+        return Environments(maker, UsersTrees(users_tree, users_tree, self.snapshot), self.run.questions)
 
     def _with_gaps_settled(self, verdict: Verdict, criteria: Criteria, is_building: bool) -> Verdict:
         """Where the environment could not follow the tree, the verdict is about another environment."""

@@ -15,6 +15,8 @@ from hornet_pipeline.workers.commands import Command, CommandResult
 
 GAP = re.compile(r"\n\[\d+ bytes left out\]\n")
 """Stands where the worker has cut a long output."""
+KnownRuns = dict[tuple[object, ...], SuiteRun]
+"""By tree, command and selection, so that no two checks or gates pay for the same run."""
 
 
 @dataclass
@@ -36,8 +38,7 @@ class CommandRunner:
     def __post_init__(self) -> None:
         self.touched: set[str] = set()
         """Tests and runner configuration that commands have written to."""
-        self.runs: dict[tuple[object, ...], SuiteRun] = {}
-        """By tree, command and selection, so that no two checks or gates pay for the same run."""
+        self.runs: KnownRuns = {}
         self._count = 0
 
     def run(

@@ -93,7 +93,9 @@ def open_checker(
         tools = tools.with_variables(goal.env, settings.chosen.env)
         # Outside a sandbox, what setup installed knows the path of the goal's folder, which then cannot move.
         if not (site.dedicated and goal.setup):
-            spare = fingerprint(str(source), goal.setup and (tools, goal.setup, snapshot.id))[:16]
+            spare = fingerprint(str(source), goal.setup and (tools, goal.setup, run.checkpoint.users_source))[
+                :16
+            ]
         return Worker(
             site, worker_folder(run), tools, run.operations, spare, shared.cancellation, LineEnds(source)
         )

@@ -17,7 +17,7 @@ from hornet_pipeline.workers.tools import programs, wanted
 def command_lines(checkpoint: Checkpoint, snapshot: Tree) -> list[str]:
     """All that the goal has the worker run. The programs that they name are shown to the sandbox."""
     goal = checkpoint.goal
-    checks = [*goal.all_checks, *(checkpoint.parent.checks if checkpoint.parent else ())]
+    checks = [*goal.all_checks, *checkpoint.inherited_checks]
     lines = [*goal.setup, *goal.format, suite_command(goal.suite, snapshot) or ""]
     lines += [line for service in goal.services for line in (service.run, service.ready)]
     lines += [check.target for check in checks if check.kind in ("run", "measure")]

@@ -92,8 +92,9 @@ def build(
 
 
 def _show_forecast(terminal: Terminal, forecast: "Forecast") -> NoReturn:
-    for run in [forecast] if forecast.name else forecast.runs:
-        terminal.show(f"{run.name}: {'would run' if run.steps else 'up to date'}", bold=True)
+    for run in [*forecast.runs, forecast] if forecast.name else forecast.runs:
+        needs = f" (needs {', '.join(run.needs)})" if run.needs else ""
+        terminal.show(f"{run.name}{needs}: {'would run' if run.steps else 'up to date'}", bold=True)
         for step in run.steps:
             terminal.show(f"  {step.step}: {step.why}")
     terminal.finish(forecast.as_json())

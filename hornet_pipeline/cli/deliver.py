@@ -73,7 +73,7 @@ def _apply_all(terminal: Terminal, with_concerns: bool) -> NoReturn:
         terminal.show("Nothing was written.")
     if result.has_clash:
         terminal.show(
-            "Of changes that do not go together, apply one by name. Then build again to redo the rest."
+            "Of changes that do not go together, the first was taken. Build again to redo the rest."
         )
     terminal.finish(result.as_json(), code=result.exit_code)
 
@@ -113,6 +113,8 @@ def commit(
         terminal.show(f"Already committed: {some(result.already_committed)}")
     for each in result.commits:
         terminal.show(f"{each.commit[:10]} {each.name}: {some(each.files)}")
+        if each.folded:
+            terminal.show(f"  With the feedback: {some(each.folded)}")
         if each.withheld:
             terminal.show(f"  Ignored or private, so not in it: {some(each.withheld)}", fg="yellow")
     if result.commits:

@@ -130,7 +130,7 @@ class DirectReplies:
         return criteria.final or not any(check.id in failed for check in criteria.checks)
 
     def _refuse_if_out_of_scope(self, reading: Reading, shown: PromptContext) -> Refusal | None:
-        """A protected file stops the run here, with the reply unapplied, until the user has answered."""
+        """A protected file is a question for the user."""
         run, scope = self.session.run, self.job.assignment.scope
         blocked = [path for path in reading.outside if not scope.allows(path, reading.tree)]
         for path in blocked:

@@ -15,6 +15,7 @@ from hornet_pipeline.coding.history import JobRecord
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.session import Session, goal_wording
 from hornet_pipeline.context.excerpt import Block
+from hornet_pipeline.edits.merging import Conflict, merge_trees
 from hornet_pipeline.evidence.layout import JobFolder
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.run import Run
@@ -66,8 +67,13 @@ def _revised(session: Session, for_goals: int, for_diffs: int) -> list[str]:
 
 
 def _reworded(run: Run, job: Job, room: int) -> list[str]:
+    if room < _LEAST_DIFF:
+        return []
+    if outdated := _on_older_code(job):
+        patch = _show_patch(outdated.before, outdated.after, room)
+        return [render("prompts/guidance/outdated_patch.j2", patch=patch)]
     earlier = _earlier_patch(run, job)
-    if earlier is None or room < _LEAST_DIFF:
+    if earlier is None:
         return []
     paragraph = render(
         "prompts/guidance/earlier_patch.j2",
@@ -101,7 +107,7 @@ def _hints(session: Session, room: int) -> list[str]:
 
 @dataclass(frozen=True)
 class _EarlierPatch:
-    """What the model made of a goal or a task before the user reworded it."""
+    """What the model made of a goal or a task before the user reworded it, or the code moved on."""
 
     before: Tree
     after: Tree
@@ -115,6 +121,14 @@ class _Changes:
 
     start: str
     tree: str
+
+
+def _on_older_code(job: Job) -> _EarlierPatch | None:
+    """The cell's last result, if it no longer merges. One that does is tried as it is."""
+    patch = _last_finished(job.records, job.start, job.earlier)
+    if patch and isinstance(merge_trees(patch.before, patch.after, job.start), Conflict):
+        return patch
+    return None
 
 
 def _earlier_patch(run: Run, job: Job) -> _EarlierPatch | None:

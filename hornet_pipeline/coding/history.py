@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.coding.attempts import Attempt, Exchange, Outcome, SavedReply
@@ -116,10 +116,23 @@ def hints_and_whether_seen(run: Run) -> list[tuple[str, bool]]:
 
 
 def usage(records: Records) -> Usage:
-    replies = [records.read(name, Exchange).reply for name in exchange_names(records)]
+    in_force = replace(
+        usage_of(records, exchange_names(records)), tool_calls=tool_calls(records, [JobFolder.any()])
+    )
+    parts = [in_force, *(records.read(name, Usage) for name in records.names(layout.rewound("*")))]
+    return Usage(
+        requests=sum(part.requests for part in parts),
+        tool_calls=sum(part.tool_calls for part in parts),
+        input_tokens=sum(part.input_tokens for part in parts),
+        output_tokens=sum(part.output_tokens for part in parts),
+        peak_input_tokens=max(part.peak_input_tokens for part in parts),
+    )
+
+
+def usage_of(records: Records, exchanges: Sequence[str]) -> Usage:
+    replies = [records.read(name, Exchange).reply for name in exchanges]
     return Usage(
         requests=len(replies),
-        tool_calls=tool_calls(records, [JobFolder.any()]),
         input_tokens=sum(reply.input_tokens for reply in replies),
         output_tokens=sum(reply.output_tokens for reply in replies),
         peak_input_tokens=max((reply.input_tokens for reply in replies), default=0),

@@ -25,7 +25,7 @@ _ASKS_TO_EDIT = re.compile(
 
 
 def ask_the_models_questions(run: Run, job: Job) -> None:
-    """Stops the run until each has an answer. Some are for a file that is out of scope."""
+    """Stops the run until each has an answer, except those that only ask for a file."""
     for use in _questions_in(job):
         answered = answers_by_path(run)
         named = _named_files(use, job.start)

@@ -3,30 +3,28 @@
 Every command imports this, so what runs checks is imported only where they run.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hornet_pipeline.evidence import layout, receipts
-from hornet_pipeline.evidence.ancestry import applied_revisions
-from hornet_pipeline.evidence.layout import ACCEPTANCE, COMPLETION, PLAN
-from hornet_pipeline.evidence.presence import is_applied
+from hornet_pipeline.evidence.ancestry import applied_dependents
+from hornet_pipeline.evidence.layout import ACCEPTANCE, PLAN
+from hornet_pipeline.evidence.presence import is_applied, presence_in_files
 from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Completion, Plan, Run
+from hornet_pipeline.evidence.run import Plan, Run
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Check, Goal
 from hornet_pipeline.phases import Phase
+from hornet_pipeline.source.lines import Presence
 
 if TYPE_CHECKING:
     from hornet_pipeline.checks.checker import Checker
+    from hornet_pipeline.checks.commands import KnownRuns
     from hornet_pipeline.checks.findings import Finding
 
 
 def source_and_checks(goal: Goal, source: str) -> str:
     return fingerprint(goal.requirements, source)
-
-
-def changed_files(run: Run) -> list[str]:
-    completion = run.records.find(COMPLETION, Completion)
-    return [file.path for file in completion.files] if completion else []
 
 
 def was_seen_to_hold(run: Run, goal: Goal, source: str) -> bool:
@@ -50,36 +48,46 @@ def has_outgrown_result(run: Run) -> bool:
 
 
 def is_in_source(root: Root, run: Run, goal: Goal, source: str) -> bool:
-    """Applied by Hornet, or by hand from the patch, and still worded as it was then."""
+    """Applied by Hornet, merged from its commit, or put there by hand; and still worded as it was then."""
     if not run.exists or not run.checkpoint.completion or run.checkpoint.goal.wording != goal.wording:
         return False
     completion = run.completion()
-    current, result = root.tree(source), root.tree(completion.tree)
-    if run.checkpoint.was_applied:
-        return is_applied(root, run)
-    if not completion.files:  # it was met already, which its own steps find out again
+    if is_applied(root, run):
+        return True
+    # One that changed nothing was met already, which its own steps find out again.
+    if run.checkpoint.was_applied or not completion.files or source == run.checkpoint.users_source:
         return False
-    return all(current.entry(file.path) == result.entry(file.path) for file in completion.files)
+    return presence_in_files(root, run) is Presence.PRESENT
 
 
-def check_on(root: Root, checker: "Checker", source: str) -> "list[Finding]":
-    """The goal's checks, on a state of the source that is not its own result."""
+def check_on(
+    root: Root,
+    checker: "Checker",
+    source: str,
+    retired: Sequence[str] = (),
+    known_runs: "KnownRuns | None" = None,
+) -> "list[Finding]":
+    """The goal's checks up to the first that fails, on a state of the source that is not its own result.
+
+    Those of its needs are left to them. `retired` are the ones that results in that state have retired.
+    """
     from hornet_pipeline.checks.criteria import run_checks
 
     run = checker.run
     # Held to a check that its revision has retired, a goal would undo that revision.
-    retired: list[str] = []
-    for revision in applied_revisions(root, run):
-        retired += revision.checkpoint.goal.retire
-    checks = [check for check in standing_checks(run) if not _is_retired(check, run, retired)]
+    retired = list(retired)
+    for dependent in applied_dependents(root, run):
+        retired += dependent.checkpoint.goal.retire
+    of_needs = {check.id for need in run.checkpoint.needs for check in need.checks}
+    checks = [check for check in standing_checks(run) if check.id not in of_needs]
+    checks = [check for check in checks if not _is_retired(check, run, retired)]
     name = run.records.next_name(layout.CHECKS_ON_SOURCE)
-    tree = checker.snapshot.at(source)
-    batches = run_checks(
-        checker.commands(name), tree, checks, checker.tests.on(tree), (*checker.goal.retire, *retired)
-    )
+    tree, commands = checker.snapshot.at(source), checker.commands(name, known_runs=known_runs)
     findings: list[Finding] = []
-    for batch in batches:
+    for batch in run_checks(commands, tree, checks, checker.tests.on(tree), (*checker.goal.retire, *retired)):
         findings += batch
+        if not all(finding.passed for finding in batch):
+            break
     run.records.add(name, {"tree": source, "findings": findings})
     return findings
 

@@ -1,7 +1,8 @@
 """`apply`, `apply --all` and `apply --undo`: the only code that leads to a change in the user's source."""
 
 import shlex
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
 from hornet_pipeline.checks.environment.environments import package_changes
@@ -10,28 +11,28 @@ from hornet_pipeline.concerns import sum_up
 from hornet_pipeline.delivery import applied_state, private_files
 from hornet_pipeline.delivery.journal import Journal, access_of_deleted, carry_out
 from hornet_pipeline.delivery.last_copies import deleted_so_far
+from hornet_pipeline.delivery.merged_checks import DeliveryRequest, MergedChecks, tests_on
 from hornet_pipeline.delivery.merging import Patch, Patches
+from hornet_pipeline.delivery.order import places_of
 from hornet_pipeline.delivery.private_files import PrivateFiles
-from hornet_pipeline.delivery.selection import (
-    OUTDATED,
-    PARENT_CHANGED,
-    DeliveryRequest,
-    MergedChecks,
-    Omissions,
-    Selection,
-    completed_by_source,
-    tests_on,
-)
+from hornet_pipeline.delivery.selection import OUTDATED, Omissions, Selection, completed_by_source
 from hornet_pipeline.durable import Access
 from hornet_pipeline.edits.merging import Conflict, merge_trees
 from hornet_pipeline.errors import Failed, NeedsInspection
 from hornet_pipeline.events import Note, StepStarted
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.ancestry import applied_revisions, concerns_with, is_outdated, run_chain
+from hornet_pipeline.evidence.ancestry import (
+    BaseChanged,
+    applied_dependents,
+    concerns_with,
+    is_outdated,
+    lineage,
+    manifests_of,
+    unapplied,
+)
 from hornet_pipeline.evidence.presence import is_applied, presence_of
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Applied, Run
-from hornet_pipeline.manifest.load import display
 from hornet_pipeline.report import views
 from hornet_pipeline.source.lines import Presence
 from hornet_pipeline.source.scope import Scope
@@ -51,13 +52,14 @@ class Written:
 def apply_run(request: DeliveryRequest, run: Run) -> Written:
     root = request.root
     with ExitStack() as locks:
-        locks.enter_context(root.lock("apply"))
-        chain = run_chain(run)
-        for revision in chain:
-            locks.enter_context(root.hold(revision))
+        locks.enter_context(request.turn())
+        locks.enter_context(root.hold(run))
         _require_completed(root, run)
-        current = private_files.source_to_apply_to(root, chain)
-        pending = _unapplied(root, chain)
+        current = private_files.source_to_apply_to(root, lineage(run))
+        try:
+            pending = unapplied(root, run)
+        except BaseChanged as change:
+            raise Failed(f"Nothing was written: {change}") from None
         is_edited = presence_of(root, run) is Presence.EDITED
         if is_edited and not pending and not _holds_on(request, run, current):
             pending = [run]
@@ -75,11 +77,21 @@ def apply_run(request: DeliveryRequest, run: Run) -> Written:
             _recheck(request, run, pending, current, tree)
         # Only this run's checks were seen to hold: it may have retired an ancestor's.
         marks = {}
-        for revision in pending:
-            marks[revision.name] = _mark(root, revision, current, tree, tree if revision is run else None)
-        carry_out(root, Journal(run.checkpoint.goal.source, current.id, tree.id, dict(marks)))
+        with _holding_unchanged(root, [each for each in pending if each is not run]):
+            for each in pending:
+                marks[each.name] = _mark(root, each, current, tree, tree if each is run else None)
+            carry_out(root, Journal(run.checkpoint.goal.source, current.id, tree.id, dict(marks)))
         _say_what_to_install(request, current, tree)
         return Written(tuple(marks), tree.changed_from(current), is_merged)
+
+
+@contextmanager
+def _holding_unchanged(root: Root, runs: list[Run]) -> Iterator[None]:
+    tried = [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]
+    with root.hold_all(runs):
+        if tried != [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]:
+            raise Failed("Nothing was written: a run was built again meanwhile. Repeat the command.")
+        yield
 
 
 def _say_what_to_install(request: DeliveryRequest, before: Tree, after: Tree) -> None:
@@ -100,7 +112,7 @@ def _merged_onto(root: Root, current: Tree, pending: list[Run]) -> Tree:
         if isinstance(merged, Conflict):
             raise Failed(
                 f"Nothing was written: the change conflicts with your edits in {', '.join(merged.paths)}. "
-                f"To redo it on the source as it is now: hornet build {_manifests(root, pending)}"
+                f"To redo it on the source as it is now: hornet build {manifests_of(root, pending)}"
             )
         tree = merged
     return tree
@@ -120,7 +132,7 @@ def _mark(root: Root, run: Run, before: Tree, after: Tree, checked: Tree | None)
     goal = run.checkpoint.goal
     holds = applied_state.source_and_checks(goal, checked.id) if checked else _CHECKED_WITH_A_REVISION
     created = applied_state.created_files(root, run)
-    deleted = access_of_deleted(root.locate(goal.source), before, after, applied_state.changed_files(run))
+    deleted = access_of_deleted(root.locate(goal.source), before, after, run.changed_files)
     wordings = run.completion().wordings
     return Applied(before.id, after.id, wordings, holds, created, deleted, deleted_so_far(root, run))
 
@@ -139,38 +151,11 @@ def _require_completed(root: Root, run: Run) -> None:
 
 
 def _not_built(root: Root, run: Run) -> Failed:
-    manifest = _manifests(root, [run])
-    others = " or an ancestor" if run.checkpoint.parent else ""
+    manifest = manifests_of(root, [run])
+    others = " or one that it builds on" if run.checkpoint.prerequisites else ""
     return Failed(
         f"Nothing was written: {manifest}{others} changed since it was built. First: hornet build {manifest}"
     )
-
-
-def _unapplied(root: Root, chain: list[Run]) -> list[Run]:
-    """Of the last run and its ancestors, those that are to be written."""
-    pending: list[Run] = []
-    has_applied_revision = False
-    for run in reversed(chain):
-        if is_applied(root, run):
-            has_applied_revision = True
-            continue
-        if has_applied_revision and not run.checkpoint.was_applied:
-            break  # it was built again since, and its new result is no part of this chain
-        parent = pending[0].checkpoint.parent if pending else None
-        if parent and parent.name == run.name and parent.completion != run.checkpoint.completion:
-            raise Failed(
-                f"Nothing was written: {run.name} was built again since its revision. "
-                f"First: hornet build {_manifests(root, chain[-1:])}"
-            )
-        pending.insert(0, run)
-    while pending and pending[0].checkpoint.completion and not applied_state.changed_files(pending[0]):
-        del pending[0]  # it was met already
-    return pending
-
-
-def _manifests(root: Root, runs: list[Run]) -> str:
-    """A revision takes in the user's edits only through its ancestors, so all are named."""
-    return shlex.join(display(root.locate(run.checkpoint.goal.manifest)) for run in runs)
 
 
 def _recheck(request: DeliveryRequest, run: Run, runs: list[Run], current: Tree, tree: Tree) -> None:
@@ -186,26 +171,36 @@ def _recheck(request: DeliveryRequest, run: Run, runs: list[Run], current: Tree,
         failure = verdict.failures[0]
         raise Failed(
             f"Nothing was written: merged with your edits, the change fails `{failure.label}`:\n{failure.detail}\n"
-            f"To redo it on the source as it is now: hornet build {_manifests(request.root, runs)}"
+            f"To redo it on the source as it is now: hornet build {manifests_of(request.root, runs)}"
         )
 
 
-def undo_run(root: Root, run: Run) -> Written:
+def undo_run(request: DeliveryRequest, run: Run) -> Written:
     """Runs that were applied together are undone together."""
+    root = request.root
     with ExitStack() as locks:
-        locks.enter_context(root.lock("apply"))
+        locks.enter_context(request.turn())
+        run.assume(None)
         applied = run.checkpoint.applied
+        if (
+            is_applied(root, run)
+            and run.changed_files
+            and (applied is None or applied.before == applied.after)
+        ):
+            raise Failed(
+                f"Hornet did not write {run.name} into your files, so it cannot undo it. Use git revert."
+            )
         if applied is None:
             raise Failed(f"{run.name} is not applied, so there is nothing to undo.")
         together = applied_together(root, applied)
         locks.enter_context(root.hold_all(together))
         names = [other.name for other in together]
-        later = _revisions_built_on(root, together)
-        if later:
-            raise Failed(
-                f"Nothing was written: the revision {later[-1]} builds on {root.parents[later[-1]]}. "
-                f"First: hornet apply {shlex.quote(later[-1])} --undo"
-            )
+        for other in together:
+            if later := [each.name for each in applied_dependents(root, other) if each.name not in names]:
+                raise Failed(
+                    f"Nothing was written: {later[-1]} builds on {other.name}. "
+                    f"First: hornet apply {shlex.quote(later[-1])} --undo"
+                )
         access: dict[str, Access] = {}
         for other in together:
             assert other.checkpoint.applied
@@ -220,17 +215,6 @@ def applied_together(root: Root, applied: Applied) -> list[Run]:
     return [run for run in root.readable_runs() if applied.is_same_step(run.checkpoint.applied)]
 
 
-def _revisions_built_on(root: Root, runs: list[Run]) -> list[str]:
-    """The applied revisions of these runs that are not among them."""
-    names = {run.name for run in runs}
-    later = []
-    for run in runs:
-        for revision in applied_revisions(root, run):
-            if revision.name not in names:
-                later.append(revision.name)
-    return later
-
-
 @dataclass
 class ApplyAllResult(Omissions):
     applied: list[str] = field(default_factory=list)
@@ -242,9 +226,9 @@ class ApplyAllResult(Omissions):
 def apply_completed(request: DeliveryRequest) -> ApplyAllResult:
     """Every completed change that goes with the others, written in one step for each source folder."""
     root, result = request.root, ApplyAllResult()
-    every_run = root.find_all(None)
-    with root.lock("apply"):
-        for runs in completed_by_source(root, every_run, result):
+    root.find_all(None)  # so that no lock is made where there is no run
+    with request.turn():
+        for runs in completed_by_source(root, result, request.report):
             private = PrivateFiles(root, runs)
             patches, in_source = _patches(root, runs, private, result)
             checks = MergedChecks(request, runs, patches, private)
@@ -262,12 +246,12 @@ def _patches(
     root: Root, runs: dict[str, Run], private: PrivateFiles, result: ApplyAllResult
 ) -> tuple[Patches, list[str]]:
     """Those that can be written, and the runs that the source has already."""
-    patches, in_source = {}, []
+    patches, in_source, places = {}, [], places_of(root, runs)
     for name, run in runs.items():
         try:
-            pending = _unapplied(root, run_chain(run))
-        except (Failed, NeedsInspection):
-            result.left_out[name] = PARENT_CHANGED
+            pending = unapplied(root, run)
+        except (BaseChanged, NeedsInspection) as error:
+            result.left_out[name] = str(error)
             continue
         if run not in pending:
             in_source.append(name)
@@ -278,10 +262,9 @@ def _patches(
         elif obstacle := private_files.private_file_in_the_way(root, [run], private.sources[name]):
             result.left_out[name] = obstacle
         else:
-            completion = run.completion()
-            patches[name] = Patch(
-                completion.snapshot, completion.tree, tuple(each.name for each in pending[:-1])
-            )
+            completion, paths = run.completion(), tuple(run.changed_files)
+            ancestors = tuple(each.name for each in pending[:-1])
+            patches[name] = Patch(completion.snapshot, completion.tree, paths, ancestors, places[name])
     return Patches(private.current, patches), in_source
 
 
@@ -289,10 +272,7 @@ def _write(root: Root, selection: Selection) -> tuple[str, ...]:
     """Returns the files that it wrote."""
     current, tree = selection.patches.current, selection.merged_checks.tree(selection.chosen)
     runs, checked = [selection.runs[name] for name in selection.chosen], set(selection.owners())
-    tried = [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]
-    with root.hold_all(runs):
-        if tried != [(run.checkpoint.completion, run.checkpoint.goal) for run in runs]:
-            raise Failed("Nothing was written: a run was built again meanwhile. Repeat the command.")
+    with _holding_unchanged(root, runs):
         marks: dict[str, Applied | None] = {}
         for run in runs:
             seen = selection.private.seen_by(run.name, tree) if run.name in checked else None

@@ -103,6 +103,7 @@ def recover(root: Root, report: Reporter) -> None:
 def _finish(root: Root, journal: Journal) -> None:
     if not journal.written:
         _write_or_roll_back(root, journal)
+        root.note_apply()
         Records(root.state).replace(JOURNAL, replace(journal, written=True), keep_old=False)
     for name, applied in journal.runs.items():
         with suppress(NeedsInspection):  # a damaged run must not keep the journal in every command's way

@@ -1,12 +1,10 @@
 """Many runs' changes on one tree, and finding the few that do not go together."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from hornet_pipeline.edits.merging import Conflict, merge_trees
-from hornet_pipeline.source.store import Content
 from hornet_pipeline.source.tree import Tree
 
 
@@ -14,110 +12,99 @@ from hornet_pipeline.source.tree import Tree
 class Patch:
     before: str
     after: str
+    paths: tuple[str, ...]
     ancestors: tuple[str, ...]
-    """Those that are not in the source yet, and come with it."""
+    """The results that it builds on and that are not in the source yet, in order. They come with it."""
+    place: int
+    """Changes are merged in this order, and of two that clash the earlier stays."""
+
+    def touches(self, paths: Iterable[str]) -> bool:
+        """Whether one of its paths is, holds or lies under one of these."""
+        for path in paths:
+            for own in self.paths:
+                if f"{path}/".startswith(f"{own}/") or f"{own}/".startswith(f"{path}/"):
+                    return True
+        return False
 
 
 class Patches:
-    def __init__(self, current: Tree, patches: Mapping[str, Patch]) -> None:
+    def __init__(self, current: Tree, patches: dict[str, Patch]) -> None:
         self.current = current
         self.patches = patches
-        self._alone: dict[str, dict[str, Content | None] | Conflict] = {}
+        self._merges: dict[tuple[str, str, str], str | Conflict] = {}
+        """So that a list of changes that starts like an earlier one costs only the rest."""
 
     def with_ancestors(self, names: Iterable[str]) -> list[str]:
         ordered = []
-        for name in sorted(names):
+        for name in sorted(names, key=lambda name: self.patches[name].place):
             ordered += [*self.patches[name].ancestors, name]
         return list(dict.fromkeys(ordered))
-
-    def paths(self, name: str) -> list[str]:
-        patch = self.patches[name]
-        return [change.path for change in self.current.store.changes(patch.before, patch.after)]
 
     def merged(self, names: Iterable[str]) -> tuple[Tree, dict[str, Conflict]]:
         """The source with these changes, less those that conflict with what came before them."""
         tree = self.current
         conflicts: dict[str, Conflict] = {}
-        waiting: dict[str, Content | None] = {}
-        files: set[str] = set()
-        folders: set[str] = set()
         for name in self.with_ancestors(names):
             if conflicts.keys() & self.patches[name].ancestors:
                 continue
-            own = self._onto_current(name)
-            paths = set(own.paths if isinstance(own, Conflict) else own)
-            above = _folders_above(paths)
-            # Most changes have their files to themselves, and those go into the store in one step.
-            if isinstance(own, Conflict) or (paths | above) & files or paths & folders:
-                tree = tree.with_contents(waiting)
-                waiting = {}
-                result = self.onto(name, tree)
-                if isinstance(result, Conflict):
-                    conflicts[name] = result
-                    continue
-                tree = result
-                paths = set(self.paths(name))
+            result = self.onto(name, tree)
+            if isinstance(result, Conflict):
+                conflicts[name] = result
             else:
-                waiting |= own
-            files |= paths
-            folders |= above
-        return tree.with_contents(waiting), conflicts
-
-    def clashes(self, names: Collection[str]) -> Iterator[tuple[str, list[str], Conflict]]:
-        """Each change that conflicts, and those that it conflicts with: none if it is the user's edits."""
-        conflicts = self.merged(names)[1]
-        for name, conflict in conflicts.items():
-            if alone := self.merged([name])[1].get(name):
-                yield name, [], alone
-                continue
-            near = []
-            for other in names:
-                if other in conflicts or other in self.patches[name].ancestors:
-                    continue
-                if _overlap(self.paths(other), conflict.paths):
-                    near.append(other)
-            clashing = [other for other in near if self.merged([other, name])[1]]
-            yield name, clashing or near, conflict
+                tree = result
+        return tree, conflicts
 
     def onto(self, name: str, tree: Tree) -> Tree | Conflict:
         patch = self.patches[name]
-        return merge_trees(tree.at(patch.before), tree.at(patch.after), tree)
+        key = patch.before, patch.after, tree.id
+        if key not in self._merges:
+            merged = merge_trees(tree.at(patch.before), tree.at(patch.after), tree)
+            self._merges[key] = merged if isinstance(merged, Conflict) else merged.id
+        found = self._merges[key]
+        return found if isinstance(found, Conflict) else tree.at(found)
 
-    def _onto_current(self, name: str) -> dict[str, Content | None] | Conflict:
-        if name not in self._alone:
-            tree = self.onto(name, self.current)
-            if isinstance(tree, Conflict):
-                self._alone[name] = tree
-            else:
-                self._alone[name] = {path: tree.content(path) for path in self.paths(name)}
-        return self._alone[name]
+    def rivals(self, name: str, conflict: Conflict, others: Sequence[str]) -> list[str]:
+        """All those of the changes before it that it conflicts with. None, if it is the source itself."""
 
+        def conflicts(names: list[str]) -> bool:
+            return name in self.merged([*names, name])[1]
 
-def _folders_above(paths: Iterable[str]) -> set[str]:
-    folders: set[str] = set()
-    for path in paths:
-        folders.update(map(str, PurePosixPath(path).parents))
-    return folders
+        near = [other for other in others if self.patches[other].touches(conflict.paths)]
+        rivals = self.culprits(name, near, conflicts)
+        # One that has changed a rival's lines again is in the way too.
+        for other in near:
+            is_built_on_one = not set(rivals).isdisjoint(self.patches[other].ancestors)
+            if (
+                is_built_on_one
+                and other not in rivals
+                and isinstance(self.onto(other, self.current), Conflict)
+            ):
+                rivals.append(other)
+        return rivals
 
-
-def _overlap(some: Sequence[str], others: Sequence[str]) -> bool:
-    """Whether a path on one side is, or holds, a path on the other."""
-    for path in some:
-        for other in others:
-            if f"{path}/".startswith(f"{other}/") or f"{other}/".startswith(f"{path}/"):
-                return True
-    return False
+    def culprits(self, name: str, others: Sequence[str], fails: Callable[[list[str]], bool]) -> list[str]:
+        """Those of the others that it fails with. It does fail with them all, and does not with the rest."""
+        suspects = [other for other in others if other not in self.patches[name].ancestors]
+        found: list[str] = []
+        while some := least_failing(suspects, fails):
+            found += some
+            suspects = [
+                each for each in suspects if set(some).isdisjoint((each, *self.patches[each].ancestors))
+            ]
+            if not suspects or not fails(suspects):
+                break
+        return found
 
 
 def least_failing(names: Sequence[str], fails: Callable[[list[str]], bool]) -> list[str]:
-    """Of names that fail together, some that do and have none to spare. Each takes a binary search."""
+    """Of names that fail together, some that do and have none to spare, in order. Each takes a binary search."""
     found: list[str] = []
     while names and not fails(found):
 
         def fails_up_to(index: int, names: Sequence[str] = names) -> bool:
-            return fails([*found, *names[: index + 1]])
+            return fails([*names[: index + 1], *found])
 
         last = bisect_left(range(len(names) - 1), True, key=fails_up_to)
-        found.append(names[last])
+        found.insert(0, names[last])
         names = names[:last]
-    return sorted(found)
+    return found

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.ancestry import lineage
 from hornet_pipeline.evidence.layout import COMPLETION
 from hornet_pipeline.evidence.presence import read_small
 from hornet_pipeline.evidence.root import Root
@@ -20,33 +20,39 @@ from hornet_pipeline.source.tree import Tree
 
 
 class PrivateFiles:
-    def __init__(self, root: Root, runs: Mapping[str, Run]) -> None:
-        """`runs` are of one source folder."""
-        memo = Memo()
+    def __init__(
+        self, root: Root, runs: Mapping[str, Run], memo: Memo | None = None, coming: Sequence[Path] = ()
+    ) -> None:
+        """`runs` are of one source folder. `coming` are manifests that may have no run yet."""
+        self._root = root
+        self._memo = memo or Memo()
         bare = replace(next(iter(runs.values())).checkpoint.goal, files=(), reads=(), cells=(), include=())
-        self.public = public = root.tree(take_snapshot(root, bare, memo=memo).tree)
+        self.public = root.tree(take_snapshot(root, bare, coming=coming, memo=self._memo).tree)
         """What any goal may see."""
+        self.current = self.public
+        """Of the private files it has only those that a run changes, since every run's record will name it."""
         self.sources: dict[str, Tree] = {}
         """The source as each goal sees it."""
         self.of: dict[str, set[str]] = {}
         """The paths that each goal sees beyond the public ones."""
         self._changed: set[str] = set()
-        to_merge: dict[str, Content | None] = {}
-        for name in runs:
-            chain = run_chain(runs[name])
-            source = public.at(source_to_apply_to(root, chain, memo).id)
-            own = {change.path for change in source.changes_from(public) if change.before is None}
-            for run in chain:
-                for file in run.completion().files if run.checkpoint.completion else ():
-                    if file.path in own:
-                        to_merge[file.path] = source.content(file.path)
-                    elif is_secret(file.path, b"") and not public.entry(file.path):
-                        own.add(file.path)
-                    if file.path in own:
-                        self._changed.add(file.path)
-            self.sources[name], self.of[name] = source, own
-        self.current = public.with_contents(to_merge)
-        """Of the private files it has only those that a run changes, since every run's record will name it."""
+        for run in runs.values():
+            self.add(run)
+
+    def add(self, run: Run) -> None:
+        public, runs = self.public, lineage(run)
+        source = public.at(source_to_apply_to(self._root, runs, self._memo).id)
+        own = {change.path for change in source.changes_from(public) if change.before is None}
+        to_merge = {}
+        for path in (path for each in runs if each.checkpoint.completion for path in each.changed_files):
+            if path in own:
+                to_merge[path] = source.content(path)
+            elif is_secret(path, b"") and not public.entry(path):
+                own.add(path)
+            if path in own:
+                self._changed.add(path)
+        self.sources[run.name], self.of[run.name] = source, own
+        self.current = self.current.with_contents(to_merge)
 
     def seen_by(self, name: str, tree: Tree) -> Tree:
         """`tree` is `current`, with some changes."""
@@ -112,7 +118,7 @@ def unseen_edits(root: Root, run: Run, current: Tree) -> list[str]:
 
 
 def source_to_apply_to(root: Root, chain: Sequence[Run], memo: Memo | None = None) -> Tree:
-    """As the last run may see it, with the files that its ancestors named and changed."""
+    """As the last run may see it, with the files that those before it named and changed."""
     also: list[str] = []
     for ancestor in chain[:-1]:
         completion = ancestor.records.find(COMPLETION, Completion)

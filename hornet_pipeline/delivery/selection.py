@@ -1,151 +1,21 @@
-"""Of many completed changes, those that go together on one tree: for `apply --all` and `commit`."""
+"""Of many completed changes, those that go together on one tree. Of two that do not, the first stays."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from hornet_pipeline.checks.acceptance import Acceptance
-from hornet_pipeline.checks.checker import Checker, has_concern
-from hornet_pipeline.checks.criteria import Criteria
-from hornet_pipeline.checks.findings import Baseline, Finding, Verdict
-from hornet_pipeline.checks.open_checker import open_checker, saved_settings
-from hornet_pipeline.checks.testing.suite import Tests, take_baseline
-from hornet_pipeline.concerns import Concern, ConcernKind, sum_up
-from hornet_pipeline.delivery import applied_state
-from hornet_pipeline.delivery.merging import Patches, least_failing
-from hornet_pipeline.delivery.private_files import PrivateFiles
+from hornet_pipeline.checks.findings import Finding, Verdict
+from hornet_pipeline.concerns import Concern, sum_up
+from hornet_pipeline.delivery.merged_checks import MergedChecks
+from hornet_pipeline.delivery.merging import least_failing
 from hornet_pipeline.errors import BadInput, NeedsInspection
-from hornet_pipeline.events import Progress, Reporter, StepStarted, silent
+from hornet_pipeline.events import Reporter, StepStarted, with_progress
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.ancestry import concerns_with, run_chain
-from hornet_pipeline.evidence.layout import ACCEPTANCE, BASELINE
+from hornet_pipeline.evidence.ancestry import concerns_with, lineage
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
-from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.manifest.goal import Check
-from hornet_pipeline.manifest.intent import Intent
-from hornet_pipeline.manifest.settings import Choices, resolve
-from hornet_pipeline.sharing import Memo, Shared
-from hornet_pipeline.source.scope import Scope
-from hornet_pipeline.source.tree import Tree
 
 OUTDATED = "Its manifest has changed since. Build it again, or clean it."
-PARENT_CHANGED = "Its parent has changed since. Build it again."
-
-
-@dataclass(frozen=True)
-class DeliveryRequest:
-    root: Root
-    choices: Choices
-    report: Reporter
-    strict: bool
-    """A result that has concerns is refused."""
-    with_concerns: bool = False
-    """Of many results, those that have concerns are taken too."""
-
-
-class MergedChecks:
-    """What runs on a merged tree: each suite once, and each goal's checks.
-
-    Each gives the first failure with the named changes in the source. Its record goes to `owner`'s run.
-    """
-
-    def __init__(
-        self, request: DeliveryRequest, runs: Mapping[str, Run], patches: Patches, private: PrivateFiles
-    ) -> None:
-        self.request = request
-        self.root = request.root
-        self.runs = runs
-        self.patches = patches
-        self.private = private
-        self._shared = Shared(Memo())
-        self._trees: dict[frozenset[str], str] = {}
-        self._tests: dict[str, Tests] = {}
-        self._found: dict[tuple[str, str, str], Finding | None] = {}
-
-    def tree(self, names: Sequence[str]) -> Tree:
-        key = frozenset(names)
-        if key not in self._trees:
-            self._trees[key] = self.patches.merged(names)[0].id
-        return self.patches.current.at(self._trees[key])
-
-    def suite_of(self, name: str) -> str:
-        """The same for runs whose suite is one command in one environment."""
-        saved = self.runs[name].checkpoint
-        suite = self.runs[name].records.read(BASELINE, Baseline).suite
-        goal = saved.goal
-        chosen = resolve(goal, self.request.choices.over(saved.choices)).chosen
-        place = chosen.worker, chosen.worker_config, chosen.image, chosen.mounts
-        return fingerprint(
-            suite and suite.command,
-            goal.python,
-            goal.setup,
-            goal.services,
-            goal.env,
-            chosen.env,
-            goal.include,
-            sorted(self.private.of[name]),
-            place,
-        )
-
-    def checks(self, owner: str, names: Sequence[str]) -> Finding | None:
-        tree = self.tree(names)
-        key = ("checks", owner, tree.id)
-        if key not in self._found:
-            with self._checker(owner) as checker:
-                findings = applied_state.check_on(self.root, checker, self.private.seen_by(owner, tree).id)
-            self._found[key] = next((finding for finding in findings if not finding.passed), None)
-        return self._found[key]
-
-    def suite(self, owner: str, names: Sequence[str]) -> Finding | None:
-        tree = self.tree(names)
-        key = ("suite", owner, tree.id)
-        if key not in self._found and tree != self.patches.current:
-            self._found[key] = self._run_suite(owner, names, self.private.seen_by(owner, tree))
-        return self._found.get(key)
-
-    def _run_suite(self, owner: str, names: Sequence[str], tree: Tree) -> Finding | None:
-        current = self.private.seen_by(owner, self.patches.current)
-        retired: list[str] = []
-        flaky: list[str] = []
-        own_tests: list[Check] = []
-        for name in self.patches.with_ancestors(names):
-            frozen = self.runs[name].records.read(ACCEPTANCE, Acceptance)
-            retired += frozen.retire
-            flaky += frozen.flaky
-            own_tests += [check for check in frozen.checks if check.kind == "test"]
-        stale = ConcernKind.STALE_ENVIRONMENT
-        is_known = any(has_concern(self.runs[name], stale) for name in names)
-        intent = Intent(allow=(stale,) if is_known else ())
-        acceptance = Acceptance(tuple(own_tests), (), tuple(dict.fromkeys(retired)), intent=intent)
-        scope = Scope(tree.changed_from(current), current)
-        with self._checker(owner) as checker:
-            if owner not in self._tests:
-                self._tests[owner] = tests_on(checker, current)
-            self._tests[owner].flaky.update(flaky)
-            criteria = Criteria(acceptance, (), scope, self._tests[owner], final=True)
-            record = checker.records.next_name(layout.APPLY_VERDICTS)
-            failures = checker.judge(tree, criteria, record).failures
-        return failures[0] if failures else None
-
-    @contextmanager
-    def _checker(self, name: str) -> Iterator[Checker]:
-        run = self.root.run(name)
-        with self.root.hold(run):
-            settings = saved_settings(run, self.request.choices)
-            with open_checker(self.root, run, settings, silent, self._shared) as checker:
-                checker.start_from(self.private.seen_by(name, self.patches.current))
-                yield checker
-
-
-def tests_on(checker: Checker, current: Tree) -> Tests:
-    """A new baseline: the user's own edits may have broken or removed tests, which is no change's doing."""
-    suite = checker.tests.baseline.suite
-    name = checker.records.next_name(layout.BASELINE_RUNS)
-    baseline = take_baseline(checker.commands(name), current, suite.command if suite else None)
-    checker.records.add(name, baseline)
-    return Tests(current, replace(baseline, flaky=(*baseline.flaky, *checker.tests.flaky)))
 
 
 @dataclass
@@ -161,15 +31,18 @@ class Omissions:
     """About what is delivered."""
 
 
-def completed_by_source(root: Root, runs: list[Run], result: Omissions) -> list[dict[str, Run]]:
+def completed_by_source(root: Root, result: Omissions, report: Reporter) -> list[dict[str, Run]]:
     """The completed runs of each source folder, by name. The others are noted in `result`."""
     by_source: dict[str, dict[str, Run]] = defaultdict(dict)
-    for run in runs:
+    runs = root.find_all(None)
+    validated = set()
+    for run in with_progress(report, "Results read", runs):
         try:
             if run.checkpoint.completion and not root.is_held(run):
-                for member in run_chain(run):
-                    if member.checkpoint.completion:
+                for member in lineage(run):
+                    if member.checkpoint.completion and member.name not in validated:
                         member.completion()
+                        validated.add(member.name)
                 by_source[run.checkpoint.goal.source][run.name] = run
             else:
                 result.unfinished.append(run.name)
@@ -195,7 +68,9 @@ class Selection:
         self.in_source = in_source
         self.result = result
         self.request = merged_checks.request
-        self.chosen = list(self.patches.patches)
+        self.chosen = sorted(self.patches.patches, key=lambda name: self.patches.patches[name].place)
+        self.in_the_way: dict[str, list[str]] = {}
+        """For each that is left out for a conflict or a failing check, the earlier results that it does not go with."""
         self._doubts: dict[str, str] = {}
         """Why each result with concerns is to be left out."""
 
@@ -236,10 +111,8 @@ class Selection:
             for owner in owner_by_suite.values():
                 self.mend_suite(owner)
             if settled == self.chosen:
-                owners = self.owners()
-                for done, owner in enumerate(owners, 1):
+                for owner in with_progress(self.request.report, "Goals checked", self.owners()):
                     self.mend_checks(owner)
-                    self.request.report(Progress("Goals checked", done, len(owners)))
 
     def owners(self) -> list[str]:
         """Whose checks must hold. A revision has taken over its ancestors'."""
@@ -252,11 +125,17 @@ class Selection:
         return [name for name in present if name not in revised]
 
     def drop_conflicts(self) -> None:
-        for name, others, conflict in list(self.patches.clashes(self.chosen)):
+        conflicts = self.patches.merged(self.chosen)[1]
+        order = self.patches.with_ancestors(self.chosen)
+        for name, conflict in conflicts.items():
             self.result.has_clash = True
+            earlier = [
+                each for each in order[: order.index(name)] if each in self.chosen and each not in conflicts
+            ]
             paths = ", ".join(conflict.paths[:5])
-            if others:
-                self.leave_out([name, *others], f"{_listed([*others, name])} conflict in {paths}.")
+            rivals = self.in_the_way[name] = self.patches.rivals(name, conflict, earlier)
+            if rivals:
+                self.leave_out([name], f"It conflicts with {_listed(rivals)} in {paths}.")
             else:
                 self.leave_out([name], self.CONFLICTS.format(paths=paths))
 
@@ -270,9 +149,14 @@ class Selection:
 
     def mend_checks(self, owner: str) -> None:
         own = [] if owner in self.in_source else [owner]
+        retiring = [name for name in self.chosen if self.runs[name].checkpoint.goal.retire]
+        retiring = [name for name in retiring if owner in (each.name for each in lineage(self.runs[name]))]
 
         def failure(names: list[str]) -> Finding | None:
-            return self.merged_checks.checks(owner, [*own, *names])
+            retired = [
+                each for name in retiring if name in names for each in self.runs[name].checkpoint.goal.retire
+            ]
+            return self.merged_checks.checks(owner, self.merged_checks.tree([*own, *names]), retired)
 
         while set(own) <= set(self.chosen) and (found := failure(self.chosen)):
             if not own and failure([]):
@@ -282,19 +166,18 @@ class Selection:
             self.blame([*own, *others], failure(others) or found, owner, f" of {owner}")
 
     def blame(self, names: list[str], finding: Finding, owner: str, whose: str = "") -> None:
-        """`finding` comes from the checks or the suite of `owner`."""
+        """The last of these is left out. `finding` comes from the checks or the suite of `owner`."""
         self.result.has_clash = True
-        who = self.FAILS
-        if len(names) > 1:
-            who = f"Together, {_listed(names)} fail"
-        self.leave_out(names, f"{who} `{finding.label}`{whose}:\n{finding.detail}")
-        for run in map(self.root.run, names):
-            saved = finding
-            if not self.private.of[owner] <= self.private.of[run.name]:  # its output may quote those files
-                saved = Finding(finding.id, finding.label, False, f"The output is in the run {owner}.")
-            verdict = Verdict(self.merged_checks.tree(names).id, (saved,))
-            with self.root.hold(run):
-                run.records.add(run.records.next_name(layout.APPLY_VERDICTS), verdict)
+        *earlier, last = [name for name in self.patches.with_ancestors(names) if name in names]
+        self.in_the_way[last] = [*earlier, owner] if whose and owner in self.in_source else earlier
+        who = f"Together with {_listed(earlier)}, it fails" if earlier else self.FAILS
+        saved = finding
+        if not self.private.of[owner] <= self.private.of[last]:  # its output may quote those files
+            saved = Finding(finding.id, finding.label, False, f"The output is in the run {owner}.")
+        verdict = Verdict(self.merged_checks.tree(names).id, (saved,))
+        self.leave_out([last], f"{who} `{finding.label}`{whose}:\n{finding.detail}")
+        with self.root.hold(run := self.root.run(last)):
+            run.records.add(run.records.next_name(layout.APPLY_VERDICTS), verdict)
 
     def leave_out(self, names: Iterable[str], reason: str) -> None:
         for name in names:
@@ -319,5 +202,4 @@ class Selection:
 
 
 def _listed(names: list[str]) -> str:
-    names = sorted(names)
-    return f"{', '.join(names[:-1])} and {names[-1]}"
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]

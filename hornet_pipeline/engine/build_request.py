@@ -1,16 +1,16 @@
 """What a command asks to have built, and all that can be found wrong with it before anything is written."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hornet_pipeline.checks.open_checker import site_for
-from hornet_pipeline.delivery.applied_state import changed_files
 from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import NeedCause
 from hornet_pipeline.evidence.snapshots import outside_paths
 from hornet_pipeline.manifest import path_typos
 from hornet_pipeline.manifest.goal import Goal
@@ -41,6 +41,15 @@ class BuildRequest:
     """To stop within a phase that has several steps."""
     sources: dict[Path, path_typos.SourceFiles] = field(default_factory=dict, compare=False)
     """So that many goals list their project once."""
+    prerequisites: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each goal that is being built, those among them that its manifest has it build on."""
+    came_along: frozenset[str] = frozenset()
+    """The goals that are being built only because another needs them."""
+    found_needs: Mapping[str, NeedCause] = field(default_factory=dict)
+    """Results that a batch has just found this goal to need."""
+
+    def for_goal(self, goal: Goal) -> "BuildRequest":
+        return replace(self, force=(), last_step=None) if goal.name in self.came_along else self
 
     @property
     def cluster(self) -> str | None:
@@ -62,7 +71,7 @@ def validate_goal(request: BuildRequest, goal: Goal, on_cluster: bool = False) -
     _require_own_name(root, goal)
     _require_room(root, goal, settings.limits.context_chars)
     _require_meant_files(request, goal)
-    if request.force:
+    if request.for_goal(goal).force:
         _require_cells(root, goal, request.force)
 
 
@@ -108,12 +117,14 @@ def _require_meant_files(request: BuildRequest, goal: Goal) -> None:
 
 
 def _made_or_removed(root: Root, goal: Goal) -> list[str]:
-    """Files that the source may lack because of the goal's own result, or an ancestor's."""
+    """Files that the source may lack because of the goal's own result, or one that it builds on."""
     paths = []
     for member in goal_chain(root, goal):
+        if member.needs:
+            return ["**"]
         run = root.run(member.name)
         if run.exists and run.checkpoint.completion:
-            paths += changed_files(run)
+            paths += run.changed_files
         elif member is not goal:
             paths += member.files or ["**"]
     return paths

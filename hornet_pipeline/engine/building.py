@@ -1,15 +1,15 @@
-"""`build`, `plan` and `resume`, and when a completed run needs none of its steps."""
+"""`build` and `resume`, and when a completed run needs none of its steps."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from hornet_pipeline.checks.findings import Verdict
 from hornet_pipeline.checks.open_checker import open_checker, site_for, worker_started_early
 from hornet_pipeline.coding.history import hints_and_whether_seen
 from hornet_pipeline.delivery import private_files
 from hornet_pipeline.delivery.applied_state import (
-    changed_files,
     check_on,
     created_files,
     is_in_source,
@@ -17,13 +17,14 @@ from hornet_pipeline.delivery.applied_state import (
     was_seen_to_hold,
 )
 from hornet_pipeline.engine import graph, revisions
-from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
+from hornet_pipeline.engine.base import base_of
+from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.graph import Passes
 from hornet_pipeline.engine.steering import obeying_stop
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection, status_after
-from hornet_pipeline.events import Checked, Note, StepStarted, Stopped
+from hornet_pipeline.events import Checked, Note, StepStarted, Stopped, silent
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
+from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.evidence.event_log import EventLog
 from hornet_pipeline.evidence.presence import is_applied
 from hornet_pipeline.evidence.root import Busy
@@ -48,20 +49,19 @@ class Built:
     stop: HornetError | None = None
 
 
-def plan(request: BuildRequest, goal: Goal) -> Built:
-    """Builds a goal up to its frozen checks."""
-    if goal.each:
-        request.report(Note(f"Of the runs that for_each makes, this is the first: {goal.name}."))
-    validate_goal(request, goal)
-    return build(request, goal, graph.BEFORE_CODING)
+def build_in_turn(request: BuildRequest, goals: Sequence[Goal], passes: Passes = graph.WHOLE) -> Built:
+    """The last goal, after those that it builds on. The first that stops ends it."""
+    for goal in goals[:-1]:
+        request.report(Note(f"Building {goal.name} first, as {goals[-1].name} builds on it."))
+        built = build(request.for_goal(goal), goal)
+        if built.stop:
+            return built
+    return build(request, goals[-1], passes)
 
 
 def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Built:
-    """Brings a goal that has passed `validate_goal` up to date, and its parent before it."""
+    """Brings a goal up to date. It has passed `validate_goal`, and those that it builds on are completed."""
     root = request.root
-    parent = _build_parent(request, goal)
-    if parent and parent.stop:
-        return parent
     run, settings = root.run(goal.name), resolve(goal, request.choices)
     with _holding(request, run) as (request, built):
         source = source_to_build_on(request, run, goal, take_source(request, run, goal))
@@ -82,19 +82,6 @@ def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Bu
     return built
 
 
-def _build_parent(request: BuildRequest, goal: Goal) -> Built | None:
-    root = request.root
-    ancestors = goal_chain(root, goal)[1:]
-    if not ancestors or not needs_building(root, ancestors[0]):
-        return None
-    request.report(Note(f"Building the parent, {ancestors[0].name}, first."))
-    for_parent = replace(
-        request, force=(), last_step=None, manifests=(*request.manifests, root.locate(goal.manifest))
-    )
-    validate_goal(for_parent, ancestors[0])
-    return build(for_parent, ancestors[0])
-
-
 def resume(request: BuildRequest, run: Run) -> Built:
     """Goes on from the saved goal and snapshot, whatever has become of the manifest and the source."""
     from hornet_pipeline.engine.runner import open_session, recording_stops, run_steps
@@ -106,7 +93,7 @@ def resume(request: BuildRequest, run: Run) -> Built:
         settings = resolve(saved.goal, request.choices)
         site = site_for(root, settings, shared)
         _allow_retries(run, request.retry)
-        if saved.was_applied:  # its snapshot is history now
+        if saved.was_applied or is_applied(root, run):  # its snapshot is history now
             source = take_source(request, run, saved.goal)
             if _still_holds(request, run, saved.goal, settings, source):
                 return built
@@ -167,11 +154,12 @@ def take_source(request: BuildRequest, run: Run, goal: Goal) -> str:
     runs = [run]
     with suppress(BadInput):  # `resume` needs no manifest
         runs += [root.run(ancestor.name) for ancestor in goal_chain(root, goal)[1:]]
+    runs += map(root.run, goal.needed_runs)
     taken = private_files.source_of(root, goal, runs, coming=request.manifests, memo=request.shared.memo)
     for path in private_files.unseen_edits(root, run, root.tree(taken.tree))[:10]:
         remedy = "To let checks see them, name it under `include`."
         request.report(Note(f"Left out of the snapshot: your edits to {path} (ignored or secret). {remedy}"))
-    if not run.exists or run.checkpoint.snapshot != taken.tree:
+    if not run.exists or run.checkpoint.users_source != taken.tree:
         for path, why in list(taken.left_out.items())[:10]:
             can_be_included = why in (LeftOut.SECRET, LeftOut.TOO_LARGE)
             remedy = " To let tests use it, name it under `include`." if can_be_included else ""
@@ -181,17 +169,16 @@ def take_source(request: BuildRequest, run: Run, goal: Goal) -> str:
 
 def source_to_build_on(request: BuildRequest, run: Run, goal: Goal, source: str) -> str:
     if not request.force and _can_keep_snapshot(request, run, goal, source):
-        return run.checkpoint.snapshot
+        return run.checkpoint.users_source
     return source
 
 
 def take_up(request: BuildRequest, run: Run, goal: Goal, settings: Settings, source: str) -> None:
     """The run assumes what is asked for now, with the progress that it has made so far."""
     site = site_for(request.root, settings, request.shared)
-    parent, start = revisions.starting_point(request.root, goal, source, request.report)
-    revises = revisions.revised_goals(request.root, parent)
+    base = base_of(request, run, goal, source)
     if not run.exists:
-        run.begin(goal, request.choices, start, site.name, site.identity)
+        run.begin(goal, request.choices, base.tree, site.name, site.identity)
     old = run.checkpoint
     forced = dict(old.forced)
     # A new hint says that the user has not given the --force up.
@@ -207,9 +194,11 @@ def take_up(request: BuildRequest, run: Run, goal: Goal, settings: Settings, sou
         replace(
             _continued(request, run, site),
             goal=goal,
-            snapshot=start,
-            parent=parent,
-            revises=revises,
+            snapshot=base.tree,
+            parent=base.parent,
+            needs=base.needs,
+            without_needs=base.without_needs,
+            revises=revisions.revised_goals(request.root, base.parent),
             forced=forced,
             times_forced=times_forced,
             applied=applied,
@@ -240,10 +229,14 @@ def _is_unchanged(request: BuildRequest, run: Run, goal: Goal, settings: Setting
     if not saved.completion or saved.applied or run.questions.posted_answers():
         return False
     site = site_for(request.root, settings, request.shared)
-    then = saved.goal, saved.snapshot, saved.choices, saved.completed_with
+    then = saved.goal, saved.users_source, saved.choices, saved.completed_with
     now = goal, source, request.choices, settings_fingerprint(settings)
     if then != now or (saved.worker_identity, saved.cluster) != (site.identity, request.cluster):
         return False
+    if saved.needs or request.found_needs:
+        base = base_of(replace(request, report=silent), run, goal, source)
+        if (base.tree, base.needs) != (saved.snapshot, saved.needs):
+            return False
     try:
         run.completion()
     except NeedsInspection:  # the steps say which of them is concerned
@@ -256,17 +249,18 @@ def _can_keep_snapshot(request: BuildRequest, run: Run, goal: Goal, source: str)
 
     The run's change meets the new files when `apply` checks it.
     """
-    if not goal.each or not run.exists or (saved := run.checkpoint).snapshot == source:
+    if not goal.each or not run.exists or (saved := run.checkpoint).users_source == source:
         return False
     if not saved.completion or saved.was_applied or saved.goal.requirements != goal.requirements:
         return False
-    own = changed_files(run)
-    for change in request.root.store.changes(saved.snapshot, source):
+    own = run.changed_files
+    for change in request.root.store.changes(saved.users_source, source):
         path = PurePosixPath(change.path)
         if change.before or change.path in own or request.matches.isdisjoint(map(str, (path, *path.parents))):
             return False
-    # An apply that checked it and left it unapplied may have found fault with it.
-    return {*run.records.names(layout.APPLY_VERDICTS.pattern)} <= {*run.completion().links}
+    # It may have failed among other changes since.
+    later = {*run.records.names(layout.APPLY_VERDICTS.pattern)} - {*run.completion().links}
+    return all(run.records.read(name, Verdict).passed for name in later)
 
 
 def _still_holds(request: BuildRequest, run: Run, goal: Goal, settings: Settings, source: str) -> bool:
@@ -291,11 +285,12 @@ def _still_holds(request: BuildRequest, run: Run, goal: Goal, settings: Settings
     holds = source_and_checks(goal, source)
     if saved.applied and saved.was_applied:
         applied = replace(saved.applied, holds=holds)
-    else:  # the user applied the patch by hand
-        snapshot = root.tree(completion.snapshot)
-        before = root.tree(source).with_contents(
-            {path: snapshot.content(path) for path in changed_files(run)}
-        )
+    else:  # the user applied the patch by hand, or merged its commit
+        before, result = root.tree(source), root.tree(completion.tree)
+        # Only files that hold nothing but this change can be put back by an undo.
+        if not run.committed and all(before.entry(path) == result.entry(path) for path in run.changed_files):
+            snapshot = root.tree(completion.snapshot)
+            before = before.with_contents({path: snapshot.content(path) for path in run.changed_files})
         applied = Applied(before.id, source, completion.wordings, holds, created_files(root, run))
     run.save(goal=goal, status="completed", reason=None, applied=applied)
     return True

@@ -22,10 +22,11 @@ from hornet_pipeline.display import some
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.layout import REPORT
-from hornet_pipeline.evidence.presence import presence_of
+from hornet_pipeline.evidence.presence import has_landed, presence_of
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.manifest.settings import resolve
+from hornet_pipeline.ordering import prerequisites_first
 from hornet_pipeline.source.lines import Presence
 from hornet_pipeline.workers import container_engine, local, toolchain
 from hornet_pipeline.workers.client import Worker
@@ -76,11 +77,11 @@ def propose(root: Root, named: Run | None, force: bool) -> Proposal:
         if force or not stakes[run.name]:
             leaving.add(run.name)
 
-    for parent, child in _parents_of_staying_runs(root.parents, leaving).items():
-        if parent in stakes and not stakes[parent]:
-            stakes[parent] = f"it is the parent of {child}"
+    for name, dependent in _needed_by_staying_runs(root, leaving).items():
+        if name in stakes and not stakes[name]:
+            stakes[name] = f"{dependent} builds on it"
         if not force:
-            leaving.discard(parent)
+            leaving.discard(name)
     if named and named.name not in leaving:
         raise BadInput(
             f"Nothing was removed: {stakes[named.name]}. To remove it all the same: hornet clean --force {named.name}"
@@ -95,18 +96,19 @@ def propose(root: Root, named: Run | None, force: bool) -> Proposal:
     return Proposal(tuple(remove), tuple(keep), max(0, _size([root.state]) - owned))
 
 
-def _parents_of_staying_runs(parents: dict[str, str], leaving: set[str]) -> dict[str, str]:
-    """Every ancestor of a run that stays, each with a child that needs it."""
-    needed: dict[str, str] = {}
-    for child in sorted(parents.keys() - leaving):
-        while child in parents and parents[child] not in needed:
-            needed[parents[child]] = child
-            child = parents[child]
-    return needed
+def _needed_by_staying_runs(root: Root, leaving: set[str]) -> dict[str, str]:
+    """All that a run which stays builds on, each with a run that starts from it."""
+    prerequisites = {run.name: run.checkpoint.prerequisites for run in root.readable_runs()}
+    staying = prerequisites_first(
+        sorted(prerequisites.keys() - leaving), lambda name: prerequisites.get(name, ())
+    )
+    return {name: dependent for dependent in staying for name in prerequisites.get(dependent, ())}
 
 
 def _unapplied_work(root: Root, run: Run) -> str | None:
     try:
+        if has_landed(root, run) and not last_copies(root, run):
+            return None
         if not run.checkpoint.was_applied:
             has_work = run.checkpoint.verified or exchange_names(run.records)
             return f"{run.name} has work that is not applied" if has_work else None

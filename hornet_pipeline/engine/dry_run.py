@@ -9,6 +9,7 @@ from hornet_pipeline.cluster.proxies import CLUSTER
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.delivery.applied_state import is_in_source, was_seen_to_hold
 from hornet_pipeline.engine import graph
+from hornet_pipeline.engine.base import found_needs
 from hornet_pipeline.engine.build_request import BuildRequest, validate_goal
 from hornet_pipeline.engine.building import source_to_build_on, take_source, take_up
 from hornet_pipeline.engine.graph import Step
@@ -41,19 +42,36 @@ def forecast_all(
                 sources[goal.name] = take_source(request, run, goal)
         if sources:
             root.store.borrow(real_store)
+        stale: set[str] = set()
         for goal in goals:
             validate_goal(request, goal, on_cluster)
-            yield goal, _forecast(request, goal, sources.get(goal.name), on_cluster)
+            forecast = _forecast(request.for_goal(goal), goal, sources.get(goal.name), stale, on_cluster)
+            if Phase.EXPORT in forecast:
+                stale.add(goal.name)
+            yield goal, forecast
 
 
-def _forecast(request: BuildRequest, goal: Goal, source: str | None, on_cluster: bool) -> Forecast:
-    """`source` is None for a goal that has no run."""
+def needs_of(request: BuildRequest, goal: Goal) -> list[str]:
+    """Stated, or found by an earlier batch."""
+    found = [
+        name for name in found_needs(request, request.root.run(goal.name)) if request.root.run(name).exists
+    ]
+    return list(dict.fromkeys([*goal.needed_runs, *found]))
+
+
+def _forecast(
+    request: BuildRequest, goal: Goal, source: str | None, stale: set[str], on_cluster: bool
+) -> Forecast:
+    """`source` is None for a goal that has no run. `stale` are the goals before it whose results may change."""
     root = request.root
     all_steps = step_names(cell.id for cell in goal.cells)
     ancestors = goal_chain(root, goal)[1:]
     if ancestors and needs_building(root, ancestors[0]):
         parent = {f"parent:{ancestors[0].name}": "it is not completed"}
         return parent | dict.fromkeys(all_steps, "it follows the parent")
+    if waited_for := [name for name in needs_of(request, goal) if name in stale]:
+        needs = {f"need:{name}": "it is not up to date" for name in waited_for}
+        return needs | dict.fromkeys(all_steps, "it follows its needs" if source else "it has not run yet")
     if source is None:
         return dict.fromkeys(all_steps, "it has not run yet")
 

@@ -36,10 +36,6 @@ class Step:
     """Writes the targets, and may return further records for the receipt to cover."""
 
 
-class RedoEarlierStep(Exception):
-    """A step found that an earlier one's result does not stand."""
-
-
 def up_to(step: str) -> Passes:
     """Those that reach the step's phase."""
     last = Phase.CELL if step == UNPLANNED_CELLS else Phase(step.partition(":")[0])

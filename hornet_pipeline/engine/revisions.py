@@ -8,7 +8,7 @@ from hornet_pipeline.checks.permissions import answers_by_path
 from hornet_pipeline.delivery import applied_state
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.evidence.ancestry import goal_chain, needs_building, run_chain
+from hornet_pipeline.evidence.ancestry import goal_chain, lineage, needs_building
 from hornet_pipeline.evidence.layout import ACCEPTANCE, PLAN
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Parent, Plan, Revised, Run
@@ -49,11 +49,17 @@ def revised_goals(root: Root, parent: Parent | None) -> tuple[Revised, ...]:
     protection = Protection(root.tree(completion.snapshot))
     answers = answers_by_path(run)
     open_files = []
-    for path in applied_state.changed_files(run):
+    for path in run.changed_files:
         if not protection.covers(path) or path in plan.files or answers.get(path):
             open_files.append(path)
     revised = Revised(
-        run.name, goal.full_text, completion.snapshot, completion.tree, tuple(open_files), plan.barred
+        run.name,
+        goal.full_text,
+        completion.snapshot,
+        completion.tree,
+        tuple(open_files),
+        plan.barred,
+        run.checkpoint.without_needs,
     )
     if goal.is_feedback:
         return (*run.checkpoint.revises, revised)
@@ -86,8 +92,8 @@ def _with_new_files(goal: Goal, parent: Run, result: Tree, current: Tree, report
 
 def _changed_up_to(parent: Run) -> set[str]:
     changed: set[str] = set()
-    for run in run_chain(parent):
-        changed.update(applied_state.changed_files(run))
+    for run in lineage(parent):
+        changed.update(run.changed_files)
     return changed
 
 

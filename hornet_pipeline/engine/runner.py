@@ -1,21 +1,24 @@
 """Taking a run through its graph, and recording where it stopped."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from hornet_pipeline.cancellation import INTERRUPTED
+from hornet_pipeline.checks import permissions
 from hornet_pipeline.checks.open_checker import open_checker
 from hornet_pipeline.cluster import proxies
 from hornet_pipeline.coding.history import usage
+from hornet_pipeline.coding.rewinding import rewind
 from hornet_pipeline.coding.session import Session, take_hints
 from hornet_pipeline.engine import graph, preloading
-from hornet_pipeline.engine.graph import Passes, RedoEarlierStep, Step
+from hornet_pipeline.engine.graph import Passes, Step
 from hornet_pipeline.errors import (
     BudgetExhausted,
     HornetError,
     Interrupted,
     NeedsInspection,
     Paused,
+    RedoSteps,
     Waiting,
     from_os_error,
     status_after,
@@ -79,8 +82,7 @@ def run_steps(session: Session, passes: Passes, last_step: str | None = None) ->
     run.questions.take_from_inbox()
     if not run.checkpoint.completion:  # else the hint came too late, and waits for a rebuild
         take_hints(session, renews_budget=True)
-    for phases in passes:
-        _run_until_settled(session, phases, starting, last_step)
+    _run_until_settled(session, passes, starting, last_step)
     if passes == graph.WHOLE:
         run.records.require(run.records.stored(COMPLETION)["links"])
         completion, counters = run.records.digest(COMPLETION), usage(run.records)
@@ -98,22 +100,43 @@ def run_steps(session: Session, passes: Passes, last_step: str | None = None) ->
 
 
 def _run_until_settled(
-    session: Session, phases: Sequence[Phase], starting: Callable[[Step], None], last_step: str | None
+    session: Session, passes: Passes, starting: Callable[[Step], None], last_step: str | None
 ) -> None:
+    run = session.run
     while True:
         try:
-            graph.run_phases(session, phases, starting, last_step)
+            _go_back_where_denied(session)
+            _run_passes(session, passes, starting, last_step)
             return
-        except RedoEarlierStep:
-            continue
+        except RedoSteps as cause:
+            session.note(str(cause))
         except Waiting:
-            if not session.run.questions.take_from_inbox():
+            if not run.questions.take_from_inbox():
                 raise
-        except BudgetExhausted as stop:
-            # A hint that came during the last request does what it would do after a `resume`.
-            if not take_hints(session, renews_budget=True):
-                stop.args = (f"{stop}\n{_HOW_TO_HINT}",)
-                raise
+
+
+def _run_passes(
+    session: Session, passes: Passes, starting: Callable[[Step], None], last_step: str | None
+) -> None:
+    try:
+        for phases in passes:
+            graph.run_phases(session, phases, starting, last_step)
+    except BudgetExhausted as stop:
+        # A hint that came during the last request does what it would do after a `resume`.
+        if take_hints(session, renews_budget=True):
+            raise RedoSteps("Going on, with the hint.") from None
+        permissions.require_answers(session.run)  # a `deny` gives the turns since then back
+        stop.args = (f"{stop}\n{_HOW_TO_HINT}",)
+        raise
+
+
+def _go_back_where_denied(session: Session) -> None:
+    if session.run.checkpoint.completion:  # its result does without those files
+        return
+    for question in permissions.denied(session.run):
+        session.note(f"{question.id} is denied, so the goal goes back to where it asked.")
+        rewind(session.records, question.id)
+        session.checker.forget_plan()
 
 
 @contextmanager

@@ -3,9 +3,10 @@
 import re
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from heapq import heappop, heappush
 
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
@@ -123,31 +124,33 @@ class Rounds:
     strategies, and the fallback model, in the later rounds.
     """
 
-    def __init__(self, root: Root, is_timed: bool) -> None:
+    def __init__(self, root: Root, is_timed: bool, order: Sequence[str]) -> None:
         self._root = root
         self._is_timed = is_timed
+        self._places = {name: place for place, name in enumerate(order)}
+        self._untried: list[tuple[int, Goal]] = []
+        """A heap."""
         self._this_round: deque[tuple[Goal, int | None]] = deque()
         self._next_round: list[tuple[Goal, _Standing]] = []
 
     def __bool__(self) -> bool:
-        return bool(self._this_round or self._next_round)
+        return bool(self._untried or self._this_round or self._next_round)
 
     def add(self, goal: Goal) -> None:
         """One that was tried on an earlier night waits until the others have had their first try."""
-        if not self._is_timed:
-            self._this_round.append((goal, None))
-            return
-        standing = _standing_of(self._root, goal)
+        standing = _standing_of(self._root, goal) if self._is_timed else _Standing()
         if standing.requests:
             self._next_round.append((goal, standing))
         else:
-            self._this_round.append((goal, standing.turns))
+            heappush(self._untried, (self._places[goal.name], goal))
 
     def set_aside(self, goal: Goal) -> None:
         self._next_round.append((goal, _standing_of(self._root, goal)))
 
     def take(self) -> tuple[Goal, int | None]:
         """The next goal, and the requests that each of its cells may make."""
+        if self._untried:
+            return heappop(self._untried)[1], _Standing().turns if self._is_timed else None
         if not self._this_round:
             self._next_round.sort(key=lambda entry: entry[1].rank)
             self._this_round.extend((goal, standing.turns) for goal, standing in self._next_round)

@@ -20,6 +20,19 @@ ALL_RECORDS = "**/*.json"
 TOP_RECORDS = "*.json"
 SUPERSEDED = "superseded/**/*"
 QUESTIONS = "questions/q-*.json"
+RECEIPTS = "receipts/*.json"
+PROGRESS = (
+    RECEIPTS,
+    "cells/*/return-manifest.json",
+    "cells/*/jobs/*/changes.json",
+    "cells/*/jobs/*/outcomes/*.json",
+    "cells/*/jobs/*/*/*.json",
+    "cells/*/jobs/*/*.json",
+    "rejections/*.json",
+    "planner/*/*.json",
+    "asked/*.json",
+)
+"""All that may rest on a file being open. Each comes before the records that it refers to."""
 # Messages come without the run's lock, so they do not end in .json, and no receipt or completion links them.
 POSTED_ANSWERS = "inbox/*.message"
 POSTED_HINTS = "inbox/*.hint"
@@ -68,6 +81,15 @@ def question(question_id: str) -> str:
 
 def answer(question_id: str) -> str:
     return f"answers/{question_id}.json"
+
+
+def point_of_asking(question_id: str) -> str:
+    return f"asked/{question_id}.json"
+
+
+def rewound(question_id: str) -> str:
+    """What the work had used that a `deny` has put out of force."""
+    return f"rewound/{question_id}.json"
 
 
 def operation(operation_id: str) -> str:

@@ -1,4 +1,4 @@
-"""Whether a change that was applied is in the user's files now. The files decide, not the checkpoint."""
+"""Whether a change that was applied or committed is in the user's files now. The files decide, not the checkpoint."""
 
 from pathlib import Path
 
@@ -6,25 +6,31 @@ from hornet_pipeline.evidence.layout import COMPLETION
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Completion, Run
 from hornet_pipeline.hashing import sha256
-from hornet_pipeline.source import lines
 from hornet_pipeline.source.lines import Presence
 from hornet_pipeline.source.snapshot import MAX_FILE_BYTES, read_content
+from hornet_pipeline.source.text_merge import presence_in
 
 _BEST_FIRST = (Presence.PRESENT, Presence.EDITED, Presence.ABSENT)
 
 
 def is_applied(root: Root, run: Run) -> bool:
-    """It was applied, and no file of it was put back since."""
+    """It was applied, or its commit was merged, and no file of it was put back since."""
     return presence_of(root, run) is not Presence.ABSENT
 
 
 def presence_of(root: Root, run: Run) -> Presence:
-    """That of the file which has least of the change."""
-    checkpoint = run.checkpoint
-    if not checkpoint.was_applied or not checkpoint.completion:
+    if not run.checkpoint.completion or not run.checkpoint.was_handed_over:
         return Presence.ABSENT
+    found = presence_in_files(root, run)
+    if run.checkpoint.was_applied or (found is not Presence.ABSENT and has_landed(root, run)):
+        return found
+    return Presence.ABSENT
+
+
+def presence_in_files(root: Root, run: Run) -> Presence:
+    """That of the file which has least of a completed run's change, however it came there."""
     completion = run.records.read(COMPLETION, Completion)
-    source = root.locate(checkpoint.goal.source)
+    source = root.locate(run.checkpoint.goal.source)
     found = [Presence.PRESENT]
     for file in completion.files:
         try:
@@ -37,6 +43,29 @@ def presence_of(root: Root, run: Run) -> Presence:
     return max(found, key=_BEST_FIRST.index)
 
 
+def has_landed(root: Root, run: Run, revision: str = "HEAD") -> bool:
+    """Whether its commit was merged, rebased or squashed into that history, whatever has become of its lines since."""
+    committed = run.committed
+    if committed is None:
+        return False
+    history = root.history(run.checkpoint.goal.source, committed.base, revision)
+    if not history.commits or committed.commit in history.commits:
+        return bool(history.commits)
+
+    def was_there(each: Run) -> bool:
+        completion = each.records.read(COMPLETION, Completion)
+        snapshot = root.tree(completion.snapshot)
+        for path in (file.path for file in completion.files):
+            before, after = snapshot.read(path), snapshot.at(completion.tree).read(path)
+            found = (presence_in(path, before, after, version) for version in history.versions(path).values())
+            if Presence.PRESENT not in found:
+                return False
+        return bool(completion.files)
+
+    # A squash has only the last form of lines that several results have changed in turn.
+    return was_there(run) or any(map(was_there, root.descendants(run, _was_handed_over_on)))
+
+
 def read_small(file: Path) -> bytes | None:
     """None where there is no file. Raises OSError for one that no snapshot could take."""
     if file.is_file() and file.lstat().st_size > MAX_FILE_BYTES:
@@ -46,29 +75,22 @@ def read_small(file: Path) -> bytes | None:
 
 
 def _in_file(root: Root, run: Run, completion: Completion, path: str, now: bytes | None) -> Presence:
-    assert run.checkpoint.applied
-    snapshot = root.tree(completion.snapshot)
-    if now == snapshot.at(run.checkpoint.applied.after).read(path):  # as it was merged
-        return Presence.PRESENT
+    snapshot, applied = root.tree(completion.snapshot), run.checkpoint.applied
+    if applied and run.checkpoint.was_applied and now == snapshot.at(applied.after).read(path):
+        return Presence.PRESENT  # as it was merged
     before = snapshot.read(path)
-    found = [_compare(before, snapshot.at(completion.tree).read(path), now)]
-    # A revision may have rewritten the lines, and then stands for its ancestors.
-    for revision in root.descendants(run, _was_applied_on):
-        later = revision.records.read(COMPLETION, Completion)
+    found = [presence_in(path, before, snapshot.at(completion.tree).read(path), now)]
+    if found == [Presence.PRESENT]:
+        return Presence.PRESENT
+    # A result that builds on it may have rewritten the lines, and then stands for it.
+    for dependent in root.descendants(run, _was_handed_over_on):
+        later = dependent.records.read(COMPLETION, Completion)
         if any(file.path == path for file in later.files):
-            found.append(_compare(before, snapshot.at(later.tree).read(path), now))
+            found.append(presence_in(path, before, snapshot.at(later.tree).read(path), now))
     return min(found, key=_BEST_FIRST.index)
 
 
-def _compare(before: bytes | None, after: bytes | None, now: bytes | None) -> Presence:
-    if now == after:
-        return Presence.PRESENT
-    if now == before or after is None:
-        return Presence.ABSENT
-    if now is None:  # it may have been renamed
-        return Presence.EDITED
-    return lines.presence(before or b"", after, now)
-
-
-def _was_applied_on(revision: Run, parent: Run) -> bool:
-    return revision.exists and revision.checkpoint.was_applied and revision.is_built_on(parent)
+def _was_handed_over_on(dependent: Run, prerequisite: Run) -> bool:
+    if not dependent.exists or not dependent.checkpoint.completion:
+        return False
+    return dependent.checkpoint.was_handed_over and dependent.is_built_on(prerequisite)

@@ -3,15 +3,18 @@
 import os
 import socket
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from hornet_pipeline import durable
+from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.display import some
 from hornet_pipeline.errors import BadInput, HornetError, Paused
+from hornet_pipeline.events import Note, Reporter
 from hornet_pipeline.evidence.run import Run
 from hornet_pipeline.source.git import ask_repository
+from hornet_pipeline.source.history import History
 from hornet_pipeline.source.snapshot import work_tree
 from hornet_pipeline.source.store import Store
 from hornet_pipeline.source.tree import Tree
@@ -38,6 +41,7 @@ class Root:
         self.path = path
         self.state = state or path / ".hornet"
         self.store = Store(self.state / "store")
+        self.history = lru_cache(maxsize=8)(self._history)
 
     def require_own(self) -> None:
         """State names servers and holds programs, so a repository must not be able to bring its own."""
@@ -71,27 +75,36 @@ class Root:
         return [run for folder in sorted(self.state.glob("runs/*")) if (run := Run(folder)).exists]
 
     @cached_property
-    def parents(self) -> dict[str, str]:
-        """The name of each revision's parent, as it was when this was first asked."""
-        return {run.name: parent.name for run in self.readable_runs() if (parent := run.checkpoint.parent)}
+    def dependents(self) -> dict[str, list[str]]:
+        """For each run, its revisions and the runs that need it, as they were when this was first asked."""
+        found: dict[str, list[str]] = {}
+        for run in self.readable_runs():
+            for name in run.checkpoint.prerequisites:
+                found.setdefault(name, []).append(run.name)
+        return found
 
     def descendants(self, run: Run, counts: Callable[[Run, Run], bool] | None = None) -> list[Run]:
-        """Parents first. `counts` gets a revision and its parent; what it turns down is left out with its own."""
-        found = [run]
-        for parent in found:
-            for name, parents_name in self.parents.items():
-                if parents_name != parent.name or name == run.name:
-                    continue
-                revision = self.run(name)
-                if counts is None or counts(revision, parent):
-                    found.append(revision)
-        return found[1:]
+        """The nearest first. `counts` gets a run and one that it starts from, and says whether to follow that link."""
+        found = {run.name: run}
+        queue = [run]
+        for prerequisite in queue:
+            for dependent in map(self.run, self.dependents.get(prerequisite.name, ())):
+                if dependent.name not in found and (counts is None or counts(dependent, prerequisite)):
+                    found[dependent.name] = dependent
+                    queue.append(dependent)
+        return queue[1:]
+
+    def _history(self, source: str, since: str, until: str) -> History:
+        return History(self.locate(source), since, until)
 
     def last_apply(self) -> int | None:
-        """Changes whenever `apply` may have written to the source."""
+        """Changes whenever `apply` has written to the source."""
         with suppress(FileNotFoundError):
-            return (self.state / "locks" / "apply.holder").stat().st_mtime_ns
+            return (self.state / "locks" / "applied").stat().st_mtime_ns
         return None
+
+    def note_apply(self) -> None:
+        (self.state / "locks" / "applied").touch()
 
     def readable_runs(self) -> list[Run]:
         """One run's damage is no reason to stop another."""
@@ -142,6 +155,26 @@ class Root:
             lock.release()
 
     @contextmanager
+    def turn(self, report: Reporter, cancellation: Cancellation) -> Iterator[None]:
+        """For delivering results, or trying them together. It waits for as long as another caller does that."""
+        has_waited = False
+        with ExitStack() as held:
+            while True:
+                try:
+                    held.enter_context(self.lock("apply"))
+                    break
+                except Busy:
+                    if not has_waited:
+                        report(
+                            Note(
+                                f"Waiting for {self._holder('apply')}, which is delivering or merging results."
+                            )
+                        )
+                    has_waited = True
+                    cancellation.check()
+            yield
+
+    @contextmanager
     def hold(self, run: Run) -> Iterator[None]:
         with self.lock(f"run-{run.name}"):
             with self.lock("store", wait=600):  # `clean` may be pruning it
@@ -190,6 +223,11 @@ class Root:
             raise self._busy(f"run-{run.name}")
 
     def _busy(self, name: str) -> Busy:
-        holder = self.state / "locks" / f"{name}.holder"
-        who = (holder.exists() and holder.read_text(errors="replace")) or "another process"
+        who = self._holder(name)
         return Busy(f"{name.removeprefix('run-')} is held by {who}. Wait for that to end, or stop it.")
+
+    def _holder(self, name: str) -> str:
+        with suppress(FileNotFoundError):
+            if who := (self.state / "locks" / f"{name}.holder").read_text(errors="replace"):
+                return who
+        return "another process"

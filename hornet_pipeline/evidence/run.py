@@ -9,11 +9,11 @@ from hornet_pipeline.concerns import Concern
 from hornet_pipeline.durable import Access
 from hornet_pipeline.errors import EXIT_CODES, Failed
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.layout import CHECKPOINT, COMPLETION
+from hornet_pipeline.evidence.layout import CHECKPOINT, COMPLETION, PATCH
 from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.evidence.user_input import Hints, Questions
-from hornet_pipeline.hashing import fingerprint
+from hornet_pipeline.hashing import fingerprint, sha256
 from hornet_pipeline.manifest.goal import Cell, Check, Goal
 from hornet_pipeline.manifest.intent import Intent
 from hornet_pipeline.manifest.settings import Choices, Settings
@@ -37,6 +37,31 @@ class Parent:
     checks: tuple[Check, ...]
 
 
+NeedCause = Literal["stated", "clash", "met"]
+"""The manifest asks for it; or a batch has found that the two do not go together, or that it meets this goal too."""
+
+
+@dataclass(frozen=True)
+class Need:
+    """Another goal's result, which this one starts from."""
+
+    name: str
+    change: str
+    """Its `change_id` then."""
+    checks: tuple[Check, ...]
+    cause: NeedCause
+
+
+@dataclass(frozen=True)
+class Committed:
+    branch: str
+    commit: str
+    base: str
+    """The commit that the branch was added to."""
+    change: str
+    """The run's `change_id` then."""
+
+
 @dataclass(frozen=True)
 class Revised:
     """A goal that a revision follows. The revision keeps this copy, as that run may be rebuilt or removed."""
@@ -49,6 +74,7 @@ class Revised:
     open_files: tuple[str, ...]
     """Those that it changed, and was free to change in any way."""
     barred: tuple[str, ...]
+    without_needs: str | None = None
 
 
 @dataclass(frozen=True)
@@ -109,6 +135,28 @@ class Checkpoint:
     """Oldest first: the parent and, if that is feedback, all back to the goal that the feedback is about."""
     completed_with: str | None = None
     """`settings_fingerprint` as it was when every step was last found up to date."""
+    needs: tuple[Need, ...] = ()
+    without_needs: str | None = None
+    """For a run with needs, the tree that their results were merged onto. That gave its `snapshot`."""
+    committed: Committed | None = None
+
+    @property
+    def users_source(self) -> str:
+        return self.without_needs or self.snapshot
+
+    @property
+    def prerequisites(self) -> list[str]:
+        """The runs that it starts from: its needs, and then its parent."""
+        return [link.name for link in (*self.needs, self.parent) if link]
+
+    @property
+    def inherited_checks(self) -> list[Check]:
+        return [check for link in (*self.needs, self.parent) if link for check in link.checks]
+
+    @property
+    def was_handed_over(self) -> bool:
+        """Applied or committed, so that it may be in the user's files."""
+        return self.was_applied or self.committed is not None
 
     @property
     def was_applied(self) -> bool:
@@ -222,10 +270,38 @@ class Run:
         self.records.replace(CHECKPOINT, checkpoint, keep_old=False)
         self._checkpoint = checkpoint
 
-    def is_built_on(self, parent: "Run") -> bool:
+    def is_built_on(self, other: "Run") -> bool:
         """On the result that it has now."""
-        link = self.checkpoint.parent
-        return link is not None and link.completion == parent.checkpoint.completion
+        parent = self.checkpoint.parent
+        if not other.checkpoint.completion:
+            return False
+        if parent and parent.name == other.name:
+            return parent.completion == other.checkpoint.completion
+        return any(
+            need.name == other.name and need.change == other.change_id for need in self.checkpoint.needs
+        )
+
+    def beside(self, name: str) -> "Run":
+        return Run(self.folder.with_name(name))
+
+    @property
+    def change_id(self) -> str:
+        """Of a completed run. It goes by the changed lines, so it outlasts a move to newer source."""
+        lines = self.records.raw(PATCH).split(b"\n")
+        return sha256(b"\n".join(line for line in lines if line.startswith((b"+", b"-", b"diff", b"new"))))
+
+    @property
+    def changed_files(self) -> list[str]:
+        completion = self.records.find(COMPLETION, Completion)
+        return [file.path for file in completion.files] if completion else []
+
+    @property
+    def committed(self) -> Committed | None:
+        """Only if that commit is of the result that it has now."""
+        saved = self.checkpoint
+        if saved.completion and saved.committed and saved.committed.change == self.change_id:
+            return saved.committed
+        return None
 
     def completion(self) -> Completion:
         """The completion, once all that it links to has been found to match."""

@@ -22,6 +22,7 @@ from hornet_pipeline.manifest.goal import (
     Upgrade,
     Values,
     derived_id,
+    words,
 )
 from hornet_pipeline.manifest.intent import INTENT_KEYS, Intent
 from hornet_pipeline.manifest.reader import Document, Where
@@ -68,6 +69,7 @@ class Fields:
             self.note(("goal",), "is empty. Say what should be true afterwards")
         source = self._source(path.parent)
         parent = self._parent(path.parent)
+        needs = self._needs(path.parent, root)
         files = self.paths(data, (), "files")
         checks = self.checks(data, ())
         cells = self._cells(files)
@@ -80,6 +82,8 @@ class Fields:
         leave = self.paths(data, (), "leave")
         if data.get("upgrade") and cells:
             self.note(("cells",), "cannot go with `upgrade`, which makes a cell for each cause of failure")
+        if data.get("order") and len(values) != 1:
+            self.note(("order",), "goes with a for_each of one variable, whose values are files")
         self.raise_mistakes()
         model = Models(**data.get("model", {}))
         python = self.text(data, "python")
@@ -113,6 +117,9 @@ class Fields:
             env=variables,
             parent=parent and portable((path.parent / slashed(parent)).resolve(), root),
             retire=tuple(name.strip().replace("\\", "/") for name in data.get("retire", ())),
+            needs=needs,
+            order=data.get("order", ""),
+            title=words(self.text(data, "title") or ""),
             each=values,
             parent_for=parent_for,
             is_feedback=data.get("feedback", False),
@@ -157,6 +164,20 @@ class Fields:
         if self.data.get("feedback") is True and not parent:
             self.note(("feedback",), "goes with `parent`, the manifest whose result it is about")
         return parent
+
+    def _needs(self, folder: Path, root: Path) -> tuple[str, ...]:
+        needs = []
+        for index, given in enumerate(self.data.get("needs", ())):
+            if not given or not isinstance(given, str):
+                continue
+            file = folder / slashed(given)
+            if os.path.isfile(file):
+                needs.append(portable(file.resolve(), root))
+            else:
+                self.note(
+                    ("needs", index), f"does not exist: {given}. Give a manifest, relative to this file"
+                )
+        return tuple(dict.fromkeys(needs))
 
     def _parent_for(self, parent: str | None, values: Values) -> Values:
         """The values that pick one of the parent's runs: this run's own, unless the manifest gives others."""

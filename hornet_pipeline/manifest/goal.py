@@ -153,7 +153,7 @@ class Upgrade:
 
 @dataclass(frozen=True)
 class Goal:
-    """`manifest`, `source` and `parent` are relative to the root where they can be, so a project can move."""
+    """Paths of manifests and of the source are relative to the root where they can be, so a project can move."""
 
     name: str
     text: str
@@ -191,6 +191,13 @@ class Goal:
     """The keys that it states. The others are proposed from the goal's words."""
     services: tuple[Service, ...] = field(default=(), metadata=ADDED_LATER)
     upgrade: tuple[Upgrade, ...] = field(default=(), metadata=ADDED_LATER)
+    needs: tuple[str, ...] = field(default=(), metadata=ADDED_LATER)
+    """Manifests."""
+    order: str = field(default="", metadata=ADDED_LATER)
+    """With `imports`, a run of a `for_each` needs those of the modules that its own imports."""
+    needed_runs: tuple[str, ...] = field(default=(), metadata=ADDED_LATER)
+    """What `needs` and `order` come to, by name. A build fills it in."""
+    title: str = field(default="", metadata=ADDED_LATER)
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
@@ -237,7 +244,7 @@ class Goal:
         chosen: dict[str, object] = {"parent_for": self.parent_for} if self.parent_for else {}
         if self.is_feedback:
             chosen["feedback"] = True
-        for name in ("env", "format", "skip_if_passing", "services", "upgrade"):
+        for name in ("env", "format", "skip_if_passing", "services", "upgrade", "needs", "order"):
             if getattr(self, name):
                 chosen[name] = getattr(self, name)
         if self.stated_intent:

@@ -181,6 +181,7 @@ UPGRADE = table(
 MANIFEST: Rules = {
     "name": text("The run's name; by default the file's stem.", regex=NAME, coerce=as_name),
     "goal": text("What should be true afterwards, in plain words.", required=True),
+    "title": text("The subject of its commit; by default from the goal and the change."),
     "source": text("The project's folder, relative to this file."),
     "files": many(text(), "What may change. Globs, folders and new files are allowed."),
     "reads": many(text(), "Files shown to every cell, never changed."),
@@ -220,6 +221,10 @@ MANIFEST: Rules = {
     "services": many(SERVICE, "Servers that are started in the worker around each run of the checks."),
     "env": {"type": "dict", "meta": "Variables for every command and example, each with its value."},
     "include": many(text(), "Ignored or large files that the project needs in order to run."),
+    "needs": many(text(), "Manifests whose results this goal starts from, relative to this file."),
+    "order": text(
+        "With `imports`, a run of `for_each` needs those that its module imports.", allowed=("imports",)
+    ),
     "parent": text("The manifest that this one revises, relative to this file."),
     "parent_for": {"type": "dict", "meta": "The values that choose one run of a parent with `for_each`."},
     "feedback": switch("Whether the goal is a remark on the parent's result: no planner, no verifier."),

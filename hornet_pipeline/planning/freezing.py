@@ -54,9 +54,11 @@ def freeze(session: Session) -> Acceptance:
     own = [check.frozen(session.plan.files, session.snapshot.id) for check in (*goal.all_checks, *planned)]
     # An ancestor's check that the revision restates stays the ancestor's, and so beyond doubt.
     gathered = list({check.id: check for check in (*own, *inherited_checks(session))}.values())
-    before = trial.run(gathered)
+    of_needs = _checks_of_needs(session)
+    before = trial.run([*gathered, *of_needs])
     checks, prose = _sift(session, gathered, before)
-    discarded = list(prose.values())
+    discarded = [*prose.values(), *_unable_to_run(session, of_needs, before)]
+    checks += [check for check in of_needs if before[check.id].passed]
     if goal.upgrade:  # what is to be mended fails only on the new versions
         mends = {check.id for cell in session.plan.cells[1:] for check in cell.checks}
         before |= trial.run([check for check in checks if check.id in mends], session.checker.to_mend)
@@ -86,6 +88,7 @@ def freeze(session: Session) -> Acceptance:
             session.note(
                 f"Skipped today, so `{check.label}` can pass without: {', '.join(excused[:3])}{more}"
             )
+    may_be_met = goal.may_be_skipped or any(need.cause == "met" for need in session.run.checkpoint.needs)
     acceptance = Acceptance(
         tuple(checks),
         tuple(before[check.id] for check in checks),
@@ -93,7 +96,7 @@ def freeze(session: Session) -> Acceptance:
         (*discarded, *dropped),
         tuple(sorted(session.checker.tests.flaky)),
         tuple(sorted(trial.touched)),
-        is_met=goal.may_be_skipped and all(before[check.id].passed for check in checks),
+        is_met=may_be_met and all(before[check.id].passed for check in checks),
     )
     intent = with_behaviour_checked(session.checker, session.plan.intent, acceptance)
     return replace(acceptance, intent=with_special_cases(session.checker, intent, acceptance))
@@ -152,8 +155,32 @@ def inherited_checks(session: Session) -> list[Check]:
     return kept
 
 
+def _checks_of_needs(session: Session) -> list[Check]:
+    checks: dict[str, Check] = {}
+    for need in session.run.checkpoint.needs:
+        checks |= {check.id: check for check in need.checks if not _is_retired(check, session.goal.retire)}
+    for check in inherited_checks(session):
+        checks.pop(check.id, None)
+    return list(checks.values())
+
+
+def _unable_to_run(session: Session, of_needs: list[Check], before: dict[str, Finding]) -> list[Discarded]:
+    """A need's check that fails from the start is not this goal's to mend."""
+    failing = {check.id: check for check in of_needs if not before[check.id].passed}
+    for need in session.run.checkpoint.needs:
+        for check in need.checks:
+            if need.cause == "stated" and check.id in failing:
+                raise Failed(
+                    f"Before any change, the check `{check.label}` of {check.inherited_from} fails here:\n"
+                    f"{before[check.id].detail}\nGive this goal the `setup`, `env` and `reads` that the check takes. "
+                    f"If two needs do not go together, have one need the other. Or add: retire: [{check.id}]"
+                )
+    why = "it fails here before any change, so it is left to the merged results"
+    return [Discarded(check.label, why) for check in failing.values()]
+
+
 def _is_retired(check: Check, retire: Sequence[str]) -> bool:
-    if check.id in retire:
+    if check.id in retire or check.id.removeprefix(f"{check.inherited_from}.") in retire:
         return True
     return check.kind == "test" and any(covers(name, check.target) for name in retire)
 

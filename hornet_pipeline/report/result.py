@@ -88,6 +88,14 @@ class Commit:
     files: list[str]
     withheld: list[str]
     """Files of the patch that are not in the commit: git ignores them, or they are private."""
+    folded: list[str] = field(default_factory=list)
+    """The runs of feedback on it that are part of this commit."""
+
+
+@dataclass(frozen=True)
+class OnBranch:
+    branch: str
+    commit: str
 
 
 _EXTRAS = ("running", "outdated", "was_running", "report")
@@ -106,6 +114,8 @@ class Result(Outcome):
     phase: str = ""
     strategy: str = ""
     changed: list[str] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+    committed: OnBranch | None = None
     brings: list[str] = field(default_factory=list)
     would_write: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)

@@ -132,6 +132,7 @@ class Review:
     chain: list[Checkpoint]
     """Ancestors, oldest first, and then the run itself."""
     children: list[Checkpoint]
+    needed_by: list[str]
     applied: set[str]
     """The names of those among them that are in the source."""
 
@@ -234,7 +235,10 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
         verdict = None
     checks, gates = _checks_and_gates(acceptance, verdict)
     chain = run_chain(run)
-    children = [root.run(name) for name, parent in root.parents.items() if parent == run.name]
+    dependents = [root.run(name) for name in root.dependents.get(run.name, ())]
+    children = [
+        each for each in dependents if each.checkpoint.parent and each.checkpoint.parent.name == run.name
+    ]
     return Review(
         result=views.result_of(root, run),
         checkpoint=checkpoint,
@@ -252,5 +256,6 @@ def _gather(root: Root, run: Run, is_running: bool) -> Review:
         timeline=entries(records),
         chain=[revision.checkpoint for revision in chain],
         children=[child.checkpoint for child in children],
+        needed_by=[each.name for each in dependents if each not in children],
         applied={each.name for each in (*chain, *children) if is_applied(root, each)},
     )

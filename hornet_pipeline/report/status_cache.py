@@ -12,7 +12,8 @@ from pathlib import Path
 
 from hornet_pipeline import __version__
 from hornet_pipeline.errors import BadInput, HornetError
-from hornet_pipeline.evidence.layout import VIEWS
+from hornet_pipeline.evidence.ancestry import lineage
+from hornet_pipeline.evidence.layout import CHECKPOINT, VIEWS
 from hornet_pipeline.evidence.records import FORMAT_VERSION
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
@@ -38,20 +39,26 @@ def remember(root: Root, run: Run) -> Result:
     run = root.run(run.name)
     own_files = _folder_mark(run.folder)
     try:
-        goal = run.checkpoint.goal
+        runs = lineage(run)
+        goals = [each.checkpoint.goal for each in runs]
     except HornetError:
         return _state(root, run)
-    inputs = [str(root.locate(goal.manifest)), str(root.locate(goal.source) / defaults.FILE)]
+    inputs = [str(root.locate(goal.manifest)) for goal in goals]
+    inputs.append(str(root.locate(goals[-1].source) / defaults.FILE))
+    inputs += [
+        str(root.run(name).folder / CHECKPOINT) for each in runs for name in each.checkpoint.prerequisites
+    ]
     mark = _mark(own_files, inputs)
     state = _state(root, run)
-    # A revision's state also depends on its ancestors.
-    if state.has_evidence and not state.running and not run.checkpoint.parent and not goal.parent:
+    # What it brings along would depend on the user's files.
+    has_delivered_base = any(each.checkpoint.was_handed_over for each in runs[:-1])
+    if state.has_evidence and not state.running and not has_delivered_base:
         memory = {"format_version": FORMAT_VERSION, "mark": mark, "inputs": inputs, "state": state.as_json()}
         file = root.remembered_state(run)
         with suppress(OSError):  # one that is lost or half written costs only time
             file.parent.mkdir(exist_ok=True)
             file.write_text(
-                json.dumps(memory | {"was_applied": run.checkpoint.was_applied}), encoding="ascii"
+                json.dumps(memory | {"was_handed_over": run.checkpoint.was_handed_over}), encoding="ascii"
             )
     return state
 
@@ -70,7 +77,7 @@ def _remembered(root: Root, run: Run) -> Result | None:
         if memory["mark"] != _mark(_folder_mark(run.folder), memory["inputs"]):
             return None
         state = Result.from_json(memory["state"])
-        if memory["was_applied"]:
+        if memory["was_handed_over"]:
             state = views.with_presence(root, run, state)
     except (OSError, ValueError, LookupError, TypeError, HornetError):
         return None

@@ -1,7 +1,7 @@
 """Following every seal and link in a run's evidence."""
 
 from hornet_pipeline.coding import history
-from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.ancestry import lineage
 from hornet_pipeline.evidence.layout import COMPLETION, PATCH, VIEWS
 from hornet_pipeline.evidence.receipts import Receipt
 from hornet_pipeline.evidence.root import Root
@@ -32,5 +32,5 @@ def validate(root: Root, run: Run) -> Completion | None:
 
 
 def validate_chain(root: Root, run: Run) -> Completion | None:
-    """The run's own completion, once its ancestors' evidence has been validated too."""
-    return [validate(root, revision) for revision in run_chain(run)][-1]
+    """The run's own completion, once the evidence of all that it builds on has been validated too."""
+    return [validate(root, each) for each in lineage(run)][-1]

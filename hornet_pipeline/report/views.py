@@ -9,9 +9,16 @@ from hornet_pipeline.checks.findings import Baseline, Verdict
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
 from hornet_pipeline.concerns import Concern, sum_up
-from hornet_pipeline.errors import Failed, HornetError, NeedsInspection
+from hornet_pipeline.display import some
+from hornet_pipeline.errors import EXIT_CODES, Failed, HornetError, NeedsInspection
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.evidence.ancestry import brought_along, concerns_with, is_outdated, run_chain
+from hornet_pipeline.evidence.ancestry import (
+    brought_along,
+    concerns_with,
+    has_new_base,
+    is_outdated,
+    run_chain,
+)
 from hornet_pipeline.evidence.layout import (
     ACCEPTANCE,
     ACCEPTED,
@@ -37,7 +44,7 @@ from hornet_pipeline.evidence.run import (
 from hornet_pipeline.manifest.fields import portable
 from hornet_pipeline.manifest.goal import Cell
 from hornet_pipeline.phases import Phase, cell_step
-from hornet_pipeline.report.result import CellState, ChangedFile, Hint, Question, Result, to_json
+from hornet_pipeline.report.result import CellState, ChangedFile, Hint, OnBranch, Question, Result, to_json
 from hornet_pipeline.source.lines import Presence
 from hornet_pipeline.source.store import Change
 from hornet_pipeline.source.tree import Tree
@@ -179,6 +186,8 @@ def result_of(root: Root, run: Run) -> Result:
         phase=str(checkpoint.phase),
         strategy=history.strategy_used(run, cells_of(run)),
         changed=changed,
+        needs=[need.name for need in checkpoint.needs],
+        committed=OnBranch(committed.branch, committed.commit) if (committed := run.committed) else None,
         brings=[ancestor.name for ancestor in brought],
         would_write=sorted(would_write),
         removed=list(dict.fromkeys(removed)),
@@ -226,6 +235,12 @@ def with_way_back(run: Run, reason: str) -> str:
     if checkpoint.completion or not checkpoint.verified:
         return reason
     reason += f"\nThe last verified patch is kept. To print it: hornet diff {run.name} --verified"
+    rivals = [need.name for need in checkpoint.needs if need.cause == "clash"]
+    if rivals and EXIT_CODES[checkpoint.status] == Failed.exit_code:
+        reason += (
+            f"\nThat one does not go with {some(rivals)}. To have it instead, delete that manifest and run "
+            f"(hornet clean --force {shlex.quote(rivals[0])}), and build again."
+        )
     if has_failed_force(checkpoint):
         reason += f"\nTo go back to it: hornet build {shlex.quote(checkpoint.goal.manifest)}"
     return reason
@@ -235,7 +250,8 @@ def state(root: Root, run: Run) -> Result:
     """The result, and what goes on around the run now."""
     result = result_or_damage(root, run)
     if result.has_evidence:
-        result = result.with_extras(running=root.is_held(run), outdated=is_outdated(root, run))
+        outdated = is_outdated(root, run) or (bool(result.needs) and has_new_base(root, run))
+        result = result.with_extras(running=root.is_held(run), outdated=outdated)
     if result.is_being_built:
         return replace(result, reason=f"Running, at step {result.phase}.")
     return result

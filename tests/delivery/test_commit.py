@@ -2,10 +2,8 @@
 
 import pytest
 
-from hornet_pipeline.delivery.commits.commit import commit_message
 from hornet_pipeline.delivery.commits.repository import Branch, Repository
 from hornet_pipeline.errors import BadInput, Failed
-from hornet_pipeline.manifest.goal import Goal
 from support.project import EXAMPLES, RIGHT, Project, edit
 from support.repositories import commit, names, repository
 from support.revisions import HALF, SAYS_TWICE, built_calculator, once
@@ -189,9 +187,3 @@ def test_from_a_linked_work_tree_with_a_submodule(project, tmp_path):
         True,
     )
     assert main.git("diff", "--name-only", "main", "work") == b"calculator.py\n"
-
-
-def test_a_subject_that_is_cut_names_its_for_each_value():
-    text = "Add type hints to the parameters and the result of each function in shop/tax.py"
-    goal = Goal("hints", text, "goal.yaml", ".", each=(("module", "shop/tax.py"),))
-    assert commit_message(goal).startswith("shop/tax.py: Add type hints")

@@ -207,8 +207,8 @@ class Dependencies:
 
     def _refusal(self, tree: Tree) -> str | None:
         """Why the lists will not do. Each package that the goal does not name is a question first."""
-        paths = self._maker.changed_lists(self._snapshot, tree)
-        changes = self._changes(self._snapshot, tree, tree) if paths else []
+        paths = self._maker.changed_lists(self._users.agreed, tree)
+        changes = self._changes(self._users.agreed, tree, tree) if paths else []
         for change in changes:
             for each in change.added:
                 if each.kind == "invalid":

@@ -53,6 +53,8 @@ class UsersTrees:
     """Hornet installs what differs from its lists, which costs little where the user has done so already."""
     built: Tree
     """For all that Hornet cannot try in that way."""
+    agreed: Tree
+    """The goal's base. The user has had a say on its packages."""
 
 
 @dataclass(frozen=True)

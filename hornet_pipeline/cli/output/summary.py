@@ -94,6 +94,10 @@ def show_concerns(terminal: Terminal, concerns: list[Concern]) -> None:
 def _show_details(terminal: Terminal, result: Result) -> None:
     if len(result.chain) > 1:
         terminal.show(f"Revisions: {' -> '.join(result.chain)}")
+    if result.needs:
+        terminal.show(f"Needs: {some(result.needs)}")
+    if result.committed:
+        terminal.show(f"Committed: {result.committed.commit[:10]}, on {result.committed.branch}")
     if len(result.cells) > 1:
         for cell in result.cells:
             is_running = result.is_being_built and cell.status == result.status
@@ -153,9 +157,13 @@ def _show_next_step(terminal: Terminal, result: Result) -> None:
         )
     if result.outdated:
         when = "When this build has ended" if result.is_being_built else "Next"
-        terminal.show(f"The manifest changed since. {when}: {_build_line(terminal, result)}", fg="yellow")
+        what = "The manifest, or a goal that it needs," if result.needs else "The manifest"
+        terminal.show(f"{what} changed since. {when}: {_build_line(terminal, result)}", fg="yellow")
     elif status == "completed" and not _has_change(result):
-        terminal.show("Its checks held already, so nothing was changed.")
+        with_needs = f" with {some(result.needs)}" if result.needs else ""
+        terminal.show(f"Its checks held already{with_needs}, so nothing was changed.")
+    elif status == "completed" and result.committed:
+        pass  # it is git's from here on
     elif status == "completed" and not result.applied and result.concerns:
         diff, apply = (command_line(terminal, verb, name) for verb in ("diff", "apply"))
         terminal.show(f"Next: read the patch ({diff}). If it is right all the same: {apply}")
@@ -174,6 +182,10 @@ def _has_change(result: Result) -> bool:
     return bool(result.changed) or len(result.chain) > 1
 
 
+def _is_undelivered(result: Result) -> bool:
+    return result.status == "completed" and _has_change(result) and not (result.applied or result.committed)
+
+
 def show_table(terminal: Terminal, rows: list[tuple[str, ...]]) -> None:
     rows = [tuple(map(one_line, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -184,10 +196,15 @@ def show_table(terminal: Terminal, rows: list[tuple[str, ...]]) -> None:
 def show_runs(terminal: Terminal, results: list[Result]) -> None:
     rows: list[tuple[str, ...]] = [("RUN", "STATUS", "REQUESTS", "CHANGED")]
     for result in results:
-        status = _status_with_notes(result, ("unproven", "applied", "edited_since", "running", "outdated"))
+        status = _status_with_notes(
+            result, ("unproven", "committed", "applied", "edited_since", "running", "outdated")
+        )
         requests = str(result.usage.requests) if result.has_evidence else ""
         changed = ", ".join(result.changed[:3])
         rows.append((result.name, status, requests, changed))
+    if any(result.needs for result in results):
+        needs = ["NEEDS", *(some(result.needs, 3) for result in results)]
+        rows = [(*row, cell) for row, cell in zip(rows, needs, strict=True)]
     show_table(terminal, rows)
 
 
@@ -218,7 +235,9 @@ def show_batch(terminal: Terminal, results: list[Result]) -> None:
             terminal.show(f"The last verified patch of {result.name} is kept: {diff} --verified")
     if any(result.outdated for result in results):
         terminal.show("A manifest changed meanwhile. Next: the same build again", fg="yellow")
-    elif any(each.status == "completed" and not each.applied and _has_change(each) for each in results):
-        terminal.show(f"Next: {hornet} report, then {hornet} apply --all")
+    elif any(_is_undelivered(each) for each in results):
+        terminal.show(
+            f"Next: {hornet} report, then {hornet} apply --all, or {hornet} commit --all --branch NAME"
+        )
     if stopped:
         terminal.show("The same build goes on with what is left.")

@@ -161,7 +161,7 @@ class AgentTurn:
 
     def _run(self, call: Call, index: int) -> model_commands.Ran:
         line, room = call.text("command"), self._take_room()
-        self.copy.ask_for_files()  # no command may see an edit that the user could still deny
+        self.copy.ask_for_files()  # a command is held to the scope, which these widen
         label = f"{self.outcome.origin}:{self.outcome.sample}:{index}"
         ran = model_commands.run(self.session.checker, self.assignment, self.copy.tree, line, label, room)
         self.copy.tree = ran.tree
@@ -269,7 +269,7 @@ class _WorkingCopy:
         return say("requested", is_open=is_open)
 
     def ask_for_files(self) -> None:
-        """Stops the run until the user has answered. The turn is then carried out again."""
+        """After a new question, the turn is carried out again."""
         if self._wanted:
             ask_to_open(self.checker.run, list(self._wanted), "\n".join(dict.fromkeys(self._wanted.values())))
 

@@ -1,15 +1,18 @@
 """`commit` and `commit --all`: one commit for each goal, of changes that pass their checks on the branch."""
 
-import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hornet_pipeline.concerns import Concern
+from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.delivery import applied_state
-from hornet_pipeline.delivery.commits.patches import GitChanges, committed_tree, is_in
+from hornet_pipeline.delivery.commits.change_summary import ChangeSummary
+from hornet_pipeline.delivery.commits.convention import Convention
+from hornet_pipeline.delivery.commits.message import Evidence, commit_message
+from hornet_pipeline.delivery.commits.patches import GitChanges, committed_tree, first_commit_with, is_in
 from hornet_pipeline.delivery.commits.repository import (
     Branch,
     HookRefused,
@@ -18,28 +21,24 @@ from hornet_pipeline.delivery.commits.repository import (
     hooks_of,
 )
 from hornet_pipeline.delivery.commits.staging import Staging
+from hornet_pipeline.delivery.merged_checks import DeliveryRequest, MergedChecks
 from hornet_pipeline.delivery.merging import Patch, Patches
+from hornet_pipeline.delivery.order import places_of
 from hornet_pipeline.delivery.private_files import PrivateFiles
-from hornet_pipeline.delivery.selection import (
-    OUTDATED,
-    PARENT_CHANGED,
-    DeliveryRequest,
-    MergedChecks,
-    Omissions,
-    Selection,
-    completed_by_source,
-)
-from hornet_pipeline.display import plain, some
+from hornet_pipeline.delivery.selection import OUTDATED, Omissions, Selection, completed_by_source
+from hornet_pipeline.display import some
 from hornet_pipeline.edits.merging import Conflict
-from hornet_pipeline.errors import BadInput, Failed
-from hornet_pipeline.evidence.ancestry import is_outdated, run_chain
-from hornet_pipeline.evidence.root import Root
-from hornet_pipeline.evidence.run import Run
-from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.errors import BadInput, Failed, HornetError
+from hornet_pipeline.events import with_progress
+from hornet_pipeline.evidence.ancestry import BaseChanged, is_outdated, lineage, require_base
+from hornet_pipeline.evidence.layout import ACCEPTANCE
+from hornet_pipeline.evidence.presence import has_landed
+from hornet_pipeline.evidence.root import Busy, Root
+from hornet_pipeline.evidence.run import Committed, Run
+from hornet_pipeline.manifest.load import load_chain
+from hornet_pipeline.report import views
 from hornet_pipeline.report.result import Commit
 from hornet_pipeline.source.tree import Tree
-
-_SUBJECT_WIDTH = 72
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,10 +55,10 @@ class CommitResult(Omissions):
 
 
 def commit_run(request: CommitRequest, run: Run) -> CommitResult:
-    """The run and those of its ancestors that the branch lacks, or nothing."""
+    """The run and those that it builds on and the branch lacks, or nothing."""
     root, result = request.root, CommitResult()
-    with root.lock("apply"):
-        chain = run_chain(run)
+    with request.turn():
+        chain = lineage(root.run(run.name))
         for member in chain:
             root.require_free(member)
             if not member.checkpoint.completion:
@@ -76,9 +75,9 @@ def commit_run(request: CommitRequest, run: Run) -> CommitResult:
 
 def commit_all(request: CommitRequest) -> CommitResult:
     root, result = request.root, CommitResult()
-    runs = root.find_all(None)
-    with root.lock("apply"):
-        sources = completed_by_source(root, runs, result)
+    root.find_all(None)  # so that no lock is made where there is no run
+    with request.turn():
+        sources = completed_by_source(root, result, request.report)
         _require_choice(request, [next(iter(completed.values())) for completed in sources])
         for completed in sources:
             try:
@@ -152,19 +151,21 @@ class _Source:
         self.staging = Staging(branch.repository, branch.base, scratch)
         self.result = result
         self.runs_hooks = request.hooks == "run" and bool(hooks_of(branch.repository))
-        self.chains = {name: run_chain(run) for name, run in runs.items()}
+        self.chains = {name: lineage(run) for name, run in runs.items()}
         self.private = PrivateFiles(self.root, runs)
-        changed = {path for run in runs.values() for path in applied_state.changed_files(run)}
+        changed = {path for run in runs.values() for path in run.changed_files}
         self.base = committed_tree(self.staging, self.private.public, changed)
         self.changes = GitChanges(self.root, self.staging, self.base)
+        subjects = partial(branch.repository.subjects, branch.base)
+        self.convention = Convention(subjects(), cache(subjects))
         self._commits: dict[tuple[str, str], str] = {}
-        """By parent and run, so that no hook runs twice on one commit."""
+        """By parent and tree, so that no hook runs twice on one commit."""
 
-    def revisions_of(self, run: Run) -> list[Run]:
+    def dependents_of(self, run: Run) -> list[Run]:
         """All that were built on its present result, at any remove."""
 
-        def counts(revision: Run, parent: Run) -> bool:
-            return bool(revision.checkpoint.completion) and revision.is_built_on(parent)
+        def counts(dependent: Run, prerequisite: Run) -> bool:
+            return bool(dependent.checkpoint.completion) and dependent.is_built_on(prerequisite)
 
         return self.root.descendants(run, counts)
 
@@ -186,11 +187,12 @@ class _Source:
         """Those that can be committed, and the runs that the branch has already."""
         patches: dict[str, Patch] = {}
         in_base: list[str] = []
-        for name in sorted(self.runs, key=lambda name: len(self.chains[name])):  # parents first
+        places = places_of(self.root, self.runs)
+        in_order = sorted(self.runs, key=lambda name: len(self.chains[name]))  # after all that they build on
+        for name in with_progress(self.request.report, "Changes prepared", in_order):
             run = self.runs[name]
             change = self.changes.of(run)
             ancestors = tuple(each.name for each in self.chains[name][:-1] if each.name not in in_base)
-            revisions = [self.changes.of(revision) for revision in self.revisions_of(run)]
             if change.withheld and not any(
                 self.base.entry(path) or change.after.entry(path) for path in change.paths
             ):
@@ -198,18 +200,30 @@ class _Source:
                     f"It changes only {some(change.withheld)}. What git ignores, looks like a secret, "
                     "or comes from a file that you have not committed is never committed. Use hornet apply."
                 )
-            elif not ancestors and is_in(self.base, change, revisions):
+            elif not ancestors and self.is_on_branch(run):
                 in_base.append(name)
             elif obstacle := self.obstacle(run, ancestors):
                 omissions.left_out[name] = obstacle
             else:
-                patches[name] = Patch(change.before.id, change.after.id, ancestors)
+                patches[name] = Patch(
+                    change.before.id, change.after.id, change.paths, ancestors, places[name]
+                )
         return Patches(self.base, patches), in_base
 
+    def is_on_branch(self, run: Run) -> bool:
+        change = self.changes.of(run)
+        if is_in(self.base, change, [self.changes.of(each) for each in self.dependents_of(run)]):
+            return True
+        # Its lines may have been edited since it came. If they are as before, it has been reverted.
+        return not is_in(self.base, change.reversed(), ()) and has_landed(self.root, run, self.branch.base)
+
     def obstacle(self, run: Run, ancestors: tuple[str, ...]) -> str | None:
-        chain = self.chains[run.name]
-        if len(chain) > 1 and chain[-2].name in ancestors and not run.is_built_on(chain[-2]):
-            return PARENT_CHANGED
+        try:
+            require_base(
+                self.root, run, [each for each in self.chains[run.name] if each.name in ancestors], run
+            )
+        except BaseChanged as change:
+            return str(change)
         if is_outdated(self.root, run) or applied_state.has_outgrown_result(run):
             return OUTDATED
         for path in self.changes.of(run).paths:
@@ -221,36 +235,69 @@ class _Source:
         """The branch moves once, at the end. False if a hook has refused a result, which is then left out."""
         tree, tip = self.base, self.branch.base
         commits, unchanged = [], list(selection.in_source)
-        for name in selection.patches.with_ancestors(selection.chosen):
-            merged = selection.patches.onto(name, tree)
-            assert not isinstance(merged, Conflict)
+        groups = self.with_feedback(selection.patches.with_ancestors(selection.chosen))
+        for group in with_progress(self.request.report, "Commits made", groups):
+            merged = tree
+            for name in group:
+                with_it = selection.patches.onto(name, merged)
+                assert not isinstance(with_it, Conflict)
+                merged = with_it
             if merged == tree:
-                unchanged.append(name)
+                unchanged += group
                 continue
             try:
-                tip = self.commit(name, self.message(name, selection), tip, tree, merged)
+                tip = self.commit(self.message(group, selection, tree, merged), tip, tree, merged)
             except HookRefused as refusal:
-                selection.leave_out([name], str(refusal))
+                selection.leave_out(group[:1], str(refusal))
                 return False
-            withheld = self.changes.of(self.runs[name]).withheld
-            commits.append(Commit(name, tip, list(merged.changed_from(tree)), withheld))
+            withheld = sorted({path for name in group for path in self.changes.of(self.runs[name]).withheld})
+            commits.append(Commit(group[0], tip, list(merged.changed_from(tree)), withheld, group[1:]))
             tree = merged
         if commits:
             self.branch.advance(tip, runs_hooks=self.runs_hooks)
+        for commit in commits:
+            for name in (commit.name, *commit.folded):
+                self.record(self.runs[name], commit.commit, self.branch.base)
+        self.record_earlier_commits(selection.in_source)
         self.result.commits += commits
         self.result.already_committed += unchanged
         self.result.concerns += selection.concerns()
         return True
 
-    def message(self, name: str, selection: Selection) -> str:
-        run = self.runs[name]
-        chain = (*selection.ancestors_of(name), run)
-        may_quote = not any(map(self.changes.touches_private, chain))
-        return commit_message(run.checkpoint.goal, selection.concerns_of(name), may_quote=may_quote)
+    def with_feedback(self, names: list[str]) -> list[list[str]]:
+        """Each result, with the feedback on it that comes straight after."""
+        groups: list[list[str]] = []
+        for name in names:
+            saved = self.runs[name].checkpoint
+            if groups and saved.goal.is_feedback and saved.parent and saved.parent.name in groups[-1]:
+                groups[-1].append(name)
+            else:
+                groups.append([name])
+        return groups
 
-    def commit(self, name: str, message: str, parent: str, before: Tree, after: Tree) -> str:
-        if (parent, name) in self._commits:
-            return self._commits[parent, name]
+    def message(self, group: list[str], selection: Selection, before: Tree, after: Tree) -> str:
+        first, last = self.runs[group[0]], self.runs[group[-1]]
+        goal = first.checkpoint.goal
+        with suppress(HornetError):  # a new title takes no build
+            goal = replace(
+                goal, title=load_chain(self.root.locate(goal.manifest), self.root.path, goal.each)[0].title
+            )
+        acceptance = first.records.read(ACCEPTANCE, Acceptance)
+        if last is not first:  # feedback may have retired some
+            standing = {check.id for check in applied_state.standing_checks(last)}
+            acceptance = replace(
+                acceptance, checks=tuple(each for each in acceptance.checks if each.id in standing)
+            )
+        may_quote = not any(map(self.changes.touches_private, (*selection.ancestors_of(last.name), last)))
+        evidence = Evidence(
+            acceptance, views.final_verdict(last).suite, selection.concerns_of(last.name), may_quote
+        )
+        feedback = [self.runs[name].checkpoint.goal for name in group[1:]]
+        return commit_message(goal, ChangeSummary.of(before, after), evidence, self.convention, feedback)
+
+    def commit(self, message: str, parent: str, before: Tree, after: Tree) -> str:
+        if (parent, after.id) in self._commits:
+            return self._commits[parent, after.id]
         repository = self.branch.repository
         tree = self.staging.stage(parent, before, after, self.changes.rules_in(after))
         if self.runs_hooks:
@@ -258,32 +305,22 @@ class _Source:
                 commit = commit_with_hooks(repository, Path(folder), tree, parent, message)
         else:
             commit = repository.make_commit(tree, parent, message)
-        self._commits[parent, name] = commit
+        self._commits[parent, after.id] = commit
         return commit
 
+    def record(self, run: Run, commit: str, base: str) -> None:
+        completion = run.checkpoint.completion
+        with suppress(Busy), self.root.hold(run):  # it may be being built again
+            if run.checkpoint.completion == completion:
+                run.save(committed=Committed(self.branch.name, commit, base, run.change_id))
 
-def commit_message(goal: Goal, concerns: Sequence[Concern] = (), *, may_quote: bool = True) -> str:
-    """Without `may_quote`, a concern is given by its kind alone: its text may quote a file that is withheld."""
-    lines = []
-    for concern in concerns:
-        text = " ".join(plain(concern.text).split()) if may_quote else "see hornet status"
-        lines.append(f"- {concern.kind}: {text}\n")
-    if not lines:
-        return _of_the_goal(goal)
-    return f"{_of_the_goal(goal)}\nConcerns:\n{''.join(dict.fromkeys(lines))}"
-
-
-def _of_the_goal(goal: Goal) -> str:
-    """The goal's first paragraph, cut to a line; then all its words, if that left some out."""
-    text = plain(goal.text).strip()
-    subject = " ".join(text.partition("\n\n")[0].split())
-    if len(subject) > _SUBJECT_WIDTH:
-        subject = subject.partition(". ")[0]
-    if len(subject) > _SUBJECT_WIDTH:
-        if goal.each:  # or the commits of a `for_each` could all read the same
-            values = plain(" ".join(value for _, value in goal.each))
-            subject = f"{' '.join(values.split())}: {subject}"
-        subject = textwrap.wrap(subject, _SUBJECT_WIDTH - 3, break_on_hyphens=False)[0] + "..."
-    if subject.split() == text.split():
-        return f"{subject.removesuffix('.')}\n"
-    return f"{subject}\n\n{text}\n"
+    def record_earlier_commits(self, names: list[str]) -> None:
+        """Those that a kill, or an earlier release, has left unrecorded."""
+        unrecorded = [self.runs[name] for name in names if not self.runs[name].committed]
+        if not unrecorded:
+            return
+        fork = self.branch.repository.attempt("merge-base", "HEAD", self.branch.base).stdout.decode().strip()
+        history = self.root.history(unrecorded[0].checkpoint.goal.source, fork, self.branch.base)
+        for run in unrecorded:
+            if commit := first_commit_with(history, self.changes.of(run)):
+                self.record(run, commit, fork)

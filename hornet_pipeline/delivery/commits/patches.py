@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from hornet_pipeline.delivery.applied_state import changed_files
 from hornet_pipeline.delivery.commits.staging import RULE_FILES, Rules, Staging
-from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.ancestry import lineage
 from hornet_pipeline.evidence.layout import COMPLETION
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Completion, Run
 from hornet_pipeline.languages.table import is_code
+from hornet_pipeline.source.history import History
 from hornet_pipeline.source.kinds import is_prose, is_secret
-from hornet_pipeline.source.lines import Presence, presence
+from hornet_pipeline.source.lines import Presence
 from hornet_pipeline.source.snapshot import MAX_FILE_BYTES
 from hornet_pipeline.source.store import LINK, Change, Content
+from hornet_pipeline.source.text_merge import presence_in
 from hornet_pipeline.source.tree import Tree
 
 _OF_DATA, _OF_CODE = 12, 120
@@ -33,6 +34,9 @@ class GitChange:
     @property
     def paths(self) -> tuple[str, ...]:
         return self.after.changed_from(self.before)
+
+    def reversed(self) -> "GitChange":
+        return GitChange(self.after, self.before, self.withheld)
 
 
 class GitChanges:
@@ -73,8 +77,8 @@ class GitChanges:
 
     def _change(self, run: Run) -> GitChange:
         before, after = self._trees(run)
-        withheld = (self._withheld_by(run) or set()) | self._ignored.intersection(changed_files(run))
-        old_rules, new_rules = self._rules_after(run_chain(run)[:-1]), self._rules_after(run_chain(run))
+        withheld = (self._withheld_by(run) or set()) | self._ignored.intersection(run.changed_files)
+        old_rules, new_rules = self._rules_after(lineage(run)[:-1]), self._rules_after(lineage(run))
         renames = after.renames_from(before)
         old: dict[str, Content | None] = dict.fromkeys(withheld)
         new = dict(old)
@@ -98,7 +102,7 @@ class GitChanges:
             self._withheld[run.name] = None
             before, after = self._trees(run)
             paths = after.changed_from(before)
-            found = self._staging.ignored(paths, self._rules_after(run_chain(run)))
+            found = self._staging.ignored(paths, self._rules_after(lineage(run)))
             found |= self._staging.ignored(filter(before.entry, paths), {})  # the change may un-ignore it
             found.update(
                 path for path in paths if after.entry(path) and is_secret(path, after.read(path) or b"")
@@ -109,7 +113,7 @@ class GitChanges:
     def _is_hornets(self, path: str, tree: Tree, seen: tuple[str, ...] = ()) -> bool:
         """Whether goals alone have made this file what it is in that tree, of nothing private."""
         for run in self._completed:
-            if run.name in seen or path not in changed_files(run):
+            if run.name in seen or path not in run.changed_files:
                 continue
             before, after = self._trees(run)
             withheld = self._withheld_by(run) if after.entry(path) == tree.entry(path) else None
@@ -128,7 +132,7 @@ class GitChanges:
         rules = self._staging.rules(self._base, self._on_branch)
         for run in runs:
             if run.checkpoint.completion:
-                rules |= self._staging.rules(self._trees(run)[1], changed_files(run))
+                rules |= self._staging.rules(self._trees(run)[1], run.changed_files)
         return rules
 
     def _trees(self, run: Run) -> tuple[Tree, Tree]:
@@ -157,7 +161,7 @@ def committed_tree(staging: Staging, source: Tree, changed: set[str]) -> Tree:
 
 
 def is_in(tree: Tree, change: GitChange, revisions: Sequence[GitChange]) -> bool:
-    """Whether the tree has the change. One of its `revisions` may have rewritten the lines since."""
+    """Whether the tree has the change. One of the `revisions` that build on it may have rewritten the lines since."""
     for path in change.paths:
         found = _presence_in(tree, change, path)
         if found is Presence.PRESENT:
@@ -175,11 +179,20 @@ def _presence_in(tree: Tree, change: GitChange, path: str) -> Presence:
     before, after, now = change.before.content(path), change.after.content(path), tree.content(path)
     if now == after:
         return Presence.PRESENT
-    if now is None or after is None or now == before:
+    if now is None or after is None:
         return Presence.ABSENT
     if before and before.mode != after.mode and now.mode != after.mode:
         return Presence.ABSENT
-    return presence(before.data if before else b"", after.data, now.data)
+    return presence_in(path, before.data if before else None, after.data, now.data)
+
+
+def first_commit_with(history: History, change: GitChange) -> str | None:
+    for path in change.paths[:1]:
+        before, after = change.before.read(path), change.after.read(path)
+        for commit, version in history.versions(path).items():
+            if presence_in(path, before, after, version) is Presence.PRESENT:
+                return commit
+    return None
 
 
 class PrivateContent:

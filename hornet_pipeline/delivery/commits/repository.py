@@ -119,6 +119,13 @@ class Repository:
                     'git config user.name "Your Name" && git config user.email you@example.com'
                 )
 
+    def subjects(self, commit: str, path: str | None = None) -> list[str]:
+        """Of the latest commits up to that one, or of those that changed a file of the source."""
+        paths = () if path is None else (self.prefix + path,)
+        options = ("-50", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s")
+        listed = self.attempt("--literal-pathspecs", "log", *options, commit, "--", *paths).stdout
+        return [line.strip() for line in listed.decode(errors="replace").split("\n")]
+
     def make_commit(self, tree: str, parent: str, message: str) -> str:
         signs = self.attempt("config", "--bool", "commit.gpgSign").stdout == b"true\n"
         options = ("-S",) if signs else ()

@@ -1,19 +1,20 @@
-"""Many goals in one command. Each is built as it would be alone, and none's end stops another."""
+"""Many goals in one command. Each starts when those that it builds on have ended, and none's end stops another."""
 
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from graphlib import TopologicalSorter
 from queue import Empty, SimpleQueue
 from threading import Thread
 
 from hornet_pipeline.cluster.connection import Cluster
 from hornet_pipeline.cluster.lease import Lease, Moved
-from hornet_pipeline.engine import building, preloading
+from hornet_pipeline.engine import preloading
+from hornet_pipeline.engine.base import found_needs
+from hornet_pipeline.engine.batches.integrator import Integrator
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.building import Built
 from hornet_pipeline.engine.time_budget import Rounds, wait_for_server
@@ -29,9 +30,11 @@ from hornet_pipeline.errors import (
     from_os_error,
     status_after,
 )
-from hornet_pipeline.events import About, Answered, Event, StepStarted, Tally
+from hornet_pipeline.events import About, Answered, Event, Note, StepStarted, Tally
 from hornet_pipeline.evidence.ancestry import goal_chain
+from hornet_pipeline.evidence.run import NeedCause
 from hornet_pipeline.manifest.goal import Goal
+from hornet_pipeline.ordering import prerequisites_first
 from hornet_pipeline.report import status_cache, views
 from hornet_pipeline.report.result import Result
 from hornet_pipeline.sharing import Memo
@@ -39,6 +42,8 @@ from hornet_pipeline.sharing import Memo
 _WORST_FIRST = (4, 5, 1, 3, 0)
 _GRACE_SECONDS = 2
 """After Ctrl-C, for goals to record why they stopped. One that takes longer is left as a kill leaves it."""
+_BUILDING_PER_SETTLING = 10
+"""With a deadline, so many times as long goes on goals as on checking their results together."""
 _INTERRUPTED = "Interrupted; nothing is lost. To go on, repeat the command."
 _OUT_OF_TIME = "The time ran out; nothing is lost. To go on, repeat the command."
 
@@ -66,6 +71,14 @@ class _Ended:
     stop: HornetError | None
     seconds: float | None
     """None for a goal that had no step to run, and so says nothing of how long others take."""
+
+
+@dataclass(frozen=True)
+class _Settled:
+    """What the thread that checks all results together sends last."""
+
+    to_rebuild: dict[str, dict[str, NeedCause]]
+    """Each with the results that it is to be built on."""
 
 
 def build_all(
@@ -98,34 +111,69 @@ class _Batch:
         self.jobs = jobs
         self.cluster = cluster
         self.goals = {goal.name: goal for goal in goals}
-        self.queue = Rounds(request.root, is_timed=bool(request.shared.deadline))
+        self.integrator = Integrator(request)
+        self.queue = Rounds(
+            request.root, bool(request.shared.deadline), self.integrator.in_order(list(self.goals))
+        )
+        self.waiting: dict[str, set[str]] = {}
+        """The goals that cannot start yet, each with those that it waits for."""
+        self.found_needs: dict[str, dict[str, NeedCause]] = {}
+        """For goals that are to be built again, on top of others."""
         self.started: set[str] = set()
         self.ended: dict[str, Result] = {}
         self.running = 0
         self.is_interrupted = False
         self.server_failures = 0
         """In a row."""
-        self.from_threads: SimpleQueue[About | _Ended | BaseException] = SimpleQueue()
-        self.exit_codes: Counter[int] = Counter()
+        self.from_threads: SimpleQueue[Event | _Ended | _Settled | BaseException] = SimpleQueue()
         self.durations: list[float] = []
         self.chains = {goal.name: [each.name for each in goal_chain(request.root, goal)] for goal in goals}
-        self.ancestors = {
-            name: [each for each in chain[1:] if each in self.goals] for name, chain in self.chains.items()
-        }
         self.existing = {run.name for run in request.root.runs()}
         """The runs that have been there at some time during this batch."""
+        self.settling_since: float | None = None
+        self.next_settling = 0.0
 
     def run(self) -> None:
-        graph = TopologicalSorter(self.ancestors)
-        graph.prepare()
-        while graph.is_active() and (self.running or self.has_time()):
-            for name in graph.get_ready():
-                self.queue.add(self.goals[name])
-            while self.has_time() and self.queue and self.running < self.jobs:
-                self.start(*self.queue.take())
-            with suppress(Empty):  # Windows does not interrupt an endless wait
-                if ended := self.take(self.from_threads.get(timeout=1)):
-                    graph.done(ended)
+        self.schedule(list(self.goals))
+        while self.running or (self.has_time() and (self.queue or not self.integrator.is_settled)):
+            if self.should_settle():
+                if not self.running:
+                    self.in_thread(self.settle)
+            else:
+                while self.has_time() and self.queue and self.running < self.jobs:
+                    self.start(*self.queue.take())
+            if self.running:
+                with suppress(Empty):  # Windows does not interrupt an endless wait
+                    self.take(self.from_threads.get(timeout=1))
+
+    def should_settle(self) -> bool:
+        """At the end. With a deadline, which may come first, also now and then. No goal starts meanwhile."""
+        is_due = self.request.shared.deadline and time.monotonic() >= self.next_settling
+        if self.settling_since is None and (
+            (is_due and self.integrator.has_news) or not (self.queue or self.running)
+        ):
+            self.settling_since = time.monotonic()
+        return self.settling_since is not None
+
+    def schedule(self, names: list[str]) -> None:
+        for name in names:
+            self.ended.pop(name, None)
+        for name in names:
+            self.waiting[name] = {each for each in self.prerequisites(name) if each not in self.ended}
+        self.queue_the_ready()
+
+    def prerequisites(self, name: str) -> list[str]:
+        found = found_needs(self.request_for(name), self.request.root.run(name))
+        return [*self.request.prerequisites[name], *(each for each in found if each in self.goals)]
+
+    def queue_the_ready(self) -> None:
+        for name in [name for name, left in self.waiting.items() if not left]:
+            del self.waiting[name]
+            self.queue.add(self.goals[name])
+
+    def request_for(self, name: str) -> BuildRequest:
+        request = replace(self.request.for_goal(self.goals[name]), found_needs=self.found_needs.get(name, {}))
+        return replace(request, force=()) if name in self.started else request
 
     def has_time(self) -> bool:
         """Raises if the batch was cancelled."""
@@ -136,12 +184,20 @@ class _Batch:
         return True
 
     def start(self, goal: Goal, turns: int | None) -> None:
-        request = replace(self.request, shared=replace(self.request.shared, turns_a_cell=turns))
-        if goal.name in self.started:
-            request = replace(request, force=())
+        request = self.request_for(goal.name)
+        request = replace(request, shared=replace(request.shared, turns_a_cell=turns))
         self.started.add(goal.name)
+        self.in_thread(partial(self.work, goal, request, self.server_failures))
+
+    def in_thread(self, work: Callable[[], _Ended | _Settled]) -> None:
+        def send_outcome() -> None:
+            try:
+                self.from_threads.put(work())
+            except BaseException as error:
+                self.from_threads.put(error)
+
         self.running += 1
-        Thread(target=self.work, args=(goal, request, self.server_failures), daemon=True).start()
+        Thread(target=send_outcome, daemon=True).start()
 
     def wait_briefly(self) -> None:
         deadline = time.monotonic() + _GRACE_SECONDS
@@ -149,38 +205,73 @@ class _Batch:
             with suppress(Empty, KeyboardInterrupt):  # a second Ctrl-C changes nothing
                 self.take(self.from_threads.get(timeout=left))
 
-    def take(self, item: About | _Ended | BaseException) -> str | None:
-        """The name of the goal that has ended, if one has."""
-        if isinstance(item, About):
-            if isinstance(item.event, Answered):
+    def take(self, item: Event | _Ended | _Settled | BaseException) -> None:
+        if not isinstance(item, _Ended | _Settled | BaseException):
+            if isinstance(item, About) and isinstance(item.event, Answered):
                 self.server_failures = 0
             self.request.report(item)
-            return None
+            return
         self.running -= 1
         if isinstance(item, BaseException):
             raise item
+        if isinstance(item, _Settled):
+            self.take_settled(item)
+        else:
+            self.take_ended(item)
+
+    def take_ended(self, item: _Ended) -> None:
         self.existing.update(
             name for name in self.chains[item.goal.name] if self.request.root.run(name).exists
         )
         if isinstance(item.stop, Interrupted | OutOfTime):
-            return None
+            return
         if self.request.shared.deadline and isinstance(item.stop, SetAside | ServerAway):
             # Not at once: it may be this goal's request that the server fails on.
             self.server_failures += isinstance(item.stop, ServerAway)
             self.queue.set_aside(item.goal)
-            return None
-        name, status = item.goal.name, item.result.status
+            return
+        name = item.goal.name
         self.ended[name] = item.result
-        self.exit_codes[EXIT_CODES[status]] += 1
         if item.seconds is not None:
             self.durations.append(item.seconds)
-        self.request.report(self.tally(name, status))
-        return name
+        self.request.report(self.tally(name, item.result.status))
+        for left in self.waiting.values():
+            left.discard(name)
+        self.queue_the_ready()
+
+    def take_settled(self, item: _Settled) -> None:
+        assert self.settling_since
+        now = time.monotonic()
+        self.next_settling = now + _BUILDING_PER_SETTLING * (now - self.settling_since)
+        self.settling_since = None
+        if not item.to_rebuild:
+            return
+        self.found_needs |= item.to_rebuild
+        prerequisites = {name: self.prerequisites(name) for name in self.ended}
+        again = set(item.to_rebuild)
+        for name in prerequisites_first(prerequisites, lambda name: prerequisites.get(name, ())):
+            if not again.isdisjoint(prerequisites.get(name, ())):
+                again.add(name)
+        names = [name for name in self.ended if name in again]
+        self.integrator.remove(names)
+        self.schedule(names)
+
+    def settle(self) -> _Settled:
+        request = replace(self.request, report=self.from_threads.put)
+        try:
+            with _on(self.cluster, request) as leased:
+                return _Settled(self.integrator.settle(leased))
+        except (Interrupted, OutOfTime):
+            pass
+        except (HornetError, OSError) as error:
+            request.report(Note(f"The results could not be checked together. Delivery will do that. {error}"))
+        return _Settled({})
 
     def tally(self, name: str, status: str) -> Tally:
-        done = self.exit_codes[0]
-        waiting = self.exit_codes[Waiting.exit_code]
-        paused = self.exit_codes[Paused.exit_code]
+        exit_codes = Counter(EXIT_CODES[result.status] for result in self.ended.values())
+        done = exit_codes[0]
+        waiting = exit_codes[Waiting.exit_code]
+        paused = exit_codes[Paused.exit_code]
         failed = len(self.ended) - done - waiting - paused
         left = len(self.goals) - len(self.ended)
         seconds_left = None
@@ -190,7 +281,7 @@ class _Batch:
             seconds_left = sum(self.durations) / len(self.durations) * math.ceil(left / self.jobs)
         return Tally(name, status, done, waiting, failed, paused, left, seconds_left)
 
-    def work(self, goal: Goal, request: BuildRequest, server_failures: int) -> None:
+    def work(self, goal: Goal, request: BuildRequest, server_failures: int) -> _Ended:
         started, has_worked = time.monotonic(), False
 
         def report(event: Event) -> None:
@@ -198,18 +289,13 @@ class _Batch:
             has_worked |= isinstance(event, StepStarted)
             self.from_threads.put(About(goal.name, event))
 
-        try:
-            result, stop = self.build(goal, replace(request, report=report), server_failures)
-            self.from_threads.put(
-                _Ended(goal, result, stop, time.monotonic() - started if has_worked else None)
-            )
-        except BaseException as error:
-            self.from_threads.put(error)
+        result, stop = self.build(goal, replace(request, report=report), server_failures)
+        return _Ended(goal, result, stop, time.monotonic() - started if has_worked else None)
 
     def build(
         self, goal: Goal, request: BuildRequest, server_failures: int
     ) -> tuple[Result, HornetError | None]:
-        for name in reversed(self.ancestors[goal.name]):
+        for name in request.prerequisites[goal.name]:
             status = self.ended[name].status
             if status != "completed":
                 reason = f"Not started: it builds on {name}, which is not completed."
@@ -221,7 +307,7 @@ class _Batch:
             for name in self.chains[goal.name]:
                 if name in self.existing and not request.root.run(name).exists:
                     raise Paused(f"Not built: {name} was discarded meanwhile.")
-            built = build_on_cluster(self.cluster, request, partial(building.build, goal=goal))
+            built = build_on_cluster(self.cluster, request, partial(self.integrator.build, goal=goal))
             result = views.result_or_damage(request.root, built.run)
             status_cache.remember(request.root, built.run)
             if built.stop is None:
@@ -254,14 +340,20 @@ class _Batch:
         return views.brief_result(self.request.root, self.request.root.run(goal.name), status, reason)
 
 
+@contextmanager
+def _on(cluster: Cluster | None, request: BuildRequest) -> Iterator[BuildRequest]:
+    if cluster is None:
+        yield request
+        return
+    with closing(Lease(cluster, request.report, request.shared.cancellation)) as lease:
+        yield replace(request, shared=replace(request.shared, lease=lease))
+
+
 def build_on_cluster(
     cluster: Cluster | None, request: BuildRequest, build: Callable[[BuildRequest], Built]
 ) -> Built:
     """A lost worker costs what a kill does: the goal goes on from its evidence. Dask limits how often."""
-    if cluster is None:
-        return build(request)
-    with closing(Lease(cluster, request.report, request.shared.cancellation)) as lease:
-        request = replace(request, shared=replace(request.shared, lease=lease))
+    with _on(cluster, request) as request:
         while isinstance((built := build(request)).stop, Moved):
             request = replace(request, force=(), retry=())
             if not request.choices.over(built.run.checkpoint.choices).setup_network:

@@ -1,15 +1,16 @@
 """From the manifests and folders on a command line to the goals that they stand for."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from hornet_pipeline.engine.batches.needs import Graph, import_order
 from hornet_pipeline.engine.build_request import BuildRequest
-from hornet_pipeline.errors import BadInput, NeedsInspection
-from hornet_pipeline.evidence.ancestry import goal_chain, needs_building
+from hornet_pipeline.errors import BadInput
+from hornet_pipeline.evidence.ancestry import goal_chain
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.manifest.goal import Goal, Values
+from hornet_pipeline.manifest.goal import Goal
 from hornet_pipeline.manifest.load import display, load_all
 
 
@@ -60,34 +61,47 @@ def _goals_in(request: BuildRequest, manifest: Path) -> Iterator[Goal]:
     return load_all(manifest, request.root.path, run=run)
 
 
-def sampled(goals: Sequence[Goal], count: int) -> list[Goal]:
+def sampled(root: Root, goals: Sequence[Goal], count: int) -> list[Goal]:
     """So many runs of each `for_each`. They go by their values alone, so a larger sample holds a smaller one."""
     if goals and not any(goal.each for goal in goals):
         raise BadInput("--sample picks from the runs of a `for_each`, and no manifest here has one.")
-    by_manifest: dict[str, list[Values]] = {}
-    for goal in goals:
-        by_manifest.setdefault(goal.manifest, []).append(goal.each)
-    chosen = {
-        manifest: set(sorted(values, key=fingerprint)[:count]) for manifest, values in by_manifest.items()
-    }
+    chosen = {}
+    for manifest, runs in _by_manifest(goals).items():
+        if runs[0].order:  # the first need no others
+            chosen[manifest] = list(import_order(root, runs))[:count]
+        else:
+            chosen[manifest] = sorted((run.each for run in runs), key=fingerprint)[:count]
     return [goal for goal in goals if goal.each in chosen[goal.manifest]]
 
 
-def with_parents_first(root: Root, goals: Sequence[Goal]) -> list[Goal]:
-    """An ancestor that was not named comes along if a revision cannot start without it."""
-    named = {(goal.manifest, goal.each) for goal in goals}
+def with_prerequisites(
+    request: BuildRequest, goals: Sequence[Goal], loaded: Sequence[Goal] = ()
+) -> tuple[BuildRequest, list[Goal]]:
+    """The request for all that must be built, and those goals in order. `loaded` has all the runs of some manifests."""
+    root, known = request.root, _by_manifest(loaded)
 
-    def line(goal: Goal) -> Iterator[Goal]:
-        yield goal
-        is_needed = True
-        for ancestor in goal_chain(root, goal)[1:]:
-            with suppress(NeedsInspection):  # its own row will say so
-                is_needed = is_needed and needs_building(root, ancestor)
-            if is_needed or (ancestor.manifest, ancestor.each) in named:
-                yield ancestor
+    def goals_in(manifest: str) -> list[Goal]:
+        return known.get(manifest) or list(_goals_in(request, root.locate(manifest)))
 
-    ordered = {}
+    ordered = Graph(root, goals_in).with_prerequisites(goals)
+    names = {goal.name for goal in ordered}
+    prerequisites = {}
+    for goal in ordered:
+        ancestors = [each.name for each in goal_chain(root, goal)[:0:-1] if each.name in names]
+        prerequisites[goal.name] = [*ancestors, *goal.needed_runs]
+    request = replace(
+        request,
+        manifests=list({*request.manifests, *(root.locate(goal.manifest) for goal in ordered)}),
+        # Also of the runs that a sample leaves out.
+        matches=frozenset(value for goal in (*loaded, *ordered) for _, value in goal.each),
+        prerequisites=prerequisites,
+        came_along=frozenset(names - {goal.name for goal in goals}),
+    )
+    return request, ordered
+
+
+def _by_manifest(goals: Sequence[Goal]) -> dict[str, list[Goal]]:
+    found: dict[str, list[Goal]] = {}
     for goal in goals:
-        for member in reversed(list(line(goal))):
-            ordered[member.manifest, member.each] = member
-    return list(ordered.values())
+        found.setdefault(goal.manifest, []).append(goal)
+    return found

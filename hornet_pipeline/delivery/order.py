@@ -1,0 +1,54 @@
+"""The order in which batches have found results to fit. It is no evidence: without it, they are tried again."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from hornet_pipeline.evidence.ancestry import run_chain
+from hornet_pipeline.evidence.layout import COMPLETION
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Completion, Run
+
+
+@dataclass
+class Integrated:
+    results: dict[str, str] = field(default_factory=dict)
+    """In order, each run with the completion that fitted those before it."""
+    settled: dict[str, str] = field(default_factory=dict)
+    """For each source, a fingerprint of the results that last passed all their checks together."""
+
+    @classmethod
+    def load(cls, root: Root) -> "Integrated":
+        try:
+            return msgspec.json.decode(_file(root).read_bytes(), type=cls)
+        except (OSError, msgspec.DecodeError):
+            return cls()
+
+    def save(self, root: Root) -> None:
+        with suppress(OSError):
+            _file(root).write_bytes(msgspec.json.encode(self))
+
+
+def _file(root: Root) -> Path:
+    return root.state / "integrated.json"
+
+
+def places_of(root: Root, runs: Mapping[str, Run]) -> dict[str, int]:
+    """For completed runs: clean before doubtful, then as they were integrated, then by name.
+
+    Feedback comes before all that builds on its parent, so that the two can be one commit.
+    """
+    integrated = {name: place for place, name in enumerate(Integrated.load(root).results)}
+
+    def key(name: str) -> tuple[bool, int, str, bool]:
+        chain = [each for each in run_chain(runs[name]) if each.name in runs]
+        first = chain.pop()
+        while chain and first.checkpoint.goal.is_feedback:
+            first = chain.pop()
+        is_doubtful = bool(first.records.read(COMPLETION, Completion).concerns)
+        return is_doubtful, integrated.get(first.name, len(integrated)), first.name, first.name != name
+
+    return {name: place for place, name in enumerate(sorted(runs, key=key))}
