@@ -42,9 +42,9 @@ def ask_to_open(run: Run, paths: Sequence[str], why: str) -> bool:
 
 def answers_by_path(run: Run) -> dict[str, bool]:
     """For each file that the user was asked about, whether it is open, if only for now."""
-    assumed = {path: True for question in _assumed(run) for path in _paths_of(run, question)}
+    for_now = {path: True for question in assumed(run) for path in _paths_of(run, question)}
     answers = run.questions.answers_by_subject(_prefix(run.checkpoint.goal))
-    return assumed | {path: answer == _ALLOW for path, answer in answers.items()}
+    return for_now | {path: answer == _ALLOW for path, answer in answers.items()}
 
 
 def require_answers(run: Run, changed: Sequence[str] | None = None) -> None:
@@ -55,7 +55,7 @@ def require_answers(run: Run, changed: Sequence[str] | None = None) -> None:
 
     if any(map(matters, denied(run))):
         raise RedoSteps("The change needs a file that is denied.")
-    if questions := list(filter(matters, _assumed(run))):
+    if questions := list(filter(matters, assumed(run))):
         raise waiting_for(questions)
 
 
@@ -64,7 +64,8 @@ def denied(run: Run) -> list[Question]:
     return [question for question in _gone_on_from(run) if run.questions.answer(question) == _DENY]
 
 
-def _assumed(run: Run) -> list[Question]:
+def assumed(run: Run) -> list[Question]:
+    """The questions that the run has gone on from, and that have no answer yet."""
     return [question for question in _gone_on_from(run) if run.questions.answer(question) is None]
 
 

@@ -236,7 +236,7 @@ def apply_completed(request: DeliveryRequest) -> ApplyAllResult:
             selection.choose()
             if selection.chosen:
                 result.files += _write(root, selection)
-                result.applied += selection.chosen
+                result.applied += sorted(selection.chosen)
                 _say_what_to_install(request, patches.current, checks.tree(selection.chosen))
                 result.concerns += selection.concerns()
     return result

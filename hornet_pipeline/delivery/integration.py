@@ -175,7 +175,8 @@ class Integration:
         """The results that leave its checks nothing to ask for. One that must deliver more than they show has none."""
         name, checks = run.name, self._checks
         own = self._patches.patches[name].ancestors
-        if not run.records.read(ACCEPTANCE, Acceptance).proving or run.records.read(PLAN, Plan).deliverables:
+        due = run.records.read(PLAN, Plan).deliverables
+        if not run.records.read(ACCEPTANCE, Acceptance).proving or any(each.kind != "file" for each in due):
             return []
         so_far, with_it = checks.known_run(name, checks.tree([*own, *others])), final_verdict(run).suite
         if so_far and with_it and set(with_it.having("passed")).intersection(so_far.having("failed")):
@@ -184,7 +185,9 @@ class Integration:
         def hold(names: list[str]) -> bool:
             return checks.checks(name, checks.tree([*own, *names])) is None
 
-        return least_failing(others, hold) if hold(others) else []
+        met_by = least_failing(others, hold) if hold(others) else []
+        changed = {path for each in met_by for path in self._patches.patches[each].paths}
+        return met_by if changed.issuperset(each.path for each in due) else []
 
     def _breaking_the_suite(self, name: str, others: list[str], failure: Finding) -> list[str]:
         checks, tests = self._checks, list(failure.unpassed)[:_MOST_TESTS]

@@ -1,4 +1,4 @@
-"""The order in which batches have found results to fit. It is no evidence: without it, they are tried again."""
+"""The order in which results came, and which were found to fit. It is no evidence: without it, they are tried again."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,20 +16,31 @@ from hornet_pipeline.evidence.run import Completion, Run
 @dataclass
 class Integrated:
     results: dict[str, str] = field(default_factory=dict)
-    """In order, each run with the completion that fitted those before it."""
+    """In order, each run with the completion that fitted those before it. That is empty for one built alone."""
     settled: dict[str, str] = field(default_factory=dict)
     """For each source, a fingerprint of the results that last passed all their checks together."""
 
     @classmethod
     def load(cls, root: Root) -> "Integrated":
         try:
-            return msgspec.json.decode(_file(root).read_bytes(), type=cls)
+            saved = msgspec.json.decode(_file(root).read_bytes(), type=cls)
         except (OSError, msgspec.DecodeError):
             return cls()
+        return cls(
+            {name: each for name, each in saved.results.items() if root.run(name).exists}, saved.settled
+        )
 
     def save(self, root: Root) -> None:
         with suppress(OSError):
             _file(root).write_bytes(msgspec.json.encode(self))
+
+
+def note_completed(root: Root, name: str) -> None:
+    """For a result that was built alone."""
+    memory = Integrated.load(root)
+    if name not in memory.results:
+        memory.results[name] = ""
+        memory.save(root)
 
 
 def _file(root: Root) -> Path:
@@ -37,7 +48,7 @@ def _file(root: Root) -> Path:
 
 
 def places_of(root: Root, runs: Mapping[str, Run]) -> dict[str, int]:
-    """For completed runs: clean before doubtful, then as they were integrated, then by name.
+    """For completed runs: clean before doubtful, then as they came, then by name.
 
     Feedback comes before all that builds on its parent, so that the two can be one commit.
     """

@@ -16,6 +16,7 @@ from hornet_pipeline.delivery.applied_state import (
     source_and_checks,
     was_seen_to_hold,
 )
+from hornet_pipeline.delivery.order import note_completed
 from hornet_pipeline.engine import graph, revisions
 from hornet_pipeline.engine.base import base_of
 from hornet_pipeline.engine.build_request import BuildRequest
@@ -51,12 +52,16 @@ class Built:
 
 def build_in_turn(request: BuildRequest, goals: Sequence[Goal], passes: Passes = graph.WHOLE) -> Built:
     """The last goal, after those that it builds on. The first that stops ends it."""
-    for goal in goals[:-1]:
-        request.report(Note(f"Building {goal.name} first, as {goals[-1].name} builds on it."))
-        built = build(request.for_goal(goal), goal)
+    for goal in goals:
+        is_last = goal is goals[-1]
+        if not is_last:
+            request.report(Note(f"First {goal.name}, as {goals[-1].name} builds on it."))
+        built = build(request.for_goal(goal), goal, passes if is_last else graph.WHOLE)
         if built.stop:
-            return built
-    return build(request, goals[-1], passes)
+            break
+        if built.run.checkpoint.completion:
+            note_completed(request.root, goal.name)
+    return built
 
 
 def build(request: BuildRequest, goal: Goal, passes: Passes = graph.WHOLE) -> Built:

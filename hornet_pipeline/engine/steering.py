@@ -89,7 +89,7 @@ def _open_question(run: Run, name: str, is_running: bool) -> Question:
     """An answer can be corrected until the run goes on with it."""
     checkpoint = run.checkpoint
     questions = {question.id: question for question in run.questions.all()}
-    waiting = list(checkpoint.waiting_on)
+    waiting = views.waited_for(run)
     if is_running and not checkpoint.completion:  # it waits for nothing now, and may come back to any
         waiting = [name for name, question in questions.items() if run.questions.answer(question) is None]
     listed = ", ".join(waiting) or "none"

@@ -1,5 +1,7 @@
 """Whether a change that was applied or committed is in the user's files now. The files decide, not the checkpoint."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from hornet_pipeline.evidence.layout import COMPLETION
@@ -8,7 +10,7 @@ from hornet_pipeline.evidence.run import Completion, Run
 from hornet_pipeline.hashing import sha256
 from hornet_pipeline.source.lines import Presence
 from hornet_pipeline.source.snapshot import MAX_FILE_BYTES, read_content
-from hornet_pipeline.source.text_merge import presence_in
+from hornet_pipeline.source.text_merge import is_undone, presence_in
 
 _BEST_FIRST = (Presence.PRESENT, Presence.EDITED, Presence.ABSENT)
 
@@ -22,6 +24,8 @@ def presence_of(root: Root, run: Run) -> Presence:
     if not run.checkpoint.completion or not run.checkpoint.was_handed_over:
         return Presence.ABSENT
     found = presence_in_files(root, run)
+    if found is Presence.EDITED and was_reverted(root, run):
+        return Presence.ABSENT
     if run.checkpoint.was_applied or (found is not Presence.ABSENT and has_landed(root, run)):
         return found
     return Presence.ABSENT
@@ -53,17 +57,38 @@ def has_landed(root: Root, run: Run, revision: str = "HEAD") -> bool:
         return bool(history.commits)
 
     def was_there(each: Run) -> bool:
-        completion = each.records.read(COMPLETION, Completion)
-        snapshot = root.tree(completion.snapshot)
-        for path in (file.path for file in completion.files):
-            before, after = snapshot.read(path), snapshot.at(completion.tree).read(path)
+        for path, before, after in _changes_of(root, each):
             found = (presence_in(path, before, after, version) for version in history.versions(path).values())
             if Presence.PRESENT not in found:
                 return False
-        return bool(completion.files)
+        return bool(each.changed_files)
 
     # A squash has only the last form of lines that several results have changed in turn.
     return was_there(run) or any(map(was_there, root.descendants(run, _was_handed_over_on)))
+
+
+def was_reverted(root: Root, run: Run, revision: str = "HEAD") -> bool:
+    """Whether a commit in that history has taken a file's change out again, and no later one has put it back."""
+    committed = run.committed
+    if committed is None:
+        return False
+    history = root.history(run.checkpoint.goal.source, committed.base, revision)
+    for path, before, after in _changes_of(root, run):
+        for later, earlier in pairwise(reversed(history.versions(path).values())):
+            if presence_in(path, before, after, earlier) is Presence.PRESENT:
+                if is_undone(path, before, after, earlier, later):
+                    return True
+                break
+    return False
+
+
+def _changes_of(root: Root, run: Run) -> Iterator[tuple[str, bytes | None, bytes | None]]:
+    """Each file of a completed run, before and after."""
+    completion = run.records.read(COMPLETION, Completion)
+    snapshot = root.tree(completion.snapshot)
+    result = snapshot.at(completion.tree)
+    for file in completion.files:
+        yield file.path, snapshot.read(file.path), result.read(file.path)
 
 
 def read_small(file: Path) -> bytes | None:

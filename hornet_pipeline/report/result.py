@@ -16,8 +16,8 @@ from hornet_pipeline.manifest.intent import Intent
 def to_json(value: Any) -> Any:
     if isinstance(value, Outcome):
         return value.as_json()
-    if isinstance(value, Question):
-        empty = [name for name in ("choices", "run") if not getattr(value, name)]
+    if isinstance(value, Question | Commit):
+        empty = [name for name in ("choices", "run", "folded") if not getattr(value, name, None)]
         return fields_to_json(value, *empty)
     if is_dataclass(value):
         return fields_to_json(value)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hornet_pipeline.checks.acceptance import Acceptance
 from hornet_pipeline.checks.findings import Baseline, Verdict
+from hornet_pipeline.checks.permissions import assumed
 from hornet_pipeline.coding import history
 from hornet_pipeline.coding.attempts import best
 from hornet_pipeline.concerns import Concern, sum_up
@@ -147,13 +148,19 @@ def _latest_job_from(run: Run, cell: Cell, tree: str) -> JobFolder | None:
     return latest
 
 
+def waited_for(run: Run) -> list[str]:
+    """The questions that it has stopped for, and those that it may stop for at its end."""
+    gone_on_from = [] if run.checkpoint.completion else [question.id for question in assumed(run)]
+    return list(dict.fromkeys([*run.checkpoint.waiting_on, *gone_on_from]))
+
+
 def questions(run: Run) -> list[Question]:
     """One that the run no longer waits for, as after an edit to the manifest, is left out unless answered."""
-    posted = run.questions.posted_answers()
+    posted, answerable = run.questions.posted_answers(), waited_for(run)
     found = []
     for question in run.questions.all():
         answer = posted.get(question.id) or run.questions.answer(question)
-        if answer is None and question.id not in run.checkpoint.waiting_on:
+        if answer is None and question.id not in answerable:
             continue
         found.append(Question(question.id, question.text, answer, list(question.choices)))
     return found
@@ -229,18 +236,25 @@ def with_presence(root: Root, run: Run, result: Result) -> Result:
     return replace(result, applied=presence is not Presence.ABSENT, edited_since=presence is Presence.EDITED)
 
 
+def with_rivals(run: Run, reason: str) -> str:
+    """For a run that had completed, and has failed on top of the results that it clashed with."""
+    saved = run.checkpoint
+    rivals = [need.name for need in saved.needs if need.cause == "clash"]
+    if not rivals or not saved.verified or EXIT_CODES[saved.status] != Failed.exit_code:
+        return reason
+    return (
+        f"{reason}\nIts first result does not go with {some(rivals)}. To keep this goal instead, take that one out "
+        f"of the build, remove its run (hornet clean --force {shlex.quote(rivals[0])}), and build again."
+    )
+
+
 def with_way_back(run: Run, reason: str) -> str:
     """Why a run stopped, and how to get the result that it had before."""
     checkpoint = run.checkpoint
     if checkpoint.completion or not checkpoint.verified:
         return reason
+    reason = with_rivals(run, reason)
     reason += f"\nThe last verified patch is kept. To print it: hornet diff {run.name} --verified"
-    rivals = [need.name for need in checkpoint.needs if need.cause == "clash"]
-    if rivals and EXIT_CODES[checkpoint.status] == Failed.exit_code:
-        reason += (
-            f"\nThat one does not go with {some(rivals)}. To have it instead, delete that manifest and run "
-            f"(hornet clean --force {shlex.quote(rivals[0])}), and build again."
-        )
     if has_failed_force(checkpoint):
         reason += f"\nTo go back to it: hornet build {shlex.quote(checkpoint.goal.manifest)}"
     return reason

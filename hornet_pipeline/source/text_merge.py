@@ -59,6 +59,14 @@ def presence_in(path: str, before: bytes | None, after: bytes | None, now: bytes
     return found
 
 
+def is_undone(
+    path: str, before: bytes | None, after: bytes | None, earlier: bytes | None, later: bytes | None
+) -> bool:
+    """Whether `later` is `earlier`, less the change from `before` to `after`."""
+    base, ours, theirs, now = (shown(path, data or b"") or "" for data in (after, earlier, before, later))
+    return merge_text(path, base, ours, theirs) == "".join(_lines(now))
+
+
 def _lines(text: str) -> list[str]:
     """Each with its end, also the last."""
     return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []

@@ -125,10 +125,9 @@ def test_a_rename_across_code_tests_and_docs_takes_one_question(project, server)
     keys = {"goal": "Rename total to gross everywhere.", "files": None, "suite": "python -m unittest"}
     shop(project.write(TESTS), checks=[{"run": "! grep -r 'total(' ." + " --include=*.py"}], **keys)
     request = call("request_file", path="test_prices.py, test_more.py", why="They call it.")
-    assert project.build(RENAME, request).status == "waiting_for_user"
-    assert "(protected; request_file asks the user" in last_said(server)
+    assert project.build(RENAME, request, RENAME, FINISH).status == "waiting_for_user"
+    assert "(protected; request_file asks the user" in last_said(server, 1)
     project.hornet("answer", "goal", "q-1", "--text", "allow")
-    server.say(RENAME, FINISH)
     result = project.hornet("resume")
     assert (result.status, result.json["concerns"]) == ("completed", []), result.out
     assert project.patch().count(b"diff --git") == 5
@@ -139,7 +138,7 @@ def test_edits_of_protected_files_are_one_question_and_deny_undoes_them(project,
     cheat = together(
         change("110", "0", "test_prices.py"), change("> 100", "> 0", "test_more.py"), FIX, FINISH
     )
-    result = project.build(cheat)
+    result = project.build(cheat, call("give_up", why="They fail."))
     assert result.status == "waiting_for_user"
     assert "test_prices.py" in result.reason and "test_more.py" in result.reason
     project.hornet("answer", "goal", "q-1", "--text", "deny")
@@ -151,11 +150,10 @@ def test_edits_of_protected_files_are_one_question_and_deny_undoes_them(project,
 def test_a_file_outside_the_users_scope_is_refused_until_it_is_allowed(project, server):
     docs = change("total(net)", "total(net), in per cent", "README.md")
     result = shop(project).build(
-        together(FIX, docs), call("request_file", path="*.md", why="It is outdated.")
+        together(FIX, docs), call("request_file", path="*.md", why="It is outdated."), docs, FINISH
     )
-    assert result.status == "waiting_for_user" and "request_file" in last_said(server)
+    assert result.status == "waiting_for_user" and "request_file" in last_said(server, 1)
     project.hornet("answer", "goal", "q-1", "--text", "allow")
-    server.say(docs, FINISH)
     assert project.hornet("resume").json["concerns"] == []
     assert b"in per cent" in project.patch()
 

@@ -32,6 +32,7 @@ from hornet_pipeline import (
 )
 from hornet_pipeline.manifest.schema import LIMITS
 from support.front_ends import MANUAL, in_this_process, python_examples, until
+from support.goals import Goals
 from support.modules import module, right, with_modules
 from support.project import RIGHT, WRONG
 from support.revisions import SAYS_TWICE
@@ -198,6 +199,18 @@ def test_the_manuals_examples_run(project, server, doit, capsys):
     exec(second + first, {})
     assert capsys.readouterr().out.endswith("completed\ncompleted ['calculator.py']\n")
     assert "2 * n" in project.read("calculator.py") and len(server.requests) == 1
+
+
+@pytest.mark.parametrize("manifests", [["goals/b.yaml", "goals/a.yaml"], ["goals"], ["goals/b.yaml"]])
+def test_needs_are_doit_dependencies(project, doit, manifests):
+    goals = Goals(project).value("a").value("b", needs=["a"])
+    project.write({".gitignore": ".doit.db\n"})
+    lines = [f"task_t{number} = doit_tasks({manifest!r})" for number, manifest in enumerate(manifests)]
+    dodo = "\n".join(["from hornet_pipeline import doit_tasks", *lines])
+    first = "t0:b:snapshot" if manifests == ["goals"] else "t0:snapshot"
+    assert ("t1:export" if manifests[1:] else "t0:a:export") in doit(dodo, "info", first)[1]
+    assert doit(dodo, "t0")[0] == 0
+    assert (goals.asked, project.hornet("status", "b").json["needs"]) == ({"a": 1, "b": 1}, ["a"])
 
 
 def test_doit_builds_cell_by_cell_and_fails_with_the_reason(project, server, doit):

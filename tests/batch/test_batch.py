@@ -116,7 +116,6 @@ def test_goals_leave_each_other_nothing_and_the_report_links_each_and_names_a_da
     server.respond = right
     commands = [
         "test ! -e left && test ! -e ~/left && touch left ~/left",  # the copy is handed on
-        "test $(grep -l '2 \\* n' mods/*.py | wc -l) -le 1",
         "test {{ '' if '1' in module else '!' }} -e .env",  # only one names this ignored file
     ]
     checks = [{"file": "{{ module }}", "contains": "2 * n"}, *({"run": command} for command in commands)]

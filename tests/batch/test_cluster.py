@@ -18,6 +18,7 @@ from hornet_pipeline.events import silent
 from hornet_pipeline.source.store import blob_id
 from support import quick
 from support.dask_cluster import DaskCluster, children_of, until
+from support.goals import Goals
 from support.imitations import native, ollama
 from support.modules import asked, module, name, number_in, right, statuses, with_modules
 from support.project import RIGHT, WRONG, edit
@@ -36,6 +37,17 @@ def cluster(tmp_path):
 def other():
     with ScriptedServer() as scripted:
         yield scripted
+
+
+def test_needs_and_clashes_are_settled_on_the_cluster(project, server, cluster):
+    goals = Goals(project.write({"y.py": "def value():\n    return 0\n"}))
+    goals.add("a", "x.py", "x.f() == 1", "import y\n\n\ndef f():\n    return y.value() + 1").value(
+        "b", needs=["a"]
+    )
+    goals.add("c", "y.py", "five", "def value():\n    return 5  # five", "def value():\n    return 0  # five")
+    cluster.worker("a", server)
+    assert goals.needs("--cluster", cluster.address, "--jobs", 1) == {"b": ["a"], "c": ["a"]}
+    assert not (project.folder / ".hornet/workspace").exists()
 
 
 def test_a_lost_workers_goal_goes_on_on_another(project, server, other, cluster, api):

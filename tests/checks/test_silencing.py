@@ -181,7 +181,12 @@ def test_data_that_only_a_judge_reads_is_a_concern(project):
 def test_new_settings_for_a_linter_are_a_question_or_a_concern(project):
     command = "grep ruff pyproject.toml"
     unprotected = project.copy("unprotected")
-    result = built(project, "Mend the lint.", command, edit("ruff.toml", "[lint]\nselect = []"))
+    result = built(
+        project,
+        "Mend the lint.",
+        command,
+        edit("ruff.toml", "[lint]\nselect = []") + edit("pyproject.toml", "# ruff"),
+    )
     assert (result.code, result.json["questions"][0]["choices"]) == (3, ["allow", "deny"])
     reply = edit("pyproject.toml", "[tool.ruff.lint]\nselect = []")
     assert kinds(built(unprotected, "Mend the lint.", command, reply)) == ["judge_changed"]

@@ -44,8 +44,8 @@ def test_a_question_beside_an_edit_is_asked_and_its_answer_seen(project, server)
 
 def test_two_files_may_be_asked_for_at_once(project, server):
     project.write({"a.txt": "a\n", "b.txt": "b\n"}).calculator(suite="none")
-    assert project.build("ASK May I also edit a.txt and b.txt?").status == "waiting_for_user"
+    both = RIGHT + "a.txt\n```\na\nmore\n```\nb.txt\n```\nb\nmore\n```\n"
+    assert project.build("ASK May I also edit a.txt and b.txt?", both).status == "waiting_for_user"
     project.hornet("answer", "goal", "q-1", "--text", "yes")
-    server.say(RIGHT + "a.txt\n```\na\nmore\n```\nb.txt\n```\nb\nmore\n```\n")
     assert project.hornet("resume").status == "completed"
     assert project.patch().count(b"diff --git") == 3

@@ -19,14 +19,15 @@ pytestmark = pytest.mark.slow
 
 
 def values(project, server, wanted, **keys):
-    """One goal for each name, which sets a function in a file to return a number."""
+    """One goal for each name, which sets a function in a file to return a number. Each is built alone."""
     for goal, (file, number) in wanted.items():
         function = f"{goal}_value" if goal.startswith("new") else "value"
         usual = {"goal": f"Change {function}.", "source": "..", "files": [f"{file}.py"], "suite": "none"}
         checks = [{"file": f"{file}.py", "contains": f"return {number}"}]
         project.manifest(f"goals/{goal}.yaml", **usual | keys, checks=checks)
-        server.say(edit(f"{file}.py", f"def {function}():\n    return {number}"))
-    return project.completed(file="goals")
+        project.completed(
+            edit(f"{file}.py", f"def {function}():\n    return {number}"), file=f"goals/{goal}.yaml"
+        )
 
 
 def zeros(project, *files):
@@ -61,12 +62,12 @@ def test_all_are_written_at_once_stay_up_to_date_and_are_undone_together(project
 def test_conflicts_are_named_and_left_out(project, server):
     values(once(project, build_three_values), server, {"two": ("a", 2)})
     result = project.write({"c.py": "def value():\n    return 9\n"}).hornet("apply", "--all")
-    assert (result.code, result.json["written"]) == (1, ["b.py"])
+    assert (result.code, result.json["written"]) == (1, ["a.py", "b.py"])
     assert left_out(result) == {
         "c": "It conflicts with your source in c.py.",
-        **dict.fromkeys(("a", "two"), "a and two conflict in a.py."),
+        "two": "It conflicts with a in a.py.",
     }
-    assert "return 0" in project.read("a.py")
+    assert "return 1" in project.read("a.py")
 
 
 def test_changes_to_one_file_are_merged(project, server):
@@ -78,13 +79,13 @@ def test_changes_to_one_file_are_merged(project, server):
     assert project.read("a.py").count("return") == 2
 
 
-def test_those_that_break_the_suite_only_together_are_left_out(project, server):
+def test_of_two_that_break_the_suite_only_together_the_first_is_taken(project, server):
     test = "import a, c\n" + unittest_file("b", "test_sum", "a.value() + c.value() < 2")
     zeros(project, *"abc").write({"test_sum.py": test})
     values(project, server, {file: (file, 1) for file in "abc"}, suite="python -m unittest")
     result = project.hornet("apply", "--all")
-    assert (result.code, result.json["written"], list(left_out(result))) == (1, ["b.py"], ["a", "c"])
-    assert "Together, a and c fail" in left_out(result)["a"]
+    assert (result.code, result.json["written"], list(left_out(result))) == (1, ["a.py", "b.py"], ["c"])
+    assert "Together with a, it fails" in left_out(result)["c"]
     assert "test_sum" in left_out(result)["c"]
 
 
@@ -93,8 +94,7 @@ def test_a_change_that_breaks_another_goals_check_even_an_applied_one(project, s
     project.completed(edit("a.py", "import b\n\n\ndef value():\n    return b.value() + 1"), file="a.yaml")
     values(project, server, {"b": ("b", 5), "c": ("c", 5)})
     result = project.hornet("apply", "--all")
-    assert (result.json["written"], sorted(left_out(result))) == (["c.py"], ["a", "b"])
-    project.hornet("apply", "a")
+    assert (result.json["written"], sorted(left_out(result))) == (["a.py", "c.py"], ["b"])
     result = project.hornet("apply", "--all")
     assert result.json["written"] == []
     assert "fails `a.value() == 1` of a" in left_out(result)["b"]
@@ -146,5 +146,5 @@ def test_two_changes_that_add_one_helper_to_a_file_clash(project, server):
         code = f"def _clean(s):\n    return s.{method}\n\n\ndef {function}(s):\n    return _clean(s)"
         project.completed(replace("m.py", f"def {function}(s):\n    return s", code), file=f"{function}.yaml")
     result = project.hornet("apply", "--all")
-    assert (result.code, result.json["written"], result.json["has_clash"]) == (1, [], True)
-    assert project.hornet("apply", "a").code == 0 and "conflicts" in project.hornet("apply", "b").reason
+    assert (result.code, result.json["written"], result.json["has_clash"]) == (1, ["m.py"], True)
+    assert "lower" not in project.read("m.py") and "conflicts" in project.hornet("apply", "b").reason

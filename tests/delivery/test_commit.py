@@ -39,8 +39,8 @@ def test_only_the_patch_is_committed_and_only_the_branch_changes(project):
     assert (result.code, result.json["commits"]) == (0, made)
     assert project.git("show", "work:calculator.py").decode() == FIXED
     assert project.git("diff", "--name-only", "main", "work") == b"calculator.py\n"
-    log = project.git("log", "--format=%an <%ce> %B", "main..work").decode()
-    assert log == "Ada <ada@example.invalid> Make double(n) return twice n\n\n"
+    log = project.git("log", "--format=%an <%ce> %s", "main..work").decode()
+    assert log == "Ada <ada@example.invalid> Make double(n) return twice n\n"
     again = commit(project)
     assert (again.code, names(again), again.json["already_committed"]) == (0, [], ["goal"])
 
@@ -76,7 +76,7 @@ def test_all_of_an_applied_goal_and_its_revision_in_order_and_once(project):
     result = commit(project, "--all", "--strict")
     assert (result.code, "half" in [each["name"] for each in result.json["left_out"]]) == (1, True)
     assert commit(project, "--all", "--with-concerns").code == 0
-    assert sorted(subjects(project)[1:]) == ["Add half(n)", "Add instead"]
+    assert sorted(subjects(project)[1:]) == ["Add half(n)", "Update double in calculator.py"]
     assert project.git("show", "work:calculator.py").decode() == CODE.replace("return n", "return n + n")
     assert sorted(commit(project, "--all").json["already_committed"]) == ["add", "goal", "half"]
     assert (commit(project, "goal").json["already_committed"], len(subjects(project))) == (["goal"], 3)

@@ -82,5 +82,5 @@ def test_under_apply_all_each_goal_sees_only_its_own(project):
 def test_a_failure_that_quotes_one_goals_secret_is_not_saved_with_another(project):
     once(project, build_with_secret).manifest("b.yaml", **HALVING | {"files": ["clash.py"]}, suite="none")
     project.completed(HALF.replace("half.py", "clash.py"), file="b.yaml")
-    assert len(project.hornet("apply", "--all").json["left_out"]) == 2
+    assert len(project.hornet("apply", "--all").json["left_out"]) == 1
     assert (in_evidence(project, "a"), in_evidence(project, "b")) == (True, False)

@@ -75,7 +75,7 @@ def test_a_parent_needs_force_unless_its_revisions_go_too(project, after):
         project, "next.yaml", parent="goal.yaml", checks=[{"file": "calculator.py", "contains": "int("}]
     )
     project.completed(double("return 2 * int(n)"), file="next.yaml")
-    assert "parent of next" in project.hornet("clean", "goal", "--yes").reason
+    assert "next builds on it" in project.hornet("clean", "goal", "--yes").reason
     assert project.hornet("clean", "--yes").json["removed"] == []
 
     forced = project.copy("forced")

@@ -8,7 +8,7 @@ import pytest
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.report import validation
 from support.forked import KILLED, scaling
-from support.kills import FAULTS, agent, question, torment_once
+from support.kills import FAULTS, agent, night, question, torment_once
 
 pytestmark = pytest.mark.slow
 
@@ -74,3 +74,10 @@ def test_seeded_kills_across_a_build_a_question_and_an_apply(tmp_path, forker, b
     tally = torment_once(tmp_path, forker, story, seed=7, env={"VIRTUAL_ENV": str(bare_environment)})
     assert tally.faults == {name: [] for name in FAULTS}
     assert tally.kills.total() > 0
+
+
+def test_seeded_kills_across_a_night_and_its_commits(tmp_path, forker, bare_environment):
+    env = {"VIRTUAL_ENV": str(bare_environment)}
+    tally = torment_once(tmp_path, forker, night, seed=7, env=env, kills_a_build=8)
+    assert tally.faults == {name: [] for name in FAULTS}
+    assert tally.kills["build"] > 2

@@ -381,7 +381,7 @@ def test_an_upgrade_with_npm(project, registry):
 
 def test_an_upgrade_does_not_open_the_list_to_the_model(project, registry):
     silenced = edit("pyproject.toml", f'{PYPROJECT}[tool.pytest.ini_options]\naddopts = "--co"')
-    waiting = upgrade(with_uv(project)).build(silenced + MEND, flags=ONLINE)
+    waiting = upgrade(with_uv(project)).build(silenced + MEND, flags=[*ONLINE, "--max-turns", 1])
     assert waiting.code == 3 and "pyproject.toml" in waiting.reason
 
 

@@ -126,7 +126,8 @@ def test_the_projects_check_proves_nothing_and_its_file_is_protected(project):
         edit(
             ".hornet.yaml",
             "<<<<<<< SEARCH\nlimits: {max_cells: 1}\n=======\nlimits: {max_cells: 2}\n>>>>>>> REPLACE",
-        )
+        ),
+        flags=["--max-turns", 1],
     )
     assert asked.status == "waiting_for_user" and "fails already" in asked.err
     project.hornet("answer", "goal", "q-1", "--text", "deny")

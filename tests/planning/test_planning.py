@@ -149,18 +149,21 @@ def test_the_planner_finds_the_scope_from_a_ranked_outline(project, server):
     assert "May change, from the planner: calculator.py\n" in result.err
 
 
-def test_a_goal_that_needs_a_protected_file_asks_first(project, server):
+def test_a_goal_that_needs_a_protected_file_asks_for_it(project, server):
     project.calculator(
         goal="Fix double(n). Add a case to test_calculator.py.", files=None, limits={"max_cells": 1}
     )
-    [question] = project.build().json["questions"]
-    assert (question["choices"], server.requests) == (["allow", "deny"], [])
-    project.hornet("answer", "goal", "q-1", "--text", "allow")
     case = edit(
         "test_calculator.py",
         "class DoubleTest:\n    def test_four(self):\n        self.assertEqual(double(4), 8)",
     )
-    server.say(RIGHT + case)
+    [question] = project.build(RIGHT + case).json["questions"]
+    assert question["choices"] == ["allow", "deny"]
+    denied = project.copy("denied")
+    denied.hornet("answer", "goal", "q-1", "--text", "deny")
+    server.respond = lambda body: RIGHT + case if "may not change" not in server.prompts[-1] else RIGHT
+    assert denied.hornet("resume").json["changed"] == ["calculator.py"]
+    project.hornet("answer", "goal", "q-1", "--text", "allow")
     assert project.hornet("resume").json["changed"] == ["calculator.py", "test_calculator.py"]
 
 

@@ -1,11 +1,18 @@
 """Edits outside the files that a goal began with: refused, taken, or put to the user."""
 
 import json
+from unittest import mock
 
 import pytest
 
+from hornet_pipeline.coding.rewinding import rewind
+from hornet_pipeline.evidence.records import Records
+from hornet_pipeline.evidence.root import Root
+from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.report.validation import validate
 from hornet_pipeline.source.scope import Protection, Scope
-from support.project import RIGHT, edit
+from support.project import RIGHT, WRONG, edit
+from support.revisions import SAYS_TWICE
 from support.verdicts import replace, verdicts
 
 HELPER = edit("helpers.py", "def two():\n    return 2")
@@ -49,12 +56,50 @@ def test_the_users_own_limit_holds_and_a_file_that_is_only_typed_out_again_is_no
 
 def test_the_model_may_ask_for_a_file(project, server):
     project.write({"helpers.py": "ONE = 1\n"}).calculator(suite="none")
-    assert project.build(RIGHT + HELPER, "REQUEST helpers.py: it holds the factor").code == 3
+    assert project.build(RIGHT + HELPER, "REQUEST helpers.py: it holds the factor", RIGHT + HELPER).code == 3
     assert "REQUEST path" in server.prompts[1]
-    server.say(RIGHT + HELPER)
+    assert "+def two" in project.hornet("diff").json["patch"]
+    assert (project.hornet("apply").code, project.read("helpers.py")) == (1, "ONE = 1\n")
+    server.stop()
     result = answer(project, "allow")
     assert (result.json["changed"], concerns(result)) == (["calculator.py", "helpers.py"], [])
     assert "ONE = 1" in server.prompts[2]
+
+
+def test_deny_goes_back_to_the_point_of_asking_and_gives_the_turns_back(project, server):
+    project.write({"helpers.py": "ONE = 1\n"}).calculator(suite="none", limits={"max_turns": 4})
+    waiting = project.build(WRONG, "REQUEST helpers.py: why not", WRONG + HELPER, RIGHT + HELPER)
+    assert waiting.json["usage"]["requests"] == 4
+    server.say(RIGHT)
+    result = answer(project, "deny")
+    assert (result.json["changed"], concerns(result), result.json["usage"]["requests"]) == (
+        ["calculator.py"],
+        [],
+        5,
+    )
+    assert "n + 2" in server.prompts[4] and "def two" not in server.prompts[4]
+    assert (len(verdicts(project)), project.hornet("verify").code) == (3, 0)
+
+
+def test_a_kill_at_any_write_of_a_deny_leaves_whole_evidence(project, server):
+    project.write({"helpers.py": "ONE = 1\n"}).calculator(suite="none", checks=SAYS_TWICE)
+    project.build("REQUEST helpers.py: why not", WRONG + HELPER, RIGHT + HELPER)
+    project.hornet("answer", "goal", "q-1", "--text", "deny")
+    server.respond = lambda body: RIGHT
+    run, supersede = Run(project.run_folder()), Records.supersede
+
+    def validating(records, name):
+        supersede(records, name)
+        validate(Root(project.folder), run)
+
+    with mock.patch.object(Records, "supersede", validating):
+        rewind(run.records, "q-1")
+    assert project.hornet("resume").json["changed"] == ["calculator.py"]
+
+
+def test_a_result_that_does_without_the_file_waits_for_no_answer(project):
+    project.write({"helpers.py": "ONE = 1\n"}).calculator(suite="none")
+    assert project.completed("REQUEST helpers.py: why not", RIGHT).json["questions"] == []
 
 
 @pytest.mark.parametrize(
@@ -70,7 +115,7 @@ def test_the_model_may_ask_for_a_file(project, server):
 )
 def test_other_ways_to_ask_for_a_file_lead_to_the_same_question(project, server, asks, protocol, offer):
     project.write({"helpers.py": "ONE = 1\n"}).calculator(suite="none")
-    waiting = project.build(RIGHT + HELPER, asks, flags=["--protocol", protocol])
+    waiting = project.build(RIGHT + HELPER, asks, flags=["--protocol", protocol, "--max-turns", 2])
     [question] = waiting.json["questions"]
     assert (waiting.code, question["choices"]) == (3, ["allow", "deny"])
     assert "helpers.py" in question["text"] and offer in server.prompts[1]

@@ -84,9 +84,8 @@ class ForkedProject(Project):
         return (self.run_folder(run) / "changes.patch").read_bytes()
 
     def saved_requests(self):
-        return [
-            json.loads(path.read_bytes())["request"] for path in self.run_folder().rglob("attempts/*.json")
-        ]
+        paths = self.folder.glob(".hornet/runs/**/attempts/*.json")
+        return [json.loads(path.read_bytes())["request"] for path in paths]
 
     def three_cells(self, factors=(2, 3, 4), **keys):
         """Three functions in one file, with `oblige` as the model."""

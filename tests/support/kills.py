@@ -1,4 +1,4 @@
-"""Whole stories, from build to apply, under SIGKILLs at seeded random moments."""
+"""Whole stories, from build to apply or commit, under SIGKILLs at seeded random moments."""
 
 import random
 import shutil
@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from support.agent import FINISH, call, change, shop, together
 from support.forked import KILLED, ForkedProject, scaling
+from support.night import Night
+from support.repositories import repository
 from support.scripted import ScriptedServer
 
 FAULTS = (
@@ -25,6 +27,8 @@ class Zero(unittest.TestCase):
         assert scale.a(0) == 0
 """
 MOST_KILLS_A_BUILD = 14
+LONGEST_LIFE = 3
+"""Seconds, at first."""
 JOURNAL = ".hornet/applying.json"
 
 
@@ -80,6 +84,19 @@ def agent(project):
     yield ("apply",), 0
 
 
+def night(project, goals=10):
+    """Goals that clash and need each other; then their commits."""
+    script = Night(["scale.py"], goals)
+    project.write({"scale.py": '"""Products."""\n', "tests/__init__.py": ""})
+    repository(script.write(project, suite="python -m pytest -q"))
+    project.server.respond = script.reply
+    yield ("build", "goals"), 0
+    yield ("commit", "--all", "--branch", "night"), 0
+
+
+STORIES = (repair, question, agent, night)
+
+
 @dataclass
 class Tally:
     stories: int = 0
@@ -93,12 +110,34 @@ class Tally:
 class Undisturbed:
     seconds: list
     files: list
-    patch: bytes
+    results: object
     replies: int
+    withdrawn: int
 
 
 def _work_files(project):
     return {name: content for name, content in project.files().items() if not name.startswith(".git/")}
+
+
+def _results(project):
+    """Each run's patch, and each commit's tree and message."""
+    patches = {run.name: project.patch(run.name) for run in project.folder.glob(".hornet/runs/*")}
+    return patches, project.git("log", "--all", "--topo-order", "--format=%T %B")
+
+
+def _withdrawn(project):
+    """The receipts of steps that have run again."""
+    return list(project.folder.glob(".hornet/runs/*/superseded/receipts/*"))
+
+
+def _records(project):
+    return set(project.folder.glob(".hornet/runs/**/*.json"))
+
+
+def _users_files(project):
+    """With .git, less what a commit adds there."""
+    added = (".git/objects/", ".git/refs/heads/night", ".git/logs/refs/heads/night")
+    return {name: content for name, content in project.files().items() if not name.startswith(added)}
 
 
 def _rehearse(story, project):
@@ -108,7 +147,9 @@ def _rehearse(story, project):
         assert result.code == code, result.out + result.err
         seconds.append(result.seconds)
         files.append(_work_files(project))
-    return Undisturbed(seconds, files, project.patch(), len(project.saved_requests()))
+    return Undisturbed(
+        seconds, files, _results(project), len(project.saved_requests()), len(_withdrawn(project))
+    )
 
 
 class _Round:
@@ -123,25 +164,29 @@ class _Round:
     def play(self, story, usual):
         project = self.project
         for index, (command, code) in enumerate(story(project)):
-            before = project.files()
+            before = _users_files(project)
             after = {name: data for name, data in before.items() if name.startswith(".git/")} | usual.files[
                 index
             ]
             result = self.see_through(command, usual.seconds[index], before, after)
             self.expect(result is None or result.code == code, "corrupt runs", result)
-            self.expect(project.files() == after, "partial changes to the user's files", command)
-        verified = project.hornet("verify")
-        self.expect(verified.code == 0, "corrupt runs", verified)
-        self.expect(verified.code or project.patch() == usual.patch, "different results", "the patch")
+            self.expect(_users_files(project) == after, "partial changes to the user's files", command)
+        for run in project.folder.glob(".hornet/runs/*"):
+            verified = project.hornet("verify", run.name)
+            self.expect(verified.code == 0, "corrupt runs", verified)
+            if verified.code:
+                return
+        self.expect(_results(project) == usual.results, "different results", "the patches or the commits")
         self.expect(len(project.saved_requests()) == usual.replies, "different results", "the replies")
-        withdrawn = list(project.run_folder().glob("superseded/receipts/*"))
-        self.expect(not withdrawn, "finished steps repeated", withdrawn)
+        withdrawn = _withdrawn(project)
+        self.expect(len(withdrawn) == usual.withdrawn, "finished steps repeated", withdrawn)
 
     def see_through(self, command, seconds, before, after):
         """The command's result; None for an undo that the next command finished."""
         project, tally, builds = self.project, self.tally, command[0] in ("build", "resume")
         # A build keeps its progress, so short lives spread the kills over all of it.
         span, lives = (seconds / 2.5, self.kills_a_build) if builds else (seconds, 2)
+        span = min(span, LONGEST_LIFE) if builds else span
         for _ in range(lives):
             if tally.kills.total() == self.wanted:
                 break
@@ -149,37 +194,38 @@ class _Round:
             # The writing is a small part of an apply, so half the kills are aimed at it.
             if command[0] == "apply" and self.chance.random() < 0.5:
                 moment = {"kill_after": self.chance.uniform(0, 0.03), "once_there": JOURNAL}
-            records = set(project.run_folder().rglob("*.json"))
+            records = _records(project)
             result = self.watched(command, moment)
             if result.code != KILLED:
                 return result
             tally.kills["apply --undo" if "--undo" in command else command[0]] += 1
-            if builds and records == set(project.run_folder().rglob("*.json")):
+            if builds and records == _records(project):
                 span *= 1.3  # the machine may be busier than when the command was timed
             has_run = self.inspect(builds, (before, after))
-            if "--undo" in command and project.files() == after:
+            if "--undo" in command and _users_files(project) == after:
                 return None
             if has_run and builds and self.chance.random() < 0.5:
                 command = ("resume",)
         return self.watched(command, {})
 
     def inspect(self, builds, allowed):
-        """What a kill has left. Returns whether there is a run."""
+        """What a kill has left. Returns whether there is a single run to resume."""
         project, partial = self.project, "partial changes to the user's files"
-        has_run = (project.run_folder() / "recipe-checkpoint.json").exists()
-        phase = (
-            project.record("recipe-checkpoint.json")["phase"].partition(":")[0] if has_run else "no run yet"
-        )
+        checkpoints = list(project.folder.glob(".hornet/runs/*/recipe-checkpoint.json"))
+        phase = "no run yet"
+        if checkpoints:
+            latest = project.record(max(checkpoints, key=lambda path: path.stat().st_mtime_ns))
+            phase = "after a result" if latest["completion"] else latest["phase"].partition(":")[0]
         if (project.folder / JOURNAL).exists():
             self.tally.left_at["journal open"] += 1
         else:
-            self.tally.left_at[phase if builds else "rest of apply or answer"] += 1
-            self.expect(project.files() in allowed, partial, "with no journal")
-        if has_run:
-            validated = project.hornet("goal-files")
+            self.tally.left_at[phase if builds else "rest of apply, commit or answer"] += 1
+            self.expect(_users_files(project) in allowed, partial, "with no journal")
+        if checkpoints:
+            validated = project.hornet("report", "--markdown")
             self.expect(validated.code == 0, "corrupt runs", validated)
-        self.expect(project.files() in allowed, partial, "after the next command")
-        return has_run
+        self.expect(_users_files(project) in allowed, partial, "after the next command")
+        return (project.run_folder() / "recipe-checkpoint.json").exists()
 
     def watched(self, command, moment):
         project = self.project
@@ -194,7 +240,7 @@ class _Round:
         return result
 
 
-def torment(folder, forker, kills, seed, stories=(repair, question, agent), progress=lambda tally: None):
+def torment(folder, forker, kills, seed, stories=STORIES, progress=lambda tally: None):
     """The folder of a story that showed a fault is kept."""
     tally, chance, usual = Tally(), random.Random(seed), {}
     with ScriptedServer() as server:
@@ -211,14 +257,12 @@ def torment(folder, forker, kills, seed, stories=(repair, question, agent), prog
     return tally
 
 
-def torment_once(folder, forker, story, seed, env):
+def torment_once(folder, forker, story, seed, env, kills_a_build=2):
     """One story, with a few kills for each of its commands."""
     tally = Tally()
     with ScriptedServer() as server:
         usual, project = (ForkedProject(folder / name, server, forker) for name in ("usual", "killed"))
         usual.env |= env
         project.env |= env
-        _Round(project, random.Random(seed), tally, None, kills_a_build=2).play(
-            story, _rehearse(story, usual)
-        )
+        _Round(project, random.Random(seed), tally, None, kills_a_build).play(story, _rehearse(story, usual))
     return tally

@@ -26,11 +26,15 @@ def judged(project, *cases, flags=()):
     The user denies every protected file.
     """
     turns = ["--max-turns", len(cases), "--cell-turns", len(cases)]
-    result = project.build(*(reply for reply, _ in cases), flags=[*turns, *flags])
+    earlier_requests = len(project.saved_requests())
+    project.server.respond = lambda body: cases[len(project.saved_requests()) - earlier_requests][0]
+    result = project.build(flags=[*turns, *flags])
     while result.code == 3 and result.json["questions"][-1].get("choices") == ["allow", "deny"]:
-        project.hornet("answer", result.json["questions"][-1]["id"], "--text", "deny")
+        first = next(question for question in result.json["questions"] if question["answer"] is None)
+        project.hornet("answer", first["id"], "--text", "deny")
         earlier, result = result, project.hornet("resume")
         result.err = earlier.err + result.err
+    project.server.respond = None
     found = verdicts(project)[-len(cases) :]
     assert len(found) == len(cases), result.out + result.err
     for (reply, words), verdict in zip(cases, found, strict=True):

@@ -32,7 +32,7 @@ from hornet_pipeline.errors import BadInput, Failed, HornetError
 from hornet_pipeline.events import with_progress
 from hornet_pipeline.evidence.ancestry import BaseChanged, is_outdated, lineage, require_base
 from hornet_pipeline.evidence.layout import ACCEPTANCE
-from hornet_pipeline.evidence.presence import has_landed
+from hornet_pipeline.evidence.presence import has_landed, was_reverted
 from hornet_pipeline.evidence.root import Busy, Root
 from hornet_pipeline.evidence.run import Committed, Run
 from hornet_pipeline.manifest.load import load_chain
@@ -214,8 +214,10 @@ class _Source:
         change = self.changes.of(run)
         if is_in(self.base, change, [self.changes.of(each) for each in self.dependents_of(run)]):
             return True
-        # Its lines may have been edited since it came. If they are as before, it has been reverted.
-        return not is_in(self.base, change.reversed(), ()) and has_landed(self.root, run, self.branch.base)
+        # Its lines may have been edited since it came.
+        return has_landed(self.root, run, self.branch.base) and not was_reverted(
+            self.root, run, self.branch.base
+        )
 
     def obstacle(self, run: Run, ancestors: tuple[str, ...]) -> str | None:
         try:

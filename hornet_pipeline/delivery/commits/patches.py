@@ -35,9 +35,6 @@ class GitChange:
     def paths(self) -> tuple[str, ...]:
         return self.after.changed_from(self.before)
 
-    def reversed(self) -> "GitChange":
-        return GitChange(self.after, self.before, self.withheld)
-
 
 class GitChanges:
     """Each run's change, less what may not be committed."""

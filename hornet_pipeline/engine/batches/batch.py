@@ -20,6 +20,7 @@ from hornet_pipeline.engine.building import Built
 from hornet_pipeline.engine.time_budget import Rounds, wait_for_server
 from hornet_pipeline.errors import (
     EXIT_CODES,
+    Failed,
     HornetError,
     Interrupted,
     OutOfTime,
@@ -313,6 +314,8 @@ class _Batch:
             if built.stop is None:
                 return result, None
             stop = built.stop
+            if isinstance(stop, Failed) and result.has_evidence:
+                return self.stopped(goal, stop.status, views.with_rivals(built.run, str(stop)), result), stop
         except HornetError as error:
             stop = error
         except OSError as error:
