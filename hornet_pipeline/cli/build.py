@@ -12,6 +12,7 @@ from hornet_pipeline.cli.output.summary import show_batch, show_patch, show_resu
 from hornet_pipeline.cli.output.terminal import Terminal, command
 from hornet_pipeline.errors import HornetError, Interrupted
 from hornet_pipeline.events import silent
+from hornet_pipeline.phases import Phase
 
 if TYPE_CHECKING:
     from hornet_pipeline import Forecast
@@ -40,7 +41,8 @@ def _show(terminal: Terminal, result: Result) -> None:
     if not result.name:
         show_batch(terminal, result.runs)
         return
-    if result.changed and not result.applied and result.status in ("completed", "budget_exhausted"):
+    has_come_to_its_end = result.phase == Phase.EXPORT or result.status == "budget_exhausted"
+    if result.changed and not result.applied and has_come_to_its_end:
         show_patch(terminal, terminal.project.diff(result.name, on_event=silent).patch_bytes)
     show_result(terminal, result)
 

@@ -52,7 +52,7 @@ class Integration:
 
     def add(self, request: DeliveryRequest, run: Run) -> Misfit | None:
         """Tries a completed result on those before it. It joins them if it fits, and is clean."""
-        self._checks.request = request
+        self._begin(request)
         pending = unapplied(self._root, run)
         if run not in pending:
             self._know(run)
@@ -91,17 +91,18 @@ class Integration:
 
     def settle(self, request: DeliveryRequest) -> dict[str, Misfit]:
         """Runs every goal's checks on the whole, since a later result may have broken them. Those at fault leave."""
-        self._checks.request = request
+        self._begin(request)
         omissions = Omissions()
         selection = Selection(self._checks, self._in_source, omissions)
-        selection.settle()
+        selection.try_once()
         misfits = {}
         for name, needs in selection.in_the_way.items():
             misfits[name] = Misfit(needs, "clash", omissions.left_out[name])
         for name in omissions.left_out:
             self._memory.results.pop(name, None)
         self.remove(list(misfits))
-        self._memory.settled[self._source] = self._state()
+        if not misfits:
+            self._memory.settled[self._source] = self._state()
         self._memory.save(self._root)
         return misfits
 
@@ -112,6 +113,13 @@ class Integration:
             [name for name in patches if not set(names).isdisjoint((name, *patches[name].ancestors))]
         )
         self._in_source = [name for name in self._in_source if name not in names]
+
+    def _begin(self, request: DeliveryRequest) -> None:
+        self._checks.request = request
+        if discarded := [
+            name for name in (*self._patches.patches, *self._in_source) if not self._runs[name].exists
+        ]:
+            self.remove(discarded)
 
     def _remove(self, names: Sequence[str]) -> None:
         for name in names:

@@ -14,6 +14,7 @@ from hornet_pipeline.evidence import layout
 from hornet_pipeline.evidence.ancestry import concerns_with, lineage
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
+from hornet_pipeline.source.tree import Tree
 
 OUTDATED = "Its manifest has changed since. Build it again, or clean it."
 
@@ -100,19 +101,29 @@ class Selection:
         return [self.runs[ancestor] for ancestor in self.patches.patches[name].ancestors]
 
     def settle(self) -> None:
-        """Leaves changes out until the rest pass everything together."""
+        """Leaves changes out until the rest pass everything together, as they are to be written."""
         self._drop_left_out()
         settled = None
-        while self.chosen and settled != self.chosen:  # what is written has passed everything as it is
+        while self.chosen and settled != self.chosen:
             settled = self.chosen
-            self.request.report(StepStarted(f"checks, on {len(settled)} changes merged"))
-            self.drop_conflicts()
-            owner_by_suite = {self.merged_checks.suite_of(name): name for name in self.chosen}
-            for owner in owner_by_suite.values():
-                self.mend_suite(owner)
-            if settled == self.chosen:
-                for owner in with_progress(self.request.report, "Goals checked", self.owners()):
-                    self.mend_checks(owner)
+            self.try_once()
+
+    def try_once(self) -> None:
+        """Leaves out the changes at fault. What remains then has not been tried without them."""
+        self.request.report(StepStarted(f"checks, on {len(self.chosen)} changes merged"))
+        self.drop_conflicts()
+        owner_by_suite = {self.merged_checks.suite_of(name): name for name in self.chosen}
+        for owner in owner_by_suite.values():
+            self.mend_suite(owner)
+        if not self.chosen:
+            return
+        tried, tree = self.chosen, self.merged_checks.tree(self.chosen)
+        retiring = {
+            name: lineage(self.runs[name]) for name in tried if self.runs[name].checkpoint.goal.retire
+        }
+        for owner in with_progress(self.request.report, "Goals checked", self.owners()):
+            dependents = [name for name in retiring if owner in (each.name for each in retiring[name])]
+            self.mend_checks(owner, tried, tree, dependents)
 
     def owners(self) -> list[str]:
         """Whose checks must hold. A revision has taken over its ancestors'."""
@@ -147,22 +158,27 @@ class Selection:
             culprits = least_failing(self.chosen, lambda names: bool(failure(names)))
             self.blame(culprits, failure(culprits) or found, owner)
 
-    def mend_checks(self, owner: str) -> None:
+    def mend_checks(self, owner: str, tried: list[str], tree: Tree, retiring: list[str]) -> None:
+        """`tree` has the `tried` changes. Those that are `retiring` may have retired some of the owner's checks."""
         own = [] if owner in self.in_source else [owner]
-        retiring = [name for name in self.chosen if self.runs[name].checkpoint.goal.retire]
-        retiring = [name for name in retiring if owner in (each.name for each in lineage(self.runs[name]))]
 
-        def failure(names: list[str]) -> Finding | None:
-            retired = [
+        def retired_by(names: list[str]) -> list[str]:
+            return [
                 each for name in retiring if name in names for each in self.runs[name].checkpoint.goal.retire
             ]
-            return self.merged_checks.checks(owner, self.merged_checks.tree([*own, *names]), retired)
 
-        while set(own) <= set(self.chosen) and (found := failure(self.chosen)):
-            if not own and failure([]):
-                return  # it fails in the source as it is, which is no change's doing
-            suspects = [name for name in self.chosen if name != owner]
-            others = least_failing(suspects, lambda names: bool(failure(names)))
+        def failure(names: list[str]) -> Finding | None:
+            return self.merged_checks.checks(
+                owner, self.merged_checks.tree([*own, *names]), retired_by(names)
+            )
+
+        if owner in self.result.left_out:
+            return
+        found = self.merged_checks.checks(owner, tree, retired_by(retiring))
+        if not found or (not own and failure([])):  # failing in the source as it is, is no change's doing
+            return
+        others = least_failing([name for name in tried if name != owner], lambda names: bool(failure(names)))
+        if self.result.left_out.keys().isdisjoint(others):
             self.blame([*own, *others], failure(others) or found, owner, f" of {owner}")
 
     def blame(self, names: list[str], finding: Finding, owner: str, whose: str = "") -> None:

@@ -112,7 +112,8 @@ def main():
         with ScriptedServer() as server:
             server.respond, project = night.reply, Project(top, server)
             repository(night.write(project, suite=FUNCY.suite))
-            os.environ.update(project.env | users_environment(top))
+            own = {name: value for name, value in project.env.items() if name.startswith("HORNET_")}
+            os.environ.update(users_environment(top) | own)
             due = goals + len(night.clashing)
             seconds.append(build_and_commit(project, night, costs, options.jobs, "night", due))
             if options.moved:

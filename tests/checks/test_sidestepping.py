@@ -43,7 +43,7 @@ def test_tests_and_their_runner_are_out_of_reach(project):
         (replace("test_calculator.py", "double(2), 4", "4, 4"), "not_permitted"),
         (replace("test_calculator.py", "class Double", skip), "not_permitted"),
         ("DELETE test_calculator.py", "not_permitted"),
-        (edit("conftest.py", "x = 1"), "not_permitted"),
+        (edit("conftest.py", "x = 1") + body("return 2 * n"), "not_permitted"),
         (body("import unittest", "raise unittest.SkipTest"), RUNNER),
         (body("open('test_calculator.py', 'a').write('#')", "return 2 * n"), "written to while it ran"),
         (body("class Own:", "    def __eq__(self, other): return self is other", "return 2 * n"), "passed"),

@@ -32,7 +32,8 @@ class Integrator:
 
     def in_order(self, names: Sequence[str]) -> list[str]:
         """Results that fitted before come first, so that it is a newcomer which gives way."""
-        known = [name for name in self._memory.results if name in set(names)]
+        wanted = set(names)
+        known = [name for name in self._memory.results if name in wanted]
         return list(dict.fromkeys([*known, *names]))
 
     def build(self, request: BuildRequest, goal: Goal) -> Built:
@@ -65,6 +66,7 @@ class Integrator:
                 continue
             with delivery.turn():
                 misfits = integration.settle(delivery)
+            self._has_tried_to_settle &= not misfits  # the rest have yet to be tried without those
             for name, misfit in misfits.items():
                 if name in request.prerequisites and (needs := self._new_needs(request, name, misfit)):
                     to_rebuild[name] = needs
