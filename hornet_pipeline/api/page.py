@@ -10,6 +10,7 @@ from hornet_pipeline.delivery.apply import applied_together
 from hornet_pipeline.delivery.commits.commit import hooks_for
 from hornet_pipeline.delivery.last_copies import last_copies
 from hornet_pipeline.errors import HornetError
+from hornet_pipeline.evidence.ancestry import lineage
 from hornet_pipeline.evidence.layout import CHECKPOINT
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Run
@@ -40,6 +41,18 @@ def revisions_of(project: Project, run: str) -> list[str]:
         return parent is not None and parent.name == prerequisite.name
 
     return [revision.name for revision in root.descendants(root.run(run), is_revision)]
+
+
+def dependents_of(project: Project, run: str) -> list[str]:
+    """Its revisions and the runs that need it, at any remove."""
+    root = Root(project.root)
+    return [dependent.name for dependent in root.descendants(root.run(run))]
+
+
+def lineage_of(project: Project, run: str) -> list[str]:
+    """The run, after all that it builds on."""
+    with project._call() as call:
+        return [each.name for each in lineage(call.run(run))]
 
 
 def last_copies_in(project: Project, run: str) -> list[str]:

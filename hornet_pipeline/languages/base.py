@@ -189,8 +189,10 @@ class Language:
     def imports(self, path: str, text: str) -> Iterator[str]:
         """Paths at which the files that this one imports may lie."""
         for relative in _RELATIVE_PATH.findall(text):
-            for ending in ("", ".js", ".ts"):
-                yield posixpath.normpath(posixpath.join(posixpath.dirname(path), relative + ending))
+            named = posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
+            yield named
+            for ending in (".js", ".ts", ".jsx", ".tsx", "/index.js", "/index.ts"):
+                yield named.removesuffix(".js") + ending  # TypeScript names a module by its compiled file
 
     # Editing. These raise Refused.
 

@@ -78,6 +78,7 @@ class RunView(TypedDict):
     also_changes: NotRequired[list[AlsoChanged]]
     not_compared: NotRequired[list[str]]
     questions: NotRequired[list[OpenQuestion]]
+    needs: NotRequired[list[str]]
     applied: NotRequired[bool]
 
 
@@ -119,7 +120,7 @@ def view_of(result: Result) -> RunView:
     if result.reason and result.status != "completed":
         view["reason"] = shortened(result.reason)
     if result.outdated:
-        view["reason"] = "Its manifest has changed since. Start it again."
+        view["reason"] = "Its manifest, or a goal that it needs, has changed since. Start it again."
     if paths := result.would_write or result.changed:
         view["changed"] = [valid(path) for path in paths]
     if result.behaviour and result.behaviour.differences:
@@ -131,6 +132,8 @@ def view_of(result: Result) -> RunView:
         view["not_compared"] = [valid(path) for path in result.behaviour.not_compared]
     if result.removed:
         view["removed"] = [valid(name) for name in result.removed]
+    if result.needs:
+        view["needs"] = result.needs
     if result.applied:
         view["applied"] = True
     for question in result.open_questions:
@@ -284,7 +287,9 @@ class Tools:
     def commit_all(self, branch: str, with_concerns: bool = False) -> Delivered:
         """As `apply_all`, but as one git commit for each on `branch`. The project's files stay as they are."""
         result = self._project.commit_all(branch=branch, with_concerns=with_concerns)
-        return delivered([commit.name for commit in result.commits], result)
+        return delivered(
+            [name for commit in result.commits for name in (commit.name, *commit.folded)], result
+        )
 
     def _known(self, run: str) -> str:
         names = self._project.names()

@@ -43,10 +43,10 @@ def _undo(project: Project, run: str, form: Form) -> Notice | None:
 
 
 def _commit(project: Project, run: str, form: Form) -> Notice | None:
-    chain, hooks = project.status(run).chain, tuple(page.undecided_hooks(project, run))
-    if len(chain) > 1:
-        question = f"Commit {run}, after those of its ancestors that {form.get('branch')} lacks?"
-        return Notice(question, _lines(project, chain), "Commit", hooks)
+    names, hooks = page.lineage_of(project, run), tuple(page.undecided_hooks(project, run))
+    if len(names) > 1:
+        question = f"Commit {run}, after those that it builds on and {form.get('branch')} lacks?"
+        return Notice(question, _lines(project, names), "Commit", hooks)
     return Notice(f"Commit {run}?", [], "Commit", hooks) if hooks else None
 
 
@@ -55,6 +55,8 @@ def _discard(project: Project, run: str, form: Form) -> Notice:
     revisions = page.revisions_of(project, run)
     if revisions:
         lines.append(f"These revisions build on it, and go with it: {', '.join(revisions)}")
+    if needing := [name for name in page.dependents_of(project, run) if name not in revisions]:
+        lines.append(f"These need it, and must be built again: {', '.join(needing)}")
     for name in (run, *revisions):
         if paths := page.last_copies_in(project, name):
             lines.append(f"{name} holds the only copy of {', '.join(paths)}, which its apply removed.")

@@ -13,11 +13,11 @@ from threading import Thread
 from hornet_pipeline.cluster.connection import Cluster
 from hornet_pipeline.cluster.lease import Lease, Moved
 from hornet_pipeline.engine import preloading
-from hornet_pipeline.engine.base import found_needs
 from hornet_pipeline.engine.batches.integrator import Integrator
+from hornet_pipeline.engine.batches.schedule import NewNeeds, Schedule
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.building import Built
-from hornet_pipeline.engine.time_budget import Rounds, wait_for_server
+from hornet_pipeline.engine.time_budget import wait_for_server
 from hornet_pipeline.errors import (
     EXIT_CODES,
     Failed,
@@ -33,9 +33,7 @@ from hornet_pipeline.errors import (
 )
 from hornet_pipeline.events import About, Answered, Event, Note, StepStarted, Tally
 from hornet_pipeline.evidence.ancestry import goal_chain
-from hornet_pipeline.evidence.run import NeedCause
 from hornet_pipeline.manifest.goal import Goal
-from hornet_pipeline.ordering import prerequisites_first
 from hornet_pipeline.report import status_cache, views
 from hornet_pipeline.report.result import Result
 from hornet_pipeline.sharing import Memo
@@ -78,8 +76,7 @@ class _Ended:
 class _Settled:
     """What the thread that checks all results together sends last."""
 
-    to_rebuild: dict[str, dict[str, NeedCause]]
-    """Each with the results that it is to be built on."""
+    new_needs: NewNeeds
 
 
 def build_all(
@@ -113,15 +110,8 @@ class _Batch:
         self.cluster = cluster
         self.goals = {goal.name: goal for goal in goals}
         self.integrator = Integrator(request)
-        self.queue = Rounds(
-            request.root, bool(request.shared.deadline), self.integrator.in_order(list(self.goals))
-        )
-        self.waiting: dict[str, set[str]] = {}
-        """The goals that cannot start yet, each with those that it waits for."""
-        self.found_needs: dict[str, dict[str, NeedCause]] = {}
-        """For goals that are to be built again, on top of others."""
-        self.started: set[str] = set()
-        self.ended: dict[str, Result] = {}
+        self.schedule = Schedule(request, goals, self.integrator.in_order(list(self.goals)))
+        self.queue, self.ended = self.schedule.queue, self.schedule.ended
         self.running = 0
         self.is_interrupted = False
         self.server_failures = 0
@@ -132,49 +122,32 @@ class _Batch:
         self.existing = {run.name for run in request.root.runs()}
         """The runs that have been there at some time during this batch."""
         self.settling_since: float | None = None
+        """When it was decided to check all results together, until that is done."""
         self.next_settling = 0.0
 
     def run(self) -> None:
-        self.schedule(list(self.goals))
         while self.running or (self.has_time() and (self.queue or not self.integrator.is_settled)):
             if self.should_settle():
                 if not self.running:
                     self.in_thread(self.settle)
             else:
                 while self.has_time() and self.queue and self.running < self.jobs:
-                    self.start(*self.queue.take())
+                    self.in_thread(partial(self.work, *self.schedule.take(), self.server_failures))
             if self.running:
                 with suppress(Empty):  # Windows does not interrupt an endless wait
                     self.take(self.from_threads.get(timeout=1))
 
     def should_settle(self) -> bool:
         """At the end. With a deadline, which may come first, also now and then. No goal starts meanwhile."""
-        is_due = self.request.shared.deadline and time.monotonic() >= self.next_settling
-        if self.settling_since is None and (
-            (is_due and self.integrator.has_news) or not (self.queue or self.running)
-        ):
+        is_due = (
+            self.request.shared.deadline
+            and self.integrator.has_news
+            and time.monotonic() >= self.next_settling
+        )
+        is_at_the_end = not self.queue and not self.running
+        if self.settling_since is None and (is_due or is_at_the_end):
             self.settling_since = time.monotonic()
         return self.settling_since is not None
-
-    def schedule(self, names: list[str]) -> None:
-        for name in names:
-            self.ended.pop(name, None)
-        for name in names:
-            self.waiting[name] = {each for each in self.prerequisites(name) if each not in self.ended}
-        self.queue_the_ready()
-
-    def prerequisites(self, name: str) -> list[str]:
-        found = found_needs(self.request_for(name), self.request.root.run(name))
-        return [*self.request.prerequisites[name], *(each for each in found if each in self.goals)]
-
-    def queue_the_ready(self) -> None:
-        for name in [name for name, left in self.waiting.items() if not left]:
-            del self.waiting[name]
-            self.queue.add(self.goals[name])
-
-    def request_for(self, name: str) -> BuildRequest:
-        request = replace(self.request.for_goal(self.goals[name]), found_needs=self.found_needs.get(name, {}))
-        return replace(request, force=()) if name in self.started else request
 
     def has_time(self) -> bool:
         """Raises if the batch was cancelled."""
@@ -183,12 +156,6 @@ class _Batch:
         except OutOfTime:
             return False
         return True
-
-    def start(self, goal: Goal, turns: int | None) -> None:
-        request = self.request_for(goal.name)
-        request = replace(request, shared=replace(request.shared, turns_a_cell=turns))
-        self.started.add(goal.name)
-        self.in_thread(partial(self.work, goal, request, self.server_failures))
 
     def in_thread(self, work: Callable[[], _Ended | _Settled]) -> None:
         def send_outcome() -> None:
@@ -232,30 +199,18 @@ class _Batch:
             self.queue.set_aside(item.goal)
             return
         name = item.goal.name
-        self.ended[name] = item.result
+        self.schedule.end(name, item.result)
         if item.seconds is not None:
             self.durations.append(item.seconds)
         self.request.report(self.tally(name, item.result.status))
-        for left in self.waiting.values():
-            left.discard(name)
-        self.queue_the_ready()
 
     def take_settled(self, item: _Settled) -> None:
         assert self.settling_since
         now = time.monotonic()
         self.next_settling = now + _BUILDING_PER_SETTLING * (now - self.settling_since)
         self.settling_since = None
-        if not item.to_rebuild:
-            return
-        self.found_needs |= item.to_rebuild
-        prerequisites = {name: self.prerequisites(name) for name in self.ended}
-        again = set(item.to_rebuild)
-        for name in prerequisites_first(prerequisites, lambda name: prerequisites.get(name, ())):
-            if not again.isdisjoint(prerequisites.get(name, ())):
-                again.add(name)
-        names = [name for name in self.ended if name in again]
-        self.integrator.remove(names)
-        self.schedule(names)
+        if item.new_needs:
+            self.integrator.remove(self.schedule.repeat(item.new_needs))
 
     def settle(self) -> _Settled:
         request = replace(self.request, report=self.from_threads.put)

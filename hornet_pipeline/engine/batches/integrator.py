@@ -8,6 +8,7 @@ from hornet_pipeline.delivery.integration import Integration, Misfit
 from hornet_pipeline.delivery.merged_checks import DeliveryRequest
 from hornet_pipeline.delivery.order import Integrated
 from hornet_pipeline.engine import building
+from hornet_pipeline.engine.batches.schedule import NewNeeds
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.engine.building import Built
 from hornet_pipeline.errors import HornetError
@@ -56,8 +57,8 @@ class Integrator:
     def is_settled(self) -> bool:
         return self._has_tried_to_settle or all(each.is_settled for each in self._by_source.values())
 
-    def settle(self, request: BuildRequest) -> dict[str, dict[str, NeedCause]]:
-        """The goals that must be built again, each with its new needs. No goal may be running."""
+    def settle(self, request: BuildRequest) -> NewNeeds:
+        """Checks all results together. No goal may be running."""
         self._has_tried_to_settle, self.has_news = True, False
         delivery = _for_delivery(request)
         to_rebuild = {}

@@ -7,6 +7,7 @@ import re
 import textwrap
 import tokenize
 from collections.abc import Iterator, Set
+from pathlib import PurePosixPath
 
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.base import ExitProbe, Item, Language, Part, SyntaxProblem, remembered
@@ -20,7 +21,7 @@ from hornet_pipeline.languages.splicing.splicer import without
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
 
-_IMPORT = re.compile(r"^\s*(?:from (\.*)([\w.]*) import ([\w, ]*)|import ([\w.]+))", re.M)
+_IMPORT = re.compile(r"^\s*(?:from (\.*)([\w.]*) import (\([^)]*\)|[\w, ]*)|import ([\w.]+))", re.M)
 _NO_CODE = re.compile(r"(pass|\.\.\.)$|raise NotImplementedError\b")
 _WORTHWHILE_HEAD = 120
 """Characters of signature and docstring."""
@@ -65,10 +66,11 @@ class Python(ParsedLanguage):
 
     def imports(self, path: str, text: str) -> Iterator[str]:
         folder = posixpath.dirname(path) or "."
+        tops = list(dict.fromkeys([".", "src", *map(str, PurePosixPath(path).parents)]))
         for dots, package, names, module in _IMPORT.findall(text):
             stem = (package or module).replace(".", "/")
-            bases = [folder + "/.." * (len(dots) - 1)] if dots else [".", "src", folder]
-            endings = [".py", "/__init__.py", *(f"/{name.strip()}.py" for name in names.split(","))]
+            bases = [folder + "/.." * (len(dots) - 1)] if dots else tops
+            endings = [".py", "/__init__.py", *(f"/{name}.py" for name in re.findall(r"\w+", names))]
             for base in bases:
                 yield from (posixpath.normpath(f"{base}/{stem}{ending}") for ending in endings)
         yield from super().imports(path, text)
