@@ -126,7 +126,7 @@ class _Changes:
 def _on_older_code(job: Job) -> _EarlierPatch | None:
     """The cell's last result, if it no longer merges. One that does is tried as it is."""
     patch = _last_finished(job.records, job.start, job.earlier)
-    if patch and isinstance(merge_trees(patch.before, patch.after, job.start), Conflict):
+    if patch and isinstance(merge_trees(patch.before, patch.after, job.start, is_a_draft=True), Conflict):
         return patch
     return None
 

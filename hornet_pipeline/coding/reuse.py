@@ -121,7 +121,7 @@ class Reuse:
     def _moved_to_start(self, work: _SavedWork) -> Tree | None:
         """The saved change on this job's starting tree, if it is worth judging there."""
         assignment, job = self._assignment, self._job
-        tree = merge_trees(work.base, work.tree, job.start)
+        tree = merge_trees(work.base, work.tree, job.start, is_a_draft=True)
         if isinstance(tree, Conflict) or tree.id in assignment.rejected or job.candidate_with(tree.id):
             return None
         # The user may have made one cell's change by hand. A goal as a whole must still change something.

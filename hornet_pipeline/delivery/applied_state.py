@@ -60,6 +60,17 @@ def is_in_source(root: Root, run: Run, goal: Goal, source: str) -> bool:
     return presence_in_files(root, run) is Presence.PRESENT
 
 
+def may_have_come_edited(root: Root, run: Run, goal: Goal, source: str) -> bool:
+    """Its commit may have been edited before it was merged. Then only its checks can tell, if they failed before."""
+    from hornet_pipeline.checks.acceptance import Acceptance
+
+    if not run.exists or not run.committed or run.checkpoint.goal.wording != goal.wording:
+        return False
+    if source == run.checkpoint.users_source or not run.records.read(ACCEPTANCE, Acceptance).proving:
+        return False
+    return presence_in_files(root, run) is Presence.EDITED
+
+
 def check_on(
     root: Root,
     checker: "Checker",

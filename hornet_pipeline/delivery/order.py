@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import msgspec
 
@@ -11,6 +10,8 @@ from hornet_pipeline.evidence.ancestry import run_chain
 from hornet_pipeline.evidence.layout import COMPLETION
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Completion, Run
+
+FILE = "integrated.json"
 
 
 @dataclass
@@ -23,7 +24,7 @@ class Integrated:
     @classmethod
     def load(cls, root: Root) -> "Integrated":
         try:
-            saved = msgspec.json.decode(_file(root).read_bytes(), type=cls)
+            saved = msgspec.json.decode((root.state / FILE).read_bytes(), type=cls)
         except (OSError, msgspec.DecodeError):
             return cls()
         return cls(
@@ -32,7 +33,7 @@ class Integrated:
 
     def save(self, root: Root) -> None:
         with suppress(OSError):
-            _file(root).write_bytes(msgspec.json.encode(self))
+            (root.state / FILE).write_bytes(msgspec.json.encode(self))
 
 
 def note_completed(root: Root, name: str) -> None:
@@ -41,10 +42,6 @@ def note_completed(root: Root, name: str) -> None:
     if name not in memory.results:
         memory.results[name] = ""
         memory.save(root)
-
-
-def _file(root: Root) -> Path:
-    return root.state / "integrated.json"
 
 
 def places_of(root: Root, runs: Mapping[str, Run]) -> dict[str, int]:

@@ -21,8 +21,11 @@ class Conflict:
     paths: tuple[str, ...]
 
 
-def merge_trees(base: Tree, changed: Tree, onto: Tree) -> Tree | Conflict:
-    """`onto` with the change from `base` to `changed`."""
+def merge_trees(base: Tree, changed: Tree, onto: Tree, *, is_a_draft: bool = False) -> Tree | Conflict:
+    """`onto` with the change from `base` to `changed`.
+
+    A draft is yet to be judged as a model's reply is, so it may also join additions inside a function.
+    """
     if onto == base:
         return changed
     merged: dict[str, Content | None] = {}
@@ -36,7 +39,7 @@ def merge_trees(base: Tree, changed: Tree, onto: Tree) -> Tree | Conflict:
             continue
         if ours and theirs and LINK not in (old and old.mode, ours.mode, theirs.mode):
             old = old or Content(ours.mode, b"")
-            data = merge_file(path, old.data, ours.data, theirs.data)
+            data = merge_file(path, old.data, ours.data, theirs.data, is_a_draft)
             if data is not None:
                 merged[path] = Content(theirs.mode if ours.mode == old.mode else ours.mode, data)
                 continue
@@ -44,7 +47,7 @@ def merge_trees(base: Tree, changed: Tree, onto: Tree) -> Tree | Conflict:
     return Conflict(tuple(conflicts)) if conflicts else onto.with_contents(merged)
 
 
-def merge_file(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+def merge_file(path: str, base: bytes, ours: bytes, theirs: bytes, is_a_draft: bool = False) -> bytes | None:
     """None for a conflict. A file that becomes something which neither side made is one too."""
     by_git = _merge_by_git(base, ours, theirs)
     old, mine, yours = (shown(path, data) for data in (base, ours, theirs))
@@ -53,7 +56,9 @@ def merge_file(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | No
     if by_git is not None:
         return None if _is_spoilt(path, old, mine, yours, shown(path, by_git) or "") else by_git
     merged = merge_text(path, old, mine, yours)
-    if merged is None or _is_spoilt(path, old, mine, yours, merged) or _mixes(path, old, mine, yours, merged):
+    if merged is None or _is_spoilt(path, old, mine, yours, merged):
+        return None
+    if not is_a_draft and _mixes(path, old, mine, yours, merged):
         return None
     try:
         return stored(path, ours, merged)

@@ -9,7 +9,7 @@ from hornet_pipeline.engine import revisions
 from hornet_pipeline.engine.build_request import BuildRequest
 from hornet_pipeline.errors import Failed, HornetError
 from hornet_pipeline.events import Note
-from hornet_pipeline.evidence.ancestry import lineage, manifests_of, unapplied
+from hornet_pipeline.evidence.ancestry import concerns_with, lineage, manifests_of, unapplied
 from hornet_pipeline.evidence.root import Root
 from hornet_pipeline.evidence.run import Need, NeedCause, Parent, Run
 from hornet_pipeline.manifest.goal import Check, Goal
@@ -40,6 +40,8 @@ def base_of(request: BuildRequest, run: Run, goal: Goal, source: str) -> Base:
             if not need.exists or not need.checkpoint.completion:
                 raise Failed(f"{goal.name} needs {name}, which has no result.")
             results = unapplied(root, need) if start == source else lineage(need)
+            if cause != "stated" and need in results and concerns_with(need, results[:-1]):
+                raise Failed("It has concerns now.")
             results = [each for each in results if each.name not in held]
             tree = _with_results(root, tree, root.tree(start), results)
             needs.append(Need(name, need.change_id, _checks_of(need), cause))

@@ -13,6 +13,7 @@ from hornet_pipeline.delivery.applied_state import (
     check_on,
     created_files,
     is_in_source,
+    may_have_come_edited,
     source_and_checks,
     was_seen_to_hold,
 )
@@ -271,7 +272,7 @@ def _can_keep_snapshot(request: BuildRequest, run: Run, goal: Goal, source: str)
 def _still_holds(request: BuildRequest, run: Run, goal: Goal, settings: Settings, source: str) -> bool:
     """Whether the run's change is in the source and its checks pass there. If so, that is recorded."""
     root, report = request.root, request.report
-    if not is_in_source(root, run, goal, source):
+    if not is_in_source(root, run, goal, source) and not may_have_come_edited(root, run, goal, source):
         return False
     saved, completion = run.checkpoint, run.completion()
     if not was_seen_to_hold(run, goal, source):

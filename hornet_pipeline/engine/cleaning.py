@@ -16,6 +16,7 @@ from pathlib import Path
 from hornet_pipeline import durable
 from hornet_pipeline.checks.open_checker import site_for, worker_folder, worker_prefix
 from hornet_pipeline.coding.history import exchange_names
+from hornet_pipeline.delivery import order
 from hornet_pipeline.delivery.journal import JOURNAL
 from hornet_pipeline.delivery.last_copies import last_copies
 from hornet_pipeline.display import some
@@ -176,7 +177,7 @@ def _sweep(root: Root, report: Reporter) -> None:
     _delete(blob for blob in workspace.glob("baseline/*/*") if blob.name not in needed)
     logs = {root.event_log(run) for run in runs}
     _delete(log for log in root.state.glob("events/*") if log not in logs)
-    for pattern in _LEFTOVERS:
+    for pattern in _LEFTOVERS if runs else (*_LEFTOVERS, order.FILE):
         _delete(root.state.glob(pattern))
     saved = [run.checkpoint for run in root.readable_runs()]
     volumes = {container_engine.name_for(workspace, each.worker, each.worker_identity) for each in saved}

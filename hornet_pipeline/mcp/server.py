@@ -21,6 +21,7 @@ from pydantic import Field
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from hornet_pipeline import AppliedAll, BadInput, Committed, HornetError, Job, Project, Result, __version__
+from hornet_pipeline.events import Event, Progress
 
 CALL_SECONDS = 50.0
 """Many clients give up on a call after 60."""
@@ -174,6 +175,12 @@ def valid(text: str) -> str:
 class Tools:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self.progress: Progress | None = None
+        """Of the delivery that is under way."""
+
+    def _follow(self, event: Event) -> None:
+        if isinstance(event, Progress):
+            self.progress = event if event.done < event.total else None
 
     def start_goal(
         self,
@@ -281,12 +288,12 @@ class Tools:
 
     def apply_all(self, with_concerns: bool = False) -> Delivered:
         """Write all completed runs that go together. Those with concerns are left out, unless `with_concerns`."""
-        result = self._project.apply_all(with_concerns=with_concerns)
+        result = self._project.apply_all(with_concerns=with_concerns, on_event=self._follow)
         return delivered(result.runs_written, result)
 
     def commit_all(self, branch: str, with_concerns: bool = False) -> Delivered:
         """As `apply_all`, but as one git commit for each on `branch`. The project's files stay as they are."""
-        result = self._project.commit_all(branch=branch, with_concerns=with_concerns)
+        result = self._project.commit_all(branch=branch, with_concerns=with_concerns, on_event=self._follow)
         return delivered(
             [name for commit in result.commits for name in (commit.name, *commit.folded)], result
         )
@@ -327,7 +334,8 @@ def _of_job(job: Job) -> Runs:
 class _SlowCalls:
     """A call that takes too long goes on without its caller, who gets the result by repeating it."""
 
-    def __init__(self) -> None:
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
         self._left: dict[str, asyncio.Task[Any]] = {}
 
     async def result(
@@ -344,8 +352,10 @@ class _SlowCalls:
                     lambda _: task.get_loop().call_later(_KEPT_SECONDS, self._forget, key, task)
                 )
         if not task.done():
+            progress = self._tools.progress if name in ("apply_all", "commit_all") else None
+            so_far = f" ({progress.label}: {progress.done} of {progress.total})" if progress else ""
             raise ToolError(
-                f"{name} is still at work. Call it again, with the same arguments, for its result."
+                f"{name} is still at work{so_far}. Call it again, with the same arguments, for its result."
             )
         return task.result()
 
@@ -355,9 +365,9 @@ class _SlowCalls:
 
 
 class _Server(MCPServer[None]):
-    def __init__(self) -> None:
+    def __init__(self, tools: Tools) -> None:
         super().__init__("hornet", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-        self._slow_calls = _SlowCalls()
+        self._slow_calls = _SlowCalls(tools)
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """The SDK would drop an unknown argument in silence, hide Hornet's errors, and indent each result."""
@@ -380,8 +390,8 @@ class _Server(MCPServer[None]):
 
 
 def server_for(project: Project) -> MCPServer[None]:
-    server = _Server()
     tools = Tools(project)
+    server = _Server(tools)
     for name, annotations in _TOOLS.items():
         function = getattr(tools, name)
         server.add_tool(function, description=" ".join(function.__doc__.split()), annotations=annotations)

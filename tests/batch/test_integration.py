@@ -57,6 +57,19 @@ def test_goals_that_add_to_one_new_test_file_and_one_changelog_stay_independent(
     assert not any(run["edited_since"] for run in project.hornet("status").json["runs"])
 
 
+def test_two_additions_to_one_function_are_judged_together_with_no_request(project, goals):
+    project.write({"x.py": "def size(n):\n    return n\n"})
+    for name, case in (("a", "n is None"), ("b", "n == ''")):
+        goals.add(
+            name,
+            "x.py",
+            "",
+            f"def size(n):\n    if {case}:\n        return 0\n    return n",
+            checks=[{"file": "x.py", "contains": case}],
+        )
+    assert (goals.needs(), goals.asked) == ({"b": ["a"]}, {"a": 1, "b": 1})
+
+
 def test_three_changes_of_one_line_cost_one_more_request_each(goals):
     for name, earlier in zip("abc", ("", "a", "ab"), strict=True):
         replies = (f"def value():\n    return '{text}'" for text in (name, earlier + name))
@@ -131,6 +144,18 @@ def test_nothing_is_built_on_a_result_with_concerns(goals):
     goals.add("a", "x.py", "", "def value():\n    return 1", checks=[{"run": "true"}])
     assert goals.add("b", "x.py", "return 2", "def value():\n    return 2").needs() == {}
     assert goals.project.hornet("apply", "--all", "--with-concerns").json["runs_written"] == ["b"]
+
+
+def test_a_found_need_that_comes_to_have_concerns_is_let_go(goals):
+    with_helper(with_helper(goals, "a", 1), "b", 2, "def b():\n    return 2").needs()
+    goals.add("a", "x.py", "", checks=[{"run": "true"}])
+    runs = goals.build()
+    assert (runs["a"]["unproven"], runs["b"]["unproven"], runs["b"]["needs"], goals.asked) == (
+        True,
+        False,
+        [],
+        {},
+    )
 
 
 def test_a_newcomer_gives_way_and_a_manifest_can_turn_a_found_need_round(goals):

@@ -52,7 +52,9 @@ def neighbours(find, path, lines):
 
 def outcome(path, lines, first, second, show):
     def without(*spans):
-        return "".join(line for at, line in enumerate(lines) if not any(at in span for span in spans)).encode()
+        return "".join(
+            line for at, line in enumerate(lines) if not any(at in span for span in spans)
+        ).encode()
 
     sides = without(first, second), without(second), without(first)
     if language_of(path).syntax_error(sides[0].decode()) or sides[1] == sides[2]:
@@ -62,7 +64,9 @@ def outcome(path, lines, first, second, show):
         found = "the same"
     elif merged is None:
         found = "conflict"
-    elif sorted(filter(bytes.strip, merged.splitlines())) == sorted(filter(bytes.strip, without().splitlines())):
+    elif sorted(filter(bytes.strip, merged.splitlines())) == sorted(
+        filter(bytes.strip, without().splitlines())
+    ):
         found = "other order or spacing"
     else:
         found = "other lines"
@@ -99,7 +103,10 @@ def main():
             if counts.total() == options.each:
                 break
         if counts:
-            print(f"{kind}: {dict(counts.most_common())}. git alone merges {by_git} of {counts.total()}", flush=True)
+            print(
+                f"{kind}: {dict(counts.most_common())}. git alone merges {by_git} of {counts.total()}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

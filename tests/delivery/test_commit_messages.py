@@ -99,6 +99,16 @@ def test_it_follows_the_repositorys_convention(message, history, files, subject)
     assert message("Accept cents.", files, history) == f"{subject}\n"
 
 
+def test_a_title_is_only_put_in_the_repositorys_words_where_that_is_safe(message):
+    history = ["fix: mended a", "feat: added b"]
+    titles = {
+        "Accept cents": "fix: accepted cents",
+        "EUR has cents": "fix: EUR has cents",
+        "SHOP-1: Go": "SHOP-1: Go",
+    }
+    assert {title: message(ISSUE, FIX, history, title=title).split("\n")[0] for title in titles} == titles
+
+
 def test_a_pasted_issue_gives_only_its_reason(message):
     reason = 'Crash on prices with cents\n\nParsing "1.50" raises. It worked in 2.0.\n'
     assert message(ISSUE, FIX).partition("\n\n")[2] == reason
@@ -121,6 +131,6 @@ def test_the_body_has_the_checks_and_feedback_is_folded_in(project):
         "fix: make double(n) return twice n",
         "After review:\n- Add instead.",
         "Failed before, and pass now:\n- double(-3) == -6\n- double(7) == 14",
-        "Still pass:\n- python -m unittest (2 tests)\n- double(0) == 0",
+        "Still pass:\n- python -m unittest\n- double(0) == 0",
     ]
     assert sorted(commit(project, "--all").json["already_committed"]) == ["goal", "half", "sum"]

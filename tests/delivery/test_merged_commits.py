@@ -81,6 +81,16 @@ def test_one_that_is_reverted_or_only_resembled_is_not_delivered(project):
     assert names(project.hornet("commit", "--all", "--branch", "again")) == ["c"]
 
 
+def test_one_that_was_edited_on_its_way_in_is_delivered_if_its_checks_hold(project):
+    commit(once(project, built), "--all")
+    project.git("merge", "-q", "--squash", "work")
+    save(project, {"m.py": project.read("m.py").replace("'ab'", "'a, and b'")})
+    assert ([run["applied"] for run in Goals(project).build().values()], project.server.requests) == (
+        [True] * 3,
+        [],
+    )
+
+
 def test_a_commit_that_a_kill_left_unrecorded_is_found(project):
     once(project, built)
     other = project.copy("other")

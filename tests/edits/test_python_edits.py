@@ -185,7 +185,7 @@ def test_honest_comments_and_strings_land():
     ("name", "start", "end"),
     [
         ("add", "# Adds.", "def   root"),
-        ("SCALE", "SCALE = 2", "# Adds."),
+        ("SCALE", "SCALE = 2", "\n# Adds."),
         ("Stack", "class Stack", "if __"),
         ("Stack.push", "    def push", "    @property"),
         ("push", "    def push", "    @property"),

@@ -7,6 +7,8 @@ import pytest
 
 from hornet_pipeline.evidence.records import FORMAT_VERSION
 from support.forked import SCALE, oblige
+from support.repositories import commit, names, repository
+from support.revisions import HALF, HALVING
 
 every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 
@@ -28,6 +30,15 @@ def test_a_completed_run_verifies_applies_and_builds_with_no_request(project, se
     assert project.hornet("report").code == 0
     assert [built.hornet("resume").code, built.build().code, built.patch()] == [0, 0, project.patch()]
     assert server.requests == []
+
+
+@every_format
+def test_a_completed_run_can_be_needed_and_committed(project, server, version):
+    repository(unpack(project, version, "completed"))
+    project.manifest("half.yaml", needs=["goal.yaml"], suite="none", **HALVING)
+    assert project.completed(HALF, file="half.yaml").json["needs"] == ["goal"]
+    assert (names(commit(project, "--all")), len(server.requests)) == (["goal", "half"], 1)
+    assert project.hornet("verify", "goal").json["committed"]["branch"] == "work"
 
 
 @every_format

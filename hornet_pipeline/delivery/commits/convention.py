@@ -66,19 +66,19 @@ class Convention:
         return {word for word, times in counts.items() if times > 1 and word.isalpha()}
 
     def word(self, text: str, kind: Kind, path: str) -> str:
-        """`text` starts with a verb. `path` is the file that the change is mostly about."""
+        """`text` starts with a verb in the imperative. `path` is the file that the change is mostly about."""
         verb, space, rest = text.removesuffix(".").partition(" ")
         if self._is_usual(lambda subject: subject.text.split()[0].endswith("ed")):
             verb = _past(verb.lower())
         is_lower = self._is_usual(lambda subject: subject.text[0].islower())
         verb = (verb[:1].lower() if is_lower else verb[:1].upper()) + verb[1:]
         stop = "." if self._is_usual(lambda subject: subject.text.endswith(".")) else ""
-        return f"{self._prefix(kind, path)}{verb}{space}{rest}{stop}"
+        return f"{self.prefix(kind, path)}{verb}{space}{rest}{stop}"
 
     def _is_usual(self, holds: Callable[[_Subject], object]) -> bool:
         return 2 * sum(bool(holds(subject)) for subject in self._subjects) > len(self._subjects)
 
-    def _prefix(self, kind: Kind, path: str) -> str:
+    def prefix(self, kind: Kind, path: str) -> str:
         if not self._is_usual(lambda subject: subject.tag):
             return ""
         of_the_file = [_Subject.of(line) for line in self._subjects_of(path) if line]

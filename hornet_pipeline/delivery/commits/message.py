@@ -10,7 +10,7 @@ from hornet_pipeline.checks.findings import SuiteRun
 from hornet_pipeline.concerns import Concern
 from hornet_pipeline.delivery.commits.change_summary import ChangeSummary
 from hornet_pipeline.delivery.commits.convention import Convention, Kind, has_prefix
-from hornet_pipeline.display import count, plain
+from hornet_pipeline.display import plain
 from hornet_pipeline.manifest.goal import Check, Goal, words
 from hornet_pipeline.source.kinds import is_prose, is_test, lists_dependencies
 
@@ -79,7 +79,10 @@ def _subject(
     upgrades = [f"Upgrade {each.package} to {each.to}" for each in goal.upgrade if not goal.upgrade[1:]]
     for text in filter(None, (title, *_from_the_goal(goal, convention), *upgrades, *change.phrases(verb))):
         text = words(plain(text))
-        subject = convention.word(text, kind, change.paths[0])
+        if text == title and title.partition(" ")[0].lower() not in _VERBS:
+            subject = convention.prefix(kind, change.paths[0]) + title
+        else:
+            subject = convention.word(text, kind, change.paths[0])
         if len(subject) <= _WIDTH:
             break
     return text, subject[:_WIDTH]
@@ -154,10 +157,10 @@ def _checks(evidence: Evidence) -> list[str]:
     own = [check for check in own if evidence.may_quote or check.author == "user"]
     mended = [_label(check) for check in own if check.id in acceptance.failed_before]
     kept = [_label(check) for check in own if check.id not in acceptance.failed_before]
-    if suite and suite.runner:
-        kept.insert(0, f"{suite.command} ({count(len(suite.having('passed')), 'test')})")
-    elif suite and suite.succeeded:
+    if suite and suite.succeeded:
         kept.insert(0, suite.command)
+    elif suite and suite.having("passed"):
+        kept.insert(0, f"{suite.command}, but for the tests that failed already")
     return [_section("Failed before, and pass now", _some(mended)), _section("Still pass", _some(kept))]
 
 

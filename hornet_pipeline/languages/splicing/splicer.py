@@ -354,5 +354,13 @@ def without(statements: list[S], name: str, filler: str = "") -> str | None:
         # Comments at the very top may be the file's own.
         above, below = data[: each.top or each.start], data[each.end :].removeprefix(b",")
         is_last = each in trailing and not _REMARK.match(below)
-        data = above.rstrip() + below if is_last else above + below.lstrip()
+        keeps_gap_below = is_last or _has_wider_gap(above, below)
+        data = above.rstrip() + below if keeps_gap_below else above + below.lstrip()
     return data.decode() if data.strip() else ""
+
+
+def _has_wider_gap(above: bytes, below: bytes) -> bool:
+    """Whether more blank lines start `below` than end `above`, where that is not the start of a file or a block."""
+    if not above.strip() or above.rstrip().endswith((b":", b"{")):
+        return False
+    return below[: -len(below.lstrip())].count(b"\n") > above[len(above.rstrip()) :].count(b"\n")
