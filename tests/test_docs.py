@@ -65,8 +65,8 @@ def keys(schema):
 def test_each_manifest_is_valid(page, tmp_path):
     shutil.copytree(CALCULATOR.with_name("hints"), tmp_path, dirs_exist_ok=True)
     for text in manifests(page):
-        for parent in re.findall(r"^parent: (\S+)", text, re.M):
-            (tmp_path / parent).write_text("goal: The parent.")
+        for other in re.findall(r"[\w-]+\.yaml", " ".join(re.findall(r"^(?:parent|needs): .*", text, re.M))):
+            (tmp_path / other).write_text("goal: The one before.")
         (tmp_path / "example.yaml").write_text(text)
         assert load(tmp_path / "example.yaml", tmp_path).text
 

@@ -22,6 +22,7 @@ from hornet_pipeline.delivery.last_copies import last_copies
 from hornet_pipeline.display import some
 from hornet_pipeline.errors import BadInput, HornetError, NeedsInspection
 from hornet_pipeline.events import Note, Reporter
+from hornet_pipeline.evidence.ancestry import unapplied
 from hornet_pipeline.evidence.layout import REPORT
 from hornet_pipeline.evidence.presence import has_landed, presence_of
 from hornet_pipeline.evidence.root import Root
@@ -110,6 +111,13 @@ def _unapplied_work(root: Root, run: Run) -> str | None:
     try:
         if has_landed(root, run) and not last_copies(root, run):
             return None
+        if (
+            run.checkpoint.completion
+            and not run.changed_files
+            and not unapplied(root, run)
+            and not last_copies(root, run)
+        ):
+            return None  # what meets its checks is in the files
         if not run.checkpoint.was_applied:
             has_work = run.checkpoint.verified or exchange_names(run.records)
             return f"{run.name} has work that is not applied" if has_work else None

@@ -118,6 +118,10 @@ def test_a_result_whose_checks_hold_already_is_dropped_until_the_other_is_reject
     assert (goals.needs(), goals.asked) == ({"b": ["a"]}, {"a": 1, "b": 1})
     assert "Its checks held already with a" in project.run("status", "b").out
     assert names(commit(repository(project.copy("both")), "--all")) == ["a"]
+    applied = project.copy("applied")
+    assert applied.hornet("clean", "--yes").json["removed"] == []
+    applied.hornet("apply", "--all")
+    assert applied.hornet("clean", "--yes").json["removed"] == ["a", "b"]
     goals.reject("a")
     assert (goals.build()["b"]["changed"], goals.asked) == (["x.py"], {})
 

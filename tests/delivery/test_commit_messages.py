@@ -105,6 +105,7 @@ def test_a_title_is_only_put_in_the_repositorys_words_where_that_is_safe(message
         "Accept cents": "fix: accepted cents",
         "EUR has cents": "fix: EUR has cents",
         "SHOP-1: Go": "SHOP-1: Go",
+        "": "fix: corrected Price.parse in money.py",
     }
     assert {title: message(ISSUE, FIX, history, title=title).split("\n")[0] for title in titles} == titles
 

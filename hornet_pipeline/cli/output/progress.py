@@ -37,6 +37,7 @@ def one_line(text: str) -> str:
 class PlainProgress:
     def __init__(self) -> None:
         self._tenth: tuple[str, int] | None = None
+        self._quiet_until = 0.0
 
     def __call__(self, event: Event, /) -> None:
         match event:
@@ -89,8 +90,10 @@ class PlainProgress:
 
     def progress(self, event: Progress) -> None:
         tenth = event.label, 10 * event.done // max(event.total, 1)
-        if tenth != self._tenth:
+        is_due = event.done >= event.total or time.monotonic() >= self._quiet_until
+        if tenth != self._tenth and is_due:
             self._tenth = tenth
+            self._quiet_until = time.monotonic() + 1
             self.line(f"   {event.label}: {tenth[1] * 10}%")
 
     def token(self, text: str) -> None:

@@ -68,12 +68,15 @@ class Convention:
     def word(self, text: str, kind: Kind, path: str) -> str:
         """`text` starts with a verb in the imperative. `path` is the file that the change is mostly about."""
         verb, space, rest = text.removesuffix(".").partition(" ")
+        prefix = self.prefix(kind, path)
+        if verb.lower() == "fix" and prefix.lower().startswith(("fix", "[fix")):  # not "fix: fix"
+            verb = "correct"
         if self._is_usual(lambda subject: subject.text.split()[0].endswith("ed")):
             verb = _past(verb.lower())
         is_lower = self._is_usual(lambda subject: subject.text[0].islower())
         verb = (verb[:1].lower() if is_lower else verb[:1].upper()) + verb[1:]
         stop = "." if self._is_usual(lambda subject: subject.text.endswith(".")) else ""
-        return f"{self.prefix(kind, path)}{verb}{space}{rest}{stop}"
+        return f"{prefix}{verb}{space}{rest}{stop}"
 
     def _is_usual(self, holds: Callable[[_Subject], object]) -> bool:
         return 2 * sum(bool(holds(subject)) for subject in self._subjects) > len(self._subjects)
