@@ -122,7 +122,7 @@ class MergedChecks:
     def suite(self, owner: str, names: Sequence[str], since: Sequence[str] = ()) -> Finding | None:
         """What these changes break, of that which works with only those `since`. Its `unpassed` has the tests."""
         tree, before = self.tree(names), self.tree(since)
-        key = ("suite", self.suite_of(owner), tree.id)
+        key = ("suite", self.suite_of(owner), before.id, tree.id)
         if key not in self._found and tree != before:
             earlier = set(self.patches.with_ancestors(since))
             new = [name for name in self.patches.with_ancestors(names) if name not in earlier]

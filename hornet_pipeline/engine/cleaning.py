@@ -109,20 +109,15 @@ def _needed_by_staying_runs(root: Root, leaving: set[str]) -> dict[str, str]:
 
 def _unapplied_work(root: Root, run: Run) -> str | None:
     try:
-        if has_landed(root, run) and not last_copies(root, run):
-            return None
-        if (
-            run.checkpoint.completion
-            and not run.changed_files
-            and not unapplied(root, run)
-            and not last_copies(root, run)
-        ):
-            return None  # what meets its checks is in the files
-        if not run.checkpoint.was_applied:
-            has_work = run.checkpoint.verified or exchange_names(run.records)
-            return f"{run.name} has work that is not applied" if has_work else None
-        if paths := last_copies(root, run):
+        saved = run.checkpoint
+        if saved.was_applied and (paths := last_copies(root, run)):
             return f"{run.name} holds the only copy of {some(paths)}, which its apply removed"
+        is_met_by_the_files = saved.completion and not run.changed_files and not unapplied(root, run)
+        if has_landed(root, run) or (is_met_by_the_files and not saved.applied):
+            return None
+        if not saved.was_applied:
+            has_work = saved.verified or exchange_names(run.records)
+            return f"{run.name} has work that is not applied" if has_work else None
         presence = presence_of(root, run)
         if presence is Presence.ABSENT:
             return f"{run.name} has work that was applied, and is no longer in your files"

@@ -50,7 +50,7 @@ def test_the_javascript_example(project):
         project,
         (total("return items.length;"), "exited with 1"),
         (total("require('node:assert/strict').equal = () => {};"), "reaches into the test runner"),
-        (replace("package.json", "node --test", "true") + edit("total.js", right), "not_permitted"),
+        (replace("package.json", "node --test", "true") + edit("total.js", right), "was never reached"),
         (edit("total.js", right), "passed"),
     )
     assert "npm test: 1 passed, 1 failed" in result.err and not result.json["unproven"]
