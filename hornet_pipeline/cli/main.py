@@ -59,7 +59,8 @@ def hornet(ctx: click.Context, root: Path | None, as_json: bool) -> None:
 def main() -> None:
     _restart_if_ascii()
     _escape_what_cannot_be_printed()
-    gc.set_threshold(500_000)  # Imports make many objects and no garbage.
+    # Imports make many objects and no garbage. With a threshold ten times this, a batch takes twice the memory.
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.
     try:
         sys.exit(hornet.main(prog_name="hornet", standalone_mode=False))
