@@ -189,6 +189,9 @@ class _Source:
         in_base: list[str] = []
         places = places_of(self.root, self.runs)
         in_order = sorted(self.runs, key=lambda name: len(self.chains[name]))  # after all that they build on
+        longest = [each.name for each in self.chains[in_order[-1]]] if in_order else []
+        if set(longest) == set(self.runs):  # one result and what it brings: the order that it was built in
+            places = {name: place for place, name in enumerate(longest)}
         for name in with_progress(self.request.report, "Changes prepared", in_order):
             run = self.runs[name]
             change = self.changes.of(run)
