@@ -4,13 +4,13 @@ import json
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import msgspec
 
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.testing.names import covers, file_of
 from hornet_pipeline.checks.testing.suite import Tests
+from hornet_pipeline.locating.trace import Trace
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.commands import CommandResult
 
@@ -22,16 +22,6 @@ TIMEOUT = 90
 MOST_FAILING, MOST_PASSING = 30, 1000
 ENOUGH_PASSING, ENOUGH_FILES = 300, 10
 """With either, no more files are added to the failing tests' own."""
-
-
-@dataclass(frozen=True)
-class Trace:
-    """What one test ran."""
-
-    covered_by: str
-    passed: bool
-    ran: dict[str, list[int]]
-    """Lines, by path."""
 
 
 class _Recording(CommandRunner):

@@ -12,7 +12,8 @@ from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.tracebacks import Frame, find_file, frames_in, without_references
-from hornet_pipeline.locating.coverage import Trace, measure
+from hornet_pipeline.locating.coverage import measure
+from hornet_pipeline.locating.trace import Trace
 from hornet_pipeline.source.kinds import configures_runner, is_dependency, is_test
 from hornet_pipeline.source.text import split_lines
 from hornet_pipeline.source.tree import Tree
