@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from benchmarks.bugs import mining
+from benchmarks.npm_bugs import mining as npm_mining
 from benchmarks.race import cache, problems, schedule, summary, tools
 from benchmarks.race.proxy import Proxy
 
@@ -26,15 +27,18 @@ from hornet_pipeline.model.embedded.server import Embedded, ServerProcess
 from hornet_pipeline.model.exchange import Request, system_and_user
 from hornet_pipeline.model.tokens import window_for
 
-HUMANEVAL = "humaneval"
+HUMANEVAL, NPM = "humaneval", "npm"
 WINDOW = window_for(Limits().context_chars, Limits().max_tokens)
 
 
 def tasks_of(options):
+    part = "tuning" if options.part == "tuning" else "report"
     if options.set == HUMANEVAL:
         tasks = problems.split(cache.human_eval())[options.part]
+    elif options.set == NPM:
+        tasks = npm_mining.bugs_of(part)
     else:
-        tasks = mining.bugs_of(options.set, "tuning" if options.part == "tuning" else "report")
+        tasks = mining.bugs_of(options.set, part)
     return [task for task in tasks if re.search(options.only, task.id)][: options.tasks]
 
 
@@ -104,7 +108,7 @@ def main():
     parser.add_argument("--summary", action="store_true", help="print the table so far, and run nothing")
     parser.add_argument("--base-url", help="default: one embedded server that the tools share")
     parser.add_argument("--model")
-    parser.add_argument("--set", choices=(HUMANEVAL, *mining.SETS), default=HUMANEVAL)
+    parser.add_argument("--set", choices=(HUMANEVAL, NPM, *mining.SETS), default=HUMANEVAL)
     parser.add_argument("--part", choices=("race", "report", "tuning"), default="race", help="report is race")
     parser.add_argument("--tasks", type=int, help="only the first so many")
     parser.add_argument("--only", default="", metavar="REGEX", help="tasks whose id matches")

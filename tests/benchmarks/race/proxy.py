@@ -10,6 +10,9 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer, ThreadingUnixStreamServer
 from urllib.parse import urlsplit
 
+_ASKS_THE_MODEL = ("/completions", "/completion", "/infill", "/api/chat", "/api/generate")
+_TEXTS = ("content", "reasoning_content", "thinking", "response", "text")
+
 
 @dataclass
 class Count:
@@ -23,19 +26,24 @@ class Count:
             event = json.loads(line.removeprefix(b"data:"))
         except ValueError:
             return
+        if isinstance(event, list):  # llama.cpp's own endpoints answer so for several samples.
+            for sample in event:
+                self.take(json.dumps(sample).encode())
+            return
         timings, usage = event.get("timings") or {}, event.get("usage") or {}
         if usage:  # With several samples, llama.cpp's is that of one.
             self.input = usage["prompt_tokens"]
             self.output = max(usage["completion_tokens"], sum(self.by_sample.values()))
         elif timings:
-            self.by_sample[(event.get("choices") or [{}])[0].get("index", 0)] = timings["predicted_n"]
+            self.by_sample[(event.get("choices") or [event])[0].get("index", 0)] = timings["predicted_n"]
             self.input = timings["prompt_n"] + timings.get("cache_n", 0)
             self.output = sum(self.by_sample.values())
         elif "eval_count" in event:  # Ollama's own API
             self.input, self.output = event.get("prompt_eval_count", 0), event["eval_count"]
         else:
-            delta = (event.get("choices") or [{}])[0].get("delta") or event.get("message") or {}
-            self.output += any(delta.get(key) for key in ("content", "reasoning_content", "thinking"))
+            choice = (event.get("choices") or [event])[0]
+            delta = choice.get("delta") or choice.get("message") or choice
+            self.output += any(delta.get(key) for key in _TEXTS)
 
 
 class Proxy:
@@ -71,7 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         proxy, count = self.server.proxy, None
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.path.endswith(("/completions", "/api/chat")):
+        if self.path.endswith(_ASKS_THE_MODEL):
             proxy.counts.append(count := Count())
             body = json.dumps(_asking_for_counts(json.loads(body), proxy.llama)).encode()
         headers = {"Content-Type": "application/json"}

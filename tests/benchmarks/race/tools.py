@@ -45,6 +45,8 @@ def run(tool, problem, proxy, model, folder, cap, commands_of=None):
     identity = ["-c", "user.name=race", "-c", "user.email=race@localhost", "-c", "commit.gpgSign=false"]
     for arguments in (["init", "-q"], ["add", "-f", "."], [*identity, "commit", "-qm", "Start"]):
         subprocess.run(["git", *arguments], cwd=project, check=True)
+    if modules := getattr(problem, "modules", None):
+        (project / "node_modules").symlink_to(modules)
     commands_of = commands_of or TOOLS[tool]
     commands = commands_of(problem, proxy, model, folder)
     variables = variables_for(folder, problem.environment)
@@ -125,6 +127,8 @@ def _aider(problem, proxy, model, folder):
     command = ["aider", "--model", f"openai/{model}", "--openai-api-base", proxy.url, "--yes-always"]
     command += [f"--no-{name}" for name in (*quiet.split(), "auto-commits", "pretty")]
     command += ["--auto-test", *problem.aider_arguments]
+    if faulty_file := getattr(problem, "path", None):
+        command.append(faulty_file)
     return [sandboxed(cache.environment("aider"), command, proxy, folder, problem.environment)]
 
 
@@ -157,6 +161,12 @@ def sandboxed(environment, command, proxy, folder, for_tests="project"):
     system = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs")
     for path in (*system, sys.base_prefix, project, environment):
         arguments += ["--ro-bind-try", path, path]
+    if (folder / "project/node_modules").is_symlink():
+        modules = (folder / "project/node_modules").resolve()
+        arguments += ["--ro-bind", modules, modules]
+        for written_by_vite in (modules / ".vite-temp", modules / ".vite"):
+            written_by_vite.mkdir(exist_ok=True)
+            arguments += ["--tmpfs", written_by_vite]
     arguments += ["--ro-bind", Path(__file__).with_name("relay.py"), "/race/relay.py"]
     arguments += ["--bind", proxy.socket_file, "/race/proxy", "--bind", folder / "home", "/race/home"]
     arguments += ["--bind", folder / "project", "/project", "--chdir", "/project"]

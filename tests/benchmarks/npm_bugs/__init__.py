@@ -1,0 +1,1 @@
+"""Planted faults in published npm packages."""
