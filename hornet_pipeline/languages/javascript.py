@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from hornet_pipeline.languages.base import ExitProbe, Item
+from hornet_pipeline.languages.base import Definition, ExitProbe, Item, uncrowded
 from hornet_pipeline.languages.grammar import ANONYMOUS_FUNCTIONS, ParsedLanguage, item_of
+from hornet_pipeline.languages.javascript_functions import functions_in
 from hornet_pipeline.languages.javascript_slips import JavaScriptSlips
 from hornet_pipeline.languages.slips import Slips
 from hornet_pipeline.languages.splicing.nodes import Entries, body_of, entries_in, text_of_node
@@ -32,6 +33,13 @@ class JavaScript(ParsedLanguage):
         if node.type == "field_definition" and (name := node.child_by_field_name("property")):
             return text_of_node(name)
         return super().name_of(node)
+
+    def definitions(self, text: str) -> list[Definition]:
+        """With the functions that an object or a module's wrapper holds."""
+        found = super().definitions(text)
+        known = {each.last for each in found if each.kind == "function"}
+        held = [each for each in functions_in(self.grammar.parse(text)) if each.last not in known]
+        return uncrowded(sorted([*found, *held], key=lambda each: each.first))
 
     def contents(self, path: str, text: str) -> list[Item]:
         root = self.grammar.parse(text)

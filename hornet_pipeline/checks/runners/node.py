@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ _SUMMARY = re.compile(r"^[#\u2139] duration_ms \d", re.M)
 _TEST = re.compile(r"^ *(ok|not ok|[✔✖\ufe63]) (?:\d+ - )?(.+?)(?: \([\d.]+ms\))?( # .*)?$", re.M)
 _FILE = re.compile(r"\.[cm]?[jt]s$|^failing tests:$")
 _LOADS = re.compile(r"(?<= )(?:(?:--import|--require|--loader|-r)[ =][\w@./:-]+|--experimental-[\w-]+)")
+_ONLY_JEST_OR_VITEST = re.compile(r"(\w+=\S* +)*(npx +(--no-install +)?)?(jest|vitest)( [^&|;`\n]*)?")
 _OUTCOMES = {"ok": "passed", "✔": "passed", "not ok": "failed", "✖": "failed"}
 
 
@@ -171,3 +173,28 @@ class Vitest(Jest):
     name = "vitest"
     usual_command = "npx --no-install vitest run"
     framework = "Vitest"
+
+
+def runs_on_node(runner: str | None) -> bool:
+    return runner in (Node.name, Jest.name, Vitest.name)
+
+
+def without_npm(command: str, tree: Tree) -> str:
+    """The script that `npm test` would start, where npm adds nothing to it but the packages' programs."""
+    scripts = npm_scripts(tree)
+    if command not in ("npm test", "npm run test") or "test" not in scripts or "pretest" in scripts:
+        return command
+    is_configured = tree.entry(".npmrc") or any(tree.store.grep(tree.id, "-l", "-E", r"(\$\{?|env\.)npm_"))
+    return command if is_configured else scripts["test"]
+
+
+def only_starts_runner(command: str) -> bool:
+    """Whether it is Jest or Vitest alone, with no step before it that a changed file would need again."""
+    return bool(_ONLY_JEST_OR_VITEST.fullmatch(command))
+
+
+def in_fewest_files(tests: Sequence[str], most: int) -> list[str]:
+    """Those in the files that hold most of them. These runners run whole files, and start anew for each."""
+    files = [test.partition("::")[0] for test in tests]
+    chosen = dict(Counter(files).most_common(most))
+    return [test for test, file in zip(tests, files, strict=True) if file in chosen]

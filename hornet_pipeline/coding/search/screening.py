@@ -8,15 +8,18 @@ from collections.abc import Sequence
 from hornet_pipeline.checks.checker import Checker
 from hornet_pipeline.checks.commands import CommandRunner, report_lines
 from hornet_pipeline.checks.criteria import run_checks
+from hornet_pipeline.checks.runners.node import in_fewest_files, runs_on_node
 from hornet_pipeline.checks.testing.names import unretired
 from hornet_pipeline.checks.testing.newly_collected import family_of
 from hornet_pipeline.checks.testing.outcomes import run_suite
 from hornet_pipeline.checks.testing.selecting import selection_for
+from hornet_pipeline.coding.search.node_screening import NodeVersions
 from hornet_pipeline.coding.search.targets import Targets
 from hornet_pipeline.source.tree import Tree
 from hornet_pipeline.workers.commands import CommandResult
 
 _MOST_TESTS = 8
+_MOST_NODE_FILES = 2
 _LEAST_SECONDS = 5
 _PLAIN_UNITTEST = re.compile(r"python3? -m unittest[\w ./=-]*")
 """Other commands may start several programs, or set up a database that forks would share."""
@@ -26,11 +29,13 @@ class Screen:
     def __init__(self, checker: Checker, targets: Targets, label: str, timeout: int) -> None:
         self.checker, self.criteria, self.label = checker, targets.criteria, label
         self.checks = [check for check, _ in targets.failed_checks]
+        suite = self.criteria.tests.baseline.suite
         failing = targets.failing_tests()
+        if suite and runs_on_node(suite.runner):
+            failing = in_fewest_files(failing, _MOST_NODE_FILES)
         self.tests = failing[:: 1 + len(failing) // _MOST_TESTS]
         self.wanted = frozenset(self.tests or [check.id for check in self.checks])
         """Failing tests where there are any, else checks."""
-        suite = self.criteria.tests.baseline.suite
         self.guards = _guards(targets, self.tests)
         self.seconds = min(timeout, _LEAST_SECONDS + int(2 * suite.seconds if suite else 0))
         self._calls = 0
@@ -52,11 +57,15 @@ class Screen:
             return {}
         if any(tests.command_for(name) != suite.command for name in names):
             return {}
+        selection = selection_for(names, suite, tree, narrow=True)
+        if suite.wrapped and runs_on_node(suite.runner):
+            in_turn = NodeVersions(self.checker.commands(label), path, versions, self.seconds)
+            run_suite(in_turn, tree, suite.command, selection)
+            return in_turn.passed
         if suite.runner != "pytest" and not _PLAIN_UNITTEST.fullmatch(suite.command):
             return {}
         commands = self.checker.commands(label)
         warm = _WarmRun(commands, suite.runner, path, versions, self.seconds)
-        selection = selection_for(names, suite, tree, narrow=True)
         run_suite(warm, tree, suite.command, selection, wrapped=suite.wrapped)
         return warm.passed
 

@@ -48,13 +48,15 @@ function watch(runner) {
     send({ partial: true });
     added.push("--passWithNoTests=true", ...selected);
   }
-  words.splice(words.includes("--") ? words.indexOf("--") : words.length, 0, ...added);
-  process.argv.splice(2, Infinity, ...words);
-  process.on("exit", () => {
+  const passOn = () => {
     if (!fs.existsSync(file)) return;
     for (const result of JSON.parse(fs.readFileSync(file, "utf8")).testResults) send({ from: runner, ...result });
     fs.unlinkSync(file);
-  });
+  };
+  if (process.env.HORNET_SCREEN_PIPES) added.push(...require("./staying.cjs").stay(runner, passOn));
+  words.splice(words.includes("--") ? words.indexOf("--") : words.length, 0, ...added);
+  process.argv.splice(2, Infinity, ...words);
+  process.on("exit", passOn);
 }
 
 const runner = runnerName();
