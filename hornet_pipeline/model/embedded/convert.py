@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Precision = gguf.GGMLQuantizationType
 
 _SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
-_ARCHITECTURES = ("llama", "smollm3")
+_ARCHITECTURES = ("llama", "smollm3", "granite")
 """They name their tensors alike, and the hub and llama.cpp call them the same."""
 _LLAMA_3_SPLIT = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
@@ -68,7 +68,9 @@ def convert(repository: "Repository", files: list[str], target: Path) -> None:
 def _architecture(config: Json) -> str:
     name = text_at(config, "model_type")
     if name not in _ARCHITECTURES:
-        raise _Unsupported(f"its architecture is {name or 'not named'}, not {' or '.join(_ARCHITECTURES)}")
+        raise _Unsupported(
+            f"its architecture is {name or 'not named'}, not one of {', '.join(_ARCHITECTURES)}"
+        )
     if name == "smollm3" and config.get("no_rope_layer_interval", 4) != 4:
         raise _Unsupported(
             "llama.cpp leaves the position encoding out of every fourth layer, and it does not"
@@ -94,6 +96,11 @@ def _describe(writer: gguf.GGUFWriter, config: Json) -> None:
     writer.add_rope_freq_base(rope.get("rope_theta", 10000))
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+    if config["model_type"] == "granite":  # Without one of these it loads, and writes nonsense.
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
 def _add_vocabulary(writer: gguf.GGUFWriter, config: Json, tokenizer: Json, usage: Json) -> None:
