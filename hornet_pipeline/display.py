@@ -13,10 +13,17 @@ def count(number: int, noun: str) -> str:
 
 
 def some(items: list[str], most: int = 10) -> str:
-    listed = ", ".join(items[:most])
+    shown = ", ".join(items[:most])
     if len(items) > most:
-        return f"{listed} and more"
-    return listed
+        return f"{shown} and more"
+    return shown
+
+
+def listed(items: list[str], word: str = "and") -> str:
+    """As in "a, b and c"."""
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {word} {items[-1]}"
 
 
 def duration(seconds: float) -> str:

@@ -8,6 +8,7 @@ from hornet_pipeline.checks.findings import Finding, Verdict
 from hornet_pipeline.concerns import Concern, sum_up
 from hornet_pipeline.delivery.merged_checks import MergedChecks
 from hornet_pipeline.delivery.merging import least_failing
+from hornet_pipeline.display import listed
 from hornet_pipeline.errors import BadInput, NeedsInspection
 from hornet_pipeline.events import Reporter, StepStarted, with_progress
 from hornet_pipeline.evidence import layout
@@ -146,7 +147,7 @@ class Selection:
             paths = ", ".join(conflict.paths[:5])
             rivals = self.in_the_way[name] = self.patches.rivals(name, conflict, earlier)
             if rivals:
-                self.leave_out([name], f"It conflicts with {_listed(rivals)} in {paths}.")
+                self.leave_out([name], f"It conflicts with {listed(rivals)} in {paths}.")
             else:
                 self.leave_out([name], self.CONFLICTS.format(paths=paths))
 
@@ -186,7 +187,7 @@ class Selection:
         self.result.has_clash = True
         *earlier, last = [name for name in self.patches.with_ancestors(names) if name in names]
         self.in_the_way[last] = [*earlier, owner] if whose and owner in self.in_source else earlier
-        who = f"Together with {_listed(earlier)}, it fails" if earlier else self.FAILS
+        who = f"Together with {listed(earlier)}, it fails" if earlier else self.FAILS
         saved = finding
         if not self.private.of[owner] <= self.private.of[last]:  # its output may quote those files
             saved = Finding(finding.id, finding.label, False, f"The output is in the run {owner}.")
@@ -215,7 +216,3 @@ class Selection:
                 left_out[name] = self._doubts[name]
                 self.result.with_concerns.append(name)
         self.chosen = [name for name in self.chosen if name not in left_out]
-
-
-def _listed(names: list[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]

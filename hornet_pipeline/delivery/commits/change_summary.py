@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hornet_pipeline.display import listed
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.source.kinds import is_prose, is_test
 from hornet_pipeline.source.tree import Tree
@@ -49,12 +50,12 @@ class ChangeSummary:
         elif self.removed and not self.changed:
             verb, names, preposition = "Remove", self.removed, "from"
         if names and len(files) == 1 and names != files:
-            yield f"{verb} {_listed(names)} {preposition} {files[0]}"
+            yield f"{verb} {_first_few(names)} {preposition} {files[0]}"
         if names:
-            yield f"{verb} {_listed(names)}"
-            yield f"{verb} {_listed(names, most=1)}"
-        yield f"{verb_for_changes} {_listed(files)}"
-        yield f"{verb_for_changes} {_listed(files, most=1)}"
+            yield f"{verb} {_first_few(names)}"
+            yield f"{verb} {_first_few(names, most=1)}"
+        yield f"{verb_for_changes} {_first_few(files)}"
+        yield f"{verb_for_changes} {_first_few(files, most=1)}"
 
 
 def _definitions(tree: Tree, path: str) -> dict[str, str]:
@@ -71,7 +72,7 @@ def _file_name(path: str) -> str:
     return path if name.startswith(("__init__.", "index.", "mod.")) else name
 
 
-def _listed(names: list[str], most: int = 3) -> str:
+def _first_few(names: list[str], most: int = 3) -> str:
     if len(names) > most:
         return f"{', '.join(names[:most])} and {len(names) - most} more"
-    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else "".join(names)
+    return listed(names)

@@ -174,6 +174,3 @@ def _usual_place(given: PythonStatement, old: Statements) -> int:
 def _leading(statements: Statements, *kinds: str) -> int:
     """How many statements at the start are of these kinds."""
     return next((at for at, each in enumerate(statements) if each.kind not in kinds), len(statements))
-
-
-# A three-way merge, for changes that conflict only because their lines touch
