@@ -38,6 +38,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
 
 
+@pytest.fixture(autouse=True)
+def own_data_folder(tmp_path_factory, monkeypatch):
+    """What was learnt of one test's model server must not hold for a later one that gets its port."""
+    monkeypatch.setenv("HORNET_DATA_DIR", str(tmp_path_factory.getbasetemp() / f"data-{os.urandom(6).hex()}"))
+
+
 @pytest.fixture
 def server():
     with ScriptedServer() as scripted:

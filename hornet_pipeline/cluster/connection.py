@@ -18,7 +18,7 @@ _COUNT_SECONDS = 2
 _TICK_SECONDS = 0.25
 
 Message = dict[str, Any]
-PROTOCOL = 4
+PROTOCOL = 5
 """Goes up when a message changes its shape."""
 
 

@@ -6,7 +6,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hornet_pipeline.cancellation import Cancellation
-from hornet_pipeline.model.exchange import Reply, Request
+from hornet_pipeline.model.exchange import Profile, Reply, Request
 from hornet_pipeline.workers.transport import Site
 
 if TYPE_CHECKING:
@@ -64,20 +64,9 @@ class RemoteModel:
         """It goes with every call, so it holds on another worker too."""
         self._settings["asked_window"] = max(self._settings["asked_window"], tokens)
 
-    def takes_tools(self, name: str | None) -> bool:
-        return self._describe("takes_tools", name, bool)
-
-    def is_known(self, name: str | None) -> bool:
-        return self._describe("is_known", name, bool)
-
-    def thinks(self, name: str | None) -> bool:
-        return self._describe("thinks", name, bool)
-
-    def continues(self, name: str | None) -> bool:
-        return self._describe("continues", name, bool)
-
-    def is_small(self, name: str | None) -> bool:
-        return self._describe("is_small", name, bool)
+    def profile(self, name: str | None, afresh: bool = False) -> Profile:
+        """Only `doctor` probes afresh, and it does not use a cluster."""
+        return self._describe("profile", name, Profile)
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         asked = {"op": "complete", "request": asdict(request), "may_stop": enough is not None}

@@ -102,7 +102,7 @@ class _RemoteTask:
     def do_describe(self, request: Message) -> object:
         """`question` names one of the model's methods that take only a model's name."""
         ask = getattr(self._opened(request), request["question"])
-        return ask(request["name"] or _own_choices().model)
+        return msgspec.to_builtins(ask(request["name"] or _own_choices().model))
 
     def do_complete(self, request: Message) -> Message:
         def enough(answer: str) -> bool:

@@ -13,7 +13,7 @@ from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Answered, Asking
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.manifest.goal import Limits
-from hornet_pipeline.model.exchange import Message, PromptTooLong, Reply, Request
+from hornet_pipeline.model.exchange import Gap, Message, Profile, PromptTooLong, Reply, Request
 from hornet_pipeline.model.tokens import TEMPLATE_TOKENS, window_for
 
 CHARS_A_TOKEN = 3
@@ -36,6 +36,7 @@ class Prompt:
     stop: tuple[str, ...] = ()
     most_tokens: int | None = None
     dictation: str = ""
+    gap: Gap | None = None
     is_greedy: bool = False
     """Only the likeliest reply is wanted, whatever the turn's temperature and samples."""
     is_draw: bool = False
@@ -64,21 +65,22 @@ class Turn:
     enough: Callable[[str], bool] | None = field(default=None, compare=False)
     samples: int = 1
     limits: Limits | None = None
-    """In place of the session's."""
+    """In place of those of the role."""
 
 
 def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt]) -> Exchange:
     """The reply saved as `name`, requested only if there is none. `compose` is given a size to keep within."""
     if saved := session.records.find(name, Exchange):
         return saved
-    limits = turn.limits or session.limits
+    limits = turn.limits or session.limits_for_role(turn.role)
     if shortage := roles_lack_turn(session, limits):
         raise shortage.error(f"No turn is left for the {turn.role}. To go on: hornet resume {shortage.flags}")
     take_hints(session)
     prompt = _fitting(
         compose, limits.context_chars, f"context_chars is {limits.context_chars}", "--context-chars"
     )
-    max_tokens, think, effort = _room_to_think(session, turn.model, limits, turn.overthought)
+    profile = session.model.profile(turn.model)
+    max_tokens, think, effort = _room_to_think(session, profile, limits, turn.overthought)
     session.model.ask_for_window(window_for(limits.context_chars, max_tokens))
     window = session.model.window(turn.model)
     room = limits.context_chars
@@ -92,7 +94,7 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             room = min(room, (window - tokens) * CHARS_A_TOKEN)
         if prompt.size > room or (is_conversation and room < limits.context_chars):
             cause = f"the model's window holds about {room}"
-            prompt = _fitting(compose, room, cause, "the window on the model server")
+            prompt = _fitting(compose, room, cause, profile.window_setting)
         left = window - prompt.size // CHARS_A_TOKEN - TEMPLATE_TOKENS if window else max_tokens
         tokens = max(tokens, min(max_tokens, left))
         seed = int(fingerprint(session.settings.chosen.seed or 0, name)[:7], 16)
@@ -110,6 +112,7 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
             brief=prompt.brief,
             samples=1 if prompt.is_greedy else turn.samples,
             dictation=prompt.dictation,
+            gap=prompt.gap,
             stop=prompt.stop,
             most_tokens=prompt.most_tokens,
         )
@@ -130,7 +133,9 @@ def ask(session: Session, name: str, turn: Turn, compose: Callable[[int], Prompt
         if only_thought(reply):
             session.note(_lost_reply_note(request, reply, window))
         return exchange
-    raise Failed("The model's window is too small for this goal. Raise it on the server, then: hornet resume")
+    raise Failed(
+        f"The model's window is too small for this goal. Raise {profile.window_setting}, then: hornet resume"
+    )
 
 
 def _fitting(compose: Callable[[int], Prompt], room: int, cause: str, remedy: str) -> Prompt:
@@ -156,18 +161,20 @@ def only_thought(reply: Reply) -> bool:
 
 
 def _room_to_think(
-    session: Session, model: str | None, limits: Limits, lost: int
+    session: Session, profile: Profile, limits: Limits, lost: int
 ) -> tuple[int, bool, str | None]:
     """A reply's tokens, whether it is to think, and how hard. What the user has set is never overruled.
 
     `lost` counts the replies that were only thought.
     A model is first given room. If that is not enough, it is asked not to think, and in the end given more.
     """
-    chosen = session.settings.chosen.thinking
+    chosen, can = session.settings.chosen.thinking, profile.can
+    if chosen is None and profile.is_small and can.thinks and not can.always_thinks:
+        chosen = "off"  # In the time that it would think, it can make dozens of tries.
     effort = None if chosen == "off" else chosen
     if "max_tokens" in session.settings.set_limits:
         room, lost_with_room = 0, lost
-    elif effort or (chosen is None and session.model.thinks(model)):
+    elif effort or (chosen is None and can.thinks):
         room, lost_with_room = ROOM[chosen], lost
     elif lost:
         room, lost_with_room = ROOM[chosen], lost - 1

@@ -17,7 +17,14 @@ from hornet_pipeline.coding.budget import Budget
 from hornet_pipeline.coding.guidance import guidance
 from hornet_pipeline.coding.job import Job
 from hornet_pipeline.coding.notes import ShownResult, fitting
-from hornet_pipeline.coding.prefill import AFTER_THE_CODE, function_named, is_a_copy, is_over, prefill_for
+from hornet_pipeline.coding.prefill import (
+    AFTER_THE_CODE,
+    function_named,
+    is_a_copy,
+    is_over,
+    opening_of,
+    prefill_for,
+)
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.coding.strategy import Ask
 from hornet_pipeline.coding.user_questions import file_permissions
@@ -189,7 +196,7 @@ class _Draft:
         rest = replace(
             files, editable=[Block(start.path, language.without_head(files.editable[0].text, name))]
         )
-        prompt = self._started(prompt, render("prompts/opening.j2", block=start), rest, [])
+        prompt = self._started(prompt, opening_of(start), rest, [])
         assert prompt.context
         prompt = replace(prompt, context=replace(prompt.context, is_stub=is_stub))
         if self.step.samples == 1:
@@ -204,7 +211,7 @@ class _Draft:
         if self.protocol != "text" or not paths or may_need_other_paths:
             return prompt
         has_strayed = self.refusal is not None and self.refusal.kind in _STRAYED
-        if not (has_strayed or (len(paths) == 1 and files.read_only)) or self.session.takes_tools():
+        if not (has_strayed or (len(paths) == 1 and files.read_only)) or self.session.profile().is_capable:
             return prompt
         block = files.editable[0]
         if block.fence != "```":

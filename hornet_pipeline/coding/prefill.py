@@ -9,6 +9,8 @@ import re
 from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.context.selection import PromptFiles
 from hornet_pipeline.languages.table import language_of
+from hornet_pipeline.rendering import render
+from hornet_pipeline.source.text import indent_of
 
 _NEEDS_MORE = re.compile(r"\b(Name|Import|ModuleNotFound|Attribute)Error|\b(positional|keyword) argument")
 AFTER_THE_CODE = ("\n```", "\n#", "\nprint(", "\nassert ", "\nif __name__", "\ndef test")
@@ -36,6 +38,20 @@ def prefill_for(files: PromptFiles, wording: str, failure: str) -> Block | None:
     return Block(block.path, head) if head else None
 
 
+def opening_of(head: Block) -> str:
+    """It runs on to the body's indent. Some tokenizers write a docstring's end and its line end as one token."""
+    docstring_end = head.text.rpartition("\n")[2]
+    return render("prompts/opening.j2", block=head) + "\n" + leading_indent(docstring_end)
+
+
+def leading_indent(line: str) -> str:
+    """All but the last character, which a model writes as part of the first word.
+
+    After a bare line break it would expect a line that is not indented, and so the end of the function.
+    """
+    return indent_of(line)[:-1]
+
+
 def function_named(block: Block, wording: str) -> str | None:
     """The one definition that the words are about, unless they may ask for more than its body."""
     wording = wording.replace(block.path, "")
@@ -61,6 +77,13 @@ def with_its_block_closed(opening: str, reply: str) -> str:
     """For a started reply that the server has stopped before its fence."""
     written = reply.removeprefix(opening)
     return reply if written == reply or _has_closed(written) else f"{reply.rstrip()}\n```"
+
+
+def without_unused_indent(opening: str, reply: str) -> str:
+    """The opening ends in an indent, after which the model may have left the line blank."""
+    if reply.startswith(opening + "\n") and opening.endswith((" ", "\t")):
+        return opening.rstrip() + reply.removeprefix(opening)
+    return reply
 
 
 def is_a_copy(read_only: list[Block], reply: str) -> bool:

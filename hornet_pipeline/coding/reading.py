@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from hornet_pipeline.coding.assignment import Assignment
 from hornet_pipeline.coding.attempts import Exchange, PromptContext
-from hornet_pipeline.coding.prefill import with_its_block_closed
+from hornet_pipeline.coding.prefill import with_its_block_closed, without_unused_indent
 from hornet_pipeline.edits.actions import Delete, EditContext
 from hornet_pipeline.edits.changes import apply_edits
 from hornet_pipeline.edits.protocols.fences import FENCE, SEARCH
@@ -49,6 +49,7 @@ def read_saved_reply(exchange: Exchange, sample: int, assignment: Assignment) ->
     reply = exchange.reply.samples[sample]
     if exchange.request.stop and shown.is_stub and reply.finish == "stop":
         reply = replace(reply, text=with_its_block_closed(exchange.request.opening, reply.text))
+    reply = replace(reply, text=without_unused_indent(exchange.request.opening, reply.text))
     return _Reader(reply, shown, base, assignment).reading()
 
 

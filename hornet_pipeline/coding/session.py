@@ -1,6 +1,7 @@
 """What the steps of a build have at hand: the run, its checker and its model."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from hornet_pipeline.checks.checker import Checker
@@ -9,8 +10,9 @@ from hornet_pipeline.coding.history import wording
 from hornet_pipeline.events import Note
 from hornet_pipeline.evidence.run import Plan
 from hornet_pipeline.hashing import fingerprint
-from hornet_pipeline.manifest.goal import Cell, Goal
-from hornet_pipeline.model.exchange import Model
+from hornet_pipeline.manifest.goal import Cell, Goal, Limits
+from hornet_pipeline.model.exchange import Model, Profile
+from hornet_pipeline.model.tokens import too_small, window_for
 from hornet_pipeline.sharing import Shared
 
 
@@ -37,6 +39,7 @@ class Session:
         self.shared = shared
         self._open_model = open_model
         self._model: Model | None = None
+        self._said: set[str] = set()
 
     @property
     def model(self) -> Model:
@@ -52,21 +55,42 @@ class Session:
     def cells(self) -> tuple[Cell, ...]:
         return self.goal.cells or self.plan.cells
 
-    def takes_tools(self) -> bool:
-        """Whether the server says so of the model that codes."""
-        return self.model.takes_tools(self.settings.model_for("coder"))
+    def profile(self, role: str = "coder") -> Profile:
+        return self.model.profile(self.settings.model_for(role))
 
-    def is_server_known(self) -> bool:
-        return self.model.is_known(self.settings.model_for("coder"))
+    def is_capable(self, role: str = "coder") -> bool:
+        """Whether the role's model gets tools and room. One that lacks only the window is named, once."""
+        if not self.profile(role).is_capable:
+            return False
+        shortfall = self.window_shortfall(role)
+        if shortfall and shortfall not in self._said:
+            self._said.add(shortfall)
+            self.note(f"{shortfall} Until then, the model gets small requests and no tools.")
+        return not shortfall
+
+    def window_shortfall(self, role: str = "coder") -> str:
+        """For the user, if the window cannot hold a conversation. Otherwise empty."""
+        roomy = self.settings.limits_for("agent")
+        self.model.ask_for_window(window_for(roomy.context_chars, roomy.max_tokens))
+        if "context_chars" in self.settings.set_limits:
+            return ""  # The user has chosen the room.
+        return too_small(self.model.window(self.settings.model_for(role)), self.profile(role).window_setting)
+
+    def limits_for_role(self, role: str) -> Limits:
+        """For a request outside any cell. Turns are counted as ever."""
+        if not self.is_capable(role):
+            return self.limits
+        roomy = self.settings.limits_for("agent")
+        return replace(self.limits, context_chars=roomy.context_chars, max_tokens=roomy.max_tokens)
+
+    def can_start_replies(self) -> bool:
+        """Thinking that the user has asked for comes first, and so rules that out."""
+        can = self.profile().can
+        wants_thought = self.settings.chosen.thinking not in (None, "off") and can.thinks
+        return can.continues and not wants_thought
 
     def can_dictate(self) -> bool:
-        """Thinking that the user has asked for comes first, and so rules that out."""
-        name = self.settings.model_for("coder")
-        wants_thought = self.settings.chosen.thinking not in (None, "off") and self.model.thinks(name)
-        return not wants_thought and self.model.continues(name)
-
-    def has_small_model(self) -> bool:
-        return self.model.is_small(self.settings.model_for("coder"))
+        return self.can_start_replies() and self.profile().can.gives_alternatives
 
     def wording(self, cell: Cell) -> str:
         return wording(self.run, cell)

@@ -218,7 +218,7 @@ class _Selection:
         is_pointed_to = path in self.focus.lines
         is_added_to = bool(_CHANGELOG.search(path)) or (path in self.request.added_to and not is_pointed_to)
         size = Block(path, text).size
-        if is_sweeping(self.request.wording) and not is_added_to:
+        if _is_sweeping(self.request.wording) and not is_added_to:
             small = room
         elif size > small:
             room = min(room, _room_worth(path, size, is_added_to=is_added_to))
@@ -325,7 +325,7 @@ def _tests(checks: Sequence[Check], output: str) -> Iterator[str]:
                 yield word
 
 
-def is_sweeping(wording: str) -> bool:
+def _is_sweeping(wording: str) -> bool:
     """Whether the work is spread over all of a file."""
     return bool(_THROUGHOUT.search(wording))
 

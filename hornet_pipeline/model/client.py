@@ -3,19 +3,20 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from hornet_pipeline.errors import BadInput, Paused, ServerAway
-from hornet_pipeline.events import Note, Reporter
-from hornet_pipeline.model import request_body, servers, tokens
+from hornet_pipeline.events import Note, Reporter, silent
+from hornet_pipeline.model import probing, request_body, servers, tokens
 from hornet_pipeline.model.connection import HttpConnection
-from hornet_pipeline.model.exchange import PromptTooLong, Reply, Request
+from hornet_pipeline.model.exchange import Abilities, Profile, PromptTooLong, Reply, Request
 from hornet_pipeline.model.faults import Cause, Fault
 from hornet_pipeline.model.json_fields import Json
 from hornet_pipeline.model.request_body import Feature
+from hornet_pipeline.model.sending import Sender
 from hornet_pipeline.model.servers import Kind, Served, Server
-from hornet_pipeline.model.streaming import Reader, patience, read_stream
 
 RETRY_DELAYS = (0.2, 0.5, 1.0)
 RATE_LIMIT_DELAYS = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0, 60.0)
@@ -41,74 +42,112 @@ class Client:
         wanted_window: int,
         report: Reporter,
         from_manifest: Collection[str] = (),
+        known: Abilities | None = None,
     ) -> None:
-        """`from_manifest` are the models that a manifest names, and the user does not."""
+        """`from_manifest` are the models that a manifest names, and the user does not.
+
+        With `known`, the model is not probed.
+        """
         self._from_manifest = from_manifest
         self._connection = connection
         self._wanted_window = wanted_window
         self._report = report
         self._server: Server | None = None
         self._models: dict[str | None, Served] = {}
+        self._known = known
+        self._abilities: dict[str | None, Abilities] = {}
         self._refused: defaultdict[str | None, set[Feature]] = defaultdict(set)
 
     def window(self, name: str | None) -> int | None:
-        return self._known(name).window
+        try:
+            return self._locate(name)[1].window
+        except Fault:
+            return None  # The request that follows will retry, and report the cause.
 
     def ask_for_window(self, tokens: int) -> None:
         self._wanted_window = max(self._wanted_window, tokens)
 
-    def takes_tools(self, name: str | None) -> bool:
-        return self._known(name).takes_tools
+    def profile(self, name: str | None, afresh: bool = False) -> Profile:
+        try:
+            can = self._abilities_of(name, afresh)
+            server, model = self._locate(name)
+        except Fault:
+            return Profile()
+        return server.profile(replace(model, can=can))
 
-    def is_known(self, name: str | None) -> bool:
-        self._known(name)
-        return self._server is not None and self._server.kind is not Kind.OTHER
+    def probe(self, name: str | None) -> Abilities:
+        def send(request: Request, can: Abilities) -> Reply:
+            if request.gap and self._locate(name)[0].kind not in (Kind.LLAMA_SERVER, Kind.OLLAMA):
+                return Reply("", "stop")
+            return self._with_retries(request, None, set(), can, silent)
 
-    def thinks(self, name: str | None) -> bool:
-        model = self._known(name)
-        return model.thinks or model.always_thinks
-
-    def continues(self, name: str | None) -> bool:
-        model = self._known(name)
-        return self._server is not None and request_body.continues(self._server, model, (), think=False)
-
-    def is_small(self, name: str | None) -> bool:
-        return self._known(name).is_small
+        return probing.Probe(send, name).run()
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         without = set(self._refused[request.model])
-        retries = _Retries(self._connection, self._report)
-        while True:
-            try:
-                reply = self._ask(request, enough, without)
-            except Fault as fault:
-                if not self._adapt(fault, request, without):
-                    retries.wait_or_pause(fault)
-                if fault.cause is Cause.LOADING:
-                    self._server = None
-                    self._models.clear()
-                continue
-            if request.effort and Feature.EFFORT in without - self._refused[request.model]:
-                self._report(Note(f"The model server refuses --thinking {request.effort} for this model."))
-            # A refused schema says nothing about the next one.
-            self._refused[request.model] = without - {Feature.SCHEMA}
-            return reply
+        reply = self._with_retries(request, enough, without, None, self._report)
+        if request.effort and Feature.EFFORT in without - self._refused[request.model]:
+            self._report(Note(f"The model server refuses --thinking {request.effort} for this model."))
+        # A refused schema says nothing about the next one.
+        self._refused[request.model] = without - {Feature.SCHEMA}
+        return reply
 
     def close(self) -> None:
         self._connection.close()
 
-    def _ask(self, request: Request, enough: Callable[[str], bool] | None, without: set[Feature]) -> Reply:
+    def _abilities_of(self, name: str | None, afresh: bool = False) -> Abilities:
+        if self._known:
+            return self._known
+        if name not in self._abilities or afresh:
+            server, model = self._locate(name)
+            identity = server.url, model.name, model.parameters, model.version
+            if server.served or afresh:
+                self._abilities[name] = probing.learn(
+                    identity, partial(self.probe, name), afresh, self._report
+                )
+            else:  # Behind a server that lists no models, the model may change unseen. Only `doctor` probes it.
+                self._abilities[name] = probing.recall(identity) or Abilities()
+        return self._abilities[name]
+
+    def _with_retries(
+        self,
+        request: Request,
+        enough: Callable[[str], bool] | None,
+        without: set[Feature],
+        assumed: Abilities | None,
+        show: Reporter,
+    ) -> Reply:
+        """What the server refuses is added to `without`. `show` gets the reply's tokens."""
+        retries = _Retries(self._connection, self._report)
+        while True:
+            can = Abilities()
+            try:
+                can = assumed or self._abilities_of(request.model)
+                return self._ask(request, enough, without, can, show)
+            except Fault as fault:
+                if not self._adapt(fault, request, without, can):
+                    retries.wait_or_pause(fault)
+                if fault.cause is Cause.LOADING:
+                    self._server = None
+                    self._models.clear()
+
+    def _ask(
+        self,
+        request: Request,
+        enough: Callable[[str], bool] | None,
+        without: set[Feature],
+        can: Abilities,
+        show: Reporter,
+    ) -> Reply:
         server, model = self._locate(request.model)
+        sender = Sender(self._connection, server, replace(model, can=can), without, show)
         was_started = bool(request.opening)
-        request = _as_sent(request, server, model, without)
+        request = request_body.as_sent(request, sender.model, without)
         if was_started and not request.opening:
             enough = None
         if model.window and tokens.at_least(request.contents) > model.window:
             raise PromptTooLong(model.window)
-        url, body = request_body.chat(server, model, request, without)
-        at_first, later = patience(request, server.kind, self._connection.timeout)
-        with closing(self._connection.stream(url, body, at_first)) as events:
-            reply = read_stream(events, Reader(request, enough, model, self._report), at_first, later)
+        reply = sender.send(request, enough)
         if not model.loaded and server.kind in (Kind.LM_STUDIO, Kind.LLAMA_SERVER):
             # A model that this request loaded has a window only now.
             with suppress(Fault, BadInput):
@@ -128,7 +167,7 @@ class Client:
             malformed=self._connection.quotable(reply.malformed),
         )
 
-    def _adapt(self, fault: Fault, request: Request, without: set[Feature]) -> bool:
+    def _adapt(self, fault: Fault, request: Request, without: set[Feature], can: Abilities) -> bool:
         """Whether the request, changed, is worth sending at once. Raises what only the caller can mend."""
         server, name = self._server, request.model
         if server is None:
@@ -146,30 +185,29 @@ class Client:
             self._server = replace(server, url=other_url)
             return True
         suspects = {
-            Cause.SYSTEM_ROLE: [Feature.SYSTEM_ROLE],
+            Cause.ROLES: [Feature.USER_AFTER_TOOL, Feature.SYSTEM_ROLE],
             Cause.REQUEST: request_body.suspects(fault.message),
         }
         for feature in suspects.get(fault.cause, ()):
-            if self._url_and_body(request, without | {feature}) != self._url_and_body(request, without):
+            refused = self._url_and_body(request, without, can)
+            if self._url_and_body(request, without | {feature}, can) != refused:
                 without.add(feature)
                 return True
         return False
 
-    def _url_and_body(self, request: Request, without: set[Feature]) -> tuple[str, Json]:
+    def _url_and_body(self, request: Request, without: set[Feature], can: Abilities) -> tuple[str, Json]:
         server, model = self._locate(request.model)
-        return request_body.chat(server, model, _as_sent(request, server, model, without), without)
-
-    def _known(self, name: str | None) -> Served:
-        try:
-            return self._locate(name)[1]
-        except Fault:
-            return Served(name or "")  # The request that follows will retry, and report the cause.
+        model = replace(model, can=can)
+        return request_body.url_and_body(
+            server, model, request_body.as_sent(request, model, without), without
+        )
 
     def _locate(self, name: str | None) -> tuple[Server, Served]:
         if self._server is None:
             self._server = servers.identify(self._connection)
         if name not in self._models:
-            self._models[name] = servers.examine(self._connection, self._server, self._server.choose(name))
+            choices = self._server if name else servers.without_embedders(self._connection, self._server)
+            self._models[name] = servers.examine(self._connection, self._server, choices.choose(name))
         model = self._models[name]
         if model.host and (name is None or name in self._from_manifest):
             raise BadInput(
@@ -181,13 +219,6 @@ class Client:
             window = max(self._wanted_window, model.window or 0)
             model = replace(model, window=min(window, model.trained or window))
         return self._server, model
-
-
-def _as_sent(request: Request, server: Server, model: Served, without: set[Feature]) -> Request:
-    if request.opening and not request_body.continues(server, model, without, request.think):
-        return replace(request, opening="", stop=(), dictation="")
-    most = min(request.most_tokens or request.max_tokens, request.max_tokens)
-    return replace(request, messages=request.brief or request.messages, max_tokens=most)
 
 
 def _overflowed(kind: Kind, window: int | None, prompt: str, reply: Reply) -> bool:

@@ -40,6 +40,14 @@ def system_and_user(system: str, user: str) -> tuple[Message, ...]:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """Code for a model that fills in the middle, with no chat around it."""
+
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
 class Request:
     messages: tuple[Message, ...]
     model: str | None
@@ -67,6 +75,8 @@ class Request:
     """How much to think, if `think`: `low`, `medium` or `high`. None leaves it to the model."""
     dictation: str = ""
     """What the model is made to write after the opening, to learn what it would rather have written."""
+    gap: Gap | None = None
+    """A model that can fill it reads this, in place of the messages and the opening."""
 
     @property
     def prompt(self) -> str:
@@ -76,6 +86,8 @@ class Request:
     @property
     def contents(self) -> str:
         """The part of the prompt that the model is sure to see. A template may drop calls and reasoning."""
+        if self.gap:
+            return self.gap.before + self.gap.after
         parts = [message.content for message in self.messages] + [self.opening]
         return "\n\n".join(part for part in parts if part)
 
@@ -128,6 +140,46 @@ class PromptTooLong(Exception):
         self.window = window
 
 
+SMALL_MODEL = 6 * 10**9
+"""Parameters. Below this, a model does better at many small draws than in a conversation."""
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What a model was seen to do on its server."""
+
+    is_tried: bool = False
+    """False where nothing could be learnt. Then only plain requests are sent."""
+    thinks: bool = False
+    """Unasked."""
+    always_thinks: bool = False
+    """Even when asked not to."""
+    continues: bool = False
+    """It goes on from a started reply."""
+    gives_alternatives: bool = False
+    obeys_grammar: bool = False
+    fills_gaps: bool = False
+    calls_tools: bool = False
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All that decides how a model is used."""
+
+    can: Abilities = Abilities()
+    parameters: int | None = None
+    window_setting: str = "the window on the model server"
+    """What the user must raise for a larger window."""
+
+    @property
+    def is_small(self) -> bool:
+        return self.parameters is not None and self.parameters < SMALL_MODEL
+
+    @property
+    def is_capable(self) -> bool:
+        return self.can.calls_tools and not self.is_small
+
+
 class Model(Protocol):
     def window(self, name: str | None) -> int | None:
         """The context window in force for this model, in tokens, if it can be learnt.
@@ -138,20 +190,11 @@ class Model(Protocol):
     def ask_for_window(self, tokens: int) -> None:
         """Where Hornet chooses the window, it is from now on at least this large, if the model allows."""
 
-    def takes_tools(self, name: str | None) -> bool:
-        """Whether the server says so. False if it cannot be reached; BadInput for a wrong name."""
+    def profile(self, name: str | None, afresh: bool = False) -> Profile:
+        """The model is probed the first time, or if `afresh`. Empty if the server cannot be reached.
 
-    def is_known(self, name: str | None) -> bool:
-        """Whether the server says what kind it is. Otherwise as `takes_tools`."""
-
-    def thinks(self, name: str | None) -> bool:
-        """Whether the server says that this is a reasoning model. Otherwise as `takes_tools`."""
-
-    def continues(self, name: str | None) -> bool:
-        """Whether a reply without thinking can be started and dictated. Otherwise as `takes_tools`."""
-
-    def is_small(self, name: str | None) -> bool:
-        """Whether the server says that the model's weights are small. Otherwise as `takes_tools`."""
+        Raises BadInput for a wrong name, and Paused if the server refuses the plainest request.
+        """
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
         """Raises PromptTooLong, Paused or BadInput. `enough` sees the answer so far and may end it."""

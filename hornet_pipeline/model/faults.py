@@ -15,7 +15,7 @@ class Cause(Enum):
     KEY = auto()
     MODEL = auto()
     PATH = auto()
-    SYSTEM_ROLE = auto()
+    ROLES = auto()
     TOOLS = auto()
     REQUEST = auto()
     QUOTA = auto()
@@ -35,8 +35,9 @@ _WORDING = {
     r"|(exceeds?|greater than|longer than) the (available |model.s )?(maximum )?context"
     r"|context length is only|too long and exceeds limit",
     Cause.LOADING: r"(?<!error )(?<!failed )loading model|model is (still |currently )?loading",
-    Cause.SYSTEM_ROLE: r"system (role|message|prompt)s?.{0,20}(not|n't) (supported|allowed)"
-    r"|roles must alternate|only user and assistant roles|not support.{0,20}system",
+    Cause.ROLES: r"system (role|message|prompt)s?.{0,20}(not|n't) (supported|allowed)"
+    r"|roles must alternate|only user and assistant roles|not support.{0,20}system"
+    r"|unexpected role",
     Cause.TOOLS: r"not support tools|enable-auto-tool-choice|tools param requires",
     Cause.MODEL: r"model_not_found|\bmodel\b[^{}]{0,200}(not found|not exist)|invalid model|no models? loaded"
     r"|model (name )?is (required|missing)|not a valid model",

@@ -25,9 +25,12 @@ class Feature(Enum):
     """What a request can do without, if a server refuses it."""
 
     SYSTEM_ROLE = auto()
+    USER_AFTER_TOOL = auto()
+    """Without it, what the user says after a tool's result joins that result."""
     SCHEMA = auto()
     STREAM_USAGE = auto()
     OPENING = auto()
+    GAP = auto()
     DICTATION = auto()
     SAMPLES = auto()
     TEMPERATURE = auto()
@@ -61,6 +64,7 @@ _NAMED_BY = {
 }
 _UNUSUAL = (
     Feature.SAMPLES,
+    Feature.GAP,
     Feature.DICTATION,
     Feature.OPENING,
     Feature.SCHEMA,
@@ -78,17 +82,51 @@ def suspects(complaint: str) -> list[Feature]:
     return [*named, *_UNUSUAL]
 
 
-def continues(server: Server, model: Served, without: Collection[Feature], think: bool) -> bool:
-    """Whether a reply can be started for the model. One that reasons first must be left to."""
-    if server.kind is not Kind.LLAMA_SERVER or Feature.OPENING in without:
-        return False
-    if model.tagless:
-        return True
-    return model.has_thinking_switch and not think and Feature.TEMPLATE_SWITCH not in without
+def as_sent(request: Request, model: Served, without: Collection[Feature]) -> Request:
+    """Less what this model cannot do. One that is to reason first must be left to start its own reply."""
+    can = model.can
+    if not can.fills_gaps or Feature.GAP in without:
+        request = replace(request, gap=None)
+    continues = can.continues and Feature.OPENING not in without and not (can.thinks and request.think)
+    if request.opening and not (continues or request.gap):
+        return replace(request, opening="", stop=(), dictation="")
+    most = min(request.most_tokens or request.max_tokens, request.max_tokens)
+    return replace(request, messages=request.brief or request.messages, max_tokens=most)
 
 
-def chat(server: Server, model: Served, request: Request, without: Collection[Feature]) -> tuple[str, Json]:
-    """The URL and the body. For Ollama, the model's window is the one to ask for."""
+def url_and_body(
+    server: Server, model: Served, request: Request, without: Collection[Feature]
+) -> tuple[str, Json]:
+    """For Ollama, a started reply still has to go through `as_raw_prompt`."""
+    url, body = _chat(server, model, request, without)
+    if not request.gap:
+        return url, body
+    del body["messages"]
+    if server.kind is Kind.OLLAMA:
+        return f"{server.root}/api/generate", body | {
+            "prompt": request.gap.before,
+            "suffix": request.gap.after,
+        }
+    return f"{server.root}/infill", body | {
+        "input_prefix": request.gap.before,
+        "input_suffix": request.gap.after,
+    }
+
+
+def for_rendering(body: Json) -> Json:
+    """Asks Ollama for the prompt that it would give the model. A version that cannot say writes one token."""
+    options = body["options"] | {"num_predict": 1}
+    messages = body["messages"][:-1]
+    return body | {"messages": messages, "options": options, "stream": False, "_debug_render_only": True}
+
+
+def as_raw_prompt(body: Json, rendered: str) -> Json:
+    """Ollama's chat ends a started reply, or not, as its template happens to. A raw prompt is left as it is."""
+    kept = {name: value for name, value in body.items() if name not in ("messages", "think")}
+    return kept | {"prompt": rendered + body["messages"][-1]["content"], "raw": True}
+
+
+def _chat(server: Server, model: Served, request: Request, without: Collection[Feature]) -> tuple[str, Json]:
     body: Json = {"messages": _messages(server.kind, model, request, without), "stream": True}
     if model.name:
         body["model"] = model.name
@@ -100,6 +138,12 @@ def chat(server: Server, model: Served, request: Request, without: Collection[Fe
         sampling["seed"] = request.seed
     if Feature.TEMPERATURE not in without:
         sampling["temperature"] = request.temperature
+    if request.stop:
+        sampling["stop"] = list(request.stop)
+    if request.dictation and Feature.DICTATION not in without:
+        body |= {"logprobs": True, "top_logprobs": _ALTERNATIVES}
+        if model.can.obeys_grammar:
+            body["grammar"] = _grammar_of(request.dictation)
     schema = None if Feature.SCHEMA in without else request.schema
 
     if server.kind is Kind.OLLAMA:
@@ -113,10 +157,8 @@ def chat(server: Server, model: Served, request: Request, without: Collection[Fe
     body |= sampling | _token_limit(server.kind, model, request, without)
     if request.samples > 1 and Feature.SAMPLES not in without:
         body["n"] = request.samples
-    if request.stop:
-        body["stop"] = list(request.stop)
-    if request.dictation and Feature.DICTATION not in without:
-        body |= {"grammar": _grammar_of(request.dictation), "logprobs": True, "top_logprobs": _ALTERNATIVES}
+    if request.opening and server.kind is Kind.VLLM:
+        body |= {"continue_final_message": True, "add_generation_prompt": False}
     if server.kind is Kind.LLAMA_SERVER:
         body["timings_per_token"] = True  # So that the counts are exact even after hanging up early.
     if Feature.STREAM_USAGE not in without:
@@ -147,7 +189,7 @@ def _token_limit(kind: Kind, model: Served, request: Request, without: Collectio
 def _thinking(kind: Kind, model: Served, request: Request, without: Collection[Feature]) -> Json:
     if request.think:
         effort = request.effort
-    elif model.always_thinks or Feature.NO_THINKING in without:
+    elif model.can.always_thinks or Feature.NO_THINKING in without:
         effort = "low"
     else:
         effort = _NO_EFFORT
@@ -177,8 +219,10 @@ def _messages(kind: Kind, model: Served, request: Request, without: Collection[F
         messages[:2] = [replace(first, content=f"{system.content}\n\n{first.content}")]
     if Feature.PAST_REASONING in without:
         messages = [replace(message, reasoning="") for message in messages]
+    if Feature.USER_AFTER_TOOL in without:
+        messages = _joined_to_results(messages)
     if model.drops_calls:
-        messages = _as_plain_text(messages, with_reasoning=model.thinks and request.think)
+        messages = _as_plain_text(messages, with_reasoning=request.think)
     if request.opening:
         messages.append(Message("assistant", request.opening))
     tool_names = {call.id: call.name for message in messages for call in message.tool_calls}
@@ -210,6 +254,16 @@ def _fields(message: Message, kind: Kind, without: Collection[Feature]) -> Json:
         for name in _REASONING_FIELDS.get(kind, ("reasoning_content",)):
             fields[name] = message.reasoning
     return fields
+
+
+def _joined_to_results(messages: list[Message]) -> list[Message]:
+    joined: list[Message] = []
+    for message in messages:
+        if joined and (joined[-1].role, message.role) == ("tool", "user"):
+            joined[-1] = replace(joined[-1], content=f"{joined[-1].content}\n\n{message.content}")
+        else:
+            joined.append(message)
+    return joined
 
 
 def _as_plain_text(messages: list[Message], with_reasoning: bool) -> list[Message]:

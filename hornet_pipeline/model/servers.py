@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
 from pathlib import PureWindowsPath
@@ -11,14 +11,16 @@ from urllib.parse import quote
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.model.connection import HttpConnection
+from hornet_pipeline.model.exchange import Abilities, Profile
 from hornet_pipeline.model.faults import Fault
 from hornet_pipeline.model.json_fields import Json, at, count_at, rows_at, text_at, texts_at
 
 USUAL_PORTS = (1234, 11434, 8080, 9931, 8000)
 
 _Page = Callable[[str], Json | None]
-_TEMPLATE_TOOLS = re.compile(r"\{[{%][^{}]*\btools\b", re.I)
-_TEMPLATE_CALLS = re.compile(r"\{[{%][^{}]*\btool_?calls\b", re.I)
+_SIZE = re.compile(r"(?<![a-z\d.])(\d{1,4}(?:\.\d+)?)([bm])(?![a-z])", re.I)
+_PARAMETERS_A_BYTE = 1.6
+"""As models are usually quantised."""
 
 
 class Kind(StrEnum):
@@ -30,6 +32,13 @@ class Kind(StrEnum):
     OTHER = "OpenAI-compatible server"
 
 
+_WINDOW_SETTINGS = {
+    Kind.LM_STUDIO: "Context Length in LM Studio's settings for the model",
+    Kind.LLAMA_SERVER: "llama-server's --ctx-size",
+    Kind.VLLM: "vLLM's --max-model-len",
+}
+
+
 @dataclass(frozen=True)
 class Served:
     name: str
@@ -37,33 +46,18 @@ class Served:
     window: int | None = None
     """In force now; never the size that the model was trained for."""
     trained: int | None = None
-    tagless: bool = False
-    """Its chat template is known, and opens no think block on the model's behalf."""
-    takes_tools: bool = False
     drops_calls: bool = False
-    """Its chat template leaves the model's earlier tool calls out."""
-    thinks: bool = False
-    harmony: bool = False
-    """Its template or architecture is gpt-oss's."""
-    has_thinking_switch: bool = False
-    size: int | None = None
-    """Of its weights, in bytes."""
+    """The server says that its chat template leaves the model's earlier tool calls out."""
+    parameters: int | None = None
+    version: str = ""
+    """Whatever changes when another model, or another template, takes its name."""
+    can: Abilities = field(default_factory=Abilities)
     host: str = ""
     """Where the server forwards its requests, if the model runs elsewhere."""
 
     @property
     def label(self) -> str:
         return f"{self.name} (hosted at {self.host})" if self.host else self.name
-
-    @property
-    def is_small(self) -> bool:
-        """About four billion parameters at most, as they are usually quantised."""
-        return self.size is not None and self.size <= 3 * 10**9
-
-    @property
-    def always_thinks(self) -> bool:
-        """gpt-oss takes a level of thinking, and ignores a request for none."""
-        return self.harmony or "gpt-oss" in self.name.lower()
 
 
 @dataclass(frozen=True)
@@ -83,6 +77,10 @@ class Server:
     @property
     def root(self) -> str:
         return self.url.removesuffix("/v1")
+
+    def profile(self, model: Served) -> Profile:
+        setting = _WINDOW_SETTINGS.get(self.kind, Profile.window_setting)
+        return Profile(model.can, model.parameters or parameters_in(model.name), setting)
 
     def choose(self, name: str | None) -> Served:
         """Some servers would answer a wrong name with whichever model is loaded, so it is checked here."""
@@ -126,12 +124,12 @@ class Server:
 
 
 def discover(ports: Iterable[int]) -> list[Server]:
-    """The model servers on these loopback ports. Sends only GET requests, and no key."""
+    """The model servers on these loopback ports. Runs no model, and sends no key."""
     found = []
     for port in ports:
         with closing(HttpConnection(f"http://127.0.0.1:{port}/v1", None, timeout=2)) as connection:
             try:
-                server = identify(connection)
+                server = without_embedders(connection, identify(connection))
             except Fault:
                 continue
         if server.served or server.kind is not Kind.OTHER:
@@ -156,23 +154,30 @@ def identify(connection: HttpConnection) -> Server:
     return replace(server, served=listed)
 
 
+def without_embedders(connection: HttpConnection, server: Server) -> Server:
+    """Ollama lists the models that cannot chat among the others, and tells them apart only one by one."""
+    if server.kind is not Kind.OLLAMA:
+        return server
+    chatting = []
+    for model in server.served:
+        shown = None if model.host else connection.get_json(f"{server.root}/api/show", {"model": model.name})
+        if "completion" in texts_at(shown, "capabilities") or "embedding" not in texts_at(
+            shown, "capabilities"
+        ):
+            chatting.append(model)
+    return replace(server, served=tuple(chatting))
+
+
 def examine(connection: HttpConnection, server: Server, model: Served) -> Served:
     """Adds what only a question about this one model reveals."""
     if server.kind is Kind.OLLAMA:
         shown = connection.get_json(f"{server.root}/api/show", {"model": model.name})
         architecture = text_at(shown, "model_info", "general.architecture")
         trained = count_at(shown, "model_info", f"{architecture}.context_length")
-        model = with_template(model, text_at(shown, "template"))
-        # Newer models have a renderer in place of a template, so the capabilities decide.
-        capabilities = texts_at(shown, "capabilities")
-        thinks = "thinking" in capabilities or model.thinks
         return replace(
             model,
             trained=trained or None,
-            tagless=model.tagless and not thinks,
-            takes_tools="tools" in capabilities,
-            thinks=thinks,
-            harmony=model.harmony or architecture in ("gptoss", "gpt-oss"),
+            parameters=count_at(shown, "model_info", "general.parameter_count") or model.parameters,
             host=model.host or text_at(shown, "remote_host"),
         )
     if server.kind is Kind.LLAMA_SERVER and model.loaded and not model.window:
@@ -191,7 +196,7 @@ def _llama_server(page: _Page, rows: list[Json]) -> list[Served] | None:
             row["id"],
             loaded=text_at(row, "status", "value") in ("", "loaded"),
             window=count_at(row, "meta", "n_ctx") or None,
-            size=count_at(row, "meta", "size") or None,
+            parameters=count_at(row, "meta", "n_params") or _from_bytes(count_at(row, "meta", "size")),
         )
         served.append(_with_props(model, props))
     return served
@@ -199,39 +204,27 @@ def _llama_server(page: _Page, rows: list[Json]) -> list[Served] | None:
 
 def _with_props(model: Served, props: Json | None) -> Served:
     window = count_at(props, "default_generation_settings", "n_ctx") or model.window
-    model = with_template(replace(model, window=window), text_at(props, "chat_template"))
-    takes_tools = at(props, "chat_template_caps", "supports_tools")
-    if isinstance(takes_tools, bool):
-        shows_calls = at(props, "chat_template_caps", "supports_tool_calls")
-        return replace(model, takes_tools=takes_tools, drops_calls=takes_tools and shows_calls is False)
-    if _TEMPLATE_TOOLS.search(text_at(props, "chat_template_tool_use")):
-        return replace(model, takes_tools=True, drops_calls=False)
-    return model
-
-
-def with_template(model: Served, template: str) -> Served:
-    """As far as a chat template's source shows. It may be written in Jinja or, for Ollama, in Go."""
-    thinks = "think" in template.lower() or "<|channel" in template
-    takes_tools = bool(_TEMPLATE_TOOLS.search(template))
     return replace(
         model,
-        tagless=bool(template) and not thinks,
-        takes_tools=takes_tools,
-        drops_calls=takes_tools and not _TEMPLATE_CALLS.search(template),
-        thinks=thinks,
-        harmony="<|channel|>" in template,
-        has_thinking_switch="enable_thinking" in template,
+        window=window,
+        drops_calls=at(props, "chat_template_caps", "supports_tool_calls") is False,
+        version=text_at(props, "build_info") + text_at(props, "chat_template"),
     )
+
+
+def parameters_in(text: str) -> int | None:
+    """As sizes are written, and models are named: `1.7B`, `360M`, or `Qwen3-30B-A3B`."""
+    sizes = [float(number) * (1e9 if unit in "bB" else 1e6) for number, unit in _SIZE.findall(text)]
+    return int(max(sizes)) if sizes else None
+
+
+def _from_bytes(size: int) -> int | None:
+    return int(size * _PARAMETERS_A_BYTE) or None
 
 
 def _on_openrouter(row: Json) -> Served:
-    parameters = texts_at(row, "supported_parameters")
-    return Served(
-        row["id"],
-        window=count_at(row, "top_provider", "context_length") or count_at(row, "context_length") or None,
-        takes_tools="tools" in parameters,
-        thinks="reasoning" in parameters,
-    )
+    window = count_at(row, "top_provider", "context_length") or count_at(row, "context_length")
+    return Served(row["id"], window=window or None)
 
 
 def _lm_studio(page: _Page, rows: list[Json]) -> list[Served] | None:
@@ -241,8 +234,8 @@ def _lm_studio(page: _Page, rows: list[Json]) -> list[Served] | None:
                 text_at(instance, "id") or row["key"],
                 loaded=bool(instance),
                 window=count_at(instance, "config", "context_length") or None,
-                takes_tools=at(row, "capabilities", "trained_for_tool_use") is True,
-                thinks=bool(at(row, "capabilities", "reasoning")),
+                parameters=parameters_in(text_at(row, "params_string"))
+                or _from_bytes(count_at(row, "size_bytes")),
             )
             for row in models
             if row.get("type") != "embedding"
@@ -254,7 +247,6 @@ def _lm_studio(page: _Page, rows: list[Json]) -> list[Served] | None:
                 text_at(row, "id"),
                 loaded=row["state"] == "loaded",
                 window=count_at(row, "loaded_context_length") or None,
-                takes_tools="tool_use" in texts_at(row, "capabilities"),
             )
             for row in models
             if row.get("type") != "embeddings"
@@ -271,7 +263,9 @@ def _ollama(page: _Page, rows: list[Json]) -> list[Served] | None:
     for row in rows_at(tags, "models"):
         name = text_at(row, "name")
         window = count_at(running, name, "context_length") or None
-        served.append(Served(name, name in running, window, host=text_at(row, "remote_host")))
+        size = parameters_in(text_at(row, "details", "parameter_size")) or _from_bytes(count_at(row, "size"))
+        model = Served(name, name in running, window, parameters=size, version=text_at(row, "digest"))
+        served.append(replace(model, host=text_at(row, "remote_host")))
     return served
 
 

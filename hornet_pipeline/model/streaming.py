@@ -1,14 +1,14 @@
 """Reading one reply to its end, or to the point where there is no use in reading on."""
 
 import json
-import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from hornet_pipeline.events import Reporter, Token
-from hornet_pipeline.model.exchange import Alternative, Reply, Request, ToolCall
+from hornet_pipeline.model.dictation import Choice, alternatives, choice_in
+from hornet_pipeline.model.exchange import Reply, Request, ToolCall
 from hornet_pipeline.model.faults import Cause, Fault
 from hornet_pipeline.model.json_fields import Json, at, count_at, parsed, rows_at, text_at
 from hornet_pipeline.model.markup import reasoning
@@ -27,7 +27,6 @@ _SLOW_WRITING = 5
 """Tokens a second, as a large model manages on a CPU."""
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _BROKEN_OFF = ("abort", "error", "content_filter", "unload")
-_LEAST_PROBABILITY = 0.02
 
 
 def patience(request: Request, kind: Kind, timeout: float) -> tuple[float, float]:
@@ -71,9 +70,9 @@ class _Call:
 
 @dataclass
 class _Transcript:
-    """One sample as it arrives, from events in OpenAI's shape or Ollama's."""
+    """One sample as it arrives, from events in OpenAI's shape, Ollama's or llama.cpp's."""
 
-    content: str = ""
+    written: str = ""
     reasoning: str = ""
     finish: Literal["stop", "length", "cut"] | None = None
     model: str = ""
@@ -82,11 +81,16 @@ class _Transcript:
     cached_tokens: int = 0
     reasoning_tokens: int = 0
     opening: str = ""
-    """What the server was asked to go on from. One that repeats or ignores it starts with no space."""
-    alternatives: list[Alternative] = field(default_factory=list)
-    """Each is placed by its distance from the start of what the model wrote."""
-    _written: int = 0
+    choices: list[Choice] = field(default_factory=list)
     calls: list[_Call] = field(default_factory=list)
+
+    @property
+    def content(self) -> str:
+        """With the opening, which some servers send back and others do not."""
+        first_line = self.opening.partition("\n")[0] + "\n"
+        if not self.written or self.written.startswith(first_line):
+            return self.written
+        return self.opening + self.written
 
     def take(self, event: Json) -> str:
         """Returns what the event added, which is nothing for a ping."""
@@ -94,15 +98,16 @@ class _Transcript:
         delta = choice.get("delta") or choice.get("message") or event.get("message")
         thought = next(filter(None, (text_at(delta, name) for name in _REASONING_FIELDS)), "")
         said = text_at(delta, "content") or "".join(text_at(p, "text") for p in rows_at(delta, "content"))
+        said = said or text_at(event, "response") or text_at(event, "content")  # with no chat
         self.reasoning += thought
-        self._take_alternatives(choice)
-        if not self.content and said[:1].isspace():
-            said = self.opening + said
-        self.content += said
+        self.choices += map(choice_in, rows_at(choice, "logprobs", "content") or rows_at(event, "logprobs"))
+        self.written += said
         called = "".join(map(self._take_call, rows_at(delta, "tool_calls")))
         self.model = text_at(event, "model") or self.model
         self._take_counts(event)
         reason = text_at(choice, "finish_reason") or text_at(event, "done_reason")
+        if event.get("stop") is True:
+            reason = "length" if event.get("stop_type") == "limit" else "stop"
         if reason == "length":
             self.finish = "length"
         elif reason:
@@ -110,16 +115,6 @@ class _Transcript:
         elif event.get("done") is True or ("message" in choice and "delta" not in choice):
             self.finish = self.finish or "stop"
         return thought + said + called
-
-    def _take_alternatives(self, choice: Json) -> None:
-        for token in rows_at(choice, "logprobs", "content"):
-            for other in rows_at(token, "top_logprobs"):
-                probability = _probability(other)
-                if probability >= _LEAST_PROBABILITY:
-                    is_preferred = probability > _probability(token)
-                    found = Alternative(self._written, text_at(other, "token"), probability, is_preferred)
-                    self.alternatives.append(found)
-            self._written += len(text_at(token, "token"))
 
     def _take_counts(self, event: Json) -> None:
         self.input_tokens = (
@@ -157,13 +152,6 @@ class _Transcript:
         call.name = call.name or name
         call.arguments += arguments
         return added
-
-
-def _probability(token: Json) -> float:
-    logprob = token.get("logprob")
-    if isinstance(logprob, int | float) and -20 < logprob <= 0:
-        return round(math.exp(logprob), 3)
-    return 0
 
 
 def _is_another(call: _Call, name: str, given_id: str, arguments: str) -> bool:
@@ -226,20 +214,17 @@ class Reader:
             reasoning_tokens=sum(transcript.reasoning_tokens for transcript in self._transcripts),
             seconds=time.monotonic() - self._started,
             more_samples=tuple(replies[1:]),
-            alternatives=tuple(filter(self._departs_from_dictation, self.first.alternatives)),
+            alternatives=alternatives(self._request.dictation, self.first.choices),
         )
-
-    def _departs_from_dictation(self, alternative: Alternative) -> bool:
-        token, dictated = alternative.token, self._request.dictation[alternative.at :]
-        is_text = token == _valid_unicode(token) and "\ufffd" not in token  # it may be half a character
-        return bool(dictated) and is_text and not dictated.startswith(token)
 
     def _by_sample(self, event: Json) -> Iterator[tuple[_Transcript, Json]]:
         """The event, once for each sample that it says something of."""
         choices = rows_at(event, "choices")
-        if len(self._transcripts) == 1 or not choices:
+        if len(self._transcripts) == 1:
             yield self.first, event
             return
+        if not choices:
+            yield self._transcripts[count_at(event, "index") % len(self._transcripts)], event
         for choice in choices:
             index = count_at(choice, "index")
             if index < len(self._transcripts):
@@ -254,7 +239,10 @@ class Reader:
         thought, answer = reasoning.split(self.first.content)
         if self._sufficient is None or self._sufficient[0] != thought:
             self._sufficient = (thought, answer) if answer and self._enough(answer) else None
-        is_final = self._model.tagless or thought or self.first.reasoning
+        can = self._model.can
+        is_final = (
+            (can.is_tried and not can.thinks) or self._request.opening or thought or self.first.reasoning
+        )
         prompt_was_whole = self._surely_fits or self.first.input_tokens
         return bool(self._sufficient and is_final and prompt_was_whole)
 

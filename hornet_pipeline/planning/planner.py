@@ -82,7 +82,7 @@ def _leaves_it_to_the_agent(session: Session, files: tuple[str, ...], meant: sco
     if strategy != "auto" or session.settings.models.planner:
         return strategy == "agent"
     needs_a_plan = not files or (not session.goal.cells and _is_worth_splitting(session, files, meant))
-    return needs_a_plan and session.takes_tools()
+    return needs_a_plan and session.is_capable()
 
 
 def _deliverables(

@@ -6,29 +6,21 @@ from typing import Any
 
 import msgspec
 
-from hornet_pipeline.coding import tools
 from hornet_pipeline.coding.asking import Prompt, Turn, ask
-from hornet_pipeline.coding.attempts import ToolResult
 from hornet_pipeline.coding.guidance import guidance_for_roles
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.relevance import Focus, ranked
-from hornet_pipeline.edits.actions import EditContext
 from hornet_pipeline.edits.recorded import ToolUse
-from hornet_pipeline.edits.replies import read_reply
-from hornet_pipeline.errors import Refusal
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.manifest.goal import Result
 from hornet_pipeline.model.exchange import Reply, system_and_user
+from hornet_pipeline.planning.searches import Searches
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.source.scope import Scope
-from hornet_pipeline.source.tree import Tree
 
 OUTLINE_FILES, OUTLINE_CHARS = 30, 3000
-SEARCH_ROUNDS, SEARCHES_A_ROUND = 3, 6
-_TURNS_KEPT = 3
-"""Searching leaves a request each for the plan, the checks and the code."""
-_LEAST_RESULT = 200
+_ROOM_WHEN_CAPABLE = 5
 
 
 class Step(msgspec.Struct):
@@ -45,15 +37,13 @@ class _Proposal(msgspec.Struct):
 
 
 class Planner:
-    """Searches read only the snapshot, so after a kill the saved replies lead through the same rounds."""
-
     def __init__(self, session: Session, files: tuple[str, ...] = (), can_widen: bool = True) -> None:
         """`files` are those to split the goal over. Without any, the planner is to find them."""
         self.session = session
         self.files = files
         self.can_widen = can_widen
-        self.results: list[ToolResult] = []
-        self.requests = self.rounds = self.tries = 0
+        self.searches = Searches(session)
+        self.requests = self.tries = 0
 
     def propose(self) -> list[Step]:
         """Empty for an unusable plan. A second call asks again, and keeps what was found."""
@@ -63,11 +53,11 @@ class Planner:
             proposal = _decoded(reply.text)
             if proposal.cells:
                 return proposal.cells
-            searches = _searches(reply, proposal, self.session.snapshot)
-            if not searches or not self._may_search():
+            searches = self._searches_in(reply, proposal)
+            if not searches or not self.searches.are_left(self.requests):
                 self.session.note("The planner's reply is not a usable plan.")
                 return []
-            self._search(searches)
+            self.searches.carry_out(searches)
 
     def _ask(self) -> Reply:
         session = self.session
@@ -79,21 +69,11 @@ class Planner:
         name = layout.role_exchanges("planner", session.goal.topic).at(self.requests)
         return ask(session, name, turn, self._prompt).reply
 
-    def _may_search(self) -> bool:
-        limits = self.session.limits
-        has_turns = self.requests + _TURNS_KEPT <= limits.max_turns
-        return has_turns and self.rounds < SEARCH_ROUNDS and len(self.results) < limits.max_tools
-
-    def _search(self, searches: list[ToolUse]) -> None:
-        session = self.session
-        done = [result.use for result in self.results]
-        new = [use for use in searches if use not in done]
-        # A planner that only repeats itself has seen all that it will.
-        self.rounds = self.rounds + 1 if new else SEARCH_ROUNDS
-        for use in new[: min(SEARCHES_A_ROUND, session.limits.max_tools - len(done))]:
-            session.note(f"{use.tool} {use.argument}")
-            found = tools.use(use, session.snapshot, dict)
-            self.results.append(ToolResult(use, found))
+    def _searches_in(self, reply: Reply, proposal: _Proposal) -> list[ToolUse]:
+        if proposal.search:
+            lines = [proposal.search] if isinstance(proposal.search, str) else proposal.search
+            reply = Reply("\n".join(lines), "stop")
+        return self.searches.asked_in(reply)
 
     def _prompt(self, limit: int) -> Prompt:
         session, tree = self.session, self.session.snapshot
@@ -102,14 +82,18 @@ class Planner:
         else:
             paths = tuple(path for path in tree.paths if not session.checker.protection.covers(path))
         is_listed = bool(self.files) and set(paths) == set(self.files)
+        has_searched = bool(self.searches.results)
         # What it finds may be a file that Hornet's guess has missed.
-        is_fixed = bool(self.files) and not (self.can_widen and self.results)
+        is_fixed = bool(self.files) and not (self.can_widen and has_searched)
         # Where the user has listed the files there is nothing to find, and a small model is not tempted.
-        may_search = self._may_search() and (self.can_widen or not is_listed or bool(self.results))
+        may_search = self.searches.are_left(self.requests) and (
+            self.can_widen or not is_listed or has_searched
+        )
         most = min(session.limits.max_cells, len(paths) if is_fixed else 8)
         system = render("prompts/planner_system.j2", most=most, may_search=may_search)
         schema = _schema(self.files if is_fixed and is_listed else (), may_search)
-        outline = _outline(session, paths)
+        scale = _ROOM_WHEN_CAPABLE if session.is_capable("planner") else 1
+        outline = _outline(session, paths, OUTLINE_FILES * scale)
         guidance = guidance_for_roles(session, limit // 4)
 
         def build(results: Sequence[tuple[ToolUse, str, bool]]) -> Prompt:
@@ -120,33 +104,15 @@ class Planner:
                 fixed=is_fixed,
                 guidance=guidance,
                 results=results,
-                must_plan=bool(self.results) and not may_search,
+                must_plan=has_searched and not may_search,
             )
             return Prompt(system_and_user(system, user), schema)
 
         words = len(session.goal.text) + sum(map(len, guidance))
-        most_chars = min(limit // 2 if self.results else limit, OUTLINE_CHARS + words)
+        most_chars = min(limit // 2 if has_searched else limit, OUTLINE_CHARS * scale + words)
         while len(outline) > 1 and build(()).size > most_chars:
             outline.pop()
-        return build(_fitted(self.results, limit - build(()).size))
-
-
-def _fitted(results: Sequence[ToolResult], room: int) -> list[tuple[ToolUse, str, bool]]:
-    """The newest searches, each with its share of the room, and whether its result was cut."""
-
-    def overhead(result: ToolResult) -> int:
-        return len(result.use.argument) + 30
-
-    kept = list(results)
-    while kept and sum(overhead(each) + min(len(each.result), _LEAST_RESULT) for each in kept) > room:
-        kept.pop(0)
-    room -= sum(map(overhead, kept))
-    texts: dict[ToolUse, str] = {}
-    # Short results first, so that what they leave goes to the long ones.
-    for each in sorted(kept, key=lambda each: len(each.result)):
-        texts[each.use] = each.result[: room // (len(kept) - len(texts))]
-        room -= len(texts[each.use])
-    return [(each.use, texts[each.use], texts[each.use] != each.result) for each in kept]
+        return build(self.searches.fitted(limit - build(()).size))
 
 
 def _decoded(text: str) -> _Proposal:
@@ -158,18 +124,6 @@ def _decoded(text: str) -> _Proposal:
     for step in proposal.cells:
         step.files = [path.strip().replace("\\", "/").removeprefix("./") for path in step.files]
     return proposal
-
-
-def _searches(reply: Reply, proposal: _Proposal, tree: Tree) -> list[ToolUse]:
-    """From the plan's own `search` key, or in any form in which a coder may ask."""
-    if proposal.search:
-        lines = [proposal.search] if isinstance(proposal.search, str) else proposal.search
-        reply = Reply("\n".join(lines), "stop")
-    actions = read_reply(reply, "json", EditContext(tree.read, lambda path: False, ()))
-    if isinstance(actions, Refusal):
-        return []
-    uses = [action for action in dict.fromkeys(actions) if isinstance(action, ToolUse)]
-    return [use for use in uses if use.tool in ("READ", "FIND", "LIST")]
 
 
 def _schema(files: Sequence[str], may_search: bool) -> dict[str, Any]:
@@ -184,14 +138,14 @@ def _schema(files: Sequence[str], may_search: bool) -> dict[str, Any]:
     return schema
 
 
-def _outline(session: Session, paths: Sequence[str]) -> list[dict[str, object]]:
+def _outline(session: Session, paths: Sequence[str], most: int) -> list[dict[str, object]]:
     """The most relevant files first, each with the names that it defines."""
     tree = session.snapshot
     focus = Focus.on(session.goal.text)
     scores = ranked(tree, paths, focus)
     order = sorted(paths, key=lambda path: (-scores.get(path, 0), not is_code(path)))
     outline: list[dict[str, object]] = []
-    for path in order[:OUTLINE_FILES]:
+    for path in order[:most]:
         names = {part.name for part in language_of(path).parts(tree.text(path) or "")} - {"", "import"}
         listed = sorted(names, key=lambda name: (-focus.terms.get(name, 0), name.startswith("_"), name))[:8]
         outline.append({"path": path, "names": listed, "new": not tree.entry(path)})

@@ -11,35 +11,25 @@ from hornet_pipeline.checks.acceptance import Discarded
 from hornet_pipeline.checks.examples import example_of
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.findings import Finding
-from hornet_pipeline.coding import notes
-from hornet_pipeline.coding.asking import Prompt, Turn, ask, only_thought
-from hornet_pipeline.coding.guidance import guidance_for_roles
+from hornet_pipeline.coding.asking import Turn, ask, only_thought
 from hornet_pipeline.coding.session import Session
-from hornet_pipeline.context.excerpt import Block
-from hornet_pipeline.context.selection import ContextRequest, gather
 from hornet_pipeline.evidence import layout
-from hornet_pipeline.languages.table import is_code, language_of
+from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.manifest import examples
 from hornet_pipeline.manifest.goal import Check, Kind, derived_id
-from hornet_pipeline.model.exchange import Reply, system_and_user
+from hornet_pipeline.model.exchange import Reply
 from hornet_pipeline.planning import reproduction
 from hornet_pipeline.planning.environment import CANNOT_START
-from hornet_pipeline.planning.reproduction import BugReport, read_report
-from hornet_pipeline.rendering import render
+from hornet_pipeline.planning.reproduction import read_report
+from hornet_pipeline.planning.searches import Searches
+from hornet_pipeline.planning.verifier_prompt import MOST_LINES, Asked, Feedback, prompt_for
 from hornet_pipeline.source.scope import is_plain
 
 ENOUGH, TRIES = 4, 3
 _SYNTAX_ERROR = re.compile("Syntax ?[eE]rror")
 RunChecks = Callable[[Sequence[Check]], dict[str, Finding]]
 _OTHER = re.compile(r"(run|test|file):\s*(.+?)(?:\s+(contains|lacks):?\s+(.+))?")
-_CODE_FOR_LINES, _CODE_FOR_A_TEST, _EXAMPLE_CHARS = 4000, 9000, 1500
-_FEW_FILES = 8
 _NOT_A_CHECK = "it is not of the given form, with literal values only"
-_ABOUT_A_COMMAND = re.compile(
-    r"\b(make|get|until|so that) (?!(\S+ ){0,3}tests? )(\S+ ){1,5}(pass|succeed)"  # "make mypy pass"
-    r"|\blint",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
@@ -72,7 +62,9 @@ class _Verifier:
         self.kept: dict[str, Check] = {}
         self.discarded: list[Discarded] = []
         self.feedback = Feedback()
-        self.overthought = 0
+        self.searches = Searches(session)
+        self.is_capable = session.is_capable("verifier")
+        self.requests = self.overthought = 0
         self.report = read_report(session.goal.full_text, session.snapshot)
         self.new_test = None
         self.test_comes_first = False
@@ -102,20 +94,31 @@ class _Verifier:
         return proving
 
     def _ask(self, number: int, wants_test: bool) -> Reply:
+        """A capable model may look into the project first."""
+        while True:
+            may_search = self.is_capable and self.searches.are_left(self.requests + 1)
+            reply = self._request(number, wants_test, may_search)
+            searches = self.searches.asked_in(reply) if may_search else []
+            if not searches:
+                return reply
+            self.searches.carry_out(searches)
+
+    def _request(self, number: int, wants_test: bool, may_search: bool) -> Reply:
         session = self.session
+        self.requests += 1
         turn = Turn(
             "verifier",
-            number,
+            self.requests,
             "reproduce the bug" if wants_test else "write checks",
             session.settings.model_for("verifier"),
             min(0.3 * number - 0.1, 0.8),
             self.overthought,
-            None if wants_test else _is_enough,
+            None if wants_test or self.is_capable else _is_enough,
         )
-        name = layout.role_exchanges("verifier", session.goal.topic).at(number)
+        name = layout.role_exchanges("verifier", session.goal.topic).at(self.requests)
         new_test = self.new_test if wants_test else None
-        prompt = partial(_prompt, session, self.report, new_test, self.feedback)
-        reply = ask(session, name, turn, prompt).reply
+        asked = Asked(self.report, new_test, self.feedback, self.searches, may_search)
+        reply = ask(session, name, turn, partial(prompt_for, session, asked)).reply
         self.overthought += only_thought(reply)
         return reply
 
@@ -135,7 +138,7 @@ class _Verifier:
 
     def _read_checks(self, text: str) -> list[Check]:
         checks: dict[str, Check] = {}
-        for line in dict.fromkeys(islice(lines_of(text), 2 * ENOUGH)):
+        for line in dict.fromkeys(islice(lines_of(text), 2 * MOST_LINES if self.is_capable else 2 * ENOUGH)):
             if check := check_from(line):
                 checks[check.id] = replace(check, lookup=self.session.plan.files)
             else:
@@ -262,81 +265,3 @@ def _as_example(text: str) -> str:
         case ast.Call(func=ast.Name("isinstance")):
             return f"{ast.unparse(node)} == True"
     return text
-
-
-@dataclass(frozen=True)
-class Feedback:
-    """What was wrong with the last reply."""
-
-    discarded: tuple[Discarded, ...] = ()
-    test: reproduction.Tried | None = None
-    all_passed: bool = False
-    was_empty: bool = False
-
-
-def _prompt(
-    session: Session,
-    report: BugReport | None,
-    new_test: reproduction.NewTest | None,
-    feedback: Feedback,
-    limit: int,
-) -> Prompt:
-    """With a `new_test`, it asks for a test file."""
-    tree, goal, tests = session.snapshot, session.goal, session.checker.tests
-    files = session.checker.scope.named(tree)
-    if len(files) > _FEW_FILES:  # prose matches a goal's words better than code does, and says less
-        files = tuple(filter(is_code, files)) or files
-    wording = "\n".join(dict.fromkeys([goal.text, *(cell.task for cell in goal.cells)]))
-    failing = [test for test in tests.baseline.already_failing if test not in tests.flaky]
-    frames = report.frames if report else ()
-    is_python = any(language_of(path).runs_examples for path in (*files, *session.plan.files))
-    # A small model writes better asserts when it is offered nothing else. A model that takes tools can choose.
-    only_asserts = is_python and not _ABOUT_A_COMMAND.search(wording) and not session.takes_tools()
-    facts = {
-        "only_asserts": only_asserts,
-        "goal": wording,
-        "python": is_python,
-        "suite": tests.baseline.suite and tests.baseline.suite.command,
-        "failing": [test[:150] for test in failing[: min(8, limit // 1000)]],
-        "guidance": guidance_for_roles(session, limit // 4),
-        "answers": [(asked[:200], answer[:200]) for asked, answer in notes.answers(session)[-2:]],
-        "feedback": feedback,
-        "place": new_test,
-        "error": report and report.error,
-        "crash": frames[0] if frames else None,
-    }
-
-    def build(code: Sequence[Block], example: Block | None, last_test: Block | None) -> Prompt:
-        system = render("prompts/verifier_system.j2", **facts)
-        user = render("prompts/verifier.j2", code=code, example=example, last_test=last_test, **facts)
-        return Prompt(system_and_user(system, user))
-
-    bare = build((), None, None)
-    last_test = None
-    if new_test and feedback.test:
-        last_test = Block(new_test.path, feedback.test.check.source.rstrip()[: (limit - bare.size) // 3])
-    room = limit - build((), None, last_test).size - 200
-    room = min(room, _CODE_FOR_A_TEST if new_test else _CODE_FOR_LINES)
-    example = None
-    if new_test and new_test.example:
-        example = reproduction.example_block(tree, new_test.example, min(_EXAMPLE_CHARS, room // 4))
-        room -= example.size if example else 0
-    code = reproduction.frame_blocks(tree, frames, room)
-    room -= sum(block.size for block in code)
-    shown = {block.path for block in (*code, example) if block}
-    request = ContextRequest(
-        tree,
-        [path for path in files if path not in shown],
-        (*goal.reads, *session.plan.reads),
-        session.outside,
-        (),
-        wording,
-        follows_imports=not goal.parent,
-    )
-    found = gather(request, room)
-    others = [block for block in found.read_only + found.editable if block.path not in shown]
-    for blocks in (code + others, code):
-        prompt = build(blocks, example, last_test)
-        if prompt.size <= limit:
-            return prompt
-    return bare

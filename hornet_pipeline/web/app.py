@@ -17,13 +17,13 @@ from werkzeug.exceptions import HTTPException
 
 from hornet_pipeline import HornetError, Project, Result, __version__, durable
 from hornet_pipeline.api import page
+from hornet_pipeline.data_folder import data_folder
 from hornet_pipeline.display import duration, plain
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.rendering import render, shipped
 from hornet_pipeline.web import actions, notices
 from hornet_pipeline.web.actions import Done
-from hornet_pipeline.workers.registry import data_folder
 
 _HEADERS = {
     "Content-Security-Policy": (

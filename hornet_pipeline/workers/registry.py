@@ -1,14 +1,12 @@
 """The user's workers. They live outside any project, so a cloned repository cannot define one."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-import platformdirs
-
+from hornet_pipeline.data_folder import data_folder
 from hornet_pipeline.errors import BadInput, Paused
 from hornet_pipeline.manifest.settings import CONTAINER_ENGINES
 from hornet_pipeline.workers import config, ssh
@@ -63,12 +61,6 @@ def refuse_taken(name: str) -> None:
 
 def names() -> list[str]:
     return sorted(path.parent.name for path in home().glob(f"*/{CONFIG}"))
-
-
-def data_folder() -> Path:
-    """The user's own, for all projects."""
-    data = os.environ.get("HORNET_DATA_DIR") or platformdirs.user_data_dir("hornet", appauthor=False)
-    return Path(data).absolute()
 
 
 def home() -> Path:

@@ -99,14 +99,14 @@ def test_a_lost_scheduler_pauses_and_the_runs_go_on_anywhere(project, server, cl
 
 
 def test_a_workers_model_says_what_it_can_do_and_gets_the_window_for_it(project, cluster, api):
-    with ScriptedServer(ollama(capabilities=["tools", "thinking"]), "/api/chat") as thinker:
+    with ScriptedServer(ollama(), "/api/chat", can={"think"}) as thinker:
         cluster.worker("a", thinker.say(native({"content": RIGHT})))
         quick.calculator(project)
         assert api().build("goal.yaml", cluster=cluster.address).status == "completed"
         assert thinker.requests[0]["options"]["num_ctx"] == 15872
         with closing(Cluster(cluster.address)) as link, closing(Lease(link, silent, Cancellation())) as lease:
             sizes = {"timeout": 20, "prompt_chars": 600, "max_tokens": 50}
-            assert RemoteModel(lease, None, sizes).takes_tools(None) is True
+            assert RemoteModel(lease, None, sizes).profile(None).can.thinks is True
 
 
 def test_files_go_to_a_worker_once(project, server, cluster, api):

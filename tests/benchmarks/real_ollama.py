@@ -200,7 +200,7 @@ def main():
         check_client(port)
         sizes = {"timeout": 300, "prompt_chars": 2000, "max_tokens": 400}
         with closing(open_model(f"127.0.0.1:{port}", None, **sizes, report=silent)) as model:
-            if model.takes_tools(NAME):
+            if model.profile(NAME).can.calls_tools:
                 check_tools(model, NAME, arguments.think)
         return build_demo(port, Path(folder)) if arguments.build else 0
 

@@ -7,6 +7,7 @@ import pytest
 from hornet_pipeline.coding.prefill import is_over, prefill_for
 from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.context.selection import PromptFiles
+from support.probed import LLAMA
 from support.project import edit
 from support.scripted import Say
 
@@ -18,12 +19,13 @@ def double(n):
     """'''
 IMPORT = "from functools import cache\n\n\n"
 STUB = f"{IMPORT}{HEAD}\n    raise NotImplementedError\n"
-OPENING = f"calculator.py\n```python\n{HEAD}"
+OPENING = f"calculator.py\n```python\n{HEAD}\n   "
 SHELF = PromptFiles([Block("calculator.py", f"{STUB}\n\ndef calculator():\n    pass")])
 
 
-def as_llama(server, template="{{ messages }}"):
-    server.pages["/props"] = {"default_generation_settings": {"n_ctx": 8192}, "chat_template": template}
+def as_llama(server, *also):
+    server.can = {*LLAMA, *also}
+    server.pages["/props"] = {"default_generation_settings": {"n_ctx": 8192}}
     server.pages["/v1/models"] = {"data": [{"id": "coder"}]}
 
 
@@ -39,7 +41,7 @@ def stub(project):
 def test_the_model_writes_only_the_body_until_it_needs_an_import(project, server):
     as_llama(server)
     stub(project).completed(
-        Say("\n    return mul(2, n)\n```\nAnd so on", end="hang"),
+        Say(" return mul(2, n)\n```\nAnd so on", end="hang"),
         edit("calculator.py", f"from operator import mul\n\n\n{HEAD}\n    return mul(3, n)"),
         "\n    return mul(2, n)\n```",
     )
@@ -67,8 +69,8 @@ def test_code_that_was_there_gets_one_head_start_and_a_server_may_ignore_it(proj
 
 
 def test_a_model_that_may_reason_is_left_to_and_heard_out(project, server):
-    as_llama(server, "<think>")
-    reply = f"{OPENING}\n    return 2 * n\n```\n"
+    as_llama(server, "think")
+    reply = f"{OPENING} return 2 * n\n```\n"
     stub(project).completed(reply + "\n" * 20 + edit("other.py", "pass"), reply)
     assert started(server) == [False, False]
 

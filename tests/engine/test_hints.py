@@ -134,10 +134,7 @@ def test_a_hint_shows_the_files_that_it_names_and_opens_none(project, server, af
 
 
 def test_the_reply_is_not_started_for_the_model_after_a_hint(project, server):
-    server.pages["/props"] = {
-        "default_generation_settings": {"n_ctx": 8192},
-        "chat_template": "{{ messages }}",
-    }
+    server.can = {"continue"}
     server.pages["/v1/models"] = {"data": [{"id": "coder"}]}
     stub = (
         f'def double(n):\n    """{"Twice n, for any whole number. " * 5}"""\n    raise NotImplementedError\n'

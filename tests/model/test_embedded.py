@@ -75,6 +75,14 @@ def test_a_real_request_is_answered(connect):
     assert httpx.get(f"{chat.model._host._child.address}/props", trust_env=False).status_code == 401
 
 
+def test_a_real_model_is_probed_once(connect):
+    first, later = (connect(None, prompt_chars=3000, max_tokens=50) for _ in range(2))
+    profile = first.model.profile(SMALL)
+    assert profile.can.continues and profile.can.obeys_grammar and profile.can.gives_alternatives
+    assert not profile.can.fills_gaps and round(profile.parameters, -6) == 135_000_000
+    assert later.model.profile(SMALL) == profile and later.model._host._child is None
+
+
 def test_a_conversation_is_read_only_once(connect, tiny):
     chat = connect(None, prompt_chars=6000, max_tokens=50)
     tools = ({"type": "function", "function": {"name": "read", "parameters": {"type": "object"}}},)
@@ -83,7 +91,7 @@ def test_a_conversation_is_read_only_once(connect, tiny):
     messages += (Message("assistant", "", (ToolCall("read", "{", "c1"),)), Message("tool", "No.", (), "c1"))
     reply = chat.ask(messages=messages, model=tiny, tools=tools, max_tokens=1)
     assert 0.8 * reply.input_tokens < reply.cached_tokens < reply.input_tokens
-    assert not chat.model.takes_tools(tiny), "its template is one that Hornet lent it"
+    assert not chat.model.profile(tiny).can.calls_tools, "though its template offers them"
 
 
 def test_the_window_stops_at_the_trained_one(connect, tiny):

@@ -1,4 +1,4 @@
-"""What servers say of their models, and the ways of reasoning models and gateways."""
+"""The ways of reasoning models and gateways."""
 
 import json
 
@@ -11,16 +11,9 @@ from support.imitations import listing, llama_server, lm_studio, native, ollama,
 from support.scripted import Raw, Say
 
 TOOLS = ({"type": "function", "function": {"name": "read"}},)
-WITH_TOOLS = "{% if tools %}{{ tools }}{% endif %}{{ message.tool_calls }}"
 BAD_CALL = (
     'error parsing tool call: raw=\'{"content": "model not found' + " x" * 900 + "', err=invalid character"
 )
-
-
-def lm_studio_with(**capabilities):
-    pages = lm_studio(a=4096)
-    pages["/api/v1/models"]["models"][0]["capabilities"] = capabilities
-    return pages
 
 
 def serving(serve, pages):
@@ -28,36 +21,6 @@ def serving(serve, pages):
     server = serve(pages, "/api/chat" if is_ollama else "/v1/chat/completions")
     server.respond = lambda body: native({"content": "fine"}) if is_ollama else "fine"
     return server
-
-
-@pytest.mark.parametrize(
-    ("pages", "takes_tools", "thinks"),
-    [
-        (ollama(capabilities=["completion", "tools", "thinking"], template="{{ .Prompt }}"), True, True),
-        (ollama(capabilities=["completion"]), False, False),
-        (ollama(), False, False),
-        (llama_server(template=WITH_TOOLS + "<think>"), True, True),
-        (llama_server(template="You have no tools. {{ messages }}"), False, False),
-        (llama_server(chat_template_caps={"supports_tools": True}), True, False),
-        (llama_server(template=WITH_TOOLS, chat_template_caps={"supports_tools": False}), False, False),
-        (lm_studio_with(trained_for_tool_use=True, reasoning={"allowed_options": ["on"]}), True, True),
-        (lm_studio_with(trained_for_tool_use=False), False, False),
-        ({"/api/v0/models": {"data": [{"id": "a", "state": "", "capabilities": ["tool_use"]}]}}, True, False),
-        (openrouter("tools", "reasoning"), True, True),
-        (openrouter("seed"), False, False),
-        (listing("v", max_model_len=2048), False, False),
-        ({}, False, False),
-    ],
-)
-def test_a_model_can_do_only_what_its_server_says(serve, connect, pages, takes_tools, thinks):
-    server = serving(serve, pages)
-    model = connect(server.url).model
-    assert (model.takes_tools(None), model.thinks(None), server.requests) == (takes_tools, thinks, [])
-
-
-def test_a_server_that_is_down_says_nothing(server, chat):
-    server.stop()
-    assert not chat.model.takes_tools(None) and not chat.model.thinks(None)
 
 
 def test_a_window_grows_only_where_hornet_chooses_it(serve, connect):
@@ -76,26 +39,39 @@ def switches(effort, **for_template):
 
 
 @pytest.mark.parametrize(
-    ("pages", "off", "high"),
+    ("pages", "can", "off", "high"),
     [
-        (ollama(), {"think": False}, {"think": "high"}),
-        (ollama(architecture="gptoss"), {"think": "low"}, {"think": "high"}),
-        (openrouter("reasoning"), {"reasoning": {"effort": "none"}}, {"reasoning": {"effort": "high"}}),
-        (listing("g"), switches("none", enable_thinking=False), switches("high", enable_thinking=True)),
+        (ollama(), "think", {"think": False}, {"think": "high"}),
+        (ollama(), "always think", {"think": "low"}, {"think": "high"}),
         (
-            listing("openai/gpt-oss-20b", max_model_len=4096),
+            openrouter("reasoning"),
+            "think",
+            {"reasoning": {"effort": "none"}},
+            {"reasoning": {"effort": "high"}},
+        ),
+        (
+            listing("g"),
+            "think",
+            switches("none", enable_thinking=False),
+            switches("high", enable_thinking=True),
+        ),
+        (
+            listing("v", max_model_len=4096),
+            "always think",
             switches("low", enable_thinking=False),
             switches("high", enable_thinking=True),
         ),
         (
-            llama_server(template="<|channel|>"),
+            llama_server(),
+            "always think",
             switches("low", enable_thinking=False, reasoning_effort="low"),
             switches("high", enable_thinking=True, reasoning_effort="high"),
         ),
     ],
 )
-def test_thinking_is_asked_for_in_the_servers_form(serve, connect, pages, off, high):
+def test_thinking_is_asked_for_in_the_servers_form(serve, connect, pages, can, off, high):
     server = serving(serve, pages)
+    server.can = {can}
     chat = connect(server.url)
     for choice in ({}, {"think": False}, {"effort": "high"}):
         chat.ask(**choice)
@@ -109,7 +85,7 @@ def test_a_level_that_is_refused_is_dropped_and_said_once(serve, connect):
     chat = connect(server.url)
     assert [chat.ask(effort="low").text for _ in range(2)] == ["fine", "fine"]
     assert [body.get("think") for body in server.requests] == ["low", None, None]
-    assert chat.told(Note) == ["The model server refuses --thinking low for this model."]
+    assert chat.told(Note)[1:] == ["The model server refuses --thinking low for this model."]
 
 
 def test_openais_reasoning_models_get_what_they_take(server, chat):
@@ -178,7 +154,6 @@ def test_a_gateway_takes_a_listed_name_with_a_suffix(serve, connect, pages):
     with pytest.raises(BadInput, match="no model named"):
         chat.ask(model="maker/absent:nitro")
     assert [body["model"] for body in server.requests] == ["maker/coder:nitro"]
-    assert chat.model.takes_tools("maker/coder:nitro") == chat.model.takes_tools("maker/coder")
 
 
 def test_a_rate_limit_is_waited_out_and_its_cause_is_named(server, chat):

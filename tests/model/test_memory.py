@@ -55,14 +55,6 @@ def test_large_windows_get_fewer_slots(monkeypatch):
     assert [server.slots_that_fit(4, size) for size in (10, 40, 200)] == [4, 2, 1]
 
 
-@pytest.mark.parametrize(
-    ("template", "able"), [("<|im_start|>{{ messages }}<|im_end|>", False), ("{% if tools %}<think>", True)]
-)
-def test_only_the_models_own_template_says_what_it_can_do(tmp_path, template, able):
-    model, name = Embedded(512, silent), str(model_file(tmp_path, template))
-    assert (model.takes_tools(name), model.thinks(name)) == (able, able)
-
-
 def test_small_requests_do_not_keep_a_larger_window_waiting(tmp_path, monkeypatch):
     class Process:
         def __init__(self, path, window, report, slots, samples):

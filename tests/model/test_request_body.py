@@ -24,7 +24,7 @@ REASONED = (*CONVERSATION[:2], replace(CONVERSATION[2], reasoning="Let me look."
 def written_for(kind, *without, messages=CONVERSATION, model=None):
     request = Request(messages, None, 10, 0, 0)
     server = Server(kind, "http://host/v1")
-    return request_body.chat(server, model or Served("m"), request, without)[1]["messages"]
+    return request_body.url_and_body(server, model or Served("m"), request, without)[1]["messages"]
 
 
 def test_a_result_refers_to_its_call_by_the_servers_own_id(chat, server):
@@ -113,7 +113,7 @@ def test_reasoning_takes_room_but_a_template_that_drops_it_has_cut_nothing(chat,
 
 def test_a_template_that_drops_calls_gets_them_as_the_model_wrote_them():
     messages = (*REASONED, Message("user", "Go on."))
-    model = Served("m", drops_calls=True, thinks=True)
+    model = Served("m", drops_calls=True)
     call = '<tool_call>\n{"name": "read", "arguments": {"path": "a"}}\n</tool_call>'
     assert written_for(Kind.LLAMA_SERVER, messages=messages, model=model)[2:] == [
         {"role": "assistant", "content": f"<think>\nLet me look.\n</think>\n{call}"},

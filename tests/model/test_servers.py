@@ -32,7 +32,7 @@ def test_discovery_names_each_server_and_skips_the_rest(serve):
         (Kind.OTHER, ("g",)),
     ]
     assert [server.url for server in found] == [server.url for server in servers]
-    assert {method for server in servers for method, _, _ in server.hits} == {"GET"}
+    assert not any(server.requests or server.probes for server in servers)
 
 
 @pytest.mark.parametrize(
@@ -106,10 +106,10 @@ def test_llama_server_is_identified_after_it_has_loaded(serve, connect):
     assert chat.window(None) == 4096
 
 
-def test_enough_hangs_up_at_once_unless_the_template_thinks(serve, connect):
+def test_enough_hangs_up_at_once_unless_the_model_thinks(serve, connect):
     plain = serve(llama_server()).say(Say("done", end="pings"))
     assert connect(plain.url).ask(enough=bool).finish == "enough"
-    thinking = serve(llama_server(template="{{ messages }}<think>")).say("a draft to begin\n</think>final")
+    thinking = serve(llama_server(), can={"think"}).say("a draft to begin\n</think>final")
     assert connect(thinking.url).ask(enough=bool).text.startswith("final")
 
 

@@ -201,3 +201,27 @@ def test_a_line_of_json_amid_talk_is_a_call_unless_it_is_quoted_or_names_no_tool
     assert call_amid_talk(text, ["edit"]) == (text, ())
     quoted = f"notes.md\n```\n{line}\n```\n"
     assert call_amid_talk(quoted, ["search"]) == (quoted, ())
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        "```json\nCALL\n```",
+        "<tools>\nCALL\n</tools>",
+        "<tools>CALL</tools>",
+        "```xml\n<function_call>\n  CALL\n</function_call>\n```",
+        "```xml\n<response>\n    CALL\n</response>\n```",
+        "```xml\n<response>\n  <function_call>\n    CALL\n  </function_call>\n</response>\n```",
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_call_in_a_wrapper_that_the_model_made_up_is_known_by_its_tool(wrapped, indent):
+    call = wrapped.replace(
+        "CALL", json.dumps({"name": "search", "arguments": {"pattern": "a"}}, indent=indent)
+    )
+    found = (ToolCall("search", '{"pattern": "a"}'),)
+    assert call_amid_talk(call, ["search"]) == ("", found)
+    assert call_amid_talk(f"I will look:\n\n{call}\nThen I edit.", ["search"]) == ("I will look:", found)
+    assert call_amid_talk(call, ["edit"]) == (call, ())
+    in_a_file = f"notes.md\n````\n{call}\n````\n"
+    assert call_amid_talk(in_a_file, ["search"]) == (in_a_file, ())

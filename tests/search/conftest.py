@@ -1,5 +1,6 @@
 import pytest
 
+from support.probed import LLAMA
 from support.searching import STATS, TESTS, mend_stats
 
 
@@ -12,8 +13,6 @@ def stats(project):
 def llama(server):
     """A server that goes on from a started reply."""
     server.pages["/v1/models"] = {"data": [{"id": "small", "owned_by": "llamacpp"}]}
-    server.pages["/props"] = {
-        "default_generation_settings": {"n_ctx": 8192},
-        "chat_template": "{{ messages }}",
-    }
+    server.pages["/props"] = {"default_generation_settings": {"n_ctx": 8192}}
+    server.can = set(LLAMA)
     return server

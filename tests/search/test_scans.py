@@ -21,7 +21,7 @@ def is_small(llama):
 
 def test_auto_starts_with_a_scan_for_a_small_model_whose_own_token_costs_no_further_request(stats, llama):
     is_small(llama)
-    llama.pages["/props"]["chat_template"] = "{% if enable_thinking %}<think>{% endif %}"
+    llama.can.add("think")
     llama.respond = drawing({}, [("result =", " 7", 0.3), ("result =", " 0", 0.6)])
     result = stats.completed(flags=["--cell-turns", "1"])
     assert "search, as the model is small" in result.err

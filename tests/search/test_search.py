@@ -83,7 +83,7 @@ def test_a_reply_that_types_out_the_test_is_stopped(stats, llama):
     filler = "\n        assert ".join(f"total([{n}, 1]) == {n + 1}" for n in range(20))
     test = unittest_file("stats", "test_total", filler)
     stats.write({"test_stats.py": test})
-    llama.pages["/props"]["chat_template"] = "{{ tools }}"
+    llama.can.add("tools")
     mend_stats(stats, files=["stats.py"], checks=CHECKS[:1], strategy="direct")
     fix = edit("stats.py", "def total(values):\n    return sum(map(clamp, values))")
     stats.completed(edit("test_stats.py", test[test.index("class") :]), fix)

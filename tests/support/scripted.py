@@ -40,6 +40,8 @@ class Say:
     """Characters in each event of the stream."""
     usage: bool | int = True
     """False reports none; a number is the count of prompt tokens to report."""
+    likeliest: dict | None = None
+    """Tokens and their probabilities. With these, the text is one token."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,10 @@ class ScriptedServer:
     `pages` maps other paths to what they answer: a dict, a Raw, or a function of the request's body.
     """
 
-    def __init__(self, pages=None, chat_path="/v1/chat/completions"):
+    def __init__(self, pages=None, chat_path="/v1/chat/completions", can=()):
+        self.can = set(can)
+        """What the model shows when it is probed: see support/probed.py. None leaves probes to the script."""
+        self.probes = []
         self.pages = dict(pages or {})
         self.chat_path = chat_path
         self.respond = None
@@ -81,13 +86,20 @@ class ScriptedServer:
 
     @property
     def prompts(self):
-        return ["\n".join(message["content"] for message in body["messages"]) for body in self.requests]
+        return [
+            "\n".join(message["content"] for message in body.get("messages", ())) for body in self.requests
+        ]
 
     def say(self, *replies):
         self._queue.extend(replies)
         return self
 
     def reply_to(self, body):
+        from support import probed
+
+        if self.can is not None and probed.is_probe(body):
+            self.probes.append(body)
+            return probed.answer(body, self.can)
         self.requests.append(body)
         if self._queue:
             return self._queue.popleft()
@@ -138,7 +150,10 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionResetError
         body = json.loads(sent or "null")
         self.script.hits.append((self.command, self.path, self.headers))
-        if (self.command, self.path) == ("POST", self.script.chat_path):
+        if (body or {}).get("_debug_render_only"):
+            texts = [message["content"] for message in body["messages"]]
+            reply = {"_debug_info": {"rendered_template": f"<user>{''.join(texts)}<assistant>"}}
+        elif self.command == "POST" and self.path in (self.script.chat_path, "/infill", "/api/generate"):
             reply = self.script.reply_to(body)
         else:
             reply = self.script.pages.get(self.path, Raw(b"not found", 404))
@@ -181,7 +196,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, say, head, calls, finish, usage):
         def send(delta, finish=None):
-            self._event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
+            choice = {"index": 0, "delta": delta, "finish_reason": finish}
+            if say.likeliest and delta.get("content"):
+                choice["logprobs"] = {"content": [logprobs(say.text, say.likeliest)]}
+            self._event(head | {"choices": [choice]})
 
         self._begin(200, "text/event-stream")
         send({"role": "assistant"})
@@ -232,13 +250,18 @@ def _call(index, name, arguments):
 def _usage(say, body):
     if say.usage is False:
         return {}
-    counted = sum(len(message["content"]) for message in body["messages"]) // 4
+    counted = sum(len(message["content"]) for message in body.get("messages", ())) // 4
     return {
         "usage": {
             "prompt_tokens": counted if say.usage is True else say.usage,
             "completion_tokens": len(say.reasoning + say.text) // 4,
         }
     }
+
+
+def logprobs(token, likeliest):
+    top = [{"token": other, "logprob": math.log(chance)} for other, chance in likeliest.items()]
+    return {"token": token, "logprob": math.log(likeliest[token]), "top_logprobs": top}
 
 
 def dictated(body, doubts=()):
@@ -249,11 +272,9 @@ def dictated(body, doubts=()):
     text = re.sub(r"\\x(..)", lambda code: chr(int(code[1], 16)), body["grammar"].partition('"')[2][:-1])
     events, written = [], body["messages"][-1]["content"]
     for token in re.findall(r"\n\s*(?= )|\s?(?:\w+|\S)|\s", text):
-        own = [(other, chance) for before, other, chance in doubts if written.endswith(before)]
-        own.append((token, 1 - sum(chance for _, chance in own)))
-        top = [{"token": other, "logprob": math.log(chance)} for other, chance in own]
-        logprobs = {"content": [top[-1] | {"top_logprobs": top}]}
-        events.append({"choices": [{"index": 0, "delta": {"content": token}, "logprobs": logprobs}]})
+        own = {other: chance for before, other, chance in doubts if written.endswith(before)}
+        chosen = {"content": [logprobs(token, own | {token: 1 - sum(own.values())})]}
+        events.append({"choices": [{"index": 0, "delta": {"content": token}, "logprobs": chosen}]})
         written += token
     return Raw([*events, {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}, "[DONE]"])
 

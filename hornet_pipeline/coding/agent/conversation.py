@@ -178,9 +178,9 @@ class Conversation:
 
 
 def _protocol(session: Session) -> str:
-    """Unless the user has chosen, a model that takes tools is given them."""
+    """Unless the user has chosen, a model that calls tools is given them."""
     settings = session.settings
-    if settings.chosen.protocol is None and session.takes_tools():
+    if settings.chosen.protocol is None and session.profile().can.calls_tools:
         return "native"
     return settings.protocol
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hornet_pipeline.coding.attempts import Hole
+from hornet_pipeline.coding.prefill import leading_indent
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.locating.ranking import Place
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
@@ -64,14 +65,6 @@ def suspect_at(tree: Tree, place: Place) -> Suspect | None:
         for at in range(min(len(chosen), _LINES_BETWEEN_BODIES), len(holes) + 1, _LINES_BETWEEN_BODIES + 1):
             holes.insert(at, hole("body", body, place.last))
     return Suspect(weights, tuple(hole("scan", *stretch) for stretch in stretches), tuple(holes))
-
-
-def leading_indent(line: str) -> str:
-    """All but the last character, which a model writes as part of the first word.
-
-    After a bare line break it would expect a line that is not indented, and so the end of the function.
-    """
-    return indent_of(line)[:-1]
 
 
 def _stretches(lines: Sequence[str], chosen: Sequence[int]) -> list[tuple[int, int]]:

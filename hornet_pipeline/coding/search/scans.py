@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hornet_pipeline.coding.attempts import Exchange, Hole
-from hornet_pipeline.coding.search.holes import leading_indent, statement_end
+from hornet_pipeline.coding.prefill import leading_indent
+from hornet_pipeline.coding.search.holes import statement_end
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import indent_of, join_lines, with_lf, words_of
 

@@ -6,6 +6,7 @@ from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree, PromptContext, SavedReply
 from hornet_pipeline.coding.strategy import Accept, Apply, Ask, Conditions, GiveUp, Judge, NextStep, Strategy
 from hornet_pipeline.concerns import SENT_BACK, ConcernKind
+from hornet_pipeline.errors import Paused
 
 MOST_REPEATS = 4
 """Turns in a row that do nothing new. The model is warned at each."""
@@ -28,6 +29,8 @@ class Agent(Strategy):
         return ending or _next_request(tree)
 
     def prompt(self, step: Ask, limit: int) -> Prompt:
+        if shortfall := self.session.window_shortfall():
+            raise Paused(f"{shortfall} Then: hornet resume")
         return Conversation(self.session, self.job, step.parent, limit).request()
 
     def has_asked(self, context: PromptContext) -> bool:

@@ -1,4 +1,4 @@
-"""`direct` where one small request may do; then `agent` or `search`, whichever suits the model and the goal."""
+"""`agent` for a capable model. Any other gets `search` for a bug, and otherwise `direct`."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -8,13 +8,9 @@ from hornet_pipeline.coding.strategies.agent import Agent
 from hornet_pipeline.coding.strategies.direct import Direct, needs_a_name
 from hornet_pipeline.coding.strategies.search import SAMPLES, SECOND_OPINION_REQUESTS, Search
 from hornet_pipeline.coding.strategy import Accept, Ask, Conditions, NextStep, Strategy
-from hornet_pipeline.context.selection import are_small, is_sweeping
+from hornet_pipeline.context.selection import are_small
 
-DIRECT_TRIES = 2
-"""A first try and one repair."""
 SEARCHES_BEFORE_DIRECT = 50
-WIDE = 3
-"""From this many files on, one small request is unlikely to do a cell's work."""
 _AT_A_GLANCE = 300
 """Characters of code in which even a small model sees the fault."""
 _COOLEST, _HOTTEST, _WARMER_FOR_A_REPEAT = 0.8, 1.3, 0.1
@@ -39,7 +35,7 @@ class Auto(Strategy):
             return request
         if not isinstance(step, Ask) or any(attempt.passed for attempt in tree.attempts):
             return step
-        choice = self._choice(tree, conditions)
+        choice = self._choice(tree)
         if choice is None:
             return step
         name, why = choice
@@ -51,35 +47,24 @@ class Auto(Strategy):
             return self.search.next_step(tree, conditions)
         return Agent.next_step(tree, conditions)
 
-    def _choice(self, tree: AttemptTree, conditions: Conditions) -> tuple[str, str] | None:
-        """The strategy to move to, and why. A server that says nothing of its model keeps `direct`."""
-        session = self.session
+    def _choice(self, tree: AttemptTree) -> tuple[str, str] | None:
+        """The strategy to move to, and why. A model of which nothing is known keeps `direct`."""
+        if self.session.is_capable():
+            return "agent", "the model is large and calls tools"
         tries = []
         for attempt in tree.attempts:
             if not attempt.outcome.carried and attempt.outcome.kind != "thought":
                 tries.append(attempt)
         if not tries and self._is_beyond_direct():
             return "search", "the model is small"
-        if self._is_wide() and session.takes_tools():
-            return "agent", "the goal is wide"
         has_failed = bool(tries) and tries[-1].is_answer
-        is_small = has_failed and (any(map(_is_a_copy, tries)) or not session.takes_tools())
-        if is_small and session.is_server_known() and self.search.targets.is_repair():
+        profile = self.session.profile()
+        if has_failed and profile.can.is_tried and not profile.is_capable and self.search.targets.is_repair():
             return "search", "a small request did not do"
-        if (len(tries) >= DIRECT_TRIES or (tries and not conditions.has_turn)) and session.takes_tools():
-            return "agent", "small requests did not do"
         return None
 
-    def _is_wide(self) -> bool:
-        """The work lies in many files, or nobody knows where."""
-        assignment, files = self.job.assignment, self.job.assignment.own_files
-        if not files or len({*files, *assignment.deliverable_files}) >= WIDE:
-            return True
-        is_vague = "**" in assignment.scope.files or is_sweeping(assignment.cell.task)
-        return assignment.scope.can_widen and is_vague and not are_small(assignment.start, files)
-
     def _is_beyond_direct(self) -> bool:
-        """A small model is to mend failing tests in more code than it can take in, and its server can scan."""
+        """A small model is to mend failing tests in more code than it can take in."""
         assignment, targets = self.job.assignment, self.search.targets
         if assignment.deliverable_files or are_small(assignment.start, assignment.own_files, _AT_A_GLANCE):
             return False
@@ -87,7 +72,7 @@ class Auto(Strategy):
 
     def _suits_sampling(self) -> bool:
         """The model is small, and its server goes on from a started reply."""
-        return self.session.has_small_model() and self.session.can_dictate()
+        return self.session.profile().is_small and self.session.can_start_replies()
 
     def _ask_for_samples(self, tree: AttemptTree, conditions: Conditions) -> Ask | None:
         """Several new bodies at a time for a function that has none. A small model's repairs are mostly copies.
@@ -131,11 +116,3 @@ def _is_directs_turn(tree: AttemptTree) -> bool:
     if any(attempt.passed or attempt.outcome.strategy == "direct" for attempt in tree.attempts):
         return False
     return len({attempt.outcome.origin for attempt in tree.attempts}) >= SEARCHES_BEFORE_DIRECT
-
-
-def _is_a_copy(attempt: Attempt) -> bool:
-    """A model that answers with what it was shown gets further when it is not shown the bug."""
-    refusal = attempt.outcome.refusal
-    return attempt.outcome.kind == "duplicate" or (
-        refusal is not None and refusal.kind in ("unchanged", "copy")
-    )

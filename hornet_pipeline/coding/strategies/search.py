@@ -8,8 +8,9 @@ from itertools import count, cycle, islice
 from hornet_pipeline.coding.asking import Prompt
 from hornet_pipeline.coding.attempts import Attempt, AttemptTree, Hole, PromptContext, SavedReply
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.prefill import leading_indent
 from hornet_pipeline.coding.search import scans, second_opinion
-from hornet_pipeline.coding.search.holes import Suspect, leading_indent
+from hornet_pipeline.coding.search.holes import Suspect
 from hornet_pipeline.coding.search.prompt import compose
 from hornet_pipeline.coding.search.replies import SearchReplies
 from hornet_pipeline.coding.search.screening import Screen

@@ -1,5 +1,6 @@
 """llama.cpp's server in a child process, behind the same client as any other server."""
 
+import importlib.metadata
 import importlib.util
 import json
 import math
@@ -13,16 +14,17 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from hornet_pipeline.cancellation import Cancellation
 from hornet_pipeline.errors import BadInput, Paused, ServerAway
 from hornet_pipeline.events import Note, Reporter
+from hornet_pipeline.model import probing
 from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.embedded.gguf_header import Header, read_header
-from hornet_pipeline.model.exchange import Reply, Request
-from hornet_pipeline.model.servers import Served, with_template
+from hornet_pipeline.model.exchange import Abilities, Profile, Reply, Request
 from hornet_pipeline.rendering import shipped
 
 MOST_SLOTS = 4
@@ -43,6 +45,7 @@ class Embedded:
         """A `host` that is given is shared, and is its owner's to close."""
         self._wanted_window, self._report = wanted_window, report
         self._asked_window = 0
+        self._abilities: dict[str | None, Abilities] = {}
         self._cancellation = cancellation
         self._host, self._is_own = host or ServerHost(), host is None
 
@@ -56,45 +59,41 @@ class Embedded:
     def ask_for_window(self, tokens: int) -> None:
         self._asked_window = max(self._asked_window, tokens)
 
-    def takes_tools(self, name: str | None) -> bool:
-        return self._known(name).takes_tools
-
-    def is_known(self, name: str | None) -> bool:
-        return True
-
-    def thinks(self, name: str | None) -> bool:
-        return self._known(name).thinks
-
-    def continues(self, name: str | None) -> bool:
-        model = self._known(name)
-        return model.has_thinking_switch or not model.thinks
-
-    def is_small(self, name: str | None) -> bool:
-        return self._known(name).is_small
+    def profile(self, name: str | None, afresh: bool = False) -> Profile:
+        try:
+            path, header = self._host.model(name, self._report)
+        except Paused:
+            return Profile()  # The request that follows will try the download again, and report the cause.
+        if name not in self._abilities or afresh:
+            identity = str(path), path.stat().st_mtime_ns, importlib.metadata.version("xllamacpp")
+            self._abilities[name] = probing.learn(identity, partial(self._probe, name), afresh, self._report)
+        return Profile(self._abilities[name], header.parameters, "--context-chars")
 
     def complete(self, request: Request, enough: Callable[[str], bool] | None = None) -> Reply:
-        path, window = self._host.model(request.model, self._report)[0], self.window(request.model)
-        with self._host.serving(path, window, self._report, request.samples) as child:
+        with self._client(request.model, self.profile(request.model).can, request.samples) as client:
+            return client.complete(replace(request, model=None), enough)
+
+    def close(self) -> None:
+        if self._is_own:
+            self._host.close()
+
+    def _probe(self, name: str | None) -> Abilities:
+        with self._client(name, None) as client:
+            return client.probe(None)
+
+    @contextmanager
+    def _client(self, name: str | None, can: Abilities | None, samples: int = 1) -> Iterator[Client]:
+        path, window = self._host.model(name, self._report)[0], self.window(name)
+        with self._host.serving(path, window, self._report, samples) as child:
             connection = HttpConnection(child.address, child.key, math.inf, self._cancellation)
             try:
-                return Client(connection, window, self._report).complete(replace(request, model=None), enough)
+                yield Client(connection, window, self._report, known=can)
             except Paused:
                 if child.process.poll() is None:
                     raise
                 raise ServerAway(str(child.exit_error())) from None  # the next request starts another
             finally:
                 connection.close()
-
-    def close(self) -> None:
-        if self._is_own:
-            self._host.close()
-
-    def _known(self, name: str | None) -> Served:
-        try:
-            path, header = self._host.model(name, self._report)
-        except Paused:
-            return Served("")  # The request that follows will try the download again, and report the cause.
-        return with_template(Served(path.stem, size=path.stat().st_size), header.chat_template)
 
 
 class ServerHost:

@@ -242,7 +242,11 @@ _MOST_TALK = 160
 _ANOTHER_OBJECT = re.compile(r"""[\s;,]*(?=\{\s*["']name["'])""")
 _NAME_IN_JSON = re.compile(r"""["']name["']\s*:\s*["']([\w.-]+)""")
 _JSON_REPLY = re.compile(r"""\s*\[?\s*\{\s*["']""")
-_CALL_ON_A_LINE = re.compile(rf'^\{{"name": *"{_NAME}", *"arguments": *\{{.*\}}\}} *$', re.M)
+_WRAPPED_CALL = re.compile(rf'^(?: *<\w+>\s*){{0,2}}(?=\[?\s*\{{\s*"name": *"{_NAME}",\s*"arguments":)', re.M)
+_FENCE_OF_A_CALL = re.compile(
+    rf"(?<!\.json\n)(?<!\.xml\n)^```(?:json|xml)\n(?={_WRAPPED_CALL.pattern})", re.M
+)
+"""Under a file's name, a block is that file's text."""
 _ONE_BLOCK = re.compile(r"```(?:json|xml|tool_code|tool_call)\n(.*)\n```", re.S)
 
 
@@ -305,15 +309,28 @@ def unmarked_calls(text: str, names: Collection[str]) -> tuple[ToolCall, ...]:
 
 
 def call_amid_talk(text: str, names: Collection[str]) -> tuple[str, tuple[ToolCall, ...]]:
-    """The talk before it, and the first call that is a line of JSON with no marker.
+    """The talk before it, and the first calls that are JSON on lines of their own, in any wrapper or none.
 
-    A server may have dropped the markers. What follows was written without the call's result, and is left out.
+    A server may have dropped the markers, and some models make up their own. So it is the tool's name that
+    tells. What follows was written without the call's result, and is left out.
     """
-    start = first_unquoted(_CALL_ON_A_LINE, text)
-    if not start or start["name"] not in names:
+    unfenced = _FENCE_OF_A_CALL.sub("", text)
+    start = first_unquoted(_WRAPPED_CALL, unfenced)
+    if not start:
         return text, ()
-    calls = unmarked_calls(start[0], names)
-    return (text[: start.start()].strip(), calls) if calls else (text, ())
+    try:
+        calls, _ = _json_objects("", _up_to_its_end(unfenced[start.end() :].lstrip()))
+    except _UNREADABLE:
+        return text, ()
+    if not all(call.name in names for call in calls):
+        return text, ()
+    return unfenced[: start.start()].strip(), tuple(calls)
+
+
+def _up_to_its_end(call: str) -> str:
+    """Its line, if it ends there. One that is Python rather than JSON cannot be read with talk after it."""
+    line = call.partition("\n")[0].rstrip()
+    return line if line.endswith("}}") else call
 
 
 def _read(text: str) -> _Read:

@@ -158,7 +158,7 @@ def _is_english(text: str) -> bool:
 def _has_capable_planner(session: Session) -> bool:
     if session.settings.models.planner:
         return True
-    return session.takes_tools() and not session.has_small_model()
+    return session.profile().is_capable
 
 
 class _Proposal(msgspec.Struct):
