@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from benchmarks.race import cache
 
 from hornet_pipeline.source.kinds import is_test
-from support.releases import PARTS, digest, download_sdists
+from support.releases import digest, download_sdists
 
 _CHANGELOG = re.compile(r"(?:^|/)(?:changelog|changes|history|news|versions)(?:\.(?:md|rst|txt))?$", re.I)
 
@@ -25,7 +25,7 @@ class Package:
         return path.endswith(".py") and path.startswith(self.source) and not is_test(path)
 
 
-_TABLE = (
+_TUNING = (
     Package(
         "boltons",
         ("boltons/",),
@@ -103,12 +103,53 @@ _TABLE = (
         "0.7.4 0.8.0 0.8.1 0.8.2 0.9.0 0.10.0 0.11.0 0.11.1 0.11.2 0.12.0 0.12.1 1.0.0",
     ),
 )
-PACKAGES = {package.name: package for package in _TABLE}
+_REPORT = (
+    Package(
+        "markdown",
+        ("markdown/",),
+        "tests",
+        "3.4 3.4.1 3.4.2 3.4.3 3.4.4 3.5 3.5.1 3.5.2 3.6 3.7 3.8 3.8.1 3.8.2 3.9 3.10",
+    ),
+    Package("mistletoe", ("mistletoe/",), "test", "0.9.0 1.0.0 1.0.1 1.1.0 1.2.0 1.2.1 1.3.0 1.4.0 1.5.0"),
+    Package(
+        "nameparser",
+        ("nameparser/",),
+        "tests.py",
+        "1.0.2 1.0.3 1.0.4 1.0.5 1.0.6 1.1.0 1.1.1 1.1.2 1.1.3",
+    ),
+    Package(
+        "pyflakes",
+        ("pyflakes/",),
+        "pyflakes/test",
+        "2.2.0 2.3.0 2.3.1 2.4.0 2.5.0 3.0.0 3.0.1 3.1.0 3.2.0 3.3.0 3.3.1 3.3.2 3.4.0",
+    ),
+    Package(
+        "simpleeval",
+        ("simpleeval.py",),
+        "test_simpleeval.py",
+        "0.9.5 0.9.6 0.9.7 0.9.8 0.9.10 0.9.11 0.9.12 0.9.13 1.0.0 1.0.1 1.0.2 1.0.3",
+    ),
+    Package(
+        "w3lib",
+        ("w3lib/",),
+        "tests",
+        "1.19.0 1.20.0 1.21.0 1.22.0 2.0.0 2.0.1 2.1.0 2.1.1 2.1.2 2.2.0 2.2.1 2.3.0 2.3.1",
+    ),
+    Package(
+        "xmltodict",
+        ("xmltodict.py",),
+        "tests",
+        "0.10.2 0.11.0 0.12.0 0.13.0 0.14.0 0.14.1 0.14.2 0.15.0 0.15.1 1.0.0 1.0.1 1.0.2 1.0.3 1.0.4",
+    ),
+)
+"""No rule is fitted to these. Once one is, they are for tuning, and others must take their place."""
+PACKAGES = {package.name: package for package in (*_TUNING, *_REPORT)}
 
 
 def packages_of(part):
-    """The packages go to the parts in turn, in the order of their names' hashes."""
-    return [PACKAGES[name] for name in sorted(PACKAGES, key=digest)[PARTS.index(part) :: 2]]
+    """In the order of their names' hashes."""
+    packages = {"tuning": _TUNING, "report": _REPORT}[part]
+    return sorted(packages, key=lambda package: digest(package.name))
 
 
 def folder_of(package):
