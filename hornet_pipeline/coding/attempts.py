@@ -38,7 +38,8 @@ class Hole:
     """Lines of a function that a search has the model write afresh. Lines count from 1."""
 
     kind: str
-    """`line`, `block` or `body`; or `scan`, whose lines are dictated to the model."""
+    """`line`, `block` or `body`; `scan`, whose lines are dictated to the model; `guard`, a new `if` or branch;
+    `wider`, a condition or list that goes on; or `choice`, which only asks for the faulty function's name."""
     path: str
     name: str
     function_first: int
@@ -54,8 +55,13 @@ class Hole:
     is_long_shot: bool = False
     """The model found the old code likelier than that token."""
 
+    @property
+    def is_addition(self) -> bool:
+        return self.kind in ("guard", "wider")
+
     def describe(self) -> str:
-        return f"{self.path}:{self.first}, a {self.kind} of {self.name}"
+        noun = "wider line" if self.kind == "wider" else self.kind
+        return f"{self.path}:{self.first}, a {noun} of {self.name}"
 
 
 @dataclass(frozen=True)

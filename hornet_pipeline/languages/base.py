@@ -35,6 +35,26 @@ class Definition:
     last: int
 
 
+class OpenEnd(NamedTuple):
+    """Where a condition or a list could go on."""
+
+    line: int
+    column: int
+    joins: tuple[str, ...]
+    """What more would begin with, such as ` or`."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file's code is put together. Lines count from 1."""
+
+    statements: dict[int, int]
+    """By the first line of each, its last."""
+    open_ends: tuple[OpenEnd, ...]
+    branches: dict[int, tuple[int, str]]
+    """By the line of an `if`: the line at which another branch would go, and how that would begin."""
+
+
 ComparedLines = Literal["all", "tail", "none"]
 ItemKind = Literal[
     "function", "type", "value", "import", "export", "section", "key", "entry", "target", "rule"
@@ -224,6 +244,13 @@ class Language:
             if line.rstrip().endswith("{") or re.match(r"\s*def ", line):
                 return count if "(" in function or "def " in line else None
         return None
+
+    def layout(self, text: str) -> Layout:
+        return Layout({}, (), {})
+
+    def with_imports(self, tree: Tree, path: str, text: str, names: Set[str]) -> str:
+        """`text`, a new version of the file, with an import for each name that the file lacks, if one is found."""
+        return text
 
     def function_head(self, text: str, name: str) -> str | None:
         """The signature and documentation of this function."""

@@ -11,12 +11,14 @@ from hornet_pipeline.languages.base import (
     Item,
     ItemKind,
     Language,
+    Layout,
     Part,
     SyntaxProblem,
     remembered,
     uncrowded,
 )
 from hornet_pipeline.languages.elision import PLACEHOLDER
+from hornet_pipeline.languages.layout import layout_of
 from hornet_pipeline.languages.splicing import blocks
 from hornet_pipeline.languages.splicing.nodes import (
     WRAPPERS,
@@ -71,6 +73,7 @@ class Grammar:
     opening: str = ""
     """What a text must start with to be read as code."""
     negation: str = "!"
+    joins: tuple[str, str] = (" ||", " &&")
     null: str = ""
     """What any function may return, if there is such a value."""
     empty_statement: str = ""
@@ -106,6 +109,10 @@ class ParsedLanguage(Language):
         if any(part.name or part.header for part in found):
             return found
         return super().parts(text)
+
+    @remembered(4)
+    def layout(self, text: str) -> Layout:
+        return layout_of(self.grammar.parse(text), text, self.grammar.joins)
 
     def contents(self, path: str, text: str) -> list[Item]:
         return self.items_under(self.grammar.parse(text))

@@ -142,6 +142,7 @@ LANGUAGES: tuple[Language, ...] = (
             types=("class_definition",),
             values=("assignment",),
             negation="not ",
+            joins=(" or", " and"),
             null="None",
             empty_statement="pass",
         ),

@@ -12,12 +12,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gguf import GGUFReader
 from safetensors.numpy import save
 
 from hornet_pipeline.errors import BadInput
 from hornet_pipeline.events import silent
 from hornet_pipeline.model.embedded.gguf_header import read_header
-from hornet_pipeline.model.embedded.hub import FALLBACK, STARTER, choose, local_model
+from hornet_pipeline.model.embedded.hub import STARTER, choose, local_model
 
 PROGRAM = """
 import json, sys
@@ -89,36 +90,36 @@ def hub(shared_hub):
     return shared_hub
 
 
-def weights(model_type="llama"):
+def weights(model_type="llama", **settings):
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
     tokens = {"vocab_size": 4, "bos_token_id": 0, "eos_token_id": 0, "max_position_embeddings": 77}
+    settings |= {"model_type": model_type, "rms_norm_eps": 1e-5}
     tokenizer = {
         "pre_tokenizer": {"type": "ByteLevel"},
         "model": {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]]},
         "added_tokens": [],
     }
     return {
-        "config.json": json.dumps(sizes | tokens | {"model_type": model_type, "rms_norm_eps": 1e-5}).encode(),
+        "config.json": json.dumps(sizes | tokens | settings).encode(),
         "tokenizer.json": json.dumps(tokenizer).encode(),
         "tokenizer_config.json": b'{"chat_template": "{{ messages }}"}',
         "model.safetensors": save({"model.embed_tokens.weight": np.ones((4, 32), np.float16)}),
     }
 
 
-def test_the_starter_is_downloaded_once_with_progress(hub):
-    repository, file = STARTER.split(":")
+def test_a_model_is_downloaded_once_with_progress(hub):
+    repository, file = "maker/coder", "coder.gguf"
     hub.repositories[repository] = {file: b"x" * 6_000_000}
-    first = hub.fetch()
+    first = hub.fetch(repository)
     assert Path(first["path"]).stat().st_size == 6_000_000
     assert first["events"][-1] == {"label": f"Downloading {file}", "done": 6_000_000, "total": 6_000_000}
     hub.hits.clear()
-    assert (hub.fetch(), hub.hits) == ({"path": first["path"], "events": []}, [])
+    assert (hub.fetch(repository), hub.hits) == ({"path": first["path"], "events": []}, [])
 
 
-def test_a_refused_starter_gives_way_to_the_fallback_converted_once(hub):
-    hub.repositories[FALLBACK] = weights()
+def test_the_starter_is_converted_once(hub):
+    hub.repositories[STARTER] = weights()
     first = hub.fetch()
-    assert f"Using {FALLBACK} instead" in first["events"][0]["text"]
     path = Path(first["path"])
     assert read_header(path).trained_window == 77 and path.is_relative_to(hub.home / "cache")
     written = path.stat().st_mtime_ns
@@ -144,6 +145,16 @@ def test_smollm3_is_converted_with_its_tokenizer_and_its_template_file(hub):
     assert b"smollm3.context_length" in path.read_bytes() and b"llama-bpe" in path.read_bytes()
     assert read_header(path).chat_template == "{{ tools }}"
     assert "its tokenizer" in hub.fetch("maker/odd")["BadInput"]
+
+
+def test_granite_is_converted_with_its_four_scales_or_not_at_all(hub):
+    scales = {"attention_multiplier": 0.5, "embedding_multiplier": 12, "residual_multiplier": 0.25}
+    hub.repositories["maker/whole"] = weights("granite", **scales, logits_scaling=8)
+    hub.repositories["maker/partial"] = weights("granite", **scales)
+    fields = GGUFReader(hub.fetch("maker/whole")["path"]).fields
+    names = ("attention.scale", "embedding_scale", "residual_scale", "logit_scale")
+    assert [fields[f"granite.{name}"].contents() for name in names] == [0.5, 12, 0.25, 8]
+    assert "logits_scaling" in hub.fetch("maker/partial")["BadInput"]
 
 
 def test_a_quantisation_is_picked_from_a_repository(hub):

@@ -1,10 +1,11 @@
 """The parts of a suspect function that the model is asked about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hornet_pipeline.coding.attempts import Hole
 from hornet_pipeline.coding.prefill import leading_indent
+from hornet_pipeline.languages.base import Layout
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.locating.ranking import Place
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
@@ -29,6 +30,12 @@ class Suspect:
     """Stretches that together hold those lines."""
     holes: tuple[Hole, ...]
     """Single lines come first. They are cheap, and least likely to do harm."""
+    additions: tuple[Hole, ...]
+    """For a case that the function misses. Each has a start from which the model cannot write the old code."""
+
+    @property
+    def name(self) -> str:
+        return self.holes[0].name
 
 
 def suspect_at(tree: Tree, place: Place) -> Suspect | None:
@@ -52,19 +59,43 @@ def suspect_at(tree: Tree, place: Place) -> Suspect | None:
     weights = {number: (scores.get(number, 1) / scores.get(chosen[0], 1)) ** _CONTRAST for number in chosen}
     stretches = _stretches(lines, chosen)
 
-    def hole(kind: str, first: int, last: int) -> Hole:
+    layout = language.layout(join_lines(lines))
+
+    def hole(kind: str, first: int, last: int, start: str = "") -> Hole:
         top = next((top for top, bottom in stretches if top <= first <= bottom), first)
         shown_from = max(body, top - _LINES_ABOVE_A_SCAN)
-        start = leading_indent(lines[first - 1])
+        start = start or leading_indent(lines[first - 1])
         return Hole(kind, place.path, place.name, place.first, place.last, first, last, start, shown_from)
 
     holes = [hole("line", number, number) for number in chosen]
     # A statement of several lines, or one that is missing before this line.
-    holes += [hole("block", number, statement_end(lines, number - 1)) for number in chosen]
+    holes += [hole("block", number, last_line_of(layout, lines, number)) for number in chosen]
     if place.last < body + _LONGEST_BODY:
         for at in range(min(len(chosen), _LINES_BETWEEN_BODIES), len(holes) + 1, _LINES_BETWEEN_BODIES + 1):
             holes.insert(at, hole("body", body, place.last))
-    return Suspect(weights, tuple(hole("scan", *stretch) for stretch in stretches), tuple(holes))
+    scans = tuple(hole("scan", *stretch) for stretch in stretches)
+    additions = [hole(*each) for each in dict.fromkeys(_additions(layout, lines, code[0], chosen))]
+    return Suspect(weights, scans, tuple(holes), tuple(additions))
+
+
+def _additions(
+    layout: Layout, lines: Sequence[str], first: int, chosen: Sequence[int]
+) -> Iterator[tuple[str, int, int, str]]:
+    """Each with its kind, lines and start: a guard at the top, and then what the likeliest lines allow."""
+
+    def guard(number: int, start: str = "") -> tuple[str, int, int, str]:
+        return "guard", number, number - 1, start or f"{indent_of(lines[number - 1])}if"
+
+    yield guard(first)
+    for number in chosen:
+        line = lines[number - 1]
+        for end in layout.open_ends:
+            if end.line == number and not line[end.column :].startswith(","):
+                yield from (("wider", number, number, line[: end.column] + join) for join in end.joins)
+        if number in layout.branches:
+            yield guard(*layout.branches[number])
+        elif number in layout.statements:
+            yield guard(number)
 
 
 def _stretches(lines: Sequence[str], chosen: Sequence[int]) -> list[tuple[int, int]]:
@@ -83,6 +114,11 @@ def _stretches(lines: Sequence[str], chosen: Sequence[int]) -> list[tuple[int, i
         stretches.append((first, last))
         left = [number for number in left if not first <= number <= last]
     return stretches
+
+
+def last_line_of(layout: Layout, lines: Sequence[str], number: int) -> int:
+    """Of the statement that begins on this line. For a part of one, such as a branch, indentation must tell."""
+    return layout.statements.get(number) or statement_end(lines, number - 1)
 
 
 def statement_end(lines: Sequence[str], start: int) -> int:

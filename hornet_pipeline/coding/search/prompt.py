@@ -1,4 +1,5 @@
 """A request for one hole. Its prompt never shows the code in the hole, which a small model would only copy.
+An addition is the exception: its start is one from which the old code cannot follow.
 
 Reading a prompt takes a small machine longer than writing the reply, so it shows little.
 """
@@ -7,6 +8,7 @@ import re
 import textwrap
 from dataclasses import replace
 from functools import partial
+from string import ascii_lowercase
 
 from hornet_pipeline.checks.failures import summarize
 from hornet_pipeline.checks.testing.names import file_of
@@ -23,13 +25,14 @@ from hornet_pipeline.coding.search.versions import MOST_STATEMENTS, statement_en
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.context.excerpt import Block
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.model.exchange import system_and_user
+from hornet_pipeline.model.exchange import Gap, system_and_user
 from hornet_pipeline.rendering import render
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 from hornet_pipeline.source.tree import Tree
 
-_TOKENS = {"line": 64, "block": 128}
-_STOPS = {"line": ("\n",), "block": ("\n\n", "\n```"), "body": ("\n```", "\n\n\n")}
+_TOKENS = {"line": 64, "wider": 32, "guard": 56, "block": 128}
+_BLOCK_ENDS, _BODY_ENDS = ("\n\n", "\n```"), ("\n```", "\n\n\n")
+_SHOWN_CHARS = 900
 _HEAD_CHARS = 400
 _MOST_CHECKS = 8
 _IMPORT_WORDS = {"import", "from", "use", "as"}
@@ -46,14 +49,16 @@ def compose(
     share = min(limit // 8, 600)
     above = [*_surroundings(hole, text, share // 2), *split_lines(clipped(_lead_up(hole, lines), limit // 3))]
     below = split_lines(clipped(join_lines(lines[hole.last : hole.function_last]), limit // 8))
-    gap = f"{indent_of(''.join(lines[hole.first - 1 : hole.first]))}<MISSING>"
+    missing = f"{indent_of(''.join(lines[hole.first - 1 : hole.first]))}<MISSING>"
+    failing = failures(targets, parent, tree, share)
     facts = {
         "goal": clipped(job.assignment.cell.task, 3 * share),
         "guidance": guidance(session, job, share),
-        "failures": failures(targets, parent, tree, share),
+        "failures": failing,
         "hole": hole,
+        "function": Block(hole.path, _near(hole, lines)) if hole.is_addition else None,
     }
-    with_gap = Block(hole.path, "\n".join([*above, gap, *below]))
+    with_gap = Block(hole.path, "\n".join([*above, missing, *below]))
     started = Block(hole.path, "\n".join(above))
     prompt = Prompt(
         system_and_user("", render("prompts/search.j2", with_gap=with_gap, **facts)),
@@ -72,6 +77,11 @@ def compose(
             _has_written_enough, prompt.opening, hole, lines[hole.first - 1 : hole.function_last]
         )
         return replace(prompt, is_greedy=True, enough=enough)
+    if hole.kind in ("line", "block") and session.profile().can.fills_gaps:
+        wanted = "\n".join(["These must pass:", *failing])
+        comment = textwrap.indent(wanted, "# " if language_of(hole.path).runs_examples else "// ")
+        after = "\n" + join_lines(below)
+        return replace(prompt, gap=Gap("\n".join([comment, "", *above, hole.start]), after))
     return prompt
 
 
@@ -79,9 +89,21 @@ def _stops(hole: Hole, lines: list[str]) -> tuple[str, ...]:
     """Several samples cannot be stopped one by one from here, and would go on to write the next method."""
     if hole.kind == "scan":
         return ()
-    indent = indent_of(lines[hole.function_first - 1])
-    head = lines[hole.function_first - 1].split()[0]
-    return _STOPS[hole.kind] if hole.kind == "line" else (*_STOPS[hole.kind], f"\n{indent}{head} ")
+    if hole.kind in ("line", "wider"):
+        return ("\n",)
+    if hole.kind == "guard":  # whatever follows its first branch
+        return (*_BLOCK_ENDS, *(f"\n{indent_of(hole.start)}{letter}" for letter in f"{ascii_lowercase}}}#"))
+    head = lines[hole.function_first - 1]
+    next_function = f"\n{indent_of(head)}{head.split()[0]} "
+    return (*(_BODY_ENDS if hole.kind == "body" else _BLOCK_ENDS), next_function)
+
+
+def _near(hole: Hole, lines: list[str]) -> str:
+    """The function's first line, and its code from a little above the hole. Neighbouring holes share it."""
+    code = join_lines(lines[hole.shown_from - 1 : hole.function_last])
+    kept = code if len(code) <= _SHOWN_CHARS else code[:_SHOWN_CHARS].rpartition("\n")[0]
+    signature = next((line for line in _head(hole, lines) if not line.lstrip().startswith("@")), "")
+    return textwrap.dedent(f"{signature}\n{kept}").rstrip()
 
 
 def _has_written_enough(opening: str, hole: Hole, old: list[str], reply: str) -> bool:

@@ -9,11 +9,12 @@ from hornet_pipeline.coding.asking import only_thought
 from hornet_pipeline.coding.attempts import Exchange, Outcome, SavedReply
 from hornet_pipeline.coding.candidates import add_candidate
 from hornet_pipeline.coding.job import Job
+from hornet_pipeline.coding.search.borrowing import from_other_functions
 from hornet_pipeline.coding.search.prompt import failures
 from hornet_pipeline.coding.search.scans import was_followed
 from hornet_pipeline.coding.search.screening import Screen
 from hornet_pipeline.coding.search.targets import Targets
-from hornet_pipeline.coding.search.versions import Version, from_draw, from_other_functions, from_scan
+from hornet_pipeline.coding.search.versions import Version, from_draw, from_scan
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.hashing import fingerprint, sha256
 from hornet_pipeline.source.tree import Tree
@@ -37,6 +38,9 @@ class SearchReplies:
         job, screen = self.job, self.screen
         exchange, context = job.exchange(first.origin), job.context_of(first)
         assert context.hole
+        if context.hole.kind == "choice":  # It only changes the order of later requests.
+            job.add(job.outcome_of(first, "screened", "search"))
+            return
         base, path = job.start.at(context.base), context.hole.path
         seen = {key for attempt in job.attempts for key in attempt.outcome.tried}
         fresh: dict[SavedReply, dict[str, Version]] = {}

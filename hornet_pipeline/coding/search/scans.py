@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from hornet_pipeline.coding.attempts import Exchange, Hole
 from hornet_pipeline.coding.prefill import leading_indent
-from hornet_pipeline.coding.search.holes import statement_end
+from hornet_pipeline.coding.search.holes import last_line_of
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.source.text import indent_of, join_lines, with_lf, words_of
 
@@ -78,6 +78,7 @@ def doubts_of(
 def holes_after(lines: Sequence[str], scan: Hole, doubts: Sequence[Doubt]) -> list[Hole]:
     """For each doubt, the hole in which the model goes on in its own way."""
     holes, depth = [], len(indent_of(lines[scan.function_first - 1]))
+    layout = language_of(scan.path).layout(join_lines(lines))
     for doubt in doubts:
         token = doubt.start[doubt.column :]
         is_in_function = len(indent_of(doubt.start)) > depth
@@ -89,7 +90,7 @@ def holes_after(lines: Sequence[str], scan: Hole, doubts: Sequence[Doubt]) -> li
         if doubt.is_new_statement:
             kind, last = "block", doubt.line - 1
             if doubt.line <= scan.function_last and lines[doubt.line - 1].strip():
-                last = statement_end(lines, doubt.line - 1)
+                last = last_line_of(layout, lines, doubt.line)
         hole = replace(scan, kind=kind, first=doubt.line, last=last, start=doubt.start, follows_scan=True)
         holes.append(replace(hole, is_long_shot=not doubt.is_preferred))
     return list(dict.fromkeys(holes))

@@ -1,4 +1,4 @@
-"""The files that one reply can stand for: by a draw, by a scan's tokens, or by other functions' code."""
+"""The files that one reply can stand for: by a draw, or by a scan's tokens."""
 
 import re
 import textwrap
@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import combinations, takewhile
 
 from hornet_pipeline.coding.attempts import Exchange, Hole
 from hornet_pipeline.coding.search.holes import statement_end
 from hornet_pipeline.coding.search.scans import Doubt, doubts_of
+from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.elision import first_elision
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.model.exchange import Reply
@@ -21,21 +22,14 @@ from hornet_pipeline.source.text import (
     split_lines,
     stored,
     with_lf,
-    words_of,
 )
 from hornet_pipeline.source.tree import Tree
 
 MOST_STATEMENTS = 3
-_MOST_FROM_A_SCAN = 40
-_MOST_PUT_IN, _MOST_SWAPPED_IN = 15, 5
+_MOST_FROM_A_SCAN, _MOST_PAIRED = 40, 4
+_TOKENS_AROUND = 2
 _FENCED = re.compile(r"^[ \t]*```[^\n]*\n(.*?)^[ \t]*```", re.S | re.M)
 _NAME = re.compile(r"[^\W\d]\w*")
-_NEAREST_FUNCTIONS = 200
-_MOST_LINES = 5
-_MOST_PIECES, _PLACES_EACH = 40, 3
-_LEAST_LIKENESS = 0.5
-_BOUND = re.compile(r"(?:\bfor|\bas) \w+|(?<![\w.])\w+(?= :?= |, .* = )|(?:\bdef|\bfunction) \w*\(.*")
-_VARIABLE = re.compile(r"(?<![\w.])\w+")
 _TOKEN = re.compile(r"\w+|[<>=!+\-*/%&|^~]+|\S")
 _SPACED_TOKEN = re.compile(rf"\s*(?:{_TOKEN.pattern})")
 _MOST_NAMES = 2
@@ -50,54 +44,76 @@ class Version:
 
 
 def from_draw(tree: Tree, hole: Hole, opening: str, reply: Reply) -> list[Version]:
-    file = _File(tree, hole)
+    file = SuspectFile(tree, hole)
     is_cut = reply.finish not in ("stop", "enough")
-    changed = _changed(file.lines, hole, _drawn(file.lines, hole, opening, reply), is_cut)
+    changed = list(_changed(file.lines, hole, _drawn(file.lines, hole, opening, reply), is_cut))
+    changed += [_everywhere(file.lines, version, hole) for version in changed]
     return [Version(data, hole.is_long_shot) for data in map(file.usable, changed) if data]
 
 
-def from_other_functions(tree: Tree, hole: Hole, weights: Mapping[int, float], clues: str) -> list[Version]:
-    """What one function lacks, a function like it often has."""
-    file = _File(tree, hole)
-    pieces = _pieces_for(file.lines, hole)
-    places = [number for number in weights if hole.first <= number <= hole.last]
-    own = words_of(join_lines(file.lines[hole.function_first - 1 : hole.function_last]))
-    longer = filter(None, map(file.usable, _put_in(file.lines, places, pieces, words_of(clues) - own)))
-    other = filter(None, map(file.usable, _swapped_in(file.lines, places, pieces)))
-    chosen = [*islice(longer, _MOST_PUT_IN), *islice(other, _MOST_SWAPPED_IN)]
-    return [Version(data, is_long_shot=True) for data in chosen]
-
-
 def from_scan(tree: Tree, scan: Hole, weights: Mapping[int, float], exchange: Exchange) -> list[Version]:
-    """Each differs from the file by about one token, and costs no request."""
-    file = _File(tree, scan)
+    """Each differs from the file by about one token, at one place or two, and costs no request."""
+    file = SuspectFile(tree, scan)
     lines = file.lines
     own = Counter(_NAME.findall(join_lines(lines[scan.function_first - 1 : scan.function_last])))
     everywhere = Counter(_NAME.findall(join_lines(lines)))
     names = list(dict.fromkeys(name for counts in (own, everywhere) for name, _ in counts.most_common()))
     versions = []
+    believed: dict[int, str] = {}
     for doubt in doubts_of(lines, scan, exchange, weights):
         if doubt.line > scan.function_last:
             continue
         for line in with_token(lines[doubt.line - 1], doubt, names):
-            if data := file.usable([*lines[: doubt.line - 1], line, *lines[doubt.line :]]):
+            version = _with_lines(lines, {doubt.line: line})
+            for data in filter(None, map(file.usable, (version, _everywhere(lines, version, scan)))):
                 versions.append(Version(data, not doubt.is_preferred))
+                if doubt.is_preferred:
+                    believed.setdefault(doubt.line, line)
         if len(versions) >= _MOST_FROM_A_SCAN:
             break
+    for pair in combinations(list(believed.items())[:_MOST_PAIRED], 2):
+        if both := file.usable(_with_lines(lines, dict(pair))):
+            versions.append(Version(both, is_long_shot=False))
     return versions
 
 
-class _File:
+def _with_lines(lines: list[str], new: Mapping[int, str]) -> list[str]:
+    return [new.get(number, line) for number, line in enumerate(lines, 1)]
+
+
+def _everywhere(lines: list[str], version: list[str], hole: Hole) -> list[str]:
+    """A change within one line, made wherever the function has the same few tokens. A slip is often copied."""
+    changed = [at for at in range(len(lines)) if len(lines) == len(version) and lines[at] != version[at]]
+    if len(changed) != 1:
+        return version
+    old, new = (_SPACED_TOKEN.findall(each[changed[0]].strip()) for each in (lines, version))
+    before = _common_start(old, new)
+    after = _common_start(old[before:][::-1], new[before:][::-1])
+    start, kept = max(0, before - _TOKENS_AROUND), max(0, after - _TOKENS_AROUND)
+    was, now = ("".join(tokens[start : len(tokens) - kept]).strip() for tokens in (old, new))
+    if not was:
+        return version
+    numbers = range(hole.function_first + 1, hole.function_last + 1)
+    return _with_lines(lines, {number: lines[number - 1].replace(was, now) for number in numbers})
+
+
+def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
+
+
+class SuspectFile:
     """Where the hole's function parses by itself, the rest of the file is not parsed for each version."""
 
     def __init__(self, tree: Tree, hole: Hole) -> None:
         self.lines = split_lines(tree.text(hole.path) or "")
+        self._tree = tree
         self._hole, self._data, self._language = hole, tree.read(hole.path) or b"", language_of(hole.path)
         self._parsed = (
             join_lines if self._language.syntax_error(self._function_in(self.lines)) else self._function_in
         )
         self._old = self._parsed(self.lines)
         self._old_slips = self._language.slips(self._old)
+        self._old_names = {slip.subject for slip in self._old_slips.undefined_names()}
         self._seen = {self._old}
 
     def usable(self, version: list[str]) -> bytes | None:
@@ -108,11 +124,14 @@ class _File:
         self._seen.add(new)
         if language.broken_by(path, old, new) or first_elision(language, path, old, new):
             return None
-        if language.slips(new).has_more_dead_code(self._old_slips):
+        slips = language.slips(new)
+        if slips.has_more_dead_code(self._old_slips):
             return None
+        names = {slip.subject for slip in slips.undefined_names()} - self._old_names
         try:
-            return stored(path, self._data, join_lines(version))
-        except Unstorable:
+            text = join_lines(version)
+            return stored(path, self._data, language.with_imports(self._tree, path, text, names))
+        except (Unstorable, Refused):
             return None
 
     def _function_in(self, version: list[str]) -> str:
@@ -127,7 +146,7 @@ def _drawn(lines: list[str], hole: Hole, opening: str, reply: Reply) -> list[str
     if text.startswith(opening) or hole.follows_scan:
         written = re.split(r"(?m)^[ \t]*```", text.removeprefix(opening))[0]
         drawn = [line.rstrip() for line in split_lines(hole.start + written)]
-        if drawn and not hole.follows_scan:
+        if drawn and not (hole.follows_scan or hole.is_addition):
             drawn[0] = indent + drawn[0].lstrip()
         return drawn
     # Where no reply can be started, the model is asked for the missing code alone, and may send more.
@@ -147,6 +166,10 @@ def _changed(lines: list[str], hole: Hole, drawn: list[str], is_cut: bool) -> It
         return
     last = hole.first if hole.kind == "scan" else hole.last
     above, own, below = lines[: hole.first - 1], lines[hole.first - 1 : last], lines[last:]
+    if hole.is_addition:
+        for new in _added(hole, own, drawn, is_cut):
+            yield [*above, *new, *below]
+        return
     if hole.kind == "body":
         head = lines[hole.function_first - 1]
         end = statement_end([head, *drawn], 0) - 1
@@ -172,6 +195,22 @@ def _changed(lines: list[str], hole: Hole, drawn: list[str], is_cut: bool) -> It
             yield [*above, line, *own[1:], *below]
 
 
+def _added(hole: Hole, own: list[str], drawn: list[str], is_cut: bool) -> Iterator[list[str]]:
+    """A wider line as drawn, and with its old ending. A guard's first branch, with a closing brace and without."""
+    if hole.kind == "wider":
+        yield drawn[:1]
+        ending = own[0][_common_start(own[0], hole.start) :].strip()
+        for at in range(len(hole.start), len(drawn[0])):
+            if ending and drawn[0][at] == ending[0]:
+                yield [drawn[0][:at] + ending]
+        return
+    indent = indent_of(hole.start)
+    branch = [drawn[0], *takewhile(lambda line: len(indent_of(line)) > len(indent), drawn[1:])]
+    if not (is_cut and branch == drawn):
+        yield branch
+        yield [*branch, indent + "}"]
+
+
 def statement_ends(drawn: Sequence[str]) -> list[int]:
     """Of the statements that stand at the depth of the first."""
     ends, at = [], 0
@@ -180,106 +219,6 @@ def statement_ends(drawn: Sequence[str]) -> list[int]:
         while at < len(drawn) and not drawn[at].strip():
             at += 1
     return ends
-
-
-@dataclass(frozen=True)
-class _Piece:
-    """A statement or a few, without their indent, and the lines that stood above and below them."""
-
-    code: tuple[str, ...]
-    above: str
-    below: str
-
-
-def _pieces_for(lines: list[str], hole: Hole) -> list[_Piece]:
-    """Those that the hole's function does not hold yet, and that need no variable which it lacks."""
-    others = []
-    for definition in language_of(hole.path).definitions(join_lines(lines)):
-        if definition.kind == "function" and not definition.first <= hole.function_first <= definition.last:
-            others.append(definition)
-    others.sort(key=lambda definition: abs(definition.first - hole.function_first))
-    own, found = lines[hole.function_first - 1 : hole.function_last], list[_Piece]()
-    for other in others[:_NEAREST_FUNCTIONS]:
-        found += _pieces_of(hole.path, lines[other.first - 1 : other.last], own)
-    return found
-
-
-def _pieces_of(path: str, function: list[str], own: list[str]) -> Iterator[_Piece]:
-    language = language_of(path)
-    head = language.head_lines(join_lines(function))
-    if head is None:
-        return
-    comments = language.comments(join_lines(function))
-    body = [
-        function[at]
-        for at in range(head, len(function))
-        if function[at].strip() != comments.get(at, "").strip()
-    ]
-    signature = join_lines(function[:head]).partition(")")[0]
-    lacking = (words_of(signature) | _bound_in(body)) - words_of(join_lines(own))
-    present = {line.strip() for line in own}
-    for start, first in enumerate(body):
-        end, indent = start, indent_of(first)
-        for _ in range(MOST_STATEMENTS):
-            if end == len(body) or indent_of(body[end]) != indent or body[end].strip() in present:
-                break
-            end = statement_end(body, end)
-            code = body[start:end]
-            needed = set(_VARIABLE.findall(join_lines(code))) - _bound_in(code)
-            if len(code) > _MOST_LINES or needed & lacking:
-                break
-            above, below = "".join(body[start - 1 : start]), "".join(body[end : end + 1])
-            yield _Piece(tuple(line.removeprefix(indent) for line in code), above.strip(), below.strip())
-
-
-def _bound_in(lines: list[str]) -> set[str]:
-    return words_of(" ".join(_BOUND.findall(join_lines(lines))))
-
-
-def _put_in(
-    lines: list[str], places: Sequence[int], pieces: Sequence[_Piece], clues: set[str]
-) -> Iterator[list[str]]:
-    """The file with a piece before one of the places, the likeliest first.
-
-    A piece is likely if it has a rare word of the clues, is a block that several functions have,
-    or stood beside the same lines.
-    """
-    copies = Counter(piece.code for piece in pieces)
-    spread = Counter(word for code in copies for word in words_of(code[0]))
-    neighbours = {}
-    for at in places:
-        above = next((line for line in reversed(lines[: at - 1]) if line.strip()), "")
-        neighbours[at] = above.strip(), lines[at - 1].strip()
-    scores: dict[tuple[str, ...], dict[int, float]] = {}
-    for piece in pieces:
-        score = sum(1 / max(1, spread[word]) for word in sorted(clues & words_of(join_lines(piece.code))))
-        if len(piece.code) > 1 and copies[piece.code] > 1:
-            score += 1
-        by_place = scores.setdefault(piece.code, dict.fromkeys(places, 0))
-        for at, (above, below) in neighbours.items():
-            by_place[at] = max(by_place[at], score + (piece.above == above) + (piece.below == below))
-    for code in sorted(scores, key=lambda code: -max(scores[code].values(), default=0))[:_MOST_PIECES]:
-        for at, score in sorted(scores[code].items(), key=lambda pair: -pair[1])[:_PLACES_EACH]:
-            if score:
-                indent = indent_of(lines[at - 1])
-                yield [*lines[: at - 1], *(indent + line for line in code), *lines[at - 1 :]]
-
-
-def _swapped_in(lines: list[str], places: Sequence[int], pieces: Sequence[_Piece]) -> Iterator[list[str]]:
-    """The file with a line in place of one that is much like it, whole and by each of their differences."""
-    others = {piece.code[0]: words_of(piece.code[0]) for piece in pieces}
-    pairs = []
-    for at in places:
-        own = words_of(lines[at - 1])
-        for other, words in others.items():
-            likeness = len(own & words) / max(1, len(own | words))
-            if likeness >= _LEAST_LIKENESS:
-                pairs.append((likeness, at, other))
-    for _, at, other in sorted(pairs, key=lambda pair: -pair[0])[:_MOST_PIECES]:
-        old = lines[at - 1]
-        new = indent_of(old) + other
-        for line in (new, *blends(old, new)):
-            yield [*lines[: at - 1], line, *lines[at:]]
 
 
 def with_token(old: str, doubt: Doubt, names: Sequence[str]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.base import ExitProbe, Item, Language, Part, SyntaxProblem, remembered
 from hornet_pipeline.languages.grammar import ParsedLanguage
 from hornet_pipeline.languages.python import blocks, contents, gaming, scopes, syntax, tests
+from hornet_pipeline.languages.python.missing_imports import import_for
 from hornet_pipeline.languages.python.scopes import FunctionNode
 from hornet_pipeline.languages.python.slips import PythonSlips
 from hornet_pipeline.languages.python.statements import statements_of
@@ -96,6 +97,14 @@ class Python(ParsedLanguage):
         if not body or body[0].lineno == node.lineno:
             return None
         return scopes.first_line(body[0]) - 1
+
+    def with_imports(self, tree: Tree, path: str, text: str, names: Set[str]) -> str:
+        module = syntax.parse_python(tree.text(path) or "") if names else None
+        found = (
+            [import_for(name, tree, path) for name in sorted(names - scopes.bound(module))] if module else []
+        )
+        block = "".join(f"{line}\n" for line in found if line)
+        return self.write(path, text, block, excerpted=True, leaving=set()) if block else text
 
     def function_head(self, text: str, name: str) -> str | None:
         named = _named(text, name)

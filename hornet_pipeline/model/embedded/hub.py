@@ -15,10 +15,9 @@ from urllib.parse import quote
 
 from hornet_pipeline import durable
 from hornet_pipeline.errors import BadInput, Paused
-from hornet_pipeline.events import Note, Progress, Reporter
+from hornet_pipeline.events import Progress, Reporter
 
-STARTER = "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF:qwen2.5-coder-1.5b-instruct-q4_k_m.gguf"
-FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+STARTER = "ibm-granite/granite-3.3-2b-instruct"
 
 _HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/\w[\w.-]{0,95})(?::([\w./+-]{1,120}))?", re.ASCII)
 _SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
@@ -110,7 +109,7 @@ def local_model(name: str | None, report: Reporter) -> Path:
     """None means the starter model. Raises BadInput for a wrong name, and Paused for a failed download."""
     try:
         if name is None:
-            return _starter(report)
+            return _recall(STARTER) or _fetch(STARTER, report)
         return _existing_file(name) or _recall(name) or _fetch(name, report)
     except _HubRefusal as refusal:
         if name is None:
@@ -130,19 +129,6 @@ def _existing_file(name: str) -> Path | None:
     if name.lower().endswith(".gguf") and ":" not in name[2:]:
         raise BadInput(f"The model file {name} does not exist. {_FORMS}")
     return None
-
-
-def _starter(report: Reporter) -> Path:
-    if path := _recall(STARTER):
-        return path
-    if path := _recall(FALLBACK):
-        report(Note(f"Using {FALLBACK}, because the starter model is not downloaded."))
-        return path
-    try:
-        return _fetch(STARTER, report)
-    except _HubRefusal as refusal:
-        report(Note(f"{refusal} Using {FALLBACK} instead."))
-    return _fetch(FALLBACK, report)
 
 
 def _record(name: str) -> Path:
