@@ -13,6 +13,7 @@ from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.tracebacks import Frame, find_file, frames_in, without_references
 from hornet_pipeline.locating.coverage import measure
+from hornet_pipeline.locating.spectrum import Span, Suspicion, suspicion_in
 from hornet_pipeline.locating.trace import Trace
 from hornet_pipeline.source.kinds import configures_runner, is_dependency, is_test
 from hornet_pipeline.source.text import split_lines
@@ -183,8 +184,8 @@ def rank_places(
 def rank(
     tree: Tree, traces: Sequence[Trace], clues: Clues, recent: Mapping[str, Collection[int]]
 ) -> tuple[Place, ...]:
-    suspicion = _ochiai(traces)
-    covered = {path for path in suspicion if _may_hold_fault(tree, path)}
+    reached = {path for trace in traces if not trace.passed for path in trace.ran}
+    covered = {path for path in reached if _may_hold_fault(tree, path)}
     paths = covered | {frame.path for frame in clues.frames} | set(recent) | _defining_files(tree, clues)
     sections = []
     for path in sorted(paths):
@@ -196,17 +197,17 @@ def rank(
     named = {section: _name_score(section, clues) for section in sections}
     if not covered:
         _share_with_callees(named)
+    suspicions = _suspicions(sections, covered, traces)
     places = []
     for section in sections:
         changed = section.holds(recent.get(section.path, ()))
-        of_file = suspicion.get(section.path, {})
-        ran = {line: of_file[line] for line in range(section.first, section.last + 1) if line in of_file}
+        whole, ran = suspicions.get(section) or (0, {})
         frames = _frame_scores(section, clues)
         score = NAME_WEIGHT * named[section] + FRAME_WEIGHT * max(frames.values(), default=0)
         if changed:
             score += RECENT_WEIGHT
         if ran:
-            score += max(ran.values()) * (1 + SIZE_WEIGHT * math.log(len(ran)))
+            score += whole * (1 + SIZE_WEIGHT * math.log(len(ran)))
         elif covered and not frames:
             score *= NOT_RUN_FUNCTION if section.is_function else NOT_RUN_VALUE
         if score:
@@ -215,6 +216,17 @@ def rank(
             places.append(Place(*where, score, tuple(lines), tuple(lines.values())))
     places.sort(key=lambda place: -place.score)
     return tuple(places[:MOST_PLACES])
+
+
+def _suspicions(
+    sections: Sequence[Section], covered: Collection[str], traces: Sequence[Trace]
+) -> dict[Section, Suspicion | None]:
+    found: dict[Section, Suspicion | None] = {}
+    for path in covered:
+        spans = {section: Span(section.first, section.last) for section in sections if section.path == path}
+        by_span = suspicion_in(path, spans.values(), traces)
+        found |= {section: by_span.get(span) for section, span in spans.items()}
+    return found
 
 
 def _frame_scores(section: Section, clues: Clues) -> dict[int, float]:
@@ -303,18 +315,3 @@ def _share_with_callees(scores: dict[Section, float]) -> None:
         for section, score in scores.items():
             name = _called_as(section)
             scores[section] = max(score, shares.get(name, 0) / math.sqrt(namesakes[name]))
-
-
-def _ochiai(traces: Sequence[Trace]) -> dict[str, dict[int, float]]:
-    """By path, how suspicious each line is that a failing test ran."""
-    failing = sum(not trace.passed for trace in traces)
-    failed: Counter[tuple[str, int]] = Counter()
-    passed: Counter[tuple[str, int]] = Counter()
-    for trace in traces:
-        counts = passed if trace.passed else failed
-        for path, lines in trace.ran.items():
-            counts.update((path, line) for line in lines)
-    found: dict[str, dict[int, float]] = defaultdict(dict)
-    for (path, line), count in failed.items():
-        found[path][line] = count / math.sqrt(failing * (count + passed[path, line]))
-    return found

@@ -1,6 +1,6 @@
 """What coverage gives the ranking."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -11,3 +11,7 @@ class Trace:
     passed: bool
     ran: dict[str, list[int]]
     """Lines, by path."""
+    given: dict[str, list[tuple[int, str, str]]] = field(default_factory=dict)
+    """By path: a function's first line, a parameter, and a kind of value that it got, such as `empty list`."""
+    ran_last: dict[str, list[int]] | None = None
+    """What a failing test ran after its last assertion that held. None where that is not known."""

@@ -14,6 +14,7 @@ from hornet_pipeline.evidence.operations import Operations
 from hornet_pipeline.evidence.records import Records
 from hornet_pipeline.locating import coverage, ranking
 from hornet_pipeline.locating.ranking import MOST_PLACES, Place, rank, read_clues, used_in
+from hornet_pipeline.locating.trace import Trace
 from hornet_pipeline.workers import local, toolchain
 from hornet_pipeline.workers.client import Worker
 from support.toolchains import needs
@@ -153,6 +154,98 @@ def test_the_passing_cases_of_a_named_test_count_as_passing(locate):
     """
     found = locate({"shop.py": SHOP, "test_shop.py": tests}, PYTEST, ["test_shop.py::test_cheaper"])
     assert (found.names[0], found.places[0].lines[0]) == ("Rules.lower", 13)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [PYTEST, UNITTEST])
+def test_code_that_ran_only_before_an_assertion_that_held_is_less_suspect(locate, command):
+    code = """
+        def earlier():
+            return 1
+
+        def later():
+            return 1
+
+        def tidy():
+            pass
+    """
+    tests = """
+        import unittest
+        from m import earlier, later, tidy
+
+        class T(unittest.TestCase):
+            def test_it(self):
+                self.assertEqual(
+                    1,
+                    earlier(),
+                )
+                got = later()
+                assert got
+                try:
+                    assert got == 2
+                finally:
+                    tidy()
+    """
+    found = locate({"m.py": code, "test_m.py": tests}, command)
+    assert sorted(found.traces[0].ran_last["m.py"]) == [5, 8]
+    assert found.names[-1] == "earlier"
+
+
+@pytest.mark.slow
+def test_the_kinds_of_arguments_are_recorded_without_running_any_of_their_code(locate):
+    code = """
+        asked = []
+
+        def ask(*arguments):
+            asked.append(arguments)
+            return 1
+
+        class Meta(type):
+            __eq__ = __hash__ = ask
+            __name__ = property(ask)
+
+        class Touchy(list, metaclass=Meta):
+            __repr__ = __eq__ = __len__ = __bool__ = __lt__ = __getattribute__ = ask
+
+        def take(first, *rest, flag):
+            yield
+            first = None
+            yield
+    """
+    tests = """
+        from m import Touchy, asked, take
+
+        def test_passes():
+            list(take(Touchy(), flag=-1))
+            assert not asked
+
+        def test_fails():
+            assert not list(take("", 1, flag=True))
+    """
+    failing, passing = locate({"m.py": code, "test_m.py": tests}, PYTEST).traces
+    kinds = [{name: kind for _, name, kind in trace.given["m.py"]} for trace in (failing, passing)]
+    assert kinds == [
+        {"first": "empty str", "rest": "tuple", "flag": "True"},
+        {"first": "Touchy", "rest": "empty tuple", "flag": "negative int"},
+    ]
+    assert len(failing.given["m.py"]) == 3
+
+
+def test_where_no_line_is_peculiar_to_the_failing_test_its_route_or_its_arguments_decide(tree_of):
+    body = "(x):\n    a = 1\n    b = 2\n    c = 3\n"
+    tree = tree_of({"m.py": f"def one{body}def two{body}"})
+
+    def first(failing, *passing):
+        traces = [Trace("t", False, *failing), *(Trace("t", True, *each) for each in passing)]
+        return rank(tree, traces, read_clues(tree, [], ""), {})[0].name
+
+    def given(kind):
+        return {"m.py": [(1, "x", "int"), (5, "x", kind)]}
+
+    everything = {"m.py": [2, 3, 4, 6, 7, 8]}
+    assert first([everything], [everything]) == "one"
+    assert first([everything], [{"m.py": [2, 3, 4, 6, 7]}], [{"m.py": [8]}]) == "two"
+    assert first([everything, given("NoneType")], [everything, given("int")]) == "two"
 
 
 @pytest.mark.slow

@@ -1,21 +1,31 @@
-"""Reports the lines of the project that each test runs: failing tests first, then others while there is time."""
+"""Reports what each test runs of the project: failing tests first, then others while there is time.
+
+It calls none of the project's code, not even a `__repr__`, an `__eq__` or a `__len__`.
+"""
 
 from __future__ import annotations
 
+import ast
 import os
 import sys
 import threading
 import unittest
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from json import dumps, loads  # bound now, as a test may patch the modules
 from os import getcwd, times, write
 from os.path import join, normpath, realpath
 from typing import Any
 
 _IS_FUNCTION = 1  # in co_flags; modules and class bodies lack it
+_HAS_STAR_ARGS, _HAS_STAR_KEYWORDS = 4, 8
 _LINES_BETWEEN_CLOCK_READINGS = 10_000
 _DESCRIBERS = ("_pytest", "unittest", "reprlib", "pprint")
 _DEPENDENCIES = ("/site-packages/", "/dist-packages/")
+# By identity, and past the class's own attributes: a metaclass may define hashing, equality and `__name__`.
+_NUMBERS = {id(int), id(float)}
+_CONTAINERS = {id(kind) for kind in (str, bytes, list, tuple, dict, set)}
+_name_of_class = type.__dict__["__name__"].__get__
 
 
 class TooSlow(BaseException):
@@ -64,7 +74,12 @@ class Recorder:
         self._test, self._is_suspect = test, self._is_failing(test)
         self._deadline = now + self._asked["test_seconds"]
         self._lines: set[tuple[str, int]] = set()
-        self._is_describing = False
+        self._given: set[tuple[str, int, str, str]] = set()
+        self._file = test.partition("::")[0]
+        self._assertions = _assertions_in(self._roots[0] + self._file) if self._is_suspect else {}
+        self._latest: set[tuple[str, int]] = set()
+        """What has run since an assertion last held."""
+        self._has_held = self._is_describing = False
         self._earlier = sys.gettrace()
         threading.settrace(self._on_call)
         sys.settrace(self._on_call)
@@ -74,14 +89,27 @@ class Recorder:
         threading.settrace(None)
         if not passed and not self._is_suspect:  # It may have another cause.
             return
-        ran: dict[str, list[int]] = {}
-        for file, line in self._lines.copy():  # A thread may still be running.
-            ran.setdefault(self._paths[file], []).append(line)
-        if ran:
-            self._passed += passed
-            write(
-                self._report, dumps({"covered_by": self._test, "passed": passed, "ran": ran}).encode() + b"\n"
-            )
+        if not self._lines:
+            return
+        self._passed += passed
+        given: dict[str, list[tuple[int, str, str]]] = {}
+        for path, line, parameter, kind in self._given.copy():
+            given.setdefault(path, []).append((line, parameter, kind))
+        trace = {
+            "covered_by": self._test,
+            "passed": passed,
+            "ran": self._by_path(self._lines),
+            "given": given,
+        }
+        if not passed:
+            trace["ran_last"] = self._by_path(self._latest)
+        write(self._report, dumps(trace).encode() + b"\n")
+
+    def _by_path(self, lines: set[tuple[str, int]]) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for file, line in lines.copy():  # A thread may still be running.
+            found.setdefault(self._paths[file], []).append(line)
+        return found
 
     def _is_failing(self, test: str) -> bool:
         return f"{test}\0".startswith(self._failing)
@@ -110,7 +138,19 @@ class Recorder:
             self._suspects.add(code)
         elif self._suspects and code not in self._suspects:
             return None
-        return self._on_line
+        # A generator is also "called" each time that it resumes.
+        if frame.f_lineno == code.co_firstlineno and not code.co_name.startswith("<"):
+            self._note_arguments(path, frame)
+        if not self._is_suspect:
+            return self._on_line
+        return self._watching_assertions() if path == self._file else self._on_suspect_line
+
+    def _note_arguments(self, path: str, frame: Any) -> None:
+        code, values = frame.f_code, frame.f_locals
+        count = code.co_argcount + code.co_kwonlyargcount
+        count += bool(code.co_flags & _HAS_STAR_ARGS) + bool(code.co_flags & _HAS_STAR_KEYWORDS)
+        for parameter in code.co_varnames[:count]:
+            self._given.add((path, code.co_firstlineno, parameter, _kind_of(values.get(parameter))))
 
     def _on_line(self, frame: Any, event: str, argument: object) -> Any:
         if event == "line":
@@ -120,11 +160,74 @@ class Recorder:
                 raise TooSlow
         return self._on_line
 
+    def _on_suspect_line(self, frame: Any, event: str, argument: object) -> Any:
+        if event == "line":
+            if self._has_held:  # Not sooner: several assertions may look at the result of one call.
+                self._latest, self._has_held = set(), False
+            self._latest.add((frame.f_code.co_filename, frame.f_lineno or 0))
+            self._on_line(frame, event, argument)
+        return self._on_suspect_line
+
+    def _watching_assertions(self) -> Any:
+        """For one call in the test's own file. An assertion has held if it is left without an exception."""
+        within = None
+
+        def on_event(frame: Any, event: str, argument: object) -> Any:
+            nonlocal within
+            if event == "exception":
+                within, self._has_held = None, False
+            else:
+                now = self._assertions.get(frame.f_lineno) if event == "line" else None
+                if within is not None and now != within:
+                    self._has_held = True
+                within = now
+            if event == "line":  # With doctests, this file is the code under test too.
+                self._latest.add((frame.f_code.co_filename, frame.f_lineno or 0))
+                self._on_line(frame, event, argument)
+            return on_event
+
+        return on_event
+
     def _until_described(self, frame: Any, event: str, argument: object) -> Any:
         """The runner describes values only when a test has failed, which would make that code look guilty."""
         if event == "return":
             self._is_describing = False
         return self._until_described
+
+
+def _kind_of(value: Any) -> str:
+    """Its class, with the distinctions on which code most often branches."""
+    kind = type(value)
+    name: str = _name_of_class(kind)
+    if kind is bool:
+        return str(value)
+    if id(kind) in _NUMBERS and value < 0:
+        return f"negative {name}"
+    if (id(kind) in _NUMBERS or id(kind) in _CONTAINERS) and not value:
+        return f"empty {name}"
+    return name
+
+
+@lru_cache
+def _assertions_in(file: str) -> dict[int, int]:
+    """For each line of an assertion, the line on which that starts."""
+    try:
+        with open(file, "rb") as source:
+            module = ast.parse(source.read())
+    except (OSError, SyntaxError, ValueError):  # A doctest's file need not be Python.
+        return {}
+    starts = {}
+    for node in ast.walk(module):
+        if isinstance(node, ast.stmt) and _is_assertion(node):
+            starts.update(dict.fromkeys(range(node.lineno, (node.end_lineno or 0) + 1), node.lineno))
+    return starts
+
+
+def _is_assertion(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        called = statement.value.func
+        return str(getattr(called, "attr", None) or getattr(called, "id", "")).startswith("assert")
+    return isinstance(statement, ast.Assert)
 
 
 def _is_runner(frame: Any) -> bool:
