@@ -85,14 +85,12 @@ function followVitest(worker) {
   enter(worker.filepath ?? "");
 }
 
-// Vitest runs each module of the project through one of these.
-for (const name of ["runInThisContext", "runInContext"]) {
-  const run = vm[name];
-  vm[name] = function (...given) {
-    followVitest(globalThis.__vitest_worker__);
-    return run.apply(this, given);
-  };
-}
+// Vitest runs each module of the project through this, except in its `vm` pools.
+const { runInThisContext } = vm;
+vm.runInThisContext = (...given) => {
+  followVitest(globalThis.__vitest_worker__);
+  return runInThisContext(...given);
+};
 onLoad(/\/jest-circus\/(build\/)?runner\.js$/, followedByJest);
 if (failingFiles && process.env.NODE_TEST_CONTEXT && require("worker_threads").isMainThread) {
   delete process.env.HORNET_NODE_COVERAGE; // A program that a test starts is no file of tests.

@@ -20,6 +20,8 @@ async function forEachVersion(run) {
 
 function stayingJest(core) {
   const runCLI = (options, projects) => {
+    // Such tests leave things open, like a port, that the next version would need.
+    if (options.forceExit) return core.runCLI(options, projects);
     const inOneProcess = { ...options, runInBand: true, maxWorkers: undefined, collectCoverage: false, coverage: false };
     return forEachVersion(() => core.runCLI({ ...inOneProcess }, projects));
   };
