@@ -1,15 +1,17 @@
 """The race's own logic, on a made-up task and a scripted model."""
 
+import random
 import sys
 from contextlib import closing
 
 import httpx
 import pytest
+from benchmarks.npm_bugs import syntax
 from benchmarks.race import cache, problems, schedule, summary, tools
 from benchmarks.race.proxy import Proxy
 
 from support.project import Project, edit
-from support.scripted import Say
+from support.scripted import Raw, Say
 
 pytestmark = pytest.mark.slow
 
@@ -68,6 +70,23 @@ def test_the_proxy_passes_pages_on_and_hangs_up_when_closed(server, tmp_path):
             assert server.hung_up.wait(20)
     assert [count.output for count in proxy.counts] == [1]
     assert server.hits[-1][2]["Authorization"] == "Bearer secret"
+
+
+def test_the_proxy_counts_requests_that_are_no_chat(server, tmp_path):
+    server.pages["/completion"] = {"content": "a", "timings": {"prompt_n": 7, "predicted_n": 2}}
+    server.say(Raw([{"content": "a"}, {"content": "b"}]), Raw({"prompt_eval_count": 5, "eval_count": 3}))
+    with closing(Proxy(server.url, None, tmp_path / "s", llama=False)) as proxy:
+        for path in ("completion", "infill", "api/generate"):
+            httpx.post(f"http://127.0.0.1:{proxy.port}/{path}", json={"prompt": ""})
+    assert [(count.input, count.output) for count in proxy.counts] == [(7, 2), (0, 2), (5, 3)]
+
+
+def test_a_fault_in_javascript_changes_one_line_and_a_test_can_be_held_back():
+    code = b"function f(a) {\n  return a + '\xc3\xa9';\n}\n"
+    (function,) = syntax.functions_in("f.js", code)
+    assert syntax.planted(code, function, random.Random(0)) == (code.replace(b"+", b"-"), 2)
+    files = {"f.test.js": b"test('one', () => {});\ntest('two', () => {});\n"}
+    assert syntax.without_tests(files, ["f.test.js::one"]) == {"f.test.js": b"\ntest('two', () => {});\n"}
 
 
 def test_a_peer_reaches_the_proxy_and_not_the_server(server, tmp_path, monkeypatch):

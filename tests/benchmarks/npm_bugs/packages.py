@@ -76,7 +76,15 @@ class Package:
 _LIB = r"index\.js|lib/.*\.js"
 PACKAGES = (
     Package("@fastify/merge-json-schemas", "0.2.1", "report", "node --test", _LIB, "dequal@2.0.3"),
-    Package("cssstyle", "2.3.0", "report", "jest", _LIB, "cssom@0.3.8 jest@29.7.0"),
+    # Its other code is generated, or is what that is made from.
+    Package(
+        "cssstyle",
+        "2.3.0",
+        "report",
+        "jest",
+        r"lib/(CSSStyleDeclaration|parsers|utils/.*)\.js",
+        "cssom@0.3.8 jest@29.7.0",
+    ),
     Package(
         "find-my-way",
         "9.3.0",

@@ -164,6 +164,8 @@ def sandboxed(environment, command, proxy, folder, for_tests="project"):
     if (folder / "project/node_modules").is_symlink():
         modules = (folder / "project/node_modules").resolve()
         arguments += ["--ro-bind", modules, modules]
+        (folder / "hosts").write_text("127.0.0.1 localhost\n")  # Vite looks that name up.
+        arguments += ["--ro-bind", folder / "hosts", "/etc/hosts"]
         for written_by_vite in (modules / ".vite-temp", modules / ".vite"):
             written_by_vite.mkdir(exist_ok=True)
             arguments += ["--tmpfs", written_by_vite]
