@@ -159,7 +159,7 @@ def _planted(box, package):
 def _bug(box, release, kind, path, name, faulty, run):
     """None unless the tests of `run` loaded and ended, and those that failed do so again."""
     files = release.files | {path: faulty}
-    failing = set(run.having("failed"))
+    failing = set(run.having("failed")).difference(release.broken)  # Not all of those can be taken out.
     if run.stopped or not failing or not failing.issubset(release.passing):
         return None
     families = sorted(set(map(family_of, failing)), key=digest)
