@@ -33,10 +33,9 @@ def suspicion_in(path: str, spans: Iterable[Span], traces: Sequence[Trace]) -> d
     Where the fault is a missing case, no line is peculiar to the failing tests. Their route through the
     function may be, or the kind of value that they give it. So lines, routes and arguments count alike.
     """
-    failing = [trace for trace in traces if not trace.passed]
     outcomes = [trace.passed for trace in traces]
     ran = [frozenset(trace.ran.get(path, ())) for trace in traces]
-    ran_last = [_ran_last(trace, path) for trace in failing]
+    left = _left_of_lines(path, traces)
     by_line = _ochiai(outcomes, ran)
     by_argument = _best_by_line(_ochiai(outcomes, [trace.given.get(path, ()) for trace in traces]))
     found = {}
@@ -50,21 +49,22 @@ def suspicion_in(path: str, spans: Iterable[Span], traces: Sequence[Trace]) -> d
         signs = [max(by_line[line] for line in own), max(by_route.values())]
         if arguments := [by_argument[line] for line in everything if line in by_argument]:
             signs.append(max(arguments))
-        left = {line: _left_of(line, ran_last) for line in own}
         lines = {line: by_line[line] * left[line] for line in own}
-        found[span] = Suspicion(fmean(signs) * max(left.values()), lines)
+        found[span] = Suspicion(fmean(signs) * max(left[line] for line in own), lines)
     return found
 
 
-def _ran_last(trace: Trace, path: str) -> set[int]:
-    lines = trace.ran if trace.ran_last is None else trace.ran_last
-    return set(lines.get(path, ()))
-
-
-def _left_of(line: int, ran_last: Sequence[set[int]]) -> float:
-    """1 if every failing test ran the line on its way to the failure, and `CLEARED` if none did."""
-    share = sum(line in lines for lines in ran_last) / len(ran_last)
-    return CLEARED + (1 - CLEARED) * share
+def _left_of_lines(path: str, traces: Sequence[Trace]) -> dict[int, float]:
+    """From `CLEARED` to 1. A failing test that did not run a line has no say, as it may have another cause."""
+    shares = defaultdict(list)
+    for trace in traces:
+        if trace.passed:
+            continue
+        ran_last = trace.ran if trace.ran_last is None else trace.ran_last
+        on_the_way = set(ran_last.get(path, ()))
+        for line in trace.ran.get(path, ()):
+            shares[line].append(1 if line in on_the_way else CLEARED)
+    return {line: fmean(of_line) for line, of_line in shares.items()}
 
 
 def _best_by_line(scores: Mapping[tuple[int, str, str], float]) -> dict[int, float]:

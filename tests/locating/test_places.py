@@ -216,7 +216,7 @@ def test_the_kinds_of_arguments_are_recorded_without_running_any_of_their_code(l
         from m import Touchy, asked, take
 
         def test_passes():
-            list(take(Touchy(), flag=-1))
+            list(take(Touchy(), flag=0))
             assert not asked
 
         def test_fails():
@@ -226,7 +226,7 @@ def test_the_kinds_of_arguments_are_recorded_without_running_any_of_their_code(l
     kinds = [{name: kind for _, name, kind in trace.given["m.py"]} for trace in (failing, passing)]
     assert kinds == [
         {"first": "empty str", "rest": "tuple", "flag": "True"},
-        {"first": "Touchy", "rest": "empty tuple", "flag": "negative int"},
+        {"first": "Touchy", "rest": "empty tuple", "flag": "empty int"},
     ]
     assert len(failing.given["m.py"]) == 3
 

@@ -148,7 +148,7 @@ PACKAGES = {package.name: package for package in (*_TUNING, *_REPORT)}
 
 def packages_of(part):
     """In the order of their names' hashes."""
-    packages = {"tuning": _TUNING, "report": _REPORT}[part]
+    packages = [package for package in PACKAGES.values() if (package in _REPORT) == (part == "report")]
     return sorted(packages, key=lambda package: digest(package.name))
 
 

@@ -23,8 +23,7 @@ _LINES_BETWEEN_CLOCK_READINGS = 10_000
 _DESCRIBERS = ("_pytest", "unittest", "reprlib", "pprint")
 _DEPENDENCIES = ("/site-packages/", "/dist-packages/")
 # By identity, and past the class's own attributes: a metaclass may define hashing, equality and `__name__`.
-_NUMBERS = {id(int), id(float)}
-_CONTAINERS = {id(kind) for kind in (str, bytes, list, tuple, dict, set)}
+_PLAIN = {id(kind) for kind in (int, float, str, bytes, list, tuple, dict, set)}
 _name_of_class = type.__dict__["__name__"].__get__
 
 
@@ -196,14 +195,12 @@ class Recorder:
 
 
 def _kind_of(value: Any) -> str:
-    """Its class, with the distinctions on which code most often branches."""
+    """Its class, and whether it is true, where that can be told without running the project's code."""
     kind = type(value)
     name: str = _name_of_class(kind)
     if kind is bool:
         return str(value)
-    if id(kind) in _NUMBERS and value < 0:
-        return f"negative {name}"
-    if (id(kind) in _NUMBERS or id(kind) in _CONTAINERS) and not value:
+    if id(kind) in _PLAIN and not value:
         return f"empty {name}"
     return name
 
