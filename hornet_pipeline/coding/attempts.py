@@ -54,6 +54,10 @@ class Hole:
     """Its start ends in a token that the model chose."""
     is_long_shot: bool = False
     """The model found the old code likelier than that token."""
+    is_gap: bool = False
+    """A model that fills gaps is shown the code after it. That takes a prompt of its own, which is not cached."""
+    case: str = ""
+    """For an addition: the arguments that the function gets only from failing tests."""
 
     @property
     def is_addition(self) -> bool:

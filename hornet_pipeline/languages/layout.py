@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _BLOCKS = frozenset({
-    "block", "body_statement", "compound_statement", "module", "program", "statement_block", "statement_list",
+    "block", "body_statement", "compound_statement", "module", "program", "source_file",
+    "statement_block", "statement_list",
 })  # fmt: skip
 _CASES = ("switch_case", "switch_default")
 _LISTS = ("array", "list", "set", "tuple")

@@ -167,6 +167,8 @@ class Place:
     """Its own lines that failing tests ran, most suspicious first. Without coverage, those in the traceback."""
     line_scores: tuple[float, ...] = ()
     """One for each of `lines`."""
+    odd_arguments: tuple[str, ...] = ()
+    """Those that it got only from failing tests, as in `other: NoneType`."""
 
 
 def rank_places(
@@ -201,7 +203,7 @@ def rank(
     places = []
     for section in sections:
         changed = section.holds(recent.get(section.path, ()))
-        whole, ran = suspicions.get(section) or (0, {})
+        whole, ran, odd_arguments = suspicions.get(section) or Suspicion(0, {})
         frames = _frame_scores(section, clues)
         score = NAME_WEIGHT * named[section] + FRAME_WEIGHT * max(frames.values(), default=0)
         if changed:
@@ -213,7 +215,7 @@ def rank(
         if score:
             lines = _by_suspicion(ran, frames, changed)
             where = section.path, section.name, section.first, section.last
-            places.append(Place(*where, score, tuple(lines), tuple(lines.values())))
+            places.append(Place(*where, score, tuple(lines), tuple(lines.values()), odd_arguments))
     places.sort(key=lambda place: -place.score)
     return tuple(places[:MOST_PLACES])
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from statistics import fmean
 from typing import NamedTuple, TypeVar
 
@@ -11,6 +11,7 @@ from hornet_pipeline.locating.trace import Trace
 CLEARED = 0.5
 """What is left of the suspicion on code that ran only before an assertion that held."""
 
+_Given = tuple[int, str, str]
 _Fact = TypeVar("_Fact", bound=Hashable)
 
 
@@ -25,6 +26,8 @@ class Suspicion(NamedTuple):
     whole: float
     lines: dict[int, float]
     """Those that a failing test ran."""
+    odd_arguments: tuple[str, ...] = ()
+    """Those that it got only from failing tests, as in `other: NoneType`."""
 
 
 def suspicion_in(path: str, spans: Iterable[Span], traces: Sequence[Trace]) -> dict[Span, Suspicion]:
@@ -37,7 +40,9 @@ def suspicion_in(path: str, spans: Iterable[Span], traces: Sequence[Trace]) -> d
     ran = [frozenset(trace.ran.get(path, ())) for trace in traces]
     left = _left_of_lines(path, traces)
     by_line = _ochiai(outcomes, ran)
-    by_argument = _best_by_line(_ochiai(outcomes, [trace.given.get(path, ()) for trace in traces]))
+    by_kind = _ochiai(outcomes, [trace.given.get(path, ()) for trace in traces])
+    by_argument = _best_by_line(by_kind)
+    usual = {given for trace in traces if trace.passed for given in trace.given.get(path, ())}
     found = {}
     for span in set(spans):
         own = frozenset(line for line in range(span.first, span.last + 1) if line in by_line)
@@ -50,8 +55,16 @@ def suspicion_in(path: str, spans: Iterable[Span], traces: Sequence[Trace]) -> d
         if arguments := [by_argument[line] for line in everything if line in by_argument]:
             signs.append(max(arguments))
         lines = {line: by_line[line] * left[line] for line in own}
-        found[span] = Suspicion(fmean(signs) * max(left[line] for line in own), lines)
+        odd = _odd_arguments([given for given in by_kind if given[0] in everything], usual)
+        found[span] = Suspicion(fmean(signs) * max(left[line] for line in own), lines, odd)
     return found
+
+
+def _odd_arguments(of_failing: Iterable[_Given], usual: Set[_Given]) -> tuple[str, ...]:
+    """Nothing is odd about a function that no passing test calls."""
+    called = {line for line, _, _ in usual}
+    odd = sorted(given for given in of_failing if given not in usual and given[0] in called)
+    return tuple(f"{parameter}: {kind}" for _, parameter, kind in odd)
 
 
 def _left_of_lines(path: str, traces: Sequence[Trace]) -> dict[int, float]:
@@ -67,7 +80,7 @@ def _left_of_lines(path: str, traces: Sequence[Trace]) -> dict[int, float]:
     return {line: fmean(of_line) for line, of_line in shares.items()}
 
 
-def _best_by_line(scores: Mapping[tuple[int, str, str], float]) -> dict[int, float]:
+def _best_by_line(scores: Mapping[_Given, float]) -> dict[int, float]:
     best: dict[int, float] = defaultdict(float)
     for (line, _, _), score in scores.items():
         best[line] = max(best[line], score)

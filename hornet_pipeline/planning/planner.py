@@ -71,9 +71,10 @@ def _suspected_files(session: Session, barred: tuple[str, ...]) -> tuple[str, ..
     own = [check for check in session.goal.all_checks if not check.of_project]
     failing = failing_tests(session.checker, own)
     places = suspects(session.checker, session.snapshot, failing) if failing else ()
+    free = _free(session, list(dict.fromkeys(place.path for place in places)), barred)
+    places = tuple(place for place in places if place.path in free)
     # Without a line that a test ran or crashed in, the code may have yet to be written.
-    paths = dict.fromkeys(place.path for place in places[:_SUSPECTS_IN_SCOPE] if place.lines)
-    return tuple(_free(session, list(paths), barred)[:2])
+    return tuple(dict.fromkeys(place.path for place in places[:_SUSPECTS_IN_SCOPE] if place.lines))[:2]
 
 
 def _leaves_it_to_the_agent(session: Session, files: tuple[str, ...], meant: scoping.Meant) -> bool:

@@ -65,6 +65,8 @@ def test_a_call_that_cannot_be_parsed_is_saved_and_answered(project, gpt_oss):
     bad = Raw({"error": "error parsing tool call: raw='{{ x }}]', err=invalid character ']'"}, 500)
     call = f"<function=write><parameter=path>calculator.py</parameter><parameter=content>{CODE}</parameter></function>"
     project.calculator(suite="none", checks=[DOUBLES])
-    result = project.completed(bad, native({"content": call}), flags=["--strategy", "direct", "--protocol", "native"])
+    result = project.completed(
+        bad, native({"content": call}), flags=["--strategy", "direct", "--protocol", "native"]
+    )
     assert result.json["usage"]["requests"] == len(gpt_oss.requests) == 2
     assert "raw='{{ x }}]', err=invalid character ']'). Call it again" in gpt_oss.prompts[1]

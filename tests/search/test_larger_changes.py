@@ -139,6 +139,22 @@ def test_one_scan_mends_two_places_that_one_check_needs(project, llama, code, do
     assert project.patch().count(b"\n+    ") == 2
 
 
+def test_a_guard_is_started_with_what_only_the_failing_test_passes_in(project, llama):
+    tests = "".join(
+        f"    def test_{n}(self):\n        assert size({value}) == {n}\n"
+        for n, value in enumerate([None, "'a'"])
+    )
+    project.write({"m.py": "def size(value):\n    return len(value)\n"})
+    project.write(
+        {"test_m.py": f"import unittest\nfrom m import size\n\n\nclass T(unittest.TestCase):\n{tests}"}
+    )
+    project.manifest(goal="Mend it.", checks=[{"test": "test_m.py"}], suite="python -m unittest")
+    llama.respond = drawing({"if": [" value is None:\n        return 0"]})
+    project.completed(flags=SEARCH)
+    assert any(prompt.endswith("    # Also handle value: NoneType\n    if") for prompt in llama.prompts)
+    assert b"#" not in project.patch()
+
+
 def test_a_model_that_fills_gaps_sees_the_code_after_the_hole(stats, llama):
     llama.can = {"continue", "gaps"}
     llama.respond = lambda body: " result = 0" if "input_suffix" in body else drawing({})(body)
@@ -179,4 +195,4 @@ def test_the_model_is_asked_to_choose_once_the_first_places_have_failed(project,
     assert not any(
         "def step5(x):\n   " in body["messages"][-1]["content"][-20:] for body in llama.requests[:asked]
     )
-    assert "def step5(x):\n    if" in llama.prompts[asked + 2]
+    assert "def step5(x):" in llama.prompts[asked + 2]

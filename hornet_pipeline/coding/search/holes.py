@@ -1,7 +1,7 @@
 """The parts of a suspect function that the model is asked about."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hornet_pipeline.coding.attempts import Hole
 from hornet_pipeline.coding.prefill import leading_indent
@@ -17,6 +17,7 @@ _SCAN_CHARS = 450
 _CONTRAST = 3
 """Lines of one function differ little in their scores, and yet the first are far likelier."""
 _LINES_ABOVE_A_SCAN = 8
+_MOST_ARGUMENTS = 3
 _CONTINUES = ("else", "elif", "except", "finally", "catch", "}", ")", "]", "end")
 
 
@@ -70,11 +71,15 @@ def suspect_at(tree: Tree, place: Place) -> Suspect | None:
     holes = [hole("line", number, number) for number in chosen]
     # A statement of several lines, or one that is missing before this line.
     holes += [hole("block", number, last_line_of(layout, lines, number)) for number in chosen]
+    holes = [replace(each, is_gap=True) for each in holes]
     if place.last < body + _LONGEST_BODY:
         for at in range(min(len(chosen), _LINES_BETWEEN_BODIES), len(holes) + 1, _LINES_BETWEEN_BODIES + 1):
             holes.insert(at, hole("body", body, place.last))
     scans = tuple(hole("scan", *stretch) for stretch in stretches)
-    additions = [hole(*each) for each in dict.fromkeys(_additions(layout, lines, code[0], chosen))]
+    case = ", ".join(place.odd_arguments[:_MOST_ARGUMENTS])
+    additions = [
+        replace(hole(*each), case=case) for each in dict.fromkeys(_additions(layout, lines, code[0], chosen))
+    ]
     return Suspect(weights, scans, tuple(holes), tuple(additions))
 
 

@@ -1,5 +1,4 @@
 """A request for one hole. Its prompt never shows the code in the hole, which a small model would only copy.
-An addition is the exception: its start is one from which the old code cannot follow.
 
 Reading a prompt takes a small machine longer than writing the reply, so it shows little.
 """
@@ -30,9 +29,8 @@ from hornet_pipeline.rendering import render
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 from hornet_pipeline.source.tree import Tree
 
-_TOKENS = {"line": 64, "wider": 32, "guard": 56, "block": 128}
+_TOKENS = {"line": 64, "wider": 32, "guard": 56, "block": 96}
 _BLOCK_ENDS, _BODY_ENDS = ("\n\n", "\n```"), ("\n```", "\n\n\n")
-_SHOWN_CHARS = 900
 _HEAD_CHARS = 400
 _MOST_CHECKS = 8
 _IMPORT_WORDS = {"import", "from", "use", "as"}
@@ -48,15 +46,17 @@ def compose(
     lines = split_lines(text)
     share = min(limit // 8, 600)
     above = [*_surroundings(hole, text, share // 2), *split_lines(clipped(_lead_up(hole, lines), limit // 3))]
+    failing = failures(targets, parent, tree, share)
+    comment = "# " if language_of(hole.path).runs_examples else "// "
+    if hole.kind == "guard" and (case := _missed_case(hole, failing)):
+        above.append(indent_of(hole.start) + comment + case)
     below = split_lines(clipped(join_lines(lines[hole.last : hole.function_last]), limit // 8))
     missing = f"{indent_of(''.join(lines[hole.first - 1 : hole.first]))}<MISSING>"
-    failing = failures(targets, parent, tree, share)
     facts = {
         "goal": clipped(job.assignment.cell.task, 3 * share),
         "guidance": guidance(session, job, share),
         "failures": failing,
         "hole": hole,
-        "function": Block(hole.path, _near(hole, lines)) if hole.is_addition else None,
     }
     with_gap = Block(hole.path, "\n".join([*above, missing, *below]))
     started = Block(hole.path, "\n".join(above))
@@ -77,12 +77,19 @@ def compose(
             _has_written_enough, prompt.opening, hole, lines[hole.first - 1 : hole.function_last]
         )
         return replace(prompt, is_greedy=True, enough=enough)
-    if hole.kind in ("line", "block") and session.profile().can.fills_gaps:
-        wanted = "\n".join(["These must pass:", *failing])
-        comment = textwrap.indent(wanted, "# " if language_of(hole.path).runs_examples else "// ")
+    if hole.is_gap and session.profile().can.fills_gaps:
+        wanted = textwrap.indent("\n".join(["These must pass:", *failing]), comment)
         after = "\n" + join_lines(below)
-        return replace(prompt, gap=Gap("\n".join([comment, "", *above, hole.start]), after))
+        return replace(prompt, gap=Gap("\n".join([wanted, "", *above, hole.start]), after))
     return prompt
+
+
+def _missed_case(hole: Hole, failing: list[str]) -> str:
+    """A small model heeds a comment right above its code far more than the prompt. It is not kept."""
+    if hole.case:
+        return f"Also handle {hole.case}"
+    errors = [line for text in failing for line in split_lines(text) if _ERROR.match(line)]
+    return f"Fix for {errors[0].removeprefix('E ').strip()}" if errors else ""
 
 
 def _stops(hole: Hole, lines: list[str]) -> tuple[str, ...]:
@@ -96,14 +103,6 @@ def _stops(hole: Hole, lines: list[str]) -> tuple[str, ...]:
     head = lines[hole.function_first - 1]
     next_function = f"\n{indent_of(head)}{head.split()[0]} "
     return (*(_BODY_ENDS if hole.kind == "body" else _BLOCK_ENDS), next_function)
-
-
-def _near(hole: Hole, lines: list[str]) -> str:
-    """The function's first line, and its code from a little above the hole. Neighbouring holes share it."""
-    code = join_lines(lines[hole.shown_from - 1 : hole.function_last])
-    kept = code if len(code) <= _SHOWN_CHARS else code[:_SHOWN_CHARS].rpartition("\n")[0]
-    signature = next((line for line in _head(hole, lines) if not line.lstrip().startswith("@")), "")
-    return textwrap.dedent(f"{signature}\n{kept}").rstrip()
 
 
 def _has_written_enough(opening: str, hole: Hole, old: list[str], reply: str) -> bool:
@@ -139,9 +138,11 @@ def _surroundings(hole: Hole, text: str, room: int) -> list[str]:
     names = set(re.findall(r"\w+", join_lines(body))) - _IMPORT_WORDS
     own_class = hole.name.rpartition(".")[0]
     outside, opening, members = list[str](), list[str](), list[str]()
-    for line in lines[: hole.function_first - 1]:
+    statements = language_of(hole.path).layout(text).statements
+    for number, line in enumerate(lines[: hole.function_first - 1], 1):
         words = re.findall(r"\w+", line)
-        if words and words[0] in _IMPORT_WORDS and not indent_of(line) and names.intersection(words):
+        is_import = number in statements and words and words[0] in _IMPORT_WORDS and not indent_of(line)
+        if is_import and names.intersection(words):
             outside.append(line)
     for definition in language_of(hole.path).definitions(text):
         code = lines[definition.first - 1 : definition.last]

@@ -1,13 +1,16 @@
 """Races Hornet against aider and mini-swe-agent. Run again, it goes on where it stopped."""
 
 import argparse
+import os
 import re
 import shlex
 import shutil
 import sys
 import tempfile
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.bugs import mining
 from benchmarks.npm_bugs import mining as npm_mining
@@ -24,7 +27,7 @@ from hornet_pipeline.model.client import Client
 from hornet_pipeline.model.connection import HttpConnection
 from hornet_pipeline.model.embedded.hub import local_model
 from hornet_pipeline.model.embedded.server import Embedded, ServerProcess
-from hornet_pipeline.model.exchange import Request, system_and_user
+from hornet_pipeline.model.exchange import Abilities, Request, system_and_user
 from hornet_pipeline.model.tokens import window_for
 
 HUMANEVAL, NPM = "humaneval", "npm"
@@ -48,6 +51,7 @@ def entrants(options):
     if options.max_turns:
         flags += ["--max-turns", str(options.max_turns)]
     known = tools.TOOLS | {"hornet": tools.Hornet(flags=tuple(flags), fix=options.fix)}
+    known["aider"] = partial(known["aider"], flags=shlex.split(options.aider_flags))
     if options.other:
         known["other"] = tools.Hornet((options.other,))
     if options.tools:
@@ -57,6 +61,15 @@ def entrants(options):
     return known
 
 
+def probe_once(url, key, model, data_folder, is_llama):
+    """As a user's Hornet does. It knows a server by its address, so every run's proxy must take this port."""
+    with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, HORNET_DATA_DIR=str(data_folder)):
+        with closing(Proxy(url, key, Path(scratch, "proxy"), llama=is_llama)) as proxy:
+            with closing(Client(HttpConnection(proxy.url, None, 600), WINDOW, silent)) as client:
+                print(client.profile(model, afresh=True), file=sys.stderr)
+    return proxy.port
+
+
 def race(options, results_file, stack):
     racing, chosen = entrants(options), tasks_of(options)
     for needed in {*racing, *(problem.environment for problem in chosen)} & set(cache.PACKAGES):
@@ -64,29 +77,35 @@ def race(options, results_file, stack):
     cache.compile_hornet()
     url, key, name = options.base_url, api_key(), options.model
     if not url:
-        window = Embedded(WINDOW, silent).window(name)
+        window = Embedded(options.window, silent).window(name)
         child = stack.enter_context(
             closing(ServerProcess(local_model(name, silent), window, silent, samples=SAMPLES))
         )
         url, key, name = child.address, child.key, None
     link = HttpConnection(url, key, options.cap + 600)
-    client = stack.enter_context(closing(Client(link, WINDOW, silent)))
+    client = stack.enter_context(closing(Client(link, WINDOW, silent, known=Abilities())))
     server = servers.identify(link)
     setting = {"model": server.choose(name).name, "cap": options.cap}
     results = schedule.read(results_file)
-    setting |= {"set": options.set, "fix": options.fix, "flags": options.flags}
+    setting |= {
+        "set": options.set,
+        "fix": options.fix,
+        "flags": options.flags,
+        "aider-flags": options.aider_flags,
+    }
     for field, value in setting.items():
         if any(result.get(field, value) != value for result in results):
             sys.exit(f"{results_file} was run with another --{field}. Pass a new folder as --results.")
     ping = Request(system_and_user("", "Hi"), name, 1, 0, 0)
     client.complete(ping)  # No tool pays for loading the model.
+    is_llama = server.kind is servers.Kind.LLAMA_SERVER
+    port = probe_once(server.url, key, setting["model"], results_file.parent / "data", is_llama)
     for problem, tool in schedule.remaining(schedule.runs(chosen, racing), results):
         folder = results_file.parent / f"{problem.id.replace('/', '-')}-{tool}"
         shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(results_file.parent / "data", folder / "data")
         with tempfile.TemporaryDirectory() as scratch:
-            proxy = Proxy(
-                server.url, key, Path(scratch, "proxy"), llama=server.kind is servers.Kind.LLAMA_SERVER
-            )
+            proxy = Proxy(server.url, key, Path(scratch, "proxy"), llama=is_llama, port=port)
             result = (
                 tools.run(tool, problem, proxy, setting["model"], folder, options.cap, racing[tool]) | setting
             )
@@ -116,6 +135,8 @@ def main():
     parser.add_argument("--other", metavar="PROGRAM", help="another `hornet` to race, such as an older one")
     parser.add_argument("--fix", action="store_true", help="run `hornet fix` instead of building a manifest")
     parser.add_argument("--flags", default="", help="for this Hornet, as in --flags='--strategy search'")
+    parser.add_argument("--aider-flags", default="", help="as in --aider-flags='--edit-format diff'")
+    parser.add_argument("--window", type=int, default=WINDOW, help="tokens, for the embedded server")
     parser.add_argument("--cap", type=int, default=300, help="seconds for one tool on one task")
     parser.add_argument("--results", type=Path, help=f"default: {cache.FOLDER}/PART, or SET-PART for bugs")
     parser.add_argument("--max-turns", type=int, help="Hornet's; 1 compares first tries while tuning")

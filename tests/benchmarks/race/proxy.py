@@ -49,11 +49,11 @@ class Count:
 class Proxy:
     """For one run of one tool. It listens on a loopback port, and on a socket file for sandboxed peers."""
 
-    def __init__(self, url, key, socket_file, *, llama):
+    def __init__(self, url, key, socket_file, *, llama, port=0):
         self.upstream, self.key, self.llama = urlsplit(url), key, llama
         self.socket_file, self.counts, self.open = socket_file, [], set()
         self._listeners = [
-            ThreadingTCPServer(("127.0.0.1", 0), _Handler),
+            _Listener(("127.0.0.1", port), _Handler),
             ThreadingUnixStreamServer(str(socket_file), _Handler),
         ]
         self.port = self._listeners[0].server_address[1]
@@ -70,6 +70,10 @@ class Proxy:
         for line in list(self.open):
             with suppress(OSError):
                 line.shutdown(socket.SHUT_RDWR)
+
+
+class _Listener(ThreadingTCPServer):
+    allow_reuse_address = True
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -118,7 +118,7 @@ def _take_best_attempt(program, project, variables):
         subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, check=False, **where)
 
 
-def _aider(problem, proxy, model, folder):
+def _aider(problem, proxy, model, folder, flags=()):
     # Offline, aider would otherwise try to download a price list.
     prices = folder / "home/.aider/caches/model_prices_and_context_window.json"
     prices.parent.mkdir(parents=True)
@@ -126,7 +126,7 @@ def _aider(problem, proxy, model, folder):
     quiet = "analytics check-update show-model-warnings show-release-notes detect-urls suggest-shell-commands"
     command = ["aider", "--model", f"openai/{model}", "--openai-api-base", proxy.url, "--yes-always"]
     command += [f"--no-{name}" for name in (*quiet.split(), "auto-commits", "pretty")]
-    command += ["--auto-test", *problem.aider_arguments]
+    command += ["--auto-test", *flags, *problem.aider_arguments]
     if faulty_file := getattr(problem, "path", None):
         command.append(faulty_file)
     return [sandboxed(cache.environment("aider"), command, proxy, folder, problem.environment)]
