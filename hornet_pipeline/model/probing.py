@@ -1,6 +1,7 @@
 """Learning what a model can do, by a few tiny requests. What they show is kept in the data folder."""
 
 import re
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,8 @@ from hornet_pipeline.model.exchange import Abilities, Gap, PromptTooLong, Reply,
 Send = Callable[[Request, Abilities], Reply]
 """Sends a request as to a model with these abilities."""
 
+_ONE_AT_A_TIME = threading.Lock()
+"""The goals of a batch start together, and the first probes for all."""
 _PROBES_VERSION = 1
 """Raise it when a probe changes, so that old results are not used."""
 _WORD = "Reply with one word: ready"
@@ -95,14 +98,15 @@ def recall(identity: object) -> Abilities | None:
 
 
 def learn(identity: object, probe: Callable[[], Abilities], afresh: bool, report: Reporter) -> Abilities:
-    if not afresh:
-        if can := recall(identity):
-            return can
-        report(Note("Trying what the model can do. This is done once."))
-    can = probe()
-    with suppress(OSError):  # With nowhere to write, the next build probes again.
-        durable.write(_file(identity), msgspec.json.encode(can))
-    return can
+    with _ONE_AT_A_TIME:
+        if not afresh:
+            if can := recall(identity):
+                return can
+            report(Note("Trying what the model can do. This is done once."))
+        can = probe()
+        with suppress(OSError):  # With nowhere to write, the next build probes again.
+            durable.write(_file(identity), msgspec.json.encode(can))
+        return can
 
 
 def _file(identity: object) -> Path:

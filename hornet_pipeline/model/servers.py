@@ -18,7 +18,8 @@ from hornet_pipeline.model.json_fields import Json, at, count_at, rows_at, text_
 USUAL_PORTS = (1234, 11434, 8080, 9931, 8000)
 
 _Page = Callable[[str], Json | None]
-_SIZE = re.compile(r"(?<![a-z\d.])(\d{1,4}(?:\.\d+)?)([bm])(?![a-z])", re.I)
+_SIZE = re.compile(r"(?<![a-z\d.])(?:(\d{1,4}(?:\.\d+)?)b|(\d{3}(?:\.\d+)?)m)(?![a-z])", re.I)
+"""A `1M` in a name is the window."""
 _PARAMETERS_A_BYTE = 1.6
 """As models are usually quantised."""
 
@@ -214,7 +215,7 @@ def _with_props(model: Served, props: Json | None) -> Served:
 
 def parameters_in(text: str) -> int | None:
     """As sizes are written, and models are named: `1.7B`, `360M`, or `Qwen3-30B-A3B`."""
-    sizes = [float(number) * (1e9 if unit in "bB" else 1e6) for number, unit in _SIZE.findall(text)]
+    sizes = [float(billions or 0) * 1e9 + float(millions or 0) * 1e6 for billions, millions in _SIZE.findall(text)]
     return int(max(sizes)) if sizes else None
 
 

@@ -103,7 +103,7 @@ def test_a_server_that_is_down_says_nothing(server, chat):
 
 @pytest.mark.parametrize(
     ("name", "billions"),
-    [("qwen2.5-coder:1.5b", 1.5), ("Qwen3-30B-A3B-4bit", 30), ("SmolLM2-360M", 0.36), ("gpt-4o", None)],
+    [("qwen2.5-coder:1.5b", 1.5), ("Qwen3-30B-A3B-4bit", 30), ("SmolLM2-360M", 0.36), ("gpt-4o-1m", None)],
 )
 def test_a_size_is_read_from_a_name(name, billions):
     assert parameters_in(name) == (billions and int(billions * 1e9))

@@ -105,6 +105,7 @@ def test_a_statement_ends_where_the_grammar_says_and_no_guard_goes_inside_one(tr
         ("is_odd(value)", "from .numbers import is_odd"),
         ("os.sep in value", None),
         ("is_unknown(value)", None),
+        ("token", None),
     ],
 )
 def test_a_new_name_brings_its_import(tree_of, condition, line):

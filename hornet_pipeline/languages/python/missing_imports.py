@@ -16,7 +16,7 @@ _USUAL_MODULES = (
 )  # fmt: skip
 
 
-def import_for(name: str, tree: Tree, path: str) -> str | None:
+def import_for(name: str, tree: Tree, path: str, text: str) -> str | None:
     """As the project's other code imports it, or else from the standard library."""
     for found in tree.store.grep(tree.id, "-E", "-e", rf"^(from|import) .*\b{re.escape(name)}\b"):
         other, _, line = found.decode(errors="replace").partition("\0")
@@ -24,7 +24,7 @@ def import_for(name: str, tree: Tree, path: str) -> str | None:
         is_reachable = not line.startswith("from .") or posixpath.dirname(other) == posixpath.dirname(path)
         if module and is_reachable and not is_test(other) and name in imported(module.body[0]):
             return imported(module.body[0])[name]
-    if name in sys.stdlib_module_names:
+    if name in sys.stdlib_module_names and f"{name}." in text:  # A bare `token` is more likely a variable.
         return f"import {name}"
     for usual in _USUAL_MODULES:
         if not name.startswith("_") and name in _public_names(usual):

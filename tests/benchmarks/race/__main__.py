@@ -63,10 +63,13 @@ def entrants(options):
 
 def probe_once(url, key, model, data_folder, is_llama):
     """As a user's Hornet does. It knows a server by its address, so every run's proxy must take this port."""
-    with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, HORNET_DATA_DIR=str(data_folder)):
-        with closing(Proxy(url, key, Path(scratch, "proxy"), llama=is_llama)) as proxy:
-            with closing(Client(HttpConnection(proxy.url, None, 600), WINDOW, silent)) as client:
-                print(client.profile(model, afresh=True), file=sys.stderr)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        patch.dict(os.environ, HORNET_DATA_DIR=str(data_folder)),
+        closing(Proxy(url, key, Path(scratch, "proxy"), llama=is_llama)) as proxy,
+        closing(Client(HttpConnection(proxy.url, None, 600), WINDOW, silent)) as client,
+    ):
+        print(client.profile(model, afresh=True), file=sys.stderr)
     return proxy.port
 
 
