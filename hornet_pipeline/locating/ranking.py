@@ -33,7 +33,7 @@ NOT_RUN_VALUE = 0.5
 CALL_DEPTH = 3
 SIZE_WEIGHT = 0.1
 """A function of which more lines ran has more room for a fault."""
-MOST_TESTS = 30
+MOST_TESTS, MOST_PASSING_TESTS = 30, 60
 MOST_CHARACTERS = 40_000
 
 _NAME = re.compile(r"\b[^\W\d]\w*")
@@ -169,6 +169,8 @@ class Place:
     """One for each of `lines`."""
     odd_arguments: tuple[str, ...] = ()
     """Those that it got only from failing tests, as in `other: NoneType`."""
+    passing_tests: tuple[str, ...] = ()
+    """Some of those that ran it."""
 
 
 def rank_places(
@@ -203,7 +205,7 @@ def rank(
     places = []
     for section in sections:
         changed = section.holds(recent.get(section.path, ()))
-        whole, ran, odd_arguments = suspicions.get(section) or Suspicion(0, {})
+        whole, ran, odd_arguments, tests = suspicions.get(section) or Suspicion(0, {})
         frames = _frame_scores(section, clues)
         score = NAME_WEIGHT * named[section] + FRAME_WEIGHT * max(frames.values(), default=0)
         if changed:
@@ -214,8 +216,11 @@ def rank(
             score *= NOT_RUN_FUNCTION if section.is_function else NOT_RUN_VALUE
         if score:
             lines = _by_suspicion(ran, frames, changed)
+            some_tests = tests[:: 1 + len(tests) // MOST_PASSING_TESTS]
             where = section.path, section.name, section.first, section.last
-            places.append(Place(*where, score, tuple(lines), tuple(lines.values()), odd_arguments))
+            places.append(
+                Place(*where, score, tuple(lines), tuple(lines.values()), odd_arguments, some_tests)
+            )
     places.sort(key=lambda place: -place.score)
     return tuple(places[:MOST_PLACES])
 

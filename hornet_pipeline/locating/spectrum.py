@@ -28,6 +28,8 @@ class Suspicion(NamedTuple):
     """Those that a failing test ran."""
     odd_arguments: tuple[str, ...] = ()
     """Those that it got only from failing tests, as in `other: NoneType`."""
+    passing_tests: tuple[str, ...] = ()
+    """Those that ran it."""
 
 
 def suspicion_in(path: str, spans: Iterable[Span], traces: Sequence[Trace]) -> dict[Span, Suspicion]:
@@ -55,8 +57,11 @@ def suspicion_in(path: str, spans: Iterable[Span], traces: Sequence[Trace]) -> d
         if arguments := [by_argument[line] for line in everything if line in by_argument]:
             signs.append(max(arguments))
         lines = {line: by_line[line] * left[line] for line in own}
+        users = tuple(
+            each.covered_by for each, its in zip(traces, ran, strict=True) if each.passed and its & everything
+        )
         odd = _odd_arguments([given for given in by_kind if given[0] in everything], usual)
-        found[span] = Suspicion(fmean(signs) * max(left[line] for line in own), lines, odd)
+        found[span] = Suspicion(fmean(signs) * max(left[line] for line in own), lines, odd, users)
     return found
 
 

@@ -215,7 +215,9 @@ def _with_props(model: Served, props: Json | None) -> Served:
 
 def parameters_in(text: str) -> int | None:
     """As sizes are written, and models are named: `1.7B`, `360M`, or `Qwen3-30B-A3B`."""
-    sizes = [float(billions or 0) * 1e9 + float(millions or 0) * 1e6 for billions, millions in _SIZE.findall(text)]
+    sizes = [
+        float(billions or 0) * 1e9 + float(millions or 0) * 1e6 for billions, millions in _SIZE.findall(text)
+    ]
     return int(max(sizes)) if sizes else None
 
 

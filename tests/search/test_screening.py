@@ -39,6 +39,23 @@ def test_only_the_version_that_passes_gets_a_run_of_its_own(project, llama, suit
     assert len(trees_tested(project)) == 2
 
 
+def test_a_version_that_breaks_another_test_of_the_function_gets_no_run_of_its_own(project, llama):
+    """The last test passes only after one that does not call the function, so it cannot rule a version out."""
+    others = """
+        def test_odd(self):
+            assert len(m.make()) % 2 == 0
+
+        def test_prepare(self):
+            m.is_prepared = True
+
+        def test_then_use(self):
+            assert m.make() and m.is_prepared
+"""
+    claim = f"len(m.make()) > 2\n{others}"
+    assert b"+    size = 46\n" in mend(project, llama, "python -m unittest", SLOTS, claim, [3, 5, 46, 7])
+    assert len(trees_tested(project)) == 2
+
+
 def test_a_function_that_runs_at_import_is_screened_afresh(project, llama):
     suite = "python -m pytest -q"
     code = f"{SLOTS}\n\nSLOTS = make()\n"

@@ -66,6 +66,7 @@ def test_cargo_with_a_download_and_a_cache_that_no_attempt_can_spoil(project, tm
         f"RUN {spoil}",
         edit("src/lib.rs", rust("n + 2")),
         edit("src/lib.rs", rust("n * two::TWO")),
+        flags=("--strategy", "direct"),
     )
     assert result.status == "completed", result.err
     wrong, right = outputs(project, "cells/*/jobs/*/verification/attempt-*")

@@ -33,6 +33,7 @@ class Suspect:
     """Single lines come first. They are cheap, and least likely to do harm."""
     additions: tuple[Hole, ...]
     """For a case that the function misses. Each has a start from which the model cannot write the old code."""
+    passing_tests: tuple[str, ...]
 
     @property
     def name(self) -> str:
@@ -80,7 +81,7 @@ def suspect_at(tree: Tree, place: Place) -> Suspect | None:
     additions = [
         replace(hole(*each), case=case) for each in dict.fromkeys(_additions(layout, lines, code[0], chosen))
     ]
-    return Suspect(weights, scans, tuple(holes), tuple(additions))
+    return Suspect(weights, scans, tuple(holes), tuple(additions), place.passing_tests)
 
 
 def _additions(

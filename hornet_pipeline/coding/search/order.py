@@ -15,7 +15,9 @@ from hornet_pipeline.source.text import split_lines
 
 HOLES_A_VISIT = 8
 """Requests for one function in a row. They share a prompt, which the server reads once."""
-_AFTER_A_SCAN, _DOUBTS_A_VISIT, _DRAWS_BESIDE_DOUBTS, _ADDITIONS_A_VISIT = 3, 5, 2, 6
+_AFTER_A_SCAN, _DOUBTS_A_VISIT, _DRAWS_BESIDE_DOUBTS = 3, 5, 2
+_ADDITIONS_A_VISIT = {"wider": 10, "guard": 3}
+"""A guard takes several times as many tokens."""
 
 _Scanned = Callable[[Hole], list[Hole]]
 """The holes that a finished scan points at, the likeliest first."""
@@ -35,7 +37,7 @@ def next_hole(session: Session, job: Job, targets: Targets, parent: Attempt | No
         if scan not in asked or not scans.was_followed(asked[scan]):
             return []
         lines = _lines(job, parent, scan)
-        doubts = scans.doubts_of(lines, scan, asked[scan], targets.line_weights(parent, scan))
+        doubts = scans.doubts_of(lines, scan, asked[scan], targets.suspect_of(parent, scan).weights)
         return scans.holes_after(lines, scan, doubts)
 
     suspects = targets.suspects(parent)
@@ -81,7 +83,7 @@ def _in_order(
     The first looks only for a slip, which is quickly found. `scanned` is None where nothing can be dictated.
     """
     visits = {suspect.holes[0]: _visits(suspect, scanned) for suspect in suspects}
-    additions = {suspect.holes[0]: cycle(suspect.additions) for suspect in suspects}
+    additions = {suspect.holes[0]: _additions(suspect) for suspect in suspects}
     for round_number in count(1):
         turns = suspects[: 2 * round_number]
         # With scans, visits are short, and the first function is at fault more often than all the others.
@@ -94,8 +96,18 @@ def _in_order(
             yield question
             suspects = chosen(question)
         for suspect in suspects[: round_number + 2] if can_start_replies else ():
-            most = min(len(suspect.additions), _ADDITIONS_A_VISIT)
-            yield from _upwards(list(islice(additions[suspect.holes[0]], most)))
+            yield from next(additions[suspect.holes[0]])
+
+
+def _additions(suspect: Suspect) -> Iterator[list[Hole]]:
+    """For each visit, without end."""
+    of_kind = {kind: [hole for hole in suspect.additions if hole.kind == kind] for kind in _ADDITIONS_A_VISIT}
+    turns = {kind: cycle(holes) for kind, holes in of_kind.items()}
+    while True:
+        visit: list[Hole] = []
+        for kind, most in _ADDITIONS_A_VISIT.items():
+            visit += _upwards(list(islice(turns[kind], min(most, len(of_kind[kind])))))
+        yield visit
 
 
 def _visits(suspect: Suspect, scanned: _Scanned | None) -> Iterator[Iterator[Hole]]:

@@ -69,7 +69,7 @@ class SearchReplies:
         assert context and context.hole
         base, hole = self.job.start.at(context.base), context.hole
         parent = self.job.attempt(context.parent)
-        weights = self.targets.line_weights(parent, hole)
+        weights = self.targets.suspect_of(parent, hole).weights
         if was_followed(exchange):
             versions = from_scan(base, hole, weights, exchange)
         else:

@@ -26,7 +26,10 @@ _PLAIN_UNITTEST = re.compile(r"python3? -m unittest[\w ./=-]*")
 
 
 class Screen:
-    def __init__(self, checker: Checker, targets: Targets, label: str, timeout: int) -> None:
+    def __init__(
+        self, checker: Checker, targets: Targets, users: Sequence[str], label: str, timeout: int
+    ) -> None:
+        """`users` are passing tests that run the function which the versions change."""
         self.checker, self.criteria, self.label = checker, targets.criteria, label
         self.checks = [check for check, _ in targets.failed_checks]
         suite = self.criteria.tests.baseline.suite
@@ -36,22 +39,36 @@ class Screen:
         self.tests = failing[:: 1 + len(failing) // _MOST_TESTS]
         self.wanted = frozenset(self.tests or [check.id for check in self.checks])
         """Failing tests where there are any, else checks."""
-        self.guards = _guards(targets, self.tests)
+        self.guards = _guards(targets, self.tests, users)
         self.seconds = min(timeout, _LEAST_SECONDS + int(2 * suite.seconds if suite else 0))
         self._calls = 0
 
     def mended(self, tree: Tree, path: str, versions: Sequence[bytes]) -> list[frozenset[str]]:
-        """For each version, those of `wanted` that pass."""
+        """For each version, those of `wanted` that pass. None, if it is seen to break another test."""
         self._calls += 1
         label = f"{self.label}:{self._calls}"
-        passed = self._warm(tree, path, versions, label)
-        if len(passed) == len(versions):
-            return [self._counted(passed[number]) for number in sorted(passed)]
-        return [self._one(tree.with_files({path: data}), f"{label}:cold") for data in versions]
+        passed = self._warm(tree, path, versions, self.tests, label)
+        if len(passed) != len(versions):
+            return [self._one(tree.with_files({path: data}), f"{label}:cold") for data in versions]
+        mended = {data: self.wanted.intersection(passed[number]) for number, data in enumerate(versions)}
+        harmful = self._harmful(tree, path, [data for data in mended if mended[data]], f"{label}:guards")
+        return [frozenset() if data in harmful else mended[data] for data in versions]
 
-    def _warm(self, tree: Tree, path: str, versions: Sequence[bytes], label: str) -> dict[int, set[str]]:
+    def _harmful(self, tree: Tree, path: str, versions: list[bytes], label: str) -> set[bytes]:
+        """The old file runs too, as a test may fail only because the tests before it are left out."""
+        if not versions:
+            return set()
+        passed = self._warm(tree, path, [tree.read(path) or b"", *versions], self.guards, label)
+        if len(passed) != 1 + len(versions):
+            return set()
+        must_pass = passed[0].intersection(self.guards)
+        return {data for number, data in enumerate(versions, 1) if not passed[number] >= must_pass}
+
+    def _warm(
+        self, tree: Tree, path: str, versions: Sequence[bytes], names: Sequence[str], label: str
+    ) -> dict[int, set[str]]:
         """The tests that pass, by the version's number. Empty if the runner must start anew for each version."""
-        tests, names = self.criteria.tests, [*self.tests, *self.guards]
+        tests = self.criteria.tests
         suite = tests.baseline.suite
         if not versions or not names or suite is None or suite.runner is None:
             return {}
@@ -69,9 +86,6 @@ class Screen:
         run_suite(warm, tree, suite.command, selection, wrapped=suite.wrapped)
         return warm.passed
 
-    def _counted(self, passed: set[str]) -> frozenset[str]:
-        return self.wanted.intersection(passed) if passed.issuperset(self.guards) else frozenset()
-
     def _one(self, tree: Tree, label: str) -> frozenset[str]:
         commands, criteria = self.checker.commands(label, cached=True), self.criteria
         if self.tests or all(check.kind == "example" for check in self.checks):
@@ -86,12 +100,16 @@ class Screen:
         return frozenset(passed)
 
 
-def _guards(targets: Targets, failing: Sequence[str]) -> list[str]:
-    """Tests that pass, and that a wrong version is likely to break: other cases of those that fail."""
-    baseline, criteria, families = targets.baseline, targets.criteria, set(map(family_of, failing))
-    passing = baseline.suite.having("passed") if baseline.suite else ()
-    passing = unretired([test for test in passing if family_of(test) in families], criteria.acceptance.retire)
-    return passing[:: 1 + len(passing) // _MOST_TESTS]
+def _guards(targets: Targets, failing: Sequence[str], users: Sequence[str]) -> list[str]:
+    """Tests that pass, and that a wrong version is likely to break: other cases of those that fail, and `users`."""
+    suite, families = targets.baseline.suite, set(map(family_of, failing))
+    if suite is None:
+        return []
+    passing = set(suite.having("passed"))
+    cases = sorted(test for test in passing if family_of(test) in families)
+    chosen = [*cases[:: 1 + len(cases) // _MOST_TESTS], *(test for test in users if test in passing)]
+    guards = unretired(list(dict.fromkeys(chosen)), targets.criteria.acceptance.retire)
+    return in_fewest_files(guards, _MOST_NODE_FILES) if runs_on_node(suite.runner) else guards
 
 
 class _WarmRun(CommandRunner):

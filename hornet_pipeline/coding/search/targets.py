@@ -78,9 +78,9 @@ class Targets:
         items = language_of(hole.path).contents(hole.path, self._assignment.start.text(hole.path) or "")
         return not any(item.is_stub and item.full_name == hole.name for item in items)
 
-    def line_weights(self, parent: Attempt | None, hole: Hole) -> dict[int, float]:
-        """Of the lines of the hole's function."""
+    def suspect_of(self, parent: Attempt | None, hole: Hole) -> Suspect:
+        """One with no lines, if the hole's function is no longer a suspect."""
         for suspect in self.suspects(parent):
             if (suspect.holes[0].path, suspect.holes[0].function_first) == (hole.path, hole.function_first):
-                return suspect.weights
-        return {}
+                return suspect
+        return Suspect({}, (), (hole,), (), ())

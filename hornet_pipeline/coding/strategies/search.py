@@ -55,7 +55,10 @@ class Search(Strategy):
 
     def apply(self, reply: SavedReply) -> None:
         label = f"{reply.origin}:{reply.sample}"
-        screen = Screen(self.session.checker, self.targets, label, self.budget.limits.check_timeout)
+        context = self.job.context_of(reply)
+        assert context.hole
+        users = self.targets.suspect_of(self.job.attempt(context.parent), context.hole).passing_tests
+        screen = Screen(self.session.checker, self.targets, users, label, self.budget.limits.check_timeout)
         SearchReplies(self.session, self.job, self.targets, screen).apply(reply)
 
     def record_doubts(self, accepted: Attempt) -> None:

@@ -101,7 +101,9 @@ class Python(ParsedLanguage):
     def with_imports(self, tree: Tree, path: str, text: str, names: Set[str]) -> str:
         module = syntax.parse_python(tree.text(path) or "") if names else None
         found = (
-            [import_for(name, tree, path, text) for name in sorted(names - scopes.bound(module))] if module else []
+            [import_for(name, tree, path, text) for name in sorted(names - scopes.bound(module))]
+            if module
+            else []
         )
         block = "".join(f"{line}\n" for line in found if line)
         return self.write(path, text, block, excerpted=True, leaving=set()) if block else text

@@ -63,7 +63,7 @@ class _Screen:
         slowest = 0.0
         for number, version in enumerate(self.versions):
             swaps = _swaps(old, _compiled(version, self.file), live, self.called)
-            if not swaps:
+            if swaps is None:
                 continue
             self._put_in_place(number)
             os.write(self.done_writer, f"{number} ".encode())
@@ -134,10 +134,10 @@ def _meaning(code: CodeType) -> object:
 
 def _swaps(
     old: list[CodeType], new: list[CodeType], live: list[FunctionType], called: set[CodeType]
-) -> list[tuple[FunctionType, CodeType]]:
-    """Empty unless the version differs only within functions that exist, and have not run yet."""
-    if len(old) != len(new):
-        return []
+) -> list[tuple[FunctionType, CodeType]] | None:
+    """None unless the version differs only within functions that exist, and have not run yet."""
+    if not new or len(old) != len(new):
+        return None
     swaps = []
     for before, after in zip(old, new):  # noqa: B905
         if _meaning(before) == _meaning(after):
@@ -145,7 +145,7 @@ def _swaps(
         functions = [function for function in live if function.__code__ == before]
         is_same_sort = (before.co_freevars, before.co_flags) == (after.co_freevars, after.co_flags)
         if not functions or not is_same_sort or before in called:
-            return []
+            return None
         swaps += [(function, after) for function in functions]
     return swaps
 
