@@ -8,7 +8,8 @@ from hornet_pipeline.checks.testing.names import covers
 from hornet_pipeline.evidence import layout
 from hornet_pipeline.hashing import fingerprint
 from hornet_pipeline.locating.history import recently_changed
-from hornet_pipeline.locating.ranking import Place, rank_places
+from hornet_pipeline.locating.place import Place
+from hornet_pipeline.locating.ranking import rank_places
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.source.tree import Tree
 

@@ -7,7 +7,8 @@ from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.testing.names import file_of
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.locating.coverage import measure
-from hornet_pipeline.locating.ranking import Place, rank, read_clues
+from hornet_pipeline.locating.place import Place
+from hornet_pipeline.locating.ranking import rank, read_clues
 from hornet_pipeline.locating.trace import Trace
 from hornet_pipeline.source.tree import Tree
 

@@ -13,6 +13,8 @@ from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.languages.table import is_code, language_of
 from hornet_pipeline.languages.tracebacks import Frame, find_file, frames_in, without_references
 from hornet_pipeline.locating.coverage import measure
+from hornet_pipeline.locating.mutants import promoted
+from hornet_pipeline.locating.place import Place
 from hornet_pipeline.locating.spectrum import Span, Suspicion, suspicion_in
 from hornet_pipeline.locating.trace import Trace
 from hornet_pipeline.source.kinds import configures_runner, is_dependency, is_test
@@ -152,27 +154,6 @@ def sections_of(tree: Tree, path: str, failed_at: Collection[int], changed: Coll
     return sections
 
 
-@dataclass(frozen=True)
-class Place:
-    """A function, or a statement outside any that a traceback or git points at."""
-
-    path: str
-    name: str
-    """With its owners, as in `Class.method`. Empty for a statement that defines nothing."""
-    first: int
-    last: int
-    """Lines count from 1, and take in decorators."""
-    score: float
-    lines: tuple[int, ...] = ()
-    """Its own lines that failing tests ran, most suspicious first. Without coverage, those in the traceback."""
-    line_scores: tuple[float, ...] = ()
-    """One for each of `lines`."""
-    odd_arguments: tuple[str, ...] = ()
-    """Those that it got only from failing tests, as in `other: NoneType`."""
-    passing_tests: tuple[str, ...] = ()
-    """Some of those that ran it."""
-
-
 def rank_places(
     commands: CommandRunner,
     tree: Tree,
@@ -182,7 +163,9 @@ def rank_places(
     recent: Mapping[str, Collection[int]],
 ) -> tuple[Place, ...]:
     """`failing` are tests, or their classes or files. `clues` is the failure's output with the goal's words."""
-    return rank(tree, measure(commands, tree, tests, failing), read_clues(tree, failing, clues), recent)
+    traces = measure(commands, tree, tests, failing)
+    places = rank(tree, traces, read_clues(tree, failing, clues), recent)
+    return promoted(commands, tree, tests, [each.covered_by for each in traces if not each.passed], places)
 
 
 def rank(

@@ -2,8 +2,8 @@
 
 import pytest
 
+from hornet_pipeline.checks.testing.node_versions import NodeVersions
 from hornet_pipeline.checks.testing.outcomes import Selection, run_suite
-from hornet_pipeline.coding.search.node_screening import NodeVersions
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.locating.coverage import measure
 from support.searching import drawing

@@ -7,7 +7,7 @@ from hornet_pipeline.coding.search import choice
 from hornet_pipeline.coding.search.holes import suspect_at
 from hornet_pipeline.coding.search.versions import from_draw
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.locating.ranking import Place
+from hornet_pipeline.locating.place import Place
 from hornet_pipeline.model.exchange import Reply
 from support.scripted import samples
 from support.searching import drawing

@@ -1,6 +1,6 @@
 """The search strategy, through the command line."""
 
-from hornet_pipeline.coding.search import screening
+from hornet_pipeline.checks.testing import versions
 from support.front_ends import in_this_process
 from support.project import edit, unittest_file
 from support.scripted import dictated, samples
@@ -8,7 +8,7 @@ from support.searching import CHECKS, drawing, mend_stats
 
 
 def test_draws_at_the_suspect_function_are_screened_and_the_bug_is_never_shown(stats, llama, monkeypatch):
-    monkeypatch.setattr(screening, "_LEAST_SECONDS", 2)
+    monkeypatch.setattr(versions, "_LEAST_SECONDS", 2)
     hangs = "    result = __import__('time').sleep(999)"
     llama.respond = drawing({"'The sum": ["    result = 2", hangs, "    result = (", "    result = 0"]})
     mend_stats(stats, strategy="search").write({".hornet.yaml": "format: sed -i 's/= 0$/= int()/' stats.py"})

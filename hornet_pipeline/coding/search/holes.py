@@ -7,7 +7,7 @@ from hornet_pipeline.coding.attempts import Hole
 from hornet_pipeline.coding.prefill import leading_indent
 from hornet_pipeline.languages.base import Layout
 from hornet_pipeline.languages.table import language_of
-from hornet_pipeline.locating.ranking import Place
+from hornet_pipeline.locating.place import Place
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
 from hornet_pipeline.source.tree import Tree
 
