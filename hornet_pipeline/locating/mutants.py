@@ -1,7 +1,4 @@
-"""Ranking by experiment: where some small edit makes the failing tests pass, the fault is likely to lie.
-
-The edits only point the way. None is offered as a fix, since many pass by accident.
-"""
+"""Ranking by experiment: where some small edit makes the failing tests pass, the fault is likely to lie."""
 
 import time
 from collections import defaultdict
@@ -13,7 +10,7 @@ from typing import NamedTuple
 from hornet_pipeline.checks.commands import CommandRunner
 from hornet_pipeline.checks.testing.suite import Tests
 from hornet_pipeline.checks.testing.versions import VersionRuns, seconds_a_version
-from hornet_pipeline.languages.mutations import in_turns, mutations
+from hornet_pipeline.languages.mutations import Mutation, in_turns, mutations
 from hornet_pipeline.locating.place import Place
 from hornet_pipeline.source.text import Unstorable, join_lines, split_lines, stored
 from hornet_pipeline.source.tree import Tree
@@ -29,7 +26,7 @@ _LEAD = 1.25
 
 class _Mutant(NamedTuple):
     place: Place
-    line: int
+    edit: Mutation
     data: bytes
 
 
@@ -59,8 +56,13 @@ def promoted(
     def lateness(place: Place) -> tuple[bool, bool, bool]:
         return not harmless.get(place), place != places[0], place not in mending
 
-    ordered = sorted(places, key=lateness)
-    return tuple(_with_first(place, harmless.get(place) or mending.get(place, [])) for place in ordered)
+    ordered = []
+    for place in sorted(places, key=lateness):
+        edits = tuple(each.edit for each in harmless.get(place, ()))
+        ordered.append(
+            _with_first(replace(place, mending_edits=edits), harmless.get(place) or mending.get(place, []))
+        )
+    return tuple(ordered)
 
 
 def _mutants(tree: Tree, place: Place) -> list[_Mutant]:
@@ -69,7 +71,7 @@ def _mutants(tree: Tree, place: Place) -> list[_Mutant]:
     for mutation in islice(in_turns(mutations(place.path, text, place.lines)), _MUTANTS_A_PLACE):
         try:
             found.append(
-                _Mutant(place, mutation.line, stored(place.path, old, join_lines(mutation.applied_to(lines))))
+                _Mutant(place, mutation, stored(place.path, old, join_lines(mutation.applied_to(lines))))
             )
         except Unstorable:
             continue
@@ -80,6 +82,6 @@ def _with_first(place: Place, mending: Sequence[_Mutant]) -> Place:
     """The lines of these edits become its most suspicious."""
     scores = dict(zip(place.lines, place.line_scores, strict=True))
     top = max(scores.values(), default=0)
-    scores |= {each.line: top * _LEAD for each in mending if each.line in scores}
+    scores |= {each.edit.line: top * _LEAD for each in mending if each.edit.line in scores}
     lines = sorted(scores, key=lambda line: -scores[line])
     return replace(place, lines=tuple(lines), line_scores=tuple(scores[line] for line in lines))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from hornet_pipeline.languages.mutations import Mutation
+
 
 @dataclass(frozen=True)
 class Place:
@@ -22,3 +24,5 @@ class Place:
     """Those that it got only from failing tests, as in `other: NoneType`."""
     passing_tests: tuple[str, ...] = ()
     """Some of those that ran it."""
+    mending_edits: tuple[Mutation, ...] = ()
+    """Small ones, each of which makes the failing tests pass and breaks none of those."""

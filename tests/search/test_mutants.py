@@ -19,7 +19,9 @@ TEST = """
 """
 
 
-def test_the_search_starts_where_an_edit_mends_the_test_but_takes_only_the_models_own_code(project, llama):
+def test_the_search_starts_where_an_edit_mends_the_test_and_doubts_an_edit_that_the_model_did_not_choose(
+    project, llama
+):
     project.write({"m.py": STEPS + LAST, "test_m.py": TEST})
     project.manifest(
         goal="Mend it.", checks=[{"test": "test_m.py::T::test_step0"}], suite="python -m unittest"
@@ -27,4 +29,5 @@ def test_the_search_starts_where_an_edit_mends_the_test_but_takes_only_the_model
     llama.respond = drawing({})
     result = project.build(flags=["--strategy", "search", "--cell-turns", "1"])
     assert "return size > 2" in llama.requests[0]["grammar"]
-    assert result.status != "completed"
+    assert b"+    return size >= 2\n" in project.patch()
+    assert [concern["kind"] for concern in result.json["concerns"]] == ["long_shot"]

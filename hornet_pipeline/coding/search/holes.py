@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from hornet_pipeline.coding.attempts import Hole
 from hornet_pipeline.coding.prefill import leading_indent
 from hornet_pipeline.languages.base import Layout
+from hornet_pipeline.languages.mutations import Mutation
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.locating.place import Place
 from hornet_pipeline.source.text import indent_of, join_lines, split_lines
@@ -34,6 +35,7 @@ class Suspect:
     additions: tuple[Hole, ...]
     """For a case that the function misses. Each has a start from which the model cannot write the old code."""
     passing_tests: tuple[str, ...]
+    mending_edits: tuple[Mutation, ...]
 
     @property
     def name(self) -> str:
@@ -81,7 +83,7 @@ def suspect_at(tree: Tree, place: Place) -> Suspect | None:
     additions = [
         replace(hole(*each), case=case) for each in dict.fromkeys(_additions(layout, lines, code[0], chosen))
     ]
-    return Suspect(weights, scans, tuple(holes), tuple(additions), place.passing_tests)
+    return Suspect(weights, scans, tuple(holes), tuple(additions), place.passing_tests, place.mending_edits)
 
 
 def _additions(

@@ -14,7 +14,7 @@ from hornet_pipeline.coding.search.prompt import failures
 from hornet_pipeline.coding.search.scans import was_followed
 from hornet_pipeline.coding.search.screening import Screen
 from hornet_pipeline.coding.search.targets import Targets
-from hornet_pipeline.coding.search.versions import Version, from_draw, from_scan
+from hornet_pipeline.coding.search.versions import Version, from_draw, from_edits, from_scan
 from hornet_pipeline.coding.session import Session
 from hornet_pipeline.hashing import fingerprint, sha256
 from hornet_pipeline.source.tree import Tree
@@ -64,19 +64,20 @@ class SearchReplies:
             self._add(outcome, path, {version: results[version.data] for version in drawn.values()})
 
     def _versions_of(self, exchange: Exchange, sample: int) -> list[Version]:
-        """The model's own, and then what other functions offer for the same lines."""
+        """The model's own, and then what other functions and small edits offer for the same lines."""
         context = exchange.context
         assert context and context.hole
         base, hole = self.job.start.at(context.base), context.hole
         parent = self.job.attempt(context.parent)
-        weights = self.targets.suspect_of(parent, hole).weights
+        suspect = self.targets.suspect_of(parent, hole)
         if was_followed(exchange):
-            versions = from_scan(base, hole, weights, exchange)
+            versions = from_scan(base, hole, suspect.weights, exchange)
         else:
             versions = from_draw(base, hole, exchange.request.opening, exchange.reply.samples[sample])
         if sample == 0 and (hole.kind == "scan" or (hole.kind == "line" and not self.session.can_dictate())):
             clues = "\n".join(failures(self.targets, parent, base, _CLUE_CHARS))
-            versions += from_other_functions(base, hole, weights, clues)
+            versions += from_other_functions(base, hole, suspect.weights, clues)
+            versions += from_edits(base, hole, suspect.mending_edits)
         return versions
 
     def _add(self, outcome: Outcome, path: str, results: dict[Version, frozenset[str]]) -> None:

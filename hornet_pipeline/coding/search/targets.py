@@ -1,6 +1,7 @@
 """What a search must make pass, and the functions that it may change to that end."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 
 from hornet_pipeline.checks.checker import Checker
@@ -53,7 +54,7 @@ class Targets:
         if tree not in self._suspects:
             self._suspects[tree] = self._find_suspects(tree, self.failing_tests(parent))
         if parent and not self._suspects[tree]:
-            return self.suspects()
+            return [replace(each, mending_edits=()) for each in self.suspects()]  # They fit only that tree.
         return self._suspects[tree]
 
     def _find_suspects(self, tree: Tree, failing: list[str]) -> list[Suspect]:
@@ -83,4 +84,4 @@ class Targets:
         for suspect in self.suspects(parent):
             if (suspect.holes[0].path, suspect.holes[0].function_first) == (hole.path, hole.function_first):
                 return suspect
-        return Suspect({}, (), (hole,), (), ())
+        return Suspect({}, (), (hole,), (), (), ())

@@ -13,6 +13,7 @@ from hornet_pipeline.coding.search.holes import statement_end
 from hornet_pipeline.coding.search.scans import Doubt, doubts_of
 from hornet_pipeline.errors import Refused
 from hornet_pipeline.languages.elision import first_elision
+from hornet_pipeline.languages.mutations import Mutation
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.model.exchange import Reply
 from hornet_pipeline.source.text import (
@@ -49,6 +50,13 @@ def from_draw(tree: Tree, hole: Hole, opening: str, reply: Reply) -> list[Versio
     changed = list(_changed(file.lines, hole, _drawn(file.lines, hole, opening, reply), is_cut))
     changed += [_everywhere(file.lines, version, hole) for version in changed]
     return [Version(data, hole.is_long_shot) for data in map(file.usable, changed) if data]
+
+
+def from_edits(tree: Tree, hole: Hole, edits: Sequence[Mutation]) -> list[Version]:
+    """The model has not chosen these, and such an edit often passes by accident."""
+    file = SuspectFile(tree, hole)
+    changed = [split_lines(join_lines(edit.applied_to(file.lines))) for edit in edits]
+    return [Version(data, is_long_shot=True) for data in map(file.usable, changed) if data]
 
 
 def from_scan(tree: Tree, scan: Hole, weights: Mapping[int, float], exchange: Exchange) -> list[Version]:
