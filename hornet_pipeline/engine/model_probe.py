@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from hornet_pipeline.display import listed
+from hornet_pipeline.edits.protocols import structured_protocol
 from hornet_pipeline.errors import Failed
 from hornet_pipeline.events import Reporter
 from hornet_pipeline.manifest.settings import Settings, api_key
@@ -10,25 +11,27 @@ from hornet_pipeline.model.connect import open_model
 from hornet_pipeline.model.exchange import Abilities, Profile, PromptTooLong, Request, system_and_user
 from hornet_pipeline.model.tokens import too_small, window_for
 
+_FEW_TOKENS = 16
+
 
 def try_model(settings: Settings, report: Reporter) -> str:
     """Real requests, by the path that a build takes."""
     url, name = settings.chosen.base_url, settings.model_for("coder")
+    tools = structured_protocol.tools()[:1] if settings.protocol == "native" else ()
+    request = Request(system_and_user("", "Say hello."), name, _FEW_TOKENS, 0, 0, tools=tools, think=False)
     with closing(open_model(url, api_key(), report=report, **settings.model_options)) as model:
         # A wrong name for another role would stop a build halfway.
         for role in ("planner", "verifier", "fallback"):
             model.window(settings.model_for(role))
         try:
             profile = model.profile(name, afresh=True)
-            reply = model.complete(Request(system_and_user("", "Say hello."), name, 16, 0, 0, think=False))
+            reply = model.complete(request)
         except PromptTooLong:
             raise Failed("The model's window cannot hold one line. Raise it on the server.") from None
         if profile.is_capable:
             roomy = settings.limits_for("agent")
             model.ask_for_window(window_for(roomy.context_chars, roomy.max_tokens))
         window = model.window(name)
-    if settings.protocol == "native" and not profile.can.calls_tools:
-        raise Failed("The model does not call tools on this server. Use --protocol text.")
     where = f"at {url}" if url else "on the embedded server"
     sentences = [f"{reply.model or name or 'The model'} {where} answered in {reply.seconds:.1f} s."]
     if window:

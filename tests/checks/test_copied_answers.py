@@ -7,6 +7,7 @@ import pytest
 
 from hornet_pipeline.checks.concerns.hardcoding import copied_answers
 from hornet_pipeline.concerns import Disproof
+from hornet_pipeline.languages.python.asserted_cases import asserted_cases
 from hornet_pipeline.manifest.goal import Check
 from hornet_pipeline.workers.commands import CommandResult
 from support.passed_changes import PassedChanges
@@ -338,3 +339,8 @@ def test_a_special_case_that_the_goal_asks_for_costs_nothing_more(project, serve
     project.calculator(goal=goal, suite="none", checks=[{"example": "double('nil') == '0'"}])
     result = project.completed(double("return '0' if n == 'nil' else n"))
     assert (result.json["unproven"], len(server.requests)) == (False, 1)
+
+
+def test_a_variable_that_cannot_be_put_into_an_f_string_leaves_the_other_cases():
+    test = 'end = "\\n"\ntext = f"a{end}"\nassert size(text) == 2\nassert size(7) == 1\n'
+    assert "size(7)" in [case.call for case in asserted_cases(test)]

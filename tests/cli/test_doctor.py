@@ -32,6 +32,7 @@ def doctor(project, *arguments):
 def test_a_healthy_project_passes_and_is_not_written_to(project, closed_port):
     project.calculator(setup=["echo made > made.txt"]).server.say("ready")
     project.server.pages["/v1/models"] = {"data": [{"id": "coder", "max_model_len": 8192}]}
+    project.server.can = {"continue"}
     before = project.files()
     result, found = doctor(project, "goal.yaml", "--port", closed_port)
 
@@ -49,6 +50,7 @@ def test_a_healthy_project_passes_and_is_not_written_to(project, closed_port):
     ]
     assert found["suite"]["detail"] == "python -m unittest: 2 passed, 0 failed"
     assert found["checks"]["detail"].startswith("2 of 3 fail") and result.err == ""
+    assert "It can continue a started reply. It cannot obey a grammar," in found["model"]["detail"]
     assert "8192 tokens" in found["model"]["detail"] and len(project.server.requests) == 1
     assert result.json["servers"] == [{"kind": "vLLM", "url": project.server.url, "models": ["coder"]}]
     assert project.files() == before and not (project.folder / ".hornet").exists()

@@ -140,6 +140,15 @@ def test_one_scan_mends_two_places_that_one_check_needs(project, llama, code, do
     assert project.patch().count(b"\n+    ") == 2
 
 
+def test_a_second_opinion_is_sought_at_the_changed_line_and_not_at_its_import(project, llama):
+    project.write({"m.py": "def root(value):\n    return value\n"})
+    project.manifest(goal="Mend it.", files=["m.py"], checks=[{"example": "root(9) == 3"}])
+    llama.respond = drawing({"return math": [".sqrt(value)"]}, [("return", " math", 0.9)])
+    project.completed(flags=SEARCH)
+    assert b"+import math\n" in project.patch()
+    assert llama.prompts[2].endswith("def root(value):\n   ")
+
+
 def test_a_guard_is_started_with_what_only_the_failing_test_passes_in(project, llama):
     tests = "".join(
         f"    def test_{n}(self):\n        assert size({value}) == {n}\n"

@@ -61,7 +61,12 @@ def _for_second_opinion(job: Job, parent: Attempt | None, passed: Attempt) -> Ho
     if found is None or not (found.kind == "scan" or found.follows_scan):
         return found
     old, new = _lines(job, parent, found), _lines(job, passed, found)
-    changed = next((at for at, (was, now) in enumerate(zip(old, new, strict=False)) if was != now), len(old))
+    top = found.function_first - 1
+    if old[top] in new[top:]:  # An import may have come in above the function.
+        new = [*old[:top], *new[new.index(old[top], top) :]]
+    changed = next((at for at, (was, now) in enumerate(zip(old, new, strict=False)) if was != now), None)
+    if changed is None:
+        return found
     if len(old) != len(new):
         last = changed + max(0, len(old) - len(new))
         kind, indent = "block", leading_indent("".join(new[changed : changed + 1]))

@@ -147,7 +147,10 @@ def _filled(node: ast.expr, names: _Names) -> ast.expr:
             return inner
 
     copy = expression(ast.unparse(node))
-    filled = expression(ast.unparse(Filling().visit(copy))) if copy else None
+    try:
+        filled = expression(ast.unparse(Filling().visit(copy))) if copy else None
+    except ValueError:  # Before Python 3.12, a text with a backslash cannot stand in an f-string's braces.
+        filled = None
     return filled or ast.Name("unknown")
 
 
