@@ -5,6 +5,7 @@ import pytest
 from hornet_pipeline.coding.attempts import Exchange
 from hornet_pipeline.coding.search import choice
 from hornet_pipeline.coding.search.holes import suspect_at
+from hornet_pipeline.coding.search.prompt import _test_code
 from hornet_pipeline.coding.search.versions import from_draw
 from hornet_pipeline.languages.table import language_of
 from hornet_pipeline.locating.place import Place
@@ -91,6 +92,12 @@ def test_a_case_is_added_where_the_grammar_allows_one(tree_of, path, start, writ
     assert code.replace(old, new, 1) in versions(tree_of({path: code}), path, start, written)
 
 
+def test_a_javascript_test_is_shown_up_to_the_line_that_failed(tree_of):
+    code = 'test("sizes", () => {\n  expect(size("ab")).toBe(2);\n  expect(size("")).toBe(0);\n});\n'
+    shown = _test_code(tree_of({"m.test.js": code}), "m.test.js::sizes", "at m.test.js:2:22", 300)
+    assert shown == 'sizes\ntest("sizes", () => {\n  expect(size("ab")).toBe(2);'
+
+
 def test_a_statement_ends_where_the_grammar_says_and_no_guard_goes_inside_one(tree_of):
     suspect = suspect_in(tree_of({"m.js": JAVASCRIPT}), "m.js")
     assert (5, 6) in [(hole.first, hole.last) for hole in suspect.holes if hole.kind == "block"]
@@ -143,7 +150,7 @@ def test_one_scan_mends_two_places_that_one_check_needs(project, llama, code, do
 def test_a_second_opinion_is_sought_at_the_changed_line_and_not_at_its_import(project, llama):
     project.write({"m.py": "def root(value):\n    return value\n"})
     project.manifest(goal="Mend it.", files=["m.py"], checks=[{"example": "root(9) == 3"}])
-    llama.respond = drawing({"return math": [".sqrt(value)"]}, [("return", " math", 0.9)])
+    llama.respond = drawing({"return math": [".isqrt(value)"]}, [("return", " math", 0.9)])
     project.completed(flags=SEARCH)
     assert b"+import math\n" in project.patch()
     assert llama.prompts[2].endswith("def root(value):\n   ")

@@ -184,18 +184,18 @@ def failures(targets: Targets, parent: Attempt | None, tree: Tree, room: int) ->
 
 
 def _test_code(tree: Tree, test: str, detail: str, room: int) -> str:
-    """Its name, and the lines up to the one that failed."""
+    """Its name, and the lines up to the one that failed. In JavaScript, only the failure says where a test is."""
     path, name = file_of(test), family_of(test).partition("::")[2].replace("::", ".")
     text = tree.text(path) or ""
-    for definition in language_of(path).definitions(text):
-        if definition.name != name:
-            continue
-        numbers = map(int, re.findall(rf"{re.escape(path)}:(\d+)", detail))
-        last = next((at for at in numbers if definition.first <= at <= definition.last), definition.last)
-        lines = split_lines(text)
-        first, last = last, min(statement_end(lines, last - 1), definition.last)
-        while first > definition.first and len(join_lines(lines[first - 2 : last])) <= room:
-            first -= 1
-        code = textwrap.dedent("\n".join(lines[first - 1 : last]))[: 2 * room]
-        return f"{test.rpartition('::')[2][:80]}\n{code}"
-    return test
+    lines = split_lines(text)
+    own = next((each for each in language_of(path).definitions(text) if each.name == name), None)
+    top, bottom = (own.first, own.last) if own else (1, len(lines))
+    numbers = map(int, re.findall(rf"{re.escape(path)}:(\d+)", detail))
+    first = next((at for at in numbers if top <= at <= bottom), own.last if own else None)
+    if first is None:
+        return test
+    last = min(statement_end(lines, first - 1), bottom)
+    while first > top and len(join_lines(lines[first - 2 : last])) <= room:
+        first -= 1
+    code = textwrap.dedent("\n".join(lines[first - 1 : last]))[: 2 * room]
+    return f"{test.rpartition('::')[2][:80]}\n{code}"
